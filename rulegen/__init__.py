@@ -1,0 +1,27 @@
+"""Learn readable rules from a table, and compile them to Python, SQL and JSON."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rulegen.errors import RulegenError
+
+if TYPE_CHECKING:
+    from rulegen.api import Model, learn, load
+    from rulegen.interop.estimator import RuleClassifier
+    from rulegen.interop.importing import from_sklearn
+
+__version__ = "0.1.0"
+__all__ = ["Model", "RuleClassifier", "RulegenError", "from_sklearn", "learn", "load"]
+
+_HOMES = {"RuleClassifier": "interop.estimator", "from_sklearn": "interop.importing"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `rulegen --help` does not wait for NumPy."""
+    if name not in __all__:
+        raise AttributeError(f"module 'rulegen' has no attribute {name!r}")
+    return getattr(import_module(f"rulegen.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

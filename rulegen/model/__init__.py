@@ -1,0 +1,1 @@
+"""Columns, conditions, trees and rules, and what they mean. Standard library only."""

@@ -1,0 +1,137 @@
+"""Columns, and what one cell of a column means.
+
+The generated Python and JavaScript carry their own copies of `Column.read`.
+"""
+
+import math
+import re
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cached_property
+from typing import Any, Literal
+
+from rulegen.errors import RulegenError, quoted
+
+Kind = Literal["numeric", "boolean", "date", "nominal"]
+# Dates are ISO days, which sort as text.
+Value = str | float | bool
+Label = str | int | float | bool
+
+BLANKS = ("", "?")
+# Compared in upper case, and only where the column is not nominal.
+NOT_AVAILABLE = ("NA", "N/A", "NAN", "NULL")
+SPREADSHEET_ERRORS = (
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
+)
+NO_VALUE = (*BLANKS, *NOT_AVAILABLE, *SPREADSHEET_ERRORS)
+BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
+# Nominal here, but some loaders turn a column of these into booleans.
+BOOLEAN_WORDS = {"yes": True, "y": True, "t": True, "no": False, "n": False, "f": False}
+EXPECTED = {"numeric": "a number", "boolean": "true or false", "date": "a date", "nominal": "text"}
+# Comma, point, apostrophes (Switzerland), and plain, no-break, narrow and thin spaces.
+THOUSANDS = ",.'’ \u00a0\u202f\u2009"
+SYMBOLS = "%$€£¥￥₹₩₽₺₪₫฿¢"
+TIME_OF_DAY = re.compile(r"(T|,? +)\d\d?:\d\d.*")
+NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+
+
+def clean(text: str) -> str:
+    """Text as rules compare it: trimmed, with accents composed."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def as_text(cell: Any) -> str:
+    """Any cell as clean text. Every library's null is empty, and the number 1.0 is "1"."""
+    if isinstance(cell, str):
+        return clean(cell)
+    text = str(cell)
+    if text in ("None", "nan", "NaN", "<NA>", "NaT"):
+        return ""
+    whole, _, fraction = text.partition(".")
+    return text if fraction.strip("0") else whole
+
+
+def show(value: Label) -> str:
+    """A value as people write it; numbers read back exactly."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return value if isinstance(value, str) else repr(value).removesuffix(".0")
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column's kind, and how the training table spelt its cells."""
+
+    name: str
+    kind: Kind
+    missing: tuple[str, ...] = ()  # markers beyond the usual ones
+    decimal: str = "."
+    thousands: str = ""  # each character may stand between groups of three digits
+    symbols: str = ""  # currency and percent signs, which are dropped
+    date_format: str = ""  # read besides ISO 8601
+    spellings: tuple[str, ...] = ()  # cells that SQL's TRIM does not make clean
+
+    def read(self, cell: Any) -> Value | None:
+        """The value of a cell, typed or text; None where it is missing."""
+        text = as_text(cell)
+        if text in BLANKS or text in self.missing:
+            return None
+        with suppress(ValueError, KeyError, TypeError, OverflowError):
+            if self.kind == "nominal":
+                # A boolean has lost its spelling (yes? t?), so it would match nothing.
+                if isinstance(cell, str) or text not in ("True", "False"):
+                    return text
+            elif text.upper() in NO_VALUE:
+                return None
+            elif self.kind == "boolean":
+                return BOOLEANS[text.lower()]
+            elif self.kind == "date":
+                return self._day(text)
+            else:
+                number = float(self.plain_number(text) if isinstance(cell, str) else cell)
+                return None if math.isnan(number) or number in self.missing_numbers else number
+        raise RulegenError(
+            f"column {quoted(self.name)} needs {EXPECTED[self.kind]}, not {quoted(cell)}"
+        )
+
+    def plain_number(self, text: str) -> str:
+        if self.number_noise:
+            text = re.sub(self.number_noise, "", text)
+        return text.replace(self.decimal, ".").replace("−", "-")
+
+    @cached_property
+    def number_noise(self) -> str:
+        """A pattern, for Python and JavaScript, of what to drop from a number."""
+        symbols = rf"\s*[{self.symbols}]\s*"
+        thousands = rf"(?<=\d)[{self.thousands}](?=\d{{3}}(?!\d))"
+        return "|".join([symbols] * bool(self.symbols) + [thousands] * bool(self.thousands))
+
+    @cached_property
+    def missing_numbers(self) -> tuple[float, ...]:
+        """Markers such as -999, which are missing however they are typed."""
+        numbers = (float(text) for text in self.missing if NUMBER.fullmatch(text))
+        return tuple(number for number in numbers if math.isfinite(number))
+
+    def _day(self, text: str) -> str:
+        text = TIME_OF_DAY.sub("", text)
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+            return date.fromisoformat(text).isoformat()
+        return datetime.strptime(text, self.date_format).date().isoformat()
+
+
+def loosely(name: str) -> str:
+    """A column name without its letter case, padding and choice of word separator."""
+    return re.sub(r"[\s_-]+", "_", clean(name).casefold())
+
+
+def date_format_problem(pattern: str) -> str | None:
+    """Every target must be able to read the format, so only these directives are allowed."""
+    parts = sorted(re.findall("%.?", re.sub("%[bB]", "%m", pattern.replace("%y", "%Y"))))
+    if parts != ["%Y", "%d", "%m"]:
+        return (
+            f"{quoted(pattern)} is no date format. It needs a day (%d), a month (%m, %b or %B) "
+            "and a year (%Y or %y), and nothing for the time, as in %d/%m/%Y."
+        )
+    return None

@@ -1,0 +1,10 @@
+"""Sizes past which input is refused. docs/input.md states them."""
+
+COLUMNS = 20_000
+CLASSES = 1_000
+CELL_CHARACTERS = 1_000_000
+# Compressed text is unpacked in memory, so a small file must not be able to fill it.
+UNPACKED_BYTES = 2**30
+WORKBOOK_CELLS = 50_000_000
+RULE_FILE_BYTES = 64 * 2**20
+RULE_FILE_NESTING = 20
