@@ -1,0 +1,80 @@
+"""A column as its distinct cells, so that each is looked at once however many rows hold it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegen.data.raw import Array, Raw
+from rulegen.errors import RulegenError
+from rulegen.model.columns import NO_VALUE
+
+
+@dataclass
+class Cells:
+    raw: Raw
+    name: str
+    distinct: Any  # an Arrow array
+    index: Array  # into `distinct`, for each row
+    markers: Sequence[str]
+
+    @classmethod
+    def of(cls, raw: Raw, name: str, markers: Sequence[str] = ()) -> "Cells":
+        encoded = pc.dictionary_encode(raw.cells[name], null_encoding="encode")
+        if not len(encoded):
+            return cls(raw, name, pa.array([], raw.cells[name].type), np.zeros(0, int), markers)
+        distinct = encoded.chunks[-1].dictionary
+        parts = [chunk.indices.to_numpy() for chunk in encoded.chunks]
+        index = np.concatenate(parts, dtype=np.min_scalar_type(len(distinct)), casting="unsafe")
+        return cls(raw, name, distinct, index, markers)
+
+    @property
+    def is_text(self) -> bool:
+        return bool(self.distinct.type == pa.string())
+
+    @cached_property
+    def trimmed(self) -> Any:
+        return pc.utf8_trim_whitespace(self.distinct.fill_null(""))
+
+    @cached_property
+    def present(self) -> Array:
+        """Which distinct cells hold a value, supposing that the column is not nominal."""
+        usual = pc.is_in(pc.ascii_upper(self.trimmed), pa.array(NO_VALUE))
+        named = pc.is_in(self.trimmed, pa.array(self.markers, pa.string()))
+        return ~np.asarray(pc.or_(usual, named), dtype=bool)
+
+    @cached_property
+    def texts(self) -> Any:
+        """The present cells, trimmed. Masks in `rows`, `example` and `fail` run over these."""
+        return self.trimmed.filter(pa.array(self.present))
+
+    def matches(self, pattern: str) -> Array:
+        return np.asarray(pc.match_substring_regex(self.texts, pattern), dtype=bool)
+
+    def all_match(self, pattern: str) -> bool:
+        """Most columns fail in their first few cells, which spares a pass over the rest."""
+        head = pc.all(pc.match_substring_regex(self.texts[:20], pattern)).as_py()
+        return bool(head and self.matches(pattern).all())
+
+    @cached_property
+    def _rows(self) -> Array:
+        return np.bincount(self.index, minlength=len(self.distinct))[self.present]
+
+    def share(self, mask: Array) -> float:
+        """Of the rows with a value, the share that hold these cells."""
+        return float(self._rows[mask].sum() / self._rows.sum())
+
+    def example(self, mask: Array) -> tuple[str, str]:
+        """Where the first of these cells stands, and its text."""
+        first = np.flatnonzero(self.present)[mask.argmax()]
+        return self.where(first), self.trimmed[first].as_py()
+
+    def where(self, cell: int) -> str:
+        return self.raw.where(int((self.index == cell).argmax()))
+
+    def fail(self, cell: int, problem: str) -> NoReturn:
+        raise RulegenError(f"{self.where(cell)}: {problem}") from None

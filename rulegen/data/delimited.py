@@ -1,0 +1,202 @@
+"""Read CSV, TSV and their kin, without ever losing a row.
+
+PyArrow reads a file whose rows are one line each. Any other goes through the csv module,
+which is slower but knows the line that it is on.
+"""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from rulegen.data import grid
+from rulegen.data.raw import Raw, Reading, check_width, refuse_cell
+from rulegen.errors import RulegenError, note, quoted
+from rulegen.model import limits
+
+# The earlier wins a tie: a comma inside cells is far commoner than the others.
+DELIMITERS = "\t;|,"
+NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+QUOTED_CELL = r'^ *"((?:[^"]|"")*)" *$'
+END = "\0end\0"
+
+
+def read(text: str, name: str, reading: Reading) -> Raw:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    delimiter = _delimiter(text, name, reading.delimiter)
+    if delimiter == " ":
+        text = re.sub(r"(?m)^ +| +$", "", text)
+    # Most programs write TSV without quoting, so `"pipe` there is text. Quotes have to shape
+    # the table only where splitting at tabs gives uneven rows.
+    quoting = delimiter != "\t" or ('"' in text and _uneven(text))
+    head = list(islice(_records(text, delimiter, quoting, name, quiet=True), grid.HEAD))
+    header = grid.find_header(head, name, "line", reading.no_header)
+    raw = None
+    if len(head) == grid.HEAD > header.skip:
+        raw = _regular(text, delimiter, quoting, header, head[header.skip][0], name)
+    if raw is None:
+        records = islice(_records(text, delimiter, quoting, name), header.skip, None)
+        raw = grid.from_records(records, header, name)
+    return replace(raw, delimiter=delimiter)
+
+
+def _lines(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start) + 1 or len(text)
+        yield text[start:end]
+        start = end
+
+
+def _uneven(text: str) -> bool:
+    """Whether a line with a quote has another number of tabs than the table's rows."""
+    width, _ = grid.usual_width(
+        line.split("\t") for line in islice(_lines(text), grid.HEAD) if line.strip()
+    )
+    return any(
+        '"' in line
+        and line.count("\t") != width - 1
+        and re.search(r'(^|\t) *"[^"\t]*(""[^"\t]*)*(\t|$)', line)
+        for line in _lines(text)
+    )
+
+
+def _delimiter(text: str, name: str, given: str | None) -> str:
+    if given is not None:
+        delimiter = NAMED.get(given.lower(), given)
+        if len(delimiter) != 1 or delimiter in '"\r\n\0' or not delimiter.isascii():
+            raise RulegenError(
+                f"--delimiter: {quoted(given)} is not usable. Give one character, tab or space."
+            )
+        return delimiter
+    sample = [line[:100_000] for line in islice(_lines(text), 60) if line.strip()]
+
+    def evenness(delimiter: str) -> float:
+        shares = [0.0]
+        lines = [line.strip(" \n") + "\n" for line in sample]
+        for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE):
+            reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True)
+            try:
+                rows = list(reader)
+            except csv.Error:
+                continue
+            width, count = grid.usual_width(row for row in rows if len(row) > 1)
+            shares.append(count / len(rows) if width else 0)
+        return max(shares)
+
+    shares = {delimiter: evenness(delimiter) for delimiter in DELIMITERS}
+    best = max(shares, key=shares.__getitem__)
+    return " " if shares[best] < 0.5 and evenness(" ") > max(0.7, shares[best]) else best
+
+
+def _records(
+    text: str, delimiter: str, quoting: bool, name: str, quiet: bool = False
+) -> Iterator[grid.Record]:
+    if not quoting:
+        for line, row in enumerate(_checked(_lines(text), delimiter, name), 1):
+            cells = row.removesuffix("\n").split(delimiter)
+            if len(row) > limits.CELL_CHARACTERS and max(map(len, cells)) > limits.CELL_CHARACTERS:
+                refuse_cell(f"{name}, line {line}")
+            if row.strip(" \n"):
+                yield line, [_unquoted(cell) for cell in cells] if '"' in row else cells
+        return
+    source: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for row in chain(_checked(_lines(text), delimiter, name), [END]):
+            source.append(row)
+            yield row
+
+    reader = csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if len(source) > 1:
+                _check_joined(source, len(cells), delimiter, f"{name}, line {line}", quiet)
+            if source[0] is not END and source[0].strip(" \n"):
+                yield line, cells
+            line = reader.line_num + 1
+            source.clear()
+    except csv.Error:
+        refuse_cell(f"{name}, line {line}")
+
+
+def _checked(lines: Iterable[str], delimiter: str, name: str) -> Iterator[str]:
+    """Refuse an endless row before it is split into millions of strings."""
+    for line, row in enumerate(lines, 1):
+        if len(row) > limits.CELL_CHARACTERS:
+            check_width(row.count(delimiter) // (2 if '"' in row else 1), f"{name}, line {line}")
+        yield row
+
+
+def _unquoted(cell: str) -> str:
+    found = re.match(QUOTED_CELL, cell)
+    return found[1].replace('""', '"') if found else cell
+
+
+def _check_joined(source: list[str], width: int, delimiter: str, where: str, quiet: bool) -> None:
+    """A quoted cell may hold line breaks, but so may seem two stray quotes with rows between."""
+    gap = re.escape(delimiter)
+    cell = rf'(?: *+"(?:[^"]++|"")*+" *| *+(?!")[^{gap}\n]*+)'
+    if source[-1] is END or not re.fullmatch(rf"{cell}(?:{gap}{cell})*\n?", "".join(source)):
+        raise RulegenError(
+            f"{where}: a quote opens here and is never closed. Close it, or if it belongs to the "
+            'text, double it and quote the cell: "5"" pipe".'
+        )
+    if not quiet and all(row.count(delimiter) >= width - 1 > 0 for row in source):
+        note(
+            f"{where}: quotes join this and the next {len(source) - 1} lines into one row, "
+            "though each looks like a row. If they are rows, remove the stray quotes."
+        )
+
+
+def _regular(
+    text: str, delimiter: str, quoting: bool, header: grid.Header, first: int, name: str
+) -> Raw | None:
+    """The table, if every line from `first` on is one whole row."""
+    has_quotes = '"' in text
+    if delimiter == " " or (
+        quoting and has_quotes and re.search(rf'(\n|{re.escape(delimiter)}) +"', text)
+    ):
+        return None
+    data = text.encode()
+    start, end = 0, len(data)
+    for _ in range(first - 1):
+        start = data.index(b"\n", start) + 1
+    while data[end - 1] == ord("\n"):
+        end -= 1
+    if data.count(b'"', data.rfind(b"\n", 0, end) + 1) % 2:
+        return None
+    names = [str(j) for j in range(len(header.names))]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(data)[start:end],
+            # A cell past the limit straddles these blocks, which is an error.
+            pyarrow.csv.ReadOptions(column_names=names, block_size=limits.CELL_CHARACTERS // 2),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char='"' if quoting else False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if table.num_rows != data.count(b"\n", start, end) + 1:
+        return None
+    columns = [_unquoted_all(c) if has_quotes and not quoting else c for c in table.columns]
+    return grid.from_columns(columns, np.arange(table.num_rows) + first, header, name, "line")
+
+
+def _unquoted_all(column: Any) -> Any:
+    if not pc.any(pc.match_substring(column, '"')).as_py():
+        return column
+    inner = pc.replace_substring(pc.replace_substring_regex(column, QUOTED_CELL, r"\1"), '""', '"')
+    return pc.if_else(pc.match_substring_regex(column, QUOTED_CELL), inner, column)

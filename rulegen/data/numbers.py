@@ -1,0 +1,79 @@
+"""How a column of text writes its numbers."""
+
+import re
+from dataclasses import dataclass, replace
+
+import pyarrow.compute as pc
+
+from rulegen.data.cells import Cells
+from rulegen.data.raw import Array
+from rulegen.errors import RulegenError, quoted
+from rulegen.model.columns import NUMBER, SYMBOLS, THOUSANDS, Column
+
+SPACE = r"[ \x{a0}\x{202f}]?"
+
+
+def _pattern(decimal: str, symbol: str) -> str:
+    groups = THOUSANDS.replace(decimal, "")
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{groups}]\d{{3}})+)"
+    body = rf"({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+)?"
+    if symbol == "%":  # 5% beside 0.05 may or may not be the same number
+        return rf"^([+−-]?{body}{SPACE}%|0)$"
+    sign = f"{SPACE}[{symbol}]?{SPACE}" if symbol else ""
+    return rf"^([+−-]?{sign}|{sign}[+−-]){body}{sign}$"
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Which of a column's cells are numbers, under each decimal mark that suits it best."""
+
+    cells: Cells
+    fits: Array
+    decimals: str  # the marks that read as many cells as any
+    symbol: str = ""
+    plain: bool = False
+
+    @classmethod
+    def of(cls, cells: Cells) -> "Numbers":
+        if cells.all_match(f"^{NUMBER.pattern}$"):
+            both = cells.all_match(_pattern(",", ""))
+            return cls(cells, cells.present[cells.present], ".," if both else ".", plain=True)
+        symbol = ""
+        if (marked := cells.matches(f"[{SYMBOLS}]")).any():
+            found = "".join(cells.texts.filter(marked).to_pylist())
+            symbol = max(SYMBOLS, key=found.count)
+        fits = {decimal: cells.matches(_pattern(decimal, symbol)) for decimal in ".,"}
+        most = max(mask.sum() for mask in fits.values())
+        best = "".join(decimal for decimal, mask in fits.items() if mask.sum() == most)
+        return cls(cells, fits[best[0]], best, symbol)
+
+    @property
+    def evidence(self) -> str:
+        """The decimal mark that this column proves the file to use, if any."""
+        return self.decimals if len(self.decimals) == 1 and self.fits.all() else ""
+
+    def column(self, column: Column, usual: str | None) -> Column:
+        """Record the format. `usual` is the file's decimal mark, where that is known."""
+        cells, decimal = self.cells, self.decimals[0]
+        if len(self.decimals) == 2 and (unclear := cells.matches("[.,]") & self.fits).any():
+            if not usual and not self.plain:
+                where, text = cells.example(unclear)
+                raise RulegenError(
+                    f"{where}: {quoted(text)} in {quoted(cells.name)} may have a decimal mark or "
+                    "a thousands separator. Say which with --decimal . or --decimal ,"
+                )
+            decimal = usual or "."
+        if self.plain and decimal == ".":
+            return column
+        inside = pc.unique(pc.replace_substring_regex(cells.texts, r"^\D+|\D+$|\d", ""))
+        marks = set("".join(inside.to_pylist())) - {decimal}
+        thousands = "".join(mark for mark in THOUSANDS if mark in marks)
+        return replace(column, decimal=decimal, thousands=thousands, symbols=self.symbol)
+
+
+def shared_unit(cells: Cells) -> str | None:
+    """The unit, where every cell is a number followed by the same one."""
+    found = re.fullmatch(r"[-+]?[\d.,]+\s*([^\d\s.,]{1,12})", cells.texts[0].as_py())
+    if not found:
+        return None
+    return found[1] if cells.all_match(rf"^[-+]?[\d.,]+\s*\Q{found[1]}\E$") else None

@@ -1,0 +1,96 @@
+"""A table as it came: named cells, not yet given kinds."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NoReturn
+
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from rulegen.errors import RulegenError, quoted, some, suggest
+from rulegen.model import limits
+from rulegen.model.columns import Kind, date_format_problem, loosely
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user said about how a file was saved."""
+
+    delimiter: str | None = None
+    encoding: str | None = None
+    no_header: bool = False
+    sheet: str | int | None = None
+    date_format: str | None = None
+    decimal: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.date_format and (problem := date_format_problem(self.date_format)):
+            raise RulegenError(f"--date-format: {problem}")
+        if self.decimal not in (None, ".", ","):
+            raise RulegenError(f"--decimal is '.' or ',', not {quoted(self.decimal)}.")
+
+
+@dataclass(frozen=True)
+class Raw:
+    name: str
+    cells: dict[str, Any]  # an Arrow array a column
+    lines: Array  # where each row stands in the source
+    unit: str = "line"
+    typed: bool = False  # the source has types, so its text is known to be text
+    declared: dict[str, Kind] = field(default_factory=dict)
+    delimiter: str = ","
+    header_guessed: bool = False
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def where(self, row: int) -> str:
+        return f"{self.name}, {self.unit} {self.lines[row]}"
+
+    def keep(self, rows: Array) -> "Raw":
+        """Only the rows where the mask is true."""
+        cells = {name: column.filter(pa.array(rows)) for name, column in self.cells.items()}
+        return replace(self, cells=cells, lines=self.lines[rows])
+
+    def find(self, wanted: str) -> str:
+        return find_column(wanted, list(self.cells), self.name)
+
+
+def matching(wanted: str, names: Sequence[str]) -> list[str]:
+    """The exact name, else those spelt like it."""
+    return [wanted] if wanted in names else [n for n in names if loosely(n) == loosely(wanted)]
+
+
+def find_column(wanted: str, names: Sequence[str], source: str) -> str:
+    found = matching(wanted, names)
+    if len(found) == 1:
+        return found[0]
+    hint = f"Spell it as one of {some(found)}." if found else suggest(wanted, names)
+    raise RulegenError(f"{source} has no column {quoted(wanted)}. {hint}")
+
+
+def check_width(count: int, where: str) -> None:
+    if count > limits.COLUMNS:
+        raise RulegenError(
+            f"{where}: {count:,} columns, over the limit of {limits.COLUMNS:,}. "
+            "Check the delimiter and the line ends, or save fewer columns."
+        )
+
+
+def check_names(names: Iterable[str], where: str, advice: str = "") -> None:
+    counts = Counter(names)
+    check_width(counts.total(), where)
+    if twice := [name for name, count in counts.items() if count > 1]:
+        raise RulegenError(
+            f"{where}: duplicate column name {some(twice)}. Give each its own name.{advice}"
+        )
+
+
+def refuse_cell(where: str) -> NoReturn:
+    raise RulegenError(
+        f"{where}: a cell is over the limit of {limits.CELL_CHARACTERS:,} characters. "
+        "Shorten it, or look there for a quote that is never closed."
+    )

@@ -1,0 +1,132 @@
+"""Open a file, stdin or frame, and hand it to the reader for its format."""
+
+import codecs
+import gzip
+import io
+import os
+import re
+import sys
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import chardet
+
+from rulegen.data import arff, delimited, frames, workbook
+from rulegen.data.raw import Raw, Reading
+from rulegen.errors import RulegenError, note, quoted, suggest
+from rulegen.model import limits
+
+# What tables are saved in. With mainframe and mail encodings allowed, `~{` reads as Chinese.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
+    *("gb18030", "big5", "euc-jp"),
+)
+
+
+@dataclass
+class File:
+    """Read once, because stdin cannot be read again after a look at its start."""
+
+    name: str
+    data: bytes
+
+    @property
+    def holds_rules(self) -> bool:
+        start = self.data[:400].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+        return self.name.lower().endswith(".json") or bool(re.match(rb'\s*\{\s*("|$)', start))
+
+
+def open_file(path: str | os.PathLike[str]) -> File:
+    name = os.fspath(path)
+    if name == "-":
+        return File("stdin", _unpacked(sys.stdin.buffer.read(), "stdin"))
+    file = Path(name)
+    try:
+        if file.suffix.lower() == ".json":
+            with file.open("rb") as stream:
+                return File(name, stream.read(limits.RULE_FILE_BYTES + 1))
+        return File(name, _unpacked(file.read_bytes(), name))
+    except FileNotFoundError:
+        beside = [other.name for other in file.parent.glob("*")]
+        hint = suggest(file.name, beside)
+        hint = hint if hint.startswith("Closest") else "Check the path."
+        raise RulegenError(f"{name}: no such file. {hint}") from None
+    except OSError as error:
+        raise RulegenError(f"{name}: {error.strerror}. Name a file that you can read.") from None
+
+
+def _unpacked(data: bytes, name: str) -> bytes:
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        # Seeking unpacks without keeping, so the limit is checked in little memory.
+        if gzip.GzipFile(fileobj=io.BytesIO(data)).seek(limits.UNPACKED_BYTES + 1) > (
+            limits.UNPACKED_BYTES
+        ):
+            raise RulegenError(
+                f"{name} unpacks to over the limit of {limits.UNPACKED_BYTES >> 30} GB. "
+                "Unpack it first, or learn through DuckDB."
+            )
+        return gzip.decompress(data)
+    except (OSError, EOFError, zlib.error) as error:
+        raise RulegenError(f"{name}: a damaged gzip file ({error}). Copy it again.") from None
+
+
+def read(source: Any, reading: Reading) -> Raw:
+    """The cells of a path, `-`, an opened File, a frame or a list of dicts."""
+    if isinstance(source, str | os.PathLike):
+        source = open_file(source)
+    if not isinstance(source, File):
+        return frames.read(source)
+    raw = _read_file(source, reading)
+    if not len(raw):
+        raise RulegenError(f"{raw.name} has a header but no rows. Export it again with its data.")
+    return raw
+
+
+def _read_file(file: File, reading: Reading) -> Raw:
+    name, data = file.name, file.data
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return workbook.read(data, name, reading)
+    if reading.sheet is not None:
+        raise RulegenError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
+    if data.startswith(b"PAR1") and b"\0" in data[:4096]:
+        return frames.read_parquet(data, name)
+    if file.holds_rules:
+        raise RulegenError(
+            f"{name} is JSON, but a table belongs here: CSV, TSV, ARFF, Parquet or a workbook. "
+            "A rule file goes before the table."
+        )
+    text = decode(data, name, reading.encoding)
+    if re.match(r"(?:\s|%[^\r\n]*+)*+@relation\b", text, re.IGNORECASE):
+        return arff.read(text, name)
+    return delimited.read(text, name, reading)
+
+
+def decode(data: bytes, name: str, given: str | None = None) -> str:
+    encoding = (
+        given
+        or (chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"])
+    )
+    if encoding is None:
+        raise RulegenError(
+            f"{name} is a binary file, not a table. Save it as CSV, TSV, ARFF, Parquet or xlsx; "
+            "if it is text, name its --encoding."
+        )
+    try:
+        text = data.decode(encoding)
+    except LookupError:
+        raise RulegenError(
+            f"--encoding: {quoted(encoding)} is unknown. Try utf-8, utf-16, cp1252 or gb18030."
+        ) from None
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise RulegenError(
+            f"{name}, line {line}: not {encoding} text. Name the right --encoding."
+        ) from None
+    if not given and not codecs.lookup(encoding).name.startswith(("ascii", "utf-8")):
+        note(f"{name}: read as {encoding}. If its text looks wrong, name the --encoding.")
+    return text.removeprefix("\ufeff")

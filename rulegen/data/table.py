@@ -1,0 +1,165 @@
+"""A typed table: each column as small integer codes into its sorted values."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegen.data.cells import Cells
+from rulegen.data.dates import days
+from rulegen.data.raw import Array
+from rulegen.errors import RulegenError
+from rulegen.model.columns import Column, Label, clean
+from rulegen.model.conditions import Condition
+
+A = TypeVar("A")
+B = TypeVar("B")
+LARGEST = np.finfo(np.float64).max
+
+
+def across_cores(work: Callable[[A], B], items: Iterable[A], rows: int) -> list[B]:
+    """NumPy and Arrow release the interpreter's lock, which pays on long columns alone."""
+    if rows < 50_000:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        return list(pool.map(work, items))
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    column: Column
+    values: Array  # distinct and sorted
+    codes: Array  # a position in `values` for each row, or len(values) where it is missing
+
+    @cached_property
+    def _position(self) -> dict[Any, int]:
+        return {value: code for code, value in enumerate(self.values.tolist())}
+
+    def cells(self) -> list[Any]:
+        """Each row's value, or None."""
+        values = [*self.values.tolist(), None]
+        return [values[code] for code in self.codes.tolist()]
+
+    def passes(self, test: Condition, rows: Array | None = None) -> Array:
+        codes = self.codes if rows is None else self.codes.take(rows)
+        size = len(self.values)
+        if test.bounded:
+            low = 0 if test.above is None else self.values.searchsorted(test.above, "right")
+            high = size if test.up_to is None else self.values.searchsorted(test.up_to, "right")
+            inside: Array = codes < int(high)
+            if low:
+                inside &= codes >= int(low)
+            return inside | (codes == size) if test.missing else inside
+        verdict = np.full(size + 1, not test.only)
+        verdict[[self._position[v] for v in test.values if v in self._position]] = test.only
+        verdict[size] = test.missing
+        return verdict.take(codes)
+
+    def take(self, rows: Array) -> "Feature":
+        """Some rows, without the values that they do not have."""
+        codes = self.codes[rows]
+        seen = np.bincount(codes, minlength=len(self.values) + 1) > 0
+        seen[-1] = True
+        renumbered = (np.cumsum(seen) - 1).astype(codes.dtype)
+        return Feature(self.column, self.values[seen[:-1]], renumbered[codes])
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    features: list[Feature]
+    target: str
+    classes: tuple[Label, ...]
+    labels: Array  # a position in `classes` for each row
+    target_by_default: bool = False
+    insisted: frozenset[str] = frozenset()  # columns that the user asked for by name
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def feature(self) -> dict[str, Feature]:
+        return {feature.column.name: feature for feature in self.features}
+
+    def take(self, rows: Array) -> "Table":
+        features = [feature.take(rows) for feature in self.features]
+        return replace(self, features=features, labels=self.labels[rows])
+
+    def shuffled_rows(self) -> Array:
+        """A random-looking order that depends on the rows' content, not on how they were sorted."""
+        key = self.labels.astype(np.uint64)
+        for name in sorted(self.feature):
+            key = (key ^ self.feature[name].codes.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+            key ^= key >> np.uint64(29)
+        return np.random.default_rng(0).permutation(np.argsort(key))
+
+    def folds(self, count: int) -> Array:
+        """A fold for each row, with every class spread evenly."""
+        order = self.shuffled_rows()
+        fold = np.empty(len(self), dtype=np.intp)
+        fold[order[np.argsort(self.labels[order], kind="stable")]] = np.arange(len(self)) % count
+        return fold
+
+
+def feature_of(column: Column, cells: Sequence[Any]) -> Feature:
+    """From values that are read already."""
+    values = sorted(set(cells) - {None})
+    code = {value: j for j, value in enumerate([*values, None])}
+    codes = np.array([code[cell] for cell in cells], dtype=np.min_scalar_type(len(values)))
+    return Feature(
+        column, np.array(values, dtype=float if column.kind == "numeric" else object), codes
+    )
+
+
+def encode(cells: Cells, column: Column) -> Feature:
+    """Read every cell as `column.read` does."""
+    if column.kind == "numeric":
+        numbers = _numbers(cells, column)
+        # Infinity falls on the same side of every threshold as the largest double.
+        numbers = np.clip(numbers, -LARGEST, LARGEST) + 0.0
+        values, position = np.unique(numbers, return_inverse=True)
+        values = values[~np.isnan(values)]
+    else:
+        found = feature_of(column, _read_each(cells, column))
+        values, position = found.values, found.codes
+    if column.kind == "nominal" and cells.is_text:
+        texts = cells.distinct.drop_null().to_pylist()
+        odd = sorted({text.strip(" ") for text in texts if clean(text) != text.strip(" ")})
+        column = replace(column, spellings=tuple(odd))
+    return Feature(column, values, position.astype(np.min_scalar_type(len(values)))[cells.index])
+
+
+def _numbers(cells: Cells, column: Column) -> Array:
+    numbers = np.full(len(cells.distinct), np.nan)
+    try:
+        if cells.is_text and column.decimal == "." and not column.number_noise:
+            numbers[cells.present] = pc.cast(cells.texts, pa.float64()).to_numpy()
+        elif pa.types.is_integer(cells.distinct.type) or cells.distinct.type == pa.float64():
+            numbers[:] = cells.distinct.cast(pa.float64(), safe=False).to_numpy(
+                zero_copy_only=False
+            )
+        else:
+            numbers[:] = _read_each(cells, column)
+    except pa.ArrowInvalid:
+        numbers[:] = _read_each(cells, column)
+    numbers[np.isin(numbers, column.missing_numbers)] = np.nan
+    return numbers
+
+
+def _read_each(cells: Cells, column: Column) -> list[Any]:
+    distinct, index = cells.distinct, list(range(len(cells.distinct)))
+    if column.kind == "date" and cells.is_text:
+        encoded = days(cells.trimmed)
+        distinct, index = encoded.dictionary, encoded.indices.to_pylist()
+    found = []
+    for j, cell in enumerate(distinct.to_pylist()):
+        try:
+            found.append(column.read(cell))
+        except RulegenError as error:
+            cells.fail(index.index(j), f"{error}. Correct the cell, or leave it empty.")
+    return [found[j] for j in index]

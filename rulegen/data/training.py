@@ -1,0 +1,183 @@
+"""Raw cells to the table that a learner sees: choose the columns, and give them kinds."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rulegen.data import hints, kinds
+from rulegen.data.cells import Cells
+from rulegen.data.numbers import Numbers
+from rulegen.data.raw import Array, Raw, Reading, find_column, matching
+from rulegen.data.table import Feature, Table, across_cores, encode
+from rulegen.errors import RulegenError, note, plural, quoted, some
+from rulegen.model import limits
+from rulegen.model.columns import Column, Kind, Label, clean
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the user said about the columns."""
+
+    target: str | int | None = None
+    only: Sequence[str | int] = ()
+    ignore: Sequence[str | int] = ()
+    nominal: Sequence[str | int] = ()
+    numeric: Sequence[str | int] = ()
+    missing: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("only", "ignore", "nominal", "numeric", "missing"):
+            given = getattr(self, name)
+            many = isinstance(given, Iterable) and not isinstance(given, str)
+            object.__setattr__(
+                self, name, list(given) if many else [] if given is None else [given]
+            )
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """As a rule file records them."""
+        lists = vars(self) | {"target": (), "missing": self.markers}
+        return {name: [str(item) for item in items] for name, items in lists.items() if items}
+
+    @property
+    def markers(self) -> tuple[str, ...]:
+        return tuple(sorted({clean(str(marker)) for marker in self.missing}))
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """A selection, in the table's own names."""
+
+    target: str
+    features: list[str]
+    kinds: dict[str, Kind]
+    insisted: frozenset[str]
+
+
+def position_or_name(wanted: str | int, names: list[str], source: str) -> str:
+    text = str(wanted)
+    if isinstance(wanted, str) and (matching(text, names) or not text.isdecimal()):
+        return find_column(text, names, source)
+    if not 1 <= int(text[:18]) <= len(names):
+        raise RulegenError(f"{source} has no column {text}. Give 1 to {len(names)}, or a name.")
+    return names[int(text) - 1]
+
+
+def choose(selection: Selection, names: list[str], source: str) -> Chosen:
+    def several(given: Sequence[str | int]) -> set[str]:
+        """Commas part names, unless the whole is a name."""
+        parts = (
+            [g] if isinstance(g, int) or matching(g, names) else re.split(" *, *", g) for g in given
+        )
+        return {position_or_name(part, names, source) for split in parts for part in split}
+
+    if len(names) < 2:
+        raise RulegenError(
+            f"{source} has {plural(len(names), 'column')} ({some(names) or 'it is empty'}), but"
+            " needs a target and something to learn from. If there are more, name the --delimiter."
+        )
+    only, ignore = several(selection.only), several(selection.ignore)
+    nominal, numeric = several(selection.nominal), several(selection.numeric)
+    target = (
+        names[-1] if selection.target is None else position_or_name(selection.target, names, source)
+    )
+    if target in ignore:
+        raise RulegenError(f"{quoted(target)} is the target and is ignored. Name another --target.")
+    if both := nominal & numeric:
+        raise RulegenError(f"{some(sorted(both))} is both --nominal and --numeric. Choose one.")
+    features = [n for n in names if n != target and n not in ignore and (not only or n in only)]
+    if not features:
+        raise RulegenError(
+            f"No column of {source} is left to learn from. Check --only and --ignore."
+        )
+    wanted: dict[str, Kind] = dict.fromkeys(nominal, "nominal")
+    wanted.update(dict.fromkeys(numeric, "numeric"))
+    return Chosen(target, features, wanted, frozenset(only | nominal | numeric))
+
+
+def training_table(raw: Raw, selection: Selection, reading: Reading) -> Table:
+    if not len(raw):
+        raise RulegenError(f"{raw.name} has no rows. Give it some to learn from.")
+    hints.header_hint(raw)
+    chosen = choose(selection, list(raw.cells), raw.name)
+    target = target_feature(raw, chosen.target, selection.markers, chosen.kinds.get(chosen.target))
+    hints.value_hints(target, raw)
+    known = labelled(raw, target)
+    raw = raw if known.all() else raw.keep(known)
+    classes, labels = classes_of(target), target.codes[known]
+    check_target(chosen.target, classes, len(labels), selection.target is None)
+    found = features(raw, chosen, selection.markers, reading)
+    for feature in found:
+        hints.value_hints(feature, raw)
+    return Table(found, chosen.target, classes, labels, selection.target is None, chosen.insisted)
+
+
+def look(raw: Raw, name: str, markers: Sequence[str]) -> tuple[Cells, Numbers | None]:
+    cells = Cells.of(raw, name, markers)
+    return cells, Numbers.of(cells) if cells.is_text else None
+
+
+def features(raw: Raw, chosen: Chosen, markers: Sequence[str], reading: Reading) -> list[Feature]:
+    looks = across_cores(lambda name: look(raw, name, markers), chosen.features, len(raw))
+    decimal = reading.decimal or kinds.decimal_mark(numbers for _, numbers in looks)
+    wanted = raw.declared | chosen.kinds
+    typed = [
+        (cells, kinds.infer(cells, numbers, wanted.get(cells.name), decimal, reading.date_format))
+        for cells, numbers in looks
+    ]
+    return across_cores(lambda pair: encode(*pair), typed, len(raw))
+
+
+def target_feature(raw: Raw, name: str, markers: Sequence[str], wanted: Kind | None) -> Feature:
+    """Labels are plain numbers, booleans, or else text just as it is written."""
+    cells, numbers = look(raw, name, markers)
+    kind: Kind = "nominal"
+    if numbers is None:
+        kind = kinds.infer(cells, None, wanted, None, None).kind
+    elif wanted == "numeric" or not (wanted or raw.typed):
+        if wanted or (numbers.plain and not cells.matches(kinds.LEADING_ZERO).any()):
+            kind = "numeric"
+        elif cells.all_match(kinds.TRUE_OR_FALSE):
+            kind = "boolean"
+    feature = encode(cells, Column(name, "nominal" if kind == "date" else kind, tuple(markers)))
+    if kind == "numeric" and np.abs(feature.values).max(initial=0) >= 2**53:
+        return encode(cells, Column(name, "nominal", tuple(markers)))  # doubles would merge them
+    return feature
+
+
+def labelled(raw: Raw, target: Feature) -> Array:
+    """Which rows have a class."""
+    known: Array = target.codes < len(target.values)
+    name = quoted(target.column.name)
+    if not known.any():
+        raise RulegenError(f"{raw.name}: the target {name} has no values. Name another --target.")
+    if not known.all():
+        first = raw.where(int(known.argmin()))
+        note(f"{first}: left out {plural(int((~known).sum()), 'row')} with no value for {name}.")
+    return known
+
+
+def classes_of(target: Feature) -> tuple[Label, ...]:
+    values = target.values.tolist()
+    whole = target.column.kind == "numeric" and all(value.is_integer() for value in values)
+    return tuple(map(int, values) if whole else values)
+
+
+def check_target(name: str, classes: Sequence[Label], rows: int, by_default: bool) -> None:
+    which = f"The target {quoted(name)}" + (" (the last column)" if by_default else "")
+    advice = "rulegen predicts classes: name another --target, or group its values first."
+    if len(classes) > limits.CLASSES:
+        raise RulegenError(
+            f"{which} has {len(classes):,} classes, over the limit of {limits.CLASSES:,}, like a "
+            f"measurement or an ID. {advice}"
+        )
+    numeric = type(classes[0]) in (int, float)
+    mostly_distinct = len(classes) > max(kinds.FEW, rows / 2)
+    if mostly_distinct or (numeric and len(classes) > (20 if isinstance(classes[0], int) else 5)):
+        what = "a measurement or an ID" if numeric else "an ID"
+        note(f"{which} has {len(classes):,} values in {rows:,} rows, like {what}. {advice}")
+    elif len(classes) == 1:
+        note(f"{which} is {quoted(classes[0])} in every row, so there is nothing to learn.")
