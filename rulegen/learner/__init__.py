@@ -1,0 +1,1 @@
+"""From counts to a tree or an ordered list."""

@@ -1,0 +1,164 @@
+"""Count in memory, with NumPy."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rulegen.data import scoring
+from rulegen.data.raw import Array
+from rulegen.data.table import Feature, Table, across_cores
+from rulegen.learner.counter import BUCKETS, Answer, Ask, Branch, Domain, Profile, Tally, runs
+from rulegen.model.columns import Label
+from rulegen.model.rules import Counts, RuleSet
+
+# Short columns are counted many at a time, up to this many cells.
+BLOCK = 200_000
+
+
+class MemoryDataset:
+    def __init__(self, table: Table) -> None:
+        self.table, self.target, self.classes = table, table.target, table.classes
+        self.target_by_default, self.insisted = table.target_by_default, table.insisted
+        self.profiles: Sequence[Profile] = [profile(feature) for feature in table.features]
+
+    def narrowed(
+        self, keep: Sequence[str], classes: tuple[Label, ...], position: Sequence[int]
+    ) -> "MemoryDataset":
+        features = [self.table.feature[name] for name in keep]
+        labels = np.array(position, dtype=self.table.labels.dtype).take(self.table.labels)
+        return MemoryDataset(replace(self.table, features=features, classes=classes, labels=labels))
+
+    def counter(self, bucketed: bool) -> "MemoryCounter":
+        return MemoryCounter(self.table, bucketed)
+
+    def sample(self) -> Table:
+        return self.table
+
+    def tally(self, rule_set: RuleSet) -> list[Counts]:
+        fired = scoring.fired(rule_set, self.table.feature, len(self.table))
+        return scoring.cross(fired, len(rule_set.everything), self.table.labels, len(self.classes))
+
+
+def profile(feature: Feature) -> Profile:
+    values, span = feature.values, None
+    if (
+        feature.column.kind == "numeric"
+        and len(values)
+        and np.abs(values).max() < 1e15
+        and not (values % 1).any()
+    ):
+        span = float(values[-1] - values[0])
+    return Profile(
+        feature.column, len(values), int(np.count_nonzero(feature.codes < len(values))), span
+    )
+
+
+class MemoryCounter:
+    def __init__(self, table: Table, bucketed: bool = False) -> None:
+        self.table = table
+        self.totals = np.bincount(table.labels, minlength=len(table.classes))
+        found = across_cores(lambda f: _buckets(f, bucketed), table.features, len(table))
+        self.domains: Sequence[Domain] = [domain for domain, _ in found]
+        self._codes = [codes for _, codes in found]
+        self._sizes = np.array([len(domain.low) + 1 for domain in self.domains], dtype=np.intp)
+        self._roots: dict[Branch, Array] = {}
+        self._known: dict[Branch, Array] = {}
+
+    def root(self, rows: Array) -> Branch:
+        """A root that holds only these rows, for learners that resample."""
+        root = Branch(None, None, np.bincount(self.table.labels[rows], minlength=len(self.totals)))
+        self._roots[root] = rows
+        return root
+
+    def rows(self, node: Branch) -> Array:
+        trail = []
+        while node not in self._known and node.parent and node.test:
+            trail.append((node, node.test))
+            node = node.parent
+        if node not in self._known:
+            self._known[node] = self._roots.get(node, np.arange(len(self.table)))
+        rows = self._known[node]
+        for node, test in reversed(trail):
+            passed = self.table.feature[test.column].passes(test, rows)
+            rows = self._known[node] = rows.compress(passed)
+        return rows
+
+    def _keep(self, nodes: Sequence[Branch]) -> None:
+        """The next question is nearly always about these nodes or their children."""
+        self._known = {node: self.rows(node) for node in nodes}
+
+    def count(self, nodes: Sequence[Branch]) -> Iterator[Tally]:
+        self._keep(nodes)
+        return (self._tally(run) for run in runs(nodes, self.domains))
+
+    def _tally(self, nodes: Sequence[Branch]) -> Tally:
+        parts = [self.rows(node) for node in nodes]
+        rows = np.concatenate(parts)
+        node = np.repeat(np.arange(len(nodes)), [len(part) for part in parts])
+        labels = self.table.labels.take(rows).astype(np.intp)
+        step = max(1, BLOCK // len(rows))
+        width = int(max(self._sizes[j : j + step].sum() for j in range(0, len(self._sizes), step)))
+        cell = node * width
+        flat = labels * (width * len(nodes)) + cell
+
+        def block(first: int) -> tuple[Array, ...]:
+            sizes = self._sizes[first : first + step]
+            starts = np.cumsum(sizes) - sizes
+            codes = np.array([codes.take(rows) for codes in self._codes[first : first + step]])
+            codes = codes + starts[:, None] if len(sizes) > 1 else codes
+            shape = len(self.totals), width * len(nodes)
+            if shape[0] * shape[1] <= 16 * codes.size:
+                dense = np.bincount((codes + flat).ravel(), minlength=shape[0] * shape[1])
+                filled = np.flatnonzero(dense.reshape(shape).any(axis=0))
+                counts = dense.reshape(shape).take(filled, axis=1)
+            else:
+                filled, counts = _sparse(
+                    (codes + cell).ravel(), np.tile(labels, len(sizes)), shape[0]
+                )
+            at, position = np.divmod(filled, width)
+            column = np.repeat(np.arange(len(sizes)), sizes).take(position)
+            return at, column + first, position - starts.take(column), counts
+
+        blocks = across_cores(block, range(0, len(self._sizes), step), len(rows))
+        return Tally(nodes, *(np.concatenate(field, axis=-1) for field in zip(*blocks)))
+
+    def exact(self, asks: Sequence[Ask]) -> list[Answer]:
+        answers = []
+        for ask in asks:
+            feature, rows = self.table.feature[ask.column], self.rows(ask.node)
+            codes = feature.codes.take(rows)
+            if ask.low is not None:
+                low, high = feature.values.searchsorted([ask.low, ask.high]).tolist()
+                inside = np.flatnonzero((codes >= low) & (codes <= high))
+                rows, codes = rows[inside], codes[inside]
+            found, counts = _sparse(
+                codes.astype(np.intp), self.table.labels[rows], len(self.totals)
+            )
+            values = feature.values[found[found < len(feature.values)]].tolist()
+            answers.append(Answer(values + [None] * (len(found) - len(values)), counts))
+        if len(self._known) > 100_000:
+            self._known.clear()
+        return answers
+
+
+def _sparse(keys: Array, labels: Array, classes: int) -> tuple[Array, Array]:
+    """The distinct keys, and the rows of each class for each."""
+    keys, labels = np.divmod(np.sort(keys * classes + labels), classes)
+    new = np.ones(len(keys), dtype=bool)
+    new[1:] = keys[1:] != keys[:-1]
+    found = keys[new]
+    counts = np.bincount(labels * len(found) + np.cumsum(new) - 1, minlength=classes * len(found))
+    return found, counts.reshape(classes, -1)
+
+
+def _buckets(feature: Feature, bucketed: bool) -> tuple[Domain, Array]:
+    values = feature.values
+    domain = Domain(feature.column, values, values)
+    if not (bucketed and domain.ordered and len(values) > BUCKETS):
+        return domain, feature.codes
+    seen = np.cumsum(np.bincount(feature.codes)[: len(values)])
+    _, first, bucket = np.unique(-(-seen * BUCKETS // seen[-1]), True, True)
+    last = np.append(first[1:], len(values)) - 1
+    codes = np.append(bucket, len(first)).astype(np.uint8).take(feature.codes)
+    return Domain(feature.column, values[first], values[last]), codes

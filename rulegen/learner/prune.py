@@ -1,0 +1,93 @@
+"""Cut a grown tree down to its cheapest part."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rulegen.data.raw import Array
+from rulegen.learner.counter import Branch, levels
+
+Cost = Callable[[Array], float]  # of a leaf with these class counts
+TIE = 1e-9
+
+
+def cheapest(root: Branch, cost: Cost) -> dict[Branch, list[Branch]]:
+    """The split that each node has in the cheapest tree. A tie goes to the leaf."""
+    best: dict[Branch, float] = {}
+    kept: dict[Branch, list[Branch]] = {}
+    for level in reversed(levels([root])):
+        for node in level:
+            best[node], kept[node] = cost(node.counts), []
+            for split in node.splits:
+                if (total := sum(best[child] for child in split)) < best[node] - TIE:
+                    best[node], kept[node] = total, split
+    return kept
+
+
+def cheapest_within(root: Branch, cost: Cost, most: int) -> dict[Branch, list[Branch]]:
+    """The same for at most `most` leaves: a knapsack, solved from the leaves up."""
+    tables: dict[Branch, list[Array]] = {}  # the costs by number of leaves, for leaf and splits
+    best: dict[Branch, Array] = {}
+
+    def running(split: list[Branch]) -> list[Array]:
+        """The cost of the first 0, 1, 2... children together, by their number of leaves."""
+        sums = [np.zeros(1)]
+        for child in split:
+            short, long = sorted((sums[-1], best[child]), key=len)
+            both = np.full(len(short) + len(long) - 1, np.inf)
+            for leaves, value in enumerate(short):
+                window = both[leaves : leaves + len(long)]
+                np.minimum(window, long + value, out=window)
+            sums.append(both[: most + 1])
+        return sums
+
+    for level in reversed(levels([root])):
+        for node in level:
+            tables[node] = [np.array([np.inf, cost(node.counts)])]
+            tables[node] += [running(split)[-1] for split in node.splits]
+            best[node] = np.full(max(map(len, tables[node])), np.inf)
+            for table in tables[node]:
+                np.minimum(best[node][: len(table)], table, out=best[node][: len(table)])
+
+    kept: dict[Branch, list[Branch]] = {}
+    todo = [(root, int((best[root] <= best[root].min() + TIE).argmax()))]
+    while todo:
+        node, leaves = todo.pop()
+        kept[node] = next(
+            split
+            for split, table in zip([[], *node.splits], tables[node])
+            if leaves < len(table) and table[leaves] <= best[node][leaves] + TIE
+        )
+        for child, before in reversed(list(zip(kept[node], running(kept[node])))):
+            shares = range(max(1, leaves - len(before) + 1), min(leaves, len(best[child]) - 1) + 1)
+            own = shares[int(np.argmin([before[leaves - n] + best[child][n] for n in shares]))]
+            todo.append((child, own))
+            leaves -= own
+    return kept
+
+
+def leaves_of(root: Branch, kept: dict[Branch, list[Branch]] | None = None) -> list[Branch]:
+    found, todo = [], [root]
+    while todo:
+        node = todo.pop()
+        children = node.children if kept is None else kept[node]
+        todo += children
+        found += [] if children else [node]
+    return found
+
+
+def prune(root: Branch, cost: Cost, most: int | None = None) -> None:
+    kept = cheapest(root, cost)
+    if most and len(leaves_of(root, kept)) > most:
+        kept = cheapest_within(root, cost, most)
+    for node, split in kept.items():
+        node.splits = [split] if split else []
+
+
+def collapse(root: Branch, label: Callable[[Array], int]) -> None:
+    """Remove every split whose leaves all give one answer."""
+    for level in reversed(levels([root])):
+        for node in level:
+            leaves = not any(child.splits for child in node.children)
+            if leaves and len({label(child.counts) for child in node.children}) == 1:
+                node.splits = []
