@@ -1,0 +1,188 @@
+"""The Python and JavaScript targets, which differ only in how they spell things."""
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from rulegen.emit import literals, words
+from rulegen.emit.render import render
+from rulegen.emit.settings import Settings
+from rulegen.errors import note
+from rulegen.model import columns
+from rulegen.model.columns import Column, show
+from rulegen.model.conditions import Condition
+from rulegen.model.rules import RuleSet
+from rulegen.model.steps import steps
+
+# black needs about a second for this many.
+MOST_FORMATTED_LINES = 1500
+JAVASCRIPT_WORDS = """
+    arguments await break case catch class const continue debugger default delete do else enum eval
+    export extends false finally for function if implements import in instanceof interface let new
+    null package private protected public return row static super switch this throw true try typeof
+    undefined var void while with yield
+"""
+
+
+@dataclass(frozen=True)
+class Language:
+    literal: Callable[[Any], str]
+    day: Callable[[str], str]
+    reserved: frozenset[str]
+    all_of: str
+    any_of: str
+    # Pairs of patterns: the test, and its negation.
+    equal: tuple[str, str]
+    same: tuple[str, str]  # for None and booleans
+    among: tuple[str, str]
+    nan: tuple[str, str]
+    between: str
+
+
+PYTHON = Language(
+    literals.python,
+    lambda day: repr(date.fromisoformat(day)).removeprefix("datetime."),
+    frozenset([*keyword.kwlist, "row", "date", "isnan", "l"]),
+    " and ",
+    " or ",
+    ("{} == {}", "{} != {}"),
+    ("{} is {}", "{} is not {}"),
+    ("{} in {}", "{} not in {}"),
+    ("isnan({})", "not isnan({})"),
+    "{1} < {0} <= {2}",
+)
+JAVASCRIPT = Language(
+    literals.javascript,
+    literals.javascript,
+    frozenset(JAVASCRIPT_WORDS.split()),
+    " && ",
+    " || ",
+    ("{} === {}", "{} !== {}"),
+    ("{} === {}", "{} !== {}"),
+    ("{1}.includes({0})", "!{1}.includes({0})"),
+    ("isNaN({})", "!isNaN({})"),
+    "{0} > {1} && {0} <= {2}",
+)
+
+
+def variables(names: Iterable[str], reserved: frozenset[str]) -> dict[str, str]:
+    """A distinct lower-case identifier for each column. The module's own have capitals or `_`."""
+    found: dict[str, str] = {}
+    taken = set(reserved)
+    for name in names:
+        text = re.sub("(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", name)).lower()
+        # Letters newer than Unicode 3.2 may be unknown to the interpreter that runs the code.
+        known = (
+            c if unicodedata.ucd_3_2_0.category(c)[0] in "LMN" and f"a{c}".isidentifier() else " "
+            for c in text
+        )
+        stem = "_".join(unicodedata.normalize("NFKC", "".join(known)[:40]).split())
+        stem = stem if stem.isidentifier() else f"column_{stem}".rstrip("_")
+        candidates = (
+            stem + suffix for suffix in ("", "_", *(f"_{n}" for n in range(2, len(found) + 3)))
+        )
+        found[name] = next(c for c in candidates if c not in taken)
+        taken.add(found[name])
+    return found
+
+
+class Writer:
+    def __init__(self, rule_set: RuleSet, language: Language) -> None:
+        self.rule_set, self.language = rule_set, language
+        self.variable = variables((column.name for column in rule_set.used), language.reserved)
+        self.tests_nan = False  # known once the conditions are written
+
+    def conjunction(self, when: Sequence[Condition]) -> str:
+        options = [self._alternatives(test) for test in when]
+        texts = [self.language.any_of.join(parts) for parts in options]
+        return self.language.all_of.join(
+            f"({text})" if len(parts) > 1 < len(when) else text
+            for text, parts in zip(texts, options)
+        )
+
+    def _alternatives(self, test: Condition) -> list[str]:
+        language, name = self.language, self.variable[test.column]
+        kind = self.rule_set.column[test.column].kind
+        blank, present = (
+            pattern.format(name, language.literal(None))
+            for pattern in (language.nan if kind == "numeric" else language.same)
+        )
+        if kind == "numeric":
+            self.tests_nan |= test.missing if test.bounded else test.missing == test.only
+        if test.bounded:
+            spell = show if kind == "numeric" else language.day
+            if test.above is None:
+                text = f"{name} <= {spell(test.up_to)}"
+            elif test.up_to is None:
+                text = f"{name} > {spell(test.above)}"
+            else:
+                text = language.between.format(name, spell(test.above), spell(test.up_to))
+            if kind == "numeric":
+                return [text, blank] if test.missing else [text]
+            return [blank, text] if test.missing else [present + language.all_of + text]
+        values = [*test.values, *[None] * (test.missing == test.only)]
+        if not values:
+            return [language.literal(not test.only)]
+        if values == [None]:
+            return [blank if test.only else present]
+        patterns = (
+            language.among
+            if len(values) > 1
+            else language.equal
+            if kind == "nominal"
+            else language.same
+        )
+        return [
+            patterns[not test.only].format(
+                name, language.literal(values if values[1:] else values[0])
+            )
+        ]
+
+
+def _reading(column: Column) -> dict[str, Any]:
+    """How this column's cells differ from the usual, as arguments for its reader."""
+    given: dict[str, Any] = {"missing": column.missing}
+    if column.kind == "numeric":
+        decimal = column.decimal.replace(".", "")
+        given |= {"codes": column.missing_numbers, "drop": column.number_noise, "decimal": decimal}
+    if column.kind == "date":
+        given["pattern"] = column.date_format
+    return {key: value for key, value in given.items() if value}
+
+
+def _module(template: str, rule_set: RuleSet, language: Language, settings: Settings) -> str:
+    readings = {column.name: _reading(column) for column in rule_set.used}
+    return render(
+        template,
+        rule_set=rule_set,
+        steps=steps(rule_set, settings.layout),
+        writer=Writer(rule_set, language),
+        literal=language.literal,
+        words=words,
+        columns=columns,
+        readings=readings,
+        kinds={column.kind for column in rule_set.used},
+        # Each kind's reader has only the parameters that some column needs.
+        needs={(c.kind, key) for c in rule_set.used for key in readings[c.name]},
+        label_type=type(rule_set.classes[0]).__name__,
+    )
+
+
+def python(rule_set: RuleSet, settings: Settings, formatted: bool = True) -> str:
+    source = _module("python.py.j2", rule_set, PYTHON, settings)
+    if not formatted:
+        return source
+    if source.count("\n") > MOST_FORMATTED_LINES:
+        note(f"Over {MOST_FORMATTED_LINES:,} lines, so the Python is not formatted by black.")
+        return source
+    import black
+
+    return black.format_str(source, mode=black.Mode())
+
+
+def javascript(rule_set: RuleSet, settings: Settings) -> str:
+    return _module("javascript.js.j2", rule_set, JAVASCRIPT, settings)

@@ -1,0 +1,53 @@
+"""Render a user's own template."""
+
+import traceback
+from pathlib import Path
+
+from jinja2 import TemplateSyntaxError, meta
+from jinja2.sandbox import SandboxedEnvironment
+
+from rulegen.emit import literals, words
+from rulegen.emit.dialects import find_dialect
+from rulegen.emit.render import SETTINGS
+from rulegen.emit.settings import Settings
+from rulegen.emit.sql import sql
+from rulegen.errors import RulegenError
+from rulegen.model.document import document
+from rulegen.model.rules import RuleSet
+
+
+def custom(rule_set: RuleSet, settings: Settings) -> str:
+    path = Path(settings.template or "")
+    try:
+        source = path.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        problem = error.strerror if isinstance(error, OSError) else "not UTF-8"
+        raise RulegenError(f"{path}: {problem}. Name a Jinja template saved as UTF-8.") from None
+    dialect = find_dialect(settings.dialect)
+    environment = SandboxedEnvironment(**SETTINGS)
+    environment.filters |= {
+        "python": literals.python,
+        "javascript": literals.javascript,
+        "c": literals.c,
+        "sql": dialect.literal,
+        "sql_name": dialect.identifier,
+        "comment": lambda value: words.comment(str(value)),
+    }
+    context = document(rule_set)
+    try:
+        parsed = environment.parse(source)
+        # Only on request, as a dialect may refuse rules that the template has no trouble with.
+        if "sql" in meta.find_undeclared_variables(parsed):
+            context["sql"] = sql(rule_set, settings).rstrip("\n")
+        return environment.from_string(parsed).render(context)
+    except RulegenError:
+        raise
+    except Exception as error:  # a template can fail in any way that Python can
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == "<template>"]
+        line = error.lineno if isinstance(error, TemplateSyntaxError) else lines[-1] if lines else 1
+        problem = str(getattr(error, "message", None) or error).rstrip(".")
+        raise RulegenError(
+            f"{path}, line {line}: {problem}. A template can use"
+            f" {', '.join(sorted({*context, 'sql'}))}."
+        ) from None

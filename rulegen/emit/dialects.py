@@ -1,0 +1,258 @@
+"""SQL dialects, each a record of how it differs from the portable one."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cache
+
+from rulegen.emit.render import folder
+from rulegen.errors import RulegenError, quoted, suggest
+from rulegen.model.columns import NO_VALUE, Label, show
+
+TIME = "'(T|,? +)[0-9]+:.*'"
+
+
+def _standard(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _backslashed(text: str) -> str:
+    escaped = text.replace("\\", "\\\\").replace("'", "\\'")
+    return "'" + escaped.replace("\n", "\\n").replace("\r", "\\r") + "'"
+
+
+def _postgres(text: str) -> str:
+    """E'' means the same whatever standard_conforming_strings says."""
+    return "E" + _standard(text.replace("\\", "\\\\")) if "\\" in text else _standard(text)
+
+
+def _mysql(text: str) -> str:
+    """Hexadecimal means the same whatever NO_BACKSLASH_ESCAPES says."""
+    return f"_utf8mb4 x'{text.encode().hex()}'" if "\\" in text else _standard(text)
+
+
+def _sqlserver(text: str) -> str:
+    """A backslash before a line break would vanish with it."""
+    return " + ".join("N" + _standard(part) for part in re.split(r"(?<=\\)(?=[\r\n])", text))
+
+
+@cache
+def _keywords() -> frozenset[str]:
+    lines = (folder() / "sql_keywords.txt").read_text(encoding="utf-8").splitlines()
+    return frozenset(word for line in lines if line[:1] != "#" for word in line.split())
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """In the patterns, {c} is the column and {t} its trimmed text."""
+
+    name: str = "portable"
+    quotes: str = '""'
+    plain_name: str = "[A-Za-z][A-Za-z0-9_]*"
+    bad_name: str = r"\A\Z"
+    name_limit: tuple[int, str] = (10**6, "characters")
+    fold: Callable[[str], object] = lambda name: name.encode().lower()
+    string: Callable[[str], str] = _standard
+    exact: str = "{}"  # text that compares byte for byte
+    exact_string: str = "{}"
+    booleans: tuple[str, str] = ("FALSE", "TRUE")
+    double: str = "DOUBLE"
+    long_doubles: bool = False  # parses numbers through 80-bit floats, as SQLite did until 3.43
+    whole_suffix: str = ""
+    day: str = "CAST({c} AS DATE)"
+    day_literal: str = "DATE '{}'"
+    deepest: int = 100
+    # The rest is for tables loaded as raw text.
+    always_untyped: bool = False
+    guesses_booleans: bool = False  # its CSV reader turns Yes and No into booleans
+    text: str = "CAST({c} AS VARCHAR)"
+    to_number: str = ""
+    to_day: str = "TRY_CAST(LEFT({t}, 10) AS DATE)"
+    parse_day: str = ""  # with {f}, a format written in `directives`
+    directives: Mapping[str, str] = field(default_factory=dict)
+
+    def refuse(self, what: str, advice: str) -> RulegenError:
+        return RulegenError(f"The {self.name} dialect cannot express {what}. {advice}")
+
+    def identifier(self, name: str) -> str:
+        limit, unit = self.name_limit
+        if len(name.encode() if unit == "bytes" else name) > limit:
+            raise self.refuse(
+                f"the name {quoted(name)}: it is over {limit} {unit}", "Use --rename."
+            )
+        if found := re.search(rf"\x00|\A\Z|{self.bad_name}", name):
+            raise self.refuse(f"{found[0]!r} in the name {quoted(name)}", "Use --rename.")
+        if re.fullmatch(self.plain_name, name) and name.lower() not in _keywords():
+            return name
+        opening, closing = self.quotes[0], self.quotes[1]
+        return opening + name.replace(closing, closing * 2) + closing
+
+    def table(self, name: str) -> str:
+        """Dots part schema from table, except inside quotes, backticks or brackets."""
+        part = r'"(?:[^"]|"")+"|`[^`]+`|\[[^\]]+\]|[^."`\[][^.]*'
+        if not re.fullmatch(rf"(?:{part})(?:\.(?:{part}))*", name):
+            raise RulegenError(f"{quoted(name)} is no table name. Write TABLE or SCHEMA.TABLE.")
+        parts = re.findall(part, name)
+        bare = (p[1:-1].replace('""', '"') if p[0] in '"`[' else p for p in parts)
+        return ".".join(map(self.identifier, bare))
+
+    def literal(self, value: Label) -> str:
+        if isinstance(value, bool):
+            return self.booleans[value]
+        if isinstance(value, int):
+            return str(value)
+        if isinstance(value, float):
+            text = self.number(value)  # with an exponent, so that it comes back as a double
+            return text if "e" in text else text + "e0"
+        if "\0" in value:
+            raise self.refuse(f"the NUL character in {quoted(value)}", "Remove it from the table.")
+        return self.string(value)
+
+    def number(self, value: float) -> str:
+        """The shortest literal that the engine reads as this very double."""
+        text = show(value)
+        digits = len(re.sub(r"e.*|\D", "", text).lstrip("0"))
+        if self.long_doubles and 0 < abs(value) < 1e-290:
+            return f"({value * 2.0**124:.16e} / {2**62} / {2**62})"  # SQLite scales these twice
+        if self.long_doubles and not (digits <= 15 and _survives_two_roundings(text, value)):
+            return f"{value:.16e}"
+        if "e" in text:
+            return text
+        # A long decimal literal becomes a double by a division that can be one bit off.
+        return text + ("e0" if digits > 15 else "" if "." in text else self.whole_suffix)
+
+
+def _survives_two_roundings(text: str, value: float) -> bool:
+    unit = Fraction(2) ** (math.frexp(value)[1] - 64)
+    exact_scale = not value or 1e-12 < abs(value) < 1e22
+    return exact_scale and float(round(Fraction(text) / unit) * unit) == value
+
+
+_HAS_VALUE = f"UPPER({{t}}) NOT IN ({', '.join(map(_standard, NO_VALUE))})"
+_NAMED = (
+    Dialect(
+        plain_name="[a-z][a-z0-9_]*",
+        name_limit=(63, "bytes"),
+        double="DOUBLE PRECISION",
+        long_doubles=True,
+        day="DATE({c})",
+        day_literal="'{}'",
+        guesses_booleans=True,
+        text="CAST({c} AS TEXT)",
+        to_number=f"CASE WHEN {_HAS_VALUE} THEN CAST({{t}} AS DOUBLE PRECISION) END",
+        to_day=f"CASE WHEN {_HAS_VALUE} THEN DATE(SUBSTR({{t}}, 1, 10)) END",
+    ),
+    Dialect(
+        "sqlite",
+        quotes="``",  # a misspelt name in double quotes would be taken for a string
+        double="REAL",
+        long_doubles=True,
+        day_literal="'{}'",
+        always_untyped=True,
+        text="{c}",
+        to_number="CASE WHEN {c} = CAST({c} AS NUMERIC) THEN CAST({c} AS REAL) END",
+        to_day="DATE(SUBSTR({t}, 1, 10))",
+    ),
+    Dialect(
+        "duckdb",
+        guesses_booleans=True,
+        to_number="NULLIF(TRY_CAST({c} AS DOUBLE), 'NaN')",
+        parse_day=f"CAST(TRY_STRPTIME(REGEXP_REPLACE({{t}}, {TIME}, ''), {{f}}) AS DATE)",
+        directives={directive: f"%{directive}" for directive in "dmbBYy"},
+    ),
+    Dialect(
+        "postgres",
+        plain_name="[a-z][a-z0-9_]*",
+        name_limit=(63, "bytes"),
+        fold=str,
+        string=_postgres,
+        double="double precision",
+        text="CAST({c} AS text)",
+        to_number="CASE WHEN {t} ~ '^([-+.0-9]|Inf)' THEN CAST({t} AS double precision) END",
+        to_day="CASE WHEN {t} ~ '^[0-9]{{4}}-..-..' THEN CAST(LEFT({t}, 10) AS date) END",
+        parse_day=(
+            f"CASE WHEN {{t}} ~ '^[^#]*[0-9]' THEN TO_DATE(REGEXP_REPLACE({{t}}, {TIME}, ''),"
+            " {f}) END"
+        ),
+        directives={"d": "DD", "m": "MM", "b": "Mon", "B": "Month", "Y": "YYYY"},
+    ),
+    Dialect(
+        "mysql",
+        quotes="``",
+        bad_name=r"[\U00010000-\U0010ffff]|\s\Z",
+        name_limit=(64, "characters"),
+        fold=str.lower,
+        string=_mysql,
+        exact="CAST(CONVERT({} USING utf8mb4) AS BINARY)",
+        text="{c}",
+        to_number=(
+            "CASE WHEN {t} REGEXP '^[-+]?[.0-9]+([eE][-+]?[0-9]+)?$' THEN CAST({t} AS DOUBLE) END"
+        ),
+        to_day="CASE WHEN {t} REGEXP '^[0-9]{{4}}-..-..' THEN CAST(LEFT({t}, 10) AS DATE) END",
+        parse_day=(
+            f"CASE WHEN {{t}} REGEXP '^[^#]*[0-9]' THEN STR_TO_DATE(REGEXP_REPLACE({{t}}, {TIME},"
+            " ''), {f}) END"
+        ),
+        directives={"d": "%d", "m": "%m", "b": "%b", "B": "%M", "Y": "%Y"},
+    ),
+    Dialect(
+        "spark",
+        quotes="``",
+        bad_name=r"\$\{",  # Spark substitutes ${...} before it parses
+        fold=str.lower,
+        string=lambda text: _backslashed(text).replace("${", "\\u0024{"),
+        whole_suffix="e0",  # without ANSI mode, '2.7' <= 2 is true
+        text="CAST({c} AS STRING)",
+        to_number="NANVL(TRY_CAST({c} AS DOUBLE), NULL)",
+        parse_day=f"CAST(TRY_TO_TIMESTAMP(REGEXP_REPLACE({{t}}, {TIME}, ''), {{f}}) AS DATE)",
+        directives={"d": "d", "m": "M", "b": "MMM", "B": "MMMM", "Y": "yyyy"},
+    ),
+    Dialect(
+        "sqlserver",
+        quotes="[]",
+        bad_name=r"\\[\r\n]",
+        name_limit=(128, "characters"),
+        fold=str.lower,
+        string=_sqlserver,
+        exact="CAST(CAST({} AS nvarchar(max)) AS varbinary(max))",
+        exact_string="CAST({} AS varbinary(max))",
+        booleans=("0", "1"),
+        double="float",
+        day_literal="'{}'",
+        deepest=10,
+        text="CAST({c} AS nvarchar(max))",
+        # An empty string would be cast to 0, or to the first of January 1900.
+        to_number="TRY_CAST(NULLIF({t}, '') AS float)",
+        to_day="TRY_CAST(NULLIF(LEFT({t}, 10), '') AS date)",
+    ),
+    Dialect(
+        "bigquery",
+        quotes="``",
+        bad_name=r'[!"$()*,./;?@\[\\\]^`{}~\r\n]',
+        name_limit=(300, "characters"),
+        fold=str.lower,
+        string=_backslashed,
+        double="FLOAT64",
+        text="CAST({c} AS STRING)",
+        to_number="SAFE_CAST(NULLIF(UPPER({t}), 'NAN') AS FLOAT64)",
+        to_day="SAFE_CAST(LEFT({t}, 10) AS DATE)",
+    ),
+    Dialect(
+        "snowflake",
+        name_limit=(255, "characters"),
+        fold=lambda name: name.upper() if name.isascii() and name.isidentifier() else name,
+        string=_backslashed,
+        to_number="TRY_TO_DOUBLE(NULLIF(UPPER({t}), 'NAN'))",
+    ),
+)
+DIALECTS = {dialect.name: dialect for dialect in _NAMED}
+ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "mssql": "sqlserver"}
+
+
+def find_dialect(name: str | None) -> Dialect:
+    wanted = (name or "portable").lower()
+    if dialect := DIALECTS.get(ALIASES.get(wanted, wanted)):
+        return dialect
+    raise RulegenError(f"--dialect: {quoted(name)} is unknown. {suggest(wanted, DIALECTS)}")

@@ -1,0 +1,56 @@
+"""Columns of text that line up in a terminal, whatever their script."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from rich.cells import cell_len, chop_cells
+
+NARROWEST = 24
+
+
+def wrap(text: str, width: int, indent: str = "") -> list[str]:
+    """Break at spaces, and inside a word only where it is longer than a line."""
+    lines: list[str] = []
+    for paragraph in text.split("\n"):
+        line = ""
+        for word in re.findall(r" *[^ ]+", paragraph):
+            if line and cell_len(line + word) > width:
+                lines.append(line)
+                line, word = "", indent + word.lstrip(" ")
+            *full, line = (
+                chop_cells(line + word, width) if cell_len(word) > width else [line + word]
+            )
+            lines += full
+        lines.append(line)
+    return lines
+
+
+def table(
+    rows: Sequence[Sequence[str]],
+    left: Collection[int] = (0,),
+    wrapped: int | None = None,
+    width: int = 100,
+) -> list[str]:
+    """The text of each row. Columns not in `left` are aligned right, as numbers are."""
+    cells = [[cell.split("\n") for cell in row] for row in rows]
+
+    def widths() -> list[int]:
+        return [max(cell_len(line) for cell in column for line in cell) for column in zip(*cells)]
+
+    if wrapped is not None:
+        room = width - sum(w + 2 for j, w in enumerate(widths()) if j != wrapped)
+        for row, split in zip(rows, cells):
+            split[wrapped] = wrap(row[wrapped], max(room, NARROWEST), "    ")
+    sizes = widths()
+
+    def padded(j: int, text: str) -> str:
+        gap = " " * (sizes[j] - cell_len(text))
+        return text + gap if j in left else gap + text
+
+    return [
+        "\n".join(
+            "  ".join(padded(j, "".join(cell[k : k + 1])) for j, cell in enumerate(row)).rstrip()
+            for k in range(max(map(len, row)))
+        )
+        for row in cells
+    ]

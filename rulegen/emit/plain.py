@@ -1,0 +1,145 @@
+"""Listings in plain text: the rules and the tree, and the same as Markdown, CSV and dot."""
+
+import csv
+import io
+import re
+
+from rulegen.emit import layout, words
+from rulegen.emit.listing import listing
+from rulegen.emit.render import render
+from rulegen.emit.settings import Settings
+from rulegen.errors import RulegenError
+from rulegen.model.columns import show
+from rulegen.model.rules import Rule, RuleSet
+from rulegen.model.tree import places
+
+BOLD, DIM, YELLOW = 1, 2, 33
+
+
+def _conditions(rule: Rule) -> str:
+    return "\n".join(["\nand ".join(words.phrases(rule.when)) or "otherwise", *words.remarks(rule)])
+
+
+def text(rule_set: RuleSet, settings: Settings) -> str:
+    shown = listing(rule_set, settings)
+    order = ["Order"] * shown.reordered
+    rows = [
+        [
+            "Rule",
+            "If",
+            "Then",
+            *order,
+            *(h.replace("Holdout ", "Holdout\n") for h in shown.headings),
+            "",
+        ]
+    ]
+    for entry in shown.entries:
+        rule = entry.rule
+        figures = [str(entry.order)] * shown.reordered + [entry.text(h) for h in shown.headings]
+        rows.append([rule.id, _conditions(rule), words.word(rule.then), *figures, "!" * entry.weak])
+    rest = [""] * (len(rows[0]) - 3)
+    rows += [[rule.id, _conditions(rule), words.word(rule.then), *rest] for rule in shown.fallbacks]
+    if not rule_set.ordered and len(rule_set.rules) == 1 and shown.entries:
+        rows[1][1] = rows[1][1].replace("otherwise", "always", 1)
+    heading, *lines = layout.table(rows, (0, 1, 2), 1, settings.width)
+
+    def paint(text: str, style: int | None) -> str:
+        return f"\x1b[{style}m{text}\x1b[0m" if settings.colour and style else text
+
+    return render(
+        "text.txt.j2",
+        rule_set=rule_set,
+        listing=shown,
+        heading=paint(heading, BOLD),
+        rules=[paint(line, YELLOW if e.weak else None) for line, e in zip(lines, shown.entries)],
+        fallbacks=lines[len(shown.entries) :],
+        say=lambda text, style=None: paint("\n".join(layout.wrap(text, settings.width)), style),
+        words=words,
+        BOLD=BOLD,
+        DIM=DIM,
+    )
+
+
+def _markdown(text: str) -> str:
+    """Only what could start markup is escaped, so that the source stays readable."""
+    return re.sub(
+        r"[\\`*\[\]|&~$@#]|<(?! )|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//|\w+:)|(?<=www)\.",
+        r"\\\g<0>",
+        text,
+    )
+
+
+def markdown(rule_set: RuleSet, settings: Settings) -> str:
+    shown = listing(rule_set, settings)
+    return render("markdown.md.j2", rule_set=rule_set, listing=shown, words=words, md=_markdown)
+
+
+def _spreadsheet(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the cell, or turning it to a date."""
+    return f"'{text}" if re.match(r"\s*[=+\-@＝＋－＠]|0\d+$|\d+([-/]\d+)+$", text) else text
+
+
+def decision_table(rule_set: RuleSet, settings: Settings) -> str:
+    shown = listing(rule_set, settings)
+    names = [column.name for column in rule_set.used]
+    order = {rule.id: number for number, rule in enumerate(rule_set.everything, 1)}
+    figures = {entry.rule.id: entry.figures for entry in shown.entries}
+    head = [
+        "rule",
+        "order",
+        *names,
+        rule_set.target,
+        *map(str.lower, shown.headings),
+        "name",
+        "note",
+    ]
+    rows: list[list[object]] = [list(head)]
+    for rule in [*(entry.rule for entry in shown.entries), *shown.fallbacks]:
+        tests = {test.column: words.phrase(test) for test in rule.when}
+        numbers = (figures.get(rule.id, {}).get(heading) for heading in shown.headings)
+        label = show(rule.then) if isinstance(rule.then, bool) else rule.then
+        cells = [tests.get(name, "") for name in names]
+        rows.append(
+            [
+                rule.id,
+                order[rule.id],
+                *cells,
+                label,
+                *(n and round(n, 4) for n in numbers),
+                rule.name,
+                rule.note,
+            ]
+        )
+    out = io.StringIO()
+    # A spreadsheet set to split at semicolons would find a new cell in the middle of the text.
+    csv.writer(out, lineterminator="\n").writerows(
+        [
+            _spreadsheet(re.sub(r';(?=[\s"]*[=+\-@])', ";'", words.printable(cell)))
+            if isinstance(cell, str)
+            else cell
+            for cell in row
+        ]
+        for row in rows
+    )
+    return out.getvalue()
+
+
+def tree(rule_set: RuleSet, settings: Settings) -> str:
+    if not rule_set.tree:
+        raise RulegenError("These rules are an ordered list, so they have no tree. Use --to text.")
+    return render("tree.txt.j2", rule_set=rule_set, places=places(rule_set), words=words)
+
+
+def _dot(*lines: str) -> str:
+    """Graphviz reads backslashes and HTML entities in a label, and no string over 16 kB."""
+    parts = [part for line in lines for part in layout.wrap(line, 40)]
+    escaped = (re.sub(r'[\\"]', r"\\\g<0>", part).replace("&", "&amp;") for part in parts)
+    return '"' + "\\n".join(list(escaped)[:40]) + "\\n…" * (len(parts) > 40) + '"'
+
+
+def dot(rule_set: RuleSet, settings: Settings) -> str:
+    found = places(rule_set) if rule_set.tree else []
+    number = {place: j for j, place in enumerate(found)}
+    return render(
+        "dot.dot.j2", rule_set=rule_set, places=found, number=number, words=words, label=_dot
+    )

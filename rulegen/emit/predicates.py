@@ -1,0 +1,158 @@
+"""A condition as SQL."""
+
+import re
+import string
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rulegen.emit.dialects import Dialect
+from rulegen.errors import quoted
+from rulegen.model.columns import BLANKS, BOOLEAN_WORDS, BOOLEANS, NUMBER, Column, clean
+from rulegen.model.conditions import Condition
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column as it stands in a database table."""
+
+    column: Column
+    name: str  # quoted already
+    dialect: Dialect
+    untyped: bool = False
+    ready: bool = False  # `name` is an expression that needs no conversion
+
+    def predicate(self, test: Condition) -> str:
+        """Safe to join with AND."""
+        if not test.bounded and not test.values and test.only != test.missing:
+            return "1 = 1" if test.missing else "1 = 0"
+        if self.column.kind == "nominal":
+            return self._among_texts(test)
+        if self.column.kind == "boolean":
+            return self._among_booleans(test)
+        value = self.value
+        if not test.bounded:
+            return f"{value} IS NULL" if test.only else f"{value} IS NOT NULL"
+        bounds = ((">", test.above), ("<=", test.up_to))
+        text = " AND ".join(
+            self._compare(value, *bound) for bound in bounds if bound[1] is not None
+        )
+        text = f"({text})" if test.missing and None not in (test.above, test.up_to) else text
+        return f"({text} OR {value} IS NULL)" if test.missing else text
+
+    def _compare(self, value: str, sign: str, bound: float | str) -> str:
+        if isinstance(bound, str):
+            return f"{value} {sign} {self.dialect.day_literal.format(bound)}"
+        if abs(bound) >= 2**53 and not self.untyped:  # rules see a big integer as its double
+            value = f"CAST({value} AS {self.dialect.double})"
+        return f"{value} {sign} {self.dialect.number(bound)}"
+
+    @property
+    def _trimmed(self) -> str:
+        return f"TRIM({self.dialect.text.format(c=self.name)})"
+
+    def member(self, value: str, items: Sequence[str], wanted: bool, or_null: bool) -> str:
+        if not items:
+            return f"{self.name} IS NULL" if wanted else f"{self.name} IS NOT NULL"
+        if len(items) == 1:
+            text = f"{value} {'=' if wanted else '<>'} {items[0]}"
+        else:
+            text = f"{value} {'IN' if wanted else 'NOT IN'} ({', '.join(items)})"
+        return f"({text} OR {self.name} IS NULL)" if or_null else text
+
+    def _among_texts(self, test: Condition) -> str:
+        dialect, texts = self.dialect, list(test.values)
+        if test.missing == test.only:
+            texts += [*self.column.missing, *BLANKS * self.untyped]
+        texts += [cell for cell in self.column.spellings if clean(cell) in texts]
+        items = [dialect.exact_string.format(dialect.literal(text)) for text in texts]
+        value = dialect.exact.format(self._trimmed if self.untyped else self.name)
+        result = self.member(value, items, test.only, test.missing)
+        words = {text.lower() for text in test.values}
+        if self.untyped and dialect.guesses_booleans and words and words <= BOOLEAN_WORDS.keys():
+            # As text, a column that was loaded as booleans no longer says Yes.
+            also = self.member(
+                self.name, items[: len(test.values)], test.only, test.missing and not test.only
+            )
+            return f"({result} OR {also})" if test.only else f"{result} AND {also}"
+        return result
+
+    def _among_booleans(self, test: Condition) -> str:
+        passing = [value for value in (False, True) if test.passes(value)]
+        if len(passing) == 2 * test.missing:
+            return "1 = 1" if passing else "1 = 0"
+        if not self.untyped:
+            items = [self.dialect.literal(value) for value in passing]
+            return self.member(self.name, items, True, test.missing)
+        items = [
+            f"'{word}'" for word, value in BOOLEANS.items() if (value in passing) != test.missing
+        ]
+        return self.member(f"LOWER({self._trimmed})", items, not test.missing, test.missing)
+
+    @property
+    def value(self) -> str:
+        """A number or a day, and NULL where it is missing."""
+        column, dialect = self.column, self.dialect
+        cell, text = self.name, self._trimmed
+        if self.ready:
+            return cell
+        if self.untyped:
+            for marker in column.missing:
+                if column.kind == "date" or not NUMBER.fullmatch(marker):
+                    cell = text = f"NULLIF({text}, {dialect.literal(marker)})"
+        if column.kind == "date":
+            return self._day(text) if self.untyped else dialect.day.format(c=cell)
+        value = self._number(cell, text) if self.untyped else cell
+        for number in column.missing_numbers:
+            value = f"NULLIF({value}, {dialect.number(number)})"
+        return value
+
+    def _number(self, cell: str, text: str) -> str:
+        column, dialect = self.column, self.dialect
+        spaces = " \u00a0\u202f" * bool(column.symbols)
+        changes = dict.fromkeys(column.thousands + column.symbols + spaces, "")
+        changes |= {",": "."} if column.decimal == "," else {}
+        for old, new in changes.items():
+            cell = text = f"REPLACE({text}, {dialect.literal(old)}, '{new}')"
+        if changes and dialect.always_untyped:  # a stored 2.5 must keep its point
+            cell = f"IIF(TYPEOF({self.name}) = 'text', {cell}, {self.name})"
+        value = dialect.to_number.format(c=cell, t=text)
+        return f"({value})" if value.startswith("CASE") else value
+
+    def _day(self, text: str) -> str:
+        dialect, pattern = self.dialect, self.column.date_format
+        iso = dialect.to_day.format(t=text)
+        if not pattern:
+            return f"({iso})" if iso.startswith("CASE") else iso
+        if dialect.always_untyped:
+            return f"COALESCE({iso}, {self._day_by_parts(text)})"
+        if not set(re.findall("%(.)", pattern)) <= dialect.directives.keys():
+            raise dialect.refuse(
+                f"the dates of {quoted(self.column.name)} ({pattern}) with --untyped",
+                "Store them as dates and leave out --untyped.",
+            )
+        spelt = re.sub("%(.)", lambda found: dialect.directives[found[1]], pattern)
+        return f"COALESCE({iso}, {dialect.parse_day.format(t=text, f=dialect.literal(spelt))})"
+
+    def _day_by_parts(self, text: str) -> str:
+        """SQLite parses ISO days only, but reads the number at the start of any text."""
+        parts = {}
+        for directive, gap in re.findall("%(.)([^%]*)", self.column.date_format):
+            part, own = text, string.digits
+            if directive in "bB":
+                months = "'janfebmaraprmayjunjulaugsepoctnovdec'"
+                part, own = (
+                    f"(INSTR({months}, LOWER(SUBSTR({text}, 1, 3))) + 2) / 3",
+                    string.ascii_letters,
+                )
+            elif directive == "y":
+                part = f"({text} + 31) % 100 + 1969"
+            parts[directive.lower().replace("b", "m")] = part
+            if not gap and len(parts) < 3:
+                width = {"Y": 4, "b": 3}.get(directive, 2)
+                parts[directive.lower().replace("b", "m")] = part.replace(
+                    text, f"SUBSTR({text}, 1, {width})"
+                )
+                text = f"SUBSTR({text}, {width + 1})"
+            else:
+                text = f"LTRIM(LTRIM({text}, '{own}'), {self.dialect.literal(gap)})"
+        return f"DATE(PRINTF('%04d-%02d-%02d', {parts['y']}, {parts['m']}, {parts['d']}))"

@@ -1,0 +1,69 @@
+"""Every output format, and the settings that it takes."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from pathlib import PurePath
+from typing import Any
+
+from rulegen.emit import code, custom, page, plain, sql
+from rulegen.emit.render import render
+from rulegen.emit.settings import Settings
+from rulegen.errors import RulegenError, quoted, suggest
+from rulegen.model.document import document
+from rulegen.model.rules import RuleSet
+
+LISTING = ("sort", "only_class", "holdout")
+SQL = ("layout", "dialect", "select", "view", "as_name", "untyped", "rename", "lowercase_names")
+FLAGS = {"as_name": "as", "only_class": "class", "lowercase_names": "lowercase-names"}
+
+
+@dataclass(frozen=True)
+class Target:
+    write: Callable[[RuleSet, Settings], str]
+    extensions: tuple[str, ...]
+    takes: tuple[str, ...] = ()
+
+
+def _json(rule_set: RuleSet, settings: Settings) -> str:
+    def compact(value: Any) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    return render("rules.json.j2", document=document(rule_set), json=compact)
+
+
+TARGETS = {
+    "text": Target(plain.text, (".txt",), LISTING),
+    "tree": Target(plain.tree, (".tree",)),
+    "python": Target(code.python, (".py",), ("layout",)),
+    "sql": Target(sql.sql, (".sql",), SQL),
+    "json": Target(_json, (".json",)),
+    "javascript": Target(code.javascript, (".js", ".mjs"), ("layout",)),
+    "markdown": Target(plain.markdown, (".md",), LISTING),
+    "csv": Target(plain.decision_table, (".csv",), LISTING),
+    "dot": Target(plain.dot, (".dot", ".gv")),
+    "html": Target(page.html, (".html", ".htm"), LISTING),
+}
+
+
+def choose(to: str | None, path: str | None, settings: Settings) -> Target:
+    """The target that `to` names, else the one for this file's extension, else the listing."""
+    if settings.template and to:
+        raise RulegenError("--template decides the output. Leave out --to.")
+    suffix = PurePath(path or "").suffix.lower()
+    name = to or next((name for name, t in TARGETS.items() if suffix in t.extensions), "text")
+    by_extension = {ext[1:]: t for t in TARGETS.values() for ext in t.extensions}
+    target = (by_extension | TARGETS).get(name.lower())
+    if settings.template:
+        name, target = "--template", Target(custom.custom, (), SQL)
+    if target is None:
+        raise RulegenError(f"--to: {quoted(name)} is unknown. {suggest(name, TARGETS)}")
+    for field in fields(Settings):
+        users = [user for user, other in TARGETS.items() if field.name in other.takes]
+        given = getattr(settings, field.name) != getattr(Settings(), field.name)
+        if given and users and field.name not in target.takes:
+            raise RulegenError(
+                f"--{FLAGS.get(field.name, field.name)} does not apply to {name} output. "
+                f"Leave it out, or use --to {' or '.join(users)}."
+            )
+    return target
