@@ -1,0 +1,1 @@
+"""Questions about finished rules: how good, whether the code agrees, what changed."""

@@ -1,0 +1,106 @@
+"""Rows that reach every rule, and stand on both sides of its every test."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, timedelta
+from typing import Any
+
+from rulegen.model.columns import Column, Value, show
+from rulegen.model.conditions import Condition
+from rulegen.model.regions import Box, Space, When, pieces
+from rulegen.model.rules import RuleSet
+
+Row = dict[str, Any]
+NEW = "never seen"
+
+
+def probe_rows(rule_set: RuleSet) -> list[Row]:
+    space, used = Space(rule_set.columns), rule_set.used
+    tested: dict[str, list[Condition]] = {column.name: [] for column in used}
+    for test in dict.fromkeys(test for rule in rule_set.everything for test in rule.when):
+        tested[test.column].append(test)
+    usual = {c.name: next(iter(_values(c, tested[c.name]))) for c in used}
+    rows: dict[tuple[Any, ...], None] = {}
+
+    def add(box: Box | None, avoid: Sequence[When], cell: Row) -> None:
+        if box is not None and (free := next(space.outside(box, avoid), None)) is not None:
+            inside = {name: _inside(rule_set.column[name], test) for name, test in free.items()}
+            rows[tuple((usual | inside | cell).values())] = None
+
+    position = {rule.id: j for j, rule in enumerate(rule_set.everything)}
+    for rule, box, avoid in pieces(rule_set):
+        add(box, avoid, {})
+        earlier = (
+            [] if rule_set.tree else [r.when for r in rule_set.everything[: position[rule.id]]]
+        )
+        for name, test in box.items():
+            column, rest = rule_set.column[name], {n: t for n, t in box.items() if n != name}
+            # An earlier rule may hide this test's own edge, so its edges are tried as well.
+            near = [when for when in earlier if space.meet(rest, when) is not None]
+            tests = [test, *(t for when in near for t in when if t.column == name)]
+            for value in dict.fromkeys(_values(column, tests)):
+                add({**rest, name: _just(column, value)}, near, {name: value})
+    return [dict(zip(usual, cells)) for cells in rows]
+
+
+def _step(bound: Any, up: bool = True) -> Any:
+    """The next number or day."""
+    if isinstance(bound, str):
+        day = min(max(date.fromisoformat(bound), date(1, 1, 2)), date(9999, 12, 30))
+        return (day + timedelta(1 if up else -1)).isoformat()
+    value = math.nextafter(bound, math.inf if up else -math.inf)
+    return value if math.isfinite(value) else bound
+
+
+def _values(column: Column, tests: Iterable[Condition]) -> Iterator[Value | None]:
+    if column.kind == "boolean":
+        yield from (False, True)
+    elif column.kind == "nominal":
+        for test in tests:
+            yield from test.values
+            variants = (value.swapcase() for value in test.values[:3])
+            yield from (text for text in variants if column.read(text) == text)
+        yield NEW
+    else:
+        for bound in (b for t in tests for b in (t.above, t.up_to) if b is not None):
+            yield from (bound, _step(bound))
+        yield _inside(column, Condition(column.name))
+    yield None
+
+
+def _just(column: Column, value: Any) -> Condition:
+    value = column.read(value)
+    if value is None or column.kind in ("nominal", "boolean"):
+        return Condition.among(column.name, [] if value is None else [value], value is None)
+    return Condition(column.name, above=_step(value, up=False), up_to=value)
+
+
+def _inside(column: Column, test: Condition) -> Value | None:
+    candidates: dict[str, list[Any]] = {
+        "nominal": [*test.values, NEW, NEW + "".join(test.values)],
+        "boolean": [False, True],
+        "numeric": [0.0, 0.5],
+        "date": ["2000-01-01"],
+    }
+    edges = [test.up_to] if test.up_to is not None else [_step(test.above)] if test.bounded else []
+    return next(
+        (v for v in [*edges, *candidates[column.kind]] if test.passes(column.read(v))), None
+    )
+
+
+def as_written(row: Row, columns: Iterable[Column], turn: int) -> Row:
+    """The row as a raw file might hold it. Blanks and padding vary with `turn`."""
+
+    def text(column: Column, value: Any) -> str:
+        if value is None:
+            blanks = ["", "?", " ", *column.missing, *["NA"] * (column.kind != "nominal")]
+            return blanks[turn % len(blanks)]
+        plain = show(value)
+        if column.kind == "numeric":
+            plain = plain.replace(".", column.decimal)
+        elif column.date_format and column.kind == "date":
+            spelt = date.fromisoformat(value).strftime(column.date_format)
+            plain = spelt if "1969" <= value < "2069" else plain
+        return f" {plain} " if turn % 3 == 2 else plain
+
+    return {column.name: text(column, row[column.name]) for column in columns}

@@ -1,0 +1,38 @@
+"""The arithmetic of evaluation."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+
+
+def auc(groups: Iterable[tuple[float, int, int]]) -> float | None:
+    """The area under the ROC curve, from (score, negatives, positives). Ties count half."""
+    by_score: dict[float, list[int]] = defaultdict(lambda: [0, 0])
+    for score, negatives, positives in groups:
+        by_score[score][0] += negatives
+        by_score[score][1] += positives
+    area, below, all_positives = 0.0, 0, 0
+    for _, (negatives, positives) in sorted(by_score.items()):
+        area += positives * (below + negatives / 2)
+        below, all_positives = below + negatives, all_positives + positives
+    return area / below / all_positives if below and all_positives else None
+
+
+def chance(hits_then: int, rows_then: int, hits_now: int, rows_now: int) -> float:
+    """How often one rate would give two samples this far apart: Fisher's test, tail doubled."""
+    if hits_now * rows_then < hits_then * rows_now:
+        hits_then, hits_now = rows_then - hits_then, rows_now - hits_now
+    hits = hits_then + hits_now
+
+    def ways(n: int, k: int) -> float:
+        return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+
+    term = math.exp(
+        ways(rows_now, hits_now) + ways(rows_then, hits_then) - ways(rows_now + rows_then, hits)
+    )
+    tail, k = 0.0, hits_now
+    while term > tail * 1e-9:
+        tail += term
+        term *= (rows_now - k) * (hits - k) / ((k + 1) * (rows_then - hits + k + 1))
+        k += 1
+    return min(1.0, 2 * tail)

@@ -1,0 +1,1 @@
+"""Connections to databases, and counting inside them."""
