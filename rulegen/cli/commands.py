@@ -1,0 +1,225 @@
+"""The commands and their help. Each imports its work only when it runs, so that help is quick."""
+
+from typing import Annotated, Any
+
+import typer
+
+from rulegen import __version__
+from rulegen.cli import flags
+from rulegen.cli.flags import taking
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _argument(metavar: str, help: str) -> Any:
+    return typer.Argument(metavar=metavar, help=help, show_default=False)
+
+
+def _option(name: str, metavar: str, help: str) -> Any:
+    return typer.Option(*name.split(), metavar=metavar, help=help, show_default=False)
+
+
+def _examples(*lines: str) -> str:
+    return "\n\n".join(["Examples:", *(f"rulegen {line}" for line in lines)])
+
+
+Data = Annotated[str, _argument("DATA", "A table, or - for stdin.")]
+Rules = Annotated[str, _argument("RULES", "A JSON rule file.")]
+Output = Annotated[str | None, _option("--output -o", "FILE", "Write here instead of stdout.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"rulegen {__version__}")
+        raise typer.Exit
+
+
+@app.callback(epilog=_examples("compile data.tsv", "compile data.tsv --to python > rules.py"))
+def rulegen(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Learn readable rules from a table, and compile them to Python, SQL and JSON.
+
+    Exit status: 0 done, 1 a check found a difference, 2 bad input or usage.
+    """
+
+
+@app.command(
+    "compile",
+    epilog=_examples(
+        "compile data.tsv --to python > rules.py",
+        "compile churn.csv --target Churn --positive Yes --max-rules 12 -o rules.json",
+        "compile rules.json --to sql --dialect postgres --select customers",
+        "compile duckdb:///sales.duckdb --table orders --target returned",
+    ),
+)
+@taking(
+    flags.COLUMNS,
+    flags.LEARNING,
+    flags.SQL_NAMES,
+    flags.SQL_STATEMENT,
+    flags.LISTING,
+    flags.READING,
+    flags.DATABASE,
+)
+def compile_(
+    source: Annotated[
+        str, _argument("SOURCE", "A table, - for stdin, a rule file, or a database URL.")
+    ],
+    to: Annotated[
+        str | None,
+        _option(
+            "--to",
+            "FORMAT",
+            "text, tree, python, sql, json, javascript, markdown, csv, dot or html. Default: by the"
+            " extension of -o, else text.",
+        ),
+    ] = None,
+    output: Output = None,
+    layout: Annotated[
+        str | None, _option("--layout", "NAME", "flat or nested. Default: flat up to 50 rules.")
+    ] = None,
+    template: Annotated[
+        str | None, _option("--template", "FILE", "Your own Jinja template.")
+    ] = None,
+    data: Annotated[
+        str | None, _option("--data", "FILE", "Recount a rule file's figures on this table.")
+    ] = None,
+    **given: Any,
+) -> None:
+    """Learn rules from a table, or open saved ones, and write them out."""
+    from rulegen.cli import compiling
+
+    compiling.run(source, to, output, data, given | {"layout": layout, "template": template})
+
+
+@app.command(epilog=_examples("predict rules.json new.csv -o scored.csv"))
+@taking(flags.SQL_STATEMENT[-1:], flags.READING)
+def predict(rules: Rules, data: Data, output: Output = None, **given: Any) -> None:
+    """Print each row with its prediction, confidence and rule id."""
+    from rulegen.cli import predicting
+
+    predicting.run(rules, data, output, given)
+
+
+@app.command(
+    epilog=_examples(
+        "evaluate data.tsv --simplify",
+        "evaluate rules.json march.csv --min-accuracy 0.9 --fail-on-drift",
+        "evaluate rules.json postgresql://localhost/shop --table orders",
+    )
+)
+@taking(flags.COLUMNS, flags.LEARNING, flags.READING, flags.DATABASE)
+def evaluate(
+    first: Annotated[
+        str, _argument("RULES|DATA", "A rule file to score, or a table to cross-validate.")
+    ],
+    data: Annotated[
+        str | None, _argument("[DATA]", "New rows for the rule file: a table or a database URL.")
+    ] = None,
+    folds: Annotated[
+        int | None, _option("--folds", "N", "For cross-validation. Default: 5.")
+    ] = None,
+    min_accuracy: Annotated[
+        float | None, _option("--min-accuracy", "SHARE", "Exit 1 below this, as in 0.9.")
+    ] = None,
+    min_recall: Annotated[
+        list[str] | None,
+        _option(
+            "--min-recall",
+            "SHARE",
+            "Exit 1 if a class is below this (with --positive, that class). LABEL=SHARE names one.",
+        ),
+    ] = None,
+    fail_on_drift: Annotated[
+        bool, typer.Option("--fail-on-drift", help="Exit 1 on a change beyond chance.")
+    ] = False,
+    as_json: Json = False,
+    **given: Any,
+) -> None:
+    """Cross-validate learning options, or score saved rules on new rows."""
+    from rulegen.cli import evaluating
+
+    gates = evaluating.Gates(min_accuracy, min_recall or [], fail_on_drift)
+    raise typer.Exit(evaluating.run(first, data, folds, gates, as_json, given))
+
+
+@app.command(
+    epilog=_examples(
+        "verify rules.json",
+        "verify rules.json rules.py --data data.tsv",
+        "verify rules.json rules.sql --db postgresql://localhost/shop --table orders",
+    )
+)
+@taking(flags.SQL_NAMES, flags.READING)
+def verify(
+    rules: Rules,
+    code: Annotated[
+        str | None,
+        _argument("[CODE]", "A .py or .sql file. It is executed. Default: fresh Python and SQL."),
+    ] = None,
+    data: Annotated[str | None, _option("--data", "FILE", "Check these real rows too.")] = None,
+    db: Annotated[
+        str | None, _option("--db", "URL", "Run the SQL in this database. Nothing is written.")
+    ] = None,
+    table: Annotated[
+        str | None,
+        _option("--table", "NAME", "Check the rows and column types of this table in --db."),
+    ] = None,
+    **given: Any,
+) -> None:
+    """Prove that code gives the answers of the rules.
+
+    CODE is executed, so verify only code that you would run.
+    """
+    from rulegen.cli import verifying
+
+    raise typer.Exit(verifying.run(rules, code, data, db, table, given))
+
+
+@app.command(
+    epilog=_examples("diff approved.json rules.json", "diff approved.json rules.json data.tsv")
+)
+@taking(flags.READING)
+def diff(
+    old: Annotated[str, _argument("OLD", "A rule file.")],
+    new: Annotated[str, _argument("NEW", "Another rule file.")],
+    data: Annotated[str | None, _argument("[DATA]", "A table, to count the rows affected.")] = None,
+    **given: Any,
+) -> None:
+    """Show where two rule files answer differently. Exits 0 if nowhere."""
+    from rulegen.cli import diffing
+
+    raise typer.Exit(diffing.run(old, new, data, given))
+
+
+@app.command(epilog=_examples("gains weather.tsv --steps"))
+@taking(flags.COLUMNS, flags.LIMITS, flags.READING)
+def gains(
+    data: Data,
+    steps: Annotated[
+        bool, typer.Option("--steps", help="Show the working at every node of the ID3 tree.")
+    ] = False,
+    **given: Any,
+) -> None:
+    """Show the entropy, gain and gain ratio of each column."""
+    from rulegen.cli import explaining
+
+    explaining.gains(data, steps, given)
+
+
+@app.command(epilog=_examples("inspect export.xlsx --sheet 2024"))
+@taking(flags.COLUMNS, flags.READING)
+def inspect(data: Data, **given: Any) -> None:
+    """Show how each column of a table is read."""
+    from rulegen.cli import inspecting
+
+    inspecting.run(data, given)

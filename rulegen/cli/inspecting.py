@@ -1,0 +1,87 @@
+"""rulegen inspect"""
+
+from dataclasses import replace
+from typing import Any
+
+from rulegen.cli import terminal
+from rulegen.data import hints, sources, training
+from rulegen.data.raw import Raw, Reading
+from rulegen.data.table import Feature
+from rulegen.emit import layout, words
+from rulegen.errors import RulegenError, note, plural, quietly
+from rulegen.learner.memory import profile
+from rulegen.learner.screening import id_like
+from rulegen.model.columns import show
+from rulegen.pipeline import gather
+
+
+def run(data: str, given: dict[str, Any]) -> None:
+    reading, selection = gather(Reading, given), gather(training.Selection, given)
+    raw = sources.read(data, reading)
+    hints.header_hint(raw)
+    chosen = training.choose(selection, list(raw.cells), raw.name)
+    found = _features(raw, chosen, selection, reading)
+    rows = [["#", "Column", "Kind", "Distinct", "Missing", "Values", "Use"]]
+    for number, name in enumerate(raw.cells, 1):
+        feature, cells = found.get(name), ["", "", "", ""]
+        use = "left out: " + ("not in --only" if selection.only else "--ignore")
+        if isinstance(feature, Feature):
+            hints.value_hints(feature, raw)
+            seen = profile(feature)
+            cells = [
+                feature.column.kind,
+                f"{seen.distinct:,}",
+                f"{len(raw) - seen.present:,}",
+                _values(feature),
+            ]
+            reason = None if name in chosen.insisted else id_like(seen)
+            use = f"left out: looks {reason}" if reason else ""
+            use = (
+                "of no use: never varies" if seen.distinct + (seen.present < len(raw)) < 2 else use
+            )
+        elif feature:
+            use = "cannot be read"
+        if name == chosen.target:
+            use = "target" + " (the last column, by default)" * (selection.target is None)
+        rows.append([str(number), words.word(name), *cells, use])
+    table = layout.table(rows, (1, 2, 5, 6), 5, terminal.width())
+    terminal.write(
+        "\n".join(
+            [f"{plural(len(raw), 'row')}, {plural(len(raw.cells), 'column')}.", "", *table, ""]
+        )
+    )
+    if faults := [fault for fault in found.values() if isinstance(fault, RulegenError)]:
+        for fault in faults[:-1]:
+            note(f"Error: {fault}")
+        raise faults[-1]
+
+
+def _features(
+    raw: Raw, chosen: training.Chosen, selection: training.Selection, reading: Reading
+) -> dict[str, Feature | RulegenError]:
+    """One column that cannot be read does not hide the others."""
+    markers, target = selection.markers, chosen.target
+    found: dict[str, Feature | RulegenError] = {
+        target: training.target_feature(raw, target, markers, chosen.kinds.get(target))
+    }
+    try:
+        return found | dict(zip(chosen.features, training.features(raw, chosen, markers, reading)))
+    except RulegenError:
+        for name in chosen.features:
+            try:
+                with quietly():
+                    [found[name]] = training.features(
+                        raw, replace(chosen, features=[name]), markers, reading
+                    )
+            except RulegenError as error:
+                found[name] = error
+    return found
+
+
+def _values(feature: Feature) -> str:
+    column, values = feature.column, feature.values
+    if column.kind in ("nominal", "boolean") or not len(values):
+        return ", ".join(words.word(value)[:30] for value in values[:4]) + ", …" * (len(values) > 4)
+    spelt = [column.date_format, column.symbols, "decimal comma" * (column.decimal == ",")]
+    low, high = map(show, values[[0, -1]].tolist())
+    return f"{low} to {high}" + "".join(f" ({text})" for text in spelt if text)

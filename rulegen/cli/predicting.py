@@ -1,0 +1,81 @@
+"""rulegen predict"""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegen import pipeline
+from rulegen.cli import terminal
+from rulegen.data import scoring, sources
+from rulegen.data.raw import Reading
+from rulegen.emit.sql import output_names
+from rulegen.errors import RulegenError, note, plural, progress, quoted, some
+from rulegen.model.columns import show
+from rulegen.model.rules import Rule
+
+BY_EXTENSION = {".csv": ",", ".tsv": "\t"}
+
+
+def run(rules: str, data: str, output: str | None, given: dict[str, Any]) -> None:
+    terminal.protect(output, rules, data)
+    suffix = PurePath(output or "").suffix.lower()
+    if suffix in (".xlsx", ".xls", ".parquet", ".json", ".gz", ".arff"):
+        raise RulegenError(f"predict writes text, not {suffix}. Name a .csv or .tsv file.")
+    rule_set, reading = pipeline.load(sources.open_file(rules)), pipeline.gather(Reading, given)
+    progress("reading")
+    raw = sources.read(data, reading)
+    names = output_names(rule_set, given["as_name"])
+    if taken := [name for name in names.values() if name in raw.cells]:
+        raise RulegenError(
+            f"{raw.name} has a column {some(taken)} already. Name the answer with --as NAME."
+        )
+    fired = scoring.fired(rule_set, scoring.saved_features(raw, rule_set, reading), len(raw))
+
+    def cell(rule: Rule, role: str) -> str:
+        if role in ("prediction", "rule_id"):
+            return rule.id if role == "rule_id" else show(rule.then)
+        share = rule_set.shares(rule)[role]
+        return "" if share is None else f"{share:.4f}"
+
+    answers = {
+        name: pa.array([cell(rule, role) for rule in rule_set.everything]).take(fired)
+        for role, name in names.items()
+    }
+    delimiter = BY_EXTENSION.get(suffix, raw.delimiter.replace(" ", "\t"))
+    terminal.write(_delimited(pa.table(raw.cells | answers), delimiter), output)
+    fallen = 0 if rule_set.options.get("simplify") else int((fired >= len(rule_set.rules)).sum())
+    note(
+        f"Predicted {quoted(rule_set.target)} for {plural(len(raw), 'row')}"
+        + f", {fallen:,} by a fallback" * bool(fallen)
+        + "."
+    )
+
+
+def _delimited(table: Any, delimiter: str) -> Iterator[bytes]:
+    """PyArrow's own writer quotes every text cell, or none."""
+    yield _lines([pa.array([name]) for name in table.column_names], delimiter)
+    for batch in table.to_batches(20_000):
+        if len(batch):
+            yield _lines(
+                [column.cast(pa.string()).fill_null("") for column in batch.columns], delimiter
+            )
+
+
+def _lines(columns: list[Any], delimiter: str) -> bytes:
+    def joined(columns: list[Any]) -> bytes:
+        lines = pc.binary_join_element_wise(*columns, delimiter)
+        whole = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
+        return bytes(whole[0].as_buffer()) + b"\n"
+
+    def quoted_where_needed(column: Any) -> Any:
+        needed = pc.match_substring_regex(column, f'["\r\n\\x{ord(delimiter):02x}]')
+        inside = pc.replace_substring(column, '"', '""')
+        return pc.if_else(needed, pc.binary_join_element_wise('"', inside, '"', ""), column)
+
+    text = joined(columns)
+    special = len(text) - len(text.translate(None, b'"\r\n' + delimiter.encode()))
+    plain = special == len(columns) * len(columns[0])
+    return text if plain else joined([quoted_where_needed(column) for column in columns])
