@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
@@ -12,6 +13,7 @@ from rulegen.model.rules import RuleSet
 
 Row = dict[str, Any]
 NEW = "never seen"
+MOST_AS_LIST = 100  # that search grows with the square of the rules
 
 
 def probe_rows(rule_set: RuleSet) -> list[Row]:
@@ -28,18 +30,19 @@ def probe_rows(rule_set: RuleSet) -> list[Row]:
             rows[tuple((usual | inside | cell).values())] = None
 
     position = {rule.id: j for j, rule in enumerate(rule_set.everything)}
-    for rule, box, avoid in pieces(rule_set):
-        add(box, avoid, {})
-        earlier = (
-            [] if rule_set.tree else [r.when for r in rule_set.everything[: position[rule.id]]]
-        )
-        for name, test in box.items():
-            column, rest = rule_set.column[name], {n: t for n, t in box.items() if n != name}
-            # An earlier rule may hide this test's own edge, so its edges are tried as well.
-            near = [when for when in earlier if space.meet(rest, when) is not None]
-            tests = [test, *(t for when in near for t in when if t.column == name)]
-            for value in dict.fromkeys(_values(column, tests)):
-                add({**rest, name: _just(column, value)}, near, {name: value})
+    # In flat code a tree is a list, whose rules can hide each other's faults.
+    as_list = rule_set.tree and len(rule_set.rules) <= MOST_AS_LIST
+    for form in [rule_set, *([replace(rule_set, tree=())] if as_list else [])]:
+        for rule, box, avoid in pieces(form):
+            add(box, avoid, {})
+            earlier = [] if form.tree else [r.when for r in form.everything[: position[rule.id]]]
+            for name, test in box.items():
+                column, rest = rule_set.column[name], {n: t for n, t in box.items() if n != name}
+                # An earlier rule may hide this test's own edge, so its edges are tried as well.
+                near = [when for when in earlier if space.meet(rest, when) is not None]
+                tests = [test, *(t for when in near for t in when if t.column == name)]
+                for value in dict.fromkeys(_values(column, tests)):
+                    add({**rest, name: _just(column, value)}, near, {name: value})
     return [dict(zip(usual, cells)) for cells in rows]
 
 
@@ -77,7 +80,7 @@ def _just(column: Column, value: Any) -> Condition:
 
 def _inside(column: Column, test: Condition) -> Value | None:
     candidates: dict[str, list[Any]] = {
-        "nominal": [*test.values, NEW, NEW + "".join(test.values)],
+        "nominal": [*test.values, NEW, NEW + "".join(map(str, test.values))],
         "boolean": [False, True],
         "numeric": [0.0, 0.5],
         "date": ["2000-01-01"],

@@ -43,6 +43,10 @@ def open_file(path: str | os.PathLike[str]) -> File:
     name = os.fspath(path)
     if name == "-":
         return File("stdin", _unpacked(sys.stdin.buffer.read(), "stdin"))
+    if re.match(r"[A-Za-z][\w+]+://", name):  # not repeated, as it may hold a password
+        raise RulegenError(
+            "A file belongs here, not a URL. To answer rows in a database, use compile --select."
+        )
     file = Path(name)
     try:
         if file.suffix.lower() == ".json":

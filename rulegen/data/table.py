@@ -92,7 +92,7 @@ class Table:
 
     def shuffled_rows(self) -> Array:
         """A random-looking order that depends on the rows' content, not on how they were sorted."""
-        key = self.labels.astype(np.uint64)
+        key = self.labels.astype(np.uint64) << np.uint64(40)
         for name in sorted(self.feature):
             key = (key ^ self.feature[name].codes.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
             key ^= key >> np.uint64(29)

@@ -1,4 +1,4 @@
-"""A random forest, which `--simplify` learns from. Nobody could read it, but it generalises well."""
+"""A random forest, which `--simplify` learns from. It is unreadable, but generalises well."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

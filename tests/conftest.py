@@ -1,0 +1,55 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, Phase, settings
+
+pytest.register_assert_rewrite("helpers")
+import servers  # noqa: E402
+from helpers import need  # noqa: E402
+
+# EXAMPLES=20 pytest draws twenty times as many cases, and new ones each time.
+settings.register_profile(
+    "rulegen",
+    derandomize="EXAMPLES" not in os.environ,
+    deadline=None,
+    phases=list(Phase) if "EXAMPLES" in os.environ else [Phase.generate],  # shrinking takes minutes
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("rulegen")
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    return servers.Sqlite(tmp_path / "test.sqlite")
+
+
+@pytest.fixture
+def duckdb(tmp_path):
+    need(module="duckdb")
+    return servers.DuckDB(tmp_path / "test.duckdb")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    yield from servers.postgres()
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    yield from servers.mariadb()
+
+
+@pytest.fixture(scope="session")
+def spark():
+    yield from servers.spark()
+
+
+@pytest.fixture
+def engine(request):
+    return request.getfixturevalue(request.param)

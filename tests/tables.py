@@ -1,0 +1,49 @@
+"""Tables that several tests use."""
+
+import random
+from datetime import date, timedelta
+
+from helpers import save
+
+
+def customers(rows=600, seed=0):
+    """Every kind of column, blanks, and a label that needs most of them."""
+    pick = random.Random(seed)
+    table = [["plan", "Paperless", "charges", "signup", "active", "calls", "churn"]]
+    for _ in range(rows):
+        plan, paperless = (
+            pick.choice(["basic", "Basic", "pro", "max", ""]),
+            pick.choice(["Yes", "No"]),
+        )
+        charges = "" if pick.random() < 0.1 else round(pick.uniform(0, 2500), 2)
+        signup = date(2023, 1, 1) + timedelta(pick.randrange(700))
+        active, calls = pick.choice(["true", "false"]), pick.randrange(6)
+        if plan in ("basic", ""):
+            churn = charges == "" or charges > 1100
+        elif paperless == "Yes":
+            churn = signup > date(2024, 3, 31)
+        else:
+            churn = active == "false" and calls > 2
+        churn ^= pick.random() < 0.03
+        table.append(
+            [plan, paperless, charges, signup, active, calls, "left" if churn else "stayed"]
+        )
+    return table
+
+
+def customers_file(name="customers.csv", **given):
+    return save(name, customers(**given))
+
+
+def chain(depth=150):
+    """ID3 peels off one row a level."""
+    return [{"x": float(x), "y": "AB"[x % 2]} for x in range(depth + 1)]
+
+
+def noise(rows):
+    """ID3 needs a leaf for every two or three rows."""
+    pick = random.Random(0)
+    return [
+        {"a": pick.random(), "b": pick.random(), "c": pick.choice("pqr"), "y": pick.choice("AB")}
+        for _ in range(rows)
+    ]

@@ -1,0 +1,169 @@
+"""One meaning: the tree, the rules and every target give the same answer on every row."""
+
+import os
+import sqlite3
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+from helpers import PENGUINS, examples, in_node, module, on
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import OPTIONS, tables
+
+import rulegen
+from rulegen.emit import code
+from rulegen.emit.settings import Settings
+from rulegen.model.tree import places
+
+LAYOUTS = st.sampled_from(["flat", "nested"])
+
+
+def reference(model, rows):
+    return [(rule.id, rule.then) for rule in map(model._rule_set.match, rows)]
+
+
+def as_text(row):
+    return {name: "" if cell is None else str(cell) for name, cell in row.items()}
+
+
+def walk(rule_set, row):
+    place = places(rule_set)[0]
+    while place.children:
+        name = place.children[0].node.test.column
+        value = rule_set.column[name].read(row[name])
+        fitting = [child for child in place.children if child.node.test.passes(value)]
+        assert len(fitting) <= 1
+        if not fitting:
+            break
+        [place] = fitting
+    return place.rule.id, place.node.then
+
+
+@examples(150)
+@given(tables(), OPTIONS)
+def test_tree_rules_python_and_reloaded_json_agree(table, options):
+    model = table.learn(**options)
+    rows = table.unseen(model)
+    wanted = reference(model, rows)
+    if model._rule_set.tree:
+        assert [walk(model._rule_set, row) for row in rows] == wanted
+    for layout in ("flat", "nested"):
+        python = module(code.python(model._rule_set, Settings(layout), formatted=False))
+        for form in (rows, map(as_text, rows)):
+            assert repr([(python.explain(r).id, python.predict(r)) for r in form]) == repr(wanted)
+    assert [python.predict_proba(row) for row in rows] == model.predict_proba(table.arrow(rows))
+    model.save("rules.json")
+    loaded = rulegen.load("rules.json")
+    assert loaded._rule_set == model._rule_set
+    assert [(rule.id, rule.then) for rule in loaded.explain(table.arrow(rows))] == wanted
+
+
+def test_javascript_agrees():
+    sources, inputs, wanted = [], [], []
+
+    @examples(60)
+    @given(tables(), OPTIONS, LAYOUTS)
+    def collect(table, options, layout):
+        model = table.learn(**options)
+        rows = table.unseen(model)
+        sources.append(model.emit("javascript", layout=layout))
+        inputs.append(rows + [as_text(row) for row in rows])
+        wanted.append([list(answer) for answer in reference(model, rows)] * 2)
+
+    collect()
+    assert in_node(sources, inputs) == wanted
+
+
+def check_on(engine, table, options, layout, portable, untyped):
+    model = table.learn(**options)
+    rows = table.unseen(model)
+    dialect = (
+        None if portable and engine.dialect in ("sqlite", "duckdb", "postgres") else engine.dialect
+    )
+    if untyped:
+        pads = [
+            {name: f" {cell} " if n % 2 else cell or "?" for name, cell in as_text(row).items()}
+            for n, row in enumerate(rows)
+        ]
+        engine.load(dict.fromkeys(table.kinds, "nominal"), pads)
+    else:
+        engine.load(table.kinds, rows)
+    settings = {"dialect": dialect, "layout": layout, "untyped": untyped}
+    select, expression = model.emit("sql", select="t", **settings), model.emit("sql", **settings)
+    found = engine.run(
+        f"SELECT n, rule_id, prediction, (\n{expression}) FROM (\n{select}) AS answered"
+    )
+    plain = float if isinstance(model.classes[0], float) else lambda label: label
+    for (_, rule, *labels), wanted, row in zip(
+        sorted(found), reference(model, rows), rows, strict=True
+    ):
+        # SQLite before 3.43 reads the text of very small numbers a bit off.
+        tiny = any(isinstance(cell, float) and 0 < abs(cell) < 1e-290 for cell in row.values())
+        if not (
+            untyped
+            and tiny
+            and engine.dialect == "sqlite"
+            and sqlite3.sqlite_version_info < (3, 43)
+        ):
+            assert [(rule, plain(label)) for label in labels] == [wanted] * 2, row
+
+
+@on("sqlite", "duckdb", "postgres", "mysql", "spark")
+def test_sql_agrees(engine):
+    @examples({"spark": 20, "sqlite": 100}.get(engine.dialect, 45))
+    @given(tables(), OPTIONS, LAYOUTS, st.booleans(), st.booleans())
+    def check(table, options, layout, portable, untyped):
+        check_on(engine, table, options, layout, portable, untyped)
+
+    check()
+
+
+@examples(100)
+@given(tables(), OPTIONS, st.booleans())
+def test_every_figure_can_be_recounted(table, options, positive):
+    labels = {row["y"] for row in table.rows}
+    if positive and len(labels) > 1:
+        options = options | {"positive": table.rows[0]["y"]}
+    rule_set = table.learn(**options)._rule_set
+    fired = Counter(rule_set.match(row).id for row in table.rows)
+    assert fired == {rule.id: sum(rule.counts) for rule in rule_set.answering}
+    assert len(rule_set.answering) <= options.get("max_rules", 10**6)
+    assert min(fired.values()) >= min(options.get("min_leaf", 1), len(table.rows))
+    if "positive" not in options:
+        right = Counter(r.id for row in table.rows if (r := rule_set.match(row)).then == row["y"])
+        assert right == {rule.id: rule_set.figures(rule).correct for rule in rule_set.answering}
+    for row in [] if rule_set.ordered else table.rows:
+        values = {name: column.read(row[name]) for name, column in rule_set.column.items()}
+        assert sum(all(t.passes(values[t.column]) for t in r.when) for r in rule_set.rules) == 1
+
+
+@examples(60)
+@given(tables(), OPTIONS)
+def test_row_order_changes_no_byte(table, options):
+    before = table.learn(**options).emit("json")
+    table.random.shuffle(table.rows)
+    assert table.learn(**options).emit("json") == before
+
+
+@examples(40)
+@given(tables(), st.booleans())
+def test_column_order_changes_no_default_rule(table, simplify):
+    before = table.learn(simplify=simplify).rules
+    table.kinds = dict(reversed(table.kinds.items()))
+    assert table.learn(simplify=simplify).rules == before
+
+
+@pytest.mark.parametrize("flags", [["--to", "html", "--simplify"], ["--to", "python"]])
+def test_hash_seed_and_locale_change_no_byte(flags):
+    command = [sys.executable, "-m", "rulegen", "compile", PENGUINS, "--target", "species", *flags]
+    settings = [
+        {"PYTHONHASHSEED": "1"},
+        {"PYTHONHASHSEED": "2", "LC_ALL": "C", "PYTHONIOENCODING": "ascii"},
+    ]
+    first, second = (
+        subprocess.run(command, env=os.environ | env, capture_output=True, check=True).stdout
+        for env in settings
+    )
+    assert first == second

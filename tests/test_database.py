@@ -1,0 +1,149 @@
+"""Learning and evaluating inside a database."""
+
+import json
+
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+from helpers import cli, examples, on, refused, save
+from hypothesis import given
+from strategies import OPTIONS, tables
+from tables import customers
+
+import rulegen
+from rulegen.db import dataset
+from rulegen.db.connection import Connection
+from rulegen.db.counting import DatabaseCounter
+
+KINDS = dict(
+    zip(customers(0)[0], ["nominal", "nominal", "numeric", "date", "boolean", "numeric", "nominal"])
+)
+
+
+def typed(rows=600, seed=0):
+    header, *cells = customers(rows, seed)
+    rows = [dict(zip(header, (None if cell == "" else cell for cell in row))) for row in cells]
+    return [row | {"active": row["active"] == "true", "calls": float(row["calls"])} for row in rows]
+
+
+def saved(model):
+    return json.loads(model.emit("json")) | {"options": None}
+
+
+@on("duckdb", "postgres", "spark")
+def test_the_same_rules_as_in_memory_with_few_queries(engine, monkeypatch):
+    rows = typed()
+    rows[0]["churn"], rows[1]["plan"], rows[2]["charges"] = None, " pro ", float("nan")
+    engine.load(KINDS, rows)
+    queries, stream = [], Connection.stream
+    monkeypatch.setattr(
+        Connection, "stream", lambda db, query: stream(db, queries.append(query) or query)
+    )
+    depth = 2 if engine.dialect == "spark" else 5
+    inside = rulegen.learn(engine.url, table="t", ignore="n", max_depth=depth)
+    assert saved(inside) == saved(rulegen.learn(pa.Table.from_pylist(rows), max_depth=depth))
+    assert len(queries) <= 8 + 4 * depth
+
+
+@on("spark")
+def test_a_spark_frame(engine):
+    engine.load(KINDS, typed())
+    frame, before = (
+        engine.session.table("t").select("plan", "calls", "churn"),
+        engine.run("SHOW TABLES"),
+    )
+    options = {"algorithm": "id3", "max_depth": 1}
+    assert (
+        rulegen.learn(frame, **options).rules
+        == rulegen.learn(typed(), only=["plan", "calls"], **options).rules
+    )
+    assert engine.run("SHOW TABLES") == before
+
+
+@examples(40)
+@given(tables(), OPTIONS)
+def test_duckdb_learns_what_memory_learns(table, options):
+    pyarrow.parquet.write_table(table.arrow(), "t.parquet")
+    assert saved(rulegen.learn("duckdb://", table="t.parquet", **options)) == saved(
+        table.learn(**options)
+    )
+
+
+@on("duckdb", "postgres")
+@pytest.mark.parametrize(
+    "options", [{"simplify": True}, {"algorithm": "cart"}, {"positive": "left", "simplify": True}]
+)
+def test_a_sample_is_announced_and_the_figures_count_every_row(
+    engine, options, monkeypatch, caplog
+):
+    monkeypatch.setattr(dataset, "SAMPLE", 300)
+    engine.load(KINDS, typed(1000))
+    model = rulegen.learn(engine.url, query="SELECT * FROM t;", ignore="n", **options)
+    ids = [rule.id for rule in model.explain(typed(1000))]
+    assert {rule["id"]: rule["rows"] for rule in model.records()} == {i: ids.count(i) for i in ids}
+    assert "sample of about 300 rows" in caplog.text
+
+
+def test_duckdb_reads_a_csv_file_as_rulegen_does():
+    save("t.csv", customers())
+    assert saved(rulegen.learn("duckdb://", table="t.csv")) == saved(rulegen.learn("t.csv"))
+
+
+@on("sqlite", "duckdb", "postgres", "mysql", "spark")
+def test_evaluate_gives_the_report_that_a_file_gives(engine):
+    rulegen.learn(typed()).save("rules.json")
+    rows = typed(300, seed=1)
+    rows[0]["plan"], rows[1]["plan"], rows[2]["churn"] = "PRO", "ultra", None
+    engine.load(KINDS, rows)
+    pyarrow.parquet.write_table(pa.Table.from_pylist(rows), "t.parquet")
+    inside = json.loads(cli("evaluate", "rules.json", engine.url, "--table", "t", "--json").out)
+    assert inside == json.loads(cli("evaluate", "rules.json", "t.parquet", "--json").out)
+    assert inside["fallbacks"]["rows"] == 2
+
+
+def test_evaluate_refuses_text_that_is_no_number(duckdb):
+    rulegen.learn(typed(), only=["plan", "charges"]).save("rules.json")
+    duckdb.load({"plan": "nominal", "charges": "nominal"}, [{"plan": "basic", "charges": "lots"}])
+    assert "'lots'" in refused("evaluate", "rules.json", duckdb.url, "--table", "t")
+
+
+@on("postgres")
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("DELETE FROM t WHERE n < 5", "changed while"),
+        ("UPDATE t SET plan = 'ultra' WHERE n = 3", "changed while"),
+        ("UPDATE t SET churn = 'left' WHERE n < 20", "changed while"),
+        (
+            (
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid <>"
+                " pg_backend_pid() AND backend_type = 'client backend'"
+            ),
+            "database is up",
+        ),
+    ],
+)
+def test_a_change_or_a_lost_connection_gives_an_error_and_no_output(
+    engine, change, message, monkeypatch, tmp_path
+):
+    engine.load(KINDS, typed())
+    count = DatabaseCounter.count
+
+    def disturbed(counter, nodes):
+        if nodes[0].depth == 1:
+            engine.run(change)
+        return count(counter, nodes)
+
+    monkeypatch.setattr(DatabaseCounter, "count", disturbed)
+    assert message in refused("compile", engine.url, "--table", "t", "-o", "rules.json")
+    assert not list(tmp_path.iterdir())
+
+
+def test_bad_sources(duckdb, sqlite):
+    duckdb.run("CREATE TABLE empty (a INT, y TEXT)")
+    sqlite.run("CREATE TABLE t (a, y)")
+    assert "--table NAME or --query" in refused("compile", duckdb.url)
+    assert "nope" in refused("compile", duckdb.url, "--table", "nope")
+    assert "no rows" in refused("compile", duckdb.url, "--table", "empty")
+    assert "no such database" in refused("compile", "duckdb:///none.duckdb", "--table", "t")
+    assert "not SQLite" in refused("compile", sqlite.url, "--table", "t")

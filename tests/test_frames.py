@@ -1,0 +1,86 @@
+"""The Python API among frames, notebooks and pickles."""
+
+import pickle
+from datetime import date
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from helpers import WEATHER, module
+from tables import customers_file
+
+import rulegen
+
+
+def typed_pandas(path):
+    frame = pd.read_csv(path, parse_dates=["signup"]).convert_dtypes()
+    return frame.astype({"plan": "category"}).set_axis(range(5, 605))
+
+
+FRAMES = {
+    "pandas": lambda path: pd.read_csv(path, parse_dates=["signup"]),
+    "nullable pandas": typed_pandas,
+    "polars": lambda path: pl.read_csv(
+        path, try_parse_dates=True, schema_overrides={"plan": pl.Categorical}
+    ),
+    "arrow": lambda path: pa.Table.from_pandas(typed_pandas(path), preserve_index=False),
+    "dicts": lambda path: typed_pandas(path).to_dict("records"),
+}
+
+
+@pytest.mark.parametrize("kind", FRAMES)
+def test_a_frame_gives_the_rules_and_answers_of_its_file(kind):
+    path = customers_file()
+    frame, wanted = FRAMES[kind](path), rulegen.learn(path)
+    assert rulegen.learn(frame).rules == wanted.rules
+    assert wanted.predict(frame) == wanted.predict(path)
+
+
+def test_generated_python_takes_rows_from_pandas():
+    model = rulegen.learn(customers_file())
+    predict = module(model.emit("python")).predict
+    assert [predict(row) for _, row in typed_pandas("customers.csv").iterrows()] == model.predict(
+        "customers.csv"
+    )
+
+
+def test_types_are_honoured():
+    frame = pd.DataFrame(
+        {
+            "code": pd.Categorical([1, 2, 3] * 9),
+            "digits": ["1", "2", "2"] * 9,
+            "day": [date(2024, 1, 1)] * 27,
+            "y": [True, False, True] * 9,
+        }
+    )
+    model = rulegen.learn(frame)
+    assert [column.kind for column in model._rule_set.columns] == ["nominal", "nominal", "date"]
+    assert repr(model.predict([{"code": 2.0}, {"code": "3"}])) == "[False, True]"
+
+
+def test_a_model_shows_itself_gives_records_and_pickles():
+    model = rulegen.learn([{"<b>": v, "y": v} for v in "ab"] * 9)
+    assert "&lt;b&gt; = a" in model._repr_html_()
+    assert pd.DataFrame(model.records())[["id", "rows"]].to_numpy().tolist() == [
+        ["R1", 9],
+        ["R2", 9],
+    ]
+    assert pickle.loads(pickle.dumps(model)).emit("python") == model.emit("python")
+
+
+def test_bad_calls():
+    model = rulegen.learn(WEATHER)
+    assert model.predict([]) == []
+    for call in (
+        lambda: model.predict({"outlook": "sunny"}),
+        lambda: rulegen.learn([]),
+        lambda: rulegen.learn(WEATHER, max_depth="3"),
+    ):
+        with pytest.raises(rulegen.RulegenError):
+            call()
+
+
+def test_only_these_names_are_public():
+    assert [name for name in dir(rulegen) if name[0] != "_"] == sorted(rulegen.__all__)
+    assert all(callable(getattr(rulegen, name)) for name in rulegen.__all__)
