@@ -299,3 +299,13 @@ def test_few_rows_do_not_look_better_than_many():
     few, many = rulegen.learn(rows, algorithm="id3").rules
     assert (few.accuracy, many.accuracy) == (1, 0.98)
     assert (few.accuracy_low, many.accuracy_low) == pytest.approx((0.3424, 0.9693), abs=1e-4)
+
+
+def test_a_column_that_every_path_needs_moves_to_the_root():
+    """`switch` gains nothing at first, so greedy growth repeats a subtree for each side of it."""
+    pick, rows = random.Random(0), []
+    for _ in range(70_000):
+        row = {name: pick.choice("pq") for name in ("switch", "a", "b", "c")}
+        own = row["a"] + row["b"] if row["switch"] == "p" else row["c"]
+        rows.append(row | {"y": {"pp": 0, "pq": 1, "qp": 1, "qq": 2, "p": 0, "q": 2}[own]})
+    assert [rule.accuracy for rule in rulegen.learn(rows).rules] == [1] * 6

@@ -17,7 +17,7 @@ from tables import customers
 import rulegen
 from rulegen.model import limits
 
-TABLE = [[str(cell).replace("max", "très élevé") for cell in row] for row in customers(260)]
+TABLE = [[str(cell).replace("max", "größer") for cell in row] for row in customers(260)]
 
 
 def text(table=TABLE, delimiter=",", end="\n", **how):
@@ -66,7 +66,7 @@ CELLS = {
     "spreadsheet errors": [
         [c or ("#N/A" if j == 2 else "?") for j, c in enumerate(r)] for r in TABLE
     ],
-    "decomposed accents": changed("plan", lambda x: x.replace("é", "e\u0301")),
+    "decomposed accents": changed("plan", lambda x: x.replace("ö", "o\u0308")),
 }
 SAVED = {
     **{name: text(table, ";") for name, table in CELLS.items()},
@@ -88,7 +88,7 @@ SAVED = {
         data=[
             ["Title"],
             [],
-            *[[{"max": "très élevé"}.get(c, c) for c in r] for r in customers(260)],
+            *[[{"max": "größer"}.get(c, c) for c in r] for r in customers(260)],
         ],
     ),
 }

@@ -1,12 +1,15 @@
 """The commands and their help. Each imports its work only when it runs, so that help is quick."""
 
+from functools import partial
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from rulegen import __version__
 from rulegen.cli import flags
 from rulegen.cli.flags import taking
+from rulegen.cli.startup import start_arrow
 
 app = typer.Typer(
     add_completion=False,
@@ -14,6 +17,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+class Command(TyperCommand):
+    def invoke(self, ctx: Any) -> Any:
+        start_arrow()
+        return super().invoke(ctx)
+
+
+command = partial(app.command, cls=Command)
 
 
 def _argument(metavar: str, help: str) -> Any:
@@ -52,7 +64,7 @@ def rulegen(
     """
 
 
-@app.command(
+@command(
     "compile",
     epilog=_examples(
         "compile data.tsv --to python > rules.py",
@@ -101,7 +113,7 @@ def compile_(
     compiling.run(source, to, output, data, given | {"layout": layout, "template": template})
 
 
-@app.command(epilog=_examples("predict rules.json new.csv -o scored.csv"))
+@command(epilog=_examples("predict rules.json new.csv -o scored.csv"))
 @taking(flags.SQL_STATEMENT[-1:], flags.READING)
 def predict(rules: Rules, data: Data, output: Output = None, **given: Any) -> None:
     """Print each row with its prediction, confidence and rule id."""
@@ -110,7 +122,7 @@ def predict(rules: Rules, data: Data, output: Output = None, **given: Any) -> No
     predicting.run(rules, data, output, given)
 
 
-@app.command(
+@command(
     epilog=_examples(
         "evaluate data.tsv --simplify",
         "evaluate rules.json march.csv --min-accuracy 0.9 --fail-on-drift",
@@ -152,7 +164,7 @@ def evaluate(
     raise typer.Exit(evaluating.run(first, data, folds, gates, as_json, given))
 
 
-@app.command(
+@command(
     epilog=_examples(
         "verify rules.json",
         "verify rules.json rules.py --data data.tsv",
@@ -185,7 +197,7 @@ def verify(
     raise typer.Exit(verifying.run(rules, code, data, db, table, given))
 
 
-@app.command(
+@command(
     epilog=_examples("diff approved.json rules.json", "diff approved.json rules.json data.tsv")
 )
 @taking(flags.READING)
@@ -201,7 +213,7 @@ def diff(
     raise typer.Exit(diffing.run(old, new, data, given))
 
 
-@app.command(epilog=_examples("gains weather.tsv --steps"))
+@command(epilog=_examples("gains weather.tsv --steps"))
 @taking(flags.COLUMNS, flags.LIMITS, flags.READING)
 def gains(
     data: Data,
@@ -216,7 +228,7 @@ def gains(
     explaining.gains(data, steps, given)
 
 
-@app.command(epilog=_examples("inspect export.xlsx --sheet 2024"))
+@command(epilog=_examples("inspect export.xlsx --sheet 2024"))
 @taking(flags.COLUMNS, flags.READING)
 def inspect(data: Data, **given: Any) -> None:
     """Show how each column of a table is read."""

@@ -14,7 +14,7 @@ from rulegen.data.table import Table
 from rulegen.model.conditions import Condition, merge
 
 Line = tuple[Condition, ...]
-CONDITION_CHARGE = 0.3  # as a share of a rule's
+CONDITION_CHARGE = 0.75  # as a share of a rule's
 TIE = 1e-9
 
 

@@ -23,7 +23,7 @@ from rulegen.model.conditions import Condition, merge
 MOST_ROWS = 60_000
 MOST_PATHS, MOST_CONDITIONS, DEEPEST = 600, 400, 14
 # A rule is charged this many rows, and so many more for the square root of the table's noise.
-RULE_CHARGE, NOISE_CHARGE = 0.2, 0.07
+RULE_CHARGE, NOISE_CHARGE = 0.1, 0.08
 
 
 def simplify(table: Table, root: Branch, options: Options) -> list[Line]:

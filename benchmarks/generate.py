@@ -1,0 +1,62 @@
+"""Write a table whose label follows a known tree of 11 leaves.
+
+usage: generate.py FILE ROWS [mixed|nominal] [NOISE] [COLUMNS]
+FILE ends in .tsv or .parquet. NOISE is the share of labels drawn at random (default 0.1).
+"""
+
+import sys
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+BATCH = 250_000
+# (column, share of its range, below, above), or a label.
+TREE = (
+    2, 0.55,
+    (5, 0.37, (0, 0.5, "a", "b"), (6, 0.6, "c", (9, 0.71, "a", "b"))),
+    (1, 0.4423, (4, 0.3, "b", "c"), (3, 0.6189, (8, 0.5, "a", "c"), (7, 0.25, "b", "a"))),
+)  # fmt: skip
+
+
+def label(node: Any, shares: list[Any]) -> Any:
+    if isinstance(node, str):
+        return "abc".index(node)
+    column, cut, below, above = node
+    return np.where(shares[column] <= cut, label(below, shares), label(above, shares))
+
+
+def batch(random: np.random.Generator, rows: int, kind: str, noise: float, width: int) -> Any:
+    columns, shares = {}, []
+    for j in range(width):
+        size = 100_000 if kind == "mixed" and j % 2 else 3 + j % 6
+        drawn = random.integers(size, size=rows)
+        shares.append(drawn / (size - 1))
+        names = pa.array([f"v{k}" for k in range(8)])
+        columns[f"c{j}"] = drawn / 100 if size > 8 else names.take(drawn)
+    labels = np.where(
+        random.random(rows) < noise, random.integers(3, size=rows), label(TREE, shares)
+    )
+    return pa.table(columns | {"y": pa.array(list("abc")).take(labels)})
+
+
+def write(path: str, rows: int, kind: str = "mixed", noise: float = 0.1, width: int = 20) -> None:
+    random = np.random.default_rng(0)
+    schema = batch(random, 1, kind, noise, width).schema
+    tabs = pyarrow.csv.WriteOptions(delimiter="\t", quoting_style="none", quoting_header="none")
+    parquet = path.endswith(".parquet")
+    with (
+        pyarrow.parquet.ParquetWriter(path, schema)
+        if parquet
+        else pyarrow.csv.CSVWriter(path, schema, write_options=tabs) as out
+    ):
+        for start in range(0, rows, BATCH):
+            out.write_table(batch(random, min(BATCH, rows - start), kind, noise, width))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    write(*(kind(text) for kind, text in zip((str, int, str, float, int), sys.argv[1:])))
