@@ -1,17 +1,16 @@
 """The entry point, and the one place where errors become messages."""
 
-import os
 import signal
 import sys
 
+from rulegen.cli.startup import tune
 from rulegen.errors import RulegenError
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    # rulegen does no linear algebra, and these threads take time to start and memory to keep.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune()
     try:
         from rulegen.cli.commands import app
         from rulegen.cli.terminal import reporting

@@ -1,6 +1,17 @@
-"""PyArrow imports pandas on first use if it can, which would double the time of a short run."""
+"""Most runs are short, so starting and stopping are much of their time."""
 
+import atexit
+import gc
+import os
 import sys
+
+
+def tune() -> None:
+    # rulegen does no linear algebra, and these threads take time to start and memory to keep.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and little garbage.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 class NoPandas:
@@ -10,6 +21,7 @@ class NoPandas:
 
 
 def start_arrow() -> None:
+    """PyArrow imports pandas on first use if it can, which takes longer than a small compile."""
     import pyarrow
 
     sys.meta_path.insert(0, NoPandas())

@@ -66,7 +66,7 @@ class Cells:
 
     def share(self, mask: Array) -> float:
         """Of the rows with a value, the share that hold these cells."""
-        return float(self._rows[mask].sum() / self._rows.sum())
+        return float(self._rows[mask].sum() / self._rows.sum()) if mask.any() else 0.0
 
     def example(self, mask: Array) -> tuple[str, str]:
         """Where the first of these cells stands, and its text."""

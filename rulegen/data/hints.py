@@ -35,7 +35,6 @@ def value_hints(feature: Feature, raw: Raw) -> None:
     if feature.column.kind != "nominal" or len(feature.values) > 1000:
         return
     name = quoted(feature.column.name)
-    rows = np.bincount(feature.codes, minlength=len(feature.values))
 
     def where(code: int) -> str:
         return raw.where(int((feature.codes == code).argmax()))
@@ -44,6 +43,7 @@ def value_hints(feature: Feature, raw: Raw) -> None:
     for code, value in enumerate(feature.values):
         alike.setdefault(_outline(value), []).append(code)
     if codes := next((codes for codes in alike.values() if len(codes) > 1), None):
+        rows = np.bincount(feature.codes, minlength=len(feature.values))
         rare, *_, common = sorted(codes, key=lambda code: rows[code])
         note(
             f"{where(rare)}: {quoted(feature.values[rare])} and {quoted(feature.values[common])} "

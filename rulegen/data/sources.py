@@ -111,9 +111,9 @@ def _read_file(file: File, reading: Reading) -> Raw:
 
 
 def decode(data: bytes, name: str, given: str | None = None) -> str:
+    enough = 20_000 if data.isascii() else len(data)  # an accent may come in the last row
     encoding = (
-        given
-        or (chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"])
+        given or chardet.detect(data, max_bytes=enough, include_encodings=ENCODINGS)["encoding"]
     )
     if encoding is None:
         raise RulegenError(

@@ -12,8 +12,9 @@ from rulegen.learner.counter import BUCKETS, Answer, Ask, Branch, Domain, Profil
 from rulegen.model.columns import Label
 from rulegen.model.rules import Counts, RuleSet
 
-# Short columns are counted many at a time, up to this many cells.
-BLOCK = 200_000
+# Cells counted by one call: few enough to stay in the processor's cache.
+BLOCK = 130_000
+LARGE = 10_000
 
 
 class MemoryDataset:
@@ -62,6 +63,9 @@ class MemoryCounter:
         self.domains: Sequence[Domain] = [domain for domain, _ in found]
         self._codes = [codes for _, codes in found]
         self._sizes = np.array([len(domain.low) + 1 for domain in self.domains], dtype=np.intp)
+        self._starts = np.cumsum(self._sizes) - self._sizes
+        self._cells = int(self._sizes.sum()) * len(self.totals)
+        self._histograms: dict[Branch, Array] = {}
         self._roots: dict[Branch, Array] = {}
         self._known: dict[Branch, Array] = {}
 
@@ -93,6 +97,50 @@ class MemoryCounter:
         return (self._tally(run) for run in runs(nodes, self.domains))
 
     def _tally(self, nodes: Sequence[Branch]) -> Tally:
+        large = [j for j, node in enumerate(nodes) if self._is_large(node)]
+        small = sorted(set(range(len(nodes))) - set(large))
+        blocks = self._together(nodes, small) if small else []
+        for j in large:
+            filled = np.flatnonzero(self._histogram(nodes[j]).any(axis=0))
+            column = self._starts.searchsorted(filled, "right") - 1
+            counts = self._histogram(nodes[j]).take(filled, axis=1)
+            blocks.append((np.full(len(filled), j), column, filled - self._starts[column], counts))
+        return Tally(nodes, *(np.concatenate(field, axis=-1) for field in zip(*blocks)))
+
+    def _is_large(self, node: Branch) -> bool:
+        """Whether its histogram is worth keeping, being far smaller than its cells."""
+        rows = int(node.counts.sum())
+        return rows >= LARGE and rows * len(self._sizes) > 20 * self._cells
+
+    def _histogram(self, node: Branch) -> Array:
+        """Classes by the buckets of all columns. The largest child is what its siblings leave."""
+        if node not in self._histograms:
+            split = next((s for s in node.parent.splits if node in s), []) if node.parent else []
+            largest = max(split, key=lambda child: child.counts.sum(), default=None)
+            if node is largest and len(split) == 2 and node.parent in self._histograms:
+                found = self._histograms[node.parent] - self._histogram(split[node is split[0]])
+            else:
+                found = self._counted(self.rows(node))
+            self._histograms[node] = found
+        return self._histograms[node]
+
+    def _counted(self, rows: Array) -> Array:
+        classes, labels = len(self.totals), self.table.labels.take(rows)
+
+        def one(j: int) -> Array:
+            size = int(self._sizes[j])
+            counts = np.zeros(size * classes, dtype=np.intp)
+            for start in range(0, len(rows), BLOCK):
+                part = slice(start, start + BLOCK)
+                keys = self._codes[j].take(rows[part]).astype(np.min_scalar_type(len(counts)))
+                counts += np.bincount(keys * classes + labels[part], minlength=len(counts))
+            return counts.reshape(size, classes).T
+
+        return np.concatenate(across_cores(one, range(len(self._sizes)), len(rows)), axis=1)
+
+    def _together(self, nodes: Sequence[Branch], chosen: list[int]) -> list[tuple[Array, ...]]:
+        """Many small nodes at the cost of a few calls to NumPy."""
+        nodes = [nodes[j] for j in chosen]
         parts = [self.rows(node) for node in nodes]
         rows = np.concatenate(parts)
         node = np.repeat(np.arange(len(nodes)), [len(part) for part in parts])
@@ -118,10 +166,9 @@ class MemoryCounter:
                 )
             at, position = np.divmod(filled, width)
             column = np.repeat(np.arange(len(sizes)), sizes).take(position)
-            return at, column + first, position - starts.take(column), counts
+            return np.take(chosen, at), column + first, position - starts.take(column), counts
 
-        blocks = across_cores(block, range(0, len(self._sizes), step), len(rows))
-        return Tally(nodes, *(np.concatenate(field, axis=-1) for field in zip(*blocks)))
+        return across_cores(block, range(0, len(self._sizes), step), len(rows))
 
     def exact(self, asks: Sequence[Ask]) -> list[Answer]:
         answers = []
