@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,10 @@ import numpy as np
 from rulegen.data.raw import Array
 from rulegen.data.table import LARGEST
 from rulegen.db.stored import COLUMNS_A_QUERY, Listed, Source, Stored
-from rulegen.learner.counter import Answer, Ask, Branch, Domain, Tally, runs
+from rulegen.learner.counter import BUCKETS, Answer, Ask, Branch, Domain, Tally, runs
 from rulegen.learner.cuts import starts_of
-from rulegen.model.conditions import Condition
-from rulegen.model.thresholds import threshold
+
+HALVINGS = BUCKETS.bit_length()
 
 
 class DatabaseCounter:
@@ -27,30 +26,7 @@ class DatabaseCounter:
     ) -> None:
         self.source, self.columns, self.target = source, columns, target
         self.domains, self.totals = domains, totals
-        self._keys = [self._key(domain) for domain in domains]
         self._bucket = [{v: j for j, v in enumerate([*d.low.tolist(), None])} for d in domains]
-
-    def _key(self, domain: Domain) -> str:
-        """What to group a column by: its value {v}, or else its bucket, found by halving."""
-        if domain.low is domain.high:
-            return "{v}"
-        name = domain.column.name
-        field = replace(self.columns[name].field, name="{v}")
-
-        def search(first: int, last: int) -> str:
-            if first == last:
-                return str(first)
-            middle = (first + last) // 2
-            cut = threshold(domain.high[middle], domain.low[middle + 1])
-            test = field.predicate(Condition(name, up_to=cut))
-            return (
-                f"CASE WHEN {test} THEN {search(first, middle)} ELSE {search(middle + 1, last)} END"
-            )
-
-        return (
-            f"CASE WHEN {{v}} IS NULL THEN {len(domain.low)} ELSE"
-            f" {search(0, len(domain.low) - 1)} END"
-        )
 
     def _which(self, answers: Sequence[tuple[Branch, str]]) -> str:
         """An expression that gives a row once for each of these nodes that it is in."""
@@ -112,27 +88,51 @@ class DatabaseCounter:
             )
             start += len(run)
 
+    def _literal(self, value: Any) -> str:
+        dialect = self.source.db.dialect
+        return (
+            dialect.day_literal.format(value)
+            if isinstance(value, str)
+            else dialect.literal(float(value))
+        )
+
+    def _halved(self, domain: Domain, j: int, step: int) -> str:
+        """One step of the search for a value's bucket. Several times faster than nested CASEs."""
+        if domain.low is domain.high:
+            return f"v{j}, v{j} AS k{j}"
+        gap, db = 2 ** (HALVINGS - step - 1), self.source.db
+        tops = domain.high.take(range(gap - 1, 2**HALVINGS - 1, 2 * gap), mode="clip")
+        items, at = ", ".join(map(self._literal, tops.tolist())), f"k{j}" if step else "1"
+        kind = "date" if domain.column.kind == "date" else db.dialect.double
+        top = f"(CAST(ARRAY[{items}] AS {kind}[]))[{at}]"
+        if db.engine == "Spark":
+            top = f"ELEMENT_AT(ARRAY({items}), {at})"
+        return f"v{j}, 2 * {at} - CAST(v{j} <= {top} AS INTEGER) AS k{j}"
+
     def _cells(self, nodes: Sequence[Branch], columns: range) -> Iterator[tuple[int, ...]]:
         domains = [self.domains[j] for j in columns]
         names, each = [domain.column.name for domain in domains], range(len(columns))
-        keys = (self._keys[columns[j]].replace("{v}", f"v{j}") for j in each)
         rows = self._rows([(node, str(j)) for j, node in enumerate(nodes)], names)
-        query = (
-            "SELECT node, y, COUNT(*), CASE"
-            f" {' '.join(f'WHEN GROUPING(k{j}) = 0 THEN {j}' for j in each)} END,"
-            f" {', '.join(f'k{j}' for j in each)} FROM (SELECT node, y,"
-            f" {', '.join(f'{key} AS k{j}' for j, key in enumerate(keys))} FROM {rows}) AS keyed"
-            f" GROUP BY GROUPING SETS ({', '.join(f'(node, y, k{j})' for j in each)})"
-        )
-        try:
-            for node, cell, count, j, *cells in self.source.db.stream(query):
+        # PostgreSQL would otherwise merge the steps, doubling the work with each.
+        fence = " OFFSET 0" * (self.source.db.engine == "PostgreSQL")
+        for step in range(1 if all(d.low is d.high for d in domains) else HALVINGS):
+            keys = ", ".join(self._halved(domain, j, step) for j, domain in enumerate(domains))
+            rows = f"(SELECT node, y, {keys} FROM {rows}{fence}) AS step{step}"
+        which = " ".join(f"WHEN GROUPING(k{j}) = 0 THEN {j}" for j in each)
+        listed, sets = (", ".join(map(form.format, each)) for form in ("k{}", "(node, y, k{})"))
+        query = f"SELECT node, y, COUNT(*), CASE {which} END, {listed} FROM {rows}"
+        with self.source.unchanged():
+            for node, cell, count, j, *cells in self.source.db.stream(
+                f"{query} GROUP BY GROUPING SETS ({sets})"
+            ):
                 if (label := self.target.read(cell)) is not None:
-                    bucket = cells[j]
-                    if domains[j].low is domains[j].high:
-                        bucket = self._bucket[columns[j]][self.columns[names[j]].read(bucket)]
-                    yield node, columns[j], bucket, label, count
-        except KeyError:
-            raise self.source.changed() from None
+                    yield node, columns[j], self._bucket_of(columns[j], cells[j]), label, count
+
+    def _bucket_of(self, column: int, key: Any) -> int:
+        domain = self.domains[column]
+        if domain.low is domain.high or key is None:
+            return self._bucket[column][self.columns[domain.column.name].read(key)]
+        return min(int(key), len(domain.low)) - 1
 
     def exact(self, asks: Sequence[Ask]) -> list[Answer]:
         if not asks:
@@ -153,13 +153,11 @@ class DatabaseCounter:
         found: list[dict[Any, list[int]]] = [
             defaultdict(lambda: [0] * len(self.totals)) for _ in asks
         ]
-        try:
+        with self.source.unchanged():
             for j, cell, count, *cells in self.source.db.stream(query):
                 if (label := self.target.read(cell)) is not None:
                     name = asks[j].column
                     found[j][self.columns[name].read(cells[names.index(name)])][label] += count
-        except KeyError:
-            raise self.source.changed() from None
         answers = []
         for ask, counts in zip(asks, found):
             values = sorted(counts, key=lambda value: (value is None, value))
@@ -175,16 +173,10 @@ class DatabaseCounter:
         if ask.low is None:
             return str(number)
         stored = self.columns[ask.column]
-        dialect = stored.field.dialect
-        spell = (
-            dialect.day_literal.format
-            if isinstance(ask.low, str)
-            else lambda x: dialect.literal(float(x))
-        )
         # Infinity is read as the largest double, so a window that ends there has no end.
         ends = [(">=", ask.low), ("<=", ask.high)]
         tests = [
-            f"{stored.value} {sign} {spell(end)}"
+            f"{stored.value} {sign} {self._literal(end)}"
             for sign, end in ends
             if end not in (LARGEST, -LARGEST)
         ]

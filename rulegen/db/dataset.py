@@ -87,14 +87,12 @@ class DatabaseDataset:
             for row in db.stream(f"SELECT * FROM ({grouped}) AS drawn WHERE n > 0")
             for _ in range(int(row[-1]))
         ]
-        try:
+        with self.source.unchanged():
             features = [
                 feature_of(p.column, [s.read(row[j]) for row in found])
                 for j, (p, s) in enumerate(zip(self.profiles, columns))
             ]
             labels = np.array([self.labels.read(row[-2]) for row in found], dtype=np.intp)
-        except KeyError:
-            raise self.source.changed() from None
         return Table(features, self.target, self.classes, labels)
 
     def tally(self, rule_set: RuleSet) -> list[Counts]:

@@ -117,10 +117,8 @@ class Saved:
         rows = self.source.db.rows(
             f"SELECT {values} FROM {self.source.rows} WHERE {where} LIMIT {most}"
         )
-        try:
+        with self.source.unchanged():
             return {
                 name: feature_of(self.rule_set.column[name], [stored.read(row[j]) for row in rows])
                 for j, (name, stored) in enumerate(self.columns.items())
             }, len(rows)
-        except KeyError:
-            raise self.source.changed() from None

@@ -1,7 +1,8 @@
 """A column inside a database: the SQL for its value, and for a test on it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -89,6 +90,14 @@ class Source:
             f"{self.name} changed while rulegen was reading it. Run again on a copy, or on a "
             "--query that picks rows which stay as they are."
         )
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Around looking up cells, which were all listed at the start."""
+        try:
+            yield
+        except KeyError:
+            raise self.changed() from None
 
     def kind(self, name: str) -> Kind:
         return next(

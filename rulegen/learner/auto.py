@@ -11,6 +11,7 @@ from rulegen.data.raw import Array
 from rulegen.learner.counter import Branch, Counter, Tally
 from rulegen.learner.criteria import entropy, errors, pessimistic
 from rulegen.learner.grow import Choice, grow
+from rulegen.learner.luck import luck
 from rulegen.learner.options import Options
 from rulegen.learner.prune import Cost, cheapest, leaves_of
 from rulegen.learner.screening import point_out_leak
@@ -18,8 +19,6 @@ from rulegen.learner.splits import Offers, Search
 
 # A leaf is charged this many errors for each unit of the square root of the table's noise.
 LEAF_CHARGE = 0.17
-# Bits for each doubling of the ways that a column could have been split.
-CUT_CHARGE, GROUP_CHARGE = 1.0, 1.5
 # Bits of credit, at most, for a column that did well further up, where there were more rows.
 CREDIT = 3.0
 # In tables of at most this many cells, each path may once follow a close runner-up as well.
@@ -90,7 +89,6 @@ class Grower:
     def __post_init__(self) -> None:
         domains, least = self.counter.domains, self.options.min_leaf or 1
         self.search = Search(grouped=self.grouped, least=least, floor=least)
-        self.charge = np.array([CUT_CHARGE if d.ordered else GROUP_CHARGE for d in domains])
         self.names = [domain.column.name for domain in domains]
         # Ties go by name, so that the order of the columns has no say.
         self.by_name = np.array(sorted(range(len(domains)), key=self.names.__getitem__), dtype=int)
@@ -103,7 +101,7 @@ class Grower:
         if self.grouped and not self.forced and not tally.nodes[0].depth:
             point_out_leak(tally, self.counter.domains)
         offers = Offers(tally, self.counter.domains, self.search)
-        net, wrong = offers.gain - self.charge * np.log2(offers.tried), errors(offers.totals)
+        net, wrong = offers.gain - luck(offers), errors(offers.totals)
         # On noise, the best of many columns still gains a few bits. It could not pay for a leaf.
         needed = np.maximum(1 + 1e-9, LEAF_CHARGE * np.sqrt(np.maximum(wrong, self.wrong / 4)))
         allowed = offers.gain >= (self.options.min_gain or 0) * offers.rows[:, None]

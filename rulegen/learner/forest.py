@@ -9,6 +9,7 @@ from rulegen.data.raw import Array
 from rulegen.data.table import Feature, Table
 from rulegen.learner.counter import Branch, Tally
 from rulegen.learner.grow import Choice, chosen, grow
+from rulegen.learner.luck import luck
 from rulegen.learner.memory import MemoryCounter
 from rulegen.learner.splits import Offers, Search
 
@@ -27,7 +28,7 @@ def plant(table: Table, random: np.random.Generator) -> list[Branch]:
 
     def choose(tally: Tally) -> list[Choice]:
         offers = Offers(tally, counter.domains, Search(grouped=True))
-        net = offers.gain - np.log2(offers.tried)
+        net = offers.gain - luck(offers)
         # A column that is not drawn still serves where no drawn one can.
         drawn = np.where(random.random(net.shape) < COLUMN_SHARE, 1, 1e-3)
         return chosen(offers, np.where(net > NEEDED_BITS + 1e-9, net * drawn, -np.inf))
