@@ -1,0 +1,195 @@
+"""The examples, the docs and the saved formats stay true."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import jinja2
+import jsonschema
+import pytest
+import typer.main
+from helpers import LOANS, PENGUINS, ROOT, WEATHER, cli, examples, need, refused, save
+from hypothesis import given
+from strategies import OPTIONS, tables
+from tables import customers_file
+
+import rulegen
+from rulegen.check.probes import probe_rows
+from rulegen.cli.commands import app
+from rulegen.emit import literals
+
+TABLES = {
+    WEATHER: [],
+    LOANS: ["--target", "類型"],
+    PENGUINS: ["--target", "species", "--missing", "NA"],
+}
+SCHEMA = json.loads((ROOT / "docs/rule-file.schema.json").read_text())
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("table", TABLES, ids=lambda table: table.stem)
+@pytest.mark.parametrize("extension", ["txt", "tree", "py", "sql", "json"])
+def test_the_outputs_are_current(table, extension):
+    name = f"rules.{extension}"
+    cli("compile", table, *TABLES[table], "-o", name)
+    if os.environ.get("UPDATE"):
+        shutil.copy(name, table.parent)
+    assert Path(name).read_bytes() == (table.parent / name).read_bytes()
+
+
+def test_generated_python_passes_the_linters():
+    awkward = [
+        ["l", "Class", "when", "n", "y"],
+        *[
+            [a, f"{b},5 €", f"{c}/1/2024", n, a + b + c + n > 45]
+            for a in (1, 2)
+            for b in (3, 4)
+            for c in (20, 21)
+            for n in (19, 20)
+        ]
+        * 3,
+    ]
+    models = [
+        rulegen.learn(customers_file(), simplify=s, missing=m)
+        for s, m in ((False, ()), (True, "-1"))
+    ]
+    models += [
+        rulegen.learn(save("t.csv", awkward), algorithm="id3"),
+        rulegen.learn(WEATHER, max_rules=1),
+    ]
+    for j, model in enumerate(models):
+        for layout in ("flat", "nested"):
+            save(f"rules_{layout}{j}.py", model.emit("python", layout=layout))
+    for tool in (
+        ["black", "--check"],
+        ["ruff", "check", "--isolated", "--target-version", "py39"],
+        ["mypy", "--strict"],
+    ):
+        done = subprocess.run(
+            [sys.executable, "-m", *tool, "."], capture_output=True, text=True, check=False
+        )
+        assert not done.returncode, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    "saved", sorted(ROOT.glob("tests/fixtures/*.json")), ids=lambda path: path.stem
+)
+def test_a_file_of_every_format_version_opens_whole(saved):
+    """These files are never written again."""
+    old, done = json.loads(saved.read_text(encoding="utf-8")), cli("compile", saved, "--to", "json")
+    assert json.loads(done.out) == old
+    assert len(done.err.splitlines()) == 1
+    jsonschema.validate(old, SCHEMA)
+    cli("verify", saved)
+
+
+@examples(25)
+@given(tables(), OPTIONS)
+def test_rule_files_fit_the_schema(table, options):
+    saved, validator = (
+        json.loads(table.learn(**options).emit("json")),
+        jsonschema.Draft202012Validator(SCHEMA),
+    )
+    validator.validate(saved)
+    saved["fallbacks"][0]["when"].append({"column": "x", "in": [], "above": 1})
+    assert not validator.is_valid(saved)
+
+
+@pytest.mark.parametrize("simplify", [False, True])
+def test_the_c_example_agrees_with_the_reference_evaluator(simplify):
+    save(
+        "t.csv",
+        Path(customers_file()).read_text().replace("max", 'é""??/\\').replace("calls", "calls\\"),
+    )
+    model = rulegen.learn("t.csv", simplify=simplify)
+    rule_set, blank = model._rule_set, {"numeric": "NAN", "boolean": "-1"}
+    rows = probe_rows(rule_set)
+    cells = [
+        ", ".join(
+            blank.get(c.kind, "0") if row.get(c.name) is None else literals.c(row[c.name])
+            for c in rule_set.columns
+        )
+        for row in rows
+    ]
+    calls = "".join(
+        f'a = predict(&(struct row){{{row}}}); printf("%s %s\\n", a.rule, a.label);\n'
+        for row in cells
+    )
+    code = model.emit(template=ROOT / "examples/templates/function.c.j2")
+    save("rules.c", f"{code}#include <stdio.h>\nint main(void) {{ struct answer a;\n{calls}}}\n")
+    subprocess.run(
+        [need("cc"), "-std=c99", "-Wall", "-Werror", "rules.c", "-o", "rules"], check=True
+    )
+    found = subprocess.run(["./rules"], capture_output=True, text=True, check=True).stdout
+    assert found.splitlines() == [f"{rule.id} {rule.then}" for rule in map(rule_set.match, rows)]
+
+
+def test_the_dbt_example_keeps_braces_as_text(duckdb):
+    rows = [{"c": value, "y": value} for value in ("{{ 1 + 1 }}", "{% endraw %}", "{# x")]
+    model = rulegen.learn(rows, algorithm="id3").emit(
+        template=ROOT / "examples/templates/dbt_model.sql.j2", dialect="duckdb"
+    )
+    duckdb.load({"c": "nominal"}, rows)
+    found = duckdb.run(
+        jinja2.Template(model).render(config=lambda **given: "", ref=lambda name: "t")
+    )
+    assert [row[1:] for row in found] == [(row["c"], row["y"]) for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("template", "message"),
+    [
+        ("ok\n{{ rulez }}", "line 2: 'rulez' is undefined"),
+        ("\n\n{% for %}", "line 3"),
+        ("{{ 1 / 0 }}", "division by zero"),
+    ],
+)
+def test_a_broken_template_is_named_with_its_line(template, message):
+    assert message in refused("compile", WEATHER, "--template", save("t.j2", template))
+
+
+def test_the_walk_through_runs():
+    need("sqlite3")
+    shutil.copytree(ROOT / "examples", "examples")
+    blocks = re.findall(
+        r"```sh\n(.*?)```", (ROOT / "docs/walk-through.md").read_text(encoding="utf-8"), re.DOTALL
+    )
+    script = f'rulegen() {{ "{sys.executable}" -m rulegen "$@"; }}\n' + "".join(blocks)
+    done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True, check=False)
+    assert not done.returncode, done.stdout + done.stderr
+    assert done.stdout.endswith(
+        "".join(sorted(f"{r.id}|{r.then}|{r.rows}\n" for r in rulegen.load("rules.json").rules))
+    )
+
+
+def test_the_readme_shows_real_output():
+    shown = re.findall(
+        r"```(?:text|python|sql)\n(.*?)```", PAGES[0].read_text(encoding="utf-8"), re.DOTALL
+    )
+    real = "".join(cli("compile", WEATHER, "--to", to).out for to in ("text", "python", "sql"))
+    assert shown
+    assert all(block in real for block in shown)
+
+
+def test_the_docs_mention_every_command_option_and_package_and_their_links_work():
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    for name, command in typer.main.get_command(app).commands.items():
+        assert f"rulegen {name}" in manual
+        assert not [
+            o
+            for p in command.params
+            for o in p.opts
+            if o[0] == "-" and not re.search(rf"{o}\b", manual)
+        ]
+    assert not [
+        p.name
+        for p in ROOT.glob("rulegen/[a-z]*")
+        if p.name != "py.typed" and f"rulegen/{p.name}" not in manual
+    ]
+    for page in PAGES:
+        links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+        assert not [link for link in links if not (page.parent / link).exists()]
