@@ -64,6 +64,11 @@ def test_the_form_agrees_with_the_reference_evaluator(opened, simplify):
     assert found == [[model._rule_set.match(row).id] * 2 for row in rows]
 
 
+def test_the_columns_that_matter_most(opened):
+    shares = opened(rulegen.learn(WEATHER)).inner_text("#importance table").split()
+    assert shares == ["windy", "36.9%", "humidity", "36.9%", "outlook", "26.2%"]
+
+
 def test_markup_stays_text(opened):
     name, values = (
         "<script>alert(1)</script>",

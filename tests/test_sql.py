@@ -109,6 +109,8 @@ def test_raw_text_is_read_as_the_training_file_was(engine, pattern):
     )
     load_csv(engine, "t.csv", header, typed=False)
     recounted(engine, model, untyped=True)
+    model.save("rules.json")
+    cli("verify", "rules.json", "--db", engine.url, "--untyped")
 
 
 @cache

@@ -13,7 +13,7 @@ def wrap(text: str, width: int, indent: str = "") -> list[str]:
     lines: list[str] = []
     for paragraph in text.split("\n"):
         line = ""
-        for word in re.findall(r" *[^ ]+", paragraph):
+        for word in re.findall(r" *(?:or missing\)?|[^ ]+)", paragraph):
             if line and cell_len(line + word) > width:
                 lines.append(line)
                 line, word = "", indent + word.lstrip(" ")

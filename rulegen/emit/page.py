@@ -1,6 +1,7 @@
 """The HTML target: one file to review the rules in, and to try a case."""
 
-from collections import Counter
+import math
+from collections import defaultdict
 from typing import Any
 
 from rulegen.emit import code, literals, words
@@ -8,21 +9,35 @@ from rulegen.emit.listing import listing
 from rulegen.emit.render import render
 from rulegen.emit.settings import Settings
 from rulegen.model.columns import Column, show
-from rulegen.model.rules import RuleSet
+from rulegen.model.rules import Counts, RuleSet, add
 from rulegen.model.tree import places
 
 MOST_OPEN_RULES = 30
 MOST_CLASSES_IN_MATRIX = 30
 
 
-def _usage(rule_set: RuleSet) -> list[tuple[str, float]]:
-    """For each column, the share of rows whose rule tests it."""
-    rows: Counter[str] = Counter()
-    for rule in rule_set.rules:
-        rows.update({test.column: sum(rule.counts or ()) for test in rule.when})
-    return [
-        (name, count / max(sum(rule_set.totals or ()), 1)) for name, count in rows.most_common()
-    ]
+def _bits(counts: Counts) -> float:
+    return sum(n * math.log2(sum(counts) / n) for n in counts if n)
+
+
+def _importance(rule_set: RuleSet) -> list[tuple[str, float]]:
+    """Each column's share of the information gained. A list's rule shares its own equally."""
+    gain: defaultdict[str, float] = defaultdict(float)
+    for place in places(rule_set) if rule_set.tree else ():
+        if place.children and (test := place.children[0].node.test):
+            parts = [child.node.counts for child in place.children]
+            gain[test.column] += _bits(add(parts)) - sum(map(_bits, parts))
+    later = rule_set.fallbacks[-1].counts or ()
+    for rule in reversed(rule_set.everything[:-1] if rule_set.ordered else ()):
+        own, both = rule.counts or (), add([rule.counts or (), later])
+        for test in rule.when:
+            gain[test.column] += (_bits(both) - _bits(own) - _bits(later)) / len(rule.when)
+        later = both
+    total = sum(gain.values())
+    return sorted(
+        ((name, bits / total) for name, bits in gain.items() if bits > 1e-9),
+        key=lambda item: -item[1],
+    )
 
 
 def _field(column: Column, rule_set: RuleSet) -> dict[str, Any]:
@@ -47,9 +62,9 @@ def html(rule_set: RuleSet, settings: Settings) -> str:
         rule_set=rule_set,
         listing=listing(rule_set, settings),
         places=places(rule_set) if rule_set.tree else [],
-        open_depth=10**6 if len(rule_set.rules) <= MOST_OPEN_RULES else 3,
+        large=len(rule_set.rules) > MOST_OPEN_RULES,
         confusion=known and len(rule_set.classes) <= MOST_CLASSES_IN_MATRIX and rule_set.confusion,
-        usage=_usage(rule_set) if known else [],
+        importance=_importance(rule_set) if known else [],
         fields=[_field(column, rule_set) for column in rule_set.used],
         names=literals.javascript([column.name for column in rule_set.used]),
         javascript=code.javascript(rule_set, settings),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rulegen.emit.dialects import Dialect
 from rulegen.errors import quoted
-from rulegen.model.columns import BLANKS, BOOLEAN_WORDS, BOOLEANS, NUMBER, Column, clean
+from rulegen.model.columns import BLANKS, BOOLEAN_WORDS, BOOLEANS, NO_VALUE, NUMBER, Column, clean
 from rulegen.model.conditions import Condition
 
 
@@ -97,7 +97,8 @@ class Field:
             return cell
         if self.untyped:
             for marker in column.missing:
-                if column.kind == "date" or not NUMBER.fullmatch(marker):
+                as_number = column.kind == "numeric" and NUMBER.fullmatch(marker)
+                if not as_number and marker.upper() not in NO_VALUE:
                     cell = text = f"NULLIF({text}, {dialect.literal(marker)})"
         if column.kind == "date":
             return self._day(text) if self.untyped else dialect.day.format(c=cell)
@@ -113,7 +114,7 @@ class Field:
         changes |= {",": "."} if column.decimal == "," else {}
         for old, new in changes.items():
             cell = text = f"REPLACE({text}, {dialect.literal(old)}, '{new}')"
-        if changes and dialect.always_untyped:  # a stored 2.5 must keep its point
+        if cell != self.name and dialect.always_untyped:  # a stored number must stay as it is
             cell = f"IIF(TYPEOF({self.name}) = 'text', {cell}, {self.name})"
         value = dialect.to_number.format(c=cell, t=text)
         return f"({value})" if value.startswith("CASE") else value
