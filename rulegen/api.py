@@ -6,7 +6,8 @@ from html import escape
 from typing import Any, NamedTuple
 
 from rulegen import pipeline
-from rulegen.data import scoring, sources
+from rulegen.check.observe import answer
+from rulegen.data import sources
 from rulegen.data.raw import Reading
 from rulegen.data.training import Selection
 from rulegen.emit import targets, words
@@ -90,10 +91,7 @@ class Model:
         raw = sources.read(rows, Reading())
         if not len(raw):
             return []
-        features = scoring.saved_features(raw, self._rule_set, Reading())
-        return [
-            self._records[j] for j in scoring.fired(self._rule_set, features, len(raw)).tolist()
-        ]
+        return [self._records[j] for j in answer(self._rule_set, raw, Reading()).tolist()]
 
     def predict(self, rows: Any) -> list[Label]:
         """The label for each row."""

@@ -49,6 +49,7 @@ def test_a_failed_run_leaves_the_old_file(monkeypatch):
         (["compile", "rules.json", "--to", "sql", "-o", "rules.json"], "would overwrite"),
         (["predict", "rules.json", "t.tsv", "-o", "t.tsv"], "would overwrite"),
         (["compile", "t.tsv", "-o", "no/such/rules.py"], "Cannot write"),
+        (["compile", "t.tsv", "-o", "rules.xlsx"], "cannot write .xlsx"),
         (["compile", "t.tvs"], "Closest match: 't.tsv'"),
         (["compile", "t.tsv", "--to", "pyton"], "Closest match: 'python'"),
         (["compile", "t.tsv", "--dialect", "mysql"], "use --to sql"),
@@ -84,7 +85,7 @@ def test_predict_adds_to_the_rows_as_they_are():
         ["yes", "0.6429", "F2"],
     ]
     assert list(csv.reader(io.StringIO(done.out))) == [a + b for a, b in zip(rows, added)]
-    assert "1 by a fallback" in done.err
+    assert "1 of 2 rows fell to a fallback, as where 'outlook' is 'foggy'" in done.err
     assert "--as NAME" in refused("predict", "rules.json", save("again.csv", done.out))
     cli("predict", "rules.json", "again.csv", "--as", "second", "-o", "out.tsv")
     assert read_rows("out.tsv")[0]["second_rule_id"] == "R4"

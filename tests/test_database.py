@@ -92,6 +92,11 @@ def test_a_sample_is_announced_and_the_figures_count_every_row(
 def test_duckdb_reads_a_csv_file_as_rulegen_does():
     save("t.csv", customers())
     assert saved(rulegen.learn("duckdb://", table="t.csv")) == saved(rulegen.learn("t.csv"))
+    save("t.csv", [[*row[:2], row[2] or " ", row[-1]] for row in customers()])
+    assert (
+        rulegen.learn("duckdb://", table="t.csv", numeric="charges").rules
+        == rulegen.learn("t.csv").rules
+    )
 
 
 @on("sqlite", "duckdb", "postgres", "mysql", "spark")

@@ -69,6 +69,17 @@ def test_a_model_shows_itself_gives_records_and_pickles():
     assert pickle.loads(pickle.dumps(model)).emit("python") == model.emit("python")
 
 
+def test_what_a_frame_hides_gets_a_note(caplog):
+    frame = pd.read_csv(WEATHER, sep="\t")
+    rulegen.learn(frame.set_index("windy"))
+    rulegen.learn([{"a": 1, "y": 0}, {"A": 2, "y": 1}], "y")
+    assert "The index 'windy'" in caplog.text
+    assert "no key 'a', 'A'" in caplog.text
+    assert rulegen.learn(frame.set_axis(range(5), axis=1), target=4).classes == ["no", "yes"]
+    with pytest.raises(rulegen.RulegenError, match="RuleClassifier"):
+        rulegen.learn(frame, frame.play)
+
+
 def test_bad_calls():
     model = rulegen.learn(WEATHER)
     assert model.predict([]) == []

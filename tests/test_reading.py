@@ -210,6 +210,11 @@ NUMBERS = "".join(f"{n * 1.5},{'AB'[n % 2]}\n" for n in range(30))
         ('x,y\n"1,234",A\n"2,500",B\n', "--decimal"),
         ("d,y\n01/02/2024,A\n03/04/2024,B\n", "--date-format '%d/%m/%Y' or '%m/%d/%Y'"),
         ("d,y\n2024-01-31,A\n2024-02-01,A\n2024-02-31,B\n", "line 4: '2024-02-31' is not a date"),
+        ("x;y\n1.250;A\n2.125;B\n", "--decimal"),
+        ("x\ty\n950\tA\n1.000\tB\n", "--decimal"),
+        ("x,y\n" + NUMBERS + "(5.00),A\n", "minus sign"),
+        ("x,y\n" + NUMBERS.replace(",", "%,") + "0.5,A\n", "'0.5' has no %"),
+        (b"SQLite format 3\0", "sqlite:///input"),
         ("a,y\n1,\n2,?\n", "has no values"),
         ("," * limits.COLUMNS + "y\n", "over the limit of 20,000"),
         ("a,y\n" + "x" * (limits.CELL_CHARACTERS + 1) + ",A\n", "line 2: a cell is over the limit"),
@@ -233,6 +238,8 @@ def test_bad_input_gets_one_message_that_says_where(content, message):
         ("c,y\nsunny,A\nsunny,A\nSunny,B\n", "line 4: 'Sunny' and 'sunny'"),
         ("c,y\nEU,A\nNA,B\n", "--missing 'NA'"),
         (NUMBERS, "--no-header"),
+        ("born,y\n15/03/40,A\n16/03/99,B\n", "1969 to 2068"),
+        ("code,y\n1234567890123456781,A\n1234567890123456782,B\n", "more digits"),
         ("c,y\na,A\nb,\nb,B\n", "line 3: left out 1 row"),
         ("c,y\n" + "".join(f"a,{n * 1.1}\n" for n in range(30)), "like a measurement"),
         ("c,y\n" + "".join(f"a,id{n}\n" for n in range(30)), "like an ID"),
@@ -240,6 +247,11 @@ def test_bad_input_gets_one_message_that_says_where(content, message):
 )
 def test_what_is_probably_not_meant_gets_a_note(content, message):
     assert message in cli("compile", save("t.csv", content)).err
+
+
+def test_percentages_without_their_sign_get_a_note():
+    cli("compile", save("t.csv", CELLS["percent"]), "-o", "rules.json")
+    assert "has no % signs" in cli("predict", "rules.json", save("t.xlsx", SAVED["xlsx"])).err
 
 
 def test_kinds():

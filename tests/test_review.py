@@ -221,7 +221,7 @@ def edited(change, source=WEATHER):
 def test_diff_sees_meaning_and_not_wording():
     out = cli("diff", "old.json", edited(lambda saved: saved["rules"].pop(0)), WEATHER).out
     assert "Equivalent" in out
-    assert "another rule id: R1" in out
+    assert "another rule id: those of R1" in out
     out = cli(
         "diff",
         "old.json",
@@ -259,6 +259,12 @@ def test_an_edit_wins_and_its_figures_are_unknown_until_recounted():
     model = rulegen.load("new.json")
     assert [(r.id, r.rows, r.correct) for r in model.rules[:2]] == [("R6", 6, 3), ("R1", 2, 2)]
     assert not re.search("edited|unknown", cli("compile", "new.json").err)
+
+
+def test_reordered_classes_and_a_misspelt_value_are_noticed():
+    assert "unknown" in cli("compile", edited(lambda saved: saved["classes"].reverse())).out
+    misspelt = edited(lambda saved: saved["rules"][0]["when"][0].update({"in": ["Overcast"]}))
+    assert "never has 'Overcast'" in cli("compile", misspelt, "--data", WEATHER).err
 
 
 def test_recounting_a_tree_keeps_it():

@@ -6,7 +6,7 @@ from itertools import islice
 
 from rulegen.data import scoring
 from rulegen.data.raw import Raw, Reading
-from rulegen.errors import plural, quoted, some
+from rulegen.errors import quoted, some
 from rulegen.model.columns import Column, Label
 from rulegen.model.conditions import Condition
 from rulegen.model.regions import Box, Space, When, pieces
@@ -83,19 +83,19 @@ def compare(old: RuleSet, new: RuleSet) -> Difference:
             parts = list(islice(space.outside(box, avoid), 1 if same else MOST_PARTS + 1))
             if same and parts:
                 renamed |= {before.id} if before.id != after.id else set()
-                reweighted |= {before.id} if _shares(before, old) != _shares(after, new) else set()
+                known = before.counts and after.counts
+                if known and _shares(before, old) != _shares(after, new):
+                    reweighted.add(before.id)
             elif len(parts) > MOST_PARTS:
                 unless = list(dict.fromkeys(map(tuple, avoid)))
                 regions.append(Region(before, after, list(box.values()), list(unless)))
             else:
                 regions += [Region(before, after, list(part.values()), []) for part in parts]
-    notes = [
-        f"Some rows of {plural(len(ids), 'old rule')} keep their label but get {what}: "
-        + some((rule.id for rule in old.everything if rule.id in ids), 8).replace("'", "")
-        + "."
-        for ids, what in ((renamed, "another rule id"), (reweighted, "other probabilities"))
-        if ids
-    ]
+    notes = []
+    for ids, what in ((renamed, "another rule id"), (reweighted, "other probabilities")):
+        if listed := [rule.id for rule in old.everything if rule.id in ids]:
+            which = ", ".join(listed[:8]) + ", …" * (len(listed) > 8)
+            notes.append(f"Some rows keep their label but get {what}: those of {which}.")
     if old.target != new.target:
         notes.append(f"The target was {quoted(old.target)} and is now {quoted(new.target)}.")
     return Difference(regions, _read_differently(old, new), notes)

@@ -11,7 +11,7 @@ from rulegen.data.raw import Array, Raw, Reading, matching
 from rulegen.data.table import Feature
 from rulegen.data.training import position_or_name
 from rulegen.db.saved import Saved
-from rulegen.errors import RulegenError, note, quoted, some
+from rulegen.errors import RulegenError, note, plural, quoted, some
 from rulegen.model.columns import Label, Value
 from rulegen.model.conditions import Condition
 from rulegen.model.rules import Counts, RuleSet
@@ -57,6 +57,24 @@ def observe(
     counts = scoring.cross(fired, len(rule_set.everything), labels, len(classes) or 1)
     fallen = np.flatnonzero(fired >= len(rule_set.rules))
     return Observed(rule_set, classes, counts, _causes(rule_set, features, fallen))
+
+
+def answer(rule_set: RuleSet, raw: Raw, reading: Reading) -> Array:
+    """The position of the rule that answers each row. Fallbacks do not answer silently."""
+    features = scoring.saved_features(raw, rule_set, reading)
+    fired = scoring.fired(rule_set, features, len(raw))
+    fallen = np.flatnonzero(fired >= len(rule_set.rules))
+    if len(fallen) and has_fallbacks(rule_set):
+        causes = _causes(rule_set, features, fallen[:MOST_ROWS_FETCHED]).most_common(3)
+        named = ", ".join(
+            f"{quoted(c)} is {'missing' if v is None else quoted(v)}" for (c, v), _ in causes
+        )
+        note(
+            f"{len(fallen):,} of {plural(len(raw), 'row')} fell to a fallback"
+            + f", as where {named}" * bool(named)
+            + "."
+        )
+    return fired
 
 
 def observe_database(rule_set: RuleSet, table: Saved) -> Observed:
@@ -113,6 +131,13 @@ def recount(rule_set: RuleSet, raw: Raw, reading: Reading) -> RuleSet:
         return tuple(np.bincount(labels[rows], minlength=len(classes)).tolist())
 
     counts = observe(rule_set, features, classes, labels).counts
+    for rule in (rule for rule, own in zip(rule_set.rules, counts) if not any(own)):
+        absent = [v for t in rule.when for v in t.values if v not in features[t.column].values]
+        note(
+            f"{rule.id} answers no row of {raw.name}"
+            + f", which never has {some(absent)}" * bool(absent)
+            + "."
+        )
     if not rule_set.ordered:  # a tree's fallback has the figures of its whole node
         counts[len(rule_set.rules) :] = [within(rule.when) for rule in rule_set.fallbacks]
     nodes = (

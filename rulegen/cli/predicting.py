@@ -8,22 +8,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen import pipeline
+from rulegen.check.observe import answer
 from rulegen.cli import terminal
-from rulegen.data import scoring, sources
+from rulegen.data import sources
 from rulegen.data.raw import Reading
 from rulegen.emit.sql import output_names
+from rulegen.emit.targets import NOT_TEXT
 from rulegen.errors import RulegenError, note, plural, progress, quoted, some
 from rulegen.model.columns import show
 from rulegen.model.rules import Rule
-
-BY_EXTENSION = {".csv": ",", ".tsv": "\t"}
 
 
 def run(rules: str, data: str, output: str | None, given: dict[str, Any]) -> None:
     terminal.protect(output, rules, data)
     suffix = PurePath(output or "").suffix.lower()
-    if suffix in (".xlsx", ".xls", ".parquet", ".json", ".gz", ".arff"):
-        raise RulegenError(f"predict writes text, not {suffix}. Name a .csv or .tsv file.")
+    if suffix in (*NOT_TEXT, ".json", ".arff"):
+        raise RulegenError(
+            f"predict writes delimited text, not {suffix}. Name a .csv or .tsv file."
+        )
     rule_set, reading = pipeline.load(sources.open_file(rules)), pipeline.gather(Reading, given)
     progress("reading")
     raw = sources.read(data, reading)
@@ -32,7 +34,7 @@ def run(rules: str, data: str, output: str | None, given: dict[str, Any]) -> Non
         raise RulegenError(
             f"{raw.name} has a column {some(taken)} already. Name the answer with --as NAME."
         )
-    fired = scoring.fired(rule_set, scoring.saved_features(raw, rule_set, reading), len(raw))
+    fired = answer(rule_set, raw, reading)
 
     def cell(rule: Rule, role: str) -> str:
         if role in ("prediction", "rule_id"):
@@ -44,14 +46,10 @@ def run(rules: str, data: str, output: str | None, given: dict[str, Any]) -> Non
         name: pa.array([cell(rule, role) for rule in rule_set.everything]).take(fired)
         for role, name in names.items()
     }
-    delimiter = BY_EXTENSION.get(suffix, raw.delimiter.replace(" ", "\t"))
+    by_extension = {".csv": ";" if raw.delimiter == ";" else ",", ".tsv": "\t"}
+    delimiter = by_extension.get(suffix, raw.delimiter.replace(" ", "\t"))
     terminal.write(_delimited(pa.table(raw.cells | answers), delimiter), output)
-    fallen = 0 if rule_set.options.get("simplify") else int((fired >= len(rule_set.rules)).sum())
-    note(
-        f"Predicted {quoted(rule_set.target)} for {plural(len(raw), 'row')}"
-        + f", {fallen:,} by a fallback" * bool(fallen)
-        + "."
-    )
+    note(f"Predicted {quoted(rule_set.target)} for {plural(len(raw), 'row')}.")
 
 
 def _delimited(table: Any, delimiter: str) -> Iterator[bytes]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.data.raw import Raw, check_names, check_width
-from rulegen.errors import RulegenError
+from rulegen.errors import RulegenError, note, some
 from rulegen.model.columns import Kind, as_text
 
 
@@ -17,6 +17,8 @@ def read(source: Any) -> Raw:
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         # Column by column: one mixed column must not fail the frame, and the index is no column.
         names = [str(name) for name in source.columns]
+        if index := [n for n in source.index.names if n is not None and n not in names]:
+            note(f"The index {some(index)} is not a column. To use it, call reset_index().")
         return _raw("the table", names, [array(source.iloc[:, j]) for j in range(len(names))])
     if hasattr(source, "__arrow_c_stream__") and not hasattr(source, "dtype"):
         table = pa.table(source)
@@ -28,6 +30,8 @@ def read(source: Any) -> Raw:
             "or a list of dicts; a single row goes in a list."
         )
     keys = list(dict.fromkeys(key for row in rows for key in row))
+    if uneven := [key for key in keys if not all(key in row for row in rows)]:
+        note(f"Some rows have no key {some(uneven)}, which counts as missing there.")
     columns = [array([row.get(key) for row in rows]) for key in keys]
     # Such rows often come from csv.DictReader, so their text may be numbers.
     return _raw("the table", [str(key) for key in keys], columns, typed=False, rows=len(rows))

@@ -32,9 +32,14 @@ def header_hint(raw: Raw) -> None:
 
 
 def value_hints(feature: Feature, raw: Raw) -> None:
+    name = quoted(feature.column.name)
+    if "%y" in feature.column.date_format:
+        note(
+            f"{raw.name}: {name} has two-digit years, read as 1969 to 2068. If that is wrong, write"
+            " all four."
+        )
     if feature.column.kind != "nominal" or len(feature.values) > 1000:
         return
-    name = quoted(feature.column.name)
 
     def where(code: int) -> str:
         return raw.where(int((feature.codes == code).argmax()))

@@ -1,15 +1,17 @@
 """Decide each column's kind, and speak up where a few cells spoil it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rulegen.data.cells import Cells
 from rulegen.data.dates import SHAPE, date_column
 from rulegen.data.numbers import Numbers, shared_unit
 from rulegen.errors import RulegenError, note, quoted
-from rulegen.model.columns import Column, Kind
+from rulegen.model.columns import NUMBER, Column, Kind
 
 # With more distinct numbers than this, a column is a measurement rather than `2, 4, more`.
 FEW = 10
@@ -79,6 +81,15 @@ def _is_numeric(numbers: Numbers) -> bool:
             )
         return False
     if fits.all():
+        if (
+            pc.max(pc.binary_length(cells.texts)).as_py() > 16
+            and (long := cells.matches(r"^\d{17,}$")).any()
+        ):
+            where, text = cells.example(long)
+            note(
+                f"{where}: {quoted(text)} has more digits than a number keeps. If {name} holds"
+                " codes, use --nominal."
+            )
         return True
     stray_share = cells.share(~fits)
     wordless = stray_share < 0.6 and not (cells.matches(r"\pL") & ~fits).any()
@@ -97,6 +108,13 @@ def _refuse_strays(numbers: Numbers, advice: str) -> None:
     if not numbers.fits.all():
         cells = numbers.cells
         where, text = cells.example(~numbers.fits)
+        if numbers.symbol == "%" and NUMBER.fullmatch(text):
+            raise RulegenError(
+                f"{where}: {quoted(text)} has no %, but other cells of {quoted(cells.name)} do."
+                " Write all alike."
+            )
+        if re.fullmatch(r"\(.*\d.*\)", text):
+            advice = "Save negative numbers with a minus sign, not in brackets."
         others = int((~numbers.fits).sum()) - 1
         more = f" (and {others:,} more)" if others else ""
         units = " Remove a row of units." if where == cells.raw.where(0) else ""

@@ -56,7 +56,7 @@ class Numbers:
         """Record the format. `usual` is the file's decimal mark, where that is known."""
         cells, decimal = self.cells, self.decimals[0]
         if len(self.decimals) == 2 and (unclear := cells.matches("[.,]") & self.fits).any():
-            if not usual and not self.plain:
+            if not usual and (not self.plain or self._points_may_group(unclear)):
                 where, text = cells.example(unclear)
                 raise RulegenError(
                     f"{where}: {quoted(text)} in {quoted(cells.name)} may have a decimal mark or "
@@ -69,6 +69,12 @@ class Numbers:
         marks = set("".join(inside.to_pylist())) - {decimal}
         thousands = "".join(mark for mark in THOUSANDS if mark in marks)
         return replace(column, decimal=decimal, thousands=thousands, symbols=self.symbol)
+
+    def _points_may_group(self, dotted: Array) -> bool:
+        """Semicolons go with decimal commas, and nobody writes decimals as 950 beside 1.000."""
+        bare = self.cells.matches("[1-9]") & ~dotted
+        padded = self.cells.matches("0$") & dotted
+        return self.cells.raw.delimiter == ";" or bool(bare.any() and padded.any())
 
 
 def shared_unit(cells: Cells) -> str | None:

@@ -11,9 +11,9 @@ from rulegen.data.cells import Cells
 from rulegen.data.dates import date_column
 from rulegen.data.numbers import Numbers
 from rulegen.data.raw import Array, Raw, Reading
-from rulegen.data.table import Feature, across_cores, encode
+from rulegen.data.table import CORRECT_IT, Feature, across_cores, encode
 from rulegen.data.training import labelled, look
-from rulegen.errors import RulegenError, some
+from rulegen.errors import RulegenError, note, quoted, some
 from rulegen.model import limits
 from rulegen.model.columns import Column, Kind, Label, show
 from rulegen.model.conditions import Condition
@@ -41,6 +41,11 @@ def saved_features(raw: Raw, rule_set: RuleSet, reading: Reading) -> dict[str, F
 def _as_spelt(
     cells: Cells, numbers: Numbers | None, saved: Column, decimal: str | None, dates: str | None
 ) -> Column:
+    if "%" in saved.symbols and not (numbers and numbers.symbol):
+        note(
+            f"{cells.raw.name}: {quoted(cells.name)} has no % signs, unlike in training, where 5% "
+            "was read as 5. A workbook stores it as 0.05, so export one as CSV."
+        )
     if numbers is None or not len(cells.texts):
         return saved
     plain = Column(saved.name, saved.kind, saved.missing)
@@ -117,7 +122,13 @@ def class_positions(
 def saved_labels(raw: Raw, rule_set: RuleSet, name: str) -> tuple[Raw, list[Label], Array]:
     """The rows that have a class, the classes, and each row's position among them."""
     column = replace(target_column(rule_set), name=name)
-    target = encode(Cells.of(raw, name, column.missing), column)
+    try:
+        target = encode(Cells.of(raw, name, column.missing), column)
+    except RulegenError as error:
+        problem = str(error).removesuffix(CORRECT_IT)
+        raise RulegenError(
+            f"{problem}The rules answer {some(rule_set.classes)}; spell the classes so."
+        ) from None
     known = labelled(raw, target)
     classes, positions = class_positions(rule_set, target.values.tolist(), raw.name)
     return (

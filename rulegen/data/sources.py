@@ -99,6 +99,11 @@ def _read_file(file: File, reading: Reading) -> Raw:
         raise RulegenError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
     if data.startswith(b"PAR1") and b"\0" in data[:4096]:
         return frames.read_parquet(data, name)
+    if data.startswith(b"SQLite format 3") or data[8:12] == b"DUCK":
+        engine = "duckdb" if data[8:12] == b"DUCK" else "sqlite"
+        raise RulegenError(
+            f"{name} is a database. Name it by its URL: {engine}:///{name} --table NAME"
+        )
     if file.holds_rules:
         raise RulegenError(
             f"{name} is JSON, but a table belongs here: CSV, TSV, ARFF, Parquet or a workbook. "

@@ -20,6 +20,7 @@ from rulegen.model.conditions import Condition
 
 A = TypeVar("A")
 B = TypeVar("B")
+CORRECT_IT = "Correct the cell, or leave it empty."
 LARGEST = np.finfo(np.float64).max
 
 
@@ -161,5 +162,5 @@ def _read_each(cells: Cells, column: Column) -> list[Any]:
         try:
             found.append(column.read(cell))
         except RulegenError as error:
-            cells.fail(index.index(j), f"{error}. Correct the cell, or leave it empty.")
+            cells.fail(index.index(j), f"{error}. {CORRECT_IT}")
     return [found[j] for j in index]

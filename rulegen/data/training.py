@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,10 @@ class Selection:
     missing: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        if not isinstance(self.target, str | Integral | None):
+            raise RulegenError(
+                "target is the name of a column. For X and y, use rulegen.RuleClassifier."
+            )
         for name in ("only", "ignore", "nominal", "numeric", "missing"):
             given = getattr(self, name)
             many = isinstance(given, Iterable) and not isinstance(given, str)
@@ -59,7 +64,7 @@ class Chosen:
 
 def position_or_name(wanted: str | int, names: list[str], source: str) -> str:
     text = str(wanted)
-    if isinstance(wanted, str) and (matching(text, names) or not text.isdecimal()):
+    if matching(text, names) or not text.isdecimal():
         return find_column(text, names, source)
     if not 1 <= int(text[:18]) <= len(names):
         raise RulegenError(f"{source} has no column {text}. Give 1 to {len(names)}, or a name.")
@@ -69,9 +74,7 @@ def position_or_name(wanted: str | int, names: list[str], source: str) -> str:
 def choose(selection: Selection, names: list[str], source: str) -> Chosen:
     def several(given: Sequence[str | int]) -> set[str]:
         """Commas part names, unless the whole is a name."""
-        parts = (
-            [g] if isinstance(g, int) or matching(g, names) else re.split(" *, *", g) for g in given
-        )
+        parts = ([g] if matching(g, names) else re.split(" *, *", g) for g in map(str, given))
         return {position_or_name(part, names, source) for split in parts for part in split}
 
     if len(names) < 2:

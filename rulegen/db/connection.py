@@ -22,7 +22,9 @@ FILE = re.compile(r"(?i)\.(parquet|csv|tsv)(\.gz)?$")
 
 class QueryFailed(RulegenError):
     def __init__(self, where: str, reason: str) -> None:
-        super().__init__(f"{where}: {reason} Check the table's name and that the database is up.")
+        super().__init__(
+            f"{where}: {reason} Check the names and the data, and that the database is up."
+        )
         self.reason = reason
 
 

@@ -158,7 +158,7 @@ _NAMED = (
     Dialect(
         "duckdb",
         guesses_booleans=True,
-        to_number="NULLIF(TRY_CAST({c} AS DOUBLE), 'NaN')",
+        to_number="NULLIF(TRY_CAST({t} AS DOUBLE), 'NaN')",  # a bare cast can fail inside read_csv
         parse_day=f"CAST(TRY_STRPTIME(REGEXP_REPLACE({{t}}, {TIME}, ''), {{f}}) AS DATE)",
         directives={directive: f"%{directive}" for directive in "dmbBYy"},
     ),

@@ -15,6 +15,7 @@ from rulegen.model.rules import RuleSet
 
 LISTING = ("sort", "only_class", "holdout")
 SQL = ("layout", "dialect", "select", "view", "as_name", "untyped", "rename", "lowercase_names")
+NOT_TEXT = (".xlsx", ".xls", ".ods", ".docx", ".pdf", ".png", ".svg", ".parquet", ".gz")
 FLAGS = {"as_name": "as", "only_class": "class", "lowercase_names": "lowercase-names"}
 
 
@@ -51,6 +52,11 @@ def choose(to: str | None, path: str | None, settings: Settings) -> Target:
     if settings.template and to:
         raise RulegenError("--template decides the output. Leave out --to.")
     suffix = PurePath(path or "").suffix.lower()
+    if suffix in NOT_TEXT and not settings.template:
+        raise RulegenError(
+            f"rulegen cannot write {suffix}. Use .csv for a spreadsheet, .html to print, or .dot"
+            " for a picture."
+        )
     name = to or next((name for name, t in TARGETS.items() if suffix in t.extensions), "text")
     by_extension = {ext[1:]: t for t in TARGETS.values() for ext in t.extensions}
     target = (by_extension | TARGETS).get(name.lower())

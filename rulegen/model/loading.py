@@ -92,7 +92,7 @@ def parse(data: bytes, name: str) -> RuleSet:
         target_by_default=top.get("target_by_default", False).of(bool),
         recounted=top.get("recounted", False).of(bool),
     )
-    if top.get("fingerprint", "").value != saved.fingerprint:
+    if top.get("fingerprint", "").value != saved.fingerprint or saved.totals is None:
         return replace(saved.with_counts([None] * len(saved.everything)), ordered=True)
     return replace(saved, tree=_tree(top.get("tree", []), saved))
 
@@ -149,9 +149,13 @@ def _label(item: Item, classes: tuple[Label, ...]) -> Label:
     for label in classes:
         if label == item.value and isinstance(label, bool) == isinstance(item.value, bool):
             return label
+    alike = isinstance(item.value, str) == isinstance(classes[0], str)
+    advice = (
+        ', or add it to "classes"' if alike else ", written just so: text and numbers cannot mix"
+    )
     return item.fail(
-        f"{quoted(item.value)} is not one of the classes, {quoted(list(classes))}. "
-        'Use one of them, or add it to "classes".'
+        f"{quoted(item.value)} is not one of the classes, {quoted(list(classes))}. Use one of"
+        f" them{advice}."
     )
 
 
@@ -218,11 +222,17 @@ def _rules(
 
 def _rule(item: Item, rule_id: str, columns: dict[str, Column], classes: tuple[Label, ...]) -> Rule:
     item.allow(RULE_KEYS)
+    then, counts = (
+        _label(item.get("then"), classes),
+        _counts(item.get("counts", None), len(classes)),
+    )
+    # Counts follow the order of the classes, which an edit may have changed.
+    stale = counts and item.value.get("correct") not in (None, counts[classes.index(then)])
     return Rule(
         id=rule_id,
         when=merge(_condition(test, columns) for test in item.get("when").each()),
-        then=_label(item.get("then"), classes),
-        counts=_counts(item.get("counts", None), len(classes)),
+        then=then,
+        counts=None if stale else counts,
         name=item.get("name", "").of(str),
         note=item.get("note", "").of(str),
     )
