@@ -141,3 +141,9 @@ def test_ctrl_c_ends_quietly():
     ):
         run.send_signal(signal.SIGINT)
         assert (run.stderr.read().strip(), run.wait()) == (b"", 130)
+
+
+def test_an_id_as_the_target_is_refused_before_its_cells_are_read(monkeypatch):
+    monkeypatch.delattr("rulegen.data.training.encode")
+    ids = save("ids.csv", "a,y\n" + "".join(f"1,c{n}\n" for n in range(150_000)))
+    assert "150,000 classes, over the limit" in refused("compile", ids)

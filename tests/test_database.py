@@ -149,6 +149,17 @@ def test_a_change_or_a_lost_connection_gives_an_error_and_no_output(
     assert not list(tmp_path.iterdir())
 
 
+@on("spark")
+def test_a_server_lost_before_tidying_does_not_hide_the_error(engine, monkeypatch):
+    def lost(*_):
+        raise ConnectionError("the server has gone")
+
+    path = save("t.csv", "a,y\n1,A\n2,B\n")
+    monkeypatch.setattr(type(engine.session), "sql", lost)
+    monkeypatch.setattr(type(engine.session.catalog), "dropTempView", lost)
+    assert "the server has gone" in refused("compile", engine.url, "--table", path)
+
+
 def test_bad_sources(duckdb, sqlite):
     duckdb.run("CREATE TABLE empty (a INT, y TEXT)")
     sqlite.run("CREATE TABLE t (a, y)")

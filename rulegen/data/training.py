@@ -17,6 +17,8 @@ from rulegen.errors import RulegenError, note, plural, quoted, some
 from rulegen.model import limits
 from rulegen.model.columns import Column, Kind, Label, clean
 
+ADVICE = "rulegen predicts classes: name another --target, or group its values first."
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -137,6 +139,9 @@ def features(raw: Raw, chosen: Chosen, markers: Sequence[str], reading: Reading)
 def target_feature(raw: Raw, name: str, markers: Sequence[str], wanted: Kind | None) -> Feature:
     """Labels are plain numbers, booleans, or else text just as it is written."""
     cells, numbers = look(raw, name, markers)
+    # Spellings of one class never come to this many, and reading millions takes gigabytes.
+    if len(cells.distinct) > 100 * limits.CLASSES:
+        raise _too_many(f"The target {quoted(name)}", len(cells.distinct))
     kind: Kind = "nominal"
     if numbers is None:
         kind = kinds.infer(cells, None, wanted, None, None).kind
@@ -169,18 +174,21 @@ def classes_of(target: Feature) -> tuple[Label, ...]:
     return tuple(map(int, values) if whole else values)
 
 
+def _too_many(which: str, classes: int) -> RulegenError:
+    return RulegenError(
+        f"{which} has {classes:,} classes, over the limit of {limits.CLASSES:,}, like a "
+        f"measurement or an ID. {ADVICE}"
+    )
+
+
 def check_target(name: str, classes: Sequence[Label], rows: int, by_default: bool) -> None:
     which = f"The target {quoted(name)}" + (" (the last column)" if by_default else "")
-    advice = "rulegen predicts classes: name another --target, or group its values first."
     if len(classes) > limits.CLASSES:
-        raise RulegenError(
-            f"{which} has {len(classes):,} classes, over the limit of {limits.CLASSES:,}, like a "
-            f"measurement or an ID. {advice}"
-        )
+        raise _too_many(which, len(classes))
     numeric = type(classes[0]) in (int, float)
     mostly_distinct = len(classes) > max(kinds.FEW, rows / 2)
     if mostly_distinct or (numeric and len(classes) > (20 if isinstance(classes[0], int) else 5)):
         what = "a measurement or an ID" if numeric else "an ID"
-        note(f"{which} has {len(classes):,} values in {rows:,} rows, like {what}. {advice}")
+        note(f"{which} has {len(classes):,} values in {rows:,} rows, like {what}. {ADVICE}")
     elif len(classes) == 1:
         note(f"{which} is {quoted(classes[0])} in every row, so there is nothing to learn.")

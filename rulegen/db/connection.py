@@ -6,7 +6,7 @@ import sqlite3
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -76,9 +76,10 @@ class Connection:
 def _reason(error: Exception, url: str) -> str:
     if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
         raise KeyboardInterrupt  # DuckDB turns Ctrl-C into an error of its own
-    text = re.split(
-        r"\n\s*\n|\nLINE \d|SQLSTATE|\n\tat ", str(error).strip() or type(error).__name__
-    )[0]
+    text = str(error).strip() or type(error).__name__
+    if inner := re.search(r'\tdetails = "(.*)"', text):  # Spark Connect, inside gRPC's report
+        text = inner[1]
+    text = re.split(r"\n\s*\n|\nLINE \d|SQLSTATE|\n\tat ", text)[0]
     for secret in secrets(url):
         text = text.replace(secret, "***")
     return " ".join(text.split())[:400].rstrip(".") + "."
@@ -198,12 +199,18 @@ def _mysql(url: str, stack: ExitStack) -> Connection:
     return _by_cursor("MySQL", url, db.cursor, lambda column: "any")
 
 
+def _if_reachable(tidy: Callable[..., Any], *arguments: Any) -> None:
+    """A lost server has nothing left to tidy, and failing to must not hide the first error."""
+    with suppress(Exception):
+        tidy(*arguments)
+
+
 def _spark(url: str, stack: ExitStack) -> Connection:
     sessions = _driver("pyspark.sql", "spark").SparkSession
     builder, where = sessions.builder.appName("rulegen"), url.partition("://")[2] or "local[*]"
     if scheme(url) == "sc":
-        session = builder.remote(url).create()
-        stack.callback(session.stop)
+        session = sessions.builder.remote(url).create()  # an option would call the server at once
+        stack.callback(_if_reachable, session.stop)
         # Its default is to keep trying a lost server for ten minutes.
         retries = _driver("pyspark.sql.connect.client.retries", "spark")
         session.client.set_retry_policies([retries.DefaultPolicy(max_retries=4)])
@@ -219,7 +226,7 @@ def _spark(url: str, stack: ExitStack) -> Connection:
                 "spark.sql.warehouse.dir", stack.enter_context(tempfile.TemporaryDirectory())
             )
         session = builder.master(where if where.startswith("local") else url).getOrCreate()
-        stack.callback(session.stop)
+        stack.callback(_if_reachable, session.stop)
     return _over_session(session, url, stack)
 
 
@@ -252,7 +259,7 @@ def view(frame: Any, stack: ExitStack) -> str:
     """A name for a Spark DataFrame, for as long as the stack is open."""
     name = f"rulegen_{uuid.uuid4().hex}"
     frame.createTempView(name)
-    stack.callback(frame.sparkSession.catalog.dropTempView, name)
+    stack.callback(_if_reachable, frame.sparkSession.catalog.dropTempView, name)
     return name
 
 
