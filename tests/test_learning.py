@@ -309,3 +309,16 @@ def test_a_column_that_every_path_needs_moves_to_the_root():
         own = row["a"] + row["b"] if row["switch"] == "p" else row["c"]
         rows.append(row | {"y": {"pp": 0, "pq": 1, "qp": 1, "qq": 2, "p": 0, "q": 2}[own]})
     assert [rule.accuracy for rule in rulegen.learn(rows).rules] == [1] * 6
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "id3"])
+def test_counting_large_nodes_jointly_changes_no_rule(algorithm, monkeypatch):
+    draw = np.random.default_rng(0)
+    X = draw.integers([2, 3, 5, 15, 255, 2, 256, 300, 7], size=(30_000, 9))
+    rows = records(
+        X, (X[:, 2] + X[:, 4] // 100 + (X[:, 7] > 111) + (draw.random(len(X)) < 0.1)) % 3
+    )
+    jointly = rulegen.learn(rows, algorithm=algorithm, max_depth=4)
+    monkeypatch.setattr("rulegen.learner.memory.LARGE", math.inf)
+    assert said(rulegen.learn(rows, algorithm=algorithm, max_depth=4)) == said(jointly)
+    assert len(jointly.rules) > 4

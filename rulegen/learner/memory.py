@@ -1,7 +1,9 @@
 """Count in memory, with NumPy."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +17,8 @@ from rulegen.model.rules import Counts, RuleSet
 # Cells counted by one call: few enough to stay in the processor's cache.
 BLOCK = 130_000
 LARGE = 10_000
+# Cells of a joint histogram, at most: no more than the rows of a node that is counted so.
+PACK = LARGE
 
 
 class MemoryDataset:
@@ -90,7 +94,8 @@ class MemoryCounter:
 
     def _keep(self, nodes: Sequence[Branch]) -> None:
         """The next question is nearly always about these nodes or their children."""
-        self._known = {node: self.rows(node) for node in nodes}
+        usual = sum(int(node.counts.sum()) for node in nodes) // len(nodes)
+        self._known = dict(zip(nodes, across_cores(self.rows, nodes, usual)))
 
     def count(self, nodes: Sequence[Branch]) -> Iterator[Tally]:
         self._keep(nodes)
@@ -124,19 +129,37 @@ class MemoryCounter:
             self._histograms[node] = found
         return self._histograms[node]
 
+    @cached_property
+    def _packs(self) -> list[tuple[list[int], Array]]:
+        """The class and a few columns as one key a row, so that one pass counts them all."""
+        classes = len(self.totals)
+        groups: list[list[int]] = []
+        for j, size in enumerate(self._sizes):
+            if groups and classes * self._sizes[groups[-1]].prod() * size <= PACK:
+                groups[-1].append(j)
+            else:
+                groups.append([j])
+
+        def pack(group: list[int]) -> tuple[list[int], Array]:
+            shape = [classes, *self._sizes[group].tolist()]
+            keys = self.table.labels.astype(np.min_scalar_type(math.prod(shape)))
+            for j, size in zip(group, shape[1:]):
+                keys *= size
+                keys += self._codes[j]
+            return shape, keys
+
+        return across_cores(pack, groups, len(self.table))
+
     def _counted(self, rows: Array) -> Array:
-        classes, labels = len(self.totals), self.table.labels.take(rows)
-
-        def one(j: int) -> Array:
-            size = int(self._sizes[j])
-            counts = np.zeros(size * classes, dtype=np.intp)
+        def one(pack: tuple[list[int], Array]) -> Array:
+            shape, keys = pack
+            joint = np.zeros(math.prod(shape), dtype=np.intp)
             for start in range(0, len(rows), BLOCK):
-                part = slice(start, start + BLOCK)
-                keys = self._codes[j].take(rows[part]).astype(np.min_scalar_type(len(counts)))
-                counts += np.bincount(keys * classes + labels[part], minlength=len(counts))
-            return counts.reshape(size, classes).T
+                joint += np.bincount(keys.take(rows[start : start + BLOCK]), minlength=len(joint))
+            axes = range(len(shape))
+            return np.hstack([np.einsum(joint.reshape(shape), axes, (0, j)) for j in axes[1:]])
 
-        return np.concatenate(across_cores(one, range(len(self._sizes)), len(rows)), axis=1)
+        return np.hstack(across_cores(one, self._packs, len(rows)))
 
     def _together(self, nodes: Sequence[Branch], chosen: list[int]) -> list[tuple[Array, ...]]:
         """Many small nodes at the cost of a few calls to NumPy."""
