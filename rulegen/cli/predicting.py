@@ -1,6 +1,5 @@
 """rulegen predict"""
 
-from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
@@ -12,6 +11,7 @@ from rulegen.check.observe import answer
 from rulegen.cli import terminal
 from rulegen.data import sources
 from rulegen.data.raw import Reading
+from rulegen.data.table import across_cores
 from rulegen.emit.sql import output_names
 from rulegen.emit.targets import NOT_TEXT
 from rulegen.errors import RulegenError, note, plural, progress, quoted, some
@@ -52,14 +52,14 @@ def run(rules: str, data: str, output: str | None, given: dict[str, Any]) -> Non
     note(f"Predicted {quoted(rule_set.target)} for {plural(len(raw), 'row')}.")
 
 
-def _delimited(table: Any, delimiter: str) -> Iterator[bytes]:
+def _delimited(table: Any, delimiter: str) -> list[bytes]:
     """PyArrow's own writer quotes every text cell, or none."""
-    yield _lines([pa.array([name]) for name in table.column_names], delimiter)
-    for batch in table.to_batches(20_000):
-        if len(batch):
-            yield _lines(
-                [column.cast(pa.string()).fill_null("") for column in batch.columns], delimiter
-            )
+
+    def lines(batch: Any) -> bytes:
+        return _lines([cells.cast(pa.string()).fill_null("") for cells in batch.columns], delimiter)
+
+    header = _lines([pa.array([name]) for name in table.column_names], delimiter)
+    return [header, *across_cores(lines, filter(len, table.to_batches(20_000)), len(table))]
 
 
 def _lines(columns: list[Any], delimiter: str) -> bytes:
