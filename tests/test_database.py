@@ -150,6 +150,15 @@ def test_a_change_or_a_lost_connection_gives_an_error_and_no_output(
 
 
 @on("spark")
+def test_a_relative_path_starts_in_the_current_folder(engine, monkeypatch, tmp_path):
+    for label in ("first", "second"):
+        (tmp_path / label).mkdir()
+        monkeypatch.chdir(tmp_path / label)
+        path = save("t.csv", f"a,y\n1,{label}\n2,{label}\n")
+        assert saved(rulegen.learn(engine.url, table=path))["classes"] == [label]
+
+
+@on("spark")
 def test_a_server_lost_before_tidying_does_not_hide_the_error(engine, monkeypatch):
     def lost(*_):
         raise ConnectionError("the server has gone")

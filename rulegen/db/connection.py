@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from glob import glob
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -235,6 +236,8 @@ def _over_session(session: Any, url: str, stack: ExitStack) -> Connection:
         return [(field.name, field.dataType.simpleString()) for field in session.sql(query).schema]
 
     def read_file(name: str) -> str:
+        if glob(name):  # Spark would look in the folder where its session began
+            name = str(Path(name).absolute())
         if name.lower().endswith(".parquet"):
             return view(session.read.parquet(name), stack)
         gap = "\t" if ".tsv" in name.lower() else ","
