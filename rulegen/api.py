@@ -1,26 +1,44 @@
 """The public functions, and the model that they return."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from html import escape
 from typing import Any, NamedTuple
 
-from rulegen import pipeline
-from rulegen.check.observe import answer
+from rulegen import targets
+from rulegen.check import diff, observe
+from rulegen.check.audit import open_rules
+from rulegen.check.evaluate import Evaluation, evaluate
+from rulegen.check.verify import Verification, verify
 from rulegen.data import sources
-from rulegen.data.raw import Reading
-from rulegen.data.training import Selection
-from rulegen.emit import targets, words
-from rulegen.emit.settings import Settings
-from rulegen.errors import RulegenError
+from rulegen.data.training import training_table
+from rulegen.db.survey import survey
+from rulegen.db.table import open_table
+from rulegen.db.urls import is_database
+from rulegen.emit.captions import summary
+from rulegen.errors import RulegenError, progress
 from rulegen.files import write_atomically
-from rulegen.learner.options import Options
-from rulegen.model import loading
+from rulegen.learner import learn as learner
+from rulegen.learner.algorithms import find_algorithm
+from rulegen.learner.dataset import MemoryDataset
 from rulegen.model.columns import Label
-from rulegen.model.rules import Figures, RuleSet
+from rulegen.model.outcomes import Classes, Rate
+from rulegen.model.rules import Rule
+from rulegen.model.ruleset import Provenance, RuleSet
+from rulegen.model.words import sentence
+from rulegen.options import (
+    SQL_NAMES,
+    ColumnOptions,
+    DatabaseOptions,
+    EmitOptions,
+    LearnOptions,
+    ReadOptions,
+    keywords,
+    table,
+)
+from rulegen.rulefile.reading import parse
 
 Path = str | os.PathLike[str]
-Columns = str | int | Iterable[str | int]
 
 
 class RuleRecord(NamedTuple):
@@ -42,33 +60,30 @@ class RuleRecord(NamedTuple):
     is_fallback: bool
 
 
+def _record(rule: Rule, rule_set: RuleSet) -> RuleRecord:
+    known = rule_set.figures(rule) | {
+        key: getattr(rule, key) for key in ("id", "then", "name", "note", "is_fallback")
+    }
+    known["when"] = sentence(rule.when)
+    if rule.evidence and isinstance(rule_set.outcome, Classes):
+        known["counts"] = rule_set.outcome.counts(rule.evidence)
+    return RuleRecord._make(map(known.get, RuleRecord._fields))
+
+
 class Model:
     """Rules from `learn`, `load` or `from_sklearn`."""
 
     def __init__(self, rule_set: RuleSet) -> None:
         self._rule_set = rule_set
-        unknown = dict.fromkeys(Figures.__annotations__)
-        self._records = [
-            RuleRecord(
-                rule.id,
-                words.sentence(rule.when),
-                rule.then,
-                **(vars(figures) if (figures := rule_set.figures(rule)) else unknown),
-                counts=rule.counts,
-                name=rule.name,
-                note=rule.note,
-                is_fallback=rule.is_fallback,
-            )
-            for rule in rule_set.everything
-        ]
+        self._records = [_record(rule, rule_set) for rule in rule_set.all_rules]
 
     @property
     def target(self) -> str:
-        return self._rule_set.target
+        return self._rule_set.outcome.target
 
     @property
     def classes(self) -> list[Label]:
-        return list(self._rule_set.classes)
+        return list(self._rule_set.outcome.classes)
 
     @property
     def fingerprint(self) -> str:
@@ -84,14 +99,15 @@ class Model:
 
     def records(self) -> list[dict[str, Any]]:
         """The rules as dicts, for a data frame. An ordered list's default is the last."""
-        return [record._asdict() for record in self._records[: len(self._rule_set.answering)]]
+        return [record._asdict() for record in self._records[: len(self._rule_set.body.listed)]]
 
     def explain(self, rows: Any) -> list[RuleRecord]:
         """The rule that answers each row of a frame, a file or a list of dicts."""
-        raw = sources.read(rows, Reading())
+        raw = sources.read(rows, ReadOptions())
         if not len(raw):
             return []
-        return [self._records[j] for j in answer(self._rule_set, raw, Reading()).tolist()]
+        fired = observe.answer(self._rule_set, raw, ReadOptions())
+        return [self._records[j] for j in fired.tolist()]
 
     def predict(self, rows: Any) -> list[Label]:
         """The label for each row."""
@@ -106,39 +122,61 @@ class Model:
                     f"{rule.id} has no counted rows. Recount with: rulegen compile RULES --data"
                     " DATA"
                 )
-            return {label: n / rule.rows for label, n in zip(self._rule_set.classes, rule.counts)}
+            return {label: n / rule.rows for label, n in zip(self.classes, rule.counts)}
 
         return [shares(rule) for rule in self.explain(rows)]
 
-    def emit(
-        self,
-        to: str | None = None,
-        *,
-        layout: str | None = None,
-        dialect: str | None = None,
-        select: str | None = None,
-        view: str | None = None,
-        as_name: str | None = None,
-        untyped: bool = False,
-        rename: Mapping[str, str] | None = None,
-        lowercase_names: bool = False,
-        sort: str | None = None,
-        only_class: Label | None = None,
-        holdout: Any = None,
-        template: Path | None = None,
-    ) -> str:
+    @keywords(table(EmitOptions))
+    def emit(self, to: str | None = None, **given: Any) -> str:
         """The rules in a format of `rulegen compile --to`, by default the listing."""
-        settings = pipeline.gather(Settings, locals() | {"rename": rename or {}})
-        return pipeline.emit(
-            self._rule_set, targets.choose(to, None, settings), settings, Reading()
-        )
+        options = EmitOptions.of(given)
+        target = targets.choose(to, None, options)
+        options = observe.with_holdout(self._rule_set, options, ReadOptions())
+        return target.write(self._rule_set, options)
+
+    @keywords(table(ReadOptions), table(DatabaseOptions))
+    def evaluate(self, data: Any, target: str | int | None = None, **given: Any) -> Evaluation:
+        """Scores on new rows, and each rule then and now, as `rulegen evaluate` gives them."""
+        reading, database = ReadOptions.of(given), DatabaseOptions.of(given)
+        return evaluate(observe.observe_source(self._rule_set, data, target, reading, database))
+
+    @keywords(table(ReadOptions))
+    def diff(self, other: "Model", data: Any = None, **given: Any) -> diff.Difference:
+        """Where `other` answers differently, and with `data`, for how many rows."""
+        if not isinstance(other, Model):
+            raise RulegenError("diff compares two models. Open a rule file with rulegen.load.")
+        old, new, reading = self._rule_set, other._rule_set, ReadOptions.of(given)
+        difference = diff.compare(old, new)
+        if data is None:
+            return difference
+        return diff.with_rows(difference, old, new, sources.read(data, reading), reading)
+
+    @keywords(SQL_NAMES, table(ReadOptions))
+    def verify(
+        self,
+        code: Path | None = None,
+        data: Any = None,
+        db: str | None = None,
+        table: str | None = None,
+        **given: Any,
+    ) -> Verification:
+        """Execute a .py or .sql file, by default fresh ones, and compare it with the rules."""
+        path = None if code is None else os.fspath(code)
+        options, reading = EmitOptions.of(given), ReadOptions.of(given)
+        return verify(self._rule_set, path, data, db, table, options, reading)
+
+    @keywords(table(ReadOptions))
+    def recount(self, data: Any, **given: Any) -> "Model":
+        """The same rules and ids, with the figures of these rows."""
+        reading = ReadOptions.of(given)
+        return Model(observe.recount(self._rule_set, sources.read(data, reading), reading))
 
     def save(self, path: Path) -> None:
         """Write the JSON rule file, which `load` reads."""
         write_atomically(path, [self.emit("json").encode()])
 
     def __repr__(self) -> str:
-        return f"<rulegen.Model: {words.summary(self._rule_set)}>"
+        return f"<rulegen.Model: {summary(self._rule_set)}>"
 
     def __str__(self) -> str:
         return self.emit()
@@ -152,45 +190,42 @@ class Model:
 
 
 def _unpickled(text: str) -> Model:
-    return Model(loading.parse(text.encode(), "the pickled model"))
+    return Model(parse(text.encode(), "the pickled model"))
 
 
+@keywords(*map(table, (LearnOptions, ColumnOptions, ReadOptions, DatabaseOptions)))
 def learn(
     source: Any,
     target: str | int | None = None,
     algorithm: str = "auto",
     simplify: bool = False,
-    *,
-    max_depth: int | None = None,
-    min_leaf: int | None = None,
-    min_gain: float | None = None,
-    max_rules: int | None = None,
-    positive: Label | None = None,
-    cutoff: float | None = None,
-    only: Columns = (),
-    ignore: Columns = (),
-    nominal: Columns = (),
-    numeric: Columns = (),
-    missing: str | Sequence[str] = (),
-    delimiter: str | None = None,
-    encoding: str | None = None,
-    no_header: bool = False,
-    sheet: str | int | None = None,
-    date_format: str | None = None,
-    decimal: str | None = None,
-    table: str | None = None,
-    query: str | None = None,
+    **given: Any,
 ) -> Model:
     """Learn rules from a file, a data frame, a list of dicts or a database URL.
 
     The options are those of `rulegen compile`.
     """
-    given = locals()
-    selection, reading = pipeline.gather(Selection, given), pipeline.gather(Reading, given)
-    options = pipeline.gather(Options, given)
-    return Model(pipeline.learn(source, selection, reading, options, table, query))
+    given |= {"target": target, "algorithm": algorithm, "simplify": simplify}
+    columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
+    options, database = LearnOptions.of(given), DatabaseOptions.of(given)
+    find_algorithm(options.algorithm)  # now, so that a slip does not cost the time of reading
+    if is_database(source, database):
+        with open_table(source, database) as stored:
+            dataset = survey(stored, columns, reading, options)
+            rule_set = learner.learn(learner.screen(dataset, options), options)
+            dataset.confirm(rule_set)
+    else:
+        progress("reading")
+        rows = training_table(sources.read(source, reading), columns, reading, options)
+        rule_set = learner.learn(learner.screen(MemoryDataset(rows), options), options)
+
+    recorded = {"algorithm": options.algorithm} | options.given | columns.given
+    recorded.pop("target", None)
+    if isinstance(rule_set.outcome, Rate):
+        recorded["positive"] = rule_set.outcome.positive  # as the classes spell it
+    return Model(replace(rule_set, provenance=Provenance(recorded, target is None)))
 
 
 def load(path: Path) -> Model:
     """Open a rule file."""
-    return Model(pipeline.load(sources.open_file(path)))
+    return Model(open_rules(sources.open_file(path)))

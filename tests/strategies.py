@@ -93,7 +93,7 @@ class Drawn:
             "date": [],
         }
         cells = {name: [None, *others[kind]] for name, kind in self.kinds.items()}
-        for test in (test for rule in model._rule_set.everything for test in rule.when):
+        for test in (test for rule in model._rule_set.all_rules for test in rule.when):
             for bound in (test.above, test.up_to):
                 if isinstance(bound, str):
                     cells[test.column] += [date.fromisoformat(bound) + timedelta(d) for d in (0, 1)]

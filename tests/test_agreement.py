@@ -14,8 +14,7 @@ from strategies import OPTIONS, tables
 
 import rulegen
 from rulegen.emit import code
-from rulegen.emit.settings import Settings
-from rulegen.model.tree import places
+from rulegen.options import EmitOptions
 
 LAYOUTS = st.sampled_from(["flat", "nested"])
 
@@ -29,16 +28,16 @@ def as_text(row):
 
 
 def walk(rule_set, row):
-    place = places(rule_set)[0]
-    while place.children:
-        name = place.children[0].node.test.column
+    node = rule_set.tree.nodes[0]
+    while node.children:
+        name = node.column
         value = rule_set.column[name].read(row[name])
-        fitting = [child for child in place.children if child.node.test.passes(value)]
+        fitting = [child for child in node.children if child.test.passes(value)]
         assert len(fitting) <= 1
         if not fitting:
             break
-        [place] = fitting
-    return place.rule.id, place.node.then
+        [node] = fitting
+    return node.rule.id, node.then
 
 
 @examples(150)
@@ -50,7 +49,7 @@ def test_tree_rules_python_and_reloaded_json_agree(table, options):
     if model._rule_set.tree:
         assert [walk(model._rule_set, row) for row in rows] == wanted
     for layout in ("flat", "nested"):
-        python = module(code.python(model._rule_set, Settings(layout), formatted=False))
+        python = module(code.python(model._rule_set, EmitOptions(layout), formatted=False))
         for form in (rows, map(as_text, rows)):
             assert repr([(python.explain(r).id, python.predict(r)) for r in form]) == repr(wanted)
     assert [python.predict_proba(row) for row in rows] == model.predict_proba(table.arrow(rows))
@@ -128,13 +127,15 @@ def test_every_figure_can_be_recounted(table, options, positive):
         options = options | {"positive": table.rows[0]["y"]}
     rule_set = table.learn(**options)._rule_set
     fired = Counter(rule_set.match(row).id for row in table.rows)
-    assert fired == {rule.id: sum(rule.counts) for rule in rule_set.answering}
-    assert len(rule_set.answering) <= options.get("max_rules", 10**6)
+    assert fired == {rule.id: rule.evidence.rows for rule in rule_set.body.listed}
+    assert len(rule_set.body.listed) <= options.get("max_rules", 10**6)
     assert min(fired.values()) >= min(options.get("min_leaf", 1), len(table.rows))
     if "positive" not in options:
         right = Counter(r.id for row in table.rows if (r := rule_set.match(row)).then == row["y"])
-        assert right == {rule.id: rule_set.figures(rule).correct for rule in rule_set.answering}
-    for row in [] if rule_set.ordered else table.rows:
+        assert right == {
+            rule.id: rule_set.figures(rule)["correct"] for rule in rule_set.body.listed
+        }
+    for row in [] if rule_set.body.ordered else table.rows:
         values = {name: column.read(row[name]) for name, column in rule_set.column.items()}
         assert sum(all(t.passes(values[t.column]) for t in r.when) for r in rule_set.rules) == 1
 

@@ -10,7 +10,7 @@ import pytest
 from helpers import WEATHER, cli, read_rows, refused, save
 
 import rulegen
-from rulegen.emit.targets import TARGETS
+from rulegen.targets import TARGETS
 
 COMMAND = [sys.executable, "-m", "rulegen"]
 

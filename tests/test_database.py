@@ -13,7 +13,7 @@ from tables import customers
 import rulegen
 from rulegen.db import dataset
 from rulegen.db.connection import Connection
-from rulegen.db.counting import DatabaseCounter
+from rulegen.db.histograms import DatabaseHistograms
 from rulegen.learner.auto import HINDSIGHT_ROUNDS
 
 SETUP = 8  # queries that survey the columns, and confirm the figures
@@ -137,14 +137,14 @@ def test_a_change_or_a_lost_connection_gives_an_error_and_no_output(
     engine, change, message, monkeypatch, tmp_path
 ):
     engine.load(KINDS, typed())
-    count = DatabaseCounter.count
+    count = DatabaseHistograms.histograms
 
     def disturbed(counter, nodes):
         if nodes[0].depth == 1:
             engine.run(change)
         return count(counter, nodes)
 
-    monkeypatch.setattr(DatabaseCounter, "count", disturbed)
+    monkeypatch.setattr(DatabaseHistograms, "histograms", disturbed)
     assert message in refused("compile", engine.url, "--table", "t", "-o", "rules.json")
     assert not list(tmp_path.iterdir())
 

@@ -223,7 +223,7 @@ def test_large_noise_gives_one_rule():
 @examples(60)
 @given(tables())
 def test_the_default_keeps_no_split_whose_leaves_agree(table):
-    tree = table.learn()._rule_set.tree
+    tree = table.learn()._rule_set.tree.nodes
     for j, node in enumerate(tree):
         below = [
             *itertools.takewhile(lambda n, top=node: n.depth > top.depth, tree[j + 1 :]),

@@ -5,7 +5,6 @@ import io
 import json
 import re
 import subprocess
-from dataclasses import replace
 from itertools import pairwise
 from xml.etree import ElementTree
 
@@ -21,9 +20,9 @@ from tables import customers, customers_file, noise
 
 import rulegen
 from rulegen.check.diff import compare
-from rulegen.check.statistics import chance
-from rulegen.emit import plain
-from rulegen.emit.settings import Settings
+from rulegen.check.statistics import fisher_test
+from rulegen.options import EmitOptions
+from rulegen.report import plain
 
 HOSTILE = [
     "=1+1",
@@ -55,9 +54,9 @@ def test_the_listing_is_aligned_wrapped_and_plain_in_a_pipe():
     assert len({cell_len(line.rstrip(" !")) for line in lines}) == 1
     assert [line.endswith("!") for line in lines] == [False, True, False]
     many = rulegen.learn([{"c": f"value {n}", "y": n % 2} for n in range(40)] * 5)
-    assert max(map(cell_len, plain.text(many._rule_set, Settings(width=80)).splitlines())) <= 80
+    assert max(map(cell_len, plain.text(many._rule_set, EmitOptions(width=80)).splitlines())) <= 80
     assert "\x1b" not in hostile().emit()
-    assert "\x1b[1m" in plain.text(many._rule_set, Settings(colour=True))
+    assert "\x1b[1m" in plain.text(many._rule_set, EmitOptions(colour=True))
 
 
 def test_sorting_and_filtering():
@@ -185,7 +184,7 @@ def test_drift():
 )
 def test_chance_is_fishers_tail_doubled(a, n, b, m):
     tails = [fisher_exact([[a, n - a], [b, m - b]], side).pvalue for side in ("less", "greater")]
-    assert chance(a, n, b, m) == pytest.approx(min(1, 2 * min(tails)), rel=1e-6)
+    assert fisher_test(a, n, b, m) == pytest.approx(min(1, 2 * min(tails)), rel=1e-6)
 
 
 @examples(80)
@@ -208,7 +207,7 @@ def test_diff_reports_a_row_exactly_when_the_labels_differ(table, first, second)
         ]
         before, after = old.match(row), new.match(row)
         assert inside == [(before, after)] * (before.then != after.then)
-    assert compare(old, replace(old, tree=(), ordered=True)).equivalent
+    assert compare(old, old.without_evidence()).equivalent
 
 
 def edited(change, source=WEATHER):

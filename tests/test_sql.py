@@ -121,7 +121,7 @@ def large():
 @on(*ALL)
 def test_a_large_tree_and_a_deep_chain_run(engine):
     assert len(large()[0][0].rules) >= 2000
-    assert max(node.depth for node in large()[1][0]._rule_set.tree) == 150
+    assert max(node.depth for node in large()[1][0]._rule_set.tree.nodes) == 150
     for model, rows in large():
         rows = rows[:300]
         engine.load(
@@ -189,7 +189,7 @@ def test_the_dialects_that_we_cannot_run_parse(table, options, untyped):
     model = table.learn(**options)
     values = {
         v
-        for rule in model._rule_set.everything
+        for rule in model._rule_set.all_rules
         for t in rule.when
         for v in t.values
         if isinstance(v, str)

@@ -11,9 +11,9 @@ from tables import customers, customers_file
 
 import rulegen
 from rulegen.check.probes import probe_rows
-from rulegen.check.verify import Sql, check_python, check_sql
+from rulegen.check.running import Sql, check_python, check_sql
 from rulegen.db.connection import connect
-from rulegen.emit.settings import Settings
+from rulegen.options import EmitOptions
 
 
 @examples(40)
@@ -68,7 +68,7 @@ def test_mutants_are_caught_wherever_they_change_a_rule(simplify, layout, sqlite
             caught += 1
     with connect("sqlite://") as db:
         for source in mutants(model.emit("sql", select="t", layout=layout), "  SELECT", "END"):
-            if check_sql(Sql.parse(source, "m"), "m", db, rule_set, cases, Settings()).passed:
+            if check_sql(Sql.parse(source, "m"), "m", db, rule_set, cases, EmitOptions()).passed:
                 assert [
                     rule for _, rule in sorted(sqlite.run(f"SELECT n, rule_id FROM ({source})"))
                 ] == wanted

@@ -4,13 +4,19 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from rulegen.data import scoring
-from rulegen.data.raw import Raw, Reading
-from rulegen.errors import quoted, some
+from rulegen.data.raw import Raw
+from rulegen.errors import plural, quoted, some
+from rulegen.model import words
 from rulegen.model.columns import Column, Label
 from rulegen.model.conditions import Condition
+from rulegen.model.outcomes import Classes
 from rulegen.model.regions import Box, Space, When, pieces
-from rulegen.model.rules import Rule, RuleSet
+from rulegen.model.rules import Rule
+from rulegen.model.ruleset import RuleSet
+from rulegen.options import ReadOptions
+from rulegen.report import layout
+from rulegen.scoring import apply
+from rulegen.scoring.columns import saved_features
 
 # A region that would take more plain rules than this is written with exceptions instead.
 MOST_PARTS = 4
@@ -27,8 +33,10 @@ class Region:
     rows: int | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Difference:
+    """Prints as its report."""
+
     regions: list[Region]
     read_differently: list[str]  # changes of meaning that no region can state
     notes: list[str]  # changes that leave every label as it was
@@ -38,6 +46,32 @@ class Difference:
     @property
     def equivalent(self) -> bool:
         return not self.regions and not self.read_differently
+
+    def text(self, width: int = 100) -> str:
+        lines = ["The two differ."]
+        if self.equivalent:
+            lines = ["Equivalent: the two give every row the same label."]
+        elif self.regions:
+            lines = [f"The two answer differently in {plural(len(self.regions), 'region')}."]
+        if self.rows and self.changed_rows is not None and not self.equivalent:
+            changed = f"{self.changed_rows:,} of {plural(self.rows, 'row')}"
+            share = words.percent(self.changed_rows / self.rows)
+            lines.append(f"The label changes for {changed} ({share}).")
+        if self.regions:
+            rows = [["If", "Was", "Now", "Rows" if self.rows else ""], *map(_cells, self.regions)]
+            lines += ["", *layout.table(rows, (0, 1, 2), 0, width)]
+        if remarks := self.read_differently + self.notes:
+            lines += ["", *remarks]
+        return "\n".join(lines) + "\n"
+
+    __repr__ = text
+
+
+def _cells(region: Region) -> list[str]:
+    when = "\n  and ".join(words.phrases(region.when)) or "any row"
+    when += "".join(f"\n  unless {words.sentence(other)}" for other in region.unless)
+    answers = [f"{words.word(rule.then)} ({rule.id})" for rule in (region.old, region.new)]
+    return [when, *answers, "" if region.rows is None else f"{region.rows:,}"]
 
 
 def _same(old: Label, new: Label) -> bool:
@@ -55,7 +89,7 @@ def _aligned(
         if own.kind != theirs.get(own.name, own).kind:
             return replace(test, column=f"{own.name} ({own.kind})")
         if own.kind == "nominal" and test.missing == test.only:
-            markers = set(own.missing) - set(theirs.get(own.name, own).missing)
+            markers = set(own.spelling.missing) - set(theirs.get(own.name, own).spelling.missing)
             return replace(test, values=tuple(sorted({*test.values, *markers})))
         return test
 
@@ -83,7 +117,7 @@ def compare(old: RuleSet, new: RuleSet) -> Difference:
             parts = list(islice(space.outside(box, avoid), 1 if same else MOST_PARTS + 1))
             if same and parts:
                 renamed |= {before.id} if before.id != after.id else set()
-                known = before.counts and after.counts
+                known = before.evidence and after.evidence
                 if known and _shares(before, old) != _shares(after, new):
                     reweighted.add(before.id)
             elif len(parts) > MOST_PARTS:
@@ -93,17 +127,22 @@ def compare(old: RuleSet, new: RuleSet) -> Difference:
                 regions += [Region(before, after, list(part.values()), []) for part in parts]
     notes = []
     for ids, what in ((renamed, "another rule id"), (reweighted, "other probabilities")):
-        if listed := [rule.id for rule in old.everything if rule.id in ids]:
-            which = ", ".join(listed[:8]) + ", …" * (len(listed) > 8)
+        if listed := [rule.id for rule in old.all_rules if rule.id in ids]:
+            which = words.first_few(listed, 8)
             notes.append(f"Some rows keep their label but get {what}: those of {which}.")
-    if old.target != new.target:
-        notes.append(f"The target was {quoted(old.target)} and is now {quoted(new.target)}.")
+    if old.outcome.target != new.outcome.target:
+        notes.append(
+            f"The target was {quoted(old.outcome.target)} and is now {quoted(new.outcome.target)}."
+        )
     return Difference(regions, _read_differently(old, new), notes)
 
 
 def _shares(rule: Rule, rule_set: RuleSet) -> dict[Label, float]:
-    counts = rule.counts or ()
-    return {label: n / sum(counts) for label, n in zip(rule_set.classes, counts) if n}
+    if not (rule.evidence and rule.evidence.rows and isinstance(rule_set.outcome, Classes)):
+        return {}
+    return {
+        label: share for label, share in rule_set.outcome.shares(rule.evidence).items() if share
+    }
 
 
 def _read_differently(old: RuleSet, new: RuleSet) -> list[str]:
@@ -112,32 +151,30 @@ def _read_differently(old: RuleSet, new: RuleSet) -> list[str]:
         after, name = theirs.get(before.name, before), quoted(before.name)
         if before.kind != after.kind:
             found.append(f"{name} was {before.kind} and is now {after.kind}.")
-        elif before.kind != "nominal" and before.missing != after.missing:
+        elif before.kind != "nominal" and before.spelling.missing != after.spelling.missing:
             found.append(
-                f"{name} had the missing markers [{some(before.missing)}], and now"
-                f" [{some(after.missing)}]."
+                f"{name} had the missing markers [{some(before.spelling.missing)}], and now"
+                f" [{some(after.spelling.missing)}]."
             )
     return found
 
 
 def with_rows(
-    difference: Difference, old: RuleSet, new: RuleSet, raw: Raw, reading: Reading
+    difference: Difference, old: RuleSet, new: RuleSet, raw: Raw, reading: ReadOptions
 ) -> Difference:
-    features = [scoring.saved_features(raw, rule_set, reading) for rule_set in (old, new)]
-    fired = [scoring.fired(rules, found, len(raw)) for rules, found in zip((old, new), features)]
+    features = [saved_features(raw, rule_set, reading) for rule_set in (old, new)]
+    fired = [apply.fired(rules, found, len(raw)) for rules, found in zip((old, new), features)]
     pairs = Counter(zip(fired[0].tolist(), fired[1].tolist()))
     changed = sum(
-        n
-        for (i, j), n in pairs.items()
-        if not _same(old.everything[i].then, new.everything[j].then)
+        n for (i, j), n in pairs.items() if not _same(old.all_rules[i].then, new.all_rules[j].then)
     )
-    position = [{rule.id: j for j, rule in enumerate(r.everything)} for r in (old, new)]
+    position = [{rule.id: j for j, rule in enumerate(r.all_rules)} for r in (old, new)]
     # Where the two read a column alike either will do; a marker is a value to the one without it.
     either = features[0] | features[1]
     either |= {
         n: f
         for n, f in features[0].items()
-        if set(f.column.missing) < set(either[n].column.missing)
+        if set(f.column.spelling.missing) < set(either[n].column.spelling.missing)
     }
     either |= {f"{name} ({f.column.kind})": f for found in features for name, f in found.items()}
 
@@ -146,7 +183,7 @@ def with_rows(
         if not pairs[i, j]:
             return replace(region, rows=0)
         rows = ((fired[0] == i) & (fired[1] == j)).nonzero()[0]
-        return replace(region, rows=len(scoring.passing(either, region.when, rows)))
+        return replace(region, rows=len(apply.passing(either, region.when, rows)))
 
     regions = sorted(map(count, difference.regions), key=lambda region: -(region.rows or 0))
     return replace(difference, regions=regions, rows=len(raw), changed_rows=changed)

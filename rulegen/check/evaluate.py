@@ -1,143 +1,148 @@
-"""Scores and drift, as the plain data that `evaluate --json` prints."""
+"""Scores and drift, on saved rules or by cross-validation."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-import numpy as np
-
-from rulegen.check.observe import Observed, has_fallbacks, observe
-from rulegen.check.statistics import auc, chance
+from rulegen.check.observe import Observed, observe
+from rulegen.check.statistics import auc, fisher_test
 from rulegen.data.table import Table
 from rulegen.errors import RulegenError, progress, quietly
-from rulegen.learner.learn import learn_prepared, prepare
-from rulegen.learner.memory import MemoryDataset
-from rulegen.learner.options import Options
-from rulegen.model.rules import Rule, RuleSet
+from rulegen.learner.dataset import MemoryDataset
+from rulegen.learner.learn import learn, screen
+from rulegen.model.outcomes import Classes, Evidence, total
+from rulegen.model.rules import Rule
+from rulegen.options import LearnOptions
+from rulegen.report.evaluation import Report, evaluation_text
 
-Report = dict[str, Any]
-# The chance of any false alarm in one report.
-ALARM = 0.01
+ALARM = 0.01  # the chance of any false alarm in one report
 
 
-def cross_validate(table: Table, options: Options, folds: int) -> Report:
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """Prints as its report."""
+
+    figures: Report  # what `evaluate --json` prints
+
+    def __repr__(self) -> str:
+        return evaluation_text(self.figures)
+
+
+def cross_validate(
+    table: Table, options: LearnOptions, folds: int, target_by_default: bool
+) -> Evaluation:
     if not 2 <= folds <= len(table):
         raise RulegenError(f"--folds must be from 2 to the number of rows, {len(table):,}.")
-    dataset, options = prepare(MemoryDataset(table), options)
-    table = dataset.sample()
-    fold, seen = table.folds(folds), []
-    for k in range(folds):
-        progress(f"cross-validating: fold {k + 1} of {folds}")
+    table, seen = screen(MemoryDataset(table), options).sample(), []
+    for k, (training, held_out) in enumerate(table.folds(folds), 1):
+        progress(f"cross-validating: fold {k} of {folds}")
         with quietly():
-            rule_set = learn_prepared(MemoryDataset(table.take(np.flatnonzero(fold != k))), options)
-        held = table.take(np.flatnonzero(fold == k))
-        seen.append(observe(rule_set, held.feature, list(table.classes), held.labels))
-    return {
-        "target": table.target,
-        "target_by_default": table.target_by_default,
+            rule_set = learn(MemoryDataset(training), options)
+        seen.append(observe(rule_set, held_out.feature, held_out.targets))
+    report = {
+        "target": table.targets.outcome.target,
+        "target_by_default": target_by_default,
         "folds": folds,
-        "mean_rules": fmean(len(part.rule_set.answering) for part in seen),
-        **_scores(seen),
+        "mean_rules": fmean(len(part.rule_set.body.listed) for part in seen),
     }
+    return Evaluation(report | _scores(seen))
 
 
-def evaluate(seen: Observed) -> Report:
-    rule_set, rows = seen.rule_set, sum(map(sum, seen.counts))
-    report = {"target": rule_set.target, "fingerprint": rule_set.fingerprint, "rows": rows}
-    rules = [_then_and_now(rule, seen, rows) for rule in rule_set.answering]
-    fallen = sum(map(sum, seen.counts[len(rule_set.rules) :])) * has_fallbacks(rule_set)
-    causes = sorted(seen.causes.items(), key=lambda item: (-item[1], repr(item[0])))
-    unusual = (
-        bool(rule_set.totals)
-        and not rule_set.ordered
-        and chance(
-            sum(rule_set.totals or ()) - sum(sum(r.counts or ()) for r in rule_set.rules),
-            sum(rule_set.totals or ()),
-            fallen,
-            rows,
-        )
-        < ALARM / _tests(seen)
-    )
-    return {
-        **report,
-        **(_scores([seen]) if seen.classes else {}),
-        "accuracy_then": rule_set.accuracy,
+def evaluate(seen: Observed) -> Evaluation:
+    rule_set, whole = seen.rule_set, total(seen.evidence)
+    outcome, listed, answered = rule_set.outcome, rule_set.body.listed, rule_set.body.answered
+    assert isinstance(outcome, Classes)
+    # Bonferroni's correction: each rule's coverage and accuracy, and the fallbacks' coverage.
+    level = ALARM / (len(listed) * (2 if seen.outcome else 1) + 1)
+    rules = [_then_and_now(r, own, whole, seen, level) for r, own in zip(listed, seen.evidence)]
+    fallbacks = _fallbacks(seen, whole.rows, level)
+    report = {"target": outcome.target, "fingerprint": rule_set.fingerprint, "rows": whole.rows}
+    if seen.outcome:
+        report |= _scores([seen])
+    report |= {
+        "accuracy_then": outcome.accuracy(answered) if answered else None,
         "rules": rules,
-        "fallbacks": {
-            "rows": fallen,
-            "drift": unusual,
-            "causes": [{"column": c, "value": v, "rows": n} for (c, v), n in causes[:100]],
-        },
-        "drift": unusual or any(rule["drift"] for rule in rules),
+        "fallbacks": fallbacks,
+        "drift": fallbacks["drift"] or any(rule["drift"] for rule in rules),
     }
+    return Evaluation(report)
 
 
-def _tests(seen: Observed) -> int:
-    return len(seen.rule_set.answering) * (2 if seen.classes else 1) + 1
+def _fallbacks(seen: Observed, rows: int, level: float) -> Report:
+    rule_set, fallen, drift = seen.rule_set, 0, False
+    if not rule_set.ends_in_default:
+        fallen = sum(own.rows for own in seen.evidence[len(rule_set.rules) :])
+    if rule_set.whole and not rule_set.body.ordered:
+        fallen_then = rule_set.whole.rows - sum(
+            r.evidence.rows for r in rule_set.rules if r.evidence
+        )
+        drift = fisher_test(fallen_then, rule_set.whole.rows, fallen, rows) < level
+    causes = sorted(seen.causes.items(), key=lambda item: (-item[1], repr(item[0])))
+    listed = [{"column": column, "value": value, "rows": n} for (column, value), n in causes[:100]]
+    return {"rows": fallen, "drift": drift, "causes": listed}
 
 
-def _then_and_now(rule: Rule, seen: Observed, rows: int) -> Report:
-    rule_set, counts = seen.rule_set, seen.by_id[rule.id]
-    then, own = rule_set.figures(rule), sum(counts)
-    correct = counts[rule_set.classes.index(rule.then)] if seen.classes else None
-    chances = {}
-    if then and rule_set.totals:
-        chances["coverage"] = chance(then.rows, sum(rule_set.totals), own, rows)
-        if correct is not None:
-            chances["accuracy"] = chance(then.correct, then.rows, correct, own)
+def _then_and_now(
+    rule: Rule, evidence: Evidence, whole: Evidence, seen: Observed, level: float
+) -> Report:
+    then, chances = seen.rule_set.figures(rule), {}
+    now = seen.outcome.figures(rule.then, evidence, whole) if seen.outcome else {}
+    if then and seen.rule_set.whole:
+        rows_then = seen.rule_set.whole.rows
+        chances["coverage"] = fisher_test(then["rows"], rows_then, evidence.rows, whole.rows)
+    if then and now:
+        chances["accuracy"] = fisher_test(
+            then["correct"], then["rows"], now["correct"], now["rows"]
+        )
     return {
         "id": rule.id,
         "then": rule.then,
-        "rows": own,
-        "correct": correct,
-        "coverage_then": then and then.coverage,
-        "coverage": own / rows,
-        "accuracy_then": then and then.accuracy,
-        "accuracy": correct / own if own and correct is not None else None,
-        "drift": [what for what, p in chances.items() if p < ALARM / _tests(seen)],
+        "rows": evidence.rows,
+        "correct": now.get("correct"),
+        "coverage_then": then.get("coverage"),
+        "coverage": evidence.rows / whole.rows,
+        "accuracy_then": then.get("accuracy"),
+        "accuracy": now.get("accuracy"),
+        "drift": [what for what, chance in chances.items() if chance < level],
     }
 
 
-def _scores(parts: Sequence[Observed]) -> Report:
-    classes = parts[0].classes
-    confusion = np.zeros((len(classes), len(classes)), dtype=np.int64)
-    for part in parts:
-        for rule, counts in zip(part.rule_set.everything, part.counts):
-            confusion[:, classes.index(rule.then)] += counts
-    actual, predicted, right = (
-        n.tolist() for n in (confusion.sum(1), confusion.sum(0), confusion.diagonal())
-    )
-    areas = (
-        [area for part in parts if (area := _area(part)) is not None] if len(classes) == 2 else []
-    )
+def _scores(parts: Sequence[Observed]) -> dict[str, Any]:
+    outcome, answered = parts[0].outcome, [each for part in parts for each in part.answered]
+    assert isinstance(outcome, Classes)
+    classes, confusion = list(outcome.classes), outcome.confusion(answered)
+    actual, predicted = list(map(sum, confusion)), list(map(sum, zip(*confusion)))
+    areas = [area for part in parts if (area := _area(part, outcome)) is not None]
     return {
         "rows": sum(actual),
-        "accuracy": sum(right) / sum(actual),
+        "accuracy": outcome.accuracy(answered),
         "baseline": max(actual) / sum(actual),
         "majority": classes[actual.index(max(actual))],
-        "positive": parts[0].rule_set.positive,
+        "positive": getattr(outcome, "positive", None),
         "auc": fmean(areas) if areas else None,
         "classes": classes,
-        "confusion": confusion.tolist(),
+        "confusion": confusion,
         "per_class": [
             {
                 "class": label,
-                "rows": n,
-                "precision": hits / said if said else None,
-                "recall": hits / n if n else None,
+                "rows": actual[j],
+                "precision": confusion[j][j] / predicted[j] if predicted[j] else None,
+                "recall": confusion[j][j] / actual[j] if actual[j] else None,
             }
-            for label, n, said, hits in zip(classes, actual, predicted, right)
+            for j, label in enumerate(classes)
         ],
     }
 
 
-def _area(seen: Observed) -> float | None:
-    rule_set: RuleSet = seen.rule_set
-    if rule_set.totals is None or len(rule_set.classes) != 2:
+def _area(seen: Observed, outcome: Classes) -> float | None:
+    whole = seen.rule_set.whole
+    if not (whole and whole.rows) or len(outcome.classes) != 2:
         return None
 
     def score(rule: Rule) -> float:
-        counts = rule.counts if rule.counts and any(rule.counts) else rule_set.totals or ()
-        return counts[1] / max(sum(counts), 1)
+        evidence = rule.evidence if rule.evidence and rule.evidence.rows else whole
+        return outcome.shares(evidence).get(outcome.classes[1], 0)
 
-    return auc((score(rule), n[0], n[1]) for rule, n in zip(rule_set.everything, seen.counts))
+    counts = map(outcome.counts, seen.evidence)
+    return auc((score(rule), n[0], n[1]) for rule, n in zip(seen.rule_set.all_rules, counts))

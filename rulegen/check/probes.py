@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
 from rulegen.model.columns import Column, Value, show
 from rulegen.model.conditions import Condition
 from rulegen.model.regions import Box, Space, When, pieces
-from rulegen.model.rules import RuleSet
+from rulegen.model.ruleset import RuleSet
 
 Row = dict[str, Any]
 NEW = "never seen"
@@ -18,10 +17,7 @@ MOST_AS_LIST = 100  # that search grows with the square of the rules
 
 def probe_rows(rule_set: RuleSet) -> list[Row]:
     space, used = Space(rule_set.columns), rule_set.used
-    tested: dict[str, list[Condition]] = {column.name: [] for column in used}
-    for test in dict.fromkeys(test for rule in rule_set.everything for test in rule.when):
-        tested[test.column].append(test)
-    usual = {c.name: next(iter(_values(c, tested[c.name]))) for c in used}
+    usual = {c.name: next(iter(_values(c, rule_set.tests[c.name]))) for c in used}
     rows: dict[tuple[Any, ...], None] = {}
 
     def add(box: Box | None, avoid: Sequence[When], cell: Row) -> None:
@@ -29,13 +25,15 @@ def probe_rows(rule_set: RuleSet) -> list[Row]:
             inside = {name: _inside(rule_set.column[name], test) for name, test in free.items()}
             rows[tuple((usual | inside | cell).values())] = None
 
-    position = {rule.id: j for j, rule in enumerate(rule_set.everything)}
+    position = {rule.id: j for j, rule in enumerate(rule_set.all_rules)}
     # In flat code a tree is a list, whose rules can hide each other's faults.
-    as_list = rule_set.tree and len(rule_set.rules) <= MOST_AS_LIST
-    for form in [rule_set, *([replace(rule_set, tree=())] if as_list else [])]:
+    forms = [rule_set]
+    if rule_set.tree and len(rule_set.rules) <= MOST_AS_LIST:
+        forms.append(rule_set.without_evidence())
+    for form in forms:
         for rule, box, avoid in pieces(form):
             add(box, avoid, {})
-            earlier = [] if form.tree else [r.when for r in form.everything[: position[rule.id]]]
+            earlier = [] if form.tree else [r.when for r in form.all_rules[: position[rule.id]]]
             for name, test in box.items():
                 column, rest = rule_set.column[name], {n: t for n, t in box.items() if n != name}
                 # An earlier rule may hide this test's own edge, so its edges are tried as well.
@@ -73,7 +71,7 @@ def _values(column: Column, tests: Iterable[Condition]) -> Iterator[Value | None
 
 def _just(column: Column, value: Any) -> Condition:
     value = column.read(value)
-    if value is None or column.kind in ("nominal", "boolean"):
+    if value is None or not column.is_ordered:
         return Condition.among(column.name, [] if value is None else [value], value is None)
     return Condition(column.name, above=_step(value, up=False), up_to=value)
 
@@ -96,13 +94,15 @@ def as_written(row: Row, columns: Iterable[Column], turn: int) -> Row:
 
     def text(column: Column, value: Any) -> str:
         if value is None:
-            blanks = ["", "?", " ", *column.missing, *["NA"] * (column.kind != "nominal")]
+            blanks = ["", "?", " ", *column.spelling.missing]
+            if column.kind != "nominal":
+                blanks.append("NA")
             return blanks[turn % len(blanks)]
         plain = show(value)
         if column.kind == "numeric":
-            plain = plain.replace(".", column.decimal)
-        elif column.date_format and column.kind == "date":
-            spelt = date.fromisoformat(value).strftime(column.date_format)
+            plain = plain.replace(".", column.spelling.decimal)
+        elif column.spelling.date_format and column.kind == "date":
+            spelt = date.fromisoformat(value).strftime(column.spelling.date_format)
             plain = spelt if "1969" <= value < "2069" else plain
         return f" {plain} " if turn % 3 == 2 else plain
 

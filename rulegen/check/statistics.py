@@ -18,7 +18,7 @@ def auc(groups: Iterable[tuple[float, int, int]]) -> float | None:
     return area / below / all_positives if below and all_positives else None
 
 
-def chance(hits_then: int, rows_then: int, hits_now: int, rows_now: int) -> float:
+def fisher_test(hits_then: int, rows_then: int, hits_now: int, rows_now: int) -> float:
     """How often one rate would give two samples this far apart: Fisher's test, tail doubled."""
     if hits_now * rows_then < hits_then * rows_now:
         hits_then, hits_now = rows_then - hits_then, rows_now - hits_now

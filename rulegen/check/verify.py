@@ -1,234 +1,105 @@
-"""Run generated code on probe rows and real ones, and compare it with the reference evaluator."""
+"""Prove that code gives the answers of its rules: choose the rows, and where to run it."""
 
-import re
-import sys
-import types
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from decimal import Decimal
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from typing import Any
 
-from rulegen.check.probes import Row, as_written
-from rulegen.db import inline
-from rulegen.db.connection import Connection, QueryFailed
-from rulegen.db.saved import respelt
-from rulegen.emit.dialects import Dialect, find_dialect
-from rulegen.emit.settings import Settings
-from rulegen.emit.sql import stored_names
-from rulegen.errors import RulegenError, plural, progress, quoted
-from rulegen.model.rules import Rule, RuleSet
-
-Reply = tuple[str | None, Any]  # a rule id where the code gives one, and a label
-Case = tuple[Row, Rule]  # a row, and the rule that must answer it
-STORED_AS = {str: "text", bool: "booleans", int: "numbers", float: "numbers", Decimal: "numbers"}
-WANTED = {"nominal": "text", "boolean": "booleans", "numeric": "numbers", "date": "dates"}
+from rulegen.check.probes import probe_rows
+from rulegen.check.running import Case, Sql, Verdict, check_python, check_sql, check_table
+from rulegen.data import sources
+from rulegen.db.connection import connect
+from rulegen.db.engines import ENGINES, Engine
+from rulegen.emit.code import python
+from rulegen.emit.sql import sql
+from rulegen.errors import RulegenError, progress
+from rulegen.model.ruleset import RuleSet
+from rulegen.options import EmitOptions, ReadOptions
+from rulegen.scoring.columns import saved_features
+from rulegen.sql.dialects import Dialect, find_dialect
 
 
-@dataclass
-class Outcome:
-    what: str
-    rows: int = 0
-    wrong: int = 0
-    example: str = ""
-    faults: list[str] = field(default_factory=list)  # which fail the check, as a wrong row does
-    notes: list[str] = field(default_factory=list)
+@dataclass(frozen=True, repr=False)
+class Verification:
+    """Prints as its report."""
+
+    verdicts: list[Verdict]
 
     @property
     def passed(self) -> bool:
-        return not self.wrong and not self.faults
+        return all(verdict.passed for verdict in self.verdicts)
 
-    def judge(self, row: Row, rule: Rule | str, reply: Reply | str) -> None:
-        """Text in place of a rule or a reply says why there is none."""
-        self.rows += 1
-        if isinstance(rule, Rule) and not isinstance(reply, str) and _agrees(reply, rule):
-            return
-        self.wrong += 1
-        if not self.example:
-            wanted = rule if isinstance(rule, str) else _said((rule.id, rule.then))
-            got = reply if isinstance(reply, str) else _said(reply)
-            cells = ", ".join(f"{quoted(name)}: {quoted(cell)}" for name, cell in row.items())
-            self.example = f"  row:   {{{cells}}}\n  rules: {wanted}\n  code:  {got}"
+    def __repr__(self) -> str:
+        return "".join(map(str, self.verdicts))
 
 
-def _said(reply: Reply) -> str:
-    return quoted(reply[1]) + (f" by {reply[0]}" if reply[0] else "")
-
-
-def _agrees(reply: Reply, rule: Rule) -> bool:
-    """Engines give 1 for TRUE, and decimals for doubles."""
-    rule_id, label = reply
-    label = float(label) if isinstance(label, Decimal) else label
-    return rule_id in (None, rule.id) and label == rule.then
-
-
-def _as_text(cases: Sequence[Case], rule_set: RuleSet) -> list[Case]:
-    return [(as_written(row, rule_set.used, turn), rule) for turn, (row, rule) in enumerate(cases)]
-
-
-def _stale(source: str, rule_set: RuleSet) -> list[str]:
-    if rule_set.fingerprint in source:
-        return []
-    return [f"It does not carry the fingerprint of these rules, {rule_set.fingerprint}."]
-
-
-def check_python(source: str, name: str, rule_set: RuleSet, cases: Sequence[Case]) -> Outcome:
-    outcome = Outcome(name, notes=_stale(source, rule_set))
-    module = sys.modules["rulegen_verified"] = types.ModuleType("rulegen_verified")
-    try:
-        exec(compile(source, name, "exec"), module.__dict__)
-        explain, predict = module.explain, module.predict
-    except (Exception, SystemExit) as error:  # the user's code can fail in any way
-        outcome.faults.append(f"It does not load: {type(error).__name__}: {error}")
-        return outcome
-    finally:
-        del sys.modules["rulegen_verified"]
-    for row, rule in [*cases, *_as_text(cases, rule_set)]:
-        try:
-            outcome.judge(row, rule, (explain(row).id, predict(row)))
-        except Exception as error:
-            outcome.judge(row, rule, f"raises {type(error).__name__}: {error}")
-    return outcome
-
-
-@dataclass(frozen=True)
-class Sql:
-    """A generated file, taken apart so that it can read other rows than its table's."""
-
-    text: str
-    dialect: Dialect
-    untyped: bool
-    over: Callable[
-        [str], str
-    ]  # a query that gives a label and a rule id, then the source's columns
-    has_ids: bool
-
-    @classmethod
-    def parse(cls, text: str, name: str, dialect: str | None = None) -> "Sql":
-        declared = re.search(r"^-- Generated by rulegen, dialect (\w+)", text, re.MULTILINE)
-        chosen = find_dialect(dialect or (declared[1] if declared else None))
-        untyped = "-- Columns may hold raw text" in text
-        body = re.sub(
-            r"\A(\s*--.*\n)*\s*((?i:CREATE\s+VIEW)\s[\s\S]*?\sAS\s+(?=(?i:SELECT)))?", "", text
-        )
-        body = body.rstrip().removesuffix(";")
-        if not re.match(r"(?i)(SELECT|WITH)\b", body):
-            query = f"SELECT\n{body}\nAS rulegen_label, input_rows.* FROM "
-            return cls(text, chosen, untyped, lambda rows: f"{query}{rows} AS input_rows", False)
-        found = re.fullmatch(r"(?is)(.*input_rows\.\*\s+FROM\s+).*?(\s+AS\s+input_rows\b.*)", body)
-        if not found:
-            raise RulegenError(
-                f"{name}: cannot tell which table it reads. Keep 'FROM ... AS input_rows' as "
-                "rulegen wrote it, or verify the CASE expression alone."
-            )
-        return cls(text, chosen, untyped, lambda rows: found[1] + rows + found[2], True)
-
-    def replies(
-        self, db: Connection, rows: str, width: int
-    ) -> Iterator[tuple[Reply, Sequence[Any]]]:
-        """The answer for each row of a source, and that row's `width` cells."""
-        for cells in db.stream(self.over(rows)):
-            yield (cells[-width - 1] if self.has_ids else None, cells[0]), cells[-width:]
-
-
-def check_sql(
-    code: Sql,
-    name: str,
-    db: Connection,
+def verify(
     rule_set: RuleSet,
-    cases: Sequence[Case],
-    settings: Settings,
-) -> Outcome:
-    outcome = Outcome(f"{name} on {db.engine}", notes=_stale(code.text, rule_set))
-    if not code.has_ids:
-        outcome.notes.append("A bare expression has no rule ids, so labels only were compared.")
-    names = stored_names(rule_set, settings)
-    # A column with a number format is read as text wherever the guards are on.
-    formatted = any(column.number_noise or column.decimal != "." for column in rule_set.used)
-    forms = [(cases, False)] * (not (code.untyped and formatted)) + [
-        (_as_text(cases, rule_set), True)
-    ] * code.untyped
-    try:
-        for chosen, as_text in forms:
-            columns = {names[c.name]: "nominal" if as_text else c.kind for c in rule_set.used}
-            for source in inline.sources(db, columns, [list(row.values()) for row, _ in chosen]):
-                progress(f"verifying on {db.engine}: {outcome.rows:,} rows")
-                for reply, cells in code.replies(db, source, len(columns) + 1):
-                    row, rule = chosen[int(cells[0])]
-                    outcome.judge(row, rule, reply)
-        if outcome.rows != len(forms) * len(cases):
-            outcome.faults.append(
-                f"It answers {plural(outcome.rows, 'row')} of {len(forms) * len(cases):,}."
-            )
-    except QueryFailed as error:
-        outcome.faults.append(f"It does not run: {error.reason}")
-    return outcome
+    code: str | None,
+    data: Any,
+    url: str | None,
+    table: str | None,
+    options: EmitOptions,
+    reading: ReadOptions,
+) -> Verification:
+    if table and not url:
+        raise RulegenError("--table names a table in a database. Add --db URL.")
+    is_python = code is not None and code.lower().endswith(".py")
+    if code and not is_python and not code.lower().endswith(".sql"):
+        raise RulegenError(f"{code}: verify runs a .py or a .sql file. Name one of those.")
+    if is_python and url:
+        raise RulegenError(f"--db runs SQL, but {code} is Python. Leave one of them out.")
+    text = sources.decode(sources.open_file(code).data, code) if code else None
+    progress("deriving probe rows")
+    rows = probe_rows(rule_set)
+    if data is not None:
+        features = saved_features(sources.read(data, reading), rule_set, reading)
+        real = dict.fromkeys(zip(*(feature.cells() for feature in features.values())))
+        rows += [dict(zip(features, cells)) for cells in real]
+    cases = [(row, rule_set.match(row)) for row in rows]
+    verdicts = []
+    if is_python or not (code or url):
+        source = python(rule_set, EmitOptions(), formatted=False) if text is None else text
+        verdicts.append(check_python(source, code or "Fresh Python", rule_set, cases))
+    if not is_python:
+        verdicts += _sql_verdicts(text, code or "Fresh SQL", url, table, rule_set, cases, options)
+    return Verification(verdicts)
 
 
-def check_table(
-    code: Sql, name: str, db: Connection, table: str, rule_set: RuleSet, settings: Settings
-) -> Outcome:
-    """Every row of a real table, as the engine stores and compares it."""
-    outcome = Outcome(f"{name} on the table {table}")
-    source, names = db.source(table, None), stored_names(rule_set, settings)
-    stored = [column for column, _ in db.columns(source)]
-    for column in rule_set.used:
-        if db.dialect.fold(names[column.name]) not in map(db.dialect.fold, stored):
-            outcome.faults.append(
-                f"It has no column {quoted(names[column.name])}. Use --rename or --lowercase-names."
-            )
-    if outcome.faults or not rule_set.used:
-        return outcome
-    listed = ", ".join(db.dialect.identifier(names[column.name]) for column in rule_set.used)
-    rows = f"(SELECT {listed} FROM {source} AS stored_rows)"
-    kinds: dict[str, set[str]] = {column.name: set() for column in rule_set.used}
-    readers = {column.name: respelt(column, rule_set) for column in rule_set.used}
+def _runs(engine: Engine, dialect: Dialect) -> bool:
+    return dialect is engine.dialect or (dialect is find_dialect(None) and engine.runs_portable)
 
-    def as_row(cells: Iterable[Any]) -> Row:
-        row = dict(zip(kinds, cells))
-        for column, cell in row.items():
-            if cell is not None:
-                kinds[column].add(
-                    STORED_AS.get(
-                        type(cell), "dates" if hasattr(cell, "year") else type(cell).__name__
-                    )
+
+def _without_a_server(dialect: Dialect) -> list[str]:
+    """The URLs of the first engine that can run it here, and of any others that are installed."""
+    able = [engine for engine in ENGINES if _runs(engine, dialect)]
+    if not (schemes := [engine.schemes[0] for engine in able if engine.in_process]):
+        advice = "Add --db URL." if able else "rulegen has no driver for it."
+        raise RulegenError(f"SQL for {dialect.name} needs its own database to run in. {advice}")
+    return [f"{scheme}://" for scheme in [schemes[0], *filter(find_spec, schemes[1:])]]
+
+
+def _sql_verdicts(
+    text: str | None,
+    name: str,
+    url: str | None,
+    table: str | None,
+    rule_set: RuleSet,
+    cases: list[Case],
+    options: EmitOptions,
+) -> Iterator[Verdict]:
+    saved = None if text is None else Sql.parse(text, name, options.dialect)
+    dialect = saved.dialect if saved else find_dialect(options.dialect)
+    for each in [url] if url else _without_a_server(dialect):
+        with connect(each) as db:
+            own = options.dialect or (db.dialect.name if url else None)
+            fresh = replace(options, dialect=own, select="probes", as_name="rulegen_answer")
+            query = saved or Sql.parse(sql(rule_set, fresh), name)
+            if not _runs(db.engine, query.dialect):
+                raise RulegenError(
+                    f"{name} is {query.dialect.name} SQL, but --db is {db.engine.name}. Compile it"
+                    f" with --dialect {db.dialect.name}."
                 )
-        return row
-
-    try:
-        for reply, cells in code.replies(db, rows, len(kinds)):
-            row = as_row(cells)
-            if not outcome.rows % 10_000:
-                progress(f"verifying {table}: {outcome.rows:,} rows")
-            try:
-                outcome.judge(
-                    row, rule_set.match({n: readers[n](cell) for n, cell in row.items()}), reply
-                )
-            except RulegenError as error:
-                outcome.judge(row, str(error), reply)
-    except QueryFailed as error:
-        outcome.faults.append(f"It does not run: {error.reason}")
-        for cells in db.rows(f"SELECT * FROM {rows} AS first_rows LIMIT 1000"):
-            as_row(cells)
-    return _with_types(outcome, kinds, rule_set, code, db)
-
-
-def _with_types(
-    outcome: Outcome, kinds: dict[str, set[str]], rule_set: RuleSet, code: Sql, db: Connection
-) -> Outcome:
-    for column in rule_set.used:
-        natural = {WANTED[column.kind]}
-        if column.kind == "boolean" and db.engine in ("SQLite", "MySQL"):
-            natural.add("numbers")  # they have no other booleans
-        if column.kind == "date" and db.engine == "SQLite" and not column.date_format:
-            natural.add("text")
-        if others := sorted(kinds[column.name] - natural):
-            said = (
-                f"{quoted(column.name)} is stored as {' and '.join(others)}, where the rules expect"
-                f" {WANTED[column.kind]}."
-            )
-            # Text compared as it is may agree on today's rows and not on tomorrow's.
-            if "text" in others and not code.untyped:
-                outcome.faults.append(f"{said} Compile with --untyped.")
-            else:
-                outcome.notes.append(said)
-    return outcome
+            yield check_sql(query, name, db, rule_set, cases, options)
+            if table:
+                yield check_table(query, name, db, table, rule_set, options)

@@ -7,9 +7,21 @@ import typer
 from typer.core import TyperCommand
 
 from rulegen import __version__
-from rulegen.cli import flags
+from rulegen.cli import terminal
 from rulegen.cli.flags import taking
 from rulegen.cli.startup import start_arrow
+from rulegen.options import (
+    SQL_NAMES,
+    ColumnOptions,
+    DatabaseOptions,
+    EmitOptions,
+    LearnOptions,
+    ReadOptions,
+    table,
+)
+
+COLUMNS, LEARNING, OUTPUT = table(ColumnOptions), table(LearnOptions), table(EmitOptions)
+READING, DATABASE = table(ReadOptions), table(DatabaseOptions)
 
 app = typer.Typer(
     add_completion=False,
@@ -73,15 +85,7 @@ def rulegen(
         "compile duckdb:///sales.duckdb --table orders --target returned",
     ),
 )
-@taking(
-    flags.COLUMNS,
-    flags.LEARNING,
-    flags.SQL_NAMES,
-    flags.SQL_STATEMENT,
-    flags.LISTING,
-    flags.READING,
-    flags.DATABASE,
-)
+@taking(COLUMNS, LEARNING, OUTPUT, READING, DATABASE)
 def compile_(
     source: Annotated[
         str, _argument("SOURCE", "A table, - for stdin, a rule file, or a database URL.")
@@ -96,12 +100,6 @@ def compile_(
         ),
     ] = None,
     output: Output = None,
-    layout: Annotated[
-        str | None, _option("--layout", "NAME", "flat or nested. Default: flat up to 50 rules.")
-    ] = None,
-    template: Annotated[
-        str | None, _option("--template", "FILE", "Your own Jinja template.")
-    ] = None,
     data: Annotated[
         str | None, _option("--data", "FILE", "Recount a rule file's figures on this table.")
     ] = None,
@@ -110,11 +108,11 @@ def compile_(
     """Learn rules from a table, or open saved ones, and write them out."""
     from rulegen.cli import compiling
 
-    compiling.run(source, to, output, data, given | {"layout": layout, "template": template})
+    compiling.run(source, to, output, data, given)
 
 
 @command(epilog=_examples("predict rules.json new.csv -o scored.csv"))
-@taking(flags.SQL_STATEMENT[-1:], flags.READING)
+@taking(table(EmitOptions, "as_name"), READING)
 def predict(rules: Rules, data: Data, output: Output = None, **given: Any) -> None:
     """Print each row with its prediction, confidence and rule id."""
     from rulegen.cli import predicting
@@ -129,7 +127,7 @@ def predict(rules: Rules, data: Data, output: Output = None, **given: Any) -> No
         "evaluate rules.json postgresql://localhost/shop --table orders",
     )
 )
-@taking(flags.COLUMNS, flags.LEARNING, flags.READING, flags.DATABASE)
+@taking(COLUMNS, LEARNING, READING, DATABASE)
 def evaluate(
     first: Annotated[
         str, _argument("RULES|DATA", "A rule file to score, or a table to cross-validate.")
@@ -171,7 +169,7 @@ def evaluate(
         "verify rules.json rules.sql --db postgresql://localhost/shop --table orders",
     )
 )
-@taking(flags.SQL_NAMES, flags.READING)
+@taking(SQL_NAMES, READING)
 def verify(
     rules: Rules,
     code: Annotated[
@@ -192,15 +190,17 @@ def verify(
 
     CODE is executed, so verify only code that you would run.
     """
-    from rulegen.cli import verifying
+    from rulegen.api import load
 
-    raise typer.Exit(verifying.run(rules, code, data, db, table, given))
+    verification = load(rules).verify(code, data, db, table, **given)
+    terminal.write(str(verification))
+    raise typer.Exit(int(not verification.passed))
 
 
 @command(
     epilog=_examples("diff approved.json rules.json", "diff approved.json rules.json data.tsv")
 )
-@taking(flags.READING)
+@taking(READING)
 def diff(
     old: Annotated[str, _argument("OLD", "A rule file.")],
     new: Annotated[str, _argument("NEW", "Another rule file.")],
@@ -208,13 +208,15 @@ def diff(
     **given: Any,
 ) -> None:
     """Show where two rule files answer differently. Exits 0 if nowhere."""
-    from rulegen.cli import diffing
+    from rulegen.api import load
 
-    raise typer.Exit(diffing.run(old, new, data, given))
+    difference = load(old).diff(load(new), data, **given)
+    terminal.write(difference.text(terminal.width()))
+    raise typer.Exit(int(not difference.equivalent))
 
 
 @command(epilog=_examples("gains weather.tsv --steps"))
-@taking(flags.COLUMNS, flags.LIMITS, flags.READING)
+@taking(COLUMNS, table(LearnOptions, "max_depth", "min_leaf", "min_gain"), READING)
 def gains(
     data: Data,
     steps: Annotated[
@@ -223,13 +225,17 @@ def gains(
     **given: Any,
 ) -> None:
     """Show the entropy, gain and gain ratio of each column."""
-    from rulegen.cli import explaining
+    from rulegen.data import sources, training
+    from rulegen.report.gains import gains
 
-    explaining.gains(data, steps, given)
+    columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
+    options = LearnOptions.of(given)
+    rows = training.training_table(sources.read(data, reading), columns, reading, options)
+    terminal.write(gains(rows, options, steps, columns.target is None))
 
 
 @command(epilog=_examples("inspect export.xlsx --sheet 2024"))
-@taking(flags.COLUMNS, flags.READING)
+@taking(COLUMNS, READING)
 def inspect(data: Data, **given: Any) -> None:
     """Show how each column of a table is read."""
     from rulegen.cli import inspecting

@@ -1,49 +1,49 @@
 """rulegen compile"""
 
+from dataclasses import replace
 from typing import Any
 
-from rulegen import pipeline
-from rulegen.check.observe import recount
+from rulegen import api, targets
+from rulegen.check.audit import open_rules
+from rulegen.check.observe import with_holdout
 from rulegen.cli import flags, terminal
 from rulegen.data import sources
-from rulegen.data.raw import Reading
-from rulegen.data.training import Selection
-from rulegen.db.urls import is_database
-from rulegen.emit import targets, words
-from rulegen.emit.dialects import find_dialect
-from rulegen.emit.settings import Settings
+from rulegen.emit.captions import summary
 from rulegen.errors import RulegenError, note
-from rulegen.learner.options import Options
-from rulegen.pipeline import gather
+from rulegen.options import (
+    ColumnOptions,
+    DatabaseOptions,
+    EmitOptions,
+    LearnOptions,
+    ReadOptions,
+    table,
+)
+
+LEARNING = table(ColumnOptions), table(LearnOptions), table(DatabaseOptions)
 
 
 def run(
     source: str, to: str | None, output: str | None, data: str | None, given: dict[str, Any]
 ) -> None:
-    screen = {} if output else {"width": terminal.width(), "colour": terminal.colour()}
-    settings = gather(Settings, flags.renames(given) | screen)
-    target, reading = targets.choose(to, output, settings), gather(Reading, given)
-    find_dialect(settings.dialect)  # a slip should not cost the time of learning
-    terminal.protect(output, data, given["holdout"], given["template"])
-    file = None if is_database(source) else sources.open_file(source)
+    options, reading = EmitOptions.of(given), ReadOptions.of(given)
+    if not output:
+        options = replace(options, width=terminal.width(), colour=terminal.colour())
+    target = targets.choose(to, output, options)
+    terminal.protect(output, data, options.holdout, options.template)
+    file = None if sources.is_url(source) else sources.open_file(source)
     saved = file is not None and file.holds_rules
     terminal.protect(output, None if saved and target is targets.TARGETS["json"] else source)
     if file and saved:
-        unused = flags.COLUMNS + flags.LEARNING + flags.DATABASE
-        flags.refuse_unused(
-            given, unused, f"is for learning, but {file.name} holds finished rules. Leave it out."
-        )
-        rule_set = pipeline.load(file, will_recount=bool(data))
+        flags.refuse_learning(given, file.name, *LEARNING)
+        model = api.Model(open_rules(file, will_recount=bool(data)))
         if data:
-            rule_set = recount(rule_set, sources.read(data, reading), reading)
+            model = model.recount(data, **reading.given)
     elif data:
         raise RulegenError(
             "--data recounts a rule file. To score new rules on other rows, use --holdout."
         )
     else:
-        selection, options = gather(Selection, given), gather(Options, given)
-        rule_set = pipeline.learn(
-            file or source, selection, reading, options, given["table"], given["query"]
-        )
-    terminal.write(pipeline.emit(rule_set, target, settings, reading), output)
-    note(words.summary(rule_set) + (f". Wrote {output}." if output else "."))
+        model = api.learn(file or source, **flags.among(given, *LEARNING), **reading.given)
+    rule_set = model._rule_set
+    terminal.write(target.write(rule_set, with_holdout(rule_set, options, reading)), output)
+    note(summary(rule_set) + (f". Wrote {output}." if output else "."))

@@ -1,135 +1,51 @@
-"""Groups of options that several commands share."""
+"""The rows of the option table, as flags."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 import typer
 
 from rulegen.errors import RulegenError
+from rulegen.options import Function, Option, add_parameters
 
-Command = Callable[..., None]
 
-
-def flag(
-    panel: str, name: str, kind: Any, metavar: str | None, help: str, spelt: str = ""
-) -> inspect.Parameter:
-    option = typer.Option(
-        spelt or "--" + name.replace("_", "-"),
-        metavar=metavar,
-        help=help,
-        rich_help_panel=panel,
+def _parameter(name: str, row: Option) -> inspect.Parameter:
+    flag = typer.Option(
+        row.flag,
+        metavar=row.metavar,
+        help=row.help,
+        rich_help_panel=row.heading,
         show_default=False,
     )
-    annotation = Annotated[bool, option] if kind is bool else Annotated[kind | None, option]
+    typed, default = (bool, False) if row.typed is bool else (row.typed | None, None)
     return inspect.Parameter(
-        name,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=False if kind is bool else None,
-        annotation=annotation,
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[typed, flag]
     )
 
 
-def group(panel: str, *flags: tuple[Any, ...]) -> list[inspect.Parameter]:
-    return [flag(panel, *each) for each in flags]
-
-
-def taking(*groups: list[inspect.Parameter]) -> Callable[[Command], Command]:
+def taking(*tables: Mapping[str, Option]) -> Callable[[Function], Function]:
     """Give a command these options, which it receives in its `**given`."""
 
-    def decorate(command: Command) -> Command:
-        *own, _ = inspect.signature(command).parameters.values()
-        everything = [*own, *(parameter for flags in groups for parameter in flags)]
-        command.__signature__ = inspect.Signature(everything)  # type: ignore[attr-defined]
-        command.__annotations__ = {p.name: p.annotation for p in everything}
+    def decorate(command: Function) -> Function:
+        added = [_parameter(*item) for rows in tables for item in rows.items()]
+        parameters = inspect.signature(add_parameters(command, added)).parameters.values()
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return command
 
     return decorate
 
 
-COLUMNS = group(
-    "Columns",
-    ("target", str, "COLUMN", "What to predict: a name, or a position from 1. Default: the last."),
-    ("only", list[str], "COLUMNS", "Learn from these alone. Repeat it, or use commas."),
-    ("ignore", list[str], "COLUMNS", "Leave these out."),
-    ("nominal", list[str], "COLUMNS", "Read these as categories."),
-    ("numeric", list[str], "COLUMNS", "Read these as numbers."),
-    ("missing", list[str], "TEXT", "One more way of writing a missing value. May be repeated."),
-)
-LIMITS = group(
-    "Learning",
-    ("max_depth", int, "N", "At most N tests from the root to a leaf."),
-    ("min_leaf", int, "N", "At least N training rows for each rule."),
-    ("min_gain", float, "BITS", "Split only for at least this gain."),
-)
-LEARNING = (
-    group(
-        "Learning",
-        ("algorithm", str, "NAME", "auto (the default), id3, c45 or cart."),
-        ("simplify", bool, None, "A short ordered list instead of a tree."),
-        ("max_rules", int, "N", "The best tree or list with at most N rules."),
-        ("positive", str, "LABEL", "Find segments by their rate of this class."),
-        (
-            "cutoff",
-            float,
-            "RATE",
-            "The rate at which a rule answers --positive. Default: the table's.",
-        ),
-    )
-    + LIMITS
-)
-READING = group(
-    "Reading a file",
-    ("delimiter", str, "CHAR", "A character, tab or space."),
-    ("encoding", str, "NAME", "Such as utf-8, cp1252 or gb18030."),
-    ("no_header", bool, None, "The first row is data. Columns are column1, column2..."),
-    ("sheet", str, "NAME", "A workbook's sheet, by name or position."),
-    ("date_format", str, "FORMAT", "Such as %d/%m/%Y."),
-    ("decimal", str, "MARK", "The decimal mark: a point or a comma."),
-)
-DATABASE = group(
-    "Reading a database",
-    ("table", str, "NAME", "The table, where the source is a database URL."),
-    ("query", str, "SQL", "A SELECT to read instead of a table."),
-)
-SQL_NAMES = group(
-    "SQL",
-    (
-        "dialect",
-        str,
-        "NAME",
-        (
-            "sqlite, duckdb, postgres, mysql, spark, sqlserver, bigquery or snowflake. Default:"
-            " portable."
-        ),
-    ),
-    ("untyped", bool, None, "Add guards for a table that was loaded as raw text."),
-    ("rename", list[str], "OLD=NEW", "A column's name in the database. May be repeated."),
-    ("lowercase_names", bool, None, "The database has the names in lower case."),
-)
-SQL_STATEMENT = group(
-    "SQL",
-    ("select", str, "TABLE", "A statement that adds prediction, confidence and rule_id to TABLE."),
-    ("view", str, "NAME", "Create this view of the --select statement."),
-    ("as_name", str, "NAME", "Call the added columns NAME, NAME_confidence, NAME_rule_id.", "--as"),
-)
-LISTING = group(
-    "Listings",
-    ("sort", str, "KEY", "coverage, accuracy, lift or order."),
-    ("only_class", str, "LABEL", "Only the rules that answer LABEL.", "--class"),
-    ("holdout", str, "FILE", "Show each rule's figures on these unseen rows too."),
-)
+def among(given: Mapping[str, Any], *tables: Mapping[str, Option]) -> dict[str, Any]:
+    """Those of these options that stand on the command line."""
+    found = {name: given.get(name) for rows in tables for name in rows}
+    return {name: v for name, v in found.items() if v is not None and v is not False and v != []}
 
 
-def renames(given: dict[str, Any]) -> dict[str, Any]:
-    """The options, with OLD=NEW pairs as a mapping."""
-    pairs = [text.rpartition("=") for text in given["rename"] or ()]
-    if not all(old and new for old, _, new in pairs):
-        raise RulegenError("--rename needs OLD=NEW, as in --rename 'Net pay=net_pay'.")
-    return given | {"rename": {old: new for old, _, new in pairs}}
-
-
-def refuse_unused(given: dict[str, Any], flags: list[inspect.Parameter], why: str) -> None:
-    for parameter in flags:
-        if given[parameter.name] is not parameter.default and given[parameter.name] != []:
-            raise RulegenError(f"--{parameter.name.replace('_', '-')} {why}")
+def refuse_learning(given: Mapping[str, Any], rules: str, *tables: Mapping[str, Option]) -> None:
+    for rows in tables:
+        for name in among(given, rows):
+            raise RulegenError(
+                f"{rows[name].flag} is for learning, but {rules} holds finished rules."
+                " Leave it out."
+            )

@@ -5,26 +5,27 @@ from typing import Any
 
 from rulegen.cli import terminal
 from rulegen.data import hints, sources, training
-from rulegen.data.raw import Raw, Reading
+from rulegen.data.raw import Raw
 from rulegen.data.table import Feature
-from rulegen.emit import layout, words
 from rulegen.errors import RulegenError, note, plural, quietly
-from rulegen.learner.memory import profile
+from rulegen.learner.dataset import profile
 from rulegen.learner.screening import id_like
+from rulegen.model import words
 from rulegen.model.columns import show
-from rulegen.pipeline import gather
+from rulegen.options import ColumnOptions, ReadOptions
+from rulegen.report import layout
 
 
 def run(data: str, given: dict[str, Any]) -> None:
-    reading, selection = gather(Reading, given), gather(training.Selection, given)
+    reading, columns = ReadOptions.of(given), ColumnOptions.of(given)
     raw = sources.read(data, reading)
     hints.header_hint(raw)
-    chosen = training.choose(selection, list(raw.cells), raw.name)
-    found = _features(raw, chosen, selection, reading)
+    chosen = training.choose(columns, list(raw.cells), raw.name)
+    found = _features(raw, chosen, columns, reading)
     rows = [["#", "Column", "Kind", "Distinct", "Missing", "Values", "Use"]]
     for number, name in enumerate(raw.cells, 1):
         feature, cells = found.get(name), ["", "", "", ""]
-        use = "left out: " + ("not in --only" if selection.only else "--ignore")
+        use = "left out: " + ("not in --only" if columns.only else "--ignore")
         if isinstance(feature, Feature):
             hints.value_hints(feature, raw)
             seen = profile(feature)
@@ -34,7 +35,7 @@ def run(data: str, given: dict[str, Any]) -> None:
                 f"{len(raw) - seen.present:,}",
                 _values(feature),
             ]
-            reason = None if name in chosen.insisted else id_like(seen)
+            reason = None if name in chosen.named else id_like(seen)
             use = f"left out: looks {reason}" if reason else ""
             use = (
                 "of no use: never varies" if seen.distinct + (seen.present < len(raw)) < 2 else use
@@ -42,7 +43,7 @@ def run(data: str, given: dict[str, Any]) -> None:
         elif feature:
             use = "cannot be read"
         if name == chosen.target:
-            use = "target" + " (the last column, by default)" * (selection.target is None)
+            use = words.target("target", columns.target is None)
         rows.append([str(number), words.word(name), *cells, use])
     table = layout.table(rows, (1, 2, 5, 6), 5, terminal.width())
     terminal.write(
@@ -57,10 +58,10 @@ def run(data: str, given: dict[str, Any]) -> None:
 
 
 def _features(
-    raw: Raw, chosen: training.Chosen, selection: training.Selection, reading: Reading
+    raw: Raw, chosen: training.Chosen, columns: ColumnOptions, reading: ReadOptions
 ) -> dict[str, Feature | RulegenError]:
     """One column that cannot be read does not hide the others."""
-    markers, target = selection.markers, chosen.target
+    markers, target = columns.missing, chosen.target
     found: dict[str, Feature | RulegenError] = {
         target: training.target_feature(raw, target, markers, chosen.kinds.get(target))
     }
@@ -80,8 +81,10 @@ def _features(
 
 def _values(feature: Feature) -> str:
     column, values = feature.column, feature.values
-    if column.kind in ("nominal", "boolean") or not len(values):
-        return ", ".join(words.word(value)[:30] for value in values[:4]) + ", …" * (len(values) > 4)
-    spelt = [column.date_format, column.symbols, "decimal comma" * (column.decimal == ",")]
+    if not column.is_ordered or not len(values):
+        return words.first_few([words.word(value)[:30] for value in values[:5]], 4)
+    spelt = [column.spelling.date_format, column.spelling.symbols]
+    if column.spelling.decimal == ",":
+        spelt.append("decimal comma")
     low, high = map(show, values[[0, -1]].tolist())
     return f"{low} to {high}" + "".join(f" ({text})" for text in spelt if text)

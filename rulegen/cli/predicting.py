@@ -6,17 +6,17 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen import pipeline
+from rulegen.check.audit import open_rules
 from rulegen.check.observe import answer
 from rulegen.cli import terminal
 from rulegen.data import sources
-from rulegen.data.raw import Reading
 from rulegen.data.table import across_cores
-from rulegen.emit.sql import output_names
-from rulegen.emit.targets import NOT_TEXT
+from rulegen.emit.sql import output_figure, output_names
 from rulegen.errors import RulegenError, note, plural, progress, quoted, some
 from rulegen.model.columns import show
 from rulegen.model.rules import Rule
+from rulegen.options import ReadOptions
+from rulegen.targets import NOT_TEXT
 
 
 def run(rules: str, data: str, output: str | None, given: dict[str, Any]) -> None:
@@ -26,7 +26,7 @@ def run(rules: str, data: str, output: str | None, given: dict[str, Any]) -> Non
         raise RulegenError(
             f"predict writes delimited text, not {suffix}. Name a .csv or .tsv file."
         )
-    rule_set, reading = pipeline.load(sources.open_file(rules)), pipeline.gather(Reading, given)
+    rule_set, reading = open_rules(sources.open_file(rules)), ReadOptions.of(given)
     progress("reading")
     raw = sources.read(data, reading)
     names = output_names(rule_set, given["as_name"])
@@ -39,17 +39,16 @@ def run(rules: str, data: str, output: str | None, given: dict[str, Any]) -> Non
     def cell(rule: Rule, role: str) -> str:
         if role in ("prediction", "rule_id"):
             return rule.id if role == "rule_id" else show(rule.then)
-        share = rule_set.shares(rule)[role]
-        return "" if share is None else f"{share:.4f}"
+        return output_figure(rule_set, rule, role)
 
     answers = {
-        name: pa.array([cell(rule, role) for rule in rule_set.everything]).take(fired)
+        name: pa.array([cell(rule, role) for rule in rule_set.all_rules]).take(fired)
         for role, name in names.items()
     }
     by_extension = {".csv": ";" if raw.delimiter == ";" else ",", ".tsv": "\t"}
     delimiter = by_extension.get(suffix, raw.delimiter.replace(" ", "\t"))
     terminal.write(_delimited(pa.table(raw.cells | answers), delimiter), output)
-    note(f"Predicted {quoted(rule_set.target)} for {plural(len(raw), 'row')}.")
+    note(f"Predicted {quoted(rule_set.outcome.target)} for {plural(len(raw), 'row')}.")
 
 
 def _delimited(table: Any, delimiter: str) -> list[bytes]:

@@ -4,10 +4,9 @@ import logging
 import os
 import shutil
 import sys
-import threading
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from rulegen.errors import RulegenError, log
 from rulegen.files import write_atomically
@@ -17,32 +16,26 @@ CLOSED_PIPE = 141  # what a shell reports for a program ended by SIGPIPE
 
 
 class Reporter(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__()
-        self.doing, self.showing, self.start = "", False, time.monotonic()
-        self.screen = threading.RLock()
+    """Prints notes, and on a terminal shows progress in a status line."""
+
+    status: Any = None
 
     def emit(self, record: logging.LogRecord) -> None:
-        with self.screen:
-            if record.levelno == logging.INFO:
-                self.doing = record.getMessage()
-            else:
-                self.clear()
-                print(record.getMessage(), file=sys.stderr)
+        message = record.getMessage()
+        if record.levelno > logging.INFO:
+            self.clear()
+            print(message, file=sys.stderr)
+        elif sys.stderr.isatty():
+            from rich.console import Console
+            from rich.text import Text
+
+            self.status = self.status or Console(stderr=True).status("")
+            self.status.update(Text(message))
+            self.status.start()
 
     def clear(self) -> None:
-        with self.screen:
-            if self.showing:
-                print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-            self.showing = False
-
-    def tick(self, done: threading.Event) -> None:
-        while not done.wait(0.25 if self.showing else 1.0):
-            with self.screen:
-                if self.doing:
-                    line = f"{time.monotonic() - self.start:.0f} s, {self.doing}"
-                    print(f"\r\x1b[K{line[: width() - 1]}", end="", file=sys.stderr, flush=True)
-                    self.showing = True
+        if self.status:
+            self.status.stop()
 
 
 REPORTER = Reporter()
@@ -50,24 +43,14 @@ REPORTER = Reporter()
 
 @contextmanager
 def reporting() -> Iterator[None]:
-    done = threading.Event()
     log.addHandler(REPORTER)
     log.setLevel(logging.INFO)
     log.propagate = False
-    if sys.stderr.isatty():
-        threading.Thread(target=REPORTER.tick, args=[done], daemon=True).start()
     try:
         yield
     finally:
-        done.set()
-        _end_progress()
-        log.removeHandler(REPORTER)
-
-
-def _end_progress() -> None:
-    with REPORTER.screen:
-        REPORTER.doing = ""
         REPORTER.clear()
+        log.removeHandler(REPORTER)
 
 
 def width() -> int:
@@ -81,7 +64,7 @@ def colour() -> bool:
 
 
 def write(result: str | Iterable[bytes], output: str | None = None) -> None:
-    _end_progress()
+    REPORTER.clear()
     chunks = [result.encode(errors="backslashreplace")] if isinstance(result, str) else result
     try:
         if output and output != "-":

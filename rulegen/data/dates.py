@@ -49,11 +49,14 @@ def date_column(
     texts, index = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     shaped = sure or cells.share(cells.matches(SHAPE)) > 0.5
     readings: dict[str, list[Any]] = {}
-    for pattern in dict.fromkeys([given] * bool(given) + list(FORMATS) * shaped):
-        trial = replace(column, kind="date", date_format=str(pattern))
+    column, patterns = replace(column, kind="date"), [given] if given else []
+    if shaped:
+        patterns += FORMATS
+    for pattern in dict.fromkeys(patterns):
+        trial = column.spelt(date_format=pattern)
         if any(_day(trial, text) for text in texts[:: 1 + len(texts) // 20]):
-            readings[trial.date_format] = [_day(trial, text) for text in texts]
-            if all(readings[trial.date_format]) and pattern in (given, ""):
+            readings[pattern] = [_day(trial, text) for text in texts]
+            if all(readings[pattern]) and pattern in (given, ""):
                 return trial
     if not readings:
         return None
@@ -80,7 +83,7 @@ def date_column(
             f"{where}: the dates in {quoted(cells.name)}, such as {quoted(text)}, do not show "
             f"the order of day and month. Add --date-format '{best}' or '{rivals[0]}'."
         )
-    return replace(column, kind="date", date_format=best)
+    return column.spelt(date_format=best)
 
 
 def _day(column: Column, text: str) -> Any:

@@ -17,9 +17,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from rulegen.data import grid
-from rulegen.data.raw import Raw, Reading, check_width, refuse_cell
+from rulegen.data.raw import Raw, check_width, refuse_cell
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.model import limits
+from rulegen.options import ReadOptions
 
 # The earlier wins a tie: a comma inside cells is far commoner than the others.
 DELIMITERS = "\t;|,"
@@ -28,7 +29,7 @@ QUOTED_CELL = r'^ *"((?:[^"]|"")*)" *$'
 END = "\0end\0"
 
 
-def read(text: str, name: str, reading: Reading) -> Raw:
+def read(text: str, name: str, reading: ReadOptions) -> Raw:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")

@@ -33,7 +33,7 @@ def header_hint(raw: Raw) -> None:
 
 def value_hints(feature: Feature, raw: Raw) -> None:
     name = quoted(feature.column.name)
-    if "%y" in feature.column.date_format:
+    if "%y" in feature.column.spelling.date_format:
         note(
             f"{raw.name}: {name} has two-digit years, read as 1969 to 2068. If that is wrong, write"
             " all four."

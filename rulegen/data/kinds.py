@@ -11,7 +11,7 @@ from rulegen.data.cells import Cells
 from rulegen.data.dates import SHAPE, date_column
 from rulegen.data.numbers import Numbers, shared_unit
 from rulegen.errors import RulegenError, note, quoted
-from rulegen.model.columns import NUMBER, Column, Kind
+from rulegen.model.columns import NUMBER, Column, Kind, Spelling
 
 # With more distinct numbers than this, a column is a measurement rather than `2, 4, more`.
 FEW = 10
@@ -33,7 +33,7 @@ def infer(
     date_format: str | None,
 ) -> Column:
     """`wanted` is the kind that an option or the file declares."""
-    column = Column(cells.name, "nominal", tuple(cells.markers))
+    column = Column(cells.name, "nominal", Spelling(tuple(cells.markers)))
     numeric = replace(column, kind="numeric")
     if numbers is None:
         kind = cells.distinct.type

@@ -1,7 +1,7 @@
 """How a column of text writes its numbers."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pyarrow.compute as pc
 
@@ -68,7 +68,7 @@ class Numbers:
         inside = pc.unique(pc.replace_substring_regex(cells.texts, r"^\D+|\D+$|\d", ""))
         marks = set("".join(inside.to_pylist())) - {decimal}
         thousands = "".join(mark for mark in THOUSANDS if mark in marks)
-        return replace(column, decimal=decimal, thousands=thousands, symbols=self.symbol)
+        return column.spelt(decimal=decimal, thousands=thousands, symbols=self.symbol)
 
     def _points_may_group(self, dotted: Array) -> bool:
         """Semicolons go with decimal commas, and nobody writes decimals as 950 beside 1.000."""

@@ -10,27 +10,9 @@ from numpy.typing import NDArray
 
 from rulegen.errors import RulegenError, quoted, some, suggest
 from rulegen.model import limits
-from rulegen.model.columns import Kind, date_format_problem, loosely
+from rulegen.model.columns import Kind, loosely
 
 Array = NDArray[Any]
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What the user said about how a file was saved."""
-
-    delimiter: str | None = None
-    encoding: str | None = None
-    no_header: bool = False
-    sheet: str | int | None = None
-    date_format: str | None = None
-    decimal: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.date_format and (problem := date_format_problem(self.date_format)):
-            raise RulegenError(f"--date-format: {problem}")
-        if self.decimal not in (None, ".", ","):
-            raise RulegenError(f"--decimal is '.' or ',', not {quoted(self.decimal)}.")
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import os
 import re
 import sys
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,10 @@ from typing import Any
 import chardet
 
 from rulegen.data import arff, delimited, frames, workbook
-from rulegen.data.raw import Raw, Reading
+from rulegen.data.raw import Raw
 from rulegen.errors import RulegenError, note, quoted, suggest
 from rulegen.model import limits
+from rulegen.options import ReadOptions
 
 # What tables are saved in. With mainframe and mail encodings allowed, `~{` reads as Chinese.
 ENCODINGS = (
@@ -39,11 +41,17 @@ class File:
         return self.name.lower().endswith(".json") or bool(re.match(rb'\s*\{\s*("|$)', start))
 
 
-def open_file(path: str | os.PathLike[str]) -> File:
+def is_url(text: str) -> bool:
+    return bool(re.match(r"[A-Za-z][\w+]+://", text))
+
+
+def open_file(path: str | os.PathLike[str] | File) -> File:
+    if isinstance(path, File):
+        return path
     name = os.fspath(path)
     if name == "-":
         return File("stdin", _unpacked(sys.stdin.buffer.read(), "stdin"))
-    if re.match(r"[A-Za-z][\w+]+://", name):  # not repeated, as it may hold a password
+    if is_url(name):  # not repeated, as it may hold a password
         raise RulegenError(
             "A file belongs here, not a URL. To answer rows in a database, use compile --select."
         )
@@ -79,7 +87,7 @@ def _unpacked(data: bytes, name: str) -> bytes:
         raise RulegenError(f"{name}: a damaged gzip file ({error}). Copy it again.") from None
 
 
-def read(source: Any, reading: Reading) -> Raw:
+def read(source: Any, reading: ReadOptions) -> Raw:
     """The cells of a path, `-`, an opened File, a frame or a list of dicts."""
     if isinstance(source, str | os.PathLike):
         source = open_file(source)
@@ -91,28 +99,64 @@ def read(source: Any, reading: Reading) -> Raw:
     return raw
 
 
-def _read_file(file: File, reading: Reading) -> Raw:
-    name, data = file.name, file.data
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return workbook.read(data, name, reading)
-    if reading.sheet is not None:
-        raise RulegenError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
-    if data.startswith(b"PAR1") and b"\0" in data[:4096]:
-        return frames.read_parquet(data, name)
-    if data.startswith(b"SQLite format 3") or data[8:12] == b"DUCK":
-        engine = "duckdb" if data[8:12] == b"DUCK" else "sqlite"
-        raise RulegenError(
-            f"{name} is a database. Name it by its URL: {engine}:///{name} --table NAME"
-        )
-    if file.holds_rules:
-        raise RulegenError(
-            f"{name} is JSON, but a table belongs here: CSV, TSV, ARFF, Parquet or a workbook. "
-            "A rule file goes before the table."
-        )
-    text = decode(data, name, reading.encoding)
+@dataclass(frozen=True)
+class Source:
+    """An input format."""
+
+    recognises: Callable[[File], object]
+    read: Callable[[File, ReadOptions], Raw]
+
+
+def _starts(*marks: bytes) -> Callable[[File], bool]:
+    return lambda file: file.data.startswith(marks)
+
+
+def _refused(problem: str) -> Callable[[File, ReadOptions], Raw]:
+    def refuse(file: File, reading: ReadOptions) -> Raw:
+        raise RulegenError(problem.replace("FILE", file.name))
+
+    return refuse
+
+
+def _read_text(file: File, reading: ReadOptions) -> Raw:
+    text = decode(file.data, file.name, reading.encoding)
     if re.match(r"(?:\s|%[^\r\n]*+)*+@relation\b", text, re.IGNORECASE):
-        return arff.read(text, name)
-    return delimited.read(text, name, reading)
+        return arff.read(text, file.name)
+    return delimited.read(text, file.name, reading)
+
+
+BY_URL = "FILE is a database. Name it by its URL: {}:///FILE --table NAME"
+WORKBOOK = Source(
+    _starts(b"PK\x03\x04", b"\xd0\xcf\x11\xe0"),
+    lambda file, reading: workbook.read(file.data, file.name, reading),
+)
+# The first that recognises a file reads it.
+SOURCES = (
+    WORKBOOK,
+    Source(
+        lambda file: file.data.startswith(b"PAR1") and b"\0" in file.data[:4096],
+        lambda file, reading: frames.read_parquet(file.data, file.name),
+    ),
+    Source(_starts(b"SQLite format 3"), _refused(BY_URL.format("sqlite"))),
+    Source(lambda file: file.data[8:12] == b"DUCK", _refused(BY_URL.format("duckdb"))),
+    Source(
+        lambda file: file.holds_rules,
+        _refused(
+            "FILE is JSON, but a table belongs here: CSV, TSV, ARFF, Parquet or a workbook. "
+            "A rule file goes before the table."
+        ),
+    ),
+    Source(lambda file: True, _read_text),
+)
+
+
+def _read_file(file: File, reading: ReadOptions) -> Raw:
+    source = next(source for source in SOURCES if source.recognises(file))
+    if reading.sheet is not None and source is not WORKBOOK:
+        raise RulegenError(
+            f"{file.name} is not a workbook, so it has no sheets. Leave out --sheet."
+        )
+    return source.read(file, reading)
 
 
 def decode(data: bytes, name: str, given: str | None = None) -> str:

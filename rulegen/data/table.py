@@ -1,7 +1,7 @@
 """A typed table: each column as small integer codes into its sorted values."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,8 +15,9 @@ from rulegen.data.cells import Cells
 from rulegen.data.dates import days
 from rulegen.data.raw import Array
 from rulegen.errors import RulegenError
-from rulegen.model.columns import Column, Label, clean
+from rulegen.model.columns import Column, clean
 from rulegen.model.conditions import Condition
+from rulegen.model.outcomes import Evidence, Outcome
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -72,16 +73,42 @@ class Feature:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
-    features: list[Feature]
-    target: str
-    classes: tuple[Label, ...]
-    labels: Array  # a position in `classes` for each row
-    target_by_default: bool = False
-    insisted: frozenset[str] = frozenset()  # columns that the user asked for by name
+class Targets:
+    """What each row adds to the sums of its outcome."""
+
+    outcome: Outcome
+    labels: Array  # for each row, a position among the outcome's classes
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def slots(self) -> int:
+        return len(self.outcome.classes) or 1
+
+    def take(self, rows: Array) -> "Targets":
+        return replace(self, labels=self.labels[rows])
+
+    def sums(self) -> Array:
+        return np.bincount(self.labels, minlength=self.slots)
+
+    def evidence(self) -> Evidence:
+        return self.outcome.evidence(self.sums().tolist())
+
+    def tally(self, group: Array, groups: int) -> list[Evidence]:
+        """The evidence of each group, given the group of each row."""
+        sums = np.bincount(group * self.slots + self.labels, minlength=groups * self.slots)
+        return [self.outcome.evidence(own) for own in sums.reshape(groups, -1).tolist()]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    features: list[Feature]
+    targets: Targets
+    named: frozenset[str] = frozenset()  # columns that the user asked for by name
+
+    def __len__(self) -> int:
+        return len(self.targets)
 
     @cached_property
     def feature(self) -> dict[str, Feature]:
@@ -89,22 +116,24 @@ class Table:
 
     def take(self, rows: Array) -> "Table":
         features = [feature.take(rows) for feature in self.features]
-        return replace(self, features=features, labels=self.labels[rows])
+        return replace(self, features=features, targets=self.targets.take(rows))
 
     def shuffled_rows(self) -> Array:
         """A random-looking order that depends on the rows' content, not on how they were sorted."""
-        key = self.labels.astype(np.uint64) << np.uint64(40)
-        for name in sorted(self.feature):
+        key = self.targets.labels.astype(np.uint64) << np.uint64(40)
+        for name in sorted(self.feature):  # a multiplicative hash, by the golden ratio
             key = (key ^ self.feature[name].codes.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
             key ^= key >> np.uint64(29)
         return np.random.default_rng(0).permutation(np.argsort(key))
 
-    def folds(self, count: int) -> Array:
-        """A fold for each row, with every class spread evenly."""
+    def folds(self, count: int) -> Iterator[tuple["Table", "Table"]]:
+        """The training and the held-out rows of each fold, with every class spread evenly."""
         order = self.shuffled_rows()
+        by_class = order[np.argsort(self.targets.labels[order], kind="stable")]
         fold = np.empty(len(self), dtype=np.intp)
-        fold[order[np.argsort(self.labels[order], kind="stable")]] = np.arange(len(self)) % count
-        return fold
+        fold[by_class] = np.arange(len(self)) % count
+        for k in range(count):
+            yield self.take(np.flatnonzero(fold != k)), self.take(np.flatnonzero(fold == k))
 
 
 def feature_of(column: Column, cells: Sequence[Any]) -> Feature:
@@ -131,14 +160,14 @@ def encode(cells: Cells, column: Column) -> Feature:
     if column.kind == "nominal" and cells.is_text:
         texts = cells.distinct.drop_null().to_pylist()
         odd = sorted({text.strip(" ") for text in texts if clean(text) != text.strip(" ")})
-        column = replace(column, spellings=tuple(odd))
+        column = column.spelt(unclean=tuple(odd))
     return Feature(column, values, position.astype(np.min_scalar_type(len(values)))[cells.index])
 
 
 def _numbers(cells: Cells, column: Column) -> Array:
-    numbers = np.full(len(cells.distinct), np.nan)
+    numbers, spelling = np.full(len(cells.distinct), np.nan), column.spelling
     try:
-        if cells.is_text and column.decimal == "." and not column.number_noise:
+        if cells.is_text and spelling.decimal == "." and not spelling.number_noise:
             numbers[cells.present] = pc.cast(cells.texts, pa.float64()).to_numpy()
         elif pa.types.is_integer(cells.distinct.type) or cells.distinct.type == pa.float64():
             numbers[:] = cells.distinct.cast(pa.float64(), safe=False).to_numpy(
@@ -148,7 +177,7 @@ def _numbers(cells: Cells, column: Column) -> Array:
             numbers[:] = _read_each(cells, column)
     except pa.ArrowInvalid:
         numbers[:] = _read_each(cells, column)
-    numbers[np.isin(numbers, column.missing_numbers)] = np.nan
+    numbers[np.isin(numbers, spelling.missing_numbers)] = np.nan
     return numbers
 
 

@@ -1,67 +1,33 @@
 """Raw cells to the table that a learner sees: choose the columns, and give them kinds."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Any
 
 import numpy as np
 
 from rulegen.data import hints, kinds
 from rulegen.data.cells import Cells
 from rulegen.data.numbers import Numbers
-from rulegen.data.raw import Array, Raw, Reading, find_column, matching
-from rulegen.data.table import Feature, Table, across_cores, encode
+from rulegen.data.raw import Array, Raw, find_column, matching
+from rulegen.data.table import Feature, Table, Targets, across_cores, encode
 from rulegen.errors import RulegenError, note, plural, quoted, some
 from rulegen.model import limits
-from rulegen.model.columns import Column, Kind, Label, clean
+from rulegen.model.columns import Column, Kind, Label, Spelling
+from rulegen.model.outcomes import Classes, Rate
+from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 
 ADVICE = "rulegen predicts classes: name another --target, or group its values first."
 
 
 @dataclass(frozen=True)
-class Selection:
-    """What the user said about the columns."""
-
-    target: str | int | None = None
-    only: Sequence[str | int] = ()
-    ignore: Sequence[str | int] = ()
-    nominal: Sequence[str | int] = ()
-    numeric: Sequence[str | int] = ()
-    missing: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.target, str | Integral | None):
-            raise RulegenError(
-                "target is the name of a column. For X and y, use rulegen.RuleClassifier."
-            )
-        for name in ("only", "ignore", "nominal", "numeric", "missing"):
-            given = getattr(self, name)
-            many = isinstance(given, Iterable) and not isinstance(given, str)
-            object.__setattr__(
-                self, name, list(given) if many else [] if given is None else [given]
-            )
-
-    @property
-    def given(self) -> dict[str, Any]:
-        """As a rule file records them."""
-        lists = vars(self) | {"target": (), "missing": self.markers}
-        return {name: [str(item) for item in items] for name, items in lists.items() if items}
-
-    @property
-    def markers(self) -> tuple[str, ...]:
-        return tuple(sorted({clean(str(marker)) for marker in self.missing}))
-
-
-@dataclass(frozen=True)
 class Chosen:
-    """A selection, in the table's own names."""
+    """The column options, in the table's own names."""
 
     target: str
     features: list[str]
     kinds: dict[str, Kind]
-    insisted: frozenset[str]
+    named: frozenset[str]
 
 
 def position_or_name(wanted: str | int, names: list[str], source: str) -> str:
@@ -73,7 +39,7 @@ def position_or_name(wanted: str | int, names: list[str], source: str) -> str:
     return names[int(text) - 1]
 
 
-def choose(selection: Selection, names: list[str], source: str) -> Chosen:
+def choose(columns: ColumnOptions, names: list[str], source: str) -> Chosen:
     def several(given: Sequence[str | int]) -> set[str]:
         """Commas part names, unless the whole is a name."""
         parts = ([g] if matching(g, names) else re.split(" *, *", g) for g in map(str, given))
@@ -84,10 +50,10 @@ def choose(selection: Selection, names: list[str], source: str) -> Chosen:
             f"{source} has {plural(len(names), 'column')} ({some(names) or 'it is empty'}), but"
             " needs a target and something to learn from. If there are more, name the --delimiter."
         )
-    only, ignore = several(selection.only), several(selection.ignore)
-    nominal, numeric = several(selection.nominal), several(selection.numeric)
+    only, ignore = several(columns.only), several(columns.ignore)
+    nominal, numeric = several(columns.nominal), several(columns.numeric)
     target = (
-        names[-1] if selection.target is None else position_or_name(selection.target, names, source)
+        names[-1] if columns.target is None else position_or_name(columns.target, names, source)
     )
     if target in ignore:
         raise RulegenError(f"{quoted(target)} is the target and is ignored. Name another --target.")
@@ -103,21 +69,22 @@ def choose(selection: Selection, names: list[str], source: str) -> Chosen:
     return Chosen(target, features, wanted, frozenset(only | nominal | numeric))
 
 
-def training_table(raw: Raw, selection: Selection, reading: Reading) -> Table:
+def training_table(
+    raw: Raw, columns: ColumnOptions, reading: ReadOptions, options: LearnOptions
+) -> Table:
     if not len(raw):
         raise RulegenError(f"{raw.name} has no rows. Give it some to learn from.")
     hints.header_hint(raw)
-    chosen = choose(selection, list(raw.cells), raw.name)
-    target = target_feature(raw, chosen.target, selection.markers, chosen.kinds.get(chosen.target))
+    chosen = choose(columns, list(raw.cells), raw.name)
+    target = target_feature(raw, chosen.target, columns.missing, chosen.kinds.get(chosen.target))
     hints.value_hints(target, raw)
     known = labelled(raw, target)
     raw = raw if known.all() else raw.keep(known)
-    classes, labels = classes_of(target), target.codes[known]
-    check_target(chosen.target, classes, len(labels), selection.target is None)
-    found = features(raw, chosen, selection.markers, reading)
+    outcome = outcome_of(target, len(raw), columns, options)
+    found = features(raw, chosen, columns.missing, reading)
     for feature in found:
         hints.value_hints(feature, raw)
-    return Table(found, chosen.target, classes, labels, selection.target is None, chosen.insisted)
+    return Table(found, targets_of(outcome, target, known), chosen.named)
 
 
 def look(raw: Raw, name: str, markers: Sequence[str]) -> tuple[Cells, Numbers | None]:
@@ -125,7 +92,9 @@ def look(raw: Raw, name: str, markers: Sequence[str]) -> tuple[Cells, Numbers | 
     return cells, Numbers.of(cells) if cells.is_text else None
 
 
-def features(raw: Raw, chosen: Chosen, markers: Sequence[str], reading: Reading) -> list[Feature]:
+def features(
+    raw: Raw, chosen: Chosen, markers: Sequence[str], reading: ReadOptions
+) -> list[Feature]:
     looks = across_cores(lambda name: look(raw, name, markers), chosen.features, len(raw))
     decimal = reading.decimal or kinds.decimal_mark(numbers for _, numbers in looks)
     wanted = raw.declared | chosen.kinds
@@ -150,9 +119,13 @@ def target_feature(raw: Raw, name: str, markers: Sequence[str], wanted: Kind | N
             kind = "numeric"
         elif cells.all_match(kinds.TRUE_OR_FALSE):
             kind = "boolean"
-    feature = encode(cells, Column(name, "nominal" if kind == "date" else kind, tuple(markers)))
+    feature = encode(
+        cells, Column(name, "nominal" if kind == "date" else kind, Spelling(tuple(markers)))
+    )
     if kind == "numeric" and np.abs(feature.values).max(initial=0) >= 2**53:
-        return encode(cells, Column(name, "nominal", tuple(markers)))  # doubles would merge them
+        return encode(
+            cells, Column(name, "nominal", Spelling(tuple(markers)))
+        )  # doubles would merge them
     return feature
 
 
@@ -168,10 +141,24 @@ def labelled(raw: Raw, target: Feature) -> Array:
     return known
 
 
-def classes_of(target: Feature) -> tuple[Label, ...]:
+def outcome_of(
+    target: Feature, rows: int, columns: ColumnOptions, options: LearnOptions
+) -> Classes:
     values = target.values.tolist()
     whole = target.column.kind == "numeric" and all(value.is_integer() for value in values)
-    return tuple(map(int, values) if whole else values)
+    classes = Classes(target.column.name, tuple(map(int, values) if whole else values))
+    _check_classes(classes.target, classes.classes, rows, columns.target is None)
+    return (
+        classes if options.positive is None else Rate.of(classes, options.positive, options.cutoff)
+    )
+
+
+def targets_of(outcome: Classes, target: Feature, known: Array) -> Targets:
+    positions = [outcome.position(value) for value in target.values.tolist()]
+    return Targets(
+        outcome,
+        np.array(positions, dtype=np.min_scalar_type(len(outcome.classes)))[target.codes[known]],
+    )
 
 
 def _too_many(which: str, classes: int) -> RulegenError:
@@ -181,7 +168,7 @@ def _too_many(which: str, classes: int) -> RulegenError:
     )
 
 
-def check_target(name: str, classes: Sequence[Label], rows: int, by_default: bool) -> None:
+def _check_classes(name: str, classes: Sequence[Label], rows: int, by_default: bool) -> None:
     which = f"The target {quoted(name)}" + (" (the last column)" if by_default else "")
     if len(classes) > limits.CLASSES:
         raise _too_many(which, len(classes))

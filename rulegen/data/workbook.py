@@ -9,13 +9,14 @@ from functools import reduce
 from typing import Any
 
 from rulegen.data import grid
-from rulegen.data.raw import Raw, Reading
+from rulegen.data.raw import Raw
 from rulegen.errors import RulegenError, note, quoted, some, suggest
 from rulegen.model import limits
 from rulegen.model.columns import show
+from rulegen.options import ReadOptions
 
 
-def read(data: bytes, name: str, reading: Reading) -> Raw:
+def read(data: bytes, name: str, reading: ReadOptions) -> Raw:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:

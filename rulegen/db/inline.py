@@ -13,25 +13,23 @@ def sources(
     db: Connection, columns: Mapping[str, Kind], rows: Sequence[Sequence[Any]]
 ) -> Iterator[str]:
     """Subqueries that together give each row's position and then its cells."""
-    dialect, mysql = db.dialect, db.engine == "MySQL"
+    dialect, engine = db.dialect, db.engine
     casts = {"numeric": f"CAST({{c}} AS {dialect.double})", "nominal": dialect.text}
-    casts["date"] = "{c}" if db.engine == "SQLite" else "CAST({c} AS DATE)"
-    casts["boolean"] = "{c}" if mysql else "CAST({c} AS BOOLEAN)"
+    casts |= {"date": "CAST({c} AS DATE)", "boolean": "CAST({c} AS BOOLEAN)"}
+    casts |= dict.fromkeys(engine.stand_ins, "{c}")
     typed = "".join(
         f", {casts[kind].format(c=f'c{j}')} AS {dialect.identifier(name)}"
         for j, (name, kind) in enumerate(columns.items())
     )
     names = ", ".join(["rulegen_row", *(f"c{j}" for j in range(len(columns)))])
-    step = min(1000 if mysql else 10_000, CELLS_A_QUERY // (len(columns) + 1) + 1)
+    step = min(10_000 if engine.has_values else 1000, CELLS_A_QUERY // (len(columns) + 1) + 1)
     for start in range(0, len(rows), step):
         lines = [
             ", ".join("NULL" if cell is None else dialect.literal(cell) for cell in (j, *row))
             for j, row in enumerate(rows[start : start + step], start)
         ]
-        # MySQL and MariaDB spell VALUES differently.
-        values = (
-            "SELECT " + "\nUNION ALL SELECT ".join(lines)
-            if mysql
-            else "VALUES (" + "),\n(".join(lines) + ")"
-        )
+        if engine.has_values:
+            values = "VALUES (" + "),\n(".join(lines) + ")"
+        else:
+            values = "SELECT " + "\nUNION ALL SELECT ".join(lines)
         yield f"(WITH probe ({names}) AS ({values}) SELECT rulegen_row{typed} FROM probe)"

@@ -3,121 +3,92 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from rulegen.data import scoring
 from rulegen.data.raw import find_column
 from rulegen.data.table import Feature, feature_of
-from rulegen.db.stored import MOST_LISTED, Listed, Source, Stored, rule_number
+from rulegen.db.columns import StoredColumn, rule_number
+from rulegen.db.table import MOST_CELLS, DatabaseTable
+from rulegen.db.targets import StoredTargets, tally
 from rulegen.errors import RulegenError, note, plural, quoted
-from rulegen.model.columns import BOOLEAN_WORDS, Column, Label
-from rulegen.model.rules import Counts, RuleSet
+from rulegen.model.columns import BOOLEAN_WORDS, Column
+from rulegen.model.outcomes import Classes, Evidence, total
+from rulegen.model.ruleset import RuleSet
+from rulegen.scoring.columns import outcome_with, target_column
 
 
 def respelt(column: Column, rule_set: RuleSet) -> Callable[[Any], Any]:
     """Undo a loader's turning Yes and No into booleans, where the rules show the spelling."""
-    named = [
-        v for r in rule_set.everything for t in r.when if t.column == column.name for v in t.values
-    ]
-    texts = [str(text) for text in (rule_set.classes if column.name == rule_set.target else named)]
+    named = [value for test in rule_set.tests.get(column.name, ()) for value in test.values]
+    outcome = rule_set.outcome
+    texts = [str(text) for text in (outcome.classes if column.name == outcome.target else named)]
     if column.kind != "nominal" or not all(text.lower() in BOOLEAN_WORDS for text in texts):
         return lambda cell: cell
     spelt = {False: "no", True: "yes"} | {BOOLEAN_WORDS[text.lower()]: text for text in texts}
     return lambda cell: spelt[cell] if isinstance(cell, bool) else cell
 
 
-def tally(
-    source: Source,
-    rule_set: RuleSet,
-    columns: Mapping[str, Stored],
-    target: Listed | None,
-    width: int,
-) -> list[Counts]:
-    """The rows of each class that each rule answers. The target's values are class positions."""
-    counts = [[0] * width for _ in rule_set.everything]
-    inner = (
-        f"SELECT {rule_number(rule_set, columns)} AS r, {target.value if target else 0} AS y FROM"
-        f" {source.rows}"
-    )
-    for rule, cell, rows in source.db.stream(
-        f"SELECT r, y, COUNT(*) FROM ({inner}) AS fired GROUP BY r, y"
-    ):
-        if target and cell is not None and cell not in target.meaning:
-            raise source.changed()
-        if (label := target.read(cell) if target else 0) is not None:
-            counts[rule][label] += rows
-    return [tuple(row) for row in counts]
-
-
-class Saved:
-    def __init__(self, source: Source, rule_set: RuleSet, target: str | None) -> None:
-        self.source, self.rule_set = source, rule_set
-        names = {c: find_column(c.name, list(source.types), source.name) for c in rule_set.used}
-        listed = [name for c, name in names.items() if c.kind in ("nominal", "boolean")]
-        self._cells = source.distinct(
-            listed + [target] * (target is not None) if target else listed
-        )
+class SavedRules:
+    def __init__(self, table: DatabaseTable, rule_set: RuleSet, target: str | None) -> None:
+        self.table, self.rule_set = table, rule_set
+        names = {c: find_column(c.name, list(table.types), table.name) for c in rule_set.used}
+        listed = [name for column, name in names.items() if not column.is_ordered]
+        self._cells = table.distinct([*listed, target] if target else listed)
         self.columns = {c.name: self._stored(c, name) for c, name in names.items()}
-        self.classes: list[Label] = []
-        self.target = self._target(target) if target else None
+        self.targets = self._targets(target) if target else StoredTargets(Classes("", ()), None)
 
     def _meaning(self, column: Column, name: str, cells: Mapping[Any, int]) -> dict[Any, Any]:
-        if len(cells) > MOST_LISTED:
+        if len(cells) > MOST_CELLS:
             raise RulegenError(
-                f"{self.source.name}: {quoted(name)} has over {MOST_LISTED:,} values, the limit."
+                f"{self.table.name}: {quoted(name)} has over {MOST_CELLS:,} values, the limit."
             )
         spell = respelt(column, self.rule_set)
         try:
             return {cell: column.read(spell(cell)) for cell in cells}
         except RulegenError as error:
-            raise RulegenError(f"{self.source.name}: {error}. Convert it in a --query.") from None
+            raise RulegenError(f"{self.table.name}: {error}. Convert it in a --query.") from None
 
-    def _stored(self, column: Column, name: str) -> Stored:
-        source = self.source
-        if column.kind in ("nominal", "boolean"):
-            return source.listed(column, name, self._meaning(column, name, self._cells[name]))
-        stored = source.measured(column, name)
-        if source.kind(name) != column.kind:  # SQL takes any text that it cannot read for missing
+    def _stored(self, column: Column, name: str) -> StoredColumn:
+        table = self.table
+        if not column.is_ordered:
+            return table.enumerated(column, name, self._meaning(column, name, self._cells[name]))
+        stored = table.ordered(column, name)
+        if table.kind(name) != column.kind:  # SQL takes any text that it cannot read for missing
             query = (
-                f"SELECT DISTINCT {source.cell(name)} FROM {source.rows} WHERE {stored.value} IS"
+                f"SELECT DISTINCT {table.cell(name)} FROM {table.rows} WHERE {stored.value} IS"
                 " NULL LIMIT 1000"
             )
-            unread = self._meaning(column, name, {row[0]: 1 for row in source.db.rows(query)})
+            unread = self._meaning(column, name, {row[0]: 1 for row in table.db.rows(query)})
             if odd := [cell for cell, value in unread.items() if value is not None]:
                 raise RulegenError(
-                    f"{source.name}: SQL cannot read {quoted(odd[0])} in {quoted(name)}. Convert it"
+                    f"{table.name}: SQL cannot read {quoted(odd[0])} in {quoted(name)}. Convert it"
                     " in a --query."
                 )
         return stored
 
-    def _target(self, name: str) -> Listed:
-        column = scoring.target_column(self.rule_set)
-        meaning = self._meaning(column, name, self._cells[name])
-        values = sorted(set(meaning.values()) - {None})
-        self.classes, positions = scoring.class_positions(self.rule_set, values, self.source.name)
-        position = dict(zip(values, positions))
-        return self.source.listed(
-            column, name, {cell: position.get(v) for cell, v in meaning.items()}
+    def _targets(self, name: str) -> StoredTargets:
+        column = target_column(self.rule_set)
+        values = self._meaning(column, name, self._cells[name])
+        outcome = outcome_with(
+            self.rule_set, sorted(set(values.values()) - {None}), self.table.name
         )
+        positions = {cell: None if v is None else outcome.position(v) for cell, v in values.items()}
+        return StoredTargets(outcome, self.table.enumerated(column, name, positions))
 
-    def tally(self) -> list[Counts]:
-        counts = tally(
-            self.source, self.rule_set, self.columns, self.target, len(self.classes) or 1
-        )
-        [(rows,)] = self.source.db.rows(f"SELECT COUNT(*) FROM {self.source.rows}")
-        counted = sum(map(sum, counts))
-        if not counted:
-            raise RulegenError(f"{self.source.name} has no rows to check. Give it some.")
-        if self.target and rows > counted:
-            note(f"{self.source.name}: left out {plural(rows - counted, 'row')} with no class.")
-        return counts
+    def tally(self) -> list[Evidence]:
+        evidence = tally(self.table, self.rule_set, self.columns, self.targets)
+        if not (counted := total(evidence).rows):
+            raise RulegenError(f"{self.table.name} has no rows to check. Give it some.")
+        if self.targets.labels and (unknown := self.table.count() - counted):
+            note(f"{self.table.name}: left out {plural(unknown, 'row')} with no class.")
+        return evidence
 
     def fallen(self, most: int) -> tuple[dict[str, Feature], int]:
         """Some of the rows that no rule answers, and how many."""
         values = ", ".join(stored.value for stored in self.columns.values()) or "1"
         where = f"{rule_number(self.rule_set, self.columns)} >= {len(self.rule_set.rules)}"
-        rows = self.source.db.rows(
-            f"SELECT {values} FROM {self.source.rows} WHERE {where} LIMIT {most}"
+        rows = self.table.db.rows(
+            f"SELECT {values} FROM {self.table.rows} WHERE {where} LIMIT {most}"
         )
-        with self.source.unchanged():
+        with self.table.unchanged():
             return {
                 name: feature_of(self.rule_set.column[name], [stored.read(row[j]) for row in rows])
                 for j, (name, stored) in enumerate(self.columns.items())

@@ -4,15 +4,23 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
+from rulegen.data.sources import is_url
+from rulegen.errors import RulegenError
+from rulegen.options import DatabaseOptions
+
 # Up to the last @, so that a password with an unescaped @ or / is hidden whole.
 PASSWORD = re.compile(r"(?s)(?:^[^@]*?(?://[^:/@]*):)(.*)(?=@)")
 PARAMETER = re.compile(r"(?i)(?:password|passwd|pwd|token|secret\w*)=([^&; ]*)")
 
 
-def is_database(source: Any) -> bool:
-    """A URL, or a Spark DataFrame."""
-    if isinstance(source, str):
-        return bool(re.match(r"[A-Za-z][\w+]+://", source))
+def is_database(source: Any, options: DatabaseOptions) -> bool:
+    """A URL, or a Spark DataFrame. The options are refused for anything but a URL."""
+    if isinstance(source, str) and is_url(source):
+        return True
+    if options.given:
+        raise RulegenError(
+            "--table and --query need a database URL as the source, such as duckdb:///sales.duckdb."
+        )
     return type(source).__module__.startswith("pyspark.sql")
 
 

@@ -1,1 +1,1 @@
-"""Rules to code and listings. Quoting lives here, layout in the templates."""
+"""Rules as code."""

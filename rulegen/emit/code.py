@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from rulegen.emit import literals, words
+from rulegen.emit import literals
 from rulegen.emit.render import render
-from rulegen.emit.settings import Settings
 from rulegen.errors import note
 from rulegen.model import columns
 from rulegen.model.columns import Column, show
 from rulegen.model.conditions import Condition
-from rulegen.model.rules import RuleSet
+from rulegen.model.ruleset import RuleSet
 from rulegen.model.steps import steps
+from rulegen.options import EmitOptions
 
 # black needs about a second for this many.
 MOST_FORMATTED_LINES = 1500
@@ -124,56 +124,51 @@ class Writer:
             if kind == "numeric":
                 return [text, blank] if test.missing else [text]
             return [blank, text] if test.missing else [present + language.all_of + text]
-        values = [*test.values, *[None] * (test.missing == test.only)]
+        values = [*test.values, None] if test.missing == test.only else list(test.values)
         if not values:
             return [language.literal(not test.only)]
         if values == [None]:
             return [blank if test.only else present]
-        patterns = (
-            language.among
-            if len(values) > 1
-            else language.equal
-            if kind == "nominal"
-            else language.same
-        )
-        return [
-            patterns[not test.only].format(
-                name, language.literal(values if values[1:] else values[0])
-            )
-        ]
+        if len(values) > 1:
+            return [language.among[not test.only].format(name, language.literal(values))]
+        patterns = language.equal if kind == "nominal" else language.same
+        return [patterns[not test.only].format(name, language.literal(values[0]))]
 
 
 def _reading(column: Column) -> dict[str, Any]:
     """How this column's cells differ from the usual, as arguments for its reader."""
-    given: dict[str, Any] = {"missing": column.missing}
+    given: dict[str, Any] = {"missing": column.spelling.missing}
     if column.kind == "numeric":
-        decimal = column.decimal.replace(".", "")
-        given |= {"codes": column.missing_numbers, "drop": column.number_noise, "decimal": decimal}
+        decimal = column.spelling.decimal.replace(".", "")
+        given |= {
+            "codes": column.spelling.missing_numbers,
+            "drop": column.spelling.number_noise,
+            "decimal": decimal,
+        }
     if column.kind == "date":
-        given["pattern"] = column.date_format
+        given["pattern"] = column.spelling.date_format
     return {key: value for key, value in given.items() if value}
 
 
-def _module(template: str, rule_set: RuleSet, language: Language, settings: Settings) -> str:
+def _module(template: str, rule_set: RuleSet, language: Language, options: EmitOptions) -> str:
     readings = {column.name: _reading(column) for column in rule_set.used}
     return render(
         template,
         rule_set=rule_set,
-        steps=steps(rule_set, settings.layout),
+        steps=steps(rule_set, options.layout),
         writer=Writer(rule_set, language),
         literal=language.literal,
-        words=words,
         columns=columns,
         readings=readings,
         kinds={column.kind for column in rule_set.used},
         # Each kind's reader has only the parameters that some column needs.
         needs={(c.kind, key) for c in rule_set.used for key in readings[c.name]},
-        label_type=type(rule_set.classes[0]).__name__,
+        label_type=type(rule_set.outcome.classes[0]).__name__,
     )
 
 
-def python(rule_set: RuleSet, settings: Settings, formatted: bool = True) -> str:
-    source = _module("python.py.j2", rule_set, PYTHON, settings)
+def python(rule_set: RuleSet, options: EmitOptions, formatted: bool = True) -> str:
+    source = _module("python.py.j2", rule_set, PYTHON, options)
     if not formatted:
         return source
     if source.count("\n") > MOST_FORMATTED_LINES:
@@ -184,5 +179,5 @@ def python(rule_set: RuleSet, settings: Settings, formatted: bool = True) -> str
     return black.format_str(source, mode=black.Mode())
 
 
-def javascript(rule_set: RuleSet, settings: Settings) -> str:
-    return _module("javascript.js.j2", rule_set, JAVASCRIPT, settings)
+def javascript(rule_set: RuleSet, options: EmitOptions) -> str:
+    return _module("javascript.js.j2", rule_set, JAVASCRIPT, options)

@@ -6,24 +6,25 @@ from pathlib import Path
 from jinja2 import TemplateSyntaxError, meta
 from jinja2.sandbox import SandboxedEnvironment
 
-from rulegen.emit import literals, words
-from rulegen.emit.dialects import find_dialect
+from rulegen.emit import literals
 from rulegen.emit.render import SETTINGS
-from rulegen.emit.settings import Settings
 from rulegen.emit.sql import sql
 from rulegen.errors import RulegenError
-from rulegen.model.document import document
-from rulegen.model.rules import RuleSet
+from rulegen.model import words
+from rulegen.model.ruleset import RuleSet
+from rulegen.options import EmitOptions
+from rulegen.rulefile.writing import document
+from rulegen.sql.dialects import find_dialect
 
 
-def custom(rule_set: RuleSet, settings: Settings) -> str:
-    path = Path(settings.template or "")
+def custom(rule_set: RuleSet, options: EmitOptions) -> str:
+    path = Path(options.template or "")
     try:
         source = path.read_text(encoding="utf-8-sig")
     except (OSError, UnicodeError) as error:
         problem = error.strerror if isinstance(error, OSError) else "not UTF-8"
         raise RulegenError(f"{path}: {problem}. Name a Jinja template saved as UTF-8.") from None
-    dialect = find_dialect(settings.dialect)
+    dialect = find_dialect(options.dialect)
     environment = SandboxedEnvironment(**SETTINGS)
     environment.filters |= {
         "python": literals.python,
@@ -38,7 +39,7 @@ def custom(rule_set: RuleSet, settings: Settings) -> str:
         parsed = environment.parse(source)
         # Only on request, as a dialect may refuse rules that the template has no trouble with.
         if "sql" in meta.find_undeclared_variables(parsed):
-            context["sql"] = sql(rule_set, settings).rstrip("\n")
+            context["sql"] = sql(rule_set, options).rstrip("\n")
         return environment.from_string(parsed).render(context)
     except RulegenError:
         raise

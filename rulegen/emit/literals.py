@@ -9,7 +9,8 @@ from rulegen.model.columns import show
 
 def python(value: Any) -> str:
     if isinstance(value, tuple | list):
-        return f"({', '.join(map(python, value))}{',' * (len(value) == 1)})"
+        items = ", ".join(map(python, value))
+        return f"({items},)" if len(value) == 1 else f"({items})"
     if isinstance(value, str) and '"' not in value:
         return f'"{repr(value)[1:-1]}"'
     return repr(value)

@@ -6,6 +6,10 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from rulegen.emit import captions
+from rulegen.errors import plural
+from rulegen.model import words
+
 SETTINGS: dict[str, Any] = {
     "undefined": StrictUndefined,
     "trim_blocks": True,
@@ -23,11 +27,13 @@ def folder() -> Path:
 
 @cache
 def _environment() -> Environment:
-    return Environment(
+    environment = Environment(
         loader=FileSystemLoader(folder()),
         autoescape=lambda name: str(name).endswith(".html.j2"),
         **SETTINGS,
     )
+    environment.globals |= {"words": words, "captions": captions, "plural": plural}
+    return environment
 
 
 def render(template: str, /, **context: Any) -> str:

@@ -2,24 +2,25 @@
 
 from collections.abc import Sequence
 
-from rulegen.emit import words
-from rulegen.emit.dialects import Dialect, find_dialect
-from rulegen.emit.predicates import Field
 from rulegen.emit.render import render
-from rulegen.emit.settings import Settings
 from rulegen.errors import RulegenError, plural, quoted, some, suggest
+from rulegen.model import words
 from rulegen.model.columns import loosely
 from rulegen.model.conditions import Condition
-from rulegen.model.rules import Rule, RuleSet
+from rulegen.model.rules import Rule
+from rulegen.model.ruleset import RuleSet
 from rulegen.model.steps import steps
+from rulegen.options import EmitOptions
+from rulegen.sql.dialects import Dialect, find_dialect
+from rulegen.sql.predicates import Field
 
 LINE = 80
 
 
-def stored_names(rule_set: RuleSet, settings: Settings) -> dict[str, str]:
+def stored_names(rule_set: RuleSet, options: EmitOptions) -> dict[str, str]:
     """What each column is called in the database."""
-    names = {name: name.lower() if settings.lowercase_names else name for name in rule_set.column}
-    for old, new in settings.rename.items():
+    names = {name: name.lower() if options.lowercase_names else name for name in rule_set.column}
+    for old, new in options.rename:
         alike = [old] if old in names else [name for name in names if loosely(name) == loosely(old)]
         if len(alike) != 1:
             raise RulegenError(
@@ -31,10 +32,16 @@ def stored_names(rule_set: RuleSet, settings: Settings) -> dict[str, str]:
 
 def output_names(rule_set: RuleSet, as_name: str | None) -> dict[str, str]:
     """What `predict` and `--select` call the columns that they add."""
-    roles = ["prediction", "confidence", *["rate"] * (rule_set.positive is not None), "rule_id"]
+    roles = ["prediction", *rule_set.outcome.OUTPUTS, "rule_id"]
     if not as_name:
         return {role: role for role in roles}
     return {role: as_name if role == "prediction" else f"{as_name}_{role}" for role in roles}
+
+
+def output_figure(rule_set: RuleSet, rule: Rule, role: str) -> str:
+    """Empty where it is unknown."""
+    figure = rule_set.figures(rule).get(rule_set.outcome.OUTPUTS[role])
+    return "" if figure is None else f"{figure:.4f}"
 
 
 def _check_distinct(
@@ -45,27 +52,26 @@ def _check_distinct(
             raise dialect.refuse(f"two columns called {some([name, *alike], 2)}", advice)
 
 
-def sql(rule_set: RuleSet, settings: Settings, by_id: bool = False) -> str:
-    """With `by_id`, the bare expression gives the rule's id instead of its label."""
-    dialect = find_dialect(settings.dialect)
-    untyped = settings.untyped or dialect.always_untyped
-    if not settings.select and (settings.view or settings.as_name):
+def sql(rule_set: RuleSet, options: EmitOptions) -> str:
+    dialect = find_dialect(options.dialect)
+    untyped = options.untyped or dialect.always_untyped
+    if not options.select and (options.view or options.as_name):
         raise RulegenError("--view and --as need the table to read. Add --select TABLE.")
-    names = stored_names(rule_set, settings)
+    names = stored_names(rule_set, options)
     used = [names[column.name] for column in rule_set.used]
     _check_distinct(dialect, used, list(names.values()), "Tell them apart with --rename.")
     fields = {
         c.name: Field(c, dialect.identifier(names[c.name]), dialect, untyped) for c in rule_set.used
     }
-    outputs = output_names(rule_set, settings.as_name) if settings.select else {}
-    everything = [*outputs.values(), *names.values(), rule_set.target]
-    _check_distinct(dialect, list(outputs.values()), everything, "Name the answer with --as NAME.")
+    outputs = output_names(rule_set, options.as_name) if options.select else {}
+    all_names = [*outputs.values(), *names.values(), rule_set.outcome.target]
+    _check_distinct(dialect, list(outputs.values()), all_names, "Name the answer with --as NAME.")
 
-    program = steps(rule_set, settings.layout)
+    program = steps(rule_set, options.layout)
     # NULLIF in the guards is a CASE too.
     guards = max((field.value.count("NULLIF(") for field in fields.values()), default=0)
     if max(step.depth for step in program) + 1 + guards > dialect.deepest:
-        if settings.layout:
+        if options.layout:
             raise dialect.refuse(f"over {dialect.deepest} levels of CASE", "Use --layout flat.")
         program = steps(rule_set, "flat")
 
@@ -75,19 +81,18 @@ def sql(rule_set: RuleSet, settings: Settings, by_id: bool = False) -> str:
         return (f"\n{indent}  AND " if long else " AND ").join(parts)
 
     def caption(rule: Rule) -> str:
-        start = f"{rule.id} gives {words.word(rule.then)}" if settings.select else rule.id
+        start = f"{rule.id} gives {words.word(rule.then)}" if options.select else rule.id
         figures = rule_set.figures(rule)
-        if rule.is_fallback and not rule_set.ordered:
+        if rule.is_fallback and not rule_set.body.ordered:
             return f"{start}: fallback"
         return (
-            f"{start}: {figures.correct:,} of {plural(figures.rows, 'row')} right"
+            f"{start}: {figures['correct']:,} of {plural(figures['rows'], 'row')} right"
             if figures
             else start
         )
 
     def share(rule: Rule, role: str) -> str:
-        found = rule_set.shares(rule)[role]
-        return f"CAST(NULL AS {dialect.double})" if found is None else f"{found:.4f}"
+        return output_figure(rule_set, rule, role) or f"CAST(NULL AS {dialect.double})"
 
     return render(
         "sql.sql.j2",
@@ -95,15 +100,12 @@ def sql(rule_set: RuleSet, settings: Settings, by_id: bool = False) -> str:
         steps=program,
         dialect=dialect,
         untyped=untyped,
-        table=settings.select and dialect.table(settings.select),
-        view=settings.view and dialect.table(settings.view),
+        table=options.select and dialect.table(options.select),
+        view=options.view and dialect.table(options.view),
         outputs={role: dialect.identifier(name) for role, name in outputs.items()},
-        answer=lambda rule: (
-            f"'{rule.id}'" if by_id or settings.select else dialect.literal(rule.then)
-        ),
+        answer=lambda rule: f"'{rule.id}'" if options.select else dialect.literal(rule.then),
         conjunction=conjunction,
         caption=caption,
         share=share,
         comment=words.comment,
-        words=words,
     )

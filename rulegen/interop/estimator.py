@@ -1,6 +1,5 @@
 """rulegen as a scikit-learn classifier."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from rulegen.data import frames
 from rulegen.data.raw import Array
 from rulegen.errors import RulegenError
 from rulegen.model.columns import Label, as_text
+from rulegen.options import ColumnOptions, LearnOptions, keywords, table
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -32,31 +32,24 @@ except ImportError:
         pass
 
 
+PARAMETERS = table(LearnOptions) | table(ColumnOptions, "nominal", "numeric", "missing")
+DEFAULTS = {name: row.default for name, row in PARAMETERS.items()}
+
+
 class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Takes text columns and blanks as they are. After `fit`, `model_` holds the rules.
 
     The parameters are those of `rulegen.learn`.
     """
 
-    def __init__(
-        self,
-        algorithm: str = "auto",
-        simplify: bool = False,
-        *,
-        max_depth: int | None = None,
-        min_leaf: int | None = None,
-        min_gain: float | None = None,
-        max_rules: int | None = None,
-        positive: Label | None = None,
-        cutoff: float | None = None,
-        nominal: Sequence[str] = (),
-        numeric: Sequence[str] = (),
-        missing: Sequence[str] = (),
-    ) -> None:
-        self.algorithm, self.simplify = algorithm, simplify
-        self.max_depth, self.min_leaf, self.min_gain = max_depth, min_leaf, min_gain
-        self.max_rules, self.positive, self.cutoff = max_rules, positive, cutoff
-        self.nominal, self.numeric, self.missing = nominal, numeric, missing
+    @keywords(PARAMETERS)
+    def __init__(self, algorithm: str = "auto", simplify: bool = False, **given: Any) -> None:
+        for name, value in dict(DEFAULTS, algorithm=algorithm, simplify=simplify, **given).items():
+            setattr(self, name, value)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An older pickle lacks the parameters that came after it."""
+        super().__setstate__(DEFAULTS | state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -13,13 +13,15 @@ import pyarrow as pa
 from rulegen.api import Model
 from rulegen.check.observe import recount
 from rulegen.data import frames, sources
-from rulegen.data.raw import Raw, Reading
+from rulegen.data.raw import Raw
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.interop.transforms import Derived, Rejected, Unknown, through
 from rulegen.model.columns import Column, as_text
 from rulegen.model.conditions import Condition
-from rulegen.model.rules import Node, RuleSet
-from rulegen.model.tree import with_tree
+from rulegen.model.outcomes import Classes
+from rulegen.model.ruleset import Provenance, RuleSet
+from rulegen.model.tree import NodeSpec, build_tree
+from rulegen.options import ReadOptions
 
 LARGEST = sys.float_info.max
 
@@ -48,13 +50,12 @@ def from_sklearn(
         )
     used = [inputs[j] for j in sorted(set(tree.tree_.feature.tolist())) if j >= 0]
     found = {column: _column(column, inputs, used, raw) for column in names}
-    classes = tuple(tree.classes_.tolist())
-    empty = RuleSet(
-        name, classes, tuple(found.values()), (), (), options={"algorithm": "scikit-learn"}
-    )
-    rule_set = with_tree(empty, _nodes(tree.tree_, inputs, found, classes))
+    outcome = Classes(name, tuple(tree.classes_.tolist()))
+    body = build_tree(_nodes(tree.tree_, inputs, found, outcome), found)
+    provenance = Provenance({"algorithm": "scikit-learn"})
+    rule_set = RuleSet(outcome, tuple(found.values()), body, provenance)
     if raw is not None:
-        return Model(recount(rule_set, raw, Reading()))
+        return Model(recount(rule_set, raw, ReadOptions()))
     if (
         not np.array_equal(tree.tree_.n_node_samples, tree.tree_.weighted_n_node_samples)
         or tree.class_weight
@@ -63,9 +64,7 @@ def from_sklearn(
             "The tree was fitted with weights, so its figures are not rows. Give the data to count"
             " them."
         )
-        rule_set = replace(
-            rule_set.with_counts([None] * len(rule_set.everything)), tree=(), ordered=True
-        )
+        rule_set = rule_set.without_evidence()
     return Model(rule_set)
 
 
@@ -104,7 +103,7 @@ def _with_labels(data: Any, names: list[str], name: str, target: Any) -> Raw:
     raw = (
         frames.of_columns("the table", dict(zip(names, data.T)))
         if isinstance(data, np.ndarray)
-        else sources.read(data, Reading())
+        else sources.read(data, ReadOptions())
     )
     if isinstance(target, str):
         return raw
@@ -137,18 +136,19 @@ def _column(name: str, inputs: list[Derived], used: list[Derived], raw: Raw | No
 
 
 def _nodes(
-    tree: Any, inputs: list[Derived], columns: dict[str, Column], classes: tuple[Any, ...]
-) -> list[Node]:
+    tree: Any, inputs: list[Derived], columns: dict[str, Column], outcome: Classes
+) -> list[NodeSpec]:
     left, right, feature, cut = (
         a.tolist() for a in (tree.children_left, tree.children_right, tree.feature, tree.threshold)
     )
     shares, blank_left = tree.value[:, 0], tree.missing_go_to_left.tolist()
     counts = np.rint(shares * tree.n_node_samples[:, None]).astype(int).tolist()
-    nodes: list[Node] = []
+    nodes: list[NodeSpec] = []
     todo: list[tuple[int, int, Condition | None]] = [(0, 0, None)]
     while todo:
         j, depth, test = todo.pop()
-        nodes.append(Node(depth, test, classes[shares[j].argmax()], tuple(counts[j])))
+        then = outcome.classes[shares[j].argmax()]
+        nodes.append(NodeSpec(depth, test, then, outcome.evidence(counts[j])))
         if left[j] >= 0:
             derived = inputs[feature[j]]
             tests = _tests(derived, columns[derived.column], cut[j], bool(blank_left[j]))

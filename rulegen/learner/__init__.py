@@ -1,1 +1,1 @@
-"""From counts to a tree or an ordered list."""
+"""From a dataset to a tree or an ordered list. `learn.py` is the way in."""

@@ -1,139 +1,171 @@
-"""The default tree. It depends on counts alone, so a database can grow it too."""
+"""The default tree. It depends on histograms alone, so a database can grow it too.
+
+It is grown with alternatives at some nodes, and pruning picks the best tree among them all.
+"""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from rulegen.data.raw import Array
-from rulegen.learner.counter import Branch, Counter, Tally
-from rulegen.learner.criteria import entropy, errors, pessimistic
-from rulegen.learner.grow import Choice, grow
-from rulegen.learner.luck import luck
-from rulegen.learner.options import Options
-from rulegen.learner.prune import Cost, cheapest, leaves_of
-from rulegen.learner.screening import point_out_leak
-from rulegen.learner.splits import Offers, Search
+from rulegen.learner.candidates import SplitCandidates
+from rulegen.learner.cuts import SplitSearch
+from rulegen.learner.dataset import Dataset
+from rulegen.learner.grow import grow
+from rulegen.learner.histograms import HistogramSource
+from rulegen.learner.nodes import GrowingNode, Pruning, leaves_of, preorder
+from rulegen.learner.objectives import Cost, Objective
+from rulegen.learner.penalty import selection_penalty
+from rulegen.learner.prune import cheapest, collapse, prune
+from rulegen.options import LearnOptions
 
+# These constants were chosen by cross-validation on the tables of docs/benchmarks.md.
 # A leaf is charged this many errors for each unit of the square root of the table's noise.
 LEAF_CHARGE = 0.17
 # Bits of credit, at most, for a column that did well further up, where there were more rows.
 CREDIT = 3.0
-# In tables of at most this many cells, each path may once follow a close runner-up as well.
-SMALL, RUNNERS_UP, CLOSE = 250_000, 2, 0.75
+# In a table of at most this many cells there is time to try alternatives: each path may once
+# follow this many runners-up, where they have this share of the best score.
+SMALL_TABLE, RUNNERS_UP, CLOSE = 250_000, 2, 0.75
 # A column that this share of a node's rows meet further down is tried at the node itself.
-MOST, HINDSIGHT_ROUNDS = 0.75, 3
+MOST_ROWS, HINDSIGHT_ROUNDS = 0.75, 3
 
 
-def auto(counter: Counter, options: Options) -> Branch:
-    small = int(counter.totals.sum()) * len(counter.domains) <= SMALL
-    root = Grower(counter, options, runners_up=RUNNERS_UP * small).grow()
-    if small and any(len(domain.low) > 2 and not domain.ordered for domain in counter.domains):
-        root.splits += Grower(counter, options, grouped=False).grow().splits
-    cost, tried = auto_cost(root), set[tuple[Branch, str]]()
-    for _ in range(HINDSIGHT_ROUNDS):
-        late = dict(_asked_too_late(root, cheapest(root, cost), tried))
-        if not late:
-            break
-        tried.update(late.items())
-        Grower(counter, options, forced=late, wrong=noise(root)).grow(list(late))
+def grow_auto(source: HistogramSource, options: LearnOptions) -> GrowingNode:
+    objective = source.objective
+    small = int(objective.rows(objective.whole)) * len(source.bins) <= SMALL_TABLE
+    root = Grower(source, options, runners_up=RUNNERS_UP if small else 0).grow()
+    if small and any(len(bins) > 2 and not bins.column.is_ordered for bins in source.bins):
+        root.splits += Grower(source, options, two_groups=False).grow().splits
+    _regrow_with_hindsight(root, source, options)
     return root
 
 
-def _asked_too_late(
-    root: Branch, kept: dict[Branch, list[Branch]], tried: set[tuple[Branch, str]]
-) -> Iterator[tuple[Branch, str]]:
-    """The highest nodes below which most rows are tested on one column, in several places.
+def prune_auto(
+    root: GrowingNode, source: HistogramSource, dataset: Dataset, options: LearnOptions
+) -> None:
+    prune(root, leaf_cost(root, source.objective), options.max_rules)
+    collapse(root, source.objective)
 
-    Greedy growth takes the largest gain first, and may then have to repeat a whole subtree.
-    """
-    order, todo = [], [root]
-    while todo:
-        order.append(todo.pop())
-        todo += kept[order[-1]]
-    first_tests: dict[Branch, dict[str, list[int]]] = {}  # the rows at each, by column
-    for node in reversed(order):
-        first_tests[node] = defaultdict(list)
+
+def noise(root: GrowingNode, objective: Objective) -> float:
+    """The training errors of a lightly pruned tree."""
+    leaves = leaves_of(root, cheapest(root, objective.pessimistic_loss))
+    return float(sum(objective.loss(leaf.sums) for leaf in leaves))
+
+
+def leaf_cost(root: GrowingNode, objective: Objective) -> Cost:
+    charge = LEAF_CHARGE * math.sqrt(noise(root, objective))
+    return lambda sums: objective.pessimistic_loss(sums) + charge
+
+
+@dataclass
+class Grower:
+    """One pass of growing, which splits by gain less what chance could gain."""
+
+    source: HistogramSource
+    options: LearnOptions
+    two_groups: bool = True
+    runners_up: int = 0
+    forced: Mapping[GrowingNode, str] = field(default_factory=dict)  # roots, and their columns
+    known_noise: float = 0  # the errors of the leaves so far: the table has at least as many
+
+    def __post_init__(self) -> None:
+        self.names = np.array([bins.column.name for bins in self.source.bins], dtype=object)
+        # For each node and column, from 0 to 1: how well it did on the way down.
+        self.track_record: dict[GrowingNode | None, Array] = defaultdict(
+            lambda: np.zeros(len(self.names))
+        )
+
+    def grow(self) -> GrowingNode:
+        objective, rows = self.source.objective, self.options.min_leaf or 1
+        search = SplitSearch(
+            objective, objective.impurity, self.two_groups, min_rows=rows, min_branch_rows=rows
+        )
+        return grow(self.source, search, self._choose, self.options.max_depth, list(self.forced))
+
+    def _choose(self, candidates: SplitCandidates) -> Iterator[tuple[int, int]]:
+        scores = self._scores(candidates)
+        # Ties go by name, so that the order of the columns has no say.
+        by_name = np.argsort(self.names)
+        ranked = by_name[np.argsort(-scores[:, by_name].round(6), axis=1, kind="stable")]
+        for j, node in enumerate(candidates.nodes):
+            followed = 1 if node.detour else 1 + self.runners_up
+            for column in ranked[j, :followed].tolist():
+                if scores[j, column] > CLOSE * scores[j, ranked[j, 0]]:
+                    yield j, column
+
+    def _scores(self, candidates: SplitCandidates) -> Array:
+        """(nodes, columns), and 0 where a split is not worth making."""
+        net_gain = candidates.gain - selection_penalty(candidates)
+        wrong = self.source.objective.loss(candidates.totals)
+        allowed = candidates.gain >= (self.options.min_gain or 0) * candidates.rows[:, None]
+        worthwhile = allowed & (net_gain > self._price_of_a_leaf(wrong)[:, None])
+        scores = np.where(worthwhile, net_gain + self._credit(candidates, net_gain), 0)
+        for j, node in enumerate(candidates.nodes):
+            if node in self.forced:
+                scores[j] = allowed[j] & (self.names == self.forced[node])
+            elif not node.detour and not scores[j].any():
+                self.known_noise += float(wrong[j])
+        return scores
+
+    def _price_of_a_leaf(self, wrong: Array) -> Array:
+        """On noise the best of many columns still gains a few bits, which pruning would undo.
+
+        Half of pruning's charge is asked, since a later split may make up the rest.
+        """
+        charge = LEAF_CHARGE * np.sqrt(np.maximum(wrong, self.known_noise / 4))
+        price: Array = np.maximum(charge, 1 + 1e-9)
+        return price
+
+    def _credit(self, candidates: SplitCandidates, net_gain: Array) -> Array:
+        earlier = np.array([self.track_record[node.parent] for node in candidates.nodes])
+        share_of_best = np.maximum(net_gain, 0) / np.maximum(net_gain.max(axis=1)[:, None], 1e-9)
+        self.track_record.update(zip(candidates.nodes, (earlier + share_of_best) / 2))
+        credit: Array = CREDIT * earlier
+        return credit
+
+
+def _regrow_with_hindsight(
+    root: GrowingNode, source: HistogramSource, options: LearnOptions
+) -> None:
+    """Greedy growth takes the largest gain first, and may then have to repeat a whole subtree."""
+    objective = source.objective
+    cost, tried = leaf_cost(root, objective), set[tuple[GrowingNode, str]]()
+    for _ in range(HINDSIGHT_ROUNDS):
+        late = dict(_tested_too_late(root, cheapest(root, cost), tried, objective))
+        if not late:
+            break
+        tried.update(late.items())
+        Grower(source, options, forced=late, known_noise=noise(root, objective)).grow()
+
+
+def _tested_too_late(
+    root: GrowingNode, kept: Pruning, tried: set[tuple[GrowingNode, str]], objective: Objective
+) -> Iterator[tuple[GrowingNode, str]]:
+    """The highest nodes below which most rows are tested on one column, in several places."""
+    # For each node and column: the rows at each of the highest places below that test it.
+    places: dict[GrowingNode, dict[str, list[int]]] = {}
+    for node in reversed(list(preorder(root, kept))):
+        places[node] = defaultdict(list)
         for child in kept[node]:
-            assert child.test
-            for column, places in first_tests[child].items():
-                first_tests[node][column] += places
-            first_tests[node][child.test.column] = [int(node.counts.sum())]
+            for column, rows in places[child].items():
+                places[node][column] += rows
+            places[node][child.column] = [int(objective.rows(node.sums))]
     todo = [root]
     while todo:
         node = todo.pop()
         late = [
-            (len(places), sum(places), column)
-            for column, places in first_tests[node].items()
-            if len(places) > 1
-            and sum(places) >= MOST * node.counts.sum()
+            (len(rows), sum(rows), column)
+            for column, rows in places[node].items()
+            if len(rows) > 1
+            and sum(rows) >= MOST_ROWS * objective.rows(node.sums)
             and (node, column) not in tried
         ]
         if late:
             yield node, max(late)[2]
         else:
             todo += kept[node]
-
-
-@dataclass
-class Grower:
-    counter: Counter
-    options: Options
-    grouped: bool = True
-    runners_up: int = 0
-    forced: Mapping[Branch, str] = field(default_factory=dict)
-    wrong: int = 0  # in the leaves so far, which bounds the table's noise from below
-
-    def __post_init__(self) -> None:
-        domains, least = self.counter.domains, self.options.min_leaf or 1
-        self.search = Search(grouped=self.grouped, least=least, floor=least)
-        self.names = [domain.column.name for domain in domains]
-        # Ties go by name, so that the order of the columns has no say.
-        self.by_name = np.array(sorted(range(len(domains)), key=self.names.__getitem__), dtype=int)
-        self.record: dict[Branch | None, Array] = defaultdict(lambda: np.zeros(len(domains)))
-
-    def grow(self, roots: Sequence[Branch] = ()) -> Branch:
-        return grow(self.counter, self.choose, self.options.max_depth, roots)
-
-    def choose(self, tally: Tally) -> list[Choice]:
-        if self.grouped and not self.forced and not tally.nodes[0].depth:
-            point_out_leak(tally, self.counter.domains)
-        offers = Offers(tally, self.counter.domains, self.search)
-        net, wrong = offers.gain - luck(offers), errors(offers.totals)
-        # On noise, the best of many columns still gains a few bits. It could not pay for a leaf.
-        needed = np.maximum(1 + 1e-9, LEAF_CHARGE * np.sqrt(np.maximum(wrong, self.wrong / 4)))
-        allowed = offers.gain >= (self.options.min_gain or 0) * offers.rows[:, None]
-        earlier = np.array([self.record[node.parent] for node in tally.nodes])
-        now = np.maximum(net, 0) / np.maximum(net.max(axis=1, keepdims=True), 1e-9)
-        self.record.update(zip(tally.nodes, (earlier + now) / 2))
-        scores = np.where(allowed & (net > needed[:, None]), net + CREDIT * earlier, 0)
-        for j, node in enumerate(tally.nodes):
-            if node in self.forced:
-                scores[j] = allowed[j] * (np.array(self.names) == self.forced[node])
-            elif not node.layer and not scores[j].any():
-                self.wrong += int(wrong[j])
-        ranked = self.by_name[np.argsort(-scores[:, self.by_name].round(6), axis=1, kind="stable")]
-        return [
-            (offers, j, column)
-            for j, node in enumerate(tally.nodes)
-            for column in ranked[j, : 1 if node.layer else 1 + self.runners_up].tolist()
-            if scores[j, column] > CLOSE * scores[j, ranked[j, 0]]
-        ]
-
-
-def noise(root: Branch) -> int:
-    """The training errors of a lightly pruned tree."""
-    return sum(int(errors(leaf.counts)) for leaf in leaves_of(root, cheapest(root, pessimistic)))
-
-
-def auto_cost(root: Branch) -> Cost:
-    charge = LEAF_CHARGE * math.sqrt(noise(root))
-    return lambda counts: pessimistic(counts) + charge
-
-
-def rate_cost(rows: int) -> Cost:
-    """For rates: the bits that a leaf leaves unexplained, and those of naming one more leaf."""
-    charge = 0.75 * math.log2(rows)
-    return lambda counts: float(entropy(counts)) + charge

@@ -1,26 +1,42 @@
-"""The best cut in each of many runs of cells at once."""
+"""The best cut in each of many runs of cells at once. A run is one column at one node."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from rulegen.data.raw import Array
-from rulegen.learner.criteria import Impurity
+from rulegen.learner.objectives import Objective
 
-RIGHT, LEFT, APART = range(3)  # where the missing rows go
+RIGHT, LEFT, OWN_BRANCH = range(3)  # where the missing rows go
 # Per row. Far above rounding noise, far below what one row can change.
 TIE = 1e-11
 
 
 @dataclass(frozen=True)
-class Cuts:
-    """For each run, the cut that leaves least impurity, which is infinite where none is allowed."""
+class SplitSearch:
+    """Which splits an algorithm considers."""
 
-    impurity: Array
-    last: Array  # the last cell on the left
-    side: Array
-    left: Array  # classes by runs, without the missing rows
-    tried: Array
+    objective: Objective
+    impurity: Callable[[Array], Any]
+    two_groups: bool = False  # of a nominal column's values, instead of a branch for each
+    missing_branch_penalty: float | None = None  # None: missing rows never get their own branch
+    min_rows: int = 1  # in at least two branches
+    min_branch_rows: int = 1  # in every branch
+    min_rows_at_cut: Callable[[Array], Array] | None = None  # from the sums of the nodes
+    min_gap: float = 0.0  # numbers no further apart are not cut between
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """For each run, the cut that leaves least impurity."""
+
+    impurity: Array  # (runs,), infinite where no cut is allowed
+    last: Array  # (runs,), the last cell on the left
+    missing_side: Array  # (runs,)
+    left: Array  # (sums, runs), without the missing rows
+    tried: Array  # (runs,), the number of cuts allowed
 
 
 def starts_of(run: Array) -> Array:
@@ -29,47 +45,46 @@ def starts_of(run: Array) -> Array:
 
 
 def best_cuts(
-    counts: Array,
-    run: Array,
-    blank: Array,
-    least: Array,
-    impurity: Impurity,
-    apart: float | None = None,
-    allowed: Array | None = None,
+    search: SplitSearch,
+    sums: Array,  # (sums, cells)
+    run: Array,  # (cells,), numbering the runs from 0
+    missing: Array,  # (sums, runs)
+    min_rows: Array,  # (runs,)
+    allowed: Array | None = None,  # (cells,), whether a cut may follow the cell
 ) -> Cuts:
-    """Cut after some cell of each run, the earliest in a tie.
-
-    `run` numbers the runs from 0, for each cell; `blank` has each run's missing rows, and `least`
-    the rows that a side needs. `apart` is the charge for giving missing rows their own branch.
-    """
+    """Cut after some cell of each run, the earliest in a tie."""
     starts = starts_of(run)
     lengths = np.diff(starts, append=len(run))
-    left = np.cumsum(counts, axis=1)
-    left -= np.repeat(left[:, starts] - counts[:, starts], lengths, axis=1)
-    total = left[:, starts + lengths - 1] + blank
-    right = np.repeat(total, lengths, axis=1) - left
-    needed = np.repeat(least, lengths)
 
-    def cost(needed: Array, *parts: Array) -> Array:
-        smallest = np.minimum.reduce([part.sum(axis=0) for part in parts])
-        return np.where(smallest >= needed, sum(impurity(part) for part in parts), np.inf)
+    def for_each_cell(of_run: Any) -> Array:
+        return np.repeat(of_run, lengths, axis=-1)
 
-    # With missing rows on the right, the cut after the last cell is present against missing.
-    costs, side = cost(needed, left, right), np.zeros(len(run), dtype=np.int8)
-    tie = TIE * np.repeat(total.sum(axis=0), lengths)
-    if len(some := np.flatnonzero(np.repeat(blank.any(axis=0), lengths))):
-        below, missing = left.take(some, axis=1), blank.take(run[some], axis=1)
-        above = right.take(some, axis=1) - missing
-        others = {LEFT: cost(needed[some], below + missing, above)}
-        if apart is not None:
-            others[APART] = cost(needed[some], below, above, missing) + apart
+    def impurity(needed: Array, *branches: Array) -> Array:
+        smallest = np.minimum.reduce([search.objective.rows(branch) for branch in branches])
+        return np.where(smallest >= needed, sum(map(search.impurity, branches)), np.inf)
+
+    left = np.cumsum(sums, axis=1)
+    left -= for_each_cell(left[:, starts] - sums[:, starts])
+    total = left[:, starts + lengths - 1] + missing
+    right, needed = for_each_cell(total) - left, for_each_cell(min_rows)
+    tie = TIE * for_each_cell(search.objective.rows(total))
+
+    # Missing rows start on the right, so the cut after the last cell is present against missing.
+    costs, side = impurity(needed, left, right), np.full(len(run), RIGHT, dtype=np.int8)
+    if len(cells := np.flatnonzero(for_each_cell(missing.any(axis=0)))):
+        below, blank = left.take(cells, axis=1), missing.take(run[cells], axis=1)
+        above = right.take(cells, axis=1) - blank
+        others = {LEFT: impurity(needed[cells], below + blank, above)}
+        if (penalty := search.missing_branch_penalty) is not None:
+            others[OWN_BRANCH] = impurity(needed[cells], below, above, blank) + penalty
         for where, other in others.items():
-            better = other < costs[some] - tie[some]
-            costs[some[better]], side[some[better]] = other[better], where
+            better = other < costs[cells] - tie[cells]
+            costs[cells[better]], side[cells[better]] = other[better], where
     if allowed is not None:
         costs[~allowed] = np.inf
+
     lowest = np.minimum.reduceat(costs, starts)
-    near = np.flatnonzero(costs <= np.repeat(lowest, lengths) + tie)
-    last = near[near.searchsorted(starts)]
+    tied = np.flatnonzero(costs <= for_each_cell(lowest) + tie)
+    last = tied[tied.searchsorted(starts)]
     tried = np.add.reduceat(np.isfinite(costs), starts, dtype=np.intp)
     return Cuts(lowest, last, side[last], left[:, last], tried)

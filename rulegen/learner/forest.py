@@ -6,62 +6,68 @@ from dataclasses import replace
 import numpy as np
 
 from rulegen.data.raw import Array
-from rulegen.data.table import Feature, Table
-from rulegen.learner.counter import Branch, Tally
-from rulegen.learner.grow import Choice, chosen, grow
-from rulegen.learner.luck import luck
-from rulegen.learner.memory import MemoryCounter
-from rulegen.learner.splits import Offers, Search
+from rulegen.data.table import Feature, Table, Targets
+from rulegen.learner.candidates import SplitCandidates
+from rulegen.learner.cuts import SplitSearch
+from rulegen.learner.grow import best_columns, grow
+from rulegen.learner.memory import MemoryHistograms
+from rulegen.learner.nodes import GrowingNode
+from rulegen.learner.penalty import selection_penalty
 
 ROWS = 5000  # for each tree at most, and the number that are imagined
-COLUMN_SHARE = 0.4
+MOST_TREES, ROWS_IN_ALL = 40, 60_000  # which bound the time
+COLUMN_SHARE = 0.4  # drawn at each node
 NEEDED_BITS = 2.0  # a forest that fitted the noise would teach it
 NEIGHBOURS_TRIED = 30
+# Distances: the ends of an ordered column lie twice as far apart as two nominal values.
+ORDERED_SPAN, MISMATCH = 200, 100
 
 
-def plant(table: Table, random: np.random.Generator) -> list[Branch]:
-    counter, size = MemoryCounter(table, bucketed=True), min(len(table), ROWS)
-    roots = [
-        counter.root(np.sort(random.choice(len(table), size)))
-        for _ in range(min(40, 60_000 // size))
-    ]
+def plant(table: Table, random: np.random.Generator) -> list[GrowingNode]:
+    source, size = MemoryHistograms(table, binned=True), min(len(table), ROWS)
+    trees = min(MOST_TREES, ROWS_IN_ALL // size)
+    roots = [source.root(np.sort(random.choice(len(table), size))) for _ in range(trees)]
 
-    def choose(tally: Tally) -> list[Choice]:
-        offers = Offers(tally, counter.domains, Search(grouped=True))
-        net = offers.gain - luck(offers)
+    def choose(candidates: SplitCandidates) -> list[tuple[int, int]]:
+        net = candidates.gain - selection_penalty(candidates)
         # A column that is not drawn still serves where no drawn one can.
         drawn = np.where(random.random(net.shape) < COLUMN_SHARE, 1, 1e-3)
-        return chosen(offers, np.where(net > NEEDED_BITS + 1e-9, net * drawn, -np.inf))
+        return best_columns(np.where(net > NEEDED_BITS + 1e-9, net * drawn, -np.inf))
 
-    grow(counter, choose, None, roots)
+    search = SplitSearch(source.objective, source.objective.impurity, two_groups=True)
+    grow(source, search, choose, None, roots)
     return roots
 
 
-def imagine(table: Table, roots: Sequence[Branch], random: np.random.Generator) -> Table:
+def imagine(table: Table, roots: Sequence[GrowingNode], random: np.random.Generator) -> Table:
     """Rows that mix the cells of two neighbours, labelled by the forest's vote."""
     first = np.resize(random.permutation(len(table)), ROWS)
-    others = random.integers(len(table), size=(NEIGHBOURS_TRIED, ROWS))
-    distance = (others == first) * 2**40
-    for feature in table.features:
-        if feature.column.kind in ("numeric", "date"):
-            rank = (np.cumsum(np.bincount(feature.codes)) * 200 // len(table)).astype(np.int16)[
-                feature.codes
-            ]
-            distance += np.abs(rank[others] - rank[first])
-        else:
-            distance += (feature.codes[others] != feature.codes[first]) * np.int16(100)
-    second = others[distance.argmin(axis=0), np.arange(ROWS)]
+    second = _neighbours(table, first, random)
     features = [
         replace(f, codes=f.codes[np.where(random.random(ROWS) < 0.5, first, second)])
         for f in table.features
     ]
-    return replace(
-        table, features=features, labels=_vote(roots, {f.column.name: f for f in features})
-    )
+    labels = _vote(roots, {feature.column.name: feature for feature in features})
+    return Table(features, Targets(table.targets.outcome, labels))
 
 
-def _vote(roots: Sequence[Branch], features: Mapping[str, Feature]) -> Array:
-    votes = np.zeros((ROWS, len(roots[0].counts)))
+def _neighbours(table: Table, rows: Array, random: np.random.Generator) -> Array:
+    """For each row, the nearest of a few others."""
+    others = random.integers(len(table), size=(NEIGHBOURS_TRIED, len(rows)))
+    distance = np.where(others == rows, 2**40, 0)
+    for feature in table.features:
+        if feature.column.is_ordered:
+            rank = np.cumsum(np.bincount(feature.codes)) * ORDERED_SPAN // len(table)
+            place = rank.astype(np.int16)[feature.codes]
+            distance += np.abs(place[others] - place[rows])
+        else:
+            distance += (feature.codes[others] != feature.codes[rows]) * np.int16(MISMATCH)
+    nearest: Array = others[distance.argmin(axis=0), np.arange(len(rows))]
+    return nearest
+
+
+def _vote(roots: Sequence[GrowingNode], features: Mapping[str, Feature]) -> Array:
+    votes = np.zeros((ROWS, len(roots[0].sums)))
     todo = [(root, np.arange(ROWS)) for root in roots]
     while todo:
         node, rows = todo.pop()
@@ -70,6 +76,6 @@ def _vote(roots: Sequence[Branch], features: Mapping[str, Feature]) -> Array:
             passed = features[child.test.column].passes(child.test, rows)
             todo.append((child, rows[passed]))
             rows = rows[~passed]
-        votes[rows] += node.counts / node.counts.sum()
+        votes[rows] += node.sums / node.sums.sum()
     labels: Array = votes.round(9).argmax(axis=1)
     return labels

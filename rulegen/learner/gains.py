@@ -7,71 +7,65 @@ import numpy as np
 
 from rulegen.data.raw import Array
 from rulegen.data.table import Table
-from rulegen.learner import textbook
-from rulegen.learner.counter import Branch, preorder
-from rulegen.learner.criteria import entropy
-from rulegen.learner.learn import labeller
-from rulegen.learner.memory import MemoryCounter
-from rulegen.learner.options import Options
-from rulegen.learner.splits import Offers, Rough
-from rulegen.model.columns import Label
+from rulegen.learner.candidates import SplitCandidates
+from rulegen.learner.histograms import HistogramSource
+from rulegen.learner.impurity import entropy
+from rulegen.learner.memory import MemoryHistograms
+from rulegen.learner.nodes import GrowingNode, preorder
+from rulegen.learner.splits import BinnedCut
+from rulegen.learner.textbook import grow_id3, id3_search
 from rulegen.model.conditions import Condition
+from rulegen.model.outcomes import Evidence
+from rulegen.options import LearnOptions
 
 
 @dataclass(frozen=True)
-class Offer:
+class ColumnGain:
     column: str
     gain: float = 0.0
-    spread: float = 0.0
-    branches: tuple[tuple[Condition, Array, float], ...] = ()  # test, class counts, entropy
+    split_entropy: float = 0.0
+    branches: tuple[tuple[Condition, Evidence, float], ...] = ()  # each with its entropy
 
     @property
     def ratio(self) -> float:
-        return self.gain / self.spread if self.spread else 0.0
+        return self.gain / self.split_entropy if self.split_entropy else 0.0
 
 
 @dataclass(frozen=True)
-class Working:
+class NodeGains:
     when: list[Condition]
-    counts: Array
+    evidence: Evidence
     entropy: float
-    offers: list[Offer]
+    columns: list[ColumnGain]
     chosen: str | None
-    label: Label
 
 
-def _bits(counts: Array) -> float:
+def node_gains(table: Table, options: LearnOptions, every_node: bool) -> Iterator[NodeGains]:
+    source = MemoryHistograms(table)
+    for node in preorder(
+        grow_id3(source, options if every_node else replace(options, max_depth=0))
+    ):
+        chosen = node.children[0].column if node.children else None
+        columns = list(_column_gains(node, source, options)) if chosen or not node.parent else []
+        evidence = source.objective.evidence(node.sums)
+        yield NodeGains(node.path(), evidence, _bits_a_row(node.sums), columns, chosen)
+
+
+def _bits_a_row(counts: Array) -> float:
     return abs(float(entropy(counts) / counts.sum()))
 
 
-def workings(table: Table, options: Options, every_node: bool) -> Iterator[Working]:
-    counter, label = (
-        MemoryCounter(table),
-        labeller(np.bincount(table.labels), table.classes, options),
-    )
-    for node in preorder(
-        textbook.id3(counter, options if every_node else replace(options, max_depth=0))
-    ):
-        tests = [child.test for child in node.children if child.test]
-        offers = list(_offers(node, counter, options)) if tests or not node.parent else []
-        chosen = tests[0].column if tests else None
-        yield Working(
-            node.path(),
-            node.counts,
-            _bits(node.counts),
-            offers,
-            chosen,
-            table.classes[label(node.counts)],
-        )
-
-
-def _offers(node: Branch, counter: MemoryCounter, options: Options) -> Iterator[Offer]:
-    [tally] = counter.count([node])
-    offers, rows = Offers(tally, counter.domains, textbook.id3_search(options)), node.counts.sum()
-    for j, domain in enumerate(counter.domains):
-        if np.isfinite(offers.gain[0, j]) and not isinstance(split := offers.split(0, j), Rough):
-            branches = tuple((test, counts, _bits(counts)) for test, counts in split)
-            spread = _bits(np.array([counts.sum() for _, counts in split]))
-            yield Offer(domain.column.name, offers.gain[0, j] / rows, spread, branches)
+def _column_gains(
+    node: GrowingNode, source: HistogramSource, options: LearnOptions
+) -> Iterator[ColumnGain]:
+    objective, [histograms] = source.objective, source.histograms([node])
+    candidates = SplitCandidates(histograms, source.bins, id3_search(objective, options))
+    for j, bins in enumerate(source.bins):
+        if np.isfinite(gain := candidates.gain[0, j] / candidates.rows[0]):
+            split = candidates.split(0, j)
+            assert not isinstance(split, BinnedCut)
+            branches = tuple((t, objective.evidence(sums), _bits_a_row(sums)) for t, sums in split)
+            sizes = np.array([evidence.rows for _, evidence, _ in branches])
+            yield ColumnGain(bins.column.name, gain, _bits_a_row(sizes), branches)
         elif not node.parent:
-            yield Offer(domain.column.name)
+            yield ColumnGain(bins.column.name)

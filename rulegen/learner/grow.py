@@ -6,53 +6,48 @@ import numpy as np
 
 from rulegen.data.raw import Array
 from rulegen.errors import progress
-from rulegen.learner.counter import Branch, Counter, Tally
-from rulegen.learner.splits import Offers, Rough
+from rulegen.learner.candidates import SplitCandidates
+from rulegen.learner.cuts import SplitSearch
+from rulegen.learner.histograms import HistogramSource
+from rulegen.learner.nodes import GrowingNode
+from rulegen.learner.splits import BinnedCut
 
-Choice = tuple[Offers, int, int]  # a node and a column of those offers
-# Given several choices for one node, the grower follows them all and pruning keeps the best.
-Chooser = Callable[[Tally], Iterable[Choice]]
+# Which node is to split on which column, both by position. Given several columns for one node,
+# the grower follows them all, and pruning keeps the best.
+Chooser = Callable[[SplitCandidates], Iterable[tuple[int, int]]]
 
 
 def grow(
-    counter: Counter,
+    source: HistogramSource,
+    search: SplitSearch,
     choose: Chooser,
     max_depth: int | None,
-    roots: Sequence[Branch] = (),
-) -> Branch:
+    roots: Sequence[GrowingNode] = (),
+) -> GrowingNode:
     """Grow from `roots` or the whole table, and return the first root."""
-    roots = roots or [Branch(None, None, counter.totals)]
-    level = list(roots) if counter.domains else []
-    while level := [
-        node for node in level if node.depth != max_depth and np.count_nonzero(node.counts) > 1
-    ]:
+
+    def is_open(node: GrowingNode) -> bool:
+        return node.depth != max_depth and source.objective.variety(node.sums) > 1
+
+    roots = roots or [GrowingNode(None, None, source.objective.whole)]
+    level = list(roots) if source.bins else []
+    while level := list(filter(is_open, level)):
         progress(f"learning: depth {level[0].depth + 1}, {len(level):,} open nodes")
-        splits = [
-            (tally.nodes[node], offers.split(node, column))
-            for tally in counter.count(level)
-            for offers, node, column in choose(tally)
-        ]
-        answers = iter(
-            counter.exact([split.ask for _, split in splits if isinstance(split, Rough)])
-        )
-        level = [
-            child
-            for node, split in splits
-            for child in node.add(
-                split.refined(next(answers)) if isinstance(split, Rough) else split
-            )
-        ]
+        chosen = []
+        for histograms in source.histograms(level):
+            candidates = SplitCandidates(histograms, source.bins, search)
+            chosen += [(candidates.nodes[j], candidates.split(j, k)) for j, k in choose(candidates)]
+        # One question settles all the level's cuts that fell between bins.
+        queries = [split.query for _, split in chosen if isinstance(split, BinnedCut)]
+        found = iter(source.value_counts(queries))
+        level = []
+        for node, split in chosen:
+            level += node.add(split.refined(next(found)) if isinstance(split, BinnedCut) else split)
     return roots[0]
 
 
-def first_best(scores: Array, tolerance: float = 1e-9) -> Array:
-    """For each node, the earliest column within `tolerance` of the best."""
-    best: Array = (scores >= scores.max(axis=1, keepdims=True) - tolerance).argmax(axis=1)
-    return best
-
-
-def chosen(offers: Offers, scores: Array, tolerance: float = 1e-9) -> list[Choice]:
-    """The best column of each node, where one has a score above -inf."""
-    columns = first_best(scores, tolerance).tolist()
-    nodes = np.flatnonzero(scores.max(axis=1) > -np.inf).tolist()
-    return [(offers, node, columns[node]) for node in nodes]
+def best_columns(scores: Array, tolerance: float = 1e-9) -> list[tuple[int, int]]:
+    """For each node with a score above -inf, the earliest column within `tolerance` of its best."""
+    best = scores.max(axis=1)
+    columns = (scores >= best[:, None] - tolerance).argmax(axis=1).tolist()
+    return [(node, columns[node]) for node in np.flatnonzero(best > -np.inf).tolist()]

@@ -16,6 +16,9 @@ from rulegen.model.conditions import Condition, merge
 Line = tuple[Condition, ...]
 CONDITION_CHARGE = 0.75  # as a share of a rule's
 TIE = 1e-9
+SWEEPS = 4  # more seldom change anything
+# The charge for a rule starts at this share of all rows, and falls by this factor each sweep.
+FIRST_CHARGE, FALL = 1 / 16, 3
 
 
 def _packed(mask: Array) -> Array:
@@ -23,6 +26,8 @@ def _packed(mask: Array) -> Array:
 
 
 class Rows:
+    """Bitsets for conditions and classes, and what a bitset weighs."""
+
     def __init__(self, real: Table, imagined: Table) -> None:
         self._tables, self._known = (real, imagined), dict[Condition, Array]()
         self._real_words = -(-len(real) // 64)
@@ -30,8 +35,8 @@ class Rows:
         self.imagined_weight = min(1.0, len(real) / len(imagined))
         self.of_class = np.array(
             [
-                np.concatenate([_packed(t.labels == k) for t in self._tables])
-                for k in range(len(real.classes))
+                np.concatenate([_packed(t.targets.labels == k) for t in self._tables])
+                for k in range(real.targets.slots)
             ]
         )
         self.all: Array = np.bitwise_or.reduce(self.of_class)
@@ -54,6 +59,8 @@ class Rows:
 
 
 class Entry(NamedTuple):
+    """A rule of the list, with the rows that pass it wherever it stands."""
+
     when: Line
     label: int
     rows: Array
@@ -90,20 +97,20 @@ class ListSearch:
     rows: Rows
     candidates: Sequence[Pool]  # by class
     conditions: Pool
-    least: int  # real rows for each rule, and for the default
-    most_rules: int
-    most_conditions: int
+    min_rows: int  # real rows for each rule, and for the default
+    max_rules: int
+    max_conditions: int
 
     def run(self, charge: float, start: Sequence[Entry]) -> list[Entry]:
         """The best of the lists found from nothing, for two defaults, and from `start`."""
-        found = [self._settle(start, charge, 4)] if len(start) <= self.most_rules else []
+        found = [self._settle(start, charge)] if len(start) <= self.max_rules else []
         for label in np.argsort(-self.rows.weight(self.rows.of_class), kind="stable")[:2]:
             entries = [Entry((), int(label), self.rows.all)]
             # Dear rules first, so that the broad ones are in place before the narrow ones.
-            dear = float(self.rows.weight(self.rows.all)) / 16
-            while dear > 1.5 * charge:
-                entries, dear = self._sweep(entries, dear), dear / 3
-            found.append(self._settle(entries, charge, 4))
+            dear = float(self.rows.weight(self.rows.all)) * FIRST_CHARGE
+            while dear > FALL / 2 * charge:
+                entries, dear = self._sweep(entries, dear), dear / FALL
+            found.append(self._settle(entries, charge))
         return max(found, key=lambda entries: round(self._value(entries, charge), 6))
 
     def _right(self, entries: Sequence[Entry]) -> list[Array]:
@@ -117,9 +124,9 @@ class ListSearch:
         size = sum(1 + CONDITION_CHARGE * len(entry.when) for entry in entries)
         return float(self.rows.weight(self._right(entries)[0])) - charge * size
 
-    def _settle(self, entries: Sequence[Entry], charge: float, sweeps: int) -> list[Entry]:
+    def _settle(self, entries: Sequence[Entry], charge: float) -> list[Entry]:
         best = self._sweep(entries, charge)
-        for _ in range(sweeps - 1):
+        for _ in range(SWEEPS - 1):
             after = self._sweep(best, charge)
             if self._value(after, charge) < self._value(best, charge) + TIE:
                 break
@@ -132,7 +139,7 @@ class ListSearch:
         kept: list[Entry] = []
         for j, entry in enumerate(entries):
             last = j == len(entries) - 1
-            while len(kept) + len(entries) - j < self.most_rules:
+            while len(kept) + len(entries) - j < self.max_rules:
                 slot = Slot(reach, right[j], charge)
                 if not (new := self._best_candidate(slot, 0.0)):
                     break
@@ -161,10 +168,10 @@ class ListSearch:
         profits -= slot.charge * (1 + CONDITION_CHARGE * sizes)
         some = np.flatnonzero(profits > floor)
         covered = self.rows.real(rows[some] & taken)
-        allowed = np.minimum(covered, self.rows.real(slot.reach) - covered) >= self.least
+        allowed = np.minimum(covered, self.rows.real(slot.reach) - covered) >= self.min_rows
         # Every rule must be of use on rows that a reviewer can count.
         allowed &= self.rows.real(rows[some] & won) > self.rows.real(rows[some] & lost)
-        profits[some[~allowed | (sizes[some] > self.most_conditions)]] = -np.inf
+        profits[some[~allowed | (sizes[some] > self.max_conditions)]] = -np.inf
         return profits
 
     def _best_candidate(self, slot: Slot, floor: float) -> Entry | None:

@@ -1,35 +1,35 @@
 """Cut a grown tree down to its cheapest part."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from rulegen.data.raw import Array
-from rulegen.learner.counter import Branch, levels
+from rulegen.learner.nodes import GrowingNode, Pruning, leaves_of, levels
+from rulegen.learner.objectives import Cost, Objective
 
-Cost = Callable[[Array], float]  # of a leaf with these class counts
 TIE = 1e-9
 
 
-def cheapest(root: Branch, cost: Cost) -> dict[Branch, list[Branch]]:
+def cheapest(root: GrowingNode, cost: Cost) -> Pruning:
     """The split that each node has in the cheapest tree. A tie goes to the leaf."""
-    best: dict[Branch, float] = {}
-    kept: dict[Branch, list[Branch]] = {}
+    best: dict[GrowingNode, float] = {}
+    kept: dict[GrowingNode, list[GrowingNode]] = {}
     for level in reversed(levels([root])):
         for node in level:
-            best[node], kept[node] = cost(node.counts), []
+            best[node], kept[node] = cost(node.sums), []
             for split in node.splits:
                 if (total := sum(best[child] for child in split)) < best[node] - TIE:
                     best[node], kept[node] = total, split
     return kept
 
 
-def cheapest_within(root: Branch, cost: Cost, most: int) -> dict[Branch, list[Branch]]:
+def cheapest_within(root: GrowingNode, cost: Cost, most: int) -> Pruning:
     """The same for at most `most` leaves: a knapsack, solved from the leaves up."""
-    tables: dict[Branch, list[Array]] = {}  # the costs by number of leaves, for leaf and splits
-    best: dict[Branch, Array] = {}
+    tables: dict[
+        GrowingNode, list[Array]
+    ] = {}  # the costs by number of leaves, for leaf and splits
+    best: dict[GrowingNode, Array] = {}  # the least of those
 
-    def running(split: list[Branch]) -> list[Array]:
+    def running(split: list[GrowingNode]) -> list[Array]:
         """The cost of the first 0, 1, 2... children together, by their number of leaves."""
         sums = [np.zeros(1)]
         for child in split:
@@ -43,13 +43,14 @@ def cheapest_within(root: Branch, cost: Cost, most: int) -> dict[Branch, list[Br
 
     for level in reversed(levels([root])):
         for node in level:
-            tables[node] = [np.array([np.inf, cost(node.counts)])]
+            tables[node] = [np.array([np.inf, cost(node.sums)])]
             tables[node] += [running(split)[-1] for split in node.splits]
             best[node] = np.full(max(map(len, tables[node])), np.inf)
             for table in tables[node]:
                 np.minimum(best[node][: len(table)], table, out=best[node][: len(table)])
 
-    kept: dict[Branch, list[Branch]] = {}
+    # From the root down: the split that gives a node's best cost, and its leaves' shares.
+    kept: dict[GrowingNode, list[GrowingNode]] = {}
     todo = [(root, int((best[root] <= best[root].min() + TIE).argmax()))]
     while todo:
         node, leaves = todo.pop()
@@ -66,17 +67,7 @@ def cheapest_within(root: Branch, cost: Cost, most: int) -> dict[Branch, list[Br
     return kept
 
 
-def leaves_of(root: Branch, kept: dict[Branch, list[Branch]] | None = None) -> list[Branch]:
-    found, todo = [], [root]
-    while todo:
-        node = todo.pop()
-        children = node.children if kept is None else kept[node]
-        todo += children
-        found += [] if children else [node]
-    return found
-
-
-def prune(root: Branch, cost: Cost, most: int | None = None) -> None:
+def prune(root: GrowingNode, cost: Cost, most: int | None = None) -> None:
     kept = cheapest(root, cost)
     if most and len(leaves_of(root, kept)) > most:
         kept = cheapest_within(root, cost, most)
@@ -84,10 +75,12 @@ def prune(root: Branch, cost: Cost, most: int | None = None) -> None:
         node.splits = [split] if split else []
 
 
-def collapse(root: Branch, label: Callable[[Array], int]) -> None:
+def collapse(root: GrowingNode, objective: Objective) -> None:
     """Remove every split whose leaves all give one answer."""
+    outcome, whole = objective.outcome, objective.evidence(root.sums)
     for level in reversed(levels([root])):
         for node in level:
-            leaves = not any(child.splits for child in node.children)
-            if leaves and len({label(child.counts) for child in node.children}) == 1:
-                node.splits = []
+            if not any(child.splits for child in node.children):
+                answers = {outcome.answer(objective.evidence(c.sums), whole) for c in node.children}
+                if len(answers) == 1:
+                    node.splits = []

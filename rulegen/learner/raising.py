@@ -2,55 +2,63 @@
 
 from collections.abc import Sequence
 
-from rulegen.learner.counter import Ask, Branch, Counter, levels
-from rulegen.learner.prune import Cost, leaves_of
+from rulegen.learner.histograms import HistogramSource, ValueCounts, ValueQuery
+from rulegen.learner.nodes import GrowingNode, Split, leaves_of, levels
 from rulegen.model.conditions import Condition
 
-SLACK = 0.1 + 1e-6  # in errors, in favour of the smaller tree
+SLACK = 0.1 + 1e-6  # in errors, in favour of the smaller tree, as in J48
 
 
-def prune_and_raise(root: Branch, counter: Counter, cost: Cost) -> None:
-    def charge(node: Branch) -> float:
-        return sum(cost(leaf.counts) for leaf in leaves_of(node))
+def prune_and_raise(root: GrowingNode, source: HistogramSource) -> None:
+    """From the leaves up, each node becomes the cheapest of: a leaf, itself, its largest branch."""
+    objective = source.objective
+
+    def cost(node: GrowingNode) -> float:
+        return sum(objective.pessimistic_loss(leaf.sums) for leaf in leaves_of(node))
 
     todo = levels([root])
     while todo:
         nodes = [node for node in todo.pop() if node.splits]
-        largest = [max(reversed(node.children), key=lambda c: c.counts.sum()) for node in nodes]
+        largest = [max(reversed(n.children), key=lambda c: objective.rows(c.sums)) for n in nodes]
         raised = []
-        for node, graft in zip(nodes, _grafts(nodes, largest, counter)):
-            as_leaf, as_it_stands, as_branch = cost(node.counts), charge(node), charge(graft)
-            if as_leaf <= min(as_it_stands, as_branch) + SLACK:
+        for node, graft in zip(nodes, _grafts(nodes, largest, source)):
+            as_it_stands, as_branch = cost(node), cost(graft)
+            if objective.pessimistic_loss(node.sums) <= min(as_it_stands, as_branch) + SLACK:
                 node.splits = []
             elif as_branch <= as_it_stands + SLACK:
                 node.splits = graft.splits
                 for child in node.children:
                     child.parent = node
                 raised.append(node)
-        todo += levels(raised) if raised else []
+        if raised:  # they hold more rows now, so they are pruned again
+            todo += levels(raised)
 
 
-def _grafts(nodes: Sequence[Branch], models: Sequence[Branch], counter: Counter) -> list[Branch]:
+def _grafts(
+    nodes: Sequence[GrowingNode], models: Sequence[GrowingNode], source: HistogramSource
+) -> list[GrowingNode]:
     """A copy of each model's subtree that holds all the rows of its node."""
-    ordered = {domain.column.name for domain in counter.domains if domain.ordered}
-    grafts = [Branch(node.parent, node.test, node.counts, node.depth) for node in nodes]
+    grafts = [GrowingNode(node.parent, node.test, node.sums, node.depth) for node in nodes]
     level = list(zip(grafts, models))
     while level := [(copy, model) for copy, model in level if model.splits]:
-        tests = [[child.test for child in model.children if child.test] for _, model in level]
-        asks = [Ask(copy, split[0].column) for (copy, _), split in zip(level, tests)]
-        below: list[tuple[Branch, Branch]] = []
-        for (copy, model), split, answer in zip(level, tests, counter.exact(asks)):
-            name, free = split[0].column, set(range(len(answer.values)))
-            parts = []
-            for test in split:
-                cells = [j for j in free if test.passes(answer.values[j])]
-                free.difference_update(cells)
-                parts.append((test, answer.counts[:, cells].sum(axis=1)))
-            for j in sorted(free):
-                value = answer.values[j]
-                assert value is None or name not in ordered  # intervals tile the line
-                test = Condition.among(name, [] if value is None else [value], value is None)
-                parts.append((test, answer.counts[:, j]))
-            below += zip(copy.add(parts), model.children)
+        queries = [ValueQuery(copy, model.children[0].column) for copy, model in level]
+        below: list[tuple[GrowingNode, GrowingNode]] = []
+        for (copy, model), found in zip(level, source.value_counts(queries)):
+            below += zip(copy.add(_split_like(model, found)), model.children)
         level = below
     return grafts
+
+
+def _split_like(model: GrowingNode, found: ValueCounts) -> Split:
+    """The model's branches, and a new one for each value that fits none of them."""
+    split, unplaced = [], set(range(len(found.values)))
+    for child in model.children:
+        assert child.test
+        cells = [j for j in unplaced if child.test.passes(found.values[j])]
+        unplaced.difference_update(cells)
+        split.append((child.test, found.sums[:, cells].sum(axis=1)))
+    for j in sorted(unplaced):
+        values = [] if found.values[j] is None else [found.values[j]]
+        test = Condition.among(model.children[0].column, values, missing=not values)
+        split.append((test, found.sums[:, j]))
+    return split

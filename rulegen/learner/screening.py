@@ -1,17 +1,32 @@
 """Leave out columns that only name their rows, and point out one that gives the target away."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 
 from rulegen.errors import note, quoted
-from rulegen.learner.counter import Domain, Profile, Tally
-from rulegen.learner.criteria import errors
 from rulegen.learner.cuts import starts_of
+from rulegen.learner.dataset import Dataset, Profile
+from rulegen.learner.histograms import HistogramSource
+from rulegen.learner.nodes import GrowingNode
 
-FEW = 20
+FEW = 20  # values, or errors: too few to tell anything from
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no|nr|number|key|index)$)|[a-z](Id|ID)$")
+LEAK = 0.02  # of the baseline's errors: what a column that gives the target away leaves
+
+
+def without_ids(dataset: Dataset, leave_out: bool) -> Dataset:
+    keep = []
+    for profile in dataset.profiles:
+        name, kind = profile.column.name, profile.column.kind
+        reason = None if name in dataset.named else id_like(profile)
+        if reason and leave_out:
+            note(f"Left out {quoted(name)}: it looks {reason}. To keep it, name it with --{kind}.")
+            continue
+        if reason:
+            note(f"{quoted(name)} looks {reason}. To leave it out, name it with --ignore.")
+        keep.append(name)
+    return dataset.only(keep)
 
 
 def id_like(profile: Profile) -> str | None:
@@ -29,19 +44,22 @@ def id_like(profile: Profile) -> str | None:
     return None
 
 
-def point_out_leak(tally: Tally, domains: Sequence[Domain]) -> None:
-    """At the root: one value or bucket of a column is almost always one class."""
-    totals = tally.nodes[0].counts
-    wrong = int(errors(totals))
-    starts = starts_of(tally.column)
-    left = np.add.reduceat(errors(tally.counts), starts)
-    # An ordered column is charged for each change of class along it, any other for each value.
-    best = tally.counts.argmax(axis=0)
-    ordered = np.array([domain.ordered for domain in domains])[tally.column]
-    charged = ~ordered | (best != np.roll(best, 1))
-    left += np.add.reduceat(charged, starts, dtype=np.intp) // 2
-    if len(domains) > 1 and wrong >= FEW and left.min() <= 0.02 * wrong + len(totals) / 2:
-        name = quoted(domains[tally.column[starts[left.argmin()]]].column.name)
+def point_out_leak(source: HistogramSource) -> None:
+    """Where each value or bin of one column is almost always one class."""
+    objective = source.objective
+    wrong = objective.loss(objective.whole)
+    if len(source.bins) < 2 or wrong < FEW:
+        return
+    [root] = source.histograms([GrowingNode(None, None, objective.whole)])
+    starts = starts_of(root.column)
+    left = np.add.reduceat(objective.loss(root.sums), starts)
+    # Memorising is no leak: half an error is charged for each value of a nominal column, and for
+    # each change of class along an ordered one.
+    best = root.sums.argmax(axis=0)
+    ordered = np.array([bins.column.is_ordered for bins in source.bins])[root.column]
+    left += np.add.reduceat(~ordered | (best != np.roll(best, 1)), starts, dtype=np.intp) // 2
+    if left.min() <= LEAK * wrong + len(objective.outcome.classes) / 2:
+        name = quoted(source.bins[root.column[starts[left.argmin()]]].column.name)
         note(
             f"{name} alone nearly gives the target away. If it is known only after the outcome, "
             f"leave it out with --ignore {name}."

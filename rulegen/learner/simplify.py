@@ -9,64 +9,64 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from rulegen.data import scoring
 from rulegen.data.table import Table
 from rulegen.errors import note, progress
 from rulegen.learner import forest
-from rulegen.learner.auto import auto_cost, noise
-from rulegen.learner.counter import Branch, levels
+from rulegen.learner.auto import leaf_cost, noise
 from rulegen.learner.lists import Entry, Line, ListSearch, Pool, Rows
-from rulegen.learner.options import Options
-from rulegen.learner.prune import cheapest, leaves_of
+from rulegen.learner.nodes import GrowingNode, leaves_of, levels
+from rulegen.learner.objectives import Objective
+from rulegen.learner.prune import cheapest
 from rulegen.model.conditions import Condition, merge
+from rulegen.options import LearnOptions
+from rulegen.scoring.apply import passing
 
-MOST_ROWS = 60_000
-MOST_PATHS, MOST_CONDITIONS, DEEPEST = 600, 400, 14
+# These bound the time: the sample, the candidate paths and their depth, and the single conditions.
+MOST_ROWS, MOST_PATHS, DEEPEST, MOST_CONDITIONS = 60_000, 600, 14, 400
 # A rule is charged this many rows, and so many more for the square root of the table's noise.
 RULE_CHARGE, NOISE_CHARGE = 0.1, 0.08
 
 
-def simplify(table: Table, root: Branch, options: Options) -> list[Line]:
+def simplify(
+    table: Table, root: GrowingNode, objective: Objective, options: LearnOptions
+) -> list[Line]:
     """The last line is the default. `root` is the unpruned tree of the whole table."""
-    if not table.features or len(table.classes) < 2:
+    if not table.features or table.targets.slots < 2:
         return [()]
     if len(table) > MOST_ROWS:
         note(f"Choosing on a sample of {MOST_ROWS:,} rows. The figures count all {len(table):,}.")
-    by_name = replace(table, features=[table.feature[name] for name in sorted(table.feature)])
-    table, random = by_name.take(table.shuffled_rows()[:MOST_ROWS]), np.random.default_rng(0)
-    trees = forest.plant(table, random)
+    # In order of name and of content, so that the order of columns and rows has no say.
+    table = replace(table, features=[table.feature[name] for name in sorted(table.feature)])
+    sample, random = table.take(table.shuffled_rows()[:MOST_ROWS]), np.random.default_rng(0)
+    trees = forest.plant(sample, random)
     progress("choosing the list")
-    rows = Rows(table, forest.imagine(table, trees, random))
+    rows = Rows(sample, forest.imagine(sample, trees, random))
+    shorter = cache(lambda test: _shorter(test, table))
 
-    @cache
-    def plain(test: Condition) -> Condition:
-        return _shorter(test, by_name)
-
-    def line(node: Branch) -> Line:
-        return tuple(map(plain, merge(node.path())))
+    def line(node: GrowingNode) -> Line:
+        return tuple(map(shorter, merge(node.path())))
 
     nodes = [node for level in levels([root, *trees])[1:DEEPEST] for node in level]
-    used: Counter[Line] = Counter()
+    rows_tested: Counter[Line] = Counter()
     for node in nodes:
-        assert node.test
-        used[(plain(node.test),)] += int(node.counts.sum())
+        rows_tested[(shorter(node.test),)] += int(objective.rows(node.sums))
     search = ListSearch(
         rows,
-        [Pool(lines, rows) for lines in _candidates(nodes, line, len(table.classes))],
-        Pool([(), *(test for test, _ in used.most_common(MOST_CONDITIONS))], rows),
-        least=options.min_leaf or 1,
-        most_rules=options.max_rules or len(table),
-        most_conditions=len(table.features) if options.max_depth is None else options.max_depth,
+        [Pool(lines, rows) for lines in _candidates(nodes, line, sample.targets.slots)],
+        Pool([(), *(test for test, _ in rows_tested.most_common(MOST_CONDITIONS))], rows),
+        min_rows=options.min_leaf or 1,
+        max_rules=options.max_rules or len(sample),
+        max_conditions=len(table.features) if options.max_depth is None else options.max_depth,
     )
-    leaves = sorted(
-        leaves_of(root, cheapest(root, auto_cost(root))), key=lambda leaf: leaf.counts.sum()
-    )
-    start = [
-        Entry(line(leaf), int(leaf.counts.argmax()), rows.passing(line(leaf))) for leaf in leaves
-    ]
-    start[-1] = Entry((), start[-1].label, rows.all)
-    charge = RULE_CHARGE + NOISE_CHARGE * math.sqrt(noise(root) * len(table) / root.counts.sum())
-    return [entry.when for entry in search.run(charge * rows.weight(rows.all) / len(table), start)]
+    # One start is the pruned tree, with its largest leaf as the default.
+    leaves = leaves_of(root, cheapest(root, leaf_cost(root, objective)))
+    leaves.sort(key=lambda leaf: objective.rows(leaf.sums))
+    lines = [*map(line, leaves[:-1]), ()]
+    start = [Entry(w, int(leaf.sums.argmax()), rows.passing(w)) for w, leaf in zip(lines, leaves)]
+
+    noise_in_sample = noise(root, objective) * len(sample) / objective.rows(root.sums)
+    charge = RULE_CHARGE + NOISE_CHARGE * math.sqrt(noise_in_sample)
+    return [entry.when for entry in search.run(charge * rows.weight(rows.all) / len(sample), start)]
 
 
 def _shorter(test: Condition, table: Table) -> Condition:
@@ -83,17 +83,23 @@ def _shorter(test: Condition, table: Table) -> Condition:
 
 
 def _candidates(
-    nodes: Sequence[Branch], line: Callable[[Branch], Line], classes: int
+    nodes: Sequence[GrowingNode], line: Callable[[GrowingNode], Line], classes: int
 ) -> list[list[Line]]:
     """For each class its largest and purest paths, and those without any one condition."""
-    ranked: list[list[Branch]] = [[] for _ in range(classes)]
-    for node in sorted(nodes, key=lambda n: -(max(c := n.counts.tolist()) ** 5 / sum(c) ** 4)):
-        ranked[node.counts.argmax()].append(node)
+
+    def promise(node: GrowingNode) -> float:
+        """The rows that it gets right, times the fourth power of its accuracy."""
+        counts = node.sums.tolist()
+        return float(max(counts) ** 5 / sum(counts) ** 4)
+
+    ranked: list[list[GrowingNode]] = [[] for _ in range(classes)]
+    for node in sorted(nodes, key=promise, reverse=True):
+        ranked[node.sums.argmax()].append(node)
     found: list[dict[frozenset[Condition], Line]] = [{} for _ in range(classes)]
     paths = 0
     # In turns, so that a rare class has candidates too.
     for node in filter(None, chain.from_iterable(zip_longest(*ranked))):
-        own, when = found[node.counts.argmax()], line(node)
+        own, when = found[node.sums.argmax()], line(node)
         paths += frozenset(when) not in own
         for each in [when, *(when[:j] + when[j + 1 :] for j in range(len(when)) if len(when) > 1)]:
             own.setdefault(frozenset(each), each)
@@ -102,21 +108,23 @@ def _candidates(
     return [list(own.values()) for own in found]
 
 
-def ranked_segments(table: Table, root: Branch, positive: int) -> list[Line]:
-    """A tree's leaves by falling rate, without the conditions that earlier ones make needless."""
-    left, lines = np.arange(len(table)), []
-    for leaf in sorted(
-        leaves_of(root), key=lambda leaf: -leaf.counts[positive] / leaf.counts.sum()
-    ):
-        when = list(merge(leaf.path()))
-        own = scoring.passing(table.feature, when, left)
-        for test in list(when) if len(own) else ():
-            rest = [other for other in when if other is not test]
-            when = (
-                rest
-                if rest and len(scoring.passing(table.feature, rest, left)) == len(own)
-                else when
-            )
-        lines.append(tuple(when))
-        left = np.setdiff1d(left, own, assume_unique=True)
+def ranked_segments(table: Table, root: GrowingNode, objective: Objective) -> list[Line]:
+    """A tree's leaves, highest first, without the conditions that earlier ones make needless."""
+    outcome, whole = objective.outcome, objective.evidence(root.sums)
+
+    def headline(leaf: GrowingNode) -> float:
+        evidence = objective.evidence(leaf.sums)
+        figures = outcome.figures(outcome.answer(evidence, whole), evidence, whole)
+        return float(figures[outcome.HEADLINE])
+
+    unanswered, lines = np.arange(len(table)), []
+    for leaf in sorted(leaves_of(root), key=headline, reverse=True):
+        when = merge(leaf.path())
+        own = passing(table.feature, when, unanswered)
+        for test in when if len(own) else ():
+            rest = tuple(other for other in when if other is not test)
+            if rest and len(passing(table.feature, rest, unanswered)) == len(own):
+                when = rest
+        lines.append(when)
+        unanswered = np.setdiff1d(unanswered, own, assume_unique=True)
     return lines

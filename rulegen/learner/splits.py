@@ -1,219 +1,205 @@
-"""The best split that each column offers each node of a level."""
+"""The three kinds of split: at a threshold, into two groups, and a branch for each value.
 
-from collections.abc import Callable, Sequence
+Each class searches many runs at once. A run is the cells of one column at one node.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from rulegen.data.raw import Array
-from rulegen.learner.counter import Answer, Ask, Domain, Tally
-from rulegen.learner.criteria import Impurity, entropy, xlogx
-from rulegen.learner.cuts import APART, LEFT, RIGHT, TIE, Cuts, best_cuts, starts_of
+from rulegen.learner.cuts import LEFT, OWN_BRANCH, RIGHT, TIE, SplitSearch, best_cuts, starts_of
+from rulegen.learner.histograms import Bins, Histograms, ValueCounts, ValueQuery
+from rulegen.learner.impurity import entropy, xlogx
+from rulegen.learner.nodes import Split
 from rulegen.model.conditions import Condition
 from rulegen.model.thresholds import threshold
 
-Split = list[tuple[Condition, Array]]  # each branch's test and class counts
-# Values are grouped by sorting them on a class's share, for this many of a node's classes.
-SORTINGS = 4
+
+class Splits(ABC):
+    """The best split of each run among some of the histograms' cells."""
+
+    # What the search finds, each of shape (runs,).
+    impurity: Array  # left in the branches; infinite where no split is allowed
+    split_entropy: Array  # of the branches' sizes, in bits for all the node's rows
+    tried: Array | int = 1  # how many splits the best was chosen from
+
+    def __init__(
+        self, histograms: Histograms, cells: Array, bins: Sequence[Bins], search: SplitSearch
+    ) -> None:
+        self.nodes, self.bins, self.search = histograms.nodes, bins, search
+        self.rows = search.objective.rows
+        node, column = histograms.node.take(cells), histograms.column.take(cells)
+        self.starts = starts_of(node * len(bins) + column)  # (runs,)
+        self.lengths = np.diff(self.starts, append=len(cells))  # (runs,)
+        self.node, self.column = node[self.starts], column[self.starts]  # (runs,)
+        self.totals = np.array([n.sums for n in self.nodes]).T[:, self.node]  # (sums, runs)
+        self.run = np.repeat(np.arange(len(self.starts)), self.lengths)  # (cells,)
+        self.bin = histograms.bin.take(cells)  # (cells,)
+        self.sums = histograms.sums.take(cells, axis=1)  # (sums, cells)
+        self._search()
+
+    @abstractmethod
+    def _search(self) -> None: ...
+
+    @abstractmethod
+    def split(self, run: int) -> "Split | BinnedCut": ...
+
+    def _cells(self, run: int) -> slice:
+        return slice(self.starts[run], self.starts[run] + self.lengths[run])
+
+    def _by_groups(self, run: int, groups: list[list[int]]) -> Split:
+        """A branch for each group of a run's cells."""
+        bins, cells = self.bins[self.column[run]], self._cells(run)
+        split = []
+        for group in groups:
+            own = self.bin[cells][group]
+            values = bins.low[own[own < len(bins)]].tolist()
+            test = Condition.among(bins.column.name, values, missing=len(values) < len(own))
+            split.append((test, self.sums[:, cells][:, group].sum(axis=1)))
+        return split
+
+
+class ThresholdSplits(Splits):
+    """For numbers and dates. Its cells are those of the rows that have a value."""
+
+    def _search(self) -> None:
+        search = self.search
+        self.missing = self.totals - np.add.reduceat(self.sums, self.starts, axis=1)
+        self.min_rows = np.full(len(self.starts), search.min_rows)
+        if search.min_rows_at_cut:
+            self.min_rows = np.maximum(self.min_rows, search.min_rows_at_cut(self.totals))
+        allowed = self._wide_gaps() if search.min_gap else None
+        self.cuts = cuts = best_cuts(
+            search, self.sums, self.run, self.missing, self.min_rows, allowed
+        )
+        self.impurity, self.tried = cuts.impurity, np.maximum(cuts.tried, 1)
+        missing = self.rows(self.missing)
+        left = self.rows(cuts.left) + np.where(cuts.missing_side == LEFT, missing, 0)
+        own = np.where(cuts.missing_side == OWN_BRANCH, missing, 0)
+        self.split_entropy = entropy(np.array([left, own, self.rows(self.totals) - left - own]))
+
+    def _wide_gaps(self) -> Array:
+        """Which cells lie over `min_gap` below the next, or end their run. Days always do."""
+        lines = [b.low if b.column.kind == "numeric" else np.arange(len(b)) for b in self.bins]
+        offsets = np.cumsum([0, *map(len, lines)])
+        numbers = np.concatenate(lines)[offsets[self.column[self.run]] + self.bin]
+        wide = numbers[:-1] + self.search.min_gap < numbers[1:]
+        return np.append(wide | (np.diff(self.run) > 0), True)
+
+    def split(self, run: int) -> "Split | BinnedCut":
+        bins, last = self.bins[self.column[run]], self.cuts.last[run]
+        name = bins.column.name
+        left, missing = self.cuts.left[:, run].copy(), self.missing[:, run].copy()
+        if last + 1 == self._cells(run).stop:
+            return [(Condition(name), left), (Condition.among(name, (), missing=True), missing)]
+        below, above = self.bin[last : last + 2].tolist()
+        if bins.exact:
+            cut = threshold(bins.low[below], bins.low[above])
+            right = self.totals[:, run] - missing - left
+            return _at_threshold(name, cut, left, right, missing, self.cuts.missing_side[run])
+        query = ValueQuery(self.nodes[self.node[run]], name, bins.low[below], bins.high[above])
+        before = left - self.sums[:, last]
+        return BinnedCut(query, before, missing, self.min_rows[[run]], self.search)
 
 
 @dataclass(frozen=True)
-class Search:
-    impurity: Impurity = entropy
-    grouped: bool = False  # two groups of values, not a branch each
-    apart: float | None = None  # the charge for a branch of missing rows; None for never
-    least: int = 1  # rows that two branches need
-    floor: int = 1  # rows that every branch needs
-    least_at_cut: Callable[[Array], Array] | None = None  # from the node's class counts
-    closest: float = 0.0  # numbers no further apart are not cut between
+class BinnedCut:
+    """A cut between two bins. Their values, which `query` asks for, show which gap is best."""
 
+    query: ValueQuery
+    before: Array  # the sums of the lower bins
+    missing: Array
+    min_rows: Array
+    search: SplitSearch
 
-class Offers:
-    """`gain`, `spread` (the entropy of the split itself) and `tried` are nodes by columns.
-
-    Gain and spread are totals over the node's rows. Gain is -inf where a column cannot split.
-    """
-
-    def __init__(self, tally: Tally, domains: Sequence[Domain], search: Search) -> None:
-        self.tally, self.domains, self.search = tally, domains, search
-        self.totals = np.array([node.counts for node in tally.nodes]).T
-        self.rows = self.totals.sum(axis=0)
-        shape = len(tally.nodes), len(domains)
-        self.gain, self.spread = np.full(shape, -np.inf), np.zeros(shape)
-        self.tried, self.values = np.ones(shape), np.zeros(shape, dtype=np.intp)
-        self._run = np.zeros(shape, dtype=np.intp)
-        self._pair = tally.node * len(domains) + tally.column
-        starts = starts_of(self._pair)
-        self._first = np.zeros(shape, dtype=np.intp)
-        self._first.flat[self._pair[starts]] = starts
-        self.values.flat[self._pair[starts]] = np.diff(starts, append=len(self._pair))
-        self._sizes = np.array([len(domain.low) for domain in domains])
-        useful = self.values.take(self._pair) > 1
-        ordered = np.array([domain.ordered for domain in domains]).take(tally.column)
-        if len(cells := np.flatnonzero(useful & ordered)):
-            self._offer_cuts(cells)
-        if len(cells := np.flatnonzero(useful & ~ordered)):
-            (self._offer_groups if search.grouped else self._offer_values)(cells)
-
-    def _runs(self, cells: Array) -> tuple[Array, Array, Array]:
-        """The run of each cell; the pair of node and column, and the node, of each run."""
-        pair = self._pair.take(cells)
-        starts = starts_of(pair)
-        self._run.flat[pair[starts]] = np.arange(len(starts))
-        return self._run.take(pair), pair[starts], pair[starts] // len(self.domains)
-
-    def _record(self, pairs: Array, nodes: Array, cuts: Cuts, blank: Array) -> None:
-        self.gain.flat[pairs] = self.search.impurity(self.totals)[nodes] - cuts.impurity
-        missing = blank.sum(axis=0)
-        left = cuts.left.sum(axis=0) + missing * (cuts.side == LEFT)
-        apart = missing * (cuts.side == APART)
-        self.spread.flat[pairs] = entropy(np.array([left, apart, self.rows[nodes] - left - apart]))
-
-    def _offer_cuts(self, cells: Array) -> None:
-        tally, search = self.tally, self.search
-        cells = cells[tally.bucket[cells] < self._sizes[tally.column[cells]]]
-        run, pairs, nodes = self._runs(cells)
-        counts = tally.counts.take(cells, axis=1)
-        self._blank = self.totals[:, nodes] - np.add.reduceat(counts, starts_of(run), axis=1)
-        self._least = np.full(len(nodes), search.least)
-        if search.least_at_cut:
-            self._least = np.maximum(self._least, search.least_at_cut(self.totals)[nodes])
-        allowed = None
-        if search.closest:
-            lines = [
-                d.low if d.column.kind == "numeric" else np.arange(len(d.low)) for d in self.domains
-            ]
-            offsets = np.cumsum(self._sizes) - self._sizes
-            numbers = np.concatenate(lines)[offsets[tally.column[cells]] + tally.bucket[cells]]
-            allowed = np.append(
-                (numbers[:-1] + search.closest < numbers[1:]) | (np.diff(run) > 0), True
-            )
-        self._cuts = best_cuts(
-            counts, run, self._blank, self._least, search.impurity, search.apart, allowed
-        )
-        self._cut_after = cells[self._cuts.last]
-        self._record(pairs, nodes, self._cuts, self._blank)
-        self.tried.flat[pairs] = np.maximum(self._cuts.tried, 1)
-
-    def _offer_groups(self, cells: Array) -> None:
-        """Missing is one more value here. With two classes, one sorting finds the best groups."""
-        run, pairs, nodes = self._runs(cells)
-        counts = self.tally.counts.take(cells, axis=1)
-        commonest = np.argsort(-self.totals, axis=0, kind="stable")[:, nodes[run]]
-        none, least = (
-            np.zeros((len(counts), len(nodes)), int),
-            np.full(len(nodes), self.search.least),
-        )
-        lowest = np.full(len(nodes), np.inf)
-        self._on_left = np.zeros(len(self._pair), dtype=bool)
-        position, rows = np.arange(len(cells)), counts.sum(axis=0)
-        for classes in commonest[: 1 if len(counts) == 2 else SORTINGS]:
-            order = np.lexsort((counts[classes, position] / rows, run))
-            cuts = best_cuts(counts.take(order, axis=1), run, none, least, self.search.impurity)
-            better = cuts.impurity < lowest - TIE * self.rows[nodes]
-            lowest[better] = cuts.impurity[better]
-            self._on_left[cells[order][better[run]]] = (position <= cuts.last[run])[better[run]]
-        starts = starts_of(run)
-        left = np.add.reduceat(counts * self._on_left[cells], starts, axis=1)
-        self._record(pairs, nodes, Cuts(lowest, starts, none[0], left, starts), none)
-        self.tried.flat[pairs] = self.values.flat[pairs] - 1
-
-    def _offer_values(self, cells: Array) -> None:
-        run, pairs, nodes = self._runs(cells)
-        counts, starts = self.tally.counts.take(cells, axis=1), starts_of(run)
-        rows, impurity = counts.sum(axis=0), self.search.impurity
-        gain = impurity(self.totals)[nodes] - np.add.reduceat(impurity(counts), starts)
-        enough = np.add.reduceat(rows >= self.search.least, starts, dtype=np.intp) > 1
-        self.gain.flat[pairs] = np.where(enough, gain, -np.inf)
-        self.spread.flat[pairs] = xlogx(self.rows[nodes]) - np.add.reduceat(xlogx(rows), starts)
-
-    def _cells(self, node: int, column: int) -> slice:
-        first = self._first[node, column]
-        return slice(first, first + self.values[node, column])
-
-    def split(self, node: int, column: int) -> "Split | Rough":
-        domain = self.domains[column]
-        if domain.ordered:
-            return self._cut(node, column)
-        cells = self._cells(node, column)
-        counts, buckets = self.tally.counts[:, cells], self.tally.bucket[cells]
-        missing = bool(buckets[-1] == len(domain.low))
-        values = domain.low[buckets[: len(buckets) - missing]].tolist() + [None] * missing
-        if self.search.grouped:
-            first = self._on_left[cells] == self._on_left[cells.start]
-            groups = [np.flatnonzero(side).tolist() for side in (first, ~first)]
-        else:
-            groups = self._joined(counts, missing)
-        return [(_among(domain, [values[j] for j in g]), counts[:, g].sum(axis=1)) for g in groups]
-
-    def _joined(self, counts: Array, missing: bool) -> list[list[int]]:
-        """A branch a value, but missing rows and rare values join the branch that suits them."""
-        search, rows = self.search, counts.sum(axis=0)
-        groups = {j: [j] for j in np.flatnonzero(rows >= search.floor).tolist()}
-        last = len(rows) - 1
-        for j in np.flatnonzero(rows < search.floor).tolist() + [last] * (
-            missing and last in groups
-        ):
-            hosts = [host for host in groups if host != j]
-            theirs, own = counts[:, hosts], counts[:, [j]]
-            loss = search.impurity(theirs + own) - search.impurity(theirs) - search.impurity(own)
-            if j not in groups or (len(hosts) > 1 and loss.min() <= (search.apart or 0) + 1e-9):
-                groups[hosts[int(loss.round(9).argmin())]] += groups.pop(j, [j])
-        return list(groups.values())
-
-    def _cut(self, node: int, column: int) -> "Split | Rough":
-        domain, run = self.domains[column], self._run[node, column]
-        name, cell = domain.column.name, self._cut_after[run]
-        left, blank = self._cuts.left[:, run].copy(), self._blank[:, run].copy()
-        right = self.totals[:, node] - blank - left
-        below, above = self.tally.bucket[cell : cell + 2].tolist()
-        if above == len(domain.low):
-            return [(Condition(name), left), (Condition.among(name, (), missing=True), blank)]
-        if domain.low is domain.high:
-            cut = threshold(domain.low[below], domain.low[above])
-            return _sides(name, cut, left, right, blank, int(self._cuts.side[run]))
-        ask = Ask(self.tally.nodes[node], name, domain.low[below], domain.high[above])
-        return Rough(ask, left - self.tally.counts[:, cell], blank, self._least[[run]], self.search)
-
-
-@dataclass(frozen=True)
-class Rough:
-    """A cut between two buckets. Their values show which gap is best."""
-
-    ask: Ask
-    before: Array  # the rows in lower buckets
-    blank: Array
-    least: Array
-    search: Search
-
-    def refined(self, answer: Answer) -> Split:
-        present = self.ask.node.counts - self.blank
-        after = present - self.before - answer.counts.sum(axis=1)
-        counts = np.column_stack([self.before, answer.counts, after])
-        inner = np.zeros(counts.shape[1], dtype=bool)
-        inner[1:-2] = True
-        run, search = np.zeros(len(inner), dtype=np.intp), self.search
+    def refined(self, found: ValueCounts) -> Split:
+        present = self.query.node.sums - self.missing
+        after = present - self.before - found.sums.sum(axis=1)
+        sums = np.column_stack([self.before, found.sums, after])
+        between_values = np.zeros(sums.shape[1], dtype=bool)
+        between_values[1:-2] = True
+        one_run = np.zeros(sums.shape[1], dtype=np.intp)
         cuts = best_cuts(
-            counts, run, self.blank[:, None], self.least, search.impurity, search.apart, inner
+            self.search, sums, one_run, self.missing[:, None], self.min_rows, between_values
         )
-        left, last = cuts.left[:, 0], int(cuts.last[0])
-        cut = threshold(answer.values[last - 1], answer.values[last])
-        return _sides(self.ask.column, cut, left, present - left, self.blank, int(cuts.side[0]))
+        left, last, side = cuts.left[:, 0], cuts.last[0], cuts.missing_side[0]
+        cut = threshold(found.values[last - 1], found.values[last])
+        return _at_threshold(self.query.column, cut, left, present - left, self.missing, side)
 
 
-def _sides(name: str, cut: Any, left: Array, right: Array, blank: Array, side: int | None) -> Split:
-    side = side if blank.any() else None
-    parts = [
-        (Condition(name, up_to=cut, missing=side == LEFT), left + blank if side == LEFT else left),
-        (
-            Condition(name, above=cut, missing=side == RIGHT),
-            right + blank if side == RIGHT else right,
-        ),
-    ]
-    return [*parts, (Condition.among(name, (), missing=True), blank)] if side == APART else parts
+def _at_threshold(
+    name: str, cut: Any, left: Array, right: Array, missing: Array, missing_side: int
+) -> Split:
+    below, above = Condition(name, up_to=cut), Condition(name, above=cut)
+    if not missing.any():
+        return [(below, left), (above, right)]
+    if missing_side == LEFT:
+        return [(Condition(name, up_to=cut, missing=True), left + missing), (above, right)]
+    if missing_side == RIGHT:
+        return [(below, left), (Condition(name, above=cut, missing=True), right + missing)]
+    return [(below, left), (above, right), (Condition.among(name, (), missing=True), missing)]
 
 
-def _among(domain: Domain, values: list[Any]) -> Condition:
-    present = [value for value in values if value is not None]
-    return Condition.among(domain.column.name, present, len(present) < len(values))
+class GroupSplits(Splits):
+    """Sort the values, missing among them, and cut the line as if it were a number's."""
+
+    def _search(self) -> None:
+        search, run = self.search, self.run
+        no_missing = np.zeros_like(self.totals)
+        min_rows = np.full(len(self.starts), search.min_rows)
+        self.impurity = np.full(len(self.starts), np.inf)
+        self.on_left = np.zeros(len(run), dtype=bool)  # (cells,)
+        for key in search.objective.sort_keys(self.sums, self.totals[:, run]):
+            order = np.lexsort((key, run))
+            cuts = best_cuts(search, self.sums.take(order, axis=1), run, no_missing, min_rows)
+            better = cuts.impurity < self.impurity - TIE * self.rows(self.totals)
+            self.impurity[better] = cuts.impurity[better]
+            before_cut = np.arange(len(run)) <= cuts.last[run]
+            self.on_left[order[better[run]]] = before_cut[better[run]]
+        left = np.add.reduceat(self.rows(self.sums) * self.on_left, self.starts)
+        self.split_entropy = entropy(np.array([left, self.rows(self.totals) - left]))
+        self.tried = self.lengths - 1
+
+    def split(self, run: int) -> Split:
+        on_left = self.on_left[self._cells(run)]
+        with_first = on_left == on_left[0]
+        return self._by_groups(run, [np.flatnonzero(s).tolist() for s in (with_first, ~with_first)])
+
+
+class ValueSplits(Splits):
+    """A branch for each value, but missing rows and rare values join the one that suits them."""
+
+    def _search(self) -> None:
+        rows = self.rows(self.sums)
+        large = np.add.reduceat(rows >= self.search.min_rows, self.starts, dtype=np.intp)
+        impurity = np.add.reduceat(self.search.impurity(self.sums), self.starts)
+        self.impurity = np.where(large > 1, impurity, np.inf)
+        within = np.add.reduceat(xlogx(rows), self.starts)
+        self.split_entropy = xlogx(self.rows(self.totals)) - within
+
+    def split(self, run: int) -> Split:
+        search, cells = self.search, self._cells(run)
+        sums = self.sums[:, cells]
+        rare = self.rows(sums) < search.min_branch_rows
+        groups = {cell: [cell] for cell in np.flatnonzero(~rare).tolist()}
+
+        def best_host(guest: int) -> tuple[int, float]:
+            """The branch whose impurity the guest raises least, and by how much."""
+            hosts = [host for host in groups if host != guest]
+            theirs, own = sums[:, hosts], sums[:, [guest]]
+            rise = search.impurity(theirs + own) - search.impurity(theirs) - search.impurity(own)
+            return hosts[int(rise.round(9).argmin())], rise.min()
+
+        for cell in np.flatnonzero(rare).tolist():
+            groups[best_host(cell)[0]].append(cell)
+        last = len(rare) - 1
+        last_is_missing = self.bin[cells][last] == len(self.bins[self.column[run]])
+        if last_is_missing and last in groups and len(groups) > 2:
+            host, rise = best_host(last)
+            if rise <= (search.missing_branch_penalty or 0) + 1e-9:
+                groups[host] += groups.pop(last)
+        return self._by_groups(run, list(groups.values()))

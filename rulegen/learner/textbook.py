@@ -4,114 +4,154 @@ import math
 
 import numpy as np
 
-from rulegen.data import scoring
 from rulegen.data.raw import Array
 from rulegen.data.table import Table
-from rulegen.learner.counter import Branch, Counter, Tally, levels
-from rulegen.learner.criteria import errors, gini, pessimistic
-from rulegen.learner.grow import Choice, chosen, grow
-from rulegen.learner.memory import MemoryCounter
-from rulegen.learner.options import Options
-from rulegen.learner.prune import Cost, prune
+from rulegen.learner.candidates import SplitCandidates
+from rulegen.learner.cuts import SplitSearch
+from rulegen.learner.dataset import Dataset
+from rulegen.learner.grow import best_columns, grow
+from rulegen.learner.histograms import HistogramSource
+from rulegen.learner.memory import MemoryHistograms
+from rulegen.learner.nodes import GrowingNode, leaves_of, preorder
+from rulegen.learner.objectives import Cost, Objective
+from rulegen.learner.prune import prune
 from rulegen.learner.raising import prune_and_raise
-from rulegen.learner.splits import Offers, Search
+from rulegen.options import LearnOptions
+from rulegen.scoring.apply import passing
 
-TOLERANCE = 1e-6
+TOLERANCE = 1e-6  # Weka's, in comparing gains
 FOLDS = 10
 
 
-def _by_gain(counter: Counter, search: Search, options: Options, tolerance: float) -> Branch:
-    def choose(tally: Tally) -> list[Choice]:
-        offers = Offers(tally, counter.domains, search)
-        gain = offers.gain / offers.rows[:, None]
-        useful = (gain > tolerance) & (gain >= (options.min_gain or 0))
-        return chosen(offers, np.where(useful, gain, -np.inf), 1e-10)
+def _grow_by_gain(
+    source: HistogramSource, search: SplitSearch, options: LearnOptions, no_gain: float
+) -> GrowingNode:
+    def choose(candidates: SplitCandidates) -> list[tuple[int, int]]:
+        gain = candidates.gain / candidates.rows[:, None]
+        useful = (gain > no_gain) & (gain >= (options.min_gain or 0))
+        return best_columns(np.where(useful, gain, -np.inf), 1e-10)
 
-    return grow(counter, choose, options.max_depth)
-
-
-def id3_search(options: Options) -> Search:
-    return Search(apart=0.0, least=options.min_leaf or 1, floor=options.min_leaf or 1)
+    return grow(source, search, choose, options.max_depth)
 
 
-def id3(counter: Counter, options: Options) -> Branch:
-    return _by_gain(counter, id3_search(options), options, TOLERANCE)
+def _cap(root: GrowingNode, cost: Cost, max_rules: int | None) -> None:
+    if max_rules and len(leaves_of(root)) > max_rules:
+        prune(root, cost, max_rules)
 
 
-def c45(counter: Counter, options: Options) -> Branch:
-    """As Weka's J48 grows it."""
-    least, all_rows = options.min_leaf or 2, counter.totals.sum()
-    search = Search(
-        apart=math.log2(all_rows),
-        least=least,
-        floor=options.min_leaf or 1,
-        least_at_cut=lambda totals: (
-            np.minimum(0.1 * totals.sum(axis=0) / len(totals), 25) - TOLERANCE
-        ),
-        closest=1e-5,
+def id3_search(objective: Objective, options: LearnOptions) -> SplitSearch:
+    rows = options.min_leaf or 1
+    return SplitSearch(
+        objective, objective.impurity, missing_branch_penalty=0, min_rows=rows, min_branch_rows=rows
     )
-    ordered = np.array([domain.ordered for domain in counter.domains])
-    in_mean = ordered | np.array([len(domain.low) < 0.3 * all_rows for domain in counter.domains])
+
+
+def grow_id3(source: HistogramSource, options: LearnOptions) -> GrowingNode:
+    return _grow_by_gain(source, id3_search(source.objective, options), options, TOLERANCE)
+
+
+def prune_id3(
+    root: GrowingNode, source: HistogramSource, dataset: Dataset, options: LearnOptions
+) -> None:
+    _cap(root, source.objective.loss, options.max_rules)
+
+
+def grow_c45(source: HistogramSource, options: LearnOptions) -> GrowingNode:
+    """As Weka's J48 grows it, with that program's constants."""
+    objective = source.objective
+    all_rows = objective.rows(objective.whole)
+
+    def min_rows_at_cut(sums: Array) -> Array:
+        tenth_of_a_class = 0.1 * objective.rows(sums) / len(objective.outcome.classes)
+        rows: Array = np.minimum(tenth_of_a_class, 25) - TOLERANCE
+        return rows
+
+    search = SplitSearch(
+        objective,
+        objective.impurity,
+        missing_branch_penalty=math.log2(all_rows),
+        min_rows=options.min_leaf or 2,
+        min_branch_rows=options.min_leaf or 1,
+        min_rows_at_cut=min_rows_at_cut,
+        min_gap=1e-5,
+    )
+    # A column with very many values would lift the mean gain above every other's.
+    in_mean = np.array([b.column.is_ordered or len(b) < 0.3 * all_rows for b in source.bins], bool)
     in_mean |= not in_mean.any()
 
-    def choose(tally: Tally) -> list[Choice]:
-        offers = Offers(tally, counter.domains, search)
-        rows = offers.rows[:, None]
-        gain = (offers.gain - np.log2(offers.tried)) / rows
-        valid = np.isfinite(gain) & (~ordered | (gain > TOLERANCE))
+    def choose(candidates: SplitCandidates) -> list[tuple[int, int]]:
+        """The highest gain ratio, among the columns with at least the mean gain."""
+        rows = candidates.rows[:, None]
+        gain = (candidates.gain - np.log2(candidates.tried)) / rows
+        valid = np.isfinite(gain) & (~candidates.ordered | (gain > TOLERANCE))
         voters = (valid & in_mean).sum(axis=1, keepdims=True)
         mean = np.where(valid & in_mean, gain, 0).sum(axis=1, keepdims=True) / np.maximum(voters, 1)
-        ratio = gain * rows / np.maximum(offers.spread, TOLERANCE)
+        ratio = gain * rows / np.maximum(candidates.split_entropy, TOLERANCE)
         good = valid & (voters > 0) & (gain >= np.maximum(mean - 1e-3, options.min_gain or 0))
-        return chosen(offers, np.where(good & (ratio > TOLERANCE), ratio, -np.inf), TOLERANCE)
+        return best_columns(np.where(good & (ratio > TOLERANCE), ratio, -np.inf), TOLERANCE)
 
-    return grow(counter, choose, options.max_depth)
-
-
-def prune_c45(root: Branch, counter: Counter) -> Cost:
-    prune(root, errors)
-    prune_and_raise(root, counter, pessimistic)
-    return pessimistic
+    return grow(source, search, choose, options.max_depth)
 
 
-def cart(counter: Counter, options: Options) -> Branch:
-    return _by_gain(
-        counter, Search(gini, grouped=True, least=options.min_leaf or 1), options, 1e-12
-    )
+def prune_c45(
+    root: GrowingNode, source: HistogramSource, dataset: Dataset, options: LearnOptions
+) -> None:
+    prune(root, source.objective.loss)  # subtrees that get no more rows right than a leaf
+    prune_and_raise(root, source)
+    _cap(root, source.objective.pessimistic_loss, options.max_rules)
 
 
-def cart_cost(table: Table, all_rows: int, options: Options) -> Cost:
-    """Errors plus the charge for a leaf that cross-validates best, the highest in a tie."""
+def grow_cart(source: HistogramSource, options: LearnOptions) -> GrowingNode:
+    objective, rows = source.objective, options.min_leaf or 1
+    search = SplitSearch(objective, objective.cart_impurity, two_groups=True, min_rows=rows)
+    return _grow_by_gain(source, search, options, 1e-12)
+
+
+def prune_cart(
+    root: GrowingNode, source: HistogramSource, dataset: Dataset, options: LearnOptions
+) -> None:
+    objective, sample = source.objective, dataset.sample()
+    charge = cart_leaf_charge(sample, options) * int(objective.rows(objective.whole)) / len(sample)
+    prune(root, lambda sums: float(objective.loss(sums)) + charge, options.max_rules)
+
+
+def cart_leaf_charge(table: Table, options: LearnOptions) -> float:
+    """The errors to charge for a leaf: the number that cross-validates best, highest in a tie."""
+    # Next to nothing, then from half an error up to half the table, in steps of a quarter.
     charges = np.append(1e-6, 0.5 * 1.25 ** np.arange(math.log(len(table), 1.25)))
-    folds = min(FOLDS, len(table))
-    fold, wrong = table.folds(folds), np.zeros(len(charges))
-    for k in range(folds if folds > 1 else 0):
-        root = cart(MemoryCounter(table.take(np.flatnonzero(fold != k))), options)
-        wrong += _errors_by_charge(root, charges, table, np.flatnonzero(fold == k))
-    best = np.flatnonzero(wrong == wrong.min())
-    charge = float(charges[best[-1]]) * all_rows / len(table)
-    return lambda counts: float(errors(counts)) + charge
+    losses = np.zeros(len(charges))
+    if len(table) > 1:
+        for training, held_out in table.folds(min(FOLDS, len(table))):
+            source = MemoryHistograms(training)
+            root = grow_cart(source, options)
+            losses += _loss_by_charge(root, source.objective, charges, held_out)
+    return float(charges[np.flatnonzero(losses == losses.min())[-1]])
 
 
-def _errors_by_charge(root: Branch, charges: Array, table: Table, held: Array) -> Array:
-    """Prune at every charge at once, and count the errors of each tree on the held-out rows."""
-    nodes = [node for level in levels([root]) for node in level]
-    rows = {root: held}
+def _loss_by_charge(
+    root: GrowingNode, objective: Objective, charges: Array, held_out: Table
+) -> Array:
+    """Prune at every charge at once, and give each tree's loss on the held-out rows."""
+    nodes = list(preorder(root))
+    rows = {root: np.arange(len(held_out))}
     for node in nodes[1:]:
         assert node.parent and node.test
-        rows[node] = scoring.passing(table.feature, [node.test], rows[node.parent])
-    cost: dict[Branch, Array] = {}
-    wrong: dict[Branch, Array] = {}
+        rows[node] = passing(held_out.feature, [node.test], rows[node.parent])
+
+    def missed(answering: GrowingNode, reached: GrowingNode) -> int:
+        labels = held_out.targets.labels[rows[reached]]
+        return int(np.count_nonzero(labels != answering.sums.argmax()))
+
+    # For the best subtree at each node and charge: its training cost, and its held-out loss.
+    cost: dict[GrowingNode, Array] = {}
+    loss: dict[GrowingNode, Array] = {}
     for node in reversed(nodes):
-        label = node.counts.argmax()
-
-        def missed(reached: Branch) -> int:
-            return int(np.count_nonzero(table.labels[rows[reached]] != label))  # noqa: B023
-
-        cost[node], wrong[node] = errors(node.counts) + charges, np.full(len(charges), missed(node))
+        cost[node] = objective.loss(node.sums) + charges
+        loss[node] = np.full(len(charges), missed(node, node))
         if node.children:
-            split = sum(cost.pop(child) for child in node.children)
-            below = wrong[node] + sum(wrong.pop(child) - missed(child) for child in node.children)
-            wrong[node] = np.where(split < cost[node], below, wrong[node])
-            cost[node] = np.minimum(split, cost[node])
-    return wrong[root]
+            split_cost = sum(cost.pop(child) for child in node.children)
+            # Rows that fit no branch keep this node's answer.
+            change = sum(loss.pop(child) - missed(node, child) for child in node.children)
+            loss[node] = np.where(split_cost < cost[node], loss[node] + change, loss[node])
+            cost[node] = np.minimum(split_cost, cost[node])
+    return loss[root]

@@ -7,7 +7,7 @@ import math
 import re
 import unicodedata
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
 from typing import Any, Literal
@@ -61,22 +61,62 @@ def show(value: Label) -> str:
 
 
 @dataclass(frozen=True)
-class Column:
-    """A column's kind, and how the training table spelt its cells."""
+class Spelling:
+    """How the training table wrote a column's cells."""
 
-    name: str
-    kind: Kind
     missing: tuple[str, ...] = ()  # markers beyond the usual ones
     decimal: str = "."
     thousands: str = ""  # each character may stand between groups of three digits
     symbols: str = ""  # currency and percent signs, which are dropped
     date_format: str = ""  # read besides ISO 8601
-    spellings: tuple[str, ...] = ()  # cells that SQL's TRIM does not make clean
+    unclean: tuple[str, ...] = ()  # cells that SQL's TRIM does not make clean
+
+    @cached_property
+    def number_noise(self) -> str:
+        """A pattern, for Python and JavaScript, of what to drop from a number."""
+        patterns = []
+        if self.symbols:
+            patterns.append(rf"\s*[{self.symbols}]\s*")
+        if self.thousands:
+            patterns.append(rf"(?<=\d)[{self.thousands}](?=\d{{3}}(?!\d))")
+        return "|".join(patterns)
+
+    @cached_property
+    def missing_numbers(self) -> tuple[float, ...]:
+        """Markers such as -999, which are missing however they are typed."""
+        numbers = (float(text) for text in self.missing if NUMBER.fullmatch(text))
+        return tuple(number for number in numbers if math.isfinite(number))
+
+    def number(self, text: str) -> float:
+        if self.number_noise:
+            text = re.sub(self.number_noise, "", text)
+        return float(text.replace(self.decimal, ".").replace("−", "-"))
+
+    def day(self, text: str) -> str:
+        text = TIME_OF_DAY.sub("", text)
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+            return date.fromisoformat(text).isoformat()
+        return datetime.strptime(text, self.date_format).date().isoformat()
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    spelling: Spelling = Spelling()
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether it is tested against thresholds, not sets of values."""
+        return self.kind in ("numeric", "date")
+
+    def spelt(self, **changes: Any) -> "Column":
+        return replace(self, spelling=replace(self.spelling, **changes))
 
     def read(self, cell: Any) -> Value | None:
         """The value of a cell, typed or text; None where it is missing."""
-        text = as_text(cell)
-        if text in BLANKS or text in self.missing:
+        text, spelling = as_text(cell), self.spelling
+        if text in BLANKS or text in spelling.missing:
             return None
         with suppress(ValueError, KeyError, TypeError, OverflowError):
             if self.kind == "nominal":
@@ -88,37 +128,13 @@ class Column:
             elif self.kind == "boolean":
                 return BOOLEANS[text.lower()]
             elif self.kind == "date":
-                return self._day(text)
+                return spelling.day(text)
             else:
-                number = float(self.plain_number(text) if isinstance(cell, str) else cell)
-                return None if math.isnan(number) or number in self.missing_numbers else number
+                number = spelling.number(text) if isinstance(cell, str) else float(cell)
+                return None if math.isnan(number) or number in spelling.missing_numbers else number
         raise RulegenError(
             f"column {quoted(self.name)} needs {EXPECTED[self.kind]}, not {quoted(cell)}"
         )
-
-    def plain_number(self, text: str) -> str:
-        if self.number_noise:
-            text = re.sub(self.number_noise, "", text)
-        return text.replace(self.decimal, ".").replace("−", "-")
-
-    @cached_property
-    def number_noise(self) -> str:
-        """A pattern, for Python and JavaScript, of what to drop from a number."""
-        symbols = rf"\s*[{self.symbols}]\s*"
-        thousands = rf"(?<=\d)[{self.thousands}](?=\d{{3}}(?!\d))"
-        return "|".join([symbols] * bool(self.symbols) + [thousands] * bool(self.thousands))
-
-    @cached_property
-    def missing_numbers(self) -> tuple[float, ...]:
-        """Markers such as -999, which are missing however they are typed."""
-        numbers = (float(text) for text in self.missing if NUMBER.fullmatch(text))
-        return tuple(number for number in numbers if math.isfinite(number))
-
-    def _day(self, text: str) -> str:
-        text = TIME_OF_DAY.sub("", text)
-        if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
-            return date.fromisoformat(text).isoformat()
-        return datetime.strptime(text, self.date_format).date().isoformat()
 
 
 def loosely(name: str) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from rulegen.errors import RulegenError
 from rulegen.model.columns import Column
 from rulegen.model.conditions import Condition
-from rulegen.model.rules import Rule, RuleSet
-from rulegen.model.tree import places
+from rulegen.model.rules import Rule
+from rulegen.model.ruleset import RuleSet
 
 Box = Mapping[str, Condition]  # by column
 When = Sequence[Condition]
@@ -62,13 +62,13 @@ def pieces(rule_set: RuleSet) -> list[tuple[Rule, Box, list[When]]]:
     space = Space(rule_set.columns)
     if rule_set.tree:
         return [
-            (place.rule, box, [])
-            for place in places(rule_set)
-            if place.escape or not place.children
-            if (box := space.meet({t.column: t for t in place.when}, filter(None, [place.escape])))
+            (node.rule, box, [])
+            for node in rule_set.tree.nodes
+            if node.escape or not node.children
+            if (box := space.meet({t.column: t for t in node.when}, filter(None, [node.escape])))
             is not None
         ]
-    rules = rule_set.everything
+    rules = rule_set.all_rules
     return [
         (rule, box, [other.when for other in rules[:j] if space.meet(box, other.when) is not None])
         for j, rule in enumerate(rules)

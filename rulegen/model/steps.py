@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from rulegen.errors import RulegenError
 from rulegen.model.conditions import Condition
-from rulegen.model.rules import Rule, RuleSet
-from rulegen.model.tree import Place, places
+from rulegen.model.rules import Rule
+from rulegen.model.ruleset import RuleSet
+from rulegen.model.tree import Node
 
 # Above this, nesting is easier to follow and runs many times faster in SQL.
 MOST_FLAT_RULES = 50
@@ -29,47 +30,49 @@ def steps(rule_set: RuleSet, layout: str | None = None) -> list[Step]:
     if rule_set.tree and (
         layout == "nested" or (not layout and len(rule_set.rules) > MOST_FLAT_RULES)
     ):
-        return _nested(rule_set)
+        return _nested(rule_set.tree.nodes[0])
     flat = []
-    for rule in rule_set.everything:
+    for rule in rule_set.all_rules:
         flat.append(Step(0, rule.when, rule))
         if not rule.when:
             break
     return flat
 
 
-def _nested(rule_set: RuleSet) -> list[Step]:
-    """The largest branch continues its parent's block, so depth is at most log2(leaves)."""
+def _nested(root: Node) -> list[Step]:
     result: list[Step] = []
-    todo: list[Step | tuple[Place, int]] = [(places(rule_set)[0], 0)]
+    todo: list[Step | tuple[Node, int]] = [(root, 0)]
     while todo:
         item = todo.pop()
         if isinstance(item, Step):
             result.append(item)
-            continue
-        place, depth = item
-        if not place.children:
-            result.append(Step(depth, (), place.rule))
-            continue
-        last: Place | None = max(reversed(place.children), key=lambda child: child.leaves)
-        if last and place.escape and not last.children:
-            last = None
-        block: list[Step | tuple[Place, int]] = []
-        for child in place.children:
-            if child is not last and child.node.test:
-                block.append(
-                    Step(depth, (child.node.test,), None if child.children else child.rule)
-                )
-                if child.children:
-                    block.append((child, depth + 1))
-        if last is None:
-            block.append(Step(depth, (), place.rule))
         else:
-            if place.escape and last.node.test:
-                block.append(Step(depth, (_escape(place.escape, last.node.test),), place.rule))
-            block.append((last, depth))
-        todo.extend(reversed(block))
+            todo += reversed(_block(*item))
     return result
+
+
+def _block(node: Node, depth: int) -> list[Step | tuple[Node, int]]:
+    """A node's steps, with the subtrees that are still to be laid out among them.
+
+    The largest branch continues this block, so depth is at most log2(leaves).
+    """
+    largest = max(reversed(node.children), key=lambda child: child.leaves, default=None)
+    if largest and node.escape and not largest.children:
+        largest = None  # a leaf reads best under its own test, with the fallback last
+    block: list[Step | tuple[Node, int]] = []
+    for child in node.children:
+        assert child.test
+        if child is largest:
+            continue
+        if child.children:
+            block += [Step(depth, (child.test,), None), (child, depth + 1)]
+        else:
+            block.append(Step(depth, (child.test,), child.rule))
+    if largest is None:
+        return [*block, Step(depth, (), node.rule)]
+    if node.escape and largest.test:
+        block.append(Step(depth, (_escape(node.escape, largest.test),), node.rule))
+    return [*block, (largest, depth)]
 
 
 def _escape(escape: Condition, remaining: Condition) -> Condition:

@@ -1,100 +1,150 @@
-"""From a tree to its rules and fallbacks."""
+"""A decision tree, with the rules and fallbacks that say the same."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import ClassVar, NamedTuple
 
-from rulegen.model.columns import Column
+from rulegen.model.columns import Column, Label
 from rulegen.model.conditions import Condition, merge, uncovered
-from rulegen.model.rules import Node, Rule, RuleSet
+from rulegen.model.outcomes import Answered, Evidence, total
+from rulegen.model.rules import Rule
+
+When = tuple[Condition, ...]
 
 
-@dataclass(eq=False)
-class Place:
-    """A node with what its position in the tree implies."""
+class NodeSpec(NamedTuple):
+    """What must be said of each node, in preorder, to build a tree. The rest follows."""
 
-    node: Node
-    parent: "Place | None"
-    when: tuple[Condition, ...]  # the path, merged
-    children: list["Place"] = field(default_factory=list)
-    leaves: int = 0
-    escape: Condition | None = None  # what can arrive here and fit no branch
-    rule: Rule = field(init=False)  # what answers a row that stops here
+    depth: int
+    test: Condition | None  # None at the root
+    then: Label
+    evidence: Evidence
 
 
-def survey(
-    tree: Sequence[Node], columns: Mapping[str, Column]
-) -> tuple[list[Place], list[Place], list[Place]]:
-    """All places in preorder, those that are rules, and those that are fallbacks, in order."""
-    places: list[Place] = []
-    path: list[Place] = []
-    for node in tree:
-        del path[node.depth :]
-        if node.test is None:
-            place = Place(node, None, ())
-        else:
-            place = Place(node, path[-1], merge([*path[-1].when, node.test]))
-            path[-1].children.append(place)
-        path.append(place)
-        places.append(place)
-    for place in reversed(places):
-        place.leaves = sum(child.leaves for child in place.children) or 1
-        if place.children:
-            rest = uncovered(child.node.test for child in place.children if child.node.test)
-            rest = next((test & rest for test in place.when if test.column == rest.column), rest)
-            place.escape = rest if rest.possible(columns[rest.column].kind) else None
+@dataclass(frozen=True, slots=True)
+class Node:
+    depth: int
+    test: Condition | None
+    then: Label
+    evidence: Evidence
+    when: When  # the path from the root, merged
+    escape: Condition | None  # what can arrive here and fit no branch
+    rule: Rule  # answers a row that stops here: a leaf's own rule, or a fallback
+    leaves: int
+    # Left out of comparisons, so that nothing about a deep tree needs recursion.
+    children: tuple["Node", ...] = field(compare=False, repr=False)
 
-    answers_for: dict[Place | None, Place] = {}
-    for place in places:
-        around = answers_for.get(place.parent)
-        kept = around is None or (place.escape and place.node.then != around.node.then)
-        answers_for[place] = place if kept or around is None else around
-    leaves = [place for place in places if not place.children]
-    fallbacks = [place for place in places if answers_for[place] is place]
-    fallbacks.sort(key=lambda place: -place.node.depth)
-    return places, leaves, fallbacks
+    @property
+    def column(self) -> str:
+        """The column that an inner node splits on."""
+        test = self.children[0].test
+        assert test
+        return test.column
 
 
-def with_tree(rule_set: RuleSet, tree: Sequence[Node]) -> RuleSet:
-    """The rule set that says what `tree` says: a rule a leaf, and the fallbacks that matter."""
-    _, leaves, fallbacks = survey(tree, rule_set.column)
+@dataclass(frozen=True)
+class Tree:
+    nodes: tuple[Node, ...]  # in preorder
+    rules: tuple[Rule, ...]  # one for each leaf; they never overlap
+    fallbacks: tuple[Rule, ...]  # deepest first, each with the evidence of its whole node
+    ordered: ClassVar[bool] = False
 
-    def rules(prefix: str, places: list[Place]) -> tuple[Rule, ...]:
-        return tuple(
-            Rule(f"{prefix}{number}", place.when, place.node.then, place.node.counts)
-            for number, place in enumerate(places, 1)
-        )
+    @property
+    def listed(self) -> tuple[Rule, ...]:
+        """The rules whose evidence is of the rows that they answer."""
+        return self.rules
 
-    return replace(
-        rule_set,
-        rules=rules("R", leaves),
-        fallbacks=rules("F", fallbacks),
-        tree=tuple(tree),
-        ordered=False,
-    )
-
-
-def places(rule_set: RuleSet) -> list[Place]:
-    """The tree of a rule set in preorder, each place with the rule that answers there."""
-    found, leaves, fallbacks = survey(rule_set.tree, rule_set.column)
-    fallback_at = dict(zip(fallbacks, rule_set.fallbacks))
-    for place in found:
-        place.rule = place.parent.rule if place.parent else rule_set.fallbacks[-1]
-        place.rule = fallback_at.get(place, place.rule)
-    for place, rule in zip(leaves, rule_set.rules):
-        place.rule = rule
-    return found
+    @property
+    def answered(self) -> Answered:
+        """Recounted rows may stop inside the tree: a node answers what its children do not."""
+        return [
+            (node.then, node.evidence - total(child.evidence for child in node.children))
+            if node.children
+            else (node.then, node.evidence)
+            for node in self.nodes
+        ]
 
 
-def is_partition(tree: Sequence[Node]) -> bool:
+def build_tree(
+    specs: Sequence[NodeSpec], columns: Mapping[str, Column], named: Sequence[Rule] = ()
+) -> Tree:
+    """`named` lends ids, names and notes to the rules and then the fallbacks, in order."""
+    children = _children(specs)
+    paths = _paths(specs, children)
+    escapes = [
+        _escape([specs[child].test for child in own], path, columns) if own else None
+        for own, path in zip(children, paths)
+    ]
+    catchers = _catchers(specs, children, escapes)
+    leaves = [j for j, own in enumerate(children) if not own]
+    catching = sorted(set(catchers), key=lambda j: (-specs[j].depth, j))
+    lenders = iter(named)
+
+    def rules_at(prefix: str, places: list[int]) -> dict[int, Rule]:
+        rules = {}
+        for number, j in enumerate(places, 1):
+            rule = Rule(f"{prefix}{number}", paths[j], specs[j].then, specs[j].evidence)
+            lender = next(lenders, None)
+            rules[j] = rule
+            if lender:
+                rules[j] = replace(lender, when=rule.when, then=rule.then, evidence=rule.evidence)
+        return rules
+
+    rules, fallbacks = rules_at("R", leaves), rules_at("F", catching)
+    nodes: dict[int, Node] = {}
+    for j in reversed(range(len(specs))):
+        below = tuple(nodes[child] for child in children[j])
+        rule = fallbacks[catchers[j]] if below else rules[j]
+        size = sum(child.leaves for child in below) or 1
+        nodes[j] = Node(*specs[j], paths[j], escapes[j], rule, size, below)
+    return Tree(tuple(reversed(nodes.values())), tuple(rules.values()), tuple(fallbacks.values()))
+
+
+def _children(specs: Sequence[NodeSpec]) -> list[list[int]]:
+    children: list[list[int]] = [[] for _ in specs]
+    ancestors: list[int] = []
+    for j, spec in enumerate(specs):
+        ancestors[spec.depth :] = [j]
+        if spec.depth:
+            children[ancestors[-2]].append(j)
+    return children
+
+
+def _paths(specs: Sequence[NodeSpec], children: list[list[int]]) -> list[When]:
+    paths: list[When] = [()] * len(specs)
+    for parent, own in enumerate(children):
+        for child in own:
+            paths[child] = merge(filter(None, [*paths[parent], specs[child].test]))
+    return paths
+
+
+def _escape(
+    tests: Sequence[Condition | None], path: When, columns: Mapping[str, Column]
+) -> Condition | None:
+    rest = uncovered(filter(None, tests))
+    rest = next((test & rest for test in path if test.column == rest.column), rest)
+    return rest if rest.possible(columns[rest.column].kind) else None
+
+
+def _catchers(
+    specs: Sequence[NodeSpec], children: list[list[int]], escapes: list[Condition | None]
+) -> list[int]:
+    """For each node, the node whose fallback answers a row that stops there.
+
+    A node needs its own only if rows can stop at it and the one above would answer otherwise.
+    """
+    catchers = [0] * len(specs)
+    for parent, own in enumerate(children):
+        above = catchers[parent]
+        for child in own:
+            differs = escapes[child] and specs[child].then != specs[above].then
+            catchers[child] = child if differs else above
+    return catchers
+
+
+def is_partition(specs: Sequence[NodeSpec]) -> bool:
     """Whether each split tests one column with disjoint branches, as `uncovered` assumes."""
-    splits: list[list[Condition]] = []
-    open_splits: list[list[Condition]] = []
-    for node in tree:
-        del open_splits[node.depth :]
-        if node.test:
-            open_splits[-1].append(node.test)
-        splits.append([])
-        open_splits.append(splits[-1])
+    splits = ([test for j in own if (test := specs[j].test)] for own in _children(specs))
     return all(_disjoint(tests) for tests in splits if tests)
 
 

@@ -1,32 +1,33 @@
-"""Every output format, and the settings that it takes."""
+"""Every output format, and the options that it takes."""
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from rulegen.emit import code, custom, page, plain, sql
+from rulegen.emit import code, custom, sql
 from rulegen.emit.render import render
-from rulegen.emit.settings import Settings
 from rulegen.errors import RulegenError, quoted, suggest
-from rulegen.model.document import document
-from rulegen.model.rules import RuleSet
+from rulegen.model.ruleset import RuleSet
+from rulegen.options import EmitOptions, table
+from rulegen.report import page, plain
+from rulegen.rulefile.writing import document
+from rulegen.sql.dialects import find_dialect
 
 LISTING = ("sort", "only_class", "holdout")
 SQL = ("layout", "dialect", "select", "view", "as_name", "untyped", "rename", "lowercase_names")
 NOT_TEXT = (".xlsx", ".xls", ".ods", ".docx", ".pdf", ".png", ".svg", ".parquet", ".gz")
-FLAGS = {"as_name": "as", "only_class": "class", "lowercase_names": "lowercase-names"}
 
 
 @dataclass(frozen=True)
 class Target:
-    write: Callable[[RuleSet, Settings], str]
+    write: Callable[[RuleSet, EmitOptions], str]
     extensions: tuple[str, ...]
     takes: tuple[str, ...] = ()
 
 
-def _json(rule_set: RuleSet, settings: Settings) -> str:
+def _json(rule_set: RuleSet, options: EmitOptions) -> str:
     def compact(value: Any) -> str:
         return json.dumps(value, ensure_ascii=False)
 
@@ -47,12 +48,12 @@ TARGETS = {
 }
 
 
-def choose(to: str | None, path: str | None, settings: Settings) -> Target:
+def choose(to: str | None, path: str | None, options: EmitOptions) -> Target:
     """The target that `to` names, else the one for this file's extension, else the listing."""
-    if settings.template and to:
+    if options.template and to:
         raise RulegenError("--template decides the output. Leave out --to.")
     suffix = PurePath(path or "").suffix.lower()
-    if suffix in NOT_TEXT and not settings.template:
+    if suffix in NOT_TEXT and not options.template:
         raise RulegenError(
             f"rulegen cannot write {suffix}. Use .csv for a spreadsheet, .html to print, or .dot"
             " for a picture."
@@ -60,16 +61,16 @@ def choose(to: str | None, path: str | None, settings: Settings) -> Target:
     name = to or next((name for name, t in TARGETS.items() if suffix in t.extensions), "text")
     by_extension = {ext[1:]: t for t in TARGETS.values() for ext in t.extensions}
     target = (by_extension | TARGETS).get(name.lower())
-    if settings.template:
+    if options.template:
         name, target = "--template", Target(custom.custom, (), SQL)
     if target is None:
         raise RulegenError(f"--to: {quoted(name)} is unknown. {suggest(name, TARGETS)}")
-    for field in fields(Settings):
-        users = [user for user, other in TARGETS.items() if field.name in other.takes]
-        given = getattr(settings, field.name) != getattr(Settings(), field.name)
-        if given and users and field.name not in target.takes:
+    for given in options.given:
+        users = [user for user, other in TARGETS.items() if given in other.takes]
+        if users and given not in target.takes:
             raise RulegenError(
-                f"--{FLAGS.get(field.name, field.name)} does not apply to {name} output. "
+                f"{table(EmitOptions)[given].flag} does not apply to {name} output. "
                 f"Leave it out, or use --to {' or '.join(users)}."
             )
+    find_dialect(options.dialect)  # now, so that a slip does not cost the time of learning
     return target

@@ -4,47 +4,45 @@ import csv
 import io
 import re
 
-from rulegen.emit import layout, words
-from rulegen.emit.listing import listing
+from rulegen.emit import captions
 from rulegen.emit.render import render
-from rulegen.emit.settings import Settings
 from rulegen.errors import RulegenError
+from rulegen.model import words
 from rulegen.model.columns import show
-from rulegen.model.rules import Rule, RuleSet
-from rulegen.model.tree import places
+from rulegen.model.rules import Rule
+from rulegen.model.ruleset import RuleSet
+from rulegen.options import EmitOptions
+from rulegen.report import layout
+from rulegen.report.listing import listing
 
 BOLD, DIM, YELLOW = 1, 2, 33
 
 
 def _conditions(rule: Rule) -> str:
-    return "\n".join(["\nand ".join(words.phrases(rule.when)) or "otherwise", *words.remarks(rule)])
+    return "\n".join(
+        ["\nand ".join(words.phrases(rule.when)) or "otherwise", *captions.remarks(rule)]
+    )
 
 
-def text(rule_set: RuleSet, settings: Settings) -> str:
-    shown = listing(rule_set, settings)
-    order = ["Order"] * shown.reordered
-    rows = [
-        [
-            "Rule",
-            "If",
-            "Then",
-            *order,
-            *(h.replace("Holdout ", "Holdout\n") for h in shown.headings),
-            "",
-        ]
-    ]
+def text(rule_set: RuleSet, options: EmitOptions) -> str:
+    shown = listing(rule_set, options)
+    order = ["Order"] if shown.reordered else []
+    headings = (text.replace("Holdout ", "Holdout\n") for text in shown.headings.values())
+    rows = [["Rule", "If", "Then", *order, *headings, ""]]
     for entry in shown.entries:
-        rule = entry.rule
-        figures = [str(entry.order)] * shown.reordered + [entry.text(h) for h in shown.headings]
-        rows.append([rule.id, _conditions(rule), words.word(rule.then), *figures, "!" * entry.weak])
+        rule, figures = entry.rule, [entry.text(figure) for figure in shown.headings]
+        if shown.reordered:
+            figures.insert(0, str(entry.order))
+        mark = "!" if entry.weak else ""
+        rows.append([rule.id, _conditions(rule), words.word(rule.then), *figures, mark])
     rest = [""] * (len(rows[0]) - 3)
     rows += [[rule.id, _conditions(rule), words.word(rule.then), *rest] for rule in shown.fallbacks]
-    if not rule_set.ordered and len(rule_set.rules) == 1 and shown.entries:
+    if not rule_set.body.ordered and len(rule_set.rules) == 1 and shown.entries:
         rows[1][1] = rows[1][1].replace("otherwise", "always", 1)
-    heading, *lines = layout.table(rows, (0, 1, 2), 1, settings.width)
+    heading, *lines = layout.table(rows, (0, 1, 2), 1, options.width)
 
     def paint(text: str, style: int | None) -> str:
-        return f"\x1b[{style}m{text}\x1b[0m" if settings.colour and style else text
+        return f"\x1b[{style}m{text}\x1b[0m" if options.colour and style else text
 
     return render(
         "text.txt.j2",
@@ -53,8 +51,7 @@ def text(rule_set: RuleSet, settings: Settings) -> str:
         heading=paint(heading, BOLD),
         rules=[paint(line, YELLOW if e.weak else None) for line, e in zip(lines, shown.entries)],
         fallbacks=lines[len(shown.entries) :],
-        say=lambda text, style=None: paint("\n".join(layout.wrap(text, settings.width)), style),
-        words=words,
+        say=lambda text, style=None: paint("\n".join(layout.wrap(text, options.width)), style),
         BOLD=BOLD,
         DIM=DIM,
     )
@@ -69,9 +66,9 @@ def _markdown(text: str) -> str:
     )
 
 
-def markdown(rule_set: RuleSet, settings: Settings) -> str:
-    shown = listing(rule_set, settings)
-    return render("markdown.md.j2", rule_set=rule_set, listing=shown, words=words, md=_markdown)
+def markdown(rule_set: RuleSet, options: EmitOptions) -> str:
+    shown = listing(rule_set, options)
+    return render("markdown.md.j2", rule_set=rule_set, listing=shown, md=_markdown)
 
 
 def _spreadsheet(text: str) -> str:
@@ -79,17 +76,17 @@ def _spreadsheet(text: str) -> str:
     return f"'{text}" if re.match(r"\s*[=+\-@＝＋－＠]|0\d+$|\d+([-/]\d+)+$", text) else text
 
 
-def decision_table(rule_set: RuleSet, settings: Settings) -> str:
-    shown = listing(rule_set, settings)
+def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
+    shown = listing(rule_set, options)
     names = [column.name for column in rule_set.used]
-    order = {rule.id: number for number, rule in enumerate(rule_set.everything, 1)}
+    order = {rule.id: number for number, rule in enumerate(rule_set.all_rules, 1)}
     figures = {entry.rule.id: entry.figures for entry in shown.entries}
     head = [
         "rule",
         "order",
         *names,
-        rule_set.target,
-        *map(str.lower, shown.headings),
+        rule_set.outcome.target,
+        *map(str.lower, shown.headings.values()),
         "name",
         "note",
     ]
@@ -124,22 +121,22 @@ def decision_table(rule_set: RuleSet, settings: Settings) -> str:
     return out.getvalue()
 
 
-def tree(rule_set: RuleSet, settings: Settings) -> str:
+def tree(rule_set: RuleSet, options: EmitOptions) -> str:
     if not rule_set.tree:
         raise RulegenError("These rules are an ordered list, so they have no tree. Use --to text.")
-    return render("tree.txt.j2", rule_set=rule_set, places=places(rule_set), words=words)
+    return render("tree.txt.j2", rule_set=rule_set, nodes=rule_set.tree.nodes)
 
 
 def _dot(*lines: str) -> str:
     """Graphviz reads backslashes and HTML entities in a label, and no string over 16 kB."""
     parts = [part for line in lines for part in layout.wrap(line, 40)]
     escaped = (re.sub(r'[\\"]', r"\\\g<0>", part).replace("&", "&amp;") for part in parts)
-    return '"' + "\\n".join(list(escaped)[:40]) + "\\n…" * (len(parts) > 40) + '"'
+    shown = list(escaped) if len(parts) <= 40 else [*list(escaped)[:40], "…"]
+    return '"' + "\\n".join(shown) + '"'
 
 
-def dot(rule_set: RuleSet, settings: Settings) -> str:
-    found = places(rule_set) if rule_set.tree else []
-    number = {place: j for j, place in enumerate(found)}
-    return render(
-        "dot.dot.j2", rule_set=rule_set, places=found, number=number, words=words, label=_dot
-    )
+def dot(rule_set: RuleSet, options: EmitOptions) -> str:
+    nodes = rule_set.tree.nodes if rule_set.tree else ()
+    number = {id(node): j for j, node in enumerate(nodes)}
+    parents = {number[id(child)]: j for j, node in enumerate(nodes) for child in node.children}
+    return render("dot.dot.j2", rule_set=rule_set, nodes=nodes, parents=parents, label=_dot)

@@ -5,10 +5,10 @@ import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rulegen.emit.dialects import Dialect
 from rulegen.errors import quoted
 from rulegen.model.columns import BLANKS, BOOLEAN_WORDS, BOOLEANS, NO_VALUE, NUMBER, Column, clean
 from rulegen.model.conditions import Condition
+from rulegen.sql.dialects import Dialect
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,10 @@ class Field:
     def _among_texts(self, test: Condition) -> str:
         dialect, texts = self.dialect, list(test.values)
         if test.missing == test.only:
-            texts += [*self.column.missing, *BLANKS * self.untyped]
-        texts += [cell for cell in self.column.spellings if clean(cell) in texts]
+            texts += self.column.spelling.missing
+            if self.untyped:
+                texts += BLANKS
+        texts += [cell for cell in self.column.spelling.unclean if clean(cell) in texts]
         items = [dialect.exact_string.format(dialect.literal(text)) for text in texts]
         value = dialect.exact.format(self._trimmed if self.untyped else self.name)
         result = self.member(value, items, test.only, test.missing)
@@ -78,8 +80,10 @@ class Field:
 
     def _among_booleans(self, test: Condition) -> str:
         passing = [value for value in (False, True) if test.passes(value)]
-        if len(passing) == 2 * test.missing:
-            return "1 = 1" if passing else "1 = 0"
+        if len(passing) == 2 and test.missing:
+            return "1 = 1"
+        if not passing and not test.missing:
+            return "1 = 0"
         if not self.untyped:
             items = [self.dialect.literal(value) for value in passing]
             return self.member(self.name, items, True, test.missing)
@@ -96,22 +100,22 @@ class Field:
         if self.ready:
             return cell
         if self.untyped:
-            for marker in column.missing:
+            for marker in column.spelling.missing:
                 as_number = column.kind == "numeric" and NUMBER.fullmatch(marker)
                 if not as_number and marker.upper() not in NO_VALUE:
                     cell = text = f"NULLIF({text}, {dialect.literal(marker)})"
         if column.kind == "date":
             return self._day(text) if self.untyped else dialect.day.format(c=cell)
         value = self._number(cell, text) if self.untyped else cell
-        for number in column.missing_numbers:
+        for number in column.spelling.missing_numbers:
             value = f"NULLIF({value}, {dialect.number(number)})"
         return value
 
     def _number(self, cell: str, text: str) -> str:
         column, dialect = self.column, self.dialect
-        spaces = " \u00a0\u202f" * bool(column.symbols)
-        changes = dict.fromkeys(column.thousands + column.symbols + spaces, "")
-        changes |= {",": "."} if column.decimal == "," else {}
+        spaces = " \u00a0\u202f" if column.spelling.symbols else ""
+        changes = dict.fromkeys(column.spelling.thousands + column.spelling.symbols + spaces, "")
+        changes |= {",": "."} if column.spelling.decimal == "," else {}
         for old, new in changes.items():
             cell = text = f"REPLACE({text}, {dialect.literal(old)}, '{new}')"
         if cell != self.name and dialect.always_untyped:  # a stored number must stay as it is
@@ -120,7 +124,7 @@ class Field:
         return f"({value})" if value.startswith("CASE") else value
 
     def _day(self, text: str) -> str:
-        dialect, pattern = self.dialect, self.column.date_format
+        dialect, pattern = self.dialect, self.column.spelling.date_format
         iso = dialect.to_day.format(t=text)
         if not pattern:
             return f"({iso})" if iso.startswith("CASE") else iso
@@ -137,7 +141,7 @@ class Field:
     def _day_by_parts(self, text: str) -> str:
         """SQLite parses ISO days only, but reads the number at the start of any text."""
         parts = {}
-        for directive, gap in re.findall("%(.)([^%]*)", self.column.date_format):
+        for directive, gap in re.findall("%(.)([^%]*)", self.column.spelling.date_format):
             part, own = text, string.digits
             if directive in "bB":
                 months = "'janfebmaraprmayjunjulaugsepoctnovdec'"

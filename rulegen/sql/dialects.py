@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
+from pathlib import Path
 
-from rulegen.emit.render import folder
 from rulegen.errors import RulegenError, quoted, suggest
 from rulegen.model.columns import NO_VALUE, Label, show
 
@@ -40,7 +40,7 @@ def _sqlserver(text: str) -> str:
 
 @cache
 def _keywords() -> frozenset[str]:
-    lines = (folder() / "sql_keywords.txt").read_text(encoding="utf-8").splitlines()
+    lines = Path(__file__).with_name("keywords.txt").read_text(encoding="utf-8").splitlines()
     return frozenset(word for line in lines if line[:1] != "#" for word in line.split())
 
 

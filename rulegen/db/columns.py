@@ -1,0 +1,69 @@
+"""A column inside a database: the SQL for its value, and for a test on it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rulegen.data.table import LARGEST
+from rulegen.model.conditions import Condition
+from rulegen.model.ruleset import RuleSet
+from rulegen.model.steps import steps
+from rulegen.sql.predicates import Field
+
+
+@dataclass(frozen=True)
+class EnumeratedColumn:
+    """A column whose distinct cells are all known. Tests name the cells that pass."""
+
+    field: Field
+    meaning: Mapping[Any, Any]  # a cell, to its value or None
+
+    @property
+    def value(self) -> str:
+        return self.field.name
+
+    def read(self, cell: Any) -> Any:
+        return None if cell is None else self.meaning[cell]
+
+    def predicate(self, test: Condition) -> str:
+        passing = [cell for cell, value in self.meaning.items() if test.passes(value)]
+        failing = [cell for cell, value in self.meaning.items() if not test.passes(value)]
+        name_passing = len(passing) <= len(failing)
+        named = passing if name_passing else failing
+        if not named and name_passing != test.missing:
+            return "1 = 1" if test.missing else "1 = 0"
+        items = [self.field.dialect.literal(cell) for cell in named]
+        return self.field.member(self.value, items, name_passing, test.missing)
+
+
+@dataclass(frozen=True)
+class OrderedColumn:
+    """A column of numbers or days, which the engine compares itself."""
+
+    field: Field  # its name is an expression that is NULL where the value is missing
+
+    @property
+    def value(self) -> str:
+        return self.field.name
+
+    def read(self, cell: Any) -> Any:
+        if cell is None or self.field.column.kind == "date":
+            return cell and str(cell)
+        return float(min(max(cell, -LARGEST), LARGEST)) + 0.0
+
+    def predicate(self, test: Condition) -> str:
+        return self.field.predicate(test)
+
+
+StoredColumn = EnumeratedColumn | OrderedColumn
+
+
+def rule_number(rule_set: RuleSet, columns: Mapping[str, StoredColumn]) -> str:
+    """An expression for the position in `rule_set.all_rules` of the rule that answers."""
+    position = {rule.id: j for j, rule in enumerate(rule_set.all_rules)}
+    parts = ["CASE WHEN 1 = 0 THEN 0"]
+    for step in steps(rule_set, "nested"):
+        answer = position[step.rule.id] if step.rule else "CASE"
+        when = " AND ".join(columns[test.column].predicate(test) for test in step.when)
+        parts.append(f"WHEN {when} THEN {answer}" if when else f"ELSE {answer} END")
+    return "\n".join(parts)

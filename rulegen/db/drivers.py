@@ -1,0 +1,191 @@
+"""Open each kind of database by its URL, for reading only."""
+
+import importlib
+import sqlite3
+import tempfile
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, replace
+from glob import glob
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from rulegen.db.urls import scheme
+from rulegen.errors import RulegenError
+from rulegen.sql.dialects import DIALECTS
+
+Rows = Iterator[Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Driver:
+    execute: Callable[[str], Rows]
+    describe: Callable[[str], list[tuple[str, str]]]  # a query's columns and their types
+    read_file: Callable[[str], str] | None = None  # what to write after FROM for a file
+
+
+def _driver(module: str, extra: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise RulegenError(
+            f"This database needs a driver: pip install 'rulegen[{extra}]'"
+        ) from None
+
+
+def _by_cursor(cursor: Callable[[], Any], type_name: Callable[[Any], str]) -> Driver:
+    def execute(query: str) -> Rows:
+        with closing(cursor()) as open_cursor:
+            open_cursor.execute(query)
+            while batch := open_cursor.fetchmany(10_000):
+                yield from batch
+
+    def describe(query: str) -> list[tuple[str, str]]:
+        with closing(cursor()) as open_cursor:
+            open_cursor.execute(query)
+            return [(column[0], type_name(column).lower()) for column in open_cursor.description]
+
+    return Driver(execute, describe)
+
+
+def _file(url: str) -> Path | None:
+    """As in SQLAlchemy, three slashes start a relative path and four an absolute one."""
+    name = url.partition("://")[2].partition("?")[0].removeprefix("/")
+    if name in ("", ":memory:"):
+        return None
+    if not Path(name).is_file():
+        raise RulegenError(
+            f"{name}: no such database. An absolute path takes four slashes:"
+            f" {scheme(url)}:////home/..."
+        )
+    return Path(name)
+
+
+def sqlite(url: str, stack: ExitStack) -> Driver:
+    path = _file(url)
+    db = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro" if path else ":memory:", uri=True)
+    stack.callback(db.close)
+    return _by_cursor(db.cursor, lambda column: "any")
+
+
+def duckdb(url: str, stack: ExitStack) -> Driver:
+    path = _file(url)
+    # DuckDB would take most of the machine's memory, and spill beside the user's file.
+    config = {
+        "memory_limit": "1GB",
+        "temp_directory": stack.enter_context(tempfile.TemporaryDirectory()),
+    }
+    config |= dict(parse_qsl(url.partition("?")[2]))
+    db = _driver("duckdb", "duckdb").connect(
+        str(path or ":memory:"), read_only=bool(path), config=config
+    )
+    stack.callback(db.close)
+
+    def cursor() -> Any:
+        return db.cursor().execute("SET enable_progress_bar = false")
+
+    def read_file(name: str) -> str:
+        literal = DIALECTS["duckdb"].literal(name)
+        if name.lower().endswith(".parquet"):
+            return f"read_parquet({literal})"
+        # Left to guess, it reads Yes as a boolean and drops rows that start with #.
+        types = "['BIGINT', 'DOUBLE', 'DATE', 'TIMESTAMP', 'VARCHAR']"
+        return (
+            f"read_csv({literal}, header = true, skip = 0, comment = '', auto_type_candidates ="
+            f" {types})"
+        )
+
+    return replace(_by_cursor(cursor, lambda column: str(column[1])), read_file=read_file)
+
+
+def _parts(url: str) -> dict[str, Any]:
+    parts = urlsplit(url)
+    named = {
+        "host": parts.hostname,
+        "user": parts.username,
+        "password": parts.password,
+        "database": parts.path[1:],
+    }
+    given = {key: unquote(value) for key, value in named.items() if value}
+    return given | ({"port": parts.port} if parts.port else {}) | dict(parse_qsl(parts.query))
+
+
+def postgres(url: str, stack: ExitStack) -> Driver:
+    given = {"connect_timeout": 20, "client_encoding": "utf8"} | _parts(url)
+    given["dbname"] = given.pop("database", given.get("dbname"))
+    db = _driver("psycopg", "postgres").connect(autocommit=True, **given)
+    stack.callback(db.close)
+    db.execute("SET default_transaction_read_only = on")
+    db.execute("SET jit = off")  # compiling a large CASE takes far longer than running it
+    return _by_cursor(db.cursor, lambda column: str(column.type_display))
+
+
+def mysql(url: str, stack: ExitStack) -> Driver:
+    driver = _driver("pymysql", "mysql")
+    db = driver.connect(
+        **{"charset": "utf8mb4", "autocommit": True, "connect_timeout": 20} | _parts(url)
+    )
+    stack.callback(lambda: db.open and db.close())
+    db.cursor().execute("SET SESSION TRANSACTION READ ONLY")
+    return _by_cursor(db.cursor, lambda column: "any")
+
+
+def _if_reachable(tidy: Callable[..., Any], *arguments: Any) -> None:
+    """A lost server has nothing left to tidy, and failing to must not hide the first error."""
+    with suppress(Exception):
+        tidy(*arguments)
+
+
+def spark(url: str, stack: ExitStack) -> Driver:
+    sessions = _driver("pyspark.sql", "spark").SparkSession
+    builder, where = sessions.builder.appName("rulegen"), url.partition("://")[2] or "local[*]"
+    if scheme(url) == "sc":
+        session = sessions.builder.remote(url).create()  # an option would call the server at once
+        stack.callback(_if_reachable, session.stop)
+        # Its default is to keep trying a lost server for ten minutes.
+        retries = _driver("pyspark.sql.connect.client.retries", "spark")
+        session.client.set_retry_policies([retries.DefaultPolicy(max_retries=4)])
+    elif not (session := sessions.getActiveSession()):
+        builder = builder.config("spark.ui.enabled", "false").config("spark.log.level", "OFF")
+        builder = builder.config("spark.ui.showConsoleProgress", "false")
+        if where.startswith("local"):
+            builder = builder.config("spark.driver.bindAddress", "127.0.0.1").config(
+                "spark.driver.host", "127.0.0.1"
+            )
+            builder = builder.config("spark.sql.shuffle.partitions", "8")
+            builder = builder.config(
+                "spark.sql.warehouse.dir", stack.enter_context(tempfile.TemporaryDirectory())
+            )
+        session = builder.master(where if where.startswith("local") else url).getOrCreate()
+        stack.callback(_if_reachable, session.stop)
+    return over_session(session, stack)
+
+
+def over_session(session: Any, stack: ExitStack) -> Driver:
+    def describe(query: str) -> list[tuple[str, str]]:
+        return [(field.name, field.dataType.simpleString()) for field in session.sql(query).schema]
+
+    def read_file(name: str) -> str:
+        if glob(name):  # Spark would look in the folder where its session began
+            name = str(Path(name).absolute())
+        if name.lower().endswith(".parquet"):
+            return view(session.read.parquet(name), stack)
+        gap = "\t" if ".tsv" in name.lower() else ","
+        return view(
+            session.read.csv(
+                name, sep=gap, escape='"', header=True, inferSchema=True, mode="FAILFAST"
+            ),
+            stack,
+        )
+
+    return Driver(lambda query: iter(session.sql(query).collect()), describe, read_file)
+
+
+def view(frame: Any, stack: ExitStack) -> str:
+    """A name for a Spark DataFrame, for as long as the stack is open."""
+    name = f"rulegen_{uuid.uuid4().hex}"
+    frame.createTempView(name)
+    stack.callback(_if_reachable, frame.sparkSession.catalog.dropTempView, name)
+    return name

@@ -1,0 +1,80 @@
+"""Each database, as a record of how it differs from the others."""
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+from rulegen.db import drivers
+from rulegen.model.columns import Kind
+from rulegen.sql.dialects import DIALECTS, Dialect
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+    schemes: tuple[str, ...]  # of its URLs
+    dialect: Dialect
+    open: Callable[[str, ExitStack], drivers.Driver]
+    in_process: bool = False  # it needs no server
+    runs_portable: bool = False
+    stand_ins: Mapping[Kind, Kind] = field(default_factory=dict)  # for kinds that it lacks
+    exact_text: str = "{}"  # text that groups byte for byte
+    has_values: bool = True  # VALUES (...), (...) can stand as a query
+    # The rest is for learning, which needs a hash.
+    row_hash: str = ""  # from 0 to below the {modulus}
+    unnest: str = "UNNEST(ARRAY[{}])"
+    element: str = "(CAST(ARRAY[{items}] AS {type}[]))[{at}]"
+    fence: str = ""  # ends a subquery that must not be merged into the query around it
+
+
+SPARK = Engine(
+    "Spark",
+    ("spark", "sc"),
+    DIALECTS["spark"],
+    drivers.spark,
+    in_process=True,
+    row_hash="pmod(xxhash64({cells}), {modulus})",
+    unnest="EXPLODE(ARRAY({}))",
+    element="ELEMENT_AT(ARRAY({items}), {at})",
+)
+ENGINES = (
+    Engine(
+        "SQLite",
+        ("sqlite",),
+        DIALECTS["sqlite"],
+        drivers.sqlite,
+        in_process=True,
+        runs_portable=True,
+        stand_ins={"boolean": "numeric", "date": "nominal"},
+        exact_text="CAST({} AS TEXT) COLLATE BINARY",
+    ),
+    Engine(
+        "DuckDB",
+        ("duckdb",),
+        DIALECTS["duckdb"],
+        drivers.duckdb,
+        in_process=True,
+        runs_portable=True,
+        row_hash="hash({cells}) % {modulus}",
+    ),
+    Engine(
+        "PostgreSQL",
+        ("postgresql", "postgres"),
+        DIALECTS["postgres"],
+        drivers.postgres,
+        runs_portable=True,
+        row_hash="abs(CAST(hashtext(CAST(ROW({cells}) AS text)) AS bigint)) % {modulus}",
+        fence=" OFFSET 0",
+    ),
+    Engine(
+        "MySQL",
+        ("mysql", "mariadb"),
+        DIALECTS["mysql"],
+        drivers.mysql,
+        stand_ins={"boolean": "numeric"},
+        exact_text="CONVERT({} USING utf8mb4) COLLATE utf8mb4_bin",
+        has_values=False,  # MySQL and MariaDB spell it differently
+    ),
+    SPARK,
+)
+BY_SCHEME = {scheme: engine for engine in ENGINES for scheme in engine.schemes}

@@ -1,0 +1,152 @@
+"""The first look at a database table: its target, and each column's kind and bins."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rulegen.data import training
+from rulegen.data.raw import Array
+from rulegen.db.columns import OrderedColumn, StoredColumn
+from rulegen.db.dataset import DatabaseDataset
+from rulegen.db.engines import ENGINES
+from rulegen.db.table import COLUMNS_A_QUERY, MOST_CELLS, DatabaseTable
+from rulegen.db.targets import StoredTargets
+from rulegen.errors import RulegenError, note, plural, progress, quoted
+from rulegen.learner.algorithms import find_algorithm
+from rulegen.learner.dataset import Profile
+from rulegen.learner.histograms import MOST_BINS, Bins
+from rulegen.model.columns import Column, Spelling
+from rulegen.model.conditions import Condition
+from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
+
+
+class Bin(NamedTuple):
+    low: Any
+    high: Any
+    values: int
+    rows: int
+    fractions: int  # values that are not whole numbers
+
+
+def survey(
+    table: DatabaseTable, given: ColumnOptions, reading: ReadOptions, options: LearnOptions
+) -> DatabaseDataset:
+    if not table.db.engine.row_hash:
+        *others, last = (engine.name for engine in ENGINES if engine.row_hash)
+        raise RulegenError(
+            f"rulegen learns inside {', '.join(others)} and {last}, not {table.db.engine.name}."
+            " Export the table to a file."
+        )
+    progress("surveying the columns")
+    chosen = training.choose(given, list(table.types), table.name)
+    targets, whole = _targets(table, chosen, given, options)
+    ordered = {
+        name: Column(name, table.kind(name), Spelling(tuple(given.missing)))
+        for name in chosen.features
+        if table.kind(name) in ("numeric", "date") and chosen.kinds.get(name) != "nominal"
+    }
+    stored: dict[str, StoredColumn] = {}
+    bins: dict[str, Bins] = {}
+    profiles: dict[str, Profile] = {}
+
+    # The other columns' distinct cells are fetched, and read as a file's are.
+    for name, rows in table.distinct([n for n in chosen.features if n not in ordered]).items():
+        if len(rows) > MOST_CELLS:
+            note(
+                f"Left out {quoted(name)}: over {MOST_CELLS:,} values. If they are numbers or"
+                " dates, convert them in a --query."
+            )
+            continue
+        raw, alone = table.as_table(name, rows), replace(chosen, features=[name])
+        [feature] = training.features(raw, alone, given.missing, reading)
+        if feature.column.is_ordered:
+            ordered[name] = feature.column
+            continue
+        meaning = dict(zip(rows, feature.cells()))
+        stored[name] = table.enumerated(feature.column, name, meaning)
+        bins[name] = Bins(feature.column, feature.values, feature.values)
+        present = sum(n for cell, n in rows.items() if meaning[cell] is not None)
+        profiles[name] = Profile(feature.column, len(feature.values), present, None)
+
+    compared = {name: table.ordered(column, name) for name, column in sorted(ordered.items())}
+    for name, found in _bins(table, compared, find_algorithm(options.algorithm).binned).items():
+        bins[name], profiles[name] = _described(ordered[name], compared[name], sorted(found))
+    in_order = [profiles[name] for name in chosen.features if name in profiles]
+    return DatabaseDataset(table, stored | compared, bins, in_order, targets, whole, chosen.named)
+
+
+def _targets(
+    table: DatabaseTable, chosen: training.Chosen, given: ColumnOptions, options: LearnOptions
+) -> tuple[StoredTargets, Array]:
+    """With the sums of the whole table. Later queries see only the rows that have a class."""
+    name = chosen.target
+    rows = table.distinct([name])[name]
+    feature = training.target_feature(
+        table.as_table(name, rows), name, given.missing, chosen.kinds.get(name)
+    )
+    if not len(feature.values):
+        raise RulegenError(
+            f"{table.name} has no rows with a value for {quoted(name)}. Name another --target."
+        )
+    values = dict(zip(rows, feature.cells()))
+    known = sum(n for cell, n in rows.items() if values[cell] is not None)
+    outcome = training.outcome_of(feature, known, given, options)
+    positions = {cell: None if v is None else outcome.position(v) for cell, v in values.items()}
+    labels = table.enumerated(feature.column, name, positions)
+    if unknown := table.count() - known:
+        note(f"{table.name}: left out {plural(unknown, 'row')} with no value for {quoted(name)}.")
+        labelled = labels.predicate(Condition(name))
+        table.rows = f"(SELECT * FROM {table.rows} WHERE {labelled}) AS source_rows"
+    targets = StoredTargets(outcome, labels)
+    return targets, targets.sums([(0, cell, n) for cell, n in rows.items()], 1)[:, 0]
+
+
+def _bins(
+    table: DatabaseTable, columns: Mapping[str, OrderedColumn], binned: bool
+) -> dict[str, list[Bin]]:
+    found: dict[str, list[Bin]] = {name: [] for name in columns}
+    for kind in ("numeric", "date"):  # the parts of a UNION need one type
+        names = [name for name, stored in columns.items() if stored.field.column.kind == kind]
+        queries = [_bins_query(table, j, columns[name], binned) for j, name in enumerate(names)]
+        for first in range(0, len(names), COLUMNS_A_QUERY):
+            union = "\nUNION ALL ".join(queries[first : first + COLUMNS_A_QUERY])
+            for j, low, high, *counts in table.db.stream(union):
+                found[names[j]].append(Bin(low, high, *map(int, counts)))
+    return found
+
+
+def _bins_query(table: DatabaseTable, number: int, column: OrderedColumn, binned: bool) -> str:
+    """Gives `number`, then the fields of a `Bin`, for each bin."""
+    counted = (
+        f"SELECT v, COUNT(*) AS n FROM (SELECT {column.value} AS v FROM {table.rows}) AS cells"
+        " WHERE v IS NOT NULL GROUP BY v"
+    )
+    ranked = (
+        "SELECT v, n, SUM(n) OVER (ORDER BY v ROWS UNBOUNDED PRECEDING) AS seen,"
+        f" SUM(n) OVER () AS present, COUNT(*) OVER () AS size FROM ({counted}) AS counted"
+    )
+    key = "seen"  # which differs for every value
+    if binned:
+        # `present` times ceil(seen * MOST_BINS / present), as engines differ on division.
+        lifted = f"(seen * {MOST_BINS} + present - 1)"
+        key = f"CASE WHEN size <= {MOST_BINS} THEN seen ELSE {lifted} - {lifted} % present END"
+    fractions = "1"
+    if column.field.column.kind == "numeric":
+        fractions = "SUM(CASE WHEN ABS(v) < 1e15 AND v = FLOOR(v) THEN 0 ELSE 1 END)"
+    return (
+        f"SELECT {number}, MIN(v), MAX(v), COUNT(*), SUM(n), {fractions}"
+        f" FROM ({ranked}) AS ranked GROUP BY {key}"
+    )
+
+
+def _described(column: Column, stored: OrderedColumn, found: Sequence[Bin]) -> tuple[Bins, Profile]:
+    kind = float if column.kind == "numeric" else object
+    low = np.array([stored.read(each.low) for each in found], dtype=kind)
+    high = np.array([stored.read(each.high) for each in found], dtype=kind)
+    distinct, present = sum(each.values for each in found), sum(each.rows for each in found)
+    whole_numbers = found and not any(each.fractions for each in found)
+    span = float(high[-1] - low[0]) if whole_numbers else None
+    bins = Bins(column, low, low if distinct == len(low) else high)
+    return bins, Profile(column, distinct, present, span)

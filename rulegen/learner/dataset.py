@@ -1,0 +1,79 @@
+"""A table to learn from, wherever it is, and the one that is in memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from rulegen.data.table import Feature, Table
+from rulegen.learner.histograms import HistogramSource
+from rulegen.learner.memory import MemoryHistograms
+from rulegen.model.columns import Column
+from rulegen.model.outcomes import Evidence
+from rulegen.model.ruleset import RuleSet
+from rulegen.scoring.apply import fired
+
+
+@dataclass(frozen=True)
+class Profile:
+    column: Column
+    distinct: int  # values
+    present: int  # rows with a value
+    span: float | None  # from the lowest value to the highest, where all are whole numbers
+
+
+class Dataset(Protocol):
+    @property
+    def profiles(self) -> Sequence[Profile]: ...
+
+    @property
+    def named(self) -> frozenset[str]:
+        """The columns that the user asked for by name."""
+
+    def only(self, names: Sequence[str]) -> "Dataset": ...
+
+    def source(self, binned: bool) -> HistogramSource: ...
+
+    def sample(self) -> Table:
+        """Rows, for the learners that need them. A database gives a bounded number."""
+
+    def tally(self, rule_set: RuleSet) -> list[Evidence]:
+        """The rows that each rule and fallback answers."""
+
+
+@dataclass(frozen=True)
+class MemoryDataset:
+    table: Table
+
+    @cached_property
+    def profiles(self) -> Sequence[Profile]:
+        return [profile(feature) for feature in self.table.features]
+
+    @property
+    def named(self) -> frozenset[str]:
+        return self.table.named
+
+    def only(self, names: Sequence[str]) -> "MemoryDataset":
+        return MemoryDataset(replace(self.table, features=[self.table.feature[n] for n in names]))
+
+    def source(self, binned: bool) -> HistogramSource:
+        return MemoryHistograms(self.table, binned)
+
+    def sample(self) -> Table:
+        return self.table
+
+    def tally(self, rule_set: RuleSet) -> list[Evidence]:
+        rules = fired(rule_set, self.table.feature, len(self.table))
+        return self.table.targets.tally(rules, len(rule_set.all_rules))
+
+
+def profile(feature: Feature) -> Profile:
+    values, span = feature.values, None
+    numbers = feature.column.kind == "numeric" and len(values)
+    # Above 1e15 every double is close to whole, whatever it measures.
+    if numbers and np.abs(values).max() < 1e15 and not (values % 1).any():
+        span = float(values[-1] - values[0])
+    present = int(np.count_nonzero(feature.codes < len(values)))
+    return Profile(feature.column, len(values), present, span)

@@ -1,0 +1,38 @@
+"""How mixed a set of rows is, times its size. Classes run along the first axis of `counts`."""
+
+from typing import Any
+
+import numpy as np
+
+from rulegen.data.raw import Array
+from rulegen.model.outcomes import wilson_interval
+
+# C4.5's default, and the normal deviate that goes with it.
+CONFIDENCE, Z = 0.25, 0.67449
+
+
+def xlogx(counts: Any) -> Any:
+    return counts * np.log2(np.maximum(counts, 1.0))
+
+
+def entropy(counts: Array) -> Any:
+    """In bits."""
+    return xlogx(counts.sum(axis=0)) - xlogx(counts).sum(axis=0)
+
+
+def gini(counts: Array) -> Any:
+    rows = counts.sum(axis=0)
+    return rows - (counts * counts.astype(float)).sum(axis=0) / np.maximum(rows, 1)
+
+
+def errors(counts: Array) -> Any:
+    return counts.sum(axis=0) - counts.max(axis=0)
+
+
+def pessimistic_errors(wrong: float, rows: float) -> float:
+    """C4.5's estimate of a leaf's errors on new rows: the upper end of their interval."""
+    if not wrong:
+        return float(rows * (1 - CONFIDENCE ** (1 / rows)))
+    if wrong + 0.5 >= rows:
+        return rows
+    return rows * wilson_interval(wrong + 0.5, rows, Z)[1]

@@ -1,0 +1,27 @@
+"""The bits that a split could gain on noise, given how many ways it could have been made."""
+
+import math
+
+import numpy as np
+
+from rulegen.data.raw import Array
+from rulegen.learner.candidates import SplitCandidates
+
+# Bits for each doubling of the places tried. Groups cost more, as their values were sorted first.
+CUT_CHARGE, GROUP_CHARGE = 1.0, 1.5
+# Pruning copes with what chance gains on this many values, classes and columns.
+FREE_VALUES, FREE_CLASSES, FREE_COLUMNS = 8, 4, 64
+
+
+def selection_penalty(candidates: SplitCandidates) -> Array:
+    """(nodes, columns). Each further value or class can fall on the side that suits it."""
+    ordered, search = candidates.ordered, candidates.search
+    for_places = np.where(ordered, CUT_CHARGE, GROUP_CHARGE) * np.log2(candidates.tried)
+    for_values = np.where(ordered, 0, np.maximum(candidates.filled_bins - FREE_VALUES, 0))
+    classes = search.objective.variety(candidates.totals)
+    for_classes = np.maximum(classes - FREE_CLASSES, 0)[:, None]
+    if not search.two_groups:  # a branch for each value lets each pick its own mix of classes
+        for_classes = for_classes * np.where(ordered, 1, candidates.filled_bins - 1)
+    for_columns = 2 * max(math.log2(len(ordered) / FREE_COLUMNS), 0)
+    bits: Array = for_places + for_values + for_classes + for_columns
+    return bits

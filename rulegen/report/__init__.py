@@ -1,0 +1,1 @@
+"""Rules for people: listings, drawings and the page."""

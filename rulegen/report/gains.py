@@ -1,0 +1,49 @@
+"""The arithmetic of ID3, set out so that it can be checked by hand."""
+
+from rulegen.data.table import Table
+from rulegen.learner.gains import NodeGains, node_gains
+from rulegen.model import words
+from rulegen.model.outcomes import Evidence, Outcome
+from rulegen.options import LearnOptions
+from rulegen.report import layout
+
+MOST_BRANCHES = 30
+
+
+def gains(table: Table, options: LearnOptions, steps: bool, target_by_default: bool) -> str:
+    outcome, whole = table.targets.outcome, table.targets.evidence()
+    target = words.target(outcome.target, target_by_default)
+    lines = [f"Target: {target}. Entropy and gain are in bits."]
+    for node in node_gains(table, options, steps):
+        where = words.sentence(node.when) if node.when else "All rows"
+        lines += ["", f"{where}: {_mix(node.evidence, outcome)}; entropy {node.entropy:.4f}"]
+        if node.columns:
+            lines += _table(node, outcome, steps)
+        if steps and node.chosen:
+            lines.append(f"→ split on {words.word(node.chosen)}")
+        elif steps:
+            lines.append(f"→ leaf: {words.word(outcome.answer(node.evidence, whole))}")
+    return "\n".join(lines) + "\n"
+
+
+def _mix(evidence: Evidence, outcome: Outcome) -> str:
+    counts = zip(outcome.classes, evidence.sums)
+    return ", ".join(f"{n:,} {words.word(label)}" for label, n in counts if n)
+
+
+def _table(node: NodeGains, outcome: Outcome, steps: bool) -> list[str]:
+    rows = [["Column", "Rows" if steps else "", "Entropy", "Gain", "Split entropy", "Gain ratio"]]
+    for own in node.columns:
+        figures = (node.entropy - own.gain, own.gain, own.split_entropy, own.ratio)
+        name = words.word(own.column)
+        if not steps and own.branches and own.branches[0][0].bounded:
+            name = words.phrase(own.branches[0][0])
+        rows.append([name, "", *(f"{abs(figure):.4f}" for figure in figures)])
+        if not steps:
+            continue
+        for test, evidence, entropy in own.branches[:MOST_BRANCHES]:
+            mix = _mix(evidence, outcome)
+            rows.append([f"  {words.phrase(test)}", mix, f"{entropy:.4f}", "", "", ""])
+        if own.branches[MOST_BRANCHES:]:
+            rows.append([f"  and {len(own.branches) - MOST_BRANCHES:,} more", *[""] * 5])
+    return layout.table(rows, (0, 1))

@@ -1,0 +1,82 @@
+"""JSON whose values know where they stand, so that every fault is named with its place."""
+
+import json
+import re
+from collections.abc import Collection
+from itertools import accumulate, pairwise
+from typing import Any, NoReturn
+
+from rulegen.errors import RulegenError, quoted, suggest
+from rulegen.model import limits
+
+TYPE_NAMES = {
+    str: "text in quotes",
+    bool: "true or false",
+    int: "a whole number",
+    list: "a list in [ ]",
+    dict: "an object in { }",
+}
+
+
+class Item:
+    def __init__(self, value: Any, where: str) -> None:
+        self.value, self.where = value, where
+
+    def fail(self, problem: str) -> NoReturn:
+        raise RulegenError(f"{self.where}: {problem}")
+
+    def of(self, kind: type) -> Any:
+        if type(self.value) is not kind:
+            self.fail(f"expected {TYPE_NAMES[kind]}, found {quoted(self.value)}.")
+        return self.value
+
+    def get(self, key: str, default: Any = ...) -> "Item":
+        if key not in self.of(dict) and default is ...:
+            self.fail(f'"{key}" is missing. Add it.')
+        return Item(self.value.get(key, default), f'{self.where}, "{key}"')
+
+    def each(self) -> list["Item"]:
+        return [Item(v, f"{self.where} item {i}") for i, v in enumerate(self.of(list), 1)]
+
+    def allow(self, keys: Collection[str]) -> None:
+        for key in self.of(dict):
+            if key not in keys:
+                self.fail(f"unknown key {quoted(key)}. {suggest(key, sorted(keys))}")
+
+
+def load_json(data: bytes, name: str) -> Any:
+    if len(data) > limits.RULE_FILE_BYTES:
+        raise RulegenError(
+            f"{name}: over the {limits.RULE_FILE_BYTES >> 20} MB limit for a rule file. "
+            "Compile it again with --max-rules."
+        )
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        result = dict(pairs)
+        if len(result) < len(pairs):
+            keys = sorted(key for key, _ in pairs)
+            twice = next(a for a, b in pairwise(keys) if a == b)
+            raise ValueError(f"the key {quoted(twice)} stands twice in {quoted(result)}")
+        return result
+
+    brackets = re.sub(rb'"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]++', b"", data)
+    depths = accumulate(1 if bracket in b"[{" else -1 for bracket in brackets)
+    if any(depth > limits.RULE_FILE_NESTING for depth in depths):
+        raise RulegenError(
+            f"{name}: brackets nest past the limit of {limits.RULE_FILE_NESTING}, "
+            "so this is no rule file. Check the file's name."
+        )
+    try:
+        value = json.loads(data, object_pairs_hook=unique)
+        # Half a surrogate pair, NaN and Infinity all parse, yet could not be written again.
+        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+    except json.JSONDecodeError as error:
+        place, problem = f"{name}, line {error.lineno}, column {error.colno}", error.msg
+    except ValueError as error:
+        place, problem = name, str(error)
+    else:
+        return value
+    raise RulegenError(
+        f"{place}: not a valid JSON rule file ({problem.removesuffix(' at')}). "
+        "If it was cut short or edited, mend it there or compile it again."
+    )

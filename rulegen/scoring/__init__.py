@@ -1,0 +1,1 @@
+"""Apply a rule set to a whole table at once."""
