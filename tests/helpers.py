@@ -16,6 +16,9 @@ import pytest
 from hypothesis import settings
 
 from rulegen.cli.main import main
+from rulegen.data import sources
+from rulegen.data.training import training_table
+from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 
 ROOT = Path(__file__).parents[1]
 WEATHER = ROOT / "examples/weather/weather.tsv"
@@ -115,3 +118,20 @@ def in_node(sources, rows):
 def read_rows(path):
     with open(path, encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file, delimiter="\t" if str(path).endswith("tsv") else ","))
+
+
+def edited(change, source=WEATHER):
+    saved = compiled(source)
+    save("old.json", saved)
+    change(saved)
+    return save("new.json", saved)
+
+
+def ids(listing):
+    return re.findall(r"(?m)^([RF]\d+) ", listing)
+
+
+def table_of(rows, **given):
+    """The typed table that the learner sees."""
+    raw = sources.read(rows, ReadOptions())
+    return training_table(raw, ColumnOptions.of(given), ReadOptions(), LearnOptions.of(given))

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from helpers import save
 
 
-def customers(rows=600, seed=0):
+def customers(rows=600, seed=0, noise=0.03):
     """Every kind of column, blanks, and a label that needs most of them."""
     pick = random.Random(seed)
     table = [["plan", "Paperless", "charges", "signup", "active", "calls", "churn"]]
@@ -24,7 +24,7 @@ def customers(rows=600, seed=0):
             churn = signup > date(2024, 3, 31)
         else:
             churn = active == "false" and calls > 2
-        churn ^= pick.random() < 0.03
+        churn ^= pick.random() < noise
         table.append(
             [plan, paperless, charges, signup, active, calls, "left" if churn else "stayed"]
         )

@@ -1,7 +1,7 @@
 """The commands and their help. Each imports its work only when it runs, so that help is quick."""
 
-from functools import partial
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Any
 
 import typer
 from typer.core import TyperCommand
@@ -15,6 +15,7 @@ from rulegen.options import (
     ColumnOptions,
     DatabaseOptions,
     EmitOptions,
+    Function,
     LearnOptions,
     ReadOptions,
     table,
@@ -37,25 +38,30 @@ class Command(TyperCommand):
         return super().invoke(ctx)
 
 
-command = partial(app.command, cls=Command)
+def command(*examples: str) -> Callable[[Function], Function]:
+    """Each example starts with the command's name."""
+    return app.command(examples[0].split()[0], cls=Command, epilog=_examples(*examples))
 
 
-def _argument(metavar: str, help: str) -> Any:
-    return typer.Argument(metavar=metavar, help=help, show_default=False)
+def _argument(metavar: str, help: str, default: Any = ...) -> Any:
+    return typer.Argument(default, metavar=metavar, help=help, show_default=False)
 
 
 def _option(name: str, metavar: str, help: str) -> Any:
-    return typer.Option(*name.split(), metavar=metavar, help=help, show_default=False)
+    return typer.Option(None, *name.split(), metavar=metavar, help=help, show_default=False)
+
+
+def _switch(name: str, help: str) -> Any:
+    return typer.Option(False, name, help=help)
 
 
 def _examples(*lines: str) -> str:
     return "\n\n".join(["Examples:", *(f"rulegen {line}" for line in lines)])
 
 
-Data = Annotated[str, _argument("DATA", "A table, or - for stdin.")]
-Rules = Annotated[str, _argument("RULES", "A JSON rule file.")]
-Output = Annotated[str | None, _option("--output -o", "FILE", "Write here instead of stdout.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+DATA = _argument("DATA", "A table, or - for stdin.")
+RULES = _argument("RULES", "A JSON rule file.")
+OUTPUT_FILE = _option("--output -o", "FILE", "Write here instead of stdout.")
 
 
 def _version(wanted: bool) -> None:
@@ -66,9 +72,9 @@ def _version(wanted: bool) -> None:
 
 @app.callback(epilog=_examples("compile data.tsv", "compile data.tsv --to python > rules.py"))
 def rulegen(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
+    version: bool = typer.Option(
+        False, "--version", callback=_version, is_eager=True, help="Show the version."
+    ),
 ) -> None:
     """Learn readable rules from a table, and compile them to Python, SQL and JSON.
 
@@ -77,32 +83,22 @@ def rulegen(
 
 
 @command(
-    "compile",
-    epilog=_examples(
-        "compile data.tsv --to python > rules.py",
-        "compile churn.csv --target Churn --positive Yes --max-rules 12 -o rules.json",
-        "compile rules.json --to sql --dialect postgres --select customers",
-        "compile duckdb:///sales.duckdb --table orders --target returned",
-    ),
+    "compile data.tsv --to python > rules.py",
+    "compile churn.csv --target Churn --positive Yes --max-rules 12 -o rules.json",
+    "compile rules.json --to sql --dialect postgres --select customers",
+    "compile duckdb:///sales.duckdb --table orders --target returned",
 )
 @taking(COLUMNS, LEARNING, OUTPUT, READING, DATABASE)
 def compile_(
-    source: Annotated[
-        str, _argument("SOURCE", "A table, - for stdin, a rule file, or a database URL.")
-    ],
-    to: Annotated[
-        str | None,
-        _option(
-            "--to",
-            "FORMAT",
-            "text, tree, python, sql, json, javascript, markdown, csv, dot or html. Default: by the"
-            " extension of -o, else text.",
-        ),
-    ] = None,
-    output: Output = None,
-    data: Annotated[
-        str | None, _option("--data", "FILE", "Recount a rule file's figures on this table.")
-    ] = None,
+    source: str = _argument("SOURCE", "A table, - for stdin, a rule file, or a database URL."),
+    to: str | None = _option(
+        "--to",
+        "FORMAT",
+        "text, tree, python, sql, json, javascript, markdown, csv, dot or html. Default: by the"
+        " extension of -o, else text.",
+    ),
+    output: str | None = OUTPUT_FILE,
+    data: str | None = _option("--data", "FILE", "Recount a rule file's figures on this table."),
     **given: Any,
 ) -> None:
     """Learn rules from a table, or open saved ones, and write them out."""
@@ -111,9 +107,11 @@ def compile_(
     compiling.run(source, to, output, data, given)
 
 
-@command(epilog=_examples("predict rules.json new.csv -o scored.csv"))
+@command("predict rules.json new.csv -o scored.csv")
 @taking(table(EmitOptions, "as_name"), READING)
-def predict(rules: Rules, data: Data, output: Output = None, **given: Any) -> None:
+def predict(
+    rules: str = RULES, data: str = DATA, output: str | None = OUTPUT_FILE, **given: Any
+) -> None:
     """Print each row with its prediction, confidence and rule id."""
     from rulegen.cli import predicting
 
@@ -121,38 +119,27 @@ def predict(rules: Rules, data: Data, output: Output = None, **given: Any) -> No
 
 
 @command(
-    epilog=_examples(
-        "evaluate data.tsv --simplify",
-        "evaluate rules.json march.csv --min-accuracy 0.9 --fail-on-drift",
-        "evaluate rules.json postgresql://localhost/shop --table orders",
-    )
+    "evaluate data.tsv --simplify",
+    "evaluate rules.json march.csv --min-accuracy 0.9 --fail-on-drift",
+    "evaluate rules.json postgresql://localhost/shop --table orders",
 )
 @taking(COLUMNS, LEARNING, READING, DATABASE)
 def evaluate(
-    first: Annotated[
-        str, _argument("RULES|DATA", "A rule file to score, or a table to cross-validate.")
-    ],
-    data: Annotated[
-        str | None, _argument("[DATA]", "New rows for the rule file: a table or a database URL.")
-    ] = None,
-    folds: Annotated[
-        int | None, _option("--folds", "N", "For cross-validation. Default: 5.")
-    ] = None,
-    min_accuracy: Annotated[
-        float | None, _option("--min-accuracy", "SHARE", "Exit 1 below this, as in 0.9.")
-    ] = None,
-    min_recall: Annotated[
-        list[str] | None,
-        _option(
-            "--min-recall",
-            "SHARE",
-            "Exit 1 if a class is below this (with --positive, that class). LABEL=SHARE names one.",
-        ),
-    ] = None,
-    fail_on_drift: Annotated[
-        bool, typer.Option("--fail-on-drift", help="Exit 1 on a change beyond chance.")
-    ] = False,
-    as_json: Json = False,
+    first: str = _argument("RULES|DATA", "A rule file to score, or a table to cross-validate."),
+    data: str | None = _argument(
+        "[DATA]", "New rows for the rule file: a table or a database URL.", None
+    ),
+    folds: int | None = _option("--folds", "N", "For cross-validation. Default: 5."),
+    min_accuracy: float | None = _option(
+        "--min-accuracy", "SHARE", "Exit 1 below this, as in 0.9."
+    ),
+    min_recall: list[str] | None = _option(
+        "--min-recall",
+        "SHARE",
+        "Exit 1 if a class is below this (with --positive, that class). LABEL=SHARE names one.",
+    ),
+    fail_on_drift: bool = _switch("--fail-on-drift", "Exit 1 on a change beyond chance."),
+    as_json: bool = _switch("--json", "Print JSON, for programs."),
     **given: Any,
 ) -> None:
     """Cross-validate learning options, or score saved rules on new rows."""
@@ -163,27 +150,21 @@ def evaluate(
 
 
 @command(
-    epilog=_examples(
-        "verify rules.json",
-        "verify rules.json rules.py --data data.tsv",
-        "verify rules.json rules.sql --db postgresql://localhost/shop --table orders",
-    )
+    "verify rules.json",
+    "verify rules.json rules.py --data data.tsv",
+    "verify rules.json rules.sql --db postgresql://localhost/shop --table orders",
 )
 @taking(SQL_NAMES, READING)
 def verify(
-    rules: Rules,
-    code: Annotated[
-        str | None,
-        _argument("[CODE]", "A .py or .sql file. It is executed. Default: fresh Python and SQL."),
-    ] = None,
-    data: Annotated[str | None, _option("--data", "FILE", "Check these real rows too.")] = None,
-    db: Annotated[
-        str | None, _option("--db", "URL", "Run the SQL in this database. Nothing is written.")
-    ] = None,
-    table: Annotated[
-        str | None,
-        _option("--table", "NAME", "Check the rows and column types of this table in --db."),
-    ] = None,
+    rules: str = RULES,
+    code: str | None = _argument(
+        "[CODE]", "A .py or .sql file. It is executed. Default: fresh Python and SQL.", None
+    ),
+    data: str | None = _option("--data", "FILE", "Check these real rows too."),
+    db: str | None = _option("--db", "URL", "Run the SQL in this database. Nothing is written."),
+    table: str | None = _option(
+        "--table", "NAME", "Check the rows and column types of this table in --db."
+    ),
     **given: Any,
 ) -> None:
     """Prove that code gives the answers of the rules.
@@ -197,14 +178,12 @@ def verify(
     raise typer.Exit(int(not verification.passed))
 
 
-@command(
-    epilog=_examples("diff approved.json rules.json", "diff approved.json rules.json data.tsv")
-)
+@command("diff approved.json rules.json", "diff approved.json rules.json data.tsv")
 @taking(READING)
 def diff(
-    old: Annotated[str, _argument("OLD", "A rule file.")],
-    new: Annotated[str, _argument("NEW", "Another rule file.")],
-    data: Annotated[str | None, _argument("[DATA]", "A table, to count the rows affected.")] = None,
+    old: str = _argument("OLD", "A rule file."),
+    new: str = _argument("NEW", "Another rule file."),
+    data: str | None = _argument("[DATA]", "A table, to count the rows affected.", None),
     **given: Any,
 ) -> None:
     """Show where two rule files answer differently. Exits 0 if nowhere."""
@@ -215,13 +194,11 @@ def diff(
     raise typer.Exit(int(not difference.equivalent))
 
 
-@command(epilog=_examples("gains weather.tsv --steps"))
+@command("gains weather.tsv --steps")
 @taking(COLUMNS, table(LearnOptions, "max_depth", "min_leaf", "min_gain"), READING)
 def gains(
-    data: Data,
-    steps: Annotated[
-        bool, typer.Option("--steps", help="Show the working at every node of the ID3 tree.")
-    ] = False,
+    data: str = DATA,
+    steps: bool = _switch("--steps", "Show the working at every node of the ID3 tree."),
     **given: Any,
 ) -> None:
     """Show the entropy, gain and gain ratio of each column."""
@@ -234,9 +211,9 @@ def gains(
     terminal.write(gains(rows, options, steps, columns.target is None))
 
 
-@command(epilog=_examples("inspect export.xlsx --sheet 2024"))
+@command("inspect export.xlsx --sheet 2024")
 @taking(COLUMNS, READING)
-def inspect(data: Data, **given: Any) -> None:
+def inspect(data: str = DATA, **given: Any) -> None:
     """Show how each column of a table is read."""
     from rulegen.cli import inspecting
 

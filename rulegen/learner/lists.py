@@ -11,6 +11,7 @@ import numpy as np
 
 from rulegen.data.raw import Array
 from rulegen.data.table import Table
+from rulegen.learner.impurity import entropy
 from rulegen.model.conditions import Condition, merge
 
 Line = tuple[Condition, ...]
@@ -100,6 +101,7 @@ class ListSearch:
     min_rows: int  # real rows for each rule, and for the default
     max_rules: int
     max_conditions: int
+    min_gain: float = 0.0  # bits for each real row that reaches a rule
 
     def run(self, charge: float, start: Sequence[Entry]) -> list[Entry]:
         """The best of the lists found from nothing, for two defaults, and from `start`."""
@@ -171,8 +173,16 @@ class ListSearch:
         allowed = np.minimum(covered, self.rows.real(slot.reach) - covered) >= self.min_rows
         # Every rule must be of use on rows that a reviewer can count.
         allowed &= self.rows.real(rows[some] & won) > self.rows.real(rows[some] & lost)
+        if self.min_gain:
+            allowed &= self._gains(rows[some] & taken, slot) >= self.min_gain
         profits[some[~allowed | (sizes[some] > self.max_conditions)]] = -np.inf
         return profits
+
+    def _gains(self, covered: Array, slot: Slot) -> Any:
+        """Each rule is a split of the rows that reach it."""
+        reaching = self.rows.real(self.rows.of_class & slot.reach)[:, None]
+        own = np.array([self.rows.real(covered & of_class) for of_class in self.rows.of_class])
+        return (entropy(reaching) - entropy(own) - entropy(reaching - own)) / reaching.sum()
 
     def _best_candidate(self, slot: Slot, floor: float) -> Entry | None:
         best = None

@@ -57,6 +57,7 @@ def simplify(
         min_rows=options.min_leaf or 1,
         max_rules=options.max_rules or len(sample),
         max_conditions=len(table.features) if options.max_depth is None else options.max_depth,
+        min_gain=options.min_gain or 0,
     )
     # One start is the pruned tree, with its largest leaf as the default.
     leaves = leaves_of(root, cheapest(root, leaf_cost(root, objective)))

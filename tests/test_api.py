@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import WEATHER, module
+from helpers import ROOT, WEATHER, cli, module, save
 from tables import customers_file
 
 import rulegen
@@ -95,3 +95,30 @@ def test_bad_calls():
 def test_only_these_names_are_public():
     assert [name for name in dir(rulegen) if name[0] != "_"] == sorted(rulegen.__all__)
     assert all(callable(getattr(rulegen, name)) for name in rulegen.__all__)
+
+
+def test_the_methods_print_what_the_commands_print():
+    old, new = rulegen.learn(customers_file()), rulegen.learn("customers.csv", max_rules=3)
+    old.save("old.json")
+    new.save("new.json")
+    data = customers_file("new.csv", seed=1)
+    assert str(old.evaluate(data)) == cli("evaluate", "old.json", data).out
+    assert str(old.diff(new, data)) == cli("diff", "old.json", "new.json", data, status=1).out
+    assert str(old.verify(data=data)) == cli("verify", "old.json", "--data", data).out
+    assert str(old.recount(data)) == cli("compile", "old.json", "--data", data).out
+    assert old.evaluate(pd.read_csv(data)).figures["rows"] == 600
+    assert (old.diff(old).equivalent, old.diff(new).equivalent) == (True, False)
+    save("new.py", new.emit("python"))
+    assert (new.verify("new.py").passed, old.verify("new.py").passed) == (True, False)
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle")
+def test_the_pickles_of_the_first_release_load():
+    model, classifier = (
+        pickle.loads((ROOT / f"tests/fixtures/version-1-{name}.pickle").read_bytes())
+        for name in ("model", "classifier")
+    )
+    X = pd.read_csv(WEATHER, sep="\t")
+    y = X.pop("play")
+    assert model.predict(X) == classifier.predict(X).tolist() == y.tolist()
+    assert classifier.get_params() == rulegen.RuleClassifier(max_rules=5).get_params()

@@ -85,11 +85,7 @@ SAVED = {
     "padded": text([[f" {cell}  " for cell in row] for row in TABLE]),
     "xlsx": workbook(
         notes=[["See next sheet"]],
-        data=[
-            ["Title"],
-            [],
-            *[[{"max": "größer"}.get(c, c) for c in r] for r in customers(260)],
-        ],
+        data=[["Title"], [], *[[{"max": "größer"}.get(c, c) for c in r] for r in customers(260)]],
     ),
 }
 

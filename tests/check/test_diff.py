@@ -1,0 +1,53 @@
+import re
+
+from helpers import WEATHER, cli, edited, examples, save
+from hypothesis import given
+from strategies import OPTIONS, tables
+
+from rulegen.check.diff import compare
+
+
+@examples(80)
+@given(tables(), OPTIONS, OPTIONS)
+def test_diff_reports_a_row_exactly_when_the_labels_differ(table, first, second):
+    old = table.learn(**first)
+    rows = table.unseen(old)
+    table.rows = table.rows[: len(table.rows) * 3 // 4]
+    new = table.learn(**second)
+    rows += table.unseen(new)
+    old, new = old._rule_set, new._rule_set
+    regions = compare(old, new).regions
+    for row in rows:
+
+        def passes(when, row=row):
+            return all(t.passes(old.column[t.column].read(row[t.column])) for t in when)
+
+        inside = [
+            (r.old, r.new) for r in regions if passes(r.when) and not any(map(passes, r.unless))
+        ]
+        before, after = old.match(row), new.match(row)
+        assert inside == [(before, after)] * (before.then != after.then)
+    assert compare(old, old.without_evidence()).equivalent
+
+
+def test_diff_sees_meaning_and_not_wording():
+    out = cli("diff", "old.json", edited(lambda saved: saved["rules"].pop(0)), WEATHER).out
+    assert "Equivalent" in out
+    assert "another rule id: those of R1" in out
+    out = cli(
+        "diff",
+        "old.json",
+        edited(lambda saved: saved["rules"][0].update(then="no")),
+        WEATHER,
+        status=1,
+    ).out
+    assert "4 of 14 rows" in out
+    assert re.search(r"outlook = overcast +yes \(R1\) +no \(R1\) +4", out)
+
+
+def test_diff_sees_a_new_missing_marker():
+    table = save("t.csv", "c,y\n" + "a,A\nb,B\nb,B\nb,B\n,A\n" * 9)
+    cli("compile", table, "-o", "old.json")
+    cli("compile", table, "--missing", "unknown", "-o", "new.json")
+    out = cli("diff", "old.json", "new.json", save("new.csv", "c\nunknown\na\n"), status=1).out
+    assert re.search(r"c = unknown +B \(F1\) +A \(R1\) +1", out)

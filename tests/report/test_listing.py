@@ -1,0 +1,96 @@
+"""Listings, in every format."""
+
+import csv
+import io
+import re
+import subprocess
+from itertools import pairwise
+from xml.etree import ElementTree
+
+import pytest
+from helpers import LOANS, WEATHER, cli, ids, need
+from markdown_it import MarkdownIt
+from rich.cells import cell_len
+from tables import customers_file
+
+import rulegen
+from rulegen.options import EmitOptions
+from rulegen.report import plain
+
+HOSTILE = [
+    "=1+1",
+    "@x",
+    "-2+3",
+    "a;=1",
+    "<script>alert(1)</script>",
+    "a|b",
+    "*b* [l](u) `c` &amp;",
+    'q"\\N',
+    "\x1b[31m",
+]
+
+
+def hostile():
+    return rulegen.learn([{"=name": v, "+y": v} for v in HOSTILE] * 3, algorithm="id3")
+
+
+def test_the_listing_is_aligned_wrapped_and_plain_in_a_pipe():
+    lines = [
+        line
+        for line in cli("compile", LOANS, "--target", 1).out.splitlines()
+        if re.match(r"R\d", line)
+    ]
+    assert len({cell_len(line.rstrip(" !")) for line in lines}) == 1
+    assert [line.endswith("!") for line in lines] == [False, True, False]
+    many = rulegen.learn([{"c": f"value {n}", "y": n % 2} for n in range(40)] * 5)
+    assert max(map(cell_len, plain.text(many._rule_set, EmitOptions(width=80)).splitlines())) <= 80
+    assert "\x1b" not in hostile().emit()
+    assert "\x1b[1m" in plain.text(many._rule_set, EmitOptions(colour=True))
+
+
+def test_sorting_and_filtering():
+    assert ids(cli("compile", WEATHER, "--sort", "coverage", "--class", "NO").out) == [
+        "R4",
+        "R3",
+        "F1",
+        "F2",
+    ]
+    for to in ("text", "markdown", "html"):
+        sorted_list = cli(
+            "compile", customers_file(), "--simplify", "--sort", "coverage", "--to", to
+        ).out
+        assert "in the order of the Order column" in sorted_list
+
+
+def test_no_cell_of_the_decision_table_is_a_formula():
+    out = hostile().emit("csv")
+    for delimiter in ",;":
+        cells = [cell for row in csv.reader(io.StringIO(out), delimiter=delimiter) for cell in row]
+        assert not [cell for cell in cells if re.match(r'[\s"]*[=+\-@]', cell)]
+    assert "'=1+1" in out
+
+
+def test_markdown_keeps_text_as_text():
+    tokens = MarkdownIt().enable("table").parse(hostile().emit("markdown"))
+    cells = [b for a, b in pairwise(tokens) if a.type == "td_open"]
+    assert {child.type for cell in cells for child in cell.children} == {"text"}
+    assert {"a|b", *HOSTILE[4:7]} <= {"".join(c.content for c in cell.children) for cell in cells}
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        hostile,
+        lambda: rulegen.learn(WEATHER, simplify=True),
+        lambda: rulegen.learn(WEATHER, max_rules=1),
+    ],
+)
+def test_graphviz_renders_the_dot(model):
+    model = model()
+    done = subprocess.run(
+        [need("dot"), "-Tsvg"], input=model.emit("dot").encode(), capture_output=True, check=True
+    )
+    drawn = " ".join(ElementTree.fromstring(done.stdout).itertext())
+    assert not done.stderr
+    assert all(f"{rule.id}: " in drawn for rule in model.rules)
+    assert all(value in drawn for value in HOSTILE[4:7] if value in model.classes)

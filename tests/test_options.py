@@ -1,0 +1,65 @@
+"""An option takes effect or is refused, from the command and from Python alike."""
+
+import inspect
+import json
+
+import pytest
+from helpers import cli, save
+from tables import customers
+
+import rulegen
+from rulegen.options import ColumnOptions, LearnOptions, table
+
+OPTIONS = table(LearnOptions) | table(ColumnOptions)
+# A new row of the table fails here until it has a value that should matter.
+VALUES = {
+    "algorithm": "c45",
+    "simplify": True,
+    "max_depth": 1,
+    "min_leaf": 100,
+    "min_gain": 0.3,
+    "max_rules": 2,
+    "positive": "left",
+    "cutoff": 0.99,
+    "target": "active",
+    "only": "plan",
+    "ignore": "plan",
+    "nominal": "calls",
+    "numeric": "plan",
+    "missing": "pro",
+}
+WAYS = [{}, {"simplify": True}, {"positive": "left"}, {"algorithm": "id3"}, {"algorithm": "cart"}]
+
+
+def meaning(text):
+    return {key: json.loads(text)[key] for key in ("rules", "fallbacks")}
+
+
+def from_python(given):
+    try:
+        return meaning(rulegen.learn("t.csv", **given).emit("json"))
+    except rulegen.RulegenError as error:
+        return f"Error: {error}"
+
+
+def from_the_command(given):
+    words = [OPTIONS[n].flag + ("" if v is True else f"={v}") for n, v in given.items()]
+    done = cli("compile", "t.csv", "--to", "json", *words, status=None)
+    return done.err.splitlines()[-1] if done.status else meaning(done.out)
+
+
+@pytest.mark.parametrize("way", WAYS, ids=str)
+def test_every_learning_option_changes_the_rules_or_is_refused(way):
+    save("t.csv", customers(400, noise=0.25))
+    plain = from_python(way)
+    assert isinstance(plain, dict)
+    for name in OPTIONS.keys() - way.keys():
+        given = way | {name: VALUES[name]}
+        assert from_the_command(given) == from_python(given) != plain, given
+
+
+def test_the_table_gives_the_keywords():
+    assert OPTIONS.keys() <= inspect.signature(rulegen.learn).parameters.keys()
+    assert table(LearnOptions).keys() <= rulegen.RuleClassifier().get_params().keys()
+    with pytest.raises(TypeError, match="max_dpth"):
+        rulegen.learn("t.csv", max_dpth=3)
