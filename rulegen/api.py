@@ -3,17 +3,13 @@
 import os
 from dataclasses import replace
 from html import escape
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulegen import targets
-from rulegen.check import diff, observe
+from rulegen.check import observe
 from rulegen.check.audit import open_rules
-from rulegen.check.evaluate import Evaluation, evaluate
-from rulegen.check.verify import Verification, verify
 from rulegen.data import sources
 from rulegen.data.training import training_table
-from rulegen.db.survey import survey
-from rulegen.db.table import open_table
 from rulegen.db.urls import is_database
 from rulegen.emit.captions import summary
 from rulegen.errors import RulegenError, progress
@@ -37,6 +33,12 @@ from rulegen.options import (
     table,
 )
 from rulegen.rulefile.reading import parse
+
+# Each job is imported when it is first asked for, as start-up is most of a small compile.
+if TYPE_CHECKING:
+    from rulegen.check.diff import Difference
+    from rulegen.check.evaluate import Evaluation
+    from rulegen.check.verify import Verification
 
 Path = str | os.PathLike[str]
 
@@ -135,14 +137,18 @@ class Model:
         return target.write(self._rule_set, options)
 
     @keywords(table(ReadOptions), table(DatabaseOptions))
-    def evaluate(self, data: Any, target: str | int | None = None, **given: Any) -> Evaluation:
+    def evaluate(self, data: Any, target: str | int | None = None, **given: Any) -> "Evaluation":
         """Scores on new rows, and each rule then and now, as `rulegen evaluate` gives them."""
+        from rulegen.check.evaluate import evaluate
+
         reading, database = ReadOptions.of(given), DatabaseOptions.of(given)
         return evaluate(observe.observe_source(self._rule_set, data, target, reading, database))
 
     @keywords(table(ReadOptions))
-    def diff(self, other: "Model", data: Any = None, **given: Any) -> diff.Difference:
+    def diff(self, other: "Model", data: Any = None, **given: Any) -> "Difference":
         """Where `other` answers differently, and with `data`, for how many rows."""
+        from rulegen.check import diff
+
         if not isinstance(other, Model):
             raise RulegenError("diff compares two models. Open a rule file with rulegen.load.")
         old, new, reading = self._rule_set, other._rule_set, ReadOptions.of(given)
@@ -159,8 +165,10 @@ class Model:
         db: str | None = None,
         table: str | None = None,
         **given: Any,
-    ) -> Verification:
+    ) -> "Verification":
         """Execute a .py or .sql file, by default fresh ones, and compare it with the rules."""
+        from rulegen.check.verify import verify
+
         path = None if code is None else os.fspath(code)
         options, reading = EmitOptions.of(given), ReadOptions.of(given)
         return verify(self._rule_set, path, data, db, table, options, reading)
@@ -210,6 +218,9 @@ def learn(
     options, database = LearnOptions.of(given), DatabaseOptions.of(given)
     find_algorithm(options.algorithm)  # now, so that a slip does not cost the time of reading
     if is_database(source, database):
+        from rulegen.db.survey import survey
+        from rulegen.db.table import open_table
+
         with open_table(source, database) as stored:
             dataset = survey(stored, columns, reading, options)
             rule_set = learner.learn(learner.screen(dataset, options), options)

@@ -11,8 +11,6 @@ from rulegen.data import sources
 from rulegen.data.raw import Array, Raw, matching
 from rulegen.data.table import Feature, Targets
 from rulegen.data.training import position_or_name
-from rulegen.db.saved import SavedRules
-from rulegen.db.table import open_table
 from rulegen.db.urls import is_database
 from rulegen.errors import RulegenError, note, plural, quoted, some
 from rulegen.model.columns import Value
@@ -46,9 +44,7 @@ def observe_source(
 ) -> Observed:
     """On a file, a frame or a database table, whose target may have another name or be absent."""
     if is_database(data, database):
-        with open_table(data, database) as table:
-            name = _target_in(list(table.types), rule_set, target, table.name)
-            return _observe_database(SavedRules(table, rule_set, name), labelled=bool(name))
+        return _observe_database(rule_set, data, target, database)
     raw = sources.read(data, reading)
     if name := _target_in(list(raw.cells), rule_set, target, raw.name):
         raw, targets = saved_targets(raw, rule_set, name)
@@ -75,15 +71,23 @@ def observe(rule_set: RuleSet, features: Mapping[str, Feature], targets: Targets
     )
 
 
-def _observe_database(saved: SavedRules, labelled: bool) -> Observed:
-    rule_set, evidence, causes = saved.rule_set, saved.tally(), Causes()
-    fallen = sum(own.rows for own in evidence[len(rule_set.rules) :])
-    if fallen and not rule_set.ends_in_default:
-        if fallen > MOST_ROWS_FETCHED:
-            note(f"The causes of fallbacks are counted on {MOST_ROWS_FETCHED:,} of those rows.")
-        features, rows = saved.fallen(MOST_ROWS_FETCHED)
-        causes = _causes(rule_set, features, np.arange(rows))
-    return Observed(rule_set, saved.targets.outcome if labelled else None, evidence, causes)
+def _observe_database(
+    rule_set: RuleSet, data: Any, target: Any, database: DatabaseOptions
+) -> Observed:
+    from rulegen.db.saved import SavedRules
+    from rulegen.db.table import open_table
+
+    with open_table(data, database) as table:
+        name = _target_in(list(table.types), rule_set, target, table.name)
+        saved = SavedRules(table, rule_set, name)
+        evidence, causes = saved.tally(), Causes()
+        fallen = sum(own.rows for own in evidence[len(rule_set.rules) :])
+        if fallen and not rule_set.ends_in_default:
+            if fallen > MOST_ROWS_FETCHED:
+                note(f"The causes of fallbacks are counted on {MOST_ROWS_FETCHED:,} of those rows.")
+            features, rows = saved.fallen(MOST_ROWS_FETCHED)
+            causes = _causes(rule_set, features, np.arange(rows))
+    return Observed(rule_set, saved.targets.outcome if name else None, evidence, causes)
 
 
 def answer(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Array:

@@ -1,6 +1,12 @@
 """The default tree. It depends on histograms alone, so a database can grow it too.
 
-It is grown with alternatives at some nodes, and pruning picks the best tree among them all.
+Up to three kinds of pass add alternative splits to one set of nodes:
+
+1. two-way splits from the root, which in a small table follow close runners-up as well;
+2. in a small table, a second tree from the root with a branch for each value;
+3. with hindsight, new subtrees that start with a column which the best tree so far tests late.
+
+Pruning then keeps the cheapest tree that can be put together from them all.
 """
 
 import math
@@ -106,22 +112,24 @@ class Grower:
         worthwhile = allowed & (net_gain > self._price_of_a_leaf(wrong)[:, None])
         scores = np.where(worthwhile, net_gain + self._credit(candidates, net_gain), 0)
         for j, node in enumerate(candidates.nodes):
-            if node in self.forced:
+            if node in self.forced:  # its column scores 1, and the others 0
                 scores[j] = allowed[j] & (self.names == self.forced[node])
-            elif not node.detour and not scores[j].any():
+            elif not node.detour and not scores[j].any():  # it stays a leaf
                 self.known_noise += float(wrong[j])
         return scores
 
     def _price_of_a_leaf(self, wrong: Array) -> Array:
         """On noise the best of many columns still gains a few bits, which pruning would undo.
 
-        Half of pruning's charge is asked, since a later split may make up the rest.
+        The price is pruning's charge for this node's own errors, or half that for the noise
+        known so far if that is more. A later split may make up the other half.
         """
         charge = LEAF_CHARGE * np.sqrt(np.maximum(wrong, self.known_noise / 4))
         price: Array = np.maximum(charge, 1 + 1e-9)
         return price
 
     def _credit(self, candidates: SplitCandidates, net_gain: Array) -> Array:
+        """From the parents' track records. These nodes' own are noted for their children."""
         earlier = np.array([self.track_record[node.parent] for node in candidates.nodes])
         share_of_best = np.maximum(net_gain, 0) / np.maximum(net_gain.max(axis=1)[:, None], 1e-9)
         self.track_record.update(zip(candidates.nodes, (earlier + share_of_best) / 2))
@@ -152,17 +160,18 @@ def _tested_too_late(
     for node in reversed(list(preorder(root, kept))):
         places[node] = defaultdict(list)
         for child in kept[node]:
-            for column, rows in places[child].items():
-                places[node][column] += rows
+            for column, sizes in places[child].items():
+                places[node][column] += sizes
+            # A test here hides the deeper ones on its column.
             places[node][child.column] = [int(objective.rows(node.sums))]
     todo = [root]
     while todo:
         node = todo.pop()
         late = [
-            (len(rows), sum(rows), column)
-            for column, rows in places[node].items()
-            if len(rows) > 1
-            and sum(rows) >= MOST_ROWS * objective.rows(node.sums)
+            (len(sizes), sum(sizes), column)
+            for column, sizes in places[node].items()
+            if len(sizes) > 1
+            and sum(sizes) >= MOST_ROWS * objective.rows(node.sums)
             and (node, column) not in tried
         ]
         if late:

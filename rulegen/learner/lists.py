@@ -89,7 +89,7 @@ class Slot(NamedTuple):
     """A position in the list."""
 
     reach: Array  # the rows that no earlier rule takes
-    right: Array  # those that the later rules would get right
+    correct_later: Array  # those that the later rules would get right
     charge: float
 
 
@@ -147,7 +147,7 @@ class ListSearch:
                     break
                 kept.append(self._improved(new, slot)[1])
                 reach = reach & ~kept[-1].rows
-                if not last:
+                if not last:  # only before the default may several be inserted
                     break
             if not last:
                 slot = Slot(reach, right[j + 1], charge)
@@ -163,9 +163,9 @@ class ListSearch:
     def _profits(
         self, rows: Array, sizes: Array, label: int, slot: Slot, within: Array, floor: float
     ) -> Array:
-        """What each of these rules would add here, and -inf for one above `floor` that may not."""
+        """What each rule would add here; -inf if it is above `floor` but breaks a limit."""
         own, taken = self.rows.of_class[label], slot.reach & within
-        won, lost = taken & own & ~slot.right, taken & ~own & slot.right
+        won, lost = taken & own & ~slot.correct_later, taken & ~own & slot.correct_later
         profits: Array = self.rows.weight(rows & won) - self.rows.weight(rows & lost)
         profits -= slot.charge * (1 + CONDITION_CHARGE * sizes)
         some = np.flatnonzero(profits > floor)
@@ -186,7 +186,9 @@ class ListSearch:
 
     def _best_candidate(self, slot: Slot, floor: float) -> Entry | None:
         best = None
-        at_most = self.rows.weight(self.rows.of_class & (slot.reach & ~slot.right)) - slot.charge
+        at_most = (
+            self.rows.weight(self.rows.of_class & (slot.reach & ~slot.correct_later)) - slot.charge
+        )
         for label, pool in enumerate(self.candidates):
             if pool.lines and at_most[label] > floor:
                 profits = self._profits(pool.rows, pool.sizes, label, slot, self.rows.all, floor)

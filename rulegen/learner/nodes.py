@@ -20,7 +20,8 @@ class GrowingNode:
     test: Condition | None
     sums: Array
     depth: int = 0
-    # Where the path left the first choice. Nodes of one depth and detour share no row.
+    # The depth and number of each split on its path that was not its node's first.
+    # Nodes of one depth and detour share no row.
     detour: tuple[int, ...] = ()
     splits: list[list["GrowingNode"]] = field(default_factory=list)
 

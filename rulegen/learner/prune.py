@@ -27,24 +27,24 @@ def cheapest_within(root: GrowingNode, cost: Cost, most: int) -> Pruning:
     tables: dict[
         GrowingNode, list[Array]
     ] = {}  # the costs by number of leaves, for leaf and splits
-    best: dict[GrowingNode, Array] = {}  # the least of those
+    best: dict[GrowingNode, Array] = {}  # at [n], the least cost with n leaves
 
-    def running(split: list[GrowingNode]) -> list[Array]:
+    def prefix_costs(split: list[GrowingNode]) -> list[Array]:
         """The cost of the first 0, 1, 2... children together, by their number of leaves."""
-        sums = [np.zeros(1)]
+        costs = [np.zeros(1)]
         for child in split:
-            short, long = sorted((sums[-1], best[child]), key=len)
+            short, long = sorted((costs[-1], best[child]), key=len)
             both = np.full(len(short) + len(long) - 1, np.inf)
             for leaves, value in enumerate(short):
                 window = both[leaves : leaves + len(long)]
                 np.minimum(window, long + value, out=window)
-            sums.append(both[: most + 1])
-        return sums
+            costs.append(both[: most + 1])
+        return costs
 
     for level in reversed(levels([root])):
         for node in level:
             tables[node] = [np.array([np.inf, cost(node.sums)])]
-            tables[node] += [running(split)[-1] for split in node.splits]
+            tables[node] += [prefix_costs(split)[-1] for split in node.splits]
             best[node] = np.full(max(map(len, tables[node])), np.inf)
             for table in tables[node]:
                 np.minimum(best[node][: len(table)], table, out=best[node][: len(table)])
@@ -59,11 +59,13 @@ def cheapest_within(root: GrowingNode, cost: Cost, most: int) -> Pruning:
             for split, table in zip([[], *node.splits], tables[node])
             if leaves < len(table) and table[leaves] <= best[node][leaves] + TIE
         )
-        for child, before in reversed(list(zip(kept[node], running(kept[node])))):
+        for child, before in reversed(list(zip(kept[node], prefix_costs(kept[node])))):
             shares = range(max(1, leaves - len(before) + 1), min(leaves, len(best[child]) - 1) + 1)
-            own = shares[int(np.argmin([before[leaves - n] + best[child][n] for n in shares]))]
-            todo.append((child, own))
-            leaves -= own
+            child_leaves = shares[
+                int(np.argmin([before[leaves - n] + best[child][n] for n in shares]))
+            ]
+            todo.append((child, child_leaves))
+            leaves -= child_leaves
     return kept
 
 

@@ -52,14 +52,16 @@ def point_out_leak(source: HistogramSource) -> None:
         return
     [root] = source.histograms([GrowingNode(None, None, objective.whole)])
     starts = starts_of(root.column)
-    left = np.add.reduceat(objective.loss(root.sums), starts)
+    errors_left = np.add.reduceat(objective.loss(root.sums), starts)
     # Memorising is no leak: half an error is charged for each value of a nominal column, and for
     # each change of class along an ordered one.
-    best = root.sums.argmax(axis=0)
+    majority = root.sums.argmax(axis=0)
     ordered = np.array([bins.column.is_ordered for bins in source.bins])[root.column]
-    left += np.add.reduceat(~ordered | (best != np.roll(best, 1)), starts, dtype=np.intp) // 2
-    if left.min() <= LEAK * wrong + len(objective.outcome.classes) / 2:
-        name = quoted(source.bins[root.column[starts[left.argmin()]]].column.name)
+    errors_left += (
+        np.add.reduceat(~ordered | (majority != np.roll(majority, 1)), starts, dtype=np.intp) // 2
+    )
+    if errors_left.min() <= LEAK * wrong + len(objective.outcome.classes) / 2:
+        name = quoted(source.bins[root.column[starts[errors_left.argmin()]]].column.name)
         note(
             f"{name} alone nearly gives the target away. If it is known only after the outcome, "
             f"leave it out with --ignore {name}."

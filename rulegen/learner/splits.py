@@ -120,6 +120,7 @@ class BinnedCut:
         present = self.query.node.sums - self.missing
         after = present - self.before - found.sums.sum(axis=1)
         sums = np.column_stack([self.before, found.sums, after])
+        # Cell i is value i - 1, as the lower bins come first.
         between_values = np.zeros(sums.shape[1], dtype=bool)
         between_values[1:-2] = True
         one_run = np.zeros(sums.shape[1], dtype=np.intp)
