@@ -33,6 +33,7 @@ from rulegen.options import (
     table,
 )
 from rulegen.rulefile.reading import parse
+from rulegen.scoring.columns import read_for
 
 # Each job is imported when it is first asked for, as start-up is most of a small compile.
 if TYPE_CHECKING:
@@ -77,6 +78,7 @@ class Model:
 
     def __init__(self, rule_set: RuleSet) -> None:
         self._rule_set = rule_set
+        self._learned_from: tuple[str | None, dict[str, Any]] = None, {}
         self._records = [_record(rule, rule_set) for rule in rule_set.all_rules]
 
     @property
@@ -103,19 +105,27 @@ class Model:
         """The rules as dicts, for a data frame. An ordered list's default is the last."""
         return [record._asdict() for record in self._records[: len(self._rule_set.body.listed)]]
 
-    def explain(self, rows: Any) -> list[RuleRecord]:
+    def _reading(self, data: Any, given: dict[str, Any]) -> ReadOptions:
+        """The file that it was learned from is read as it was then."""
+        path, then = self._learned_from
+        own = isinstance(data, str | os.PathLike) and os.path.abspath(data) == path
+        return ReadOptions.of(then | given if own else given)
+
+    @keywords(table(ReadOptions))
+    def explain(self, rows: Any, **given: Any) -> list[RuleRecord]:
         """The rule that answers each row of a frame, a file or a list of dicts."""
-        raw = sources.read(rows, ReadOptions())
-        if not len(raw):
+        reading = self._reading(rows, given)
+        if not len(raw := read_for(self._rule_set, rows, reading)):
             return []
-        fired = observe.answer(self._rule_set, raw, ReadOptions())
-        return [self._records[j] for j in fired.tolist()]
+        return [self._records[j] for j in observe.answer(self._rule_set, raw, reading).tolist()]
 
-    def predict(self, rows: Any) -> list[Label]:
+    @keywords(table(ReadOptions))
+    def predict(self, rows: Any, **given: Any) -> list[Label]:
         """The label for each row."""
-        return [rule.then for rule in self.explain(rows)]
+        return [rule.then for rule in self.explain(rows, **given)]
 
-    def predict_proba(self, rows: Any) -> list[dict[Label, float]]:
+    @keywords(table(ReadOptions))
+    def predict_proba(self, rows: Any, **given: Any) -> list[dict[Label, float]]:
         """For each row, the share of each class among the rows of its rule."""
 
         def shares(rule: RuleRecord) -> dict[Label, float]:
@@ -126,14 +136,14 @@ class Model:
                 )
             return {label: n / rule.rows for label, n in zip(self.classes, rule.counts)}
 
-        return [shares(rule) for rule in self.explain(rows)]
+        return [shares(rule) for rule in self.explain(rows, **given)]
 
     @keywords(table(EmitOptions))
     def emit(self, to: str | None = None, **given: Any) -> str:
         """The rules in a format of `rulegen compile --to`, by default the listing."""
         options = EmitOptions.of(given)
-        target = targets.choose(to, None, options)
-        options = observe.with_holdout(self._rule_set, options, ReadOptions())
+        [target] = targets.choose(to, [None], options)
+        options = observe.with_holdout(self._rule_set, options, self._reading(options.holdout, {}))
         return target.write(self._rule_set, options)
 
     @keywords(table(ReadOptions), table(DatabaseOptions))
@@ -141,7 +151,7 @@ class Model:
         """Scores on new rows, and each rule then and now, as `rulegen evaluate` gives them."""
         from rulegen.check.evaluate import evaluate
 
-        reading, database = ReadOptions.of(given), DatabaseOptions.of(given)
+        reading, database = self._reading(data, given), DatabaseOptions.of(given)
         return evaluate(observe.observe_source(self._rule_set, data, target, reading, database))
 
     @keywords(table(ReadOptions))
@@ -151,11 +161,11 @@ class Model:
 
         if not isinstance(other, Model):
             raise RulegenError("diff compares two models. Open a rule file with rulegen.load.")
-        old, new, reading = self._rule_set, other._rule_set, ReadOptions.of(given)
+        old, new, reading = self._rule_set, other._rule_set, self._reading(data, given)
         difference = diff.compare(old, new)
         if data is None:
             return difference
-        return diff.with_rows(difference, old, new, sources.read(data, reading), reading)
+        return diff.with_rows(difference, old, new, read_for(old, data, reading), reading)
 
     @keywords(SQL_NAMES, table(ReadOptions))
     def verify(
@@ -170,18 +180,18 @@ class Model:
         from rulegen.check.verify import verify
 
         path = None if code is None else os.fspath(code)
-        options, reading = EmitOptions.of(given), ReadOptions.of(given)
+        options, reading = EmitOptions.of(given), self._reading(data, given)
         return verify(self._rule_set, path, data, db, table, options, reading)
 
     @keywords(table(ReadOptions))
     def recount(self, data: Any, **given: Any) -> "Model":
         """The same rules and ids, with the figures of these rows."""
-        reading = ReadOptions.of(given)
-        return Model(observe.recount(self._rule_set, sources.read(data, reading), reading))
+        rule_set, reading = self._rule_set, self._reading(data, given)
+        return Model(observe.recount(rule_set, read_for(rule_set, data, reading), reading))
 
     def save(self, path: Path) -> None:
         """Write the JSON rule file, which `load` reads."""
-        write_atomically(path, [self.emit("json").encode()])
+        write_atomically({path: [self.emit("json").encode()]})
 
     def __repr__(self) -> str:
         return f"<rulegen.Model: {summary(self._rule_set)}>"
@@ -234,7 +244,10 @@ def learn(
     recorded.pop("target", None)
     if isinstance(rule_set.outcome, Rate):
         recorded["positive"] = rule_set.outcome.positive  # as the classes spell it
-    return Model(replace(rule_set, provenance=Provenance(recorded, target is None)))
+    model = Model(replace(rule_set, provenance=Provenance(recorded, target is None)))
+    if isinstance(source, str | os.PathLike):
+        model._learned_from = os.path.abspath(source), reading.given
+    return model
 
 
 def load(path: Path) -> Model:

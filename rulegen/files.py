@@ -1,37 +1,50 @@
-"""Write a file so that a failed run leaves what was there."""
+"""Write files so that a failed run leaves what was there."""
 
 import os
 import shutil
+import stat
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from rulegen.errors import RulegenError
 
 
-def write_atomically(path: str | os.PathLike[str], chunks: Iterable[bytes]) -> None:
-    given = Path(path)
-    temporary = None
+def write_atomically(files: Mapping[str | os.PathLike[str], Iterable[bytes]]) -> None:
+    """None is replaced until all are written."""
+    written: dict[Path, Path] = {}  # each temporary file, and the one that it will replace
     try:
-        if given.exists() and not given.is_file():  # a device or a pipe cannot be replaced
-            with given.open("wb") as stream:
+        for path, chunks in files.items():
+            if _is_special(path):  # a device or a pipe cannot be replaced
+                with open(path, "wb") as stream:
+                    stream.writelines(chunks)
+                continue
+            final = Path(os.path.realpath(path))
+            temporary = final.with_name(f".rulegen-{uuid.uuid4().hex}.tmp")
+            written[temporary] = final
+            with temporary.open("xb") as stream:
                 stream.writelines(chunks)
-            return
-        final = given.resolve()
-        temporary = final.with_name(f".rulegen-{uuid.uuid4().hex}.tmp")
-        with temporary.open("xb") as stream:
-            stream.writelines(chunks)
-            stream.flush()
-            os.fsync(stream.fileno())
-        if final.exists():
-            shutil.copymode(final, temporary)
-        temporary.replace(final)
+                stream.flush()
+                os.fsync(stream.fileno())
+            if final.exists():
+                shutil.copymode(final, temporary)
+        for temporary, path in written.items():
+            temporary.replace(path)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise RulegenError(
-            f"Cannot write {given}: {error.strerror}. Choose another place."
+            f"Cannot write {path}: {error.strerror}. Choose another place."
         ) from None
     finally:
-        if temporary and temporary.exists():
-            temporary.unlink()
+        for temporary in written:
+            with suppress(OSError):
+                temporary.unlink()
+
+
+def _is_special(path: str | os.PathLike[str]) -> bool:
+    try:
+        return not stat.S_ISREG(os.stat(path).st_mode)
+    except FileNotFoundError:
+        return False

@@ -4,8 +4,11 @@ A row gives the flag and its help, the Python keyword, the check, and the record
 """
 
 import inspect
+import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from fractions import Fraction
 from functools import wraps
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self, TypeVar, cast
@@ -26,6 +29,7 @@ class Option:
     help: str
     check: Check | None = None
     needs: tuple[str, str] | None = None  # another option, and the message for its absence
+    conflicts: tuple[str, ...] = ()  # options of its group that cannot be given with it
     flag: str = ""  # by default, the name with dashes
     default: Any = None
     heading: str = ""  # in --help
@@ -69,6 +73,23 @@ def _whole(low: int) -> Check:
     return _number(int, low, 2**62, f"a whole number of {low} or more")
 
 
+def _rows_or_share(value: Any, flag: str) -> int | str:
+    text = value.replace(" ", "") if isinstance(value, str) else ""
+    if re.fullmatch(r"[0-9]*\.?[0-9]+%", text) and 0 < float(text[:-1]) <= 100:
+        return text
+    check = _number(int, 1, 2**62, "a whole number of 1 or more, or a share such as 5%")
+    return int(check(int(text[:20]) if text.isdecimal() else value, flag))
+
+
+def _line_range(value: Any, flag: str) -> tuple[int, int]:
+    text = value if isinstance(value, str) else ":".join(map(str, _texts(value, flag)))
+    if found := re.fullmatch(" *([0-9]{0,19}) *: *([0-9]{0,19}) *", text):
+        first, last = int(found[1] or 1), int(found[2] or 2**62)
+        if 1 <= first <= last:
+            return first, last
+    raise RulegenError(f"{flag} needs FIRST:LAST, as in 5:120 or 5:, not {quoted(value)}.")
+
+
 def _column_name(value: Any, flag: str) -> Any:
     if not isinstance(value, str | Integral):
         raise RulegenError(
@@ -105,13 +126,18 @@ class Options:
     HEADING: ClassVar[str]
 
     def __post_init__(self) -> None:
-        for name, row in table(type(self)).items():
+        rows = table(type(self))
+        for name, row in rows.items():
             if (value := getattr(self, name)) is row.default:
                 continue
             if row.check:
                 object.__setattr__(self, name, row.check(value, row.flag))
             if row.needs and getattr(self, row.needs[0]) is None:
                 raise RulegenError(row.needs[1])
+            for other in self.given.keys() & set(row.conflicts) if name in self.given else ():
+                raise RulegenError(
+                    f"{row.flag} does not go with {rows[other].flag}. Leave one out."
+                )
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
@@ -150,11 +176,13 @@ class ColumnOptions(Options):
         _column_name,
     )
     only: Names = several("COLUMNS", "Learn from these alone. Repeat it, or use commas.")
-    ignore: Names = several("COLUMNS", "Leave these out.")
+    ignore: Names = several("COLUMNS", "Leave these out. * and ? are wildcards.")
     nominal: Names = several("COLUMNS", "Read these as categories.")
     numeric: Names = several("COLUMNS", "Read these as numbers.")
     missing: Sequence[str] = several(
-        "TEXT", "One more way of writing a missing value. May be repeated.", _markers
+        "TEXT",
+        "One more way of writing a missing value; COLUMN=TEXT in one column. May be repeated.",
+        _markers,
     )
 
 
@@ -165,7 +193,9 @@ class LearnOptions(Options):
     algorithm: str = option(str, "NAME", "auto (the default), id3, c45 or cart.", default="auto")
     simplify: bool = switch("A short ordered list instead of a tree.")
     max_depth: int | None = option(int, "N", "At most N tests from the root to a leaf.", _whole(0))
-    min_leaf: int | None = option(int, "N", "At least N training rows for each rule.", _whole(1))
+    min_leaf: Any = option(
+        str, "N", "At least N training rows for each rule, or a share such as 5%.", _rows_or_share
+    )
     min_gain: float | None = option(
         float,
         "BITS",
@@ -184,6 +214,12 @@ class LearnOptions(Options):
         needs=("positive", "--cutoff is a rate of one class. Name it with --positive LABEL."),
     )
 
+    def for_table(self, rows: int) -> Self:
+        """With a share of the rows as a number of them."""
+        if not isinstance(self.min_leaf, str):
+            return self
+        return replace(self, min_leaf=math.ceil(Fraction(self.min_leaf[:-1]) * rows / 100))
+
 
 @dataclass(frozen=True)
 class ReadOptions(Options):
@@ -192,6 +228,19 @@ class ReadOptions(Options):
     delimiter: str | None = option(str, "CHAR", "A character, tab or space.")
     encoding: str | None = option(str, "NAME", "Such as utf-8, cp1252 or gb18030.")
     no_header: bool = switch("The first row is data. Columns are column1, column2...")
+    header: int | None = option(
+        int,
+        "LINE",
+        "The line of the file that names the columns.",
+        _whole(1),
+        conflicts=("no_header",),
+    )
+    rows: Any = option(
+        str,
+        "FIRST:LAST",
+        "The lines of the file that hold the data. Either may be left out.",
+        _line_range,
+    )
     sheet: str | int | None = option(str, "NAME", "A workbook's sheet, by name or position.")
     date_format: str | None = option(str, "FORMAT", "Such as %d/%m/%Y.", _date_format)
     decimal: str | None = option(

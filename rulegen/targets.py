@@ -1,7 +1,7 @@
 """Every output format, and the options that it takes."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -25,6 +25,7 @@ class Target:
     write: Callable[[RuleSet, EmitOptions], str]
     extensions: tuple[str, ...]
     takes: tuple[str, ...] = ()
+    starts_with_summary: bool = False
 
 
 def _json(rule_set: RuleSet, options: EmitOptions) -> str:
@@ -35,8 +36,8 @@ def _json(rule_set: RuleSet, options: EmitOptions) -> str:
 
 
 TARGETS = {
-    "text": Target(plain.text, (".txt",), LISTING),
-    "tree": Target(plain.tree, (".tree",)),
+    "text": Target(plain.text, (".txt",), LISTING, starts_with_summary=True),
+    "tree": Target(plain.tree, (".tree",), starts_with_summary=True),
     "python": Target(code.python, (".py",), ("layout",)),
     "sql": Target(sql.sql, (".sql",), SQL),
     "json": Target(_json, (".json",)),
@@ -48,7 +49,21 @@ TARGETS = {
 }
 
 
-def choose(to: str | None, path: str | None, options: EmitOptions) -> Target:
+def choose(to: str | None, paths: Sequence[str | None], options: EmitOptions) -> list[Target]:
+    """A target for each path. Every option must apply to one of them."""
+    names, chosen = zip(*(_choose(to, path, options) for path in paths))
+    for given in options.given:
+        users = [user for user, other in TARGETS.items() if given in other.takes]
+        if users and not any(given in target.takes for target in chosen):
+            raise RulegenError(
+                f"{table(EmitOptions)[given].flag} does not apply to {' or '.join(names)} output. "
+                f"Leave it out, or use --to {' or '.join(users)}."
+            )
+    find_dialect(options.dialect)  # now, so that a slip does not cost the time of learning
+    return list(chosen)
+
+
+def _choose(to: str | None, path: str | None, options: EmitOptions) -> tuple[str, Target]:
     """The target that `to` names, else the one for this file's extension, else the listing."""
     if options.template and to:
         raise RulegenError("--template decides the output. Leave out --to.")
@@ -65,12 +80,4 @@ def choose(to: str | None, path: str | None, options: EmitOptions) -> Target:
         name, target = "--template", Target(custom.custom, (), SQL)
     if target is None:
         raise RulegenError(f"--to: {quoted(name)} is unknown. {suggest(name, TARGETS)}")
-    for given in options.given:
-        users = [user for user, other in TARGETS.items() if given in other.takes]
-        if users and given not in target.takes:
-            raise RulegenError(
-                f"{table(EmitOptions)[given].flag} does not apply to {name} output. "
-                f"Leave it out, or use --to {' or '.join(users)}."
-            )
-    find_dialect(options.dialect)  # now, so that a slip does not cost the time of learning
-    return target
+    return name, target

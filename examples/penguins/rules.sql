@@ -3,23 +3,24 @@
 -- Assumes typed columns, trimmed text and NULL for missing. For raw text, compile with --untyped.
 CASE
   -- R1: 139 of 140 rows right
-  WHEN bill_length_mm <= 42.35 AND flipper_length_mm <= 209 THEN 'Adelie'
+  WHEN bill_length_mm <= 42.35e0 AND flipper_length_mm <= 209 THEN 'Adelie'
   -- R2: 3 of 3 rows right
-  WHEN bill_length_mm <= 42.35 AND flipper_length_mm > 209 THEN 'Gentoo'
+  WHEN bill_length_mm <= 42.35e0 AND flipper_length_mm > 209 THEN 'Gentoo'
   -- R3: 3 of 3 rows right
-  WHEN (bill_length_mm > 42.35 OR bill_length_mm IS NULL)
+  WHEN (bill_length_mm > 42.35e0 OR bill_length_mm IS NULL)
     AND island = 'Biscoe'
     AND flipper_length_mm <= 200 THEN 'Adelie'
   -- R4: 121 of 121 rows right
-  WHEN (bill_length_mm > 42.35 OR bill_length_mm IS NULL)
+  WHEN (bill_length_mm > 42.35e0 OR bill_length_mm IS NULL)
     AND island = 'Biscoe'
     AND (flipper_length_mm > 200 OR flipper_length_mm IS NULL) THEN 'Gentoo'
   -- R5: 67 of 69 rows right
-  WHEN (bill_length_mm > 42.35 OR bill_length_mm IS NULL) AND island = 'Dream' THEN 'Chinstrap'
+  WHEN (bill_length_mm > 42.35e0 OR bill_length_mm IS NULL) AND island = 'Dream' THEN 'Chinstrap'
   -- R6: 8 of 8 rows right
-  WHEN (bill_length_mm > 42.35 OR bill_length_mm IS NULL) AND island = 'Torgersen' THEN 'Adelie'
+  WHEN (bill_length_mm > 42.35e0 OR bill_length_mm IS NULL)
+    AND island = 'Torgersen' THEN 'Adelie'
   -- F1: fallback
-  WHEN (bill_length_mm > 42.35 OR bill_length_mm IS NULL) THEN 'Gentoo'
+  WHEN (bill_length_mm > 42.35e0 OR bill_length_mm IS NULL) THEN 'Gentoo'
   -- F2: fallback
   ELSE 'Adelie'
 END

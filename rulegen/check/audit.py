@@ -16,12 +16,16 @@ def open_rules(file: File, will_recount: bool = False) -> RuleSet:
             f"{file.name} is not a rule file. Make one with: rulegen compile DATA -o rules.json"
         )
     rule_set = parse(file.data, file.name)
+    edited = rule_set.provenance.edited
     if rule_set.whole is None:
-        said = f"{file.name} was edited, so the first match wins."
+        said = [f"{file.name} was edited, so the first match wins."] if edited else []
         if not will_recount:
-            said += " Its figures are unknown."
-            said += f" Recount them with: rulegen compile {file.name} --data DATA"
-        note(said)
+            said.append(
+                f"{'Its figures are' if edited else f'The figures of {file.name} are'} unknown."
+            )
+            said.append(f"Recount them with: rulegen compile {file.name} --data DATA")
+        if said:
+            note(" ".join(said))
         audit(rule_set)
     return rule_set
 

@@ -20,6 +20,12 @@ from rulegen.scoring.columns import saved_features
 
 # A region that would take more plain rules than this is written with exceptions instead.
 MOST_PARTS = 4
+SPELLINGS = {
+    "date_format": "date format",
+    "decimal": "decimal mark",
+    "thousands": "thousands separator",
+    "symbols": "sign",
+}
 
 
 @dataclass(frozen=True)
@@ -151,7 +157,13 @@ def _read_differently(old: RuleSet, new: RuleSet) -> list[str]:
         after, name = theirs.get(before.name, before), quoted(before.name)
         if before.kind != after.kind:
             found.append(f"{name} was {before.kind} and is now {after.kind}.")
-        elif before.kind != "nominal" and before.spelling.missing != after.spelling.missing:
+            continue
+        for field, what in SPELLINGS.items():
+            was, now = (getattr(column.spelling, field) for column in (before, after))
+            if was != now:
+                was, now = (quoted(text) if text else "none" for text in (was, now))
+                found.append(f"The {what} of {name} was {was}, and is now {now}.")
+        if before.kind != "nominal" and before.spelling.missing != after.spelling.missing:
             found.append(
                 f"{name} had the missing markers [{some(before.spelling.missing)}], and now"
                 f" [{some(after.spelling.missing)}]."

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.data import sources
 from rulegen.data.raw import Array, Raw, matching
 from rulegen.data.table import Feature, Targets
 from rulegen.data.training import position_or_name
@@ -21,7 +20,7 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import NodeSpec, Tree, build_tree
 from rulegen.options import DatabaseOptions, EmitOptions, ReadOptions
 from rulegen.scoring.apply import fired, passing
-from rulegen.scoring.columns import saved_features, saved_targets
+from rulegen.scoring.columns import read_for, saved_features, saved_targets
 
 Causes = Counter[tuple[str, Value | None]]  # rows, by the column and value that fit no branch
 MOST_ROWS_FETCHED = 10_000
@@ -45,8 +44,8 @@ def observe_source(
     """On a file, a frame or a database table, whose target may have another name or be absent."""
     if is_database(data, database):
         return _observe_database(rule_set, data, target, database)
-    raw = sources.read(data, reading)
-    if name := _target_in(list(raw.cells), rule_set, target, raw.name):
+    raw = read_for(rule_set, data, reading)
+    if name := _target_in(raw.names, rule_set, target, raw.name):
         raw, targets = saved_targets(raw, rule_set, name)
         return observe(rule_set, saved_features(raw, rule_set, reading), targets)
     one_class = Targets(Classes("", ()), np.zeros(len(raw), dtype=np.intp))
@@ -57,8 +56,8 @@ def observe_source(
 def _target_in(names: list[str], rule_set: RuleSet, given: Any, source: str) -> str | None:
     if given is not None:
         return position_or_name(given, names, source)
-    if len(found := matching(rule_set.outcome.target, names)) == 1:
-        return found[0]
+    if matching(rule_set.outcome.target, names):
+        return position_or_name(rule_set.outcome.target, names, source)
     note(f"{source} has no column {quoted(rule_set.outcome.target)}, so only coverage is checked.")
     return None
 
@@ -133,7 +132,9 @@ def with_holdout(rule_set: RuleSet, options: EmitOptions, reading: ReadOptions) 
     if options.holdout is None:
         return options
     target = rule_set.outcome.target
-    seen = observe_source(rule_set, options.holdout, target, reading, DatabaseOptions())
+    seen = observe_source(
+        rule_set, options.holdout, target, replace(reading, rows=None), DatabaseOptions()
+    )
     ids = (rule.id for rule in rule_set.all_rules)
     return replace(options, holdout_evidence=dict(zip(ids, seen.evidence)))
 

@@ -103,7 +103,7 @@ def as_written(row: Row, columns: Iterable[Column], turn: int) -> Row:
             plain = plain.replace(".", column.spelling.decimal)
         elif column.spelling.date_format and column.kind == "date":
             spelt = date.fromisoformat(value).strftime(column.spelling.date_format)
-            plain = spelt if "1969" <= value < "2069" else plain
+            plain = spelt if "1969" <= value < "2069" and column.read(spelt) == value else plain
         return f" {plain} " if turn % 3 == 2 else plain
 
     return {column.name: text(column, row[column.name]) for column in columns}

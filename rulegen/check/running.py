@@ -3,10 +3,10 @@
 import re
 import sys
 import types
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from rulegen.check.probes import Row, as_written
 from rulegen.db import inline
@@ -20,9 +20,14 @@ from rulegen.options import EmitOptions
 from rulegen.sql.dialects import Dialect, find_dialect
 
 Reply = tuple[str | None, Any]  # a rule id where the code gives one, and a label
-Case = tuple[Row, Rule]  # a row, and the rule that must answer it
 STORED_AS = {str: "text", bool: "booleans", int: "numbers", float: "numbers", Decimal: "numbers"}
 WANTED = {"nominal": "text", "boolean": "booleans", "numeric": "numbers", "date": "dates"}
+
+
+class Case(NamedTuple):
+    values: Row
+    rule: Rule  # which must answer it
+    cells: Row | None = None  # as a real file has them
 
 
 @dataclass
@@ -71,8 +76,23 @@ def _agrees(reply: Reply, rule: Rule) -> bool:
     return rule_id in (None, rule.id) and label == rule.then
 
 
-def _as_text(cases: Sequence[Case], rule_set: RuleSet) -> list[Case]:
-    return [(as_written(row, rule_set.used, turn), rule) for turn, (row, rule) in enumerate(cases)]
+def _as_text(cases: Sequence[Case], rule_set: RuleSet) -> list[tuple[Row, Rule]]:
+    """The rows as a file holds them."""
+    found = []
+    for turn, (values, rule, cells) in enumerate(cases):
+        own = {name: cell for name, cell in (cells or {}).items() if isinstance(cell, str)}
+        found.append((as_written(values, rule_set.used, turn) | own, rule))
+    return found
+
+
+def _as_stored(cases: Sequence[Case], rule_set: RuleSet) -> list[tuple[Row, Rule]]:
+    """The rows as a typed table holds them: only text is as the file had it, though trimmed."""
+    texts = [column.name for column in rule_set.used if column.kind == "nominal"]
+    found = []
+    for values, rule, cells in cases:
+        own = (name for name in texts if cells and values[name] and isinstance(cells[name], str))
+        found.append((values | {name: (cells or {})[name].strip(" ") for name in own}, rule))
+    return found
 
 
 def _stale(source: str, rule_set: RuleSet) -> list[str]:
@@ -92,7 +112,10 @@ def check_python(source: str, name: str, rule_set: RuleSet, cases: Sequence[Case
         return verdict
     finally:
         del sys.modules["rulegen_verified"]
-    for row, rule in [*cases, *_as_text(cases, rule_set)]:
+    for row, rule in [
+        *((c.values, c.rule) for c in cases if not c.cells),
+        *_as_text(cases, rule_set),
+    ]:
         try:
             verdict.judge(row, rule, (explain(row).id, predict(row)))
         except Exception as error:
@@ -155,7 +178,7 @@ def check_sql(
     formatted = any(
         column.spelling.number_noise or column.spelling.decimal != "." for column in rule_set.used
     )
-    forms = [] if code.untyped and formatted else [(cases, False)]
+    forms = [] if code.untyped and formatted else [(_as_stored(cases, rule_set), False)]
     if code.untyped:
         forms.append((_as_text(cases, rule_set), True))
     try:
@@ -181,21 +204,32 @@ def check_table(
     """Every row of a real table, as the engine stores and compares it."""
     verdict = Verdict(f"{name} on the table {table}")
     source, names = db.source(table, None), stored_names(rule_set, options)
-    stored = [column for column, _ in db.columns(source)]
+    stored = {db.dialect.fold(name): kind for name, kind in db.columns(source)}
     for column in rule_set.used:
-        if db.dialect.fold(names[column.name]) not in map(db.dialect.fold, stored):
+        if db.dialect.fold(names[column.name]) not in stored:
             verdict.faults.append(
                 f"It has no column {quoted(names[column.name])}. Use --rename or --lowercase-names."
             )
     if verdict.faults or not rule_set.used:
         return verdict
-    listed = ", ".join(db.dialect.identifier(names[column.name]) for column in rule_set.used)
-    rows = f"(SELECT {listed} FROM {source} AS stored_rows)"
+    selected: list[str] = []
+    places: dict[str, int] = {}  # of each column, among the cells of a row
+    for column in rule_set.used:
+        own = db.dialect.identifier(names[column.name])
+        selected.append(own)
+        if re.fullmatch("float4?|real", stored[db.dialect.fold(names[column.name])]):
+            # Drivers round a single-precision value on the way, so it is fetched as a double too.
+            selected.append(f"CAST({own} AS {db.dialect.double}) AS rulegen_exact{len(selected)}")
+        places[column.name] = len(selected) - 1
+    rows, width = f"(SELECT {', '.join(selected)} FROM {source} AS stored_rows)", len(selected)
+    if any(names[column.name].lower() in db.engine.lost_names for column in rule_set.used):
+        rows, width = source, len(stored)
+        places = {n: list(stored).index(db.dialect.fold(names[n])) for n in places}
     kinds: dict[str, set[str]] = {column.name: set() for column in rule_set.used}
     readers = {column.name: respelt(column, rule_set) for column in rule_set.used}
 
-    def as_row(cells: Iterable[Any]) -> Row:
-        row = dict(zip(kinds, cells))
+    def as_row(cells: Sequence[Any]) -> Row:
+        row = {column: cells[place] for column, place in places.items()}
         for column, cell in row.items():
             if cell is not None:
                 kinds[column].add(
@@ -206,7 +240,7 @@ def check_table(
         return row
 
     try:
-        for reply, cells in code.replies(db, rows, len(kinds)):
+        for reply, cells in code.replies(db, rows, width):
             row = as_row(cells)
             if not verdict.rows % 10_000:
                 progress(f"verifying {table}: {verdict.rows:,} rows")

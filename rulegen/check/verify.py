@@ -8,6 +8,7 @@ from typing import Any
 from rulegen.check.probes import probe_rows
 from rulegen.check.running import Case, Sql, Verdict, check_python, check_sql, check_table
 from rulegen.data import sources
+from rulegen.data.raw import Raw
 from rulegen.db.connection import connect
 from rulegen.db.engines import ENGINES, Engine
 from rulegen.emit.code import python
@@ -15,7 +16,8 @@ from rulegen.emit.sql import sql
 from rulegen.errors import RulegenError, progress
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions, ReadOptions
-from rulegen.scoring.columns import saved_features
+from rulegen.scoring.apply import fired
+from rulegen.scoring.columns import read_for, saved_features
 from rulegen.sql.dialects import Dialect, find_dialect
 
 
@@ -45,18 +47,17 @@ def verify(
     if table and not url:
         raise RulegenError("--table names a table in a database. Add --db URL.")
     is_python = code is not None and code.lower().endswith(".py")
+    if code and sources.is_url(code):
+        raise RulegenError("A .py or .sql file belongs there. A database goes after --db.")
     if code and not is_python and not code.lower().endswith(".sql"):
         raise RulegenError(f"{code}: verify runs a .py or a .sql file. Name one of those.")
     if is_python and url:
         raise RulegenError(f"--db runs SQL, but {code} is Python. Leave one of them out.")
     text = sources.decode(sources.open_file(code).data, code) if code else None
     progress("deriving probe rows")
-    rows = probe_rows(rule_set)
+    cases = [Case(row, rule_set.match(row)) for row in probe_rows(rule_set)]
     if data is not None:
-        features = saved_features(sources.read(data, reading), rule_set, reading)
-        real = dict.fromkeys(zip(*(feature.cells() for feature in features.values())))
-        rows += [dict(zip(features, cells)) for cells in real]
-    cases = [(row, rule_set.match(row)) for row in rows]
+        cases += _real_cases(rule_set, read_for(rule_set, data, reading), reading)
     verdicts = []
     if is_python or not (code or url):
         source = python(rule_set, EmitOptions(), formatted=False) if text is None else text
@@ -64,6 +65,17 @@ def verify(
     if not is_python:
         verdicts += _sql_verdicts(text, code or "Fresh SQL", url, table, rule_set, cases, options)
     return Verification(verdicts)
+
+
+def _real_cases(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Iterator[Case]:
+    """Each distinct row with its own cells, and the rule that `predict` gives it."""
+    features = saved_features(raw, rule_set, reading)
+    rules = fired(rule_set, features, len(raw)).tolist()
+    columns = [raw.cells[raw.find(name)].to_pylist() for name in features]
+    values = list(zip(*(feature.cells() for feature in features.values())))
+    for cells, j in {cells: j for j, cells in enumerate(zip(*columns))}.items():
+        row = dict(zip(features, values[j]))
+        yield Case(row, rule_set.all_rules[rules[j]], dict(zip(features, cells)))
 
 
 def _runs(engine: Engine, dialect: Dialect) -> bool:

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from rulegen import __version__
 from rulegen.cli import terminal
 from rulegen.cli.flags import taking
 from rulegen.cli.startup import start_arrow
+from rulegen.errors import RulegenError
 from rulegen.options import (
     SQL_NAMES,
     ColumnOptions,
@@ -24,18 +25,46 @@ from rulegen.options import (
 COLUMNS, LEARNING, OUTPUT = table(ColumnOptions), table(LearnOptions), table(EmitOptions)
 READING, DATABASE = table(ReadOptions), table(DatabaseOptions)
 
+
+class PlainHelp:
+    """Typer would show a switch as `<bool>`, and an argument as `{SOURCE} <str>`."""
+
+    def get_params(self, ctx: Any) -> Any:
+        parameters = super().get_params(ctx)  # type: ignore[misc]
+        for parameter in parameters:
+            if isinstance(parameter, TyperArgument) or parameter.is_flag:
+                parameter.display_type_rich = lambda ctx: None
+        return parameters
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]  # type: ignore[misc]
+
+
+class Group(PlainHelp, TyperGroup):
+    pass
+
+
+class Command(PlainHelp, TyperCommand):
+    allow_extra_args = True  # to be refused here, as one may hold a password
+
+    def invoke(self, ctx: Any) -> Any:
+        start_arrow()
+        if ctx.args:
+            from rulegen.data.sources import is_url
+            from rulegen.db.urls import masked
+
+            extra = masked(ctx.args[0]) if is_url(ctx.args[0]) else ctx.args[0]
+            raise RulegenError(f"One argument too many: {extra}. See: rulegen {self.name} --help")
+        return super().invoke(ctx)
+
+
 app = typer.Typer(
+    cls=Group,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-
-class Command(TyperCommand):
-    def invoke(self, ctx: Any) -> Any:
-        start_arrow()
-        return super().invoke(ctx)
 
 
 def command(*examples: str) -> Callable[[Function], Function]:
@@ -61,7 +90,7 @@ def _examples(*lines: str) -> str:
 
 DATA = _argument("DATA", "A table, or - for stdin.")
 RULES = _argument("RULES", "A JSON rule file.")
-OUTPUT_FILE = _option("--output -o", "FILE", "Write here instead of stdout.")
+OUTPUT_FILES = _option("--output -o", "FILE", "Write here instead of stdout. May be repeated.")
 
 
 def _version(wanted: bool) -> None:
@@ -97,25 +126,25 @@ def compile_(
         "text, tree, python, sql, json, javascript, markdown, csv, dot or html. Default: by the"
         " extension of -o, else text.",
     ),
-    output: str | None = OUTPUT_FILE,
+    outputs: list[str] | None = OUTPUT_FILES,
     data: str | None = _option("--data", "FILE", "Recount a rule file's figures on this table."),
     **given: Any,
 ) -> None:
     """Learn rules from a table, or open saved ones, and write them out."""
     from rulegen.cli import compiling
 
-    compiling.run(source, to, output, data, given)
+    compiling.run(source, to, outputs or [None], data, given)
 
 
 @command("predict rules.json new.csv -o scored.csv")
 @taking(table(EmitOptions, "as_name"), READING)
 def predict(
-    rules: str = RULES, data: str = DATA, output: str | None = OUTPUT_FILE, **given: Any
+    rules: str = RULES, data: str = DATA, outputs: list[str] | None = OUTPUT_FILES, **given: Any
 ) -> None:
     """Print each row with its prediction, confidence and rule id."""
     from rulegen.cli import predicting
 
-    predicting.run(rules, data, output, given)
+    predicting.run(rules, data, outputs or [None], given)
 
 
 @command(
@@ -127,7 +156,7 @@ def predict(
 def evaluate(
     first: str = _argument("RULES|DATA", "A rule file to score, or a table to cross-validate."),
     data: str | None = _argument(
-        "[DATA]", "New rows for the rule file: a table or a database URL.", None
+        "DATA", "New rows for the rule file: a table or a database URL.", None
     ),
     folds: int | None = _option("--folds", "N", "For cross-validation. Default: 5."),
     min_accuracy: float | None = _option(
@@ -158,7 +187,7 @@ def evaluate(
 def verify(
     rules: str = RULES,
     code: str | None = _argument(
-        "[CODE]", "A .py or .sql file. It is executed. Default: fresh Python and SQL.", None
+        "CODE", "A .py or .sql file. It is executed. Default: fresh Python and SQL.", None
     ),
     data: str | None = _option("--data", "FILE", "Check these real rows too."),
     db: str | None = _option("--db", "URL", "Run the SQL in this database. Nothing is written."),
@@ -174,7 +203,7 @@ def verify(
     from rulegen.api import load
 
     verification = load(rules).verify(code, data, db, table, **given)
-    terminal.write(str(verification))
+    terminal.show(str(verification))
     raise typer.Exit(int(not verification.passed))
 
 
@@ -183,14 +212,14 @@ def verify(
 def diff(
     old: str = _argument("OLD", "A rule file."),
     new: str = _argument("NEW", "Another rule file."),
-    data: str | None = _argument("[DATA]", "A table, to count the rows affected.", None),
+    data: str | None = _argument("DATA", "A table, to count the rows affected.", None),
     **given: Any,
 ) -> None:
     """Show where two rule files answer differently. Exits 0 if nowhere."""
     from rulegen.api import load
 
     difference = load(old).diff(load(new), data, **given)
-    terminal.write(difference.text(terminal.width()))
+    terminal.show(difference.text(terminal.width()))
     raise typer.Exit(int(not difference.equivalent))
 
 
@@ -208,7 +237,7 @@ def gains(
     columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
     options = LearnOptions.of(given)
     rows = training.training_table(sources.read(data, reading), columns, reading, options)
-    terminal.write(gains(rows, options, steps, columns.target is None))
+    terminal.show(gains(rows, options, steps, columns.target is None))
 
 
 @command("inspect export.xlsx --sheet 2024")

@@ -1,5 +1,6 @@
 """rulegen compile"""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,16 +24,22 @@ LEARNING = table(ColumnOptions), table(LearnOptions), table(DatabaseOptions)
 
 
 def run(
-    source: str, to: str | None, output: str | None, data: str | None, given: dict[str, Any]
+    source: str,
+    to: str | None,
+    outputs: Sequence[str | None],
+    data: str | None,
+    given: dict[str, Any],
 ) -> None:
     options, reading = EmitOptions.of(given), ReadOptions.of(given)
-    if not output:
+    chosen = dict(zip(outputs, targets.choose(to, outputs, options)))
+    if None in chosen:
         options = replace(options, width=terminal.width(), colour=terminal.colour())
-    target = targets.choose(to, output, options)
-    terminal.protect(output, data, options.holdout, options.template)
+    terminal.protect(outputs, data, options.holdout, options.template, given["table"])
     file = None if sources.is_url(source) else sources.open_file(source)
     saved = file is not None and file.holds_rules
-    terminal.protect(output, None if saved and target is targets.TARGETS["json"] else source)
+    # A rule file may be saved over itself.
+    as_json = [path for path, target in chosen.items() if target is targets.TARGETS["json"]]
+    terminal.protect((path for path in outputs if not (saved and path in as_json)), source)
     if file and saved:
         flags.refuse_learning(given, file.name, *LEARNING)
         model = api.Model(open_rules(file, will_recount=bool(data)))
@@ -45,5 +52,9 @@ def run(
     else:
         model = api.learn(file or source, **flags.among(given, *LEARNING), **reading.given)
     rule_set = model._rule_set
-    terminal.write(target.write(rule_set, with_holdout(rule_set, options, reading)), output)
-    note(summary(rule_set) + (f". Wrote {output}." if output else "."))
+    options = with_holdout(rule_set, options, reading)
+    terminal.write({path: target.write(rule_set, options) for path, target in chosen.items()})
+    if None not in chosen:
+        note(f"{summary(rule_set)}. Wrote {', '.join(map(str, chosen))}.")
+    elif not terminal.on_screen() or not chosen[None].starts_with_summary:
+        note(f"{summary(rule_set)}.")

@@ -83,7 +83,7 @@ def run(
         evaluation = model.evaluate(data, target, **reading)
     failures = gates.failures(evaluation.figures)
     figures = json.dumps(evaluation.figures | {"failures": failures}, ensure_ascii=False, indent=2)
-    terminal.write(f"{figures}\n" if as_json else str(evaluation))
+    terminal.show(f"{figures}\n" if as_json else str(evaluation))
     for failure in failures:
         note(f"Failed: {failure}.")
     return int(bool(failures))

@@ -20,13 +20,15 @@ def run(data: str, given: dict[str, Any]) -> None:
     reading, columns = ReadOptions.of(given), ColumnOptions.of(given)
     raw = sources.read(data, reading)
     hints.header_hint(raw)
-    chosen = training.choose(columns, list(raw.cells), raw.name)
-    found = _features(raw, chosen, columns, reading)
+    chosen = training.choose(columns, raw.names, raw.name)
+    found = _features(raw, chosen, reading)
     rows = [["#", "Column", "Kind", "Distinct", "Missing", "Values", "Use"]]
-    for number, name in enumerate(raw.cells, 1):
+    for number, name in enumerate(raw.names, 1):
         feature, cells = found.get(name), ["", "", "", ""]
         use = "left out: " + ("not in --only" if columns.only else "--ignore")
-        if isinstance(feature, Feature):
+        if name not in raw.cells:
+            use = "left out: shares its name"
+        elif isinstance(feature, Feature):
             hints.value_hints(feature, raw)
             seen = profile(feature)
             cells = [
@@ -46,9 +48,9 @@ def run(data: str, given: dict[str, Any]) -> None:
             use = words.target("target", columns.target is None)
         rows.append([str(number), words.word(name), *cells, use])
     table = layout.table(rows, (1, 2, 5, 6), 5, terminal.width())
-    terminal.write(
+    terminal.show(
         "\n".join(
-            [f"{plural(len(raw), 'row')}, {plural(len(raw.cells), 'column')}.", "", *table, ""]
+            [f"{plural(len(raw), 'row')}, {plural(len(raw.names), 'column')}.", "", *table, ""]
         )
     )
     if faults := [fault for fault in found.values() if isinstance(fault, RulegenError)]:
@@ -58,21 +60,23 @@ def run(data: str, given: dict[str, Any]) -> None:
 
 
 def _features(
-    raw: Raw, chosen: training.Chosen, columns: ColumnOptions, reading: ReadOptions
+    raw: Raw, chosen: training.Chosen, reading: ReadOptions
 ) -> dict[str, Feature | RulegenError]:
     """One column that cannot be read does not hide the others."""
-    markers, target = columns.missing, chosen.target
+    target = chosen.target
     found: dict[str, Feature | RulegenError] = {
-        target: training.target_feature(raw, target, markers, chosen.kinds.get(target))
+        target: training.target_feature(
+            raw, target, chosen.markers(target), chosen.kinds.get(target)
+        )
     }
     try:
-        return found | dict(zip(chosen.features, training.features(raw, chosen, markers, reading)))
+        return found | dict(zip(chosen.features, training.features(raw, chosen, reading)))
     except RulegenError:
         for name in chosen.features:
             try:
                 with quietly():
                     [found[name]] = training.features(
-                        raw, replace(chosen, features=[name]), markers, reading
+                        raw, replace(chosen, features=[name]), reading
                     )
             except RulegenError as error:
                 found[name] = error

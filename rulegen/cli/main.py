@@ -1,5 +1,6 @@
 """The entry point, and the one place where errors become messages."""
 
+import io
 import signal
 import sys
 
@@ -8,15 +9,18 @@ from rulegen.errors import RulegenError
 
 
 def main() -> None:
+    sys.stderr = sys.stderr or io.StringIO()  # None where it was closed
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     tune()
     try:
         from rulegen.cli.commands import app
         from rulegen.cli.terminal import reporting
 
         with reporting():
-            app(prog_name="rulegen")
+            # On Windows, click would expand `--missing ?` to the names of files.
+            app(prog_name="rulegen", windows_expand_args=False)
     except RulegenError as error:
         _fail(str(error))
     except MemoryError:

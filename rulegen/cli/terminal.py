@@ -1,11 +1,13 @@
 """Results go to stdout or a file; notes, and progress on a terminal, go to stderr."""
 
+import errno
 import logging
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import product
 from typing import Any
 
 from rulegen.errors import RulegenError, log
@@ -53,44 +55,60 @@ def reporting() -> Iterator[None]:
         log.removeHandler(REPORTER)
 
 
+def on_screen() -> bool:
+    return sys.stdout is not None and sys.stdout.isatty()
+
+
 def width() -> int:
-    return min(shutil.get_terminal_size().columns, 160) if sys.stdout.isatty() else PIPE_WIDTH
+    return min(shutil.get_terminal_size().columns, 160) if on_screen() else PIPE_WIDTH
 
 
 def colour() -> bool:
-    return (
-        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    )
+    return on_screen() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def write(result: str | Iterable[bytes], output: str | None = None) -> None:
+def show(text: str) -> None:
+    write({None: text})
+
+
+def write(results: Mapping[str | None, str | Iterable[bytes]]) -> None:
+    """Each result to its file, or under None or - to stdout."""
     REPORTER.clear()
-    chunks = [result.encode(errors="backslashreplace")] if isinstance(result, str) else result
+    encoded = {
+        path: [result.encode(errors="backslashreplace")] if isinstance(result, str) else result
+        for path, result in results.items()
+    }
     try:
-        if output and output != "-":
-            write_atomically(output, chunks)
-        else:
+        write_atomically({path: own for path, own in encoded.items() if path and path != "-"})
+        for chunks in (own for path, own in encoded.items() if path in (None, "", "-")):
+            if sys.stdout is None:
+                raise RulegenError("stdout is closed. Name a file with -o.")
             sys.stdout.buffer.writelines(chunks)
             sys.stdout.flush()
     except OSError as error:
-        # Python would try to flush again as it exits, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
+        if sys.stdout:  # Python would try to flush again as it exits, and complain
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        closed_on_windows = sys.platform == "win32" and error.errno == errno.EINVAL
+        if isinstance(error, BrokenPipeError) or closed_on_windows:
             sys.exit(CLOSED_PIPE)
         raise RulegenError(
             f"Cannot write the output: {error.strerror}. Send it elsewhere."
         ) from None
 
 
-def protect(output: str | None, *inputs: str | None) -> None:
-    for name in inputs:
-        if (
-            output
-            and name
-            and os.path.isfile(output)
-            and os.path.isfile(name)
-            and os.path.samefile(output, name)
-        ):
+def protect(outputs: Iterable[str | None], *inputs: str | None) -> None:
+    """Refuse to write over a file that is read: by its name, as stdin, or by its database URL."""
+    for output, name in product(filter(None, outputs), filter(None, inputs)):
+        if os.path.isfile(output) and _is_read_as(output, name):
             raise RulegenError(
-                f"-o would overwrite {name}, which this run reads. Name another file."
+                f"-o would overwrite {output}, which this run reads. Name another file."
             )
+
+
+def _is_read_as(output: str, name: str) -> bool:
+    path = name.partition(":///")[2].partition("?")[0] or name
+    try:
+        read = os.fstat(sys.stdin.fileno()) if name == "-" and sys.stdin else os.stat(path)
+    except (OSError, ValueError):
+        return False
+    return os.path.samestat(read, os.stat(output))

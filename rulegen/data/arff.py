@@ -129,7 +129,9 @@ def _cell(cell: str, attribute: Attribute, where: str) -> str:
     if not attribute.date_format:
         return cell
     try:
-        return datetime.strptime(cell, attribute.date_format).date().isoformat()
+        return (
+            datetime.strptime(cell, attribute.date_format).isoformat(" ").removesuffix(" 00:00:00")
+        )
     except (ValueError, re.error):
         raise RulegenError(
             f"{where}: {quoted(cell)} does not fit the date format of {quoted(attribute.name)}. "

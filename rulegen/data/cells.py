@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from rulegen.data.raw import Array, Raw
 from rulegen.errors import RulegenError
-from rulegen.model.columns import NO_VALUE
+from rulegen.model.columns import NO_VALUE, NUMBER
 
 
 @dataclass
@@ -51,6 +51,14 @@ class Cells:
     def texts(self) -> Any:
         """The present cells, trimmed. Masks in `rows`, `example` and `fail` run over these."""
         return self.trimmed.filter(pa.array(self.present))
+
+    def holds(self, text: str) -> bool:
+        """Whether a cell is this text or, like -999.0 for -999, this number."""
+        cells = self.trimmed if self.is_text else self.distinct.cast(pa.string())
+        if not NUMBER.fullmatch(text):
+            return bool(pc.any(pc.equal(cells, text)).as_py())
+        numbers = cells.filter(pc.match_substring_regex(cells, f"^{NUMBER.pattern}$"))
+        return bool(pc.any(pc.equal(numbers.cast(pa.float64()), float(text))).as_py())
 
     def matches(self, pattern: str) -> Array:
         return np.asarray(pc.match_substring_regex(self.texts, pattern), dtype=bool)

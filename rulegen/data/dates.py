@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from rulegen.data.cells import Cells
+from rulegen.data.raw import Array
 from rulegen.errors import RulegenError, quoted
 from rulegen.model.columns import TIME_OF_DAY, Column
 
@@ -22,10 +23,16 @@ FORMATS = (
     *("%y/%m/%d", "%y-%m-%d"),
     *(gap.join(["%d", month, y]) for gap in " -" for month in ("%b", "%B") for y in YEARS),
     *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
+    *("%d%b%Y", "%d%b%y", "%Y.%m.%d.", "%Y. %m. %d.", "%d.%m.%Y.", "%d. %m. %Y", "%Y-%b-%d"),
 )
+# A month is read as its first day.
+MONTH_FORMATS = ("%Y-%m", "%Y/%m", "%m/%Y", "%m-%Y", "%b %Y", "%B %Y", "%b-%Y", "%Y年%m月")
+MONTH_SHAPE = r"^((19|20)\d\d([-/]\d\d|年\d\d?月)|(\d\d[-/]|[A-Za-z]{3,9}[- ])(19|20)\d\d)$"
 # With points and a short year, only padded days: 1.2.10 is a version.
 SHAPE = (
     r"^(\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[-/]\d\d?[-/]\d\d"
+    r"|\d\d?[A-Za-z]{3}\d\d(\d\d)?|\d{4}(\. ?\d\d?){2}\.|(\d\d?\. ?){2}\d{4}\.?"
+    r"|\d{4}-[A-Za-z]{3}-\d\d"
     r"|\d\d\.\d\d\.\d\d|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?,? \d{4})"
     rf"({TIME_OF_DAY.pattern})?$"
 )
@@ -43,6 +50,12 @@ def date_column(
 
     A `given` format wins where it fits, so a column in another format needs no second option.
     """
+    if cells.all_match(MONTH_SHAPE):
+        # All must fit, since 2010-11 beside 2012-13 is a season.
+        for pattern in (given, *MONTH_FORMATS) if given else MONTH_FORMATS:
+            months = replace(column, kind="date").spelt(date_format=pattern)
+            if not unread_dates(cells, months).any():
+                return months
     if not (given or sure or cells.share(cells.matches(SHAPE)) > 0.5):
         return None
     encoded = days(cells.texts)
@@ -84,6 +97,14 @@ def date_column(
             f"the order of day and month. Add --date-format '{best}' or '{rivals[0]}'."
         )
     return column.spelt(date_format=best)
+
+
+def unread_dates(cells: Cells, column: Column) -> Array:
+    """Which of the present cells this column's spelling does not read."""
+    encoded = days(cells.texts)
+    unread = [_day(column, text) is None for text in encoded.dictionary.to_pylist()]
+    found: Array = np.array(unread).take(encoded.indices.to_numpy())
+    return found
 
 
 def _day(column: Column, text: str) -> Any:

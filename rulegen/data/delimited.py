@@ -18,7 +18,7 @@ import pyarrow.csv
 
 from rulegen.data import grid
 from rulegen.data.raw import Raw, check_width, refuse_cell
-from rulegen.errors import RulegenError, note, quoted
+from rulegen.errors import RulegenError, note, plural, quoted
 from rulegen.model import limits
 from rulegen.options import ReadOptions
 
@@ -31,8 +31,10 @@ END = "\0end\0"
 
 def read(text: str, name: str, reading: ReadOptions) -> Raw:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+    original = text
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = _only_lines(text, *grid.header_lines(reading))
     delimiter = _delimiter(text, name, reading.delimiter)
     if delimiter == " ":
         text = re.sub(r"(?m)^ +| +$", "", text)
@@ -40,14 +42,54 @@ def read(text: str, name: str, reading: ReadOptions) -> Raw:
     # the table only where splitting at tabs gives uneven rows.
     quoting = delimiter != "\t" or ('"' in text and _uneven(text))
     head = list(islice(_records(text, delimiter, quoting, name, quiet=True), grid.HEAD))
-    header = grid.find_header(head, name, "line", reading.no_header)
+    header = grid.find_header(head, name, "line", reading)
+    first, last = grid.data_lines(header, reading)
+    if reading.rows:
+        text = _only_lines(text, first, last)
     raw = None
-    if len(head) == grid.HEAD > header.skip:
-        raw = _regular(text, delimiter, quoting, header, head[header.skip][0], name)
+    if len(head) == grid.HEAD:
+        start = next((line for line, _ in head if line >= first), first)
+        raw = _regular(text, delimiter, quoting, header, start, name)
     if raw is None:
-        records = islice(_records(text, delimiter, quoting, name), header.skip, None)
-        raw = grid.from_records(records, header, name)
+        records: Iterable[grid.Record] = (
+            r for r in _records(text, delimiter, quoting, name) if r[0] >= first
+        )
+        if len(header.names) == 1:
+            records = _with_blank_lines(records, first, name)
+        raw = grid.from_records(_with_line_ends(records, original), header, name)
     return replace(raw, delimiter=delimiter)
+
+
+def _only_lines(text: str, first: int, last: int) -> str:
+    """The lines before `first` are left empty, so that the others keep their numbers."""
+    if first == 1 and last >= len(text):
+        return text
+    lines = text.split("\n")
+    return "\n" * min(first - 1, len(lines)) + "\n".join(lines[first - 1 : last])
+
+
+def _with_blank_lines(
+    records: Iterable[grid.Record], line: int, name: str
+) -> Iterator[grid.Record]:
+    """With one column, a blank line among the rows is how a missing value is written."""
+    blank: list[int] = []
+    for start, cells in records:
+        yield from ((number, [""]) for number in range(line, start))
+        yield start, cells
+        blank += range(line, start)
+        line = start + 1 + cells[0].count("\n")
+    if blank:
+        note(f"{name}, line {blank[0]}: read {plural(len(blank), 'blank line')} as missing values.")
+
+
+def _with_line_ends(records: Iterable[grid.Record], original: str) -> Iterator[grid.Record]:
+    """Give line breaks inside cells back the form that the file has."""
+    ends = re.findall(r"\r\n?|\n", original) if "\r" in original and '"' in original else []
+    for line, cells in records:
+        if ends and (breaks := "".join(cells).count("\n")):
+            own = iter(ends[line - 1 : line - 1 + breaks])
+            cells = [re.sub("\n", lambda _: next(own), cell) for cell in cells]  # noqa: B023
+        yield line, cells
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -117,7 +159,9 @@ def _records(
             source.append(row)
             yield row
 
-    reader = csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(
+        remembered(), delimiter=delimiter, skipinitialspace=_padded(text, delimiter)
+    )
     line = 1
     try:
         for cells in reader:
@@ -129,6 +173,12 @@ def _records(
             source.clear()
     except csv.Error:
         refuse_cell(f"{name}, line {line}")
+
+
+def _padded(text: str, delimiter: str) -> bool:
+    """Whether spaces must be skipped to find where a cell starts."""
+    pattern = rf'(^|\n|{re.escape(delimiter)}) +"'
+    return delimiter == " " or (' "' in text and bool(re.search(pattern, text)))
 
 
 def _checked(lines: Iterable[str], delimiter: str, name: str) -> Iterator[str]:
@@ -165,9 +215,7 @@ def _regular(
 ) -> Raw | None:
     """The table, if every line from `first` on is one whole row."""
     has_quotes = '"' in text
-    if delimiter == " " or (
-        quoting and has_quotes and re.search(rf'(\n|{re.escape(delimiter)}) +"', text)
-    ):
+    if (delimiter == " " or (quoting and _padded(text, delimiter))) or text.count("\n") < first:
         return None
     data = text.encode()
     start, end = 0, len(data)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.data.raw import Raw, check_names, check_width
+from rulegen.data.raw import Raw, by_own_name, check_width
 from rulegen.errors import RulegenError, note, some
 from rulegen.model.columns import Kind, as_text
 
@@ -65,15 +65,16 @@ def array(cells: Any) -> Any:
 
 
 def _raw(name: str, names: list[str], columns: list[Any], typed: bool = True, rows: int = 0) -> Raw:
-    check_names(names, name)
+    check_width(len(names), name)
     declared: dict[str, Kind] = {
         text: "nominal"
         for text, column in zip(names, columns)
         if pa.types.is_dictionary(column.type)
     }
-    cells = {text: _plain(column) for text, column in zip(names, columns)}
+    originals = list(zip(names, columns))
+    cells = {text: _plain(column) for text, column in by_own_name(originals).items()}
     lines = np.arange(len(columns[0]) if columns else rows) + 1
-    return Raw(name, cells, lines, "row", typed, declared)
+    return Raw(name, cells, originals, lines, "row", typed, declared)
 
 
 def _plain(column: Any) -> Any:

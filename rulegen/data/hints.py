@@ -6,10 +6,14 @@ import unicodedata
 import numpy as np
 import pyarrow.compute as pc
 
+from rulegen.data.dates import SHAPE
 from rulegen.data.raw import Raw
 from rulegen.data.table import Feature
 from rulegen.errors import note, quoted, some
-from rulegen.model.columns import NO_VALUE, NUMBER, SPREADSHEET_ERRORS
+from rulegen.model.columns import NO_VALUE, SPREADSHEET_ERRORS, SYMBOLS
+
+FIGURES = rf"[-+−{SYMBOLS} ]*\.?\d[-+\d.,:eE{SYMBOLS} ]*$"  # a number or a time, in any spelling
+TIME = re.compile(r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?")
 
 
 def header_hint(raw: Raw) -> None:
@@ -19,16 +23,22 @@ def header_hint(raw: Raw) -> None:
 
     def like_data(name: str) -> bool:
         below = pc.utf8_trim_whitespace(raw.cells[name][:1000]).to_pylist()
-        numbers = NUMBER.fullmatch(name) and any(NUMBER.fullmatch(cell) for cell in below)
-        return bool(numbers) or name in below
+        return name in below or any(
+            re.match(shape, name) and any(re.match(shape, cell) for cell in below)
+            for shape in (FIGURES, SHAPE)
+        )
 
     names = list(raw.cells)[:200]
     found = [name for name in names if like_data(name)]
-    if 2 * len(found) >= len(names):
+    if found and (2 * len(found) >= len(names) or any(re.match(SHAPE, name) for name in found)):
         note(
             f"{raw.name}: the first row looks like data ({some(found, 3)}). If it is, add "
             "--no-header; if the header is repeated further down, remove the copies."
         )
+
+
+def holds_times(feature: Feature) -> bool:
+    return feature.column.kind == "nominal" and all(map(TIME.fullmatch, feature.values))
 
 
 def value_hints(feature: Feature, raw: Raw) -> None:
@@ -37,6 +47,11 @@ def value_hints(feature: Feature, raw: Raw) -> None:
         note(
             f"{raw.name}: {name} has two-digit years, read as 1969 to 2068. If that is wrong, write"
             " all four."
+        )
+    if holds_times(feature) and len(feature.values) > 10:
+        note(
+            f"{raw.name}: {name} holds times of day, which count as categories. To compare them,"
+            " write the hour as a number."
         )
     if feature.column.kind != "nominal" or len(feature.values) > 1000:
         return

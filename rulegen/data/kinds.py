@@ -64,7 +64,7 @@ def infer(
 def _is_numeric(numbers: Numbers) -> bool:
     cells, fits = numbers.cells, numbers.fits
     name, many = quoted(cells.name), fits.sum() > FEW
-    if not fits.any():
+    if not fits.any() or cells.all_match(r"^\D*$"):
         if len(fits) > FEW and (unit := shared_unit(cells)):
             where, text = cells.example(~fits)
             raise RulegenError(
@@ -117,7 +117,11 @@ def _refuse_strays(numbers: Numbers, advice: str) -> None:
             advice = "Save negative numbers with a minus sign, not in brackets."
         others = int((~numbers.fits).sum()) - 1
         more = f" (and {others:,} more)" if others else ""
-        units = " Remove a row of units." if where == cells.raw.where(0) else ""
+        units = (
+            " Remove a row of units, or skip it with --rows FIRST:"
+            if where == cells.raw.where(0)
+            else ""
+        )
         raise RulegenError(
             f"{where}: {quoted(text)}{more} is not a number, but {quoted(cells.name)} holds "
             f"numbers. {advice}{units}"

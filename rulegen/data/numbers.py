@@ -7,20 +7,21 @@ import pyarrow.compute as pc
 
 from rulegen.data.cells import Cells
 from rulegen.data.raw import Array
-from rulegen.errors import RulegenError, quoted
-from rulegen.model.columns import NUMBER, SYMBOLS, THOUSANDS, Column
+from rulegen.errors import RulegenError, note, quoted
+from rulegen.model.columns import INFINITY, NUMBER, SYMBOLS, THOUSANDS, Column, Spelling
 
 SPACE = r"[ \x{a0}\x{202f}]?"
 
 
-def _pattern(decimal: str, symbol: str) -> str:
-    groups = THOUSANDS.replace(decimal, "")
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{groups}]\d{{3}})+)"
+def _pattern(decimal: str, symbol: str, groups: str | None = None) -> str:
+    groups = THOUSANDS.replace(decimal, "") if groups is None else groups
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{groups}]\d{{3}})+)" if groups else r"\d+"
     body = rf"({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+)?"
+    infinity = f"|^{INFINITY.pattern}$"
     if symbol == "%":  # 5% beside 0.05 may or may not be the same number
-        return rf"^([+−-]?{body}{SPACE}%|0)$"
+        return rf"^([+−-]?{body}{SPACE}%|0)$" + infinity
     sign = f"{SPACE}[{symbol}]?{SPACE}" if symbol else ""
-    return rf"^([+−-]?{sign}|{sign}[+−-]){body}{sign}$"
+    return rf"^([+−-]?{sign}|{sign}[+−-]){body}{sign}$" + infinity
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,12 @@ class Numbers:
         """Record the format. `usual` is the file's decimal mark, where that is known."""
         cells, decimal = self.cells, self.decimals[0]
         if len(self.decimals) == 2 and (unclear := cells.matches("[.,]") & self.fits).any():
-            if not usual and (not self.plain or self._points_may_group(unclear)):
+            if not usual and self._commas_group_money(unclear):
+                where, text = cells.example(unclear)
+                note(
+                    f"{where}: the comma in {quoted(text)} marks thousands. --decimal , overrides."
+                )
+            elif not usual and (not self.plain or self._points_may_group(unclear)):
                 where, text = cells.example(unclear)
                 raise RulegenError(
                     f"{where}: {quoted(text)} in {quoted(cells.name)} may have a decimal mark or "
@@ -68,7 +74,25 @@ class Numbers:
         inside = pc.unique(pc.replace_substring_regex(cells.texts, r"^\D+|\D+$|\d", ""))
         marks = set("".join(inside.to_pylist())) - {decimal}
         thousands = "".join(mark for mark in THOUSANDS if mark in marks)
-        return column.spelt(decimal=decimal, thousands=thousands, symbols=self.symbol)
+        infinite = cells.texts.filter(cells.matches(f"^{INFINITY.pattern}$")).to_pylist()
+        words = tuple(sorted({text.lstrip("+−-") for text in infinite}))
+        return column.spelt(
+            decimal=decimal, thousands=thousands, symbols=self.symbol, unclean=words
+        )
+
+    def _commas_group_money(self, unclear: Array) -> bool:
+        """Where the currency sign leads, as in $31,000, the decimal mark is a point."""
+        money = self.cells.matches(rf"^[+−-]?[{SYMBOLS.replace('%', '')}]{SPACE}[+−-]?\d+,\d{{3}}$")
+        return self.cells.raw.delimiter != ";" and bool(money[unclear].all())
+
+    def unread_by(self, spelling: Spelling) -> Array:
+        """Which cells are not written in this spelling. A sign may be left out."""
+        if self.plain and spelling.decimal == ".":
+            return ~self.fits
+        patterns = (
+            _pattern(spelling.decimal, s, spelling.thousands) for s in ("", *spelling.symbols)
+        )
+        return ~self.cells.matches("|".join(patterns))
 
     def _points_may_group(self, dotted: Array) -> bool:
         """Semicolons go with decimal commas, and nobody writes decimals as 950 beside 1.000."""

@@ -18,7 +18,8 @@ Array = NDArray[Any]
 @dataclass(frozen=True)
 class Raw:
     name: str
-    cells: dict[str, Any]  # an Arrow array a column
+    cells: dict[str, Any]  # an Arrow array for each column with a name of its own
+    originals: list[tuple[str, Any]]  # every column, with its cells as the source had them
     lines: Array  # where each row stands in the source
     unit: str = "line"
     typed: bool = False  # the source has types, so its text is known to be text
@@ -32,24 +33,39 @@ class Raw:
     def where(self, row: int) -> str:
         return f"{self.name}, {self.unit} {self.lines[row]}"
 
+    @property
+    def names(self) -> list[str]:
+        return [name for name, _ in self.originals]
+
     def keep(self, rows: Array) -> "Raw":
         """Only the rows where the mask is true."""
-        cells = {name: column.filter(pa.array(rows)) for name, column in self.cells.items()}
-        return replace(self, cells=cells, lines=self.lines[rows])
+        mask = pa.array(rows)
+        cells = {name: column.filter(mask) for name, column in self.cells.items()}
+        originals = [
+            (name, cells[name] if column is self.cells.get(name) else column.filter(mask))
+            for name, column in self.originals
+        ]
+        return replace(self, cells=cells, originals=originals, lines=self.lines[rows])
 
     def find(self, wanted: str) -> str:
-        return find_column(wanted, list(self.cells), self.name)
+        return find_column(wanted, self.names, self.name)
 
 
 def matching(wanted: str, names: Sequence[str]) -> list[str]:
     """The exact name, else those spelt like it."""
-    return [wanted] if wanted in names else [n for n in names if loosely(n) == loosely(wanted)]
+    exact = [name for name in names if name == wanted]
+    return exact or [name for name in names if loosely(name) == loosely(wanted)]
 
 
 def find_column(wanted: str, names: Sequence[str], source: str) -> str:
     found = matching(wanted, names)
     if len(found) == 1:
         return found[0]
+    if len(set(found)) == 1:
+        raise RulegenError(
+            f"{source}: duplicate column name {quoted(found[0])}. Give each its own name. If the"
+            " first row is data, add --no-header."
+        )
     hint = f"Spell it as one of {some(found)}." if found else suggest(wanted, names)
     raise RulegenError(f"{source} has no column {quoted(wanted)}. {hint}")
 
@@ -62,13 +78,17 @@ def check_width(count: int, where: str) -> None:
         )
 
 
-def check_names(names: Iterable[str], where: str, advice: str = "") -> None:
+def by_own_name(columns: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    """Without the columns that share a name."""
+    counts = Counter(name for name, _ in columns)
+    return {name: cells for name, cells in columns if counts[name] == 1}
+
+
+def check_names(names: Iterable[str], where: str) -> None:
     counts = Counter(names)
     check_width(counts.total(), where)
     if twice := [name for name, count in counts.items() if count > 1]:
-        raise RulegenError(
-            f"{where}: duplicate column name {some(twice)}. Give each its own name.{advice}"
-        )
+        raise RulegenError(f"{where}: duplicate column name {some(twice)}. Give each its own name.")
 
 
 def refuse_cell(where: str) -> NoReturn:

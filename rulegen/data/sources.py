@@ -18,7 +18,7 @@ from rulegen.data import arff, delimited, frames, workbook
 from rulegen.data.raw import Raw
 from rulegen.errors import RulegenError, note, quoted, suggest
 from rulegen.model import limits
-from rulegen.options import ReadOptions
+from rulegen.options import ReadOptions, table
 
 # What tables are saved in. With mainframe and mail encodings allowed, `~{` reads as Chinese.
 ENCODINGS = (
@@ -42,7 +42,8 @@ class File:
 
 
 def is_url(text: str) -> bool:
-    return bool(re.match(r"[A-Za-z][\w+]+://", text))
+    """Or any other way of writing where a database is, which may hold a password too."""
+    return bool(re.match(r"(?i)\s*([a-z][\w+]+:)+//|\s*(jdbc|odbc):|.*\b(password|pwd)\s*=", text))
 
 
 def open_file(path: str | os.PathLike[str] | File) -> File:
@@ -50,6 +51,8 @@ def open_file(path: str | os.PathLike[str] | File) -> File:
         return path
     name = os.fspath(path)
     if name == "-":
+        if sys.stdin is None:
+            raise RulegenError("stdin is closed. Name a file instead of -.")
         return File("stdin", _unpacked(sys.stdin.buffer.read(), "stdin"))
     if is_url(name):  # not repeated, as it may hold a password
         raise RulegenError(
@@ -92,6 +95,7 @@ def read(source: Any, reading: ReadOptions) -> Raw:
     if isinstance(source, str | os.PathLike):
         source = open_file(source)
     if not isinstance(source, File):
+        _check_options(File("The table", b""), reading, "a frame", ("header", "rows"))
         return frames.read(source)
     raw = _read_file(source, reading)
     if not len(raw):
@@ -105,6 +109,8 @@ class Source:
 
     recognises: Callable[[File], object]
     read: Callable[[File, ReadOptions], Raw]
+    name: str = ""
+    lacks: tuple[str, ...] = ()  # reading options that mean nothing for it
 
 
 def _starts(*marks: bytes) -> Callable[[File], bool]:
@@ -121,21 +127,38 @@ def _refused(problem: str) -> Callable[[File, ReadOptions], Raw]:
 def _read_text(file: File, reading: ReadOptions) -> Raw:
     text = decode(file.data, file.name, reading.encoding)
     if re.match(r"(?:\s|%[^\r\n]*+)*+@relation\b", text, re.IGNORECASE):
+        _check_options(file, reading, "ARFF", ("delimiter", *GRID))
         return arff.read(text, file.name)
     return delimited.read(text, file.name, reading)
 
 
+def _is_stata(file: File) -> bool:
+    """Up to Stata 12 a file starts with its format's number, its byte order and a 1."""
+    return bool(re.match(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01", file.data))
+
+
+GRID = ("no_header", "header", "rows")
+EXPORT = "FILE is {} file, which rulegen does not read. Export it as CSV."
 BY_URL = "FILE is a database. Name it by its URL: {}:///FILE --table NAME"
-WORKBOOK = Source(
-    _starts(b"PK\x03\x04", b"\xd0\xcf\x11\xe0"),
-    lambda file, reading: workbook.read(file.data, file.name, reading),
-)
 # The first that recognises a file reads it.
 SOURCES = (
-    WORKBOOK,
+    Source(
+        _starts(b"PK\x03\x04", b"\xd0\xcf\x11\xe0"),
+        lambda file, reading: workbook.read(file.data, file.name, reading),
+        "a workbook",
+        ("delimiter", "encoding"),
+    ),
     Source(
         lambda file: file.data.startswith(b"PAR1") and b"\0" in file.data[:4096],
         lambda file, reading: frames.read_parquet(file.data, file.name),
+        "Parquet",
+        ("delimiter", "encoding", "sheet", *GRID),
+    ),
+    Source(_is_stata, _refused(EXPORT.format("a Stata"))),
+    Source(_starts(b"$FL2@", b"$FL3@"), _refused(EXPORT.format("an SPSS"))),
+    Source(
+        _starts(bytes(12) + b"\xc2\xea\x81", b"HEADER RECORD*******LIB"),
+        _refused(EXPORT.format("a SAS")),
     ),
     Source(_starts(b"SQLite format 3"), _refused(BY_URL.format("sqlite"))),
     Source(lambda file: file.data[8:12] == b"DUCK", _refused(BY_URL.format("duckdb"))),
@@ -146,17 +169,22 @@ SOURCES = (
             "A rule file goes before the table."
         ),
     ),
-    Source(lambda file: True, _read_text),
+    Source(lambda file: True, _read_text, "text", ("sheet",)),
 )
 
 
 def _read_file(file: File, reading: ReadOptions) -> Raw:
     source = next(source for source in SOURCES if source.recognises(file))
-    if reading.sheet is not None and source is not WORKBOOK:
-        raise RulegenError(
-            f"{file.name} is not a workbook, so it has no sheets. Leave out --sheet."
-        )
+    _check_options(file, reading, source.name, source.lacks)
     return source.read(file, reading)
+
+
+def _check_options(file: File, reading: ReadOptions, kind: str, lacks: tuple[str, ...]) -> None:
+    for name, row in table(ReadOptions).items():
+        if name in lacks and name in reading.given:
+            if name in ("sheet", "header", "rows"):  # the user means only a part of it
+                raise RulegenError(f"{file.name} is {kind}, so it has no {row.flag}. Leave it out.")
+            note(f"{file.name} is {kind}, so {row.flag} is not used for it.")
 
 
 def decode(data: bytes, name: str, given: str | None = None) -> str:

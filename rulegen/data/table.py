@@ -15,13 +15,14 @@ from rulegen.data.cells import Cells
 from rulegen.data.dates import days
 from rulegen.data.raw import Array
 from rulegen.errors import RulegenError
-from rulegen.model.columns import Column, clean
+from rulegen.model.columns import BOOLEAN_WORDS, Column
 from rulegen.model.conditions import Condition
 from rulegen.model.outcomes import Evidence, Outcome
 
 A = TypeVar("A")
 B = TypeVar("B")
 CORRECT_IT = "Correct the cell, or leave it empty."
+ZONE = r":\d\d(\.\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$"
 LARGEST = np.finfo(np.float64).max
 
 
@@ -159,9 +160,19 @@ def encode(cells: Cells, column: Column) -> Feature:
         values, position = found.values, found.codes
     if column.kind == "nominal" and cells.is_text:
         texts = cells.distinct.drop_null().to_pylist()
-        odd = sorted({text.strip(" ") for text in texts if clean(text) != text.strip(" ")})
-        column = column.spelt(unclean=tuple(odd))
+        odd = {t.strip(" ") for t in texts if column.spelling.tidy(t) != t.strip(" ")}
+        column = column.spelt(unclean=tuple(sorted(odd | _merged_as_booleans(values))))
+    if column.kind == "date" and cells.is_text and (zoned := cells.matches(ZONE)).any():
+        column = column.spelt(unclean=(pc.min(cells.texts.filter(zoned)).as_py(),))
     return Feature(column, values, position.astype(np.min_scalar_type(len(values)))[cells.index])
+
+
+def _merged_as_booleans(values: Array) -> set[str]:
+    """Such as Yes and yes, which become one where a loader reads their column as booleans."""
+    if not all(value.lower() in BOOLEAN_WORDS for value in values):
+        return set()
+    meanings = [BOOLEAN_WORDS[value.lower()] for value in values]
+    return {value for value, own in zip(values, meanings) if meanings.count(own) > 1}
 
 
 def _numbers(cells: Cells, column: Column) -> Array:

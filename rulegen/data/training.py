@@ -1,8 +1,10 @@
 """Raw cells to the table that a learner sees: choose the columns, and give them kinds."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from rulegen.data.raw import Array, Raw, find_column, matching
 from rulegen.data.table import Feature, Table, Targets, across_cores, encode
 from rulegen.errors import RulegenError, note, plural, quoted, some
 from rulegen.model import limits
-from rulegen.model.columns import Column, Kind, Label, Spelling
+from rulegen.model.columns import Column, Kind, Label, Spelling, loosely
 from rulegen.model.outcomes import Classes, Rate
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 
@@ -28,6 +30,27 @@ class Chosen:
     features: list[str]
     kinds: dict[str, Kind]
     named: frozenset[str]
+    missing: dict[str | None, tuple[str, ...]]  # by column, and under None for all
+
+    def markers(self, name: str) -> tuple[str, ...]:
+        return markers_of(name, self.missing)
+
+
+def markers_by_column(
+    given: Sequence[str], names: Sequence[str]
+) -> dict[str | None, tuple[str, ...]]:
+    """COLUMN=TEXT is for that column. Anything else, with an = or without, is for all."""
+    found: dict[str | None, tuple[str, ...]] = {}
+    for text in given:
+        splits = [(text[:j].strip(), text[j + 1 :]) for j, c in enumerate(text) if c == "="]
+        named = [(own[0], marker) for name, marker in splits if (own := matching(name, names))]
+        column, marker = named[0] if named else (None, text)
+        found[column] = (*found.get(column, ()), marker.strip())
+    return found
+
+
+def markers_of(name: str, by_column: Mapping[str | None, tuple[str, ...]]) -> tuple[str, ...]:
+    return tuple(sorted({*by_column.get(None, ()), *by_column.get(name, ())}))
 
 
 def position_or_name(wanted: str | int, names: list[str], source: str) -> str:
@@ -36,14 +59,23 @@ def position_or_name(wanted: str | int, names: list[str], source: str) -> str:
         return find_column(text, names, source)
     if not 1 <= int(text[:18]) <= len(names):
         raise RulegenError(f"{source} has no column {text}. Give 1 to {len(names)}, or a name.")
-    return names[int(text) - 1]
+    return find_column(names[int(text) - 1], names, source)
 
 
 def choose(columns: ColumnOptions, names: list[str], source: str) -> Chosen:
     def several(given: Sequence[str | int]) -> set[str]:
         """Commas part names, unless the whole is a name."""
         parts = ([g] if matching(g, names) else re.split(" *, *", g) for g in map(str, given))
-        return {position_or_name(part, names, source) for split in parts for part in split}
+        return {name for split in parts for part in split for name in expanded(part)}
+
+    def expanded(wanted: str) -> Iterable[str]:
+        if len(found := set(matching(wanted, names))) == 1:
+            return found
+        if not found and ("*" in wanted or "?" in wanted):
+            pattern = loosely(wanted).replace("[", "[[]")
+            if found := {name for name in names if fnmatchcase(loosely(name), pattern)}:
+                return found
+        return [position_or_name(wanted, names, source)]
 
     if len(names) < 2:
         raise RulegenError(
@@ -52,21 +84,33 @@ def choose(columns: ColumnOptions, names: list[str], source: str) -> Chosen:
         )
     only, ignore = several(columns.only), several(columns.ignore)
     nominal, numeric = several(columns.nominal), several(columns.numeric)
-    target = (
-        names[-1] if columns.target is None else position_or_name(columns.target, names, source)
-    )
+    if columns.target is None:
+        target = find_column(names[-1], names, source)
+    else:
+        target = position_or_name(columns.target, names, source)
     if target in ignore:
         raise RulegenError(f"{quoted(target)} is the target and is ignored. Name another --target.")
     if both := nominal & numeric:
         raise RulegenError(f"{some(sorted(both))} is both --nominal and --numeric. Choose one.")
     features = [n for n in names if n != target and n not in ignore and (not only or n in only)]
+    if shared := [name for name, count in Counter(features).items() if count > 1]:
+        note(
+            f"{source}: left out the columns that share the name {some(shared)}. Give each its own."
+        )
+        features = [name for name in features if name not in shared]
     if not features:
         raise RulegenError(
             f"No column of {source} is left to learn from. Check --only and --ignore."
         )
     wanted: dict[str, Kind] = dict.fromkeys(nominal, "nominal")
     wanted.update(dict.fromkeys(numeric, "numeric"))
-    return Chosen(target, features, wanted, frozenset(only | nominal | numeric))
+    return Chosen(
+        target,
+        features,
+        wanted,
+        frozenset(only | nominal | numeric),
+        markers_by_column(columns.missing, names),
+    )
 
 
 def training_table(
@@ -75,13 +119,16 @@ def training_table(
     if not len(raw):
         raise RulegenError(f"{raw.name} has no rows. Give it some to learn from.")
     hints.header_hint(raw)
-    chosen = choose(columns, list(raw.cells), raw.name)
-    target = target_feature(raw, chosen.target, columns.missing, chosen.kinds.get(chosen.target))
+    chosen = choose(columns, raw.names, raw.name)
+    target = target_feature(
+        raw, chosen.target, chosen.markers(chosen.target), chosen.kinds.get(chosen.target)
+    )
     hints.value_hints(target, raw)
+    _check_markers(raw, chosen)
     known = labelled(raw, target)
     raw = raw if known.all() else raw.keep(known)
     outcome = outcome_of(target, len(raw), columns, options)
-    found = features(raw, chosen, columns.missing, reading)
+    found = features(raw, chosen, reading)
     for feature in found:
         hints.value_hints(feature, raw)
     return Table(found, targets_of(outcome, target, known), chosen.named)
@@ -92,12 +139,36 @@ def look(raw: Raw, name: str, markers: Sequence[str]) -> tuple[Cells, Numbers | 
     return cells, Numbers.of(cells) if cells.is_text else None
 
 
-def features(
-    raw: Raw, chosen: Chosen, markers: Sequence[str], reading: ReadOptions
-) -> list[Feature]:
-    looks = across_cores(lambda name: look(raw, name, markers), chosen.features, len(raw))
-    decimal = reading.decimal or kinds.decimal_mark(numbers for _, numbers in looks)
+def _dots_as_missing(cells: Cells, numbers: Numbers | None) -> tuple[Cells, Numbers | None]:
+    """Statistics packages and offices write a missing number so."""
+    if not numbers or numbers.fits.all() or not numbers.fits.any() or cells.raw.typed:
+        return cells, numbers
+    dots = cells.matches(r"^(\.+|…)$")
+    if not (numbers.fits | dots).all():
+        return cells, numbers
+    where, text = cells.example(dots)
+    note(f"{where}: {quoted(text)} among the numbers of {quoted(cells.name)} is read as missing.")
+    marked = replace(cells, markers=sorted({*cells.markers, *cells.texts.filter(dots).to_pylist()}))
+    return marked, Numbers.of(marked)
+
+
+def _check_markers(raw: Raw, chosen: Chosen) -> None:
+    read = [chosen.target, *chosen.features]
+    for column, markers in chosen.missing.items():
+        for marker in markers:
+            names = [name for name in read if column in (None, name)]
+            if not any(Cells.of(raw, name).holds(marker) for name in names):
+                where = raw.name if column is None else quoted(column)
+                note(f"--missing {quoted(marker)} matches no cell of {where}.")
+
+
+def features(raw: Raw, chosen: Chosen, reading: ReadOptions) -> list[Feature]:
+    looks = across_cores(lambda n: look(raw, n, chosen.markers(n)), chosen.features, len(raw))
     wanted = raw.declared | chosen.kinds
+    looks = [
+        own if wanted.get(own[0].name) == "nominal" else _dots_as_missing(*own) for own in looks
+    ]
+    decimal = reading.decimal or kinds.decimal_mark(numbers for _, numbers in looks)
     typed = [
         (cells, kinds.infer(cells, numbers, wanted.get(cells.name), decimal, reading.date_format))
         for cells, numbers in looks
@@ -119,13 +190,10 @@ def target_feature(raw: Raw, name: str, markers: Sequence[str], wanted: Kind | N
             kind = "numeric"
         elif cells.all_match(kinds.TRUE_OR_FALSE):
             kind = "boolean"
-    feature = encode(
-        cells, Column(name, "nominal" if kind == "date" else kind, Spelling(tuple(markers)))
-    )
+    spelling = Spelling(tuple(markers), keeps_returns=raw.typed)  # labels come back as given
+    feature = encode(cells, Column(name, "nominal" if kind == "date" else kind, spelling))
     if kind == "numeric" and np.abs(feature.values).max(initial=0) >= 2**53:
-        return encode(
-            cells, Column(name, "nominal", Spelling(tuple(markers)))
-        )  # doubles would merge them
+        return encode(cells, Column(name, "nominal", spelling))  # doubles would merge them
     return feature
 
 

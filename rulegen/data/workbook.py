@@ -6,14 +6,17 @@ import zipfile
 import zlib
 from datetime import datetime
 from functools import reduce
-from typing import Any
+from typing import IO, Any
 
 from rulegen.data import grid
 from rulegen.data.raw import Raw
-from rulegen.errors import RulegenError, note, quoted, some, suggest
+from rulegen.errors import RulegenError, note, plural, quoted, some, suggest
 from rulegen.model import limits
 from rulegen.model.columns import show
 from rulegen.options import ReadOptions
+
+# The place of a cell that has content.
+FILLED_CELL = re.compile(rb"""[<:]c(?=\s)[^>]*?\sr=["']([A-Z]{1,3})(\d{1,9})["'][^>]*(?<!/)>""")
 
 
 def read(data: bytes, name: str, reading: ReadOptions) -> Raw:
@@ -30,10 +33,28 @@ def read(data: bytes, name: str, reading: ReadOptions) -> Raw:
             f"{name} cannot be opened as a workbook ({error}). Save it again as xlsx or CSV, "
             "without a password; unpack a zip archive first."
         ) from None
-    first = sheet.start[0] + 1 if sheet.start else 1
-    records = [(line, [_text(cell) for cell in row]) for line, row in enumerate(rows, first)]
-    header = grid.find_header(records[: grid.HEAD], name, "row", reading.no_header)
-    return grid.from_records(iter(records[header.skip :]), header, name, "row")
+    top, left = sheet.start or (0, 0)
+    records = [(line, [_text(cell) for cell in row]) for line, row in enumerate(rows, top + 1)]
+
+    def lines(first: int, last: int) -> list[grid.Record]:
+        return [record for record in records if first <= record[0] <= last]
+
+    header = grid.find_header(lines(*grid.header_lines(reading))[: grid.HEAD], name, "row", reading)
+    first, last = grid.data_lines(header, reading)
+    for (start, column), (end, _) in sheet.merged_cell_ranges or ():
+        if start < header.line < first <= end + 1 and header.given:
+            raise RulegenError(
+                f"{header.where}: the header is merged with the row below. Say where the data"
+                f" starts, as in --rows {end + 2}:"
+            )
+        if start >= max(header.line, top) and 0 <= column - left < sheet.width:
+            merged = [cells for _, cells in records[start - top : end - top + 1]]
+            for cells in merged[1:]:  # each row shows the value, though only the first holds it
+                cells[column - left] = merged[0][column - left]
+    across = [a[0] + 1 for a, b in sheet.merged_cell_ranges or () if a[1] < b[1]]
+    if line := min((line for line in across if first <= line <= last), default=None):
+        note(f"{name}, row {line}: cells merged across columns count in the first of them alone.")
+    return grid.from_records(iter(lines(first, last)), header, name, "row")
 
 
 def _check_size(data: bytes, name: str) -> None:
@@ -46,13 +67,29 @@ def _check_size(data: bytes, name: str) -> None:
             )
         for part in archive.namelist():
             with archive.open(part) as stream:
-                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', stream.read(4096))
-            width = reduce(lambda n, letter: 26 * n + letter - 64, corner[1], 0) if corner else 0
-            if corner and width * int(corner[2]) > limits.WORKBOOK_CELLS:
+                column, row, cells = _extent(stream)
+            size = row * reduce(lambda n, letter: 26 * n + letter - 64, column, 0)
+            limit = min(limits.WORKBOOK_CELLS, limits.EMPTY_WORKBOOK_CELLS + 10 * cells)
+            if size > limit:
                 raise RulegenError(
-                    f"{name}: a sheet reaches {(corner[1] + corner[2]).decode()}, over the limit of"
-                    f" {limits.WORKBOOK_CELLS:,} cells. Delete stray cells, or save it as CSV."
+                    f"{name}: a sheet with {plural(cells, 'filled cell')} reaches"
+                    f" {column.decode()}{row}, over its limit of {limit:,} cells. Delete stray"
+                    " cells, or save it as CSV."
                 )
+
+
+def _extent(stream: IO[bytes]) -> tuple[bytes, int, int]:
+    """A sheet's last column and row, and its filled cells. Its own <dimension> may be absent."""
+    columns, last_row, count = {b""}, 0, 0
+    rest = b""
+    while data := stream.read(2**22):
+        chunk, mark, rest = (rest[-1000:] + data).rpartition(b"<")  # the last tag may be cut
+        rest = mark + rest
+        if found := FILLED_CELL.findall(chunk):
+            letters, rows = zip(*found)
+            columns.update(letters)
+            last_row, count = max(last_row, *map(int, set(rows))), count + len(found)
+    return max(columns, key=lambda letters: (len(letters), letters)), last_row, count
 
 
 def _choose(book: Any, name: str, wanted: str | int | None) -> Any:

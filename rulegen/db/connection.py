@@ -10,7 +10,7 @@ from typing import Any
 from rulegen.db.drivers import Driver, Rows
 from rulegen.db.engines import BY_SCHEME, Engine
 from rulegen.db.urls import masked, scheme, secrets
-from rulegen.errors import RulegenError, quoted, suggest
+from rulegen.errors import RulegenError, suggest
 from rulegen.sql.dialects import Dialect
 
 FILE = re.compile(r"(?i)\.(parquet|csv|tsv)(\.gz)?$")
@@ -86,7 +86,7 @@ def _reason(error: Exception, url: str) -> str:
 def connect(url: str) -> Iterator[Connection]:
     if not (engine := BY_SCHEME.get(scheme(url))):
         raise RulegenError(
-            f"{quoted(masked(url))} is not a database URL that rulegen can open, such as "
+            f"Cannot open {masked(url)}: it is not a database URL that rulegen knows, such as "
             f"duckdb:///sales.duckdb. {suggest(scheme(url), BY_SCHEME)}"
         )
     with ExitStack() as stack:

@@ -1,6 +1,7 @@
 """Open each kind of database by its URL, for reading only."""
 
 import importlib
+import re
 import sqlite3
 import tempfile
 import uuid
@@ -14,9 +15,20 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from rulegen.db.urls import scheme
 from rulegen.errors import RulegenError
+from rulegen.model.columns import BOOLEAN_WORDS, BOOLEANS
 from rulegen.sql.dialects import DIALECTS
 
 Rows = Iterator[Sequence[Any]]
+# PyMySQL's arguments that are not text.
+MYSQL_NUMBERS = (
+    *("port", "connect_timeout", "read_timeout", "write_timeout"),
+    *("max_allowed_packet", "client_flag"),
+)
+MYSQL_SWITCHES = (
+    *("local_infile", "autocommit", "use_unicode", "binary_prefix", "defer_connect", "compress"),
+    *("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity"),
+)
+SWITCH = BOOLEANS | BOOLEAN_WORDS | {"on": True, "off": False}
 
 
 @dataclass(frozen=True)
@@ -39,7 +51,7 @@ def _by_cursor(cursor: Callable[[], Any], type_name: Callable[[Any], str]) -> Dr
     def execute(query: str) -> Rows:
         with closing(cursor()) as open_cursor:
             open_cursor.execute(query)
-            while batch := open_cursor.fetchmany(10_000):
+            while open_cursor.description and (batch := open_cursor.fetchmany(10_000)):
                 yield from batch
 
     def describe(query: str) -> list[tuple[str, str]]:
@@ -100,22 +112,32 @@ def duckdb(url: str, stack: ExitStack) -> Driver:
     return replace(_by_cursor(cursor, lambda column: str(column[1])), read_file=read_file)
 
 
-def _parts(url: str) -> dict[str, Any]:
+def _mysql_arguments(url: str) -> dict[str, Any]:
     parts = urlsplit(url)
-    named = {
-        "host": parts.hostname,
-        "user": parts.username,
-        "password": parts.password,
-        "database": parts.path[1:],
-    }
-    given = {key: unquote(value) for key, value in named.items() if value}
-    return given | ({"port": parts.port} if parts.port else {}) | dict(parse_qsl(parts.query))
+    named = {"host": parts.hostname, "user": parts.username, "password": parts.password}
+    given: dict[str, Any] = {key: unquote(value) for key, value in named.items() if value}
+    given |= {"database": unquote(parts.path[1:]) or None, "port": parts.port or 3306}
+    for key, text in parse_qsl(parts.query):
+        given[key] = text
+        if key in MYSQL_NUMBERS and text.isdecimal():
+            given[key] = int(text)
+        elif key in MYSQL_SWITCHES and text.lower() in SWITCH:
+            given[key] = SWITCH[text.lower()]
+        elif key in MYSQL_NUMBERS + MYSQL_SWITCHES:
+            wanted = "a whole number" if key in MYSQL_NUMBERS else "1 or 0"
+            raise RulegenError(f"In the database URL, {key} needs {wanted}.")
+    return given
 
 
 def postgres(url: str, stack: ExitStack) -> Driver:
-    given = {"connect_timeout": 20, "client_encoding": "utf8"} | _parts(url)
-    given["dbname"] = given.pop("database", given.get("dbname"))
-    db = _driver("psycopg", "postgres").connect(autocommit=True, **given)
+    psycopg = _driver("psycopg", "postgres")
+    # libpq parses its own URLs. As in SQLAlchemy, a user's name or password may hold an @.
+    rest = re.sub("@(?=[^/?]*@)", "%40", url.partition("://")[2])
+    rest = re.sub("(?<=[?&])database=", "dbname=", rest)
+    given = psycopg.conninfo.conninfo_to_dict(f"postgresql://{rest}")
+    db = psycopg.connect(
+        autocommit=True, **{"connect_timeout": 20, "client_encoding": "utf8"} | given
+    )
     stack.callback(db.close)
     db.execute("SET default_transaction_read_only = on")
     db.execute("SET jit = off")  # compiling a large CASE takes far longer than running it
@@ -125,11 +147,12 @@ def postgres(url: str, stack: ExitStack) -> Driver:
 def mysql(url: str, stack: ExitStack) -> Driver:
     driver = _driver("pymysql", "mysql")
     db = driver.connect(
-        **{"charset": "utf8mb4", "autocommit": True, "connect_timeout": 20} | _parts(url)
+        **{"charset": "utf8mb4", "autocommit": True, "connect_timeout": 20} | _mysql_arguments(url)
     )
     stack.callback(lambda: db.open and db.close())
     db.cursor().execute("SET SESSION TRANSACTION READ ONLY")
-    return _by_cursor(db.cursor, lambda column: "any")
+    single = driver.constants.FIELD_TYPE.FLOAT
+    return _by_cursor(db.cursor, lambda column: "float" if column[1] == single else "any")
 
 
 def _if_reachable(tidy: Callable[..., Any], *arguments: Any) -> None:

@@ -20,6 +20,7 @@ class Engine:
     stand_ins: Mapping[Kind, Kind] = field(default_factory=dict)  # for kinds that it lacks
     exact_text: str = "{}"  # text that groups byte for byte
     has_values: bool = True  # VALUES (...), (...) can stand as a query
+    lost_names: tuple[str, ...] = ()  # which a subquery's columns cannot have
     # The rest is for learning, which needs a hash.
     row_hash: str = ""  # from 0 to below the {modulus}
     unnest: str = "UNNEST(ARRAY[{}])"
@@ -47,6 +48,7 @@ ENGINES = (
         runs_portable=True,
         stand_ins={"boolean": "numeric", "date": "nominal"},
         exact_text="CAST({} AS TEXT) COLLATE BINARY",
+        lost_names=("true", "false"),
     ),
     Engine(
         "DuckDB",
@@ -72,7 +74,7 @@ ENGINES = (
         DIALECTS["mysql"],
         drivers.mysql,
         stand_ins={"boolean": "numeric"},
-        exact_text="CONVERT({} USING utf8mb4) COLLATE utf8mb4_bin",
+        exact_text="{} COLLATE utf8mb4_bin",
         has_values=False,  # MySQL and MariaDB spell it differently
     ),
     SPARK,

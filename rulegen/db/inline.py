@@ -32,4 +32,13 @@ def sources(
             values = "VALUES (" + "),\n(".join(lines) + ")"
         else:
             values = "SELECT " + "\nUNION ALL SELECT ".join(lines)
-        yield f"(WITH probe ({names}) AS ({values}) SELECT rulegen_row{typed} FROM probe)"
+        query = f"WITH probe ({names}) AS ({values}) SELECT rulegen_row{typed} FROM probe"
+        if not any(name.lower() in engine.lost_names for name in columns):
+            yield f"({query})"
+            continue
+        # A temporary table is no part of the user's file.
+        declared = ", ".join(["rulegen_row", *map(dialect.identifier, columns)])
+        db.rows(f"CREATE TEMP TABLE rulegen_probes ({declared})")
+        db.rows(f"INSERT INTO rulegen_probes {query}")
+        yield "rulegen_probes"
+        db.rows("DROP TABLE rulegen_probes")

@@ -12,7 +12,7 @@ from rulegen.errors import RulegenError, note, plural, quoted
 from rulegen.model.columns import BOOLEAN_WORDS, Column
 from rulegen.model.outcomes import Classes, Evidence, total
 from rulegen.model.ruleset import RuleSet
-from rulegen.scoring.columns import outcome_with, target_column
+from rulegen.scoring.columns import outcome_with, target_of
 
 
 def respelt(column: Column, rule_set: RuleSet) -> Callable[[Any], Any]:
@@ -65,8 +65,11 @@ class SavedRules:
         return stored
 
     def _targets(self, name: str) -> StoredTargets:
-        column = target_column(self.rule_set)
-        values = self._meaning(column, name, self._cells[name])
+        cells, outcome = self._cells[name], self.rule_set.outcome
+        texts = isinstance(outcome.classes[0], str)
+        spell = respelt(Column(outcome.target, "nominal" if texts else "boolean"), self.rule_set)
+        feature = target_of(self.table.as_table(name, map(spell, cells)), self.rule_set, name)
+        column, values = feature.column, dict(zip(cells, feature.cells()))
         outcome = outcome_with(
             self.rule_set, sorted(set(values.values()) - {None}), self.table.name
         )

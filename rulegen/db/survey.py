@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulegen.data import training
+from rulegen.data.hints import holds_times
 from rulegen.data.raw import Array
 from rulegen.db.columns import OrderedColumn, StoredColumn
 from rulegen.db.dataset import DatabaseDataset
@@ -43,7 +44,7 @@ def survey(
     chosen = training.choose(given, list(table.types), table.name)
     targets, whole = _targets(table, chosen, given, options)
     ordered = {
-        name: Column(name, table.kind(name), Spelling(tuple(given.missing)))
+        name: Column(name, table.kind(name), Spelling(chosen.markers(name)))
         for name in chosen.features
         if table.kind(name) in ("numeric", "date") and chosen.kinds.get(name) != "nominal"
     }
@@ -60,7 +61,7 @@ def survey(
             )
             continue
         raw, alone = table.as_table(name, rows), replace(chosen, features=[name])
-        [feature] = training.features(raw, alone, given.missing, reading)
+        [feature] = training.features(raw, alone, reading)
         if feature.column.is_ordered:
             ordered[name] = feature.column
             continue
@@ -68,7 +69,9 @@ def survey(
         stored[name] = table.enumerated(feature.column, name, meaning)
         bins[name] = Bins(feature.column, feature.values, feature.values)
         present = sum(n for cell, n in rows.items() if meaning[cell] is not None)
-        profiles[name] = Profile(feature.column, len(feature.values), present, None)
+        profiles[name] = Profile(
+            feature.column, len(feature.values), present, None, holds_times(feature)
+        )
 
     compared = {name: table.ordered(column, name) for name, column in sorted(ordered.items())}
     for name, found in _bins(table, compared, find_algorithm(options.algorithm).binned).items():
@@ -84,7 +87,7 @@ def _targets(
     name = chosen.target
     rows = table.distinct([name])[name]
     feature = training.target_feature(
-        table.as_table(name, rows), name, given.missing, chosen.kinds.get(name)
+        table.as_table(name, rows), name, chosen.markers(name), chosen.kinds.get(name)
     )
     if not len(feature.values):
         raise RulegenError(

@@ -8,9 +8,7 @@ from rulegen.data.sources import is_url
 from rulegen.errors import RulegenError
 from rulegen.options import DatabaseOptions
 
-# Up to the last @, so that a password with an unescaped @ or / is hidden whole.
-PASSWORD = re.compile(r"(?s)(?:^[^@]*?(?://[^:/@]*):)(.*)(?=@)")
-PARAMETER = re.compile(r"(?i)(?:password|passwd|pwd|token|secret\w*)=([^&; ]*)")
+SECRET_KEY = re.compile(r"(?i)(?:pass|pwd|token|secret|key)\w*\s*=\s*")
 
 
 def is_database(source: Any, options: DatabaseOptions) -> bool:
@@ -25,18 +23,30 @@ def is_database(source: Any, options: DatabaseOptions) -> bool:
 
 
 def scheme(url: str) -> str:
-    return re.split("[+:]", url)[0].lower()
+    return re.split("[+:]", url)[0].lower() if "://" in url else ""
 
 
 def masked(url: str) -> str:
-    for pattern in (PASSWORD, PARAMETER):
-        url = pattern.sub(lambda found: found[0].removesuffix(found[1]) + "***", url)
-    return url
+    """Only the parts that are known to be no secret: scheme, user, host, port and path."""
+    if not (start := re.match(r"([A-Za-z][\w+]*:)+//", url)):
+        return "the connection string"
+    authority, rest = re.split("(?=[/?#;]|$)", url[start.end() :], maxsplit=1)
+    if authority and "@" in rest:  # a / or ? in the password, so the parts are not what they seem
+        return f"{start[0]}***"
+    credentials, at, host = authority.rpartition("@")
+    user, colon, _ = credentials.partition(":")
+    if not re.fullmatch(r"([\w.%\[\]*-]*|\[[\w:]*\])(:\d+)?(,[\w.-]*(:\d+)?)*", host):
+        host = "***"
+    path = re.split("[?#;&=]", rest)[0]
+    return f"{start[0]}{user}{':***' if colon else ''}{at}{host}{path}"
 
 
 def secrets(url: str) -> list[str]:
     """Every way in which a driver might repeat a password or a part of it, longest first."""
-    found = [*PASSWORD.findall(url), *PARAMETER.findall(url)]
-    found += [part for secret in found for part in re.split("[@/?#:]", secret)]
+    rest = url.partition("://")[2]
+    credentials = rest.rpartition("@")[0] or re.split("[/?]", rest)[0]
+    found = [credentials.partition(":")[2]] if "@" in rest or "***" in masked(url) else []
+    found += [url[key.end() :].split("&")[0] for key in SECRET_KEY.finditer(url)]
+    found += [part for secret in found for part in re.split("[@/?#:;= ]", secret)]
     spellings = {spell(secret) for secret in found for spell in (str, unquote, str.lower)}
     return sorted(spellings - {""}, key=len, reverse=True)

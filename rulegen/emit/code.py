@@ -135,7 +135,7 @@ class Writer:
         return [patterns[not test.only].format(name, language.literal(values[0]))]
 
 
-def _reading(column: Column) -> dict[str, Any]:
+def _reading(column: Column, tests: Sequence[Condition]) -> dict[str, Any]:
     """How this column's cells differ from the usual, as arguments for its reader."""
     given: dict[str, Any] = {"missing": column.spelling.missing}
     if column.kind == "numeric":
@@ -145,13 +145,17 @@ def _reading(column: Column) -> dict[str, Any]:
             "drop": column.spelling.number_noise,
             "decimal": decimal,
         }
+    if column.kind == "nominal" and not column.spelling.keeps_returns:
+        given["lines"] = any("\n" in value for test in tests for value in test.values)
     if column.kind == "date":
         given["pattern"] = column.spelling.date_format
     return {key: value for key, value in given.items() if value}
 
 
 def _module(template: str, rule_set: RuleSet, language: Language, options: EmitOptions) -> str:
-    readings = {column.name: _reading(column) for column in rule_set.used}
+    readings = {
+        column.name: _reading(column, rule_set.tests[column.name]) for column in rule_set.used
+    }
     return render(
         template,
         rule_set=rule_set,

@@ -1,11 +1,13 @@
 """The SQL target: a CASE expression, or a SELECT or view around one."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rulegen.emit.render import render
-from rulegen.errors import RulegenError, plural, quoted, some, suggest
+from rulegen.errors import RulegenError, note, plural, quoted, some, suggest
 from rulegen.model import words
-from rulegen.model.columns import loosely
+from rulegen.model.columns import BOOLEAN_WORDS, loosely
 from rulegen.model.conditions import Condition
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
@@ -52,12 +54,32 @@ def _check_distinct(
             raise dialect.refuse(f"two columns called {some([name, *alike], 2)}", advice)
 
 
+def _say_what_sql_cannot_know(rule_set: RuleSet, dialect: Dialect) -> None:
+    for column in rule_set.used:
+        name, odd = quoted(column.name), column.spelling.unclean
+        if column.kind == "date" and odd and not dialect.always_untyped:
+            note(
+                f"{name} had time zones ({quoted(odd[0])}), and rules count the day as written. A"
+                " database that stores it as a timestamp forgets the zone, and may give another"
+                " day. Store it as a date, or as text with --untyped."
+            )
+        merged = [text for text in odd if text.lower() in BOOLEAN_WORDS]
+        if merged and dialect.guesses_booleans:
+            note(
+                f"{name} has the different values {some(merged)}, which DuckDB's read_csv turns"
+                " into one boolean. Load the column as VARCHAR."
+            )
+
+
 def sql(rule_set: RuleSet, options: EmitOptions) -> str:
     dialect = find_dialect(options.dialect)
     untyped = options.untyped or dialect.always_untyped
     if not options.select and (options.view or options.as_name):
         raise RulegenError("--view and --as need the table to read. Add --select TABLE.")
     names = stored_names(rule_set, options)
+    if dialect.long_doubles and {"true", "false"} & {name.lower() for name in names.values()}:
+        dialect = replace(dialect, booleans=("(1 = 0)", "(1 = 1)"))  # SQLite would mean the column
+    _say_what_sql_cannot_know(rule_set, dialect)
     used = [names[column.name] for column in rule_set.used]
     _check_distinct(dialect, used, list(names.values()), "Tell them apart with --rename.")
     fields = {
@@ -69,7 +91,7 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
 
     program = steps(rule_set, options.layout)
     # NULLIF in the guards is a CASE too.
-    guards = max((field.value.count("NULLIF(") for field in fields.values()), default=0)
+    guards = max((len(re.findall("NULLIF|CASE", f.value)) for f in fields.values()), default=0)
     if max(step.depth for step in program) + 1 + guards > dialect.deepest:
         if options.layout:
             raise dialect.refuse(f"over {dialect.deepest} levels of CASE", "Use --layout flat.")

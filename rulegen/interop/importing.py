@@ -112,7 +112,8 @@ def _with_labels(data: Any, names: list[str], name: str, target: Any) -> Raw:
             f"The target needs a label for each of the {len(raw):,} rows, and a name that no input"
             " has."
         )
-    return replace(raw, cells=raw.cells | frames.of_columns("", {name: np.asarray(target)}).cells)
+    cells = raw.cells | frames.of_columns("", {name: np.asarray(target)}).cells
+    return replace(raw, cells=cells, originals=list(cells.items()))
 
 
 def _column(name: str, inputs: list[Derived], used: list[Derived], raw: Raw | None) -> Column:

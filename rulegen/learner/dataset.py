@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from rulegen.data.hints import holds_times
 from rulegen.data.table import Feature, Table
 from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.memory import MemoryHistograms
@@ -22,6 +23,7 @@ class Profile:
     distinct: int  # values
     present: int  # rows with a value
     span: float | None  # from the lowest value to the highest, where all are whole numbers
+    times_of_day: bool = False
 
 
 class Dataset(Protocol):
@@ -76,4 +78,4 @@ def profile(feature: Feature) -> Profile:
     if numbers and np.abs(values).max() < 1e15 and not (values % 1).any():
         span = float(values[-1] - values[0])
     present = int(np.count_nonzero(feature.codes < len(values)))
-    return Profile(feature.column, len(values), present, span)
+    return Profile(feature.column, len(values), present, span, holds_times(feature))

@@ -41,7 +41,7 @@ class NodeGains:
 
 
 def node_gains(table: Table, options: LearnOptions, every_node: bool) -> Iterator[NodeGains]:
-    source = MemoryHistograms(table)
+    source, options = MemoryHistograms(table), options.for_table(len(table))
     for node in preorder(
         grow_id3(source, options if every_node else replace(options, max_depth=0))
     ):

@@ -26,6 +26,7 @@ def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
     algorithm = find_algorithm(options.algorithm)
     source = dataset.source(algorithm.binned)
     objective = source.objective
+    options = options.for_table(int(objective.rows(objective.whole)))
     if algorithm.screens:
         point_out_leak(source)
     root = algorithm.grow(source, options)

@@ -34,7 +34,8 @@ def id_like(profile: Profile) -> str | None:
     if profile.distinct <= FEW:
         return None
     if profile.column.kind == "nominal" and 2 * profile.distinct > profile.present:
-        return f"like an ID ({profile.distinct:,} values in {profile.present:,} rows)"
+        what = "times of day" if profile.times_of_day else "an ID"
+        return f"like {what} ({profile.distinct:,} values in {profile.present:,} rows)"
     if profile.span is not None and profile.distinct == profile.present:
         # Measurements that never repeat do not fill their range so well.
         if profile.span < 1.25 * profile.distinct:

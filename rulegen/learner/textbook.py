@@ -97,7 +97,7 @@ def prune_c45(
     root: GrowingNode, source: HistogramSource, dataset: Dataset, options: LearnOptions
 ) -> None:
     prune(root, source.objective.loss)  # subtrees that get no more rows right than a leaf
-    prune_and_raise(root, source)
+    prune_and_raise(root, source, options.min_leaf or 1)
     _cap(root, source.objective.pessimistic_loss, options.max_rules)
 
 

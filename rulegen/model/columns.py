@@ -29,11 +29,12 @@ NO_VALUE = (*BLANKS, *NOT_AVAILABLE, *SPREADSHEET_ERRORS)
 BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 # Nominal here, but some loaders turn a column of these into booleans.
 BOOLEAN_WORDS = {"yes": True, "y": True, "t": True, "no": False, "n": False, "f": False}
+INFINITY = re.compile("[+−-]?(?i:inf(inity)?)")
 EXPECTED = {"numeric": "a number", "boolean": "true or false", "date": "a date", "nominal": "text"}
 # Comma, point, apostrophes (Switzerland), and plain, no-break, narrow and thin spaces.
 THOUSANDS = ",.'’ \u00a0\u202f\u2009"
 SYMBOLS = "%$€£¥￥₹₩₽₺₪₫฿¢"
-TIME_OF_DAY = re.compile(r"(T|,? +)\d\d?:\d\d.*")
+TIME_OF_DAY = re.compile(r"(T|:|,? +)\d\d?:\d\d.*")
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
@@ -69,7 +70,8 @@ class Spelling:
     thousands: str = ""  # each character may stand between groups of three digits
     symbols: str = ""  # currency and percent signs, which are dropped
     date_format: str = ""  # read besides ISO 8601
-    unclean: tuple[str, ...] = ()  # cells that SQL's TRIM does not make clean
+    unclean: tuple[str, ...] = ()  # cells that a database does not read as rulegen does
+    keeps_returns: bool = False  # a value holds a carriage return, so line ends must be exact
 
     @cached_property
     def number_noise(self) -> str:
@@ -86,6 +88,11 @@ class Spelling:
         """Markers such as -999, which are missing however they are typed."""
         numbers = (float(text) for text in self.missing if NUMBER.fullmatch(text))
         return tuple(number for number in numbers if math.isfinite(number))
+
+    def tidy(self, text: str) -> str:
+        """Nominal text as rules compare it. A line break is the same however a file wrote it."""
+        text = clean(text)
+        return text if self.keeps_returns else re.sub(r"\r\n?", "\n", text)
 
     def number(self, text: str) -> float:
         if self.number_noise:
@@ -122,7 +129,7 @@ class Column:
             if self.kind == "nominal":
                 # A boolean has lost its spelling (yes? t?), so it would match nothing.
                 if isinstance(cell, str) or text not in ("True", "False"):
-                    return text
+                    return spelling.tidy(text) if "\r" in text else text
             elif text.upper() in NO_VALUE:
                 return None
             elif self.kind == "boolean":
@@ -145,9 +152,9 @@ def loosely(name: str) -> str:
 def date_format_problem(pattern: str) -> str | None:
     """Every target must be able to read the format, so only these directives are allowed."""
     parts = sorted(re.findall("%.?", re.sub("%[bB]", "%m", pattern.replace("%y", "%Y"))))
-    if parts != ["%Y", "%d", "%m"]:
+    if parts not in (["%Y", "%d", "%m"], ["%Y", "%m"]):
         return (
-            f"{quoted(pattern)} is no date format. It needs a day (%d), a month (%m, %b or %B) "
-            "and a year (%Y or %y), and nothing for the time, as in %d/%m/%Y."
+            f"{quoted(pattern)} is no date format. It needs a month (%m, %b or %B), a year (%Y or "
+            "%y), any day (%d), and nothing for the time, as in %d/%m/%Y."
         )
     return None

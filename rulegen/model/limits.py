@@ -6,5 +6,6 @@ CELL_CHARACTERS = 1_000_000
 # Compressed text is unpacked in memory, so a small file must not be able to fill it.
 UNPACKED_BYTES = 2**30
 WORKBOOK_CELLS = 50_000_000
+EMPTY_WORKBOOK_CELLS = 5_000_000  # and 10 more for each filled one
 RULE_FILE_BYTES = 64 * 2**20
 RULE_FILE_NESTING = 20

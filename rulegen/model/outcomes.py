@@ -12,7 +12,7 @@ from operator import add, sub
 from typing import Any, ClassVar, Self
 
 from rulegen.errors import RulegenError, quoted, suggest
-from rulegen.model.columns import Label, as_text, show
+from rulegen.model.columns import NUMBER, Label, as_text, show
 from rulegen.model.words import percent, word
 
 # By their names in the rule file. A share is None where there were no rows.
@@ -199,9 +199,11 @@ class Rate(Classes):
 
     def position(self, value: Label) -> int | None:
         rest = f"not {show(self.positive)}"
-        if rest in self.classes:
-            return super().position(self.positive if show(value) == self.positive else rest)
-        return super().position(value)
+        if rest not in self.classes:
+            return super().position(value)
+        is_number = type(value) in (int, float)
+        hit = _same_number(value, self.positive) if is_number else show(value) == self.positive
+        return super().position(self.positive if hit else rest)
 
     def rate(self, evidence: Evidence) -> float:
         return self.count(self.positive, evidence) / max(evidence.rows, 1)
@@ -238,11 +240,17 @@ class Rate(Classes):
         return [text if self.cutoff is None else f"{text} The cutoff is {percent(self.cutoff)}."]
 
 
+def _same_number(first: Label, second: Label) -> bool:
+    texts = show(first), show(second)
+    return all(map(NUMBER.fullmatch, texts)) and float(texts[0]) == float(texts[1])
+
+
 def find_class(wanted: Label, classes: Sequence[Label], flag: str) -> Label:
     """The class that a user means, typed or as text, in any letter case that is clear."""
     text = as_text(wanted)
     exact = [label for label in classes if as_text(label) == text]
     alike = [label for label in classes if as_text(label).casefold() == text.casefold()]
-    if len(found := exact or alike) == 1:
+    equal = [label for label in classes if _same_number(label, text)]
+    if len(found := exact or alike or equal) == 1:
         return found[0]
     raise RulegenError(f"{flag}: no class is {quoted(wanted)}. {suggest(text, map(show, classes))}")

@@ -22,6 +22,7 @@ class Provenance:
     options: Mapping[str, Any] = field(default_factory=dict)
     target_by_default: bool = False
     recounted: bool = False  # the evidence may be of other rows than those it was learned from
+    edited: bool = False  # by hand, since the file was saved
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Where in a gap between two values a threshold goes."""
 
+import sys
 from datetime import date
 from decimal import ROUND_FLOOR, Context, Decimal, localcontext
 from typing import Any
@@ -13,6 +14,11 @@ def threshold(low: Any, high: Any) -> Any:
     if isinstance(low, str):
         first, last = date.fromisoformat(low), date.fromisoformat(high)
         return (first + (last - first) // 2).isoformat()
+    # Infinity is read as the largest double. Halfway to it is no place for a cut.
+    if high == sys.float_info.max:
+        return float(low)
+    if low == -sys.float_info.max:
+        low = max(low, float(high) - max(abs(float(high)), 1))
     with localcontext(EXACT):
         return _shortest_in_middle_half(float(low), float(high))
 

@@ -29,8 +29,9 @@ def word(value: Label) -> str:
     return '"' + text.replace('"', '""') + '"' if MISLEADING.search(text) else text
 
 
-def phrase(test: Condition) -> str:
-    name = word(test.column)
+def phrase(test: Condition, space: str = " ") -> str:
+    """`space` stands for the spaces inside the name and the values."""
+    name, *values = (word(text).replace(" ", space) for text in (test.column, *test.values))
     if test.above is not None and test.up_to is not None:
         text = f"{show(test.above)} < {name} ≤ {show(test.up_to)}"
     elif test.above is not None:
@@ -38,9 +39,9 @@ def phrase(test: Condition) -> str:
     elif test.up_to is not None:
         text = f"{name} ≤ {show(test.up_to)}"
     elif len(test.values) == 1:
-        text = f"{name} {'=' if test.only else '≠'} {word(test.values[0])}"
+        text = f"{name} {'=' if test.only else '≠'} {values[0]}"
     elif test.values:
-        text = f"{name} {'in' if test.only else 'not in'} ({', '.join(map(word, test.values))})"
+        text = f"{name} {'in' if test.only else 'not in'} ({', '.join(values)})"
     elif test.only:
         return f"{name} is {'missing' if test.missing else 'nothing'}"
     else:
@@ -48,9 +49,9 @@ def phrase(test: Condition) -> str:
     return f"{text} or missing" if test.missing else text
 
 
-def phrases(when: Sequence[Condition]) -> list[str]:
+def phrases(when: Sequence[Condition], space: str = " ") -> list[str]:
     """Each condition, bracketed where its "or" would be unclear beside an "and"."""
-    found = [phrase(test) for test in when]
+    found = [phrase(test, space) for test in when]
     return [f"({p})" if len(found) > 1 and p.endswith(" or missing") else p for p in found]
 
 

@@ -1,11 +1,12 @@
 """Columns of text that line up in a terminal, whatever their script."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from rich.cells import cell_len, chop_cells
 
 NARROWEST = 24
+GLUE = "\u00a0"  # a space that is not broken at. Users' own are shown as escapes.
 
 
 def wrap(text: str, width: int, indent: str = "") -> list[str]:
@@ -13,7 +14,7 @@ def wrap(text: str, width: int, indent: str = "") -> list[str]:
     lines: list[str] = []
     for paragraph in text.split("\n"):
         line = ""
-        for word in re.findall(r" *(?:or missing\)?|[^ ]+)", paragraph):
+        for word in _words(paragraph, width - len(indent)):
             if line and cell_len(line + word) > width:
                 lines.append(line)
                 line, word = "", indent + word.lstrip(" ")
@@ -22,7 +23,15 @@ def wrap(text: str, width: int, indent: str = "") -> list[str]:
             )
             lines += full
         lines.append(line)
-    return lines
+    return [line.replace(GLUE, " ") for line in lines]
+
+
+def _words(text: str, width: int) -> Iterator[str]:
+    for word in re.findall(r" *(?:or missing\)?|[^ ]+)", text):
+        if cell_len(word.lstrip(" ")) <= width:
+            yield word
+        else:
+            yield from re.findall(" *[^ ]+", word.replace(GLUE, " "))
 
 
 def table(

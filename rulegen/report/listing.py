@@ -94,7 +94,7 @@ def _sorted(entries: list[Entry], rule_set: RuleSet, given: str | None) -> list[
     if sort not in SORTS:
         raise RulegenError(f"--sort: {quoted(sort)} is unknown. {suggest(sort, SORTS)}")
     if given not in (None, "order") and rule_set.whole is None:
-        raise RulegenError("--sort needs figures, but the rules were edited. Add --data DATA.")
+        raise RulegenError("--sort needs figures, but these rules have none. Add --data DATA.")
     figure = rule_set.outcome.HEADLINE if sort == "accuracy" else sort
     return sorted(entries, key=lambda entry: -(entry.figures.get(figure) or 0))
 
@@ -114,7 +114,7 @@ def _accumulate(entries: Sequence[Entry]) -> None:
 
 def _legend(rule_set: RuleSet, entries: Sequence[Entry]) -> list[str]:
     if rule_set.whole is None:
-        return ["The rules were edited. Recount them with: rulegen compile RULES --data DATA"]
+        return ["The figures are unknown. Recount them with: rulegen compile RULES --data DATA"]
     rows = f"Figures are on the {captions.counted_on(rule_set)} rows; new rows usually score lower."
     lines = [rows, rule_set.outcome.terms()]
     if any(entry.weak for entry in entries):

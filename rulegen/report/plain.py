@@ -20,7 +20,10 @@ BOLD, DIM, YELLOW = 1, 2, 33
 
 def _conditions(rule: Rule) -> str:
     return "\n".join(
-        ["\nand ".join(words.phrases(rule.when)) or "otherwise", *captions.remarks(rule)]
+        [
+            "\nand ".join(words.phrases(rule.when, layout.GLUE)) or "otherwise",
+            *captions.remarks(rule),
+        ]
     )
 
 

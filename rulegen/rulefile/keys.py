@@ -1,7 +1,7 @@
-"""The keys of format version 1. Users' files and templates rely on each."""
+"""The keys of the rule file. Users' files and templates rely on each."""
 
 FORMAT = "rulegen"
-VERSION = 1
+NEWEST = 2
 
 FILE = (
     *("$schema", "format", "version", "target", "target_by_default", "classes", "ordered"),

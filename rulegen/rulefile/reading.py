@@ -38,20 +38,27 @@ def parse(data: bytes, name: str) -> RuleSet:
     if len(columns) < len(top.value["columns"]):
         top.get("columns").fail("a name stands twice. Remove one.")
     body = _rules(top, columns, outcome)
+    for test in (test for rule in body.rules + body.fallbacks for test in rule.when):
+        if any("\r" in str(value) for value in test.values):
+            columns[test.column] = columns[test.column].spelt(keeps_returns=True)
     saved = RuleSet(outcome, tuple(columns.values()), body, _provenance(top))
     ordered = top.get("ordered", False).of(bool)
     if top.get("fingerprint", "").value != saved.fingerprint or saved.whole is None:
-        return saved.without_evidence()
+        had_counts = any("counts" in rule for rule in top.value["rules"])
+        edited = had_counts or top.get("fingerprint", "").value != saved.fingerprint
+        return replace(
+            saved, provenance=replace(saved.provenance, edited=edited)
+        ).without_evidence()
     return saved if ordered else _as_tree(top.get("tree", []), saved, outcome)
 
 
 def _check_version(top: Item) -> None:
     if not isinstance(top.value, dict) or top.value.get("format") != keys.FORMAT:
         top.fail("not a rulegen rule file. Make one with: rulegen compile DATA -o rules.json")
-    version, newest = top.get("version").of(int), keys.VERSION
-    if version != newest:
+    version, newest = top.get("version").of(int), keys.NEWEST
+    if not 1 <= version <= newest:
         advice = "Upgrade rulegen." if version > newest else "Compile it again from its table."
-        top.fail(f"format version {version}, but this rulegen reads version {newest}. {advice}")
+        top.fail(f"format version {version}, but this rulegen reads up to {newest}. {advice}")
 
 
 def _classes(item: Item) -> tuple[Label, ...]:

@@ -15,7 +15,7 @@ def document(rule_set: RuleSet) -> dict[str, Any]:
     tree, provenance = rule_set.tree, rule_set.provenance
     return {
         "format": keys.FORMAT,
-        "version": keys.VERSION,
+        "version": _version(rule_set),
         "target": rule_set.outcome.target,
         "target_by_default": provenance.target_by_default,
         "classes": list(rule_set.outcome.classes),
@@ -28,6 +28,12 @@ def document(rule_set: RuleSet) -> dict[str, Any]:
         "fallbacks": [_rule(rule, rule_set) for rule in rule_set.fallbacks],
         "tree": [_node(node) for node in tree.nodes] if tree else [],
     }
+
+
+def _version(rule_set: RuleSet) -> int:
+    """1 wherever that can say it all, so that deployed readers keep working."""
+    formats = (column.spelling.date_format for column in rule_set.columns)
+    return 2 if any(pattern and "%d" not in pattern for pattern in formats) else 1
 
 
 def condition(test: Condition) -> dict[str, Any]:

@@ -1,25 +1,57 @@
 """Read the columns that saved rules need from a new table."""
 
+import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
-from rulegen.data import kinds
+from rulegen.data import kinds, sources
 from rulegen.data.cells import Cells
-from rulegen.data.dates import date_column
+from rulegen.data.dates import date_column, unread_dates
 from rulegen.data.numbers import Numbers
-from rulegen.data.raw import Raw
+from rulegen.data.raw import Array, Raw, matching
 from rulegen.data.table import CORRECT_IT, Feature, Targets, across_cores, encode
-from rulegen.data.training import labelled, look, targets_of
-from rulegen.errors import RulegenError, note, quoted, some
+from rulegen.data.training import (
+    labelled,
+    look,
+    markers_by_column,
+    markers_of,
+    target_feature,
+    targets_of,
+)
+from rulegen.errors import RulegenError, note, quietly, quoted, some
 from rulegen.model import limits
 from rulegen.model.columns import Column, Kind, Label, Spelling
-from rulegen.model.outcomes import Classes
+from rulegen.model.outcomes import Classes, Rate
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
 
 
+def read_for(rule_set: RuleSet, source: Any, reading: ReadOptions) -> Raw:
+    """A file for rules that were learned without a header has none either, unless it shows one."""
+    names = [rule_set.outcome.target, *rule_set.column]
+    unnamed = all(re.fullmatch(r"column\d+", name) for name in names)
+    if (
+        unnamed
+        and isinstance(source, str | os.PathLike)
+        and not (reading.no_header or reading.header)
+    ):
+        source = sources.open_file(source)
+        with quietly(), suppress(RulegenError):
+            raw = sources.read(source, replace(reading, no_header=True))
+            headed = any(str(cells[0]).strip() in names for cells in raw.cells.values())
+            reading = replace(reading, no_header=not (raw.typed or raw.declared or headed))
+        if reading.no_header:
+            note(
+                f"{source.name}: read without a header, as the table that the rules came from was."
+            )
+    return sources.read(source, reading)
+
+
 def saved_features(raw: Raw, rule_set: RuleSet, reading: ReadOptions) -> dict[str, Feature]:
-    """The columns that the rules use. Kinds are as saved; this file may spell cells its own way."""
+    """The columns that the rules use, with their saved kinds."""
     used = rule_set.used
     names = [raw.find(column.name) for column in used]
     if len(set(names)) < len(names):
@@ -28,18 +60,16 @@ def saved_features(raw: Raw, rule_set: RuleSet, reading: ReadOptions) -> dict[st
     looks = across_cores(
         lambda j: look(raw, names[j], used[j].spelling.missing), range(len(used)), len(raw)
     )
-    decimal = reading.decimal or kinds.decimal_mark(numbers for _, numbers in looks)
-    spelt = [
-        (cells, _as_spelt(cells, numbers, column, decimal, reading.date_format))
-        for (cells, numbers), column in zip(looks, used)
-    ]
+    shown = kinds.decimal_mark(numbers for _, numbers in looks)
+    spelt = [(own[0], _as_spelt(*own, column, shown, reading)) for own, column in zip(looks, used)]
     found = across_cores(lambda pair: encode(*pair), spelt, len(raw))
     return {feature.column.name: feature for feature in found}
 
 
 def _as_spelt(
-    cells: Cells, numbers: Numbers | None, saved: Column, decimal: str | None, dates: str | None
+    cells: Cells, numbers: Numbers | None, saved: Column, shown: str | None, reading: ReadOptions
 ) -> Column:
+    """The user's spelling; else the saved one, if it reads every cell; else the file's own."""
     if "%" in saved.spelling.symbols and not (numbers and numbers.symbol):
         note(
             f"{cells.raw.name}: {quoted(cells.name)} has no % signs, unlike in training, where 5% "
@@ -47,27 +77,87 @@ def _as_spelt(
         )
     if numbers is None or not len(cells.texts):
         return saved
-    plain = Column(saved.name, saved.kind, Spelling(saved.spelling.missing))
     if saved.kind == "date":
-        return date_column(cells, plain, dates or saved.spelling.date_format, sure=True) or saved
-    # A sign that training did not have changes the unit: 5% is not 5.
-    if saved.kind == "numeric" and numbers.fits.all() and numbers.symbol in saved.spelling.symbols:
-        known = (
-            saved.spelling.decimal
-            if saved.spelling.thousands or saved.spelling.decimal == ","
-            else None
-        )
-        return numbers.column(plain, decimal or known)
+        return _dates_as_spelt(cells, saved, reading.date_format)
+    if saved.kind == "numeric":
+        return _numbers_as_spelt(numbers, saved, shown, reading.decimal)
     return saved
 
 
-def target_column(rule_set: RuleSet) -> Column:
-    first = rule_set.outcome.classes[0]
+def _unspelt(saved: Column) -> Column:
+    return Column(saved.name, saved.kind, Spelling(saved.spelling.missing))
+
+
+def _dates_as_spelt(cells: Cells, saved: Column, given: str | None) -> Column:
+    unread = unread_dates(cells, saved)
+    if not given and not unread.any():
+        return saved
+    own = (
+        date_column(cells, _unspelt(saved), given or saved.spelling.date_format, sure=True) or saved
+    )
+    pattern = own.spelling.date_format
+    if unread.any() and own is not saved and pattern != given:
+        _announce(cells, unread, f"as {pattern}", f"--date-format {quoted(pattern)}")
+    return own
+
+
+def _numbers_as_spelt(
+    numbers: Numbers, saved: Column, shown: str | None, given: str | None
+) -> Column:
+    """`shown` is the decimal mark that the file's columns prove it to use."""
+    cells, spelling = numbers.cells, saved.spelling
+    unread = numbers.unread_by(spelling)
+    if given in (None, spelling.decimal) and not unread.any():
+        if (
+            not given
+            and shown not in (None, spelling.decimal)
+            and (marked := cells.matches("[.,]")).any()
+        ):
+            where, text = cells.example(marked)
+            note(
+                f"{where}: {quoted(text)} is read as in training, though other columns have the"
+                f" decimal mark {quoted(shown)}. If this one has too, add --decimal {shown}"
+            )
+        return saved
+    # A sign that training did not have changes the unit: 5% is not 5.
+    if not numbers.fits.all() or numbers.symbol not in spelling.symbols:
+        return saved
+    known = spelling.decimal if spelling.thousands or spelling.decimal == "," else None
+    own = numbers.column(_unspelt(saved), given or shown or known)
+    mark = own.spelling.decimal
+    if mark != given and unread.any():
+        _announce(cells, unread, f"with the decimal mark {quoted(mark)}", f"--decimal {mark}")
+    return own
+
+
+def _announce(cells: Cells, unread: Array, how: str, flag: str) -> None:
+    where, text = cells.example(unread)
+    note(
+        f"{where}: {quoted(text)} is not spelt as in training, so all of {quoted(cells.name)} is"
+        f" read {how}. Generated code would not do so. Confirm it with {flag}"
+    )
+
+
+def target_of(raw: Raw, rule_set: RuleSet, name: str) -> Feature:
+    """The column `name`, read as the target was in training."""
+    outcome, options = rule_set.outcome, rule_set.provenance.options
+    given = markers_by_column(options.get("missing", ()), [outcome.target, *rule_set.column])
+    markers, first = markers_of(outcome.target, given), outcome.classes[0]
+    if isinstance(outcome, Rate) and f"not {outcome.positive}" in outcome.classes:
+        # Its two classes are text whatever the target was, so that is told from the cells again.
+        is_text = any(matching(own, [outcome.target]) for own in options.get("nominal", ()))
+        return target_feature(raw, name, markers, "nominal" if is_text else None)
     kind: Kind = (
         "nominal" if isinstance(first, str) else "boolean" if isinstance(first, bool) else "numeric"
     )
-    markers = tuple(rule_set.provenance.options.get("missing", ()))
-    return Column(rule_set.outcome.target, kind, Spelling(markers))
+    spelling = Spelling(markers, keeps_returns=any("\r" in str(c) for c in outcome.classes))
+    try:
+        return encode(Cells.of(raw, name, markers), Column(name, kind, spelling))
+    except RulegenError as error:
+        problem = str(error).removesuffix(CORRECT_IT)
+        raise RulegenError(
+            f"{problem}The rules answer {some(outcome.classes)}; spell the classes so."
+        ) from None
 
 
 def outcome_with(rule_set: RuleSet, values: Sequence[Label], source: str) -> Classes:
@@ -84,14 +174,7 @@ def outcome_with(rule_set: RuleSet, values: Sequence[Label], source: str) -> Cla
 
 def saved_targets(raw: Raw, rule_set: RuleSet, name: str) -> tuple[Raw, Targets]:
     """The rows that have a value in the column `name`, and those values."""
-    column = replace(target_column(rule_set), name=name)
-    try:
-        target = encode(Cells.of(raw, name, column.spelling.missing), column)
-    except RulegenError as error:
-        problem = str(error).removesuffix(CORRECT_IT)
-        raise RulegenError(
-            f"{problem}The rules answer {some(rule_set.outcome.classes)}; spell the classes so."
-        ) from None
+    target = target_of(raw, rule_set, name)
     known = labelled(raw, target)
     outcome = outcome_with(rule_set, target.values.tolist(), raw.name)
     return raw if known.all() else raw.keep(known), targets_of(outcome, target, known)

@@ -11,7 +11,7 @@ from pathlib import Path
 from rulegen.errors import RulegenError, quoted, suggest
 from rulegen.model.columns import NO_VALUE, Label, show
 
-TIME = "'(T|,? +)[0-9]+:.*'"
+TIME = "'(T|:|,? +)[0-9][0-9]?:.*'"
 
 
 def _standard(text: str) -> str:
@@ -46,14 +46,20 @@ def _keywords() -> frozenset[str]:
 
 @dataclass(frozen=True)
 class Dialect:
-    """In the patterns, {c} is the column and {t} its trimmed text."""
+    """In the patterns, {c} is the column, {t} its trimmed text, and {n} that as a plain number.
+
+    A stored number is cast itself, as its text may have fewer digits. So a single-precision
+    value counts as the double that it equals, here as everywhere.
+    """
 
     name: str = "portable"
     quotes: str = '""'
     plain_name: str = "[A-Za-z][A-Za-z0-9_]*"
     bad_name: str = r"\A\Z"
+    bad_table_name: str = ""  # where it differs; a quoted name may then hold a whole path
     name_limit: tuple[int, str] = (10**6, "characters")
     fold: Callable[[str], object] = lambda name: name.encode().lower()
+    upper_case: bool = False  # it stores a name that has no quotes in upper case
     string: Callable[[str], str] = _standard
     exact: str = "{}"  # text that compares byte for byte
     exact_string: str = "{}"
@@ -61,6 +67,7 @@ class Dialect:
     double: str = "DOUBLE"
     long_doubles: bool = False  # parses numbers through 80-bit floats, as SQLite did until 3.43
     whole_suffix: str = ""
+    narrows_literals: bool = False  # to single precision, beside a column of that type
     day: str = "CAST({c} AS DATE)"
     day_literal: str = "DATE '{}'"
     deepest: int = 100
@@ -71,32 +78,44 @@ class Dialect:
     to_number: str = ""
     to_day: str = "TRY_CAST(LEFT({t}, 10) AS DATE)"
     parse_day: str = ""  # with {f}, a format written in `directives`
+    parse_month: str = ""  # where `parse_day` does not take a month for its first day
     directives: Mapping[str, str] = field(default_factory=dict)
 
     def refuse(self, what: str, advice: str) -> RulegenError:
         return RulegenError(f"The {self.name} dialect cannot express {what}. {advice}")
 
     def identifier(self, name: str) -> str:
+        if self.upper_case and re.fullmatch('"[^"]+"', name):  # no other way names a lower-case one
+            return self._quoted(name[1:-1], self.bad_name)
+        return self._name(name, self.bad_name)
+
+    def _name(self, name: str, bad: str) -> str:
+        if not re.fullmatch(self.plain_name, name):
+            return self._quoted(name, bad)
+        in_quotes = self._quoted(name.upper() if self.upper_case else name, bad)
+        return in_quotes if name.lower() in _keywords() else name
+
+    def _quoted(self, name: str, bad: str) -> str:
         limit, unit = self.name_limit
         if len(name.encode() if unit == "bytes" else name) > limit:
             raise self.refuse(
                 f"the name {quoted(name)}: it is over {limit} {unit}", "Use --rename."
             )
-        if found := re.search(rf"\x00|\A\Z|{self.bad_name}", name):
+        if found := re.search(rf"\x00|\A\Z|{bad}", name):
             raise self.refuse(f"{found[0]!r} in the name {quoted(name)}", "Use --rename.")
-        if re.fullmatch(self.plain_name, name) and name.lower() not in _keywords():
-            return name
         opening, closing = self.quotes[0], self.quotes[1]
         return opening + name.replace(closing, closing * 2) + closing
 
     def table(self, name: str) -> str:
-        """Dots part schema from table, except inside quotes, backticks or brackets."""
+        """Dots part schema from table. A part in quotes, backticks or brackets stays quoted."""
         part = r'"(?:[^"]|"")+"|`[^`]+`|\[[^\]]+\]|[^."`\[][^.]*'
         if not re.fullmatch(rf"(?:{part})(?:\.(?:{part}))*", name):
             raise RulegenError(f"{quoted(name)} is no table name. Write TABLE or SCHEMA.TABLE.")
-        parts = re.findall(part, name)
-        bare = (p[1:-1].replace('""', '"') if p[0] in '"`[' else p for p in parts)
-        return ".".join(map(self.identifier, bare))
+        bad = self.bad_table_name or self.bad_name
+        return ".".join(
+            self._quoted(p[1:-1].replace('""', '"'), bad) if p[0] in '"`[' else self._name(p, bad)
+            for p in re.findall(part, name)
+        )
 
     def literal(self, value: Label) -> str:
         if isinstance(value, bool):
@@ -120,8 +139,14 @@ class Dialect:
             return f"{value:.16e}"
         if "e" in text:
             return text
+        if self.narrows_literals and not _is_single(value):
+            return text + "e0"
         # A long decimal literal becomes a double by a division that can be one bit off.
         return text + ("e0" if digits > 15 else "" if "." in text else self.whole_suffix)
+
+
+def _is_single(value: float) -> bool:
+    return (math.frexp(value)[0] * 2**24).is_integer()
 
 
 def _survives_two_roundings(text: str, value: float) -> bool:
@@ -130,7 +155,8 @@ def _survives_two_roundings(text: str, value: float) -> bool:
     return exact_scale and float(round(Fraction(text) / unit) * unit) == value
 
 
-_HAS_VALUE = f"UPPER({{t}}) NOT IN ({', '.join(map(_standard, NO_VALUE))})"
+_NO_VALUE = f"({', '.join(map(_standard, NO_VALUE))})"
+_NUMBER = "'^[-+]?[.0-9]+([eE][-+]?[0-9]+)?$'"
 _NAMED = (
     Dialect(
         plain_name="[a-z][a-z0-9_]*",
@@ -141,8 +167,12 @@ _NAMED = (
         day_literal="'{}'",
         guesses_booleans=True,
         text="CAST({c} AS TEXT)",
-        to_number=f"CASE WHEN {_HAS_VALUE} THEN CAST({{t}} AS DOUBLE PRECISION) END",
-        to_day=f"CASE WHEN {_HAS_VALUE} THEN DATE(SUBSTR({{t}}, 1, 10)) END",
+        narrows_literals=True,
+        to_number=(
+            f"CASE WHEN UPPER({{n}}) IN {_NO_VALUE} THEN NULL WHEN {{n}} = {{t}} THEN CAST({{c}} AS"
+            " DOUBLE PRECISION) ELSE CAST({n} AS DOUBLE PRECISION) END"
+        ),
+        to_day=f"CASE WHEN UPPER({{t}}) NOT IN {_NO_VALUE} THEN DATE(SUBSTR({{t}}, 1, 10)) END",
     ),
     Dialect(
         "sqlite",
@@ -152,13 +182,17 @@ _NAMED = (
         day_literal="'{}'",
         always_untyped=True,
         text="{c}",
-        to_number="CASE WHEN {c} = CAST({c} AS NUMERIC) THEN CAST({c} AS REAL) END",
+        to_number=(
+            "CASE WHEN {c} = CAST({c} AS NUMERIC) THEN CAST({c} AS REAL)"
+            " WHEN {t} GLOB '−*[0-9]' THEN -SUBSTR({t}, 2) END"
+        ),
         to_day="DATE(SUBSTR({t}, 1, 10))",
     ),
     Dialect(
         "duckdb",
         guesses_booleans=True,
-        to_number="NULLIF(TRY_CAST({t} AS DOUBLE), 'NaN')",  # a bare cast can fail inside read_csv
+        narrows_literals=True,
+        to_number="NULLIF(COALESCE(TRY_CAST({c} AS DOUBLE), TRY_CAST({n} AS DOUBLE)), 'NaN')",
         parse_day=f"CAST(TRY_STRPTIME(REGEXP_REPLACE({{t}}, {TIME}, ''), {{f}}) AS DATE)",
         directives={directive: f"%{directive}" for directive in "dmbBYy"},
     ),
@@ -170,7 +204,10 @@ _NAMED = (
         string=_postgres,
         double="double precision",
         text="CAST({c} AS text)",
-        to_number="CASE WHEN {t} ~ '^([-+.0-9]|Inf)' THEN CAST({t} AS double precision) END",
+        to_number=(
+            "CASE WHEN {n} !~* '^([-+.0-9]|inf)' THEN NULL WHEN PG_TYPEOF({c}) = REGTYPE 'real'"
+            " THEN CAST({n} AS real) ELSE CAST({n} AS double precision) END"
+        ),
         to_day="CASE WHEN {t} ~ '^[0-9]{{4}}-..-..' THEN CAST(LEFT({t}, 10) AS date) END",
         parse_day=(
             f"CASE WHEN {{t}} ~ '^[^#]*[0-9]' THEN TO_DATE(REGEXP_REPLACE({{t}}, {TIME}, ''),"
@@ -186,10 +223,12 @@ _NAMED = (
         fold=str.lower,
         string=_mysql,
         exact="CAST(CONVERT({} USING utf8mb4) AS BINARY)",
-        text="{c}",
+        text="CONVERT({c} USING utf8mb4)",
         to_number=(
-            "CASE WHEN {t} REGEXP '^[-+]?[.0-9]+([eE][-+]?[0-9]+)?$' THEN CAST({t} AS DOUBLE) END"
+            f"CASE WHEN {{t}} REGEXP {_NUMBER} THEN CAST({{c}} AS DOUBLE)"
+            f" WHEN {{n}} REGEXP {_NUMBER} THEN CAST({{n}} AS DOUBLE) END"
         ),
+        parse_month="STR_TO_DATE(CONCAT('1 ', NULLIF({t}, '')), CONCAT('%d ', {f}))",
         to_day="CASE WHEN {t} REGEXP '^[0-9]{{4}}-..-..' THEN CAST(LEFT({t}, 10) AS DATE) END",
         parse_day=(
             f"CASE WHEN {{t}} REGEXP '^[^#]*[0-9]' THEN STR_TO_DATE(REGEXP_REPLACE({{t}}, {TIME},"
@@ -205,7 +244,7 @@ _NAMED = (
         string=lambda text: _backslashed(text).replace("${", "\\u0024{"),
         whole_suffix="e0",  # without ANSI mode, '2.7' <= 2 is true
         text="CAST({c} AS STRING)",
-        to_number="NANVL(TRY_CAST({c} AS DOUBLE), NULL)",
+        to_number="NANVL(COALESCE(TRY_CAST({c} AS DOUBLE), TRY_CAST({n} AS DOUBLE)), NULL)",
         parse_day=f"CAST(TRY_TO_TIMESTAMP(REGEXP_REPLACE({{t}}, {TIME}, ''), {{f}}) AS DATE)",
         directives={"d": "d", "m": "M", "b": "MMM", "B": "MMMM", "Y": "yyyy"},
     ),
@@ -224,27 +263,34 @@ _NAMED = (
         deepest=10,
         text="CAST({c} AS nvarchar(max))",
         # An empty string would be cast to 0, or to the first of January 1900.
-        to_number="TRY_CAST(NULLIF({t}, '') AS float)",
-        to_day="TRY_CAST(NULLIF(LEFT({t}, 10), '') AS date)",
+        to_number=(
+            "CASE WHEN {n} <> '' THEN ISNULL(TRY_CAST({c} AS float), TRY_CAST({n} AS float)) END"
+        ),
+        # Style 126 writes a stored datetime in ISO form. The default is "Jan  1 2020".
+        to_day="TRY_CAST(NULLIF(LEFT(TRIM(CONVERT(nvarchar(max), {c}, 126)), 10), '') AS date)",
+        narrows_literals=True,
     ),
     Dialect(
         "bigquery",
         quotes="``",
         bad_name=r'[!"$()*,./;?@\[\\\]^`{}~\r\n]',
+        bad_table_name=r"[`\\\r\n]",
         name_limit=(300, "characters"),
         fold=str.lower,
         string=_backslashed,
         double="FLOAT64",
         text="CAST({c} AS STRING)",
-        to_number="SAFE_CAST(NULLIF(UPPER({t}), 'NAN') AS FLOAT64)",
+        to_number="SAFE_CAST(NULLIF(UPPER({n}), 'NAN') AS FLOAT64)",
         to_day="SAFE_CAST(LEFT({t}, 10) AS DATE)",
     ),
     Dialect(
         "snowflake",
+        plain_name="[A-Za-z_][A-Za-z0-9_$]*",
+        upper_case=True,
         name_limit=(255, "characters"),
         fold=lambda name: name.upper() if name.isascii() and name.isidentifier() else name,
         string=_backslashed,
-        to_number="TRY_TO_DOUBLE(NULLIF(UPPER({t}), 'NAN'))",
+        to_number="TRY_TO_DOUBLE(NULLIF(UPPER({n}), 'NAN'))",
     ),
 )
 DIALECTS = {dialect.name: dialect for dialect in _NAMED}

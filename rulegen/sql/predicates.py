@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rulegen.errors import quoted
-from rulegen.model.columns import BLANKS, BOOLEAN_WORDS, BOOLEANS, NO_VALUE, NUMBER, Column, clean
+from rulegen.model.columns import BLANKS, BOOLEAN_WORDS, BOOLEANS, NO_VALUE, NUMBER, Column
 from rulegen.model.conditions import Condition
 from rulegen.sql.dialects import Dialect
+
+INFINITE = "1.797e308"  # a literal that every engine reads, above any threshold in practice
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,11 @@ class Field:
             texts += self.column.spelling.missing
             if self.untyped:
                 texts += BLANKS
-        texts += [cell for cell in self.column.spelling.unclean if clean(cell) in texts]
+        spelling = self.column.spelling
+        texts += [cell for cell in spelling.unclean if spelling.tidy(cell) in texts]
+        if not spelling.keeps_returns:
+            texts += [t.replace("\n", end) for t in test.values for end in ("\r\n", "\r")]
+        texts = list(dict.fromkeys(texts))
         items = [dialect.exact_string.format(dialect.literal(text)) for text in texts]
         value = dialect.exact.format(self._trimmed if self.untyped else self.name)
         result = self.member(value, items, test.only, test.missing)
@@ -96,38 +102,45 @@ class Field:
     def value(self) -> str:
         """A number or a day, and NULL where it is missing."""
         column, dialect = self.column, self.dialect
-        cell, text = self.name, self._trimmed
         if self.ready:
-            return cell
-        if self.untyped:
-            for marker in column.spelling.missing:
-                as_number = column.kind == "numeric" and NUMBER.fullmatch(marker)
-                if not as_number and marker.upper() not in NO_VALUE:
-                    cell = text = f"NULLIF({text}, {dialect.literal(marker)})"
-        if column.kind == "date":
-            return self._day(text) if self.untyped else dialect.day.format(c=cell)
-        value = self._number(cell, text) if self.untyped else cell
-        for number in column.spelling.missing_numbers:
+            return self.name
+        if not self.untyped:
+            value = dialect.day.format(c=self.name) if column.kind == "date" else self.name
+        else:
+            value = self._day() if column.kind == "date" else self._number()
+            markers = [
+                dialect.literal(marker)
+                for marker in column.spelling.missing
+                if marker.upper() not in NO_VALUE
+                and not (column.kind == "numeric" and NUMBER.fullmatch(marker))
+            ]
+            if markers:
+                value = f"CASE WHEN {self._trimmed} NOT IN ({', '.join(markers)}) THEN {value} END"
+        for number in column.spelling.missing_numbers if column.kind == "numeric" else ():
             value = f"NULLIF({value}, {dialect.number(number)})"
-        return value
-
-    def _number(self, cell: str, text: str) -> str:
-        column, dialect = self.column, self.dialect
-        spaces = " \u00a0\u202f" if column.spelling.symbols else ""
-        changes = dict.fromkeys(column.spelling.thousands + column.spelling.symbols + spaces, "")
-        changes |= {",": "."} if column.spelling.decimal == "," else {}
-        for old, new in changes.items():
-            cell = text = f"REPLACE({text}, {dialect.literal(old)}, '{new}')"
-        if cell != self.name and dialect.always_untyped:  # a stored number must stay as it is
-            cell = f"IIF(TYPEOF({self.name}) = 'text', {cell}, {self.name})"
-        value = dialect.to_number.format(c=cell, t=text)
         return f"({value})" if value.startswith("CASE") else value
 
-    def _day(self, text: str) -> str:
-        dialect, pattern = self.dialect, self.column.spelling.date_format
-        iso = dialect.to_day.format(t=text)
+    def _number(self) -> str:
+        spelling, dialect = self.column.spelling, self.dialect
+        spaces = " \u00a0\u202f" if spelling.symbols else ""
+        changes = dict.fromkeys(spelling.thousands + spelling.symbols + spaces, "")
+        if spelling.decimal == ",":
+            changes[","] = "."
+        changes |= dict.fromkeys(sorted(spelling.unclean, key=len, reverse=True), INFINITE)
+        cell, text, plain = self.name, self._trimmed, self._trimmed
+        for old, new in (changes | {"−": "-"}).items():
+            plain = f"REPLACE({plain}, {dialect.literal(old)}, '{new}')"
+        if changes and dialect.always_untyped:  # a stored number must stay as it is
+            cell = f"IIF(TYPEOF({cell}) = 'text', {plain}, {cell})"
+        elif "." in changes:  # 1.500 would pass for a plain number
+            cell = text = plain
+        return dialect.to_number.format(c=cell, t=text, n=plain)
+
+    def _day(self) -> str:
+        dialect, pattern, text = self.dialect, self.column.spelling.date_format, self._trimmed
+        iso = dialect.to_day.format(c=self.name, t=text)
         if not pattern:
-            return f"({iso})" if iso.startswith("CASE") else iso
+            return iso
         if dialect.always_untyped:
             return f"COALESCE({iso}, {self._day_by_parts(text)})"
         if not set(re.findall("%(.)", pattern)) <= dialect.directives.keys():
@@ -136,12 +149,14 @@ class Field:
                 "Store them as dates and leave out --untyped.",
             )
         spelt = re.sub("%(.)", lambda found: dialect.directives[found[1]], pattern)
-        return f"COALESCE({iso}, {dialect.parse_day.format(t=text, f=dialect.literal(spelt))})"
+        parse = dialect.parse_day if "%d" in pattern else dialect.parse_month or dialect.parse_day
+        return f"COALESCE({iso}, {parse.format(t=text, f=dialect.literal(spelt))})"
 
     def _day_by_parts(self, text: str) -> str:
         """SQLite parses ISO days only, but reads the number at the start of any text."""
-        parts = {}
-        for directive, gap in re.findall("%(.)([^%]*)", self.column.spelling.date_format):
+        pattern = re.findall("%(.)([^%]*)", self.column.spelling.date_format)
+        parts, first_day = {}, f"{text} GLOB '*[1-9]*'"  # of a month: 1, or 0 for a blank
+        for directive, gap in pattern:
             part, own = text, string.digits
             if directive in "bB":
                 months = "'janfebmaraprmayjunjulaugsepoctnovdec'"
@@ -152,12 +167,13 @@ class Field:
             elif directive == "y":
                 part = f"({text} + 31) % 100 + 1969"
             parts[directive.lower().replace("b", "m")] = part
-            if not gap and len(parts) < 3:
-                width = {"Y": 4, "b": 3}.get(directive, 2)
+            # Two numbers with no gap between them are told apart by their widths.
+            if not gap and len(parts) < len(pattern) and not {"b", "B"} & dict(pattern).keys():
+                width = 4 if directive == "Y" else 2
                 parts[directive.lower().replace("b", "m")] = part.replace(
                     text, f"SUBSTR({text}, 1, {width})"
                 )
                 text = f"SUBSTR({text}, {width + 1})"
             else:
                 text = f"LTRIM(LTRIM({text}, '{own}'), {self.dialect.literal(gap)})"
-        return f"DATE(PRINTF('%04d-%02d-%02d', {parts['y']}, {parts['m']}, {parts['d']}))"
+        return f"DATE(PRINTF('%04d-%02d-%02d', {parts['y']}, {parts['m']}, {parts.get('d', first_day)}))"

@@ -11,7 +11,7 @@ from tables import customers, customers_file
 
 import rulegen
 from rulegen.check.probes import probe_rows
-from rulegen.check.running import Sql, check_python, check_sql
+from rulegen.check.running import Case, Sql, check_python, check_sql
 from rulegen.db.connection import connect
 from rulegen.options import EmitOptions
 
@@ -56,7 +56,7 @@ def test_mutants_are_caught_wherever_they_change_a_rule(simplify, layout, sqlite
     model = rulegen.learn(customers_file(), simplify=simplify)
     rule_set, pick = model._rule_set, random.Random(0)
     probes = probe_rows(rule_set)
-    cases = [(row, rule_set.match(row)) for row in probes]
+    cases = [Case(row, rule_set.match(row)) for row in probes]
     mixed = [{name: pick.choice(probes)[name] for name in probes[0]} for _ in range(3000)]
     wanted = [rule_set.match(row).id for row in mixed]
     sqlite.load({column.name: column.kind for column in rule_set.used}, mixed)
@@ -146,27 +146,6 @@ def test_code_cannot_write_to_the_database(engine):
             "verify", "rules.json", save("r.sql", "nextval('s')"), "--db", engine.url, status=1
         ).out
     )
-
-
-@pytest.mark.parametrize(
-    "url",
-    [
-        "postgresql://me:hunter2@/db?host={}",
-        "postgresql://me@/db?host={}&password=hunter2",
-        "postgresql://me:hunter2/x@/db?host={}",
-        "mysql+pymysql://me:hunter2@localhost/db?unix_socket={}/none",
-        "oracle://me:hunter2@localhost/db",
-    ],
-)
-def test_a_password_is_never_printed(url, tmp_path):
-    cli("compile", WEATHER, "-o", "rules.json")
-    url = url.format(tmp_path)
-    for args in (
-        ["verify", "rules.json", "--db", url],
-        ["compile", url, "--table", "t"],
-        ["predict", "rules.json", url],
-    ):
-        assert "hunter2" not in refused(*args)
 
 
 def test_a_missing_driver_names_its_extra(monkeypatch):

@@ -1,15 +1,19 @@
 import csv
+import errno
 import io
 import os
+import re
 import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from helpers import WEATHER, cli, read_rows, refused, save
 
 import rulegen
+from rulegen.cli import terminal
 from rulegen.targets import TARGETS
 
 COMMAND = [sys.executable, "-m", "rulegen"]
@@ -147,3 +151,59 @@ def test_an_id_as_the_target_is_refused_before_its_cells_are_read(monkeypatch):
     monkeypatch.delattr("rulegen.data.training.encode")
     ids = save("ids.csv", "a,y\n" + "".join(f"1,c{n}\n" for n in range(150_000)))
     assert "150,000 classes, over the limit" in refused("compile", ids)
+
+
+def test_several_outputs_come_from_one_learning():
+    done = cli("compile", WEATHER, "-o", "a.sql", "-o", "a.py", "--dialect", "mysql")
+    assert "Wrote a.sql, a.py." in done.err
+    assert "dialect mysql" in Path("a.sql").read_text()
+    assert Path("a.py").read_text() == cli("compile", WEATHER, "--to", "python").out
+    refused("compile", WEATHER, "--max-rules", 1, "-o", "a.sql", "-o", "no/such/a.py")
+    assert "dialect mysql" in Path("a.sql").read_text()
+
+
+def in_a_shell(line):
+    script = f'rulegen() {{ "{sys.executable}" -m rulegen "$@"; }}; {line}'
+    return subprocess.run(["bash", "-c", script], capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("rulegen compile - -o in.csv < in.csv", "would overwrite in.csv"),
+        ("rulegen compile duckdb:// --table in.csv -o in.csv", "would overwrite in.csv"),
+        ("ln -s loop loop; rulegen compile in.csv -o loop", "Cannot write loop"),
+        ("rulegen compile in.csv >&-", "stdout is closed"),
+        ("rulegen compile - <&-", "stdin is closed"),
+    ],
+)
+def test_streams_and_links(line, message):
+    done = in_a_shell(f"cp '{WEATHER}' in.csv; {line}")
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+    assert Path("in.csv").read_bytes() == WEATHER.read_bytes()
+
+
+def test_on_windows_nothing_is_expanded_and_a_closed_pipe_ends_quietly(monkeypatch):
+    given = {}
+    with monkeypatch.context() as patch:
+        patch.setattr("rulegen.cli.commands.app", lambda **how: sys.exit(given.update(how)))
+        cli()
+    assert given["windows_expand_args"] is False
+    closed = mock.Mock(**{"buffer.writelines.side_effect": OSError(errno.EINVAL, "Invalid")})
+    with (
+        mock.patch.multiple(sys, platform="win32", stdout=closed),
+        mock.patch("os.dup2"),
+        pytest.raises(SystemExit, match="141"),
+    ):
+        terminal.show("text")
+
+
+def test_help_is_plain():
+    for command in ([], ["compile"], ["evaluate"]):
+        assert not re.search(r"<bool>|<str>|\{[A-Z]|\[\[", cli(*command, "--help").out)
+
+
+def test_a_terminal_gets_the_summary_once(monkeypatch):
+    monkeypatch.setattr(terminal, "on_screen", lambda: True)
+    done = cli("compile", WEATHER)
+    assert (done.out + done.err).count("5 rules for play") == 1

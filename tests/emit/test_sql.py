@@ -14,6 +14,7 @@ from strategies import NAMES, OPTIONS, tables
 from tables import chain, customers, noise
 
 import rulegen
+from rulegen.sql.dialects import DIALECTS
 
 ALL = ("sqlite", "duckdb", "postgres", "mysql", "spark")
 
@@ -203,7 +204,8 @@ def test_the_dialects_that_we_cannot_run_parse(table, options, untyped):
             model.emit("sql", dialect=ours, select="a.b", untyped=untyped), theirs
         )
         names = {column.name for column in parsed.find_all(sqlglot.exp.Column)}
-        assert names == {"rule_id", "*", *(column.name for column in model._rule_set.used)}
+        wanted = {"rule_id", "*", *(column.name for column in model._rule_set.used)}
+        assert set(map(DIALECTS[ours].fold, names)) == set(map(DIALECTS[ours].fold, wanted))
         assert values <= {
             node.this for node in parsed.find_all(sqlglot.exp.Literal, sqlglot.exp.National)
         }

@@ -122,7 +122,7 @@ def test_imported_rules_equal_predict_on_every_row(sqlite, duckdb):
     check()
 
 
-def test_rules_speak_of_the_original_columns_and_are_recounted():
+def test_rules_speak_of_the_original_columns_and_are_recounted(caplog):
     table = pd.read_csv(PENGUINS).assign(heavy=lambda t: t.body_mass_g > 4500)
     steps = make_column_transformer(
         (OneHotEncoder(), ["island"]),
@@ -134,6 +134,8 @@ def test_rules_speak_of_the_original_columns_and_are_recounted():
     )
     X, y = table.drop(columns="species"), table.species
     assert from_sklearn(pipeline.fit(X, y)).rules[0].rows is None
+    from_sklearn(pipeline).save("rules.json")
+    assert "edited" not in str(load("rules.json")) + caplog.text
     model = from_sklearn(pipeline, table, "species")
     assert from_sklearn(pipeline, X, y).rules == model.rules
     assert sum(rule.correct for rule in model.rules) == (pipeline.predict(X) == y).sum()

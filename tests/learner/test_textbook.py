@@ -93,3 +93,19 @@ def test_cart_keeps_the_tree_that_cross_validates_best(seed):
     assert (
         1 < size == len(leaves_of(pruned_cart(table, best))) < len(leaves_of(pruned_cart(table, 0)))
     )
+
+
+def test_raising_makes_no_rule_under_min_leaf():
+    for seed in range(60):
+        pick = random.Random(seed)
+        rows = [
+            row | {"b": None if pick.random() < 0.02 else row["b"], "c": f"v{row['c'] ** 2 // 9}"}
+            for row in noisy(seed, 150)
+        ]
+        assert min(r.rows for r in rulegen.learn(rows, algorithm="c45", min_leaf=4).rules) >= 4
+
+
+def test_min_leaf_may_be_a_share():
+    assert (
+        rulegen.learn(noisy(0), min_leaf="7%").rules == rulegen.learn(noisy(0), min_leaf=14).rules
+    )

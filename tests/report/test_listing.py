@@ -94,3 +94,9 @@ def test_graphviz_renders_the_dot(model):
     assert not done.stderr
     assert all(f"{rule.id}: " in drawn for rule in model.rules)
     assert all(value in drawn for value in HOSTILE[4:7] if value in model.classes)
+
+
+def test_a_line_breaks_between_values():
+    model = rulegen.learn([{"c": f"no such service {n}", "y": n % 2} for n in range(10)] * 9)
+    for width in (100, 104, 108):
+        assert plain.text(model._rule_set, EmitOptions(width=width)).count("no such service ") == 10

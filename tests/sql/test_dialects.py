@@ -25,6 +25,10 @@ def test_literals_come_back_as_they_went_in(engine):
         ("postgres", "sales.Orders", 'sales."Orders"'),
         ("mysql", '"a.b".order', "`a.b`.`order`"),
         ("sqlserver", "[my table]", "[my table]"),
+        ("snowflake", "db.public.sample", 'db."PUBLIC"."SAMPLE"'),
+        ("snowflake", 'shop."orders"', 'shop."orders"'),
+        ("bigquery", "`my-proj.ds.tbl`", "`my-proj.ds.tbl`"),
+        ("bigquery", "my-proj.ds.tbl", "`my-proj`.ds.tbl"),
     ],
 )
 def test_table_names(dialect, given, written):
