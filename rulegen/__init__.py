@@ -7,13 +7,25 @@ from rulegen.errors import RulegenError
 
 if TYPE_CHECKING:
     from rulegen.api import Model, learn, load
-    from rulegen.interop.estimator import RuleClassifier
+    from rulegen.interop.estimator import RuleClassifier, RuleRegressor
     from rulegen.interop.importing import from_sklearn
 
 __version__ = "0.1.0"
-__all__ = ["Model", "RuleClassifier", "RulegenError", "from_sklearn", "learn", "load"]
+__all__ = [
+    "Model",
+    "RuleClassifier",
+    "RuleRegressor",
+    "RulegenError",
+    "from_sklearn",
+    "learn",
+    "load",
+]
 
-_HOMES = {"RuleClassifier": "interop.estimator", "from_sklearn": "interop.importing"}
+_HOMES = {
+    "RuleClassifier": "interop.estimator",
+    "RuleRegressor": "interop.estimator",
+    "from_sklearn": "interop.importing",
+}
 
 
 def __getattr__(name: str) -> Any:

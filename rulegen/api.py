@@ -9,6 +9,7 @@ from rulegen import targets
 from rulegen.check import observe
 from rulegen.check.audit import open_rules
 from rulegen.data import sources
+from rulegen.data.choosing import ROLES
 from rulegen.data.training import training_table
 from rulegen.db.urls import is_database
 from rulegen.emit.captions import summary
@@ -17,8 +18,8 @@ from rulegen.files import write_atomically
 from rulegen.learner import learn as learner
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.dataset import MemoryDataset
+from rulegen.model.classes import Classes, Rate
 from rulegen.model.columns import Label
-from rulegen.model.outcomes import Classes, Rate
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import Provenance, RuleSet
 from rulegen.model.words import sentence
@@ -61,6 +62,9 @@ class RuleRecord(NamedTuple):
     name: str
     note: str
     is_fallback: bool
+    weights: tuple[float, ...] | None = None
+    mean: float | None = None
+    sd: float | None = None
 
 
 def _record(rule: Rule, rule_set: RuleSet) -> RuleRecord:
@@ -70,6 +74,8 @@ def _record(rule: Rule, rule_set: RuleSet) -> RuleRecord:
     known["when"] = sentence(rule.when)
     if rule.evidence and isinstance(rule_set.outcome, Classes):
         known["counts"] = rule_set.outcome.counts(rule.evidence)
+        if rule_set.outcome.weight:
+            known["weights"] = tuple(map(float, rule_set.outcome.weights(rule.evidence)))
     return RuleRecord._make(map(known.get, RuleRecord._fields))
 
 
@@ -127,6 +133,8 @@ class Model:
     @keywords(table(ReadOptions))
     def predict_proba(self, rows: Any, **given: Any) -> list[dict[Label, float]]:
         """For each row, the share of each class among the rows of its rule."""
+        if not self.classes:
+            raise RulegenError("These rules predict a quantity, so use predict or explain.")
 
         def shares(rule: RuleRecord) -> dict[Label, float]:
             if not rule.counts or not rule.rows:
@@ -134,7 +142,8 @@ class Model:
                     f"{rule.id} has no counted rows. Recount with: rulegen compile RULES --data"
                     " DATA"
                 )
-            return {label: n / rule.rows for label, n in zip(self.classes, rule.counts)}
+            sizes = rule.weights or rule.counts
+            return {label: size / sum(sizes) for label, size in zip(self.classes, sizes)}
 
         return [shares(rule) for rule in self.explain(rows, **given)]
 
@@ -242,8 +251,11 @@ def learn(
 
     recorded = {"algorithm": options.algorithm} | options.given | columns.given
     recorded.pop("target", None)
+    recorded.pop("outcome", None)  # the rule file says it itself
+    # As the table spells them.
+    recorded |= {role: name for role in ROLES if (name := getattr(rule_set.outcome, role))}
     if isinstance(rule_set.outcome, Rate):
-        recorded["positive"] = rule_set.outcome.positive  # as the classes spell it
+        recorded["positive"] = rule_set.outcome.positive
     model = Model(replace(rule_set, provenance=Provenance(recorded, target is None)))
     if isinstance(source, str | os.PathLike):
         model._learned_from = os.path.abspath(source), reading.given

@@ -93,9 +93,23 @@ def _line_range(value: Any, flag: str) -> tuple[int, int]:
 def _column_name(value: Any, flag: str) -> Any:
     if not isinstance(value, str | Integral):
         raise RulegenError(
-            f"{flag[2:]} is the name of a column. For X and y, use rulegen.RuleClassifier."
+            f"{flag[2:]} is the name of a column. For arrays, use rulegen.RuleClassifier or"
+            " RuleRegressor."
         )
     return value
+
+
+def _outcome_kind(value: Any, flag: str) -> str:
+    if value not in ("classes", "quantity"):
+        raise RulegenError(f"{flag} is classes or quantity, not {quoted(value)}.")
+    return str(value)
+
+
+def _pairs(value: Any, flag: str) -> tuple[str, ...]:
+    """NAME=VALUE texts, which from Python may be a dict."""
+    if isinstance(value, Mapping):
+        return tuple(f"{name}={own}" for name, own in value.items())
+    return _texts(value, flag)
 
 
 def _date_format(value: str, flag: str) -> str:
@@ -212,6 +226,26 @@ class LearnOptions(Options):
         "The rate at which a rule answers --positive. Default: the table's.",
         _number(float, 0, 1, "a rate from 0 to 1"),
         needs=("positive", "--cutoff is a rate of one class. Name it with --positive LABEL."),
+        conflicts=("cost",),
+    )
+    outcome: str | None = option(
+        str, "KIND", "classes or quantity. Default: by the target's values.", _outcome_kind
+    )
+    count: str | int | None = option(str, "COLUMN", "Each row stands for this many.", _column_name)
+    weight: str | int | None = option(
+        str,
+        "COLUMN",
+        "Each row's importance, or sampling weight.",
+        _column_name,
+        conflicts=("exposure",),
+    )
+    exposure: str | int | None = option(
+        str, "COLUMN", "Learn the target's rate for one unit of this, such as a year.", _column_name
+    )
+    cost: Sequence[str] = several(
+        "LABEL=N",
+        "Missing a true LABEL costs N, where other errors cost 1. May be repeated.",
+        _pairs,
     )
 
     def for_table(self, rows: int) -> Self:
@@ -262,7 +296,7 @@ class EmitOptions(Options):
 
     layout: str | None = option(str, "NAME", "flat or nested. Default: flat up to 50 rules.")
     template: Any = option(str, "FILE", "Your own Jinja template.")
-    sort: str | None = option(str, "KEY", "Listings: coverage, accuracy, lift or order.")
+    sort: str | None = option(str, "KEY", "Listings: coverage, accuracy, lift, mean or order.")
     only_class: Label | None = option(
         str, "LABEL", "Listings: only the rules that answer LABEL.", flag="--class"
     )

@@ -56,8 +56,8 @@ function tryCase() {
   }
   answer.dataset.rule = rule.id;
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-  const own = CLASSES.indexOf(rule.then);
-  const total = rule.counts.reduce((sum, count) => sum + count, 0);
+  const own = rule.counts ? CLASSES.indexOf(rule.then) : 0;
+  const total = rule.counts?.reduce((sum, count) => sum + count, 0);
   answer.replaceChildren(
     make("span", { className: `chip c${own % 8}`, textContent: rule.then }),
     rule.isFallback ? " by fallback " : " by rule ",

@@ -58,6 +58,15 @@ LABELS = st.one_of(
     st.lists(VALUES["nominal"], min_size=2, max_size=4, unique=True),
     st.sampled_from([[0, 1], [-1, 7, 10], [False, True], [0.1, 2.5]]),
 )
+OUTCOMES = [
+    *[(False, [])] * 4,
+    *(
+        (quantity, sizes)
+        for quantity in (False, True)
+        for sizes in (["weight"], ["count", "weight"])
+    ),
+    *((False, ["count"]), (True, []), (True, ["exposure"])),
+]
 OPTIONS = st.sampled_from(
     [
         *({"algorithm": name} for name in ("id3", "id3", "auto", "c45", "cart")),
@@ -73,16 +82,31 @@ class Drawn:
     kinds: dict
     rows: list  # with the label under "y"
     random: object
+    sizes: list  # the columns of weights, counts or exposures, each named as its option is
+    quantity: bool
 
     def arrow(self, rows=None):
         rows = self.rows if rows is None else rows
         columns = {
             name: pa.array([r[name] for r in rows], TYPES[k]) for name, k in self.kinds.items()
         }
-        return pa.table(columns | ({"y": [row["y"] for row in rows]} if "y" in rows[0] else {}))
+        others = [name for name in (*self.sizes, "y") if name in rows[0]]
+        return pa.table(columns | {name: [row[name] for row in rows] for name in others})
+
+    def options(self, given):
+        """With those that say what the target and the sizes are."""
+        given = given | {role: role for role in self.sizes}
+        if not self.quantity:
+            return given
+        textbook = "cart" if "algorithm" in given and given["algorithm"] != "auto" else "auto"
+        return given | {
+            "outcome": "quantity",
+            "algorithm": textbook,
+            "min_leaf": given.get("min_leaf", 1),
+        }
 
     def learn(self, **options):
-        return rulegen.learn(self.arrow(), **options)
+        return rulegen.learn(self.arrow(), **self.options(options))
 
     def unseen(self, model, count=60):
         """Training rows, and some with blanks, new values, and values on or by thresholds."""
@@ -112,7 +136,8 @@ class Drawn:
 
 
 @st.composite
-def tables(draw, names=NAMES):
+def tables(draw, names=NAMES, plain=False):
+    """Unless `plain`, some have weights, counts or a quantity."""
     chosen = draw(st.lists(st.sampled_from(names), min_size=1, max_size=4, unique=True))
     kinds = {
         name: draw(st.sampled_from(["nominal", "numeric", "numeric", *VALUES])) for name in chosen
@@ -134,4 +159,12 @@ def tables(draw, names=NAMES):
         row | ({"y": pick.choice(labels)} if pick.random() < 0.05 else {})
         for row in pick.choices(patterns, k=pick.choice([5, 40, 150]))
     ]
-    return Drawn(kinds, rows, pick)
+    quantity, sizes = (False, []) if plain else draw(st.sampled_from(OUTCOMES))
+    amounts = {label: pick.choice([0, 0.1, 7, 1234.56, 1e15, 3e-9]) for label in labels}
+    for row in rows:
+        row |= {
+            role: pick.choice([1, 2, 5] if role == "count" else [0.1, 1.0, 2.7]) for role in sizes
+        }
+        if quantity:
+            row["y"] = float(amounts[row["y"]] + pick.choice([0, 0, 0, 0.3]))
+    return Drawn(kinds, rows, pick, sizes, quantity)

@@ -23,22 +23,23 @@ from rulegen.cli.commands import app
 from rulegen.emit import literals
 
 TABLES = {
-    WEATHER: [],
-    LOANS: ["--target", "類型"],
-    PENGUINS: ["--target", "species", "--missing", "NA"],
+    "weather": [WEATHER],
+    "loans": [LOANS, "--target", "類型"],
+    "penguins": [PENGUINS, "--target", "species", "--missing", "NA"],
+    "penguin-mass": [PENGUINS, "--target", "body_mass_g", "--missing", "NA", "--max-rules", 4],
 }
 SCHEMA = json.loads((ROOT / "docs/rule-file.schema.json").read_text())
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize("table", TABLES, ids=lambda table: table.stem)
+@pytest.mark.parametrize("folder", TABLES)
 @pytest.mark.parametrize("extension", ["txt", "tree", "py", "sql", "json"])
-def test_the_outputs_are_current(table, extension):
+def test_the_outputs_are_current(folder, extension):
     name = f"rules.{extension}"
-    cli("compile", table, *TABLES[table], "-o", name)
+    cli("compile", *TABLES[folder], "-o", name)
     if os.environ.get("UPDATE"):
-        shutil.copy(name, table.parent)
-    assert Path(name).read_bytes() == (table.parent / name).read_bytes()
+        shutil.copy(name, ROOT / "examples" / folder)
+    assert Path(name).read_bytes() == (ROOT / "examples" / folder / name).read_bytes()
 
 
 def test_generated_python_passes_the_linters():
@@ -60,6 +61,8 @@ def test_generated_python_passes_the_linters():
     models += [
         rulegen.learn(save("t.csv", awkward), algorithm="id3"),
         rulegen.learn(WEATHER, max_rules=1),
+        rulegen.learn("customers.csv", weight="calls"),
+        rulegen.learn("customers.csv", "charges"),
     ]
     for j, model in enumerate(models):
         for layout in ("flat", "nested"):

@@ -21,6 +21,11 @@ VALUES = {
     "max_rules": 2,
     "positive": "left",
     "cutoff": 0.99,
+    "outcome": "quantity",
+    "count": "calls",
+    "weight": "calls",
+    "exposure": "calls",
+    "cost": "left=9",
     "target": "active",
     "only": "plan",
     "ignore": "plan",
@@ -60,6 +65,7 @@ def test_every_learning_option_changes_the_rules_or_is_refused(way):
 
 def test_the_table_gives_the_keywords():
     assert OPTIONS.keys() <= inspect.signature(rulegen.learn).parameters.keys()
-    assert table(LearnOptions).keys() <= rulegen.RuleClassifier().get_params().keys()
+    by_fit = {"outcome", "count", "weight", "exposure"}
+    assert table(LearnOptions).keys() - by_fit <= rulegen.RuleClassifier().get_params().keys()
     with pytest.raises(TypeError, match="max_dpth"):
         rulegen.learn("t.csv", max_dpth=3)

@@ -18,7 +18,7 @@ class Rule(NamedTuple):
     id: str
     when: str
     then: str
-    counts: tuple[int, ...]  # rows of each of CLASSES; empty if unknown
+    counts: tuple[int, ...] = ()  # rows of each of CLASSES; empty if unknown
     name: str = ""
     note: str = ""
 

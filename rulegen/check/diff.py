@@ -1,22 +1,23 @@
 """Where two rule sets answer differently, whatever their wording."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import islice
+
+import numpy as np
 
 from rulegen.data.raw import Raw
 from rulegen.errors import plural, quoted, some
 from rulegen.model import words
+from rulegen.model.classes import Classes
 from rulegen.model.columns import Column, Label
 from rulegen.model.conditions import Condition
-from rulegen.model.outcomes import Classes
 from rulegen.model.regions import Box, Space, When, pieces
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
 from rulegen.report import layout
 from rulegen.scoring import apply
-from rulegen.scoring.columns import saved_features
+from rulegen.scoring.columns import saved_features, saved_targets
 
 # A region that would take more plain rules than this is written with exceptions instead.
 MOST_PARTS = 4
@@ -46,6 +47,7 @@ class Difference:
     regions: list[Region]
     read_differently: list[str]  # changes of meaning that no region can state
     notes: list[str]  # changes that leave every label as it was
+    answer: str = "label"  # what the rules give
     rows: int | None = None
     changed_rows: int | None = None
 
@@ -56,13 +58,13 @@ class Difference:
     def text(self, width: int = 100) -> str:
         lines = ["The two differ."]
         if self.equivalent:
-            lines = ["Equivalent: the two give every row the same label."]
+            lines = [f"Equivalent: the two give every row the same {self.answer}."]
         elif self.regions:
             lines = [f"The two answer differently in {plural(len(self.regions), 'region')}."]
         if self.rows and self.changed_rows is not None and not self.equivalent:
             changed = f"{self.changed_rows:,} of {plural(self.rows, 'row')}"
             share = words.percent(self.changed_rows / self.rows)
-            lines.append(f"The label changes for {changed} ({share}).")
+            lines.append(f"The {self.answer} changes for {changed} ({share}).")
         if self.regions:
             rows = [["If", "Was", "Now", "Rows" if self.rows else ""], *map(_cells, self.regions)]
             lines += ["", *layout.table(rows, (0, 1, 2), 0, width)]
@@ -131,16 +133,16 @@ def compare(old: RuleSet, new: RuleSet) -> Difference:
                 regions.append(Region(before, after, list(box.values()), list(unless)))
             else:
                 regions += [Region(before, after, list(part.values()), []) for part in parts]
-    notes = []
+    notes, answer = [], "label" if old.outcome.classes else "answer"
     for ids, what in ((renamed, "another rule id"), (reweighted, "other probabilities")):
         if listed := [rule.id for rule in old.all_rules if rule.id in ids]:
             which = words.first_few(listed, 8)
-            notes.append(f"Some rows keep their label but get {what}: those of {which}.")
+            notes.append(f"Some rows keep their {answer} but get {what}: those of {which}.")
     if old.outcome.target != new.outcome.target:
         notes.append(
             f"The target was {quoted(old.outcome.target)} and is now {quoted(new.outcome.target)}."
         )
-    return Difference(regions, _read_differently(old, new), notes)
+    return Difference(regions, _read_differently(old, new), notes, answer)
 
 
 def _shares(rule: Rule, rule_set: RuleSet) -> dict[Label, float]:
@@ -174,13 +176,19 @@ def _read_differently(old: RuleSet, new: RuleSet) -> list[str]:
 def with_rows(
     difference: Difference, old: RuleSet, new: RuleSet, raw: Raw, reading: ReadOptions
 ) -> Difference:
+    raw, targets = saved_targets(
+        raw, new if new.outcome.count or new.outcome.weight else old, None, reading
+    )
     features = [saved_features(raw, rule_set, reading) for rule_set in (old, new)]
     fired = [apply.fired(rules, found, len(raw)) for rules, found in zip((old, new), features)]
-    pairs = Counter(zip(fired[0].tolist(), fired[1].tolist()))
-    changed = sum(
-        n for (i, j), n in pairs.items() if not _same(old.all_rules[i].then, new.all_rules[j].then)
-    )
-    position = [{rule.id: j for j, rule in enumerate(r.all_rules)} for r in (old, new)]
+    # Each pair of rules that some row gets, as one number.
+    pairs, pair = np.unique(fired[0] * len(new.all_rules) + fired[1], return_inverse=True)
+    place = {
+        (old.all_rules[i], new.all_rules[j]): k
+        for k, (i, j) in enumerate(zip(*np.divmod(pairs, len(new.all_rules))))
+    }
+    changed = np.array([not _same(before.then, after.then) for before, after in place])
+    stay, move = targets.tally(changed[pair].astype(np.intp), 2)
     # Where the two read a column alike either will do; a marker is a value to the one without it.
     either = features[0] | features[1]
     either |= {
@@ -191,11 +199,16 @@ def with_rows(
     either |= {f"{name} ({f.column.kind})": f for found in features for name, f in found.items()}
 
     def count(region: Region) -> Region:
-        i, j = position[0][region.old.id], position[1][region.new.id]
-        if not pairs[i, j]:
+        if (region.old, region.new) not in place:
             return replace(region, rows=0)
-        rows = ((fired[0] == i) & (fired[1] == j)).nonzero()[0]
-        return replace(region, rows=len(apply.passing(either, region.when, rows)))
+        rows = np.flatnonzero(pair == place[region.old, region.new])
+        return replace(region, rows=targets.take(apply.passing(either, region.when, rows)).rows)
 
     regions = sorted(map(count, difference.regions), key=lambda region: -(region.rows or 0))
-    return replace(difference, regions=regions, rows=len(raw), changed_rows=changed)
+    notes, outcome = difference.notes, targets.outcome
+    if outcome.weight and move.rows:
+        share = words.percent(outcome.coverage(move, stay + move))
+        notes = [f"Weighted by {quoted(outcome.weight)}, the rows that change are {share}.", *notes]
+    return replace(
+        difference, regions=regions, notes=notes, rows=targets.rows, changed_rows=move.rows
+    )

@@ -1,17 +1,18 @@
 """Scores and drift, on saved rules or by cross-validation."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
 
 from rulegen.check.observe import Observed, observe
-from rulegen.check.statistics import auc, fisher_test
+from rulegen.check.scores import scores
+from rulegen.check.statistics import fisher_test, means_differ, shares_differ
 from rulegen.data.table import Table
 from rulegen.errors import RulegenError, progress, quietly
 from rulegen.learner.dataset import MemoryDataset
 from rulegen.learner.learn import learn, screen
-from rulegen.model.outcomes import Classes, Evidence, total
+from rulegen.model.classes import Classes
+from rulegen.model.outcomes import Evidence, total
+from rulegen.model.quantity import Quantity
 from rulegen.model.rules import Rule
 from rulegen.options import LearnOptions
 from rulegen.report.evaluation import Report, evaluation_text
@@ -32,41 +33,41 @@ class Evaluation:
 def cross_validate(
     table: Table, options: LearnOptions, folds: int, target_by_default: bool
 ) -> Evaluation:
-    if not 2 <= folds <= len(table):
-        raise RulegenError(f"--folds must be from 2 to the number of rows, {len(table):,}.")
+    if not 2 <= folds <= table.targets.rows:
+        raise RulegenError(f"--folds must be from 2 to the number of rows, {table.targets.rows:,}.")
     table, seen = screen(MemoryDataset(table), options).sample(), []
+    outcome = table.targets.outcome
+    mean = outcome.mean(table.targets.evidence()) if isinstance(outcome, Quantity) else None
     for k, (training, held_out) in enumerate(table.folds(folds), 1):
         progress(f"cross-validating: fold {k} of {folds}")
         with quietly():
             rule_set = learn(MemoryDataset(training), options)
-        seen.append(observe(rule_set, held_out.feature, held_out.targets))
+        seen.append(observe(rule_set, held_out.feature, held_out.targets, mean))
     report = {
         "target": table.targets.outcome.target,
         "target_by_default": target_by_default,
         "folds": folds,
         "mean_rules": fmean(len(part.rule_set.body.listed) for part in seen),
     }
-    return Evaluation(report | _scores(seen))
+    return Evaluation(report | scores(seen))
 
 
 def evaluate(seen: Observed) -> Evaluation:
     rule_set, whole = seen.rule_set, total(seen.evidence)
     outcome, listed, answered = rule_set.outcome, rule_set.body.listed, rule_set.body.answered
-    assert isinstance(outcome, Classes)
-    # Bonferroni's correction: each rule's coverage and accuracy, and the fallbacks' coverage.
-    level = ALARM / (len(listed) * (2 if seen.outcome else 1) + 1)
+    # Bonferroni's correction: each rule's coverage and answer, and the fallbacks' coverage.
+    level = ALARM / (len(listed) * (2 if seen.labelled else 1) + 1)
     rules = [_then_and_now(r, own, whole, seen, level) for r, own in zip(listed, seen.evidence)]
     fallbacks = _fallbacks(seen, whole.rows, level)
     report = {"target": outcome.target, "fingerprint": rule_set.fingerprint, "rows": whole.rows}
-    if seen.outcome:
-        report |= _scores([seen])
-    report |= {
-        "accuracy_then": outcome.accuracy(answered) if answered else None,
-        "rules": rules,
-        "fallbacks": fallbacks,
-        "drift": fallbacks["drift"] or any(rule["drift"] for rule in rules),
-    }
-    return Evaluation(report)
+    if seen.labelled:
+        report |= scores([seen])
+    if isinstance(outcome, Quantity):
+        report["r2_then"] = outcome.r2(answered) if answered and not outcome.exposure else None
+    elif isinstance(outcome, Classes):
+        report["accuracy_then"] = outcome.accuracy(answered) if answered else None
+    drift = fallbacks["drift"] or any(rule["drift"] for rule in rules)
+    return Evaluation(report | {"rules": rules, "fallbacks": fallbacks, "drift": drift})
 
 
 def _fallbacks(seen: Observed, rows: int, level: float) -> Report:
@@ -86,63 +87,34 @@ def _fallbacks(seen: Observed, rows: int, level: float) -> Report:
 def _then_and_now(
     rule: Rule, evidence: Evidence, whole: Evidence, seen: Observed, level: float
 ) -> Report:
-    then, chances = seen.rule_set.figures(rule), {}
-    now = seen.outcome.figures(rule.then, evidence, whole) if seen.outcome else {}
-    if then and seen.rule_set.whole:
-        rows_then = seen.rule_set.whole.rows
-        chances["coverage"] = fisher_test(then["rows"], rows_then, evidence.rows, whole.rows)
-    if then and now:
-        chances["accuracy"] = fisher_test(
-            then["correct"], then["rows"], now["correct"], now["rows"]
+    saved, outcome, chances = seen.rule_set, seen.outcome, {}
+    then = saved.figures(rule)
+    now = outcome.figures(rule.then, evidence, whole) if seen.labelled else {}
+    found: Report = {"id": rule.id, "then": rule.then, "rows": evidence.rows}
+    if saved.outcome.classes:
+        found["correct"] = now.get("correct")
+    now["coverage"] = outcome.coverage(evidence, whole)
+    answer = "accuracy" if saved.outcome.classes else "mean"
+    for figure in dict.fromkeys(("coverage", answer, saved.outcome.HEADLINE)):
+        found |= {f"{figure}_then": then.get(figure), figure: now.get(figure)}
+    if rule.evidence and saved.whole:
+        sizes = saved.outcome.effective_rows(saved.whole), outcome.effective_rows(whole)
+        chances["coverage"] = shares_differ(then["coverage"], now["coverage"], *sizes)
+        if seen.labelled and rule.evidence.rows and evidence.rows:
+            chances[answer] = _answer_differs(
+                rule.evidence, evidence, seen, then[answer], now[answer]
+            )
+    return found | {"drift": [what for what, chance in chances.items() if chance < level]}
+
+
+def _answer_differs(
+    before: Evidence, after: Evidence, seen: Observed, then: float, now: float
+) -> float:
+    """How often chance would part a rule's accuracy or mean, then and now, so far."""
+    outcome = seen.outcome
+    sizes = seen.rule_set.outcome.effective_rows(before), outcome.effective_rows(after)
+    if isinstance(outcome, Quantity):
+        return means_differ(
+            now - then, *sizes, outcome.standard_error(before), outcome.standard_error(after)
         )
-    return {
-        "id": rule.id,
-        "then": rule.then,
-        "rows": evidence.rows,
-        "correct": now.get("correct"),
-        "coverage_then": then.get("coverage"),
-        "coverage": evidence.rows / whole.rows,
-        "accuracy_then": then.get("accuracy"),
-        "accuracy": now.get("accuracy"),
-        "drift": [what for what, chance in chances.items() if chance < level],
-    }
-
-
-def _scores(parts: Sequence[Observed]) -> dict[str, Any]:
-    outcome, answered = parts[0].outcome, [each for part in parts for each in part.answered]
-    assert isinstance(outcome, Classes)
-    classes, confusion = list(outcome.classes), outcome.confusion(answered)
-    actual, predicted = list(map(sum, confusion)), list(map(sum, zip(*confusion)))
-    areas = [area for part in parts if (area := _area(part, outcome)) is not None]
-    return {
-        "rows": sum(actual),
-        "accuracy": outcome.accuracy(answered),
-        "baseline": max(actual) / sum(actual),
-        "majority": classes[actual.index(max(actual))],
-        "positive": getattr(outcome, "positive", None),
-        "auc": fmean(areas) if areas else None,
-        "classes": classes,
-        "confusion": confusion,
-        "per_class": [
-            {
-                "class": label,
-                "rows": actual[j],
-                "precision": confusion[j][j] / predicted[j] if predicted[j] else None,
-                "recall": confusion[j][j] / actual[j] if actual[j] else None,
-            }
-            for j, label in enumerate(classes)
-        ],
-    }
-
-
-def _area(seen: Observed, outcome: Classes) -> float | None:
-    whole = seen.rule_set.whole
-    if not (whole and whole.rows) or len(outcome.classes) != 2:
-        return None
-
-    def score(rule: Rule) -> float:
-        evidence = rule.evidence if rule.evidence and rule.evidence.rows else whole
-        return outcome.shares(evidence).get(outcome.classes[1], 0)
-
-    counts = map(outcome.counts, seen.evidence)
-    return auc((score(rule), n[0], n[1]) for rule, n in zip(seen.rule_set.all_rules, counts))
+    return shares_differ(then, now, *sizes)

@@ -1,20 +1,26 @@
 """Count what saved rules do on a table's rows."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from rulegen.data.choosing import position_or_name
 from rulegen.data.raw import Array, Raw, matching
-from rulegen.data.table import Feature, Targets
-from rulegen.data.training import position_or_name
+from rulegen.data.sums import Amounts
+from rulegen.data.table import Feature
+from rulegen.data.targets import Targets
 from rulegen.db.urls import is_database
 from rulegen.errors import RulegenError, note, plural, quoted, some
+from rulegen.model.classes import Rate
 from rulegen.model.columns import Value
 from rulegen.model.conditions import Condition
-from rulegen.model.outcomes import Answered, Classes, Evidence, Outcome, Rate
+from rulegen.model.outcomes import Answered, Evidence, Outcome, total
+from rulegen.model.quantity import Quantity
 from rulegen.model.rules import DecisionList
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import NodeSpec, Tree, build_tree
@@ -29,9 +35,13 @@ MOST_ROWS_FETCHED = 10_000
 @dataclass(frozen=True)
 class Observed:
     rule_set: RuleSet
-    outcome: Outcome | None  # with any new classes; None where the table has no target
+    outcome: Outcome  # with any new classes
     evidence: list[Evidence]  # for each of `rule_set.all_rules`
     causes: Causes
+    labelled: bool = True  # otherwise the evidence is only of how many rows there are
+    # For a quantity: the summed absolute errors of the rules and of the baseline.
+    # With an exposure: the sum of y log(y / exposure).
+    losses: Sequence[float] = ()
 
     @property
     def answered(self) -> Answered:
@@ -45,12 +55,10 @@ def observe_source(
     if is_database(data, database):
         return _observe_database(rule_set, data, target, database)
     raw = read_for(rule_set, data, reading)
-    if name := _target_in(raw.names, rule_set, target, raw.name):
-        raw, targets = saved_targets(raw, rule_set, name)
-        return observe(rule_set, saved_features(raw, rule_set, reading), targets)
-    one_class = Targets(Classes("", ()), np.zeros(len(raw), dtype=np.intp))
-    seen = observe(rule_set, saved_features(raw, rule_set, reading), one_class)
-    return replace(seen, outcome=None)
+    name = _target_in(raw.names, rule_set, target, raw.name)
+    raw, targets = saved_targets(raw, rule_set, name, reading)
+    seen = observe(rule_set, saved_features(raw, rule_set, reading), targets)
+    return seen if name else replace(seen, labelled=False)
 
 
 def _target_in(names: list[str], rule_set: RuleSet, given: Any, source: str) -> str | None:
@@ -62,12 +70,35 @@ def _target_in(names: list[str], rule_set: RuleSet, given: Any, source: str) -> 
     return None
 
 
-def observe(rule_set: RuleSet, features: Mapping[str, Feature], targets: Targets) -> Observed:
+def observe(
+    rule_set: RuleSet, features: Mapping[str, Feature], targets: Targets, mean: float | None = None
+) -> Observed:
+    """`mean` is the baseline's answer for a quantity, where that is not these rows' own."""
     rules = fired(rule_set, features, len(targets))
-    causes = _causes(rule_set, features, np.flatnonzero(rules >= len(rule_set.rules)))
-    return Observed(
+    causes = _causes(
+        rule_set, features, np.flatnonzero(rules >= len(rule_set.rules)), targets.amounts.count
+    )
+    seen = Observed(
         rule_set, targets.outcome, targets.tally(rules, len(rule_set.all_rules)), causes
     )
+    if not isinstance(outcome := targets.outcome, Quantity):
+        return seen
+    answers = np.array([rule.then for rule in rule_set.all_rules])[rules]
+    mean = outcome.mean(total(seen.evidence)) if mean is None else mean
+    terms = _row_losses(outcome, mean, targets.amounts, answers)
+    return replace(seen, losses=[math.fsum(term) for term in terms])
+
+
+def _row_losses(outcome: Quantity, mean: float, amounts: Amounts, answer: Any) -> list[Any]:
+    """What a rule's evidence cannot tell. See `Observed.losses`."""
+    value, size = amounts.value, amounts.size
+    if outcome.exposure:
+        rate = (value / size).clip(1e-300, 1e300)
+        terms = [value * (np.log(rate) if isinstance(rate, np.ndarray) else rate.log())]
+    else:
+        terms = [abs(value - answer), abs(value - mean)]
+        terms = terms if size is None else [term * size for term in terms]
+    return terms if amounts.count is None else [term * amounts.count for term in terms]
 
 
 def _observe_database(
@@ -79,14 +110,18 @@ def _observe_database(
     with open_table(data, database) as table:
         name = _target_in(list(table.types), rule_set, target, table.name)
         saved = SavedRules(table, rule_set, name)
-        evidence, causes = saved.tally(), Causes()
+        outcome, causes = saved.targets.outcome, Causes()
+        evidence, losses = saved.targets.tally(rule_set, saved.columns), []
+        if isinstance(outcome, Quantity):
+            terms = partial(_row_losses, outcome, outcome.mean(total(evidence)))
+            losses = saved.targets.totals_of(terms, rule_set, saved.columns)
         fallen = sum(own.rows for own in evidence[len(rule_set.rules) :])
         if fallen and not rule_set.ends_in_default:
             if fallen > MOST_ROWS_FETCHED:
                 note(f"The causes of fallbacks are counted on {MOST_ROWS_FETCHED:,} of those rows.")
             features, rows = saved.fallen(MOST_ROWS_FETCHED)
             causes = _causes(rule_set, features, np.arange(rows))
-    return Observed(rule_set, saved.targets.outcome if name else None, evidence, causes)
+    return Observed(rule_set, outcome, evidence, causes, bool(name), losses)
 
 
 def answer(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Array:
@@ -104,19 +139,23 @@ def answer(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Array:
     return rules
 
 
-def _causes(rule_set: RuleSet, features: Mapping[str, Feature], rows: Array) -> Causes:
+def _causes(
+    rule_set: RuleSet, features: Mapping[str, Feature], rows: Array, counts: Array | None = None
+) -> Causes:
     causes = Causes()
 
     def blame(column: str, rows: Array) -> None:
-        if len(rows):
-            causes.update((column, value) for value in features[column].take(rows).cells())
+        own = features[column].take(rows)
+        sizes = np.bincount(own.codes, None if counts is None else counts[rows])
+        for value, size in zip([*own.values.tolist(), None], sizes.tolist()):
+            causes[column, value] += int(size)
 
     if not len(rows) or rule_set.ends_in_default:
         return causes
     if rule_set.tree:
         for node in rule_set.tree.nodes:
-            if node.escape:
-                blame(node.column, passing(features, [*node.when, node.escape], rows))
+            if node.escape and len(own := passing(features, [*node.when, node.escape], rows)):
+                blame(node.column, own)
         return causes
     for column in rule_set.used:
         feature = features[column.name]
@@ -141,7 +180,7 @@ def with_holdout(rule_set: RuleSet, options: EmitOptions, reading: ReadOptions) 
 
 def recount(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> RuleSet:
     """The same rules and ids, with the figures of these rows."""
-    raw, targets = saved_targets(raw, rule_set, raw.find(rule_set.outcome.target))
+    raw, targets = saved_targets(raw, rule_set, raw.find(rule_set.outcome.target), reading)
     outcome = targets.outcome
     if isinstance(outcome, Rate) and (new := outcome.classes[2:]):
         raise RulegenError(f"{raw.name} has the new class {some(new)}. Learn the rules again.")

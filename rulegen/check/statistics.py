@@ -5,17 +5,41 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 
-def auc(groups: Iterable[tuple[float, int, int]]) -> float | None:
+def auc(groups: Iterable[tuple[float, float, float]]) -> float | None:
     """The area under the ROC curve, from (score, negatives, positives). Ties count half."""
-    by_score: dict[float, list[int]] = defaultdict(lambda: [0, 0])
+    by_score: dict[float, list[float]] = defaultdict(lambda: [0, 0])
     for score, negatives, positives in groups:
         by_score[score][0] += negatives
         by_score[score][1] += positives
-    area, below, all_positives = 0.0, 0, 0
+    area, below, all_positives = 0.0, 0.0, 0.0
     for _, (negatives, positives) in sorted(by_score.items()):
         area += positives * (below + negatives / 2)
         below, all_positives = below + negatives, all_positives + positives
     return area / below / all_positives if below and all_positives else None
+
+
+def shares_differ(then: float, now: float, rows_then: float, rows_now: float) -> float:
+    """Fisher's test, on effective numbers of rows."""
+    rows_then, rows_now = round(rows_then), round(rows_now)
+    return fisher_test(round(then * rows_then), rows_then, round(now * rows_now), rows_now)
+
+
+def means_differ(gap: float, rows_then: float, rows_now: float, *errors: float) -> float:
+    """How often one mean would give two samples this far apart.
+
+    Both get the larger spread, since a few rows of a skewed quantity often show too little.
+    """
+    then, now = errors
+    if not math.isfinite(then + now) or not gap:
+        return 1.0
+    spreads = then**2 * rows_then, now**2 * rows_now
+    variance = max(spreads) * (1 / rows_then + 1 / rows_now)
+    if not variance:
+        return 0.0
+    # Wallace's bound turns Student's t into a normal deviate.
+    freedom = max(min(rows_then, rows_now) - 1, 1)
+    z = math.sqrt(freedom * math.log1p(gap**2 / variance / freedom) * (1 - 0.5 / freedom))
+    return math.erfc(z / math.sqrt(2))
 
 
 def fisher_test(hits_then: int, rows_then: int, hits_now: int, rows_now: int) -> float:

@@ -235,8 +235,12 @@ def gains(
     from rulegen.report.gains import gains
 
     columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
-    options = LearnOptions.of(given)
-    rows = training.training_table(sources.read(data, reading), columns, reading, options)
+    options, raw = LearnOptions.of(given | {"algorithm": "id3"}), sources.read(data, reading)
+    if "weight" in raw.roles:
+        raise RulegenError(
+            f"gains counts rows, but {raw.name} has fractional weights. Remove them."
+        )
+    rows = training.training_table(raw, columns, reading, options)
     terminal.show(gains(rows, options, steps, columns.target is None))
 
 

@@ -12,9 +12,9 @@ from rulegen.data.training import training_table
 from rulegen.db.urls import is_database
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.model import words
-from rulegen.model.outcomes import find_class
+from rulegen.model.classes import find_class
 from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions, table
-from rulegen.report.evaluation import Report
+from rulegen.report.evaluation import Report, has_figures
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,17 @@ class Gates:
     fail_on_drift: bool
 
     def failures(self, report: Report) -> list[str]:
-        if "accuracy" not in report and (self.min_accuracy is not None or self.min_recall):
+        if "r2" in report or "deviance" in report:
+            if self.min_accuracy is not None or self.min_recall:
+                raise RulegenError(
+                    "--min-accuracy and --min-recall are for classes, not a quantity. Use --json."
+                )
+        elif "accuracy" not in report and (self.min_accuracy is not None or self.min_recall):
             raise RulegenError(
                 f"--min-accuracy and --min-recall need the column {quoted(report['target'])}. Add"
                 " it, or name it with --target."
             )
-        if self.fail_on_drift and report.get("accuracy_then") is None:
+        if self.fail_on_drift and not has_figures(report):
             raise RulegenError(
                 "--fail-on-drift needs saved rules with figures. Recount edited ones with compile"
                 " --data."
@@ -103,5 +108,5 @@ def _cross_validated(data: str, folds: int | None, given: dict[str, Any]) -> Eva
     columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
     options = LearnOptions.of(given)
     rows = training_table(sources.read(file, reading), columns, reading, options)
-    folds = min(5, len(rows)) if folds is None else folds
+    folds = min(5, rows.targets.rows) if folds is None else folds
     return cross_validate(rows, options, folds, columns.target is None)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from rulegen.cli import terminal
-from rulegen.data import hints, sources, training
+from rulegen.data import choosing, hints, sources, training
 from rulegen.data.raw import Raw
 from rulegen.data.table import Feature
 from rulegen.errors import RulegenError, note, plural, quietly
@@ -12,7 +12,7 @@ from rulegen.learner.dataset import profile
 from rulegen.learner.screening import id_like
 from rulegen.model import words
 from rulegen.model.columns import show
-from rulegen.options import ColumnOptions, ReadOptions
+from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.report import layout
 
 
@@ -20,7 +20,7 @@ def run(data: str, given: dict[str, Any]) -> None:
     reading, columns = ReadOptions.of(given), ColumnOptions.of(given)
     raw = sources.read(data, reading)
     hints.header_hint(raw)
-    chosen = training.choose(columns, raw.names, raw.name)
+    chosen = choosing.choose(columns, LearnOptions(), raw.names, raw.name)
     found = _features(raw, chosen, reading)
     rows = [["#", "Column", "Kind", "Distinct", "Missing", "Values", "Use"]]
     for number, name in enumerate(raw.names, 1):
@@ -60,22 +60,20 @@ def run(data: str, given: dict[str, Any]) -> None:
 
 
 def _features(
-    raw: Raw, chosen: training.Chosen, reading: ReadOptions
+    raw: Raw, chosen: choosing.Chosen, reading: ReadOptions
 ) -> dict[str, Feature | RulegenError]:
     """One column that cannot be read does not hide the others."""
     target = chosen.target
     found: dict[str, Feature | RulegenError] = {
-        target: training.target_feature(
-            raw, target, chosen.markers(target), chosen.kinds.get(target)
-        )
+        target: training.target_feature(raw, chosen, reading, LearnOptions())
     }
     try:
-        return found | dict(zip(chosen.features, training.features(raw, chosen, reading)))
+        return found | dict(zip(chosen.features, choosing.features(raw, chosen, reading)))
     except RulegenError:
         for name in chosen.features:
             try:
                 with quietly():
-                    [found[name]] = training.features(
+                    [found[name]] = choosing.features(
                         raw, replace(chosen, features=[name]), reading
                     )
             except RulegenError as error:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+import pyarrow as pa
+
 from rulegen.data import grid
 from rulegen.data.raw import Raw, check_names, refuse_cell
 from rulegen.errors import RulegenError, quoted
@@ -25,6 +27,7 @@ JAVA_DATES = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "
     "SSS": "%f",
     "'": "",
 }
+ROW_WEIGHT = "{row weight}"
 Lines = Iterator[tuple[int, str, list[str]]]
 
 
@@ -52,9 +55,31 @@ def read(text: str, name: str) -> Raw:
         raise RulegenError(f"{name} declares no @attribute. Save it again from Weka.")
     names = [attribute.name for attribute in attributes]
     check_names(names, name)
-    records = ((line, _row(tokens, attributes, where)) for line, where, tokens in lines)
-    raw = grid.from_records(records, grid.Header(names, name, 0, given=True), name)
-    return replace(raw, declared={a.name: a.kind for a in attributes}, header_guessed=False)
+    weights: dict[int, str] = {}
+
+    def records() -> Iterator[grid.Record]:
+        for line, where, tokens in lines:
+            if len(tokens) > 3 and (tokens[-3], tokens[-1]) == ("{", "}"):
+                weights[line], tokens = tokens[-2], tokens[:-3]
+            yield (
+                line,
+                _row(
+                    tokens[:-1] if tokens[-1] == "," and line in weights else tokens,
+                    attributes,
+                    where,
+                ),
+            )
+
+    raw = grid.from_records(records(), grid.Header(names, name, 0, given=True), name)
+    raw = replace(raw, declared={a.name: a.kind for a in attributes}, header_guessed=False)
+    if not weights:
+        return raw
+    # Weka counts a row as often as its weight says.
+    role = (
+        "count" if all(re.fullmatch(r"\d+\.?0*", text) for text in weights.values()) else "weight"
+    )
+    cells = pa.chunked_array([[weights.get(line, "1") for line in raw.lines.tolist()]])
+    return replace(raw, cells=raw.cells | {ROW_WEIGHT: cells}, roles={role: ROW_WEIGHT})
 
 
 def _tokens(text: str, name: str) -> Lines:
@@ -102,7 +127,7 @@ def _attribute(tokens: list[str], where: str) -> Attribute:
 def _row(tokens: list[str], attributes: list[Attribute], where: str) -> list[str]:
     sparse = tokens[0] == "{"
     if "{" in tokens[1:]:
-        raise RulegenError(f"{where}: a row weight, but every row counts once here. Remove it.")
+        raise RulegenError(f"{where}: a row's weight goes last, as in {{2}}. Mend it.")
     cells = _values(tokens[1:-1] if sparse else tokens)
     if sparse:
         given = dict(zip(cells[::2], cells[1::2]))

@@ -14,15 +14,16 @@ import pyarrow.compute as pc
 from rulegen.data.cells import Cells
 from rulegen.data.dates import days
 from rulegen.data.raw import Array
-from rulegen.errors import RulegenError
+from rulegen.data.targets import Targets
+from rulegen.errors import RulegenError, note
 from rulegen.model.columns import BOOLEAN_WORDS, Column
 from rulegen.model.conditions import Condition
-from rulegen.model.outcomes import Evidence, Outcome
 
 A = TypeVar("A")
 B = TypeVar("B")
 CORRECT_IT = "Correct the cell, or leave it empty."
 ZONE = r":\d\d(\.\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$"
+MOST_REPEATED = 1_000_000
 LARGEST = np.finfo(np.float64).max
 
 
@@ -74,35 +75,6 @@ class Feature:
 
 
 @dataclass(frozen=True, eq=False)
-class Targets:
-    """What each row adds to the sums of its outcome."""
-
-    outcome: Outcome
-    labels: Array  # for each row, a position among the outcome's classes
-
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    @property
-    def slots(self) -> int:
-        return len(self.outcome.classes) or 1
-
-    def take(self, rows: Array) -> "Targets":
-        return replace(self, labels=self.labels[rows])
-
-    def sums(self) -> Array:
-        return np.bincount(self.labels, minlength=self.slots)
-
-    def evidence(self) -> Evidence:
-        return self.outcome.evidence(self.sums().tolist())
-
-    def tally(self, group: Array, groups: int) -> list[Evidence]:
-        """The evidence of each group, given the group of each row."""
-        sums = np.bincount(group * self.slots + self.labels, minlength=groups * self.slots)
-        return [self.outcome.evidence(own) for own in sums.reshape(groups, -1).tolist()]
-
-
-@dataclass(frozen=True, eq=False)
 class Table:
     features: list[Feature]
     targets: Targets
@@ -122,19 +94,46 @@ class Table:
     def shuffled_rows(self) -> Array:
         """A random-looking order that depends on the rows' content, not on how they were sorted."""
         key = self.targets.labels.astype(np.uint64) << np.uint64(40)
-        for name in sorted(self.feature):  # a multiplicative hash, by the golden ratio
-            key = (key ^ self.feature[name].codes.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        parts = [self.feature[name].codes for name in sorted(self.feature)]
+        # By rank, so that the scale of the weights has no say.
+        parts += [
+            np.unique(a, return_inverse=True)[1] for a in self.targets.amounts if a is not None
+        ]
+        for part in parts:  # a multiplicative hash, by the golden ratio
+            key = (key ^ part.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
             key ^= key >> np.uint64(29)
         return np.random.default_rng(0).permutation(np.argsort(key))
 
-    def folds(self, count: int) -> Iterator[tuple["Table", "Table"]]:
-        """The training and the held-out rows of each fold, with every class spread evenly."""
+    def drawn(self, sizes: Array, rows: int) -> Array:
+        """So many rows, each about as often as its size says: systematic sampling."""
+        order = self.shuffled_rows()
+        ends = np.cumsum(sizes[order])
+        places: Array = ends.searchsorted((np.arange(rows) + 0.5) * (ends[-1] / rows))
+        return order.take(places)
+
+    def repeated(self) -> "Table":
+        """With each row as often as its count says."""
+        counts, rows = self.targets.amounts.count, self.targets.rows
+        if counts is None:
+            return self
+        if rows <= max(MOST_REPEATED, len(self)):
+            table = self.take(np.repeat(np.arange(len(self)), counts.astype(np.intp)))
+        else:
+            note(f"Choosing on a sample of {MOST_REPEATED:,} rows. The figures count all {rows:,}.")
+            table = self.take(self.drawn(counts, MOST_REPEATED))
+        once = table.targets.amounts._replace(count=None)
+        return replace(table, targets=replace(table.targets, amounts=once))
+
+    def fold_rows(self, count: int) -> list[Array]:
+        """The held-out rows of each fold, with every class spread evenly."""
         order = self.shuffled_rows()
         by_class = order[np.argsort(self.targets.labels[order], kind="stable")]
-        fold = np.empty(len(self), dtype=np.intp)
-        fold[by_class] = np.arange(len(self)) % count
-        for k in range(count):
-            yield self.take(np.flatnonzero(fold != k)), self.take(np.flatnonzero(fold == k))
+        return [np.sort(by_class[k::count]) for k in range(count)]
+
+    def folds(self, count: int) -> Iterator[tuple["Table", "Table"]]:
+        """The training and the held-out part of each."""
+        for rows in self.fold_rows(count):
+            yield self.take(np.delete(np.arange(len(self)), rows)), self.take(rows)
 
 
 def feature_of(column: Column, cells: Sequence[Any]) -> Feature:

@@ -1,116 +1,29 @@
-"""Raw cells to the table that a learner sees: choose the columns, and give them kinds."""
+"""Raw cells to the table that a learner sees: read the target, and decide what it is."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from rulegen.data import hints, kinds
-from rulegen.data.cells import Cells
-from rulegen.data.numbers import Numbers
-from rulegen.data.raw import Array, Raw, find_column, matching
-from rulegen.data.table import Feature, Table, Targets, across_cores, encode
-from rulegen.errors import RulegenError, note, plural, quoted, some
+from rulegen.data.amounts import checked, number_feature, numbers_of, read_sizes
+from rulegen.data.choosing import Chosen, check_markers, choose, features, look
+from rulegen.data.raw import Array, Raw
+from rulegen.data.sums import Amounts, Span
+from rulegen.data.table import Feature, Table, encode
+from rulegen.data.targets import Targets
+from rulegen.errors import RulegenError, note, plural, quoted
 from rulegen.model import limits
-from rulegen.model.columns import Column, Kind, Label, Spelling, loosely
-from rulegen.model.outcomes import Classes, Rate
+from rulegen.model.classes import Classes, Rate
+from rulegen.model.columns import Column, Kind, Label, Spelling
+from rulegen.model.outcomes import Outcome
+from rulegen.model.quantity import Quantity
+from rulegen.model.words import amount
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 
-ADVICE = "rulegen predicts classes: name another --target, or group its values first."
-
-
-@dataclass(frozen=True)
-class Chosen:
-    """The column options, in the table's own names."""
-
-    target: str
-    features: list[str]
-    kinds: dict[str, Kind]
-    named: frozenset[str]
-    missing: dict[str | None, tuple[str, ...]]  # by column, and under None for all
-
-    def markers(self, name: str) -> tuple[str, ...]:
-        return markers_of(name, self.missing)
-
-
-def markers_by_column(
-    given: Sequence[str], names: Sequence[str]
-) -> dict[str | None, tuple[str, ...]]:
-    """COLUMN=TEXT is for that column. Anything else, with an = or without, is for all."""
-    found: dict[str | None, tuple[str, ...]] = {}
-    for text in given:
-        splits = [(text[:j].strip(), text[j + 1 :]) for j, c in enumerate(text) if c == "="]
-        named = [(own[0], marker) for name, marker in splits if (own := matching(name, names))]
-        column, marker = named[0] if named else (None, text)
-        found[column] = (*found.get(column, ()), marker.strip())
-    return found
-
-
-def markers_of(name: str, by_column: Mapping[str | None, tuple[str, ...]]) -> tuple[str, ...]:
-    return tuple(sorted({*by_column.get(None, ()), *by_column.get(name, ())}))
-
-
-def position_or_name(wanted: str | int, names: list[str], source: str) -> str:
-    text = str(wanted)
-    if matching(text, names) or not text.isdecimal():
-        return find_column(text, names, source)
-    if not 1 <= int(text[:18]) <= len(names):
-        raise RulegenError(f"{source} has no column {text}. Give 1 to {len(names)}, or a name.")
-    return find_column(names[int(text) - 1], names, source)
-
-
-def choose(columns: ColumnOptions, names: list[str], source: str) -> Chosen:
-    def several(given: Sequence[str | int]) -> set[str]:
-        """Commas part names, unless the whole is a name."""
-        parts = ([g] if matching(g, names) else re.split(" *, *", g) for g in map(str, given))
-        return {name for split in parts for part in split for name in expanded(part)}
-
-    def expanded(wanted: str) -> Iterable[str]:
-        if len(found := set(matching(wanted, names))) == 1:
-            return found
-        if not found and ("*" in wanted or "?" in wanted):
-            pattern = loosely(wanted).replace("[", "[[]")
-            if found := {name for name in names if fnmatchcase(loosely(name), pattern)}:
-                return found
-        return [position_or_name(wanted, names, source)]
-
-    if len(names) < 2:
-        raise RulegenError(
-            f"{source} has {plural(len(names), 'column')} ({some(names) or 'it is empty'}), but"
-            " needs a target and something to learn from. If there are more, name the --delimiter."
-        )
-    only, ignore = several(columns.only), several(columns.ignore)
-    nominal, numeric = several(columns.nominal), several(columns.numeric)
-    if columns.target is None:
-        target = find_column(names[-1], names, source)
-    else:
-        target = position_or_name(columns.target, names, source)
-    if target in ignore:
-        raise RulegenError(f"{quoted(target)} is the target and is ignored. Name another --target.")
-    if both := nominal & numeric:
-        raise RulegenError(f"{some(sorted(both))} is both --nominal and --numeric. Choose one.")
-    features = [n for n in names if n != target and n not in ignore and (not only or n in only)]
-    if shared := [name for name, count in Counter(features).items() if count > 1]:
-        note(
-            f"{source}: left out the columns that share the name {some(shared)}. Give each its own."
-        )
-        features = [name for name in features if name not in shared]
-    if not features:
-        raise RulegenError(
-            f"No column of {source} is left to learn from. Check --only and --ignore."
-        )
-    wanted: dict[str, Kind] = dict.fromkeys(nominal, "nominal")
-    wanted.update(dict.fromkeys(numeric, "numeric"))
-    return Chosen(
-        target,
-        features,
-        wanted,
-        frozenset(only | nominal | numeric),
-        markers_by_column(columns.missing, names),
-    )
+ADVICE = "Name another --target, or group its values first."
+# A target with no more numbers than this, or with so many rows for each whole one, is classes.
+FEW_VALUES, ROWS_A_CLASS = 20, 5
 
 
 def training_table(
@@ -119,64 +32,84 @@ def training_table(
     if not len(raw):
         raise RulegenError(f"{raw.name} has no rows. Give it some to learn from.")
     hints.header_hint(raw)
-    chosen = choose(columns, raw.names, raw.name)
-    target = target_feature(
-        raw, chosen.target, chosen.markers(chosen.target), chosen.kinds.get(chosen.target)
-    )
+    chosen = _with_row_weights(choose(columns, options, raw.names, raw.name), raw)
+    check_markers(raw, chosen)
+    target = target_feature(raw, chosen, reading, options)
+    if not (known := labelled(raw, target)).all():
+        raw, target = raw.keep(known), target.take(known)
+    before = raw.lines
+    raw, amounts = read_sizes(raw, chosen.roles, reading)
+    if len(raw) < len(before):
+        target = target.take(np.isin(before, raw.lines))
     hints.value_hints(target, raw)
-    _check_markers(raw, chosen)
-    known = labelled(raw, target)
-    raw = raw if known.all() else raw.keep(known)
-    outcome = outcome_of(target, len(raw), columns, options)
+    rows = len(raw) if amounts.count is None else int(amounts.count.sum())
+    outcome = outcome_of(target, rows, chosen, columns, options)
+    targets = targets_of(raw, outcome, target, amounts)
+    if not outcome.classes:
+        note_wild_values(outcome, targets.span, *targets.tails)
     found = features(raw, chosen, reading)
     for feature in found:
         hints.value_hints(feature, raw)
-    return Table(found, targets_of(outcome, target, known), chosen.named)
+    return Table(found, targets, chosen.named)
 
 
-def look(raw: Raw, name: str, markers: Sequence[str]) -> tuple[Cells, Numbers | None]:
-    cells = Cells.of(raw, name, markers)
-    return cells, Numbers.of(cells) if cells.is_text else None
+def _with_row_weights(chosen: Chosen, raw: Raw) -> Chosen:
+    """Those that the file's format has, as ARFF does."""
+    for role in raw.roles:
+        if role in chosen.roles or (role == "weight" and "exposure" in chosen.roles):
+            raise RulegenError(
+                f"{raw.name} has row weights of its own. Leave out --{role} and --exposure."
+            )
+        note(f"{raw.name}: its row weights are read as each row's {role}.")
+    return replace(chosen, roles=chosen.roles | raw.roles)
 
 
-def _dots_as_missing(cells: Cells, numbers: Numbers | None) -> tuple[Cells, Numbers | None]:
-    """Statistics packages and offices write a missing number so."""
-    if not numbers or numbers.fits.all() or not numbers.fits.any() or cells.raw.typed:
-        return cells, numbers
-    dots = cells.matches(r"^(\.+|…)$")
-    if not (numbers.fits | dots).all():
-        return cells, numbers
-    where, text = cells.example(dots)
-    note(f"{where}: {quoted(text)} among the numbers of {quoted(cells.name)} is read as missing.")
-    marked = replace(cells, markers=sorted({*cells.markers, *cells.texts.filter(dots).to_pylist()}))
-    return marked, Numbers.of(marked)
+def target_feature(
+    raw: Raw, chosen: Chosen, reading: ReadOptions, options: LearnOptions
+) -> Feature:
+    """As numbers in any spelling, where it is or may be a quantity. Otherwise as labels."""
+    name, markers = chosen.target, chosen.markers(chosen.target)
+    stated = _stated_outcome(chosen, options)
+    if stated == "quantity":
+        return number_feature(raw, name, markers, reading)
+    if stated is None and raw.declared.get(name) != "nominal" and _many_numbers(raw, name, markers):
+        return number_feature(raw, name, markers, reading)
+    return label_feature(raw, name, markers, chosen.kinds.get(name))
 
 
-def _check_markers(raw: Raw, chosen: Chosen) -> None:
-    read = [chosen.target, *chosen.features]
-    for column, markers in chosen.missing.items():
-        for marker in markers:
-            names = [name for name in read if column in (None, name)]
-            if not any(Cells.of(raw, name).holds(marker) for name in names):
-                where = raw.name if column is None else quoted(column)
-                note(f"--missing {quoted(marker)} matches no cell of {where}.")
+def _many_numbers(raw: Raw, name: str, markers: Sequence[str]) -> bool:
+    cells, numbers = look(raw, name, markers)
+    if numbers is None:
+        return len(cells.distinct) > FEW_VALUES and cells.distinct.type != "date32"
+    if raw.typed or numbers.fits.sum() <= FEW_VALUES or cells.share(numbers.fits) <= 0.9:
+        return False
+    return not cells.matches(rf"{kinds.LEADING_ZERO}|^\d{{17,}}$").any()  # those are codes
 
 
-def features(raw: Raw, chosen: Chosen, reading: ReadOptions) -> list[Feature]:
-    looks = across_cores(lambda n: look(raw, n, chosen.markers(n)), chosen.features, len(raw))
-    wanted = raw.declared | chosen.kinds
-    looks = [
-        own if wanted.get(own[0].name) == "nominal" else _dots_as_missing(*own) for own in looks
-    ]
-    decimal = reading.decimal or kinds.decimal_mark(numbers for _, numbers in looks)
-    typed = [
-        (cells, kinds.infer(cells, numbers, wanted.get(cells.name), decimal, reading.date_format))
-        for cells, numbers in looks
-    ]
-    return across_cores(lambda pair: encode(*pair), typed, len(raw))
+def _stated_outcome(chosen: Chosen, options: LearnOptions) -> str | None:
+    for_classes = {
+        "--positive": options.positive is not None,
+        "--cost": bool(options.cost),
+        "--nominal on the target": chosen.kinds.get(chosen.target) == "nominal",
+        f"--algorithm {options.algorithm}": options.algorithm in ("id3", "c45"),
+        "--outcome classes": options.outcome == "classes",
+    }
+    classes = [flag for flag, given in for_classes.items() if given]
+    quantity = (
+        "--exposure"
+        if options.exposure
+        else "--outcome quantity"
+        if options.outcome == "quantity"
+        else None
+    )
+    if classes and quantity:
+        raise RulegenError(
+            f"{classes[0]} is for classes, and {quantity} for a quantity. Leave one out."
+        )
+    return "classes" if classes else "quantity" if quantity else None
 
 
-def target_feature(raw: Raw, name: str, markers: Sequence[str], wanted: Kind | None) -> Feature:
+def label_feature(raw: Raw, name: str, markers: Sequence[str], wanted: Kind | None) -> Feature:
     """Labels are plain numbers, booleans, or else text just as it is written."""
     cells, numbers = look(raw, name, markers)
     # Spellings of one class never come to this many, and reading millions takes gigabytes.
@@ -210,23 +143,52 @@ def labelled(raw: Raw, target: Feature) -> Array:
 
 
 def outcome_of(
-    target: Feature, rows: int, columns: ColumnOptions, options: LearnOptions
-) -> Classes:
-    values = target.values.tolist()
-    whole = target.column.kind == "numeric" and all(value.is_integer() for value in values)
-    classes = Classes(target.column.name, tuple(map(int, values) if whole else values))
-    _check_classes(classes.target, classes.classes, rows, columns.target is None)
-    return (
-        classes if options.positive is None else Rate.of(classes, options.positive, options.cutoff)
-    )
+    target: Feature, rows: int, chosen: Chosen, columns: ColumnOptions, options: LearnOptions
+) -> Outcome:
+    name, values, numeric = chosen.target, target.values, target.column.kind == "numeric"
+    which = f"The target {quoted(name)}" + (" (the last column)" if columns.target is None else "")
+    whole = numeric and not (values % 1).any()
+    stated, size = _stated_outcome(chosen, options), len(values)
+    if stated is None and numeric:
+        values_seen = f"over {limits.CLASSES:,}" if size > limits.CLASSES else size
+        has = f"{which} has {values_seen} values in {rows:,} rows"
+        if size > limits.CLASSES or (
+            size > FEW_VALUES and (not whole or rows < ROWS_A_CLASS * size)
+        ):
+            note(f"{has}, so it is learned as a quantity. For classes, add --outcome classes.")
+            stated = "quantity"
+        elif size > (5 if whole else 2):
+            note(f"{has}, and is learned as classes. For an amount, add --outcome quantity.")
+    if stated == "quantity":
+        return Quantity(name, **chosen.roles)  # type: ignore[arg-type]
+    labels = tuple(map(int, values) if whole else values.tolist())
+    _check_classes(which, labels, rows)
+    classes = Classes(name, labels, **chosen.roles)  # type: ignore[arg-type]
+    if options.positive is not None:
+        classes = Rate.of(classes, options.positive, options.cutoff)
+    return classes.with_costs(options.cost)
 
 
-def targets_of(outcome: Classes, target: Feature, known: Array) -> Targets:
-    positions = [outcome.position(value) for value in target.values.tolist()]
-    return Targets(
-        outcome,
-        np.array(positions, dtype=np.min_scalar_type(len(outcome.classes)))[target.codes[known]],
-    )
+def targets_of(raw: Raw, outcome: Outcome, target: Feature, amounts: Amounts) -> Targets:
+    """For rows that all have a value."""
+    if isinstance(outcome, Classes):
+        positions = [outcome.position(value) for value in target.values.tolist()]
+        labels = np.array(positions, dtype=np.min_scalar_type(len(outcome.classes)))
+        return Targets(outcome, labels[target.codes], amounts)
+    role = "events" if outcome.exposure else "value"
+    values = checked(raw, role, target.column.name, numbers_of(target))
+    return Targets(outcome, np.zeros(len(raw), dtype=np.uint8), amounts._replace(value=values))
+
+
+def note_wild_values(
+    outcome: Outcome, span: Span, lowest: Sequence[float], highest: Sequence[float]
+) -> None:
+    for wild, tame in ((lowest[0], span.low), (highest[0], span.high)):
+        if wild != tame:
+            note(
+                f"{quoted(outcome.target)} has the value {amount(wild)}, far beyond the others. In"
+                f" choosing splits it counts as {amount(tame)}; in the figures, as it is."
+            )
 
 
 def _too_many(which: str, classes: int) -> RulegenError:
@@ -236,14 +198,11 @@ def _too_many(which: str, classes: int) -> RulegenError:
     )
 
 
-def _check_classes(name: str, classes: Sequence[Label], rows: int, by_default: bool) -> None:
-    which = f"The target {quoted(name)}" + (" (the last column)" if by_default else "")
+def _check_classes(which: str, classes: Sequence[Label], rows: int) -> None:
     if len(classes) > limits.CLASSES:
         raise _too_many(which, len(classes))
-    numeric = type(classes[0]) in (int, float)
-    mostly_distinct = len(classes) > max(kinds.FEW, rows / 2)
-    if mostly_distinct or (numeric and len(classes) > (20 if isinstance(classes[0], int) else 5)):
-        what = "a measurement or an ID" if numeric else "an ID"
+    if len(classes) > max(kinds.FEW, rows / 2):
+        what = "an ID" if isinstance(classes[0], str) else "a measurement or an ID"
         note(f"{which} has {len(classes):,} values in {rows:,} rows, like {what}. {ADVICE}")
     elif len(classes) == 1:
         note(f"{which} is {quoted(classes[0])} in every row, so there is nothing to learn.")

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rulegen.data.raw import Array
-from rulegen.data.table import Table, Targets, feature_of
+from rulegen.data.sums import Amounts
+from rulegen.data.table import Table, feature_of
+from rulegen.data.targets import Targets
 from rulegen.db.columns import StoredColumn
 from rulegen.db.histograms import DatabaseHistograms
 from rulegen.db.table import DatabaseTable
-from rulegen.db.targets import StoredTargets, tally
+from rulegen.db.targets import StoredTargets
 from rulegen.errors import note
 from rulegen.learner.dataset import Profile
 from rulegen.learner.histograms import Bins
@@ -39,40 +41,42 @@ class DatabaseDataset:
         bins = [self.bins[profile.column.name] for profile in self.profiles]
         return DatabaseHistograms(self.table, self.columns, self.targets, bins, self.whole)
 
-    @property
-    def _evidence(self) -> Evidence:
-        return self.targets.outcome.evidence(self.whole.tolist())
-
     def sample(self) -> Table:
         """Equal rows are drawn together, by a hash of their cells, so order has no say."""
         columns = [self.columns[profile.column.name] for profile in self.profiles]
-        rows, db = self._evidence.rows, self.table.db
+        targets, rows, db = self.targets, self.targets.rows, self.table.db
         if rows > SAMPLE:
             note(f"Choosing on a sample of about {SAMPLE:,} rows. The figures count all {rows:,}.")
-        names = "".join(f"v{j}, " for j in range(len(columns))) + "y"
-        cells = "".join(f"{column.value} AS v{j}, " for j, column in enumerate(columns))
+        amounts = {k: own for k, own in targets.amounts._asdict().items() if own and k != "count"}
+        values = [column.value for column in columns]
+        values += [
+            targets.labels.value if targets.labels else "0",
+            *(a.text for a in amounts.values()),
+        ]
+        names = ", ".join(f"v{j}" for j in range(len(values)))
+        cells = ", ".join(f"{value} AS v{j}" for j, value in enumerate(values))
         fraction = f"{db.engine.row_hash.format(cells=names, modulus=MODULUS)} / {MODULUS}.0"
         drawn = (
-            f"SELECT {names}, FLOOR(COUNT(*) * {min(1.0, SAMPLE / rows):e} + {fraction}) AS copies"
-            f" FROM (SELECT {cells}{self.targets.cells} FROM {self.table.rows}) AS cells"
+            f"SELECT {names}, FLOOR(SUM(c) * {min(1.0, SAMPLE / rows):e} + {fraction}) AS copies"
+            f" FROM (SELECT {cells}, {self.table.row_count} AS c FROM {self.table.rows}) AS cells"
             f" GROUP BY {names}"
         )
-        found = [
-            row
-            for *row, copies in db.stream(f"SELECT * FROM ({drawn}) AS drawn WHERE copies > 0")
-            for _ in range(int(copies))
-        ]
+        found = db.stream(f"SELECT * FROM ({drawn}) AS drawn WHERE copies > 0")
+        fetched = zip(*(row for *row, copies in found for _ in range(int(copies))))
         with self.table.unchanged():
             features = [
-                feature_of(profile.column, [column.read(row[j]) for row in found])
-                for j, (profile, column) in enumerate(zip(self.profiles, columns))
+                feature_of(profile.column, list(map(column.read, next(fetched))))
+                for profile, column in zip(self.profiles, columns)
             ]
-            labels = np.array([self.targets.label(row[-1]) for row in found], dtype=np.intp)
-        return Table(features, Targets(self.targets.outcome, labels))
+            labels = np.array(list(map(targets.label, next(fetched))), dtype=np.intp)
+        own = Amounts(**{key: np.array(cells, dtype=float) for key, cells in zip(amounts, fetched)})
+        return Table(features, Targets(targets.outcome, labels, own))
 
     def tally(self, rule_set: RuleSet) -> list[Evidence]:
-        evidence = tally(self.table, rule_set, self.columns, self.targets)
-        if total(evidence) != self._evidence:
+        evidence, slots = self.targets.tally(rule_set, self.columns), self.targets.slots
+        whole = total(evidence)
+        counts = list(whole.sums[:slots]) if self.targets.labels else [whole.rows]
+        if counts != self.whole[:slots].tolist():
             raise self.table.changed()
         return evidence
 

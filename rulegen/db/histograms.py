@@ -31,7 +31,8 @@ class DatabaseHistograms:
         whole: Array,
     ) -> None:
         self.table, self.columns, self.targets, self.bins = table, columns, targets, bins
-        self.objective, self.engine = objective_for(targets.outcome, whole), table.db.engine
+        self.engine, (self.totals, steps) = table.db.engine, targets.fixed_point
+        self.objective = objective_for(targets.outcome, whole, steps)
         self._bin_of = [{v: j for j, v in enumerate([*each.low.tolist(), None])} for each in bins]
 
     def histograms(self, nodes: Sequence[GrowingNode]) -> Iterator[Histograms]:
@@ -60,7 +61,9 @@ class DatabaseHistograms:
         """The keys in order, and their sums. Several cells of the table may read as one key."""
         keys = sorted({key for key, *_ in groups}, key=order)
         place = {key: j for j, key in enumerate(keys)}
-        return keys, self.targets.sums([(place[key], *rest) for key, *rest in groups], len(keys))
+        placed = ((place[key], label, totals) for key, label, totals in groups)
+        sums = self.targets.add_up(placed, len(keys), self.totals.width)
+        return keys, sums.reshape(len(self.objective.whole), len(keys))
 
     def _groups(self, nodes: Sequence[GrowingNode], columns: range) -> Iterator[Any]:
         """Each group of rows, keyed by node, column and bin."""
@@ -71,15 +74,16 @@ class DatabaseHistograms:
         for step in range(1 if all(b.exact for b in bins) else HALVINGS):
             keys = ", ".join(f"v{j}, {self._halved(bins[j], j, step)} AS k{j}" for j in each)
             # Without the fence PostgreSQL merges the steps, doubling the work with each.
-            rows = f"(SELECT node, y, {keys} FROM {rows}{self.engine.fence}) AS step{step}"
+            query = f"SELECT node, {self.totals.names}, {keys} FROM {rows}{self.engine.fence}"
+            rows = f"({query}) AS step{step}"
         which = " ".join(f"WHEN GROUPING(k{j}) = 0 THEN {j}" for j in each)
         keys, sets = (", ".join(map(form.format, each)) for form in ("k{}", "(node, y, k{})"))
         query = (
-            f"SELECT node, y, COUNT(*), CASE {which} END, {keys} FROM {rows}"
+            f"SELECT node, y, CASE {which} END, {keys}, {self.totals.aggregates} FROM {rows}"
             f" GROUP BY GROUPING SETS ({sets})"
         )
-        for node, label, count, j, *found in self.table.db.stream(query):
-            yield (node, columns[j], self._bin(columns[j], found[j])), label, count
+        for node, label, j, *found in self.table.db.stream(query):
+            yield (node, columns[j], self._bin(columns[j], found[j])), label, found[len(each) :]
 
     def _halved(self, bins: Bins, j: int, step: int) -> str:
         """One step of a binary search for a value's bin, several times faster than nested CASEs.
@@ -119,16 +123,18 @@ class DatabaseHistograms:
         keys = ", ".join(f"k{j}" for j in range(len(names)))
         groups: list[list[Any]] = [[] for _ in queries]
         with self.table.unchanged():
-            for j, label, count, *cells in self.table.db.stream(
-                f"SELECT node, y, COUNT(*), {keys} FROM (SELECT node, y, {asked} FROM {rows})"
-                f" AS keyed GROUP BY node, y, {keys}"
+            for j, label, *cells in self.table.db.stream(
+                f"SELECT node, y, {keys}, {self.totals.aggregates} FROM (SELECT node,"
+                f" {self.totals.names}, {asked} FROM {rows}) AS keyed GROUP BY node, y, {keys}"
             ):
                 name = queries[j].column
-                groups[j].append((self.columns[name].read(cells[names.index(name)]), label, count))
+                value = self.columns[name].read(cells[names.index(name)])
+                groups[j].append((value, label, cells[len(names) :]))
             found = [ValueCounts(*self._sums_by_key(g, lambda v: (v is None, v))) for g in groups]
         for query, own in zip(queries, found):
             too_few = len(own.values) < (1 if query.low is None else 2)
-            if too_few or (own.sums.sum(axis=1) > query.node.sums).any():
+            counted = slice(self.targets.slots)
+            if too_few or (own.sums[counted].sum(axis=1) > query.node.sums[counted]).any():
                 raise self.table.changed()
         return found
 
@@ -162,7 +168,7 @@ class DatabaseHistograms:
         cases = [self._case(level) for level in disjoint.values()]
         mark = cases[0] if len(cases) == 1 else self.engine.unnest.format(",\n".join(cases))
         values = "".join(f", {self.columns[name].value} AS v{j}" for j, name in enumerate(names))
-        placed = f"SELECT {mark} AS node, {self.targets.cells}{values} FROM {self.table.rows}"
+        placed = f"SELECT {mark} AS node, {self.totals.cells}{values} FROM {self.table.rows}"
         return f"({placed}) AS placed WHERE node IS NOT NULL"
 
     def _case(self, level: dict[GrowingNode, str]) -> str:

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from rulegen.data.raw import find_column
+from rulegen.data.raw import Raw, find_column
 from rulegen.data.table import Feature, feature_of
 from rulegen.db.columns import StoredColumn, rule_number
+from rulegen.db.outcome import stored_sizes, stored_targets, with_weights
 from rulegen.db.table import MOST_CELLS, DatabaseTable
-from rulegen.db.targets import StoredTargets, tally
-from rulegen.errors import RulegenError, note, plural, quoted
+from rulegen.db.targets import StoredTargets
+from rulegen.errors import RulegenError, quoted
 from rulegen.model.columns import BOOLEAN_WORDS, Column
-from rulegen.model.outcomes import Classes, Evidence, total
+from rulegen.model.outcomes import Outcome
 from rulegen.model.ruleset import RuleSet
-from rulegen.scoring.columns import outcome_with, target_of
+from rulegen.options import ReadOptions
+from rulegen.scoring.columns import outcome_with, saved_roles, target_of, without_target
 
 
 def respelt(column: Column, rule_set: RuleSet) -> Callable[[Any], Any]:
@@ -31,9 +33,11 @@ class SavedRules:
         self.table, self.rule_set = table, rule_set
         names = {c: find_column(c.name, list(table.types), table.name) for c in rule_set.used}
         listed = [name for column, name in names.items() if not column.is_ordered]
-        self._cells = table.distinct([*listed, target] if target else listed)
+        self.targets = self._targets(target)
+        if not self.targets.rows:
+            raise RulegenError(f"{table.name} has no rows to check. Give it some.")
+        self._cells = table.distinct(listed)
         self.columns = {c.name: self._stored(c, name) for c, name in names.items()}
-        self.targets = self._targets(target) if target else StoredTargets(Classes("", ()), None)
 
     def _meaning(self, column: Column, name: str, cells: Mapping[Any, int]) -> dict[Any, Any]:
         if len(cells) > MOST_CELLS:
@@ -64,25 +68,24 @@ class SavedRules:
                 )
         return stored
 
-    def _targets(self, name: str) -> StoredTargets:
-        cells, outcome = self._cells[name], self.rule_set.outcome
-        texts = isinstance(outcome.classes[0], str)
-        spell = respelt(Column(outcome.target, "nominal" if texts else "boolean"), self.rule_set)
-        feature = target_of(self.table.as_table(name, map(spell, cells)), self.rule_set, name)
-        column, values = feature.column, dict(zip(cells, feature.cells()))
-        outcome = outcome_with(
-            self.rule_set, sorted(set(values.values()) - {None}), self.table.name
-        )
-        positions = {cell: None if v is None else outcome.position(v) for cell, v in values.items()}
-        return StoredTargets(outcome, self.table.enumerated(column, name, positions))
+    def _targets(self, name: str | None) -> StoredTargets:
+        table, rule_set, outcome = self.table, self.rule_set, self.rule_set.outcome
+        roles = saved_roles(outcome, list(table.types), table.name, bool(name))
+        if not name:
+            amounts = with_weights(stored_sizes(table, roles), outcome, table)
+            return StoredTargets(table, without_target(outcome), None, amounts, table.count())
 
-    def tally(self) -> list[Evidence]:
-        evidence = tally(self.table, self.rule_set, self.columns, self.targets)
-        if not (counted := total(evidence).rows):
-            raise RulegenError(f"{self.table.name} has no rows to check. Give it some.")
-        if self.targets.labels and (unknown := self.table.count() - counted):
-            note(f"{self.table.name}: left out {plural(unknown, 'row')} with no class.")
-        return evidence
+        def read(raw: Raw) -> Feature:
+            if any(isinstance(label, str) for label in outcome.classes):
+                spell = respelt(Column(outcome.target, "nominal"), rule_set)
+                raw = table.as_table(name, map(spell, raw.cells[name].to_pylist()))
+            return target_of(raw, rule_set, name, ReadOptions())
+
+        def with_new_classes(target: Feature, rows: int) -> Outcome:
+            values = target.values.tolist()
+            return outcome_with(rule_set, values, table.name) if outcome.classes else outcome
+
+        return stored_targets(table, name, roles, read, with_new_classes)
 
     def fallen(self, most: int) -> tuple[dict[str, Feature], int]:
         """Some of the rows that no rule answers, and how many."""

@@ -6,20 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rulegen.data import training
+from rulegen.data import choosing, training
 from rulegen.data.hints import holds_times
-from rulegen.data.raw import Array
 from rulegen.db.columns import OrderedColumn, StoredColumn
 from rulegen.db.dataset import DatabaseDataset
 from rulegen.db.engines import ENGINES
+from rulegen.db.outcome import stored_targets
 from rulegen.db.table import COLUMNS_A_QUERY, MOST_CELLS, DatabaseTable
-from rulegen.db.targets import StoredTargets
-from rulegen.errors import RulegenError, note, plural, progress, quoted
+from rulegen.errors import RulegenError, note, progress, quoted
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.dataset import Profile
 from rulegen.learner.histograms import MOST_BINS, Bins
 from rulegen.model.columns import Column, Spelling
-from rulegen.model.conditions import Condition
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 
 
@@ -41,8 +39,16 @@ def survey(
             " Export the table to a file."
         )
     progress("surveying the columns")
-    chosen = training.choose(given, list(table.types), table.name)
-    targets, whole = _targets(table, chosen, given, options)
+    chosen = choosing.choose(given, options, list(table.types), table.name)
+    targets = stored_targets(
+        table,
+        chosen.target,
+        chosen.roles,
+        lambda cells: training.target_feature(cells, chosen, reading, options),
+        lambda target, rows: training.outcome_of(target, rows, chosen, given, options),
+    )
+    if not targets.outcome.classes:
+        training.note_wild_values(targets.outcome, targets.span, *targets.tails)
     ordered = {
         name: Column(name, table.kind(name), Spelling(chosen.markers(name)))
         for name in chosen.features
@@ -61,7 +67,7 @@ def survey(
             )
             continue
         raw, alone = table.as_table(name, rows), replace(chosen, features=[name])
-        [feature] = training.features(raw, alone, reading)
+        [feature] = choosing.features(raw, alone, reading)
         if feature.column.is_ordered:
             ordered[name] = feature.column
             continue
@@ -77,33 +83,9 @@ def survey(
     for name, found in _bins(table, compared, find_algorithm(options.algorithm).binned).items():
         bins[name], profiles[name] = _described(ordered[name], compared[name], sorted(found))
     in_order = [profiles[name] for name in chosen.features if name in profiles]
-    return DatabaseDataset(table, stored | compared, bins, in_order, targets, whole, chosen.named)
-
-
-def _targets(
-    table: DatabaseTable, chosen: training.Chosen, given: ColumnOptions, options: LearnOptions
-) -> tuple[StoredTargets, Array]:
-    """With the sums of the whole table. Later queries see only the rows that have a class."""
-    name = chosen.target
-    rows = table.distinct([name])[name]
-    feature = training.target_feature(
-        table.as_table(name, rows), name, chosen.markers(name), chosen.kinds.get(name)
+    return DatabaseDataset(
+        table, stored | compared, bins, in_order, targets, targets.sums(), chosen.named
     )
-    if not len(feature.values):
-        raise RulegenError(
-            f"{table.name} has no rows with a value for {quoted(name)}. Name another --target."
-        )
-    values = dict(zip(rows, feature.cells()))
-    known = sum(n for cell, n in rows.items() if values[cell] is not None)
-    outcome = training.outcome_of(feature, known, given, options)
-    positions = {cell: None if v is None else outcome.position(v) for cell, v in values.items()}
-    labels = table.enumerated(feature.column, name, positions)
-    if unknown := table.count() - known:
-        note(f"{table.name}: left out {plural(unknown, 'row')} with no value for {quoted(name)}.")
-        labelled = labels.predicate(Condition(name))
-        table.rows = f"(SELECT * FROM {table.rows} WHERE {labelled}) AS source_rows"
-    targets = StoredTargets(outcome, labels)
-    return targets, targets.sums([(0, cell, n) for cell, n in rows.items()], 1)[:, 0]
 
 
 def _bins(
@@ -123,8 +105,8 @@ def _bins(
 def _bins_query(table: DatabaseTable, number: int, column: OrderedColumn, binned: bool) -> str:
     """Gives `number`, then the fields of a `Bin`, for each bin."""
     counted = (
-        f"SELECT v, COUNT(*) AS n FROM (SELECT {column.value} AS v FROM {table.rows}) AS cells"
-        " WHERE v IS NOT NULL GROUP BY v"
+        f"SELECT v, CAST(SUM(c) AS BIGINT) AS n FROM (SELECT {column.value} AS v,"
+        f" {table.row_count} AS c FROM {table.rows}) AS cells WHERE v IS NOT NULL GROUP BY v"
     )
     ranked = (
         "SELECT v, n, SUM(n) OVER (ORDER BY v ROWS UNBOUNDED PRECEDING) AS seen,"

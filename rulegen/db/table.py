@@ -34,6 +34,7 @@ class DatabaseTable:
         described = db.columns(source)
         check_names([column for column, _ in described], name)
         self.types = dict(described)
+        self.row_count = "1"  # an expression for how many rows each stands for
 
     def changed(self) -> RulegenError:
         return RulegenError(
@@ -72,13 +73,13 @@ class DatabaseTable:
         found: dict[str, dict[Any, int]] = {name: {} for name in names}
         for group in self.alike(names):
             parts = (
-                f"SELECT * FROM (SELECT {j} AS j, v, COUNT(*) AS n FROM (SELECT {self.cell(name)}"
-                f" AS v FROM {self.rows}) AS cells WHERE v IS NOT NULL GROUP BY v LIMIT"
-                f" {MOST_CELLS + 1}) AS part{j}"
+                f"SELECT * FROM (SELECT {j} AS j, v, SUM(c) AS n FROM (SELECT {self.cell(name)}"
+                f" AS v, {self.row_count} AS c FROM {self.rows}) AS cells WHERE v IS NOT NULL"
+                f" GROUP BY v LIMIT {MOST_CELLS + 1}) AS part{j}"
                 for j, name in enumerate(group)
             )
             for j, cell, rows in self.db.stream("\nUNION ALL ".join(parts)):
-                found[group[j]][cell] = rows
+                found[group[j]][cell] = int(rows)
         return {name: dict(sorted(cells.items())) for name, cells in found.items()}
 
     def alike(self, names: Iterable[str]) -> list[list[str]]:
@@ -93,7 +94,11 @@ class DatabaseTable:
         ]
 
     def count(self) -> int:
-        return int(self.db.rows(f"SELECT COUNT(*) FROM {self.rows}")[0][0])
+        return int(self.db.rows(f"SELECT SUM({self.row_count}) FROM {self.rows}")[0][0] or 0)
+
+    def keep(self, predicate: str) -> None:
+        """Later queries see only these rows."""
+        self.rows = f"(SELECT * FROM {self.rows} WHERE {predicate}) AS source_rows"
 
     def as_table(self, name: str, cells: Iterable[Any]) -> Raw:
         return frames.of_columns(self.name, {name: list(cells)}, unit="distinct value")

@@ -14,12 +14,16 @@ from rulegen.errors import note
 from rulegen.model import columns
 from rulegen.model.columns import Column, show
 from rulegen.model.conditions import Condition
+from rulegen.model.outcomes import Outcome
+from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.steps import steps
 from rulegen.options import EmitOptions
+from rulegen.rulefile.evidence import write_evidence
 
 # black needs about a second for this many.
 MOST_FORMATTED_LINES = 1500
+RECORD = ("counts", "rows", "mean", "sd", "name", "note", "weights")
 JAVASCRIPT_WORDS = """
     arguments await break case catch class const continue debugger default delete do else enum eval
     export extends false finally for function if implements import in instanceof interface let new
@@ -152,6 +156,12 @@ def _reading(column: Column, tests: Sequence[Condition]) -> dict[str, Any]:
     return {key: value for key, value in given.items() if value}
 
 
+def _record(rule: Rule, outcome: Outcome) -> dict[str, Any]:
+    """What the module's rule holds besides its id, conditions and answer."""
+    known = write_evidence(rule.evidence, outcome) | {"name": rule.name, "note": rule.note}
+    return {key: known[key] for key in RECORD if known.get(key, "") != ""}
+
+
 def _module(template: str, rule_set: RuleSet, language: Language, options: EmitOptions) -> str:
     readings = {
         column.name: _reading(column, rule_set.tests[column.name]) for column in rule_set.used
@@ -167,7 +177,8 @@ def _module(template: str, rule_set: RuleSet, language: Language, options: EmitO
         kinds={column.kind for column in rule_set.used},
         # Each kind's reader has only the parameters that some column needs.
         needs={(c.kind, key) for c in rule_set.used for key in readings[c.name]},
-        label_type=type(rule_set.outcome.classes[0]).__name__,
+        label_type=type(rule_set.fallbacks[-1].then).__name__,
+        records={rule.id: _record(rule, rule_set.outcome) for rule in rule_set.all_rules},
     )
 
 

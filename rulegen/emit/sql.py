@@ -107,11 +107,18 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
         figures = rule_set.figures(rule)
         if rule.is_fallback and not rule_set.body.ordered:
             return f"{start}: fallback"
-        return (
-            f"{start}: {figures['correct']:,} of {plural(figures['rows'], 'row')} right"
-            if figures
-            else start
-        )
+        if not figures:
+            return start
+        if "correct" not in figures or rule_set.outcome.weight:
+            return (
+                f"{start}: {plural(figures['rows'], 'row')}, {rule_set.outcome.describe(figures)}"
+            )
+        return f"{start}: {figures['correct']:,} of {plural(figures['rows'], 'row')} right"
+
+    def label(rule: Rule) -> str:
+        if rule_set.outcome.classes:
+            return dialect.literal(rule.then)
+        return replace(dialect, narrows_literals=False, whole_suffix="").number(float(rule.then))
 
     def share(rule: Rule, role: str) -> str:
         return output_figure(rule_set, rule, role) or f"CAST(NULL AS {dialect.double})"
@@ -125,9 +132,10 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
         table=options.select and dialect.table(options.select),
         view=options.view and dialect.table(options.view),
         outputs={role: dialect.identifier(name) for role, name in outputs.items()},
-        answer=lambda rule: f"'{rule.id}'" if options.select else dialect.literal(rule.then),
+        answer=lambda rule: f"'{rule.id}'" if options.select else label(rule),
         conjunction=conjunction,
         caption=caption,
+        label=label,
         share=share,
         comment=words.comment,
     )

@@ -1,6 +1,6 @@
-"""rulegen as a scikit-learn classifier."""
+"""rulegen as scikit-learn estimators."""
 
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
@@ -8,12 +8,14 @@ import pyarrow as pa
 from rulegen import api
 from rulegen.data import frames
 from rulegen.data.raw import Array
+from rulegen.data.sums import MOST_ROWS
 from rulegen.errors import RulegenError
 from rulegen.model.columns import Label, as_text
-from rulegen.options import ColumnOptions, LearnOptions, keywords, table
+from rulegen.options import ColumnOptions, LearnOptions, Option, keywords, table
 
 try:
-    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.utils.class_weight import compute_class_weight
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import (
         check_array,
@@ -26,35 +28,39 @@ except ImportError:
     # A class that only refuses to be made keeps `from rulegen import *` working without the extra.
     class BaseEstimator:  # type: ignore[no-redef]
         def __new__(cls, *args: Any, **kwargs: Any) -> Any:
-            raise ImportError("RuleClassifier needs scikit-learn: pip install 'rulegen[sklearn]'")
+            raise ImportError(f"{cls.__name__} needs scikit-learn: pip install 'rulegen[sklearn]'")
 
     class ClassifierMixin:  # type: ignore[no-redef]
         pass
 
+    class RegressorMixin:  # type: ignore[no-redef]
+        pass
 
-PARAMETERS = table(LearnOptions) | table(ColumnOptions, "nominal", "numeric", "missing")
-DEFAULTS = {name: row.default for name, row in PARAMETERS.items()}
+
+def _parameters(*but: str) -> dict[str, Option]:
+    """`fit` and the class itself say what the outcome and the weights are."""
+    rows = table(LearnOptions) | table(ColumnOptions, "nominal", "numeric", "missing")
+    return {
+        n: row
+        for n, row in rows.items()
+        if n not in (*but, "outcome", "count", "weight", "exposure")
+    }
 
 
-class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Takes text columns and blanks as they are. After `fit`, `model_` holds the rules.
+class RuleEstimator(BaseEstimator):  # type: ignore[misc]
+    PARAMETERS: ClassVar[dict[str, Option]]
 
-    The parameters are those of `rulegen.learn`.
-    """
-
-    @keywords(PARAMETERS)
-    def __init__(self, algorithm: str = "auto", simplify: bool = False, **given: Any) -> None:
-        for name, value in dict(DEFAULTS, algorithm=algorithm, simplify=simplify, **given).items():
-            setattr(self, name, value)
+    def _set(self, **given: Any) -> None:
+        for name, row in self.PARAMETERS.items():
+            setattr(self, name, given.get(name, row.default))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """An older pickle lacks the parameters that came after it."""
-        super().__setstate__(DEFAULTS | state)
+        self._set()  # an older pickle lacks the parameters that came after it
+        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
-        tags.classifier_tags.multi_class = self.positive is None
         return tags
 
     def _columns(self, X: Any, reset: bool) -> dict[str, Any]:
@@ -75,29 +81,118 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             zip(getattr(self, "feature_names_in_", [f"x{j}" for j in range(len(columns))]), columns)
         )
 
-    def fit(self, X: Any, y: Any) -> "RuleClassifier":
+    def _checked(self, X: Any, y: Any, weights: Any) -> tuple[dict[str, Any], str, Array, Any]:
+        """The inputs, the target's name and values, and any weights."""
         columns, target = self._columns(X, reset=True), str(getattr(y, "name", None) or "target")
         if y is None:
-            raise ValueError("RuleClassifier requires y to be passed, but the target y is None.")
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
         y = column_or_1d(y, warn=True)
-        check_consistent_length(next(iter(columns.values()), y), y)
+        if weights is not None:
+            weights = np.full(len(y), weights) if np.isscalar(weights) else weights
+            weights = check_array(weights, ensure_2d=False, dtype=float, input_name="sample_weight")
+            if weights.ndim != 1:
+                raise RulegenError("sample_weight needs one number for each row.")
+        check_consistent_length(next(iter(columns.values()), y), y, weights)
+        return columns, target, y, weights
+
+    def _learn(
+        self,
+        columns: dict[str, Any],
+        target: str,
+        y: Array,
+        weights: Any,
+        class_weights: Any = None,
+        **given: Any,
+    ) -> Self:
+        """As scikit-learn requires, a whole sample_weight is the same as repeating the row."""
+
+        def added(name: str, cells: Array) -> str:
+            while name in columns:
+                name += "_"
+            columns[name] = frames.array(cells)
+            return name
+
+        if weights is not None and not (weights % 1).any() and weights.sum() <= MOST_ROWS:
+            given["count"], weights = added("sample_weight", weights), None
+        if class_weights is not None:
+            weights = class_weights if weights is None else weights * class_weights
+        if weights is not None:
+            given["weight"] = added(
+                "sample_weight" if class_weights is None else "class_weight", weights
+            )
+        target = added(target, y)
+        given |= {
+            name: value for name, value in self.get_params().items() if name != "class_weight"
+        }
+        self.model_ = api.learn(pa.table(columns), target, **given)
+        return self
+
+    def _rules(self, X: Any) -> list[api.RuleRecord]:
+        check_is_fitted(self)
+        return self.model_.explain(pa.table(self._columns(X, reset=False)))
+
+
+class RuleRegressor(RegressorMixin, RuleEstimator):  # type: ignore[misc]
+    """Takes text columns and blanks as they are. After `fit`, `model_` holds the rules.
+
+    The parameters are those of `rulegen.learn`.
+    """
+
+    PARAMETERS = _parameters("positive", "cutoff", "cost")
+
+    @keywords(PARAMETERS)
+    def __init__(self, algorithm: str = "auto", simplify: bool = False, **given: Any) -> None:
+        self._set(algorithm=algorithm, simplify=simplify, **given)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        columns, target, y, weights = self._checked(X, y, sample_weight)
+        y = check_array(y, ensure_2d=False, dtype=float, input_name="y")
+        return self._learn(columns, target, y, weights, outcome="quantity")
+
+    def predict(self, X: Any) -> Array:
+        return np.array([rule.then for rule in self._rules(X)], dtype=float)
+
+
+class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
+    """Takes text columns and blanks as they are. After `fit`, `model_` holds the rules.
+
+    The parameters are those of `rulegen.learn`, and `class_weight` as in scikit-learn.
+    """
+
+    PARAMETERS = _parameters() | {"class_weight": Option(None, None, "")}
+
+    @keywords(PARAMETERS)
+    def __init__(self, algorithm: str = "auto", simplify: bool = False, **given: Any) -> None:
+        self._set(algorithm=algorithm, simplify=simplify, **given)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = self.positive is None
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        columns, target, y, weights = self._checked(X, y, sample_weight)
         check_classification_targets(y)
-        self.classes_ = np.unique(y)
+        self.classes_, position = np.unique(y, return_inverse=True)
         if self.positive is not None and len(self.classes_) > 2:
             raise RulegenError(
                 "Only binary classification is supported with positive. Fit on y == positive."
             )
-        while target in columns:
-            target += "_"
-        self.model_ = api.learn(
-            pa.table(columns | {target: frames.array(y)}), target, **self.get_params()
-        )
-        return self
+        class_weights = None
+        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
+            sizes = np.bincount(position, weights)
+            class_weights = (sizes.mean() / np.where(sizes, sizes, 1))[position]
+        elif self.class_weight is not None:
+            class_weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)[
+                position
+            ]
+        return self._learn(columns, target, y, weights, class_weights, outcome="classes")
 
     def _explain(self, X: Any) -> tuple[list[api.RuleRecord], dict[Label, int]]:
-        check_is_fitted(self)
+        rules = self._rules(X)
         position = {as_text(label): j for j, label in enumerate(self.classes_)}
-        rules = self.model_.explain(pa.table(self._columns(X, reset=False)))
         return rules, {label: position[as_text(label)] for label in self.model_.classes}
 
     def predict(self, X: Any) -> Array:
@@ -108,6 +203,6 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Array:
         rules, position = self._explain(X)
         counts = np.zeros((len(rules), len(self.classes_)))
-        counts[:, list(position.values())] = [rule.counts for rule in rules]
+        counts[:, list(position.values())] = [rule.weights or rule.counts for rule in rules]
         shares: Array = counts / counts.sum(axis=1, keepdims=True)
         return shares

@@ -5,6 +5,7 @@ import struct
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -16,20 +17,23 @@ from rulegen.data import frames, sources
 from rulegen.data.raw import Raw
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.interop.transforms import Derived, Rejected, Unknown, through
-from rulegen.model.columns import Column, as_text
+from rulegen.model.classes import Classes
+from rulegen.model.columns import Column, Label, as_text
 from rulegen.model.conditions import Condition
-from rulegen.model.outcomes import Classes
+from rulegen.model.outcomes import Evidence, Outcome
+from rulegen.model.quantity import Quantity
 from rulegen.model.ruleset import Provenance, RuleSet
 from rulegen.model.tree import NodeSpec, build_tree
 from rulegen.options import ReadOptions
 
+SQUARED = ("squared_error", "friedman_mse")
 LARGEST = sys.float_info.max
 
 
 def from_sklearn(
     estimator: Any, data: Any = None, target: Any = None, *, columns: Sequence[str] | None = None
 ) -> Model:
-    """Rules that answer as a fitted DecisionTreeClassifier does, alone or in a Pipeline.
+    """Rules that answer as a fitted decision tree does, alone or in a Pipeline.
 
     With `data`, the figures are recounted on it. `target` is the name of what is predicted, or
     the labels for `data`. `columns` names the inputs of an estimator that was fitted on an array.
@@ -50,7 +54,11 @@ def from_sklearn(
         )
     used = [inputs[j] for j in sorted(set(tree.tree_.feature.tolist())) if j >= 0]
     found = {column: _column(column, inputs, used, raw) for column in names}
-    outcome = Classes(name, tuple(tree.classes_.tolist()))
+    outcome = (
+        Classes(name, tuple(tree.classes_.tolist()))
+        if hasattr(tree, "classes_")
+        else Quantity(name)
+    )
     body = build_tree(_nodes(tree.tree_, inputs, found, outcome), found)
     provenance = Provenance({"algorithm": "scikit-learn"})
     rule_set = RuleSet(outcome, tuple(found.values()), body, provenance)
@@ -58,11 +66,15 @@ def from_sklearn(
         return Model(recount(rule_set, raw, ReadOptions()))
     if (
         not np.array_equal(tree.tree_.n_node_samples, tree.tree_.weighted_n_node_samples)
-        or tree.class_weight
+        or getattr(tree, "class_weight", None)
+        or (
+            not outcome.classes
+            and (tree.criterion not in SQUARED or tree.monotonic_cst is not None)
+        )
     ):
         note(
-            "The tree was fitted with weights, so its figures are not rows. Give the data to count"
-            " them."
+            "The tree was fitted with weights or another loss, so its figures are not those of"
+            " rows. Give the data to count them."
         )
         rule_set = rule_set.without_evidence()
     return Model(rule_set)
@@ -74,9 +86,10 @@ def _taken_apart(estimator: Any) -> tuple[list[Any], Any]:
     while type(tree).__name__ == "Pipeline":
         *before, tree = (step for _, step in tree.steps)
         steps += before
-    if "DecisionTreeClassifier" not in (kind.__name__ for kind in type(tree).__mro__):
+    kinds = {kind.__name__ for kind in type(tree).__mro__}
+    if not kinds & {"DecisionTreeClassifier", "DecisionTreeRegressor"}:
         raise RulegenError(
-            "from_sklearn needs a DecisionTreeClassifier as the last step, not"
+            "from_sklearn needs a DecisionTreeClassifier or Regressor as the last step, not"
             f" {type(tree).__name__}."
         )
     if not hasattr(tree, "tree_") or tree.n_outputs_ != 1:
@@ -137,24 +150,31 @@ def _column(name: str, inputs: list[Derived], used: list[Derived], raw: Raw | No
 
 
 def _nodes(
-    tree: Any, inputs: list[Derived], columns: dict[str, Column], outcome: Classes
+    tree: Any, inputs: list[Derived], columns: dict[str, Column], outcome: Outcome
 ) -> list[NodeSpec]:
     left, right, feature, cut = (
         a.tolist() for a in (tree.children_left, tree.children_right, tree.feature, tree.threshold)
     )
-    shares, blank_left = tree.value[:, 0], tree.missing_go_to_left.tolist()
-    counts = np.rint(shares * tree.n_node_samples[:, None]).astype(int).tolist()
+    blank_left = tree.missing_go_to_left.tolist()
     nodes: list[NodeSpec] = []
     todo: list[tuple[int, int, Condition | None]] = [(0, 0, None)]
     while todo:
         j, depth, test = todo.pop()
-        then = outcome.classes[shares[j].argmax()]
-        nodes.append(NodeSpec(depth, test, then, outcome.evidence(counts[j])))
+        nodes.append(NodeSpec(depth, test, *_answer(tree, j, outcome)))
         if left[j] >= 0:
             derived = inputs[feature[j]]
             tests = _tests(derived, columns[derived.column], cut[j], bool(blank_left[j]))
             todo += [(right[j], depth + 1, tests[1]), (left[j], depth + 1, tests[0])]
     return nodes
+
+
+def _answer(tree: Any, node: int, outcome: Outcome) -> tuple[Label, Evidence]:
+    """A regressor's answer is not rounded, so that it stays equal to `predict`."""
+    values, rows = tree.value[node, 0], int(tree.n_node_samples[node])
+    if isinstance(outcome, Quantity):
+        variance = Fraction(max(float(tree.impurity[node]), 0.0))
+        return float(values[0]) + 0.0, outcome.of(rows, float(values[0]), variance, rows, rows)
+    return outcome.classes[values.argmax()], outcome.evidence(np.rint(values * rows).tolist())
 
 
 def _tests(

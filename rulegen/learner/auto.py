@@ -9,7 +9,6 @@ Up to three kinds of pass add alternative splits to one set of nodes:
 Pruning then keeps the cheapest tree that can be put together from them all.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -29,13 +28,9 @@ from rulegen.learner.prune import cheapest, collapse, prune
 from rulegen.options import LearnOptions
 
 # These constants were chosen by cross-validation on the tables of docs/benchmarks.md.
-# A leaf is charged this many errors for each unit of the square root of the table's noise.
-LEAF_CHARGE = 0.17
-# Bits of credit, at most, for a column that did well further up, where there were more rows.
-CREDIT = 3.0
 # In a table of at most this many cells there is time to try alternatives: each path may once
-# follow this many runners-up, where they have this share of the best score.
-SMALL_TABLE, RUNNERS_UP, CLOSE = 250_000, 2, 0.75
+# follow the runners-up that have this share of the best score.
+SMALL_TABLE, CLOSE = 250_000, 0.75
 # A column that this share of a node's rows meet further down is tried at the node itself.
 MOST_ROWS, HINDSIGHT_ROUNDS = 0.75, 3
 
@@ -43,7 +38,7 @@ MOST_ROWS, HINDSIGHT_ROUNDS = 0.75, 3
 def grow_auto(source: HistogramSource, options: LearnOptions) -> GrowingNode:
     objective = source.objective
     small = int(objective.rows(objective.whole)) * len(source.bins) <= SMALL_TABLE
-    root = Grower(source, options, runners_up=RUNNERS_UP if small else 0).grow()
+    root = Grower(source, options, runners_up=objective.runners_up if small else 0).grow()
     if small and any(len(bins) > 2 and not bins.column.is_ordered for bins in source.bins):
         root.splits += Grower(source, options, two_groups=False).grow().splits
     _regrow_with_hindsight(root, source, options)
@@ -58,13 +53,13 @@ def prune_auto(
 
 
 def noise(root: GrowingNode, objective: Objective) -> float:
-    """The training errors of a lightly pruned tree."""
+    """The training errors, or the squared error, of a lightly pruned tree."""
     leaves = leaves_of(root, cheapest(root, objective.pessimistic_loss))
-    return float(sum(objective.loss(leaf.sums) for leaf in leaves))
+    return float(sum(objective.noise(leaf.sums) for leaf in leaves))
 
 
 def leaf_cost(root: GrowingNode, objective: Objective) -> Cost:
-    charge = LEAF_CHARGE * math.sqrt(noise(root, objective))
+    charge = float(objective.leaf_charge(noise(root, objective)))
     return lambda sums: objective.pessimistic_loss(sums) + charge
 
 
@@ -87,7 +82,10 @@ class Grower:
         )
 
     def grow(self) -> GrowingNode:
-        objective, rows = self.source.objective, self.options.min_leaf or 1
+        objective, rows = (
+            self.source.objective,
+            self.options.min_leaf or self.source.objective.min_rows,
+        )
         search = SplitSearch(
             objective, objective.impurity, self.two_groups, min_rows=rows, min_branch_rows=rows
         )
@@ -106,34 +104,27 @@ class Grower:
 
     def _scores(self, candidates: SplitCandidates) -> Array:
         """(nodes, columns), and 0 where a split is not worth making."""
-        net_gain = candidates.gain - selection_penalty(candidates)
-        wrong = self.source.objective.loss(candidates.totals)
-        allowed = candidates.gain >= (self.options.min_gain or 0) * candidates.rows[:, None]
-        worthwhile = allowed & (net_gain > self._price_of_a_leaf(wrong)[:, None])
+        net_gain = candidates.gain / candidates.bit[:, None] - selection_penalty(candidates)
+        objective = self.source.objective
+        noise = objective.noise(candidates.totals)
+        # On noise the best of many columns still gains a few bits, which pruning would undo.
+        price = np.maximum(objective.price_in_bits(candidates.totals, self.known_noise), 1 + 1e-9)
+        allowed = candidates.gain >= (self.options.min_gain or 0) * candidates.size[:, None]
+        worthwhile = allowed & (net_gain > price[:, None])
         scores = np.where(worthwhile, net_gain + self._credit(candidates, net_gain), 0)
         for j, node in enumerate(candidates.nodes):
             if node in self.forced:  # its column scores 1, and the others 0
                 scores[j] = allowed[j] & (self.names == self.forced[node])
             elif not node.detour and not scores[j].any():  # it stays a leaf
-                self.known_noise += float(wrong[j])
+                self.known_noise += float(noise[j])
         return scores
-
-    def _price_of_a_leaf(self, wrong: Array) -> Array:
-        """On noise the best of many columns still gains a few bits, which pruning would undo.
-
-        The price is pruning's charge for this node's own errors, or half that for the noise
-        known so far if that is more. A later split may make up the other half.
-        """
-        charge = LEAF_CHARGE * np.sqrt(np.maximum(wrong, self.known_noise / 4))
-        price: Array = np.maximum(charge, 1 + 1e-9)
-        return price
 
     def _credit(self, candidates: SplitCandidates, net_gain: Array) -> Array:
         """From the parents' track records. These nodes' own are noted for their children."""
         earlier = np.array([self.track_record[node.parent] for node in candidates.nodes])
         share_of_best = np.maximum(net_gain, 0) / np.maximum(net_gain.max(axis=1)[:, None], 1e-9)
         self.track_record.update(zip(candidates.nodes, (earlier + share_of_best) / 2))
-        credit: Array = CREDIT * earlier
+        credit: Array = self.source.objective.credit * earlier
         return credit
 
 

@@ -16,7 +16,8 @@ class SplitCandidates:
     def __init__(self, histograms: Histograms, bins: Sequence[Bins], search: SplitSearch) -> None:
         self.nodes, self.search = histograms.nodes, search
         self.totals = np.array([node.sums for node in self.nodes]).T  # (sums, nodes)
-        self.rows = search.objective.rows(self.totals)  # (nodes,)
+        self.size = search.objective.size(self.totals)  # (nodes,)
+        self.bit = search.objective.bit(self.totals)  # (nodes,), the gain that is one bit
         self.ordered = np.array([each.column.is_ordered for each in bins])  # (columns,)
 
         shape = len(self.nodes), len(bins)  # of all that follow

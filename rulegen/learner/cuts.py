@@ -67,11 +67,11 @@ def best_cuts(
     left -= for_each_cell(left[:, starts] - sums[:, starts])
     total = left[:, starts + lengths - 1] + missing
     right, needed = for_each_cell(total) - left, for_each_cell(min_rows)
-    tie = TIE * for_each_cell(search.objective.rows(total))
+    tie = TIE * for_each_cell(search.objective.size(total))
 
     # Missing rows start on the right, so the cut after the last cell is present against missing.
     costs, side = impurity(needed, left, right), np.full(len(run), RIGHT, dtype=np.int8)
-    if len(cells := np.flatnonzero(for_each_cell(missing.any(axis=0)))):
+    if len(cells := np.flatnonzero(for_each_cell(search.objective.rows(missing) > 0))):
         below, blank = left.take(cells, axis=1), missing.take(run[cells], axis=1)
         above = right.take(cells, axis=1) - blank
         others = {LEFT: impurity(needed[cells], below + blank, above)}

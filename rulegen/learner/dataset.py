@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from rulegen.data.hints import holds_times
+from rulegen.data.raw import Array
 from rulegen.data.table import Feature, Table
 from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.memory import MemoryHistograms
@@ -51,7 +52,9 @@ class MemoryDataset:
 
     @cached_property
     def profiles(self) -> Sequence[Profile]:
-        return [profile(feature) for feature in self.table.features]
+        return [
+            profile(feature, self.table.targets.amounts.count) for feature in self.table.features
+        ]
 
     @property
     def named(self) -> frozenset[str]:
@@ -64,18 +67,19 @@ class MemoryDataset:
         return MemoryHistograms(self.table, binned)
 
     def sample(self) -> Table:
-        return self.table
+        return self.table.repeated()
 
     def tally(self, rule_set: RuleSet) -> list[Evidence]:
         rules = fired(rule_set, self.table.feature, len(self.table))
         return self.table.targets.tally(rules, len(rule_set.all_rules))
 
 
-def profile(feature: Feature) -> Profile:
+def profile(feature: Feature, counts: Array | None = None) -> Profile:
     values, span = feature.values, None
     numbers = feature.column.kind == "numeric" and len(values)
     # Above 1e15 every double is close to whole, whatever it measures.
     if numbers and np.abs(values).max() < 1e15 and not (values % 1).any():
         span = float(values[-1] - values[0])
-    present = int(np.count_nonzero(feature.codes < len(values)))
+    has_value = feature.codes < len(values)
+    present = int(np.count_nonzero(has_value) if counts is None else counts[has_value].sum())
     return Profile(feature.column, len(values), present, span, holds_times(feature))

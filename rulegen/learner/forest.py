@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from rulegen.data.raw import Array
-from rulegen.data.table import Feature, Table, Targets
+from rulegen.data.table import Feature, Table
+from rulegen.data.targets import Targets
 from rulegen.learner.candidates import SplitCandidates
 from rulegen.learner.cuts import SplitSearch
 from rulegen.learner.grow import best_columns, grow

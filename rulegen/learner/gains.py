@@ -41,13 +41,13 @@ class NodeGains:
 
 
 def node_gains(table: Table, options: LearnOptions, every_node: bool) -> Iterator[NodeGains]:
-    source, options = MemoryHistograms(table), options.for_table(len(table))
+    source, options = MemoryHistograms(table), options.for_table(table.targets.rows)
     for node in preorder(
         grow_id3(source, options if every_node else replace(options, max_depth=0))
     ):
         chosen = node.children[0].column if node.children else None
         columns = list(_column_gains(node, source, options)) if chosen or not node.parent else []
-        evidence = source.objective.evidence(node.sums)
+        evidence = table.targets.outcome.evidence(node.sums.tolist())
         yield NodeGains(node.path(), evidence, _bits_a_row(node.sums), columns, chosen)
 
 
@@ -61,10 +61,13 @@ def _column_gains(
     objective, [histograms] = source.objective, source.histograms([node])
     candidates = SplitCandidates(histograms, source.bins, id3_search(objective, options))
     for j, bins in enumerate(source.bins):
-        if np.isfinite(gain := candidates.gain[0, j] / candidates.rows[0]):
+        if np.isfinite(gain := candidates.gain[0, j] / candidates.size[0]):
             split = candidates.split(0, j)
             assert not isinstance(split, BinnedCut)
-            branches = tuple((t, objective.evidence(sums), _bits_a_row(sums)) for t, sums in split)
+            branches = tuple(
+                (t, objective.outcome.evidence(sums.tolist()), _bits_a_row(sums))
+                for t, sums in split
+            )
             sizes = np.array([evidence.rows for _, evidence, _ in branches])
             yield ColumnGain(bins.column.name, gain, _bits_a_row(sizes), branches)
         elif not node.parent:

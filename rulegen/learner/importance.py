@@ -4,8 +4,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from rulegen.learner.objectives import objective_for
+from rulegen.learner.impurity import entropy
+from rulegen.model.classes import Classes
 from rulegen.model.outcomes import Evidence, total
+from rulegen.model.quantity import Quantity
 from rulegen.model.ruleset import RuleSet
 
 
@@ -13,11 +15,18 @@ def importance(rule_set: RuleSet) -> list[tuple[str, float]]:
     """Each column's share of the impurity removed. A list's rule shares its own equally."""
     if not (rule_set.whole and (answered := rule_set.body.answered)):
         return []
-    objective = objective_for(rule_set.outcome, np.array(rule_set.whole.sums))
+    outcome = rule_set.outcome
+
+    def impurity(evidence: Evidence) -> float:
+        if isinstance(outcome, Quantity):
+            return outcome.squared_error(evidence)
+        assert isinstance(outcome, Classes)
+        return float(entropy(np.array(outcome.weights(evidence), dtype=float)))
+
+    at_first = impurity(rule_set.whole) or 1
 
     def gain(*parts: Evidence) -> float:
-        before, *after = (objective.impurity(np.array(e.sums)) for e in (total(parts), *parts))
-        return round(float(before - sum(after)), 9)
+        return round((impurity(total(parts)) - sum(map(impurity, parts))) / at_first, 9)
 
     gains: dict[str, float] = defaultdict(float)
     if rule_set.tree:

@@ -9,10 +9,11 @@ from rulegen.model.outcomes import wilson_interval
 
 # C4.5's default, and the normal deviate that goes with it.
 CONFIDENCE, Z = 0.25, 0.67449
+TINY = 1e-100  # stands in for 0 under a logarithm or a division
 
 
 def xlogx(counts: Any) -> Any:
-    return counts * np.log2(np.maximum(counts, 1.0))
+    return counts * np.log2(np.maximum(counts, TINY))
 
 
 def entropy(counts: Array) -> Any:
@@ -22,7 +23,7 @@ def entropy(counts: Array) -> Any:
 
 def gini(counts: Array) -> Any:
     rows = counts.sum(axis=0)
-    return rows - (counts * counts.astype(float)).sum(axis=0) / np.maximum(rows, 1)
+    return rows - (counts * counts.astype(float)).sum(axis=0) / np.maximum(rows, TINY)
 
 
 def errors(counts: Array) -> Any:
@@ -31,8 +32,9 @@ def errors(counts: Array) -> Any:
 
 def pessimistic_errors(wrong: float, rows: float) -> float:
     """C4.5's estimate of a leaf's errors on new rows: the upper end of their interval."""
-    if not wrong:
-        return float(rows * (1 - CONFIDENCE ** (1 / rows)))
+    if wrong < 1 - 1e-9:  # for a part of an error, between none and one
+        none = float(rows * (1 - CONFIDENCE ** (1 / rows)))
+        return none + wrong * (pessimistic_errors(1, rows) - none) if wrong > 0 else none
     if wrong + 0.5 >= rows:
         return rows
     return rows * wilson_interval(wrong + 0.5, rows, Z)[1]

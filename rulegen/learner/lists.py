@@ -29,7 +29,8 @@ def _packed(mask: Array) -> Array:
 class Rows:
     """Bitsets for conditions and classes, and what a bitset weighs."""
 
-    def __init__(self, real: Table, imagined: Table) -> None:
+    def __init__(self, real: Table, imagined: Table, first_copy: Array | None = None) -> None:
+        """`first_copy` marks the real rows that are not repeats of a weighty one."""
         self._tables, self._known = (real, imagined), dict[Condition, Array]()
         self._real_words = -(-len(real) // 64)
         # Together the imagined rows weigh no more than the real ones.
@@ -41,6 +42,9 @@ class Rows:
             ]
         )
         self.all: Array = np.bitwise_or.reduce(self.of_class)
+        self.distinct = self.all.copy()
+        if first_copy is not None:
+            self.distinct[: self._real_words] = _packed(first_copy)
 
     def passing(self, when: Iterable[Condition]) -> Array:
         rows = self.all
@@ -169,8 +173,9 @@ class ListSearch:
         profits: Array = self.rows.weight(rows & won) - self.rows.weight(rows & lost)
         profits -= slot.charge * (1 + CONDITION_CHARGE * sizes)
         some = np.flatnonzero(profits > floor)
-        covered = self.rows.real(rows[some] & taken)
-        allowed = np.minimum(covered, self.rows.real(slot.reach) - covered) >= self.min_rows
+        covered = self.rows.real(rows[some] & (taken & self.rows.distinct))
+        left = self.rows.real(slot.reach & self.rows.distinct) - covered
+        allowed = np.minimum(covered, left) >= self.min_rows
         # Every rule must be of use on rows that a reviewer can count.
         allowed &= self.rows.real(rows[some] & won) > self.rows.real(rows[some] & lost)
         if self.min_gain:

@@ -12,6 +12,7 @@ import numpy as np
 
 from rulegen.data.raw import Array
 from rulegen.data.table import Feature, Table, across_cores
+from rulegen.data.targets import Targets
 from rulegen.learner.histograms import MOST_BINS, Bins, Histograms, ValueCounts, ValueQuery, batches
 from rulegen.learner.nodes import GrowingNode
 from rulegen.learner.objectives import objective_for
@@ -54,8 +55,12 @@ class NodeRows:
 class MemoryHistograms:
     def __init__(self, table: Table, binned: bool = False) -> None:
         self.table, self.targets, self._rows = table, table.targets, NodeRows(table)
-        self.objective = objective_for(self.targets.outcome, self.targets.sums())
-        found = across_cores(lambda f: _binned(f, binned), table.features, len(table))
+        self.objective = objective_for(
+            self.targets.outcome, self.targets.sums(), self.targets.fixed_point[1]
+        )
+        found = across_cores(
+            lambda f: _binned(f, binned, self.targets.amounts.count), table.features, len(table)
+        )
         self.bins: Sequence[Bins] = [bins for bins, _ in found]
         self._codes = [codes for _, codes in found]  # for each column, the bin of each row
         # A kept histogram has the bins of all columns side by side.
@@ -65,7 +70,7 @@ class MemoryHistograms:
 
     def root(self, rows: Array) -> GrowingNode:
         """A root that holds only these rows, for learners that resample."""
-        root = GrowingNode(None, None, self.targets.take(rows).sums())
+        root = GrowingNode(None, None, self.targets.sums(rows))
         self._rows.of_root[root] = rows
         return root
 
@@ -129,14 +134,21 @@ class MemoryHistograms:
         return across_cores(pack, groups, len(self.table))
 
     def _count_large(self, rows: Array) -> Array:
+        blocks = [rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK)]
+        terms = [
+            [t if t is None else t.take(b) for b in blocks] for t in self.targets.fixed_point[0]
+        ]
+
         def count(pack: tuple[list[int], Array]) -> Array:
             shape, keys = pack
-            joint = np.zeros(math.prod(shape), dtype=np.intp)
-            for start in range(0, len(rows), BLOCK):
-                joint += np.bincount(keys.take(rows[start : start + BLOCK]), minlength=len(joint))
+            joint = np.zeros((len(terms), math.prod(shape)), dtype=np.int64)
+            for j, block in enumerate(blocks):
+                own = keys.take(block).astype(np.intp)
+                for total, term in zip(joint, terms):
+                    total += np.bincount(own, term[j], len(total)).astype(np.int64, copy=False)
             # A column's histogram is the joint one summed over the other columns.
-            axes = range(len(shape))
-            return np.hstack([np.einsum(joint.reshape(shape), axes, (0, j)) for j in axes[1:]])
+            joint, axes = joint.reshape(-1, *shape[1:]), range(len(shape))
+            return np.hstack([np.einsum(joint, axes, (0, j)) for j in axes[1:]])
 
         return np.hstack(across_cores(count, self._packs, len(rows)))
 
@@ -144,7 +156,6 @@ class MemoryHistograms:
         """All the chosen nodes together, for a group of columns at a time."""
         parts = [self._rows(batch[j]) for j in chosen.tolist()]
         rows = np.concatenate(parts)
-        labels = self.targets.labels.take(rows).astype(np.intp)
         step = max(1, BLOCK // len(rows))  # columns in a group
         groups = [slice(first, first + step) for first in range(0, len(self.bins), step)]
         # A cell's key is its node times `width`, plus its place among the bins of the group.
@@ -156,7 +167,7 @@ class MemoryHistograms:
             starts = np.cumsum(sizes) - sizes
             keys = np.array([codes.take(rows) for codes in self._codes[group]]) + node_key
             keys += starts[:, None]  # (columns, rows)
-            filled, sums = _sums_by_key(keys, width * len(parts), labels, self.targets.slots)
+            filled, sums = _sums_by_key(keys, width * len(parts), self.targets, rows)
             node, place = np.divmod(filled, width)
             column = np.repeat(np.arange(len(sizes)), sizes).take(place)
             return chosen.take(node), column + group.start, place - starts.take(column), sums
@@ -175,31 +186,29 @@ class MemoryHistograms:
             low, high = feature.values.searchsorted([query.low, query.high]).tolist()
             inside = np.flatnonzero((codes >= low) & (codes <= high))
             rows, codes = rows[inside], codes[inside]
-        labels = self.targets.labels.take(rows).astype(np.intp)
-        found, sums = _sums_by_key(codes.astype(np.intp), missing + 1, labels, self.targets.slots)
+        found, sums = _sums_by_key(codes.astype(np.intp), missing + 1, self.targets, rows)
         values = feature.values[found[found < missing]].tolist()
         return ValueCounts([*values, None] if missing in found else values, sums)
 
 
-def _sums_by_key(keys: Array, size: int, labels: Array, classes: int) -> tuple[Array, Array]:
+def _sums_by_key(keys: Array, size: int, targets: Targets, rows: Array) -> tuple[Array, Array]:
     """The keys below `size` that occur, and their (sums, keys). Rows run along the last axis."""
+    classes, labels = targets.slots, targets.labels.take(rows).astype(np.intp)
     if size * classes <= 16 * keys.size:  # counting into every place is cheaper than sorting
-        sums = np.bincount((keys + labels * size).ravel(), minlength=classes * size)
-        found = np.flatnonzero(sums.reshape(classes, size).any(axis=0))
-        return found, sums.reshape(classes, size).take(found, axis=1)
-    keys, labels = np.divmod(np.sort((keys * classes + labels).ravel()), classes)
-    new = np.concatenate([[True], keys[1:] != keys[:-1]])
-    found = keys[new]
-    sums = np.bincount(labels * len(found) + np.cumsum(new) - 1, minlength=classes * len(found))
-    return found, sums.reshape(classes, -1)
+        sums = targets.add_up(keys + labels * size, classes * size, rows).reshape(-1, size)
+        found = np.flatnonzero(sums[:classes].any(axis=0))
+        return found, sums.take(found, axis=1)
+    found, place = np.unique(keys, return_inverse=True)
+    sums = targets.add_up(place + labels * len(found), classes * len(found), rows)
+    return found, sums.reshape(-1, len(found))
 
 
-def _binned(feature: Feature, binned: bool) -> tuple[Bins, Array]:
+def _binned(feature: Feature, binned: bool, counts: Array | None) -> tuple[Bins, Array]:
     """A column's bins, and the bin of each row."""
     values = feature.values
     if not (binned and feature.column.is_ordered and len(values) > MOST_BINS):
         return Bins(feature.column, values, values), feature.codes
-    seen = np.cumsum(np.bincount(feature.codes)[: len(values)])
+    seen = np.cumsum(np.bincount(feature.codes, counts)[: len(values)].astype(np.int64))
     rounded_up = -(-seen * MOST_BINS // seen[-1])
     _, first, bin_of_value = np.unique(rounded_up, return_index=True, return_inverse=True)
     last = np.append(first[1:], len(values)) - 1

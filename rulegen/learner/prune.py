@@ -79,10 +79,8 @@ def prune(root: GrowingNode, cost: Cost, most: int | None = None) -> None:
 
 def collapse(root: GrowingNode, objective: Objective) -> None:
     """Remove every split whose leaves all give one answer."""
-    outcome, whole = objective.outcome, objective.evidence(root.sums)
     for level in reversed(levels([root])):
         for node in level:
-            if not any(child.splits for child in node.children):
-                answers = {outcome.answer(objective.evidence(c.sums), whole) for c in node.children}
-                if len(answers) == 1:
-                    node.splits = []
+            leaves = not any(child.splits for child in node.children)
+            if leaves and len({float(objective.level(c.sums)) for c in node.children}) == 1:
+                node.splits = []

@@ -9,6 +9,7 @@ from rulegen.learner.cuts import starts_of
 from rulegen.learner.dataset import Dataset, Profile
 from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.nodes import GrowingNode
+from rulegen.learner.objectives import ClassObjective
 
 FEW = 20  # values, or errors: too few to tell anything from
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no|nr|number|key|index)$)|[a-z](Id|ID)$")
@@ -48,6 +49,8 @@ def id_like(profile: Profile) -> str | None:
 def point_out_leak(source: HistogramSource) -> None:
     """Where each value or bin of one column is almost always one class."""
     objective = source.objective
+    if not isinstance(objective, ClassObjective):
+        return
     wrong = objective.loss(objective.whole)
     if len(source.bins) < 2 or wrong < FEW:
         return
@@ -56,7 +59,7 @@ def point_out_leak(source: HistogramSource) -> None:
     errors_left = np.add.reduceat(objective.loss(root.sums), starts)
     # Memorising is no leak: half an error is charged for each value of a nominal column, and for
     # each change of class along an ordered one.
-    majority = root.sums.argmax(axis=0)
+    majority = objective.stakes(root.sums).argmax(axis=0)
     ordered = np.array([bins.column.is_ordered for bins in source.bins])[root.column]
     errors_left += (
         np.add.reduceat(~ordered | (majority != np.roll(majority, 1)), starts, dtype=np.intp) // 2

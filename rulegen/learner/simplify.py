@@ -2,21 +2,24 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import chain, zip_longest
 
 import numpy as np
 
+from rulegen.data.raw import Array
 from rulegen.data.table import Table
+from rulegen.data.targets import Targets
 from rulegen.errors import note, progress
 from rulegen.learner import forest
 from rulegen.learner.auto import leaf_cost, noise
 from rulegen.learner.lists import Entry, Line, ListSearch, Pool, Rows
 from rulegen.learner.nodes import GrowingNode, leaves_of, levels
-from rulegen.learner.objectives import Objective
+from rulegen.learner.objectives import ClassObjective, Objective
 from rulegen.learner.prune import cheapest
+from rulegen.model.classes import Classes
 from rulegen.model.conditions import Condition, merge
 from rulegen.options import LearnOptions
 from rulegen.scoring.apply import passing
@@ -28,7 +31,7 @@ RULE_CHARGE, NOISE_CHARGE = 0.1, 0.08
 
 
 def simplify(
-    table: Table, root: GrowingNode, objective: Objective, options: LearnOptions
+    table: Table, root: GrowingNode, objective: ClassObjective, options: LearnOptions
 ) -> list[Line]:
     """The last line is the default. `root` is the unpruned tree of the whole table."""
     if not table.features or table.targets.slots < 2:
@@ -37,22 +40,30 @@ def simplify(
         note(f"Choosing on a sample of {MOST_ROWS:,} rows. The figures count all {len(table):,}.")
     # In order of name and of content, so that the order of columns and rows has no say.
     table = replace(table, features=[table.feature[name] for name in sorted(table.feature)])
-    sample, random = table.take(table.shuffled_rows()[:MOST_ROWS]), np.random.default_rng(0)
+    drawn, random = _drawn(table, objective), np.random.default_rng(0)
+    sample = table.take(drawn)
+    sample = replace(
+        sample, targets=Targets(Classes("", objective.outcome.classes), sample.targets.labels)
+    )
     trees = forest.plant(sample, random)
     progress("choosing the list")
-    rows = Rows(sample, forest.imagine(sample, trees, random))
+    rows = Rows(sample, forest.imagine(sample, trees, random), np.diff(drawn, prepend=-1) != 0)
     shorter = cache(lambda test: _shorter(test, table))
 
     def line(node: GrowingNode) -> Line:
         return tuple(map(shorter, merge(node.path())))
 
     nodes = [node for level in levels([root, *trees])[1:DEEPEST] for node in level]
+    own = {node for level in levels([root]) for node in level}
+    stakes = {
+        node: objective.stakes(node.sums).round(4) if node in own else node.sums for node in nodes
+    }
     rows_tested: Counter[Line] = Counter()
     for node in nodes:
-        rows_tested[(shorter(node.test),)] += int(objective.rows(node.sums))
+        rows_tested[(shorter(node.test),)] += int(stakes[node].sum())
     search = ListSearch(
         rows,
-        [Pool(lines, rows) for lines in _candidates(nodes, line, sample.targets.slots)],
+        [Pool(lines, rows) for lines in _candidates(stakes, line, sample.targets.slots)],
         Pool([(), *(test for test, _ in rows_tested.most_common(MOST_CONDITIONS))], rows),
         min_rows=options.min_leaf or 1,
         max_rules=options.max_rules or len(sample),
@@ -63,11 +74,26 @@ def simplify(
     leaves = leaves_of(root, cheapest(root, leaf_cost(root, objective)))
     leaves.sort(key=lambda leaf: objective.rows(leaf.sums))
     lines = [*map(line, leaves[:-1]), ()]
-    start = [Entry(w, int(leaf.sums.argmax()), rows.passing(w)) for w, leaf in zip(lines, leaves)]
+    start = [
+        Entry(w, int(objective.stakes(leaf.sums).argmax()), rows.passing(w))
+        for w, leaf in zip(lines, leaves)
+    ]
 
-    noise_in_sample = noise(root, objective) * len(sample) / objective.rows(root.sums)
-    charge = RULE_CHARGE + NOISE_CHARGE * math.sqrt(noise_in_sample)
-    return [entry.when for entry in search.run(charge * rows.weight(rows.all) / len(sample), start)]
+    size = float(objective.size(root.sums))
+    effective_rows = min(len(sample), size)
+    charge = RULE_CHARGE + NOISE_CHARGE * math.sqrt(noise(root, objective) * effective_rows / size)
+    weight_of_a_row = rows.weight(rows.all) / effective_rows
+    return [entry.when for entry in search.run(charge * weight_of_a_row, start)]
+
+
+def _drawn(table: Table, objective: ClassObjective) -> Array:
+    """Rows that each count once. One with a high weight or cost stands several times in a row."""
+    if objective.plain:
+        return table.shuffled_rows()[:MOST_ROWS]
+    targets = table.targets
+    stakes = objective.costs[targets.labels] * (targets.amounts.size if objective.weighted else 1)
+    whole_numbers = np.ceil((stakes / stakes.max() * 2**20).round(6))  # whatever their scale
+    return table.drawn(whole_numbers, min(2 * len(table), MOST_ROWS))
 
 
 def _shorter(test: Condition, table: Table) -> Condition:
@@ -84,23 +110,23 @@ def _shorter(test: Condition, table: Table) -> Condition:
 
 
 def _candidates(
-    nodes: Sequence[GrowingNode], line: Callable[[GrowingNode], Line], classes: int
+    stakes: Mapping[GrowingNode, Array], line: Callable[[GrowingNode], Line], classes: int
 ) -> list[list[Line]]:
     """For each class its largest and purest paths, and those without any one condition."""
 
     def promise(node: GrowingNode) -> float:
         """The rows that it gets right, times the fourth power of its accuracy."""
-        counts = node.sums.tolist()
-        return float(max(counts) ** 5 / sum(counts) ** 4)
+        counts = stakes[node].tolist()
+        return float(max(counts) ** 5 / (sum(counts) or 1) ** 4)
 
     ranked: list[list[GrowingNode]] = [[] for _ in range(classes)]
-    for node in sorted(nodes, key=promise, reverse=True):
-        ranked[node.sums.argmax()].append(node)
+    for node in sorted(stakes, key=promise, reverse=True):
+        ranked[stakes[node].argmax()].append(node)
     found: list[dict[frozenset[Condition], Line]] = [{} for _ in range(classes)]
     paths = 0
     # In turns, so that a rare class has candidates too.
     for node in filter(None, chain.from_iterable(zip_longest(*ranked))):
-        own, when = found[node.sums.argmax()], line(node)
+        own, when = found[stakes[node].argmax()], line(node)
         paths += frozenset(when) not in own
         for each in [when, *(when[:j] + when[j + 1 :] for j in range(len(when)) if len(when) > 1)]:
             own.setdefault(frozenset(each), each)
@@ -111,15 +137,8 @@ def _candidates(
 
 def ranked_segments(table: Table, root: GrowingNode, objective: Objective) -> list[Line]:
     """A tree's leaves, highest first, without the conditions that earlier ones make needless."""
-    outcome, whole = objective.outcome, objective.evidence(root.sums)
-
-    def headline(leaf: GrowingNode) -> float:
-        evidence = objective.evidence(leaf.sums)
-        figures = outcome.figures(outcome.answer(evidence, whole), evidence, whole)
-        return float(figures[outcome.HEADLINE])
-
     unanswered, lines = np.arange(len(table)), []
-    for leaf in sorted(leaves_of(root), key=headline, reverse=True):
+    for leaf in sorted(leaves_of(root), key=lambda leaf: objective.level(leaf.sums), reverse=True):
         when = merge(leaf.path())
         own = passing(table.feature, when, unanswered)
         for test in when if len(own) else ():

@@ -31,7 +31,7 @@ class Splits(ABC):
         self, histograms: Histograms, cells: Array, bins: Sequence[Bins], search: SplitSearch
     ) -> None:
         self.nodes, self.bins, self.search = histograms.nodes, bins, search
-        self.rows = search.objective.rows
+        self.rows, self.size = search.objective.rows, search.objective.size
         node, column = histograms.node.take(cells), histograms.column.take(cells)
         self.starts = starts_of(node * len(bins) + column)  # (runs,)
         self.lengths = np.diff(self.starts, append=len(cells))  # (runs,)
@@ -77,10 +77,10 @@ class ThresholdSplits(Splits):
             search, self.sums, self.run, self.missing, self.min_rows, allowed
         )
         self.impurity, self.tried = cuts.impurity, np.maximum(cuts.tried, 1)
-        missing = self.rows(self.missing)
-        left = self.rows(cuts.left) + np.where(cuts.missing_side == LEFT, missing, 0)
+        missing = self.size(self.missing)
+        left = self.size(cuts.left) + np.where(cuts.missing_side == LEFT, missing, 0)
         own = np.where(cuts.missing_side == OWN_BRANCH, missing, 0)
-        self.split_entropy = entropy(np.array([left, own, self.rows(self.totals) - left - own]))
+        self.split_entropy = entropy(np.array([left, own, self.size(self.totals) - left - own]))
 
     def _wide_gaps(self) -> Array:
         """Which cells lie over `min_gap` below the next, or end their run. Days always do."""
@@ -157,12 +157,12 @@ class GroupSplits(Splits):
         for key in search.objective.sort_keys(self.sums, self.totals[:, run]):
             order = np.lexsort((key, run))
             cuts = best_cuts(search, self.sums.take(order, axis=1), run, no_missing, min_rows)
-            better = cuts.impurity < self.impurity - TIE * self.rows(self.totals)
+            better = cuts.impurity < self.impurity - TIE * self.size(self.totals)
             self.impurity[better] = cuts.impurity[better]
             before_cut = np.arange(len(run)) <= cuts.last[run]
             self.on_left[order[better[run]]] = before_cut[better[run]]
-        left = np.add.reduceat(self.rows(self.sums) * self.on_left, self.starts)
-        self.split_entropy = entropy(np.array([left, self.rows(self.totals) - left]))
+        left = np.add.reduceat(self.size(self.sums) * self.on_left, self.starts)
+        self.split_entropy = entropy(np.array([left, self.size(self.totals) - left]))
         self.tried = self.lengths - 1
 
     def split(self, run: int) -> Split:
@@ -179,8 +179,8 @@ class ValueSplits(Splits):
         large = np.add.reduceat(rows >= self.search.min_rows, self.starts, dtype=np.intp)
         impurity = np.add.reduceat(self.search.impurity(self.sums), self.starts)
         self.impurity = np.where(large > 1, impurity, np.inf)
-        within = np.add.reduceat(xlogx(rows), self.starts)
-        self.split_entropy = xlogx(self.rows(self.totals)) - within
+        within = np.add.reduceat(xlogx(self.size(self.sums)), self.starts)
+        self.split_entropy = xlogx(self.size(self.totals)) - within
 
     def split(self, run: int) -> Split:
         search, cells = self.search, self._cells(run)

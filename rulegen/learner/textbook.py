@@ -24,14 +24,18 @@ FOLDS = 10
 
 
 def _grow_by_gain(
-    source: HistogramSource, search: SplitSearch, options: LearnOptions, no_gain: float
+    source: HistogramSource,
+    search: SplitSearch,
+    options: LearnOptions,
+    no_gain: float,
+    *roots: GrowingNode,
 ) -> GrowingNode:
     def choose(candidates: SplitCandidates) -> list[tuple[int, int]]:
-        gain = candidates.gain / candidates.rows[:, None]
+        gain = candidates.gain / candidates.size[:, None]
         useful = (gain > no_gain) & (gain >= (options.min_gain or 0))
         return best_columns(np.where(useful, gain, -np.inf), 1e-10)
 
-    return grow(source, search, choose, options.max_depth)
+    return grow(source, search, choose, options.max_depth, roots)
 
 
 def _cap(root: GrowingNode, cost: Cost, max_rules: int | None) -> None:
@@ -81,8 +85,8 @@ def grow_c45(source: HistogramSource, options: LearnOptions) -> GrowingNode:
 
     def choose(candidates: SplitCandidates) -> list[tuple[int, int]]:
         """The highest gain ratio, among the columns with at least the mean gain."""
-        rows = candidates.rows[:, None]
-        gain = (candidates.gain - np.log2(candidates.tried)) / rows
+        rows = candidates.size[:, None]
+        gain = (candidates.gain - np.log2(candidates.tried) * candidates.bit[:, None]) / rows
         valid = np.isfinite(gain) & (~candidates.ordered | (gain > TOLERANCE))
         voters = (valid & in_mean).sum(axis=1, keepdims=True)
         mean = np.where(valid & in_mean, gain, 0).sum(axis=1, keepdims=True) / np.maximum(voters, 1)
@@ -101,10 +105,10 @@ def prune_c45(
     _cap(root, source.objective.pessimistic_loss, options.max_rules)
 
 
-def grow_cart(source: HistogramSource, options: LearnOptions) -> GrowingNode:
-    objective, rows = source.objective, options.min_leaf or 1
+def grow_cart(source: HistogramSource, options: LearnOptions, *roots: GrowingNode) -> GrowingNode:
+    objective, rows = source.objective, options.min_leaf or source.objective.min_rows
     search = SplitSearch(objective, objective.cart_impurity, two_groups=True, min_rows=rows)
-    return _grow_by_gain(source, search, options, 1e-12)
+    return _grow_by_gain(source, search, options, 1e-12, *roots)
 
 
 def prune_cart(
@@ -121,26 +125,28 @@ def cart_leaf_charge(table: Table, options: LearnOptions) -> float:
     charges = np.append(1e-6, 0.5 * 1.25 ** np.arange(math.log(len(table), 1.25)))
     losses = np.zeros(len(charges))
     if len(table) > 1:
-        for training, held_out in table.folds(min(FOLDS, len(table))):
-            source = MemoryHistograms(training)
-            root = grow_cart(source, options)
-            losses += _loss_by_charge(root, source.objective, charges, held_out)
-    return float(charges[np.flatnonzero(losses == losses.min())[-1]])
+        source = MemoryHistograms(table)
+        for held_out in table.fold_rows(min(FOLDS, len(table))):
+            root = source.root(np.delete(np.arange(len(table)), held_out))
+            grow_cart(source, options, root)
+            losses += _loss_by_charge(root, source.objective, charges, table, held_out)
+    return float(charges[np.flatnonzero(losses <= losses.min() + 1e-9)[-1]])
 
 
 def _loss_by_charge(
-    root: GrowingNode, objective: Objective, charges: Array, held_out: Table
+    root: GrowingNode, objective: Objective, charges: Array, table: Table, held_out: Array
 ) -> Array:
     """Prune at every charge at once, and give each tree's loss on the held-out rows."""
     nodes = list(preorder(root))
-    rows = {root: np.arange(len(held_out))}
+    rows = {root: held_out}
     for node in nodes[1:]:
         assert node.parent and node.test
-        rows[node] = passing(held_out.feature, [node.test], rows[node.parent])
+        rows[node] = passing(table.feature, [node.test], rows[node.parent])
 
-    def missed(answering: GrowingNode, reached: GrowingNode) -> int:
-        labels = held_out.targets.labels[rows[reached]]
-        return int(np.count_nonzero(labels != answering.sums.argmax()))
+    sums = {node: table.targets.sums(own) for node, own in rows.items()}
+
+    def missed(answering: GrowingNode, reached: GrowingNode) -> float:
+        return objective.loss_on(answering.sums, sums[reached])
 
     # For the best subtree at each node and charge: its training cost, and its held-out loss.
     cost: dict[GrowingNode, Array] = {}

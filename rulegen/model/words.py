@@ -68,6 +68,17 @@ def percent(share: float | None) -> str:
     return f"{min(share, 0.999) if share < 1 else share:.1%}"
 
 
+def amount(number: float | None, digits: int = 4) -> str:
+    """To these significant digits, or to the unit where that is more."""
+    if number is None:
+        return "–"
+    return (
+        f"{number:,.0f}"
+        if 10**digits <= abs(number) < 1e18
+        else show(float(f"{number:.{digits}g}"))
+    )
+
+
 def target(name: str, by_default: bool) -> str:
     return f"{word(name)} (the last column, by default)" if by_default else word(name)
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from rulegen.emit.render import render
-from rulegen.model.words import percent, word
+from rulegen.model.words import amount, percent, word
 from rulegen.report import layout
 
 Report = dict[str, Any]
@@ -11,7 +11,11 @@ Report = dict[str, Any]
 
 def evaluation_text(report: Report) -> str:
     return render(
-        "evaluation.txt.j2", report=report, classes=_classes(report), rules=_rules(report)
+        "evaluation.txt.j2",
+        report=report,
+        judged=has_figures(report),
+        classes=_classes(report),
+        rules=_rules(report),
     )
 
 
@@ -26,12 +30,26 @@ def _classes(report: Report) -> list[str]:
     return layout.table(rows)
 
 
+def has_figures(report: Report) -> bool:
+    """Whether the rules had any to compare with."""
+    return any(rule["coverage_then"] is not None for rule in report.get("rules", ()))
+
+
 def _rules(report: Report) -> list[str]:
-    shown = ["coverage", "accuracy"] if "accuracy" in report else ["coverage"]
+    shown, rules = ["coverage"], report.get("rules", ())
+    if "accuracy" in report:
+        shown.append("accuracy" if report["positive"] is None else "rate")
+    elif "mean" in report:
+        shown.append("mean")
     headings = (text for key in shown for text in (f"{key.title()} then", "now"))
     rows = [["Rule", "Then", "Rows", *headings, ""]]
-    for rule in report.get("rules", ()):
-        shares = (percent(rule[key + when]) for key in shown for when in ("_then", ""))
-        flag = f"! {' and '.join(rule['drift'])} changed" if rule["drift"] else ""
-        rows.append([rule["id"], word(rule["then"]), f"{rule['rows']:,}", *shares, flag])
+    for rule in rules:
+        figures = (
+            (amount if key == "mean" else percent)(rule[key + when])
+            for key in shown
+            for when in ("_then", "")
+        )
+        changed = (shown[-1] if what == "accuracy" else what for what in rule["drift"])
+        flag = f"! {' and '.join(changed)} changed" if rule["drift"] else ""
+        rows.append([rule["id"], word(rule["then"]), f"{rule['rows']:,}", *figures, flag])
     return layout.table(rows, (0, 1, len(rows[0]) - 1))

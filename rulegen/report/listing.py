@@ -6,13 +6,15 @@ from typing import Any
 
 from rulegen.emit import captions
 from rulegen.errors import RulegenError, plural, quoted, suggest
-from rulegen.model.outcomes import Evidence, Figures, find_class, total
+from rulegen.model.classes import find_class
+from rulegen.model.columns import show
+from rulegen.model.outcomes import Evidence, Figures, total
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import percent, word
+from rulegen.model.words import amount, percent, word
 from rulegen.options import EmitOptions
 
-SORTS = ("coverage", "accuracy", "lift", "order")
+SORTS = ("coverage", "accuracy", "lift", "mean", "order")
 # How each figure is headed and written.
 FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "rows": ("Rows", "{:,}".format),
@@ -22,6 +24,10 @@ FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "lift": ("Lift", "{:.2f}".format),
     "rate": ("Rate", percent),
     "cumulative": ("Cumulative", percent),
+    "mean": ("Mean", amount),
+    "sd": ("Spread", lambda spread: amount(spread, 3)),
+    "mean_low": ("From", show),
+    "mean_high": ("To", show),
 }
 HOLDOUT = "holdout "
 
@@ -62,6 +68,10 @@ def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
 
     remarks = [_holdout_remark(rule_set, holdout)] if holdout else []
     if options.only_class is not None:
+        if not outcome.classes:
+            raise RulegenError(
+                "--class is for classes, and these rules predict a quantity. Leave it out."
+            )
         label = find_class(options.only_class, outcome.classes, "--class")
         entries = [entry for entry in entries if entry.rule.then == label]
         remarks.append(f"Shown: the {plural(len(entries), 'rule')} for {word(label)}.")
@@ -74,7 +84,8 @@ def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
         )
     headings = {}
     if rule_set.whole:
-        _accumulate(entries)
+        if "cumulative" in outcome.LISTED:
+            _accumulate(entries)
         remarks += outcome.remarks(rule_set.whole)
         headings = {name: FIGURES[name][0] for name in ("rows", "coverage", *outcome.LISTED)}
     if holdout:
@@ -95,7 +106,8 @@ def _sorted(entries: list[Entry], rule_set: RuleSet, given: str | None) -> list[
         raise RulegenError(f"--sort: {quoted(sort)} is unknown. {suggest(sort, SORTS)}")
     if given not in (None, "order") and rule_set.whole is None:
         raise RulegenError("--sort needs figures, but these rules have none. Add --data DATA.")
-    figure = rule_set.outcome.HEADLINE if sort == "accuracy" else sort
+    outcome = rule_set.outcome
+    figure = sort if sort in (*outcome.LISTED, "order", "coverage") else outcome.HEADLINE
     return sorted(entries, key=lambda entry: -(entry.figures.get(figure) or 0))
 
 

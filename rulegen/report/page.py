@@ -5,8 +5,8 @@ from typing import Any
 from rulegen.emit import code, literals
 from rulegen.emit.render import render
 from rulegen.learner.importance import importance
+from rulegen.model.classes import Classes
 from rulegen.model.columns import Column, show
-from rulegen.model.outcomes import Classes
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.report.listing import listing
@@ -44,5 +44,6 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
         importance=importance(rule_set),
         fields=[_field(column, rule_set) for column in rule_set.used],
         names=literals.javascript([column.name for column in rule_set.used]),
+        float=float,
         javascript=code.javascript(rule_set, options),
     )

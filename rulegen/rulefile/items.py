@@ -30,6 +30,11 @@ class Item:
             self.fail(f"expected {TYPE_NAMES[kind]}, found {quoted(self.value)}.")
         return self.value
 
+    def number(self) -> float:
+        if type(self.value) not in (int, float) or abs(self.value) > 1e150:
+            self.fail(f"expected a number without quotes, found {quoted(self.value)}.")
+        return float(self.value) + 0.0
+
     def get(self, key: str, default: Any = ...) -> "Item":
         if key not in self.of(dict) and default is ...:
             self.fail(f'"{key}" is missing. Add it.')

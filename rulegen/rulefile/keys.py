@@ -6,6 +6,7 @@ NEWEST = 2
 FILE = (
     *("$schema", "format", "version", "target", "target_by_default", "classes", "ordered"),
     *("recounted", "options", "fingerprint", "columns", "rules", "fallbacks", "tree"),
+    "outcome",  # version 2
 )
 # Beside a column's name and kind, with the field of `Spelling` that each one holds.
 SPELLING = {
@@ -17,5 +18,8 @@ SPELLING = {
     "spellings": "unclean",
 }
 FIGURES = ("rows", "correct", "coverage", "accuracy", "accuracy_low", "lift", "rate")
-RULE = ("id", "name", "note", "when", "then", "counts", *FIGURES)
+# Version 2 adds these: for weighted classes, and for a quantity.
+EVIDENCE = ("counts", "weights", "squared_weights", "weight", "exposure", "mean", "sd")
+RULE = ("id", "name", "note", "when", "then", *EVIDENCE, *FIGURES)
+ROLES = ("count", "weight", "exposure")  # among the options
 CONDITION = ("column", "in", "not_in", "above", "up_to", "missing")

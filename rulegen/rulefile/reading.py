@@ -6,8 +6,9 @@ from dataclasses import replace
 from datetime import date
 from typing import Any, get_args
 
-from rulegen.errors import note, quoted, suggest
+from rulegen.errors import RulegenError, note, quoted, suggest
 from rulegen.model import limits
+from rulegen.model.classes import Classes, Rate
 from rulegen.model.columns import (
     BLANKS,
     SYMBOLS,
@@ -21,11 +22,13 @@ from rulegen.model.columns import (
     show,
 )
 from rulegen.model.conditions import Condition, merge
-from rulegen.model.outcomes import Classes, Evidence, Rate
+from rulegen.model.outcomes import Outcome
+from rulegen.model.quantity import Quantity
 from rulegen.model.rules import DecisionList, Leaves, Rule
 from rulegen.model.ruleset import Provenance, RuleSet
 from rulegen.model.tree import NodeSpec, build_tree, is_partition
 from rulegen.rulefile import keys
+from rulegen.rulefile.evidence import read_evidence
 from rulegen.rulefile.items import Item, load_json
 
 
@@ -44,7 +47,7 @@ def parse(data: bytes, name: str) -> RuleSet:
     saved = RuleSet(outcome, tuple(columns.values()), body, _provenance(top))
     ordered = top.get("ordered", False).of(bool)
     if top.get("fingerprint", "").value != saved.fingerprint or saved.whole is None:
-        had_counts = any("counts" in rule for rule in top.value["rules"])
+        had_counts = any(rule.keys() & keys.EVIDENCE for rule in top.value["rules"])
         edited = had_counts or top.get("fingerprint", "").value != saved.fingerprint
         return replace(
             saved, provenance=replace(saved.provenance, edited=edited)
@@ -85,18 +88,30 @@ def _label(item: Item, classes: tuple[Label, ...]) -> Label:
     )
 
 
-def _outcome(top: Item) -> Classes:
-    target, classes = top.get("target").of(str), _classes(top.get("classes"))
-    options = top.get("options", {})
+def _outcome(top: Item) -> Outcome:
+    target, options = top.get("target").of(str), top.get("options", {})
+    roles = {role: options.get(role).of(str) for role in keys.ROLES if role in options.of(dict)}
+    if (kind := top.get("outcome", "classes").value) == "quantity":
+        return Quantity(target, **roles)
+    if kind != "classes":
+        top.get("outcome").fail('expected "classes" or "quantity".')
+    outcome = Classes(target, _classes(top.get("classes")), **roles)
     cutoff = options.get("cutoff", 0)
     if type(cutoff.value) not in (int, float) or not 0 <= cutoff.value <= 1:
         cutoff.fail("expected a rate from 0 to 1.")
-    if "positive" not in options.value:
-        return Classes(target, classes)
-    positive = _label(options.get("positive"), classes)
-    if len(classes) != 2:
-        options.fail('"positive" needs exactly two classes. Remove it.')
-    return Rate(target, classes, positive, options.value.get("cutoff"))
+    if "positive" in options.value:
+        positive = _label(options.get("positive"), outcome.classes)
+        if len(outcome.classes) != 2:
+            options.fail('"positive" needs exactly two classes. Remove it.')
+        outcome = Rate.of(outcome, positive, options.value.get("cutoff"))
+    try:
+        return outcome.with_costs(text.of(str) for text in options.get("cost", []).each())
+    except RulegenError as error:
+        return options.fail(str(error))
+
+
+def _answer(item: Item, outcome: Outcome) -> Label:
+    return _label(item, outcome.classes) if outcome.classes else item.number()
 
 
 def _provenance(top: Item) -> Provenance:
@@ -128,7 +143,7 @@ def _column(item: Item) -> Column:
     return Column(item.get("name").of(str), kind, spelling)
 
 
-def _rules(top: Item, columns: dict[str, Column], outcome: Classes) -> DecisionList:
+def _rules(top: Item, columns: dict[str, Column], outcome: Outcome) -> DecisionList:
     groups = {"R": top.get("rules").each(), "F": top.get("fallbacks").each()}
     given = [item.get("id", "").of(str) for items in groups.values() for item in items]
     highest = max((int(n) for text in given for n in re.findall("[0-9]{1,9}", text)), default=0)
@@ -153,11 +168,13 @@ def _rules(top: Item, columns: dict[str, Column], outcome: Classes) -> DecisionL
     return DecisionList(tuple(result["R"]), tuple(result["F"]))
 
 
-def _rule(item: Item, rule_id: str, columns: dict[str, Column], outcome: Classes) -> Rule:
+def _rule(item: Item, rule_id: str, columns: dict[str, Column], outcome: Outcome) -> Rule:
     item.allow(keys.RULE)
-    then, evidence = _label(item.get("then"), outcome.classes), _evidence(item, outcome)
+    then, evidence = _answer(item.get("then"), outcome), read_evidence(item, outcome)
     # Counts follow the order of the classes, which an edit may have changed.
-    stale = evidence and item.value.get("correct") not in (None, outcome.count(then, evidence))
+    stale = False
+    if evidence and isinstance(outcome, Classes):
+        stale = item.value.get("correct") not in (None, outcome.correct(then, evidence))
     return Rule(
         id=rule_id,
         when=merge(_condition(test, columns) for test in item.get("when").each()),
@@ -166,16 +183,6 @@ def _rule(item: Item, rule_id: str, columns: dict[str, Column], outcome: Classes
         name=item.get("name", "").of(str),
         note=item.get("note", "").of(str),
     )
-
-
-def _evidence(item: Item, outcome: Classes) -> Evidence | None:
-    if (listed := item.get("counts", None)).value is None:
-        return None
-    counts = [count.of(int) for count in listed.each()]
-    if not all(0 <= count < 2**63 for count in counts):
-        listed.fail("expected numbers of rows. Remove it to leave the figures unknown.")
-    class_added_since = len(counts) != len(outcome.classes)
-    return None if class_added_since else outcome.evidence(counts)
 
 
 def _condition(item: Item, columns: dict[str, Column]) -> Condition:
@@ -222,7 +229,7 @@ def _value(item: Item, column: Column) -> Any:
     return text
 
 
-def _as_tree(item: Item, saved: RuleSet, outcome: Classes) -> RuleSet:
+def _as_tree(item: Item, saved: RuleSet, outcome: Outcome) -> RuleSet:
     """With the stored tree, if that says just what the rules say. They are the authority."""
     specs: list[NodeSpec] = []
     depth = -1
@@ -231,8 +238,8 @@ def _as_tree(item: Item, saved: RuleSet, outcome: Classes) -> RuleSet:
         if not min(before + 1, 1) <= depth <= before + 1:
             part.fail('this depth does not follow from the node before. Remove "tree".')
         test = _condition(part.get("test"), saved.column) if depth else None
-        then = _label(part.get("then"), outcome.classes)
-        if evidence := _evidence(part, outcome):
+        then = _answer(part.get("then"), outcome)
+        if evidence := read_evidence(part, outcome):
             specs.append(NodeSpec(depth, test, then, evidence))
     if specs and len(specs) == len(item.value) and is_partition(specs):
         rebuilt = replace(saved, body=build_tree(specs, saved.column, saved.all_rules))

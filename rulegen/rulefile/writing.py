@@ -2,21 +2,24 @@
 
 from typing import Any
 
-from rulegen.model.columns import Column, Spelling
+from rulegen.model.columns import Column, Label, Spelling
 from rulegen.model.conditions import Condition
-from rulegen.model.outcomes import Evidence
+from rulegen.model.outcomes import Outcome
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import Node
 from rulegen.rulefile import keys
+from rulegen.rulefile.evidence import write_evidence
 
 
 def document(rule_set: RuleSet) -> dict[str, Any]:
     tree, provenance = rule_set.tree, rule_set.provenance
+    outcome = rule_set.outcome
     return {
         "format": keys.FORMAT,
         "version": _version(rule_set),
-        "target": rule_set.outcome.target,
+        **({} if outcome.classes else {"outcome": "quantity"}),
+        "target": outcome.target,
         "target_by_default": provenance.target_by_default,
         "classes": list(rule_set.outcome.classes),
         "ordered": rule_set.body.ordered,
@@ -26,14 +29,25 @@ def document(rule_set: RuleSet) -> dict[str, Any]:
         "columns": [_column(column) for column in rule_set.columns],
         "rules": [_rule(rule, rule_set) for rule in rule_set.rules],
         "fallbacks": [_rule(rule, rule_set) for rule in rule_set.fallbacks],
-        "tree": [_node(node) for node in tree.nodes] if tree else [],
+        "tree": [_node(node, outcome) for node in tree.nodes] if tree else [],
     }
 
 
 def _version(rule_set: RuleSet) -> int:
     """1 wherever that can say it all, so that deployed readers keep working."""
     formats = (column.spelling.date_format for column in rule_set.columns)
-    return 2 if any(pattern and "%d" not in pattern for pattern in formats) else 1
+    months = any(pattern and "%d" not in pattern for pattern in formats)
+    return 2 if months or rule_set.outcome.weight or not rule_set.outcome.classes else 1
+
+
+def _plain(value: Any) -> Any:
+    """A whole number without its .0"""
+    whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+    return int(value) if whole else value
+
+
+def _answer(then: Label, outcome: Outcome) -> Any:
+    return then if outcome.classes else _plain(then)
 
 
 def condition(test: Condition) -> dict[str, Any]:
@@ -42,8 +56,7 @@ def condition(test: Condition) -> dict[str, Any]:
         result["in" if test.only else "not_in"] = list(test.values)
     for key, bound in (("above", test.above), ("up_to", test.up_to)):
         if bound is not None:
-            whole = isinstance(bound, float) and bound.is_integer() and abs(bound) < 2**53
-            result[key] = int(bound) if whole else bound
+            result[key] = _plain(bound)
     return result | ({"missing": True} if test.missing else {})
 
 
@@ -55,20 +68,24 @@ def _column(column: Column) -> dict[str, Any]:
     return result
 
 
-def _evidence(evidence: Evidence | None) -> dict[str, Any]:
-    return {"counts": list(evidence.sums)} if evidence else {}
-
-
 def _rule(rule: Rule, rule_set: RuleSet) -> dict[str, Any]:
     result: dict[str, Any] = {"id": rule.id}
     result |= {key: text for key, text in (("name", rule.name), ("note", rule.note)) if text}
-    result |= {"when": [condition(test) for test in rule.when], "then": rule.then}
+    result |= {
+        "when": [condition(test) for test in rule.when],
+        "then": _answer(rule.then, rule_set.outcome),
+    }
     # A tree's fallback did not answer the rows of its node, so it has no figures.
     figures = {} if rule.is_fallback and not rule_set.body.ordered else rule_set.figures(rule)
     known = {key: round(figures[key], 4) for key in keys.FIGURES if figures.get(key) is not None}
-    return result | _evidence(rule.evidence) | known
+    return result | write_evidence(rule.evidence, rule_set.outcome) | known
 
 
-def _node(node: Node) -> dict[str, Any]:
+def _node(node: Node, outcome: Outcome) -> dict[str, Any]:
     test = {"test": condition(node.test)} if node.test else {}
-    return {"depth": node.depth, **test, "then": node.then, **_evidence(node.evidence)}
+    return {
+        "depth": node.depth,
+        **test,
+        "then": _answer(node.then, outcome),
+        **write_evidence(node.evidence, outcome),
+    }

@@ -7,24 +7,24 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from rulegen.data import kinds, sources
+from rulegen.data.amounts import number_feature, read_sizes
 from rulegen.data.cells import Cells
+from rulegen.data.choosing import ROLES, look, markers_by_column, markers_of
 from rulegen.data.dates import date_column, unread_dates
 from rulegen.data.numbers import Numbers
-from rulegen.data.raw import Array, Raw, matching
-from rulegen.data.table import CORRECT_IT, Feature, Targets, across_cores, encode
-from rulegen.data.training import (
-    labelled,
-    look,
-    markers_by_column,
-    markers_of,
-    target_feature,
-    targets_of,
-)
+from rulegen.data.raw import Array, Raw, find_column, matching
+from rulegen.data.sums import Amounts
+from rulegen.data.table import CORRECT_IT, Feature, across_cores, encode
+from rulegen.data.targets import Targets
+from rulegen.data.training import label_feature, labelled, targets_of
 from rulegen.errors import RulegenError, note, quietly, quoted, some
 from rulegen.model import limits
+from rulegen.model.classes import Classes, Rate
 from rulegen.model.columns import Column, Kind, Label, Spelling
-from rulegen.model.outcomes import Classes, Rate
+from rulegen.model.outcomes import Outcome
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
 
@@ -138,15 +138,18 @@ def _announce(cells: Cells, unread: Array, how: str, flag: str) -> None:
     )
 
 
-def target_of(raw: Raw, rule_set: RuleSet, name: str) -> Feature:
+def target_of(raw: Raw, rule_set: RuleSet, name: str, reading: ReadOptions) -> Feature:
     """The column `name`, read as the target was in training."""
     outcome, options = rule_set.outcome, rule_set.provenance.options
     given = markers_by_column(options.get("missing", ()), [outcome.target, *rule_set.column])
-    markers, first = markers_of(outcome.target, given), outcome.classes[0]
+    markers = markers_of(outcome.target, given)
+    if not outcome.classes:
+        return number_feature(raw, name, markers, reading)
+    first = outcome.classes[0]
     if isinstance(outcome, Rate) and f"not {outcome.positive}" in outcome.classes:
         # Its two classes are text whatever the target was, so that is told from the cells again.
         is_text = any(matching(own, [outcome.target]) for own in options.get("nominal", ()))
-        return target_feature(raw, name, markers, "nominal" if is_text else None)
+        return label_feature(raw, name, markers, "nominal" if is_text else None)
     kind: Kind = (
         "nominal" if isinstance(first, str) else "boolean" if isinstance(first, bool) else "numeric"
     )
@@ -161,7 +164,7 @@ def target_of(raw: Raw, rule_set: RuleSet, name: str) -> Feature:
 
 
 def outcome_with(rule_set: RuleSet, values: Sequence[Label], source: str) -> Classes:
-    """The saved outcome, with any of these target values that training never had."""
+    """The saved classes, with any of these target values that training never had."""
     outcome = rule_set.outcome
     assert isinstance(outcome, Classes)
     if len(values) > 2 * limits.CLASSES or all(outcome.position(v) is None for v in values):
@@ -172,9 +175,45 @@ def outcome_with(rule_set: RuleSet, values: Sequence[Label], source: str) -> Cla
     return outcome.including(values)
 
 
-def saved_targets(raw: Raw, rule_set: RuleSet, name: str) -> tuple[Raw, Targets]:
-    """The rows that have a value in the column `name`, and those values."""
-    target = target_of(raw, rule_set, name)
-    known = labelled(raw, target)
-    outcome = outcome_with(rule_set, target.values.tolist(), raw.name)
-    return raw if known.all() else raw.keep(known), targets_of(outcome, target, known)
+def saved_roles(
+    outcome: Outcome, names: Sequence[str], source: str, labelled: bool
+) -> dict[str, str]:
+    """Those of the count, weight and exposure columns that a new table has."""
+    found = {}
+    for role in ROLES:
+        if (name := getattr(outcome, role)) is None or (role == "exposure" and not labelled):
+            continue
+        if matching(name, names) or role == "exposure":
+            found[role] = find_column(name, names, source)
+        else:
+            note(f"{source} has no column {quoted(name)}, so each row has a {role} of 1.")
+    return found
+
+
+def without_target(outcome: Outcome) -> Classes:
+    """Of rows that are only counted and weighed."""
+    return Classes("", count=outcome.count, weight=outcome.weight)
+
+
+def saved_targets(
+    raw: Raw, rule_set: RuleSet, name: str | None, reading: ReadOptions
+) -> tuple[Raw, Targets]:
+    """The rows that count, and their values in the column `name`, if there is one."""
+    outcome = rule_set.outcome
+    if (
+        name
+        and not (known := labelled(raw, target := target_of(raw, rule_set, name, reading))).all()
+    ):
+        raw, target = raw.keep(known), target.take(known)
+    before = raw.lines
+    roles = saved_roles(outcome, [*raw.names, *raw.roles.values()], raw.name, bool(name))
+    raw, amounts = read_sizes(raw, roles, reading)
+    if outcome.weight and amounts.size is None:
+        amounts = Amounts(amounts.count, np.ones(len(raw)))
+    if not name:
+        return raw, Targets(without_target(outcome), np.zeros(len(raw), dtype=np.uint8), amounts)
+    if len(raw) < len(before):
+        target = target.take(np.isin(before, raw.lines))
+    if outcome.classes:
+        outcome = outcome_with(rule_set, target.values.tolist(), raw.name)
+    return raw, targets_of(raw, outcome, target, amounts)

@@ -68,6 +68,7 @@ class Dialect:
     long_doubles: bool = False  # parses numbers through 80-bit floats, as SQLite did until 3.43
     whole_suffix: str = ""
     narrows_literals: bool = False  # to single precision, beside a column of that type
+    round: str = "ROUND"  # of a double, to a whole one of any size
     day: str = "CAST({c} AS DATE)"
     day_literal: str = "DATE '{}'"
     deepest: int = 100
@@ -242,6 +243,7 @@ _NAMED = (
         bad_name=r"\$\{",  # Spark substitutes ${...} before it parses
         fold=str.lower,
         string=lambda text: _backslashed(text).replace("${", "\\u0024{"),
+        round="RINT",
         whole_suffix="e0",  # without ANSI mode, '2.7' <= 2 is true
         text="CAST({c} AS STRING)",
         to_number="NANVL(COALESCE(TRY_CAST({c} AS DOUBLE), TRY_CAST({n} AS DOUBLE)), NULL)",

@@ -176,4 +176,5 @@ class Field:
                 text = f"SUBSTR({text}, {width + 1})"
             else:
                 text = f"LTRIM(LTRIM({text}, '{own}'), {self.dialect.literal(gap)})"
-        return f"DATE(PRINTF('%04d-%02d-%02d', {parts['y']}, {parts['m']}, {parts.get('d', first_day)}))"
+        day = parts.get("d", first_day)
+        return f"DATE(PRINTF('%04d-%02d-%02d', {parts['y']}, {parts['m']}, {day}))"

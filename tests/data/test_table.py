@@ -13,7 +13,7 @@ from rulegen.model.conditions import Condition
 
 
 @examples(60)
-@given(tables())
+@given(tables(plain=True))
 def test_encoding_keeps_each_cell_and_tests_it_as_a_condition_does(drawn):
     for feature in table_of(drawn.arrow()).features:
         name, values = feature.column.name, feature.values.tolist()

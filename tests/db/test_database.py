@@ -69,7 +69,7 @@ def test_a_spark_frame(engine):
 @given(tables(), OPTIONS)
 def test_duckdb_learns_what_memory_learns(table, options):
     pyarrow.parquet.write_table(table.arrow(), "t.parquet")
-    assert saved(rulegen.learn("duckdb://", table="t.parquet", **options)) == saved(
+    assert saved(rulegen.learn("duckdb://", table="t.parquet", **table.options(options))) == saved(
         table.learn(**options)
     )
 
@@ -177,3 +177,43 @@ def test_bad_sources(duckdb, sqlite):
     assert "no rows" in refused("compile", duckdb.url, "--table", "empty")
     assert "no such database" in refused("compile", "duckdb:///none.duckdb", "--table", "t")
     assert "not SQLite" in refused("compile", sqlite.url, "--table", "t")
+
+
+def sized():
+    return [
+        row
+        | {
+            "w": 0.1 + row["calls"] / 7,
+            "times": float(n % 3),
+            "paid": n % 7 / 3 + 9 * row["active"],
+        }
+        for n, row in enumerate(typed())
+    ]
+
+
+SIZED = KINDS | dict.fromkeys(["w", "times", "paid"], "numeric")
+OUTCOMES = [
+    {"target": "paid", "outcome": "quantity", "weight": "w", "count": "times"},
+    {"target": "paid", "exposure": "w"},
+    {"target": "churn", "weight": "w", "cost": {"left": 3}},
+]
+
+
+@on("duckdb", "postgres", "spark")
+def test_weights_and_quantities_give_the_same_bytes(engine):
+    engine.load(SIZED, sized())
+    for options in OUTCOMES[: 1 if engine.dialect == "spark" else 3]:
+        given = options | {"only": "plan,charges,active", "max_depth": 2}
+        inside = rulegen.learn(engine.url, table="t", **given)
+        assert inside.emit("json") == rulegen.learn(pa.Table.from_pylist(sized()), **given).emit(
+            "json"
+        )
+        assert len(inside.rules) > 1
+
+
+@on("sqlite", "duckdb", "postgres", "mysql", "spark")
+def test_weights_and_quantities_are_evaluated_as_in_a_file(engine):
+    engine.load(SIZED, sized())
+    for options in OUTCOMES[: 1 if engine.dialect == "spark" else 3]:
+        model = rulegen.learn(sized()[:300], max_rules=4, **options)
+        assert str(model.evaluate(engine.url, table="t")) == str(model.evaluate(sized()))

@@ -12,16 +12,17 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, OrdinalEncoder, StandardScaler
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import check_estimator
 
-from rulegen import RuleClassifier, RulegenError, from_sklearn, load
+from rulegen import RuleClassifier, RulegenError, RuleRegressor, from_sklearn, load
 
 pytestmark = pytest.mark.filterwarnings("ignore:Found unknown categories", "ignore:Skipping")
 
 
-def test_the_estimator_passes_the_checks_of_scikit_learn():
-    statuses = [result["status"] for result in check_estimator(RuleClassifier())]
+@pytest.mark.parametrize("kind", [RuleClassifier, RuleRegressor])
+def test_the_estimator_passes_the_checks_of_scikit_learn(kind):
+    statuses = [result["status"] for result in check_estimator(kind())]
     assert statuses.count("passed") > 40
     assert set(statuses) <= {"passed", "skipped"}
 
@@ -166,3 +167,20 @@ def test_what_cannot_be_followed_is_refused_by_name(step, cells, message):
     )
     with pytest.raises(RulegenError, match=message):
         from_sklearn(pipeline)
+
+
+def test_a_regressor_is_imported_with_its_answers_and_figures():
+    table = pd.read_csv(PENGUINS).dropna()
+    X, y = table[["island", "bill_length_mm"]], table.body_mass_g
+    steps = make_column_transformer((OneHotEncoder(), ["island"]), remainder=StandardScaler())
+    pipeline = make_pipeline(steps, DecisionTreeRegressor(max_depth=4, random_state=0)).fit(X, y)
+    model, recounted = from_sklearn(pipeline), from_sklearn(pipeline, X, y)
+    assert model.predict(X) == recounted.predict(X) == pipeline.predict(X).tolist()
+    assert [r.sd for r in model.rules] == pytest.approx([r.sd for r in recounted.rules])
+    assert model.verify().passed
+
+
+def test_balanced_class_weights_even_out_the_probabilities():
+    X, y = np.zeros((100, 1)), np.arange(100) < 10
+    found = RuleClassifier(class_weight="balanced").fit(X, y).predict_proba(X[:1])
+    assert found[0] == pytest.approx([0.5, 0.5])

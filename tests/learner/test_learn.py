@@ -132,7 +132,7 @@ def partitions(values, ordered):
 
 
 @examples(100)
-@given(tables())
+@given(tables(plain=True))
 def test_the_root_split_is_the_best_by_brute_force(table):
     best = min(
         bits([[r["y"] for r in table.rows if r[name] in part] for part in parts])
@@ -200,7 +200,7 @@ def test_large_noise_gives_one_rule():
 
 
 @examples(60)
-@given(tables())
+@given(tables(plain=True))
 def test_the_default_keeps_no_split_whose_leaves_agree(table):
     tree = table.learn()._rule_set.tree.nodes
     for j, node in enumerate(tree):

@@ -1,7 +1,8 @@
 import pytest
 from scipy.stats import binomtest
 
-from rulegen.model.outcomes import Classes, Rate, wilson_interval
+from rulegen.model.classes import Classes, Rate
+from rulegen.model.outcomes import wilson_interval
 
 THREE = Classes("y", ("a", "b", "c"))
 
