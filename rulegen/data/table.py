@@ -95,10 +95,9 @@ class Table:
         """A random-looking order that depends on the rows' content, not on how they were sorted."""
         key = self.targets.labels.astype(np.uint64) << np.uint64(40)
         parts = [self.feature[name].codes for name in sorted(self.feature)]
-        # By rank, so that the scale of the weights has no say.
-        parts += [
-            np.unique(a, return_inverse=True)[1] for a in self.targets.amounts if a is not None
-        ]
+        # By rank, so that the scale of the weights has no say, nor have equal ones.
+        varying = (own for own in self.targets.amounts if own is not None and np.ptp(own))
+        parts += [np.unique(own, return_inverse=True)[1] for own in varying]
         for part in parts:  # a multiplicative hash, by the golden ratio
             key = (key ^ part.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
             key ^= key >> np.uint64(29)
