@@ -18,6 +18,7 @@ from rulegen.files import write_atomically
 from rulegen.learner import learn as learner
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.dataset import MemoryDataset
+from rulegen.learner.warnings import warn
 from rulegen.model.classes import Classes, Rate
 from rulegen.model.columns import Label
 from rulegen.model.rules import Rule
@@ -33,6 +34,7 @@ from rulegen.options import (
     keywords,
     table,
 )
+from rulegen.rulefile.knowledge import constraint_options
 from rulegen.rulefile.reading import parse
 from rulegen.scoring.columns import read_for
 
@@ -71,7 +73,7 @@ def _record(rule: Rule, rule_set: RuleSet) -> RuleRecord:
     known = rule_set.figures(rule) | {
         key: getattr(rule, key) for key in ("id", "then", "name", "note", "is_fallback")
     }
-    known["when"] = sentence(rule.when)
+    known["when"] = sentence(rule.when, rule_set.column)
     if rule.evidence and isinstance(rule_set.outcome, Classes):
         known["counts"] = rule_set.outcome.counts(rule.evidence)
         if rule_set.outcome.weight:
@@ -244,16 +246,20 @@ def learn(
             dataset = survey(stored, columns, reading, options)
             rule_set = learner.learn(learner.screen(dataset, options), options)
             dataset.confirm(rule_set)
+            profiles = dataset.profiles
     else:
         progress("reading")
         rows = training_table(sources.read(source, reading), columns, reading, options)
-        rule_set = learner.learn(learner.screen(MemoryDataset(rows), options), options)
+        screened = learner.screen(MemoryDataset(rows), options)
+        rule_set, profiles = learner.learn(screened, options), screened.profiles
+    warn(rule_set, profiles, options)
 
     recorded = {"algorithm": options.algorithm} | options.given | columns.given
     recorded.pop("target", None)
     recorded.pop("outcome", None)  # the rule file says it itself
     # As the table spells them.
     recorded |= {role: name for role in ROLES if (name := getattr(rule_set.outcome, role))}
+    recorded |= constraint_options(rule_set)
     if isinstance(rule_set.outcome, Rate):
         recorded["positive"] = rule_set.outcome.positive
     model = Model(replace(rule_set, provenance=Provenance(recorded, target is None)))

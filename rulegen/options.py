@@ -14,7 +14,8 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self, TypeVar, cast
 
 from rulegen.errors import RulegenError, quoted
-from rulegen.model.columns import Label, clean, date_format_problem
+from rulegen.model.columns import Label, as_text, clean, date_format_problem
+from rulegen.model.constraints import join_values
 from rulegen.model.outcomes import Evidence
 
 Check = Callable[[Any, str], Any]  # given a value and its flag, the value to keep
@@ -110,6 +111,14 @@ def _pairs(value: Any, flag: str) -> tuple[str, ...]:
     if isinstance(value, Mapping):
         return tuple(f"{name}={own}" for name, own in value.items())
     return _texts(value, flag)
+
+
+def _orders(value: Any, flag: str) -> tuple[str, ...]:
+    if isinstance(value, Mapping):
+        value = {
+            k: v if isinstance(v, str) else join_values(map(as_text, v)) for k, v in value.items()
+        }
+    return _pairs(value, flag)
 
 
 def _date_format(value: str, flag: str) -> str:
@@ -247,6 +256,15 @@ class LearnOptions(Options):
         "Missing a true LABEL costs N, where other errors cost 1. May be repeated.",
         _pairs,
     )
+
+    order: Sequence[str] = several(
+        "COLUMN=LOW,…,HIGH", "Test this column only by unbroken runs of these values.", _orders
+    )
+    increasing: Names = several(
+        "COLUMNS", "The rate or quantity never falls as one of these rises."
+    )
+    decreasing: Names = several("COLUMNS", "It never rises as one of these does.")
+    split_first: str | int | None = option(str, "COLUMN", "Test this column first.", _column_name)
 
     def for_table(self, rows: int) -> Self:
         """With a share of the rows as a number of them."""

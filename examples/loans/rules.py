@@ -14,25 +14,25 @@ FINGERPRINT = "9bc7a49911f35101"
 CLASSES = ("否", "是")
 
 
-class Rule(NamedTuple):
-    id: str
-    when: str
-    then: str
-    counts: tuple[int, ...] = ()  # rows of each of CLASSES; empty if unknown
-    name: str = ""
-    note: str = ""
+def explain(row: Mapping[str, Any]) -> Rule:
+    """The rule that answers for this row."""
+    有自己的房子 = _text(row, "有自己的房子")
+    有工作 = _text(row, "有工作")
 
-    @property
-    def is_fallback(self) -> bool:
-        """Whether it answers only because no rule did."""
-        return self.id.startswith("F")
-
-
-R1 = Rule("R1", "有自己的房子 = 否 and 有工作 = 否", "否", (6, 0))
-R2 = Rule("R2", "有自己的房子 = 否 and 有工作 = 是", "是", (0, 3))
-R3 = Rule("R3", "有自己的房子 = 是", "是", (0, 6))
-F1 = Rule("F1", "有自己的房子 = 否", "否", (6, 3))
-F2 = Rule("F2", "otherwise", "是", (6, 9))
+    # R1 gives 否: 6 rows (40.0%), 100.0% right
+    if 有自己的房子 == "否" and 有工作 == "否":
+        return R1
+    # R2 gives 是: 3 rows (20.0%), 100.0% right
+    if 有自己的房子 == "否" and 有工作 == "是":
+        return R2
+    # R3 gives 是: 6 rows (40.0%), 100.0% right
+    if 有自己的房子 == "是":
+        return R3
+    # F1 gives 否: fallback for a new value or an unexpected blank
+    if 有自己的房子 == "否":
+        return F1
+    # F2 gives 是: fallback for a new value or an unexpected blank
+    return F2
 
 
 def predict(row: Mapping[str, Any]) -> str:
@@ -49,25 +49,26 @@ def predict_proba(row: Mapping[str, Any]) -> dict[str, float]:
     return {label: rule.counts[i] / rows for i, label in enumerate(CLASSES)}
 
 
-def explain(row: Mapping[str, Any]) -> Rule:
-    """The rule that answers for this row."""
-    有自己的房子 = _text(row, "有自己的房子")
-    有工作 = _text(row, "有工作")
+class Rule(NamedTuple):
+    id: str
+    when: str
+    then: str
+    counts: tuple[int, ...] = ()  # rows of each of CLASSES; empty if unknown
+    name: str = ""
+    note: str = ""
 
-    # R1: 6 rows (40.0%), 100.0% right
-    if 有自己的房子 == "否" and 有工作 == "否":
-        return R1
-    # R2: 3 rows (20.0%), 100.0% right
-    if 有自己的房子 == "否" and 有工作 == "是":
-        return R2
-    # R3: 6 rows (40.0%), 100.0% right
-    if 有自己的房子 == "是":
-        return R3
-    # F1: fallback for a new value or an unexpected blank
-    if 有自己的房子 == "否":
-        return F1
-    # F2: fallback for a new value or an unexpected blank
-    return F2
+    @property
+    def is_fallback(self) -> bool:
+        """Whether it answers only because no rule did."""
+        return self.id.startswith("F")
+
+
+# What explain returns: each answer, with its conditions in words and its figures.
+R1 = Rule("R1", "有自己的房子 = 否 and 有工作 = 否", "否", (6, 0))
+R2 = Rule("R2", "有自己的房子 = 否 and 有工作 = 是", "是", (0, 3))
+R3 = Rule("R3", "有自己的房子 = 是", "是", (0, 6))
+F1 = Rule("F1", "有自己的房子 = 否", "否", (6, 3))
+F2 = Rule("F2", "otherwise", "是", (6, 9))
 
 
 def _clean(cell: Any) -> str:

@@ -13,6 +13,38 @@ from unicodedata import normalize
 FINGERPRINT = "750a293e9ac22510"
 
 
+def explain(row: Mapping[str, Any]) -> Rule:
+    """The rule that answers for this row."""
+    species = _text(row, "species", missing=("NA",))
+    sex = _text(row, "sex", missing=("NA",))
+
+    # R1 gives 3420: 112 rows (32.7%), spread 291
+    if species in ("Adelie", "Chinstrap") and sex in ("female", None):
+        return R1
+    # R2 gives 4010: 107 rows (31.3%), spread 352
+    if species in ("Adelie", "Chinstrap") and sex == "male":
+        return R2
+    # R3 gives 4670: 62 rows (18.1%), spread 281
+    if species == "Gentoo" and sex in ("female", None):
+        return R3
+    # R4 gives 5480: 61 rows (17.8%), spread 311
+    if species == "Gentoo" and sex == "male":
+        return R4
+    # F1 gives 3710: fallback for a new value or an unexpected blank
+    if species in ("Adelie", "Chinstrap"):
+        return F1
+    # F2 gives 5080: fallback for a new value or an unexpected blank
+    if species == "Gentoo":
+        return F2
+    # F3 gives 4200: fallback for a new value or an unexpected blank
+    return F3
+
+
+def predict(row: Mapping[str, Any]) -> float:
+    """The number for this row."""
+    return explain(row).then
+
+
 class Rule(NamedTuple):
     id: str
     when: str
@@ -29,6 +61,7 @@ class Rule(NamedTuple):
         return self.id.startswith("F")
 
 
+# What explain returns: each answer, with its conditions in words and its figures.
 R1 = Rule(
     "R1",
     "species in (Adelie, Chinstrap) and (sex = female or missing)",
@@ -80,38 +113,6 @@ F2 = Rule(
 F3 = Rule(
     "F3", "otherwise", 4200.0, rows=342, mean=4201.754385964912, sd=800.781229238452
 )
-
-
-def predict(row: Mapping[str, Any]) -> float:
-    """The number for this row."""
-    return explain(row).then
-
-
-def explain(row: Mapping[str, Any]) -> Rule:
-    """The rule that answers for this row."""
-    species = _text(row, "species", missing=("NA",))
-    sex = _text(row, "sex", missing=("NA",))
-
-    # R1: 112 rows (32.7%), spread 291
-    if species in ("Adelie", "Chinstrap") and sex in ("female", None):
-        return R1
-    # R2: 107 rows (31.3%), spread 352
-    if species in ("Adelie", "Chinstrap") and sex == "male":
-        return R2
-    # R3: 62 rows (18.1%), spread 281
-    if species == "Gentoo" and sex in ("female", None):
-        return R3
-    # R4: 61 rows (17.8%), spread 311
-    if species == "Gentoo" and sex == "male":
-        return R4
-    # F1: fallback for a new value or an unexpected blank
-    if species in ("Adelie", "Chinstrap"):
-        return F1
-    # F2: fallback for a new value or an unexpected blank
-    if species == "Gentoo":
-        return F2
-    # F3: fallback for a new value or an unexpected blank
-    return F3
 
 
 def _clean(cell: Any) -> str:

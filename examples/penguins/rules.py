@@ -12,56 +12,47 @@ from math import isnan, nan
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
-FINGERPRINT = "b23fa48e90aac53f"
+FINGERPRINT = "66337dcff2936f6c"
 CLASSES = ("Adelie", "Chinstrap", "Gentoo")
 
 
-class Rule(NamedTuple):
-    id: str
-    when: str
-    then: str
-    counts: tuple[int, ...] = ()  # rows of each of CLASSES; empty if unknown
-    name: str = ""
-    note: str = ""
+def explain(row: Mapping[str, Any]) -> Rule:
+    """The rule that answers for this row."""
+    bill_length_mm = _number(row, "bill_length_mm", missing=("NA",))
+    flipper_length_mm = _number(row, "flipper_length_mm", missing=("NA",))
+    island = _text(row, "island", missing=("NA",))
 
-    @property
-    def is_fallback(self) -> bool:
-        """Whether it answers only because no rule did."""
-        return self.id.startswith("F")
-
-
-R1 = Rule(
-    "R1", "bill_length_mm ≤ 42.35 and flipper_length_mm ≤ 209", "Adelie", (139, 1, 0)
-)
-R2 = Rule(
-    "R2", "bill_length_mm ≤ 42.35 and flipper_length_mm > 209", "Gentoo", (0, 0, 3)
-)
-R3 = Rule(
-    "R3",
-    "(bill_length_mm > 42.35 or missing) and island = Biscoe and flipper_length_mm ≤ 200",
-    "Adelie",
-    (3, 0, 0),
-)
-R4 = Rule(
-    "R4",
-    "(bill_length_mm > 42.35 or missing) and island = Biscoe and (flipper_length_mm > 200 or missing)",
-    "Gentoo",
-    (0, 0, 121),
-)
-R5 = Rule(
-    "R5",
-    "(bill_length_mm > 42.35 or missing) and island = Dream",
-    "Chinstrap",
-    (2, 67, 0),
-)
-R6 = Rule(
-    "R6",
-    "(bill_length_mm > 42.35 or missing) and island = Torgersen",
-    "Adelie",
-    (8, 0, 0),
-)
-F1 = Rule("F1", "bill_length_mm > 42.35 or missing", "Gentoo", (13, 67, 121))
-F2 = Rule("F2", "otherwise", "Adelie", (152, 68, 124))
+    # R1 gives Adelie: 140 rows (40.7%), 99.3% right
+    if bill_length_mm <= 42.3 and flipper_length_mm <= 209:
+        return R1
+    # R2 gives Gentoo: 3 rows (0.9%), 100.0% right
+    if bill_length_mm <= 42.3 and flipper_length_mm > 209:
+        return R2
+    # R3 gives Adelie: 3 rows (0.9%), 100.0% right
+    if (
+        (bill_length_mm > 42.3 or isnan(bill_length_mm))
+        and island == "Biscoe"
+        and flipper_length_mm <= 200
+    ):
+        return R3
+    # R4 gives Gentoo: 121 rows (35.2%), 100.0% right
+    if (
+        (bill_length_mm > 42.3 or isnan(bill_length_mm))
+        and island == "Biscoe"
+        and (flipper_length_mm > 200 or isnan(flipper_length_mm))
+    ):
+        return R4
+    # R5 gives Chinstrap: 69 rows (20.1%), 97.1% right
+    if (bill_length_mm > 42.3 or isnan(bill_length_mm)) and island == "Dream":
+        return R5
+    # R6 gives Adelie: 8 rows (2.3%), 100.0% right
+    if (bill_length_mm > 42.3 or isnan(bill_length_mm)) and island == "Torgersen":
+        return R6
+    # F1 gives Gentoo: fallback for a new value or an unexpected blank
+    if bill_length_mm > 42.3 or isnan(bill_length_mm):
+        return F1
+    # F2 gives Adelie: fallback for a new value or an unexpected blank
+    return F2
 
 
 def predict(row: Mapping[str, Any]) -> str:
@@ -78,43 +69,53 @@ def predict_proba(row: Mapping[str, Any]) -> dict[str, float]:
     return {label: rule.counts[i] / rows for i, label in enumerate(CLASSES)}
 
 
-def explain(row: Mapping[str, Any]) -> Rule:
-    """The rule that answers for this row."""
-    bill_length_mm = _number(row, "bill_length_mm", missing=("NA",))
-    flipper_length_mm = _number(row, "flipper_length_mm", missing=("NA",))
-    island = _text(row, "island", missing=("NA",))
+class Rule(NamedTuple):
+    id: str
+    when: str
+    then: str
+    counts: tuple[int, ...] = ()  # rows of each of CLASSES; empty if unknown
+    name: str = ""
+    note: str = ""
 
-    # R1: 140 rows (40.7%), 99.3% right
-    if bill_length_mm <= 42.35 and flipper_length_mm <= 209:
-        return R1
-    # R2: 3 rows (0.9%), 100.0% right
-    if bill_length_mm <= 42.35 and flipper_length_mm > 209:
-        return R2
-    # R3: 3 rows (0.9%), 100.0% right
-    if (
-        (bill_length_mm > 42.35 or isnan(bill_length_mm))
-        and island == "Biscoe"
-        and flipper_length_mm <= 200
-    ):
-        return R3
-    # R4: 121 rows (35.2%), 100.0% right
-    if (
-        (bill_length_mm > 42.35 or isnan(bill_length_mm))
-        and island == "Biscoe"
-        and (flipper_length_mm > 200 or isnan(flipper_length_mm))
-    ):
-        return R4
-    # R5: 69 rows (20.1%), 97.1% right
-    if (bill_length_mm > 42.35 or isnan(bill_length_mm)) and island == "Dream":
-        return R5
-    # R6: 8 rows (2.3%), 100.0% right
-    if (bill_length_mm > 42.35 or isnan(bill_length_mm)) and island == "Torgersen":
-        return R6
-    # F1: fallback for a new value or an unexpected blank
-    if bill_length_mm > 42.35 or isnan(bill_length_mm):
-        return F1
-    # F2: fallback for a new value or an unexpected blank
-    return F2
+    @property
+    def is_fallback(self) -> bool:
+        """Whether it answers only because no rule did."""
+        return self.id.startswith("F")
+
+
+# What explain returns: each answer, with its conditions in words and its figures.
+R1 = Rule(
+    "R1", "bill_length_mm ≤ 42.3 and flipper_length_mm ≤ 209", "Adelie", (139, 1, 0)
+)
+R2 = Rule(
+    "R2", "bill_length_mm ≤ 42.3 and flipper_length_mm > 209", "Gentoo", (0, 0, 3)
+)
+R3 = Rule(
+    "R3",
+    "(bill_length_mm > 42.3 or missing) and island = Biscoe and flipper_length_mm ≤ 200",
+    "Adelie",
+    (3, 0, 0),
+)
+R4 = Rule(
+    "R4",
+    "(bill_length_mm > 42.3 or missing) and island = Biscoe and (flipper_length_mm > 200 or missing)",
+    "Gentoo",
+    (0, 0, 121),
+)
+R5 = Rule(
+    "R5",
+    "(bill_length_mm > 42.3 or missing) and island = Dream",
+    "Chinstrap",
+    (2, 67, 0),
+)
+R6 = Rule(
+    "R6",
+    "(bill_length_mm > 42.3 or missing) and island = Torgersen",
+    "Adelie",
+    (8, 0, 0),
+)
+F1 = Rule("F1", "bill_length_mm > 42.3 or missing", "Gentoo", (13, 67, 121))
+F2 = Rule("F2", "otherwise", "Adelie", (152, 68, 124))
 
 
 _NO_VALUE = {"", "?", "NA", "N/A", "NAN", "NULL"}

@@ -2,6 +2,7 @@
 
 from rulegen.data.sources import File
 from rulegen.errors import RulegenError, note
+from rulegen.model.directions import reversals
 from rulegen.model.regions import Space
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import first_few
@@ -47,5 +48,5 @@ def audit(rule_set: RuleSet) -> None:
         if len(found) > MOST_NOTES:
             found[-1] = "More rules overlap or can never fire."
             break
-    for line in found:
+    for line in [*found, *reversals(rule_set)]:
         note(line)

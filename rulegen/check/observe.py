@@ -19,6 +19,7 @@ from rulegen.errors import RulegenError, note, plural, quoted, some
 from rulegen.model.classes import Rate
 from rulegen.model.columns import Value
 from rulegen.model.conditions import Condition
+from rulegen.model.directions import reversals
 from rulegen.model.outcomes import Answered, Evidence, Outcome, total
 from rulegen.model.quantity import Quantity
 from rulegen.model.rules import DecisionList
@@ -197,7 +198,13 @@ def recount(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> RuleSet:
     body: Tree | DecisionList
     if rule_set.tree:
         specs = [NodeSpec(n.depth, n.test, n.then, within(n.when)) for n in rule_set.tree.nodes]
-        body = build_tree(specs, rule_set.column, rule_set.all_rules)
+        body = build_tree(
+            specs, rule_set.column, rule_set.all_rules, bool(rule_set.constraints.directions)
+        )
     else:
         body = DecisionList(rule_set.rules, rule_set.fallbacks).with_evidence(evidence)
-    return RuleSet(outcome, rule_set.columns, body, replace(rule_set.provenance, recounted=True))
+    provenance = replace(rule_set.provenance, recounted=True)
+    recounted = replace(rule_set, outcome=outcome, body=body, provenance=provenance)
+    for reversal in reversals(recounted, by_mean=True):
+        note(f"On {raw.name}, {reversal}")
+    return recounted

@@ -8,11 +8,13 @@ from fnmatch import fnmatchcase
 
 from rulegen.data import kinds
 from rulegen.data.cells import Cells
+from rulegen.data.knowledge import constraints_of, orders_of, with_order
 from rulegen.data.numbers import Numbers
 from rulegen.data.raw import Raw, find_column, matching
 from rulegen.data.table import Feature, across_cores, encode
 from rulegen.errors import RulegenError, note, plural, quoted, some
 from rulegen.model.columns import Kind, loosely
+from rulegen.model.constraints import Constraints
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 
 ROLES = ("count", "weight", "exposure")
@@ -28,6 +30,9 @@ class Chosen:
     kinds: dict[str, Kind]
     named: frozenset[str]
     missing: dict[str | None, tuple[str, ...]]  # by column, and under None for all
+
+    orders: dict[str, tuple[str, ...]]
+    constraints: Constraints
 
     def markers(self, name: str) -> tuple[str, ...]:
         return markers_of(name, self.missing)
@@ -115,15 +120,23 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
         raise RulegenError(
             f"No column of {source} is left to learn from. Check --only and --ignore."
         )
-    wanted: dict[str, Kind] = dict.fromkeys(nominal, "nominal")
+    orders, constraints = orders_of(options.order, names, source), constraints_of(options, several)
+    known = {*orders, *constraints.directions, *filter(None, [constraints.first])}
+    if unused := sorted(known - set(features)):
+        raise RulegenError(
+            f"{some(unused)} is no input, so it can have no order, direction or first place."
+        )
+    wanted: dict[str, Kind] = dict.fromkeys(nominal | orders.keys(), "nominal")
     wanted.update(dict.fromkeys(numeric, "numeric"))
     return Chosen(
         target,
         roles,
         features,
         wanted,
-        frozenset(only | nominal | numeric),
+        frozenset(only | nominal | numeric | known),
         markers_by_column(columns.missing, names),
+        orders,
+        constraints,
     )
 
 
@@ -166,4 +179,4 @@ def features(raw: Raw, chosen: Chosen, reading: ReadOptions) -> list[Feature]:
         (cells, kinds.infer(cells, numbers, wanted.get(cells.name), decimal, reading.date_format))
         for cells, numbers in looks
     ]
-    return across_cores(lambda pair: encode(*pair), typed, len(raw))
+    return across_cores(lambda pair: with_order(encode(*pair), chosen.orders), typed, len(raw))

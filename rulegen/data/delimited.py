@@ -215,12 +215,13 @@ def _regular(
 ) -> Raw | None:
     """The table, if every line from `first` on is one whole row."""
     has_quotes = '"' in text
-    if (delimiter == " " or (quoting and _padded(text, delimiter))) or text.count("\n") < first:
+    if delimiter == " " or (quoting and _padded(text, delimiter)):
         return None
     data = text.encode()
     start, end = 0, len(data)
     for _ in range(first - 1):
-        start = data.index(b"\n", start) + 1
+        if not (start := data.find(b"\n", start) + 1):
+            return None
     while data[end - 1] == ord("\n"):
         end -= 1
     if data.count(b'"', data.rfind(b"\n", 0, end) + 1) % 2:

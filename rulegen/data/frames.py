@@ -74,7 +74,17 @@ def _raw(name: str, names: list[str], columns: list[Any], typed: bool = True, ro
     originals = list(zip(names, columns))
     cells = {text: _plain(column) for text, column in by_own_name(originals).items()}
     lines = np.arange(len(columns[0]) if columns else rows) + 1
-    return Raw(name, cells, originals, lines, "row", typed, declared)
+    orders = {
+        text: _order(column)
+        for text, column in originals
+        if pa.types.is_dictionary(column.type) and column.type.ordered and len(column)
+    }
+    return Raw(name, cells, originals, lines, "row", typed, declared, orders)
+
+
+def _order(column: Any) -> tuple[str, ...]:
+    whole = column.unify_dictionaries().chunk(0) if isinstance(column, pa.ChunkedArray) else column
+    return tuple(dict.fromkeys(map(as_text, _plain(whole.dictionary).to_pylist())))
 
 
 def _plain(column: Any) -> Any:

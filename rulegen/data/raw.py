@@ -24,6 +24,7 @@ class Raw:
     unit: str = "line"
     typed: bool = False  # the source has types, so its text is known to be text
     declared: dict[str, Kind] = field(default_factory=dict)
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # that the source declares
     roles: dict[str, str] = field(default_factory=dict)  # cells that the format calls a weight
     delimiter: str = ","
     header_guessed: bool = False

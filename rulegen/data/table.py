@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ from rulegen.data.targets import Targets
 from rulegen.errors import RulegenError, note
 from rulegen.model.columns import BOOLEAN_WORDS, Column
 from rulegen.model.conditions import Condition
+from rulegen.model.constraints import Constraints
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -79,6 +80,7 @@ class Table:
     features: list[Feature]
     targets: Targets
     named: frozenset[str] = frozenset()  # columns that the user asked for by name
+    constraints: Constraints = field(default_factory=Constraints)
 
     def __len__(self) -> int:
         return len(self.targets)

@@ -8,6 +8,7 @@ import numpy as np
 from rulegen.data import hints, kinds
 from rulegen.data.amounts import checked, number_feature, numbers_of, read_sizes
 from rulegen.data.choosing import Chosen, check_markers, choose, features, look
+from rulegen.data.knowledge import check_directions
 from rulegen.data.raw import Array, Raw
 from rulegen.data.sums import Amounts, Span
 from rulegen.data.table import Feature, Table, encode
@@ -33,6 +34,15 @@ def training_table(
         raise RulegenError(f"{raw.name} has no rows. Give it some to learn from.")
     hints.header_hint(raw)
     chosen = _with_row_weights(choose(columns, options, raw.names, raw.name), raw)
+    if options.algorithm == "auto":
+        declared = {
+            n: order
+            for n, order in raw.orders.items()
+            if n in chosen.features
+            and raw.cells[n].type != "bool"
+            and chosen.kinds.get(n) != "numeric"
+        }
+        chosen = replace(chosen, orders=declared | chosen.orders)
     check_markers(raw, chosen)
     target = target_feature(raw, chosen, reading, options)
     if not (known := labelled(raw, target)).all():
@@ -50,7 +60,8 @@ def training_table(
     found = features(raw, chosen, reading)
     for feature in found:
         hints.value_hints(feature, raw)
-    return Table(found, targets, chosen.named)
+    check_directions(chosen.constraints, outcome, (feature.column for feature in found))
+    return Table(found, targets, chosen.named, chosen.constraints)
 
 
 def _with_row_weights(chosen: Chosen, raw: Raw) -> Chosen:
@@ -160,7 +171,7 @@ def outcome_of(
         elif size > (5 if whole else 2):
             note(f"{has}, and is learned as classes. For an amount, add --outcome quantity.")
     if stated == "quantity":
-        return Quantity(name, **chosen.roles)  # type: ignore[arg-type]
+        return Quantity(name, same_digits=bool(chosen.constraints.directions), **chosen.roles)  # type: ignore[arg-type]
     labels = tuple(map(int, values) if whole else values.tolist())
     _check_classes(which, labels, rows)
     classes = Classes(name, labels, **chosen.roles)  # type: ignore[arg-type]

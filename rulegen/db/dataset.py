@@ -16,6 +16,7 @@ from rulegen.db.targets import StoredTargets
 from rulegen.errors import note
 from rulegen.learner.dataset import Profile
 from rulegen.learner.histograms import Bins
+from rulegen.model.constraints import Constraints
 from rulegen.model.outcomes import Evidence, total
 from rulegen.model.ruleset import RuleSet
 
@@ -32,6 +33,7 @@ class DatabaseDataset:
     targets: StoredTargets
     whole: Array
     named: frozenset[str]
+    constraints: Constraints
 
     def only(self, names: Sequence[str]) -> "DatabaseDataset":
         return replace(self, profiles=[p for p in self.profiles if p.column.name in names])
@@ -39,7 +41,9 @@ class DatabaseDataset:
     def source(self, binned: bool) -> DatabaseHistograms:
         """`binned` was settled when the columns were surveyed."""
         bins = [self.bins[profile.column.name] for profile in self.profiles]
-        return DatabaseHistograms(self.table, self.columns, self.targets, bins, self.whole)
+        return DatabaseHistograms(
+            self.table, self.columns, self.targets, bins, self.whole, self.constraints
+        )
 
     def sample(self) -> Table:
         """Equal rows are drawn together, by a hash of their cells, so order has no say."""
@@ -70,7 +74,7 @@ class DatabaseDataset:
             ]
             labels = np.array(list(map(targets.label, next(fetched))), dtype=np.intp)
         own = Amounts(**{key: np.array(cells, dtype=float) for key, cells in zip(amounts, fetched)})
-        return Table(features, Targets(targets.outcome, labels, own))
+        return Table(features, Targets(targets.outcome, labels, own), self.named, self.constraints)
 
     def tally(self, rule_set: RuleSet) -> list[Evidence]:
         evidence, slots = self.targets.tally(rule_set, self.columns), self.targets.slots

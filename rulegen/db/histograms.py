@@ -17,6 +17,7 @@ from rulegen.db.targets import StoredTargets
 from rulegen.learner.histograms import MOST_BINS, Bins, Histograms, ValueCounts, ValueQuery, batches
 from rulegen.learner.nodes import GrowingNode
 from rulegen.learner.objectives import objective_for
+from rulegen.model.constraints import Constraints
 
 HALVINGS = MOST_BINS.bit_length()
 
@@ -29,8 +30,10 @@ class DatabaseHistograms:
         targets: StoredTargets,
         bins: Sequence[Bins],
         whole: Array,
+        constraints: Constraints,
     ) -> None:
         self.table, self.columns, self.targets, self.bins = table, columns, targets, bins
+        self.constraints = constraints
         self.engine, (self.totals, steps) = table.db.engine, targets.fixed_point
         self.objective = objective_for(targets.outcome, whole, steps)
         self._bin_of = [{v: j for j, v in enumerate([*each.low.tolist(), None])} for each in bins]
@@ -107,6 +110,17 @@ class DatabaseHistograms:
         if bins.exact or key is None:
             return self._bin_of[column][self.columns[bins.column.name].read(key)]
         return min(int(key), len(bins)) - 1
+
+    def sums(self, nodes: Sequence[GrowingNode]) -> list[Array]:
+        rows = self._rows([(node, str(j)) for j, node in enumerate(nodes)], [])
+        found = self.table.db.stream(
+            f"SELECT node, y, {self.totals.aggregates} FROM {rows} GROUP BY node, y"
+        )
+        with self.table.unchanged():
+            sums = self.targets.add_up(
+                ((j, y, rest) for j, y, *rest in found), len(nodes), self.totals.width
+            )
+        return list(sums.reshape(-1, len(nodes)).T)
 
     def value_counts(self, queries: Sequence[ValueQuery]) -> list[ValueCounts]:
         if not queries:

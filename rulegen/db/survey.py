@@ -8,6 +8,7 @@ import numpy as np
 
 from rulegen.data import choosing, training
 from rulegen.data.hints import holds_times
+from rulegen.data.knowledge import check_directions
 from rulegen.db.columns import OrderedColumn, StoredColumn
 from rulegen.db.dataset import DatabaseDataset
 from rulegen.db.engines import ENGINES
@@ -73,7 +74,7 @@ def survey(
             continue
         meaning = dict(zip(rows, feature.cells()))
         stored[name] = table.enumerated(feature.column, name, meaning)
-        bins[name] = Bins(feature.column, feature.values, feature.values)
+        bins[name] = Bins.of_values(feature.column, feature.values)
         present = sum(n for cell, n in rows.items() if meaning[cell] is not None)
         profiles[name] = Profile(
             feature.column, len(feature.values), present, None, holds_times(feature)
@@ -83,8 +84,16 @@ def survey(
     for name, found in _bins(table, compared, find_algorithm(options.algorithm).binned).items():
         bins[name], profiles[name] = _described(ordered[name], compared[name], sorted(found))
     in_order = [profiles[name] for name in chosen.features if name in profiles]
+    check_directions(chosen.constraints, targets.outcome, (p.column for p in in_order))
     return DatabaseDataset(
-        table, stored | compared, bins, in_order, targets, targets.sums(), chosen.named
+        table,
+        stored | compared,
+        bins,
+        in_order,
+        targets,
+        targets.sums(),
+        chosen.named,
+        chosen.constraints,
     )
 
 

@@ -4,21 +4,41 @@ from collections.abc import Iterable
 
 from rulegen.errors import plural
 from rulegen.model import words
+from rulegen.model.directions import reversals
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import percent, printable, word
 
 
-def summary(rule_set: RuleSet) -> str:
+def summary(rule_set: RuleSet, in_code: bool = False) -> str:
     count, outcome = len(rule_set.rules), rule_set.outcome
     size = plural(count, "rule")
     if rule_set.body.ordered:
         size = f"{plural(count, 'ordered rule')} and a default"
-    start = f"{size} for {words.target(outcome.target, rule_set.provenance.target_by_default)}"
+    by_default = rule_set.provenance.target_by_default and not in_code
+    start = f"{size} for {words.target(outcome.target, by_default)}"
     if not (rule_set.whole and (answered := rule_set.body.answered)):
         return f"{start}, with figures unknown until recounted"
     rows = plural(rule_set.whole.rows, f"{counted_on(rule_set)} row")
     return f"{start}, {outcome.describe_fit(answered)} on {rows}"
+
+
+def guarantees(rule_set: RuleSet) -> list[str]:
+    """What the owner stated, a sentence each."""
+    outcome, constraints = rule_set.outcome, rule_set.constraints
+    what = "rate" if outcome.classes or outcome.exposure else "answer"
+    found = [
+        f"{word(column.name)} is ordered: {' < '.join(map(word, column.order))}."
+        for column in rule_set.columns
+        if column.order
+    ]
+    if broken := list(reversals(rule_set)):
+        return found + broken
+    for name, sign in constraints.directions.items():
+        found.append(f"As {word(name)} rises, the {what} never {'falls' if sign > 0 else 'rises'}.")
+    if constraints.first is not None:
+        found.append(f"{word(constraints.first)} is tested first.")
+    return found
 
 
 def counted_on(rule_set: RuleSet) -> str:
@@ -56,9 +76,10 @@ def record(rule: Rule, rule_set: RuleSet) -> str:
 
 def caption(rule: Rule, rule_set: RuleSet) -> str:
     """The comment over a rule in code."""
+    start = f"{rule.id} gives {word(rule.then)}"
     if rule.is_fallback and not rule_set.body.ordered:
-        return f"{rule.id}: fallback for a new value or an unexpected blank"
+        return f"{start}: fallback for a new value or an unexpected blank"
     if not (figures := rule_set.figures(rule)):
-        return rule.id
-    start = f"{rule.id}: {plural(figures['rows'], 'row')} ({percent(figures['coverage'])})"
+        return start
+    start += f": {plural(figures['rows'], 'row')} ({percent(figures['coverage'])})"
     return f"{start}, {record(rule, rule_set)}" if figures["rows"] else start

@@ -128,7 +128,9 @@ class Writer:
             if kind == "numeric":
                 return [text, blank] if test.missing else [text]
             return [blank, text] if test.missing else [present + language.all_of + text]
-        values = [*test.values, None] if test.missing == test.only else list(test.values)
+        values = self.rule_set.column[test.column].arranged(test.values)
+        if test.missing == test.only:
+            values.append(None)
         if not values:
             return [language.literal(not test.only)]
         if values == [None]:

@@ -65,11 +65,7 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _columns(self, X: Any, reset: bool) -> dict[str, Any]:
         if hasattr(X, "__arrow_c_stream__"):  # a frame, whose columns each have their own type
-            raw = frames.read(X)
-            columns = [
-                c.dictionary_encode() if name in raw.declared else c
-                for name, c in raw.cells.items()
-            ]
+            columns = [cells for _, cells in frames.read(X).originals]
         else:
             # NumPy would turn the numbers of a mixed list into text.
             X = check_array(

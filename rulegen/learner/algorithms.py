@@ -16,11 +16,12 @@ class Algorithm:
     grow: Callable[[HistogramSource, LearnOptions], GrowingNode]
     prune: Callable[[GrowingNode, HistogramSource, Dataset, LearnOptions], None]
     binned: bool = False  # searches bins of a long column's values first
+    rounds: bool = False  # moves thresholds to round numbers
     screens: bool = False  # leaves out IDs, and points out a column that gives the target away
 
 
 ALGORITHMS = {
-    "auto": Algorithm(auto.grow_auto, auto.prune_auto, binned=True, screens=True),
+    "auto": Algorithm(auto.grow_auto, auto.prune_auto, binned=True, rounds=True, screens=True),
     "id3": Algorithm(textbook.grow_id3, textbook.prune_id3),
     "c45": Algorithm(textbook.grow_c45, textbook.prune_c45),
     "cart": Algorithm(textbook.grow_cart, textbook.prune_cart),

@@ -31,6 +31,9 @@ from rulegen.options import LearnOptions
 # In a table of at most this many cells there is time to try alternatives: each path may once
 # follow the runners-up that have this share of the best score.
 SMALL_TABLE, CLOSE = 250_000, 0.75
+# A table with so many errors, and that share of them, is noisy. There a leaf with under a handful
+# of rows pays its charge several times.
+NOISY_ERRORS, NOISY_SHARE, HANDFUL, HANDFUL_CHARGE = 20, 0.02, 5, 3
 # A column that this share of a node's rows meet further down is tried at the node itself.
 MOST_ROWS, HINDSIGHT_ROUNDS = 0.75, 3
 
@@ -39,7 +42,8 @@ def grow_auto(source: HistogramSource, options: LearnOptions) -> GrowingNode:
     objective = source.objective
     small = int(objective.rows(objective.whole)) * len(source.bins) <= SMALL_TABLE
     root = Grower(source, options, runners_up=objective.runners_up if small else 0).grow()
-    if small and any(len(bins) > 2 and not bins.column.is_ordered for bins in source.bins):
+    many_valued = any(len(bins) > 2 and not bins.ordered for bins in source.bins)
+    if small and many_valued and not source.constraints.directions:  # which bound two-way splits
         root.splits += Grower(source, options, two_groups=False).grow().splits
     _regrow_with_hindsight(root, source, options)
     return root
@@ -59,8 +63,15 @@ def noise(root: GrowingNode, objective: Objective) -> float:
 
 
 def leaf_cost(root: GrowingNode, objective: Objective) -> Cost:
-    charge = float(objective.leaf_charge(noise(root, objective)))
-    return lambda sums: objective.pessimistic_loss(sums) + charge
+    errors, size = noise(root, objective), float(objective.size(root.sums))
+    charge = float(objective.leaf_charge(errors))
+    noisy = errors >= max(NOISY_ERRORS, NOISY_SHARE * size)
+
+    def cost(sums: Array) -> float:
+        times = HANDFUL_CHARGE if noisy and objective.rows(sums) < HANDFUL else 1
+        return objective.pessimistic_loss(sums) + times * charge
+
+    return cost
 
 
 @dataclass

@@ -18,7 +18,7 @@ class SplitCandidates:
         self.totals = np.array([node.sums for node in self.nodes]).T  # (sums, nodes)
         self.size = search.objective.size(self.totals)  # (nodes,)
         self.bit = search.objective.bit(self.totals)  # (nodes,), the gain that is one bit
-        self.ordered = np.array([each.column.is_ordered for each in bins])  # (columns,)
+        self.ordered = np.array([each.ordered for each in bins])  # (columns,)
 
         shape = len(self.nodes), len(bins)  # of all that follow
         self.gain = np.full(shape, -np.inf)  # which it stays where a column cannot split

@@ -1,13 +1,15 @@
 """The best cut in each of many runs of cells at once. A run is one column at one node."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from rulegen.data.raw import Array
+from rulegen.learner.constraints import Limits
 from rulegen.learner.objectives import Objective
+from rulegen.model.constraints import Constraints
 
 RIGHT, LEFT, OWN_BRANCH = range(3)  # where the missing rows go
 # Per row. Far above rounding noise, far below what one row can change.
@@ -26,6 +28,7 @@ class SplitSearch:
     min_branch_rows: int = 1  # in every branch
     min_rows_at_cut: Callable[[Array], Array] | None = None  # from the sums of the nodes
     min_gap: float = 0.0  # numbers no further apart are not cut between
+    constraints: Constraints = field(default_factory=Constraints)
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ def best_cuts(
     missing: Array,  # (sums, runs)
     min_rows: Array,  # (runs,)
     allowed: Array | None = None,  # (cells,), whether a cut may follow the cell
+    limits: Limits | None = None,  # (runs,)
 ) -> Cuts:
     """Cut after some cell of each run, the earliest in a tie."""
     starts = starts_of(run)
@@ -59,9 +63,12 @@ def best_cuts(
     def for_each_cell(of_run: Any) -> Array:
         return np.repeat(of_run, lengths, axis=-1)
 
-    def impurity(needed: Array, *branches: Array) -> Array:
+    def impurity(cells: Any, *branches: Array) -> Array:
         smallest = np.minimum.reduce([search.objective.rows(branch) for branch in branches])
-        return np.where(smallest >= needed, sum(map(search.impurity, branches)), np.inf)
+        possible = smallest >= needed[cells]
+        if limits:
+            possible &= limits.take(run[cells]).allow(*map(search.objective.level, branches))
+        return np.where(possible, sum(map(search.impurity, branches)), np.inf)
 
     left = np.cumsum(sums, axis=1)
     left -= for_each_cell(left[:, starts] - sums[:, starts])
@@ -70,13 +77,13 @@ def best_cuts(
     tie = TIE * for_each_cell(search.objective.size(total))
 
     # Missing rows start on the right, so the cut after the last cell is present against missing.
-    costs, side = impurity(needed, left, right), np.full(len(run), RIGHT, dtype=np.int8)
+    costs, side = impurity(slice(None), left, right), np.full(len(run), RIGHT, dtype=np.int8)
     if len(cells := np.flatnonzero(for_each_cell(search.objective.rows(missing) > 0))):
         below, blank = left.take(cells, axis=1), missing.take(run[cells], axis=1)
         above = right.take(cells, axis=1) - blank
-        others = {LEFT: impurity(needed[cells], below + blank, above)}
+        others = {LEFT: impurity(cells, below + blank, above)}
         if (penalty := search.missing_branch_penalty) is not None:
-            others[OWN_BRANCH] = impurity(needed[cells], below, above, blank) + penalty
+            others[OWN_BRANCH] = impurity(cells, below, above, blank) + penalty
         for where, other in others.items():
             better = other < costs[cells] - tie[cells]
             costs[cells[better]], side[cells[better]] = other[better], where

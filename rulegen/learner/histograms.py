@@ -1,13 +1,16 @@
-"""The two questions that growing asks of a table. NumPy or a database answers them."""
+"""The questions that growing asks of a table. NumPy or a database answers them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import numpy as np
+
 from rulegen.data.raw import Array
 from rulegen.learner.nodes import GrowingNode
 from rulegen.learner.objectives import Objective
 from rulegen.model.columns import Column
+from rulegen.model.constraints import Constraints
 
 # Where an ordered column is binned, the value with `seen` of its `present` rows at or below it
 # goes to bin ceil(seen * MOST_BINS / present). With the bin for missing rows, a code fits a byte.
@@ -26,6 +29,17 @@ class Bins:
 
     def __len__(self) -> int:
         return len(self.low)
+
+    @classmethod
+    def of_values(cls, column: Column, values: Array) -> "Bins":
+        """One for each value, in the column's order if it has one."""
+        if column.order:
+            values = np.array(column.arranged(values.tolist()), dtype=object)
+        return cls(column, values, values)
+
+    @property
+    def ordered(self) -> bool:
+        return self.column.is_ordered or bool(self.column.order)
 
     @property
     def exact(self) -> bool:
@@ -65,12 +79,16 @@ class ValueCounts:
 
 class HistogramSource(Protocol):
     objective: Objective
+    constraints: Constraints
     bins: Sequence[Bins]  # for each column
 
     def histograms(self, nodes: Sequence[GrowingNode]) -> Iterator[Histograms]:
         """For one level of a tree, in `batches`."""
 
     def value_counts(self, queries: Sequence[ValueQuery]) -> list[ValueCounts]: ...
+
+    def sums(self, nodes: Sequence[GrowingNode]) -> list[Array]:
+        """Of the rows that pass each node's path, whatever its own `sums` say."""
 
 
 def batches(

@@ -2,18 +2,26 @@
 
 from dataclasses import replace
 
+from rulegen.errors import RulegenError, quoted
 from rulegen.learner.algorithms import find_algorithm
+from rulegen.learner.auto import HANDFUL
+from rulegen.learner.constraints import cut_reversals
 from rulegen.learner.dataset import Dataset
+from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.lists import Line
 from rulegen.learner.nodes import GrowingNode, leaves_of, preorder
 from rulegen.learner.objectives import ClassObjective
-from rulegen.learner.prune import prune
+from rulegen.learner.prune import collapse, prune
+from rulegen.learner.rounding import round_thresholds
 from rulegen.learner.screening import point_out_leak, without_ids
-from rulegen.learner.simplify import ranked_segments, simplify
+from rulegen.learner.segments import level_of, ranked_segments
+from rulegen.learner.simplify import simplify
+from rulegen.model.columns import Seen
 from rulegen.model.outcomes import Answered, Evidence, Outcome, total
 from rulegen.model.rules import DecisionList, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import NodeSpec, build_tree
+from rulegen.model.words import is_long
 from rulegen.options import LearnOptions
 
 
@@ -30,28 +38,53 @@ def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
     if algorithm.screens:
         point_out_leak(source)
     root = algorithm.grow(source, options)
+    if source.constraints.first is not None and not root.splits:
+        raise RulegenError(
+            f"--split-first: {quoted(source.constraints.first)} cannot split these rows. It needs"
+            " two values with enough rows each, in the order that any direction asks for."
+        )
+    whole_numbers = {p.column.name for p in dataset.profiles if p.span is not None}
 
     if options.simplify and not objective.segments:
         assert isinstance(objective, ClassObjective)
-        lines = simplify(dataset.sample(), root, objective, options)
-        return _as_list(lines, dataset, objective.outcome)
+        lines = simplify(dataset.sample(), root, objective, options, whole_numbers)
+        return _finished(_as_list(lines, dataset, objective.outcome), dataset, source)
     if segment_cost := objective.segment_cost():
         prune(root, segment_cost, options.max_rules)
     else:
         algorithm.prune(root, source, dataset, options)
+    if algorithm.rounds or options.simplify:
+        min_rows = options.min_leaf or max(objective.min_rows, HANDFUL)
+        round_thresholds(root, source, whole_numbers, min_rows)
+        collapse(root, objective)
+    rule_set = _as_tree(root, dataset, source)
     if options.simplify:
-        lines = ranked_segments(dataset.sample(), root, objective)
-        return _as_list(lines, dataset, objective.outcome)
-    return _as_tree(root, dataset, objective.outcome)
+        rule_set = _as_list(
+            ranked_segments(dataset, rule_set, source.constraints), dataset, objective.outcome
+        )
+    return _finished(rule_set, dataset, source)
 
 
-def _as_tree(root: GrowingNode, dataset: Dataset, outcome: Outcome) -> RuleSet:
-    nodes = list(preorder(root))
+def _finished(rule_set: RuleSet, dataset: Dataset, source: HistogramSource) -> RuleSet:
+    """With the constraints, and what training had in the columns where the rules do not show it."""
+    rows, columns = int(source.objective.rows(source.objective.whole)), []
+    for profile, bins in zip(dataset.profiles, source.bins):
+        column, tests = profile.column, rule_set.tests.get(profile.column.name, ())
+        values = tuple(sorted(bins.low.tolist())) if column.kind == "nominal" else ()
+        if tests and (rule_set.body.ordered or any(is_long(test, values) for test in tests)):
+            column = replace(column, seen=Seen(values, profile.present < rows))
+        columns.append(column)
+    return replace(rule_set, columns=tuple(columns), constraints=source.constraints)
+
+
+def _as_tree(root: GrowingNode, dataset: Dataset, source: HistogramSource) -> RuleSet:
+    nodes, outcome, constraints = list(preorder(root)), source.objective.outcome, source.constraints
     columns = {profile.column.name: profile.column for profile in dataset.profiles}
 
     def rule_set(answered: Answered) -> RuleSet:
         specs = [NodeSpec(node.depth, node.test, *own) for node, own in zip(nodes, answered)]
-        return RuleSet(outcome, tuple(columns.values()), build_tree(specs, columns))
+        tree = build_tree(specs, columns, every_fallback=bool(constraints.directions))
+        return RuleSet(outcome, tuple(columns.values()), tree)
 
     if outcome.classes and not outcome.weight:  # rows were counted, so the sums are exact
         evidence = {node: outcome.evidence(node.sums.tolist()) for node in nodes}
@@ -61,6 +94,11 @@ def _as_tree(root: GrowingNode, dataset: Dataset, outcome: Outcome) -> RuleSet:
         for node in reversed(nodes):
             if node.children:
                 evidence[node] = total(evidence[child] for child in node.children)
+    if constraints.directions:
+        cut_reversals(
+            root, {node: level_of(outcome, own) for node, own in evidence.items()}, constraints
+        )
+        nodes = list(preorder(root))
     return rule_set([(outcome.answer(evidence[n], evidence[root]), evidence[n]) for n in nodes])
 
 

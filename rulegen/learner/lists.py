@@ -16,10 +16,16 @@ from rulegen.model.conditions import Condition, merge
 
 Line = tuple[Condition, ...]
 CONDITION_CHARGE = 0.75  # as a share of a rule's
+SHORT, LONG_CHARGE = 4, 0.75  # each condition beyond these costs more than the one before
 TIE = 1e-9
 SWEEPS = 4  # more seldom change anything
 # The charge for a rule starts at this share of all rows, and falls by this factor each sweep.
 FIRST_CHARGE, FALL = 1 / 16, 3
+
+
+def _size(conditions: Any) -> Any:
+    """What a rule is charged, in rules."""
+    return 1 + CONDITION_CHARGE * conditions + LONG_CHARGE * np.maximum(conditions - SHORT, 0) ** 2
 
 
 def _packed(mask: Array) -> Array:
@@ -105,6 +111,7 @@ class ListSearch:
     min_rows: int  # real rows for each rule, and for the default
     max_rules: int
     max_conditions: int
+    first: str | None = None  # the column that every rule starts with
     min_gain: float = 0.0  # bits for each real row that reaches a rule
 
     def run(self, charge: float, start: Sequence[Entry]) -> list[Entry]:
@@ -119,7 +126,7 @@ class ListSearch:
             found.append(self._settle(entries, charge))
         return max(found, key=lambda entries: round(self._value(entries, charge), 6))
 
-    def _right(self, entries: Sequence[Entry]) -> list[Array]:
+    def right(self, entries: Sequence[Entry]) -> list[Array]:
         """The rows that the list gets right, from each position on."""
         right = [self.rows.all]
         for entry in reversed(entries):
@@ -127,8 +134,8 @@ class ListSearch:
         return right[:0:-1]
 
     def _value(self, entries: Sequence[Entry], charge: float) -> float:
-        size = sum(1 + CONDITION_CHARGE * len(entry.when) for entry in entries)
-        return float(self.rows.weight(self._right(entries)[0])) - charge * size
+        size = sum(_size(len(entry.when)) for entry in entries)
+        return float(self.rows.weight(self.right(entries)[0])) - charge * float(size)
 
     def _settle(self, entries: Sequence[Entry], charge: float) -> list[Entry]:
         best = self._sweep(entries, charge)
@@ -141,7 +148,7 @@ class ListSearch:
 
     def _sweep(self, entries: Sequence[Entry], charge: float) -> list[Entry]:
         """From the top: insert a rule if one pays; then improve, replace or drop the next."""
-        right, reach = self._right(entries), self.rows.all
+        right, reach = self.right(entries), self.rows.all
         kept: list[Entry] = []
         for j, entry in enumerate(entries):
             last = j == len(entries) - 1
@@ -171,7 +178,7 @@ class ListSearch:
         own, taken = self.rows.of_class[label], slot.reach & within
         won, lost = taken & own & ~slot.correct_later, taken & ~own & slot.correct_later
         profits: Array = self.rows.weight(rows & won) - self.rows.weight(rows & lost)
-        profits -= slot.charge * (1 + CONDITION_CHARGE * sizes)
+        profits -= slot.charge * _size(sizes)
         some = np.flatnonzero(profits > floor)
         covered = self.rows.real(rows[some] & (taken & self.rows.distinct))
         left = self.rows.real(slot.reach & self.rows.distinct) - covered
@@ -210,7 +217,7 @@ class ListSearch:
         )
         while True:
             better = None
-            for j in range(len(when) + 1):
+            for j in range(0 if self.first is None else 1, len(when) + 1):
                 rest = when[:j] + when[j + 1 :]
                 # The pool's first line is empty, which is the move that only drops.
                 fresh = pool.sizes - sum(pool.testing(test.column) for test in rest)

@@ -58,6 +58,7 @@ class MemoryHistograms:
         self.objective = objective_for(
             self.targets.outcome, self.targets.sums(), self.targets.fixed_point[1]
         )
+        self.constraints = table.constraints
         found = across_cores(
             lambda f: _binned(f, binned, self.targets.amounts.count), table.features, len(table)
         )
@@ -174,6 +175,11 @@ class MemoryHistograms:
 
         return across_cores(count, groups, len(rows))
 
+    def sums(self, nodes: Sequence[GrowingNode]) -> list[Array]:
+        found = [self.targets.sums(self._rows(node)) for node in nodes]
+        self._rows.remember_only([], 0)
+        return found
+
     def value_counts(self, queries: Sequence[ValueQuery]) -> list[ValueCounts]:
         found = [self._value_counts(query) for query in queries]
         self._rows.forget_if_many()
@@ -206,6 +212,10 @@ def _sums_by_key(keys: Array, size: int, targets: Targets, rows: Array) -> tuple
 def _binned(feature: Feature, binned: bool, counts: Array | None) -> tuple[Bins, Array]:
     """A column's bins, and the bin of each row."""
     values = feature.values
+    if feature.column.order:
+        bins = Bins.of_values(feature.column, values)
+        place = np.append(np.argsort(bins.low), len(values)).astype(feature.codes.dtype)
+        return bins, place.take(feature.codes)
     if not (binned and feature.column.is_ordered and len(values) > MOST_BINS):
         return Bins(feature.column, values, values), feature.codes
     seen = np.cumsum(np.bincount(feature.codes, counts)[: len(values)].astype(np.int64))

@@ -1,5 +1,6 @@
 """The tree while it is grown and pruned."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -24,6 +25,8 @@ class GrowingNode:
     # Nodes of one depth and detour share no row.
     detour: tuple[int, ...] = ()
     splits: list[list["GrowingNode"]] = field(default_factory=list)
+    bounds: tuple[float, float] = (-math.inf, math.inf)  # that directions set for its rate or mean
+    pinned: bool = False  # pruning must leave it split
 
     @property
     def children(self) -> list["GrowingNode"]:

@@ -27,6 +27,10 @@ SEGMENT_CHARGE = 0.75
 # For a quantity, a leaf is charged so many times its own variance, so many times the table's
 # noise for each row, and this share of the table's whole squared error.
 OWN_VARIANCES, NOISE_VARIANCES, SHARE_OF_ALL = 8.0, 4.0, 0.001
+# A rounder threshold may cost this many errors for each unit of the square root of the rows that
+# it moves, which is never one for each. Between segments it may cost the bits that a
+# likelihood-ratio test at 5% allows.
+ROUNDING_ERRORS, ROUNDING_BITS = 0.5, 2.77
 ROWS_FOR_A_MEAN = 7  # as in rpart
 
 
@@ -97,6 +101,12 @@ class Objective(ABC):
     @abstractmethod
     def level(self, sums: Array) -> Any:
         """The class that the rows answer or, for segments, their rate or mean."""
+
+    def cannot_tell(self, before: Array, after: Array, moved: Array) -> bool:
+        """Whether leaves with these (sums, leaves) fit as well, but for chance, as they did."""
+        rise = self.impurity(after).sum() - self.impurity(before).sum()
+        bit = np.average(self.bit(before), weights=self.rows(before))
+        return bool(rise <= ROUNDING_BITS * bit + 1e-9)
 
     def segment_cost(self) -> Cost | None:
         """Where it prunes in its own way, whatever the algorithm."""
@@ -178,6 +188,12 @@ class ClassObjective(Objective):
 
     def level(self, sums: Array) -> Any:
         return self._preferred[self.stakes(sums)[self._preferred].argmax(axis=0)]
+
+    def cannot_tell(self, before: Array, after: Array, moved: Array) -> bool:
+        if self.segments:
+            return super().cannot_tell(before, after, moved)
+        rise = self.loss(after).sum() - self.loss(before).sum()
+        return bool(rise <= ROUNDING_ERRORS * np.sqrt(self.size(moved) * self.bit(moved)) + 1e-9)
 
 
 class RateObjective(ClassObjective):

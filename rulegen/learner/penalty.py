@@ -7,8 +7,7 @@ import numpy as np
 from rulegen.data.raw import Array
 from rulegen.learner.candidates import SplitCandidates
 
-# Bits for each doubling of the places tried. Groups cost more, as their values were sorted first.
-CUT_CHARGE, GROUP_CHARGE = 1.0, 1.5
+PLACE_CHARGE = 1.25  # bits for each doubling of the places tried
 # Pruning copes with what chance gains on this many values, classes and columns.
 FREE_VALUES, FREE_CLASSES, FREE_COLUMNS = 8, 4, 64
 
@@ -16,7 +15,7 @@ FREE_VALUES, FREE_CLASSES, FREE_COLUMNS = 8, 4, 64
 def selection_penalty(candidates: SplitCandidates) -> Array:
     """(nodes, columns). Each further value or class can fall on the side that suits it."""
     ordered, search = candidates.ordered, candidates.search
-    for_places = np.where(ordered, CUT_CHARGE, GROUP_CHARGE) * np.log2(candidates.tried)
+    for_places = PLACE_CHARGE * np.log2(candidates.tried)
     for_values = np.where(ordered, 0, np.maximum(candidates.filled_bins - FREE_VALUES, 0))
     classes = search.objective.variety(candidates.totals)
     for_classes = np.maximum(classes - FREE_CLASSES, 0)[:, None]

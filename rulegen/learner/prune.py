@@ -9,13 +9,17 @@ from rulegen.learner.objectives import Cost, Objective
 TIE = 1e-9
 
 
+def _as_leaf(node: GrowingNode, cost: Cost) -> float:
+    return np.inf if node.pinned and node.splits else cost(node.sums)
+
+
 def cheapest(root: GrowingNode, cost: Cost) -> Pruning:
     """The split that each node has in the cheapest tree. A tie goes to the leaf."""
     best: dict[GrowingNode, float] = {}
     kept: dict[GrowingNode, list[GrowingNode]] = {}
     for level in reversed(levels([root])):
         for node in level:
-            best[node], kept[node] = cost(node.sums), []
+            best[node], kept[node] = _as_leaf(node, cost), []
             for split in node.splits:
                 if (total := sum(best[child] for child in split)) < best[node] - TIE:
                     best[node], kept[node] = total, split
@@ -43,7 +47,7 @@ def cheapest_within(root: GrowingNode, cost: Cost, most: int) -> Pruning:
 
     for level in reversed(levels([root])):
         for node in level:
-            tables[node] = [np.array([np.inf, cost(node.sums)])]
+            tables[node] = [np.array([np.inf, _as_leaf(node, cost)])]
             tables[node] += [prefix_costs(split)[-1] for split in node.splits]
             best[node] = np.full(max(map(len, tables[node])), np.inf)
             for table in tables[node]:
@@ -81,6 +85,6 @@ def collapse(root: GrowingNode, objective: Objective) -> None:
     """Remove every split whose leaves all give one answer."""
     for level in reversed(levels([root])):
         for node in level:
-            leaves = not any(child.splits for child in node.children)
+            leaves = not node.pinned and not any(child.splits for child in node.children)
             if leaves and len({float(objective.level(c.sums)) for c in node.children}) == 1:
                 node.splits = []

@@ -4,16 +4,19 @@ import re
 
 import numpy as np
 
+from rulegen.data.raw import Array
 from rulegen.errors import note, quoted
 from rulegen.learner.cuts import starts_of
 from rulegen.learner.dataset import Dataset, Profile
-from rulegen.learner.histograms import HistogramSource
+from rulegen.learner.histograms import Histograms, HistogramSource
 from rulegen.learner.nodes import GrowingNode
 from rulegen.learner.objectives import ClassObjective
 
 FEW = 20  # values, or errors: too few to tell anything from
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no|nr|number|key|index)$)|[a-z](Id|ID)$")
-LEAK = 0.02  # of the baseline's errors: what a column that gives the target away leaves
+# A column that gives the target away leaves this share of the baseline's errors or variance, or
+# is right for this share of each class.
+LEAK, QUANTITY_LEAK, COPY = 0.15, 0.02, 0.87
 
 
 def without_ids(dataset: Dataset, leave_out: bool) -> Dataset:
@@ -47,26 +50,42 @@ def id_like(profile: Profile) -> str | None:
 
 
 def point_out_leak(source: HistogramSource) -> None:
-    """Where each value or bin of one column is almost always one class."""
+    """Where the values or bins of one column leave little of the target to explain."""
     objective = source.objective
-    if not isinstance(objective, ClassObjective):
-        return
-    wrong = objective.loss(objective.whole)
-    if len(source.bins) < 2 or wrong < FEW:
+    if len(source.bins) < 2 or objective.rows(objective.whole) < 2 * FEW:
         return
     [root] = source.histograms([GrowingNode(None, None, objective.whole)])
     starts = starts_of(root.column)
-    errors_left = np.add.reduceat(objective.loss(root.sums), starts)
-    # Memorising is no leak: half an error is charged for each value of a nominal column, and for
-    # each change of class along an ordered one.
-    majority = objective.stakes(root.sums).argmax(axis=0)
-    ordered = np.array([bins.column.is_ordered for bins in source.bins])[root.column]
-    errors_left += (
-        np.add.reduceat(~ordered | (majority != np.roll(majority, 1)), starts, dtype=np.intp) // 2
-    )
-    if errors_left.min() <= LEAK * wrong + len(objective.outcome.classes) / 2:
-        name = quoted(source.bins[root.column[starts[errors_left.argmin()]]].column.name)
+    if isinstance(objective, ClassObjective):
+        leaks = _gives_classes_away(root, starts, source, objective)
+    else:  # a cell of one row has no noise, so only the others' count
+        freedom = np.add.reduceat(objective.rows(root.sums) - 1, starts)
+        left = np.add.reduceat(objective.noise(root.sums), starts)
+        leaks = (freedom >= FEW) & (left < QUANTITY_LEAK * freedom)
+    if leaks.any():
+        names = [quoted(source.bins[column].column.name) for column in root.column[starts[leaks]]]
         note(
-            f"{name} alone nearly gives the target away. If it is known only after the outcome, "
-            f"leave it out with --ignore {name}."
+            f"{min(names)} alone nearly gives the target away. If it is known only after the"
+            f" outcome, leave it out with --ignore {min(names)}."
         )
+
+
+def _gives_classes_away(
+    root: Histograms, starts: Array, source: HistogramSource, objective: ClassObjective
+) -> Array:
+    """For each column: it removes most errors, or it is a copy of the target with some mistakes."""
+    wrong, stakes = objective.loss(objective.whole), objective.stakes(root.sums)
+    ordered = np.array([bins.column.is_ordered and len(bins) > FEW for bins in source.bins])
+    left = np.add.reduceat(objective.loss(root.sums), starts).astype(float)
+    # Memorising is no leak: half an error is charged for each value of a nominal column, and for
+    # each change of class along a measured one. A measurement must also be clear of chance.
+    majority = stakes.argmax(axis=0)
+    charged = ~ordered[root.column] | (majority != np.roll(majority, 1))
+    left += np.add.reduceat(charged, starts, dtype=np.intp) // 2
+    left += np.where(ordered[root.column[starts]], np.sqrt(wrong), 0)
+
+    shares = stakes / np.maximum(objective.stakes(objective.whole), 1e-9)[:, None]
+    mean_recall = np.add.reduceat(shares.max(axis=0), starts) / len(shares)
+    few_values = np.diff(starts, append=len(majority)) <= len(shares) + 1
+    leaks: Array = (left <= LEAK * wrong + len(shares) / 2) | (few_values & (mean_recall >= COPY))
+    return leaks if wrong >= FEW else np.zeros_like(leaks)

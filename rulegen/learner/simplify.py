@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import chain, zip_longest
@@ -17,12 +17,13 @@ from rulegen.learner import forest
 from rulegen.learner.auto import leaf_cost, noise
 from rulegen.learner.lists import Entry, Line, ListSearch, Pool, Rows
 from rulegen.learner.nodes import GrowingNode, leaves_of, levels
-from rulegen.learner.objectives import ClassObjective, Objective
+from rulegen.learner.objectives import ClassObjective
+from rulegen.learner.polish import broad_first, rounded
 from rulegen.learner.prune import cheapest
 from rulegen.model.classes import Classes
 from rulegen.model.conditions import Condition, merge
+from rulegen.model.regions import Space
 from rulegen.options import LearnOptions
-from rulegen.scoring.apply import passing
 
 # These bound the time: the sample, the candidate paths and their depth, and the single conditions.
 MOST_ROWS, MOST_PATHS, DEEPEST, MOST_CONDITIONS = 60_000, 600, 14, 400
@@ -31,7 +32,11 @@ RULE_CHARGE, NOISE_CHARGE = 0.1, 0.08
 
 
 def simplify(
-    table: Table, root: GrowingNode, objective: ClassObjective, options: LearnOptions
+    table: Table,
+    root: GrowingNode,
+    objective: ClassObjective,
+    options: LearnOptions,
+    whole_numbers: Collection[str],
 ) -> list[Line]:
     """The last line is the default. `root` is the unpruned tree of the whole table."""
     if not table.features or table.targets.slots < 2:
@@ -63,12 +68,16 @@ def simplify(
         rows_tested[(shorter(node.test),)] += int(stakes[node].sum())
     search = ListSearch(
         rows,
-        [Pool(lines, rows) for lines in _candidates(stakes, line, sample.targets.slots)],
+        [
+            Pool(lines, rows)
+            for lines in _candidates(stakes, line, sample.targets.slots, table.constraints.first)
+        ],
         Pool([(), *(test for test, _ in rows_tested.most_common(MOST_CONDITIONS))], rows),
         min_rows=options.min_leaf or 1,
         max_rules=options.max_rules or len(sample),
         max_conditions=len(table.features) if options.max_depth is None else options.max_depth,
         min_gain=options.min_gain or 0,
+        first=table.constraints.first,
     )
     # One start is the pruned tree, with its largest leaf as the default.
     leaves = leaves_of(root, cheapest(root, leaf_cost(root, objective)))
@@ -83,7 +92,14 @@ def simplify(
     effective_rows = min(len(sample), size)
     charge = RULE_CHARGE + NOISE_CHARGE * math.sqrt(noise(root, objective) * effective_rows / size)
     weight_of_a_row = rows.weight(rows.all) / effective_rows
-    return [entry.when for entry in search.run(charge * weight_of_a_row, start)]
+    entries = search.run(charge * weight_of_a_row, start)
+    entries = rounded(entries, search, whole_numbers, len(sample) / effective_rows)
+    return [
+        entry.when
+        for entry in broad_first(
+            entries, rows, Space(f.column for f in table.features), search.min_rows
+        )
+    ]
 
 
 def _drawn(table: Table, objective: ClassObjective) -> Array:
@@ -101,6 +117,7 @@ def _shorter(test: Condition, table: Table) -> Condition:
     feature = table.feature[test.column]
     if (
         feature.column.kind != "nominal"
+        or feature.column.order
         or not test.only
         or 2 * len(test.values) <= len(feature.values)
     ):
@@ -110,7 +127,10 @@ def _shorter(test: Condition, table: Table) -> Condition:
 
 
 def _candidates(
-    stakes: Mapping[GrowingNode, Array], line: Callable[[GrowingNode], Line], classes: int
+    stakes: Mapping[GrowingNode, Array],
+    line: Callable[[GrowingNode], Line],
+    classes: int,
+    first: str | None,
 ) -> list[list[Line]]:
     """For each class its largest and purest paths, and those without any one condition."""
 
@@ -129,22 +149,8 @@ def _candidates(
         own, when = found[stakes[node].argmax()], line(node)
         paths += frozenset(when) not in own
         for each in [when, *(when[:j] + when[j + 1 :] for j in range(len(when)) if len(when) > 1)]:
-            own.setdefault(frozenset(each), each)
+            if first is None or each[0].column == first:
+                own.setdefault(frozenset(each), each)
         if paths == MOST_PATHS:
             break
     return [list(own.values()) for own in found]
-
-
-def ranked_segments(table: Table, root: GrowingNode, objective: Objective) -> list[Line]:
-    """A tree's leaves, highest first, without the conditions that earlier ones make needless."""
-    unanswered, lines = np.arange(len(table)), []
-    for leaf in sorted(leaves_of(root), key=lambda leaf: objective.level(leaf.sums), reverse=True):
-        when = merge(leaf.path())
-        own = passing(table.feature, when, unanswered)
-        for test in when if len(own) else ():
-            rest = tuple(other for other in when if other is not test)
-            if rest and len(passing(table.feature, rest, unanswered)) == len(own):
-                when = rest
-        lines.append(when)
-        unanswered = np.setdiff1d(unanswered, own, assume_unique=True)
-    return lines

@@ -5,16 +5,18 @@ Each class searches many runs at once. A run is the cells of one column at one n
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from rulegen.data.raw import Array
+from rulegen.learner.constraints import Limits
 from rulegen.learner.cuts import LEFT, OWN_BRANCH, RIGHT, TIE, SplitSearch, best_cuts, starts_of
 from rulegen.learner.histograms import Bins, Histograms, ValueCounts, ValueQuery
 from rulegen.learner.impurity import entropy, xlogx
 from rulegen.learner.nodes import Split
+from rulegen.model.columns import Column
 from rulegen.model.conditions import Condition
 from rulegen.model.thresholds import threshold
 
@@ -40,6 +42,10 @@ class Splits(ABC):
         self.run = np.repeat(np.arange(len(self.starts)), self.lengths)  # (cells,)
         self.bin = histograms.bin.take(cells)  # (cells,)
         self.sums = histograms.sums.take(cells, axis=1)  # (sums, cells)
+        self.limits = None
+        if search.constraints.directions:
+            names = [bins[column].column.name for column in self.column]
+            self.limits = Limits.of([self.nodes[j] for j in self.node], names, search.constraints)
         self._search()
 
     @abstractmethod
@@ -64,7 +70,7 @@ class Splits(ABC):
 
 
 class ThresholdSplits(Splits):
-    """For numbers and dates. Its cells are those of the rows that have a value."""
+    """For numbers, dates and ordered values. Its cells are those of the rows that have a value."""
 
     def _search(self) -> None:
         search = self.search
@@ -74,7 +80,7 @@ class ThresholdSplits(Splits):
             self.min_rows = np.maximum(self.min_rows, search.min_rows_at_cut(self.totals))
         allowed = self._wide_gaps() if search.min_gap else None
         self.cuts = cuts = best_cuts(
-            search, self.sums, self.run, self.missing, self.min_rows, allowed
+            search, self.sums, self.run, self.missing, self.min_rows, allowed, self.limits
         )
         self.impurity, self.tried = cuts.impurity, np.maximum(cuts.tried, 1)
         missing = self.size(self.missing)
@@ -98,12 +104,15 @@ class ThresholdSplits(Splits):
             return [(Condition(name), left), (Condition.among(name, (), missing=True), missing)]
         below, above = self.bin[last : last + 2].tolist()
         if bins.exact:
-            cut = threshold(bins.low[below], bins.low[above])
+            sides = _sides(bins.column, bins.low[below], bins.low[above])
             right = self.totals[:, run] - missing - left
-            return _at_threshold(name, cut, left, right, missing, self.cuts.missing_side[run])
+            return _with_missing(*sides, left, right, missing, self.cuts.missing_side[run])
         query = ValueQuery(self.nodes[self.node[run]], name, bins.low[below], bins.high[above])
         before = left - self.sums[:, last]
-        return BinnedCut(query, before, missing, self.min_rows[[run]], self.search)
+        limits = self.limits.take(np.array([run])) if self.limits else None
+        return BinnedCut(
+            query, before, missing, self.min_rows[[run]], self.search, bins.column, limits
+        )
 
 
 @dataclass(frozen=True)
@@ -115,6 +124,8 @@ class BinnedCut:
     missing: Array
     min_rows: Array
     search: SplitSearch
+    column: Column
+    limits: Limits | None
 
     def refined(self, found: ValueCounts) -> Split:
         present = self.query.node.sums - self.missing
@@ -125,24 +136,43 @@ class BinnedCut:
         between_values[1:-2] = True
         one_run = np.zeros(sums.shape[1], dtype=np.intp)
         cuts = best_cuts(
-            self.search, sums, one_run, self.missing[:, None], self.min_rows, between_values
+            self.search,
+            sums,
+            one_run,
+            self.missing[:, None],
+            self.min_rows,
+            between_values,
+            self.limits,
         )
         left, last, side = cuts.left[:, 0], cuts.last[0], cuts.missing_side[0]
-        cut = threshold(found.values[last - 1], found.values[last])
-        return _at_threshold(self.query.column, cut, left, present - left, self.missing, side)
+        sides = _sides(self.column, found.values[last - 1], found.values[last])
+        return _with_missing(*sides, left, present - left, self.missing, side)
 
 
-def _at_threshold(
-    name: str, cut: Any, left: Array, right: Array, missing: Array, missing_side: int
+def _sides(column: Column, low: Any, high: Any) -> tuple[Condition, Condition]:
+    """Of a cut in the gap between two values."""
+    name, order = column.name, column.order
+    if order:
+        middle = (order.index(low) + order.index(high) + 1) // 2
+        return Condition.among(name, order[:middle]), Condition.among(name, order[middle:])
+    cut = threshold(low, high)
+    return Condition(name, up_to=cut), Condition(name, above=cut)
+
+
+def _with_missing(
+    below: Condition, above: Condition, left: Array, right: Array, missing: Array, side: int
 ) -> Split:
-    below, above = Condition(name, up_to=cut), Condition(name, above=cut)
     if not missing.any():
         return [(below, left), (above, right)]
-    if missing_side == LEFT:
-        return [(Condition(name, up_to=cut, missing=True), left + missing), (above, right)]
-    if missing_side == RIGHT:
-        return [(below, left), (Condition(name, above=cut, missing=True), right + missing)]
-    return [(below, left), (above, right), (Condition.among(name, (), missing=True), missing)]
+    if side == LEFT:
+        return [(replace(below, missing=True), left + missing), (above, right)]
+    if side == RIGHT:
+        return [(below, left), (replace(above, missing=True), right + missing)]
+    return [
+        (below, left),
+        (above, right),
+        (Condition.among(below.column, (), missing=True), missing),
+    ]
 
 
 class GroupSplits(Splits):
@@ -156,7 +186,9 @@ class GroupSplits(Splits):
         self.on_left = np.zeros(len(run), dtype=bool)  # (cells,)
         for key in search.objective.sort_keys(self.sums, self.totals[:, run]):
             order = np.lexsort((key, run))
-            cuts = best_cuts(search, self.sums.take(order, axis=1), run, no_missing, min_rows)
+            cuts = best_cuts(
+                search, self.sums.take(order, axis=1), run, no_missing, min_rows, None, self.limits
+            )
             better = cuts.impurity < self.impurity - TIE * self.size(self.totals)
             self.impurity[better] = cuts.impurity[better]
             before_cut = np.arange(len(run)) <= cuts.last[run]

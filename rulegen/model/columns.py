@@ -6,11 +6,12 @@ The generated Python and JavaScript carry their own copies of `Column.read`.
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from rulegen.errors import RulegenError, quoted
 
@@ -106,11 +107,25 @@ class Spelling:
         return datetime.strptime(text, self.date_format).date().isoformat()
 
 
+class Seen(NamedTuple):
+    """What training had in a column."""
+
+    values: tuple[str, ...]  # if it is nominal
+    blanks: bool
+
+
 @dataclass(frozen=True)
 class Column:
     name: str
     kind: Kind
     spelling: Spelling = Spelling()
+    order: tuple[str, ...] = ()  # of a nominal column's values, lowest first, where they have one
+    seen: "Seen | None" = None  # kept only where the rules themselves do not show it
+
+    def arranged(self, values: Iterable[Any]) -> list[Any]:
+        """In the column's order, with any that it lacks last."""
+        place = {value: j for j, value in enumerate(self.order)}
+        return sorted(values, key=lambda value: place.get(value, len(place)))
 
     @property
     def is_ordered(self) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, ClassVar
 
@@ -20,6 +20,8 @@ class Quantity(Outcome):
     With w a row's weight or exposure and y its value or rate, the sums are those of w, w², wy and
     wy². They are exact fractions, so adding and subtracting them loses nothing.
     """
+
+    same_digits: bool = field(default=False, kw_only=True)  # so that rounding keeps a direction
 
     LISTED = ("sd", "mean_low", "mean_high")
     HEADLINE = "mean"
@@ -80,6 +82,8 @@ class Quantity(Outcome):
             return -math.floor(math.log10(min(abs(number), 1e300)))
 
         mean, spread = self.mean(evidence), self.sd(evidence)
+        if self.same_digits:
+            return max(place(self.mean(whole) or 1) + 2, place((self.sd(whole) or 1e300) / 10))
         if not (mean and spread):  # all its rows have this very value
             return place(mean or 1) + (14 if self.weight or self.exposure else 17)
         supported = max(place(self.standard_error(evidence)), place(mean) + 1)

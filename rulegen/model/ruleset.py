@@ -10,6 +10,7 @@ from typing import Any
 from rulegen.errors import RulegenError, quoted
 from rulegen.model.columns import Column
 from rulegen.model.conditions import Condition
+from rulegen.model.constraints import Constraints
 from rulegen.model.outcomes import Evidence, Figures, Outcome, total
 from rulegen.model.rules import DecisionList, Rule
 from rulegen.model.tree import Tree
@@ -31,6 +32,7 @@ class RuleSet:
     columns: tuple[Column, ...]
     body: Tree | DecisionList
     provenance: Provenance = Provenance()
+    constraints: Constraints = field(default_factory=Constraints)
 
     def match(self, row: Mapping[str, Any]) -> Rule:
         """The reference evaluator: the first rule, then fallback, whose conditions all pass."""

@@ -66,16 +66,23 @@ class Tree:
 
 
 def build_tree(
-    specs: Sequence[NodeSpec], columns: Mapping[str, Column], named: Sequence[Rule] = ()
+    specs: Sequence[NodeSpec],
+    columns: Mapping[str, Column],
+    named: Sequence[Rule] = (),
+    every_fallback: bool = False,
 ) -> Tree:
-    """`named` lends ids, names and notes to the rules and then the fallbacks, in order."""
+    """`named` lends ids, names and notes to the rules and then the fallbacks, in order.
+
+    With `every_fallback`, a node has its own even where the one above gives the same label, as a
+    direction needs it to have its own rate.
+    """
     children = _children(specs)
     paths = _paths(specs, children)
     escapes = [
         _escape([specs[child].test for child in own], path, columns) if own else None
         for own, path in zip(children, paths)
     ]
-    catchers = _catchers(specs, children, escapes)
+    catchers = _catchers(specs, children, escapes, every_fallback)
     leaves = [j for j, own in enumerate(children) if not own]
     catching = sorted(set(catchers), key=lambda j: (-specs[j].depth, j))
     lenders = iter(named)
@@ -127,7 +134,10 @@ def _escape(
 
 
 def _catchers(
-    specs: Sequence[NodeSpec], children: list[list[int]], escapes: list[Condition | None]
+    specs: Sequence[NodeSpec],
+    children: list[list[int]],
+    escapes: list[Condition | None],
+    every: bool,
 ) -> list[int]:
     """For each node, the node whose fallback answers a row that stops there.
 
@@ -137,7 +147,7 @@ def _catchers(
     for parent, own in enumerate(children):
         above = catchers[parent]
         for child in own:
-            differs = escapes[child] and specs[child].then != specs[above].then
+            differs = escapes[child] and (every or specs[child].then != specs[above].then)
             catchers[child] = child if differs else above
     return catchers
 

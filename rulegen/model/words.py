@@ -1,13 +1,14 @@
 """Values and conditions in words, for listings and comments."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
-from rulegen.model.columns import Label, show
+from rulegen.model.columns import Column, Label, show
 from rulegen.model.conditions import Condition
 
+NEW = "any new value"
 # Text that would read as part of the rule around it.
-MISLEADING = re.compile(r'[,"≤≠]|^\(|^missing$|^$|^ | $| (and|or|[=<>]) ')
+MISLEADING = re.compile(rf'[,"≤≠]|^\(|^missing$|^{NEW}$|^$|^ | $| (and|or|to|[=<>]) ')
 
 
 def printable(text: str) -> str:
@@ -29,19 +30,22 @@ def word(value: Label) -> str:
     return '"' + text.replace('"', '""') + '"' if MISLEADING.search(text) else text
 
 
-def phrase(test: Condition, space: str = " ") -> str:
+def phrase(test: Condition, columns: Mapping[str, Column] | None = None, space: str = " ") -> str:
     """`space` stands for the spaces inside the name and the values."""
-    name, *values = (word(text).replace(" ", space) for text in (test.column, *test.values))
+
+    def shown(value: Label) -> str:
+        return word(value).replace(" ", space)
+
+    name = shown(test.column)
     if test.above is not None and test.up_to is not None:
         text = f"{show(test.above)} < {name} ≤ {show(test.up_to)}"
     elif test.above is not None:
         text = f"{name} > {show(test.above)}"
     elif test.up_to is not None:
         text = f"{name} ≤ {show(test.up_to)}"
-    elif len(test.values) == 1:
-        text = f"{name} {'=' if test.only else '≠'} {values[0]}"
     elif test.values:
-        text = f"{name} {'in' if test.only else 'not in'} ({', '.join(values)})"
+        column = (columns or {}).get(test.column) or Column(test.column, "nominal")
+        text = f"{name} {_among(test, column, shown)}"
     elif test.only:
         return f"{name} is {'missing' if test.missing else 'nothing'}"
     else:
@@ -49,14 +53,38 @@ def phrase(test: Condition, space: str = " ") -> str:
     return f"{text} or missing" if test.missing else text
 
 
-def phrases(when: Sequence[Condition], space: str = " ") -> list[str]:
+def _among(test: Condition, column: Column, shown: Callable[[Label], str]) -> str:
+    values = column.arranged(test.values)
+    if len(values) == 1:
+        return f"{'=' if test.only else '≠'} {shown(values[0])}"
+    if not test.only:
+        return f"not in ({', '.join(map(shown, values))})"
+    if len(values) > 2 and values[0] in column.order:
+        start = column.order.index(values[0])
+        if list(column.order[start : start + len(values)]) == values:
+            return f"from {shown(values[0])} to {shown(values[-1])}"
+    if column.seen and is_long(test, column.seen.values):
+        others = column.arranged(sorted(set(column.seen.values) - set(values)))
+        return f"not in ({', '.join([*map(shown, others), NEW])})"
+    return f"in ({', '.join(map(shown, values))})"
+
+
+def is_long(test: Condition, seen: Collection[str]) -> bool:
+    """Whether a set reads better as the few values that it lacks."""
+    named = len(test.values)
+    return test.only and named > 2 * (len(seen) - named) + 4 and set(test.values) <= set(seen)
+
+
+def phrases(
+    when: Sequence[Condition], columns: Mapping[str, Column] | None = None, space: str = " "
+) -> list[str]:
     """Each condition, bracketed where its "or" would be unclear beside an "and"."""
-    found = [phrase(test, space) for test in when]
+    found = [phrase(test, columns, space) for test in when]
     return [f"({p})" if len(found) > 1 and p.endswith(" or missing") else p for p in found]
 
 
-def sentence(when: Sequence[Condition]) -> str:
-    return " and ".join(phrases(when)) or "otherwise"
+def sentence(when: Sequence[Condition], columns: Mapping[str, Column] | None = None) -> str:
+    return " and ".join(phrases(when, columns)) or "otherwise"
 
 
 def percent(share: float | None) -> str:

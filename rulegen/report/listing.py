@@ -82,6 +82,7 @@ def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
             f"The first match wins: rules are tried {how}. Figures count the rows that reach a"
             " rule."
         )
+    remarks += captions.guarantees(rule_set)
     headings = {}
     if rule_set.whole:
         if "cumulative" in outcome.LISTED:

@@ -18,10 +18,10 @@ from rulegen.report.listing import listing
 BOLD, DIM, YELLOW = 1, 2, 33
 
 
-def _conditions(rule: Rule) -> str:
+def _conditions(rule: Rule, rule_set: RuleSet) -> str:
     return "\n".join(
         [
-            "\nand ".join(words.phrases(rule.when, layout.GLUE)) or "otherwise",
+            "\nand ".join(words.phrases(rule.when, rule_set.column, layout.GLUE)) or "otherwise",
             *captions.remarks(rule),
         ]
     )
@@ -37,9 +37,12 @@ def text(rule_set: RuleSet, options: EmitOptions) -> str:
         if shown.reordered:
             figures.insert(0, str(entry.order))
         mark = "!" if entry.weak else ""
-        rows.append([rule.id, _conditions(rule), words.word(rule.then), *figures, mark])
+        rows.append([rule.id, _conditions(rule, rule_set), words.word(rule.then), *figures, mark])
     rest = [""] * (len(rows[0]) - 3)
-    rows += [[rule.id, _conditions(rule), words.word(rule.then), *rest] for rule in shown.fallbacks]
+    rows += [
+        [rule.id, _conditions(rule, rule_set), words.word(rule.then), *rest]
+        for rule in shown.fallbacks
+    ]
     if not rule_set.body.ordered and len(rule_set.rules) == 1 and shown.entries:
         rows[1][1] = rows[1][1].replace("otherwise", "always", 1)
     heading, *lines = layout.table(rows, (0, 1, 2), 1, options.width)
@@ -95,7 +98,7 @@ def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
     ]
     rows: list[list[object]] = [list(head)]
     for rule in [*(entry.rule for entry in shown.entries), *shown.fallbacks]:
-        tests = {test.column: words.phrase(test) for test in rule.when}
+        tests = {test.column: words.phrase(test, rule_set.column) for test in rule.when}
         numbers = (figures.get(rule.id, {}).get(heading) for heading in shown.headings)
         label = show(rule.then) if isinstance(rule.then, bool) else rule.then
         cells = [tests.get(name, "") for name in names]

@@ -30,6 +30,7 @@ from rulegen.model.tree import NodeSpec, build_tree, is_partition
 from rulegen.rulefile import keys
 from rulegen.rulefile.evidence import read_evidence
 from rulegen.rulefile.items import Item, load_json
+from rulegen.rulefile.knowledge import SEEN, read_constraints, with_knowledge
 
 
 def parse(data: bytes, name: str) -> RuleSet:
@@ -40,11 +41,18 @@ def parse(data: bytes, name: str) -> RuleSet:
     columns = {column.name: column for column in map(_column, top.get("columns").each())}
     if len(columns) < len(top.value["columns"]):
         top.get("columns").fail("a name stands twice. Remove one.")
+    options = top.get("options", {})
+    columns = with_knowledge(columns, options)
+    constraints = read_constraints(columns, options)
+    if constraints.directions and isinstance(outcome, Quantity):
+        outcome = replace(outcome, same_digits=True)
+    elif constraints.directions and not isinstance(outcome, Rate):
+        options.fail('a direction needs "positive", or a quantity.')
     body = _rules(top, columns, outcome)
     for test in (test for rule in body.rules + body.fallbacks for test in rule.when):
         if any("\r" in str(value) for value in test.values):
             columns[test.column] = columns[test.column].spelt(keeps_returns=True)
-    saved = RuleSet(outcome, tuple(columns.values()), body, _provenance(top))
+    saved = RuleSet(outcome, tuple(columns.values()), body, _provenance(top), constraints)
     ordered = top.get("ordered", False).of(bool)
     if top.get("fingerprint", "").value != saved.fingerprint or saved.whole is None:
         had_counts = any(rule.keys() & keys.EVIDENCE for rule in top.value["rules"])
@@ -119,7 +127,11 @@ def _provenance(top: Item) -> Provenance:
     for marker in options.get("missing", []).each():
         marker.of(str)
     by_default, recounted = top.get("target_by_default", False), top.get("recounted", False)
-    return Provenance(options.of(dict), by_default.of(bool), recounted.of(bool))
+    return Provenance(
+        {k: v for k, v in options.of(dict).items() if k != SEEN},
+        by_default.of(bool),
+        recounted.of(bool),
+    )
 
 
 def _column(item: Item) -> Column:
@@ -242,7 +254,12 @@ def _as_tree(item: Item, saved: RuleSet, outcome: Outcome) -> RuleSet:
         if evidence := read_evidence(part, outcome):
             specs.append(NodeSpec(depth, test, then, evidence))
     if specs and len(specs) == len(item.value) and is_partition(specs):
-        rebuilt = replace(saved, body=build_tree(specs, saved.column, saved.all_rules))
+        rebuilt = replace(
+            saved,
+            body=build_tree(
+                specs, saved.column, saved.all_rules, bool(saved.constraints.directions)
+            ),
+        )
         if (rebuilt.rules, rebuilt.fallbacks) == (saved.rules, saved.fallbacks):
             return rebuilt
     if item.value:

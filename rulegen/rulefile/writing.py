@@ -7,9 +7,10 @@ from rulegen.model.conditions import Condition
 from rulegen.model.outcomes import Outcome
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tree import Node
+from rulegen.model.tree import Node, NodeSpec, build_tree
 from rulegen.rulefile import keys
 from rulegen.rulefile.evidence import write_evidence
+from rulegen.rulefile.knowledge import seen_option
 
 
 def document(rule_set: RuleSet) -> dict[str, Any]:
@@ -24,12 +25,12 @@ def document(rule_set: RuleSet) -> dict[str, Any]:
         "classes": list(rule_set.outcome.classes),
         "ordered": rule_set.body.ordered,
         "recounted": provenance.recounted,
-        "options": dict(provenance.options),
+        "options": dict(provenance.options) | seen_option(rule_set),
         "fingerprint": rule_set.fingerprint,
         "columns": [_column(column) for column in rule_set.columns],
         "rules": [_rule(rule, rule_set) for rule in rule_set.rules],
         "fallbacks": [_rule(rule, rule_set) for rule in rule_set.fallbacks],
-        "tree": [_node(node, outcome) for node in tree.nodes] if tree else [],
+        "tree": [_node(node, rule_set) for node in tree.nodes] if tree else [],
     }
 
 
@@ -37,6 +38,10 @@ def _version(rule_set: RuleSet) -> int:
     """1 wherever that can say it all, so that deployed readers keep working."""
     formats = (column.spelling.date_format for column in rule_set.columns)
     months = any(pattern and "%d" not in pattern for pattern in formats)
+    if (tree := rule_set.tree) and rule_set.constraints.directions:
+        specs = [NodeSpec(n.depth, n.test, n.then, n.evidence) for n in tree.nodes]
+        if len(build_tree(specs, rule_set.column).fallbacks) != len(tree.fallbacks):
+            return 2  # version 1 has no fallback that only changes the rate
     return 2 if months or rule_set.outcome.weight or not rule_set.outcome.classes else 1
 
 
@@ -50,10 +55,10 @@ def _answer(then: Label, outcome: Outcome) -> Any:
     return then if outcome.classes else _plain(then)
 
 
-def condition(test: Condition) -> dict[str, Any]:
+def _condition(test: Condition, rule_set: RuleSet) -> dict[str, Any]:
     result: dict[str, Any] = {"column": test.column}
     if not test.bounded:
-        result["in" if test.only else "not_in"] = list(test.values)
+        result["in" if test.only else "not_in"] = rule_set.column[test.column].arranged(test.values)
     for key, bound in (("above", test.above), ("up_to", test.up_to)):
         if bound is not None:
             result[key] = _plain(bound)
@@ -72,7 +77,7 @@ def _rule(rule: Rule, rule_set: RuleSet) -> dict[str, Any]:
     result: dict[str, Any] = {"id": rule.id}
     result |= {key: text for key, text in (("name", rule.name), ("note", rule.note)) if text}
     result |= {
-        "when": [condition(test) for test in rule.when],
+        "when": [_condition(test, rule_set) for test in rule.when],
         "then": _answer(rule.then, rule_set.outcome),
     }
     # A tree's fallback did not answer the rows of its node, so it has no figures.
@@ -81,8 +86,9 @@ def _rule(rule: Rule, rule_set: RuleSet) -> dict[str, Any]:
     return result | write_evidence(rule.evidence, rule_set.outcome) | known
 
 
-def _node(node: Node, outcome: Outcome) -> dict[str, Any]:
-    test = {"test": condition(node.test)} if node.test else {}
+def _node(node: Node, rule_set: RuleSet) -> dict[str, Any]:
+    outcome = rule_set.outcome
+    test = {"test": _condition(node.test, rule_set)} if node.test else {}
     return {
         "depth": node.depth,
         **test,

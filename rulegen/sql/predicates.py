@@ -62,7 +62,7 @@ class Field:
         return f"({text} OR {self.name} IS NULL)" if or_null else text
 
     def _among_texts(self, test: Condition) -> str:
-        dialect, texts = self.dialect, list(test.values)
+        dialect, texts = self.dialect, self.column.arranged(test.values)
         if test.missing == test.only:
             texts += self.column.spelling.missing
             if self.untyped:

@@ -179,8 +179,8 @@ def test_the_default_finds_the_rule_under_the_noise():
         rows.append({"plan": plan, "calls": calls, "other": pick.random(), "y": label})
     assert {rule.when for rule in rulegen.learn(rows).rules} == {
         "plan in (a, c, e)",
-        "plan in (b, d) and calls ≤ 3.5",
-        "plan in (b, d) and calls > 3.5",
+        "plan in (b, d) and calls ≤ 3",
+        "plan in (b, d) and calls > 3",
     }
 
 
@@ -264,7 +264,7 @@ def test_ids_are_left_out_and_leaks_pointed_out():
     assert "Left out 'row'" in done.err
     assert "'leak' alone nearly gives the target away" in done.err
     assert compiled("t.csv", "--only", "row")["rules"][0]["when"] == [
-        {"column": "row", "up_to": 50.5}
+        {"column": "row", "up_to": 50}
     ]
     assert "gives the target away" not in cli("compile", PENGUINS, "--target", "species").err
 

@@ -88,4 +88,4 @@ def test_a_rare_value_joins_the_branch_that_suits_it():
 def test_the_penalty_grows_with_the_splits_tried():
     rows = [{"x": n, "few": "ab"[n % 2], "many": f"v{n}", "y": "AB"[n % 2]} for n in range(17)]
     penalty = selection_penalty(at_the_root(rows, two_groups=True))
-    assert penalty[0] == pytest.approx(np.array([4, 0, 1.5 * 4 + 9]))
+    assert penalty[0] == pytest.approx(np.array([1.25 * 4, 0, 1.25 * 4 + 9]))

@@ -1,0 +1,56 @@
+"""Say what will not last in rules that were just learned, and why there is only one."""
+
+from collections.abc import Sequence
+
+from rulegen.errors import note, quoted
+from rulegen.learner.dataset import Profile
+from rulegen.learner.screening import FEW
+from rulegen.model.classes import Classes, Rate
+from rulegen.model.ruleset import RuleSet
+from rulegen.model.words import percent
+from rulegen.options import LearnOptions
+
+RARE = 0.25  # of the rows
+FEWEST_ROWS = 8  # in which values that never repeat are more than luck
+
+
+def warn(rule_set: RuleSet, profiles: Sequence[Profile], options: LearnOptions) -> None:
+    for profile in profiles:
+        name, tests = quoted(profile.column.name), rule_set.tests.get(profile.column.name, [])
+        if profile.column.kind == "date" and any(test.bounded for test in tests):
+            last = max(bound for test in tests for bound in (test.above, test.up_to) if bound)
+            note(
+                f"The rules cut {name} at {last}. If it dates each row, every future row will be"
+                " past that. Use an age or a duration instead, or leave it out with --ignore."
+            )
+        names_rows = profile.column.kind == "nominal" or profile.span == profile.distinct - 1
+        if tests and names_rows and FEWEST_ROWS <= profile.distinct == profile.present <= FEW:
+            note(
+                f"The rules use {name}, which differs in every row, so they may only memorise this"
+                f" table. If it names the rows, leave it out with --ignore {name}."
+            )
+    if len(rule_set.body.listed) == 1 and options.max_rules != 1 and options.max_depth != 0:
+        _explain_one_rule(rule_set, options)
+
+
+def _explain_one_rule(rule_set: RuleSet, options: LearnOptions) -> None:
+    outcome, whole = rule_set.outcome, rule_set.whole
+    assert whole
+    if len(outcome.classes) == 1:
+        return  # which reading has said
+    why, advice = "no split explains more than chance would", "More rows or other columns may help"
+    if options.algorithm == "id3":
+        why = "no single column gains anything, and ID3 looks at one at a time"
+        advice = "If columns matter only together, as in XOR, add a column that combines them"
+    elif isinstance(outcome, Classes) and not isinstance(outcome, Rate):
+        share, label = min((share, str(label)) for label, share in outcome.shares(whole).items())
+        if share < RARE:
+            why = f"{quoted(label)} is only {percent(share)} of the rows, and nowhere the most"
+            advice = f"To find where it is commonest, try --positive {quoted(label)}"
+    limits = [
+        f"--{n.replace('_', '-')}"
+        for n in ("min_leaf", "min_gain", "increasing", "decreasing")
+        if n in options.given
+    ]
+    within = f" within {' and '.join(limits)}" if limits else ""
+    note(f"There is only one rule, as{within} {why}. {advice}.")
