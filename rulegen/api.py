@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from html import escape
+from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulegen import targets
@@ -25,15 +26,18 @@ from rulegen.model.rules import Rule
 from rulegen.model.ruleset import Provenance, RuleSet
 from rulegen.model.words import sentence
 from rulegen.options import (
+    ON_UNKNOWN,
     SQL_NAMES,
     ColumnOptions,
     DatabaseOptions,
+    EditOptions,
     EmitOptions,
     LearnOptions,
     ReadOptions,
     keywords,
     table,
 )
+from rulegen.revise.unknown import on_unknown
 from rulegen.rulefile.knowledge import constraint_options
 from rulegen.rulefile.reading import parse
 from rulegen.scoring.columns import read_for
@@ -67,25 +71,26 @@ class RuleRecord(NamedTuple):
     weights: tuple[float, ...] | None = None
     mean: float | None = None
     sd: float | None = None
+    edited: str = ""
 
 
 def _record(rule: Rule, rule_set: RuleSet) -> RuleRecord:
     known = rule_set.figures(rule) | {
-        key: getattr(rule, key) for key in ("id", "then", "name", "note", "is_fallback")
+        key: getattr(rule, key) for key in ("id", "then", "name", "note", "is_fallback", "edited")
     }
     known["when"] = sentence(rule.when, rule_set.column)
-    if rule.evidence and isinstance(rule_set.outcome, Classes):
-        known["counts"] = rule_set.outcome.counts(rule.evidence)
+    if (basis := rule_set.basis(rule)) and isinstance(rule_set.outcome, Classes):
+        known["counts"] = rule_set.outcome.counts(basis)
         if rule_set.outcome.weight:
-            known["weights"] = tuple(map(float, rule_set.outcome.weights(rule.evidence)))
+            known["weights"] = tuple(map(float, rule_set.outcome.weights(basis)))
     return RuleRecord._make(map(known.get, RuleRecord._fields))
 
 
 class Model:
     """Rules from `learn`, `load` or `from_sklearn`."""
 
-    def __init__(self, rule_set: RuleSet) -> None:
-        self._rule_set = rule_set
+    def __init__(self, rule_set: RuleSet, changes: str = "") -> None:
+        self._rule_set, self.changes = rule_set, changes
         self._learned_from: tuple[str | None, dict[str, Any]] = None, {}
         self._records = [_record(rule, rule_set) for rule in rule_set.all_rules]
 
@@ -139,7 +144,7 @@ class Model:
             raise RulegenError("These rules predict a quantity, so use predict or explain.")
 
         def shares(rule: RuleRecord) -> dict[Label, float]:
-            if not rule.counts or not rule.rows:
+            if not rule.counts or not any(rule.counts):
                 raise RulegenError(
                     f"{rule.id} has no counted rows. Recount with: rulegen compile RULES --data"
                     " DATA"
@@ -166,14 +171,16 @@ class Model:
         return evaluate(observe.observe_source(self._rule_set, data, target, reading, database))
 
     @keywords(table(ReadOptions))
-    def diff(self, other: "Model", data: Any = None, **given: Any) -> "Difference":
+    def diff(
+        self, other: "Model", data: Any = None, all_regions: bool = False, **given: Any
+    ) -> "Difference":
         """Where `other` answers differently, and with `data`, for how many rows."""
         from rulegen.check import diff
 
         if not isinstance(other, Model):
             raise RulegenError("diff compares two models. Open a rule file with rulegen.load.")
         old, new, reading = self._rule_set, other._rule_set, self._reading(data, given)
-        difference = diff.compare(old, new)
+        difference = replace(diff.compare(old, new), all_regions=all_regions)
         if data is None:
             return difference
         return diff.with_rows(difference, old, new, read_for(old, data, reading), reading)
@@ -200,6 +207,25 @@ class Model:
         rule_set, reading = self._rule_set, self._reading(data, given)
         return Model(observe.recount(rule_set, read_for(rule_set, data, reading), reading))
 
+    @keywords(table(EditOptions), table(ReadOptions))
+    def edit(self, data: Any = None, **given: Any) -> "Model":
+        """With the edits of `rulegen edit`, recounted on any `data`. `changes` reports them."""
+        from rulegen.revise.edit import edit
+
+        reading = self._reading(data, given)
+        raw = None if data is None else read_for(self._rule_set, data, reading)
+        return Model(*edit(self._rule_set, EditOptions.of(given), raw, reading))
+
+    @keywords(table(ReadOptions), table(DatabaseOptions))
+    def refresh(self, data: Any, **given: Any) -> "Model":
+        """Changed only where new rows demand it. Its `changes` says what became of each rule."""
+        from rulegen.revise.refresh import refresh
+        from rulegen.revise.rows import new_rows
+
+        reading, database = self._reading(data, given), DatabaseOptions.of(given)
+        with new_rows(self._rule_set, data, reading, database) as (rule_set, dataset):
+            return Model(*refresh(rule_set, dataset))
+
     def save(self, path: Path) -> None:
         """Write the JSON rule file, which `load` reads."""
         write_atomically({path: [self.emit("json").encode()]})
@@ -222,7 +248,7 @@ def _unpickled(text: str) -> Model:
     return Model(parse(text.encode(), "the pickled model"))
 
 
-@keywords(*map(table, (LearnOptions, ColumnOptions, ReadOptions, DatabaseOptions)))
+@keywords(*map(table, (LearnOptions, ColumnOptions, ReadOptions, DatabaseOptions)), ON_UNKNOWN)
 def learn(
     source: Any,
     target: str | int | None = None,
@@ -262,7 +288,10 @@ def learn(
     recorded |= constraint_options(rule_set)
     if isinstance(rule_set.outcome, Rate):
         recorded["positive"] = rule_set.outcome.positive
-    model = Model(replace(rule_set, provenance=Provenance(recorded, target is None)))
+    rule_set = replace(rule_set, provenance=Provenance(recorded, target is None))
+    if given.get("on_unknown") is not None:
+        rule_set = on_unknown(rule_set, given["on_unknown"], count(2))
+    model = Model(rule_set)
     if isinstance(source, str | os.PathLike):
         model._learned_from = os.path.abspath(source), reading.given
     return model

@@ -343,6 +343,31 @@ class EmitOptions(Options):
     colour: bool = False
 
 
+@dataclass(frozen=True)
+class EditOptions(Options):
+    HEADING = "Editing"
+
+    move: Sequence[str] = several(
+        "COLUMN=OLD:NEW", "Shift a threshold, wherever it stands.", _pairs
+    )
+    answer: Sequence[str] = several("ID=ANSWER", "Change a rule's answer.", _pairs)
+    add: Sequence[str] = several(
+        "RULE", "A rule to try first, as in 'age < 18 and job = none -> no'."
+    )
+    cutoff: float | None = option(
+        float,
+        "RATE",
+        "A new rate at which rules answer the positive class.",
+        _number(float, 0, 1, "a rate from 0 to 1"),
+    )
+    name: Sequence[str] = several("ID=TEXT", "Name a rule.", _pairs)
+    note: Sequence[str] = several("ID=TEXT", "Give a rule a note.", _pairs)
+    on_unknown: Label | None = option(
+        str, "LABEL", "The answer for a new value, or a blank where training had none."
+    )
+
+
+ON_UNKNOWN = table(EditOptions, "on_unknown")
 SQL_NAMES = table(EmitOptions, "dialect", "untyped", "rename", "lowercase_names")
 
 

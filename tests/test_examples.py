@@ -164,9 +164,8 @@ def test_the_walk_through_runs():
     script = f'rulegen() {{ "{sys.executable}" -m rulegen "$@"; }}\n' + "".join(blocks)
     done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True, check=False)
     assert not done.returncode, done.stdout + done.stderr
-    assert done.stdout.endswith(
-        "".join(sorted(f"{r.id}|{r.then}|{r.rows}\n" for r in rulegen.load("rules.json").rules))
-    )
+    used = [rule for rule in rulegen.load("rules.json").rules if rule.rows]
+    assert done.stdout.endswith("".join(sorted(f"{r.id}|{r.then}|{r.rows}\n" for r in used)))
 
 
 def test_the_readme_shows_real_output():

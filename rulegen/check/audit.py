@@ -1,11 +1,14 @@
 """Open a rule file, and say which hand-edited rules overlap or can never fire."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 from rulegen.data.sources import File
 from rulegen.errors import RulegenError, note
 from rulegen.model.directions import reversals
 from rulegen.model.regions import Space
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import first_few
+from rulegen.model.words import first_few, sentence, word
 from rulegen.rulefile.reading import parse
 
 MOST_NOTES = 20
@@ -32,21 +35,42 @@ def open_rules(file: File, will_recount: bool = False) -> RuleSet:
 
 
 def audit(rule_set: RuleSet) -> None:
-    space, rules, found = Space(rule_set.columns), rule_set.all_rules, []
+    space, rules = Space(rule_set.columns), rule_set.all_rules
+    found: list[str] = []
+    losers: dict[str, list[str]] = {}  # for a rule, the later ones that it takes rows from
     for j, rule in enumerate(rules[:-1]):
         box = space.meet({}, rule.when)
         if box is None:
             found.append(f"{rule.id} can never fire: no row passes its conditions.")
             continue
         earlier = [other for other in rules[:j] if space.meet(box, other.when) is not None]
-        ids = first_few([other.id for other in earlier], 8)
         if next(space.outside(box, [other.when for other in earlier]), None) is None:
+            ids = first_few([other.id for other in earlier], 8)
             found.append(f"{rule.id} can never fire: all its rows go first to {ids}.")
         # Overlap is how a simplified list and fallbacks are meant to work.
-        elif earlier and not rule.is_fallback and not rule_set.ends_in_default:
-            found.append(f"{rule.id} overlaps {ids}; the earlier rule wins.")
+        elif not rule.is_fallback and not rule_set.ends_in_default:
+            for other in earlier:
+                losers.setdefault(other.id, []).append(rule.id)
         if len(found) > MOST_NOTES:
-            found[-1] = "More rules overlap or can never fire."
             break
+    found += (
+        f"{own} comes first, and takes rows from {first_few(ids, 8)}."
+        for own, ids in losers.items()
+    )
+    found += islice(_gaps(rule_set, space), MOST_NOTES + 1)
+    if len(found) > MOST_NOTES:
+        found[MOST_NOTES:] = ["More rules overlap, leave gaps or can never fire."]
     for line in [*found, *reversals(rule_set)]:
         note(line)
+
+
+def _gaps(rule_set: RuleSet, space: Space) -> Iterator[str]:
+    """Rows that a rule answered before the edit, and that now fall to a fallback."""
+    now = [rule.when for rule in rule_set.rules]
+    for when in rule_set.provenance.before_edit:
+        if when in now or (box := space.meet({}, when)) is None:
+            continue
+        for gap in space.outside(box, now):
+            fallback = next(f for f in rule_set.fallbacks if space.meet(gap, f.when) is not None)
+            rule = f"{sentence(list(gap.values()), rule_set.column)} -> {word(fallback.then)}"
+            yield f"A gap now falls to the fallback {fallback.id}: {rule}"

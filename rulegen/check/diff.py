@@ -1,17 +1,22 @@
 """Where two rule sets answer differently, whatever their wording."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 
-from rulegen.data.raw import Raw
-from rulegen.errors import plural, quoted, some
+from rulegen.data.raw import Array, Raw
+from rulegen.data.targets import Targets
+from rulegen.errors import RulegenError, plural, quietly, quoted, some
 from rulegen.model import words
 from rulegen.model.classes import Classes
 from rulegen.model.columns import Column, Label
 from rulegen.model.conditions import Condition
-from rulegen.model.regions import Box, Space, When, pieces
+from rulegen.model.pieces import pieces
+from rulegen.model.quantity import Quantity
+from rulegen.model.regions import Box, Space, When
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
@@ -48,6 +53,12 @@ class Difference:
     read_differently: list[str]  # changes of meaning that no region can state
     notes: list[str]  # changes that leave every label as it was
     answer: str = "label"  # what the rules give
+    to_fallback: Sequence[
+        tuple[str, str]
+    ] = ()  # the ids of a rule, and of a fallback that took over
+    fallen_rows: int | None = None
+    swaps: Sequence[Sequence[str]] = ()  # a table of the rows that go from one answer to another
+    all_regions: bool = False
     rows: int | None = None
     changed_rows: int | None = None
 
@@ -65,9 +76,21 @@ class Difference:
             changed = f"{self.changed_rows:,} of {plural(self.rows, 'row')}"
             share = words.percent(self.changed_rows / self.rows)
             lines.append(f"The {self.answer} changes for {changed} ({share}).")
-        if self.regions:
-            rows = [["If", "Was", "Now", "Rows" if self.rows else ""], *map(_cells, self.regions)]
+        if self.swaps[1:]:
+            lines += ["", *layout.table(self.swaps, (0, 1))]
+        if shown := [region for region in self.regions if region.rows != 0 or self.all_regions]:
+            rows = [["If", "Was", "Now", "Rows" if self.rows else ""], *map(_cells, shown)]
             lines += ["", *layout.table(rows, (0, 1, 2), 0, width)]
+        if hidden := len(self.regions) - len(shown):
+            lines += [
+                "",
+                f"Left out: {plural(hidden, 'region')} with no rows. --all-regions shows them.",
+            ]
+        if self.to_fallback and self.fallen_rows != 0:
+            moves = words.first_few([f"{old} to {new}" for old, new in self.to_fallback], 8)
+            which = "Some rows" if self.fallen_rows is None else plural(self.fallen_rows, "row")
+            verb = "moves" if self.fallen_rows == 1 else "move"
+            lines += ["", f"{which} {verb} from a rule to a fallback: {moves}."]
         if remarks := self.read_differently + self.notes:
             lines += ["", *remarks]
         return "\n".join(lines) + "\n"
@@ -84,6 +107,13 @@ def _cells(region: Region) -> list[str]:
 
 def _same(old: Label, new: Label) -> bool:
     return old == new and isinstance(old, bool) == isinstance(new, bool)
+
+
+def _falls(before: Rule, after: Rule, new: RuleSet) -> bool:
+    """A list's default is an ordinary rule."""
+    return (
+        after.is_fallback and not before.is_fallback and bool(after.when or not new.ends_in_default)
+    )
 
 
 def _aligned(
@@ -115,6 +145,7 @@ def compare(old: RuleSet, new: RuleSet) -> Difference:
     (old_columns, olds), (new_columns, news) = _aligned(old, new), _aligned(new, old)
     space = Space([*old_columns, *new_columns])
     regions, renamed, reweighted = [], set(), set()
+    fallen: dict[tuple[str, str], None] = {}
     for before, old_box, old_avoid in olds:
         for after, new_box, new_avoid in news:
             box = space.meet(old_box, new_box.values())
@@ -123,6 +154,8 @@ def compare(old: RuleSet, new: RuleSet) -> Difference:
             avoid = [when for when in (*old_avoid, *new_avoid) if space.meet(box, when) is not None]
             same = _same(before.then, after.then)
             parts = list(islice(space.outside(box, avoid), 1 if same else MOST_PARTS + 1))
+            if parts and _falls(before, after, new):
+                fallen[before.id, after.id] = None
             if same and parts:
                 renamed |= {before.id} if before.id != after.id else set()
                 known = before.evidence and after.evidence
@@ -142,7 +175,7 @@ def compare(old: RuleSet, new: RuleSet) -> Difference:
         notes.append(
             f"The target was {quoted(old.outcome.target)} and is now {quoted(new.outcome.target)}."
         )
-    return Difference(regions, _read_differently(old, new), notes, answer)
+    return Difference(regions, _read_differently(old, new), notes, answer, list(fallen))
 
 
 def _shares(rule: Rule, rule_set: RuleSet) -> dict[Label, float]:
@@ -176,9 +209,8 @@ def _read_differently(old: RuleSet, new: RuleSet) -> list[str]:
 def with_rows(
     difference: Difference, old: RuleSet, new: RuleSet, raw: Raw, reading: ReadOptions
 ) -> Difference:
-    raw, targets = saved_targets(
-        raw, new if new.outcome.count or new.outcome.weight else old, None, reading
-    )
+    sized = new if new.outcome.count or new.outcome.weight else old
+    raw, targets = saved_targets(every_row := raw, sized, None, reading)
     features = [saved_features(raw, rule_set, reading) for rule_set in (old, new)]
     fired = [apply.fired(rules, found, len(raw)) for rules, found in zip((old, new), features)]
     # Each pair of rules that some row gets, as one number.
@@ -209,6 +241,43 @@ def with_rows(
     if outcome.weight and move.rows:
         share = words.percent(outcome.coverage(move, stay + move))
         notes = [f"Weighted by {quoted(outcome.weight)}, the rows that change are {share}.", *notes]
+    falls = np.array([_falls(before, after, new) for before, after in place])
     return replace(
-        difference, regions=regions, notes=notes, rows=targets.rows, changed_rows=move.rows
+        difference,
+        regions=regions,
+        notes=notes,
+        rows=targets.rows,
+        changed_rows=move.rows,
+        fallen_rows=targets.take(np.flatnonzero(falls[pair])).rows,
+        swaps=_swaps(list(place), pair, targets, raw, _actual(every_row, sized, reading)),
     )
+
+
+def _actual(raw: Raw, rule_set: RuleSet, reading: ReadOptions) -> tuple[Raw, Targets] | None:
+    """The rows' true outcomes, where the table has them in a form that the rules know."""
+    with quietly(), suppress(RulegenError):
+        return saved_targets(raw, rule_set, raw.find(rule_set.outcome.target), reading)
+    return None
+
+
+def _swaps(
+    pairs: list[tuple[Rule, Rule]],
+    pair: Array,
+    targets: Targets,
+    raw: Raw,
+    actual: tuple[Raw, Targets] | None,
+) -> list[list[str]]:
+    """The swap sets: for each change of answer, its rows and what they really were."""
+    answers = [(words.word(before.then), words.word(after.then)) for before, after in pairs]
+    kinds = list(dict.fromkeys(answers))
+    kind = np.array([kinds.index(own) for own in answers])[pair]
+    table = [[*own, f"{rows.rows:,}"] for own, rows in zip(kinds, targets.tally(kind, len(kinds)))]
+    heading = ["Was", "Now", "Rows"]
+    if actual:
+        outcome, known = actual[1].outcome, np.isin(raw.lines, actual[0].lines)
+        heading += [f"Actually {words.word(label)}" for label in outcome.classes] or ["Actual mean"]
+        for row, own in zip(table, actual[1].tally(kind[known], len(kinds))):
+            if isinstance(outcome, Quantity):
+                row.append(words.amount(outcome.mean(own) if own.rows else None))
+            row += (f"{n:,}" for n in own.sums[: len(outcome.classes)])
+    return [heading, *sorted(row for row in table if row[0] != row[1])]

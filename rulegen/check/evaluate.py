@@ -5,7 +5,6 @@ from statistics import fmean
 
 from rulegen.check.observe import Observed, observe
 from rulegen.check.scores import scores
-from rulegen.check.statistics import fisher_test, means_differ, shares_differ
 from rulegen.data.table import Table
 from rulegen.errors import RulegenError, progress, quietly
 from rulegen.learner.dataset import MemoryDataset
@@ -14,6 +13,7 @@ from rulegen.model.classes import Classes
 from rulegen.model.outcomes import Evidence, total
 from rulegen.model.quantity import Quantity
 from rulegen.model.rules import Rule
+from rulegen.model.statistics import chance_of_change, fisher_test, shares_differ
 from rulegen.options import LearnOptions
 from rulegen.report.evaluation import Report, evaluation_text
 
@@ -71,17 +71,21 @@ def evaluate(seen: Observed) -> Evaluation:
 
 
 def _fallbacks(seen: Observed, rows: int, level: float) -> Report:
-    rule_set, fallen, drift = seen.rule_set, 0, False
-    if not rule_set.ends_in_default:
-        fallen = sum(own.rows for own in seen.evidence[len(rule_set.rules) :])
-    if rule_set.whole and not rule_set.body.ordered:
-        fallen_then = rule_set.whole.rows - sum(
-            r.evidence.rows for r in rule_set.rules if r.evidence
+    rule_set, fallen, drift = seen.rule_set, seen.fallen, False
+    if rule_set.whole and (rule_set.surprises or not rule_set.body.ordered):
+        counted = sum(rule.evidence.rows for rule in rule_set.rules if rule.evidence)
+        fallen_then = (
+            rule_set.whole.rows - counted if rule_set.body.answered and rule_set.tree else 0
         )
         drift = fisher_test(fallen_then, rule_set.whole.rows, fallen, rows) < level
     causes = sorted(seen.causes.items(), key=lambda item: (-item[1], repr(item[0])))
     listed = [{"column": column, "value": value, "rows": n} for (column, value), n in causes[:100]]
-    return {"rows": fallen, "drift": drift, "causes": listed}
+    return {
+        "rows": fallen,
+        "drift": drift,
+        "causes": listed,
+        "by_default": rule_set.ends_in_default,
+    }
 
 
 def _then_and_now(
@@ -100,21 +104,9 @@ def _then_and_now(
     if rule.evidence and saved.whole:
         sizes = saved.outcome.effective_rows(saved.whole), outcome.effective_rows(whole)
         chances["coverage"] = shares_differ(then["coverage"], now["coverage"], *sizes)
-        if seen.labelled and rule.evidence.rows and evidence.rows:
-            chances[answer] = _answer_differs(
-                rule.evidence, evidence, seen, then[answer], now[answer]
+        if seen.labelled:
+            pair = saved.outcome, outcome
+            chances[answer] = chance_of_change(
+                pair, rule.evidence, evidence, then[answer], now[answer]
             )
     return found | {"drift": [what for what, chance in chances.items() if chance < level]}
-
-
-def _answer_differs(
-    before: Evidence, after: Evidence, seen: Observed, then: float, now: float
-) -> float:
-    """How often chance would part a rule's accuracy or mean, then and now, so far."""
-    outcome = seen.outcome
-    sizes = seen.rule_set.outcome.effective_rows(before), outcome.effective_rows(after)
-    if isinstance(outcome, Quantity):
-        return means_differ(
-            now - then, *sizes, outcome.standard_error(before), outcome.standard_error(after)
-        )
-    return shares_differ(then, now, *sizes)

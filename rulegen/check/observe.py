@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -18,16 +18,14 @@ from rulegen.db.urls import is_database
 from rulegen.errors import RulegenError, note, plural, quoted, some
 from rulegen.model.classes import Rate
 from rulegen.model.columns import Value
-from rulegen.model.conditions import Condition
 from rulegen.model.directions import reversals
 from rulegen.model.outcomes import Answered, Evidence, Outcome, total
 from rulegen.model.quantity import Quantity
-from rulegen.model.rules import DecisionList
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tree import NodeSpec, Tree, build_tree
 from rulegen.options import DatabaseOptions, EmitOptions, ReadOptions
 from rulegen.scoring.apply import fired, passing
 from rulegen.scoring.columns import read_for, saved_features, saved_targets
+from rulegen.scoring.counting import counted
 
 Causes = Counter[tuple[str, Value | None]]  # rows, by the column and value that fit no branch
 MOST_ROWS_FETCHED = 10_000
@@ -38,6 +36,7 @@ class Observed:
     rule_set: RuleSet
     outcome: Outcome  # with any new classes
     evidence: list[Evidence]  # for each of `rule_set.all_rules`
+    fallen: int  # rows that fell to a fallback or, in a list, had something new
     causes: Causes
     labelled: bool = True  # otherwise the evidence is only of how many rows there are
     # For a quantity: the summed absolute errors of the rules and of the baseline.
@@ -76,12 +75,10 @@ def observe(
 ) -> Observed:
     """`mean` is the baseline's answer for a quantity, where that is not these rows' own."""
     rules = fired(rule_set, features, len(targets))
-    causes = _causes(
-        rule_set, features, np.flatnonzero(rules >= len(rule_set.rules)), targets.amounts.count
-    )
-    seen = Observed(
-        rule_set, targets.outcome, targets.tally(rules, len(rule_set.all_rules)), causes
-    )
+    fallen = _fallen(rule_set, features, rules)
+    causes = _causes(rule_set, features, fallen, targets.amounts.count)
+    evidence = targets.tally(rules, len(rule_set.all_rules))
+    seen = Observed(rule_set, targets.outcome, evidence, targets.take(fallen).rows, causes)
     if not isinstance(outcome := targets.outcome, Quantity):
         return seen
     answers = np.array([rule.then for rule in rule_set.all_rules])[rules]
@@ -116,28 +113,39 @@ def _observe_database(
         if isinstance(outcome, Quantity):
             terms = partial(_row_losses, outcome, outcome.mean(total(evidence)))
             losses = saved.targets.totals_of(terms, rule_set, saved.columns)
-        fallen = sum(own.rows for own in evidence[len(rule_set.rules) :])
-        if fallen and not rule_set.ends_in_default:
+        if fallen := saved.count_fallen(evidence):
             if fallen > MOST_ROWS_FETCHED:
                 note(f"The causes of fallbacks are counted on {MOST_ROWS_FETCHED:,} of those rows.")
             features, rows = saved.fallen(MOST_ROWS_FETCHED)
             causes = _causes(rule_set, features, np.arange(rows))
-    return Observed(rule_set, outcome, evidence, causes, bool(name), losses)
+    return Observed(rule_set, outcome, evidence, fallen, causes, bool(name), losses)
 
 
 def answer(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Array:
     """The position of the rule that answers each row. Fallbacks do not answer silently."""
     features = saved_features(raw, rule_set, reading)
     rules = fired(rule_set, features, len(raw))
-    fallen = np.flatnonzero(rules >= len(rule_set.rules))
-    if len(fallen) and not rule_set.ends_in_default:
-        said = f"{len(fallen):,} of {plural(len(raw), 'row')} fell to a fallback"
+    if len(fallen := _fallen(rule_set, features, rules)):
+        what = (
+            "had a new value or an unexpected blank"
+            if rule_set.ends_in_default
+            else "fell to a fallback"
+        )
+        said = f"{len(fallen):,} of {plural(len(raw), 'row')} {what}"
         if causes := _causes(rule_set, features, fallen[:MOST_ROWS_FETCHED]).most_common(3):
             said += ", as where " + ", ".join(
                 f"{quoted(c)} is {'missing' if v is None else quoted(v)}" for (c, v), _ in causes
             )
         note(f"{said}.")
     return rules
+
+
+def _fallen(rule_set: RuleSet, features: Mapping[str, Feature], rules: Array) -> Array:
+    if not rule_set.ends_in_default:
+        return np.flatnonzero(rules >= len(rule_set.rules))
+    return np.flatnonzero(
+        np.any([features[t.column].passes(t) for t in rule_set.surprises], axis=0)
+    )
 
 
 def _causes(
@@ -149,8 +157,10 @@ def _causes(
         own = features[column].take(rows)
         sizes = np.bincount(own.codes, None if counts is None else counts[rows])
         for value, size in zip([*own.values.tolist(), None], sizes.tolist()):
-            causes[column, value] += int(size)
+            causes.update({(column, value): int(size)} if size else {})
 
+    for test in rule_set.surprises:
+        blame(test.column, passing(features, [test], rows))
     if not len(rows) or rule_set.ends_in_default:
         return causes
     if rule_set.tree:
@@ -187,24 +197,15 @@ def recount(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> RuleSet:
         raise RulegenError(f"{raw.name} has the new class {some(new)}. Learn the rules again.")
     features = saved_features(raw, rule_set, reading)
 
-    def within(when: Iterable[Condition]) -> Evidence:
-        return targets.take(passing(features, when, np.arange(len(targets)))).evidence()
-
-    evidence = observe(rule_set, features, targets).evidence
-    for rule in (rule for rule, own in zip(rule_set.rules, evidence) if not own.rows):
-        said = f"{rule.id} answers no row of {raw.name}"
-        absent = [v for t in rule.when for v in t.values if v not in features[t.column].values]
-        note(f"{said}, which never has {some(absent)}." if absent else f"{said}.")
-    body: Tree | DecisionList
-    if rule_set.tree:
-        specs = [NodeSpec(n.depth, n.test, n.then, within(n.when)) for n in rule_set.tree.nodes]
-        body = build_tree(
-            specs, rule_set.column, rule_set.all_rules, bool(rule_set.constraints.directions)
-        )
-    else:
-        body = DecisionList(rule_set.rules, rule_set.fallbacks).with_evidence(evidence)
-    provenance = replace(rule_set.provenance, recounted=True)
-    recounted = replace(rule_set, outcome=outcome, body=body, provenance=provenance)
+    recounted = counted(
+        replace(rule_set, outcome=outcome, provenance=replace(rule_set.provenance, recounted=True)),
+        lambda asked: targets.tally(fired(asked, features, len(raw)), len(asked.all_rules)),
+    )
+    for rule in recounted.rules:
+        if rule.evidence and not rule.evidence.rows and not rule.is_fallback:
+            said = f"{rule.id} answers no row of {raw.name}"
+            absent = [v for t in rule.when for v in t.values if v not in features[t.column].values]
+            note(f"{said}, which never has {some(absent)}." if absent else f"{said}.")
     for reversal in reversals(recounted, by_mean=True):
         note(f"On {raw.name}, {reversal}")
     return recounted

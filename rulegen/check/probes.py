@@ -7,7 +7,8 @@ from typing import Any
 
 from rulegen.model.columns import Column, Value, show
 from rulegen.model.conditions import Condition
-from rulegen.model.regions import Box, Space, When, pieces
+from rulegen.model.pieces import pieces
+from rulegen.model.regions import Box, Space, When
 from rulegen.model.ruleset import RuleSet
 
 Row = dict[str, Any]

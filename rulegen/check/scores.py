@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from rulegen.check.observe import Observed
-from rulegen.check.statistics import auc
 from rulegen.model.classes import Classes, Rate
 from rulegen.model.outcomes import Answered, total
 from rulegen.model.quantity import Quantity
 from rulegen.model.rules import Rule
+from rulegen.model.statistics import auc
 from rulegen.report.evaluation import Report
 
 
@@ -30,7 +30,7 @@ def scores(parts: Sequence[Observed]) -> Report:
 def _of_classes(outcome: Classes, answered: Answered, area: float | None) -> Report:
     classes, whole = list(outcome.classes), total(evidence for _, evidence in answered)
     weights = outcome.confusion(answered, weighted=True)
-    actual, predicted = list(map(sum, weights)), list(map(sum, zip(*weights)))
+    actual, predicted = list(outcome.weights(whole)), list(map(sum, zip(*weights)))
     majority = classes[actual.index(max(actual))]
     found = {
         "accuracy": outcome.accuracy(answered),

@@ -12,9 +12,11 @@ from rulegen.cli.flags import taking
 from rulegen.cli.startup import start_arrow
 from rulegen.errors import RulegenError
 from rulegen.options import (
+    ON_UNKNOWN,
     SQL_NAMES,
     ColumnOptions,
     DatabaseOptions,
+    EditOptions,
     EmitOptions,
     Function,
     LearnOptions,
@@ -90,6 +92,7 @@ def _examples(*lines: str) -> str:
 
 DATA = _argument("DATA", "A table, or - for stdin.")
 RULES = _argument("RULES", "A JSON rule file.")
+NEW_RULES = _option("--output -o", "FILE", "The new rule file. Without it, nothing is saved.")
 OUTPUT_FILES = _option("--output -o", "FILE", "Write here instead of stdout. May be repeated.")
 
 
@@ -117,7 +120,7 @@ def rulegen(
     "compile rules.json --to sql --dialect postgres --select customers",
     "compile duckdb:///sales.duckdb --table orders --target returned",
 )
-@taking(COLUMNS, LEARNING, OUTPUT, READING, DATABASE)
+@taking(COLUMNS, LEARNING, ON_UNKNOWN, OUTPUT, READING, DATABASE)
 def compile_(
     source: str = _argument("SOURCE", "A table, - for stdin, a rule file, or a database URL."),
     to: str | None = _option(
@@ -213,14 +216,48 @@ def diff(
     old: str = _argument("OLD", "A rule file."),
     new: str = _argument("NEW", "Another rule file."),
     data: str | None = _argument("DATA", "A table, to count the rows affected.", None),
+    all_regions: bool = _switch("--all-regions", "Also list regions that have no row in DATA."),
     **given: Any,
 ) -> None:
     """Show where two rule files answer differently. Exits 0 if nowhere."""
     from rulegen.api import load
 
-    difference = load(old).diff(load(new), data, **given)
+    difference = load(old).diff(load(new), data, all_regions, **given)
     terminal.show(difference.text(terminal.width()))
     raise typer.Exit(int(not difference.equivalent))
+
+
+@command(
+    "edit rules.json --move age=35.5:35 --answer R3=decline --data loans.csv -o new.json",
+    "edit rules.json --add 'age < 18 and country in (FR, DE) -> decline' -o new.json",
+)
+@taking(table(EditOptions), READING)
+def edit(
+    rules: str = RULES,
+    data: str | None = _option(
+        "--data", "FILE", "Recount on this table, and show who is affected."
+    ),
+    outputs: list[str] | None = NEW_RULES,
+    **given: Any,
+) -> None:
+    """Change approved rules: a threshold, an answer, the cutoff, or a rule of your own."""
+    from rulegen.cli import revising
+
+    revising.run(rules, outputs, [data], lambda model: model.edit(data, **given))
+
+
+@command("refresh rules.json march.csv -o new.json")
+@taking(READING, DATABASE)
+def refresh(
+    rules: str = RULES,
+    data: str = _argument("DATA", "New rows: a table or a database URL."),
+    outputs: list[str] | None = NEW_RULES,
+    **given: Any,
+) -> None:
+    """Keep the rules that still hold on new rows, and mend the others."""
+    from rulegen.cli import revising
+
+    revising.run(rules, outputs, [data, given["table"]], lambda model: model.refresh(data, **given))
 
 
 @command("gains weather.tsv --steps")

@@ -12,6 +12,7 @@ from rulegen.data import sources
 from rulegen.emit.captions import summary
 from rulegen.errors import RulegenError, note
 from rulegen.options import (
+    ON_UNKNOWN,
     ColumnOptions,
     DatabaseOptions,
     EmitOptions,
@@ -45,12 +46,16 @@ def run(
         model = api.Model(open_rules(file, will_recount=bool(data)))
         if data:
             model = model.recount(data, **reading.given)
+        if given["on_unknown"] is not None:
+            model = model.edit(data, on_unknown=given["on_unknown"], **reading.given)
     elif data:
         raise RulegenError(
             "--data recounts a rule file. To score new rules on other rows, use --holdout."
         )
     else:
-        model = api.learn(file or source, **flags.among(given, *LEARNING), **reading.given)
+        model = api.learn(
+            file or source, **flags.among(given, *LEARNING, ON_UNKNOWN), **reading.given
+        )
     rule_set = model._rule_set
     options = with_holdout(rule_set, options, reading)
     terminal.write({path: target.write(rule_set, options) for path, target in chosen.items()})

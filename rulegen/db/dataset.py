@@ -1,6 +1,7 @@
 """A table inside a database, as something to learn from."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from rulegen.data.raw import Array
 from rulegen.data.sums import Amounts
 from rulegen.data.table import Table, feature_of
 from rulegen.data.targets import Targets
-from rulegen.db.columns import StoredColumn
+from rulegen.db.columns import StoredColumn, rule_number
 from rulegen.db.histograms import DatabaseHistograms
 from rulegen.db.table import DatabaseTable
 from rulegen.db.targets import StoredTargets
@@ -37,6 +38,12 @@ class DatabaseDataset:
 
     def only(self, names: Sequence[str]) -> "DatabaseDataset":
         return replace(self, profiles=[p for p in self.profiles if p.column.name in names])
+
+    def without(self, rule_set: RuleSet, first: int) -> "DatabaseDataset":
+        table = copy(self.table)
+        table.keep(f"{rule_number(rule_set, self.columns)} >= {first}")
+        targets = replace(self.targets, table=table, rows=table.count())
+        return replace(self, table=table, targets=targets, whole=targets.sums())
 
     def source(self, binned: bool) -> DatabaseHistograms:
         """`binned` was settled when the columns were surveyed."""

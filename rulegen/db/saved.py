@@ -11,7 +11,7 @@ from rulegen.db.table import MOST_CELLS, DatabaseTable
 from rulegen.db.targets import StoredTargets
 from rulegen.errors import RulegenError, quoted
 from rulegen.model.columns import BOOLEAN_WORDS, Column
-from rulegen.model.outcomes import Outcome
+from rulegen.model.outcomes import Evidence, Outcome
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
 from rulegen.scoring.columns import outcome_with, saved_roles, target_of, without_target
@@ -87,12 +87,26 @@ class SavedRules:
 
         return stored_targets(table, name, roles, read, with_new_classes)
 
+    def _fallen(self) -> str:
+        rule_set = self.rule_set
+        if not rule_set.ends_in_default:
+            return f"{rule_number(rule_set, self.columns)} >= {len(rule_set.rules)}"
+        return (
+            " OR ".join(self.columns[t.column].predicate(t) for t in rule_set.surprises) or "1 = 0"
+        )
+
+    def count_fallen(self, evidence: list[Evidence]) -> int:
+        """The rows that no rule answers or, in a list, that have something new."""
+        if not self.rule_set.ends_in_default:
+            return sum(own.rows for own in evidence[len(self.rule_set.rules) :])
+        query = f"SELECT SUM({self.table.row_count}) FROM {self.table.rows} WHERE {self._fallen()}"
+        return int(self.table.db.rows(query)[0][0] or 0)
+
     def fallen(self, most: int) -> tuple[dict[str, Feature], int]:
         """Some of the rows that no rule answers, and how many."""
         values = ", ".join(stored.value for stored in self.columns.values()) or "1"
-        where = f"{rule_number(self.rule_set, self.columns)} >= {len(self.rule_set.rules)}"
         rows = self.table.db.rows(
-            f"SELECT {values} FROM {self.table.rows} WHERE {where} LIMIT {most}"
+            f"SELECT {values} FROM {self.table.rows} WHERE {self._fallen()} LIMIT {most}"
         )
         with self.table.unchanged():
             return {

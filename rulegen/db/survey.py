@@ -14,11 +14,13 @@ from rulegen.db.dataset import DatabaseDataset
 from rulegen.db.engines import ENGINES
 from rulegen.db.outcome import stored_targets
 from rulegen.db.table import COLUMNS_A_QUERY, MOST_CELLS, DatabaseTable
+from rulegen.db.targets import StoredTargets
 from rulegen.errors import RulegenError, note, progress, quoted
-from rulegen.learner.algorithms import find_algorithm
+from rulegen.learner.algorithms import ALGORITHMS, find_algorithm
 from rulegen.learner.dataset import Profile
 from rulegen.learner.histograms import MOST_BINS, Bins
 from rulegen.model.columns import Column, Spelling
+from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 
 
@@ -30,15 +32,40 @@ class Bin(NamedTuple):
     fractions: int  # values that are not whole numbers
 
 
-def survey(
-    table: DatabaseTable, given: ColumnOptions, reading: ReadOptions, options: LearnOptions
-) -> DatabaseDataset:
+def _check_engine(table: DatabaseTable) -> None:
     if not table.db.engine.row_hash:
         *others, last = (engine.name for engine in ENGINES if engine.row_hash)
         raise RulegenError(
             f"rulegen learns inside {', '.join(others)} and {last}, not {table.db.engine.name}."
             " Export the table to a file."
         )
+
+
+def survey_for(
+    targets: StoredTargets, rule_set: RuleSet, columns: Sequence[Column]
+) -> DatabaseDataset:
+    """For saved rules, whose columns keep their kinds."""
+    _check_engine(targets.table)
+    chosen = choosing.Chosen(
+        rule_set.outcome.target,
+        {},
+        [column.name for column in columns],
+        {column.name: column.kind for column in columns},
+        frozenset(),
+        {column.name: column.spelling.missing for column in columns},
+        {column.name: column.order for column in columns if column.order},
+        rule_set.constraints,
+    )
+    patterns = (column.spelling.date_format for column in columns)
+    reading = ReadOptions(date_format=next(filter(None, patterns), None))
+    algorithm = ALGORITHMS.get(rule_set.provenance.options.get("algorithm", ""), ALGORITHMS["auto"])
+    return _columns(targets, chosen, reading, algorithm.binned)
+
+
+def survey(
+    table: DatabaseTable, given: ColumnOptions, reading: ReadOptions, options: LearnOptions
+) -> DatabaseDataset:
+    _check_engine(table)
     progress("surveying the columns")
     chosen = choosing.choose(given, options, list(table.types), table.name)
     targets = stored_targets(
@@ -50,6 +77,13 @@ def survey(
     )
     if not targets.outcome.classes:
         training.note_wild_values(targets.outcome, targets.span, *targets.tails)
+    return _columns(targets, chosen, reading, find_algorithm(options.algorithm).binned)
+
+
+def _columns(
+    targets: StoredTargets, chosen: choosing.Chosen, reading: ReadOptions, binned: bool
+) -> DatabaseDataset:
+    table = targets.table
     ordered = {
         name: Column(name, table.kind(name), Spelling(chosen.markers(name)))
         for name in chosen.features
@@ -81,7 +115,7 @@ def survey(
         )
 
     compared = {name: table.ordered(column, name) for name, column in sorted(ordered.items())}
-    for name, found in _bins(table, compared, find_algorithm(options.algorithm).binned).items():
+    for name, found in _bins(table, compared, binned).items():
         bins[name], profiles[name] = _described(ordered[name], compared[name], sorted(found))
     in_order = [profiles[name] for name in chosen.features if name in profiles]
     check_directions(chosen.constraints, targets.outcome, (p.column for p in in_order))

@@ -5,20 +5,21 @@ from collections.abc import Iterable
 from rulegen.errors import plural
 from rulegen.model import words
 from rulegen.model.directions import reversals
+from rulegen.model.outcomes import Evidence
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import percent, printable, word
 
 
 def summary(rule_set: RuleSet, in_code: bool = False) -> str:
-    count, outcome = len(rule_set.rules), rule_set.outcome
+    count, outcome = sum(not rule.is_fallback for rule in rule_set.rules), rule_set.outcome
     size = plural(count, "rule")
     if rule_set.body.ordered:
         size = f"{plural(count, 'ordered rule')} and a default"
     by_default = rule_set.provenance.target_by_default and not in_code
     start = f"{size} for {words.target(outcome.target, by_default)}"
     if not (rule_set.whole and (answered := rule_set.body.answered)):
-        return f"{start}, with figures unknown until recounted"
+        return f"{start}, with {'some ' if rule_set.whole else ''}figures unknown until recounted"
     rows = plural(rule_set.whole.rows, f"{counted_on(rule_set)} row")
     return f"{start}, {outcome.describe_fit(answered)} on {rows}"
 
@@ -32,6 +33,14 @@ def guarantees(rule_set: RuleSet) -> list[str]:
         for column in rule_set.columns
         if column.order
     ]
+    if rule_set.provenance.options.get("edited_by_hand"):
+        found.append("A person edited this file by hand.")
+    if rule_set.tree and rule_set.tree.added:
+        found.append(
+            f"Added by a person, and tried first: {', '.join(r.id for r in rule_set.tree.added)}."
+        )
+    if rule_set.unknown is not None:
+        found.append(f"A new value or an unexpected blank gets {word(rule_set.unknown)}.")
     if broken := list(reversals(rule_set)):
         return found + broken
     for name, sign in constraints.directions.items():
@@ -52,7 +61,7 @@ def options(rule_set: RuleSet) -> str:
             return [flag]
         return (f"{flag} {word(str(v))}" for v in (value if isinstance(value, list) else [value]))
 
-    given = rule_set.provenance.options.items()
+    given = [item for item in rule_set.provenance.options.items() if item[0] != "edited_by_hand"]
     return " ".join(flag for item in given for flag in flags(*item)) or "none"
 
 
@@ -61,7 +70,8 @@ def title(rule: Rule) -> str:
 
 
 def notes(rule: Rule) -> list[str]:
-    return [f"Note: {printable(line)}".rstrip() for line in rule.note.splitlines()]
+    edited = [f"Edited: {printable(rule.edited)}"] if rule.edited else []
+    return edited + [f"Note: {printable(line)}".rstrip() for line in rule.note.splitlines()]
 
 
 def remarks(rule: Rule) -> list[str]:
@@ -71,7 +81,12 @@ def remarks(rule: Rule) -> list[str]:
 
 
 def record(rule: Rule, rule_set: RuleSet) -> str:
-    return rule_set.outcome.describe(rule_set.figures(rule))
+    figures = rule_set.figures(rule)
+    return rule_set.outcome.describe(figures) if figures else "figures unknown"
+
+
+def rows(evidence: Evidence | None) -> str:
+    return plural(evidence.rows, "row") if evidence else "? rows"
 
 
 def caption(rule: Rule, rule_set: RuleSet) -> str:

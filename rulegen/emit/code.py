@@ -14,10 +14,10 @@ from rulegen.errors import note
 from rulegen.model import columns
 from rulegen.model.columns import Column, show
 from rulegen.model.conditions import Condition
-from rulegen.model.outcomes import Outcome
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.steps import steps
+from rulegen.model.thresholds import comparisons
 from rulegen.options import EmitOptions
 from rulegen.rulefile.evidence import write_evidence
 
@@ -44,7 +44,7 @@ class Language:
     same: tuple[str, str]  # for None and booleans
     among: tuple[str, str]
     nan: tuple[str, str]
-    between: str
+    chains: bool  # as in 1 < x <= 2
 
 
 PYTHON = Language(
@@ -57,7 +57,7 @@ PYTHON = Language(
     ("{} is {}", "{} is not {}"),
     ("{} in {}", "{} not in {}"),
     ("isnan({})", "not isnan({})"),
-    "{1} < {0} <= {2}",
+    chains=True,
 )
 JAVASCRIPT = Language(
     literals.javascript,
@@ -69,7 +69,7 @@ JAVASCRIPT = Language(
     ("{} === {}", "{} !== {}"),
     ("{1}.includes({0})", "!{1}.includes({0})"),
     ("isNaN({})", "!isNaN({})"),
-    "{0} > {1} && {0} <= {2}",
+    chains=False,
 )
 
 
@@ -119,12 +119,11 @@ class Writer:
             self.tests_nan |= test.missing if test.bounded else test.missing == test.only
         if test.bounded:
             spell = show if kind == "numeric" else language.day
-            if test.above is None:
-                text = f"{name} <= {spell(test.up_to)}"
-            elif test.up_to is None:
-                text = f"{name} > {spell(test.above)}"
-            else:
-                text = language.between.format(name, spell(test.above), spell(test.up_to))
+            bounds = [(sign, spell(bound)) for sign, bound in comparisons(test.above, test.up_to)]
+            text = language.all_of.join(f"{name} {sign} {bound}" for sign, bound in bounds)
+            if len(bounds) == 2 and language.chains:
+                (sign, low), high = bounds
+                text = f"{low} {sign.replace('>', '<')} {name} {' '.join(high)}"
             if kind == "numeric":
                 return [text, blank] if test.missing else [text]
             return [blank, text] if test.missing else [present + language.all_of + text]
@@ -158,9 +157,12 @@ def _reading(column: Column, tests: Sequence[Condition]) -> dict[str, Any]:
     return {key: value for key, value in given.items() if value}
 
 
-def _record(rule: Rule, outcome: Outcome) -> dict[str, Any]:
+def _record(rule: Rule, rule_set: RuleSet) -> dict[str, Any]:
     """What the module's rule holds besides its id, conditions and answer."""
-    known = write_evidence(rule.evidence, outcome) | {"name": rule.name, "note": rule.note}
+    known = write_evidence(rule_set.basis(rule), rule_set.outcome) | {
+        "name": rule.name,
+        "note": rule.note,
+    }
     return {key: known[key] for key in RECORD if known.get(key, "") != ""}
 
 
@@ -180,7 +182,7 @@ def _module(template: str, rule_set: RuleSet, language: Language, options: EmitO
         # Each kind's reader has only the parameters that some column needs.
         needs={(c.kind, key) for c in rule_set.used for key in readings[c.name]},
         label_type=type(rule_set.fallbacks[-1].then).__name__,
-        records={rule.id: _record(rule, rule_set.outcome) for rule in rule_set.all_rules},
+        records={rule.id: _record(rule, rule_set) for rule in rule_set.all_rules},
     )
 
 

@@ -42,7 +42,9 @@ def output_names(rule_set: RuleSet, as_name: str | None) -> dict[str, str]:
 
 def output_figure(rule_set: RuleSet, rule: Rule, role: str) -> str:
     """Empty where it is unknown."""
-    figure = rule_set.figures(rule).get(rule_set.outcome.OUTPUTS[role])
+    figure = rule_set.figures(replace(rule, evidence=rule_set.basis(rule))).get(
+        rule_set.outcome.OUTPUTS[role]
+    )
     return "" if figure is None else f"{figure:.4f}"
 
 

@@ -13,7 +13,7 @@ from rulegen.options import LearnOptions
 
 @dataclass(frozen=True)
 class Algorithm:
-    grow: Callable[[HistogramSource, LearnOptions], GrowingNode]
+    grow: Callable[..., GrowingNode]  # from a source and options; or also from these roots
     prune: Callable[[GrowingNode, HistogramSource, Dataset, LearnOptions], None]
     binned: bool = False  # searches bins of a long column's values first
     rounds: bool = False  # moves thresholds to round numbers

@@ -38,10 +38,12 @@ NOISY_ERRORS, NOISY_SHARE, HANDFUL, HANDFUL_CHARGE = 20, 0.02, 5, 3
 MOST_ROWS, HINDSIGHT_ROUNDS = 0.75, 3
 
 
-def grow_auto(source: HistogramSource, options: LearnOptions) -> GrowingNode:
+def grow_auto(source: HistogramSource, options: LearnOptions, *roots: GrowingNode) -> GrowingNode:
     objective = source.objective
+    if roots and roots[0].depth:  # subtrees get one plain pass
+        return Grower(source, options).grow(*roots)
     small = int(objective.rows(objective.whole)) * len(source.bins) <= SMALL_TABLE
-    root = Grower(source, options, runners_up=objective.runners_up if small else 0).grow()
+    root = Grower(source, options, runners_up=objective.runners_up if small else 0).grow(*roots)
     many_valued = any(len(bins) > 2 and not bins.ordered for bins in source.bins)
     if small and many_valued and not source.constraints.directions:  # which bound two-way splits
         root.splits += Grower(source, options, two_groups=False).grow().splits
@@ -92,7 +94,7 @@ class Grower:
             lambda: np.zeros(len(self.names))
         )
 
-    def grow(self) -> GrowingNode:
+    def grow(self, *roots: GrowingNode) -> GrowingNode:
         objective, rows = (
             self.source.objective,
             self.options.min_leaf or self.source.objective.min_rows,
@@ -100,7 +102,9 @@ class Grower:
         search = SplitSearch(
             objective, objective.impurity, self.two_groups, min_rows=rows, min_branch_rows=rows
         )
-        return grow(self.source, search, self._choose, self.options.max_depth, list(self.forced))
+        return grow(
+            self.source, search, self._choose, self.options.max_depth, [*roots, *self.forced]
+        )
 
     def _choose(self, candidates: SplitCandidates) -> Iterator[tuple[int, int]]:
         scores = self._scores(candidates)

@@ -37,6 +37,9 @@ class Dataset(Protocol):
 
     def only(self, names: Sequence[str]) -> "Dataset": ...
 
+    def without(self, rule_set: RuleSet, first: int) -> "Dataset":
+        """The rows that the first so many rules leave."""
+
     def source(self, binned: bool) -> HistogramSource: ...
 
     def sample(self) -> Table:
@@ -62,6 +65,10 @@ class MemoryDataset:
 
     def only(self, names: Sequence[str]) -> "MemoryDataset":
         return MemoryDataset(replace(self.table, features=[self.table.feature[n] for n in names]))
+
+    def without(self, rule_set: RuleSet, first: int) -> "MemoryDataset":
+        rules = fired(rule_set, self.table.feature, len(self.table))
+        return MemoryDataset(self.table.take(np.flatnonzero(rules >= first)))
 
     def source(self, binned: bool) -> HistogramSource:
         return MemoryHistograms(self.table, binned)

@@ -32,7 +32,9 @@ def importance(rule_set: RuleSet) -> list[tuple[str, float]]:
     if rule_set.tree:
         for node in rule_set.tree.nodes:
             if node.children:
-                gains[node.column] += gain(*(child.evidence for child in node.children))
+                gains[node.column] += gain(
+                    *(child.evidence for child in node.children if child.evidence)
+                )
     else:
         later = answered[-1][1]
         for rule, (_, own) in reversed(list(zip(rule_set.body.listed, answered[:-1]))):

@@ -48,7 +48,7 @@ def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
     if options.simplify and not objective.segments:
         assert isinstance(objective, ClassObjective)
         lines = simplify(dataset.sample(), root, objective, options, whole_numbers)
-        return _finished(_as_list(lines, dataset, objective.outcome), dataset, source)
+        return with_seen(_as_list(lines, dataset, objective.outcome), dataset, source)
     if segment_cost := objective.segment_cost():
         prune(root, segment_cost, options.max_rules)
     else:
@@ -62,19 +62,22 @@ def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
         rule_set = _as_list(
             ranked_segments(dataset, rule_set, source.constraints), dataset, objective.outcome
         )
-    return _finished(rule_set, dataset, source)
+    return with_seen(rule_set, dataset, source)
 
 
-def _finished(rule_set: RuleSet, dataset: Dataset, source: HistogramSource) -> RuleSet:
+def with_seen(rule_set: RuleSet, dataset: Dataset, source: HistogramSource) -> RuleSet:
     """With the constraints, and what training had in the columns where the rules do not show it."""
-    rows, columns = int(source.objective.rows(source.objective.whole)), []
+    rows, columns = int(source.objective.rows(source.objective.whole)), dict(rule_set.column)
     for profile, bins in zip(dataset.profiles, source.bins):
-        column, tests = profile.column, rule_set.tests.get(profile.column.name, ())
+        column, tests = columns[profile.column.name], rule_set.tests.get(profile.column.name, ())
         values = tuple(sorted(bins.low.tolist())) if column.kind == "nominal" else ()
         if tests and (rule_set.body.ordered or any(is_long(test, values) for test in tests)):
-            column = replace(column, seen=Seen(values, profile.present < rows))
-        columns.append(column)
-    return replace(rule_set, columns=tuple(columns), constraints=source.constraints)
+            before = column.seen or Seen((), False)
+            seen = Seen(
+                tuple(sorted({*values, *before.values})), before.blanks or profile.present < rows
+            )
+            columns[column.name] = replace(column, seen=seen)
+    return replace(rule_set, columns=tuple(columns.values()), constraints=source.constraints)
 
 
 def _as_tree(root: GrowingNode, dataset: Dataset, source: HistogramSource) -> RuleSet:

@@ -31,7 +31,7 @@ OWN_VARIANCES, NOISE_VARIANCES, SHARE_OF_ALL = 8.0, 4.0, 0.001
 # it moves, which is never one for each. Between segments it may cost the bits that a
 # likelihood-ratio test at 5% allows.
 ROUNDING_ERRORS, ROUNDING_BITS = 0.5, 2.77
-ROWS_FOR_A_MEAN = 7  # as in rpart
+ROWS_FOR_A_MEAN = 5
 
 
 class Objective(ABC):

@@ -67,7 +67,9 @@ def _paths_for_all_rows(tree: Tree) -> list[Line]:
             [other] = (own for own in node.children if own is not child)
             assert child.test and other.test
             test = child.test
-            if child is max(node.children, key=lambda own: own.evidence.rows):
+            if child is max(
+                node.children, key=lambda own: own.evidence.rows if own.evidence else 0
+            ):
                 [test] = (
                     [replace(test, missing=not other.test.missing)]
                     if test.bounded

@@ -50,8 +50,8 @@ def id3_search(objective: Objective, options: LearnOptions) -> SplitSearch:
     )
 
 
-def grow_id3(source: HistogramSource, options: LearnOptions) -> GrowingNode:
-    return _grow_by_gain(source, id3_search(source.objective, options), options, TOLERANCE)
+def grow_id3(source: HistogramSource, options: LearnOptions, *roots: GrowingNode) -> GrowingNode:
+    return _grow_by_gain(source, id3_search(source.objective, options), options, TOLERANCE, *roots)
 
 
 def prune_id3(
@@ -60,7 +60,7 @@ def prune_id3(
     _cap(root, source.objective.loss, options.max_rules)
 
 
-def grow_c45(source: HistogramSource, options: LearnOptions) -> GrowingNode:
+def grow_c45(source: HistogramSource, options: LearnOptions, *roots: GrowingNode) -> GrowingNode:
     """As Weka's J48 grows it, with that program's constants."""
     objective = source.objective
     all_rows = objective.rows(objective.whole)
@@ -94,7 +94,7 @@ def grow_c45(source: HistogramSource, options: LearnOptions) -> GrowingNode:
         good = valid & (voters > 0) & (gain >= np.maximum(mean - 1e-3, options.min_gain or 0))
         return best_columns(np.where(good & (ratio > TOLERANCE), ratio, -np.inf), TOLERANCE)
 
-    return grow(source, search, choose, options.max_depth)
+    return grow(source, search, choose, options.max_depth, roots)
 
 
 def prune_c45(

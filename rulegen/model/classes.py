@@ -12,6 +12,8 @@ from rulegen.model.columns import NUMBER, Label, as_text, show
 from rulegen.model.outcomes import Answered, Evidence, Figures, Outcome, wilson_interval
 from rulegen.model.words import percent, word
 
+REFUTING = 1.96  # standard errors
+
 
 @dataclass(frozen=True)
 class Classes(Outcome):
@@ -76,10 +78,14 @@ class Classes(Outcome):
         return float(self.size(evidence) ** 2 / evidence.sums[-1])
 
     def correct(self, then: Label, evidence: Evidence) -> int:
-        return self.counts(evidence)[self._positions[then]]
+        return int(self._of(then, self.counts(evidence)))
+
+    def _of(self, label: Label, by_class: Sequence[Any]) -> Any:
+        """The answer for unknown values need not be a class."""
+        return by_class[self._positions[label]] if label in self._positions else 0
 
     def share(self, label: Label, evidence: Evidence) -> float:
-        return float(self.weights(evidence)[self._positions[label]] / (self.size(evidence) or 1))
+        return float(self._of(label, self.weights(evidence)) / (self.size(evidence) or 1))
 
     def shares(self, evidence: Evidence) -> dict[Label, float]:
         return {label: self.share(label, evidence) for label in self.classes}
@@ -98,8 +104,9 @@ class Classes(Outcome):
 
     def cost(self, answered: Answered) -> float:
         """Of the errors, for each row."""
-        stakes = [(self.stakes(own), self._positions[then]) for then, own in answered]
-        lost = sum(sum(each) - each[kept] for each, kept in stakes)
+        lost = sum(
+            sum(self.stakes(own)) - self._of(then, self.stakes(own)) for then, own in answered
+        )
         return float(lost / (sum(self.size(own) for _, own in answered) or 1))
 
     def answer(self, evidence: Evidence, whole: Evidence) -> Label:
@@ -118,7 +125,7 @@ class Classes(Outcome):
         }
 
     def _lift(self, label: Label, evidence: Evidence, whole: Evidence) -> float | None:
-        in_whole = self.weights(whole)[self._positions[label]]
+        in_whole = self._of(label, self.weights(whole))
         if not (evidence.rows and in_whole):
             return None
         return float(self.share(label, evidence) * self.size(whole) / in_whole)
@@ -131,16 +138,23 @@ class Classes(Outcome):
     def is_weak(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
         return not evidence.rows or self.interval(then, evidence)[0] < self._break_even(then)
 
+    def refutes(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+        """A sign test between its label and the best one."""
+        stakes = self.stakes(evidence)
+        own, best = float(self._of(then, stakes)), float(max(stakes))
+        row = float(sum(stakes)) / (self.effective_rows(evidence) or 1)
+        return best - own > REFUTING * math.sqrt((best + own) * row)
+
     def confusion(self, answered: Answered, weighted: bool = False) -> list[list[Any]]:
-        """Actual classes by predicted classes."""
+        """Actual classes by predicted classes, without rows whose answer is no class."""
         matrix = [[0] * len(self.classes) for _ in self.classes]
-        for then, evidence in answered:
+        for then, evidence in (pair for pair in answered if pair[0] in self._positions):
             for actual, own in enumerate((self.weights if weighted else self.counts)(evidence)):
                 matrix[actual][self._positions[then]] += own
         return matrix
 
     def accuracy(self, answered: Answered) -> float:
-        right = sum(self.weights(evidence)[self._positions[then]] for then, evidence in answered)
+        right = sum(self._of(then, self.weights(evidence)) for then, evidence in answered)
         return float(right / (sum(self.size(evidence) for _, evidence in answered) or 1))
 
     def describe(self, figures: Figures) -> str:
@@ -223,6 +237,9 @@ class Rate(Classes):
             return True
         low, high = self.interval(self.positive, evidence)
         return low < self.cutoff_in(whole) < high
+
+    def refutes(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+        return self.answer(evidence, whole) != then and not self.is_weak(then, evidence, whole)
 
     def describe(self, figures: Figures) -> str:
         return f"{percent(figures['rate'])} {word(self.positive)}"

@@ -9,7 +9,8 @@ from typing import Any
 from rulegen.model.classes import Rate
 from rulegen.model.columns import Column
 from rulegen.model.conditions import Condition
-from rulegen.model.regions import Space, When, pieces
+from rulegen.model.pieces import pieces
+from rulegen.model.regions import Space, When
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import word
@@ -20,6 +21,12 @@ RAISED = "\0raised"  # the column once more, with the higher value
 def reversals(rule_set: RuleSet, by_mean: bool = False) -> Iterator[str]:
     """A sentence for each direction that some row breaks: by its answer or rate, or its mean."""
     parts = pieces(rule_set) if rule_set.constraints.directions else []
+    if rule_set.unknown is not None:  # which is no rate or quantity
+        parts = [
+            part
+            for part in parts
+            if not part[0].is_fallback or (rule_set.ends_in_default and not part[0].when)
+        ]
     figure = "mean" if by_mean and not rule_set.outcome.classes else "rate"
     levels = {r.id: v for r, _, _ in parts if (v := rule_set.figures(r).get(figure)) is not None}
     for name, sign in rule_set.constraints.directions.items():

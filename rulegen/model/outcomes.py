@@ -89,6 +89,10 @@ class Outcome(ABC):
     def is_weak(self, then: Label, evidence: Evidence, whole: Evidence) -> bool: ...
 
     @abstractmethod
+    def refutes(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+        """Whether these rows show, beyond chance, that another answer does better."""
+
+    @abstractmethod
     def describe(self, figures: Figures) -> str:
         """A rule's headline figure, in a few words."""
 

@@ -110,6 +110,10 @@ class Quantity(Outcome):
             return self.margin(evidence) >= self.mean(evidence) / 2
         return self.margin(evidence) > self.sd(whole) / 2
 
+    def refutes(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+        """Twice the margin, as the answer came from a sample too, and was rounded."""
+        return abs(self.answer(evidence, whole) - float(then)) > 2 * self.margin(evidence)
+
     def r2(self, answered: Answered) -> float | None:
         spread = self.squared_error(total(evidence for _, evidence in answered))
         error = sum(self.squared_error(evidence, then) for then, evidence in answered)

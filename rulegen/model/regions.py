@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from rulegen.errors import RulegenError
 from rulegen.model.columns import Column
 from rulegen.model.conditions import Condition
-from rulegen.model.rules import Rule
-from rulegen.model.ruleset import RuleSet
 
 Box = Mapping[str, Condition]  # by column
 When = Sequence[Condition]
@@ -52,25 +50,3 @@ class Space:
                 parts = (self.meet(box, [side]) for side in (nearest[0], *nearest[0].opposites()))
                 todo += [(part, open_tests) for part in parts if part is not None]
         raise RulegenError("The rules overlap in too many ways to work through. Use fewer rules.")
-
-
-def pieces(rule_set: RuleSet) -> list[tuple[Rule, Box, list[When]]]:
-    """Where each rule answers: in its box, outside the conditions of the rules before it.
-
-    A tree's pieces need no such exceptions, and one of its fallbacks may have several pieces.
-    """
-    space = Space(rule_set.columns)
-    if rule_set.tree:
-        return [
-            (node.rule, box, [])
-            for node in rule_set.tree.nodes
-            if node.escape or not node.children
-            if (box := space.meet({t.column: t for t in node.when}, filter(None, [node.escape])))
-            is not None
-        ]
-    rules = rule_set.all_rules
-    return [
-        (rule, box, [other.when for other in rules[:j] if space.meet(box, other.when) is not None])
-        for j, rule in enumerate(rules)
-        if (box := space.meet({}, rule.when)) is not None
-    ]

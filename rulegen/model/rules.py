@@ -8,6 +8,8 @@ from rulegen.model.columns import Label
 from rulegen.model.conditions import Condition
 from rulegen.model.outcomes import Answered, Evidence, total
 
+ADDED = "added"
+
 
 @dataclass(frozen=True, slots=True)
 class Rule:
@@ -19,6 +21,7 @@ class Rule:
     evidence: Evidence | None  # None where it is unknown, as after an edit
     name: str = ""
     note: str = ""
+    edited: str = ""  # what a person changed
 
     @property
     def is_fallback(self) -> bool:

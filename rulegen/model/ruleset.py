@@ -2,18 +2,21 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
+from string import ascii_lowercase
 from typing import Any
 
 from rulegen.errors import RulegenError, quoted
-from rulegen.model.columns import Column
+from rulegen.model.columns import Column, Label
 from rulegen.model.conditions import Condition
 from rulegen.model.constraints import Constraints
 from rulegen.model.outcomes import Evidence, Figures, Outcome, total
+from rulegen.model.regions import Space
 from rulegen.model.rules import DecisionList, Rule
-from rulegen.model.tree import Tree
+from rulegen.model.tree import NodeSpec, Tree, build_tree
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Provenance:
     target_by_default: bool = False
     recounted: bool = False  # the evidence may be of other rows than those it was learned from
     edited: bool = False  # by hand, since the file was saved
+    last_id: int = 0  # the highest number that an id has had
+    before_edit: tuple[tuple[Condition, ...], ...] = ()  # what a tree's rules covered then
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class RuleSet:
     body: Tree | DecisionList
     provenance: Provenance = Provenance()
     constraints: Constraints = field(default_factory=Constraints)
+    unknown: Label | None = None  # the answer for a new value or an unexpected blank
+    known_whole: Evidence | None = None  # kept where an edit has left some rules without figures
 
     def match(self, row: Mapping[str, Any]) -> Rule:
         """The reference evaluator: the first rule, then fallback, whose conditions all pass."""
@@ -100,9 +107,9 @@ class RuleSet:
 
     @cached_property
     def whole(self) -> Evidence | None:
-        """The evidence of the whole table; None once the rules were edited."""
+        """The evidence of the whole table; None once the file was edited by hand."""
         answered = self.body.answered
-        return total(evidence for _, evidence in answered) if answered else None
+        return total(evidence for _, evidence in answered) if answered else self.known_whole
 
     def figures(self, rule: Rule) -> Figures:
         """Empty where they are unknown."""
@@ -110,6 +117,49 @@ class RuleSet:
             return {}
         return self.outcome.figures(rule.then, rule.evidence, self.whole)
 
+    def basis(self, rule: Rule) -> Evidence | None:
+        """For its probabilities. A list's fallback with no rows has those of the rules in it."""
+        if not (rule.is_fallback and rule.evidence and not rule.evidence.rows and self.whole):
+            return rule.evidence
+        outside = [side for test in rule.when for side in test.opposites()]
+        space = Space(self.columns)
+        inside = [
+            other.evidence
+            for other in self.rules
+            if other.evidence and all(space.meet({}, [*other.when, t]) is None for t in outside)
+        ]
+        return total(inside) if any(own.rows for own in inside) else self.whole
+
+    @cached_property
+    def last_id(self) -> int:
+        numbers = (int(rule.id[1:].rstrip(ascii_lowercase)) for rule in self.all_rules)
+        return max(self.provenance.last_id, *numbers)
+
+    def with_tree(
+        self,
+        specs: Sequence[NodeSpec],
+        added: Sequence[Rule] = (),
+        numbers: Iterator[int] | None = None,
+    ) -> "RuleSet":
+        """A direction needs each fallback to have its own rate."""
+        every, numbers = bool(self.constraints.directions), numbers or count(self.last_id + 1)
+        tree = build_tree(specs, self.column, every, self.unknown, numbers)
+        provenance = replace(self.provenance, last_id=self.last_id)
+        return replace(self, body=replace(tree, added=tuple(added)), provenance=provenance)
+
+    @cached_property
+    def surprises(self) -> list[Condition]:
+        """For a list: what training never had, in each column that the rules use."""
+        found = []
+        for column in self.used if self.ends_in_default else ():
+            if column.seen and column.kind == "nominal":
+                found.append(
+                    Condition(column.name, column.seen.values, missing=not column.seen.blanks)
+                )
+            elif column.seen and not column.seen.blanks:
+                found.append(Condition.among(column.name, (), missing=True))
+        return found
+
     def without_evidence(self) -> "RuleSet":
         body = DecisionList(self.rules, self.fallbacks).with_evidence([None] * len(self.all_rules))
-        return replace(self, body=body)
+        return replace(self, body=body, known_whole=None)

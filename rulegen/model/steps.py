@@ -30,7 +30,8 @@ def steps(rule_set: RuleSet, layout: str | None = None) -> list[Step]:
     if rule_set.tree and (
         layout == "nested" or (not layout and len(rule_set.rules) > MOST_FLAT_RULES)
     ):
-        return _nested(rule_set.tree.nodes[0])
+        added = [Step(0, rule.when, rule) for rule in rule_set.tree.added]
+        return added + _nested(rule_set.tree.nodes[0])
     flat = []
     for rule in rule_set.all_rules:
         flat.append(Step(0, rule.when, rule))

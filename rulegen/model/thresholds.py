@@ -83,3 +83,26 @@ def _ends_around(day: date, months: int) -> Iterator[date]:
     for year, month in (divmod(start, 12), divmod(start + months, 12)):
         if 1 < year <= 9999:
             yield date(year, month + 1, 1) - timedelta(1)
+
+
+def just_below(number: float) -> float:
+    """Rules have only `up to` and `above`, so `< 18` is kept as up to the double before 18."""
+    return math.nextafter(number, -math.inf)
+
+
+def as_strict(bound: Any) -> float | None:
+    """The short number that this bound is just below, if there is one."""
+    if not isinstance(bound, float) or (len(repr(bound)) < 17 and bound != just_below(0)):
+        return None
+    above = math.nextafter(bound, math.inf) + 0.0
+    return above if len(repr(above)) < 13 and math.isfinite(above) else None
+
+
+def comparisons(above: Any, up_to: Any) -> list[tuple[str, Any]]:
+    """The signs and numbers that a value must pass, as people would write them."""
+    found = []
+    for bound, sign, strict_sign in ((above, ">", ">="), (up_to, "<=", "<")):
+        if bound is not None:
+            strict = as_strict(bound)
+            found.append((sign, bound) if strict is None else (strict_sign, strict))
+    return found

@@ -1,7 +1,9 @@
 """A decision tree, with the rules and fallbacks that say the same."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import count
 from typing import ClassVar, NamedTuple
 
 from rulegen.model.columns import Column, Label
@@ -18,7 +20,10 @@ class NodeSpec(NamedTuple):
     depth: int
     test: Condition | None  # None at the root
     then: Label
-    evidence: Evidence
+    evidence: Evidence | None
+    # These lend their ids, names and notes to the node's rule and to its fallback.
+    rule: Rule | None = None
+    fallback: Rule | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,10 +31,11 @@ class Node:
     depth: int
     test: Condition | None
     then: Label
-    evidence: Evidence
+    evidence: Evidence | None
     when: When  # the path from the root, merged
     escape: Condition | None  # what can arrive here and fit no branch
     rule: Rule  # answers a row that stops here: a leaf's own rule, or a fallback
+    fallback: Rule | None  # its own
     leaves: int
     # Left out of comparisons, so that nothing about a deep tree needs recursion.
     children: tuple["Node", ...] = field(compare=False, repr=False)
@@ -41,40 +47,50 @@ class Node:
         assert test
         return test.column
 
+    @property
+    def spec(self) -> NodeSpec:
+        own = None if self.children else self.rule
+        return NodeSpec(self.depth, self.test, self.then, self.evidence, own, self.fallback)
+
 
 @dataclass(frozen=True)
 class Tree:
     nodes: tuple[Node, ...]  # in preorder
-    rules: tuple[Rule, ...]  # one for each leaf; they never overlap
     fallbacks: tuple[Rule, ...]  # deepest first, each with the evidence of its whole node
+    added: tuple[Rule, ...] = ()  # by a person, and tried first; the nodes count the other rows
     ordered: ClassVar[bool] = False
+
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        return self.added + tuple(node.rule for node in self.nodes if not node.children)
 
     @property
     def listed(self) -> tuple[Rule, ...]:
         """The rules whose evidence is of the rows that they answer."""
         return self.rules
 
-    @property
-    def answered(self) -> Answered:
+    @cached_property
+    def answered(self) -> Answered | None:
         """Recounted rows may stop inside the tree: a node answers what its children do not."""
-        return [
-            (node.then, node.evidence - total(child.evidence for child in node.children))
-            if node.children
-            else (node.then, node.evidence)
-            for node in self.nodes
-        ]
+        if not all([rule.evidence for rule in self.added] + [n.evidence for n in self.nodes]):
+            return None
+        found = [(rule.then, rule.evidence) for rule in self.added if rule.evidence]
+        for node in self.nodes:
+            own, *below = (part.evidence for part in (node, *node.children) if part.evidence)
+            found.append((node.rule.then, own - total(below) if below else own))
+        return found
 
 
 def build_tree(
     specs: Sequence[NodeSpec],
     columns: Mapping[str, Column],
-    named: Sequence[Rule] = (),
     every_fallback: bool = False,
+    unknown: Label | None = None,
+    numbers: Iterator[int] | None = None,
 ) -> Tree:
-    """`named` lends ids, names and notes to the rules and then the fallbacks, in order.
+    """With `every_fallback` a node has its own, even where the one above gives the same label.
 
-    With `every_fallback`, a node has its own even where the one above gives the same label, as a
-    direction needs it to have its own rate.
+    With `unknown` there is just one, which gives that. New ids take `numbers`, or count from 1.
     """
     children = _children(specs)
     paths = _paths(specs, children)
@@ -82,29 +98,28 @@ def build_tree(
         _escape([specs[child].test for child in own], path, columns) if own else None
         for own, path in zip(children, paths)
     ]
-    catchers = _catchers(specs, children, escapes, every_fallback)
-    leaves = [j for j, own in enumerate(children) if not own]
+    catchers = [0] * len(specs)
+    if unknown is None:
+        catchers = _catchers(specs, children, escapes, every_fallback)
+
+    def rule_at(j: int, lender: Rule | None, prefix: str, counter: Iterator[int]) -> Rule:
+        then = specs[j].then if prefix == "R" or unknown is None else unknown
+        rule = lender or Rule(f"{prefix}{next(numbers or counter)}", (), then, None)
+        return replace(rule, when=paths[j], then=then, evidence=specs[j].evidence)
+
+    counters = count(1), count(1)
+    rules = {
+        j: rule_at(j, specs[j].rule, "R", counters[0]) for j, own in enumerate(children) if not own
+    }
     catching = sorted(set(catchers), key=lambda j: (-specs[j].depth, j))
-    lenders = iter(named)
-
-    def rules_at(prefix: str, places: list[int]) -> dict[int, Rule]:
-        rules = {}
-        for number, j in enumerate(places, 1):
-            rule = Rule(f"{prefix}{number}", paths[j], specs[j].then, specs[j].evidence)
-            lender = next(lenders, None)
-            rules[j] = rule
-            if lender:
-                rules[j] = replace(lender, when=rule.when, then=rule.then, evidence=rule.evidence)
-        return rules
-
-    rules, fallbacks = rules_at("R", leaves), rules_at("F", catching)
+    fallbacks = {j: rule_at(j, specs[j].fallback, "F", counters[1]) for j in catching}
     nodes: dict[int, Node] = {}
     for j in reversed(range(len(specs))):
         below = tuple(nodes[child] for child in children[j])
         rule = fallbacks[catchers[j]] if below else rules[j]
         size = sum(child.leaves for child in below) or 1
-        nodes[j] = Node(*specs[j], paths[j], escapes[j], rule, size, below)
-    return Tree(tuple(reversed(nodes.values())), tuple(rules.values()), tuple(fallbacks.values()))
+        nodes[j] = Node(*specs[j][:4], paths[j], escapes[j], rule, fallbacks.get(j), size, below)
+    return Tree(tuple(reversed(nodes.values())), tuple(fallbacks.values()))
 
 
 def _children(specs: Sequence[NodeSpec]) -> list[list[int]]:

@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import accumulate
 
 from rulegen.model.columns import Column, Label, show
 from rulegen.model.conditions import Condition
+from rulegen.model.thresholds import comparisons
 
 NEW = "any new value"
 # Text that would read as part of the rule around it.
-MISLEADING = re.compile(rf'[,"≤≠]|^\(|^missing$|^{NEW}$|^$|^ | $| (and|or|to|[=<>]) ')
+MISLEADING = re.compile(
+    rf'[,"≤≥≠→]|->|^[(\']|^missing$|^{NEW}$|^$|^ | $|(^| )(and|or|to)( |$)| [=<>] '
+)
+SIGNS = {">": ">", ">=": "≥", "<=": "≤", "<": "<"}
 
 
 def printable(text: str) -> str:
@@ -26,8 +31,18 @@ def comment(text: str) -> str:
 
 
 def word(value: Label) -> str:
-    text = printable(show(value))
-    return '"' + text.replace('"', '""') + '"' if MISLEADING.search(text) else text
+    """So that `revise.parsing` reads it back."""
+    text = show(value)
+    if "\\" in text and (re.search(r"\\[\\nrtxuU]", text) or not text.isprintable()):
+        text = text.replace("\\", "\\\\")  # it would read as an escape
+    text = printable(text)
+    depths = (
+        list(accumulate((c == "(") - (c == ")") for c in text))
+        if "(" in text or ")" in text
+        else [0]
+    )
+    unclear = min(depths) < 0 or depths[-1] or MISLEADING.search(text)
+    return '"' + text.replace('"', '""') + '"' if unclear else text
 
 
 def phrase(test: Condition, columns: Mapping[str, Column] | None = None, space: str = " ") -> str:
@@ -37,12 +52,12 @@ def phrase(test: Condition, columns: Mapping[str, Column] | None = None, space: 
         return word(value).replace(" ", space)
 
     name = shown(test.column)
-    if test.above is not None and test.up_to is not None:
-        text = f"{show(test.above)} < {name} ≤ {show(test.up_to)}"
-    elif test.above is not None:
-        text = f"{name} > {show(test.above)}"
-    elif test.up_to is not None:
-        text = f"{name} ≤ {show(test.up_to)}"
+    bounds = [(SIGNS[sign], show(bound)) for sign, bound in comparisons(test.above, test.up_to)]
+    if len(bounds) == 2:
+        (sign, low), high = bounds
+        text = f"{low} {'<' if sign == '>' else '≤'} {name} {' '.join(high)}"
+    elif bounds:
+        text = f"{name} {' '.join(bounds[0])}"
     elif test.values:
         column = (columns or {}).get(test.column) or Column(test.column, "nominal")
         text = f"{name} {_among(test, column, shown)}"

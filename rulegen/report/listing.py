@@ -11,6 +11,7 @@ from rulegen.model.columns import show
 from rulegen.model.outcomes import Evidence, Figures, total
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.statistics import chance_of_change
 from rulegen.model.words import amount, percent, word
 from rulegen.options import EmitOptions
 
@@ -29,6 +30,7 @@ FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "mean_low": ("From", show),
     "mean_high": ("To", show),
 }
+DECAY = 0.05  # the chance of any false alarm in one listing
 HOLDOUT = "holdout "
 
 
@@ -38,9 +40,14 @@ class Entry:
     order: int
     figures: Figures  # with those on the holdout, whose names start with HOLDOUT
     weak: bool
+    decayed: bool  # on the holdout, beyond chance
+
+    @property
+    def marks(self) -> str:
+        return ("!" if self.weak else "") + ("↓" if self.decayed else "")
 
     def text(self, figure: str) -> str:
-        value = self.figures[figure]
+        value = self.figures.get(figure)
         return "–" if value is None else FIGURES[figure.removeprefix(HOLDOUT)][1](value)
 
 
@@ -63,7 +70,8 @@ def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
         if holdout and unseen:
             found = outcome.figures(rule.then, holdout[rule.id], unseen)
             figures |= {HOLDOUT + name: value for name, value in found.items()}
-        entries.append(Entry(rule, order, figures, _is_weak(rule, rule_set)))
+        decayed = bool(holdout and _has_decayed(rule, holdout[rule.id], figures, rule_set))
+        entries.append(Entry(rule, order, figures, _is_weak(rule, rule_set), decayed))
     entries = _sorted(entries, rule_set, options.sort)
 
     remarks = [_holdout_remark(rule_set, holdout)] if holdout else []
@@ -98,7 +106,24 @@ def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
 
 def _is_weak(rule: Rule, rule_set: RuleSet) -> bool:
     evidence, whole = rule.evidence, rule_set.whole
+    if rule.is_fallback and rule.when:  # a list's guard against unknown values
+        return False
     return bool(evidence and whole and rule_set.outcome.is_weak(rule.then, evidence, whole))
+
+
+def _has_decayed(rule: Rule, unseen: Evidence, figures: Figures, rule_set: RuleSet) -> bool:
+    """Its accuracy fell, or its rate or mean moved."""
+    outcome = rule_set.outcome
+    then, now = figures.get(outcome.HEADLINE), figures[HOLDOUT + outcome.HEADLINE]
+    if (
+        not rule.evidence
+        or then is None
+        or now is None
+        or (outcome.HEADLINE == "accuracy" and now > then)
+    ):
+        return False
+    chance = chance_of_change((outcome, outcome), rule.evidence, unseen, then, now)
+    return chance < DECAY / len(rule_set.body.listed)
 
 
 def _sorted(entries: list[Entry], rule_set: RuleSet, given: str | None) -> list[Entry]:
@@ -121,7 +146,7 @@ def _accumulate(entries: Sequence[Entry]) -> None:
     """The share of the positives found so far. A rule's own is its coverage times its lift."""
     found = 0.0
     for entry in entries:
-        found += entry.figures["coverage"] * (entry.figures["lift"] or 0)
+        found += entry.figures.get("coverage", 0) * (entry.figures.get("lift") or 0)
         entry.figures["cumulative"] = round(found, 9)
 
 
@@ -132,4 +157,12 @@ def _legend(rule_set: RuleSet, entries: Sequence[Entry]) -> list[str]:
     lines = [rows, rule_set.outcome.terms()]
     if any(entry.weak for entry in entries):
         lines.append(f"! Weak: {rule_set.outcome.WEAK}")
+    if any(entry.decayed for entry in entries):
+        lines.append(
+            f"↓ Decayed: its {rule_set.outcome.HEADLINE} on the holdout differs beyond chance."
+        )
+    if not rule_set.body.answered:
+        lines.append(
+            "An edit left some figures unknown. Recount: rulegen compile RULES --data DATA"
+        )
     return lines

@@ -36,8 +36,9 @@ def text(rule_set: RuleSet, options: EmitOptions) -> str:
         rule, figures = entry.rule, [entry.text(figure) for figure in shown.headings]
         if shown.reordered:
             figures.insert(0, str(entry.order))
-        mark = "!" if entry.weak else ""
-        rows.append([rule.id, _conditions(rule, rule_set), words.word(rule.then), *figures, mark])
+        rows.append(
+            [rule.id, _conditions(rule, rule_set), words.word(rule.then), *figures, entry.marks]
+        )
     rest = [""] * (len(rows[0]) - 3)
     rows += [
         [rule.id, _conditions(rule, rule_set), words.word(rule.then), *rest]
@@ -87,6 +88,7 @@ def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
     names = [column.name for column in rule_set.used]
     order = {rule.id: number for number, rule in enumerate(rule_set.all_rules, 1)}
     figures = {entry.rule.id: entry.figures for entry in shown.entries}
+    edits = ["edited"] if any(rule.edited for rule in rule_set.all_rules) else []
     head = [
         "rule",
         "order",
@@ -95,6 +97,7 @@ def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
         *map(str.lower, shown.headings.values()),
         "name",
         "note",
+        *edits,
     ]
     rows: list[list[object]] = [list(head)]
     for rule in [*(entry.rule for entry in shown.entries), *shown.fallbacks]:
@@ -111,6 +114,7 @@ def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
                 *(n and round(n, 4) for n in numbers),
                 rule.name,
                 rule.note,
+                *(rule.edited for _ in edits),
             ]
         )
     out = io.StringIO()

@@ -6,7 +6,7 @@ NEWEST = 2
 FILE = (
     *("$schema", "format", "version", "target", "target_by_default", "classes", "ordered"),
     *("recounted", "options", "fingerprint", "columns", "rules", "fallbacks", "tree"),
-    "outcome",  # version 2
+    *("outcome", "on_unknown", "whole"),  # version 2
 )
 # Beside a column's name and kind, with the field of `Spelling` that each one holds.
 SPELLING = {
@@ -20,6 +20,6 @@ SPELLING = {
 FIGURES = ("rows", "correct", "coverage", "accuracy", "accuracy_low", "lift", "rate")
 # Version 2 adds these: for weighted classes, and for a quantity.
 EVIDENCE = ("counts", "weights", "squared_weights", "weight", "exposure", "mean", "sd")
-RULE = ("id", "name", "note", "when", "then", *EVIDENCE, *FIGURES)
+RULE = ("id", "name", "note", "edited", "when", "then", *EVIDENCE, *FIGURES)
 ROLES = ("count", "weight", "exposure")  # among the options
 CONDITION = ("column", "in", "not_in", "above", "up_to", "missing")

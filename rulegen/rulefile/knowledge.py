@@ -10,10 +10,10 @@ from typing import Any
 from rulegen.errors import quoted
 from rulegen.model.columns import Column, Seen
 from rulegen.model.constraints import Constraints, join_values, parse_values
-from rulegen.model.ruleset import RuleSet
+from rulegen.model.ruleset import Provenance, RuleSet
 from rulegen.rulefile.items import Item
 
-SEEN = "seen"
+SEEN, LAST_ID = "seen", "last_id"
 DIRECTIONS = {"increasing": 1, "decreasing": -1}
 
 
@@ -30,14 +30,16 @@ def constraint_options(rule_set: RuleSet) -> dict[str, Any]:
     return {key: value for key, value in found.items() if value}
 
 
-def seen_option(rule_set: RuleSet) -> dict[str, Any]:
-    """Each column's values, with null if it had blanks."""
+def memory_options(rule_set: RuleSet) -> dict[str, Any]:
+    """Each column's values, with null if it had blanks; and the last id, if its rule is gone."""
     seen = {
         c.name: [*c.seen.values, None] if c.seen.blanks else list(c.seen.values)
         for c in rule_set.columns
         if c.seen
     }
-    return {SEEN: seen} if seen else {}
+    found = {SEEN: seen} if seen else {}
+    retired = rule_set.last_id > replace(rule_set, provenance=Provenance()).last_id
+    return found | ({LAST_ID: rule_set.last_id} if retired else {})
 
 
 def with_knowledge(columns: Mapping[str, Column], options: Item) -> dict[str, Column]:

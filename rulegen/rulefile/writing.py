@@ -7,10 +7,10 @@ from rulegen.model.conditions import Condition
 from rulegen.model.outcomes import Outcome
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tree import Node, NodeSpec, build_tree
+from rulegen.model.tree import Node, build_tree
 from rulegen.rulefile import keys
 from rulegen.rulefile.evidence import write_evidence
-from rulegen.rulefile.knowledge import seen_option
+from rulegen.rulefile.knowledge import memory_options
 
 
 def document(rule_set: RuleSet) -> dict[str, Any]:
@@ -23,10 +23,12 @@ def document(rule_set: RuleSet) -> dict[str, Any]:
         "target": outcome.target,
         "target_by_default": provenance.target_by_default,
         "classes": list(rule_set.outcome.classes),
-        "ordered": rule_set.body.ordered,
+        "ordered": rule_set.body.ordered or bool(tree and tree.added),
         "recounted": provenance.recounted,
-        "options": dict(provenance.options) | seen_option(rule_set),
+        "options": dict(provenance.options) | memory_options(rule_set),
         "fingerprint": rule_set.fingerprint,
+        **({} if rule_set.unknown is None else {"on_unknown": _answer(rule_set.unknown, outcome)}),
+        **({"whole": write_evidence(rule_set.whole, outcome)} if _in_part(rule_set) else {}),
         "columns": [_column(column) for column in rule_set.columns],
         "rules": [_rule(rule, rule_set) for rule in rule_set.rules],
         "fallbacks": [_rule(rule, rule_set) for rule in rule_set.fallbacks],
@@ -34,12 +36,19 @@ def document(rule_set: RuleSet) -> dict[str, Any]:
     }
 
 
+def _in_part(rule_set: RuleSet) -> bool:
+    return rule_set.whole is not None and not rule_set.body.answered
+
+
 def _version(rule_set: RuleSet) -> int:
     """1 wherever that can say it all, so that deployed readers keep working."""
+    edited = any(rule.edited for rule in rule_set.all_rules)
+    if edited or rule_set.unknown is not None or _in_part(rule_set):
+        return 2
     formats = (column.spelling.date_format for column in rule_set.columns)
     months = any(pattern and "%d" not in pattern for pattern in formats)
     if (tree := rule_set.tree) and rule_set.constraints.directions:
-        specs = [NodeSpec(n.depth, n.test, n.then, n.evidence) for n in tree.nodes]
+        specs = [node.spec for node in tree.nodes]
         if len(build_tree(specs, rule_set.column).fallbacks) != len(tree.fallbacks):
             return 2  # version 1 has no fallback that only changes the rate
     return 2 if months or rule_set.outcome.weight or not rule_set.outcome.classes else 1
@@ -75,7 +84,8 @@ def _column(column: Column) -> dict[str, Any]:
 
 def _rule(rule: Rule, rule_set: RuleSet) -> dict[str, Any]:
     result: dict[str, Any] = {"id": rule.id}
-    result |= {key: text for key, text in (("name", rule.name), ("note", rule.note)) if text}
+    said = {"name": rule.name, "note": rule.note, "edited": rule.edited}
+    result |= {key: text for key, text in said.items() if text}
     result |= {
         "when": [_condition(test, rule_set) for test in rule.when],
         "then": _answer(rule.then, rule_set.outcome),

@@ -50,9 +50,11 @@ def read_for(rule_set: RuleSet, source: Any, reading: ReadOptions) -> Raw:
     return sources.read(source, reading)
 
 
-def saved_features(raw: Raw, rule_set: RuleSet, reading: ReadOptions) -> dict[str, Feature]:
-    """The columns that the rules use, with their saved kinds."""
-    used = rule_set.used
+def saved_features(
+    raw: Raw, rule_set: RuleSet, reading: ReadOptions, columns: Sequence[Column] = ()
+) -> dict[str, Feature]:
+    """These columns, or those that the rules use, with their saved kinds."""
+    used = columns or rule_set.used
     names = [raw.find(column.name) for column in used]
     if len(set(names)) < len(names):
         alike = [column.name for column, name in zip(used, names) if names.count(name) > 1]
@@ -85,7 +87,7 @@ def _as_spelt(
 
 
 def _unspelt(saved: Column) -> Column:
-    return Column(saved.name, saved.kind, Spelling(saved.spelling.missing))
+    return replace(saved, spelling=Spelling(saved.spelling.missing))
 
 
 def _dates_as_spelt(cells: Cells, saved: Column, given: str | None) -> Column:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from rulegen.errors import quoted
 from rulegen.model.columns import BLANKS, BOOLEAN_WORDS, BOOLEANS, NO_VALUE, NUMBER, Column
 from rulegen.model.conditions import Condition
+from rulegen.model.thresholds import comparisons
 from rulegen.sql.dialects import Dialect
 
 INFINITE = "1.797e308"  # a literal that every engine reads, above any threshold in practice
@@ -34,9 +35,8 @@ class Field:
         value = self.value
         if not test.bounded:
             return f"{value} IS NULL" if test.only else f"{value} IS NOT NULL"
-        bounds = ((">", test.above), ("<=", test.up_to))
         text = " AND ".join(
-            self._compare(value, *bound) for bound in bounds if bound[1] is not None
+            self._compare(value, *own) for own in comparisons(test.above, test.up_to)
         )
         text = f"({text})" if test.missing and None not in (test.above, test.up_to) else text
         return f"({text} OR {value} IS NULL)" if test.missing else text

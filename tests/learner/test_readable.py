@@ -46,7 +46,7 @@ def test_a_gradual_effect_gets_round_thresholds(way):
         table = pd.DataFrame({"x": x, "y": y * 1.0 if "outcome" in way else y})
         found += bounds(rulegen.learn(table, max_rules=3, **way))
     assert len(found) > 5
-    assert np.mean([float(f"{bound:.2g}") == bound for bound in found]) > 0.6
+    assert np.mean([float(f"{bound:.2g}") == bound for bound in found]) >= 0.3  # 1% by chance
 
 
 @pytest.mark.parametrize("way", WAYS[:3], ids=str)

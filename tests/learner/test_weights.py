@@ -22,8 +22,8 @@ WAYS = [
 AMOUNTS = [{"target": "charges"}, {"target": "charges", "algorithm": "cart", "simplify": True}]
 
 
-def frame(rows=400, seed=0):
-    return pd.read_csv(customers_file(rows=rows, seed=seed, noise=0.08), parse_dates=["signup"])
+def frame(rows=400, seed=0, noise=0.08):
+    return pd.read_csv(customers_file(rows=rows, seed=seed, noise=noise), parse_dates=["signup"])
 
 
 def with_column(table, values):
@@ -97,7 +97,7 @@ def test_new_data_is_weighed_by_the_same_column_or_said_not_to_be(role, caplog):
 
 @pytest.mark.parametrize("way", WAYS, ids=str)
 def test_each_rule_answers_the_cheapest_label(way):
-    table = frame(1000)
+    table = frame(1000, noise=0.2)  # enough for the cost to turn answers
     plain, costly = (rulegen.learn(table, cost=cost, **way) for cost in ((), {"left": 6}))
     for rule in costly.records():
         left, stayed = rule["counts"]
@@ -108,7 +108,7 @@ def test_each_rule_answers_the_cheapest_label(way):
         return (6 * wrong["left"] + wrong["stayed"]) / 1000
 
     assert costly.evaluate(table).figures["cost"] == pytest.approx(cost(costly))
-    assert cost(costly) <= cost(plain)
+    assert cost(costly) < cost(plain) or cost(costly) == 0
 
 
 def test_arff_row_weights():

@@ -14,7 +14,7 @@ def test_an_edit_wins_and_its_figures_are_unknown_until_recounted():
     done = cli("compile", edited(change))
     assert ids(done.out) == ["R6", "R1", "R2", "R3", "R4", "R5", "F1", "F2"]
     assert "%" not in done.out
-    assert "R1 overlaps R6" in done.err
+    assert "R6 comes first, and takes rows from R1, R4, R5." in done.err
     assert "R3 can never fire" in done.err
     python = module(cli("compile", "new.json", "--to", "python").out)
     assert python.predict({"outlook": "overcast", "windy": True, "humidity": ""}) == "no"
@@ -24,7 +24,22 @@ def test_an_edit_wins_and_its_figures_are_unknown_until_recounted():
     cli("compile", "new.json", "--data", WEATHER, "-o", "new.json")
     model = rulegen.load("new.json")
     assert [(r.id, r.rows, r.correct) for r in model.rules[:2]] == [("R6", 6, 3), ("R1", 2, 2)]
-    assert not re.search("edited|unknown", cli("compile", "new.json").err)
+    done = cli("compile", "new.json")
+    assert not re.search("edited|unknown", done.err)
+    assert done.out.count("Edited: changed by hand") == 1
+    new_value = {"outlook": "sunny", "windy": False, "humidity": "damp"}
+    assert model.predict_proba([new_value]) == [{"no": 5 / 14, "yes": 9 / 14}]
+    assert "WHEN 'F1' THEN 0.3571" in model.emit("sql", select="t")
+
+
+def test_a_gap_is_reported_as_a_rule():
+    def tighten(saved):
+        saved["rules"][0]["when"].append({"column": "windy", "in": [True], "missing": True})
+
+    said = cli("compile", edited(tighten)).err
+    assert "A gap now falls to the fallback F2: outlook = overcast and windy ≠ true -> yes" in said
+    out = cli("diff", "old.json", "new.json", WEATHER).out
+    assert "2 rows move from a rule to a fallback: R1 to F2" in out
 
 
 def test_reordered_classes_and_a_misspelt_value_are_noticed():

@@ -4,6 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
+from rulegen.model.outcomes import Evidence, Outcome
+from rulegen.model.quantity import Quantity
+
 
 def auc(groups: Iterable[tuple[float, float, float]]) -> float | None:
     """The area under the ROC curve, from (score, negatives, positives). Ties count half."""
@@ -60,3 +63,15 @@ def fisher_test(hits_then: int, rows_then: int, hits_now: int, rows_now: int) ->
         term *= (rows_now - k) * (hits - k) / ((k + 1) * (rows_then - hits + k + 1))
         k += 1
     return min(1.0, 2 * tail)
+
+
+def chance_of_change(
+    outcomes: tuple[Outcome, Outcome], before: Evidence, after: Evidence, then: float, now: float
+) -> float:
+    """How often chance would part a rule's accuracy, rate or mean, then and now, so far."""
+    if not (before.rows and after.rows):
+        return 1.0
+    sizes = outcomes[0].effective_rows(before), outcomes[1].effective_rows(after)
+    if isinstance(outcome := outcomes[1], Quantity):
+        return means_differ(now - then, *sizes, *map(outcome.standard_error, (before, after)))
+    return shares_differ(then, now, *sizes)

@@ -1,0 +1,1 @@
+"""Change approved rules: by a person's edit, or by new rows."""

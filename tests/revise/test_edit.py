@@ -1,0 +1,141 @@
+from pathlib import Path
+
+import pytest
+from helpers import PENGUINS, ROOT, WEATHER, cli, examples, in_node, module, on, refused
+from hypothesis import given
+from strategies import OPTIONS, tables
+from tables import customers_file
+
+import rulegen
+from rulegen.model.words import sentence
+from rulegen.revise.parsing import Parser
+
+KNOCK_OUT = "humidity = high and windy = true -> no"
+TEXT_TARGETS = ("text", "tree", "markdown", "csv", "html", "python", "javascript", "sql")
+
+
+@pytest.fixture
+def ages():
+    """Approved between 30 and 50, and above that only with a job."""
+    rows = [
+        {"age": age, "job": job, "y": "yes" if age > 30 and (age <= 50 or job == "y") else "no"}
+        for age in range(18, 70)
+        for job in "yyn"
+    ]
+    rulegen.learn(rows).save("rules.json")
+    return rows
+
+
+def test_a_threshold_moves_wherever_it_stands(ages):
+    old = rulegen.load("rules.json")
+    new = old.edit(ages, move="age=30:35")
+    assert "30" not in "".join(rule.when for rule in new.rules)
+    assert [r.id for r in new.rules] == [r.id for r in old.rules]
+    assert not any(rule.is_fallback for rule in new.explain(ages))
+    assert "The answer changes for 15 of 156 rows." in new.changes
+    for target in TEXT_TARGETS:
+        assert "age moved from 30 to 35" in new.recount(ages).emit(target), target
+
+
+def test_without_data_only_the_touched_figures_become_unknown(ages):
+    old = rulegen.load("rules.json")
+    for was, now in zip(old.rules, old.edit(move="age=50:55").rules):
+        assert now.rows == (None if "50" in was.when else was.rows)
+    named = old.edit(name="R1=Young", note="R1=By law")
+    assert (named.fingerprint, named.rules[0].rows) == (old.fingerprint, old.rules[0].rows)
+    assert (named.rules[0].name, named.rules[0].note) == ("Young", "By law")
+
+
+def test_an_added_rule_is_tried_first_and_the_tree_stays():
+    new = rulegen.learn(WEATHER).edit(WEATHER, add=KNOCK_OUT)
+    row = {"outlook": "overcast", "humidity": "high", "windy": True}
+    assert [(rule.id, rule.then, rule.rows) for rule in new.explain([row])] == [("R6", "no", 3)]
+    drawn = new.emit("tree")
+    assert drawn.index("R6") < drawn.index("outlook = overcast")
+    assert sum(rule.rows for rule in new.rules) == 14
+
+
+def test_a_cutoff_answers_by_the_rates_again():
+    old = rulegen.learn(customers_file(noise=0.2), positive="left")
+    for rule in old.edit(cutoff=0.2).rules:
+        assert rule.then == ("left" if rule.rate >= 0.2 else "stayed")
+
+
+def test_a_quantity_takes_a_number():
+    old = rulegen.learn(PENGUINS, "body_mass_g", missing="NA")
+    assert old.edit(answer="R1=3333").rules[0].then == 3333
+    with pytest.raises(rulegen.RulegenError, match="heavy"):
+        old.edit(answer="R1=heavy")
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (["--answer", "R9=no"], "no rule 'R9'. There are: 'R1', 'R2'"),
+        (["--answer", "R1=maybe"], "'no', 'yes'"),
+        (["--move", "height=1:2"], "'age'"),
+        (["--move", "age=31:35"], "no threshold 31. It has: 30, 50."),
+        (["--move", "age=30:55"], "reaches the next threshold of 'age', 50"),
+        (["--move", "age=30"], "COLUMN=OLD:NEW"),
+        (["--add", "age < old -> no"], "expected a number here.\n  age < old -> no\n        ^"),
+        (["--add", "__import__('os') -> no"], "no column"),
+        (["--add", "age < 20 and age > 30 -> no"], "no row can pass"),
+        (["--cutoff", "0.2"], "--positive"),
+    ],
+)
+def test_a_bad_edit_undoes_the_good_ones(ages, edit, message):
+    before = Path("rules.json").read_bytes()
+    assert message in refused("edit", "rules.json", "--name", "R1=A", *edit, "-o", "rules.json")
+    assert Path("rules.json").read_bytes() == before
+
+
+def test_an_edit_cannot_break_a_direction():
+    rows = [{"x": x, "y": "bad" if x > 50 else "good"} for x in range(100)]
+    model = rulegen.learn(rows, positive="bad", increasing="x")
+    with pytest.raises(rulegen.RulegenError, match="After this edit"):
+        model.edit(rows, add="x > 90 -> good")
+
+
+@examples(120)
+@given(tables(), OPTIONS)
+def test_every_listed_condition_parses_back(table, options):
+    rule_set = table.learn(**options)._rule_set
+    for rule in (rule for rule in rule_set.all_rules if rule.when):
+        text = sentence(rule.when, rule_set.column)
+        assert Parser(text, rule_set.column).conditions() == rule.when, text
+
+
+@pytest.mark.parametrize("simplify", [False, True])
+@on("sqlite", "duckdb", "postgres")
+def test_unknown_values_get_their_own_answer_everywhere(engine, simplify):
+    plain = rulegen.learn(WEATHER, simplify=simplify, algorithm=None if simplify else "id3")
+    model = rulegen.learn(WEATHER, simplify=simplify, on_unknown="refer")
+    known = {"outlook": "sunny", "humidity": "high", "windy": False}
+    rows = [known, known | {"outlook": "foggy"}, known | {"humidity": None}]
+    wanted = ["no", "refer", "refer"]
+    assert model.predict(rows) == plain.edit(on_unknown="refer").predict(rows) == wanted
+    for layout in ("flat", "nested"):
+        assert list(map(module(model.emit("python", layout=layout)).predict, rows)) == wanted
+    assert [label for _, label in in_node([model.emit("javascript")], [rows])[0]] == wanted
+    engine.load({"outlook": "nominal", "humidity": "nominal", "windy": "boolean"}, rows)
+    case = model.emit("sql", dialect=engine.dialect)
+    assert [row[0] for row in engine.run(f"SELECT (\n{case}) FROM t ORDER BY n")] == wanted
+    assert "foggy" in str(plain.evaluate(rows))
+
+
+@pytest.mark.parametrize("saved", sorted(ROOT.glob("tests/fixtures/*.json")), ids=lambda p: p.stem)
+def test_a_saved_file_of_any_version_can_be_edited(saved):
+    old = rulegen.load(saved)
+    rule = old.rules[-1]
+    cli("edit", saved, "--add", f"{rule.when} -> {old.rules[0].then}", "-o", "new.json")
+    new = rulegen.load("new.json")
+    assert (new.rules[0].when, new.rules[0].then) == (rule.when, old.rules[0].then)
+    assert [r.id for r in new.rules[1:]] == [r.id for r in old.rules]
+    cli("verify", "new.json")
+
+
+def test_diff_gives_the_swap_sets():
+    old = rulegen.learn(WEATHER)
+    lines = str(old.diff(old.edit(add=KNOCK_OUT), WEATHER)).splitlines()
+    assert "Was Now Rows Actually no Actually yes".split() in map(str.split, lines)
+    assert "yes no 1 0 1".split() in map(str.split, lines)
