@@ -16,7 +16,7 @@ from rulegen.model.conditions import Condition, merge
 
 Line = tuple[Condition, ...]
 CONDITION_CHARGE = 0.75  # as a share of a rule's
-SHORT, LONG_CHARGE = 5, 6.0  # each condition beyond these costs more than the one before
+SHORT, LONG_CHARGE = 4, 1.25  # each condition beyond these costs more than the one before
 TIE = 1e-9
 SWEEPS = 4  # more seldom change anything
 # The charge for a rule starts at this share of all rows, and falls by this factor each sweep.

@@ -28,7 +28,7 @@ from rulegen.options import LearnOptions
 # These bound the time: the sample, the candidate paths and their depth, and the single conditions.
 MOST_ROWS, MOST_PATHS, DEEPEST, MOST_CONDITIONS = 60_000, 600, 14, 400
 # A rule is charged this many rows, and so many more for the square root of the table's noise.
-RULE_CHARGE, NOISE_CHARGE = 0.1, 0.08
+RULE_CHARGE, NOISE_CHARGE = 0.1, 0.082
 
 
 def simplify(

@@ -29,9 +29,7 @@ from rulegen.scoring.apply import passing
 
 # What a change must gain, besides. Between classes, a subtree must put right this share of the
 # rows whose rules it replaces, and a whole list that share. Between segments it is in bits.
-SUBTREE_SHARE, LIST_SHARE, MARGIN_BITS = 0.02, 0.02, 5.0
-JOINING_ERRORS = 0.5  # for a rule that joins a list: per unit of the root of the list's errors
-ANY,CH=0,1
+SUBTREE_SHARE, LIST_SHARE, MARGIN_BITS = 0.02, 0.04, 5.0
 UNDECIDED = ""  # the answer of a new rule, until its rows are counted
 
 
@@ -169,9 +167,9 @@ def regrown_list(rules: list[Rule], dataset: Dataset, options: LearnOptions) -> 
 
     fit = sum(_fit(objective, sums) for sums in reached(rules))
     charge = float(objective.leaf_charge(sum(objective.noise(own) for own in reached(fresh))))
-    cost = objective.segment_cost() or (lambda sums: objective.pessimistic_loss(sums) + CH*charge)
-    whole, row = objective.whole, float(objective.bit(objective.whole))
-    to_join = _margin(objective, whole, JOINING_ERRORS * math.sqrt(max(fit, 0) * row))
+    cost = objective.segment_cost() or (lambda sums: objective.pessimistic_loss(sums) + charge)
+    whole = objective.whole
+    to_join = _margin(objective, whole, 0)  # between classes, a rule's charge is its margin
     to_replace = _margin(objective, whole, LIST_SHARE * float(objective.size(whole)))
     min_rows = options.for_table(len(table)).min_leaf or objective.min_rows
 
@@ -185,7 +183,7 @@ def regrown_list(rules: list[Rule], dataset: Dataset, options: LearnOptions) -> 
     best, lowest = rules, fit
     while fresh[:-1]:
         trials = [
-            [*best[:j], rule, *best[j:]] for rule in fresh[:-1] for j in (range(fixed,len(best)) if ANY else {fixed, len(best) - 1})
+            [*best[:j], rule, *best[j:]] for rule in fresh[:-1] for j in {fixed, len(best) - 1}
         ]
         own, trial = min(((price(trial), trial) for trial in trials), key=lambda pair: pair[0])
         if own + to_join >= lowest:

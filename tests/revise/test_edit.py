@@ -136,6 +136,5 @@ def test_a_saved_file_of_any_version_can_be_edited(saved):
 
 def test_diff_gives_the_swap_sets():
     old = rulegen.learn(WEATHER)
-    lines = str(old.diff(old.edit(add=KNOCK_OUT), WEATHER)).splitlines()
-    assert "Was Now Rows Actually no Actually yes".split() in map(str.split, lines)
-    assert "yes no 1 0 1".split() in map(str.split, lines)
+    words = " ".join(str(old.diff(old.edit(add=KNOCK_OUT), WEATHER)).split())
+    assert "Was Now Rows Actually no Actually yes yes no 1 0 1" in words
