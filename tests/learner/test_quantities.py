@@ -148,5 +148,7 @@ def test_every_target_and_command(flags):
     saved["rules"][0]["then"] = math.pi
     out = cli("diff", "rules.json", save("new.json", saved), "t.csv", status=1).out
     assert f"The answer changes for {saved['rules'][0]['rows']} of 900" in out
-    marked = saved["rules"][0] | {"edited": "changed by hand"}
-    assert compiled("new.json", "--data", "t.csv")["rules"][0] == marked
+    recounted = compiled("new.json", "--data", "t.csv")
+    mark = {} if flags else {"edited": "changed by hand"}  # only a stored tree shows which rule
+    assert recounted["rules"][0] == saved["rules"][0] | mark
+    assert recounted["options"]["edited_by_hand"]
