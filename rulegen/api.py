@@ -44,9 +44,9 @@ from rulegen.scoring.columns import read_for
 
 # Each job is imported when it is first asked for, as start-up is most of a small compile.
 if TYPE_CHECKING:
-    from rulegen.check.diff import Difference
     from rulegen.check.evaluate import Evaluation
     from rulegen.check.verify import Verification
+    from rulegen.report.difference import Difference
 
 Path = str | os.PathLike[str]
 

@@ -16,7 +16,7 @@ from typing import Any, ClassVar, Self, TypeVar, cast
 from rulegen.errors import RulegenError, quoted
 from rulegen.model.columns import Label, as_text, clean, date_format_problem
 from rulegen.model.constraints import join_values
-from rulegen.model.outcomes import Evidence
+from rulegen.model.outcomes import Sample
 
 Check = Callable[[Any, str], Any]  # given a value and its flag, the value to keep
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -338,7 +338,7 @@ class EmitOptions(Options):
         str, "NAME", "Call the added columns NAME, NAME_confidence, NAME_rule_id.", flag="--as"
     )
     # Not options, but what the caller has found out.
-    holdout_evidence: Mapping[str, Evidence] | None = None  # by rule id
+    unseen: Sample | None = None  # the holdout, for each rule and fallback
     width: int = 100
     colour: bool = False
 

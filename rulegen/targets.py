@@ -11,7 +11,8 @@ from rulegen.emit.render import render
 from rulegen.errors import RulegenError, quoted, suggest
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions, table
-from rulegen.report import page, plain
+from rulegen.report import plain
+from rulegen.report.page import rules as page
 from rulegen.rulefile.writing import document
 from rulegen.sql.dialects import find_dialect
 

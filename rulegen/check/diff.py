@@ -1,26 +1,26 @@
 """Where two rule sets answer differently, whatever their wording."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from rulegen.data.raw import Array, Raw
 from rulegen.data.targets import Targets
-from rulegen.errors import RulegenError, plural, quietly, quoted, some
+from rulegen.errors import RulegenError, quietly, quoted, some
 from rulegen.model import words
 from rulegen.model.classes import Classes
 from rulegen.model.columns import Column, Label
 from rulegen.model.conditions import Condition
+from rulegen.model.outcomes import Sample
 from rulegen.model.pieces import pieces
 from rulegen.model.quantity import Quantity
 from rulegen.model.regions import Box, Space, When
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
-from rulegen.report import layout
+from rulegen.report.difference import Difference, Region, Side
 from rulegen.scoring import apply
 from rulegen.scoring.columns import saved_features, saved_targets
 
@@ -32,77 +32,6 @@ SPELLINGS = {
     "thousands": "thousands separator",
     "symbols": "sign",
 }
-
-
-@dataclass(frozen=True)
-class Region:
-    """The rows that pass `when` and none of `unless`."""
-
-    old: Rule
-    new: Rule
-    when: When
-    unless: list[When]
-    rows: int | None = None
-
-
-@dataclass(frozen=True, repr=False)
-class Difference:
-    """Prints as its report."""
-
-    regions: list[Region]
-    read_differently: list[str]  # changes of meaning that no region can state
-    notes: list[str]  # changes that leave every label as it was
-    answer: str = "label"  # what the rules give
-    to_fallback: Sequence[
-        tuple[str, str]
-    ] = ()  # the ids of a rule, and of a fallback that took over
-    fallen_rows: int | None = None
-    swaps: Sequence[Sequence[str]] = ()  # a table of the rows that go from one answer to another
-    all_regions: bool = False
-    rows: int | None = None
-    changed_rows: int | None = None
-
-    @property
-    def equivalent(self) -> bool:
-        return not self.regions and not self.read_differently
-
-    def text(self, width: int = 100) -> str:
-        lines = ["The two differ."]
-        if self.equivalent:
-            lines = [f"Equivalent: the two give every row the same {self.answer}."]
-        elif self.regions:
-            lines = [f"The two answer differently in {plural(len(self.regions), 'region')}."]
-        if self.rows and self.changed_rows is not None and not self.equivalent:
-            changed = f"{self.changed_rows:,} of {plural(self.rows, 'row')}"
-            share = words.percent(self.changed_rows / self.rows)
-            lines.append(f"The {self.answer} changes for {changed} ({share}).")
-        if self.swaps[1:]:
-            lines += ["", *layout.table(self.swaps, (0, 1))]
-        if shown := [region for region in self.regions if region.rows != 0 or self.all_regions]:
-            rows = [["If", "Was", "Now", "Rows" if self.rows else ""], *map(_cells, shown)]
-            lines += ["", *layout.table(rows, (0, 1, 2), 0, width)]
-        if hidden := len(self.regions) - len(shown):
-            lines += [
-                "",
-                f"Left out: {plural(hidden, 'region')} with no rows. --all-regions shows them.",
-            ]
-        if self.to_fallback and self.fallen_rows != 0:
-            moves = words.first_few([f"{old} to {new}" for old, new in self.to_fallback], 8)
-            which = "Some rows" if self.fallen_rows is None else plural(self.fallen_rows, "row")
-            verb = "moves" if self.fallen_rows == 1 else "move"
-            lines += ["", f"{which} {verb} from a rule to a fallback: {moves}."]
-        if remarks := self.read_differently + self.notes:
-            lines += ["", *remarks]
-        return "\n".join(lines) + "\n"
-
-    __repr__ = text
-
-
-def _cells(region: Region) -> list[str]:
-    when = "\n  and ".join(words.phrases(region.when)) or "any row"
-    when += "".join(f"\n  unless {words.sentence(other)}" for other in region.unless)
-    answers = [f"{words.word(rule.then)} ({rule.id})" for rule in (region.old, region.new)]
-    return [when, *answers, "" if region.rows is None else f"{region.rows:,}"]
 
 
 def _same(old: Label, new: Label) -> bool:
@@ -175,7 +104,8 @@ def compare(old: RuleSet, new: RuleSet) -> Difference:
         notes.append(
             f"The target was {quoted(old.outcome.target)} and is now {quoted(new.outcome.target)}."
         )
-    return Difference(regions, _read_differently(old, new), notes, answer, list(fallen))
+    sides = Side(old), Side(new)
+    return Difference(regions, _read_differently(old, new), notes, sides, answer, list(fallen))
 
 
 def _shares(rule: Rule, rule_set: RuleSet) -> dict[Label, float]:
@@ -241,6 +171,7 @@ def with_rows(
     if outcome.weight and move.rows:
         share = words.percent(outcome.coverage(move, stay + move))
         notes = [f"Weighted by {quoted(outcome.weight)}, the rows that change are {share}.", *notes]
+    actual = [_actual(every_row, rule_set, reading) for rule_set in (old, new)]
     falls = np.array([_falls(before, after, new) for before, after in place])
     return replace(
         difference,
@@ -249,7 +180,9 @@ def with_rows(
         rows=targets.rows,
         changed_rows=move.rows,
         fallen_rows=targets.take(np.flatnonzero(falls[pair])).rows,
-        swaps=_swaps(list(place), pair, targets, raw, _actual(every_row, sized, reading)),
+        swaps=_swaps(list(place), pair, targets, raw, actual[sized is new]),
+        sides=(_side(old, fired[0], raw, actual[0]), _side(new, fired[1], raw, actual[1])),
+        source=raw.name,
     )
 
 
@@ -258,6 +191,15 @@ def _actual(raw: Raw, rule_set: RuleSet, reading: ReadOptions) -> tuple[Raw, Tar
     with quietly(), suppress(RulegenError):
         return saved_targets(raw, rule_set, raw.find(rule_set.outcome.target), reading)
     return None
+
+
+def _side(rule_set: RuleSet, fired: Array, raw: Raw, actual: tuple[Raw, Targets] | None) -> Side:
+    if not actual or not (known := np.isin(raw.lines, actual[0].lines)).any():
+        return Side(rule_set)
+    targets = actual[1].take(np.flatnonzero(np.isin(actual[0].lines, raw.lines)))
+    evidence = targets.tally(fired[known], len(rule_set.all_rules))
+    answered = [(rule.then, own) for rule, own in zip(rule_set.all_rules, evidence)]
+    return Side(rule_set, Sample(targets.outcome, answered))
 
 
 def _swaps(

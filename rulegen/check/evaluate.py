@@ -10,12 +10,12 @@ from rulegen.errors import RulegenError, progress, quietly
 from rulegen.learner.dataset import MemoryDataset
 from rulegen.learner.learn import learn, screen
 from rulegen.model.classes import Classes
-from rulegen.model.outcomes import Evidence, total
+from rulegen.model.outcomes import Evidence, Sample, total
 from rulegen.model.quantity import Quantity
 from rulegen.model.rules import Rule
 from rulegen.model.statistics import chance_of_change, fisher_test, shares_differ
 from rulegen.options import LearnOptions
-from rulegen.report.evaluation import Report, evaluation_text
+from rulegen.report.evaluation import Report, Scored, evaluation_text
 
 ALARM = 0.01  # the chance of any false alarm in one report
 
@@ -25,13 +25,20 @@ class Evaluation:
     """Prints as its report."""
 
     figures: Report  # what `evaluate --json` prints
+    _scored: Scored
+
+    def html(self) -> str:
+        """The page for a review."""
+        from rulegen.report.page import health
+
+        return health.html(self.figures, self._scored)
 
     def __repr__(self) -> str:
         return evaluation_text(self.figures)
 
 
 def cross_validate(
-    table: Table, options: LearnOptions, folds: int, target_by_default: bool
+    table: Table, options: LearnOptions, folds: int, target_by_default: bool, source: str
 ) -> Evaluation:
     if not 2 <= folds <= table.targets.rows:
         raise RulegenError(f"--folds must be from 2 to the number of rows, {table.targets.rows:,}.")
@@ -49,7 +56,8 @@ def cross_validate(
         "folds": folds,
         "mean_rules": fmean(len(part.rule_set.body.listed) for part in seen),
     }
-    return Evaluation(report | scores(seen))
+    sample = Sample(seen[0].outcome, [each for part in seen for each in part.answered])
+    return Evaluation(report | scores(seen), Scored(source, sample))
 
 
 def evaluate(seen: Observed) -> Evaluation:
@@ -67,7 +75,9 @@ def evaluate(seen: Observed) -> Evaluation:
     elif isinstance(outcome, Classes):
         report["accuracy_then"] = outcome.accuracy(answered) if answered else None
     drift = fallbacks["drift"] or any(rule["drift"] for rule in rules)
-    return Evaluation(report | {"rules": rules, "fallbacks": fallbacks, "drift": drift})
+    report |= {"rules": rules, "fallbacks": fallbacks, "drift": drift}
+    sample = Sample(seen.outcome, seen.answered) if seen.labelled else None
+    return Evaluation(report, Scored(seen.source, sample, rule_set))
 
 
 def _fallbacks(seen: Observed, rows: int, level: float) -> Report:

@@ -19,7 +19,7 @@ from rulegen.errors import RulegenError, note, plural, quoted, some
 from rulegen.model.classes import Rate
 from rulegen.model.columns import Value
 from rulegen.model.directions import reversals
-from rulegen.model.outcomes import Answered, Evidence, Outcome, total
+from rulegen.model.outcomes import Answered, Evidence, Outcome, Sample, total
 from rulegen.model.quantity import Quantity
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import DatabaseOptions, EmitOptions, ReadOptions
@@ -42,6 +42,7 @@ class Observed:
     # For a quantity: the summed absolute errors of the rules and of the baseline.
     # With an exposure: the sum of y log(y / exposure).
     losses: Sequence[float] = ()
+    source: str = ""  # the name of the file or table
 
     @property
     def answered(self) -> Answered:
@@ -58,7 +59,7 @@ def observe_source(
     name = _target_in(raw.names, rule_set, target, raw.name)
     raw, targets = saved_targets(raw, rule_set, name, reading)
     seen = observe(rule_set, saved_features(raw, rule_set, reading), targets)
-    return seen if name else replace(seen, labelled=False)
+    return replace(seen, labelled=bool(name), source=raw.name)
 
 
 def _target_in(names: list[str], rule_set: RuleSet, given: Any, source: str) -> str | None:
@@ -118,7 +119,7 @@ def _observe_database(
                 note(f"The causes of fallbacks are counted on {MOST_ROWS_FETCHED:,} of those rows.")
             features, rows = saved.fallen(MOST_ROWS_FETCHED)
             causes = _causes(rule_set, features, np.arange(rows))
-    return Observed(rule_set, outcome, evidence, fallen, causes, bool(name), losses)
+    return Observed(rule_set, outcome, evidence, fallen, causes, bool(name), losses, table.name)
 
 
 def answer(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Array:
@@ -185,8 +186,7 @@ def with_holdout(rule_set: RuleSet, options: EmitOptions, reading: ReadOptions) 
     seen = observe_source(
         rule_set, options.holdout, target, replace(reading, rows=None), DatabaseOptions()
     )
-    ids = (rule.id for rule in rule_set.all_rules)
-    return replace(options, holdout_evidence=dict(zip(ids, seen.evidence)))
+    return replace(options, unseen=Sample(seen.outcome, seen.answered))
 
 
 def recount(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> RuleSet:

@@ -94,6 +94,7 @@ DATA = _argument("DATA", "A table, or - for stdin.")
 RULES = _argument("RULES", "A JSON rule file.")
 NEW_RULES = _option("--output -o", "FILE", "The new rule file. Without it, nothing is saved.")
 OUTPUT_FILES = _option("--output -o", "FILE", "Write here instead of stdout. May be repeated.")
+REPORT_FILES = _option("--output -o", "FILE", "Write here instead of stdout; .html gives a page.")
 
 
 def _version(wanted: bool) -> None:
@@ -153,6 +154,7 @@ def predict(
 @command(
     "evaluate data.tsv --simplify",
     "evaluate rules.json march.csv --min-accuracy 0.9 --fail-on-drift",
+    "evaluate rules.json march.csv -o health.html",
     "evaluate rules.json postgresql://localhost/shop --table orders",
 )
 @taking(COLUMNS, LEARNING, READING, DATABASE)
@@ -172,13 +174,14 @@ def evaluate(
     ),
     fail_on_drift: bool = _switch("--fail-on-drift", "Exit 1 on a change beyond chance."),
     as_json: bool = _switch("--json", "Print JSON, for programs."),
+    outputs: list[str] | None = REPORT_FILES,
     **given: Any,
 ) -> None:
     """Cross-validate learning options, or score saved rules on new rows."""
     from rulegen.cli import evaluating
 
     gates = evaluating.Gates(min_accuracy, min_recall or [], fail_on_drift)
-    raise typer.Exit(evaluating.run(first, data, folds, gates, as_json, given))
+    raise typer.Exit(evaluating.run(first, data, folds, gates, as_json, outputs or [], given))
 
 
 @command(
@@ -210,21 +213,20 @@ def verify(
     raise typer.Exit(int(not verification.passed))
 
 
-@command("diff approved.json rules.json", "diff approved.json rules.json data.tsv")
+@command("diff approved.json rules.json", "diff approved.json rules.json data.tsv -o change.html")
 @taking(READING)
 def diff(
     old: str = _argument("OLD", "A rule file."),
     new: str = _argument("NEW", "Another rule file."),
     data: str | None = _argument("DATA", "A table, to count the rows affected.", None),
     all_regions: bool = _switch("--all-regions", "Also list regions that have no row in DATA."),
+    outputs: list[str] | None = REPORT_FILES,
     **given: Any,
 ) -> None:
     """Show where two rule files answer differently. Exits 0 if nowhere."""
-    from rulegen.api import load
+    from rulegen.cli import comparing
 
-    difference = load(old).diff(load(new), data, all_regions, **given)
-    terminal.show(difference.text(terminal.width()))
-    raise typer.Exit(int(not difference.equivalent))
+    raise typer.Exit(comparing.run(old, new, data, all_regions, outputs or [], given))
 
 
 @command(

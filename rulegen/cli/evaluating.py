@@ -1,12 +1,13 @@
 """rulegen evaluate"""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rulegen import api
 from rulegen.check.evaluate import Evaluation, cross_validate
-from rulegen.cli import flags, terminal
+from rulegen.cli import flags, reports
 from rulegen.data import sources
 from rulegen.data.training import training_table
 from rulegen.db.urls import is_database
@@ -73,8 +74,13 @@ def run(
     folds: int | None,
     gates: Gates,
     as_json: bool,
+    outputs: Sequence[str],
     given: dict[str, Any],
 ) -> int:
+    forms = reports.forms(outputs, [first, data, given["table"]], has_json=True)
+    if as_json:  # in place of the text, or else beside the other files
+        forms = {path: form.replace("text", "json") for path, form in forms.items()}
+        forms |= {} if "json" in forms.values() else {None: "json"}
     if data is None:
         evaluation = _cross_validated(first, folds, given)
     elif folds is not None:
@@ -87,11 +93,17 @@ def run(
         reading = flags.among(given, table(ReadOptions), table(DatabaseOptions))
         evaluation = model.evaluate(data, target, **reading)
     failures = gates.failures(evaluation.figures)
-    figures = json.dumps(evaluation.figures | {"failures": failures}, ensure_ascii=False, indent=2)
-    terminal.show(f"{figures}\n" if as_json else str(evaluation))
+    evaluation = replace(evaluation, figures=evaluation.figures | {"failures": failures})
+    reports.write({path: _written(evaluation, form) for path, form in forms.items()})
     for failure in failures:
         note(f"Failed: {failure}.")
     return int(bool(failures))
+
+
+def _written(evaluation: Evaluation, form: str) -> str:
+    if form == "json":
+        return json.dumps(evaluation.figures, ensure_ascii=False, indent=2) + "\n"
+    return evaluation.html() if form == "html" else str(evaluation)
 
 
 def _cross_validated(data: str, folds: int | None, given: dict[str, Any]) -> Evaluation:
@@ -109,4 +121,4 @@ def _cross_validated(data: str, folds: int | None, given: dict[str, Any]) -> Eva
     options = LearnOptions.of(given)
     rows = training_table(sources.read(file, reading), columns, reading, options)
     folds = min(5, rows.targets.rows) if folds is None else folds
-    return cross_validate(rows, options, folds, columns.target is None)
+    return cross_validate(rows, options, folds, columns.target is None, file.name)

@@ -11,13 +11,17 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import percent, printable, word
 
 
-def summary(rule_set: RuleSet, in_code: bool = False) -> str:
-    count, outcome = sum(not rule.is_fallback for rule in rule_set.rules), rule_set.outcome
-    size = plural(count, "rule")
+def size(rule_set: RuleSet) -> str:
+    count = sum(not rule.is_fallback for rule in rule_set.rules)
     if rule_set.body.ordered:
-        size = f"{plural(count, 'ordered rule')} and a default"
+        return f"{plural(count, 'ordered rule')} and a default"
+    return plural(count, "rule")
+
+
+def summary(rule_set: RuleSet, in_code: bool = False) -> str:
+    outcome = rule_set.outcome
     by_default = rule_set.provenance.target_by_default and not in_code
-    start = f"{size} for {words.target(outcome.target, by_default)}"
+    start = f"{size(rule_set)} for {words.target(outcome.target, by_default)}"
     if not (rule_set.whole and (answered := rule_set.body.answered)):
         return f"{start}, with {'some ' if rule_set.whole else ''}figures unknown until recounted"
     rows = plural(rule_set.whole.rows, f"{counted_on(rule_set)} row")
@@ -25,28 +29,38 @@ def summary(rule_set: RuleSet, in_code: bool = False) -> str:
 
 
 def guarantees(rule_set: RuleSet) -> list[str]:
-    """What the owner stated, a sentence each."""
-    outcome, constraints = rule_set.outcome, rule_set.constraints
-    what = "rate" if outcome.classes or outcome.exposure else "answer"
-    found = [
-        f"{word(column.name)} is ordered: {' < '.join(map(word, column.order))}."
-        for column in rule_set.columns
-        if column.order
-    ]
+    return edits(rule_set) + constraints(rule_set)
+
+
+def edits(rule_set: RuleSet) -> list[str]:
+    """Those that concern more than one rule's own line."""
+    found = []
     if rule_set.provenance.options.get("edited_by_hand"):
         found.append("A person edited this file by hand.")
     if rule_set.tree and rule_set.tree.added:
         found.append(
             f"Added by a person, and tried first: {', '.join(r.id for r in rule_set.tree.added)}."
         )
+    return found
+
+
+def constraints(rule_set: RuleSet) -> list[str]:
+    """What the owner stated, a sentence each."""
+    outcome, stated = rule_set.outcome, rule_set.constraints
+    what = "rate" if outcome.classes or outcome.exposure else "answer"
+    found = [
+        f"{word(column.name)} is ordered: {' < '.join(map(word, column.order))}."
+        for column in rule_set.columns
+        if column.order
+    ]
     if rule_set.unknown is not None:
         found.append(f"A new value or an unexpected blank gets {word(rule_set.unknown)}.")
     if broken := list(reversals(rule_set)):
         return found + broken
-    for name, sign in constraints.directions.items():
+    for name, sign in stated.directions.items():
         found.append(f"As {word(name)} rises, the {what} never {'falls' if sign > 0 else 'rises'}.")
-    if constraints.first is not None:
-        found.append(f"{word(constraints.first)} is tested first.")
+    if stated.first is not None:
+        found.append(f"{word(stated.first)} is tested first.")
     return found
 
 
@@ -66,12 +80,13 @@ def options(rule_set: RuleSet) -> str:
 
 
 def title(rule: Rule) -> str:
-    return f"{rule.id} {printable(rule.name)}".rstrip()
+    return f"{rule.id} {words.isolated(printable(rule.name))}".rstrip()
 
 
 def notes(rule: Rule) -> list[str]:
     edited = [f"Edited: {printable(rule.edited)}"] if rule.edited else []
-    return edited + [f"Note: {printable(line)}".rstrip() for line in rule.note.splitlines()]
+    lines = (words.isolated(printable(line)) for line in rule.note.splitlines())
+    return edited + [f"Note: {line}".rstrip() for line in lines]
 
 
 def remarks(rule: Rule) -> list[str]:

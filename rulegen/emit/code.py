@@ -140,7 +140,7 @@ class Writer:
         return [patterns[not test.only].format(name, language.literal(values[0]))]
 
 
-def _reading(column: Column, tests: Sequence[Condition]) -> dict[str, Any]:
+def reading(column: Column, tests: Sequence[Condition]) -> dict[str, Any]:
     """How this column's cells differ from the usual, as arguments for its reader."""
     given: dict[str, Any] = {"missing": column.spelling.missing}
     if column.kind == "numeric":
@@ -168,7 +168,7 @@ def _record(rule: Rule, rule_set: RuleSet) -> dict[str, Any]:
 
 def _module(template: str, rule_set: RuleSet, language: Language, options: EmitOptions) -> str:
     readings = {
-        column.name: _reading(column, rule_set.tests[column.name]) for column in rule_set.used
+        column.name: reading(column, rule_set.tests[column.name]) for column in rule_set.used
     }
     return render(
         template,

@@ -111,7 +111,7 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
             return f"{start}: fallback"
         if not figures:
             return start
-        if "correct" not in figures or rule_set.outcome.weight:
+        if rule_set.outcome.HEADLINE != "accuracy" or rule_set.outcome.weight:
             return (
                 f"{start}: {plural(figures['rows'], 'row')}, {rule_set.outcome.describe(figures)}"
             )

@@ -9,10 +9,11 @@ from typing import Any, ClassVar, Self
 
 from rulegen.errors import RulegenError, quoted, suggest
 from rulegen.model.columns import NUMBER, Label, as_text, show
-from rulegen.model.outcomes import Answered, Evidence, Figures, Outcome, wilson_interval
+from rulegen.model.outcomes import Answered, Evidence, Figures, Outcome, total, wilson_interval
 from rulegen.model.words import percent, word
 
 REFUTING = 1.96  # standard errors
+VAGUE = 1 / 3  # the width of an interval that says little of a rate
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Classes(Outcome):
 
     costs: Mapping[Label, float] = field(default_factory=dict, kw_only=True)  # where not 1
 
-    LISTED = ("accuracy", "accuracy_low", "lift")
+    LISTED: ClassVar[tuple[str, ...]] = ("coverage", "accuracy", "accuracy_low", "lift")
     HEADLINE = "accuracy"
     OUTPUTS: ClassVar[Mapping[str, str]] = {"confidence": "accuracy"}
     WEAK = "too few rows, or too mixed, to be sure that it gives the better answer."
@@ -161,20 +162,23 @@ class Classes(Outcome):
         return f"{percent(figures['accuracy'])} right"
 
     def describe_fit(self, answered: Answered) -> str:
-        right = f"{percent(self.accuracy(answered))} right"
-        return f"{right} at a cost of {self.cost(answered):.3g} a row" if self.costs else right
+        fit = self._describe_answers(answered)
+        return f"{fit} at a cost of {self.cost(answered):.3g} a row" if self.costs else fit
+
+    def _describe_answers(self, answered: Answered) -> str:
+        return f"{percent(self.accuracy(answered))} right"
 
     def terms(self) -> str:
         return '"At least" is the low end of the 95% interval for accuracy.'
 
+    def describe_costs(self) -> list[str]:
+        if not self.costs:
+            return []
+        costs = ", ".join(f"{word(label)} costs {show(n)}" for label, n in self.costs.items())
+        return [f"Each rule gives its cheapest answer: missing {costs}, any other error 1."]
+
     def remarks(self, whole: Evidence) -> list[str]:
-        found = super().remarks(whole)
-        if self.costs:
-            costs = ", ".join(f"{word(label)} costs {show(n)}" for label, n in self.costs.items())
-            found.append(
-                f"Each rule gives its cheapest answer: missing {costs}, any other error 1."
-            )
-        return found
+        return [*super().remarks(whole), *self.describe_costs()]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -184,11 +188,11 @@ class Rate(Classes):
     positive: Label
     cutoff: float | None = None  # the rate at which a rule answers it
 
-    LISTED = ("rate", "lift", "cumulative")
+    LISTED = ("rate", "rate_interval", "lift", "coverage", "cases", "cumulative_rows", "cumulative")
     HEADLINE = "rate"
     OUTPUTS: ClassVar[Mapping[str, str]] = {"confidence": "accuracy", "rate": "rate"}
     SORT = "lift"
-    WEAK = "its rate may lie on the other side of the cutoff."
+    WEAK = "too few rows to know its rate, or which side of the cutoff it lies on."
 
     @classmethod
     def of(cls, classes: Classes, wanted: Label, cutoff: float | None) -> Self:
@@ -226,26 +230,50 @@ class Rate(Classes):
             return self.positive
         return self.classes[1 - self._positions[self.positive]]
 
+    def share_of_cases(self, evidence: Evidence, whole: Evidence) -> float:
+        """A case is a row of the positive class."""
+        own, every = (self._of(self.positive, self.weights(rows)) for rows in (evidence, whole))
+        return float(own / (every or 1))
+
+    def flagged(self, answered: Answered) -> Evidence:
+        """The rows whose answer is the positive class."""
+        none = answered[0][1] - answered[0][1]
+        return total([none, *(own for then, own in answered if then == self.positive)])
+
     def figures(self, then: Label, evidence: Evidence, whole: Evidence) -> Figures:
         return super().figures(then, evidence, whole) | {
             "lift": self._lift(self.positive, evidence, whole),
             "rate": self.rate(evidence) if evidence.rows else None,
+            "rate_interval": self.interval(self.positive, evidence) if evidence.rows else None,
+            "cases": self.share_of_cases(evidence, whole),
         }
 
+    def _is_clear_of_cutoff(self, evidence: Evidence, whole: Evidence) -> bool:
+        low, high = self.interval(self.positive, evidence) if evidence.rows else (-1, 2)
+        return not low < self.cutoff_in(whole) < high
+
     def is_weak(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
-        if not evidence.rows:
+        if not self._is_clear_of_cutoff(evidence, whole):
             return True
         low, high = self.interval(self.positive, evidence)
-        return low < self.cutoff_in(whole) < high
+        return high - low > VAGUE
 
     def refutes(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
-        return self.answer(evidence, whole) != then and not self.is_weak(then, evidence, whole)
+        return self.answer(evidence, whole) != then and self._is_clear_of_cutoff(evidence, whole)
 
     def describe(self, figures: Figures) -> str:
         return f"{percent(figures['rate'])} {word(self.positive)}"
 
+    def _describe_answers(self, answered: Answered) -> str:
+        flagged, whole = self.flagged(answered), total(own for _, own in answered)
+        rows, cases = self.coverage(flagged, whole), self.share_of_cases(flagged, whole)
+        return f"flagging {percent(rows)} to find {percent(cases)} of all {word(self.positive)}"
+
     def terms(self) -> str:
-        return f'"Cumulative" is the share of all {word(self.positive)} rows found so far.'
+        return (
+            f'Cases are the rows that are {word(self.positive)}. "Lift" is the rate over the whole'
+            ' table\'s. "Cum." adds up the shares from the top.'
+        )
 
     def remarks(self, whole: Evidence) -> list[str]:
         rate = percent(self.rate(whole))

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from operator import add, sub
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from rulegen.model.columns import Label
 from rulegen.model.words import word
@@ -58,7 +58,7 @@ class Outcome(ABC):
     weight: str | None = None
     exposure: str | None = None
 
-    LISTED: ClassVar[tuple[str, ...]]  # the figures of a listing, after rows and coverage
+    LISTED: ClassVar[tuple[str, ...]]  # the figures of a listing, after rows
     HEADLINE: ClassVar[str]  # the one figure that says most about a rule
     OUTPUTS: ClassVar[Mapping[str, str]]  # columns added beside a prediction, and their figures
     SORT: ClassVar[str] = "order"
@@ -111,3 +111,18 @@ class Outcome(ABC):
             if self.weight
             else []
         )
+
+
+class Sample(NamedTuple):
+    """What some rows made of a rule set."""
+
+    outcome: Outcome  # with any classes that only these rows have
+    answered: Answered
+
+    @property
+    def whole(self) -> Evidence:
+        return total(evidence for _, evidence in self.answered)
+
+    def figures(self) -> list[Figures]:
+        whole = self.whole
+        return [self.outcome.figures(then, evidence, whole) for then, evidence in self.answered]

@@ -23,7 +23,7 @@ class Quantity(Outcome):
 
     same_digits: bool = field(default=False, kw_only=True)  # so that rounding keeps a direction
 
-    LISTED = ("sd", "mean_low", "mean_high")
+    LISTED = ("coverage", "sd", "mean_low", "mean_high")
     HEADLINE = "mean"
     OUTPUTS: ClassVar[Mapping[str, str]] = {}
     WEAK = "too few rows, or too spread out, to be sure of its answer."

@@ -1,7 +1,10 @@
 """Values and conditions in words, for listings and comments."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+import unicodedata
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import accumulate
 
 from rulegen.model.columns import Column, Label, show
@@ -14,6 +17,29 @@ MISLEADING = re.compile(
     rf'[,"≤≥≠→]|->|^[(\']|^missing$|^{NEW}$|^$|^ | $|(^| )(and|or|to)( |$)| [=<>] '
 )
 SIGNS = {">": ">", ">=": "≥", "<=": "≤", "<": "<"}
+ISOLATE, END_ISOLATE = "\u2068", "\u2069"
+_isolating = ContextVar("isolating", default=False)
+
+
+@contextmanager
+def isolating() -> Iterator[None]:
+    """For output that is laid out by Unicode's bidirectional algorithm, as in a browser.
+
+    There a right-to-left name would draw the signs and numbers beside it into its own direction.
+    """
+    token = _isolating.set(True)
+    try:
+        yield
+    finally:
+        _isolating.reset(token)
+
+
+def isolated(text: str) -> str:
+    if text.isascii() or not _isolating.get():
+        return text
+    if any(unicodedata.bidirectional(c) in ("R", "AL", "AN") for c in text):
+        return ISOLATE + text + END_ISOLATE
+    return text
 
 
 def printable(text: str) -> str:
@@ -42,7 +68,7 @@ def word(value: Label) -> str:
         else [0]
     )
     unclear = min(depths) < 0 or depths[-1] or MISLEADING.search(text)
-    return '"' + text.replace('"', '""') + '"' if unclear else text
+    return isolated('"' + text.replace('"', '""') + '"' if unclear else text)
 
 
 def phrase(test: Condition, columns: Mapping[str, Column] | None = None, space: str = " ") -> str:
@@ -109,6 +135,13 @@ def percent(share: float | None) -> str:
     if 0 < share < 0.0005:
         return "<0.1%"
     return f"{min(share, 0.999) if share < 1 else share:.1%}"
+
+
+def between(interval: tuple[float, float]) -> str:
+    """Of two shares. Where they are small or close, with a decimal."""
+    low, high = (100 * end for end in interval)
+    digits = int(high < 10 or high - low < 3)
+    return f"{low:.{digits}f}–{high:.{digits}f}%"
 
 
 def amount(number: float | None, digits: int = 4) -> str:

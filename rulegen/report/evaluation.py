@@ -1,12 +1,22 @@
 """The report of `evaluate`, as text."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from rulegen.emit.render import render
+from rulegen.model.outcomes import Sample
+from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import amount, percent, word
 from rulegen.report import layout
 
 Report = dict[str, Any]
+
+
+class Scored(NamedTuple):
+    """What a report's figures came from."""
+
+    source: str
+    sample: Sample | None  # None where the rows have no outcome
+    rule_set: RuleSet | None = None  # None in cross-validation
 
 
 def evaluation_text(report: Report) -> str:

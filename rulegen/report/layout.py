@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from rich.cells import cell_len, chop_cells
 
 NARROWEST = 24
+ROOMY = 32
 GLUE = "\u00a0"  # a space that is not broken at. Users' own are shown as escapes.
 
 
@@ -48,9 +49,18 @@ def table(
 
     if wrapped is not None:
         room = width - sum(w + 2 for j, w in enumerate(widths()) if j != wrapped)
+        room = max(room, NARROWEST)
+        under_the_rest = max(room, width - sum(w + 2 for w in widths()[:wrapped]))
         for row, split in zip(rows, cells):
-            split[wrapped] = wrap(row[wrapped], max(room, NARROWEST), "    ")
+            first, *later = row[wrapped].split("\n")
+            # In a narrow column, later lines may run on where the cells beside it have ended.
+            runs_on = room < ROOMY and all(len(cell) == 1 for cell in split[wrapped + 1 :])
+            split[wrapped] = wrap(first, room, "    ")
+            for line in later:
+                split[wrapped] += wrap(line, under_the_rest if runs_on else room, "    ")
     sizes = widths()
+    if wrapped is not None:
+        sizes[wrapped] = min(sizes[wrapped], room)
 
     def padded(j: int, text: str) -> str:
         gap = " " * (sizes[j] - cell_len(text))

@@ -1,6 +1,6 @@
 """The rules as a table for people: what goes in each cell, for every kind of listing."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,12 +8,13 @@ from rulegen.emit import captions
 from rulegen.errors import RulegenError, plural, quoted, suggest
 from rulegen.model.classes import find_class
 from rulegen.model.columns import show
-from rulegen.model.outcomes import Evidence, Figures, total
+from rulegen.model.outcomes import Figures, Sample
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.statistics import chance_of_change
-from rulegen.model.words import amount, percent, word
+from rulegen.model.words import amount, between, percent, word
 from rulegen.options import EmitOptions
+from rulegen.report.ranking import top_remark
 
 SORTS = ("coverage", "accuracy", "lift", "mean", "order")
 # How each figure is headed and written.
@@ -24,7 +25,10 @@ FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "accuracy_low": ("At least", percent),
     "lift": ("Lift", "{:.2f}".format),
     "rate": ("Rate", percent),
-    "cumulative": ("Cumulative", percent),
+    "rate_interval": ("95% interval", between),
+    "cases": ("% of cases", percent),
+    "cumulative_rows": ("Cum. rows", percent),
+    "cumulative": ("Cum. cases", percent),
     "mean": ("Mean", amount),
     "sd": ("Spread", lambda spread: amount(spread, 3)),
     "mean_low": ("From", show),
@@ -32,6 +36,10 @@ FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
 }
 DECAY = 0.05  # the chance of any false alarm in one listing
 HOLDOUT = "holdout "
+
+
+def written(figure: str, value: Any) -> str:
+    return "–" if value is None else FIGURES[figure][1](value)
 
 
 @dataclass(frozen=True)
@@ -47,8 +55,7 @@ class Entry:
         return ("!" if self.weak else "") + ("↓" if self.decayed else "")
 
     def text(self, figure: str) -> str:
-        value = self.figures.get(figure)
-        return "–" if value is None else FIGURES[figure.removeprefix(HOLDOUT)][1](value)
+        return written(figure.removeprefix(HOLDOUT), self.figures.get(figure))
 
 
 @dataclass(frozen=True)
@@ -56,25 +63,15 @@ class Listing:
     entries: list[Entry]
     fallbacks: Sequence[Rule]  # those that are not entries already
     headings: dict[str, str]  # by figure
-    reordered: bool  # an ordered list, shown in part or in another order
+    reordered: bool  # rules that are tried in order, shown in part or in another order
     remarks: list[str]  # how to read it, above the table
+    selection: list[str]  # those of the remarks that are about which rules stand where
     legend: list[str]
 
 
 def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
-    outcome, body, holdout = rule_set.outcome, rule_set.body, options.holdout_evidence
-    unseen = total(holdout.values()) if holdout else None
-    entries = []
-    for order, rule in enumerate(body.listed, 1):
-        figures = rule_set.figures(rule)
-        if holdout and unseen:
-            found = outcome.figures(rule.then, holdout[rule.id], unseen)
-            figures |= {HOLDOUT + name: value for name, value in found.items()}
-        decayed = bool(holdout and _has_decayed(rule, holdout[rule.id], figures, rule_set))
-        entries.append(Entry(rule, order, figures, _is_weak(rule, rule_set), decayed))
-    entries = _sorted(entries, rule_set, options.sort)
-
-    remarks = [_holdout_remark(rule_set, holdout)] if holdout else []
+    outcome, body, unseen = rule_set.outcome, rule_set.body, options.unseen
+    entries, selection = _sorted(_entries(rule_set, unseen), rule_set, options.sort), []
     if options.only_class is not None:
         if not outcome.classes:
             raise RulegenError(
@@ -82,26 +79,47 @@ def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
             )
         label = find_class(options.only_class, outcome.classes, "--class")
         entries = [entry for entry in entries if entry.rule.then == label]
-        remarks.append(f"Shown: the {plural(len(entries), 'rule')} for {word(label)}.")
-    reordered = body.ordered and [entry.rule for entry in entries] != list(body.listed)
-    if body.ordered:
+        selection.append(f"Shown: the {plural(len(entries), 'rule')} for {word(label)}.")
+    first = tried_in_order(rule_set)
+    reordered = tuple(entry.rule for entry in entries[: len(first)]) != first
+    if first:
         how = "in the order of the Order column, not as listed" if reordered else "from the top"
-        remarks.append(
+        selection.append(
             f"The first match wins: rules are tried {how}. Figures count the rows that reach a"
             " rule."
         )
-    remarks += captions.guarantees(rule_set)
+    remarks = [_holdout_remark(unseen)] if unseen else []
+    remarks += [*selection, *captions.guarantees(rule_set)]
     headings = {}
     if rule_set.whole:
-        if "cumulative" in outcome.LISTED:
-            _accumulate(entries)
-        remarks += outcome.remarks(rule_set.whole)
-        headings = {name: FIGURES[name][0] for name in ("rows", "coverage", *outcome.LISTED)}
-    if holdout:
+        remarks += [*outcome.remarks(rule_set.whole), *top_remark(rule_set)]
+        headings = {name: FIGURES[name][0] for name in ("rows", *outcome.LISTED)}
+    if "cumulative" in headings:
+        headings["coverage"] = "% of rows"
+        _accumulate(entries)
+    if unseen:
         for name in ("rows", outcome.HEADLINE):
             headings[HOLDOUT + name] = f"Holdout {FIGURES[name][0].lower()}"
-    fallbacks = () if body.ordered else body.fallbacks
-    return Listing(entries, fallbacks, headings, reordered, remarks, _legend(rule_set, entries))
+    fallbacks, legend = () if body.ordered else body.fallbacks, _legend(rule_set, entries)
+    return Listing(entries, fallbacks, headings, reordered, remarks, selection, legend)
+
+
+def tried_in_order(rule_set: RuleSet) -> tuple[Rule, ...]:
+    """The rules whose place matters. A tree's own never overlap."""
+    if rule_set.tree:
+        return rule_set.tree.added
+    return rule_set.body.listed if rule_set.body.ordered else ()
+
+
+def _entries(rule_set: RuleSet, unseen: Sample | None) -> list[Entry]:
+    entries, on_unseen = [], unseen.figures() if unseen else []
+    for j, rule in enumerate(rule_set.body.listed):
+        figures, decayed = rule_set.figures(rule), False
+        if unseen:
+            figures |= {HOLDOUT + name: value for name, value in on_unseen[j].items()}
+            decayed = _has_decayed(j, unseen, figures, rule_set)
+        entries.append(Entry(rule, j + 1, figures, _is_weak(rule, rule_set), decayed))
+    return entries
 
 
 def _is_weak(rule: Rule, rule_set: RuleSet) -> bool:
@@ -111,19 +129,15 @@ def _is_weak(rule: Rule, rule_set: RuleSet) -> bool:
     return bool(evidence and whole and rule_set.outcome.is_weak(rule.then, evidence, whole))
 
 
-def _has_decayed(rule: Rule, unseen: Evidence, figures: Figures, rule_set: RuleSet) -> bool:
+def _has_decayed(position: int, unseen: Sample, figures: Figures, rule_set: RuleSet) -> bool:
     """Its accuracy fell, or its rate or mean moved."""
-    outcome = rule_set.outcome
+    outcome, listed = rule_set.outcome, rule_set.body.listed
     then, now = figures.get(outcome.HEADLINE), figures[HOLDOUT + outcome.HEADLINE]
-    if (
-        not rule.evidence
-        or then is None
-        or now is None
-        or (outcome.HEADLINE == "accuracy" and now > then)
-    ):
+    before, after = listed[position].evidence, unseen.answered[position][1]
+    if not before or then is None or now is None or (outcome.HEADLINE == "accuracy" and now > then):
         return False
-    chance = chance_of_change((outcome, outcome), rule.evidence, unseen, then, now)
-    return chance < DECAY / len(rule_set.body.listed)
+    chance = chance_of_change((outcome, unseen.outcome), before, after, then, now)
+    return chance < DECAY / len(listed)
 
 
 def _sorted(entries: list[Entry], rule_set: RuleSet, given: str | None) -> list[Entry]:
@@ -132,22 +146,22 @@ def _sorted(entries: list[Entry], rule_set: RuleSet, given: str | None) -> list[
         raise RulegenError(f"--sort: {quoted(sort)} is unknown. {suggest(sort, SORTS)}")
     if given not in (None, "order") and rule_set.whole is None:
         raise RulegenError("--sort needs figures, but these rules have none. Add --data DATA.")
-    outcome = rule_set.outcome
-    figure = sort if sort in (*outcome.LISTED, "order", "coverage") else outcome.HEADLINE
-    return sorted(entries, key=lambda entry: -(entry.figures.get(figure) or 0))
+    outcome, kept = rule_set.outcome, 0 if given else len(tried_in_order(rule_set))
+    figure = sort if sort in (*outcome.LISTED, "order") else outcome.HEADLINE
+    return entries[:kept] + sorted(entries[kept:], key=lambda e: -(e.figures.get(figure) or 0))
 
 
-def _holdout_remark(rule_set: RuleSet, holdout: Mapping[str, Evidence]) -> str:
-    fit = rule_set.outcome.describe_fit([(r.then, holdout[r.id]) for r in rule_set.all_rules])
-    return f"Holdout: {fit} on {plural(total(holdout.values()).rows, 'unseen row')}."
+def _holdout_remark(unseen: Sample) -> str:
+    fit = unseen.outcome.describe_fit(unseen.answered)
+    return f"Holdout: {fit} on {plural(unseen.whole.rows, 'unseen row')}."
 
 
 def _accumulate(entries: Sequence[Entry]) -> None:
-    """The share of the positives found so far. A rule's own is its coverage times its lift."""
-    found = 0.0
+    rows = cases = 0.0
     for entry in entries:
-        found += entry.figures.get("coverage", 0) * (entry.figures.get("lift") or 0)
-        entry.figures["cumulative"] = round(found, 9)
+        rows += entry.figures.get("coverage", 0)
+        cases += entry.figures.get("cases", 0)
+        entry.figures.update(cumulative_rows=round(rows, 9), cumulative=round(cases, 9))
 
 
 def _legend(rule_set: RuleSet, entries: Sequence[Entry]) -> list[str]:

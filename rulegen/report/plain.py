@@ -13,9 +13,19 @@ from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.report import layout
-from rulegen.report.listing import listing
+from rulegen.report.listing import HOLDOUT, listing
 
 BOLD, DIM, YELLOW = 1, 2, 33
+# Programs read the decision table, so its figures keep these names and this order.
+CSV_FIGURES = {
+    **{name: name for name in ("rows", "coverage", "accuracy")},
+    "accuracy_low": "at least",
+    **{name: name for name in ("rate", "lift", "cumulative")},
+    "sd": "spread",
+    "mean_low": "from",
+    "mean_high": "to",
+    **{HOLDOUT + name: HOLDOUT + name for name in ("rows", "accuracy", "rate", "mean")},
+}
 
 
 def _conditions(rule: Rule, rule_set: RuleSet) -> str:
@@ -30,7 +40,7 @@ def _conditions(rule: Rule, rule_set: RuleSet) -> str:
 def text(rule_set: RuleSet, options: EmitOptions) -> str:
     shown = listing(rule_set, options)
     order = ["Order"] if shown.reordered else []
-    headings = (text.replace("Holdout ", "Holdout\n") for text in shown.headings.values())
+    headings = (re.sub(r"(?<!At) (?=\w+$)", "\n", text) for text in shown.headings.values())
     rows = [["Rule", "If", "Then", *order, *headings, ""]]
     for entry in shown.entries:
         rule, figures = entry.rule, [entry.text(figure) for figure in shown.headings]
@@ -73,6 +83,7 @@ def _markdown(text: str) -> str:
     )
 
 
+@words.isolating()
 def markdown(rule_set: RuleSet, options: EmitOptions) -> str:
     shown = listing(rule_set, options)
     return render("markdown.md.j2", rule_set=rule_set, listing=shown, md=_markdown)
@@ -88,13 +99,14 @@ def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
     names = [column.name for column in rule_set.used]
     order = {rule.id: number for number, rule in enumerate(rule_set.all_rules, 1)}
     figures = {entry.rule.id: entry.figures for entry in shown.entries}
+    headings = {name: text for name, text in CSV_FIGURES.items() if name in shown.headings}
     edits = ["edited"] if any(rule.edited for rule in rule_set.all_rules) else []
     head = [
         "rule",
         "order",
         *names,
         rule_set.outcome.target,
-        *map(str.lower, shown.headings.values()),
+        *headings.values(),
         "name",
         "note",
         *edits,
@@ -102,7 +114,7 @@ def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
     rows: list[list[object]] = [list(head)]
     for rule in [*(entry.rule for entry in shown.entries), *shown.fallbacks]:
         tests = {test.column: words.phrase(test, rule_set.column) for test in rule.when}
-        numbers = (figures.get(rule.id, {}).get(heading) for heading in shown.headings)
+        numbers = (figures.get(rule.id, {}).get(heading) for heading in headings)
         label = show(rule.then) if isinstance(rule.then, bool) else rule.then
         cells = [tests.get(name, "") for name in names]
         rows.append(
@@ -145,6 +157,7 @@ def _dot(*lines: str) -> str:
     return '"' + "\\n".join(shown) + '"'
 
 
+@words.isolating()
 def dot(rule_set: RuleSet, options: EmitOptions) -> str:
     nodes = rule_set.tree.nodes if rule_set.tree else ()
     number = {id(node): j for j, node in enumerate(nodes)}

@@ -11,7 +11,7 @@ from rulegen.errors import RulegenError, quoted, suggest
 from rulegen.model.columns import NUMBER, Column
 from rulegen.model.conditions import Condition, merge
 from rulegen.model.thresholds import just_below
-from rulegen.model.words import NEW, printable, word
+from rulegen.model.words import END_ISOLATE, ISOLATE, NEW, printable, word
 
 BOUND = rf"\d{{4}}-\d\d-\d\d|{NUMBER.pattern}"
 QUOTED = r'"((?:[^"]|"")*)"|' + r"'((?:[^']|'')*)'(?=\s*([,)]|$|->|→)|\s+(and|or|to)\b)"
@@ -31,7 +31,9 @@ def bound_of(text: str, column: Column) -> Any:
 
 class Parser:
     def __init__(self, text: str, columns: Mapping[str, Column]) -> None:
-        self.text, self.columns, self.at = text, columns, 0
+        # What is copied from a page may carry its marks around right-to-left names.
+        self.text = text.replace(ISOLATE, "").replace(END_ISOLATE, "")
+        self.columns, self.at = columns, 0
 
     def fail(self, problem: str) -> NoReturn:
         self.take("")

@@ -1,0 +1,106 @@
+"""The report of `diff`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rulegen.errors import plural
+from rulegen.model import words
+from rulegen.model.outcomes import Sample
+from rulegen.model.regions import When
+from rulegen.model.rules import Rule
+from rulegen.model.ruleset import RuleSet
+from rulegen.report import layout
+
+
+class Side(NamedTuple):
+    rule_set: RuleSet
+    sample: Sample | None = None  # on the data, if that has the outcome
+
+
+@dataclass(frozen=True)
+class Region:
+    """The rows that pass `when` and none of `unless`."""
+
+    old: Rule
+    new: Rule
+    when: When
+    unless: list[When]
+    rows: int | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Difference:
+    """Prints as its report."""
+
+    regions: list[Region]
+    read_differently: list[str]  # changes of meaning that no region can state
+    notes: list[str]  # changes that leave every label as it was
+    sides: tuple[Side, Side]
+    answer: str = "label"  # what the rules give
+    to_fallback: Sequence[
+        tuple[str, str]
+    ] = ()  # the ids of a rule, and of a fallback that took over
+    fallen_rows: int | None = None
+    swaps: Sequence[Sequence[str]] = ()  # a table of the rows that go from one answer to another
+    all_regions: bool = False
+    rows: int | None = None
+    changed_rows: int | None = None
+    source: str = ""  # the name of the data
+
+    @property
+    def equivalent(self) -> bool:
+        return not self.regions and not self.read_differently
+
+    @property
+    def shown(self) -> list[Region]:
+        return [region for region in self.regions if region.rows != 0 or self.all_regions]
+
+    def moves(self) -> list[str]:
+        if not self.to_fallback or self.fallen_rows == 0:
+            return []
+        moves = words.first_few([f"{old} to {new}" for old, new in self.to_fallback], 8)
+        which = "Some rows" if self.fallen_rows is None else plural(self.fallen_rows, "row")
+        verb = "moves" if self.fallen_rows == 1 else "move"
+        return [f"{which} {verb} from a rule to a fallback: {moves}."]
+
+    def html(self) -> str:
+        """The page for approving the change."""
+        from rulegen.report.page import change
+
+        return change.html(self, *self.sides)
+
+    def text(self, width: int = 100) -> str:
+        lines = ["The two differ."]
+        if self.equivalent:
+            lines = [f"Equivalent: the two give every row the same {self.answer}."]
+        elif self.regions:
+            lines = [f"The two answer differently in {plural(len(self.regions), 'region')}."]
+        if self.rows and self.changed_rows is not None and not self.equivalent:
+            changed = f"{self.changed_rows:,} of {plural(self.rows, 'row')}"
+            share = words.percent(self.changed_rows / self.rows)
+            lines.append(f"The {self.answer} changes for {changed} ({share}).")
+        if self.swaps[1:]:
+            lines += ["", *layout.table(self.swaps, (0, 1))]
+        if shown := self.shown:
+            rows = [["If", "Was", "Now", "Rows" if self.rows else ""], *map(_cells, shown)]
+            lines += ["", *layout.table(rows, (0, 1, 2), 0, width)]
+        if hidden := len(self.regions) - len(shown):
+            lines += [
+                "",
+                f"Left out: {plural(hidden, 'region')} with no rows. --all-regions shows them.",
+            ]
+        if moves := self.moves():
+            lines += ["", *moves]
+        if remarks := self.read_differently + self.notes:
+            lines += ["", *remarks]
+        return "\n".join(lines) + "\n"
+
+    __repr__ = text
+
+
+def _cells(region: Region) -> list[str]:
+    when = "\n  and ".join(words.phrases(region.when)) or "any row"
+    when += "".join(f"\n  unless {words.sentence(other)}" for other in region.unless)
+    answers = [f"{words.word(rule.then)} ({rule.id})" for rule in (region.old, region.new)]
+    return [when, *answers, "" if region.rows is None else f"{region.rows:,}"]

@@ -1,0 +1,98 @@
+"""What the pictures of a tree and of a list show."""
+
+import heapq
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from rulegen.model.classes import Classes, Rate
+from rulegen.model.columns import Label
+from rulegen.model.outcomes import Evidence, Outcome
+from rulegen.model.quantity import Quantity
+from rulegen.model.tree import Node, Tree
+from rulegen.model.words import amount, percent, word
+
+# What is unfolded at first fits one sheet of paper.
+MOST_ENDS, MOST_DEPTH = 24, 6
+HUES = 8
+
+
+class Card(NamedTuple):
+    node: Node
+    folded: bool
+    share: float  # of the root's rows
+    later: float  # the share of its later siblings, which the line beside it still carries
+
+
+class Palette:
+    """The style of each answer, and the bar that sums up some rows."""
+
+    def __init__(self, outcome: Outcome, means: tuple[float, float] = (0, 1)) -> None:
+        self.outcome, self.means = outcome, means
+        self.hues = {label: f"c{j % HUES}" for j, label in enumerate(outcome.classes)}
+        if isinstance(outcome, Rate):
+            self.hues = dict.fromkeys(outcome.classes, "rest") | {outcome.positive: "case"}
+
+    def hue(self, label: Label) -> str:
+        return self.hues.get(label, "plain")
+
+    def bar(self, evidence: Evidence) -> Mapping[str, float]:
+        """The length of each hue's part, out of 1."""
+        if isinstance(self.outcome, Quantity):
+            low, high = self.means
+            return {"c0": (self.outcome.mean(evidence) - low) / (high - low or 1)}
+        if isinstance(self.outcome, Rate):
+            return {"case": self.outcome.rate(evidence)}
+        assert isinstance(self.outcome, Classes)
+        parts: dict[str, float] = {}
+        for label, share in self.outcome.shares(evidence).items():
+            parts[self.hue(label)] = parts.get(self.hue(label), 0) + share
+        return parts
+
+    def caption(self, evidence: Evidence) -> str:
+        """The mean, the rate, or the commonest class."""
+        if isinstance(self.outcome, Quantity):
+            return f"mean {amount(self.outcome.mean(evidence), 3)}"
+        assert isinstance(self.outcome, Classes)
+        shares = self.outcome.shares(evidence)
+        label = max(shares, key=shares.__getitem__)
+        label = self.outcome.positive if isinstance(self.outcome, Rate) else label
+        return f"{percent(shares[label])} {word(label)}"
+
+
+def cards(tree: Tree) -> list[Card]:
+    """In preorder."""
+    unfolded, everything = _unfolded(tree), _rows(tree.nodes[0]) or 1
+    later: dict[int, int] = {}
+    for node in tree.nodes:
+        rows = 0
+        for child in reversed(node.children):
+            later[id(child)], rows = rows, rows + _rows(child)
+    return [
+        Card(
+            node,
+            bool(node.children) and id(node) not in unfolded,
+            _rows(node) / everything,
+            later.get(id(node), 0) / everything,
+        )
+        for node in tree.nodes
+    ]
+
+
+def _rows(node: Node) -> int:
+    return node.evidence.rows if node.evidence else 0
+
+
+def _unfolded(tree: Tree) -> set[int]:
+    """The ids of the nodes with the most rows, as far as there is room."""
+    root = tree.nodes[0]
+    place = {id(node): j for j, node in enumerate(tree.nodes)}
+    found, ends, waiting = set(), 1, [(0, 0)]
+    while waiting:
+        node = tree.nodes[heapq.heappop(waiting)[1]]
+        fits = ends + len(node.children) - 1 <= MOST_ENDS and node.depth < MOST_DEPTH
+        if node.children and (fits or node is root):
+            found.add(id(node))
+            ends += len(node.children) - 1
+            for child in node.children:
+                heapq.heappush(waiting, (-_rows(child), place[id(child)]))
+    return found

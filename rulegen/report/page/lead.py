@@ -1,0 +1,105 @@
+"""The sentences that open a page."""
+
+import os
+from collections.abc import Sequence
+
+from rulegen.emit import captions
+from rulegen.errors import plural
+from rulegen.model.classes import Classes, Rate
+from rulegen.model.outcomes import Sample
+from rulegen.model.ruleset import RuleSet
+from rulegen.model.words import amount, first_few, percent, printable, word
+from rulegen.report.listing import Entry
+from rulegen.report.page.scorecard import fit
+from rulegen.report.ranking import top_remark
+
+MOST_NAMED = 8
+
+
+def own_sample(rule_set: RuleSet) -> Sample | None:
+    answered = rule_set.body.answered
+    return Sample(rule_set.outcome, answered) if answered else None
+
+
+def file_name(source: str) -> str:
+    """Without its folders, as a page is sent to other people."""
+    return word(os.path.basename(source))
+
+
+def purpose(rule_set: RuleSet) -> list[str]:
+    outcome, target = rule_set.outcome, word(rule_set.outcome.target)
+    if isinstance(outcome, Rate):
+        what = f"how often {target} is {word(outcome.positive)}. Such a row is called a case"
+    elif outcome.classes:
+        what = f"{target}, as one of {first_few([word(c) for c in outcome.classes], MOST_NAMED)}"
+    elif outcome.exposure:
+        what = f"{target} for one unit of {word(outcome.exposure)}"
+    else:
+        what = f"the amount of {target}"
+    found = [f"With {captions.size(rule_set)}, this predicts {what}."]
+    if isinstance(outcome, Rate) and rule_set.whole:
+        cutoff = percent(outcome.cutoff_in(rule_set.whole))
+        found.append(f"A rule flags its rows if their rate of cases reaches {cutoff}, the cutoff.")
+    return found
+
+
+def data(rule_set: RuleSet) -> list[str]:
+    outcome, whole = rule_set.outcome, rule_set.whole
+    columns = f"The rules use {len(rule_set.used)} of {plural(len(rule_set.columns), 'column')}."
+    if whole is None:
+        return [columns]
+    rows = f"{'Recounted on' if rule_set.provenance.recounted else 'Learned from'} "
+    rows += plural(whole.rows, "row")
+    if isinstance(outcome, Rate):
+        rows += f", of which {outcome.correct(outcome.positive, whole):,} are cases"
+    elif not outcome.classes:
+        rows += f", whose mean is {amount(outcome.figures(0, whole, whole)['mean'])}"
+    weighted = [f"Shares are weighted by {word(outcome.weight)}."] if outcome.weight else []
+    return [f"{rows}.", columns, *weighted]
+
+
+def verdict(rows: str, sample: Sample, who: str = "the rules") -> str:
+    return f"On {rows}, {who} {fit(sample).verdict}."
+
+
+def quality(rule_set: RuleSet, unseen: Sample | None) -> list[str]:
+    found = ["Some figures are unknown until the rules are recounted on data."]
+    if own := own_sample(rule_set):
+        found = [verdict("those rows", own), *top_remark(rule_set)]
+    if unseen:
+        found.append(verdict(f"{plural(unseen.whole.rows, 'row')} they never saw", unseen, "they"))
+    elif own and not rule_set.provenance.recounted:
+        found.append("No unseen rows were scored here, and those usually score lower.")
+    return found
+
+
+def cautions(entries: Sequence[Entry]) -> list[str]:
+    found = []
+    for mark, marked in {
+        "Weak, as the evidence is thin": [entry for entry in entries if entry.weak],
+        "Changed on unseen rows, beyond chance": [entry for entry in entries if entry.decayed],
+    }.items():
+        if marked:
+            share = percent(min(sum(entry.figures.get("coverage", 0) for entry in marked), 1))
+            ids = first_few([entry.rule.id for entry in marked], MOST_NAMED)
+            found.append(f"{mark}: {plural(len(marked), 'rule')} with {share} of the rows ({ids}).")
+    return found
+
+
+def stated(rule_set: RuleSet) -> list[str]:
+    outcome = rule_set.outcome
+    costs = outcome.describe_costs() if isinstance(outcome, Classes) else []
+    return [*captions.constraints(rule_set), *costs]
+
+
+def constraints(rule_set: RuleSet) -> list[str]:
+    return stated(rule_set) or ["None was stated."]
+
+
+def edits(rule_set: RuleSet) -> list[str]:
+    by_change: dict[str, list[str]] = {}
+    for rule in rule_set.all_rules:
+        if rule.edited and not (rule_set.tree and rule in rule_set.tree.added):
+            by_change.setdefault(printable(rule.edited), []).append(rule.id)
+    changes = [f"{first_few(ids, MOST_NAMED)}: {what}." for what, ids in by_change.items()]
+    return [*captions.edits(rule_set), *changes] or ["None is recorded."]

@@ -1,0 +1,132 @@
+"""How well rules did on some rows, beside always giving one answer, for a lay reader."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from rulegen.model.classes import Classes, Rate
+from rulegen.model.outcomes import Sample
+from rulegen.model.quantity import Quantity
+from rulegen.model.words import amount, percent, word
+
+
+class Score(NamedTuple):
+    name: str
+    meaning: str
+    value: str
+    baseline: str = ""  # what the simplest rule would score
+
+
+class Fit(NamedTuple):
+    verdict: str  # follows "the rules"
+    scores: list[Score]
+
+
+def fit(sample: Sample) -> Fit:
+    outcome = sample.outcome
+    if isinstance(outcome, Quantity):
+        return (_of_rates if outcome.exposure else _of_amounts)(outcome, sample)
+    assert isinstance(outcome, Classes)
+    found = _of_flags(outcome, sample) if isinstance(outcome, Rate) else _of_labels(outcome, sample)
+    return _with_cost(found, outcome, sample) if outcome.costs else found
+
+
+def tiles(samples: Mapping[str, Sample | None]) -> list[dict[str, Score]]:
+    """Each score, on each of the named samples that is known."""
+    found: dict[str, dict[str, Score]] = {}
+    for name, sample in samples.items():
+        for score in fit(sample).scores if sample else ():
+            found.setdefault(score.name, {})[name] = score
+    return list(found.values())
+
+
+def _of_labels(outcome: Classes, sample: Sample) -> Fit:
+    shares = outcome.shares(sample.whole)
+    majority = max(shares, key=shares.__getitem__)
+    right, baseline = percent(outcome.accuracy(sample.answered)), percent(shares[majority])
+    always = f"always answering {word(majority)}"
+    meaning = "The share of rows that get the right answer."
+    return Fit(
+        f"are right {right} of the time, against {baseline} for {always}",
+        [Score("Accuracy", meaning, right, f"{baseline} by {always}")],
+    )
+
+
+def _of_flags(outcome: Rate, sample: Sample) -> Fit:
+    flagged, whole, case = outcome.flagged(sample.answered), sample.whole, word(outcome.positive)
+    rows, cases = outcome.coverage(flagged, whole), outcome.share_of_cases(flagged, whole)
+    rate, usual = outcome.rate(flagged) if flagged.rows else None, percent(outcome.rate(whole))
+    verdict = (
+        f"flag {percent(rows)} of the rows, and so find {percent(cases)} of all cases. Of the"
+        f" flagged rows {percent(rate)} are cases, against {usual} of all rows"
+    )
+    return Fit(
+        verdict if flagged.rows else f"flag no row, though {usual} of the rows are cases",
+        [
+            Score("Flagged", f"The share of rows that get the answer {case}.", percent(rows)),
+            Score(
+                "Cases found",
+                f"Of all rows that really are {case}, the share that is flagged.",
+                percent(cases),
+                f"{percent(rows)} by chance",
+            ),
+            Score(
+                "Rate when flagged",
+                f"Of the flagged rows, the share that really is {case}.",
+                percent(rate),
+                f"{usual} by chance",
+            ),
+        ],
+    )
+
+
+def _with_cost(found: Fit, outcome: Classes, sample: Sample) -> Fit:
+    always = {label: outcome.cost([(label, sample.whole)]) for label in outcome.classes}
+    cheapest = min(always, key=always.__getitem__)
+    cost, baseline = amount(outcome.cost(sample.answered), 3), amount(always[cheapest], 3)
+    how = f"always answering {word(cheapest)}"
+    meaning = "What the errors cost, on average over all rows."
+    return Fit(
+        f"{found.verdict}. Their errors cost {cost} a row, against {baseline} for {how}",
+        [*found.scores, Score("Cost", meaning, cost, f"{baseline} by {how}")],
+    )
+
+
+def _of_amounts(outcome: Quantity, sample: Sample) -> Fit:
+    squares = sum(outcome.squared_error(own, then) for then, own in sample.answered)
+    error = amount(math.sqrt(squares / (outcome.size(sample.whole) or 1)), 3)
+    baseline, always = amount(outcome.sd(sample.whole), 3), "always answering the mean"
+    return Fit(
+        f"are typically off by {error}, against {baseline} for {always}",
+        [
+            Score(
+                "Typical error",
+                "How far an answer is from the truth (root mean square error).",
+                error,
+                f"{baseline} by {always}",
+            ),
+            Score(
+                "Variation explained",
+                "The share of the differences between rows that the rules account for (R²).",
+                percent(outcome.r2(sample.answered)),
+            ),
+        ],
+    )
+
+
+def _of_rates(outcome: Quantity, sample: Sample) -> Fit:
+    rates = [outcome.mean(own) for _, own in sample.answered if own.rows]
+    span = f"{amount(min(rates), 2)} to {amount(max(rates), 2)}"
+    usual = amount(outcome.mean(sample.whole), 2)
+    expected = math.fsum(float(rate) * own.sums[0] for rate, own in sample.answered)
+    return Fit(
+        f"tell apart rates from {span}, against {usual} for all rows together",
+        [
+            Score("Rates", "The lowest and highest rate of a rule.", span, f"{usual} in all"),
+            Score(
+                "Actual over expected",
+                f"All {word(outcome.target)}, over what the rules expect. At 1 they agree.",
+                amount(sample.whole.sums[2] / expected if expected else None, 3),
+            ),
+        ],
+    )

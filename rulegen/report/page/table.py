@@ -1,0 +1,96 @@
+"""The table of rules: what each figure means, and a plot of the one that matters most."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from rulegen.model.classes import Classes, Rate
+from rulegen.model.quantity import Quantity
+from rulegen.model.ruleset import RuleSet
+from rulegen.model.words import amount, percent, word
+from rulegen.report.listing import HOLDOUT, Entry
+
+MEANINGS = {
+    "rows": "how many rows the rule answers",
+    "coverage": "its share of all rows",
+    "accuracy": "how often its answer is right",
+    "accuracy_low": "the lowest plausible accuracy, given its number of rows (95% interval)",
+    "rate": "the share of its rows that are cases",
+    "rate_interval": "where the true rate plausibly lies, given its number of rows",
+    "cases": "its share of all cases",
+    "cumulative_rows": "the share of all rows, in this rule and those shown above it",
+    "cumulative": "the same for cases",
+    "mean": "the mean of its rows",
+    "sd": "how far its rows typically lie from their mean (standard deviation)",
+    "mean_low": "the lowest plausible mean, given its number of rows (95% interval)",
+    "mean_high": "the highest",
+    HOLDOUT + "rows": "how many of the unseen rows it answers",
+    HOLDOUT + "accuracy": "how often it is right on those",
+    HOLDOUT + "rate": "the share of those that are cases",
+    HOLDOUT + "mean": "the mean of those",
+}
+
+
+class Range(NamedTuple):
+    low: float
+    value: float
+    high: float
+    later: float | None  # the value on other rows
+
+
+class Plot(NamedTuple):
+    """A range for each rule, on one scale."""
+
+    ranges: Mapping[str, Range]  # by rule id
+    start: float
+    end: float
+    ends: tuple[str, str]  # as written
+    line: float | None
+    meaning: str
+
+    def at(self, value: float) -> str:
+        share = (value - self.start) / (self.end - self.start or 1)
+        return f"{100 * min(max(share, 0), 1):.1f}%"
+
+
+def meanings(rule_set: RuleSet) -> dict[str, str]:
+    what = "cases are" if isinstance(rule_set.outcome, Rate) else "its answer is"
+    return MEANINGS | {"lift": f"how many times commoner {what} among its rows than in all rows"}
+
+
+def plot(rule_set: RuleSet, entries: Sequence[Entry]) -> Plot | None:
+    outcome, whole = rule_set.outcome, rule_set.whole
+    ranges = {e.rule.id: _range(rule_set, e) for e in entries if e.figures.get("rows")}
+    if not (whole and ranges):
+        return None
+    values = [value for own in ranges.values() for value in own if value is not None]
+    if isinstance(outcome, Rate):
+        line = outcome.cutoff_in(whole)
+        end = min(math.ceil(20 * max(line, *values)) / 20, 1)
+        meaning = (
+            f"the dot is the rate, the band its interval, the line the {percent(line)} cutoff."
+        )
+        return Plot(ranges, 0, end, ("0", f"{end:.0%}"), line, meaning)
+    if isinstance(outcome, Quantity):
+        start, end = min(values), max(values)
+        band = "its 95% interval" if outcome.exposure else "the spread on either side"
+        meaning = (
+            f"the dot is the mean {word(outcome.target)}, the band {band}, the line the mean of"
+            " all rows."
+        )
+        ends = amount(start, 2), amount(end, 2)
+        return Plot(ranges, start, end, ends, outcome.mean(whole), meaning)
+    return Plot(ranges, 0, 1, ("0", "100%"), None, "the dot is accuracy, the band its interval.")
+
+
+def _range(rule_set: RuleSet, entry: Entry) -> Range:
+    outcome, figures, evidence = rule_set.outcome, entry.figures, entry.rule.evidence
+    value, later = figures[outcome.HEADLINE], figures.get(HOLDOUT + outcome.HEADLINE)
+    assert evidence
+    if isinstance(outcome, Classes):
+        low, high = figures.get("rate_interval") or outcome.interval(entry.rule.then, evidence)
+    elif outcome.exposure and figures["mean_low"] is not None:
+        low, high = figures["mean_low"], figures["mean_high"]
+    else:
+        low, high = value - figures["sd"], value + figures["sd"]
+    return Range(low, value, high, later)

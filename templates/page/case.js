@@ -1,0 +1,110 @@
+// Trying a case. The answer comes from the rules' own module; the path and any blame from KNOWN.
+{
+  const fields = KNOWN.fields.map((field, i) => ({ ...field, input: byId(`field-${i}`), small: byId(`hint-${i}`) }));
+  const nodes = all("#tree .node");
+  const testOf = new Map(nodes.map((node, i) => [node, KNOWN.nodes[i]]));
+
+  function passes([field, values, only, above, upTo, missing], row) {
+    const value = row[field];
+    if (value === null) return missing;
+    return values.includes(value) === only && (above === null || value > above) && (upTo === null || value <= upTo);
+  }
+
+  function remark(field, text) {
+    field.small.textContent = text || field.hint;
+    field.small.classList.toggle("remark", Boolean(text));
+  }
+
+  /** Undefined where the field cannot be read. */
+  function readField(field) {
+    const { input, values } = field;
+    let value, said;
+    try {
+      value = typedValue(input.value, field);
+      const loosely = (text) => text.toLowerCase().replace(/[\s_-]+/g, "");
+      if (field.kind === "nominal" && value !== null && !values.includes(value)) {
+        const meant = values.find((known) => loosely(known) === loosely(value));
+        said = meant && `Did you mean ${quote(meant)}?`;
+      } else if (field.kind !== "nominal" && input.value.trim() && String(value) !== input.value.trim()) {
+        said = `Read as ${value ?? "blank"}.`;
+      }
+    } catch (error) {
+      said = error.message;
+    }
+    remark(field, said);
+    input.ariaInvalid = String(value === undefined);
+    return value;
+  }
+
+  /** Marks the row's path. Gives the field that fits no branch, if there is one. */
+  function walk(row, rule) {
+    for (let node = nodes[0]; ; ) {
+      node.classList.add("on");
+      const [card, ...branches] = node.children;
+      node = branches.find((branch) => passes(testOf.get(branch), row));
+      if (node) continue;
+      reveal(card);
+      if (!branches.length) return [];
+      card.classList.add("fired");
+      card.append(make("span", { className: "stop", textContent: `No branch fits: ${rule.id} answers.` }));
+      return [testOf.get(branches[0])[0]];
+    }
+  }
+
+  /** In a list: the fields with a value that training never had, or that no rule takes. */
+  function surprises(row, rule) {
+    if (KNOWN.surprises.length) return KNOWN.surprises.filter((test) => passes(test, row)).map(([i]) => i);
+    const isStrange = (field, i) =>
+      (field.kind === "nominal" || row[i] === null) && !KNOWN.tests.some((test) => test[0] === i && passes(test, row));
+    return rule.isFallback ? fields.flatMap((field, i) => (isStrange(field, i) ? [i] : [])) : [];
+  }
+
+  function mark(row, rule) {
+    const leaf = byId(`leaf-${rule.id}`);
+    for (const element of [byId(rule.id), leaf]) element?.classList.add("fired");
+    if (nodes.length) return leaf?.classList.contains("added") ? [] : walk(row, rule);
+    const steps = all(".step");
+    steps.slice(0, steps.indexOf(leaf)).forEach((step) => step.classList.add("passed"));
+    return surprises(row, rule);
+  }
+
+  function blame(culprits, row) {
+    for (const i of culprits) fields[i].input.classList.add("blamed");
+    const causes = culprits.map((i) => `${fields[i].label} is ${row[i] === null ? "blank" : quote(row[i])}`);
+    return causes.length ? ` The rules were not learned from such a row: ${causes.join(", ")}.` : "";
+  }
+
+  function describe(rule) {
+    const rows = rule.rows ?? rule.counts?.reduce((sum, count) => sum + count, 0);
+    const right = rule.counts?.[CLASSES.indexOf(rule.then)];
+    if (!rows) return "";
+    const hits = right === undefined ? "" : `, of which ${right.toLocaleString("en")} had that outcome`;
+    return ` It rests on ${rows.toLocaleString("en")} ${rows === 1 ? "row" : "rows"}${hits}.`;
+  }
+
+  function tryCase() {
+    const answer = byId("answer");
+    all(".stop").forEach((stop) => stop.remove());
+    for (const element of all(".fired, .on, .passed, .blamed")) element.classList.remove("fired", "on", "passed", "blamed");
+    delete answer.dataset.rule;
+    const row = fields.map(readField);
+    const unread = fields.filter((_, i) => row[i] === undefined);
+    if (unread.length) {
+      answer.textContent = unread.map((field) => `${field.label}: ${field.small.textContent}`).join(" ");
+      return;
+    }
+    const rule = explain(Object.fromEntries(fields.map(({ name }, i) => [name, row[i]])));
+    answer.dataset.rule = rule.id;
+    answer.replaceChildren(
+      make("strong", { textContent: `\u2068${rule.then}\u2069` }),
+      rule.isFallback ? ", by fallback " : ", by rule ",
+      byId(rule.id) ? make("a", { href: `#${rule.id}`, textContent: rule.id }) : rule.id,
+      rule.when === "otherwise" ? ", as no rule fits." : `: ${rule.when}.`,
+      describe(rule),
+      blame(mark(row, rule), row),
+    );
+  }
+
+  byId("case").oninput = tryCase;
+  addEventListener("pageshow", () => fields.some(({ input }) => input.value) && tryCase());
+}

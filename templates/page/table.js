@@ -1,0 +1,105 @@
+// Sorting and filtering the table of rules.
+{
+  const body = byId("table").tBodies[0];
+  const rows = [...body.rows];
+  const headings = [...byId("table").tHead.rows[0].cells];
+  const place = (figure) => headings.findIndex((heading) => heading.dataset.figure === figure);
+  let mostShown = rows.filter((row) => !row.classList.contains("beyond")).length;
+
+  const SIGNS = { "<=": "≤", ">=": "≥", "!=": "≠", "<>": "≠", "==": "=" };
+  const plain = (text) =>
+    text.replace(/[\u2068\u2069"]/g, "").toLowerCase().replace(/[<>!=]=|<>/g, (sign) => SIGNS[sign])
+      .replace(/\s*([=≠≤≥<>])\s*/g, " $1 ").replace(/\s+/g, " ").trim();
+
+  /** What each condition says, with `a in (x, y)` also as `a = x` and `a = y`. */
+  const statements = (row) =>
+    all(".test", row).flatMap(({ textContent, dataset: { column, values = "" } }) => {
+      const text = plain(textContent).replace(/^\((.*) or missing\)$|(.*) or missing$/, "$1$2");
+      const [, low, sign, name, high] = text.match(/^(\S+) ([<≤]) (.*) ([<≤] \S+)$/) ?? [];
+      const sides = low ? [`${name} ${sign === "<" ? ">" : "≥"} ${low}`, `${name} ${high}`] : [];
+      const each = values.split("\n").slice(0, -1).map((value) => plain(`${column} = ${value}`));
+      return [text, plain(textContent), ...sides, ...each];
+    });
+
+  /** A condition must match whole, and a word at its start: neither finds "male" in "female". */
+  function matcher(wanted) {
+    if (/ [=≠≤≥<>] ./.test(wanted)) return (row) => statements(row).includes(wanted);
+    const starts = wanted.split(" ").map((word) => word.replace(/[\\^$.*+?()[\]{}|\/]/g, "\\$&"));
+    const patterns = starts.map((word) => new RegExp(`(?<![\\p{Script=Latin}\\p{N}])${word}`, "u"));
+    const text = (row) => plain([...row.cells].slice(0, 3).map((cell) => cell.textContent).join(" "));
+    return (row) => patterns.every((pattern) => pattern.test(text(row)));
+  }
+
+  function filterRules() {
+    const wanted = plain(byId("filter").value);
+    const whole = matcher(wanted);
+    const parts = wanted.split(" and ").map(matcher);
+    const answer = byId("class")?.value;
+    for (const row of rows) {
+      const fits = !wanted || whole(row) || parts.every((part) => part(row));
+      row.hidden = !fits || (Boolean(answer) && row.cells[2].dataset.key !== answer);
+    }
+    update();
+  }
+
+  function sortRules(heading) {
+    const upFirst = heading.cellIndex < 3 || heading.dataset.figure === "order";
+    const up = heading.ariaSort ? heading.ariaSort === "descending" : upFirst;
+    for (const other of headings) other.removeAttribute("aria-sort");
+    heading.ariaSort = up ? "ascending" : "descending";
+    const key = (row) => Number(row.cells[heading.cellIndex].dataset.key);
+    body.append(...[...rows].sort((a, b) => (up ? key(a) - key(b) : key(b) - key(a))));
+    update();
+  }
+
+  /** As the listings round: never from "nearly all" to all, or from "a few" to none. */
+  function percent(share) {
+    if (share > 0 && share < 0.0005) return "<0.1%";
+    return `${(100 * (share < 1 - 1e-7 ? Math.min(share, 0.999) : 1)).toFixed(1)}%`;
+  }
+
+  function accumulate(shown, own, running) {
+    let sum = 0;
+    for (const row of running < 0 ? [] : shown) {
+      sum += Number(row.cells[own].dataset.key);
+      row.cells[running].textContent = percent(sum);
+    }
+  }
+
+  function update() {
+    const shown = [...body.rows].filter((row) => !row.hidden);
+    shown.forEach((row, i) => row.classList.toggle("beyond", i >= mostShown));
+    byId("more").hidden = shown.length <= mostShown;
+    byId("more").textContent = `Show all ${shown.length.toLocaleString("en")}`;
+    accumulate(shown, place("coverage"), place("cumulative_rows"));
+    accumulate(shown, place("cases"), place("cumulative"));
+    const notes = shown.length < rows.length ? [`Showing ${shown.length} of ${rows.length}.`] : [];
+    const changed = notes.length || shown.some((row, i) => row !== rows[i]);
+    if (changed && byId("shown").dataset.ordered === "1") {
+      notes.push("Rules are still tried in the order of the Order column.");
+    }
+    byId("shown").textContent = notes.join(" ");
+  }
+
+  function showAll() {
+    mostShown = Infinity;
+    update();
+  }
+
+  for (const button of all("#table thead button")) button.onclick = () => sortRules(button.parentElement);
+  byId("choice").oninput = filterRules;
+  byId("more").onclick = () => {
+    const next = body.querySelector(".beyond:not([hidden]) a");
+    showAll();
+    next?.focus();
+  };
+  body.addEventListener("reveal", ({ target: row }) => {
+    if (row.hidden) {
+      byId("choice").reset();
+      filterRules();
+    }
+    if (row.classList.contains("beyond")) showAll();
+  });
+  // Going back to the page, a browser may put the old text in the filter.
+  addEventListener("pageshow", () => (byId("filter").value || byId("class")?.value) && filterRules());
+}
