@@ -98,7 +98,7 @@ def compare(old: RuleSet, new: RuleSet) -> Difference:
     notes, answer = [], "label" if old.outcome.classes else "answer"
     for ids, what in ((renamed, "another rule id"), (reweighted, "other probabilities")):
         if listed := [rule.id for rule in old.all_rules if rule.id in ids]:
-            which = words.first_few(listed, 8)
+            which = ", ".join(listed[:8]) + (f" and {len(listed) - 8:,} more" if listed[8:] else "")
             notes.append(f"Some rows keep their {answer} but get {what}: those of {which}.")
     if old.outcome.target != new.outcome.target:
         notes.append(

@@ -45,15 +45,16 @@ class Gains:
 
 
 def gains(rule_set: RuleSet, figures: Sequence[Figures] | None = None) -> Gains | None:
-    """Rules rank by their own rates. `figures` count them on other rows, in the listed order."""
+    """Rules rank by their own rates. `figures` count all rules and fallbacks on other rows."""
     outcome, whole, listed = rule_set.outcome, rule_set.whole, rule_set.body.listed
     if not (isinstance(outcome, Rate) and whole and rule_set.body.answered):
         return None
 
     def rate(rule: Rule) -> float:
-        return outcome.rate(rule.evidence if rule.evidence and rule.evidence.rows else whole)
+        basis = rule_set.basis(rule)
+        return outcome.rate(basis if basis and basis.rows else whole)
 
-    counted = zip(listed, figures or map(rule_set.figures, listed))
+    counted = zip(rule_set.all_rules, figures or map(rule_set.figures, listed))
     points, cutoff, rows, cases = [], Point("", 0, 0), 0.0, 0.0
     for rule, own in sorted(counted, key=lambda pair: -rate(pair[0])):
         if own["rows"]:

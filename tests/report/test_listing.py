@@ -100,3 +100,22 @@ def test_a_line_breaks_between_values():
     model = rulegen.learn([{"c": f"no such service {n}", "y": n % 2} for n in range(10)] * 9)
     for width in (100, 104, 108):
         assert plain.text(model._rule_set, EmitOptions(width=width)).count("no such service ") == 10
+
+
+def test_a_listing_of_rates_says_who_is_riskiest_and_doubts_two_rows():
+    groups = {"tiny": (2, 0), "high": (30, 8), "low": (10, 150)}
+    rows = [
+        {"x": name, "y": label}
+        for name, counts in groups.items()
+        for label, count in zip(("bad", "good"), counts)
+        for _ in range(count)
+    ]
+    listing = str(rulegen.learn(rows, positive="bad", algorithm="id3"))
+    assert "right" not in listing
+    assert [line.endswith("!") for line in listing.splitlines() if " x = " in line] == [
+        True,
+        False,
+        False,
+    ]
+    # The 2 rows of "tiny", and 18 of the 38 of "high".
+    assert "hold 38.6% of all bad, about 16 of 42." in " ".join(listing.split())

@@ -19,13 +19,14 @@ def html(difference: Difference, old: Side, new: Side) -> str:
             f"From {captions.size(old.rule_set)} to {captions.size(new.rule_set)}.",
             *difference.read_differently,
             *difference.moves(),
-            *difference.notes,
         ],
     }
     if old.sample and new.sample:
         rows = f"the {plural(old.sample.whole.rows, 'row')} of {source}"
         said["Before"] = [lead.verdict(rows, old.sample, "the old rules")]
         said["After"] = [lead.verdict("the same rows", new.sample, "the new rules")]
+        said["Caution"] = ["Rules score higher on any rows that they were learned from."]
+    said["Also"] = difference.notes
     said["Constraints"] = lead.constraints(new.rule_set)
     if dropped := [text for text in lead.stated(old.rule_set) if text not in said["Constraints"]]:
         said["No longer stated"] = dropped

@@ -12,7 +12,7 @@ from rulegen.model.tree import Node, Tree
 from rulegen.model.words import amount, percent, word
 
 # What is unfolded at first fits one sheet of paper.
-MOST_ENDS, MOST_DEPTH = 24, 6
+MOST_ENDS, MOST_DEPTH = 20, 5
 HUES = 8
 
 

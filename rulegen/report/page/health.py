@@ -51,7 +51,7 @@ def _review(report: Report, rule_set: RuleSet, now: Sample | None, rows: str) ->
     ]
     if then:
         counted = "were last counted on" if rule_set.provenance.recounted else "were learned from"
-        said["Then"] = [
+        said["Before"] = [
             lead.verdict(f"the {plural(then.whole.rows, 'row')} they {counted}", then, "they")
         ]
     said |= {"Changes": _changes(report), "Fallbacks": [_fallbacks(report)]}
@@ -59,8 +59,8 @@ def _review(report: Report, rule_set: RuleSet, now: Sample | None, rows: str) ->
     return {
         "status": _status(report),
         "lead": said | {"Edits": lead.edits(rule_set)},
-        "tiles": scorecard.tiles({"Then": then, "Now": now}),
-        "curves": {"Then": gains(rule_set), "Now": now and gains(rule_set, now.figures())},
+        "tiles": scorecard.tiles({"Before": then, "Now": now}),
+        "curves": {"Before": gains(rule_set), "Now": now and gains(rule_set, now.figures())},
         "palette": drawing.Palette((now or rule_set).outcome),
         "entries": entries,
         "marks": {own["id"]: _drifted(own, rule_set) for own in report["rules"]},
@@ -91,7 +91,7 @@ def _columns(rule_set: RuleSet, labelled: bool) -> tuple[dict[str, str], dict[st
     headings = {HOLDOUT + "rows": "Rows now"}
     meanings = {HOLDOUT + "rows": "how many of the new rows the rule answers"}
     for name in ("coverage", rule_set.outcome.HEADLINE)[: 1 + labelled]:
-        headings |= {name: f"{FIGURES[name][0]} then", HOLDOUT + name: f"{FIGURES[name][0]} now"}
+        headings |= {name: f"{FIGURES[name][0]} before", HOLDOUT + name: f"{FIGURES[name][0]} now"}
         meanings[name] = f"{table.MEANINGS[name]}, as saved with the rules"
         meanings[HOLDOUT + name] = "the same on the new rows"
     return headings, meanings
