@@ -1,7 +1,9 @@
 """Write a table whose label follows a known tree of 11 leaves.
 
-usage: generate.py FILE ROWS [mixed|nominal] [NOISE] [COLUMNS]
+usage: generate.py FILE ROWS [mixed|nominal|strings|classes] [NOISE] [COLUMNS] [SEED]
 FILE ends in .tsv or .parquet. NOISE is the share of labels drawn at random (default 0.1).
+`strings` is the mixed table with one more column of 100,000 strings. `classes` is the mixed table
+with 100 classes, each in its own square of two numeric columns.
 """
 
 import sys
@@ -31,19 +33,26 @@ def label(node: Any, shares: list[Any]) -> Any:
 def batch(random: np.random.Generator, rows: int, kind: str, noise: float, width: int) -> Any:
     columns, shares = {}, []
     for j in range(width):
-        size = 100_000 if kind == "mixed" and j % 2 else 3 + j % 6
+        size = 100_000 if kind != "nominal" and j % 2 else 3 + j % 6
         drawn = random.integers(size, size=rows)
         shares.append(drawn / (size - 1))
         names = pa.array([f"v{k}" for k in range(8)])
         columns[f"c{j}"] = drawn / 100 if size > 8 else names.take(drawn)
-    labels = np.where(
-        random.random(rows) < noise, random.integers(3, size=rows), label(TREE, shares)
-    )
-    return pa.table(columns | {"y": pa.array(list("abc")).take(labels)})
+    if kind == "strings":
+        strings = pa.array([f"s{k}" for k in range(100_000)])
+        columns["code"] = strings.take(random.integers(len(strings), size=rows))
+    classes, labels = list("abc"), label(TREE, shares)
+    if kind == "classes":
+        across, down = (np.minimum(shares[j] * 10, 9).astype(int) for j in (1, 3))
+        classes, labels = [f"k{k}" for k in range(100)], 10 * across + down
+    labels = np.where(random.random(rows) < noise, random.integers(len(classes), size=rows), labels)
+    return pa.table(columns | {"y": pa.array(classes).take(labels)})
 
 
-def write(path: str, rows: int, kind: str = "mixed", noise: float = 0.1, width: int = 20) -> None:
-    random = np.random.default_rng(0)
+def write(
+    path: str, rows: int, kind: str = "mixed", noise: float = 0.1, width: int = 20, seed: int = 0
+) -> None:
+    random = np.random.default_rng(seed)
     schema = batch(random, 1, kind, noise, width).schema
     tabs = pyarrow.csv.WriteOptions(delimiter="\t", quoting_style="none", quoting_header="none")
     parquet = path.endswith(".parquet")
@@ -59,4 +68,4 @@ def write(path: str, rows: int, kind: str = "mixed", noise: float = 0.1, width: 
 if __name__ == "__main__":
     if len(sys.argv) < 3:
         sys.exit(__doc__)
-    write(*(kind(text) for kind, text in zip((str, int, str, float, int), sys.argv[1:])))
+    write(*(kind(text) for kind, text in zip((str, int, str, float, int, int), sys.argv[1:])))

@@ -5,7 +5,7 @@ usage: peers.py sklearn|ydf|parse FILE
 
 import sys
 
-DEPTH = 8
+DEPTH, MOST_DUMMIES = 8, 1000
 
 
 def sklearn(path: str) -> None:
@@ -15,6 +15,9 @@ def sklearn(path: str) -> None:
 
     table = pd.read_csv(path, sep="\t")
     labels = table.pop(table.columns[-1])
+    for name in table.select_dtypes(exclude="number"):
+        if table[name].nunique() > MOST_DUMMIES:  # one-hot, it would not fit in memory
+            table[name] = table[name].factorize()[0]
     tree = DecisionTreeClassifier(max_depth=DEPTH).fit(pd.get_dummies(table), labels)
     print(m2cgen.export_to_python(tree))
 

@@ -19,7 +19,7 @@ def open_rules(file: File, will_recount: bool = False) -> RuleSet:
         raise RulegenError(
             f"{file.name} is not a rule file. Make one with: rulegen compile DATA -o rules.json"
         )
-    rule_set = parse(file.data, file.name)
+    rule_set = parse(file.read(), file.name)
     edited = rule_set.provenance.edited
     if rule_set.whole is None:
         said = [f"{file.name} was edited, so the first match wins."] if edited else []

@@ -53,7 +53,7 @@ def verify(
         raise RulegenError(f"{code}: verify runs a .py or a .sql file. Name one of those.")
     if is_python and url:
         raise RulegenError(f"--db runs SQL, but {code} is Python. Leave one of them out.")
-    text = sources.decode(sources.open_file(code).data, code) if code else None
+    text = sources.decode(sources.open_file(code).read(), code) if code else None
     progress("deriving probe rows")
     cases = [Case(row, rule_set.match(row)) for row in probe_rows(rule_set)]
     if data is not None:

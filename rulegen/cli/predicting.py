@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from rulegen.check.audit import open_rules
 from rulegen.check.observe import answer
 from rulegen.cli import terminal
+from rulegen.cores import across_cores
 from rulegen.data import sources
-from rulegen.data.table import across_cores
 from rulegen.emit.sql import output_figure, output_names
 from rulegen.errors import RulegenError, note, plural, progress, quoted, some
 from rulegen.model.columns import show

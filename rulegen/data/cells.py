@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rulegen.data.distinct import distinct_cells
 from rulegen.data.raw import Array, Raw
 from rulegen.errors import RulegenError
 from rulegen.model.columns import NO_VALUE, NUMBER
@@ -24,13 +25,7 @@ class Cells:
 
     @classmethod
     def of(cls, raw: Raw, name: str, markers: Sequence[str] = ()) -> "Cells":
-        encoded = pc.dictionary_encode(raw.cells[name], null_encoding="encode")
-        if not len(encoded):
-            return cls(raw, name, pa.array([], raw.cells[name].type), np.zeros(0, int), markers)
-        distinct = encoded.chunks[-1].dictionary
-        parts = [chunk.indices.to_numpy() for chunk in encoded.chunks]
-        index = np.concatenate(parts, dtype=np.min_scalar_type(len(distinct)), casting="unsafe")
-        return cls(raw, name, distinct, index, markers)
+        return cls(raw, name, *distinct_cells(raw.cells[name]), markers)
 
     @property
     def is_text(self) -> bool:

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
+from rulegen.cores import across_cores
 from rulegen.data import kinds
 from rulegen.data.cells import Cells
 from rulegen.data.knowledge import constraints_of, orders_of, with_order
 from rulegen.data.numbers import Numbers
 from rulegen.data.raw import Raw, find_column, matching
-from rulegen.data.table import Feature, across_cores, encode
+from rulegen.data.table import Feature, encode
 from rulegen.errors import RulegenError, note, plural, quoted, some
 from rulegen.model.columns import Kind, loosely
 from rulegen.model.constraints import Constraints

@@ -12,11 +12,9 @@ from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
-from rulegen.data import grid
+from rulegen.data import grid, regular
 from rulegen.data.raw import Raw, check_width, refuse_cell
 from rulegen.errors import RulegenError, note, plural, quoted
 from rulegen.model import limits
@@ -214,35 +212,13 @@ def _regular(
     text: str, delimiter: str, quoting: bool, header: grid.Header, first: int, name: str
 ) -> Raw | None:
     """The table, if every line from `first` on is one whole row."""
-    has_quotes = '"' in text
     if delimiter == " " or (quoting and _padded(text, delimiter)):
         return None
-    data = text.encode()
-    start, end = 0, len(data)
-    for _ in range(first - 1):
-        if not (start := data.find(b"\n", start) + 1):
-            return None
-    while data[end - 1] == ord("\n"):
-        end -= 1
-    if data.count(b'"', data.rfind(b"\n", 0, end) + 1) % 2:
+    if (columns := regular.columns(text, first, len(header.names), delimiter, quoting)) is None:
         return None
-    names = [str(j) for j in range(len(header.names))]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(data)[start:end],
-            # A cell past the limit straddles these blocks, which is an error.
-            pyarrow.csv.ReadOptions(column_names=names, block_size=limits.CELL_CHARACTERS // 2),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char='"' if quoting else False),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    if table.num_rows != data.count(b"\n", start, end) + 1:
-        return None
-    columns = [_unquoted_all(c) if has_quotes and not quoting else c for c in table.columns]
-    return grid.from_columns(columns, np.arange(table.num_rows) + first, header, name, "line")
+    if '"' in text and not quoting:
+        columns = list(map(_unquoted_all, columns))
+    return grid.from_columns(columns, np.arange(len(columns[0])) + first, header, name, "line")
 
 
 def _unquoted_all(column: Any) -> Any:

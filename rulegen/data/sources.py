@@ -7,10 +7,11 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import chardet
 
@@ -28,16 +29,34 @@ ENCODINGS = (
 )
 
 
-@dataclass
+GZIP = b"\x1f\x8b"
+START = 4096  # bytes, which tell a file's format
+
+
+@dataclass(frozen=True)
 class File:
-    """Read once, because stdin cannot be read again after a look at its start."""
+    """Plain files are read when they are needed, so that their bytes do not stay in memory."""
 
     name: str
-    data: bytes
+    start: bytes
+    held: bytes | None = None  # all of it, where it was unpacked or cannot be read again
+
+    @classmethod
+    def of(cls, name: str, data: bytes) -> "File":
+        return cls(name, data[:START], data)
+
+    @contextmanager
+    def opened(self) -> Iterator[BinaryIO]:
+        with _opened(self.name) if self.held is None else io.BytesIO(self.held) as stream:
+            yield stream
+
+    def read(self) -> bytes:
+        with self.opened() as stream:
+            return stream.read()
 
     @property
     def holds_rules(self) -> bool:
-        start = self.data[:400].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+        start = self.start[:400].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
         return self.name.lower().endswith(".json") or bool(re.match(rb'\s*\{\s*("|$)', start))
 
 
@@ -53,17 +72,26 @@ def open_file(path: str | os.PathLike[str] | File) -> File:
     if name == "-":
         if sys.stdin is None:
             raise RulegenError("stdin is closed. Name a file instead of -.")
-        return File("stdin", _unpacked(sys.stdin.buffer.read(), "stdin"))
+        return File.of("stdin", _unpacked(sys.stdin.buffer.read(), "stdin"))
     if is_url(name):  # not repeated, as it may hold a password
         raise RulegenError(
             "A file belongs here, not a URL. To answer rows in a database, use compile --select."
         )
+    with _opened(name) as stream:
+        if name.lower().endswith(".json"):
+            return File.of(name, stream.read(limits.RULE_FILE_BYTES + 1))
+        start = stream.read(START)
+        if os.path.isfile(name) and not start.startswith(GZIP):
+            return File(name, start)
+        return File.of(name, _unpacked(start + stream.read(), name))
+
+
+@contextmanager
+def _opened(name: str) -> Iterator[BinaryIO]:
     file = Path(name)
     try:
-        if file.suffix.lower() == ".json":
-            with file.open("rb") as stream:
-                return File(name, stream.read(limits.RULE_FILE_BYTES + 1))
-        return File(name, _unpacked(file.read_bytes(), name))
+        with file.open("rb") as stream:
+            yield stream
     except FileNotFoundError:
         beside = [other.name for other in file.parent.glob("*")]
         hint = suggest(file.name, beside)
@@ -74,7 +102,7 @@ def open_file(path: str | os.PathLike[str] | File) -> File:
 
 
 def _unpacked(data: bytes, name: str) -> bytes:
-    if not data.startswith(b"\x1f\x8b"):
+    if not data.startswith(GZIP):
         return data
     try:
         # Seeking unpacks without keeping, so the limit is checked in little memory.
@@ -95,7 +123,7 @@ def read(source: Any, reading: ReadOptions) -> Raw:
     if isinstance(source, str | os.PathLike):
         source = open_file(source)
     if not isinstance(source, File):
-        _check_options(File("The table", b""), reading, "a frame", ("header", "rows"))
+        _check_options(File.of("The table", b""), reading, "a frame", ("header", "rows"))
         return frames.read(source)
     raw = _read_file(source, reading)
     if not len(raw):
@@ -114,7 +142,7 @@ class Source:
 
 
 def _starts(*marks: bytes) -> Callable[[File], bool]:
-    return lambda file: file.data.startswith(marks)
+    return lambda file: file.start.startswith(marks)
 
 
 def _refused(problem: str) -> Callable[[File, ReadOptions], Raw]:
@@ -125,7 +153,7 @@ def _refused(problem: str) -> Callable[[File, ReadOptions], Raw]:
 
 
 def _read_text(file: File, reading: ReadOptions) -> Raw:
-    text = decode(file.data, file.name, reading.encoding)
+    text = decode(file.read(), file.name, reading.encoding)
     if re.match(r"(?:\s|%[^\r\n]*+)*+@relation\b", text, re.IGNORECASE):
         _check_options(file, reading, "ARFF", ("delimiter", *GRID))
         return arff.read(text, file.name)
@@ -134,7 +162,7 @@ def _read_text(file: File, reading: ReadOptions) -> Raw:
 
 def _is_stata(file: File) -> bool:
     """Up to Stata 12 a file starts with its format's number, its byte order and a 1."""
-    return bool(re.match(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01", file.data))
+    return bool(re.match(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01", file.start))
 
 
 GRID = ("no_header", "header", "rows")
@@ -144,13 +172,13 @@ BY_URL = "FILE is a database. Name it by its URL: {}:///FILE --table NAME"
 SOURCES = (
     Source(
         _starts(b"PK\x03\x04", b"\xd0\xcf\x11\xe0"),
-        lambda file, reading: workbook.read(file.data, file.name, reading),
+        lambda file, reading: workbook.read(file.read(), file.name, reading),
         "a workbook",
         ("delimiter", "encoding"),
     ),
     Source(
-        lambda file: file.data.startswith(b"PAR1") and b"\0" in file.data[:4096],
-        lambda file, reading: frames.read_parquet(file.data, file.name),
+        lambda file: file.start.startswith(b"PAR1") and b"\0" in file.start,
+        lambda file, reading: frames.read_parquet(file.read(), file.name),
         "Parquet",
         ("delimiter", "encoding", "sheet", *GRID),
     ),
@@ -161,7 +189,7 @@ SOURCES = (
         _refused(EXPORT.format("a SAS")),
     ),
     Source(_starts(b"SQLite format 3"), _refused(BY_URL.format("sqlite"))),
-    Source(lambda file: file.data[8:12] == b"DUCK", _refused(BY_URL.format("duckdb"))),
+    Source(lambda file: file.start[8:12] == b"DUCK", _refused(BY_URL.format("duckdb"))),
     Source(
         lambda file: file.holds_rules,
         _refused(

@@ -1,11 +1,9 @@
 """A typed table: each column as small integer codes into its sorted values."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,20 +18,10 @@ from rulegen.model.columns import BOOLEAN_WORDS, Column
 from rulegen.model.conditions import Condition
 from rulegen.model.constraints import Constraints
 
-A = TypeVar("A")
-B = TypeVar("B")
 CORRECT_IT = "Correct the cell, or leave it empty."
 ZONE = r":\d\d(\.\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$"
 MOST_REPEATED = 1_000_000
 LARGEST = np.finfo(np.float64).max
-
-
-def across_cores(work: Callable[[A], B], items: Iterable[A], rows: int) -> list[B]:
-    """NumPy and Arrow release the interpreter's lock, which pays on long columns alone."""
-    if rows < 50_000:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        return list(pool.map(work, items))
 
 
 @dataclass(frozen=True, eq=False)

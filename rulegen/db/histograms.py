@@ -55,7 +55,7 @@ class DatabaseHistograms:
             raise self.table.changed()
 
         start = 0
-        for batch in batches(nodes, self):
+        for batch in batches(nodes, self.bins, self.objective):
             own = slice(*node.searchsorted([start, start + len(batch)]))
             yield Histograms(batch, node[own] - start, column[own], own_bin[own], sums[:, own])
             start += len(batch)

@@ -85,7 +85,7 @@ def profile(feature: Feature, counts: Array | None = None) -> Profile:
     values, span = feature.values, None
     numbers = feature.column.kind == "numeric" and len(values)
     # Above 1e15 every double is close to whole, whatever it measures.
-    if numbers and np.abs(values).max() < 1e15 and not (values % 1).any():
+    if numbers and np.abs(values).max() < 1e15 and (values == np.floor(values)).all():
         span = float(values[-1] - values[0])
     has_value = feature.codes < len(values)
     present = int(np.count_nonzero(has_value) if counts is None else counts[has_value].sum())

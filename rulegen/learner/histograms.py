@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -61,6 +61,15 @@ class Histograms:
     sums: Array  # (sums, cells)
 
 
+class Cells(NamedTuple):
+    """Some of the cells of `Histograms`."""
+
+    node: Array
+    column: Array
+    bin: Array
+    sums: Array
+
+
 @dataclass(frozen=True)
 class ValueQuery:
     """One column at one node, value by value; only `low <= x <= high` if those are given."""
@@ -92,12 +101,12 @@ class HistogramSource(Protocol):
 
 
 def batches(
-    nodes: Sequence[GrowingNode], source: HistogramSource
+    nodes: Sequence[GrowingNode], bins: Sequence[Bins], objective: Objective
 ) -> Iterator[Sequence[GrowingNode]]:
-    all_bins = sum(len(bins) + 1 for bins in source.bins)
+    all_bins = sum(len(own) + 1 for own in bins)
     start = size = 0
     for end, node in enumerate(nodes, 1):
-        most_cells = min(all_bins, int(source.objective.rows(node.sums)) * len(source.bins))
+        most_cells = min(all_bins, int(objective.rows(node.sums)) * len(bins))
         size += most_cells * len(node.sums)
         if size > BATCH or end == len(nodes):
             yield nodes[start:end]

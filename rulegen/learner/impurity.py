@@ -12,8 +12,19 @@ CONFIDENCE, Z = 0.25, 0.67449
 TINY = 1e-100  # stands in for 0 under a logarithm or a division
 
 
-def xlogx(counts: Any) -> Any:
+def _computed(counts: Any) -> Any:
     return counts * np.log2(np.maximum(counts, TINY))
+
+
+LOOKED_UP = _computed(np.arange(2**16))
+
+
+def xlogx(counts: Any) -> Any:
+    """Many small whole numbers are looked up, which gives the same bits several times faster."""
+    many = isinstance(counts, np.ndarray) and counts.dtype == np.int64 and counts.size > 1000
+    if many and counts.max() < len(LOOKED_UP):
+        return LOOKED_UP.take(counts, mode="clip")
+    return _computed(counts)
 
 
 def entropy(counts: Array) -> Any:

@@ -21,6 +21,8 @@ TIE = 1e-9
 SWEEPS = 4  # more seldom change anything
 # The charge for a rule starts at this share of all rows, and falls by this factor each sweep.
 FIRST_CHARGE, FALL = 1 / 16, 3
+BLOCK = 40_000  # words at a time, which stay in the processor's cache
+REMEMBERED = 2000  # answers of one pool
 
 
 def _size(conditions: Any) -> Any:
@@ -38,7 +40,7 @@ class Rows:
     def __init__(self, real: Table, imagined: Table, first_copy: Array | None = None) -> None:
         """`first_copy` marks the real rows that are not repeats of a weighty one."""
         self._tables, self._known = (real, imagined), dict[Condition, Array]()
-        self._real_words = -(-len(real) // 64)
+        self.real_words = -(-len(real) // 64)
         # Together the imagined rows weigh no more than the real ones.
         self.imagined_weight = min(1.0, len(real) / len(imagined))
         self.of_class = np.array(
@@ -50,7 +52,7 @@ class Rows:
         self.all: Array = np.bitwise_or.reduce(self.of_class)
         self.distinct = self.all.copy()
         if first_copy is not None:
-            self.distinct[: self._real_words] = _packed(first_copy)
+            self.distinct[: self.real_words] = _packed(first_copy)
 
     def passing(self, when: Iterable[Condition]) -> Array:
         rows = self.all
@@ -62,10 +64,10 @@ class Rows:
         return rows
 
     def real(self, rows: Array) -> Any:
-        return np.bitwise_count(rows[..., : self._real_words]).sum(axis=-1, dtype=np.int32)
+        return np.bitwise_count(rows[..., : self.real_words]).sum(axis=-1, dtype=np.int32)
 
     def weight(self, rows: Array) -> Any:
-        imagined = np.bitwise_count(rows[..., self._real_words :]).sum(axis=-1, dtype=np.int32)
+        imagined = np.bitwise_count(rows[..., self.real_words :]).sum(axis=-1, dtype=np.int32)
         return self.real(rows) + self.imagined_weight * imagined
 
 
@@ -85,7 +87,9 @@ class Pool:
         self.rows = np.array([rows.passing(line) for line in lines]).reshape(
             len(lines), len(rows.all)
         )
+        self._space, self._by_word = rows, np.ascontiguousarray(self.rows.T)
         self._testing: dict[str, Array] = {}
+        self._weights: dict[bytes, Array] = {}
 
     def testing(self, column: str) -> Array:
         if column not in self._testing:
@@ -93,6 +97,28 @@ class Pool:
                 [any(t.column == column for t in line) for line in self.lines]
             )
         return self._testing[column]
+
+    def weights(self, within: Array) -> Array:
+        """Of the rows that each line passes among these. Sweeps ask about the same ones often."""
+        key = within.tobytes()
+        if key not in self._weights:
+            if len(self._weights) == REMEMBERED:
+                self._weights.clear()
+            words = np.flatnonzero(within)
+            real, imagined = np.split(words, [words.searchsorted(self._space.real_words)])
+            weight = self._space.imagined_weight * self._count(within, imagined)
+            self._weights[key] = self._count(within, real) + weight
+        return self._weights[key]
+
+    def _count(self, within: Array, words: Array) -> Array:
+        found = np.zeros(len(self.lines), dtype=np.int32)
+        step = min(max(BLOCK // len(self.lines), 1), 1000)  # so that 16 bits hold a count
+        for start in range(0, len(words), step):
+            own = words[start : start + step]
+            both = self._by_word.take(own, axis=0)
+            both &= within.take(own)[:, None]
+            found += np.bitwise_count(both).sum(axis=0, dtype=np.uint16)
+        return found
 
 
 class Slot(NamedTuple):
@@ -171,29 +197,35 @@ class ListSearch:
         default = int(self.rows.real(self.rows.of_class & reach).argmax())
         return [*kept, Entry((), default, self.rows.all)]
 
-    def _profits(
-        self, rows: Array, sizes: Array, label: int, slot: Slot, within: Array, floor: float
-    ) -> Array:
-        """What each rule would add here; -inf if it is above `floor` but breaks a limit."""
+    def _best(
+        self, pool: Pool, sizes: Array, label: int, slot: Slot, within: Array, floor: float
+    ) -> tuple[int, float] | None:
+        """The line that adds most here within the limits, and how much, if that is over `floor`."""
         own, taken = self.rows.of_class[label], slot.reach & within
         won, lost = taken & own & ~slot.correct_later, taken & ~own & slot.correct_later
-        profits: Array = self.rows.weight(rows & won) - self.rows.weight(rows & lost)
+        profits: Array = pool.weights(won) - pool.weights(lost)
         profits -= slot.charge * _size(sizes)
-        some = np.flatnonzero(profits > floor)
-        covered = self.rows.real(rows[some] & (taken & self.rows.distinct))
-        left = self.rows.real(slot.reach & self.rows.distinct) - covered
-        allowed = np.minimum(covered, left) >= self.min_rows
-        # Every rule must be of use on rows that a reviewer can count.
-        allowed &= self.rows.real(rows[some] & won) > self.rows.real(rows[some] & lost)
-        if self.min_gain:
-            allowed &= self._gains(rows[some] & taken, slot) >= self.min_gain
-        profits[some[~allowed | (sizes[some] > self.max_conditions)]] = -np.inf
-        return profits
+        profits[sizes > self.max_conditions] = -np.inf
+        while profits[best := int(profits.argmax())] > floor + TIE:
+            if self._is_allowed(pool.rows[best] & taken, won, lost, slot):
+                return best, float(profits[best])
+            profits[best] = -np.inf
+        return None
 
-    def _gains(self, covered: Array, slot: Slot) -> Any:
+    def _is_allowed(self, covered: Array, won: Array, lost: Array, slot: Slot) -> bool:
+        real, distinct = self.rows.real, self.rows.distinct
+        own = real(covered & distinct)
+        return bool(
+            min(own, real(slot.reach & distinct) - own) >= self.min_rows
+            # Every rule must be of use on rows that a reviewer can count.
+            and real(covered & won) > real(covered & lost)
+            and (not self.min_gain or self._gain(covered, slot) >= self.min_gain)
+        )
+
+    def _gain(self, covered: Array, slot: Slot) -> Any:
         """Each rule is a split of the rows that reach it."""
-        reaching = self.rows.real(self.rows.of_class & slot.reach)[:, None]
-        own = np.array([self.rows.real(covered & of_class) for of_class in self.rows.of_class])
+        reaching = self.rows.real(self.rows.of_class & slot.reach)
+        own = self.rows.real(self.rows.of_class & covered)
         return (entropy(reaching) - entropy(own) - entropy(reaching - own)) / reaching.sum()
 
     def _best_candidate(self, slot: Slot, floor: float) -> Entry | None:
@@ -202,18 +234,20 @@ class ListSearch:
             self.rows.weight(self.rows.of_class & (slot.reach & ~slot.correct_later)) - slot.charge
         )
         for label, pool in enumerate(self.candidates):
-            if pool.lines and at_most[label] > floor:
-                profits = self._profits(pool.rows, pool.sizes, label, slot, self.rows.all, floor)
-                if profits[j := int(profits.argmax())] > floor + TIE:
-                    floor, best = profits[j], Entry(pool.lines[j], label, pool.rows[j])
+            if not pool.lines or at_most[label] <= floor:
+                continue
+            if found := self._best(pool, pool.sizes, label, slot, self.rows.all, floor):
+                j, floor = found
+                best = Entry(pool.lines[j], label, pool.rows[j])
         return best
 
     def _improved(self, entry: Entry, slot: Slot) -> tuple[float, Entry]:
         """Drop, swap or add one condition at a time, while that pays."""
         when, label, pool = entry.when, entry.label, self.conditions
-        size = np.array([len(when)])
-        profit = float(
-            self._profits(entry.rows[None], size, label, slot, self.rows.all, -np.inf)[0]
+        alone = Pool([when], self.rows)
+        _, profit = self._best(alone, alone.sizes, label, slot, self.rows.all, -np.inf) or (
+            0,
+            -np.inf,
         )
         while True:
             better = None
@@ -221,11 +255,10 @@ class ListSearch:
                 rest = when[:j] + when[j + 1 :]
                 # The pool's first line is empty, which is the move that only drops.
                 fresh = pool.sizes - sum(pool.testing(test.column) for test in rest)
-                profits = self._profits(
-                    pool.rows, len(rest) + fresh, label, slot, self.rows.passing(rest), profit
-                )
-                if profits[k := int(profits.argmax())] > profit + TIE:
-                    profit, better = float(profits[k]), merge(rest + pool.lines[k])
+                within = self.rows.passing(rest)
+                if found := self._best(pool, len(rest) + fresh, label, slot, within, profit):
+                    k, profit = found
+                    better = merge(rest + pool.lines[k])
             if better is None:
                 return profit, Entry(when, label, self.rows.passing(when))
             when = better

@@ -1,7 +1,7 @@
 """Histograms of a table in memory, counted with NumPy.
 
-A large node is counted alone, and its histogram kept, so that a sibling's can be had by
-subtraction. Small nodes are counted many at a time, as there the cost is in each call.
+A large node is counted alone, and its histogram kept. Small nodes
+ are counted many at a time, as there the cost is in each call.
 """
 
 import math
@@ -10,17 +10,18 @@ from functools import cached_property
 
 import numpy as np
 
+from rulegen.cores import across_cores
 from rulegen.data.raw import Array
-from rulegen.data.table import Feature, Table, across_cores
+from rulegen.data.table import Feature, Table
 from rulegen.data.targets import Targets
-from rulegen.learner.histograms import MOST_BINS, Bins, Histograms, ValueCounts, ValueQuery, batches
+from rulegen.learner.histograms import MOST_BINS, Bins, Cells, Histograms, ValueCounts, ValueQuery
+from rulegen.learner.kept import KeptHistograms
 from rulegen.learner.nodes import GrowingNode
 from rulegen.learner.objectives import objective_for
 
 BLOCK = 130_000  # cells counted by one call: few enough to stay in the processor's cache
-LARGE = 10_000  # rows in a large node
-PACK = LARGE  # the size of a joint histogram, at most: no more than the rows that fill it
-Cells = tuple[Array, Array, Array, Array]  # the arrays of `Histograms`
+LONG = 20_000  # rows in a node that is counted a pack of columns at a time
+PACK = 10_000  # the size of a joint histogram, at most: less than the rows that fill it
 
 
 class NodeRows:
@@ -64,10 +65,8 @@ class MemoryHistograms:
         )
         self.bins: Sequence[Bins] = [bins for bins, _ in found]
         self._codes = [codes for _, codes in found]  # for each column, the bin of each row
-        # A kept histogram has the bins of all columns side by side.
-        self._sizes = np.array([len(bins) + 1 for bins in self.bins], dtype=np.intp)
-        self._starts = np.cumsum(self._sizes) - self._sizes
-        self._kept: dict[GrowingNode, Array] = {}
+        self._kept = KeptHistograms(self.bins, self.objective)
+        self._sizes = self._kept.sizes
 
     def root(self, rows: Array) -> GrowingNode:
         """A root that holds only these rows, for learners that resample."""
@@ -77,38 +76,40 @@ class MemoryHistograms:
 
     def histograms(self, nodes: Sequence[GrowingNode]) -> Iterator[Histograms]:
         # The next question is nearly always about these nodes or their children.
-        self._rows.remember_only(nodes, sum(map(self._size, nodes)) // len(nodes))
-        for batch in batches(nodes, self):
-            large = np.array([self._is_large(node) for node in batch])
-            parts = [] if large.all() else self._count_small(batch, np.flatnonzero(~large))
-            parts += [self._cells_of_large(batch[j], j) for j in np.flatnonzero(large).tolist()]
-            yield Histograms(batch, *(np.concatenate(field, axis=-1) for field in zip(*parts)))
+        self._rows.remember_only(nodes, sum(map(self._kept.rows, nodes)) // len(nodes))
+        for node in self._kept.to_count(nodes):
+            self._kept[node] = self._count_whole(node)
+        return self._kept.in_batches(nodes, self._count_small)
 
-    def _size(self, node: GrowingNode) -> int:
-        return int(self.objective.rows(node.sums))
+    def _count_whole(self, node: GrowingNode) -> Array:
+        """(sums, places), as it is kept."""
+        rows = self._rows(node)
+        if len(rows) >= LONG:
+            return self._count_long(rows)
+        by_row = self._by_row.take(rows, axis=0)
+        labels = self.targets.labels.take(rows).astype(np.intp)
 
-    def _is_large(self, node: GrowingNode) -> bool:
-        """Whether its histogram is worth keeping, being far smaller than its part of the table."""
-        rows = self._size(node)
-        return rows >= LARGE and rows * len(self.bins) > 20 * self._sizes.sum() * len(node.sums)
+        def count(group: slice) -> Array:
+            sizes = self._sizes[group]
+            width = int(sizes.sum())
+            keys = (
+                np.ascontiguousarray(by_row[:, group].T)
+                + (np.cumsum(sizes) - sizes)[:, None]
+                + labels * width
+            )
+            return self.targets.add_up(keys, self.targets.slots * width, rows).reshape(-1, width)
 
-    def _cells_of_large(self, node: GrowingNode, position: int) -> Cells:
-        histogram = self._histogram(node)
-        filled = np.flatnonzero(histogram.any(axis=0))
-        column = self._starts.searchsorted(filled, "right") - 1
-        sums = histogram.take(filled, axis=1)
-        return np.full(len(filled), position), column, filled - self._starts[column], sums
+        return np.hstack(across_cores(count, self._groups(len(rows)), BLOCK))
 
-    def _histogram(self, node: GrowingNode) -> Array:
-        """(sums, bins of all columns). The larger of two children is what the other leaves."""
-        if node not in self._kept:
-            split = next((s for s in node.parent.splits if node in s), []) if node.parent else []
-            if len(split) == 2 and node is max(split, key=self._size) and node.parent in self._kept:
-                [sibling] = (other for other in split if other is not node)
-                self._kept[node] = self._kept[node.parent] - self._histogram(sibling)
-            else:
-                self._kept[node] = self._count_large(self._rows(node))
-        return self._kept[node]
+    @cached_property
+    def _by_row(self) -> Array:
+        """(rows, columns), from which scattered rows are read far faster than from each column."""
+        return np.ascontiguousarray(np.array(self._codes).T)
+
+    def _groups(self, rows: int) -> list[slice]:
+        """Of as many columns as make a block."""
+        step = max(1, BLOCK // max(rows, 1))
+        return [slice(first, first + step) for first in range(0, len(self.bins), step)]
 
     @cached_property
     def _packs(self) -> list[tuple[list[int], Array]]:
@@ -134,7 +135,7 @@ class MemoryHistograms:
 
         return across_cores(pack, groups, len(self.table))
 
-    def _count_large(self, rows: Array) -> Array:
+    def _count_long(self, rows: Array) -> Array:
         blocks = [rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK)]
         terms = [
             [t if t is None else t.take(b) for b in blocks] for t in self.targets.fixed_point[0]
@@ -153,12 +154,11 @@ class MemoryHistograms:
 
         return np.hstack(across_cores(count, self._packs, len(rows)))
 
-    def _count_small(self, batch: Sequence[GrowingNode], chosen: Array) -> list[Cells]:
-        """All the chosen nodes together, for a group of columns at a time."""
-        parts = [self._rows(batch[j]) for j in chosen.tolist()]
+    def _count_small(self, nodes: Sequence[GrowingNode]) -> list[Cells]:
+        """All these nodes together, for a group of columns at a time."""
+        parts = [self._rows(node) for node in nodes]
         rows = np.concatenate(parts)
-        step = max(1, BLOCK // len(rows))  # columns in a group
-        groups = [slice(first, first + step) for first in range(0, len(self.bins), step)]
+        by_row, groups = self._by_row.take(rows, axis=0), self._groups(len(rows))
         # A cell's key is its node times `width`, plus its place among the bins of the group.
         width = int(max(self._sizes[group].sum() for group in groups))
         node_key = np.repeat(np.arange(len(parts)) * width, [len(part) for part in parts])
@@ -166,14 +166,14 @@ class MemoryHistograms:
         def count(group: slice) -> Cells:
             sizes = self._sizes[group]
             starts = np.cumsum(sizes) - sizes
-            keys = np.array([codes.take(rows) for codes in self._codes[group]]) + node_key
+            keys = np.ascontiguousarray(by_row[:, group].T) + node_key
             keys += starts[:, None]  # (columns, rows)
             filled, sums = _sums_by_key(keys, width * len(parts), self.targets, rows)
             node, place = np.divmod(filled, width)
             column = np.repeat(np.arange(len(sizes)), sizes).take(place)
-            return chosen.take(node), column + group.start, place - starts.take(column), sums
+            return Cells(node, column + group.start, place - starts.take(column), sums)
 
-        return across_cores(count, groups, len(rows))
+        return across_cores(count, groups, BLOCK)
 
     def sums(self, nodes: Sequence[GrowingNode]) -> list[Array]:
         found = [self.targets.sums(self._rows(node)) for node in nodes]

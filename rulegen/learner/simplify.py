@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import cache
-from itertools import chain, zip_longest
+from itertools import chain, count, zip_longest
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from rulegen.model.classes import Classes
 from rulegen.model.conditions import Condition, merge
 from rulegen.model.regions import Space
 from rulegen.options import LearnOptions
+from rulegen.scoring.apply import passing
 
 # These bound the time: the sample, the candidate paths and their depth, and the single conditions.
 MOST_ROWS, MOST_PATHS, DEEPEST, MOST_CONDITIONS = 60_000, 600, 14, 400
@@ -52,7 +53,9 @@ def simplify(
     )
     trees = forest.plant(sample, random)
     progress("choosing the list")
-    rows = Rows(sample, forest.imagine(sample, trees, random), np.diff(drawn, prepend=-1) != 0)
+    imagined, order = forest.imagine(sample, trees, random), _alike_together(sample, root)
+    first_copy = np.diff(drawn, prepend=-1) != 0
+    rows = Rows(sample.take(order), imagined, first_copy[order])
     shorter = cache(lambda test: _shorter(test, table))
 
     def line(node: GrowingNode) -> Line:
@@ -110,6 +113,19 @@ def _drawn(table: Table, objective: ClassObjective) -> Array:
     stakes = objective.costs[targets.labels] * (targets.amounts.size if objective.weighted else 1)
     whole_numbers = np.ceil((stakes / stakes.max() * 2**20).round(6))  # whatever their scale
     return table.drawn(whole_numbers, min(2 * len(table), MOST_ROWS))
+
+
+def _alike_together(table: Table, root: GrowingNode) -> Array:
+    """An order by class and by leaf, in which most words of the search's bitsets are 0."""
+    place, todo = np.zeros(len(table), dtype=np.intp), [(root, np.arange(len(table)))]
+    numbers = count()
+    while todo:
+        node, rows = todo.pop()
+        place[rows] = next(numbers)
+        todo += [
+            (own, passing(table.feature, filter(None, [own.test]), rows)) for own in node.children
+        ]
+    return np.lexsort((place, table.targets.labels))
 
 
 def _shorter(test: Condition, table: Table) -> Condition:

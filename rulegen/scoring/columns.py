@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from rulegen.cores import across_cores
 from rulegen.data import kinds, sources
 from rulegen.data.amounts import number_feature, read_sizes
 from rulegen.data.cells import Cells
@@ -17,7 +18,7 @@ from rulegen.data.dates import date_column, unread_dates
 from rulegen.data.numbers import Numbers
 from rulegen.data.raw import Array, Raw, find_column, matching
 from rulegen.data.sums import Amounts
-from rulegen.data.table import CORRECT_IT, Feature, across_cores, encode
+from rulegen.data.table import CORRECT_IT, Feature, encode
 from rulegen.data.targets import Targets
 from rulegen.data.training import label_feature, labelled, targets_of
 from rulegen.errors import RulegenError, note, quietly, quoted, some

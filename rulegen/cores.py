@@ -1,0 +1,40 @@
+"""Work on several cores. NumPy and Arrow release the interpreter's lock, so threads will do."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+A = TypeVar("A")
+B = TypeVar("B")
+CORES = min(os.cpu_count() or 1, 8)
+# With shorter arrays, or fewer cells in all, passing the lock around costs more than it gains.
+LONG, MANY = 5_000, 200_000
+
+
+def across_cores(work: Callable[[A], B], items: Iterable[A], rows: int) -> list[B]:
+    """`rows` is the length of the arrays that each item has."""
+    items = list(items)
+    if rows < LONG or rows * len(items) < MANY or len(items) < 2:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(CORES) as pool:
+        return list(pool.map(work, items))
+
+
+def ahead(work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
+    """In order, with only a few items and results in memory at a time."""
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) < 2:
+        yield from map(work, first)
+        return
+    with ThreadPoolExecutor(CORES) as pool:
+        running: deque[Future[B]] = deque()
+        for item in chain(first, items):
+            running.append(pool.submit(work, item))
+            if len(running) > CORES:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
