@@ -1,10 +1,8 @@
 """Work on several cores. NumPy and Arrow release the interpreter's lock, so threads will do."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, islice
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 A = TypeVar("A")
@@ -21,20 +19,3 @@ def across_cores(work: Callable[[A], B], items: Iterable[A], rows: int) -> list[
         return [work(item) for item in items]
     with ThreadPoolExecutor(CORES) as pool:
         return list(pool.map(work, items))
-
-
-def ahead(work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
-    """In order, with only a few items and results in memory at a time."""
-    items = iter(items)
-    first = list(islice(items, 2))
-    if len(first) < 2:
-        yield from map(work, first)
-        return
-    with ThreadPoolExecutor(CORES) as pool:
-        running: deque[Future[B]] = deque()
-        for item in chain(first, items):
-            running.append(pool.submit(work, item))
-            if len(running) > CORES:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()

@@ -37,6 +37,23 @@ def quietly() -> Iterator[None]:
         log.removeFilter(refuse)
 
 
+@contextmanager
+def holding_notes() -> Iterator[list[str]]:
+    """For work that may be thrown away. Its notes are collected, not given."""
+    held: list[str] = []
+
+    def hold(record: logging.LogRecord) -> bool:
+        if record.levelno > logging.INFO:
+            held.append(record.getMessage())
+        return record.levelno <= logging.INFO
+
+    log.addFilter(hold)
+    try:
+        yield held
+    finally:
+        log.removeFilter(hold)
+
+
 def quoted(value: object) -> str:
     """A user's value as a message shows it: on one line, and never a screenful."""
     text = repr(value)

@@ -176,8 +176,14 @@ def features(raw: Raw, chosen: Chosen, reading: ReadOptions) -> list[Feature]:
         own if wanted.get(own[0].name) == "nominal" else dots_as_missing(*own) for own in looks
     ]
     decimal = reading.decimal or kinds.decimal_mark(numbers for _, numbers in looks)
-    typed = [
-        (cells, kinds.infer(cells, numbers, wanted.get(cells.name), decimal, reading.date_format))
+    waiting = {
+        cells.name: (
+            cells,
+            kinds.infer(cells, numbers, wanted.get(cells.name), decimal, reading.date_format),
+        )
         for cells, numbers in looks
-    ]
-    return across_cores(lambda pair: with_order(encode(*pair), chosen.orders), typed, len(raw))
+    }
+    del looks  # so that each column's cells are freed once it is encoded
+    return across_cores(
+        lambda name: with_order(encode(*waiting.pop(name)), chosen.orders), waiting, len(raw)
+    )

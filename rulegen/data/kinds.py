@@ -16,7 +16,6 @@ from rulegen.model.columns import NUMBER, Column, Kind, Spelling
 # With more distinct numbers than this, a column is a measurement rather than `2, 4, more`.
 FEW = 10
 TRUE_OR_FALSE = "(?i)^(true|false)$"
-LEADING_ZERO = r"^0\d+$"
 
 
 def decimal_mark(columns: Iterable[Numbers | None]) -> str | None:
@@ -44,7 +43,7 @@ def infer(
     if wanted == "numeric":
         _refuse_strays(numbers, "Correct it, or name it with --missing.")
         return numbers.column(numeric, decimal)
-    if cells.all_match(TRUE_OR_FALSE):
+    if not numbers.plain and cells.all_match(TRUE_OR_FALSE):
         return replace(column, kind="boolean")
     if wanted == "nominal":
         return column
@@ -64,7 +63,7 @@ def infer(
 def _is_numeric(numbers: Numbers) -> bool:
     cells, fits = numbers.cells, numbers.fits
     name, many = quoted(cells.name), fits.sum() > FEW
-    if not fits.any() or cells.all_match(r"^\D*$"):
+    if not numbers.plain and (not fits.any() or cells.all_match(r"^\D*$")):
         if len(fits) > FEW and (unit := shared_unit(cells)):
             where, text = cells.example(~fits)
             raise RulegenError(
@@ -72,7 +71,7 @@ def _is_numeric(numbers: Numbers) -> bool:
                 f"{quoted(unit)} from the cells, or use --nominal or --ignore."
             )
         return False
-    if (codes := cells.matches(LEADING_ZERO)).any():
+    if (codes := cells.have_leading_zeros()).any():
         if many:
             where, text = cells.example(codes)
             note(

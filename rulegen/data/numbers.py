@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow.compute as pc
 
 from rulegen.data.cells import Cells
@@ -36,9 +37,12 @@ class Numbers:
 
     @classmethod
     def of(cls, cells: Cells) -> "Numbers":
-        if cells.all_match(f"^{NUMBER.pattern}$"):
+        bare = cells.bare_numbers is not None and len(cells.texts)
+        if bare or cells.all_match(f"^{NUMBER.pattern}$"):
             both = cells.all_match(_pattern(",", ""))
             return cls(cells, cells.present[cells.present], ".," if both else ".", plain=True)
+        if not cells.matches(f"\\d|{INFINITY.pattern}").any():
+            return cls(cells, np.zeros(len(cells.texts), dtype=bool), ".,")
         symbol = ""
         if (marked := cells.matches(f"[{SYMBOLS}]")).any():
             found = "".join(cells.texts.filter(marked).to_pylist())

@@ -98,3 +98,8 @@ def refuse_cell(where: str) -> NoReturn:
         f"{where}: a cell is over the limit of {limits.CELL_CHARACTERS:,} characters. "
         "Shorten it, or look there for a quote that is never closed."
     )
+
+
+def release_cells() -> None:
+    """Arrow would keep the memory of cells that are gone, where NumPy cannot use it."""
+    pa.default_memory_pool().release_unused()

@@ -14,7 +14,7 @@ from rulegen.cores import across_cores
 from rulegen.model import limits
 
 # Characters in a piece. Each makes an array for every column, so a wide table has larger ones.
-PIECE, PIECE_A_COLUMN = 2**20, 2**13
+PIECE, PIECE_A_COLUMN = 2**20, 2**12
 
 
 def columns(text: str, first: int, width: int, delimiter: str, quoting: bool) -> list[Any] | None:

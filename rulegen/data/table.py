@@ -167,7 +167,8 @@ def _numbers(cells: Cells, column: Column) -> Array:
     numbers, spelling = np.full(len(cells.distinct), np.nan), column.spelling
     try:
         if cells.is_text and spelling.decimal == "." and not spelling.number_noise:
-            numbers[cells.present] = pc.cast(cells.texts, pa.float64()).to_numpy()
+            bare = cells.bare_numbers
+            numbers[cells.present] = cells.texts.cast(pa.float64()) if bare is None else bare
         elif pa.types.is_integer(cells.distinct.type) or cells.distinct.type == pa.float64():
             numbers[:] = cells.distinct.cast(pa.float64(), safe=False).to_numpy(
                 zero_copy_only=False

@@ -94,7 +94,7 @@ def _many_numbers(raw: Raw, name: str, markers: Sequence[str]) -> bool:
         return len(cells.distinct) > FEW_VALUES and cells.distinct.type != "date32"
     if raw.typed or numbers.fits.sum() <= FEW_VALUES or cells.share(numbers.fits) <= 0.9:
         return False
-    return not cells.matches(rf"{kinds.LEADING_ZERO}|^\d{{17,}}$").any()  # those are codes
+    return not (cells.have_leading_zeros() | cells.matches(r"^\d{17,}$")).any()  # those are codes
 
 
 def _stated_outcome(chosen: Chosen, options: LearnOptions) -> str | None:
@@ -130,7 +130,7 @@ def label_feature(raw: Raw, name: str, markers: Sequence[str], wanted: Kind | No
     if numbers is None:
         kind = kinds.infer(cells, None, wanted, None, None).kind
     elif wanted == "numeric" or not (wanted or raw.typed):
-        if wanted or (numbers.plain and not cells.matches(kinds.LEADING_ZERO).any()):
+        if wanted or (numbers.plain and not cells.have_leading_zeros().any()):
             kind = "numeric"
         elif cells.all_match(kinds.TRUE_OR_FALSE):
             kind = "boolean"

@@ -5,21 +5,23 @@ In the queries, `node` is a row's node, `y` its class, `v0`... its values and `k
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from rulegen.data.raw import Array
 from rulegen.data.table import LARGEST
+from rulegen.db.bucketing import literal, search
 from rulegen.db.columns import StoredColumn
 from rulegen.db.table import COLUMNS_A_QUERY, DatabaseTable
 from rulegen.db.targets import StoredTargets
-from rulegen.learner.histograms import MOST_BINS, Bins, Histograms, ValueCounts, ValueQuery, batches
+from rulegen.learner.histograms import Bins, Cells, Histograms, ValueCounts, ValueQuery
+from rulegen.learner.kept import KeptHistograms
 from rulegen.learner.nodes import GrowingNode
 from rulegen.learner.objectives import objective_for
 from rulegen.model.constraints import Constraints
-
-HALVINGS = MOST_BINS.bit_length()
 
 
 class DatabaseHistograms:
@@ -37,28 +39,49 @@ class DatabaseHistograms:
         self.engine, (self.totals, steps) = table.db.engine, targets.fixed_point
         self.objective = objective_for(targets.outcome, whole, steps)
         self._bin_of = [{v: j for j, v in enumerate([*each.low.tolist(), None])} for each in bins]
+        self._kept = KeptHistograms(bins, self.objective, large=0)
+        numbers = (j % COLUMNS_A_QUERY for j in range(len(bins)))  # in their queries
+        self._searches = [search(b, self.engine, f"v{j}", f"k{j}") for b, j in zip(bins, numbers)]
 
     def histograms(self, nodes: Sequence[GrowingNode]) -> Iterator[Histograms]:
-        columns = range(len(self.bins))
+        kept = self._kept
+        whole = kept.to_count(nodes)
+        asked = list(dict.fromkeys([*whole, *(n for n in nodes if not kept.has(n))]))
+        cells = dict(zip(asked, self._cells(asked))) if asked else {}
+        for node in whole:
+            histogram = np.zeros(kept.shape, dtype=np.int64)
+            histogram[:, kept.starts[cells[node].column] + cells[node].bin] = cells[node].sums
+            kept[node] = histogram
+
+        def count(small: list[GrowingNode]) -> list[Cells]:
+            return [cells[n]._replace(node=cells[n].node + j) for j, n in enumerate(small)]
+
+        for found in kept.in_batches(nodes, count):
+            if (found.sums[: self.targets.slots] < 0).any():
+                raise self.table.changed()
+            yield found
+
+    def _cells(self, nodes: Sequence[GrowingNode]) -> list[Cells]:
+        """Those of each node alone."""
+        columns, places = range(len(self.bins)), self._kept.shape[1]
         with self.table.unchanged():
             groups = [
                 group
                 for first in columns[::COLUMNS_A_QUERY]
                 for group in self._groups(nodes, columns[first : first + COLUMNS_A_QUERY])
             ]
-            cells, sums = self._sums_by_key(groups)
-        node, column, own_bin = np.array(cells, dtype=np.intp).reshape(-1, 3).T
+            keys, sums = self._sums_by_key(groups)
+        node, place = np.divmod(np.array(keys, dtype=np.int64), places)
+        column = self._kept.starts.searchsorted(place, "right") - 1
 
         seen = np.zeros((len(nodes), len(columns), len(sums)), dtype=np.int64)
         np.add.at(seen, (node, column), sums.T)
         if (seen != np.array([n.sums for n in nodes])[:, None, :]).any():
             raise self.table.changed()
 
-        start = 0
-        for batch in batches(nodes, self.bins, self.objective):
-            own = slice(*node.searchsorted([start, start + len(batch)]))
-            yield Histograms(batch, node[own] - start, column[own], own_bin[own], sums[:, own])
-            start += len(batch)
+        own_bin, ends = place - self._kept.starts[column], node.searchsorted(range(len(nodes) + 1))
+        parts = (slice(*pair) for pair in pairwise(ends.tolist()))
+        return [Cells(0 * node[own], column[own], own_bin[own], sums[:, own]) for own in parts]
 
     def _sums_by_key(self, groups: list[Any], order: Any = None) -> tuple[list[Any], Array]:
         """The keys in order, and their sums. Several cells of the table may read as one key."""
@@ -69,47 +92,41 @@ class DatabaseHistograms:
         return keys, sums.reshape(len(self.objective.whole), len(keys))
 
     def _groups(self, nodes: Sequence[GrowingNode], columns: range) -> Iterator[Any]:
-        """Each group of rows, keyed by node, column and bin."""
-        bins, each = [self.bins[j] for j in columns], range(len(columns))
-        rows = self._rows(
-            list(zip(nodes, map(str, range(len(nodes))))), [b.column.name for b in bins]
-        )
-        for step in range(1 if all(b.exact for b in bins) else HALVINGS):
-            keys = ", ".join(f"v{j}, {self._halved(bins[j], j, step)} AS k{j}" for j in each)
+        """Each group of rows, keyed by its node and its place among the bins of all columns."""
+        names, each = [self.bins[j].column.name for j in columns], range(len(columns))
+        rows = self._rows(list(zip(nodes, map(str, range(len(nodes))))), names)
+        searches = [self._searches[j] for j in columns]
+        for step in range(max(map(len, searches))):
+            steps = (own[step] if step < len(own) else f"k{j}" for j, own in enumerate(searches))
+            keys = ", ".join(f"v{j}, {text} AS k{j}" for j, text in enumerate(steps))
             # Without the fence PostgreSQL merges the steps, doubling the work with each.
             query = f"SELECT node, {self.totals.names}, {keys} FROM {rows}{self.engine.fence}"
             rows = f"({query}) AS step{step}"
+        # In a group only one key is set, so keys of one type can come back in one cell.
+        types = [self._key_type(self.bins[j]) for j in columns]
+        alike = {kind: [f"k{j}" for j in each if types[j] == kind] for kind in types}
+        keys = ", ".join(f"COALESCE({', '.join(own)})" for own in alike.values())
         which = " ".join(f"WHEN GROUPING(k{j}) = 0 THEN {j}" for j in each)
-        keys, sets = (", ".join(map(form.format, each)) for form in ("k{}", "(node, y, k{})"))
+        sets = ", ".join(f"(node, y, k{j})" for j in each)
         query = (
             f"SELECT node, y, CASE {which} END, {keys}, {self.totals.aggregates} FROM {rows}"
             f" GROUP BY GROUPING SETS ({sets})"
         )
-        for node, label, j, *found in self.table.db.stream(query):
-            yield (node, columns[j], self._bin(columns[j], found[j])), label, found[len(each) :]
+        cell, places = [3 + list(alike).index(kind) for kind in types], self._kept.shape[1]
+        place = cache(lambda j, key: self._place(columns[j], key))
+        for row in self.table.db.stream(query):
+            node, label, j = row[:3]
+            yield node * places + place(j, row[cell[j]]), label, row[3 + len(alike) :]
 
-    def _halved(self, bins: Bins, j: int, step: int) -> str:
-        """One step of a binary search for a value's bin, several times faster than nested CASEs.
+    def _key_type(self, bins: Bins) -> object:
+        name = bins.column.name
+        return bins.exact and (bins.column.kind, self.table.types[name], type(self.columns[name]))
 
-        After step s, `k` says in which of 2^(s+1) equal runs of bins the value lies, from 1.
-        """
-        if bins.exact:
-            return f"v{j}"
-        half = 2 ** (HALVINGS - step - 1)  # bins in half a run
-        middles = bins.high.take(range(half - 1, 2**HALVINGS - 1, 2 * half), mode="clip")
-        run = f"k{j}" if step else "1"
-        middle = self.engine.element.format(
-            items=", ".join(map(self._literal, middles.tolist())),
-            type="date" if bins.column.kind == "date" else self.engine.dialect.double,
-            at=run,
-        )
-        return f"2 * {run} - CAST(v{j} <= {middle} AS INTEGER)"
-
-    def _bin(self, column: int, key: Any) -> int:
-        bins = self.bins[column]
+    def _place(self, column: int, key: Any) -> int:
+        bins, start = self.bins[column], int(self._kept.starts[column])
         if bins.exact or key is None:
-            return self._bin_of[column][self.columns[bins.column.name].read(key)]
-        return min(int(key), len(bins)) - 1
+            return start + self._bin_of[column][self.columns[bins.column.name].read(key)]
+        return start + min(int(key), len(bins)) - 1
 
     def sums(self, nodes: Sequence[GrowingNode]) -> list[Array]:
         rows = self._rows([(node, str(j)) for j, node in enumerate(nodes)], [])
@@ -159,17 +176,11 @@ class DatabaseHistograms:
         value = self.columns[query.column].value
         # Infinity is read as the largest double, so a window that ends there has no end.
         tests = [
-            f"{value} {sign} {self._literal(end)}"
+            f"{value} {sign} {literal(end, self.engine)}"
             for sign, end in ((">=", query.low), ("<=", query.high))
             if end not in (LARGEST, -LARGEST)
         ]
         return f"CASE WHEN {' AND '.join(tests) or f'{value} IS NOT NULL'} THEN {number} END"
-
-    def _literal(self, value: Any) -> str:
-        dialect = self.engine.dialect
-        if isinstance(value, str):
-            return dialect.day_literal.format(value)
-        return dialect.literal(float(value))
 
     def _rows(self, marks: Sequence[tuple[GrowingNode, str]], names: Sequence[str]) -> str:
         """Each row once for each of these nodes that holds it, with that node's mark as `node`."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -101,8 +101,10 @@ class StoredTargets:
     def add_up(self, groups: Iterable[Group], size: int, width: int) -> Array:
         """(terms, classes, places). Several cells of the target may be one class."""
         found = np.zeros((width, self.slots, size), dtype=np.int64)
-        for place, cell, totals in groups:
-            found[:, self.label(cell), place] += [int(total) for total in totals]
+        if listed := list(groups):
+            places, cells, totals = zip(*listed)
+            at: Any = slice(None), list(map(cache(self.label), cells)), list(places)
+            np.add.at(found, at, np.array(totals, dtype=object).astype(np.int64).T)
         return found
 
     def _by(self, group: str, groups: int, totals: Totals) -> Array:

@@ -36,6 +36,8 @@ SMALL_TABLE, CLOSE = 250_000, 0.75
 NOISY_ERRORS, NOISY_SHARE, HANDFUL, HANDFUL_CHARGE = 20, 0.02, 5, 3
 # A column that this share of a node's rows meet further down is tried at the node itself.
 MOST_ROWS, HINDSIGHT_ROUNDS = 0.75, 3
+# In a table of more cells than this, a round that saves no leaf is the last.
+LARGE_TABLE = 5_000_000
 
 
 def grow_auto(source: HistogramSource, options: LearnOptions, *roots: GrowingNode) -> GrowingNode:
@@ -89,6 +91,7 @@ class Grower:
 
     def __post_init__(self) -> None:
         self.names = np.array([bins.column.name for bins in self.source.bins], dtype=object)
+        self.by_name = np.argsort(self.names)
         # For each node and column, from 0 to 1: how well it did on the way down.
         self.track_record: dict[GrowingNode | None, Array] = defaultdict(
             lambda: np.zeros(len(self.names))
@@ -114,8 +117,7 @@ class Grower:
     def _choose(self, candidates: SplitCandidates) -> Iterator[tuple[int, int]]:
         scores = self._scores(candidates)
         # Ties go by name, so that the order of the columns has no say.
-        by_name = np.argsort(self.names)
-        ranked = by_name[np.argsort(-scores[:, by_name].round(6), axis=1, kind="stable")]
+        ranked = self.by_name[np.argsort(-scores[:, self.by_name].round(6), axis=1, kind="stable")]
         for j, node in enumerate(candidates.nodes):
             followed = 1 if node.detour else 1 + self.runners_up
             for column in ranked[j, :followed].tolist():
@@ -154,9 +156,13 @@ def _regrow_with_hindsight(
     """Greedy growth takes the largest gain first, and may then have to repeat a whole subtree."""
     objective = source.objective
     cost, tried = leaf_cost(root, objective), set[tuple[GrowingNode, str]]()
+    large = int(objective.rows(objective.whole)) * len(source.bins) > LARGE_TABLE
+    leaves = np.inf
     for _ in range(HINDSIGHT_ROUNDS):
-        late = dict(_tested_too_late(root, cheapest(root, cost), tried, objective))
-        if not late:
+        kept = cheapest(root, cost)
+        before, leaves = leaves, len(leaves_of(root, kept))
+        late = dict(_tested_too_late(root, kept, tried, objective))
+        if not late or (large and leaves >= before):
             break
         tried.update(late.items())
         Grower(source, options, forced=late, known_noise=noise(root, objective)).grow()

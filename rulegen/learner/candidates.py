@@ -33,11 +33,11 @@ class SplitCandidates:
 
         varies = self.filled_bins.take(pair) > 1
         ordered = self.ordered.take(histograms.column)
-        present = histograms.bin < np.array(list(map(len, bins))).take(histograms.column)
+        present = histograms.bin < np.array([len(own.low) for own in bins]).take(histograms.column)
         if len(cells := np.flatnonzero(varies & ordered & present)):
             self._splits[True] = ThresholdSplits(histograms, cells, bins, search)
         before = search.impurity(self.totals)
-        if search.free_values is not None:
+        if search.free_values is not None and self.filled_bins.max() > MANY_VALUES:
             varies &= ~self._hopeless(histograms, pair, before, bins)
         if len(cells := np.flatnonzero(varies & ~ordered)):
             kind = GroupSplits if search.two_groups else ValueSplits
@@ -56,8 +56,6 @@ class SplitCandidates:
         search, first = self.search, self.search.constraints.first
         free = self.ordered | np.array([own.column.name == first for own in bins])
         many = (self.filled_bins > MANY_VALUES) & ~free
-        if not many.any():
-            return np.zeros(len(pair), dtype=bool)
         cells = np.flatnonzero(many.take(pair))
         impurity = search.impurity(histograms.sums.take(cells, axis=1))
         left = np.bincount(pair[cells], impurity, many.size).reshape(many.shape)

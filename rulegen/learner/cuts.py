@@ -1,7 +1,7 @@
 """The best cut in each of many runs of cells at once. A run is one column at one node."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from rulegen.model.constraints import Constraints
 RIGHT, LEFT, OWN_BRANCH = range(3)  # where the missing rows go
 # Per row. Far above rounding noise, far below what one row can change.
 TIE = 1e-11
+FEW_SUMS = 8  # too few to look for classes that the rows lack
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,13 @@ def best_cuts(
     limits: Limits | None = None,  # (runs,)
 ) -> Cuts:
     """Cut after some cell of each run, the earliest in a tie."""
+    if search.objective.ignores_absent and len(sums) > FEW_SUMS:
+        present = np.flatnonzero(sums.any(axis=1) | missing.any(axis=1))
+        if len(present) < len(sums):
+            cuts = best_cuts(search, sums[present], run, missing[present], min_rows, allowed)
+            left = np.zeros_like(missing)
+            left[present] = cuts.left
+            return replace(cuts, left=left)
     starts = starts_of(run)
     lengths = np.diff(starts, append=len(run))
 

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from rulegen.cores import ahead
 from rulegen.data.raw import Array
 from rulegen.errors import progress
 from rulegen.learner.candidates import SplitCandidates
@@ -36,11 +34,11 @@ def grow(
     roots = roots or [GrowingNode(None, None, source.objective.whole)]
     level, constraints = list(roots) if source.bins else [], source.constraints
     search, names = replace(search, constraints=constraints), [b.column.name for b in source.bins]
-    searched = partial(SplitCandidates, bins=source.bins, search=search)
     while level := list(filter(is_open, level)):
         progress(f"learning: depth {level[0].depth + 1}, {len(level):,} open nodes")
         chosen = []
-        for candidates in ahead(searched, source.histograms(level)):
+        for histograms in source.histograms(level):
+            candidates = SplitCandidates(histograms, source.bins, search)
             choices = list(choose(candidates))
             if constraints.first is not None:
                 choices = _first_at_the_roots(choices, candidates, names.index(constraints.first))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -37,7 +38,7 @@ class Bins:
             values = np.array(column.arranged(values.tolist()), dtype=object)
         return cls(column, values, values)
 
-    @property
+    @cached_property
     def ordered(self) -> bool:
         return self.column.is_ordered or bool(self.column.order)
 

@@ -20,6 +20,7 @@ from rulegen.learner.nodes import GrowingNode
 from rulegen.learner.objectives import objective_for
 
 BLOCK = 130_000  # cells counted by one call: few enough to stay in the processor's cache
+LARGE = 100_000  # cells in a node that is counted alone
 LONG = 20_000  # rows in a node that is counted a pack of columns at a time
 PACK = 10_000  # the size of a joint histogram, at most: less than the rows that fill it
 
@@ -65,7 +66,7 @@ class MemoryHistograms:
         )
         self.bins: Sequence[Bins] = [bins for bins, _ in found]
         self._codes = [codes for _, codes in found]  # for each column, the bin of each row
-        self._kept = KeptHistograms(self.bins, self.objective)
+        self._kept = KeptHistograms(self.bins, self.objective, LARGE)
         self._sizes = self._kept.sizes
 
     def root(self, rows: Array) -> GrowingNode:
@@ -99,7 +100,7 @@ class MemoryHistograms:
             )
             return self.targets.add_up(keys, self.targets.slots * width, rows).reshape(-1, width)
 
-        return np.hstack(across_cores(count, self._groups(len(rows)), BLOCK))
+        return np.hstack(list(map(count, self._groups(len(rows)))))
 
     @cached_property
     def _by_row(self) -> Array:
@@ -173,7 +174,7 @@ class MemoryHistograms:
             column = np.repeat(np.arange(len(sizes)), sizes).take(place)
             return Cells(node, column + group.start, place - starts.take(column), sums)
 
-        return across_cores(count, groups, BLOCK)
+        return list(map(count, groups))
 
     def sums(self, nodes: Sequence[GrowingNode]) -> list[Array]:
         found = [self.targets.sums(self._rows(node)) for node in nodes]

@@ -37,6 +37,7 @@ ROWS_FOR_A_MEAN = 5
 class Objective(ABC):
     segments = False  # whether rules are told apart by their `level`, not by a label
     min_rows = 1  # of a leaf, by default
+    ignores_absent = False  # whether rows, size and impurity allow sums of 0 to be left out
     # For the default tree: the most bits of credit for a column that did well further up, where
     # there were more rows; and how many close runners-up to follow in a small table.
     credit, runners_up = 3.0, 2
@@ -119,7 +120,7 @@ class ClassObjective(Objective):
     def __init__(self, outcome: Classes, whole: Array, steps: Sequence[float]) -> None:
         super().__init__(outcome, whole, steps)
         self.classes, self.weighted = len(outcome.classes), len(steps) > 1
-        self.plain = not (self.weighted or outcome.costs)
+        self.plain = self.ignores_absent = not (self.weighted or outcome.costs)
         self.costs = np.array([outcome.costs.get(label, 1.0) for label in outcome.classes])
         self.costs /= float(self.bit(whole))  # after which a bit is 1 in the whole table
         # A tie goes to the commonest class in the table, then to the first.
