@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from functools import cached_property
 from html import escape
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -93,7 +94,10 @@ class Model:
     def __init__(self, rule_set: RuleSet, changes: str = "") -> None:
         self._rule_set, self.changes = rule_set, changes
         self._learned_from: tuple[str | None, dict[str, Any]] = None, {}
-        self._records = [_record(rule, rule_set) for rule in rule_set.all_rules]
+
+    @cached_property
+    def _records(self) -> list[RuleRecord]:
+        return [_record(rule, self._rule_set) for rule in self._rule_set.all_rules]
 
     @property
     def target(self) -> str:

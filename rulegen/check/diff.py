@@ -1,22 +1,23 @@
 """Where two rule sets answer differently, whatever their wording."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import compress, islice, product
 
 import numpy as np
 
+from rulegen.check.aligning import Aligned
 from rulegen.data.raw import Array, Raw
 from rulegen.data.targets import Targets
 from rulegen.errors import RulegenError, quietly, quoted, some
 from rulegen.model import words
 from rulegen.model.classes import Classes
-from rulegen.model.columns import Column, Label
-from rulegen.model.conditions import Condition
+from rulegen.model.columns import Label
 from rulegen.model.outcomes import Sample
-from rulegen.model.pieces import pieces
+from rulegen.model.pieces import Piece
 from rulegen.model.quantity import Quantity
-from rulegen.model.regions import Box, Space, When
+from rulegen.model.regions import Space
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
@@ -26,6 +27,8 @@ from rulegen.scoring.columns import saved_features, saved_targets
 
 # A region that would take more plain rules than this is written with exceptions instead.
 MOST_PARTS = 4
+# Two large trees that were learned apart differ in millions.
+MOST_REGIONS = 10_000
 SPELLINGS = {
     "date_format": "date format",
     "decimal": "decimal mark",
@@ -45,67 +48,80 @@ def _falls(before: Rule, after: Rule, new: RuleSet) -> bool:
     )
 
 
-def _aligned(
-    rule_set: RuleSet, other: RuleSet
-) -> tuple[list[Column], list[tuple[Rule, Box, list[When]]]]:
-    """The pieces, in terms that mean the same for both rule sets."""
-    theirs = {column.name: column for column in other.used}
+class Comparison:
+    """Goes through pairs of pieces that overlap, and collects what differs."""
 
-    def aligned(test: Condition) -> Condition:
-        own = rule_set.column[test.column]
-        if own.kind != theirs.get(own.name, own).kind:
-            return replace(test, column=f"{own.name} ({own.kind})")
-        if own.kind == "nominal" and test.missing == test.only:
-            markers = set(own.spelling.missing) - set(theirs.get(own.name, own).spelling.missing)
-            return replace(test, values=tuple(sorted({*test.values, *markers})))
-        return test
+    def __init__(self, old: RuleSet, new: RuleSet) -> None:
+        self.old, self.new = old, new
+        self.olds, self.news = Aligned(old, new), Aligned(new, old)
+        self.space = Space([*self.olds.columns, *self.news.columns])
+        self.renamed: set[str] = set()
+        self.reweighted: set[str] = set()
+        self.fallen: dict[tuple[str, str], None] = {}
 
-    return [replace(c, name=aligned(Condition(c.name)).column) for c in rule_set.used], [
-        (
-            rule,
-            {t.column: t for t in map(aligned, box.values())},
-            [list(map(aligned, w)) for w in avoid],
-        )
-        for rule, box, avoid in pieces(rule_set)
-    ]
+    def everywhere(self) -> Iterator[Region]:
+        for before in self.olds.pieces:
+            for after in self.news.near(before.box, self.space):
+                yield from self._regions(before, after)
+
+    def between(self, before: Rule, after: Rule) -> Iterator[Region]:
+        for pair in product(self.olds.of_rule[before.id], self.news.of_rule[after.id]):
+            yield from self._regions(*pair)
+
+    def _regions(self, first: Piece, second: Piece) -> list[Region]:
+        space, before, after = self.space, first.rule, second.rule
+        box = space.meet(first.box, second.box.values())
+        if box is None:
+            return []
+        avoid = [
+            when for when in (*first.avoid, *second.avoid) if space.meet(box, when) is not None
+        ]
+        same = _same(before.then, after.then)
+        if not (parts := list(islice(space.outside(box, avoid), 1 if same else MOST_PARTS + 1))):
+            return []
+        if _falls(before, after, self.new):
+            self.fallen[before.id, after.id] = None
+        if same:
+            self._note_figures(before, after)
+            return []
+        if len(parts) > MOST_PARTS:
+            unless = list(dict.fromkeys(map(tuple, avoid)))
+            return [Region(before, after, list(box.values()), list(unless))]
+        return [Region(before, after, list(part.values()), []) for part in parts]
+
+    def _note_figures(self, before: Rule, after: Rule) -> None:
+        if before.id != after.id:
+            self.renamed.add(before.id)
+        unsettled = before.evidence and after.evidence and before.id not in self.reweighted
+        if unsettled and _shares(before, self.old) != _shares(after, self.new):
+            self.reweighted.add(before.id)
 
 
 def compare(old: RuleSet, new: RuleSet) -> Difference:
-    (old_columns, olds), (new_columns, news) = _aligned(old, new), _aligned(new, old)
-    space = Space([*old_columns, *new_columns])
-    regions, renamed, reweighted = [], set(), set()
-    fallen: dict[tuple[str, str], None] = {}
-    for before, old_box, old_avoid in olds:
-        for after, new_box, new_avoid in news:
-            box = space.meet(old_box, new_box.values())
-            if box is None:
-                continue
-            avoid = [when for when in (*old_avoid, *new_avoid) if space.meet(box, when) is not None]
-            same = _same(before.then, after.then)
-            parts = list(islice(space.outside(box, avoid), 1 if same else MOST_PARTS + 1))
-            if parts and _falls(before, after, new):
-                fallen[before.id, after.id] = None
-            if same and parts:
-                renamed |= {before.id} if before.id != after.id else set()
-                known = before.evidence and after.evidence
-                if known and _shares(before, old) != _shares(after, new):
-                    reweighted.add(before.id)
-            elif len(parts) > MOST_PARTS:
-                unless = list(dict.fromkeys(map(tuple, avoid)))
-                regions.append(Region(before, after, list(box.values()), list(unless)))
-            else:
-                regions += [Region(before, after, list(part.values()), []) for part in parts]
-    notes, answer = [], "label" if old.outcome.classes else "answer"
-    for ids, what in ((renamed, "another rule id"), (reweighted, "other probabilities")):
-        if listed := [rule.id for rule in old.all_rules if rule.id in ids]:
+    found = Comparison(old, new)
+    regions = list(islice(found.everywhere(), MOST_REGIONS + 1))
+    complete, answer = len(regions) <= MOST_REGIONS, "label" if old.outcome.classes else "answer"
+    notes = []
+    for ids, what in (
+        (found.renamed, "another rule id"),
+        (found.reweighted, "other probabilities"),
+    ):
+        if complete and (listed := [rule.id for rule in old.all_rules if rule.id in ids]):
             which = ", ".join(listed[:8]) + (f" and {len(listed) - 8:,} more" if listed[8:] else "")
             notes.append(f"Some rows keep their {answer} but get {what}: those of {which}.")
     if old.outcome.target != new.outcome.target:
         notes.append(
             f"The target was {quoted(old.outcome.target)} and is now {quoted(new.outcome.target)}."
         )
-    sides = Side(old), Side(new)
-    return Difference(regions, _read_differently(old, new), notes, sides, answer, list(fallen))
+    return Difference(
+        regions[:MOST_REGIONS],
+        _read_differently(old, new),
+        notes,
+        (Side(old), Side(new)),
+        answer,
+        list(found.fallen),
+        complete=complete,
+    )
 
 
 def _shares(rule: Rule, rule_set: RuleSet) -> dict[Label, float]:
@@ -145,11 +161,11 @@ def with_rows(
     fired = [apply.fired(rules, found, len(raw)) for rules, found in zip((old, new), features)]
     # Each pair of rules that some row gets, as one number.
     pairs, pair = np.unique(fired[0] * len(new.all_rules) + fired[1], return_inverse=True)
-    place = {
-        (old.all_rules[i], new.all_rules[j]): k
-        for k, (i, j) in enumerate(zip(*np.divmod(pairs, len(new.all_rules))))
-    }
-    changed = np.array([not _same(before.then, after.then) for before, after in place])
+    met = [
+        (old.all_rules[i], new.all_rules[j]) for i, j in zip(*np.divmod(pairs, len(new.all_rules)))
+    ]
+    place = {(before.id, after.id): k for k, (before, after) in enumerate(met)}
+    changed = np.array([not _same(before.then, after.then) for before, after in met])
     stay, move = targets.tally(changed[pair].astype(np.intp), 2)
     # Where the two read a column alike either will do; a marker is a value to the one without it.
     either = features[0] | features[1]
@@ -160,27 +176,35 @@ def with_rows(
     }
     either |= {f"{name} ({f.column.kind})": f for found in features for name, f in found.items()}
 
+    rows_of = np.split(np.argsort(pair, kind="stable"), np.cumsum(np.bincount(pair))[:-1])
+
     def count(region: Region) -> Region:
-        if (region.old, region.new) not in place:
+        if (region.old.id, region.new.id) not in place:
             return replace(region, rows=0)
-        rows = np.flatnonzero(pair == place[region.old, region.new])
+        rows = rows_of[place[region.old.id, region.new.id]]
         return replace(region, rows=targets.take(apply.passing(either, region.when, rows)).rows)
 
-    regions = sorted(map(count, difference.regions), key=lambda region: -(region.rows or 0))
+    regions = difference.regions
+    if not difference.complete:  # then list those that hold the most rows
+        found, sizes = Comparison(old, new), np.bincount(pair, targets.amounts.count)
+        largest = [met[k] for k in np.argsort(-sizes, kind="stable").tolist() if changed[k]]
+        regions = list(islice((r for own in largest for r in found.between(*own)), MOST_REGIONS))
+    regions = sorted(map(count, regions), key=lambda region: -(region.rows or 0))
     notes, outcome = difference.notes, targets.outcome
     if outcome.weight and move.rows:
         share = words.percent(outcome.coverage(move, stay + move))
         notes = [f"Weighted by {quoted(outcome.weight)}, the rows that change are {share}.", *notes]
     actual = [_actual(every_row, rule_set, reading) for rule_set in (old, new)]
-    falls = np.array([_falls(before, after, new) for before, after in place])
+    falls = np.array([_falls(before, after, new) for before, after in met])
     return replace(
         difference,
         regions=regions,
+        to_fallback=difference.to_fallback if difference.complete else list(compress(place, falls)),
         notes=notes,
         rows=targets.rows,
         changed_rows=move.rows,
         fallen_rows=targets.take(np.flatnonzero(falls[pair])).rows,
-        swaps=_swaps(list(place), pair, targets, raw, actual[sized is new]),
+        swaps=_swaps(met, pair, targets, raw, actual[sized is new]),
         sides=(_side(old, fired[0], raw, actual[0]), _side(new, fired[1], raw, actual[1])),
         source=raw.name,
     )
@@ -211,8 +235,8 @@ def _swaps(
 ) -> list[list[str]]:
     """The swap sets: for each change of answer, its rows and what they really were."""
     answers = [(words.word(before.then), words.word(after.then)) for before, after in pairs]
-    kinds = list(dict.fromkeys(answers))
-    kind = np.array([kinds.index(own) for own in answers])[pair]
+    kinds = {own: k for k, own in enumerate(dict.fromkeys(answers))}
+    kind = np.array([kinds[own] for own in answers])[pair]
     table = [[*own, f"{rows.rows:,}"] for own, rows in zip(kinds, targets.tally(kind, len(kinds)))]
     heading = ["Was", "Now", "Rows"]
     if actual:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -122,22 +122,39 @@ def _observe_database(
     return Observed(rule_set, outcome, evidence, fallen, causes, bool(name), losses, table.name)
 
 
-def answer(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Array:
-    """The position of the rule that answers each row. Fallbacks do not answer silently."""
-    features = saved_features(raw, rule_set, reading)
-    rules = fired(rule_set, features, len(raw))
-    if len(fallen := _fallen(rule_set, features, rules)):
+class Fallen(NamedTuple):
+    """Of some rows, those that fell to a fallback or, in a list, had something new."""
+
+    rows: int
+    causes: Causes
+
+    @classmethod
+    def among(cls, rule_set: RuleSet, features: Mapping[str, Feature], rules: Array) -> "Fallen":
+        rows = _fallen(rule_set, features, rules)
+        return cls(len(rows), _causes(rule_set, features, rows[:MOST_ROWS_FETCHED]))
+
+    def note(self, rule_set: RuleSet, of_rows: int) -> None:
+        """Fallbacks do not answer silently."""
+        if not self.rows:
+            return
         what = (
             "had a new value or an unexpected blank"
             if rule_set.ends_in_default
             else "fell to a fallback"
         )
-        said = f"{len(fallen):,} of {plural(len(raw), 'row')} {what}"
-        if causes := _causes(rule_set, features, fallen[:MOST_ROWS_FETCHED]).most_common(3):
+        said = f"{self.rows:,} of {plural(of_rows, 'row')} {what}"
+        if causes := self.causes.most_common(3):
             said += ", as where " + ", ".join(
                 f"{quoted(c)} is {'missing' if v is None else quoted(v)}" for (c, v), _ in causes
             )
         note(f"{said}.")
+
+
+def answer(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Array:
+    """The position of the rule that answers each row."""
+    features = saved_features(raw, rule_set, reading)
+    rules = fired(rule_set, features, len(raw))
+    Fallen.among(rule_set, features, rules).note(rule_set, len(raw))
     return rules
 
 

@@ -32,7 +32,7 @@ def probe_rows(rule_set: RuleSet) -> list[Row]:
     if rule_set.tree and len(rule_set.rules) <= MOST_AS_LIST:
         forms.append(rule_set.without_evidence())
     for form in forms:
-        for rule, box, avoid in pieces(form):
+        for rule, box, avoid, _ in pieces(form):
             add(box, avoid, {})
             earlier = [] if form.tree else [r.when for r in form.all_rules[: position[rule.id]]]
             for name, test in box.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
@@ -9,6 +10,7 @@ from rulegen.check.probes import probe_rows
 from rulegen.check.running import Case, Sql, Verdict, check_python, check_sql, check_table
 from rulegen.data import sources
 from rulegen.data.raw import Raw
+from rulegen.data.table import feature_of
 from rulegen.db.connection import connect
 from rulegen.db.engines import ENGINES, Engine
 from rulegen.emit.code import python
@@ -16,7 +18,7 @@ from rulegen.emit.sql import sql
 from rulegen.errors import RulegenError, progress
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions, ReadOptions
-from rulegen.scoring.apply import fired
+from rulegen.scoring.apply import fired, first_matches
 from rulegen.scoring.columns import read_for, saved_features
 from rulegen.sql.dialects import Dialect, find_dialect
 
@@ -55,7 +57,7 @@ def verify(
         raise RulegenError(f"--db runs SQL, but {code} is Python. Leave one of them out.")
     text = sources.decode(sources.open_file(code).read(), code) if code else None
     progress("deriving probe rows")
-    cases = [Case(row, rule_set.match(row)) for row in probe_rows(rule_set)]
+    cases = _probe_cases(rule_set)
     if data is not None:
         cases += _real_cases(rule_set, read_for(rule_set, data, reading), reading)
     verdicts = []
@@ -65,6 +67,15 @@ def verify(
     if not is_python:
         verdicts += _sql_verdicts(text, code or "Fresh SQL", url, table, rule_set, cases, options)
     return Verification(verdicts)
+
+
+def _probe_cases(rule_set: RuleSet) -> list[Case]:
+    rows, features = probe_rows(rule_set), {}
+    for column in rule_set.used:
+        read = cache(column.read)
+        features[column.name] = feature_of(column, [read(row[column.name]) for row in rows])
+    rules = first_matches(rule_set, features, len(rows)).tolist()
+    return [Case(row, rule_set.all_rules[j]) for row, j in zip(rows, rules)]
 
 
 def _real_cases(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Iterator[Case]:

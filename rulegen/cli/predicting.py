@@ -1,25 +1,38 @@
 """rulegen predict"""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
 from pathlib import PurePath
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from rulegen.check.audit import open_rules
-from rulegen.check.observe import answer
+from rulegen.check.observe import Causes, Fallen
 from rulegen.cli import terminal
-from rulegen.cores import across_cores
-from rulegen.data import sources
+from rulegen.data import sources, writing
+from rulegen.data.batches import NeedsWhole, in_batches
+from rulegen.data.raw import Array, Raw
 from rulegen.emit.sql import output_figure, output_names
 from rulegen.errors import RulegenError, note, plural, progress, quoted, some
 from rulegen.model.columns import show
 from rulegen.model.rules import Rule
+from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
-from rulegen.scoring.columns import read_for
+from rulegen.scoring.apply import fired
+from rulegen.scoring.columns import read_for, saved_features
 from rulegen.targets import NOT_TEXT
+
+CHUNK = 2**20  # bytes
+
+
+class Scored(NamedTuple):
+    raw: Raw
+    spellings: object
+    rules: Array  # for each row, a position among all rules
+    fallen: Fallen
 
 
 def run(rules: str, data: str, outputs: Sequence[str | None], given: dict[str, Any]) -> None:
@@ -30,65 +43,80 @@ def run(rules: str, data: str, outputs: Sequence[str | None], given: dict[str, A
             f"predict writes delimited text, not {suffix}. Name a .csv or .tsv file."
         )
     rule_set, reading = open_rules(sources.open_file(rules)), ReadOptions.of(given)
+    answers = _answers(rule_set, given["as_name"])
     progress("reading")
-    raw = read_for(rule_set, data, reading)
-    names = output_names(rule_set, given["as_name"])
-    if taken := [name for name in names.values() if name in raw.names]:
-        raise RulegenError(
-            f"{raw.name} has a column {some(taken)} already. Name the answer with --as NAME."
-        )
-    fired = answer(rule_set, raw, reading)
+    file, score = sources.open_file(data), partial(_score, rule_set, reading, list(answers))
+    with ExitStack() as stack:
+        # Nothing is given out until the last row is answered, so an error leaves no part behind.
+        spools = {
+            suffix: stack.enter_context(tempfile.SpooledTemporaryFile(CHUNK))
+            for suffix in suffixes.values()
+        }
+        try:
+            if reading.rows:
+                raise NeedsWhole
+            rows, fallen = _spool(in_batches(file, score), answers, spools)
+        except NeedsWhole:
+            rows, fallen = _spool([score(file)], answers, spools)
+        fallen.note(rule_set, rows)
+        terminal.write({path: _chunks(spools[suffix]) for path, suffix in suffixes.items()})
+    note(f"Predicted {quoted(rule_set.outcome.target)} for {plural(rows, 'row')}.")
+
+
+def _answers(rule_set: RuleSet, as_name: str | None) -> dict[str, Any]:
+    """Each added column, with a cell for each rule."""
 
     def cell(rule: Rule, role: str) -> str:
         if role in ("prediction", "rule_id"):
             return rule.id if role == "rule_id" else show(rule.then)
         return output_figure(rule_set, rule, role)
 
-    answers = {
-        name: pa.array([cell(rule, role) for rule in rule_set.all_rules]).take(fired)
-        for role, name in names.items()
+    return {
+        name: pa.array([cell(rule, role) for rule in rule_set.all_rules])
+        for role, name in output_names(rule_set, as_name).items()
     }
-    by_extension = {".csv": ";" if raw.delimiter == ";" else ",", ".tsv": "\t"}
-    usual = raw.delimiter.replace(" ", "\t")
-    copies = [_as_text(cells) for _, cells in raw.originals]
-    scored = pa.table([*copies, *answers.values()], [*raw.names, *answers])
-    terminal.write({p: _delimited(scored, by_extension.get(s, usual)) for p, s in suffixes.items()})
-    note(f"Predicted {quoted(rule_set.outcome.target)} for {plural(len(raw), 'row')}.")
 
 
-def _as_text(cells: Any) -> Any:
-    """With every digit of a decimal, and a timestamp's time and zone."""
-    if pa.types.is_timestamp(cells.type):
-        return pc.replace_substring_regex(cells.cast(pa.string()), r"\.0+([Z+-]|$)", r"\1")
-    if not pa.types.is_decimal(cells.type):  # Arrow writes a small one with an exponent
-        with suppress(pa.ArrowException):
-            return cells.cast(pa.string())
-    form = "{:f}" if pa.types.is_decimal(cells.type) else "{}"
-    return pa.array([c if c is None else form.format(c) for c in cells.to_pylist()], pa.string())
+def _score(rule_set: RuleSet, reading: ReadOptions, added: list[str], file: sources.File) -> Scored:
+    raw = read_for(rule_set, file, reading)
+    if taken := [name for name in added if name in raw.names]:
+        raise RulegenError(
+            f"{raw.name} has a column {some(taken)} already. Name the answer with --as NAME."
+        )
+    features = saved_features(raw, rule_set, reading)
+    rules = fired(rule_set, features, len(raw))
+    spellings = [feature.column.spelt(unclean=()) for feature in features.values()]
+    return Scored(raw, spellings, rules, Fallen.among(rule_set, features, rules))
 
 
-def _delimited(table: Any, delimiter: str) -> list[bytes]:
-    """PyArrow's own writer quotes every text cell, or none."""
+def _spool(
+    batches: Iterable[Scored], answers: Mapping[str, Any], spools: Mapping[str, IO[bytes]]
+) -> tuple[int, Fallen]:
+    """Write each file's text afresh, by its extension. Gives the number of rows."""
+    rows, fallen = 0, Fallen(0, Causes())
+    for raw, _, rules, own in batches:
+        columns = [cells for _, cells in raw.originals]
+        columns += [cells.take(rules) for cells in answers.values()]
+        by_extension = {".csv": ";" if raw.delimiter == ";" else ",", ".tsv": "\t"}
+        for suffix, spool in spools.items():
+            delimiter = by_extension.get(suffix, raw.delimiter.replace(" ", "\t"))
+            try:
+                if not rows:
+                    spool.seek(0)
+                    spool.truncate()
+                    spool.write(writing.header([*raw.names, *answers], delimiter))
+                spool.writelines(writing.rows(columns, delimiter))
+                spool.flush()
+            except OSError as error:
+                raise RulegenError(
+                    f"Cannot write a temporary file: {error.strerror}. Set TMPDIR to a folder with"
+                    " room for the output."
+                ) from None
+        rows, fallen = rows + len(raw), Fallen(fallen.rows + own.rows, fallen.causes + own.causes)
+        progress(f"predicting: {rows:,} rows")
+    return rows, fallen
 
-    def lines(batch: Any) -> bytes:
-        return _lines([cells.fill_null("") for cells in batch.columns], delimiter)
 
-    header = _lines([pa.array([name]) for name in table.column_names], delimiter)
-    return [header, *across_cores(lines, filter(len, table.to_batches(20_000)), len(table))]
-
-
-def _lines(columns: list[Any], delimiter: str) -> bytes:
-    def joined(columns: list[Any]) -> bytes:
-        lines = pc.binary_join_element_wise(*columns, delimiter)
-        whole = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
-        return bytes(whole[0].as_buffer()) + b"\n"
-
-    def quoted_where_needed(column: Any) -> Any:
-        needed = pc.match_substring_regex(column, f'["\r\n\\x{ord(delimiter):02x}]')
-        inside = pc.replace_substring(column, '"', '""')
-        return pc.if_else(needed, pc.binary_join_element_wise('"', inside, '"', ""), column)
-
-    text = joined(columns)
-    special = len(text) - len(text.translate(None, b'"\r\n' + delimiter.encode()))
-    plain = special == len(columns) * len(columns[0])
-    return text if plain else joined([quoted_where_needed(column) for column in columns])
+def _chunks(spool: IO[bytes]) -> Iterator[bytes]:
+    spool.seek(0)
+    yield from iter(partial(spool.read, CHUNK), b"")

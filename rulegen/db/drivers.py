@@ -13,12 +13,15 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+import pyarrow as pa
+
 from rulegen.db.urls import scheme
 from rulegen.errors import RulegenError
 from rulegen.model.columns import BOOLEAN_WORDS, BOOLEANS
 from rulegen.sql.dialects import DIALECTS
 
 Rows = Iterator[Sequence[Any]]
+LENT = "rulegen_lent"
 # PyMySQL's arguments that are not text.
 MYSQL_NUMBERS = (
     *("port", "connect_timeout", "read_timeout", "write_timeout"),
@@ -29,6 +32,18 @@ MYSQL_SWITCHES = (
     *("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity"),
 )
 SWITCH = BOOLEANS | BOOLEAN_WORDS | {"on": True, "off": False}
+LOCAL_SPARK = {
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+    "spark.sql.shuffle.partitions": "8",
+    # No query is run twice, so on one machine tuning and compiling each costs more than it saves.
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.artifact.isolation.enabled": "false",
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.subexpressionElimination.enabled": "false",
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +51,8 @@ class Driver:
     execute: Callable[[str], Rows]
     describe: Callable[[str], list[tuple[str, str]]]  # a query's columns and their types
     read_file: Callable[[str], str] | None = None  # what to write after FROM for a file
+    # Makes these rows, under these names, the table LENT of this process alone.
+    lend: Callable[[Sequence[str], Sequence[Sequence[Any]]], None] | None = None
 
 
 def _driver(module: str, extra: str) -> Any:
@@ -79,7 +96,13 @@ def sqlite(url: str, stack: ExitStack) -> Driver:
     path = _file(url)
     db = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro" if path else ":memory:", uri=True)
     stack.callback(db.close)
-    return _by_cursor(db.cursor, lambda column: "any")
+
+    def lend(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        db.execute(f"DROP TABLE IF EXISTS temp.{LENT}")
+        db.execute(f"CREATE TEMP TABLE {LENT} ({', '.join(names)})")
+        db.executemany(f"INSERT INTO temp.{LENT} VALUES ({', '.join('?' * len(names))})", rows)
+
+    return replace(_by_cursor(db.cursor, lambda column: "any"), lend=lend)
 
 
 def duckdb(url: str, stack: ExitStack) -> Driver:
@@ -95,8 +118,14 @@ def duckdb(url: str, stack: ExitStack) -> Driver:
     )
     stack.callback(db.close)
 
+    lent: dict[str, Any] = {}
+
     def cursor() -> Any:
-        return db.cursor().execute("SET enable_progress_bar = false")
+        own = db.cursor().execute("SET enable_progress_bar = false")
+        return own.register(LENT, pa.table(lent)) if lent else own
+
+    def lend(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        lent.update(zip(names, map(pa.array, zip(*rows))))
 
     def read_file(name: str) -> str:
         literal = DIALECTS["duckdb"].literal(name)
@@ -109,7 +138,9 @@ def duckdb(url: str, stack: ExitStack) -> Driver:
             f" {types})"
         )
 
-    return replace(_by_cursor(cursor, lambda column: str(column[1])), read_file=read_file)
+    return replace(
+        _by_cursor(cursor, lambda column: str(column[1])), read_file=read_file, lend=lend
+    )
 
 
 def _mysql_arguments(url: str) -> dict[str, Any]:
@@ -174,13 +205,8 @@ def spark(url: str, stack: ExitStack) -> Driver:
         builder = builder.config("spark.ui.enabled", "false").config("spark.log.level", "OFF")
         builder = builder.config("spark.ui.showConsoleProgress", "false")
         if where.startswith("local"):
-            builder = builder.config("spark.driver.bindAddress", "127.0.0.1").config(
-                "spark.driver.host", "127.0.0.1"
-            )
-            builder = builder.config("spark.sql.shuffle.partitions", "8")
-            builder = builder.config(
-                "spark.sql.warehouse.dir", stack.enter_context(tempfile.TemporaryDirectory())
-            )
+            folder = stack.enter_context(tempfile.TemporaryDirectory())
+            builder = builder.config(map=LOCAL_SPARK | {"spark.sql.warehouse.dir": folder})
         session = builder.master(where if where.startswith("local") else url).getOrCreate()
         stack.callback(_if_reachable, session.stop)
     return over_session(session, stack)

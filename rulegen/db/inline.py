@@ -1,9 +1,10 @@
-"""Rows written into a query, so that nothing need be created in the user's database."""
+"""Rows for a query to read, though nothing is created in the user's database."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rulegen.db.connection import Connection
+from rulegen.db.drivers import LENT
 from rulegen.model.columns import Kind
 
 CELLS_A_QUERY = 30_000
@@ -21,18 +22,11 @@ def sources(
         f", {casts[kind].format(c=f'c{j}')} AS {dialect.identifier(name)}"
         for j, (name, kind) in enumerate(columns.items())
     )
-    names = ", ".join(["rulegen_row", *(f"c{j}" for j in range(len(columns)))])
-    step = min(10_000 if engine.has_values else 1000, CELLS_A_QUERY // (len(columns) + 1) + 1)
-    for start in range(0, len(rows), step):
-        lines = [
-            ", ".join("NULL" if cell is None else dialect.literal(cell) for cell in (j, *row))
-            for j, row in enumerate(rows[start : start + step], start)
-        ]
-        if engine.has_values:
-            values = "VALUES (" + "),\n(".join(lines) + ")"
-        else:
-            values = "SELECT " + "\nUNION ALL SELECT ".join(lines)
-        query = f"WITH probe ({names}) AS ({values}) SELECT rulegen_row{typed} FROM probe"
+    names = ["rulegen_row", *(f"c{j}" for j in range(len(columns)))]
+    for values in _values(db, names, [(j, *row) for j, row in enumerate(rows)]):
+        query = (
+            f"WITH probe ({', '.join(names)}) AS ({values}) SELECT rulegen_row{typed} FROM probe"
+        )
         if not any(name.lower() in engine.lost_names for name in columns):
             yield f"({query})"
             continue
@@ -42,3 +36,21 @@ def sources(
         db.rows(f"INSERT INTO rulegen_probes {query}")
         yield "rulegen_probes"
         db.rows("DROP TABLE rulegen_probes")
+
+
+def _values(db: Connection, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Iterator[str]:
+    """Queries that together give these rows. Each one has the engine plan the rules again."""
+    if db.driver.lend and rows:
+        db.driver.lend(names, rows)
+        yield f"SELECT * FROM {LENT}"
+        return
+    step = min(10_000 if db.engine.has_values else 1000, CELLS_A_QUERY // len(names) + 1)
+    for start in range(0, len(rows), step):
+        lines = [
+            ", ".join("NULL" if cell is None else db.dialect.literal(cell) for cell in row)
+            for row in rows[start : start + step]
+        ]
+        if db.engine.has_values:
+            yield "VALUES (" + "),\n(".join(lines) + ")"
+        else:
+            yield "SELECT " + "\nUNION ALL SELECT ".join(lines)

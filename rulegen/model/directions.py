@@ -28,7 +28,7 @@ def reversals(rule_set: RuleSet, by_mean: bool = False) -> Iterator[str]:
             if not part[0].is_fallback or (rule_set.ends_in_default and not part[0].when)
         ]
     figure = "mean" if by_mean and not rule_set.outcome.classes else "rate"
-    levels = {r.id: v for r, _, _ in parts if (v := rule_set.figures(r).get(figure)) is not None}
+    levels = {r.id: v for r, _, _, _ in parts if (v := rule_set.figures(r).get(figure)) is not None}
     for name, sign in rule_set.constraints.directions.items():
         column = rule_set.column[name]
         space = Space([*rule_set.columns, replace(column, name=RAISED)])

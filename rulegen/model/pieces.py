@@ -1,24 +1,36 @@
 """Where each rule of a rule set answers."""
 
+from typing import NamedTuple
+
 from rulegen.model.regions import Box, Space, When
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.tree import Node
 
 
-def pieces(rule_set: RuleSet) -> list[tuple[Rule, Box, list[When]]]:
+class Piece(NamedTuple):
+    rule: Rule
+    box: Box
+    avoid: list[When]
+    node: Node | None  # of a tree, where the rows stop
+
+
+def pieces(rule_set: RuleSet) -> list[Piece]:
     """A rule answers in its box, outside the conditions of the rules before it.
 
     In a tree those are only the added rules, and one of its fallbacks may have several pieces.
     """
     space, tree = Space(rule_set.columns), rule_set.tree
     in_order = tree.added if tree else rule_set.all_rules
-    boxes = [(rule, space.meet({}, rule.when), in_order[:j]) for j, rule in enumerate(in_order)]
+    boxes: list[tuple[Rule, Box | None, tuple[Rule, ...], Node | None]] = [
+        (rule, space.meet({}, rule.when), in_order[:j], None) for j, rule in enumerate(in_order)
+    ]
     for node in tree.nodes if tree else ():
         if node.escape or not node.children:
             box = space.meet({t.column: t for t in node.when}, filter(None, [node.escape]))
-            boxes.append((node.rule, box, in_order))
+            boxes.append((node.rule, box, in_order, node))
     return [
-        (rule, box, [other.when for other in earlier if space.meet(box, other.when) is not None])
-        for rule, box, earlier in boxes
+        Piece(rule, box, [r.when for r in earlier if space.meet(box, r.when) is not None], node)
+        for rule, box, earlier, node in boxes
         if box is not None
     ]

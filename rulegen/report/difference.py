@@ -46,15 +46,23 @@ class Difference:
     all_regions: bool = False
     rows: int | None = None
     changed_rows: int | None = None
+    complete: bool = True  # otherwise they differ in too many regions to list
     source: str = ""  # the name of the data
 
     @property
     def equivalent(self) -> bool:
-        return not self.regions and not self.read_differently
+        return self.complete and not self.regions and not self.read_differently
 
     @property
     def shown(self) -> list[Region]:
         return [region for region in self.regions if region.rows != 0 or self.all_regions]
+
+    @property
+    def selection(self) -> str:
+        """Where the regions are not complete."""
+        if self.rows:
+            return f"Shown: {len(self.shown):,} of those with the most rows."
+        return f"Shown: the first {len(self.shown):,}. Give DATA to see those with the most rows."
 
     def moves(self) -> list[str]:
         if not self.to_fallback or self.fallen_rows == 0:
@@ -74,6 +82,8 @@ class Difference:
         lines = ["The two differ."]
         if self.equivalent:
             lines = [f"Equivalent: the two give every row the same {self.answer}."]
+        elif not self.complete:
+            lines = [f"The two answer differently in too many regions to list. {self.selection}"]
         elif self.regions:
             lines = [f"The two answer differently in {plural(len(self.regions), 'region')}."]
         if self.rows and self.changed_rows is not None and not self.equivalent:
@@ -85,7 +95,7 @@ class Difference:
         if shown := self.shown:
             rows = [["If", "Was", "Now", "Rows" if self.rows else ""], *map(_cells, shown)]
             lines += ["", *layout.table(rows, (0, 1, 2), 0, width)]
-        if hidden := len(self.regions) - len(shown):
+        if self.complete and (hidden := len(self.regions) - len(shown)):
             lines += [
                 "",
                 f"Left out: {plural(hidden, 'region')} with no rows. --all-regions shows them.",

@@ -1,6 +1,7 @@
 """Which rule answers each row."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -34,4 +35,24 @@ def fired(rule_set: RuleSet, features: Mapping[str, Feature], size: int) -> Arra
             result[rows[passed]] = position[step.rule.id]
         else:
             waiting.append(rows[passed])
+    return result
+
+
+def first_matches(rule_set: RuleSet, features: Mapping[str, Feature], size: int) -> Array:
+    """The same by trying every rule in turn, as `RuleSet.match` does, and so without `steps`.
+
+    A set of rows is a bitset.
+    """
+
+    @lru_cache(1000)  # neighbours share most of their tests
+    def passed(test: Condition) -> Array:
+        return np.packbits(features[test.column].passes(test))
+
+    result, waiting = np.zeros(size, dtype=np.intp), np.packbits(np.ones(size, dtype=bool))
+    for j, rule in enumerate(rule_set.all_rules):
+        taken = reduce(np.bitwise_and, map(passed, rule.when), waiting)
+        waiting = waiting & ~taken
+        filled = np.flatnonzero(taken)
+        byte, bit = np.nonzero(np.unpackbits(taken[filled, None], axis=1))
+        result[8 * filled[byte] + bit] = j
     return result

@@ -36,7 +36,7 @@ def read_for(rule_set: RuleSet, source: Any, reading: ReadOptions) -> Raw:
     unnamed = all(re.fullmatch(r"column\d+", name) for name in names)
     if (
         unnamed
-        and isinstance(source, str | os.PathLike)
+        and isinstance(source, str | os.PathLike | sources.File)
         and not (reading.no_header or reading.header)
     ):
         source = sources.open_file(source)
