@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
+from functools import cache
 from typing import Any
 
 from rulegen.model.columns import Column, Value, show
@@ -20,10 +21,11 @@ def probe_rows(rule_set: RuleSet) -> list[Row]:
     space, used = Space(rule_set.columns), rule_set.used
     usual = {c.name: next(iter(_values(c, rule_set.tests[c.name]))) for c in used}
     rows: dict[tuple[Any, ...], None] = {}
+    value_in = cache(lambda test: _inside(rule_set.column[test.column], test))
 
     def add(box: Box | None, avoid: Sequence[When], cell: Row) -> None:
         if box is not None and (free := next(space.outside(box, avoid), None)) is not None:
-            inside = {name: _inside(rule_set.column[name], test) for name, test in free.items()}
+            inside = {name: value_in(test) for name, test in free.items()}
             rows[tuple((usual | inside | cell).values())] = None
 
     position = {rule.id: j for j, rule in enumerate(rule_set.all_rules)}

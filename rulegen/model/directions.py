@@ -25,14 +25,14 @@ def reversals(rule_set: RuleSet, by_mean: bool = False) -> Iterator[str]:
         parts = [
             part
             for part in parts
-            if not part[0].is_fallback or (rule_set.ends_in_default and not part[0].when)
+            if not part.rule.is_fallback or (rule_set.ends_in_default and not part.rule.when)
         ]
     figure = "mean" if by_mean and not rule_set.outcome.classes else "rate"
     levels = {r.id: v for r, _, _, _ in parts if (v := rule_set.figures(r).get(figure)) is not None}
     for name, sign in rule_set.constraints.directions.items():
         column = rule_set.column[name]
         space = Space([*rule_set.columns, replace(column, name=RAISED)])
-        for (low, box, avoid), (high, high_box, high_avoid) in permutations(parts, 2):
+        for (low, box, avoid, _), (high, high_box, high_avoid, _) in permutations(parts, 2):
             if not (how := _against(rule_set, low, high, sign, levels)):
                 continue
             both = space.meet(box, _raised(list(high_box.values()), name))

@@ -3,7 +3,9 @@ import re
 from helpers import WEATHER, cli, edited, examples, save
 from hypothesis import given
 from strategies import OPTIONS, tables
+from tables import noise
 
+import rulegen
 from rulegen.check.diff import compare
 
 
@@ -51,3 +53,15 @@ def test_diff_sees_a_new_missing_marker():
     cli("compile", table, "--missing", "unknown", "-o", "new.json")
     out = cli("diff", "old.json", "new.json", save("new.csv", "c\nunknown\na\n"), status=1).out
     assert re.search(r"c = unknown +B \(F1\) +A \(R1\) +1", out)
+
+
+def test_too_many_regions_give_way_to_those_with_the_most_rows(monkeypatch):
+    rows = noise(400)
+    old, new = (rulegen.learn(part, algorithm="id3") for part in (rows[:200], rows[200:]))
+    every = old.diff(new, rows)
+    monkeypatch.setattr("rulegen.check.diff.MOST_REGIONS", 10)
+    assert "too many regions to list" in str(old.diff(new))
+    few = old.diff(new, rows)
+    assert not few.equivalent
+    assert (few.changed_rows, few.swaps) == (every.changed_rows, every.swaps)
+    assert [r.rows for r in few.regions] == [r.rows for r in every.regions[:10]]

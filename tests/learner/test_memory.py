@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from helpers import table_of
 
-from rulegen.learner import memory
+from rulegen.learner import kept, memory
 from rulegen.learner.histograms import MOST_BINS, ValueQuery
 from rulegen.learner.nodes import levels
 from rulegen.learner.textbook import grow_cart
@@ -23,8 +23,13 @@ def drawn(count, values):
     ]
 
 
-@pytest.mark.parametrize(("large", "values"), [(1, 4), (10**9, 4), (10**9, 200)])
-def test_every_cell_of_every_level(large, values, monkeypatch):
+@pytest.mark.parametrize(
+    ("large", "long", "room", "values"),
+    [(1, 1, 10**9, 4), (1, 10**9, 0, 4), (10**9, 1, 0, 4), (10**9, 1, 0, 200)],
+)
+def test_every_cell_of_every_level(large, long, room, values, monkeypatch):
+    monkeypatch.setattr(kept, "MOST_BYTES", room)
+    monkeypatch.setattr(memory, "LONG", long)
     monkeypatch.setattr(memory, "LARGE", large)
     rows = drawn(3000, values)
     source = memory.MemoryHistograms(table_of(rows))

@@ -4,7 +4,7 @@ from strategies import OPTIONS, tables
 
 from rulegen.data import sources
 from rulegen.options import ReadOptions
-from rulegen.scoring.apply import fired
+from rulegen.scoring.apply import fired, first_matches
 from rulegen.scoring.columns import saved_features
 
 
@@ -14,5 +14,6 @@ def test_a_whole_table_gets_the_rules_that_its_rows_get_alone(table, options):
     model = table.learn(**options)
     rule_set, rows = model._rule_set, table.unseen(model)
     raw = sources.read(table.arrow(rows), ReadOptions())
-    found = fired(rule_set, saved_features(raw, rule_set, ReadOptions()), len(rows))
-    assert [rule_set.all_rules[j] for j in found] == list(map(rule_set.match, rows))
+    for answer in (fired, first_matches):
+        found = answer(rule_set, saved_features(raw, rule_set, ReadOptions()), len(rows))
+        assert [rule_set.all_rules[j] for j in found] == list(map(rule_set.match, rows))
