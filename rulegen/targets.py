@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from rulegen.emit import code, custom, sql
+from rulegen.emit import code, custom, pmml, sql
 from rulegen.emit.render import render
 from rulegen.errors import RulegenError, quoted, suggest
 from rulegen.model.ruleset import RuleSet
@@ -43,6 +43,7 @@ TARGETS = {
     "sql": Target(sql.sql, (".sql",), SQL),
     "json": Target(_json, (".json",)),
     "javascript": Target(code.javascript, (".js", ".mjs"), ("layout",)),
+    "pmml": Target(pmml.pmml, (".pmml",), ("as_name",)),
     "markdown": Target(plain.markdown, (".md",), LISTING),
     "csv": Target(plain.decision_table, (".csv",), LISTING),
     "dot": Target(plain.dot, (".dot", ".gv")),

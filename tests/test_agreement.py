@@ -10,10 +10,13 @@ import pytest
 from helpers import PENGUINS, examples, in_node, module, on
 from hypothesis import given
 from hypothesis import strategies as st
+from jpmml import in_jpmml
 from strategies import OPTIONS, tables
 
 import rulegen
 from rulegen.emit import code
+from rulegen.model.columns import show
+from rulegen.model.words import word
 from rulegen.options import EmitOptions
 
 LAYOUTS = st.sampled_from(["flat", "nested"])
@@ -75,6 +78,36 @@ def test_javascript_agrees():
 
     collect()
     assert in_node(sources, inputs) == wanted
+
+
+def test_pmml_agrees():
+    documents, inputs, wanted = [], [], []
+
+    @examples(60)
+    @given(tables(), OPTIONS, st.sampled_from(["as learned", "rate", "on unknown", "added rule"]))
+    def collect(table, options, form):
+        label = table.rows[0]["y"]
+        if form == "rate" and not table.quantity and len({row["y"] for row in table.rows}) > 1:
+            options = options | {"positive": label}
+        model = table.learn(**options, on_unknown=label if form == "on unknown" else None)
+        if form == "added rule" and (rule := model.rules[-1:]) and rule[0].when != "otherwise":
+            model = model.edit(add=[f"{rule[0].when} -> {word(model.fallbacks[-1].then)}"])
+        rows = table.unseen(model)
+        documents.append(model.emit("pmml"))
+        inputs.append(rows + [as_text(row) for row in rows])
+        answers = [{"rule_id": rule, "prediction": then} for rule, then in reference(model, rows)]
+        if "probability(" in documents[-1]:
+            for answer, shares in zip(answers, model.predict_proba(table.arrow(rows))):
+                answer |= {f"probability({show(k)})": pytest.approx(v) for k, v in shares.items()}
+        wanted.append([answer | {"y": answer["prediction"]} for answer in answers] * 2)
+
+    collect()
+    assert sum("probability(" in document for document in documents) > 15
+    for document, rows, found, answers in zip(
+        documents, inputs, in_jpmml(documents, inputs), wanted
+    ):
+        for row, own, answer in zip(rows, found, answers, strict=True):
+            assert own == answer, (row, document)
 
 
 def check_on(engine, table, options, layout, portable, untyped):

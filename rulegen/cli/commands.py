@@ -127,8 +127,8 @@ def compile_(
     to: str | None = _option(
         "--to",
         "FORMAT",
-        "text, tree, python, sql, json, javascript, markdown, csv, dot or html. Default: by the"
-        " extension of -o, else text.",
+        "text, tree, python, sql, json, javascript, pmml, markdown, csv, dot or html. Default: by"
+        " the extension of -o, else text.",
     ),
     outputs: list[str] | None = OUTPUT_FILES,
     data: str | None = _option("--data", "FILE", "Recount a rule file's figures on this table."),

@@ -1,0 +1,209 @@
+"""The PMML target: a TreeModel, in which the first child that passes is entered.
+
+A list is a tree of one level, since a RuleSetModel has neither quantities nor probabilities.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+from xml.sax.saxutils import escape
+
+from rulegen.emit.render import render
+from rulegen.emit.sql import output_names
+from rulegen.errors import RulegenError, note, quoted, some
+from rulegen.model.classes import Classes
+from rulegen.model.columns import BLANKS, NO_VALUE, NOT_AVAILABLE, Column, Label, show
+from rulegen.model.conditions import Condition
+from rulegen.model.outcomes import Evidence
+from rulegen.model.rules import Rule
+from rulegen.model.ruleset import RuleSet
+from rulegen.model.steps import steps
+from rulegen.model.thresholds import comparisons
+from rulegen.options import EmitOptions
+
+TYPES = {"nominal": "string", "numeric": "double", "boolean": "boolean", "date": "date"}
+OPERATORS = {">": "greaterThan", ">=": "greaterOrEqual", "<": "lessThan", "<=": "lessOrEqual"}
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# A parser would turn these white spaces into others.
+ENTITIES = {'"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
+NODE_ID = "node(rule_id)"
+
+
+class Element(NamedTuple):
+    """A predicate."""
+
+    tag: str
+    attributes: dict[str, Label]
+    parts: tuple["Element", ...] = ()
+    array: str = ""
+
+
+class PmmlNode(NamedTuple):
+    depth: int
+    predicate: Element
+    then: Label
+    evidence: Evidence | None
+    rule: Rule | None = None  # where it is a leaf
+    id: str = ""
+
+
+def pmml(rule_set: RuleSet, options: EmitOptions) -> str:
+    outcome, names = rule_set.outcome, output_names(rule_set, options.as_name)
+    nodes = list(_with_ids(_nodes(rule_set)))
+    fields = {column.name: _tested_field(column) for column in rule_set.used}
+    probabilities = _probabilities(rule_set, options.as_name)
+    added = [names["prediction"], names["rule_id"], NODE_ID, *probabilities.values()]
+    added += (field for name, field in fields.items() if field != name)
+    if taken := sorted({outcome.target, *fields} & set(added)):
+        raise RulegenError(
+            f"PMML cannot hold two fields called {some(taken)}. Name the answer with --as NAME, or"
+            " rename the column."
+        )
+    _say_what_must_be_typed(rule_set)
+    answers = dict.fromkeys([*outcome.classes, *(rule.then for rule in rule_set.all_rules)])
+    return render(
+        "pmml.xml.j2",
+        rule_set=rule_set,
+        nodes=nodes,
+        fields=fields,
+        names=names,
+        node_id=NODE_ID if any("." in node.id for node in nodes) else None,
+        probabilities=probabilities,
+        answers=answers if outcome.classes else (),
+        answer_type=_answer_type(list(answers)) if outcome.classes else "double",
+        types=TYPES,
+        blanks=_blanks,
+        float=float,
+        x=_xml,
+    )
+
+
+def _xml(value: Label) -> str:
+    if found := NOT_XML.search(text := show(value)):
+        raise RulegenError(
+            f"PMML is XML, which cannot hold the character U+{ord(found[0]):04X} in {quoted(text)}."
+            " Remove it from the table, and learn again."
+        )
+    return escape(text, ENTITIES)
+
+
+def _answer_type(answers: list[Label]) -> str:
+    if isinstance(answers[0], str | bool):
+        return "string" if isinstance(answers[0], str) else "boolean"
+    small = all(isinstance(answer, int) and abs(answer) < 2**31 for answer in answers)
+    return "integer" if small else "double"
+
+
+def _probabilities(rule_set: RuleSet, as_name: str | None) -> dict[Label, str]:
+    """The output field of each class. An engine would give 0 where there are no rows to go by."""
+    outcome, start = rule_set.outcome, f"{as_name}_" if as_name else ""
+    bases = {rule.id: rule_set.basis(rule) for rule in rule_set.all_rules}
+    uncounted = [name for name, basis in bases.items() if not (basis and basis.rows)]
+    if isinstance(outcome, Classes) and uncounted:
+        note(
+            f"The PMML has no probabilities, as {uncounted[0]} has no counted rows. Recount with:"
+            " rulegen compile RULES --data DATA"
+        )
+        return {}
+    return {label: f"{start}probability({show(label)})" for label in outcome.classes}
+
+
+def _say_what_must_be_typed(rule_set: RuleSet) -> None:
+    for column in rule_set.used:
+        spelling = column.spelling
+        if spelling.number_noise or spelling.decimal != "." or spelling.date_format:
+            form = "dates, or as 2024-03-31" if column.kind == "date" else "numbers, or as 1234.5"
+            note(f"PMML does not read {quoted(column.name)} as the table spelt it. Give it {form}.")
+
+
+def _tested_field(column: Column) -> str:
+    """Text is tested once it is trimmed, and its blanks are made missing."""
+    return f"trimmed({column.name})" if column.kind == "nominal" else column.name
+
+
+def _blanks(column: Column) -> list[str]:
+    usual = list(BLANKS)
+    if column.kind != "nominal":
+        usual = [*NO_VALUE, *map(str.lower, NOT_AVAILABLE), "NaN", "Null", " "]
+    return list(dict.fromkeys([*usual, *column.spelling.missing]))
+
+
+def _nodes(rule_set: RuleSet) -> Iterator[PmmlNode]:
+    """In preorder."""
+
+    def leaf(depth: int, when: Iterable[Condition | None], rule: Rule) -> PmmlNode:
+        predicate = _joined("and", [_predicate(test, rule_set) for test in when if test])
+        return PmmlNode(depth, predicate, rule.then, rule_set.basis(rule), rule)
+
+    tree = rule_set.tree
+    yield PmmlNode(0, Element("True", {}), rule_set.fallbacks[-1].then, rule_set.whole)
+    if not tree or not tree.nodes[0].children:
+        yield from (leaf(1, step.when, step.rule) for step in steps(rule_set, "flat") if step.rule)
+        return
+    yield from (leaf(1, rule.when, rule) for rule in tree.added)
+    last: list[PmmlNode] = []  # the fallback that closes each open node
+    for node in tree.nodes:
+        while last and last[-1].depth > node.depth:
+            yield last.pop()
+        if not node.children:
+            yield leaf(node.depth, [node.test], node.rule)
+        elif node.test:
+            yield PmmlNode(node.depth, _predicate(node.test, rule_set), node.then, node.evidence)
+        if node.escape:
+            last.append(leaf(node.depth + 1, [], node.rule))
+    yield from reversed(last)
+
+
+def _with_ids(nodes: Iterator[PmmlNode]) -> Iterator[PmmlNode]:
+    """Ids must differ, so a fallback that closes several nodes is F1, F1.2 and so on."""
+    times: Counter[str] = Counter()
+    for node in nodes:
+        name = node.rule.id if node.rule else "N"
+        times[name] += 1
+        if not node.rule:
+            yield node._replace(id=f"N{times[name]}")
+        else:
+            yield node._replace(id=name if times[name] == 1 else f"{name}.{times[name]}")
+
+
+def _joined(operator: str, parts: list[Element]) -> Element:
+    if len(parts) > 1:
+        return Element("CompoundPredicate", {"booleanOperator": operator}, tuple(parts))
+    return parts[0] if parts else Element("True" if operator == "and" else "False", {})
+
+
+def _predicate(test: Condition, rule_set: RuleSet) -> Element:
+    """A comparison with a missing value is unknown, which the model takes for false."""
+    column = rule_set.column[test.column]
+    field = _tested_field(column)
+
+    def simple(operator: str, *value: Label) -> Element:
+        attributes: dict[str, Label] = {"field": field, "operator": operator}
+        return Element("SimplePredicate", attributes | ({"value": value[0]} if value else {}))
+
+    values = column.arranged(test.values)
+    odd = (text for text in column.spelling.unclean if text not in test.values)
+    values += (text for text in odd if column.spelling.tidy(text) in test.values)
+    if test.bounded:
+        bounds = comparisons(test.above, test.up_to)
+        present = [_joined("and", [simple(OPERATORS[sign], bound) for sign, bound in bounds])]
+    elif not values:
+        present = [] if test.only else [simple("isNotMissing")]
+    elif len(values) > 1 and all(map(_fits_an_array, values)):
+        attributes: dict[str, Label] = {
+            "field": field,
+            "booleanOperator": "isIn" if test.only else "isNotIn",
+        }
+        array = " ".join(f'"{value}"' for value in values)
+        present = [Element("SimpleSetPredicate", attributes, array=array)]
+    elif test.only:
+        present = [simple("equal", value) for value in values]
+    else:
+        present = [_joined("and", [simple("notEqual", value) for value in values])]
+    return _joined("or", [*present, simple("isMissing")] if test.missing else present)
+
+
+def _fits_an_array(value: Label) -> bool:
+    """There a backslash escapes a quote, but nothing escapes a backslash."""
+    return isinstance(value, str) and value.isprintable() and not re.search(r'["\\]', value)
