@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from rulegen.check.observe import Observed, observe
+from rulegen.check.observe import Observed, commonest, observe
 from rulegen.check.scores import scores
 from rulegen.data.table import Table
 from rulegen.errors import RulegenError, progress, quietly
@@ -88,7 +88,7 @@ def _fallbacks(seen: Observed, rows: int, level: float) -> Report:
             rule_set.whole.rows - counted if rule_set.body.answered and rule_set.tree else 0
         )
         drift = fisher_test(fallen_then, rule_set.whole.rows, fallen, rows) < level
-    causes = sorted(seen.causes.items(), key=lambda item: (-item[1], repr(item[0])))
+    causes = commonest(seen.causes)
     listed = [{"column": column, "value": value, "rows": n} for (column, value), n in causes[:100]]
     return {
         "rows": fallen,
@@ -115,8 +115,8 @@ def _then_and_now(
         sizes = saved.outcome.effective_rows(saved.whole), outcome.effective_rows(whole)
         chances["coverage"] = shares_differ(then["coverage"], now["coverage"], *sizes)
         if seen.labelled:
-            pair = saved.outcome, outcome
+            pair, shown = (saved.outcome, outcome), outcome.HEADLINE
             chances[answer] = chance_of_change(
-                pair, rule.evidence, evidence, then[answer], now[answer]
+                pair, rule.evidence, evidence, then[shown], now[shown]
             )
     return found | {"drift": [what for what, chance in chances.items() if chance < level]}

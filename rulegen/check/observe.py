@@ -122,6 +122,10 @@ def _observe_database(
     return Observed(rule_set, outcome, evidence, fallen, causes, bool(name), losses, table.name)
 
 
+def commonest(causes: Causes) -> list[tuple[tuple[str, Value | None], int]]:
+    return sorted(causes.items(), key=lambda item: (-item[1], repr(item[0])))
+
+
 class Fallen(NamedTuple):
     """Of some rows, those that fell to a fallback or, in a list, had something new."""
 
@@ -143,7 +147,7 @@ class Fallen(NamedTuple):
             else "fell to a fallback"
         )
         said = f"{self.rows:,} of {plural(of_rows, 'row')} {what}"
-        if causes := self.causes.most_common(3):
+        if causes := commonest(self.causes)[:3]:
             said += ", as where " + ", ".join(
                 f"{quoted(c)} is {'missing' if v is None else quoted(v)}" for (c, v), _ in causes
             )

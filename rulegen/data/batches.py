@@ -63,7 +63,8 @@ def _quietly(read: Callable[[File], B], file: File) -> tuple[B, list[str]]:
 
 
 def _manner(batch: Batch) -> object:
-    return batch.raw.names, batch.raw.delimiter, batch.raw.lines[0], batch.spellings
+    raw = batch.raw
+    return raw.names, raw.delimiter, raw.quoting, raw.lines[0], batch.spellings
 
 
 def _blocks(stream: BinaryIO) -> Iterator[bytes]:

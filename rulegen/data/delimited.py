@@ -55,7 +55,9 @@ def read(text: str, name: str, reading: ReadOptions) -> Raw:
         if len(header.names) == 1:
             records = _with_blank_lines(records, first, name)
         raw = grid.from_records(_with_line_ends(records, original), header, name)
-    return replace(raw, delimiter=delimiter)
+    return replace(
+        raw, delimiter=delimiter, quoting=(quoting, quoting and _padded(text, delimiter))
+    )
 
 
 def _only_lines(text: str, first: int, last: int) -> str:

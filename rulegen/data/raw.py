@@ -27,6 +27,7 @@ class Raw:
     orders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # that the source declares
     roles: dict[str, str] = field(default_factory=dict)  # cells that the format calls a weight
     delimiter: str = ","
+    quoting: tuple[bool, ...] = ()  # whether quotes shape its cells, and may stand after spaces
     header_guessed: bool = False
 
     def __len__(self) -> int:

@@ -216,6 +216,11 @@ class Rate(Classes):
         hit = _same_number(value, self.positive) if is_number else show(value) == self.positive
         return super().position(self.positive if hit else rest)
 
+    def as_classes(self) -> Classes:
+        return Classes(
+            self.target, self.classes, count=self.count, weight=self.weight, costs=self.costs
+        )
+
     def rate(self, evidence: Evidence) -> float:
         return self.share(self.positive, evidence)
 

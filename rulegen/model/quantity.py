@@ -28,6 +28,11 @@ class Quantity(Outcome):
     OUTPUTS: ClassVar[Mapping[str, str]] = {}
     WEAK = "too few rows, or too spread out, to be sure of its answer."
 
+    @property
+    def figure(self) -> str:
+        """What `mean` is called."""
+        return "rate" if self.exposure else "mean"
+
     def evidence(self, sums: Sequence[Any]) -> Evidence:
         rows, values, offsets, squares, *sizes = sums
         size = sizes[0] if sizes else rows

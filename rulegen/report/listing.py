@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from rulegen.emit import captions
@@ -158,9 +159,9 @@ def _holdout_remark(unseen: Sample) -> str:
 
 def _accumulate(entries: Sequence[Entry]) -> None:
     rows = cases = 0.0
-    for entry in entries:
-        rows += entry.figures.get("coverage", 0)
-        cases += entry.figures.get("cases", 0)
+    for entry in takewhile(lambda entry: "cases" in entry.figures, entries):  # while all are known
+        rows += entry.figures["coverage"]
+        cases += entry.figures["cases"]
         entry.figures.update(cumulative_rows=round(rows, 9), cumulative=round(cases, 9))
 
 

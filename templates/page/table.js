@@ -61,8 +61,8 @@
   function accumulate(shown, own, running) {
     let sum = 0;
     for (const row of running < 0 ? [] : shown) {
-      sum += Number(row.cells[own].dataset.key);
-      row.cells[running].textContent = percent(sum);
+      sum += row.cells[own].textContent === "–" ? NaN : Number(row.cells[own].dataset.key);
+      row.cells[running].textContent = Number.isNaN(sum) ? "–" : percent(sum);
     }
   }
 

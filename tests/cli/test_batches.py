@@ -39,6 +39,10 @@ FILES = {
     ),
     "another date format": (lambda: changed(3, lambda day: f"{day:%m/%d/%Y}"), False),
     "decimal commas": (lambda: changed(2, lambda x: str(x).replace(".", ",")), False),
+    "a late quote after a space": (
+        lambda: changed(6, lambda _: "@", 880).replace(b",", b", ").replace(b"@", b'"a, b"'),
+        False,
+    ),
     "UTF-16": (lambda: changed(0, str).decode().encode("utf-16"), False),
 }
 

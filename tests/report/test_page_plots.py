@@ -190,3 +190,30 @@ def test_reports_go_to_files_by_their_extensions():
     assert ".pdf" in refused("evaluate", "r.json", WEATHER, "-o", "a.pdf")
     assert "overwrite" in refused("evaluate", "r.json", WEATHER, "-o", "r.json")
     assert ".html or .txt" in refused("diff", "r.json", "r.json", "-o", "b.json")
+
+
+def test_a_new_class_is_named_and_changes_no_rate():
+    data = customers_file(rows=3000)
+    model, rows = rulegen.learn(data, positive="left"), read_rows(data)
+    for row in rows[::2]:
+        row["churn"] = row["churn"].replace("stayed", "moved")
+    evaluation = model.evaluate(save("later.csv", [list(rows[0]), *(r.values() for r in rows)]))
+    assert not evaluation.figures["drift"]
+    assert "never met: moved" in evaluation.html()
+
+
+def test_a_change_is_scored_like_for_like(opened):
+    data = customers_file()
+    plain, ranked = rulegen.learn(data), rulegen.learn(data, positive="left")
+    page = opened(save("c.html", plain.diff(ranked, data).html()))
+    accuracies = [own.evaluate(data).figures["accuracy"] for own in (plain, ranked)]
+    assert each(page, ".scores strong") == [f"{own:.1%}" for own in accuracies]
+    assert 'class="tile"' not in plain.diff(rulegen.learn(data, "plan"), data).html()
+
+
+def test_what_an_edit_left_unknown_is_not_shown_as_nothing(opened):
+    page = opened(rulegen.learn(customers_file(), positive="left").edit(add=["calls < 1 -> left"]))
+    assert set(column(page, "Cum. rows")) == {"–"}
+    page.get_by_role("button", name="Rule", exact=True).click()
+    assert set(column(page, "Cum. cases")) == {"–"}
+    assert "0.9999" not in page.inner_text("#case")

@@ -4,6 +4,8 @@ from rulegen.emit import captions
 from rulegen.emit.render import render
 from rulegen.errors import plural
 from rulegen.model import words
+from rulegen.model.classes import Rate
+from rulegen.model.outcomes import Sample
 from rulegen.report.difference import Difference, Side
 from rulegen.report.page import drawing, lead, scorecard
 
@@ -21,10 +23,11 @@ def html(difference: Difference, old: Side, new: Side) -> str:
             *difference.moves(),
         ],
     }
-    if old.sample and new.sample:
-        rows = f"the {plural(old.sample.whole.rows, 'row')} of {source}"
-        said["Before"] = [lead.verdict(rows, old.sample, "the old rules")]
-        said["After"] = [lead.verdict("the same rows", new.sample, "the new rules")]
+    samples = _comparable(old, new)
+    if samples:
+        rows = f"the {plural(samples['Before'].whole.rows, 'row')} of {source}"
+        said["Before"] = [lead.verdict(rows, samples["Before"], "the old rules")]
+        said["After"] = [lead.verdict("the same rows", samples["After"], "the new rules")]
         said["Caution"] = ["Rules score higher on any rows that they were learned from."]
     said["Also"] = difference.notes
     said["Constraints"] = lead.constraints(new.rule_set)
@@ -38,10 +41,25 @@ def html(difference: Difference, old: Side, new: Side) -> str:
         source=source,
         headline=_headline(difference, source),
         lead=said | {"Edits": lead.edits(new.rule_set)},
-        tiles=scorecard.tiles({"Before": old.sample, "After": new.sample}),
+        tiles=scorecard.tiles(samples),
         palette=drawing.Palette(new.rule_set.outcome),
         regions=difference.shown[:MOST_REGIONS],
     )
+
+
+def _comparable(old: Side, new: Side) -> dict[str, Sample]:
+    """Where only one side ranks a class, both are scored as plain classes."""
+    if not (old.sample and new.sample) or old.sample.outcome.target != new.sample.outcome.target:
+        return {}
+    samples = {"Before": old.sample, "After": new.sample}
+    if len({getattr(own.outcome, "positive", None) for own in samples.values()}) == 1:
+        return samples
+    return {
+        name: own._replace(outcome=own.outcome.as_classes())
+        if isinstance(own.outcome, Rate)
+        else own
+        for name, own in samples.items()
+    }
 
 
 def _headline(difference: Difference, source: str) -> str:

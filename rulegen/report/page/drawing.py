@@ -51,7 +51,7 @@ class Palette:
     def caption(self, evidence: Evidence) -> str:
         """The mean, the rate, or the commonest class."""
         if isinstance(self.outcome, Quantity):
-            return f"mean {amount(self.outcome.mean(evidence), 3)}"
+            return f"{self.outcome.figure} {amount(self.outcome.mean(evidence), 3)}"
         assert isinstance(self.outcome, Classes)
         shares = self.outcome.shares(evidence)
         label = max(shares, key=shares.__getitem__)

@@ -9,6 +9,7 @@ from rulegen.emit import code
 from rulegen.model.columns import THOUSANDS, Column, show
 from rulegen.model.conditions import Condition
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.thresholds import comparisons
 from rulegen.model.words import first_few, word
 from rulegen.options import EmitOptions
 
@@ -44,7 +45,7 @@ def _cuts(column: Column, tests: list[Condition]) -> str:
             return date.fromisoformat(bound).strftime(column.spelling.date_format or ISO)
         return show(bound).replace(".", column.spelling.decimal)
 
-    bounds = {bound for test in tests for bound in (test.above, test.up_to) if bound is not None}
+    bounds = {bound for test in tests for _, bound in comparisons(test.above, test.up_to)}
     cuts = [spelt(bound) for bound in sorted(bounds)]
     if len(cuts) > 2:
         return f"cuts from {cuts[0]} to {cuts[-1]}"

@@ -54,7 +54,8 @@ def _review(report: Report, rule_set: RuleSet, now: Sample | None, rows: str) ->
         said["Before"] = [
             lead.verdict(f"the {plural(then.whole.rows, 'row')} they {counted}", then, "they")
         ]
-    said |= {"Changes": _changes(report), "Fallbacks": [_fallbacks(report)]}
+    changes = _new_classes(rule_set, now) + _changes(report)
+    said |= {"Changes": changes, "Fallbacks": [_fallbacks(report)]}
     headings, meanings = _columns(rule_set, labelled=now is not None)
     return {
         "status": _status(report),
@@ -71,10 +72,10 @@ def _review(report: Report, rule_set: RuleSet, now: Sample | None, rows: str) ->
 
 
 def _status(report: Report) -> tuple[str, str]:
-    if not has_figures(report):
-        return "bad", "Changes cannot be judged, as the rules have no figures to compare with."
     if report["drift"]:
         return "bad", "Something has changed by more than chance explains. Review the rules."
+    if not has_figures(report):
+        return "bad", "Changes cannot be judged, as the rules have no figures to compare with."
     return "good", "Nothing has changed by more than chance explains."
 
 
@@ -91,8 +92,9 @@ def _columns(rule_set: RuleSet, labelled: bool) -> tuple[dict[str, str], dict[st
     headings = {HOLDOUT + "rows": "Rows now"}
     meanings = {HOLDOUT + "rows": "how many of the new rows the rule answers"}
     for name in ("coverage", rule_set.outcome.HEADLINE)[: 1 + labelled]:
-        headings |= {name: f"{FIGURES[name][0]} before", HOLDOUT + name: f"{FIGURES[name][0]} now"}
-        meanings[name] = f"{table.MEANINGS[name]}, as saved with the rules"
+        heading = "Rate" if name == "mean" and rule_set.outcome.exposure else FIGURES[name][0]
+        headings |= {name: f"{heading} before", HOLDOUT + name: f"{heading} now"}
+        meanings[name] = f"{table.meanings(rule_set)[name]}, as saved with the rules"
         meanings[HOLDOUT + name] = "the same on the new rows"
     return headings, meanings
 
@@ -100,6 +102,12 @@ def _columns(rule_set: RuleSet, labelled: bool) -> tuple[dict[str, str], dict[st
 def _drifted(own: Report, rule_set: RuleSet) -> list[str]:
     names = (what if what == "coverage" else rule_set.outcome.HEADLINE for what in own["drift"])
     return [f"{name} changed" for name in names]
+
+
+def _new_classes(rule_set: RuleSet, now: Sample | None) -> list[str]:
+    new = now.outcome.classes[len(rule_set.outcome.classes) :] if now else ()
+    names = words.first_few([words.word(label) for label in new], lead.MOST_NAMED)
+    return [f"Some rows have an outcome that the rules never met: {names}."] if new else []
 
 
 def _changes(report: Report) -> list[str]:

@@ -7,6 +7,7 @@ from rulegen.emit import captions
 from rulegen.errors import plural
 from rulegen.model.classes import Classes, Rate
 from rulegen.model.outcomes import Sample
+from rulegen.model.quantity import Quantity
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import amount, first_few, percent, printable, word
 from rulegen.report.listing import Entry
@@ -52,8 +53,8 @@ def data(rule_set: RuleSet) -> list[str]:
     rows += plural(whole.rows, "row")
     if isinstance(outcome, Rate):
         rows += f", of which {outcome.correct(outcome.positive, whole):,} are cases"
-    elif not outcome.classes:
-        rows += f", whose mean is {amount(outcome.figures(0, whole, whole)['mean'])}"
+    elif isinstance(outcome, Quantity):
+        rows += f", whose {outcome.figure} is {amount(outcome.mean(whole))}"
     weighted = [f"Shares are weighted by {word(outcome.weight)}."] if outcome.weight else []
     return [f"{rows}.", columns, *weighted]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rulegen.model.classes import Classes, Rate
 from rulegen.model.quantity import Quantity
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import amount, percent, word
+from rulegen.model.words import amount, percent
 from rulegen.report.listing import HOLDOUT, Entry
 
 MEANINGS = {
@@ -55,7 +55,10 @@ class Plot(NamedTuple):
 
 def meanings(rule_set: RuleSet) -> dict[str, str]:
     what = "cases are" if isinstance(rule_set.outcome, Rate) else "its answer is"
-    return MEANINGS | {"lift": f"how many times commoner {what} among its rows than in all rows"}
+    found = MEANINGS | {"lift": f"how many times commoner {what} among its rows than in all rows"}
+    if rule_set.outcome.exposure:
+        return {figure: text.replace("mean", "rate") for figure, text in found.items()}
+    return found
 
 
 def plot(rule_set: RuleSet, entries: Sequence[Entry]) -> Plot | None:
@@ -74,10 +77,7 @@ def plot(rule_set: RuleSet, entries: Sequence[Entry]) -> Plot | None:
     if isinstance(outcome, Quantity):
         start, end = min(values), max(values)
         band = "its 95% interval" if outcome.exposure else "the spread on either side"
-        meaning = (
-            f"the dot is the mean {word(outcome.target)}, the band {band}, the line the mean of"
-            " all rows."
-        )
+        meaning = f"the dot is the {outcome.figure}, the band {band}, the line that of all rows."
         ends = amount(start, 2), amount(end, 2)
         return Plot(ranges, start, end, ends, outcome.mean(whole), meaning)
     return Plot(ranges, 0, 1, ("0", "100%"), None, "the dot is accuracy, the band its interval.")
