@@ -12,7 +12,7 @@ from rulegen.check import observe
 from rulegen.check.audit import open_rules
 from rulegen.data import sources
 from rulegen.data.choosing import ROLES
-from rulegen.data.raw import release_cells
+from rulegen.data.raw import give_back_memory
 from rulegen.data.training import training_table
 from rulegen.db.urls import is_database
 from rulegen.emit.captions import summary
@@ -281,7 +281,7 @@ def learn(
     else:
         progress("reading")
         rows = training_table(sources.read(source, reading), columns, reading, options)
-        release_cells()
+        give_back_memory(len(rows))
         screened = learner.screen(MemoryDataset(rows), options)
         rule_set, profiles = learner.learn(screened, options), screened.profiles
     warn(rule_set, profiles, options)

@@ -11,7 +11,7 @@ from rulegen.data import kinds
 from rulegen.data.cells import Cells
 from rulegen.data.knowledge import constraints_of, orders_of, with_order
 from rulegen.data.numbers import Numbers
-from rulegen.data.raw import Raw, find_column, matching
+from rulegen.data.raw import Raw, find_column, give_back_memory, matching
 from rulegen.data.table import Feature, encode
 from rulegen.errors import RulegenError, note, plural, quoted, some
 from rulegen.model.columns import Kind, loosely
@@ -143,7 +143,9 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
 
 def look(raw: Raw, name: str, markers: Sequence[str]) -> tuple[Cells, Numbers | None]:
     cells = Cells.of(raw, name, markers)
-    return cells, Numbers.of(cells) if cells.is_text else None
+    numbers = Numbers.of(cells) if cells.is_text else None
+    give_back_memory(len(raw))
+    return cells, numbers
 
 
 def dots_as_missing(cells: Cells, numbers: Numbers | None) -> tuple[Cells, Numbers | None]:

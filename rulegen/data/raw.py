@@ -101,6 +101,7 @@ def refuse_cell(where: str) -> NoReturn:
     )
 
 
-def release_cells() -> None:
-    """Arrow would keep the memory of cells that are gone, where NumPy cannot use it."""
-    pa.default_memory_pool().release_unused()
+def give_back_memory(rows: int) -> None:
+    """After work on long columns. Arrow would keep what it has freed, where NumPy cannot use it."""
+    if rows >= 500_000:
+        pa.default_memory_pool().release_unused()

@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
-from xml.sax.saxutils import escape
 
 from rulegen.emit.render import render
 from rulegen.emit.sql import output_names
@@ -25,8 +24,10 @@ from rulegen.options import EmitOptions
 TYPES = {"nominal": "string", "numeric": "double", "boolean": "boolean", "date": "date"}
 OPERATORS = {">": "greaterThan", ">=": "greaterOrEqual", "<": "lessThan", "<=": "lessOrEqual"}
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-# A parser would turn these white spaces into others.
-ENTITIES = {'"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
+ENTITIES = str.maketrans(
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
+    | {space: f"&#{ord(space)};" for space in "\t\n\r"}  # which a parser would change
+)
 NODE_ID = "node(rule_id)"
 
 
@@ -85,7 +86,7 @@ def _xml(value: Label) -> str:
             f"PMML is XML, which cannot hold the character U+{ord(found[0]):04X} in {quoted(text)}."
             " Remove it from the table, and learn again."
         )
-    return escape(text, ENTITIES)
+    return text.translate(ENTITIES)
 
 
 def _answer_type(answers: list[Label]) -> str:

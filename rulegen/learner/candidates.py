@@ -22,6 +22,7 @@ class SplitCandidates:
         self.size = search.objective.size(self.totals)  # (nodes,)
         self.bit = search.objective.bit(self.totals)  # (nodes,), the gain that is one bit
         self.ordered = np.array([each.ordered for each in bins])  # (columns,)
+        sizes = np.array([len(each.low) for each in bins])
 
         shape = len(self.nodes), len(bins)  # of all that follow
         self.gain = np.full(shape, -np.inf)  # which it stays where a column cannot split
@@ -33,7 +34,7 @@ class SplitCandidates:
 
         varies = self.filled_bins.take(pair) > 1
         ordered = self.ordered.take(histograms.column)
-        present = histograms.bin < np.array([len(own.low) for own in bins]).take(histograms.column)
+        present = histograms.bin < sizes.take(histograms.column)
         if len(cells := np.flatnonzero(varies & ordered & present)):
             self._splits[True] = ThresholdSplits(histograms, cells, bins, search)
         before = search.impurity(self.totals)

@@ -1,5 +1,6 @@
 """How mixed a set of rows is, times its size. Classes run along the first axis of `counts`."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,20 +11,23 @@ from rulegen.model.outcomes import wilson_interval
 # C4.5's default, and the normal deviate that goes with it.
 CONFIDENCE, Z = 0.25, 0.67449
 TINY = 1e-100  # stands in for 0 under a logarithm or a division
+MOST_BITS = 21  # of a count whose logarithm is kept in a table
 
 
 def _computed(counts: Any) -> Any:
     return counts * np.log2(np.maximum(counts, TINY))
 
 
-LOOKED_UP = _computed(np.arange(2**16))
+@cache
+def _table(bits: int) -> Any:
+    return _computed(np.arange(2**bits))
 
 
 def xlogx(counts: Any) -> Any:
-    """Many small whole numbers are looked up, which gives the same bits several times faster."""
+    """Many whole numbers are looked up, which gives the same doubles several times faster."""
     many = isinstance(counts, np.ndarray) and counts.dtype == np.int64 and counts.size > 1000
-    if many and counts.max() < len(LOOKED_UP):
-        return LOOKED_UP.take(counts, mode="clip")
+    if many and (bits := int(counts.max()).bit_length()) <= MOST_BITS and 2**bits < 8 * counts.size:
+        return _table(bits).take(counts, mode="clip")
     return _computed(counts)
 
 

@@ -93,7 +93,7 @@ class Spelling:
     def tidy(self, text: str) -> str:
         """Nominal text as rules compare it. A line break is the same however a file wrote it."""
         text = clean(text)
-        return text if self.keeps_returns else re.sub(r"\r\n?", "\n", text)
+        return text if self.keeps_returns or "\r" not in text else re.sub(r"\r\n?", "\n", text)
 
     def number(self, text: str) -> float:
         if self.number_noise:
