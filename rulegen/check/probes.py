@@ -92,21 +92,28 @@ def _inside(column: Column, test: Condition) -> Value | None:
     )
 
 
-def as_written(row: Row, columns: Iterable[Column], turn: int) -> Row:
-    """The row as a raw file might hold it. Blanks and padding vary with `turn`."""
+def as_written(rows: Sequence[Row], columns: Iterable[Column]) -> list[Row]:
+    """The rows as a raw file might hold them. Blanks and padding vary from row to row."""
+    written: list[Row] = [{} for _ in rows]
+    for column in columns:
+        blanks = ["", "?", " ", *column.spelling.missing]
+        if column.kind != "nominal":
+            blanks.append("NA")
+        values = [row[column.name] for row in rows]
+        texts = {value: _spelt(column, value) for value in set(values) - {None}}
+        for turn, (value, row) in enumerate(zip(values, written)):
+            if value is None:
+                row[column.name] = blanks[turn % len(blanks)]
+            else:
+                row[column.name] = f" {texts[value]} " if turn % 3 == 2 else texts[value]
+    return written
 
-    def text(column: Column, value: Any) -> str:
-        if value is None:
-            blanks = ["", "?", " ", *column.spelling.missing]
-            if column.kind != "nominal":
-                blanks.append("NA")
-            return blanks[turn % len(blanks)]
-        plain = show(value)
-        if column.kind == "numeric":
-            plain = plain.replace(".", column.spelling.decimal)
-        elif column.spelling.date_format and column.kind == "date":
-            spelt = date.fromisoformat(value).strftime(column.spelling.date_format)
-            plain = spelt if "1969" <= value < "2069" and column.read(spelt) == value else plain
-        return f" {plain} " if turn % 3 == 2 else plain
 
-    return {column.name: text(column, row[column.name]) for column in columns}
+def _spelt(column: Column, value: Any) -> str:
+    plain = show(value)
+    if column.kind == "numeric":
+        return plain.replace(".", column.spelling.decimal)
+    if column.spelling.date_format and column.kind == "date":
+        spelt = date.fromisoformat(value).strftime(column.spelling.date_format)
+        return spelt if "1969" <= value < "2069" and column.read(spelt) == value else plain
+    return plain

@@ -79,9 +79,10 @@ def _agrees(reply: Reply, rule: Rule) -> bool:
 def _as_text(cases: Sequence[Case], rule_set: RuleSet) -> list[tuple[Row, Rule]]:
     """The rows as a file holds them."""
     found = []
-    for turn, (values, rule, cells) in enumerate(cases):
+    written = as_written([case.values for case in cases], rule_set.used)
+    for row, (_, rule, cells) in zip(written, cases):
         own = {name: cell for name, cell in (cells or {}).items() if isinstance(cell, str)}
-        found.append((as_written(values, rule_set.used, turn) | own, rule))
+        found.append((row | own, rule))
     return found
 
 
@@ -90,8 +91,10 @@ def _as_stored(cases: Sequence[Case], rule_set: RuleSet) -> list[tuple[Row, Rule
     texts = [column.name for column in rule_set.used if column.kind == "nominal"]
     found = []
     for values, rule, cells in cases:
-        own = (name for name in texts if cells and values[name] and isinstance(cells[name], str))
-        found.append((values | {name: (cells or {})[name].strip(" ") for name in own}, rule))
+        if cells:
+            own = (name for name in texts if values[name] and isinstance(cells[name], str))
+            values = values | {name: cells[name].strip(" ") for name in own}
+        found.append((values, rule))
     return found
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from rulegen.check.probes import probe_rows
 from rulegen.check.running import Case, Sql, Verdict, check_python, check_sql, check_table
+from rulegen.cores import across_cores
 from rulegen.data import sources
 from rulegen.data.raw import Raw
 from rulegen.data.table import feature_of
@@ -110,10 +111,11 @@ def _sql_verdicts(
     rule_set: RuleSet,
     cases: list[Case],
     options: EmitOptions,
-) -> Iterator[Verdict]:
+) -> list[Verdict]:
     saved = None if text is None else Sql.parse(text, name, options.dialect)
     dialect = saved.dialect if saved else find_dialect(options.dialect)
-    for each in [url] if url else _without_a_server(dialect):
+
+    def in_database(each: str) -> list[Verdict]:
         with connect(each) as db:
             own = options.dialect or (db.dialect.name if url else None)
             fresh = replace(options, dialect=own, select="probes", as_name="rulegen_answer")
@@ -123,6 +125,10 @@ def _sql_verdicts(
                     f"{name} is {query.dialect.name} SQL, but --db is {db.engine.name}. Compile it"
                     f" with --dialect {db.dialect.name}."
                 )
-            yield check_sql(query, name, db, rule_set, cases, options)
+            verdicts = [check_sql(query, name, db, rule_set, cases, options)]
             if table:
-                yield check_table(query, name, db, table, rule_set, options)
+                verdicts.append(check_table(query, name, db, table, rule_set, options))
+            return verdicts
+
+    urls, cells = [url] if url else _without_a_server(dialect), len(cases) * len(rule_set.used)
+    return [verdict for own in across_cores(in_database, urls, cells) for verdict in own]

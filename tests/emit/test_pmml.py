@@ -31,8 +31,9 @@ def test_blanks_markers_padding_and_edges_mean_what_they_mean_elsewhere():
     for model in models:
         probes, used = probe_rows(model._rule_set), model._rule_set.used
         texts = [column for column in used if column.kind == "nominal"]
-        inputs.append(probes + [as_written(row, used, 3 * j) for j, row in enumerate(probes)])
-        inputs[-1] += [row | as_written(row, texts, j) for j, row in enumerate(probes)]
+        unpadded = [as_written([row], used)[0] for row in probes]
+        padded = [row | own for row, own in zip(probes, as_written(probes, texts))]
+        inputs.append(probes + unpadded + padded)
         for cell in (-0.0, -999, "-999.0", "n/a", "#DIV/0!", float("nan"), float("inf")):
             inputs[-1] += [row | {"charges": cell} for row in probes[::25]]
     documents = [model.emit("pmml") for model in models]
