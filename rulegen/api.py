@@ -36,9 +36,8 @@ from rulegen.options import (
     EmitOptions,
     LearnOptions,
     ReadOptions,
-    keywords,
-    table,
 )
+from rulegen.options.rows import keywords, table
 from rulegen.revise.unknown import on_unknown
 from rulegen.rulefile.knowledge import constraint_options
 from rulegen.rulefile.reading import parse

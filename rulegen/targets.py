@@ -10,7 +10,8 @@ from rulegen.emit import code, custom, pmml, sql
 from rulegen.emit.render import render
 from rulegen.errors import RulegenError, quoted, suggest
 from rulegen.model.ruleset import RuleSet
-from rulegen.options import EmitOptions, table
+from rulegen.options import EmitOptions
+from rulegen.options.rows import table
 from rulegen.report import plain
 from rulegen.report.page import rules as page
 from rulegen.rulefile.writing import document

@@ -8,7 +8,8 @@ from helpers import cli, save
 from tables import customers
 
 import rulegen
-from rulegen.options import ColumnOptions, LearnOptions, table
+from rulegen.options import ColumnOptions, LearnOptions
+from rulegen.options.rows import table
 
 OPTIONS = table(LearnOptions) | table(ColumnOptions)
 # A new row of the table fails here until it has a value that should matter.

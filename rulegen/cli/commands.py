@@ -18,11 +18,10 @@ from rulegen.options import (
     DatabaseOptions,
     EditOptions,
     EmitOptions,
-    Function,
     LearnOptions,
     ReadOptions,
-    table,
 )
+from rulegen.options.rows import Function, table
 
 COLUMNS, LEARNING, OUTPUT = table(ColumnOptions), table(LearnOptions), table(EmitOptions)
 READING, DATABASE = table(ReadOptions), table(DatabaseOptions)

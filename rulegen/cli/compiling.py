@@ -18,8 +18,8 @@ from rulegen.options import (
     EmitOptions,
     LearnOptions,
     ReadOptions,
-    table,
 )
+from rulegen.options.rows import table
 
 LEARNING = table(ColumnOptions), table(LearnOptions), table(DatabaseOptions)
 

@@ -14,7 +14,8 @@ from rulegen.db.urls import is_database
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.model import words
 from rulegen.model.classes import find_class
-from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions, table
+from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions
+from rulegen.options.rows import table
 from rulegen.report.evaluation import Report, has_figures
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from rulegen.errors import RulegenError
-from rulegen.options import Function, Option, add_parameters
+from rulegen.options.rows import Function, Option, add_parameters
 
 
 def _parameter(name: str, row: Option) -> inspect.Parameter:

@@ -19,7 +19,8 @@ from rulegen.data import arff, delimited, frames, workbook
 from rulegen.data.raw import Raw
 from rulegen.errors import RulegenError, note, quoted, suggest
 from rulegen.model import limits
-from rulegen.options import ReadOptions, table
+from rulegen.options import ReadOptions
+from rulegen.options.rows import table
 
 # What tables are saved in. With mainframe and mail encodings allowed, `~{` reads as Chinese.
 ENCODINGS = (

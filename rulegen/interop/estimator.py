@@ -11,7 +11,8 @@ from rulegen.data.raw import Array
 from rulegen.data.sums import MOST_ROWS
 from rulegen.errors import RulegenError
 from rulegen.model.columns import Label, as_text
-from rulegen.options import ColumnOptions, LearnOptions, Option, keywords, table
+from rulegen.options import ColumnOptions, LearnOptions
+from rulegen.options.rows import Option, keywords, table
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin

@@ -1,7 +1,7 @@
 """Histograms of a table in memory, counted with NumPy.
 
-A large node is counted alone, and its histogram kept. Small nodes
- are counted many at a time, as there the cost is in each call.
+A large node is counted alone, and its histogram kept. Small nodes are counted many at a time, as
+there the cost is in each call.
 """
 
 import math

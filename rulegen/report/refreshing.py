@@ -14,7 +14,8 @@ from rulegen.report import layout
 def refresh_text(old: RuleSet, now: RuleSet, new: RuleSet) -> str:
     """`now` is the old rules, counted on the new rows."""
     space, after = Space(new.columns), {rule.id: rule for rule in new.body.listed}
-    added = [rule for rule in after.values() if rule.id not in {own.id for own in old.all_rules}]
+    before = {rule.id for rule in old.all_rules}
+    added = [rule for rule in after.values() if rule.id not in before]
 
     def evidence(rule: Rule, rule_set: RuleSet) -> str:
         figures = rule_set.figures(rule)

@@ -95,7 +95,8 @@ def _decided(draft: RuleSet, now: RuleSet, dataset: Dataset, numbers: Iterator[i
     draft = counted(draft, dataset.tally)
     outcome, whole = draft.outcome, draft.whole
     # A new rule that says just what a replaced one said is that rule.
-    gone = {frozenset(r.when): r for r in now.rules if r.id not in {own.id for own in draft.rules}}
+    kept = {rule.id for rule in draft.rules}
+    gone = {frozenset(rule.when): rule for rule in now.rules if rule.id not in kept}
 
     def answer(then: Label, evidence: Evidence | None, rule: Rule | None) -> Label:
         assert evidence and whole

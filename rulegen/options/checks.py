@@ -1,0 +1,105 @@
+"""Each check takes an option's value and its flag, and gives the value to keep."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Integral, Real
+from typing import Any
+
+from rulegen.errors import RulegenError, quoted
+from rulegen.model.columns import as_text, clean, date_format_problem
+from rulegen.model.constraints import join_values
+
+Check = Callable[[Any, str], Any]
+
+
+def texts(value: Any, flag: str) -> tuple[str, ...]:
+    many = isinstance(value, Iterable) and not isinstance(value, str)
+    return tuple(map(str, value if many else [value]))
+
+
+def markers(value: Any, flag: str) -> tuple[str, ...]:
+    return tuple(sorted(set(map(clean, texts(value, flag)))))
+
+
+def number(kind: type, low: float, high: float, wanted: str) -> Check:
+    def check(value: Any, flag: str) -> Any:
+        if (
+            not isinstance(value, Integral if kind is int else Real)
+            or not low <= float(value) <= high
+        ):
+            raise RulegenError(f"{flag} needs {wanted}, not {quoted(value)}.")
+        return kind(value)  # NumPy's numbers are not JSON
+
+    return check
+
+
+def whole(low: int) -> Check:
+    return number(int, low, 2**62, f"a whole number of {low} or more")
+
+
+def rows_or_share(value: Any, flag: str) -> int | str:
+    text = value.replace(" ", "") if isinstance(value, str) else ""
+    if re.fullmatch(r"[0-9]*\.?[0-9]+%", text) and 0 < float(text[:-1]) <= 100:
+        return text
+    check = number(int, 1, 2**62, "a whole number of 1 or more, or a share such as 5%")
+    return int(check(int(text[:20]) if text.isdecimal() else value, flag))
+
+
+def line_range(value: Any, flag: str) -> tuple[int, int]:
+    text = value if isinstance(value, str) else ":".join(map(str, texts(value, flag)))
+    if found := re.fullmatch(" *([0-9]{0,19}) *: *([0-9]{0,19}) *", text):
+        first, last = int(found[1] or 1), int(found[2] or 2**62)
+        if 1 <= first <= last:
+            return first, last
+    raise RulegenError(f"{flag} needs FIRST:LAST, as in 5:120 or 5:, not {quoted(value)}.")
+
+
+def column_name(value: Any, flag: str) -> Any:
+    if not isinstance(value, str | Integral):
+        raise RulegenError(
+            f"{flag[2:]} is the name of a column. For arrays, use rulegen.RuleClassifier or"
+            " RuleRegressor."
+        )
+    return value
+
+
+def outcome_kind(value: Any, flag: str) -> str:
+    if value not in ("classes", "quantity"):
+        raise RulegenError(f"{flag} is classes or quantity, not {quoted(value)}.")
+    return str(value)
+
+
+def pairs(value: Any, flag: str) -> tuple[str, ...]:
+    """NAME=VALUE texts, which from Python may be a dict."""
+    if isinstance(value, Mapping):
+        return tuple(f"{name}={own}" for name, own in value.items())
+    return texts(value, flag)
+
+
+def orders(value: Any, flag: str) -> tuple[str, ...]:
+    if isinstance(value, Mapping):
+        value = {
+            k: v if isinstance(v, str) else join_values(map(as_text, v)) for k, v in value.items()
+        }
+    return pairs(value, flag)
+
+
+def date_format(value: str, flag: str) -> str:
+    if value and (problem := date_format_problem(value)):
+        raise RulegenError(f"{flag}: {problem}")
+    return value
+
+
+def decimal_mark(value: str, flag: str) -> str:
+    if value not in (".", ","):
+        raise RulegenError(f"{flag} is '.' or ',', not {quoted(value)}.")
+    return value
+
+
+def renames(value: Any, flag: str) -> tuple[tuple[str, str], ...]:
+    if isinstance(value, Mapping):
+        return tuple(value.items())
+    pairs = tuple(p.rpartition("=")[::2] if isinstance(p, str) else p for p in value)
+    if not all(old and new for old, new in pairs):
+        raise RulegenError(f"{flag} needs OLD=NEW, as in {flag} 'Net pay=net_pay'.")
+    return pairs
