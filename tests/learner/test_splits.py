@@ -89,3 +89,35 @@ def test_the_penalty_grows_with_the_splits_tried():
     rows = [{"x": n, "few": "ab"[n % 2], "many": f"v{n}", "y": "AB"[n % 2]} for n in range(17)]
     penalty = selection_penalty(at_the_root(rows, two_groups=True))
     assert penalty[0] == pytest.approx(np.array([1.25 * 4, 0, 1.25 * 4 + 9]))
+
+
+def test_among_very_many_columns_a_few_values_are_charged_too():
+    def charge_for_values(columns):
+        rows = [
+            {"few": "abcde"[n % 5], **{f"x{j}": n % 2 for j in range(columns)}, "y": "AB"[n % 2]}
+            for n in range(10)
+        ]
+        few, two, *_ = selection_penalty(at_the_root(rows, two_groups=True))[0]
+        return few - two - 1.25 * 2  # less its four places
+
+    assert (charge_for_values(255), charge_for_values(256)) == pytest.approx((0, 3))
+
+
+def test_a_column_is_skipped_only_if_it_could_never_pay_for_its_values():
+    rows = [
+        {"noise": f"n{n // 4}", "telling": f"t{n % 1200}", "y": "AB"[n % 2]} for n in range(4800)
+    ]
+    searched, skipping = (
+        at_the_root(rows, two_groups=True, free_values=free) for free in (None, 8)
+    )
+    assert searched.gain[0] == pytest.approx([0, 4800], abs=1e-6)
+    assert skipping.gain[0] == pytest.approx([-math.inf, 4800])
+
+
+def test_classes_that_a_node_lacks_change_no_cut():
+    rows = [{"x": n, "y": f"class{n // 3}"} for n in range(60)]
+    source = MemoryHistograms(table_of(rows, target="y", outcome="classes"))
+    objective = source.objective
+    [few] = source.histograms([source.root(np.arange(12))])
+    candidates = SplitCandidates(few, source.bins, SplitSearch(objective, objective.impurity))
+    check(candidates, rows[:12], 12)
