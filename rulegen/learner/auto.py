@@ -23,7 +23,7 @@ from rulegen.learner.grow import grow
 from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.nodes import GrowingNode, Pruning, leaves_of, preorder
 from rulegen.learner.objectives import Cost, Objective
-from rulegen.learner.penalty import FREE_VALUES, selection_penalty
+from rulegen.learner.penalty import selection_penalty
 from rulegen.learner.prune import cheapest, collapse, prune
 from rulegen.options import LearnOptions
 
@@ -103,12 +103,7 @@ class Grower:
             self.options.min_leaf or self.source.objective.min_rows,
         )
         search = SplitSearch(
-            objective,
-            objective.impurity,
-            self.two_groups,
-            min_rows=rows,
-            min_branch_rows=rows,
-            free_values=FREE_VALUES,
+            objective, objective.impurity, self.two_groups, min_rows=rows, min_branch_rows=rows
         )
         return grow(
             self.source, search, self._choose, self.options.max_depth, [*roots, *self.forced]

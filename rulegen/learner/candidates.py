@@ -4,13 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rulegen.data.raw import Array
 from rulegen.learner.cuts import SplitSearch
 from rulegen.learner.histograms import Bins, Histograms
 from rulegen.learner.nodes import Split
 from rulegen.learner.splits import BinnedCut, GroupSplits, Splits, ThresholdSplits, ValueSplits
-
-MANY_VALUES = 1000  # in a node, where sorting them takes long
 
 
 class SplitCandidates:
@@ -37,32 +34,16 @@ class SplitCandidates:
         present = histograms.bin < sizes.take(histograms.column)
         if len(cells := np.flatnonzero(varies & ordered & present)):
             self._splits[True] = ThresholdSplits(histograms, cells, bins, search)
-        before = search.impurity(self.totals)
-        if search.free_values is not None and self.filled_bins.max() > MANY_VALUES:
-            varies &= ~self._hopeless(histograms, pair, before, bins)
         if len(cells := np.flatnonzero(varies & ~ordered)):
             kind = GroupSplits if search.two_groups else ValueSplits
             self._splits[False] = kind(histograms, cells, bins, search)
 
+        before = search.impurity(self.totals)
         for found in self._splits.values():
             at = found.node, found.column
             self.gain[at] = before[found.node] - found.impurity
             self.split_entropy[at], self.tried[at] = found.split_entropy, found.tried
             self._run[at] = np.arange(len(found.node))
-
-    def _hopeless(
-        self, histograms: Histograms, pair: Array, before: Array, bins: Sequence[Bins]
-    ) -> Array:
-        """The cells of columns that could not pay for their values even with a branch for each."""
-        search, first = self.search, self.search.constraints.first
-        free = self.ordered | np.array([own.column.name == first for own in bins])
-        many = (self.filled_bins > MANY_VALUES) & ~free
-        cells = np.flatnonzero(many.take(pair))
-        impurity = search.impurity(histograms.sums.take(cells, axis=1))
-        left = np.bincount(pair[cells], impurity, many.size).reshape(many.shape)
-        most_bits = (before[:, None] - left) / self.bit[:, None]
-        hopeless: Array = many & (most_bits < self.filled_bins - (search.free_values or 0))
-        return hopeless.take(pair)
 
     def split(self, node: int, column: int) -> Split | BinnedCut:
         return self._splits[bool(self.ordered[column])].split(self._run[node, column])

@@ -29,8 +29,6 @@ class SplitSearch:
     min_branch_rows: int = 1  # in every branch
     min_rows_at_cut: Callable[[Array], Array] | None = None  # from the sums of the nodes
     min_gap: float = 0.0  # numbers no further apart are not cut between
-    # Where each further value of a column is charged a bit, as in `penalty`.
-    free_values: int | None = None
     constraints: Constraints = field(default_factory=Constraints)
 
 

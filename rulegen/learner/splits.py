@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from rulegen.data.raw import Array
 from rulegen.learner.constraints import Limits
@@ -19,6 +20,8 @@ from rulegen.learner.nodes import Split
 from rulegen.model.columns import Column
 from rulegen.model.conditions import Condition
 from rulegen.model.thresholds import threshold
+
+MANY_VALUES = 1000  # in a node, where sorting them takes long
 
 
 class Splits(ABC):
@@ -179,23 +182,41 @@ class GroupSplits(Splits):
     """Sort the values, missing among them, and cut the line as if it were a number's."""
 
     def _search(self) -> None:
-        search, run = self.search, self.run
+        search, (sums, run, pool) = self.search, self._pooled()
         no_missing = np.zeros_like(self.totals)
         min_rows = np.full(len(self.starts), search.min_rows)
         self.impurity = np.full(len(self.starts), np.inf)
-        self.on_left = np.zeros(len(run), dtype=bool)  # (cells,)
-        for key in search.objective.sort_keys(self.sums, self.totals[:, run]):
+        on_left = np.zeros(len(run), dtype=bool)
+        for key in search.objective.sort_keys(sums, self.totals[:, run]):
             order = np.lexsort((key, run))
             cuts = best_cuts(
-                search, self.sums.take(order, axis=1), run, no_missing, min_rows, None, self.limits
+                search, sums.take(order, axis=1), run, no_missing, min_rows, None, self.limits
             )
             better = cuts.impurity < self.impurity - TIE * self.size(self.totals)
             self.impurity[better] = cuts.impurity[better]
             before_cut = np.arange(len(run)) <= cuts.last[run]
-            self.on_left[order[better[run]]] = before_cut[better[run]]
+            on_left[order[better[run]]] = before_cut[better[run]]
+        self.on_left = on_left[pool]  # (cells,)
         left = np.add.reduceat(self.size(self.sums) * self.on_left, self.starts)
         self.split_entropy = entropy(np.array([left, self.size(self.totals) - left]))
         self.tried = self.lengths - 1
+
+    def _pooled(self) -> tuple[Array, Array, Array]:
+        """Of very many values, most have the same counts as others, and belong on their side.
+
+        Gives the sums and the run of each pool of such values, and the pool of each cell.
+        """
+        position = np.arange(len(self.run))
+        if self.lengths.max() <= MANY_VALUES:
+            return self.sums, self.run, position
+        # Each cell of a short run stays alone.
+        own = np.where(np.repeat(self.lengths > MANY_VALUES, self.lengths), ~self.run, position)
+        factors = np.random.default_rng(0).integers(2**63, size=len(self.sums))
+        hashed = sum((row * factor for row, factor in zip(self.sums, factors)), own)
+        pool = pa.array(hashed).dictionary_encode().indices.to_numpy().astype(np.intp)
+        member = np.zeros(pool.max() + 1, dtype=np.intp)
+        member[pool] = position
+        return self.sums[:, member] * np.bincount(pool), self.run[member], pool
 
     def split(self, run: int) -> Split:
         on_left = self.on_left[self._cells(run)]

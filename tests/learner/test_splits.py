@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import random
 from collections import Counter
 
 import numpy as np
@@ -103,15 +104,18 @@ def test_among_very_many_columns_a_few_values_are_charged_too():
     assert (charge_for_values(255), charge_for_values(256)) == pytest.approx((0, 3))
 
 
-def test_a_column_is_skipped_only_if_it_could_never_pay_for_its_values():
+def test_pooling_values_with_the_same_counts_finds_the_same_groups(monkeypatch):
+    pick = random.Random(0)
+    drawn = [pick.randrange(1500) for _ in range(6000)]
     rows = [
-        {"noise": f"n{n // 4}", "telling": f"t{n % 1200}", "y": "AB"[n % 2]} for n in range(4800)
+        {"few": f"f{n % 7}", "x": f"v{n}", "y": pick.choice("AAB" + "B" * (n % 4))} for n in drawn
     ]
-    searched, skipping = (
-        at_the_root(rows, two_groups=True, free_values=free) for free in (None, 8)
-    )
-    assert searched.gain[0] == pytest.approx([0, 4800], abs=1e-6)
-    assert skipping.gain[0] == pytest.approx([-math.inf, 4800])
+    pooled = at_the_root(rows, two_groups=True)
+    monkeypatch.setattr("rulegen.learner.splits.MANY_VALUES", 1500)
+    plain = at_the_root(rows, two_groups=True)
+    assert pooled.gain == pytest.approx(plain.gain)
+    for column in (0, 1):
+        assert pooled.split(0, column)[0][0] == plain.split(0, column)[0][0]
 
 
 def test_classes_that_a_node_lacks_change_no_cut():
