@@ -31,7 +31,8 @@ def test_blanks_markers_padding_and_edges_mean_what_they_mean_elsewhere():
     for model in models:
         probes, used = probe_rows(model._rule_set), model._rule_set.used
         texts = [column for column in used if column.kind == "nominal"]
-        unpadded = [as_written([row], used)[0] for row in probes]
+        # Every third turn has no padding, and those turns go through the spellings of a blank.
+        unpadded = as_written([row for row in probes for _ in range(3)], used)[::3]
         padded = [row | own for row, own in zip(probes, as_written(probes, texts))]
         inputs.append(probes + unpadded + padded)
         for cell in (-0.0, -999, "-999.0", "n/a", "#DIV/0!", float("nan"), float("inf")):
