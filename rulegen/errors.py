@@ -2,8 +2,8 @@
 
 import difflib
 import logging
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 
 log = logging.getLogger("rulegen")
@@ -24,17 +24,17 @@ def progress(message: str) -> None:
 
 
 @contextmanager
-def quietly() -> Iterator[None]:
-    """For work that repeats, whose notes have been given once."""
-
-    def refuse(record: logging.LogRecord) -> bool:
-        return False
-
-    log.addFilter(refuse)
+def _only(keep: Callable[[logging.LogRecord], bool]) -> Iterator[None]:
+    log.addFilter(keep)
     try:
         yield
     finally:
-        log.removeFilter(refuse)
+        log.removeFilter(keep)
+
+
+def quietly() -> AbstractContextManager[None]:
+    """For work that repeats, whose notes have been given once."""
+    return _only(lambda record: False)
 
 
 @contextmanager
@@ -47,11 +47,8 @@ def holding_notes() -> Iterator[list[str]]:
             held.append(record.getMessage())
         return record.levelno <= logging.INFO
 
-    log.addFilter(hold)
-    try:
+    with _only(hold):
         yield held
-    finally:
-        log.removeFilter(hold)
 
 
 def quoted(value: object) -> str:

@@ -130,5 +130,6 @@ def _sql_verdicts(
                 verdicts.append(check_table(query, name, db, table, rule_set, options))
             return verdicts
 
-    urls, cells = [url] if url else _without_a_server(dialect), len(cases) * len(rule_set.used)
+    urls = [url] if url else _without_a_server(dialect)
+    cells = len(cases) * len(rule_set.used)
     return [verdict for own in across_cores(in_database, urls, cells) for verdict in own]

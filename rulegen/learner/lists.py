@@ -245,10 +245,8 @@ class ListSearch:
         """Drop, swap or add one condition at a time, while that pays."""
         when, label, pool = entry.when, entry.label, self.conditions
         alone = Pool([when], self.rows)
-        _, profit = self._best(alone, alone.sizes, label, slot, self.rows.all, -np.inf) or (
-            0,
-            -np.inf,
-        )
+        found = self._best(alone, alone.sizes, label, slot, self.rows.all, -np.inf)
+        profit = found[1] if found else -np.inf
         while True:
             better = None
             for j in range(0 if self.first is None else 1, len(when) + 1):

@@ -91,13 +91,8 @@ class MemoryHistograms:
         labels = self.targets.labels.take(rows).astype(np.intp)
 
         def count(group: slice) -> Array:
-            sizes = self._sizes[group]
-            width = int(sizes.sum())
-            keys = (
-                np.ascontiguousarray(by_row[:, group].T)
-                + (np.cumsum(sizes) - sizes)[:, None]
-                + labels * width
-            )
+            width = int(self._sizes[group].sum())
+            keys = self._places(by_row, group) + labels * width
             return self.targets.add_up(keys, self.targets.slots * width, rows).reshape(-1, width)
 
         return np.hstack(list(map(count, self._groups(len(rows)))))
@@ -106,6 +101,12 @@ class MemoryHistograms:
     def _by_row(self) -> Array:
         """(rows, columns), from which scattered rows are read far faster than from each column."""
         return np.ascontiguousarray(np.array(self._codes).T)
+
+    def _places(self, by_row: Array, group: slice) -> Array:
+        """(columns, rows): where each cell's bin stands among the bins of the group."""
+        starts = self._kept.starts[group]
+        places: Array = np.ascontiguousarray(by_row[:, group].T) + (starts - starts[0])[:, None]
+        return places
 
     def _groups(self, rows: int) -> list[slice]:
         """Of as many columns as make a block."""
@@ -167,8 +168,7 @@ class MemoryHistograms:
         def count(group: slice) -> Cells:
             sizes = self._sizes[group]
             starts = np.cumsum(sizes) - sizes
-            keys = np.ascontiguousarray(by_row[:, group].T) + node_key
-            keys += starts[:, None]  # (columns, rows)
+            keys = self._places(by_row, group) + node_key
             filled, sums = _sums_by_key(keys, width * len(parts), self.targets, rows)
             node, place = np.divmod(filled, width)
             column = np.repeat(np.arange(len(sizes)), sizes).take(place)
