@@ -8,7 +8,7 @@ from rulegen.errors import RulegenError
 if TYPE_CHECKING:
     from rulegen.api import Model, learn, load
     from rulegen.interop.estimator import RuleClassifier, RuleRegressor
-    from rulegen.interop.importing import from_sklearn
+    from rulegen.interop.trees import from_sklearn
 
 __version__ = "0.1.0"
 __all__ = [
@@ -24,7 +24,7 @@ __all__ = [
 _HOMES = {
     "RuleClassifier": "interop.estimator",
     "RuleRegressor": "interop.estimator",
-    "from_sklearn": "interop.importing",
+    "from_sklearn": "interop.trees",
 }
 
 

@@ -8,17 +8,15 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulegen import targets
-from rulegen.check import observe
+from rulegen.check import observation
 from rulegen.check.audit import open_rules
-from rulegen.data import sources
-from rulegen.data.choosing import ROLES
-from rulegen.data.raw import give_back_memory
-from rulegen.data.training import training_table
 from rulegen.db.urls import is_database
 from rulegen.emit.captions import summary
 from rulegen.errors import RulegenError, progress
 from rulegen.files import write_atomically
-from rulegen.learner import learn as learner
+from rulegen.formats import sources
+from rulegen.formats.raw import give_back_memory
+from rulegen.learner import induction as learner
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.dataset import MemoryDataset
 from rulegen.learner.warnings import warn
@@ -39,15 +37,17 @@ from rulegen.options import (
 )
 from rulegen.options.rows import keywords, table
 from rulegen.revise.unknown import on_unknown
-from rulegen.rulefile.knowledge import constraint_options
-from rulegen.rulefile.reading import parse
-from rulegen.scoring.columns import read_for
+from rulegen.rulefile.options import constraint_options
+from rulegen.rulefile.reader import parse
+from rulegen.scoring.inputs import read_for
+from rulegen.table.selection import ROLES
+from rulegen.table.training import training_table
 
 # Each job is imported when it is first asked for, as start-up is most of a small compile.
 if TYPE_CHECKING:
+    from rulegen.check.diff import Diff
     from rulegen.check.evaluate import Evaluation
     from rulegen.check.verify import Verification
-    from rulegen.report.difference import Difference
 
 Path = str | os.PathLike[str]
 
@@ -134,7 +134,7 @@ class Model:
         reading = self._reading(rows, given)
         if not len(raw := read_for(self._rule_set, rows, reading)):
             return []
-        return [self._records[j] for j in observe.answer(self._rule_set, raw, reading).tolist()]
+        return [self._records[j] for j in observation.answer(self._rule_set, raw, reading).tolist()]
 
     @keywords(table(ReadOptions))
     def predict(self, rows: Any, **given: Any) -> list[Label]:
@@ -163,7 +163,9 @@ class Model:
         """The rules in a format of `rulegen compile --to`, by default the listing."""
         options = EmitOptions.of(given)
         [target] = targets.choose(to, [None], options)
-        options = observe.with_holdout(self._rule_set, options, self._reading(options.holdout, {}))
+        options = observation.with_holdout(
+            self._rule_set, options, self._reading(options.holdout, {})
+        )
         return target.write(self._rule_set, options)
 
     @keywords(table(ReadOptions), table(DatabaseOptions))
@@ -172,12 +174,12 @@ class Model:
         from rulegen.check.evaluate import evaluate
 
         reading, database = self._reading(data, given), DatabaseOptions.of(given)
-        return evaluate(observe.observe_source(self._rule_set, data, target, reading, database))
+        return evaluate(observation.observe_source(self._rule_set, data, target, reading, database))
 
     @keywords(table(ReadOptions))
     def diff(
         self, other: "Model", data: Any = None, all_regions: bool = False, **given: Any
-    ) -> "Difference":
+    ) -> "Diff":
         """Where `other` answers differently, and with `data`, for how many rows."""
         from rulegen.check import diff
 
@@ -209,7 +211,7 @@ class Model:
     def recount(self, data: Any, **given: Any) -> "Model":
         """The same rules and ids, with the figures of these rows."""
         rule_set, reading = self._rule_set, self._reading(data, given)
-        return Model(observe.recount(rule_set, read_for(rule_set, data, reading), reading))
+        return Model(observation.recount(rule_set, read_for(rule_set, data, reading), reading))
 
     @keywords(table(EditOptions), table(ReadOptions))
     def edit(self, data: Any = None, **given: Any) -> "Model":

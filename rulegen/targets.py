@@ -14,7 +14,7 @@ from rulegen.options import EmitOptions
 from rulegen.options.rows import table
 from rulegen.report import plain
 from rulegen.report.page import rules as page
-from rulegen.rulefile.writing import document
+from rulegen.rulefile.writer import document
 from rulegen.sql.dialects import find_dialect
 
 LISTING = ("sort", "only_class", "holdout")

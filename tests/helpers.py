@@ -16,9 +16,9 @@ import pytest
 from hypothesis import settings
 
 from rulegen.cli.main import main
-from rulegen.data import sources
-from rulegen.data.training import training_table
+from rulegen.formats import sources
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
+from rulegen.table.training import training_table
 
 ROOT = Path(__file__).parents[1]
 WEATHER = ROOT / "examples/weather/weather.tsv"

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from rulegen.data.sources import File
 from rulegen.errors import RulegenError, note
+from rulegen.formats.sources import File
 from rulegen.model.directions import reversals
 from rulegen.model.regions import Space
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import first_few, sentence, word
-from rulegen.rulefile.reading import parse
+from rulegen.rulefile.reader import parse
 
 MOST_NOTES = 20
 

@@ -7,10 +7,9 @@ from itertools import compress, islice, product
 
 import numpy as np
 
-from rulegen.check.aligning import Aligned
-from rulegen.data.raw import Array, Raw
-from rulegen.data.targets import Targets
+from rulegen.check.alignment import Aligned
 from rulegen.errors import RulegenError, quietly, quoted, some
+from rulegen.formats.raw import Array, Raw
 from rulegen.model import words
 from rulegen.model.classes import Classes
 from rulegen.model.columns import Label
@@ -22,8 +21,9 @@ from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
 from rulegen.report.difference import Difference, Region, Side
-from rulegen.scoring import apply
-from rulegen.scoring.columns import saved_features, saved_targets
+from rulegen.scoring import matches
+from rulegen.scoring.inputs import saved_features, saved_response
+from rulegen.table.response import Response
 
 # A region that would take more plain rules than this is written with exceptions instead.
 MOST_PARTS = 4
@@ -35,6 +35,16 @@ SPELLINGS = {
     "thousands": "thousands separator",
     "symbols": "sign",
 }
+
+
+class Diff(Difference):
+    """Prints as its report."""
+
+    def html(self) -> str:
+        """The page for approving the change."""
+        from rulegen.report.page import change
+
+        return change.html(self, *self.sides)
 
 
 def _same(old: Label, new: Label) -> bool:
@@ -97,7 +107,7 @@ class Comparison:
             self.reweighted.add(before.id)
 
 
-def compare(old: RuleSet, new: RuleSet) -> Difference:
+def compare(old: RuleSet, new: RuleSet) -> Diff:
     found = Comparison(old, new)
     regions = list(islice(found.everywhere(), MOST_REGIONS + 1))
     complete, answer = len(regions) <= MOST_REGIONS, "label" if old.outcome.classes else "answer"
@@ -113,7 +123,7 @@ def compare(old: RuleSet, new: RuleSet) -> Difference:
         notes.append(
             f"The target was {quoted(old.outcome.target)} and is now {quoted(new.outcome.target)}."
         )
-    return Difference(
+    return Diff(
         regions[:MOST_REGIONS],
         _read_differently(old, new),
         notes,
@@ -152,13 +162,11 @@ def _read_differently(old: RuleSet, new: RuleSet) -> list[str]:
     return found
 
 
-def with_rows(
-    difference: Difference, old: RuleSet, new: RuleSet, raw: Raw, reading: ReadOptions
-) -> Difference:
+def with_rows(difference: Diff, old: RuleSet, new: RuleSet, raw: Raw, reading: ReadOptions) -> Diff:
     sized = new if new.outcome.count or new.outcome.weight else old
-    raw, targets = saved_targets(every_row := raw, sized, None, reading)
+    raw, response = saved_response(every_row := raw, sized, None, reading)
     features = [saved_features(raw, rule_set, reading) for rule_set in (old, new)]
-    fired = [apply.fired(rules, found, len(raw)) for rules, found in zip((old, new), features)]
+    fired = [matches.fired(rules, found, len(raw)) for rules, found in zip((old, new), features)]
     # Each pair of rules that some row gets, as one number.
     pairs, pair = np.unique(fired[0] * len(new.all_rules) + fired[1], return_inverse=True)
     met = [
@@ -166,7 +174,7 @@ def with_rows(
     ]
     place = {(before.id, after.id): k for k, (before, after) in enumerate(met)}
     changed = np.array([not _same(before.then, after.then) for before, after in met])
-    stay, move = targets.tally(changed[pair].astype(np.intp), 2)
+    stay, move = response.tally(changed[pair].astype(np.intp), 2)
     # Where the two read a column alike either will do; a marker is a value to the one without it.
     either = features[0] | features[1]
     either |= {
@@ -182,15 +190,15 @@ def with_rows(
         if (region.old.id, region.new.id) not in place:
             return replace(region, rows=0)
         rows = rows_of[place[region.old.id, region.new.id]]
-        return replace(region, rows=targets.take(apply.passing(either, region.when, rows)).rows)
+        return replace(region, rows=response.take(matches.passing(either, region.when, rows)).rows)
 
     regions = difference.regions
     if not difference.complete:  # then list those that hold the most rows
-        found, sizes = Comparison(old, new), np.bincount(pair, targets.amounts.count)
+        found, sizes = Comparison(old, new), np.bincount(pair, response.amounts.count)
         largest = [met[k] for k in np.argsort(-sizes, kind="stable").tolist() if changed[k]]
         regions = list(islice((r for own in largest for r in found.between(*own)), MOST_REGIONS))
     regions = sorted(map(count, regions), key=lambda region: -(region.rows or 0))
-    notes, outcome = difference.notes, targets.outcome
+    notes, outcome = difference.notes, response.outcome
     if outcome.weight and move.rows:
         share = words.percent(outcome.coverage(move, stay + move))
         notes = [f"Weighted by {quoted(outcome.weight)}, the rows that change are {share}.", *notes]
@@ -201,43 +209,43 @@ def with_rows(
         regions=regions,
         to_fallback=difference.to_fallback if difference.complete else list(compress(place, falls)),
         notes=notes,
-        rows=targets.rows,
+        rows=response.rows,
         changed_rows=move.rows,
-        fallen_rows=targets.take(np.flatnonzero(falls[pair])).rows,
-        swaps=_swaps(met, pair, targets, raw, actual[sized is new]),
+        fallen_rows=response.take(np.flatnonzero(falls[pair])).rows,
+        swaps=_swaps(met, pair, response, raw, actual[sized is new]),
         sides=(_side(old, fired[0], raw, actual[0]), _side(new, fired[1], raw, actual[1])),
         source=raw.name,
     )
 
 
-def _actual(raw: Raw, rule_set: RuleSet, reading: ReadOptions) -> tuple[Raw, Targets] | None:
+def _actual(raw: Raw, rule_set: RuleSet, reading: ReadOptions) -> tuple[Raw, Response] | None:
     """The rows' true outcomes, where the table has them in a form that the rules know."""
     with quietly(), suppress(RulegenError):
-        return saved_targets(raw, rule_set, raw.find(rule_set.outcome.target), reading)
+        return saved_response(raw, rule_set, raw.find(rule_set.outcome.target), reading)
     return None
 
 
-def _side(rule_set: RuleSet, fired: Array, raw: Raw, actual: tuple[Raw, Targets] | None) -> Side:
+def _side(rule_set: RuleSet, fired: Array, raw: Raw, actual: tuple[Raw, Response] | None) -> Side:
     if not actual or not (known := np.isin(raw.lines, actual[0].lines)).any():
         return Side(rule_set)
-    targets = actual[1].take(np.flatnonzero(np.isin(actual[0].lines, raw.lines)))
-    evidence = targets.tally(fired[known], len(rule_set.all_rules))
+    response = actual[1].take(np.flatnonzero(np.isin(actual[0].lines, raw.lines)))
+    evidence = response.tally(fired[known], len(rule_set.all_rules))
     answered = [(rule.then, own) for rule, own in zip(rule_set.all_rules, evidence)]
-    return Side(rule_set, Sample(targets.outcome, answered))
+    return Side(rule_set, Sample(response.outcome, answered))
 
 
 def _swaps(
     pairs: list[tuple[Rule, Rule]],
     pair: Array,
-    targets: Targets,
+    response: Response,
     raw: Raw,
-    actual: tuple[Raw, Targets] | None,
+    actual: tuple[Raw, Response] | None,
 ) -> list[list[str]]:
     """The swap sets: for each change of answer, its rows and what they really were."""
     answers = [(words.word(before.then), words.word(after.then)) for before, after in pairs]
     kinds = {own: k for k, own in enumerate(dict.fromkeys(answers))}
     kind = np.array([kinds[own] for own in answers])[pair]
-    table = [[*own, f"{rows.rows:,}"] for own, rows in zip(kinds, targets.tally(kind, len(kinds)))]
+    table = [[*own, f"{rows.rows:,}"] for own, rows in zip(kinds, response.tally(kind, len(kinds)))]
     heading = ["Was", "Now", "Rows"]
     if actual:
         outcome, known = actual[1].outcome, np.isin(raw.lines, actual[0].lines)

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from rulegen.check.observe import Observed, commonest, observe
+from rulegen.check.observation import Observed, commonest, observe
 from rulegen.check.scores import scores
-from rulegen.data.table import Table
 from rulegen.errors import RulegenError, progress, quietly
 from rulegen.learner.dataset import MemoryDataset
-from rulegen.learner.learn import learn, screen
+from rulegen.learner.induction import learn, screen
 from rulegen.model.classes import Classes
 from rulegen.model.outcomes import Evidence, Sample, total
 from rulegen.model.quantity import Quantity
@@ -16,6 +15,7 @@ from rulegen.model.rules import Rule
 from rulegen.model.statistics import chance_of_change, fisher_test, shares_differ
 from rulegen.options import LearnOptions
 from rulegen.report.evaluation import Report, Scored, evaluation_text
+from rulegen.table.features import Table
 
 ALARM = 0.01  # the chance of any false alarm in one report
 
@@ -40,18 +40,20 @@ class Evaluation:
 def cross_validate(
     table: Table, options: LearnOptions, folds: int, target_by_default: bool, source: str
 ) -> Evaluation:
-    if not 2 <= folds <= table.targets.rows:
-        raise RulegenError(f"--folds must be from 2 to the number of rows, {table.targets.rows:,}.")
+    if not 2 <= folds <= table.response.rows:
+        raise RulegenError(
+            f"--folds must be from 2 to the number of rows, {table.response.rows:,}."
+        )
     table, seen = screen(MemoryDataset(table), options).sample(), []
-    outcome = table.targets.outcome
-    mean = outcome.mean(table.targets.evidence()) if isinstance(outcome, Quantity) else None
+    outcome = table.response.outcome
+    mean = outcome.mean(table.response.evidence()) if isinstance(outcome, Quantity) else None
     for k, (training, held_out) in enumerate(table.folds(folds), 1):
         progress(f"cross-validating: fold {k} of {folds}")
         with quietly():
             rule_set = learn(MemoryDataset(training), options)
-        seen.append(observe(rule_set, held_out.feature, held_out.targets, mean))
+        seen.append(observe(rule_set, held_out.feature, held_out.response, mean))
     report = {
-        "target": table.targets.outcome.target,
+        "target": table.response.outcome.target,
         "target_by_default": target_by_default,
         "folds": folds,
         "mean_rules": fmean(len(part.rule_set.body.listed) for part in seen),

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean
 
-from rulegen.check.observe import Observed
+from rulegen.check.observation import Observed
 from rulegen.model.classes import Classes, Rate
 from rulegen.model.outcomes import Answered, total
 from rulegen.model.quantity import Quantity

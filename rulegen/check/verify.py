@@ -6,22 +6,22 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
+from rulegen.check.execution import Case, Sql, Verdict, check_python, check_sql, check_table
 from rulegen.check.probes import probe_rows
-from rulegen.check.running import Case, Sql, Verdict, check_python, check_sql, check_table
 from rulegen.cores import across_cores
-from rulegen.data import sources
-from rulegen.data.raw import Raw
-from rulegen.data.table import feature_of
 from rulegen.db.connection import connect
 from rulegen.db.engines import ENGINES, Engine
 from rulegen.emit.code import python
 from rulegen.emit.sql import sql
 from rulegen.errors import RulegenError, progress
+from rulegen.formats import sources
+from rulegen.formats.raw import Raw
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions, ReadOptions
-from rulegen.scoring.apply import fired, first_matches
-from rulegen.scoring.columns import read_for, saved_features
+from rulegen.scoring.inputs import read_for, saved_features
+from rulegen.scoring.matches import fired, first_matches
 from rulegen.sql.dialects import Dialect, find_dialect
+from rulegen.table.features import feature_of
 
 
 @dataclass(frozen=True, repr=False)

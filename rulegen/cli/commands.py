@@ -51,8 +51,8 @@ class Command(PlainHelp, TyperCommand):
     def invoke(self, ctx: Any) -> Any:
         start_arrow()
         if ctx.args:
-            from rulegen.data.sources import is_url
             from rulegen.db.urls import masked
+            from rulegen.formats.sources import is_url
 
             extra = masked(ctx.args[0]) if is_url(ctx.args[0]) else ctx.args[0]
             raise RulegenError(f"One argument too many: {extra}. See: rulegen {self.name} --help")
@@ -134,9 +134,9 @@ def compile_(
     **given: Any,
 ) -> None:
     """Learn rules from a table, or open saved ones, and write them out."""
-    from rulegen.cli import compiling
+    from rulegen.cli import compile
 
-    compiling.run(source, to, outputs or [None], data, given)
+    compile.run(source, to, outputs or [None], data, given)
 
 
 @command("predict rules.json new.csv -o scored.csv")
@@ -145,9 +145,9 @@ def predict(
     rules: str = RULES, data: str = DATA, outputs: list[str] | None = OUTPUT_FILES, **given: Any
 ) -> None:
     """Print each row with its prediction, confidence and rule id."""
-    from rulegen.cli import predicting
+    from rulegen.cli import predict
 
-    predicting.run(rules, data, outputs or [None], given)
+    predict.run(rules, data, outputs or [None], given)
 
 
 @command(
@@ -177,10 +177,10 @@ def evaluate(
     **given: Any,
 ) -> None:
     """Cross-validate learning options, or score saved rules on new rows."""
-    from rulegen.cli import evaluating
+    from rulegen.cli import evaluate
 
-    gates = evaluating.Gates(min_accuracy, min_recall or [], fail_on_drift)
-    raise typer.Exit(evaluating.run(first, data, folds, gates, as_json, outputs or [], given))
+    gates = evaluate.Gates(min_accuracy, min_recall or [], fail_on_drift)
+    raise typer.Exit(evaluate.run(first, data, folds, gates, as_json, outputs or [], given))
 
 
 @command(
@@ -223,9 +223,9 @@ def diff(
     **given: Any,
 ) -> None:
     """Show where two rule files answer differently. Exits 0 if nowhere."""
-    from rulegen.cli import comparing
+    from rulegen.cli import diff
 
-    raise typer.Exit(comparing.run(old, new, data, all_regions, outputs or [], given))
+    raise typer.Exit(diff.run(old, new, data, all_regions, outputs or [], given))
 
 
 @command(
@@ -242,9 +242,9 @@ def edit(
     **given: Any,
 ) -> None:
     """Change approved rules: a threshold, an answer, the cutoff, or a rule of your own."""
-    from rulegen.cli import revising
+    from rulegen.cli import revision
 
-    revising.run(rules, outputs, [data], lambda model: model.edit(data, **given))
+    revision.run(rules, outputs, [data], lambda model: model.edit(data, **given))
 
 
 @command("refresh rules.json march.csv -o new.json")
@@ -256,9 +256,9 @@ def refresh(
     **given: Any,
 ) -> None:
     """Keep the rules that still hold on new rows, and mend the others."""
-    from rulegen.cli import revising
+    from rulegen.cli import revision
 
-    revising.run(rules, outputs, [data, given["table"]], lambda model: model.refresh(data, **given))
+    revision.run(rules, outputs, [data, given["table"]], lambda model: model.refresh(data, **given))
 
 
 @command("gains weather.tsv --steps")
@@ -269,8 +269,9 @@ def gains(
     **given: Any,
 ) -> None:
     """Show the entropy, gain and gain ratio of each column."""
-    from rulegen.data import sources, training
+    from rulegen.formats import sources
     from rulegen.report.gains import gains
+    from rulegen.table import training
 
     columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
     options, raw = LearnOptions.of(given | {"algorithm": "id3"}), sources.read(data, reading)
@@ -286,6 +287,6 @@ def gains(
 @taking(COLUMNS, READING)
 def inspect(data: str = DATA, **given: Any) -> None:
     """Show how each column of a table is read."""
-    from rulegen.cli import inspecting
+    from rulegen.cli import inspect
 
-    inspecting.run(data, given)
+    inspect.run(data, given)

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rulegen.data.table import LARGEST
 from rulegen.model.conditions import Condition
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.steps import steps
 from rulegen.sql.predicates import Field
+from rulegen.table.features import LARGEST
 
 
 @dataclass(frozen=True)

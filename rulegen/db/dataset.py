@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rulegen.data.raw import Array
-from rulegen.data.sums import Amounts
-from rulegen.data.table import Table, feature_of
-from rulegen.data.targets import Targets
 from rulegen.db.columns import StoredColumn, rule_number
 from rulegen.db.histograms import DatabaseHistograms
+from rulegen.db.response import StoredResponse
 from rulegen.db.table import DatabaseTable
-from rulegen.db.targets import StoredTargets
 from rulegen.errors import note
+from rulegen.formats.raw import Array
 from rulegen.learner.dataset import Profile
 from rulegen.learner.histograms import Bins
 from rulegen.model.constraints import Constraints
 from rulegen.model.outcomes import Evidence, total
 from rulegen.model.ruleset import RuleSet
+from rulegen.table.features import Table, feature_of
+from rulegen.table.response import Response
+from rulegen.table.sums import Amounts
 
 SAMPLE = 50_000
 MODULUS = 1_000_003  # a prime, for turning a hash into a fraction
@@ -31,7 +31,7 @@ class DatabaseDataset:
     columns: Mapping[str, StoredColumn]
     bins: Mapping[str, Bins]
     profiles: Sequence[Profile]
-    targets: StoredTargets
+    response: StoredResponse
     whole: Array
     named: frozenset[str]
     constraints: Constraints
@@ -42,26 +42,26 @@ class DatabaseDataset:
     def without(self, rule_set: RuleSet, first: int) -> "DatabaseDataset":
         table = copy(self.table)
         table.keep(f"{rule_number(rule_set, self.columns)} >= {first}")
-        targets = replace(self.targets, table=table, rows=table.count())
-        return replace(self, table=table, targets=targets, whole=targets.sums())
+        response = replace(self.response, table=table, rows=table.count())
+        return replace(self, table=table, response=response, whole=response.sums())
 
     def source(self, binned: bool) -> DatabaseHistograms:
         """`binned` was settled when the columns were surveyed."""
         bins = [self.bins[profile.column.name] for profile in self.profiles]
         return DatabaseHistograms(
-            self.table, self.columns, self.targets, bins, self.whole, self.constraints
+            self.table, self.columns, self.response, bins, self.whole, self.constraints
         )
 
     def sample(self) -> Table:
         """Equal rows are drawn together, by a hash of their cells, so order has no say."""
         columns = [self.columns[profile.column.name] for profile in self.profiles]
-        targets, rows, db = self.targets, self.targets.rows, self.table.db
+        response, rows, db = self.response, self.response.rows, self.table.db
         if rows > SAMPLE:
             note(f"Choosing on a sample of about {SAMPLE:,} rows. The figures count all {rows:,}.")
-        amounts = {k: own for k, own in targets.amounts._asdict().items() if own and k != "count"}
+        amounts = {k: own for k, own in response.amounts._asdict().items() if own and k != "count"}
         values = [column.value for column in columns]
         values += [
-            targets.labels.value if targets.labels else "0",
+            response.labels.value if response.labels else "0",
             *(a.text for a in amounts.values()),
         ]
         names = ", ".join(f"v{j}" for j in range(len(values)))
@@ -79,14 +79,16 @@ class DatabaseDataset:
                 feature_of(profile.column, list(map(column.read, next(fetched))))
                 for profile, column in zip(self.profiles, columns)
             ]
-            labels = np.array(list(map(targets.label, next(fetched))), dtype=np.intp)
+            labels = np.array(list(map(response.label, next(fetched))), dtype=np.intp)
         own = Amounts(**{key: np.array(cells, dtype=float) for key, cells in zip(amounts, fetched)})
-        return Table(features, Targets(targets.outcome, labels, own), self.named, self.constraints)
+        return Table(
+            features, Response(response.outcome, labels, own), self.named, self.constraints
+        )
 
     def tally(self, rule_set: RuleSet) -> list[Evidence]:
-        evidence, slots = self.targets.tally(rule_set, self.columns), self.targets.slots
+        evidence, slots = self.response.tally(rule_set, self.columns), self.response.slots
         whole = total(evidence)
-        counts = list(whole.sums[:slots]) if self.targets.labels else [whole.rows]
+        counts = list(whole.sums[:slots]) if self.response.labels else [whole.rows]
         if counts != self.whole[:slots].tolist():
             raise self.table.changed()
         return evidence

@@ -11,17 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.data.raw import Array
-from rulegen.data.table import LARGEST
-from rulegen.db.bucketing import literal, search
+from rulegen.db.bins import literal, search
 from rulegen.db.columns import StoredColumn
+from rulegen.db.response import StoredResponse
 from rulegen.db.table import COLUMNS_A_QUERY, DatabaseTable
-from rulegen.db.targets import StoredTargets
+from rulegen.formats.raw import Array
 from rulegen.learner.histograms import Bins, Cells, Histograms, ValueCounts, ValueQuery
-from rulegen.learner.kept import KeptHistograms
 from rulegen.learner.nodes import GrowingNode
 from rulegen.learner.objectives import objective_for
+from rulegen.learner.subtraction import KeptHistograms
 from rulegen.model.constraints import Constraints
+from rulegen.table.features import LARGEST
 
 
 class DatabaseHistograms:
@@ -29,15 +29,15 @@ class DatabaseHistograms:
         self,
         table: DatabaseTable,
         columns: Mapping[str, StoredColumn],
-        targets: StoredTargets,
+        response: StoredResponse,
         bins: Sequence[Bins],
         whole: Array,
         constraints: Constraints,
     ) -> None:
-        self.table, self.columns, self.targets, self.bins = table, columns, targets, bins
+        self.table, self.columns, self.response, self.bins = table, columns, response, bins
         self.constraints = constraints
-        self.engine, (self.totals, steps) = table.db.engine, targets.fixed_point
-        self.objective = objective_for(targets.outcome, whole, steps)
+        self.engine, (self.totals, steps) = table.db.engine, response.fixed_point
+        self.objective = objective_for(response.outcome, whole, steps)
         self._bin_of = [{v: j for j, v in enumerate([*each.low.tolist(), None])} for each in bins]
         self._kept = KeptHistograms(bins, self.objective, large=0)
         numbers = (j % COLUMNS_A_QUERY for j in range(len(bins)))  # in their queries
@@ -57,7 +57,7 @@ class DatabaseHistograms:
             return [cells[n]._replace(node=cells[n].node + j) for j, n in enumerate(small)]
 
         for found in kept.in_batches(nodes, count):
-            if (found.sums[: self.targets.slots] < 0).any():
+            if (found.sums[: self.response.slots] < 0).any():
                 raise self.table.changed()
             yield found
 
@@ -88,7 +88,7 @@ class DatabaseHistograms:
         keys = sorted({key for key, *_ in groups}, key=order)
         place = {key: j for j, key in enumerate(keys)}
         placed = ((place[key], label, totals) for key, label, totals in groups)
-        sums = self.targets.add_up(placed, len(keys), self.totals.width)
+        sums = self.response.add_up(placed, len(keys), self.totals.width)
         return keys, sums.reshape(len(self.objective.whole), len(keys))
 
     def _groups(self, nodes: Sequence[GrowingNode], columns: range) -> Iterator[Any]:
@@ -134,7 +134,7 @@ class DatabaseHistograms:
             f"SELECT node, y, {self.totals.aggregates} FROM {rows} GROUP BY node, y"
         )
         with self.table.unchanged():
-            sums = self.targets.add_up(
+            sums = self.response.add_up(
                 ((j, y, rest) for j, y, *rest in found), len(nodes), self.totals.width
             )
         return list(sums.reshape(-1, len(nodes)).T)
@@ -164,7 +164,7 @@ class DatabaseHistograms:
             found = [ValueCounts(*self._sums_by_key(g, lambda v: (v is None, v))) for g in groups]
         for query, own in zip(queries, found):
             too_few = len(own.values) < (1 if query.low is None else 2)
-            counted = slice(self.targets.slots)
+            counted = slice(self.response.slots)
             if too_few or (own.sums[counted].sum(axis=1) > query.node.sums[counted]).any():
                 raise self.table.changed()
         return found

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from rulegen.data.raw import Raw, find_column
-from rulegen.data.table import Feature, feature_of
+from rulegen.db.amounts import stored_response, stored_sizes, with_weights
 from rulegen.db.columns import StoredColumn, rule_number
-from rulegen.db.outcome import stored_sizes, stored_targets, with_weights
+from rulegen.db.response import StoredResponse
 from rulegen.db.table import MOST_CELLS, DatabaseTable
-from rulegen.db.targets import StoredTargets
 from rulegen.errors import RulegenError, quoted
+from rulegen.formats.raw import Raw, find_column
 from rulegen.model.columns import BOOLEAN_WORDS, Column
 from rulegen.model.outcomes import Evidence, Outcome
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
-from rulegen.scoring.columns import outcome_with, saved_roles, target_of, without_target
+from rulegen.scoring.inputs import outcome_with, saved_roles, target_of, without_target
+from rulegen.table.features import Feature, feature_of
 
 
 def respelt(column: Column, rule_set: RuleSet) -> Callable[[Any], Any]:
@@ -33,8 +33,8 @@ class SavedRules:
         self.table, self.rule_set = table, rule_set
         names = {c: find_column(c.name, list(table.types), table.name) for c in rule_set.used}
         listed = [name for column, name in names.items() if not column.is_ordered]
-        self.targets = self._targets(target)
-        if not self.targets.rows:
+        self.response = self._response(target)
+        if not self.response.rows:
             raise RulegenError(f"{table.name} has no rows to check. Give it some.")
         self._cells = table.distinct(listed)
         self.columns = {c.name: self._stored(c, name) for c, name in names.items()}
@@ -68,12 +68,12 @@ class SavedRules:
                 )
         return stored
 
-    def _targets(self, name: str | None) -> StoredTargets:
+    def _response(self, name: str | None) -> StoredResponse:
         table, rule_set, outcome = self.table, self.rule_set, self.rule_set.outcome
         roles = saved_roles(outcome, list(table.types), table.name, bool(name))
         if not name:
             amounts = with_weights(stored_sizes(table, roles), outcome, table)
-            return StoredTargets(table, without_target(outcome), None, amounts, table.count())
+            return StoredResponse(table, without_target(outcome), None, amounts, table.count())
 
         def read(raw: Raw) -> Feature:
             if any(isinstance(label, str) for label in outcome.classes):
@@ -85,7 +85,7 @@ class SavedRules:
             values = target.values.tolist()
             return outcome_with(rule_set, values, table.name) if outcome.classes else outcome
 
-        return stored_targets(table, name, roles, read, with_new_classes)
+        return stored_response(table, name, roles, read, with_new_classes)
 
     def _fallen(self) -> str:
         rule_set = self.rule_set

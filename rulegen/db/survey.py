@@ -6,15 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rulegen.data import choosing, training
-from rulegen.data.hints import holds_times
-from rulegen.data.knowledge import check_directions
+from rulegen.db.amounts import stored_response
 from rulegen.db.columns import OrderedColumn, StoredColumn
 from rulegen.db.dataset import DatabaseDataset
 from rulegen.db.engines import ENGINES
-from rulegen.db.outcome import stored_targets
+from rulegen.db.response import StoredResponse
 from rulegen.db.table import COLUMNS_A_QUERY, MOST_CELLS, DatabaseTable
-from rulegen.db.targets import StoredTargets
 from rulegen.errors import RulegenError, note, progress, quoted
 from rulegen.learner.algorithms import ALGORITHMS, find_algorithm
 from rulegen.learner.dataset import Profile
@@ -22,6 +19,9 @@ from rulegen.learner.histograms import MOST_BINS, Bins
 from rulegen.model.columns import Column, Spelling
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
+from rulegen.table import selection, training
+from rulegen.table.constraints import check_directions
+from rulegen.table.hints import holds_times
 
 
 class Bin(NamedTuple):
@@ -42,11 +42,11 @@ def _check_engine(table: DatabaseTable) -> None:
 
 
 def survey_for(
-    targets: StoredTargets, rule_set: RuleSet, columns: Sequence[Column]
+    response: StoredResponse, rule_set: RuleSet, columns: Sequence[Column]
 ) -> DatabaseDataset:
     """For saved rules, whose columns keep their kinds."""
-    _check_engine(targets.table)
-    chosen = choosing.Chosen(
+    _check_engine(response.table)
+    chosen = selection.Chosen(
         rule_set.outcome.target,
         {},
         [column.name for column in columns],
@@ -59,7 +59,7 @@ def survey_for(
     patterns = (column.spelling.date_format for column in columns)
     reading = ReadOptions(date_format=next(filter(None, patterns), None))
     algorithm = ALGORITHMS.get(rule_set.provenance.options.get("algorithm", ""), ALGORITHMS["auto"])
-    return _columns(targets, chosen, reading, algorithm.binned)
+    return _columns(response, chosen, reading, algorithm.binned)
 
 
 def survey(
@@ -67,23 +67,23 @@ def survey(
 ) -> DatabaseDataset:
     _check_engine(table)
     progress("surveying the columns")
-    chosen = choosing.choose(given, options, list(table.types), table.name)
-    targets = stored_targets(
+    chosen = selection.choose(given, options, list(table.types), table.name)
+    response = stored_response(
         table,
         chosen.target,
         chosen.roles,
         lambda cells: training.target_feature(cells, chosen, reading, options),
         lambda target, rows: training.outcome_of(target, rows, chosen, given, options),
     )
-    if not targets.outcome.classes:
-        training.note_wild_values(targets.outcome, targets.span, *targets.tails)
-    return _columns(targets, chosen, reading, find_algorithm(options.algorithm).binned)
+    if not response.outcome.classes:
+        training.note_wild_values(response.outcome, response.span, *response.tails)
+    return _columns(response, chosen, reading, find_algorithm(options.algorithm).binned)
 
 
 def _columns(
-    targets: StoredTargets, chosen: choosing.Chosen, reading: ReadOptions, binned: bool
+    response: StoredResponse, chosen: selection.Chosen, reading: ReadOptions, binned: bool
 ) -> DatabaseDataset:
-    table = targets.table
+    table = response.table
     ordered = {
         name: Column(name, table.kind(name), Spelling(chosen.markers(name)))
         for name in chosen.features
@@ -102,7 +102,7 @@ def _columns(
             )
             continue
         raw, alone = table.as_table(name, rows), replace(chosen, features=[name])
-        [feature] = choosing.features(raw, alone, reading)
+        [feature] = selection.features(raw, alone, reading)
         if feature.column.is_ordered:
             ordered[name] = feature.column
             continue
@@ -118,14 +118,14 @@ def _columns(
     for name, found in _bins(table, compared, binned).items():
         bins[name], profiles[name] = _described(ordered[name], compared[name], sorted(found))
     in_order = [profiles[name] for name in chosen.features if name in profiles]
-    check_directions(chosen.constraints, targets.outcome, (p.column for p in in_order))
+    check_directions(chosen.constraints, response.outcome, (p.column for p in in_order))
     return DatabaseDataset(
         table,
         stored | compared,
         bins,
         in_order,
-        targets,
-        targets.sums(),
+        response,
+        response.sums(),
         chosen.named,
         chosen.constraints,
     )

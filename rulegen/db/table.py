@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from rulegen.data import frames
-from rulegen.data.raw import Raw, check_names
 from rulegen.db import drivers
 from rulegen.db.columns import EnumeratedColumn, OrderedColumn
 from rulegen.db.connection import Connection, connect
 from rulegen.db.engines import SPARK
 from rulegen.errors import RulegenError
+from rulegen.formats import frames
+from rulegen.formats.raw import Raw, check_names
 from rulegen.model.columns import Column, Kind
 from rulegen.options import DatabaseOptions
 from rulegen.sql.predicates import Field

@@ -4,8 +4,8 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
-from rulegen.data.sources import is_url
 from rulegen.errors import RulegenError
+from rulegen.formats.sources import is_url
 from rulegen.options import DatabaseOptions
 
 SECRET_KEY = re.compile(r"(?i)(?:pass|pwd|token|secret|key)\w*\s*=\s*")

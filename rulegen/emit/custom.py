@@ -13,7 +13,7 @@ from rulegen.errors import RulegenError
 from rulegen.model import words
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
-from rulegen.rulefile.writing import document
+from rulegen.rulefile.writer import document
 from rulegen.sql.dialects import find_dialect
 
 

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 
 from rulegen import api
-from rulegen.data import frames
-from rulegen.data.raw import Array
-from rulegen.data.sums import MOST_ROWS
 from rulegen.errors import RulegenError
+from rulegen.formats import frames
+from rulegen.formats.raw import Array
 from rulegen.model.columns import Label, as_text
 from rulegen.options import ColumnOptions, LearnOptions
 from rulegen.options.rows import Option, keywords, table
+from rulegen.table.sums import MOST_ROWS
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from rulegen.errors import RulegenError, quoted, suggest
-from rulegen.learner import auto, textbook
 from rulegen.learner.dataset import Dataset
 from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.nodes import GrowingNode
+from rulegen.learner.trees import auto, textbook
 from rulegen.options import LearnOptions
 
 

@@ -7,15 +7,15 @@ from typing import Protocol
 
 import numpy as np
 
-from rulegen.data.hints import holds_times
-from rulegen.data.raw import Array
-from rulegen.data.table import Feature, Table
+from rulegen.formats.raw import Array
 from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.memory import MemoryHistograms
 from rulegen.model.columns import Column
 from rulegen.model.outcomes import Evidence
 from rulegen.model.ruleset import RuleSet
-from rulegen.scoring.apply import fired
+from rulegen.scoring.matches import fired
+from rulegen.table.features import Feature, Table
+from rulegen.table.hints import holds_times
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class MemoryDataset:
     @cached_property
     def profiles(self) -> Sequence[Profile]:
         return [
-            profile(feature, self.table.targets.amounts.count) for feature in self.table.features
+            profile(feature, self.table.response.amounts.count) for feature in self.table.features
         ]
 
     @property
@@ -78,7 +78,7 @@ class MemoryDataset:
 
     def tally(self, rule_set: RuleSet) -> list[Evidence]:
         rules = fired(rule_set, self.table.feature, len(self.table))
-        return self.table.targets.tally(rules, len(rule_set.all_rules))
+        return self.table.response.tally(rules, len(rule_set.all_rules))
 
 
 def profile(feature: Feature, counts: Array | None = None) -> Profile:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from rulegen.data.raw import Array
+from rulegen.formats.raw import Array
 from rulegen.learner.nodes import GrowingNode
 from rulegen.learner.objectives import Objective
 from rulegen.model.columns import Column

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.data.raw import Array
+from rulegen.formats.raw import Array
 from rulegen.model.outcomes import wilson_interval
 
 # C4.5's default, and the normal deviate that goes with it.

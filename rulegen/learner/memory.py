@@ -11,13 +11,13 @@ from functools import cached_property
 import numpy as np
 
 from rulegen.cores import across_cores
-from rulegen.data.raw import Array
-from rulegen.data.table import Feature, Table
-from rulegen.data.targets import Targets
+from rulegen.formats.raw import Array
 from rulegen.learner.histograms import MOST_BINS, Bins, Cells, Histograms, ValueCounts, ValueQuery
-from rulegen.learner.kept import KeptHistograms
 from rulegen.learner.nodes import GrowingNode
 from rulegen.learner.objectives import objective_for
+from rulegen.learner.subtraction import KeptHistograms
+from rulegen.table.features import Feature, Table
+from rulegen.table.response import Response
 
 BLOCK = 130_000  # cells counted by one call: few enough to stay in the processor's cache
 LARGE = 100_000  # cells in a node that is counted alone
@@ -56,13 +56,13 @@ class NodeRows:
 
 class MemoryHistograms:
     def __init__(self, table: Table, binned: bool = False) -> None:
-        self.table, self.targets, self._rows = table, table.targets, NodeRows(table)
+        self.table, self.response, self._rows = table, table.response, NodeRows(table)
         self.objective = objective_for(
-            self.targets.outcome, self.targets.sums(), self.targets.fixed_point[1]
+            self.response.outcome, self.response.sums(), self.response.fixed_point[1]
         )
         self.constraints = table.constraints
         found = across_cores(
-            lambda f: _binned(f, binned, self.targets.amounts.count), table.features, len(table)
+            lambda f: _binned(f, binned, self.response.amounts.count), table.features, len(table)
         )
         self.bins: Sequence[Bins] = [bins for bins, _ in found]
         self._codes = [codes for _, codes in found]  # for each column, the bin of each row
@@ -71,7 +71,7 @@ class MemoryHistograms:
 
     def root(self, rows: Array) -> GrowingNode:
         """A root that holds only these rows, for learners that resample."""
-        root = GrowingNode(None, None, self.targets.sums(rows))
+        root = GrowingNode(None, None, self.response.sums(rows))
         self._rows.of_root[root] = rows
         return root
 
@@ -88,12 +88,12 @@ class MemoryHistograms:
         if len(rows) >= LONG:
             return self._count_long(rows)
         by_row = self._by_row.take(rows, axis=0)
-        labels = self.targets.labels.take(rows).astype(np.intp)
+        labels = self.response.labels.take(rows).astype(np.intp)
 
         def count(group: slice) -> Array:
             width = int(self._sizes[group].sum())
             keys = self._places(by_row, group) + labels * width
-            return self.targets.add_up(keys, self.targets.slots * width, rows).reshape(-1, width)
+            return self.response.add_up(keys, self.response.slots * width, rows).reshape(-1, width)
 
         return np.hstack(list(map(count, self._groups(len(rows)))))
 
@@ -119,7 +119,7 @@ class MemoryHistograms:
 
         Each pack is the shape of its joint histogram, and the keys.
         """
-        classes = self.targets.slots
+        classes = self.response.slots
         groups: list[list[int]] = []
         for j, size in enumerate(self._sizes):
             if groups and classes * self._sizes[groups[-1]].prod() * size <= PACK:
@@ -129,7 +129,7 @@ class MemoryHistograms:
 
         def pack(group: list[int]) -> tuple[list[int], Array]:
             shape = [classes, *self._sizes[group].tolist()]
-            keys = self.targets.labels.astype(np.min_scalar_type(math.prod(shape)))
+            keys = self.response.labels.astype(np.min_scalar_type(math.prod(shape)))
             for j, size in zip(group, shape[1:]):
                 keys *= size
                 keys += self._codes[j]
@@ -140,7 +140,7 @@ class MemoryHistograms:
     def _count_long(self, rows: Array) -> Array:
         blocks = [rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK)]
         terms = [
-            [t if t is None else t.take(b) for b in blocks] for t in self.targets.fixed_point[0]
+            [t if t is None else t.take(b) for b in blocks] for t in self.response.fixed_point[0]
         ]
 
         def count(pack: tuple[list[int], Array]) -> Array:
@@ -169,7 +169,7 @@ class MemoryHistograms:
             sizes = self._sizes[group]
             starts = np.cumsum(sizes) - sizes
             keys = self._places(by_row, group) + node_key
-            filled, sums = _sums_by_key(keys, width * len(parts), self.targets, rows)
+            filled, sums = _sums_by_key(keys, width * len(parts), self.response, rows)
             node, place = np.divmod(filled, width)
             column = np.repeat(np.arange(len(sizes)), sizes).take(place)
             return Cells(node, column + group.start, place - starts.take(column), sums)
@@ -177,7 +177,7 @@ class MemoryHistograms:
         return list(map(count, groups))
 
     def sums(self, nodes: Sequence[GrowingNode]) -> list[Array]:
-        found = [self.targets.sums(self._rows(node)) for node in nodes]
+        found = [self.response.sums(self._rows(node)) for node in nodes]
         self._rows.remember_only([], 0)
         return found
 
@@ -193,20 +193,20 @@ class MemoryHistograms:
             low, high = feature.values.searchsorted([query.low, query.high]).tolist()
             inside = np.flatnonzero((codes >= low) & (codes <= high))
             rows, codes = rows[inside], codes[inside]
-        found, sums = _sums_by_key(codes.astype(np.intp), missing + 1, self.targets, rows)
+        found, sums = _sums_by_key(codes.astype(np.intp), missing + 1, self.response, rows)
         values = feature.values[found[found < missing]].tolist()
         return ValueCounts([*values, None] if missing in found else values, sums)
 
 
-def _sums_by_key(keys: Array, size: int, targets: Targets, rows: Array) -> tuple[Array, Array]:
+def _sums_by_key(keys: Array, size: int, response: Response, rows: Array) -> tuple[Array, Array]:
     """The keys below `size` that occur, and their (sums, keys). Rows run along the last axis."""
-    classes, labels = targets.slots, targets.labels.take(rows).astype(np.intp)
+    classes, labels = response.slots, response.labels.take(rows).astype(np.intp)
     if size * classes <= 16 * keys.size:  # counting into every place is cheaper than sorting
-        sums = targets.add_up(keys + labels * size, classes * size, rows).reshape(-1, size)
+        sums = response.add_up(keys + labels * size, classes * size, rows).reshape(-1, size)
         found = np.flatnonzero(sums[:classes].any(axis=0))
         return found, sums.take(found, axis=1)
     found, place = np.unique(keys, return_inverse=True)
-    sums = targets.add_up(place + labels * len(found), classes * len(found), rows)
+    sums = response.add_up(place + labels * len(found), classes * len(found), rows)
     return found, sums.reshape(-1, len(found))
 
 

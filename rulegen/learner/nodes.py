@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from rulegen.data.raw import Array
+from rulegen.formats.raw import Array
 from rulegen.model.conditions import Condition
 
 Split = list[tuple[Condition, Array]]  # each branch's test, and the sums of its rows

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.data.raw import Array
+from rulegen.formats.raw import Array
 from rulegen.learner.impurity import TINY, entropy, errors, gini, pessimistic_errors
 from rulegen.model.classes import Classes, Rate
 from rulegen.model.outcomes import Outcome

@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
-from rulegen.data.raw import Array
 from rulegen.errors import note, quoted
-from rulegen.learner.cuts import starts_of
+from rulegen.formats.raw import Array
 from rulegen.learner.dataset import Dataset, Profile
 from rulegen.learner.histograms import Histograms, HistogramSource
 from rulegen.learner.nodes import GrowingNode
 from rulegen.learner.objectives import ClassObjective
+from rulegen.learner.trees.cuts import starts_of
 
 FEW = 20  # values, or errors: too few to tell anything from
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no|nr|number|key|index)$)|[a-z](Id|ID)$")

@@ -66,7 +66,7 @@ class Outcome(ABC):
 
     @abstractmethod
     def evidence(self, sums: Sequence[Any]) -> Evidence:
-        """From the exact totals of `data.sums.terms`."""
+        """From the exact totals of `table.sums.terms`."""
 
     @abstractmethod
     def size(self, evidence: Evidence) -> Any:

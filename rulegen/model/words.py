@@ -57,7 +57,7 @@ def comment(text: str) -> str:
 
 
 def word(value: Label) -> str:
-    """So that `revise.parsing` reads it back."""
+    """So that `revise.parser` reads it back."""
     text = show(value)
     if "\\" in text and (re.search(r"\\[\\nrtxuU]", text) or not text.isprintable()):
         text = text.replace("\\", "\\\\")  # it would read as an escape

@@ -31,8 +31,6 @@ class Region:
 
 @dataclass(frozen=True, repr=False)
 class Difference:
-    """Prints as its report."""
-
     regions: list[Region]
     read_differently: list[str]  # changes of meaning that no region can state
     notes: list[str]  # changes that leave every label as it was
@@ -71,12 +69,6 @@ class Difference:
         which = "Some rows" if self.fallen_rows is None else plural(self.fallen_rows, "row")
         verb = "moves" if self.fallen_rows == 1 else "move"
         return [f"{which} {verb} from a rule to a fallback: {moves}."]
-
-    def html(self) -> str:
-        """The page for approving the change."""
-        from rulegen.report.page import change
-
-        return change.html(self, *self.sides)
 
     def text(self, width: int = 100) -> str:
         lines = ["The two differ."]

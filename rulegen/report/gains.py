@@ -1,17 +1,17 @@
 """The arithmetic of ID3, set out so that it can be checked by hand."""
 
-from rulegen.data.table import Table
-from rulegen.learner.gains import NodeGains, node_gains
+from rulegen.learner.trees.gains import NodeGains, node_gains
 from rulegen.model import words
 from rulegen.model.outcomes import Evidence, Outcome
 from rulegen.options import LearnOptions
 from rulegen.report import layout
+from rulegen.table.features import Table
 
 MOST_BRANCHES = 30
 
 
 def gains(table: Table, options: LearnOptions, steps: bool, target_by_default: bool) -> str:
-    outcome, whole = table.targets.outcome, table.targets.evidence()
+    outcome, whole = table.response.outcome, table.response.evidence()
     target = words.target(outcome.target, target_by_default)
     lines = [f"Target: {target}. Entropy and gain are in bits."]
     for node in node_gains(table, options, steps):

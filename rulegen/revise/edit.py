@@ -6,9 +6,9 @@ from itertools import count
 from typing import Any
 
 from rulegen.check.diff import compare, with_rows
-from rulegen.check.observe import recount
-from rulegen.data.raw import Raw, find_column
+from rulegen.check.observation import recount
 from rulegen.errors import RulegenError, note, plural, quietly, quoted, some, suggest
+from rulegen.formats.raw import Raw, find_column
 from rulegen.model.classes import Rate
 from rulegen.model.columns import show
 from rulegen.model.conditions import Condition
@@ -21,9 +21,9 @@ from rulegen.model.tree import NodeSpec
 from rulegen.model.words import first_few, percent, sentence, word
 from rulegen.options import EditOptions, ReadOptions
 from rulegen.report import layout
-from rulegen.revise.parsing import Parser, bound_of
+from rulegen.revise.parser import Parser, bound_of
 from rulegen.revise.unknown import answer_in, on_unknown, typed_answer, with_seen
-from rulegen.scoring.columns import saved_features
+from rulegen.scoring.inputs import saved_features
 
 
 def edit(

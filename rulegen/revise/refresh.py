@@ -7,7 +7,7 @@ from itertools import count
 from rulegen.errors import note, quietly
 from rulegen.learner.algorithms import ALGORITHMS
 from rulegen.learner.dataset import Dataset
-from rulegen.learner.learn import learn, with_seen
+from rulegen.learner.induction import learn, with_seen
 from rulegen.model.columns import Label
 from rulegen.model.directions import reversals
 from rulegen.model.outcomes import Evidence
@@ -16,11 +16,11 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.model.statistics import chance_of_change
 from rulegen.model.tree import Node, NodeSpec
 from rulegen.options import LearnOptions
-from rulegen.report.refreshing import refresh_text
+from rulegen.report.changes import refresh_text
 from rulegen.revise.regrow import UNDECIDED, regrown_list, regrown_tree
 from rulegen.revise.unknown import on_unknown
 from rulegen.rulefile.evidence import write_evidence
-from rulegen.scoring.counting import counted
+from rulegen.scoring.recount import counted
 
 # Two sibling rules no longer differ where chance would part them so far this often, and one of
 # them has moved as chance would this seldom.

@@ -10,22 +10,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.data.raw import Array
+from rulegen.formats.raw import Array
 from rulegen.learner.algorithms import find_algorithm
-from rulegen.learner.auto import HANDFUL, leaf_cost
-from rulegen.learner.constraints import set_bounds
 from rulegen.learner.dataset import Dataset
 from rulegen.learner.histograms import HistogramSource
-from rulegen.learner.learn import learn
+from rulegen.learner.induction import learn
 from rulegen.learner.memory import MemoryHistograms
 from rulegen.learner.nodes import GrowingNode, leaves_of, levels, preorder
 from rulegen.learner.objectives import Objective
-from rulegen.learner.prune import collapse, prune
-from rulegen.learner.rounding import round_thresholds
+from rulegen.learner.trees.auto import HANDFUL, leaf_cost
+from rulegen.learner.trees.bounds import set_bounds
+from rulegen.learner.trees.pruning import collapse, prune
+from rulegen.learner.trees.rounding import round_thresholds
 from rulegen.model.rules import Rule
 from rulegen.model.tree import Node, NodeSpec, Tree
 from rulegen.options import LearnOptions
-from rulegen.scoring.apply import passing
+from rulegen.scoring.matches import passing
 
 # What a change must gain, besides. Between classes, a subtree must put right this share of the
 # rows whose rules it replaces, and a whole list that share. Between segments it is in bits.
@@ -161,7 +161,7 @@ def regrown_list(rules: list[Rule], dataset: Dataset, options: LearnOptions) -> 
     def reached(trial: list[Rule]) -> list[Array]:
         free, found = np.ones(len(table), dtype=bool), []
         for rule in trial:
-            found.append(table.targets.sums(rows[rule.when][free[rows[rule.when]]]))
+            found.append(table.response.sums(rows[rule.when][free[rows[rule.when]]]))
             free[rows[rule.when]] = False
         return found
 

@@ -5,22 +5,22 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from rulegen.data.choosing import ROLES
-from rulegen.data.knowledge import with_order
-from rulegen.data.raw import find_column, matching
-from rulegen.data.table import Table
 from rulegen.db.saved import SavedRules
 from rulegen.db.survey import survey_for
 from rulegen.db.table import DatabaseTable, open_table
 from rulegen.db.urls import is_database
 from rulegen.errors import RulegenError, note, some
+from rulegen.formats.raw import find_column, matching
 from rulegen.learner.dataset import Dataset, MemoryDataset
 from rulegen.model.classes import Rate
 from rulegen.model.columns import Column
 from rulegen.model.outcomes import Outcome
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import DatabaseOptions, ReadOptions
-from rulegen.scoring.columns import read_for, saved_features, saved_targets
+from rulegen.scoring.inputs import read_for, saved_features, saved_response
+from rulegen.table.constraints import with_order
+from rulegen.table.features import Table
+from rulegen.table.selection import ROLES
 
 
 @contextmanager
@@ -32,12 +32,12 @@ def new_rows(
     if not is_database(data, database):
         raw = read_for(rule_set, data, reading)
         columns = _present(rule_set, raw.names, raw.name)
-        raw, targets = saved_targets(raw, rule_set, raw.find(target), reading)
+        raw, response = saved_response(raw, rule_set, raw.find(target), reading)
         found = saved_features(raw, rule_set, reading, columns)
         orders = {column.name: column.order for column in columns if column.order}
         features = [with_order(feature, orders) for feature in found.values()]
-        table = Table(features, targets, frozenset(), rule_set.constraints)
-        yield _with_outcome(rule_set, targets.outcome, raw.name), MemoryDataset(table)
+        table = Table(features, response, frozenset(), rule_set.constraints)
+        yield _with_outcome(rule_set, response.outcome, raw.name), MemoryDataset(table)
         return
     with open_table(data, database) as stored:
         names = list(stored.types)
@@ -53,10 +53,10 @@ def new_rows(
             f"{quote(find_column(n, names, stored.name))} AS {quote(n)}" for n in wanted
         )
         stored = DatabaseTable(stored.db, f"(SELECT {renamed} FROM {stored.rows})", stored.name)
-        stored_targets = SavedRules(stored, rule_set, target).targets
+        stored_response = SavedRules(stored, rule_set, target).response
         yield (
-            _with_outcome(rule_set, stored_targets.outcome, stored.name),
-            survey_for(stored_targets, rule_set, columns),
+            _with_outcome(rule_set, stored_response.outcome, stored.name),
+            survey_for(stored_response, rule_set, columns),
         )
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from rulegen.data.table import Feature
 from rulegen.errors import RulegenError, quoted
 from rulegen.model.classes import find_class
 from rulegen.model.columns import BOOLEANS, NUMBER, Label, Seen, as_text
 from rulegen.model.outcomes import Outcome, total
 from rulegen.model.rules import DecisionList, Rule
 from rulegen.model.ruleset import RuleSet
+from rulegen.table.features import Feature
 
 
 def typed_answer(given: Label, outcome: Outcome, flag: str) -> Label:

@@ -10,8 +10,8 @@ from strategies import OPTIONS, tables
 from tables import customers, customers_file
 
 import rulegen
+from rulegen.check.execution import Case, Sql, check_python, check_sql
 from rulegen.check.probes import probe_rows
-from rulegen.check.running import Case, Sql, check_python, check_sql
 from rulegen.db.connection import connect
 from rulegen.options import EmitOptions
 

@@ -7,7 +7,7 @@ import pytest
 from helpers import cli, refused, save
 from tables import customers, customers_file
 
-from rulegen.data import batches, regular, sources
+from rulegen.formats import batches, regular, sources
 
 
 def lines(rows):

@@ -148,7 +148,7 @@ def test_ctrl_c_ends_quietly():
 
 
 def test_an_id_as_the_target_is_refused_before_its_cells_are_read(monkeypatch):
-    monkeypatch.delattr("rulegen.data.training.encode")
+    monkeypatch.delattr("rulegen.table.training.encode")
     ids = save("ids.csv", "a,y\n" + "".join(f"1,c{n}\n" for n in range(150_000)))
     assert "150,000 classes, over the limit" in refused("compile", ids)
 

@@ -3,7 +3,7 @@ import pytest
 from helpers import on
 
 from rulegen.db import inline
-from rulegen.db.bucketing import search
+from rulegen.db.bins import search
 from rulegen.db.connection import connect
 from rulegen.learner.histograms import Bins
 from rulegen.model.columns import Column

@@ -14,7 +14,7 @@ import rulegen
 from rulegen.db import dataset
 from rulegen.db.connection import Connection
 from rulegen.db.histograms import DatabaseHistograms
-from rulegen.learner.auto import HINDSIGHT_ROUNDS
+from rulegen.learner.trees.auto import HINDSIGHT_ROUNDS
 
 SETUP = 8  # queries that survey the columns, and confirm the figures
 KINDS = dict(

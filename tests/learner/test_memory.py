@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from helpers import table_of
 
-from rulegen.learner import kept, memory
+from rulegen.learner import memory, subtraction
 from rulegen.learner.histograms import MOST_BINS, ValueQuery
 from rulegen.learner.nodes import levels
-from rulegen.learner.textbook import grow_cart
+from rulegen.learner.trees.textbook import grow_cart
 from rulegen.options import LearnOptions
 
 
@@ -28,7 +28,7 @@ def drawn(count, values):
     [(1, 1, 10**9, 4), (1, 10**9, 0, 4), (10**9, 1, 0, 4), (10**9, 1, 0, 200)],
 )
 def test_every_cell_of_every_level(large, long, room, values, monkeypatch):
-    monkeypatch.setattr(kept, "MOST_BYTES", room)
+    monkeypatch.setattr(subtraction, "MOST_BYTES", room)
     monkeypatch.setattr(memory, "LONG", long)
     monkeypatch.setattr(memory, "LARGE", large)
     rows = drawn(3000, values)

@@ -8,7 +8,7 @@ from tables import customers_file
 
 import rulegen
 from rulegen.model.words import sentence
-from rulegen.revise.parsing import Parser
+from rulegen.revise.parser import Parser
 
 KNOCK_OUT = "humidity = high and windy = true -> no"
 TEXT_TARGETS = ("text", "tree", "markdown", "csv", "html", "python", "javascript", "sql")

@@ -2,10 +2,10 @@ from helpers import examples
 from hypothesis import given
 from strategies import OPTIONS, tables
 
-from rulegen.data import sources
+from rulegen.formats import sources
 from rulegen.options import ReadOptions
-from rulegen.scoring.apply import fired, first_matches
-from rulegen.scoring.columns import saved_features
+from rulegen.scoring.inputs import saved_features
+from rulegen.scoring.matches import fired, first_matches
 
 
 @examples(40)

@@ -4,7 +4,6 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from rulegen.data.dates import FORMATS, MONTH_FORMATS
 from rulegen.emit import code
 from rulegen.model.columns import THOUSANDS, Column, show
 from rulegen.model.conditions import Condition
@@ -12,6 +11,7 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.model.thresholds import comparisons
 from rulegen.model.words import first_few, word
 from rulegen.options import EmitOptions
+from rulegen.table.dates import FORMATS, MONTH_FORMATS
 
 ISO = "%Y-%m-%d"
 

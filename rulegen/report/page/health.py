@@ -9,7 +9,7 @@ from rulegen.model.outcomes import Sample
 from rulegen.model.ruleset import RuleSet
 from rulegen.report.evaluation import Report, Scored, has_figures
 from rulegen.report.listing import FIGURES, HOLDOUT, Entry
-from rulegen.report.page import drawing, lead, scorecard, table
+from rulegen.report.page import drawing, figures, lead, scorecard
 from rulegen.report.ranking import gains
 
 
@@ -67,7 +67,7 @@ def _review(report: Report, rule_set: RuleSet, now: Sample | None, rows: str) ->
         "marks": {own["id"]: _drifted(own, rule_set) for own in report["rules"]},
         "headings": headings,
         "meanings": meanings,
-        "plot": table.plot(rule_set, entries) if now else None,
+        "plot": figures.plot(rule_set, entries) if now else None,
     }
 
 
@@ -94,7 +94,7 @@ def _columns(rule_set: RuleSet, labelled: bool) -> tuple[dict[str, str], dict[st
     for name in ("coverage", rule_set.outcome.HEADLINE)[: 1 + labelled]:
         heading = "Rate" if name == "mean" and rule_set.outcome.exposure else FIGURES[name][0]
         headings |= {name: f"{heading} before", HOLDOUT + name: f"{heading} now"}
-        meanings[name] = f"{table.meanings(rule_set)[name]}, as saved with the rules"
+        meanings[name] = f"{figures.meanings(rule_set)[name]}, as saved with the rules"
         meanings[HOLDOUT + name] = "the same on the new rows"
     return headings, meanings
 

@@ -7,7 +7,7 @@ from rulegen.model.quantity import Quantity
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.report.listing import Entry, listing, tried_in_order
-from rulegen.report.page import drawing, form, lead, scorecard, table
+from rulegen.report.page import drawing, figures, form, lead, scorecard
 from rulegen.report.ranking import gains
 
 
@@ -30,9 +30,9 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
         tiles=scorecard.tiles({own_name: own, "Unseen": unseen}),
         curves={own_name: gains(rule_set), "Unseen": unseen and gains(rule_set, unseen.figures())},
         listing=shown,
-        meanings=table.meanings(rule_set),
+        meanings=figures.meanings(rule_set),
         marks={entry.rule.id: _marks(entry) for entry in shown.entries},
-        plot=table.plot(rule_set, shown.entries),
+        plot=figures.plot(rule_set, shown.entries),
         in_order=tried_in_order(rule_set),
         cards=drawing.cards(rule_set.tree) if rule_set.tree else [],
         palette=_palette(rule_set),

@@ -1,0 +1,235 @@
+"""Count what saved rules do on a table's rows."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rulegen.db.urls import is_database
+from rulegen.errors import RulegenError, note, plural, quoted, some
+from rulegen.formats.raw import Array, Raw, matching
+from rulegen.model.classes import Rate
+from rulegen.model.columns import Value
+from rulegen.model.directions import reversals
+from rulegen.model.outcomes import Answered, Evidence, Outcome, Sample, total
+from rulegen.model.quantity import Quantity
+from rulegen.model.ruleset import RuleSet
+from rulegen.options import DatabaseOptions, EmitOptions, ReadOptions
+from rulegen.scoring.inputs import read_for, saved_features, saved_response
+from rulegen.scoring.matches import fired, passing
+from rulegen.scoring.recount import counted
+from rulegen.table.features import Feature
+from rulegen.table.response import Response
+from rulegen.table.selection import position_or_name
+from rulegen.table.sums import Amounts
+
+Causes = Counter[tuple[str, Value | None]]  # rows, by the column and value that fit no branch
+MOST_ROWS_FETCHED = 10_000
+
+
+@dataclass(frozen=True)
+class Observed:
+    rule_set: RuleSet
+    outcome: Outcome  # with any new classes
+    evidence: list[Evidence]  # for each of `rule_set.all_rules`
+    fallen: int  # rows that fell to a fallback or, in a list, had something new
+    causes: Causes
+    labelled: bool = True  # otherwise the evidence is only of how many rows there are
+    # For a quantity: the summed absolute errors of the rules and of the baseline.
+    # With an exposure: the sum of y log(y / exposure).
+    losses: Sequence[float] = ()
+    source: str = ""  # the name of the file or table
+
+    @property
+    def answered(self) -> Answered:
+        return [(rule.then, own) for rule, own in zip(self.rule_set.all_rules, self.evidence)]
+
+
+def observe_source(
+    rule_set: RuleSet, data: Any, target: Any, reading: ReadOptions, database: DatabaseOptions
+) -> Observed:
+    """On a file, a frame or a database table, whose target may have another name or be absent."""
+    if is_database(data, database):
+        return _observe_database(rule_set, data, target, database)
+    raw = read_for(rule_set, data, reading)
+    name = _target_in(raw.names, rule_set, target, raw.name)
+    raw, response = saved_response(raw, rule_set, name, reading)
+    seen = observe(rule_set, saved_features(raw, rule_set, reading), response)
+    return replace(seen, labelled=bool(name), source=raw.name)
+
+
+def _target_in(names: list[str], rule_set: RuleSet, given: Any, source: str) -> str | None:
+    if given is not None:
+        return position_or_name(given, names, source)
+    if matching(rule_set.outcome.target, names):
+        return position_or_name(rule_set.outcome.target, names, source)
+    note(f"{source} has no column {quoted(rule_set.outcome.target)}, so only coverage is checked.")
+    return None
+
+
+def observe(
+    rule_set: RuleSet,
+    features: Mapping[str, Feature],
+    response: Response,
+    mean: float | None = None,
+) -> Observed:
+    """`mean` is the baseline's answer for a quantity, where that is not these rows' own."""
+    rules = fired(rule_set, features, len(response))
+    fallen = _fallen(rule_set, features, rules)
+    causes = _causes(rule_set, features, fallen, response.amounts.count)
+    evidence = response.tally(rules, len(rule_set.all_rules))
+    seen = Observed(rule_set, response.outcome, evidence, response.take(fallen).rows, causes)
+    if not isinstance(outcome := response.outcome, Quantity):
+        return seen
+    answers = np.array([rule.then for rule in rule_set.all_rules])[rules]
+    mean = outcome.mean(total(seen.evidence)) if mean is None else mean
+    terms = _row_losses(outcome, mean, response.amounts, answers)
+    return replace(seen, losses=[math.fsum(term) for term in terms])
+
+
+def _row_losses(outcome: Quantity, mean: float, amounts: Amounts, answer: Any) -> list[Any]:
+    """What a rule's evidence cannot tell. See `Observed.losses`."""
+    value, size = amounts.value, amounts.size
+    if outcome.exposure:
+        rate = (value / size).clip(1e-300, 1e300)
+        terms = [value * (np.log(rate) if isinstance(rate, np.ndarray) else rate.log())]
+    else:
+        terms = [abs(value - answer), abs(value - mean)]
+        terms = terms if size is None else [term * size for term in terms]
+    return terms if amounts.count is None else [term * amounts.count for term in terms]
+
+
+def _observe_database(
+    rule_set: RuleSet, data: Any, target: Any, database: DatabaseOptions
+) -> Observed:
+    from rulegen.db.saved import SavedRules
+    from rulegen.db.table import open_table
+
+    with open_table(data, database) as table:
+        name = _target_in(list(table.types), rule_set, target, table.name)
+        saved = SavedRules(table, rule_set, name)
+        outcome, causes = saved.response.outcome, Causes()
+        evidence, losses = saved.response.tally(rule_set, saved.columns), []
+        if isinstance(outcome, Quantity):
+            terms = partial(_row_losses, outcome, outcome.mean(total(evidence)))
+            losses = saved.response.totals_of(terms, rule_set, saved.columns)
+        if fallen := saved.count_fallen(evidence):
+            if fallen > MOST_ROWS_FETCHED:
+                note(f"The causes of fallbacks are counted on {MOST_ROWS_FETCHED:,} of those rows.")
+            features, rows = saved.fallen(MOST_ROWS_FETCHED)
+            causes = _causes(rule_set, features, np.arange(rows))
+    return Observed(rule_set, outcome, evidence, fallen, causes, bool(name), losses, table.name)
+
+
+def commonest(causes: Causes) -> list[tuple[tuple[str, Value | None], int]]:
+    return sorted(causes.items(), key=lambda item: (-item[1], repr(item[0])))
+
+
+class Fallen(NamedTuple):
+    """Of some rows, those that fell to a fallback or, in a list, had something new."""
+
+    rows: int
+    causes: Causes
+
+    @classmethod
+    def among(cls, rule_set: RuleSet, features: Mapping[str, Feature], rules: Array) -> "Fallen":
+        rows = _fallen(rule_set, features, rules)
+        return cls(len(rows), _causes(rule_set, features, rows[:MOST_ROWS_FETCHED]))
+
+    def note(self, rule_set: RuleSet, of_rows: int) -> None:
+        """Fallbacks do not answer silently."""
+        if not self.rows:
+            return
+        what = (
+            "had a new value or an unexpected blank"
+            if rule_set.ends_in_default
+            else "fell to a fallback"
+        )
+        said = f"{self.rows:,} of {plural(of_rows, 'row')} {what}"
+        if causes := commonest(self.causes)[:3]:
+            said += ", as where " + ", ".join(
+                f"{quoted(c)} is {'missing' if v is None else quoted(v)}" for (c, v), _ in causes
+            )
+        note(f"{said}.")
+
+
+def answer(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Array:
+    """The position of the rule that answers each row."""
+    features = saved_features(raw, rule_set, reading)
+    rules = fired(rule_set, features, len(raw))
+    Fallen.among(rule_set, features, rules).note(rule_set, len(raw))
+    return rules
+
+
+def _fallen(rule_set: RuleSet, features: Mapping[str, Feature], rules: Array) -> Array:
+    if not rule_set.ends_in_default:
+        return np.flatnonzero(rules >= len(rule_set.rules))
+    return np.flatnonzero(
+        np.any([features[t.column].passes(t) for t in rule_set.surprises], axis=0)
+    )
+
+
+def _causes(
+    rule_set: RuleSet, features: Mapping[str, Feature], rows: Array, counts: Array | None = None
+) -> Causes:
+    causes = Causes()
+
+    def blame(column: str, rows: Array) -> None:
+        own = features[column].take(rows)
+        sizes = np.bincount(own.codes, None if counts is None else counts[rows])
+        for value, size in zip([*own.values.tolist(), None], sizes.tolist()):
+            causes.update({(column, value): int(size)} if size else {})
+
+    for test in rule_set.surprises:
+        blame(test.column, passing(features, [test], rows))
+    if not len(rows) or rule_set.ends_in_default:
+        return causes
+    if rule_set.tree:
+        for node in rule_set.tree.nodes:
+            if node.escape and len(own := passing(features, [*node.when, node.escape], rows)):
+                blame(node.column, own)
+        return causes
+    for column in rule_set.used:
+        feature = features[column.name]
+        tests = {t for rule in rule_set.rules for t in rule.when if t.column == column.name}
+        if tests:
+            strange = rows[~np.any([feature.passes(test, rows) for test in tests], axis=0)]
+            blank = strange[feature.codes[strange] == len(feature.values)]
+            blame(column.name, strange if column.kind == "nominal" else blank)
+    return causes
+
+
+def with_holdout(rule_set: RuleSet, options: EmitOptions, reading: ReadOptions) -> EmitOptions:
+    if options.holdout is None:
+        return options
+    target = rule_set.outcome.target
+    seen = observe_source(
+        rule_set, options.holdout, target, replace(reading, rows=None), DatabaseOptions()
+    )
+    return replace(options, unseen=Sample(seen.outcome, seen.answered))
+
+
+def recount(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> RuleSet:
+    """The same rules and ids, with the figures of these rows."""
+    raw, response = saved_response(raw, rule_set, raw.find(rule_set.outcome.target), reading)
+    outcome = response.outcome
+    if isinstance(outcome, Rate) and (new := outcome.classes[2:]):
+        raise RulegenError(f"{raw.name} has the new class {some(new)}. Learn the rules again.")
+    features = saved_features(raw, rule_set, reading)
+
+    recounted = counted(
+        replace(rule_set, outcome=outcome, provenance=replace(rule_set.provenance, recounted=True)),
+        lambda asked: response.tally(fired(asked, features, len(raw)), len(asked.all_rules)),
+    )
+    for rule in recounted.rules:
+        if rule.evidence and not rule.evidence.rows and not rule.is_fallback:
+            said = f"{rule.id} answers no row of {raw.name}"
+            absent = [v for t in rule.when for v in t.values if v not in features[t.column].values]
+            note(f"{said}, which never has {some(absent)}." if absent else f"{said}.")
+    for reversal in reversals(recounted, by_mean=True):
+        note(f"On {raw.name}, {reversal}")
+    return recounted

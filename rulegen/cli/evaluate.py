@@ -1,0 +1,125 @@
+"""rulegen evaluate"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rulegen import api
+from rulegen.check.evaluate import Evaluation, cross_validate
+from rulegen.cli import flags, reports
+from rulegen.db.urls import is_database
+from rulegen.errors import RulegenError, note, quoted
+from rulegen.formats import sources
+from rulegen.model import words
+from rulegen.model.classes import find_class
+from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions
+from rulegen.options.rows import table
+from rulegen.report.evaluation import Report, has_figures
+from rulegen.table.training import training_table
+
+
+@dataclass(frozen=True)
+class Gates:
+    min_accuracy: float | None
+    min_recall: list[str]
+    fail_on_drift: bool
+
+    def failures(self, report: Report) -> list[str]:
+        if "r2" in report or "deviance" in report:
+            if self.min_accuracy is not None or self.min_recall:
+                raise RulegenError(
+                    "--min-accuracy and --min-recall are for classes, not a quantity. Use --json."
+                )
+        elif "accuracy" not in report and (self.min_accuracy is not None or self.min_recall):
+            raise RulegenError(
+                f"--min-accuracy and --min-recall need the column {quoted(report['target'])}. Add"
+                " it, or name it with --target."
+            )
+        if self.fail_on_drift and not has_figures(report):
+            raise RulegenError(
+                "--fail-on-drift needs saved rules with figures. Recount edited ones with compile"
+                " --data."
+            )
+        found = ["a change beyond chance"] if self.fail_on_drift and report["drift"] else []
+        if self.min_accuracy is not None and report["accuracy"] < _share(
+            self.min_accuracy, "--min-accuracy"
+        ):
+            found.append(f"accuracy {report['accuracy']:.4f} is below {self.min_accuracy:g}")
+        for text in self.min_recall:
+            name, _, number = text.rpartition("=")
+            label = (
+                find_class(name, report["classes"], "--min-recall") if name else report["positive"]
+            )
+            least = _share(number, "--min-recall")
+            found += [
+                f"recall of {words.word(own['class'])}, {own['recall']:.4f}, is below {least:g}"
+                for own in report["per_class"]
+                if label in (None, own["class"]) and own["rows"] and own["recall"] < least
+            ]
+        return found
+
+
+def _share(given: str | float, flag: str) -> float:
+    try:
+        if 0 <= float(given) <= 1:
+            return float(given)
+    except ValueError:
+        pass
+    raise RulegenError(f"{flag} needs a share from 0 to 1, such as 0.9, not {quoted(given)}.")
+
+
+def run(
+    first: str,
+    data: str | None,
+    folds: int | None,
+    gates: Gates,
+    as_json: bool,
+    outputs: Sequence[str],
+    given: dict[str, Any],
+) -> int:
+    forms = reports.forms(outputs, [first, data, given["table"]], has_json=True)
+    if as_json:  # in place of the text, or else beside the other files
+        forms = {path: form.replace("text", "json") for path, form in forms.items()}
+        forms |= {} if "json" in forms.values() else {None: "json"}
+    if data is None:
+        evaluation = _cross_validated(first, folds, given)
+    elif folds is not None:
+        raise RulegenError(
+            "--folds is for cross-validation, which takes a table alone. Leave it out."
+        )
+    else:
+        model, target = api.load(first), given.pop("target")
+        flags.refuse_learning(given, first, table(ColumnOptions), table(LearnOptions))
+        reading = flags.among(given, table(ReadOptions), table(DatabaseOptions))
+        evaluation = model.evaluate(data, target, **reading)
+    failures = gates.failures(evaluation.figures)
+    evaluation = replace(evaluation, figures=evaluation.figures | {"failures": failures})
+    reports.write({path: _written(evaluation, form) for path, form in forms.items()})
+    for failure in failures:
+        note(f"Failed: {failure}.")
+    return int(bool(failures))
+
+
+def _written(evaluation: Evaluation, form: str) -> str:
+    if form == "json":
+        return json.dumps(evaluation.figures, ensure_ascii=False, indent=2) + "\n"
+    return evaluation.html() if form == "html" else str(evaluation)
+
+
+def _cross_validated(data: str, folds: int | None, given: dict[str, Any]) -> Evaluation:
+    if is_database(data, DatabaseOptions.of(given)):
+        raise RulegenError(
+            "Cross-validation needs a file. In a database, score saved rules: rulegen evaluate"
+            " RULES URL --table NAME"
+        )
+    file = sources.open_file(data)
+    if file.holds_rules:
+        raise RulegenError(
+            f"Give the rows to score {file.name} on: rulegen evaluate {file.name} DATA"
+        )
+    columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
+    options = LearnOptions.of(given)
+    rows = training_table(sources.read(file, reading), columns, reading, options)
+    folds = min(5, rows.response.rows) if folds is None else folds
+    return cross_validate(rows, options, folds, columns.target is None, file.name)

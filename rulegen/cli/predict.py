@@ -1,0 +1,122 @@
+"""rulegen predict"""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import PurePath
+from typing import IO, Any, NamedTuple
+
+import pyarrow as pa
+
+from rulegen.check.audit import open_rules
+from rulegen.check.observation import Causes, Fallen
+from rulegen.cli import terminal
+from rulegen.emit.sql import output_figure, output_names
+from rulegen.errors import RulegenError, note, plural, progress, quoted, some
+from rulegen.formats import output, sources
+from rulegen.formats.batches import NeedsWhole, in_batches
+from rulegen.formats.raw import Array, Raw
+from rulegen.model.columns import show
+from rulegen.model.rules import Rule
+from rulegen.model.ruleset import RuleSet
+from rulegen.options import ReadOptions
+from rulegen.scoring.inputs import read_for, saved_features
+from rulegen.scoring.matches import fired
+from rulegen.targets import NOT_TEXT
+
+CHUNK = 2**20  # bytes
+
+
+class Scored(NamedTuple):
+    raw: Raw
+    spellings: object
+    rules: Array  # for each row, a position among all rules
+    fallen: Fallen
+
+
+def run(rules: str, data: str, outputs: Sequence[str | None], given: dict[str, Any]) -> None:
+    terminal.protect(outputs, rules, data)
+    suffixes = {output: PurePath(output or "").suffix.lower() for output in outputs}
+    for suffix in set(suffixes.values()) & {*NOT_TEXT, ".json", ".arff"}:
+        raise RulegenError(
+            f"predict writes delimited text, not {suffix}. Name a .csv or .tsv file."
+        )
+    rule_set, reading = open_rules(sources.open_file(rules)), ReadOptions.of(given)
+    answers = _answers(rule_set, given["as_name"])
+    progress("reading")
+    file, score = sources.open_file(data), partial(_score, rule_set, reading, list(answers))
+    with ExitStack() as stack:
+        # Nothing is given out until the last row is answered, so an error leaves no part behind.
+        spools = {
+            suffix: stack.enter_context(tempfile.SpooledTemporaryFile(CHUNK))
+            for suffix in suffixes.values()
+        }
+        try:
+            if reading.rows:
+                raise NeedsWhole
+            rows, fallen = _spool(in_batches(file, score), answers, spools)
+        except NeedsWhole:
+            rows, fallen = _spool([score(file)], answers, spools)
+        fallen.note(rule_set, rows)
+        terminal.write({path: _chunks(spools[suffix]) for path, suffix in suffixes.items()})
+    note(f"Predicted {quoted(rule_set.outcome.target)} for {plural(rows, 'row')}.")
+
+
+def _answers(rule_set: RuleSet, as_name: str | None) -> dict[str, Any]:
+    """Each added column, with a cell for each rule."""
+
+    def cell(rule: Rule, role: str) -> str:
+        if role in ("prediction", "rule_id"):
+            return rule.id if role == "rule_id" else show(rule.then)
+        return output_figure(rule_set, rule, role)
+
+    return {
+        name: pa.array([cell(rule, role) for rule in rule_set.all_rules])
+        for role, name in output_names(rule_set, as_name).items()
+    }
+
+
+def _score(rule_set: RuleSet, reading: ReadOptions, added: list[str], file: sources.File) -> Scored:
+    raw = read_for(rule_set, file, reading)
+    if taken := [name for name in added if name in raw.names]:
+        raise RulegenError(
+            f"{raw.name} has a column {some(taken)} already. Name the answer with --as NAME."
+        )
+    features = saved_features(raw, rule_set, reading)
+    rules = fired(rule_set, features, len(raw))
+    spellings = [feature.column.spelt(unclean=()) for feature in features.values()]
+    return Scored(raw, spellings, rules, Fallen.among(rule_set, features, rules))
+
+
+def _spool(
+    batches: Iterable[Scored], answers: Mapping[str, Any], spools: Mapping[str, IO[bytes]]
+) -> tuple[int, Fallen]:
+    """Write each file's text afresh, by its extension. Gives the number of rows."""
+    rows, fallen = 0, Fallen(0, Causes())
+    for raw, _, rules, own in batches:
+        columns = [cells for _, cells in raw.originals]
+        columns += [cells.take(rules) for cells in answers.values()]
+        by_extension = {".csv": ";" if raw.delimiter == ";" else ",", ".tsv": "\t"}
+        for suffix, spool in spools.items():
+            delimiter = by_extension.get(suffix, raw.delimiter.replace(" ", "\t"))
+            try:
+                if not rows:
+                    spool.seek(0)
+                    spool.truncate()
+                    spool.write(output.header([*raw.names, *answers], delimiter))
+                spool.writelines(output.rows(columns, delimiter))
+                spool.flush()
+            except OSError as error:
+                raise RulegenError(
+                    f"Cannot write a temporary file: {error.strerror}. Set TMPDIR to a folder with"
+                    " room for the output."
+                ) from None
+        rows, fallen = rows + len(raw), Fallen(fallen.rows + own.rows, fallen.causes + own.causes)
+        progress(f"predicting: {rows:,} rows")
+    return rows, fallen
+
+
+def _chunks(spool: IO[bytes]) -> Iterator[bytes]:
+    spool.seek(0)
+    yield from iter(partial(spool.read, CHUNK), b"")

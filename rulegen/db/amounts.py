@@ -1,0 +1,117 @@
+"""Read a database table's target, counts and weights, and leave out the rows that do not count."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from rulegen.db.response import StoredResponse
+from rulegen.db.table import DatabaseTable
+from rulegen.errors import RulegenError, note, plural, quietly, quoted
+from rulegen.formats.raw import Raw
+from rulegen.model.classes import Classes
+from rulegen.model.columns import Column
+from rulegen.model.conditions import Condition
+from rulegen.model.outcomes import Outcome
+from rulegen.options import ReadOptions
+from rulegen.sql.expression import Expression
+from rulegen.table.amounts import (
+    LARGEST_AMOUNT,
+    check_total,
+    number_feature,
+    problem_with,
+    refuse,
+    zero_rows,
+)
+from rulegen.table.features import Feature
+from rulegen.table.sums import Amounts
+from rulegen.table.training import FEW_VALUES
+
+
+def stored_response(
+    table: DatabaseTable,
+    name: str,
+    roles: Mapping[str, str],
+    read: Callable[[Raw], Feature],
+    outcome_of: Callable[[Feature, int], Outcome],
+) -> StoredResponse:
+    """`read` reads the target's distinct cells, as it would a file's."""
+
+    def distinct() -> tuple[Feature, dict[Any, Any]]:
+        cells = table.distinct([name])[name]
+        feature = read(table.as_table(name, cells))
+        return feature, dict(zip(cells, feature.cells()))
+
+    feature, values = distinct()
+    if not len(feature.values):
+        raise RulegenError(
+            f"{table.name} has no rows with a value for {quoted(name)}. Name another --target."
+        )
+    many = feature.column.kind == "numeric" and len(feature.values) > FEW_VALUES
+    column = (
+        table.ordered(feature.column, name)
+        if many
+        else table.enumerated(feature.column, name, values)
+    )
+    has_value = column.predicate(Condition(name))
+    [(all_rows, rows)] = table.db.rows(
+        f"SELECT COUNT(*), COUNT(CASE WHEN {has_value} THEN 1 END) FROM {table.rows}"
+    )
+    if unknown := all_rows - rows:
+        note(f"{table.name}: left out {plural(unknown, 'row')} with no value for {quoted(name)}.")
+        table.keep(has_value)
+    amounts = stored_sizes(table, roles)
+    if roles:
+        with quietly():
+            (feature, values), rows = distinct(), table.count()
+
+    outcome, labels = outcome_of(feature, rows), None
+    if isinstance(outcome, Classes):
+        positions = {cell: outcome.position(v) for cell, v in values.items() if v is not None}
+        labels = table.enumerated(feature.column, name, positions)
+    else:
+        role = "events" if outcome.exposure else "value"
+        amounts = amounts._replace(value=_checked(table, role, feature.column, name))
+    return StoredResponse(table, outcome, labels, with_weights(amounts, outcome, table), rows)
+
+
+def with_weights(amounts: Amounts, outcome: Outcome, table: DatabaseTable) -> Amounts:
+    """Ones, where saved rules are weighted and this table is not."""
+    if not outcome.weight or amounts.size is not None:
+        return amounts
+    dialect = table.db.dialect
+    return amounts._replace(size=Expression(f"CAST(1 AS {dialect.double})", dialect))
+
+
+def stored_sizes(table: DatabaseTable, roles: Mapping[str, str]) -> Amounts:
+    found = {}
+    for role, name in roles.items():
+        column = Column(name, "numeric")
+        if table.kind(name) != "numeric":
+            cells = table.as_table(name, table.distinct([name])[name])
+            column = number_feature(cells, name, (), ReadOptions()).column
+        found["count" if role == "count" else "size"] = numbers = _checked(
+            table, role, column, name
+        )
+        [(rows, zeros, total)] = table.db.rows(
+            f"SELECT COUNT(*), COUNT(CASE WHEN {numbers.text} = 0 THEN 1 END), SUM({numbers.text})"
+            f" FROM {table.rows}"
+        )
+        if zeros:
+            zero_rows(table.name, role, name, zeros, rows)
+            table.keep(f"{numbers.text} > 0")
+        if role == "count":
+            check_total(table.name, name, total or 0)
+    if "count" in found:
+        table.row_count = found["count"].text
+    return Amounts(**found)
+
+
+def _checked(table: DatabaseTable, role: str, column: Column, name: str) -> Expression:
+    numbers = Expression(table.ordered(column, name).value, table.db.dialect)
+    low = -LARGEST_AMOUNT if role == "value" else 0
+    fine = f"{numbers.text} BETWEEN {numbers.double(low)} AND {numbers.double(LARGEST_AMOUNT)}"
+    if role == "count":
+        fine += f" AND {numbers.text} = {numbers.round().text}"
+    odd = f"SELECT {numbers.text} FROM {table.rows} WHERE CASE WHEN {fine} THEN 0 ELSE 1 END = 1"
+    for (number,) in table.db.rows(f"{odd} LIMIT 1"):
+        refuse(table.name, role, name, problem_with(role, number))
+    return numbers

@@ -1,0 +1,145 @@
+"""The target inside a database, and the sums of groups of rows."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from rulegen.db.columns import EnumeratedColumn, StoredColumn, rule_number
+from rulegen.db.table import DatabaseTable
+from rulegen.formats.raw import Array
+from rulegen.model.outcomes import Evidence, Outcome
+from rulegen.model.ruleset import RuleSet
+from rulegen.sql.expression import Expression
+from rulegen.table import sums
+from rulegen.table.response import by_group
+from rulegen.table.sums import TAIL, Amounts, Extent, Span
+
+Group = tuple[int, Any, Sequence[Any]]  # a place, a cell of the target, and the totals there
+
+
+@dataclass(frozen=True)
+class Totals:
+    """The SQL for adding up terms by class: a query selects `cells`, and groups by `y`."""
+
+    cells: str
+    names: str  # of those cells
+    aggregates: str
+    width: int
+
+
+@dataclass(frozen=True)
+class StoredResponse:
+    table: DatabaseTable
+    outcome: Outcome
+    labels: EnumeratedColumn | None  # whose values are positions among the classes
+    amounts: Amounts  # of expressions
+    rows: int
+
+    @property
+    def slots(self) -> int:
+        return len(self.outcome.classes) or 1
+
+    def label(self, cell: Any) -> int:
+        return int(self.labels.meaning[cell]) if self.labels else 0
+
+    @cached_property
+    def tails(self) -> tuple[list[float], list[float]]:
+        """The lowest and the highest values, outermost first."""
+
+        def end(order: str) -> list[float]:
+            found = self.table.db.rows(
+                f"SELECT {self.amounts.value.text} AS rulegen_value, {self.table.row_count} FROM"
+                f" {self.table.rows} ORDER BY 1 {order} LIMIT {TAIL}"
+            )
+            return [value + 0.0 for value, count in found for _ in range(min(int(count), TAIL))][
+                :TAIL
+            ]
+
+        return end("ASC"), end("DESC")
+
+    @cached_property
+    def span(self) -> Span:
+        return Span() if self.amounts.value is None else Span.of(*self.tails, self.rows)
+
+    def _extents(self, terms: Sequence[Expression]) -> list[Extent]:
+        if not terms:
+            return []
+        ends = ", ".join(f"MIN(NULLIF(t{j}, 0)), MAX(t{j})" for j in range(len(terms)))
+        cells = ", ".join(f"{abs(term).text} AS t{j}" for j, term in enumerate(terms))
+        [row] = self.table.db.rows(
+            f"SELECT {ends} FROM (SELECT {cells} FROM {self.table.rows}) AS sizes"
+        )
+        return [Extent(low or 0.0, high or 0.0) for low, high in zip(row[::2], row[1::2])]
+
+    def _totals(self, terms: Sequence[Expression]) -> Totals:
+        """Of each row's count, and of these whole numbers."""
+        count = self.amounts.count
+        if count is not None:
+            terms = [count, *(term * count for term in terms)]
+        names = [f"m{j}" for j in range(len(terms))]
+        cells = [f"{self.labels.value if self.labels else 0} AS y"]
+        cells += (f"{term.text} AS {name}" for term, name in zip(terms, names))
+        aggregates = ["COUNT(*)"] if count is None else []
+        aggregates += (f"SUM({name})" for name in names)
+        return Totals(
+            ", ".join(cells), ", ".join(["y", *names]), ", ".join(aggregates), len(aggregates)
+        )
+
+    @cached_property
+    def fixed_point(self) -> tuple[Totals, list[float]]:
+        """For learning: the sums, and the step of each."""
+        amounts = self.amounts
+        if self.outcome.weight and len(set(*self._extents([amounts.size]))) == 1:
+            amounts = amounts._replace(size=None)  # equal weights change nothing
+        terms = sums.learning_terms(self.outcome, amounts, self.span)
+        steps = [sums.step(extent, self.rows) for extent in self._extents(terms)]
+        return self._totals(list(map(sums.in_steps, terms, steps))), [1.0, *steps]
+
+    def add_up(self, groups: Iterable[Group], size: int, width: int) -> Array:
+        """(terms, classes, places). Several cells of the target may be one class."""
+        found = np.zeros((width, self.slots, size), dtype=np.int64)
+        if listed := list(groups):
+            places, cells, totals = zip(*listed)
+            at: Any = slice(None), list(map(cache(self.label), cells)), list(places)
+            np.add.at(found, at, np.array(totals, dtype=object).astype(np.int64).T)
+        return found
+
+    def _by(self, group: str, groups: int, totals: Totals) -> Array:
+        placed = f"SELECT {group} AS r, {totals.cells} FROM {self.table.rows}"
+        query = f"SELECT r, y, {totals.aggregates} FROM ({placed}) AS placed GROUP BY r, y"
+        with self.table.unchanged():
+            found = ((r, y, rest) for r, y, *rest in self.table.db.stream(query))
+            return self.add_up(found, groups, totals.width)
+
+    def sums(self) -> Array:
+        """For learning: those of the whole table."""
+        return self._by("0", 1, self.fixed_point[0]).ravel()
+
+    def tally(self, rule_set: RuleSet, columns: Mapping[str, StoredColumn]) -> list[Evidence]:
+        """The exact evidence of the rows that each rule and fallback answers."""
+        terms = sums.terms(self.outcome, self.amounts, self.span.centre)
+        cut = [list(sums.pieces(*pair, self.rows)) for pair in zip(terms, self._extents(terms))]
+        totals = self._totals([piece for pieces in cut for piece, _ in pieces])
+        found = iter(
+            self._by(rule_number(rule_set, columns), len(rule_set.all_rules), totals).astype(object)
+        )
+        exact = [next(found), *(sum(next(found) * step for _, step in pieces) for pieces in cut)]
+        return by_group(self.outcome, np.array(exact).swapaxes(1, 2))
+
+    def totals_of(
+        self,
+        terms: Callable[[Amounts, Any], list[Any]],
+        rule_set: RuleSet,
+        columns: Mapping[str, StoredColumn],
+    ) -> list[float]:
+        """Of terms that depend on each row's amounts and on its answer."""
+        value = self.amounts.value
+        arms = " ".join(
+            f"WHEN {j} THEN {value.double(r.then)}" for j, r in enumerate(rule_set.all_rules)
+        )
+        answer = Expression(f"CASE ({rule_number(rule_set, columns)}) {arms} END", value.dialect)
+        listed = ", ".join(f"SUM({term.text})" for term in terms(self.amounts, answer))
+        return list(map(float, self.table.db.rows(f"SELECT {listed} FROM {self.table.rows}")[0]))

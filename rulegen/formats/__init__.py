@@ -1,0 +1,1 @@
+"""Files and frames as named cells, and cells as delimited text."""

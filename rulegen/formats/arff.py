@@ -1,0 +1,164 @@
+"""Read Weka's ARFF, dense or sparse."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import pyarrow as pa
+
+from rulegen.errors import RulegenError, quoted
+from rulegen.formats import grid
+from rulegen.formats.raw import Raw, check_names, refuse_cell
+from rulegen.model import limits
+from rulegen.model.columns import Kind
+
+TOKEN = re.compile(
+    r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{},]|[^\s{},%'"][^\s{},%]*|['"]"""
+)
+ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+JAVA_DATES = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"} | {
+    "dd": "%d",
+    "d": "%d",
+    "HH": "%H",
+    "H": "%H",
+    "mm": "%M",
+    "ss": "%S",
+    "SSS": "%f",
+    "'": "",
+}
+ROW_WEIGHT = "{row weight}"
+Lines = Iterator[tuple[int, str, list[str]]]
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    kind: Kind
+    absent: str  # what a sparse row means by leaving it out
+    values: frozenset[str] = frozenset()
+    date_format: str = ""
+
+
+def read(text: str, name: str) -> Raw:
+    lines = _tokens(text, name)
+    attributes = []
+    for _, where, tokens in lines:
+        keyword = tokens[0].lower()
+        if keyword == "@data":
+            break
+        if keyword == "@attribute" and len(tokens) > 2:
+            attributes.append(_attribute(tokens, where))
+        elif keyword != "@relation":
+            raise RulegenError(f"{where}: expected '@attribute NAME TYPE' or '@data'. Mend it.")
+    if not attributes:
+        raise RulegenError(f"{name} declares no @attribute. Save it again from Weka.")
+    names = [attribute.name for attribute in attributes]
+    check_names(names, name)
+    weights: dict[int, str] = {}
+
+    def records() -> Iterator[grid.Record]:
+        for line, where, tokens in lines:
+            if len(tokens) > 3 and (tokens[-3], tokens[-1]) == ("{", "}"):
+                weights[line], tokens = tokens[-2], tokens[:-3]
+            yield (
+                line,
+                _row(
+                    tokens[:-1] if tokens[-1] == "," and line in weights else tokens,
+                    attributes,
+                    where,
+                ),
+            )
+
+    raw = grid.from_records(records(), grid.Header(names, name, 0, given=True), name)
+    raw = replace(raw, declared={a.name: a.kind for a in attributes}, header_guessed=False)
+    if not weights:
+        return raw
+    # Weka counts a row as often as its weight says.
+    role = (
+        "count" if all(re.fullmatch(r"\d+\.?0*", text) for text in weights.values()) else "weight"
+    )
+    cells = pa.chunked_array([[weights.get(line, "1") for line in raw.lines.tolist()]])
+    return replace(raw, cells=raw.cells | {ROW_WEIGHT: cells}, roles={role: ROW_WEIGHT})
+
+
+def _tokens(text: str, name: str) -> Lines:
+    for line, row in enumerate(re.split(r"\r\n?|\n", text), 1):
+        where = f"{name}, line {line}"
+        tokens = [token for token in TOKEN.findall(row) if token[0] != "%"]
+        if "'" in tokens or '"' in tokens:
+            raise RulegenError(f"{where}: a quote opens here and is never closed. Close it.")
+        if max(map(len, tokens), default=0) > limits.CELL_CHARACTERS:
+            refuse_cell(where)
+        if tokens:
+            yield line, where, tokens
+
+
+def _text(token: str) -> str:
+    if token[0] not in "'\"":
+        return token
+    return re.sub(r"\\(.)", lambda found: ESCAPES.get(found[1], found[1]), token[1:-1])
+
+
+def _values(tokens: list[str]) -> list[str]:
+    return [_text(token) for token in tokens if token != ","]
+
+
+def _attribute(tokens: list[str], where: str) -> Attribute:
+    name, declared = _text(tokens[1]).strip(), tokens[2].lower()
+    if declared == "{" and tokens[-1] == "}" and (values := _values(tokens[3:-1])):
+        return Attribute(name, "nominal", values[0], frozenset(values))
+    if declared in ("numeric", "real", "integer"):
+        return Attribute(name, "numeric", "0")
+    if declared == "string":
+        return Attribute(name, "nominal", "?")
+    if declared == "date":
+        java = " ".join(_values(tokens[3:]))
+        pattern = re.sub("|".join(JAVA_DATES), lambda found: JAVA_DATES[found[0]], java)
+        return Attribute(
+            name, "date", "?", date_format="" if java.startswith("yyyy-MM-dd") else pattern
+        )
+    raise RulegenError(
+        f"{where}: the type of {quoted(name)} must be numeric, string, date or a list in {{ }}. "
+        "Put a name with spaces in quotes."
+    )
+
+
+def _row(tokens: list[str], attributes: list[Attribute], where: str) -> list[str]:
+    sparse = tokens[0] == "{"
+    if "{" in tokens[1:]:
+        raise RulegenError(f"{where}: a row's weight goes last, as in {{2}}. Mend it.")
+    cells = _values(tokens[1:-1] if sparse else tokens)
+    if sparse:
+        given = dict(zip(cells[::2], cells[1::2]))
+        whole = tokens[-1] == "}" and 2 * len(given) == len(cells)
+        cells = [given.pop(str(j), attribute.absent) for j, attribute in enumerate(attributes)]
+        if given or not whole:
+            raise RulegenError(
+                f"{where}: a sparse row is {{INDEX VALUE, ...}} with distinct indexes from 0 to "
+                f"{len(attributes) - 1}. Mend it."
+            )
+    if len(cells) != len(attributes):
+        return cells  # the grid reports a ragged row
+    return [_cell(cell, attribute, where) for cell, attribute in zip(cells, attributes)]
+
+
+def _cell(cell: str, attribute: Attribute, where: str) -> str:
+    if cell == "?":
+        return cell
+    if attribute.values and cell not in attribute.values:
+        raise RulegenError(
+            f"{where}: {quoted(cell)} is not a declared value of {quoted(attribute.name)}. "
+            "Correct it, or add it to the @attribute line."
+        )
+    if not attribute.date_format:
+        return cell
+    try:
+        return (
+            datetime.strptime(cell, attribute.date_format).isoformat(" ").removesuffix(" 00:00:00")
+        )
+    except (ValueError, re.error):
+        raise RulegenError(
+            f"{where}: {quoted(cell)} does not fit the date format of {quoted(attribute.name)}. "
+            "Write dates as yyyy-MM-dd."
+        ) from None

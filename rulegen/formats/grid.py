@@ -1,0 +1,214 @@
+"""Find the table in rows of cells: the header below any title, and what is only padding."""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NoReturn
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegen.errors import RulegenError, note, plural, quoted, some
+from rulegen.formats.raw import Array, Raw, by_own_name, check_width
+from rulegen.options import ReadOptions
+
+Record = tuple[int, list[str]]  # the line where it starts, and its cells
+HEAD = 200  # records looked at to find the header
+TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "gesamt", "summe", "合计", "合計")
+TYPE_WORD = re.compile(
+    r"(?i)discrete|continuous|nominal|ordinal|categor(y|ical)|numeric|number|real|double|decimal"
+    r"|(big|small|u)?int(eger)?\d*|float\d*|n?(var)?char(acter)?|str(ing)?|text|object|bool(ean)?"
+    r"|date(time\d*)?|time(stamp)?|factor|chr|dbl|fct|lgl"
+)
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]  # one for every cell of a row, empty where the file gives none
+    where: str
+    line: int  # the last before the data
+    given: bool
+
+
+def filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def usual_width(rows: Iterable[Sequence[str]]) -> tuple[int, int]:
+    """The commonest number of cells, the earlier in a tie, and how many rows have it."""
+    return next(iter(Counter(map(len, rows)).most_common(1)), (0, 0))
+
+
+def data_lines(header: Header, reading: ReadOptions) -> tuple[int, int]:
+    first, last = reading.rows or (1, sys.maxsize)
+    return max(first, header.line + 1), last
+
+
+def header_lines(reading: ReadOptions) -> tuple[int, int]:
+    """The lines in which to look for the header, and for what the table looks like."""
+    first, last = reading.rows or (1, sys.maxsize)
+    return reading.header or (first if reading.no_header else 1), max(last, reading.header or 1)
+
+
+def find_header(head: Sequence[Record], name: str, unit: str, reading: ReadOptions) -> Header:
+    rows = [(line, cells) for line, cells in head if filled(cells)]
+    if reading.header and not (rows and rows[0][0] == reading.header):
+        raise RulegenError(f"{name}, {unit} {reading.header} is empty. Name another --header.")
+    if not rows:
+        raise RulegenError(f"{name} is empty. It needs a header row and rows of data.")
+    check_width(max(len(cells) for _, cells in rows), f"{name}, {unit} {rows[0][0]}")
+    if reading.no_header:
+        return Header([""] * len(rows[0][1]), name, rows[0][0] - 1, given=False)
+    width, _ = usual_width(cells for _, cells in rows)
+    used = len({j for _, cells in rows for j, cell in enumerate(cells[:width]) if cell.strip()})
+    at = 0 if reading.header else _below_titles(rows, used)
+    line, names = rows[at]
+    where, below = f"{name}, {unit} {line}", [cells for _, cells in rows[at + 1 :]]
+    if at:
+        title = next(cell for cell in rows[0][1] if cell.strip())
+        note(f"{where}: taken as the header; skipped {plural(at, unit)} above ({quoted(title)}).")
+    first_cells = {cells[0] for cells in below if len(cells) == width}
+    if len(names) == used - 1 == width - 1 and len(first_cells) == len(below):
+        note(f"{where}: the header is one name short, so the first column is read as row names.")
+        names = ["", *names]
+    if not reading.rows:
+        _refuse_types(rows[at + 1 :], name, unit)
+    return Header([cell.strip() for cell in names], where, line, given=True)
+
+
+def _refuse_types(rows: Sequence[Record], name: str, unit: str) -> None:
+    """Some programs write each column's type under its name, and then its role."""
+    if len(rows) < 4:
+        return
+    (line, cells), later = rows[0], [cells for _, cells in rows[3:]]
+    types = {j: cell for j, cell in enumerate(cells) if cell.strip()}
+    if len(types) < 2 or not all(
+        TYPE_WORD.fullmatch(re.sub(r"[(\[].*|\W", "", c)) for c in types.values()
+    ):
+        return
+    if not any(row[j : j + 1] == [cell] for row in later for j, cell in types.items()):
+        raise RulegenError(
+            f"{name}, {unit} {line}: this looks like a row of types ({some(types.values(), 3)}),"
+            f" not of data. Say where the data starts, as in --rows {line + 1}:"
+        )
+
+
+def _below_titles(rows: Sequence[Record], used: int) -> int:
+    # A title fills few of the table's columns, even where a spreadsheet pads it with separators.
+    sizes = [filled(cells) for _, cells in rows]
+    at = next(k for k, size in enumerate(sizes) if size > min(used / 2, max(sizes) - 1))
+    # In a narrow table "Exported,2024-03-31" is full enough; a gap and a fuller row give it away.
+    for k in range(at, min(len(rows) - 2, 20)):
+        unnamed_first_column = not rows[k][1][0].strip()
+        if sizes[k] >= used - unnamed_first_column:
+            break
+        if rows[k + 1][0] > rows[k][0] + 1 and sizes[k + 1] == used:
+            return k + 1
+    return at
+
+
+def from_records(records: Iterator[Record], header: Header, name: str, unit: str = "line") -> Raw:
+    """Collect rows, in batches so that their Python strings need not all exist at once."""
+    width = len(header.names)
+    needed = max((j + 1 for j, text in enumerate(header.names) if text), default=width)
+    chunks: list[list[Any]] = [[] for _ in range(width)]
+    lines: list[int] = []
+    ragged: Record | None = None
+    while batch := list(islice(records, 1 + 500_000 // width)):
+        rows = []
+        for line, cells in batch:
+            if len(cells) != width:
+                if not filled(cells):
+                    continue
+                if len(cells) < needed or filled(cells[width:]):
+                    ragged = ragged or (line, cells)
+                    if len(cells) > 1:  # one alone may yet prove to be a note under a total
+                        _refuse_ragged(ragged, needed, name, unit)
+                cells = (cells + [""] * width)[:width]
+            rows.append(cells)
+            lines.append(line)
+        for chunk, column in zip(chunks, zip(*rows)):
+            chunk.append(pa.array(column, pa.string()))
+    columns = [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
+    raw = from_columns(columns, np.array(lines, dtype=np.int64), header, name, unit)
+    if ragged and ragged[0] in raw.lines:
+        _refuse_ragged(ragged, needed, name, unit)
+    return raw
+
+
+def _refuse_ragged(record: Record, needed: int, name: str, unit: str) -> NoReturn:
+    line, cells = record
+    raise RulegenError(
+        f"{name}, {unit} {line}: {plural(len(cells), 'cell')} where the table has {needed} columns,"
+        f" starting {quoted(cells[0])}. Mend the row, or leave it out with --rows FIRST:LAST; a"
+        " cell that holds the delimiter needs quotes."
+    )
+
+
+def from_columns(columns: list[Any], lines: Array, header: Header, name: str, unit: str) -> Raw:
+    names, kept = [], []
+    for number, (text, column) in enumerate(zip(header.names, columns), 1):
+        if text or not _blank(column).all() or (not header.given and number < len(columns)):
+            names.append(text or f"column{number}")
+            kept.append(column)
+            if header.given and not text:
+                note(f"{header.where}: column {number} has no name, so it is {names[-1]!r}.")
+    originals = list(zip(names, kept))
+    raw = Raw(name, by_own_name(originals), originals, lines, unit, header_guessed=header.given)
+    return _without_totals(_without_blank_rows(raw)) if len(kept) > 1 else raw
+
+
+def _blank(column: Any) -> Array:
+    return np.asarray(pc.equal(pc.binary_length(pc.utf8_trim_whitespace(column)), 0), dtype=bool)
+
+
+def _without_blank_rows(raw: Raw) -> Raw:
+    blank = np.ones(len(raw), dtype=bool)
+    for _, column in raw.originals:
+        blank &= _blank(column)
+        if not blank.any():
+            return raw
+    note(f"{raw.where(int(blank.argmax()))}: skipped {plural(int(blank.sum()), 'blank row')}.")
+    return raw.keep(~blank)
+
+
+def _without_totals(raw: Raw) -> Raw:
+    """A spreadsheet's closing row of sums, and any notes under it."""
+
+    def row(j: int) -> list[str]:
+        return [column[j].as_py().strip() for _, column in raw.originals]
+
+    last = len(raw) - 1
+    while last > max(1, len(raw) - HEAD) and filled(row(last)) == 1 and not _total(row(last)):
+        last -= 1
+    if last > 1 and (label := _total(row(last))):
+        column = raw.originals[row(last).index(label)][1]
+        if not pc.any(pc.equal(column[:last], label)).as_py():
+            notes = (
+                f", and {plural(len(raw) - last - 1, 'row')} below"
+                if raw.lines[last + 1 :].size
+                else ""
+            )
+            note(f"{raw.where(last)}: skipped a row of totals ({quoted(label)}){notes}.")
+            raw = raw.keep(np.arange(len(raw)) < last)
+    labels = [
+        spell(text) for text in TOTALS for spell in (str, str.capitalize, str.title, str.upper)
+    ]
+    for j in np.flatnonzero(pc.is_in(raw.originals[0][1], pa.array(labels)))[:1].tolist():
+        if label := _total(row(j)):
+            note(
+                f"{raw.where(j)}: this looks like a row of totals ({quoted(label)}), but is read as"
+                " data. If it is one, remove it, or leave it out with --rows FIRST:LAST."
+            )
+    return raw
+
+
+def _total(cells: list[str]) -> str | None:
+    """The label of a row that has `Total`, and otherwise only numbers and blanks."""
+    words = [cell for cell in cells if any(map(str.isalpha, cell))]
+    labelled = len(words) == 1 and words[0] != cells[-1]
+    return words[0] if labelled and words[0].casefold().rstrip(":") in TOTALS else None

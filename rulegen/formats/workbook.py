@@ -1,0 +1,117 @@
+"""Read one sheet of a workbook."""
+
+import io
+import re
+import zipfile
+import zlib
+from datetime import datetime
+from functools import reduce
+from typing import IO, Any
+
+from rulegen.errors import RulegenError, note, plural, quoted, some, suggest
+from rulegen.formats import grid
+from rulegen.formats.raw import Raw
+from rulegen.model import limits
+from rulegen.model.columns import show
+from rulegen.options import ReadOptions
+
+# The place of a cell that has content.
+FILLED_CELL = re.compile(rb"""[<:]c(?=\s)[^>]*?\sr=["']([A-Z]{1,3})(\d{1,9})["'][^>]*(?<!/)>""")
+
+
+def read(data: bytes, name: str, reading: ReadOptions) -> Raw:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if data.startswith(b"PK"):
+            _check_size(data, name)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheet = _choose(book, name, reading.sheet)
+        rows = sheet.to_python()
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise RulegenError(
+            f"{name} cannot be opened as a workbook ({error}). Save it again as xlsx or CSV, "
+            "without a password; unpack a zip archive first."
+        ) from None
+    top, left = sheet.start or (0, 0)
+    records = [(line, [_text(cell) for cell in row]) for line, row in enumerate(rows, top + 1)]
+
+    def lines(first: int, last: int) -> list[grid.Record]:
+        return [record for record in records if first <= record[0] <= last]
+
+    header = grid.find_header(lines(*grid.header_lines(reading))[: grid.HEAD], name, "row", reading)
+    first, last = grid.data_lines(header, reading)
+    for (start, column), (end, _) in sheet.merged_cell_ranges or ():
+        if start < header.line < first <= end + 1 and header.given:
+            raise RulegenError(
+                f"{header.where}: the header is merged with the row below. Say where the data"
+                f" starts, as in --rows {end + 2}:"
+            )
+        if start >= max(header.line, top) and 0 <= column - left < sheet.width:
+            merged = [cells for _, cells in records[start - top : end - top + 1]]
+            for cells in merged[1:]:  # each row shows the value, though only the first holds it
+                cells[column - left] = merged[0][column - left]
+    across = [a[0] + 1 for a, b in sheet.merged_cell_ranges or () if a[1] < b[1]]
+    if line := min((line for line in across if first <= line <= last), default=None):
+        note(f"{name}, row {line}: cells merged across columns count in the first of them alone.")
+    return grid.from_records(iter(lines(first, last)), header, name, "row")
+
+
+def _check_size(data: bytes, name: str) -> None:
+    """A sheet is loaded as one rectangle, so a stray cell in a far corner fills the memory."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > limits.UNPACKED_BYTES:
+            raise RulegenError(
+                f"{name} unpacks to over the limit of {limits.UNPACKED_BYTES >> 30} GB. "
+                "Save it as CSV."
+            )
+        for part in archive.namelist():
+            with archive.open(part) as stream:
+                column, row, cells = _extent(stream)
+            size = row * reduce(lambda n, letter: 26 * n + letter - 64, column, 0)
+            limit = min(limits.WORKBOOK_CELLS, limits.EMPTY_WORKBOOK_CELLS + 10 * cells)
+            if size > limit:
+                raise RulegenError(
+                    f"{name}: a sheet with {plural(cells, 'filled cell')} reaches"
+                    f" {column.decode()}{row}, over its limit of {limit:,} cells. Delete stray"
+                    " cells, or save it as CSV."
+                )
+
+
+def _extent(stream: IO[bytes]) -> tuple[bytes, int, int]:
+    """A sheet's last column and row, and its filled cells. Its own <dimension> may be absent."""
+    columns, last_row, count = {b""}, 0, 0
+    rest = b""
+    while data := stream.read(2**22):
+        chunk, mark, rest = (rest[-1000:] + data).rpartition(b"<")  # the last tag may be cut
+        rest = mark + rest
+        if found := FILLED_CELL.findall(chunk):
+            letters, rows = zip(*found)
+            columns.update(letters)
+            last_row, count = max(last_row, *map(int, set(rows))), count + len(found)
+    return max(columns, key=lambda letters: (len(letters), letters)), last_row, count
+
+
+def _choose(book: Any, name: str, wanted: str | int | None) -> Any:
+    names: list[str] = book.sheet_names
+    if wanted is not None:
+        by_position = {str(number): sheet for number, sheet in enumerate(names, 1)}
+        by_name = {sheet.casefold(): sheet for sheet in names}
+        if (found := (by_position | by_name).get(str(wanted).casefold())) is None:
+            raise RulegenError(
+                f"{name} has no sheet {quoted(wanted)}. {suggest(str(wanted), names)}"
+            )
+        return book.get_sheet_by_name(found)
+    sheets = map(book.get_sheet_by_name, names)
+    sheet = next(
+        (s for s in sheets if s.height > 2 and s.width > 1), None
+    ) or book.get_sheet_by_index(0)
+    if others := [other for other in names if other != sheet.name]:
+        note(f"{name}: read sheet {quoted(sheet.name)}. --sheet picks another: {some(others)}.")
+    return sheet
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, datetime):
+        return cell.isoformat(" ")
+    return show(cell) if isinstance(cell, float | bool) else str(cell)

@@ -1,0 +1,220 @@
+"""Turn a fitted scikit-learn tree into rules about the original columns."""
+
+import math
+import struct
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rulegen.api import Model
+from rulegen.check.observation import recount
+from rulegen.errors import RulegenError, note, quoted
+from rulegen.formats import frames, sources
+from rulegen.formats.raw import Raw
+from rulegen.interop.transforms import Derived, Rejected, Unknown, through
+from rulegen.model.classes import Classes
+from rulegen.model.columns import Column, Label, as_text
+from rulegen.model.conditions import Condition
+from rulegen.model.outcomes import Evidence, Outcome
+from rulegen.model.quantity import Quantity
+from rulegen.model.ruleset import Provenance, RuleSet
+from rulegen.model.tree import NodeSpec, build_tree
+from rulegen.options import ReadOptions
+
+SQUARED = ("squared_error", "friedman_mse")
+LARGEST = sys.float_info.max
+
+
+def from_sklearn(
+    estimator: Any, data: Any = None, target: Any = None, *, columns: Sequence[str] | None = None
+) -> Model:
+    """Rules that answer as a fitted decision tree does, alone or in a Pipeline.
+
+    With `data`, the figures are recounted on it. `target` is the name of what is predicted, or
+    the labels for `data`. `columns` names the inputs of an estimator that was fitted on an array.
+    """
+    steps, tree = _taken_apart(estimator)
+    names = _input_names(steps, tree, columns)
+    given = target if isinstance(target, str) else getattr(target, "name", None)
+    raw, name = None, "target" if given is None else str(given)
+    if data is not None:
+        raw = _with_labels(data, names, name, target)
+    inputs = [Derived(column) for column in names]
+    for step in steps:
+        inputs = through(step, inputs)
+    if len(inputs) != tree.n_features_in_:
+        raise RulegenError(
+            f"The steps give {len(inputs)} columns, but the tree takes {tree.n_features_in_}. Fit"
+            " the pipeline again."
+        )
+    used = [inputs[j] for j in sorted(set(tree.tree_.feature.tolist())) if j >= 0]
+    found = {column: _column(column, inputs, used, raw) for column in names}
+    outcome = (
+        Classes(name, tuple(tree.classes_.tolist()))
+        if hasattr(tree, "classes_")
+        else Quantity(name)
+    )
+    body = build_tree(_nodes(tree.tree_, inputs, found, outcome), found)
+    provenance = Provenance({"algorithm": "scikit-learn"})
+    rule_set = RuleSet(outcome, tuple(found.values()), body, provenance)
+    if raw is not None:
+        return Model(recount(rule_set, raw, ReadOptions()))
+    if (
+        not np.array_equal(tree.tree_.n_node_samples, tree.tree_.weighted_n_node_samples)
+        or getattr(tree, "class_weight", None)
+        or (
+            not outcome.classes
+            and (tree.criterion not in SQUARED or tree.monotonic_cst is not None)
+        )
+    ):
+        note(
+            "The tree was fitted with weights or another loss, so its figures are not those of"
+            " rows. Give the data to count them."
+        )
+        rule_set = rule_set.without_evidence()
+    return Model(rule_set)
+
+
+def _taken_apart(estimator: Any) -> tuple[list[Any], Any]:
+    steps: list[Any] = []
+    tree = getattr(estimator, "best_estimator_", estimator)
+    while type(tree).__name__ == "Pipeline":
+        *before, tree = (step for _, step in tree.steps)
+        steps += before
+    kinds = {kind.__name__ for kind in type(tree).__mro__}
+    if not kinds & {"DecisionTreeClassifier", "DecisionTreeRegressor"}:
+        raise RulegenError(
+            "from_sklearn needs a DecisionTreeClassifier or Regressor as the last step, not"
+            f" {type(tree).__name__}."
+        )
+    if not hasattr(tree, "tree_") or tree.n_outputs_ != 1:
+        raise RulegenError(
+            "from_sklearn needs a tree that is fitted, to one target. Call fit first."
+        )
+    return steps, tree
+
+
+def _input_names(steps: list[Any], tree: Any, given: Sequence[str] | None) -> list[str]:
+    first = next(step for step in [*steps, tree] if hasattr(step, "n_features_in_"))
+    own = getattr(first, "feature_names_in_", [f"x{j}" for j in range(first.n_features_in_)])
+    names = [str(name) for name in (own if given is None else given)]
+    if len(set(names)) != len(own) or len(names) != len(own):
+        raise RulegenError(f"columns needs {len(own)} distinct names, one for each input.")
+    return names
+
+
+def _with_labels(data: Any, names: list[str], name: str, target: Any) -> Raw:
+    if target is None:
+        raise RulegenError(
+            "To recount, from_sklearn needs the target too: its column's name, or the labels."
+        )
+    raw = (
+        frames.of_columns("the table", dict(zip(names, data.T)))
+        if isinstance(data, np.ndarray)
+        else sources.read(data, ReadOptions())
+    )
+    if isinstance(target, str):
+        return raw
+    if len(target) != len(raw) or name in names:
+        raise RulegenError(
+            f"The target needs a label for each of the {len(raw):,} rows, and a name that no input"
+            " has."
+        )
+    cells = raw.cells | frames.of_columns("", {name: np.asarray(target)}).cells
+    return replace(raw, cells=cells, originals=list(cells.items()))
+
+
+def _column(name: str, inputs: list[Derived], used: list[Derived], raw: Raw | None) -> Column:
+    categories = [c for d in inputs if d.column == name for c in d.categories or ()]
+    encoded = any(d.column == name and d.categories is not None for d in inputs)
+    stored = raw.cells[name].type if raw and name in raw.cells else None
+    if stored == pa.bool_() or (categories and all(isinstance(c, bool) for c in categories)):
+        return Column(name, "boolean")
+    # A flag for "was missing" is the same for every value, so it suits a column of any kind.
+    measured = any(
+        d.column == name and d.categories is None and d.of(-1e30) != d.of(1e30) for d in used
+    )
+    if encoded and measured:
+        raise RulegenError(
+            f"from_sklearn cannot follow {quoted(name)} both as a number and as categories. Keep"
+            " one."
+        )
+    return Column(
+        name, "nominal" if encoded or (stored == pa.string() and not measured) else "numeric"
+    )
+
+
+def _nodes(
+    tree: Any, inputs: list[Derived], columns: dict[str, Column], outcome: Outcome
+) -> list[NodeSpec]:
+    left, right, feature, cut = (
+        a.tolist() for a in (tree.children_left, tree.children_right, tree.feature, tree.threshold)
+    )
+    blank_left = tree.missing_go_to_left.tolist()
+    nodes: list[NodeSpec] = []
+    todo: list[tuple[int, int, Condition | None]] = [(0, 0, None)]
+    while todo:
+        j, depth, test = todo.pop()
+        nodes.append(NodeSpec(depth, test, *_answer(tree, j, outcome)))
+        if left[j] >= 0:
+            derived = inputs[feature[j]]
+            tests = _tests(derived, columns[derived.column], cut[j], bool(blank_left[j]))
+            todo += [(right[j], depth + 1, tests[1]), (left[j], depth + 1, tests[0])]
+    return nodes
+
+
+def _answer(tree: Any, node: int, outcome: Outcome) -> tuple[Label, Evidence]:
+    """A regressor's answer is not rounded, so that it stays equal to `predict`."""
+    values, rows = tree.value[node, 0], int(tree.n_node_samples[node])
+    if isinstance(outcome, Quantity):
+        variance = Fraction(max(float(tree.impurity[node]), 0.0))
+        return float(values[0]) + 0.0, outcome.of(rows, float(values[0]), variance, rows, rows)
+    return outcome.classes[values.argmax()], outcome.evidence(np.rint(values * rows).tolist())
+
+
+def _tests(
+    derived: Derived, column: Column, cut: float, blank_left: bool
+) -> tuple[Condition, Condition]:
+    def side(value: Any) -> int | None:
+        """0 for left, 1 for right. The tree compares in float32."""
+        if (number := derived.of(value)) is Rejected:
+            return None
+        with np.errstate(over="ignore"):
+            return int(not blank_left if math.isnan(number) else float(np.float32(number)) > cut)
+
+    name, blank = column.name, side(math.nan)
+    if column.kind == "numeric" and side(-LARGEST) != side(LARGEST):
+        edge = _last_where(lambda value: side(value) == 0)
+        return Condition(name, up_to=edge, missing=blank == 0), Condition(
+            name, above=edge, missing=blank == 1
+        )
+    known = (False, True) if column.kind == "boolean" else derived.categories or ()
+    spell = bool if column.kind == "boolean" else as_text
+    rest = (
+        None if column.kind == "boolean" else side(0.0 if derived.categories is None else Unknown)
+    )
+    tests = [
+        Condition.among(name, [spell(v) for v in known if side(v) == s], blank == s) for s in (0, 1)
+    ]
+    if rest is not None:
+        tests[rest] = Condition(name, tests[1 - rest].values, missing=blank == rest)
+    return tests[0], tests[1]
+
+
+def _last_where(holds: Callable[[float], bool]) -> float:
+    """The last double for which a test holds, by halving. Doubles sort as their bits do."""
+
+    def double(rank: int) -> float:
+        return math.copysign(struct.unpack("<d", struct.pack("<q", abs(rank)))[0], rank)
+
+    (high,) = struct.unpack("<q", struct.pack("<d", LARGEST))
+    low = -high
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if holds(double(middle)) else (low, middle)
+    return double(low)

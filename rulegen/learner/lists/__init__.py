@@ -1,0 +1,1 @@
+"""Choose ordered lists."""

@@ -1,0 +1,79 @@
+"""A tree of rates or means as a list, highest first."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rulegen.learner.dataset import Dataset
+from rulegen.learner.lists.search import Line
+from rulegen.model.classes import Rate
+from rulegen.model.conditions import Condition, merge
+from rulegen.model.constraints import Constraints
+from rulegen.model.outcomes import Evidence, Outcome
+from rulegen.model.quantity import Quantity
+from rulegen.model.regions import Space
+from rulegen.model.ruleset import RuleSet
+from rulegen.model.tree import Tree
+from rulegen.scoring.matches import passing
+
+
+def level_of(outcome: Outcome, evidence: Evidence) -> float:
+    assert isinstance(outcome, Rate | Quantity)
+    return outcome.rate(evidence) if isinstance(outcome, Rate) else outcome.mean(evidence)
+
+
+def ranked_segments(dataset: Dataset, rule_set: RuleSet, constraints: Constraints) -> list[Line]:
+    """Without the conditions that earlier rules make needless.
+
+    That is judged on the rows. A direction holds for rows that were never seen as well, so there
+    it is judged on all possible rows.
+    """
+    assert rule_set.tree
+    paths = (
+        _paths_for_all_rows(rule_set.tree)
+        if constraints.directions
+        else [r.when for r in rule_set.rules]
+    )
+    levels = [level_of(rule_set.outcome, rule.evidence) for rule in rule_set.rules if rule.evidence]
+    table, space = dataset.sample(), Space(rule_set.columns)
+    unanswered = np.arange(len(table))
+    lines: list[Line] = []
+
+    def needless(test: Condition, rest: Line) -> bool:
+        if constraints.directions:
+            added = (space.meet({}, [*rest, side]) for side in test.opposites())
+            return not any(
+                box is not None and next(space.outside(box, lines), None) is not None
+                for box in added
+            )
+        return 0 < len(own) == len(passing(table.feature, rest, unanswered))
+
+    for _, when in sorted(zip(levels, paths), key=lambda pair: -pair[0]):
+        own = passing(table.feature, when, unanswered)
+        for test in when:
+            rest = tuple(other for other in when if other is not test)
+            if rest and test.column != constraints.first and needless(test, rest):
+                when = rest
+        lines.append(when)
+        unanswered = np.setdiff1d(unanswered, own, assume_unique=True)
+    return lines
+
+
+def _paths_for_all_rows(tree: Tree) -> list[Line]:
+    """A list has no fallbacks, so what fits neither branch of a split joins the larger."""
+    paths = {id(tree.nodes[0]): Line()}
+    for node in tree.nodes:
+        for child in node.children:
+            [other] = (own for own in node.children if own is not child)
+            assert child.test and other.test
+            test = child.test
+            if child is max(
+                node.children, key=lambda own: own.evidence.rows if own.evidence else 0
+            ):
+                [test] = (
+                    [replace(test, missing=not other.test.missing)]
+                    if test.bounded
+                    else other.test.opposites()
+                )
+            paths[id(child)] = merge([*paths[id(node)], test])
+    return [paths[id(node)] for node in tree.nodes if not node.children]

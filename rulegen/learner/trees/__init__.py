@@ -1,0 +1,1 @@
+"""Search splits, and grow, prune and round trees."""

@@ -1,0 +1,105 @@
+"""The best cut in each of many runs of cells at once. A run is one column at one node."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from rulegen.formats.raw import Array
+from rulegen.learner.objectives import Objective
+from rulegen.learner.trees.bounds import Limits
+from rulegen.model.constraints import Constraints
+
+RIGHT, LEFT, OWN_BRANCH = range(3)  # where the missing rows go
+# Per row. Far above rounding noise, far below what one row can change.
+TIE = 1e-11
+FEW_SUMS = 8  # too few to look for classes that the rows lack
+
+
+@dataclass(frozen=True)
+class SplitSearch:
+    """Which splits an algorithm considers."""
+
+    objective: Objective
+    impurity: Callable[[Array], Any]
+    two_groups: bool = False  # of a nominal column's values, instead of a branch for each
+    missing_branch_penalty: float | None = None  # None: missing rows never get their own branch
+    min_rows: int = 1  # in at least two branches
+    min_branch_rows: int = 1  # in every branch
+    min_rows_at_cut: Callable[[Array], Array] | None = None  # from the sums of the nodes
+    min_gap: float = 0.0  # numbers no further apart are not cut between
+    constraints: Constraints = field(default_factory=Constraints)
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """For each run, the cut that leaves least impurity."""
+
+    impurity: Array  # (runs,), infinite where no cut is allowed
+    last: Array  # (runs,), the last cell on the left
+    missing_side: Array  # (runs,)
+    left: Array  # (sums, runs), without the missing rows
+    tried: Array  # (runs,), the number of cuts allowed
+
+
+def starts_of(run: Array) -> Array:
+    """Where each stretch of equal numbers begins."""
+    return np.flatnonzero(np.concatenate([[True], run[1:] != run[:-1]]))
+
+
+def best_cuts(
+    search: SplitSearch,
+    sums: Array,  # (sums, cells)
+    run: Array,  # (cells,), numbering the runs from 0
+    missing: Array,  # (sums, runs)
+    min_rows: Array,  # (runs,)
+    allowed: Array | None = None,  # (cells,), whether a cut may follow the cell
+    limits: Limits | None = None,  # (runs,)
+) -> Cuts:
+    """Cut after some cell of each run, the earliest in a tie."""
+    if search.objective.ignores_absent and len(sums) > FEW_SUMS:
+        present = np.flatnonzero(sums.any(axis=1) | missing.any(axis=1))
+        if len(present) < len(sums):
+            cuts = best_cuts(search, sums[present], run, missing[present], min_rows, allowed)
+            left = np.zeros_like(missing)
+            left[present] = cuts.left
+            return replace(cuts, left=left)
+    starts = starts_of(run)
+    lengths = np.diff(starts, append=len(run))
+
+    def for_each_cell(of_run: Any) -> Array:
+        return np.repeat(of_run, lengths, axis=-1)
+
+    def impurity(cells: Any, *branches: Array) -> Array:
+        smallest = np.minimum.reduce([search.objective.rows(branch) for branch in branches])
+        possible = smallest >= needed[cells]
+        if limits:
+            possible &= limits.take(run[cells]).allow(*map(search.objective.level, branches))
+        return np.where(possible, sum(map(search.impurity, branches)), np.inf)
+
+    left = np.cumsum(sums, axis=1)
+    left -= for_each_cell(left[:, starts] - sums[:, starts])
+    total = left[:, starts + lengths - 1] + missing
+    right, needed = for_each_cell(total) - left, for_each_cell(min_rows)
+    tie = TIE * for_each_cell(search.objective.size(total))
+
+    # Missing rows start on the right, so the cut after the last cell is present against missing.
+    costs, side = impurity(slice(None), left, right), np.full(len(run), RIGHT, dtype=np.int8)
+    if len(cells := np.flatnonzero(for_each_cell(search.objective.rows(missing) > 0))):
+        below, blank = left.take(cells, axis=1), missing.take(run[cells], axis=1)
+        above = right.take(cells, axis=1) - blank
+        others = {LEFT: impurity(cells, below + blank, above)}
+        if (penalty := search.missing_branch_penalty) is not None:
+            others[OWN_BRANCH] = impurity(cells, below, above, blank) + penalty
+        for where, other in others.items():
+            better = other < costs[cells] - tie[cells]
+            costs[cells[better]], side[cells[better]] = other[better], where
+    if allowed is not None:
+        costs[~allowed] = np.inf
+
+    lowest = np.minimum.reduceat(costs, starts)
+    tied = np.flatnonzero(costs <= for_each_cell(lowest) + tie)
+    last = tied[tied.searchsorted(starts)]
+    tried = np.add.reduceat(np.isfinite(costs), starts, dtype=np.intp)
+    return Cuts(lowest, last, side[last], left[:, last], tried)

@@ -1,0 +1,74 @@
+"""What each column would gain at the nodes of an ID3 tree."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rulegen.formats.raw import Array
+from rulegen.learner.histograms import HistogramSource
+from rulegen.learner.impurity import entropy
+from rulegen.learner.memory import MemoryHistograms
+from rulegen.learner.nodes import GrowingNode, preorder
+from rulegen.learner.trees.candidates import SplitCandidates
+from rulegen.learner.trees.splits import BinnedCut
+from rulegen.learner.trees.textbook import grow_id3, id3_search
+from rulegen.model.conditions import Condition
+from rulegen.model.outcomes import Evidence
+from rulegen.options import LearnOptions
+from rulegen.table.features import Table
+
+
+@dataclass(frozen=True)
+class ColumnGain:
+    column: str
+    gain: float = 0.0
+    split_entropy: float = 0.0
+    branches: tuple[tuple[Condition, Evidence, float], ...] = ()  # each with its entropy
+
+    @property
+    def ratio(self) -> float:
+        return self.gain / self.split_entropy if self.split_entropy else 0.0
+
+
+@dataclass(frozen=True)
+class NodeGains:
+    when: list[Condition]
+    evidence: Evidence
+    entropy: float
+    columns: list[ColumnGain]
+    chosen: str | None
+
+
+def node_gains(table: Table, options: LearnOptions, every_node: bool) -> Iterator[NodeGains]:
+    source, options = MemoryHistograms(table), options.for_table(table.response.rows)
+    for node in preorder(
+        grow_id3(source, options if every_node else replace(options, max_depth=0))
+    ):
+        chosen = node.children[0].column if node.children else None
+        columns = list(_column_gains(node, source, options)) if chosen or not node.parent else []
+        evidence = table.response.outcome.evidence(node.sums.tolist())
+        yield NodeGains(node.path(), evidence, _bits_a_row(node.sums), columns, chosen)
+
+
+def _bits_a_row(counts: Array) -> float:
+    return abs(float(entropy(counts) / counts.sum()))
+
+
+def _column_gains(
+    node: GrowingNode, source: HistogramSource, options: LearnOptions
+) -> Iterator[ColumnGain]:
+    objective, [histograms] = source.objective, source.histograms([node])
+    candidates = SplitCandidates(histograms, source.bins, id3_search(objective, options))
+    for j, bins in enumerate(source.bins):
+        if np.isfinite(gain := candidates.gain[0, j] / candidates.size[0]):
+            split = candidates.split(0, j)
+            assert not isinstance(split, BinnedCut)
+            branches = tuple(
+                (t, objective.outcome.evidence(sums.tolist()), _bits_a_row(sums))
+                for t, sums in split
+            )
+            sizes = np.array([evidence.rows for _, evidence, _ in branches])
+            yield ColumnGain(bins.column.name, gain, _bits_a_row(sizes), branches)
+        elif not node.parent:
+            yield ColumnGain(bins.column.name)

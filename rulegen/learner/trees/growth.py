@@ -1,0 +1,71 @@
+"""The one grower. It works a level at a time, and never touches a row."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rulegen.errors import progress
+from rulegen.formats.raw import Array
+from rulegen.learner.histograms import HistogramSource
+from rulegen.learner.nodes import GrowingNode
+from rulegen.learner.trees.bounds import set_bounds
+from rulegen.learner.trees.candidates import SplitCandidates
+from rulegen.learner.trees.cuts import SplitSearch
+from rulegen.learner.trees.splits import BinnedCut
+
+# Which node is to split on which column, both by position. Given several columns for one node,
+# the grower follows them all, and pruning keeps the best.
+Chooser = Callable[[SplitCandidates], Iterable[tuple[int, int]]]
+
+
+def grow(
+    source: HistogramSource,
+    search: SplitSearch,
+    choose: Chooser,
+    max_depth: int | None,
+    roots: Sequence[GrowingNode] = (),
+) -> GrowingNode:
+    """Grow from `roots` or the whole table, and return the first root."""
+
+    def is_open(node: GrowingNode) -> bool:
+        return node.depth != max_depth and source.objective.variety(node.sums) > 1
+
+    roots = roots or [GrowingNode(None, None, source.objective.whole)]
+    level, constraints = list(roots) if source.bins else [], source.constraints
+    search, names = replace(search, constraints=constraints), [b.column.name for b in source.bins]
+    while level := list(filter(is_open, level)):
+        progress(f"learning: depth {level[0].depth + 1}, {len(level):,} open nodes")
+        chosen = []
+        for histograms in source.histograms(level):
+            candidates = SplitCandidates(histograms, source.bins, search)
+            choices = list(choose(candidates))
+            if constraints.first is not None:
+                choices = _first_at_the_roots(choices, candidates, names.index(constraints.first))
+            chosen += [(candidates.nodes[j], candidates.split(j, k)) for j, k in choices]
+        # One question settles all the level's cuts that fell between bins.
+        queries = [split.query for _, split in chosen if isinstance(split, BinnedCut)]
+        found = iter(source.value_counts(queries))
+        level = []
+        for node, split in chosen:
+            level += node.add(split.refined(next(found)) if isinstance(split, BinnedCut) else split)
+            if constraints.directions:
+                set_bounds(node.splits[-1], source.objective, constraints)
+    return roots[0]
+
+
+def _first_at_the_roots(
+    choices: list[tuple[int, int]], candidates: SplitCandidates, first: int
+) -> list[tuple[int, int]]:
+    roots = [j for j, node in enumerate(candidates.nodes) if not node.depth]
+    for j in roots:
+        candidates.nodes[j].pinned = True
+    forced = [(j, first) for j in roots if candidates.gain[j, first] > -np.inf]
+    return forced + [(j, column) for j, column in choices if j not in roots]
+
+
+def best_columns(scores: Array, tolerance: float = 1e-9) -> list[tuple[int, int]]:
+    """For each node with a score above -inf, the earliest column within `tolerance` of its best."""
+    best = scores.max(axis=1)
+    columns = (scores >= best[:, None] - tolerance).argmax(axis=1).tolist()
+    return [(node, columns[node]) for node in np.flatnonzero(best > -np.inf).tolist()]

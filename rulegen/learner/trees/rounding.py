@@ -1,0 +1,110 @@
+"""Move each threshold of a pruned tree to the roundest number that the data cannot tell from it.
+
+The round numbers near a threshold cut its node's rows into bands. Each band is sent down copies of
+both subtrees, which shows what every leaf would gain or lose if the band changed sides.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from rulegen.formats.raw import Array
+from rulegen.learner.histograms import HistogramSource
+from rulegen.learner.nodes import GrowingNode, leaves_of, preorder
+from rulegen.learner.objectives import Objective
+from rulegen.model.conditions import Condition
+from rulegen.model.thresholds import rounder
+
+NOTHING = np.zeros(0)  # the sums of a copy, which are asked for
+
+
+@dataclass
+class Band:
+    low: Any
+    high: Any
+    copies: dict[GrowingNode, GrowingNode]  # by the leaf of either subtree that they copy
+
+
+def round_thresholds(
+    root: GrowingNode, source: HistogramSource, whole_numbers: Collection[str], min_rows: int
+) -> None:
+    """A level at a time, since a move changes the rows of the nodes below."""
+    level = [root]
+    while level:
+        trials = {}
+        for node in level:
+            if node.children and (test := node.children[0].test) and test.bounded:
+                cuts = rounder(test.up_to, test.column in whole_numbers)
+                if cuts and cuts[0][1] != test.up_to:
+                    trials[node] = cuts, list(_bands(node, test, cuts))
+        copies = [copy for _, bands in trials.values() for b in bands for copy in b.copies.values()]
+        sums = dict(zip(copies, source.sums(copies))) if copies else {}
+        for node, (candidates, bands) in trials.items():
+            for _, cut in candidates:
+                if _try(node, cut, bands, sums, source.objective, min_rows):
+                    break
+        level = [child for node in level for child in node.children]
+
+
+def _bands(node: GrowingNode, test: Condition, cuts: list[tuple[int, Any]]) -> Iterator[Band]:
+    edges = sorted({test.up_to, *(cut for _, cut in cuts)})
+    near = Condition(test.column, above=edges[0], up_to=edges[-1])
+    window = GrowingNode(node, near, NOTHING, node.depth + 1)
+    tests = [replace(near, above=low, up_to=high) for low, high in pairwise(edges)]
+    both = [window.add([(own, NOTHING) for own in tests]) for _ in node.children]
+    for own, *tops in zip(tests, *both):
+        copies = {}
+        todo = list(zip(node.children, tops))
+        while todo:
+            model, copy = todo.pop()
+            if model.children:
+                split = [(child.test, NOTHING) for child in model.children if child.test]
+                todo += zip(model.children, copy.add(split))
+            else:
+                copies[model] = copy
+        yield Band(own.above, own.up_to, copies)
+
+
+def _try(
+    node: GrowingNode,
+    cut: Any,
+    bands: list[Band],
+    sums: dict[GrowingNode, Array],
+    objective: Objective,
+    min_rows: int,
+) -> bool:
+    """Move the threshold, unless that fits worse or breaks a limit."""
+    lower, upper = node.children[:2]
+    assert lower.test and upper.test
+    low, high = sorted((cut, lower.test.up_to))
+    crossing = [band for band in bands if low <= band.low and band.high <= high]
+    gaining, losing = (lower, upper) if cut == high else (upper, lower)
+    after: dict[GrowingNode, Array] = {}
+    for side, sign in ((gaining, 1), (losing, -1)):
+        for own in reversed(list(preorder(side))):
+            if own.children:
+                after[own] = np.sum([after[child] for child in own.children], axis=0)
+            else:
+                after[own] = own.sums + sign * sum(sums[band.copies[own]] for band in crossing)
+    if (after[lower] + after[upper] != lower.sums + upper.sums).any():
+        return False  # some rows would fit no branch on their new side
+    leaves = leaves_of(lower) + leaves_of(upper)
+    before, now = (
+        np.array(own).T
+        for own in ([leaf.sums for leaf in leaves], [after[leaf] for leaf in leaves])
+    )
+    if (objective.rows(now) < np.minimum(objective.rows(before), min_rows)).any():
+        return False
+    if not all(
+        own.bounds[0] <= objective.level(found) <= own.bounds[1] for own, found in after.items()
+    ):
+        return False
+    if not objective.cannot_tell(before, now, after[gaining] - gaining.sums):
+        return False
+    lower.test, upper.test = replace(lower.test, up_to=cut), replace(upper.test, above=cut)
+    for own, found in after.items():
+        own.sums = found
+    return True

@@ -1,0 +1,267 @@
+"""The three kinds of split: at a threshold, into two groups, and a branch for each value.
+
+Each class searches many runs at once. A run is the cells of one column at one node.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rulegen.formats.raw import Array
+from rulegen.learner.histograms import Bins, Histograms, ValueCounts, ValueQuery
+from rulegen.learner.impurity import entropy, xlogx
+from rulegen.learner.nodes import Split
+from rulegen.learner.trees.bounds import Limits
+from rulegen.learner.trees.cuts import (
+    LEFT,
+    OWN_BRANCH,
+    RIGHT,
+    TIE,
+    SplitSearch,
+    best_cuts,
+    starts_of,
+)
+from rulegen.model.columns import Column
+from rulegen.model.conditions import Condition
+from rulegen.model.thresholds import threshold
+
+MANY_VALUES = 1000  # in a node, where sorting them takes long
+
+
+class Splits(ABC):
+    """The best split of each run among some of the histograms' cells."""
+
+    # What the search finds, each of shape (runs,).
+    impurity: Array  # left in the branches; infinite where no split is allowed
+    split_entropy: Array  # of the branches' sizes, in bits for all the node's rows
+    tried: Array | int = 1  # how many splits the best was chosen from
+
+    def __init__(
+        self, histograms: Histograms, cells: Array, bins: Sequence[Bins], search: SplitSearch
+    ) -> None:
+        self.nodes, self.bins, self.search = histograms.nodes, bins, search
+        self.rows, self.size = search.objective.rows, search.objective.size
+        node, column = histograms.node.take(cells), histograms.column.take(cells)
+        self.starts = starts_of(node * len(bins) + column)  # (runs,)
+        self.lengths = np.diff(self.starts, append=len(cells))  # (runs,)
+        self.node, self.column = node[self.starts], column[self.starts]  # (runs,)
+        self.totals = np.array([n.sums for n in self.nodes]).T[:, self.node]  # (sums, runs)
+        self.run = np.repeat(np.arange(len(self.starts)), self.lengths)  # (cells,)
+        self.bin = histograms.bin.take(cells)  # (cells,)
+        self.sums = histograms.sums.take(cells, axis=1)  # (sums, cells)
+        self.limits = None
+        if search.constraints.directions:
+            names = [bins[column].column.name for column in self.column]
+            self.limits = Limits.of([self.nodes[j] for j in self.node], names, search.constraints)
+        self._search()
+
+    @abstractmethod
+    def _search(self) -> None: ...
+
+    @abstractmethod
+    def split(self, run: int) -> "Split | BinnedCut": ...
+
+    def _cells(self, run: int) -> slice:
+        return slice(self.starts[run], self.starts[run] + self.lengths[run])
+
+    def _by_groups(self, run: int, groups: list[list[int]]) -> Split:
+        """A branch for each group of a run's cells."""
+        bins, cells = self.bins[self.column[run]], self._cells(run)
+        split = []
+        for group in groups:
+            own = self.bin[cells][group]
+            values = bins.low[own[own < len(bins)]].tolist()
+            test = Condition.among(bins.column.name, values, missing=len(values) < len(own))
+            split.append((test, self.sums[:, cells][:, group].sum(axis=1)))
+        return split
+
+
+class ThresholdSplits(Splits):
+    """For numbers, dates and ordered values. Its cells are those of the rows that have a value."""
+
+    def _search(self) -> None:
+        search = self.search
+        self.missing = self.totals - np.add.reduceat(self.sums, self.starts, axis=1)
+        self.min_rows = np.full(len(self.starts), search.min_rows)
+        if search.min_rows_at_cut:
+            self.min_rows = np.maximum(self.min_rows, search.min_rows_at_cut(self.totals))
+        allowed = self._wide_gaps() if search.min_gap else None
+        self.cuts = cuts = best_cuts(
+            search, self.sums, self.run, self.missing, self.min_rows, allowed, self.limits
+        )
+        self.impurity, self.tried = cuts.impurity, np.maximum(cuts.tried, 1)
+        missing = self.size(self.missing)
+        left = self.size(cuts.left) + np.where(cuts.missing_side == LEFT, missing, 0)
+        own = np.where(cuts.missing_side == OWN_BRANCH, missing, 0)
+        self.split_entropy = entropy(np.array([left, own, self.size(self.totals) - left - own]))
+
+    def _wide_gaps(self) -> Array:
+        """Which cells lie over `min_gap` below the next, or end their run. Days always do."""
+        lines = [b.low if b.column.kind == "numeric" else np.arange(len(b)) for b in self.bins]
+        offsets = np.cumsum([0, *map(len, lines)])
+        numbers = np.concatenate(lines)[offsets[self.column[self.run]] + self.bin]
+        wide = numbers[:-1] + self.search.min_gap < numbers[1:]
+        return np.append(wide | (np.diff(self.run) > 0), True)
+
+    def split(self, run: int) -> "Split | BinnedCut":
+        bins, last = self.bins[self.column[run]], self.cuts.last[run]
+        name = bins.column.name
+        left, missing = self.cuts.left[:, run].copy(), self.missing[:, run].copy()
+        if last + 1 == self._cells(run).stop:
+            return [(Condition(name), left), (Condition.among(name, (), missing=True), missing)]
+        below, above = self.bin[last : last + 2].tolist()
+        if bins.exact:
+            sides = _sides(bins.column, bins.low[below], bins.low[above])
+            right = self.totals[:, run] - missing - left
+            return _with_missing(*sides, left, right, missing, self.cuts.missing_side[run])
+        query = ValueQuery(self.nodes[self.node[run]], name, bins.low[below], bins.high[above])
+        before = left - self.sums[:, last]
+        limits = self.limits.take(np.array([run])) if self.limits else None
+        return BinnedCut(
+            query, before, missing, self.min_rows[[run]], self.search, bins.column, limits
+        )
+
+
+@dataclass(frozen=True)
+class BinnedCut:
+    """A cut between two bins. Their values, which `query` asks for, show which gap is best."""
+
+    query: ValueQuery
+    before: Array  # the sums of the lower bins
+    missing: Array
+    min_rows: Array
+    search: SplitSearch
+    column: Column
+    limits: Limits | None
+
+    def refined(self, found: ValueCounts) -> Split:
+        present = self.query.node.sums - self.missing
+        after = present - self.before - found.sums.sum(axis=1)
+        sums = np.column_stack([self.before, found.sums, after])
+        # Cell i is value i - 1, as the lower bins come first.
+        between_values = np.zeros(sums.shape[1], dtype=bool)
+        between_values[1:-2] = True
+        one_run = np.zeros(sums.shape[1], dtype=np.intp)
+        cuts = best_cuts(
+            self.search,
+            sums,
+            one_run,
+            self.missing[:, None],
+            self.min_rows,
+            between_values,
+            self.limits,
+        )
+        left, last, side = cuts.left[:, 0], cuts.last[0], cuts.missing_side[0]
+        sides = _sides(self.column, found.values[last - 1], found.values[last])
+        return _with_missing(*sides, left, present - left, self.missing, side)
+
+
+def _sides(column: Column, low: Any, high: Any) -> tuple[Condition, Condition]:
+    """Of a cut in the gap between two values."""
+    name, order = column.name, column.order
+    if order:
+        middle = (order.index(low) + order.index(high) + 1) // 2
+        return Condition.among(name, order[:middle]), Condition.among(name, order[middle:])
+    cut = threshold(low, high)
+    return Condition(name, up_to=cut), Condition(name, above=cut)
+
+
+def _with_missing(
+    below: Condition, above: Condition, left: Array, right: Array, missing: Array, side: int
+) -> Split:
+    if not missing.any():
+        return [(below, left), (above, right)]
+    if side == LEFT:
+        return [(replace(below, missing=True), left + missing), (above, right)]
+    if side == RIGHT:
+        return [(below, left), (replace(above, missing=True), right + missing)]
+    return [
+        (below, left),
+        (above, right),
+        (Condition.among(below.column, (), missing=True), missing),
+    ]
+
+
+class GroupSplits(Splits):
+    """Sort the values, missing among them, and cut the line as if it were a number's."""
+
+    def _search(self) -> None:
+        search, (sums, run, pool) = self.search, self._pooled()
+        no_missing = np.zeros_like(self.totals)
+        min_rows = np.full(len(self.starts), search.min_rows)
+        self.impurity = np.full(len(self.starts), np.inf)
+        on_left = np.zeros(len(run), dtype=bool)
+        for key in search.objective.sort_keys(sums, self.totals[:, run]):
+            order = np.lexsort((key, run))
+            cuts = best_cuts(
+                search, sums.take(order, axis=1), run, no_missing, min_rows, None, self.limits
+            )
+            better = cuts.impurity < self.impurity - TIE * self.size(self.totals)
+            self.impurity[better] = cuts.impurity[better]
+            before_cut = np.arange(len(run)) <= cuts.last[run]
+            on_left[order[better[run]]] = before_cut[better[run]]
+        self.on_left = on_left[pool]  # (cells,)
+        left = np.add.reduceat(self.size(self.sums) * self.on_left, self.starts)
+        self.split_entropy = entropy(np.array([left, self.size(self.totals) - left]))
+        self.tried = self.lengths - 1
+
+    def _pooled(self) -> tuple[Array, Array, Array]:
+        """Of very many values, most have the same counts as others, and belong on their side.
+
+        Gives the sums and the run of each pool of such values, and the pool of each cell.
+        """
+        position = np.arange(len(self.run))
+        if self.lengths.max() <= MANY_VALUES:
+            return self.sums, self.run, position
+        # Each cell of a short run stays alone.
+        own = np.where(np.repeat(self.lengths > MANY_VALUES, self.lengths), ~self.run, position)
+        factors = np.random.default_rng(0).integers(2**63, size=len(self.sums))
+        hashed = sum((row * factor for row, factor in zip(self.sums, factors)), own)
+        pool = pa.array(hashed).dictionary_encode().indices.to_numpy().astype(np.intp)
+        member = np.zeros(pool.max() + 1, dtype=np.intp)
+        member[pool] = position
+        return self.sums[:, member] * np.bincount(pool), self.run[member], pool
+
+    def split(self, run: int) -> Split:
+        on_left = self.on_left[self._cells(run)]
+        with_first = on_left == on_left[0]
+        return self._by_groups(run, [np.flatnonzero(s).tolist() for s in (with_first, ~with_first)])
+
+
+class ValueSplits(Splits):
+    """A branch for each value, but missing rows and rare values join the one that suits them."""
+
+    def _search(self) -> None:
+        rows = self.rows(self.sums)
+        large = np.add.reduceat(rows >= self.search.min_rows, self.starts, dtype=np.intp)
+        impurity = np.add.reduceat(self.search.impurity(self.sums), self.starts)
+        self.impurity = np.where(large > 1, impurity, np.inf)
+        within = np.add.reduceat(xlogx(self.size(self.sums)), self.starts)
+        self.split_entropy = xlogx(self.size(self.totals)) - within
+
+    def split(self, run: int) -> Split:
+        search, cells = self.search, self._cells(run)
+        sums = self.sums[:, cells]
+        rare = self.rows(sums) < search.min_branch_rows
+        groups = {cell: [cell] for cell in np.flatnonzero(~rare).tolist()}
+
+        def best_host(guest: int) -> tuple[int, float]:
+            """The branch whose impurity the guest raises least, and by how much."""
+            hosts = [host for host in groups if host != guest]
+            theirs, own = sums[:, hosts], sums[:, [guest]]
+            rise = search.impurity(theirs + own) - search.impurity(theirs) - search.impurity(own)
+            return hosts[int(rise.round(9).argmin())], rise.min()
+
+        for cell in np.flatnonzero(rare).tolist():
+            groups[best_host(cell)[0]].append(cell)
+        last = len(rare) - 1
+        last_is_missing = self.bin[cells][last] == len(self.bins[self.column[run]])
+        if last_is_missing and last in groups and len(groups) > 2:
+            host, rise = best_host(last)
+            if rise <= (search.missing_branch_penalty or 0) + 1e-9:
+                groups[host] += groups.pop(last)
+        return self._by_groups(run, list(groups.values()))

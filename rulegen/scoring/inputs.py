@@ -1,0 +1,223 @@
+"""Read the columns that saved rules need from a new table."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rulegen.cores import across_cores
+from rulegen.errors import RulegenError, note, quietly, quoted, some
+from rulegen.formats import sources
+from rulegen.formats.raw import Array, Raw, find_column, matching
+from rulegen.model import limits
+from rulegen.model.classes import Classes, Rate
+from rulegen.model.columns import Column, Kind, Label, Spelling
+from rulegen.model.outcomes import Outcome
+from rulegen.model.ruleset import RuleSet
+from rulegen.options import ReadOptions
+from rulegen.table import kinds
+from rulegen.table.amounts import number_feature, read_sizes
+from rulegen.table.cells import Cells
+from rulegen.table.dates import date_column, unread_dates
+from rulegen.table.features import CORRECT_IT, Feature, encode
+from rulegen.table.numbers import Numbers
+from rulegen.table.response import Response
+from rulegen.table.selection import ROLES, look, markers_by_column, markers_of
+from rulegen.table.sums import Amounts
+from rulegen.table.training import label_feature, labelled, response_of
+
+
+def read_for(rule_set: RuleSet, source: Any, reading: ReadOptions) -> Raw:
+    """A file for rules that were learned without a header has none either, unless it shows one."""
+    names = [rule_set.outcome.target, *rule_set.column]
+    unnamed = all(re.fullmatch(r"column\d+", name) for name in names)
+    if (
+        unnamed
+        and isinstance(source, str | os.PathLike | sources.File)
+        and not (reading.no_header or reading.header)
+    ):
+        source = sources.open_file(source)
+        with quietly(), suppress(RulegenError):
+            raw = sources.read(source, replace(reading, no_header=True))
+            headed = any(str(cells[0]).strip() in names for cells in raw.cells.values())
+            reading = replace(reading, no_header=not (raw.typed or raw.declared or headed))
+        if reading.no_header:
+            note(
+                f"{source.name}: read without a header, as the table that the rules came from was."
+            )
+    return sources.read(source, reading)
+
+
+def saved_features(
+    raw: Raw, rule_set: RuleSet, reading: ReadOptions, columns: Sequence[Column] = ()
+) -> dict[str, Feature]:
+    """These columns, or those that the rules use, with their saved kinds."""
+    used = columns or rule_set.used
+    names = [raw.find(column.name) for column in used]
+    if len(set(names)) < len(names):
+        alike = [column.name for column, name in zip(used, names) if names.count(name) > 1]
+        raise RulegenError(f"{raw.name} has one column for {some(alike)}. The rules need each.")
+    looks = across_cores(
+        lambda j: look(raw, names[j], used[j].spelling.missing), range(len(used)), len(raw)
+    )
+    shown = kinds.decimal_mark(numbers for _, numbers in looks)
+    spelt = [(own[0], _as_spelt(*own, column, shown, reading)) for own, column in zip(looks, used)]
+    found = across_cores(lambda pair: encode(*pair), spelt, len(raw))
+    return {feature.column.name: feature for feature in found}
+
+
+def _as_spelt(
+    cells: Cells, numbers: Numbers | None, saved: Column, shown: str | None, reading: ReadOptions
+) -> Column:
+    """The user's spelling; else the saved one, if it reads every cell; else the file's own."""
+    if "%" in saved.spelling.symbols and not (numbers and numbers.symbol):
+        note(
+            f"{cells.raw.name}: {quoted(cells.name)} has no % signs, unlike in training, where 5% "
+            "was read as 5. A workbook stores it as 0.05, so export one as CSV."
+        )
+    if numbers is None or not len(cells.texts):
+        return saved
+    if saved.kind == "date":
+        return _dates_as_spelt(cells, saved, reading.date_format)
+    if saved.kind == "numeric":
+        return _numbers_as_spelt(numbers, saved, shown, reading.decimal)
+    return saved
+
+
+def _unspelt(saved: Column) -> Column:
+    return replace(saved, spelling=Spelling(saved.spelling.missing))
+
+
+def _dates_as_spelt(cells: Cells, saved: Column, given: str | None) -> Column:
+    unread = unread_dates(cells, saved)
+    if not given and not unread.any():
+        return saved
+    own = (
+        date_column(cells, _unspelt(saved), given or saved.spelling.date_format, sure=True) or saved
+    )
+    pattern = own.spelling.date_format
+    if unread.any() and own is not saved and pattern != given:
+        _announce(cells, unread, f"as {pattern}", f"--date-format {quoted(pattern)}")
+    return own
+
+
+def _numbers_as_spelt(
+    numbers: Numbers, saved: Column, shown: str | None, given: str | None
+) -> Column:
+    """`shown` is the decimal mark that the file's columns prove it to use."""
+    cells, spelling = numbers.cells, saved.spelling
+    unread = numbers.unread_by(spelling)
+    if given in (None, spelling.decimal) and not unread.any():
+        if (
+            not given
+            and shown not in (None, spelling.decimal)
+            and (marked := cells.matches("[.,]")).any()
+        ):
+            where, text = cells.example(marked)
+            note(
+                f"{where}: {quoted(text)} is read as in training, though other columns have the"
+                f" decimal mark {quoted(shown)}. If this one has too, add --decimal {shown}"
+            )
+        return saved
+    # A sign that training did not have changes the unit: 5% is not 5.
+    if not numbers.fits.all() or numbers.symbol not in spelling.symbols:
+        return saved
+    known = spelling.decimal if spelling.thousands or spelling.decimal == "," else None
+    own = numbers.column(_unspelt(saved), given or shown or known)
+    mark = own.spelling.decimal
+    if mark != given and unread.any():
+        _announce(cells, unread, f"with the decimal mark {quoted(mark)}", f"--decimal {mark}")
+    return own
+
+
+def _announce(cells: Cells, unread: Array, how: str, flag: str) -> None:
+    where, text = cells.example(unread)
+    note(
+        f"{where}: {quoted(text)} is not spelt as in training, so all of {quoted(cells.name)} is"
+        f" read {how}. Generated code would not do so. Confirm it with {flag}"
+    )
+
+
+def target_of(raw: Raw, rule_set: RuleSet, name: str, reading: ReadOptions) -> Feature:
+    """The column `name`, read as the target was in training."""
+    outcome, options = rule_set.outcome, rule_set.provenance.options
+    given = markers_by_column(options.get("missing", ()), [outcome.target, *rule_set.column])
+    markers = markers_of(outcome.target, given)
+    if not outcome.classes:
+        return number_feature(raw, name, markers, reading)
+    first = outcome.classes[0]
+    if isinstance(outcome, Rate) and f"not {outcome.positive}" in outcome.classes:
+        # Its two classes are text whatever the target was, so that is told from the cells again.
+        is_text = any(matching(own, [outcome.target]) for own in options.get("nominal", ()))
+        return label_feature(raw, name, markers, "nominal" if is_text else None)
+    kind: Kind = (
+        "nominal" if isinstance(first, str) else "boolean" if isinstance(first, bool) else "numeric"
+    )
+    spelling = Spelling(markers, keeps_returns=any("\r" in str(c) for c in outcome.classes))
+    try:
+        return encode(Cells.of(raw, name, markers), Column(name, kind, spelling))
+    except RulegenError as error:
+        problem = str(error).removesuffix(CORRECT_IT)
+        raise RulegenError(
+            f"{problem}The rules answer {some(outcome.classes)}; spell the classes so."
+        ) from None
+
+
+def outcome_with(rule_set: RuleSet, values: Sequence[Label], source: str) -> Classes:
+    """The saved classes, with any of these target values that training never had."""
+    outcome = rule_set.outcome
+    assert isinstance(outcome, Classes)
+    if len(values) > 2 * limits.CLASSES or all(outcome.position(v) is None for v in values):
+        raise RulegenError(
+            f"{source}: the target holds {some(values) or 'nothing'}, but the rules answer "
+            f"{some(outcome.classes)}. Spell the classes as in training."
+        )
+    return outcome.including(values)
+
+
+def saved_roles(
+    outcome: Outcome, names: Sequence[str], source: str, labelled: bool
+) -> dict[str, str]:
+    """Those of the count, weight and exposure columns that a new table has."""
+    found = {}
+    for role in ROLES:
+        if (name := getattr(outcome, role)) is None or (role == "exposure" and not labelled):
+            continue
+        if matching(name, names) or role == "exposure":
+            found[role] = find_column(name, names, source)
+        else:
+            note(f"{source} has no column {quoted(name)}, so each row has a {role} of 1.")
+    return found
+
+
+def without_target(outcome: Outcome) -> Classes:
+    """Of rows that are only counted and weighed."""
+    return Classes("", count=outcome.count, weight=outcome.weight)
+
+
+def saved_response(
+    raw: Raw, rule_set: RuleSet, name: str | None, reading: ReadOptions
+) -> tuple[Raw, Response]:
+    """The rows that count, and their values in the column `name`, if there is one."""
+    outcome = rule_set.outcome
+    if (
+        name
+        and not (known := labelled(raw, target := target_of(raw, rule_set, name, reading))).all()
+    ):
+        raw, target = raw.keep(known), target.take(known)
+    before = raw.lines
+    roles = saved_roles(outcome, [*raw.names, *raw.roles.values()], raw.name, bool(name))
+    raw, amounts = read_sizes(raw, roles, reading)
+    if outcome.weight and amounts.size is None:
+        amounts = Amounts(amounts.count, np.ones(len(raw)))
+    if not name:
+        return raw, Response(without_target(outcome), np.zeros(len(raw), dtype=np.uint8), amounts)
+    if len(raw) < len(before):
+        target = target.take(np.isin(before, raw.lines))
+    if outcome.classes:
+        outcome = outcome_with(rule_set, target.values.tolist(), raw.name)
+    return raw, response_of(raw, outcome, target, amounts)

@@ -1,0 +1,84 @@
+"""Match what the owner states to a table's columns, and refuse what cannot hold."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from rulegen.errors import RulegenError, quoted, some
+from rulegen.formats.raw import find_column, matching
+from rulegen.model.classes import Classes, Rate
+from rulegen.model.columns import Column
+from rulegen.model.constraints import Constraints, parse_values
+from rulegen.model.outcomes import Outcome
+from rulegen.options import LearnOptions
+from rulegen.table.features import Feature
+
+
+def orders_of(
+    given: Iterable[str], names: Sequence[str], source: str
+) -> dict[str, tuple[str, ...]]:
+    """Each is COLUMN=LOW,...,HIGH. A name or a value may hold an = too."""
+    found: dict[str, tuple[str, ...]] = {}
+    for text in given:
+        if not (ends := [j for j, sign in enumerate(text) if sign == "="]):
+            raise RulegenError(f"--order needs COLUMN=LOW,…,HIGH, not {quoted(text)}.")
+        end = next((j for j in ends if matching(text[:j].strip(), names)), ends[0])
+        name, values = find_column(text[:end].strip(), names, source), parse_values(text[end + 1 :])
+        if name in found or len(set(values)) < max(len(values), 2) or "" in values:
+            raise RulegenError(
+                f"--order: give {quoted(name)} one list of two or more different values."
+            )
+        found[name] = values
+    return found
+
+
+def constraints_of(
+    options: LearnOptions, named: Callable[[Sequence[str | int]], set[str]]
+) -> Constraints:
+    up, down = named(options.increasing), named(options.decreasing)
+    if both := up & down:
+        raise RulegenError(
+            f"{some(sorted(both))} is both --increasing and --decreasing. Choose one."
+        )
+    first = named([] if options.split_first is None else [options.split_first])
+    if len(first) > 1:
+        raise RulegenError("--split-first takes one column.")
+    if first and (options.max_rules == 1 or options.max_depth == 0):
+        raise RulegenError("--split-first needs a split. Raise --max-rules or --max-depth.")
+    if options.algorithm != "auto":
+        for name in options.given.keys() & {"order", "increasing", "decreasing", "split_first"}:
+            raise RulegenError(
+                f"--{name.replace('_', '-')} does not go with --algorithm {options.algorithm},"
+                " which is kept as its textbook has it. Leave one out."
+            )
+    return Constraints(
+        {name: 1 if name in up else -1 for name in sorted(up | down)}, next(iter(first), None)
+    )
+
+
+def with_order(feature: Feature, orders: Mapping[str, tuple[str, ...]]) -> Feature:
+    name, kind = feature.column.name, feature.column.kind
+    if name not in orders:
+        return feature
+    if kind != "nominal":
+        raise RulegenError(f"--order: {quoted(name)} is {kind}, and needs no order. Leave it out.")
+    if strays := sorted(set(feature.values.tolist()) - set(orders[name])):
+        raise RulegenError(
+            f"--order: {quoted(name)} also holds {some(strays)}. Give each a place, or"
+            " name it with --missing."
+        )
+    return replace(feature, column=replace(feature.column, order=orders[name]))
+
+
+def check_directions(constraints: Constraints, outcome: Outcome, columns: Iterable[Column]) -> None:
+    for column in columns:
+        if sign := constraints.directions.get(column.name):
+            flag = "--increasing" if sign > 0 else "--decreasing"
+            if isinstance(outcome, Classes) and not isinstance(outcome, Rate):
+                raise RulegenError(
+                    f"{flag} is about the rate of one class. Name it with --positive LABEL."
+                )
+            if not (column.is_ordered or column.order):
+                raise RulegenError(
+                    f"{flag}: {quoted(column.name)} is {column.kind}, but a direction needs"
+                    " numbers, dates or an --order."
+                )

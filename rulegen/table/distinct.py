@@ -1,0 +1,56 @@
+"""The distinct cells of a column, in order of first use, and which of them each row holds."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegen.formats.raw import Array
+
+# Text of up to eight bytes is hashed several times faster as one number. The rest of the number is
+# filled with a byte that UTF-8 never has.
+WORD, FILLER = 8, 0xFF
+FILLING = np.array([2**64 - 256**length for length in range(WORD + 1)], dtype="<u8")
+ROWS = 50_000  # at a time, which stay in the processor's cache
+
+
+def distinct_cells(column: Any) -> tuple[Any, Array]:
+    if not len(column):
+        return pa.array([], column.type), np.zeros(0, int)
+    words = _as_words(column)
+    encoded = pc.dictionary_encode(column if words is None else words, null_encoding="encode")
+    distinct = encoded.chunks[-1].dictionary
+    parts = [chunk.indices.to_numpy() for chunk in encoded.chunks]
+    index = np.concatenate(parts, dtype=np.min_scalar_type(len(distinct)), casting="unsafe")
+    return distinct if words is None else _as_text(distinct.to_numpy()), index
+
+
+def _as_words(column: Any) -> Any:
+    """None unless every cell is short text."""
+    if column.type != pa.string() or column.null_count:
+        return None
+    chunks = []
+    for start in range(0, len(column), ROWS):
+        offsets, data = bytes_of(pa.concat_arrays(column[start : start + ROWS].chunks))
+        if (lengths := np.diff(offsets)).max() > WORD:
+            return None
+        padded = np.concatenate([data, np.zeros(WORD, np.uint8)])
+        from_each_byte = np.ndarray(len(data) + 1, "<u8", padded, strides=1)
+        chunks.append(from_each_byte[offsets[:-1].astype(np.intp)] | FILLING.take(lengths))
+    return pa.chunked_array(chunks)
+
+
+def _as_text(words: Array) -> Any:
+    letters = words.astype("<u8").view(np.uint8)
+    kept = letters != FILLER
+    offsets = np.append(0, np.cumsum(np.bitwise_count(kept.view(np.uint64)))).astype(np.int32)
+    buffers = pa.py_buffer(offsets), pa.py_buffer(letters[kept])
+    return pa.StringArray.from_buffers(len(words), *buffers)
+
+
+def bytes_of(texts: Any) -> tuple[Array, Array]:
+    """Where each cell of an Arrow array starts and the last one ends, and all their bytes."""
+    _, starts, data = texts.buffers()
+    offsets = np.frombuffer(starts, np.int32)[texts.offset : texts.offset + len(texts) + 1]
+    return offsets - offsets[0], np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]

@@ -1,0 +1,195 @@
+"""A typed table: each column as small integer codes into its sorted values."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegen.errors import RulegenError, note
+from rulegen.formats.raw import Array
+from rulegen.model.columns import BOOLEAN_WORDS, Column
+from rulegen.model.conditions import Condition
+from rulegen.model.constraints import Constraints
+from rulegen.table.cells import Cells
+from rulegen.table.dates import days
+from rulegen.table.response import Response
+
+CORRECT_IT = "Correct the cell, or leave it empty."
+ZONE = r":\d\d(\.\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$"
+MOST_REPEATED = 1_000_000
+LARGEST = np.finfo(np.float64).max
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    column: Column
+    values: Array  # distinct and sorted
+    codes: Array  # a position in `values` for each row, or len(values) where it is missing
+
+    @cached_property
+    def _position(self) -> dict[Any, int]:
+        return {value: code for code, value in enumerate(self.values.tolist())}
+
+    def cells(self) -> list[Any]:
+        """Each row's value, or None."""
+        values = [*self.values.tolist(), None]
+        return [values[code] for code in self.codes.tolist()]
+
+    def passes(self, test: Condition, rows: Array | None = None) -> Array:
+        codes = self.codes if rows is None else self.codes.take(rows)
+        size = len(self.values)
+        if test.bounded:
+            low = 0 if test.above is None else self.values.searchsorted(test.above, "right")
+            high = size if test.up_to is None else self.values.searchsorted(test.up_to, "right")
+            inside: Array = codes < int(high)
+            if low:
+                inside &= codes >= int(low)
+            return inside | (codes == size) if test.missing else inside
+        verdict = np.full(size + 1, not test.only)
+        verdict[[self._position[v] for v in test.values if v in self._position]] = test.only
+        verdict[size] = test.missing
+        return verdict.take(codes)
+
+    def take(self, rows: Array) -> "Feature":
+        """Some rows, without the values that they do not have."""
+        codes = self.codes[rows]
+        seen = np.bincount(codes, minlength=len(self.values) + 1) > 0
+        seen[-1] = True
+        renumbered = (np.cumsum(seen) - 1).astype(codes.dtype)
+        return Feature(self.column, self.values[seen[:-1]], renumbered[codes])
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    features: list[Feature]
+    response: Response
+    named: frozenset[str] = frozenset()  # columns that the user asked for by name
+    constraints: Constraints = field(default_factory=Constraints)
+
+    def __len__(self) -> int:
+        return len(self.response)
+
+    @cached_property
+    def feature(self) -> dict[str, Feature]:
+        return {feature.column.name: feature for feature in self.features}
+
+    def take(self, rows: Array) -> "Table":
+        features = [feature.take(rows) for feature in self.features]
+        return replace(self, features=features, response=self.response.take(rows))
+
+    def shuffled_rows(self) -> Array:
+        """A random-looking order that depends on the rows' content, not on how they were sorted."""
+        key = self.response.labels.astype(np.uint64) << np.uint64(40)
+        parts = [self.feature[name].codes for name in sorted(self.feature)]
+        # By rank, so that the scale of the weights has no say, nor have equal ones.
+        varying = (own for own in self.response.amounts if own is not None and np.ptp(own))
+        parts += [np.unique(own, return_inverse=True)[1] for own in varying]
+        for part in parts:  # a multiplicative hash, by the golden ratio
+            key = (key ^ part.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+            key ^= key >> np.uint64(29)
+        return np.random.default_rng(0).permutation(np.argsort(key))
+
+    def drawn(self, sizes: Array, rows: int) -> Array:
+        """So many rows, each about as often as its size says: systematic sampling."""
+        order = self.shuffled_rows()
+        ends = np.cumsum(sizes[order])
+        places: Array = ends.searchsorted((np.arange(rows) + 0.5) * (ends[-1] / rows))
+        return order.take(places)
+
+    def repeated(self) -> "Table":
+        """With each row as often as its count says."""
+        counts, rows = self.response.amounts.count, self.response.rows
+        if counts is None:
+            return self
+        if rows <= max(MOST_REPEATED, len(self)):
+            table = self.take(np.repeat(np.arange(len(self)), counts.astype(np.intp)))
+        else:
+            note(f"Choosing on a sample of {MOST_REPEATED:,} rows. The figures count all {rows:,}.")
+            table = self.take(self.drawn(counts, MOST_REPEATED))
+        once = table.response.amounts._replace(count=None)
+        return replace(table, response=replace(table.response, amounts=once))
+
+    def fold_rows(self, count: int) -> list[Array]:
+        """The held-out rows of each fold, with every class spread evenly."""
+        order = self.shuffled_rows()
+        by_class = order[np.argsort(self.response.labels[order], kind="stable")]
+        return [np.sort(by_class[k::count]) for k in range(count)]
+
+    def folds(self, count: int) -> Iterator[tuple["Table", "Table"]]:
+        """The training and the held-out part of each."""
+        for rows in self.fold_rows(count):
+            yield self.take(np.delete(np.arange(len(self)), rows)), self.take(rows)
+
+
+def feature_of(column: Column, cells: Sequence[Any]) -> Feature:
+    """From values that are read already."""
+    values = sorted(set(cells) - {None})
+    code = {value: j for j, value in enumerate([*values, None])}
+    codes = np.array([code[cell] for cell in cells], dtype=np.min_scalar_type(len(values)))
+    return Feature(
+        column, np.array(values, dtype=float if column.kind == "numeric" else object), codes
+    )
+
+
+def encode(cells: Cells, column: Column) -> Feature:
+    """Read every cell as `column.read` does."""
+    if column.kind == "numeric":
+        numbers = _numbers(cells, column)
+        # Infinity falls on the same side of every threshold as the largest double.
+        numbers = np.clip(numbers, -LARGEST, LARGEST) + 0.0
+        values, position = np.unique(numbers, return_inverse=True)
+        values = values[~np.isnan(values)]
+    else:
+        found = feature_of(column, _read_each(cells, column))
+        values, position = found.values, found.codes
+    if column.kind == "nominal" and cells.is_text:
+        texts = cells.distinct.drop_null().to_pylist()
+        odd = {t.strip(" ") for t in texts if column.spelling.tidy(t) != t.strip(" ")}
+        column = column.spelt(unclean=tuple(sorted(odd | _merged_as_booleans(values))))
+    if column.kind == "date" and cells.is_text and (zoned := cells.matches(ZONE)).any():
+        column = column.spelt(unclean=(pc.min(cells.texts.filter(zoned)).as_py(),))
+    return Feature(column, values, position.astype(np.min_scalar_type(len(values)))[cells.index])
+
+
+def _merged_as_booleans(values: Array) -> set[str]:
+    """Such as Yes and yes, which become one where a loader reads their column as booleans."""
+    if not all(value.lower() in BOOLEAN_WORDS for value in values):
+        return set()
+    meanings = [BOOLEAN_WORDS[value.lower()] for value in values]
+    return {value for value, own in zip(values, meanings) if meanings.count(own) > 1}
+
+
+def _numbers(cells: Cells, column: Column) -> Array:
+    numbers, spelling = np.full(len(cells.distinct), np.nan), column.spelling
+    try:
+        if cells.is_text and spelling.decimal == "." and not spelling.number_noise:
+            bare = cells.bare_numbers
+            numbers[cells.present] = cells.texts.cast(pa.float64()) if bare is None else bare
+        elif pa.types.is_integer(cells.distinct.type) or cells.distinct.type == pa.float64():
+            numbers[:] = cells.distinct.cast(pa.float64(), safe=False).to_numpy(
+                zero_copy_only=False
+            )
+        else:
+            numbers[:] = _read_each(cells, column)
+    except pa.ArrowInvalid:
+        numbers[:] = _read_each(cells, column)
+    numbers[np.isin(numbers, spelling.missing_numbers)] = np.nan
+    return numbers
+
+
+def _read_each(cells: Cells, column: Column) -> list[Any]:
+    distinct, index = cells.distinct, list(range(len(cells.distinct)))
+    if column.kind == "date" and cells.is_text:
+        encoded = days(cells.trimmed)
+        distinct, index = encoded.dictionary, encoded.indices.to_pylist()
+    found = []
+    for j, cell in enumerate(distinct.to_pylist()):
+        try:
+            found.append(column.read(cell))
+        except RulegenError as error:
+            cells.fail(index.index(j), f"{error}. {CORRECT_IT}")
+    return [found[j] for j in index]

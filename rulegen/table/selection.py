@@ -1,0 +1,191 @@
+"""Choose a table's columns as the options say, and give the inputs their kinds."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from rulegen.cores import across_cores
+from rulegen.errors import RulegenError, note, plural, quoted, some
+from rulegen.formats.raw import Raw, find_column, give_back_memory, matching
+from rulegen.model.columns import Kind, loosely
+from rulegen.model.constraints import Constraints
+from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
+from rulegen.table import kinds
+from rulegen.table.cells import Cells
+from rulegen.table.constraints import constraints_of, orders_of, with_order
+from rulegen.table.features import Feature, encode
+from rulegen.table.numbers import Numbers
+
+ROLES = ("count", "weight", "exposure")
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """The column options, in the table's own names."""
+
+    target: str
+    roles: dict[str, str]  # the count, weight and exposure columns that there are
+    features: list[str]
+    kinds: dict[str, Kind]
+    named: frozenset[str]
+    missing: dict[str | None, tuple[str, ...]]  # by column, and under None for all
+
+    orders: dict[str, tuple[str, ...]]
+    constraints: Constraints
+
+    def markers(self, name: str) -> tuple[str, ...]:
+        return markers_of(name, self.missing)
+
+
+def markers_by_column(
+    given: Sequence[str], names: Sequence[str]
+) -> dict[str | None, tuple[str, ...]]:
+    """COLUMN=TEXT is for that column. Anything else, with an = or without, is for all."""
+    found: dict[str | None, tuple[str, ...]] = {}
+    for text in given:
+        splits = [(text[:j].strip(), text[j + 1 :]) for j, c in enumerate(text) if c == "="]
+        named = [(own[0], marker) for name, marker in splits if (own := matching(name, names))]
+        column, marker = named[0] if named else (None, text)
+        found[column] = (*found.get(column, ()), marker.strip())
+    return found
+
+
+def markers_of(name: str, by_column: Mapping[str | None, tuple[str, ...]]) -> tuple[str, ...]:
+    return tuple(sorted({*by_column.get(None, ()), *by_column.get(name, ())}))
+
+
+def position_or_name(wanted: str | int, names: list[str], source: str) -> str:
+    text = str(wanted)
+    if matching(text, names) or not text.isdecimal():
+        return find_column(text, names, source)
+    if not 1 <= int(text[:18]) <= len(names):
+        raise RulegenError(f"{source} has no column {text}. Give 1 to {len(names)}, or a name.")
+    return find_column(names[int(text) - 1], names, source)
+
+
+def _last_but(names: list[str], options: LearnOptions, source: str) -> str:
+    """The last column that has no other role."""
+    given = (getattr(options, role) for role in ROLES)
+    taken = {position_or_name(name, names, source) for name in given if name is not None}
+    return next((name for name in reversed(names) if name not in taken), names[-1])
+
+
+def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], source: str) -> Chosen:
+    def several(given: Sequence[str | int]) -> set[str]:
+        """Commas part names, unless the whole is a name."""
+        parts = ([g] if matching(g, names) else re.split(" *, *", g) for g in map(str, given))
+        return {name for split in parts for part in split for name in expanded(part)}
+
+    def expanded(wanted: str) -> Iterable[str]:
+        if len(found := set(matching(wanted, names))) == 1:
+            return found
+        if not found and ("*" in wanted or "?" in wanted):
+            pattern = loosely(wanted).replace("[", "[[]")
+            if found := {name for name in names if fnmatchcase(loosely(name), pattern)}:
+                return found
+        return [position_or_name(wanted, names, source)]
+
+    if len(names) < 2:
+        raise RulegenError(
+            f"{source} has {plural(len(names), 'column')} ({some(names) or 'it is empty'}), but"
+            " needs a target and something to learn from. If there are more, name the --delimiter."
+        )
+    only, ignore = several(columns.only), several(columns.ignore)
+    nominal, numeric = several(columns.nominal), several(columns.numeric)
+    if columns.target is None:
+        target = find_column(_last_but(names, options, source), names, source)
+    else:
+        target = position_or_name(columns.target, names, source)
+    if target in ignore:
+        raise RulegenError(f"{quoted(target)} is the target and is ignored. Name another --target.")
+    if both := nominal & numeric:
+        raise RulegenError(f"{some(sorted(both))} is both --nominal and --numeric. Choose one.")
+    given = {role: getattr(options, role) for role in ROLES}
+    roles = {
+        r: position_or_name(name, names, source) for r, name in given.items() if name is not None
+    }
+    for role, name in roles.items():
+        if [target, *roles.values()].count(name) > 1:
+            other = "the target" if name == target else "used twice"
+            raise RulegenError(f"--{role}: {quoted(name)} is {other}. Name another column.")
+    ignore |= {target, *roles.values()}
+    features = [name for name in names if name not in ignore and (not only or name in only)]
+    if shared := [name for name, count in Counter(features).items() if count > 1]:
+        note(
+            f"{source}: left out the columns that share the name {some(shared)}. Give each its own."
+        )
+        features = [name for name in features if name not in shared]
+    if not features:
+        raise RulegenError(
+            f"No column of {source} is left to learn from. Check --only and --ignore."
+        )
+    orders, constraints = orders_of(options.order, names, source), constraints_of(options, several)
+    known = {*orders, *constraints.directions, *filter(None, [constraints.first])}
+    if unused := sorted(known - set(features)):
+        raise RulegenError(
+            f"{some(unused)} is no input, so it can have no order, direction or first place."
+        )
+    wanted: dict[str, Kind] = dict.fromkeys(nominal | orders.keys(), "nominal")
+    wanted.update(dict.fromkeys(numeric, "numeric"))
+    return Chosen(
+        target,
+        roles,
+        features,
+        wanted,
+        frozenset(only | nominal | numeric | known),
+        markers_by_column(columns.missing, names),
+        orders,
+        constraints,
+    )
+
+
+def look(raw: Raw, name: str, markers: Sequence[str]) -> tuple[Cells, Numbers | None]:
+    cells = Cells.of(raw, name, markers)
+    numbers = Numbers.of(cells) if cells.is_text else None
+    give_back_memory(len(raw))
+    return cells, numbers
+
+
+def dots_as_missing(cells: Cells, numbers: Numbers | None) -> tuple[Cells, Numbers | None]:
+    """Statistics packages and offices write a missing number so."""
+    if not numbers or numbers.fits.all() or not numbers.fits.any() or cells.raw.typed:
+        return cells, numbers
+    dots = cells.matches(r"^(\.+|…)$")
+    if not (numbers.fits | dots).all():
+        return cells, numbers
+    where, text = cells.example(dots)
+    note(f"{where}: {quoted(text)} among the numbers of {quoted(cells.name)} is read as missing.")
+    marked = replace(cells, markers=sorted({*cells.markers, *cells.texts.filter(dots).to_pylist()}))
+    return marked, Numbers.of(marked)
+
+
+def check_markers(raw: Raw, chosen: Chosen) -> None:
+    read = [chosen.target, *chosen.features]
+    for column, markers in chosen.missing.items():
+        for marker in markers:
+            names = [name for name in read if column in (None, name)]
+            if not any(Cells.of(raw, name).holds(marker) for name in names):
+                where = raw.name if column is None else quoted(column)
+                note(f"--missing {quoted(marker)} matches no cell of {where}.")
+
+
+def features(raw: Raw, chosen: Chosen, reading: ReadOptions) -> list[Feature]:
+    looks = across_cores(lambda n: look(raw, n, chosen.markers(n)), chosen.features, len(raw))
+    wanted = raw.declared | chosen.kinds
+    looks = [
+        own if wanted.get(own[0].name) == "nominal" else dots_as_missing(*own) for own in looks
+    ]
+    decimal = reading.decimal or kinds.decimal_mark(numbers for _, numbers in looks)
+    waiting = {
+        cells.name: (
+            cells,
+            kinds.infer(cells, numbers, wanted.get(cells.name), decimal, reading.date_format),
+        )
+        for cells, numbers in looks
+    }
+    del looks  # so that each column's cells are freed once it is encoded
+    return across_cores(
+        lambda name: with_order(encode(*waiting.pop(name)), chosen.orders), waiting, len(raw)
+    )
