@@ -20,7 +20,6 @@ from rulegen.learner import induction as learner
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.dataset import MemoryDataset
 from rulegen.learner.warnings import warn
-from rulegen.model.classes import Classes, Rate
 from rulegen.model.columns import Label
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import Provenance, RuleSet
@@ -80,7 +79,7 @@ def _record(rule: Rule, rule_set: RuleSet) -> RuleRecord:
         key: getattr(rule, key) for key in ("id", "then", "name", "note", "is_fallback", "edited")
     }
     known["when"] = sentence(rule.when, rule_set.column)
-    if (basis := rule_set.basis(rule)) and isinstance(rule_set.outcome, Classes):
+    if (basis := rule_set.basis(rule)) and rule_set.outcome.classes:
         known["counts"] = rule_set.outcome.counts(basis)
         if rule_set.outcome.weight:
             known["weights"] = tuple(map(float, rule_set.outcome.weights(basis)))
@@ -293,7 +292,7 @@ def learn(
     # As the table spells them.
     recorded |= {role: name for role in ROLES if (name := getattr(rule_set.outcome, role))}
     recorded |= constraint_options(rule_set)
-    if isinstance(rule_set.outcome, Rate):
+    if rule_set.outcome.positive is not None:
         recorded["positive"] = rule_set.outcome.positive
     rule_set = replace(rule_set, provenance=Provenance(recorded, target is None))
     if given.get("on_unknown") is not None:

@@ -11,11 +11,9 @@ from rulegen.check.alignment import Aligned
 from rulegen.errors import RulegenError, quietly, quoted, some
 from rulegen.formats.raw import Array, Raw
 from rulegen.model import words
-from rulegen.model.classes import Classes
 from rulegen.model.columns import Label
-from rulegen.model.outcomes import Sample
+from rulegen.model.outcomes.base import Sample
 from rulegen.model.pieces import Piece
-from rulegen.model.quantity import Quantity
 from rulegen.model.regions import Space
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
@@ -135,7 +133,7 @@ def compare(old: RuleSet, new: RuleSet) -> Diff:
 
 
 def _shares(rule: Rule, rule_set: RuleSet) -> dict[Label, float]:
-    if not (rule.evidence and rule.evidence.rows and isinstance(rule_set.outcome, Classes)):
+    if not (rule.evidence and rule.evidence.rows):
         return {}
     return {
         label: share for label, share in rule_set.outcome.shares(rule.evidence).items() if share
@@ -251,7 +249,7 @@ def _swaps(
         outcome, known = actual[1].outcome, np.isin(raw.lines, actual[0].lines)
         heading += [f"Actually {words.word(label)}" for label in outcome.classes] or ["Actual mean"]
         for row, own in zip(table, actual[1].tally(kind[known], len(kinds))):
-            if isinstance(outcome, Quantity):
-                row.append(words.amount(outcome.mean(own) if own.rows else None))
-            row += (f"{n:,}" for n in own.sums[: len(outcome.classes)])
+            if not outcome.classes:
+                row.append(words.amount(outcome.level(own) if own.rows else None))
+            row += (f"{n:,}" for n in outcome.counts(own))
     return [heading, *sorted(row for row in table if row[0] != row[1])]

@@ -1,18 +1,16 @@
 """Scores and drift, on saved rules or by cross-validation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from rulegen.check.observation import Observed, commonest, observe
-from rulegen.check.scores import scores
 from rulegen.errors import RulegenError, progress, quietly
 from rulegen.learner.dataset import MemoryDataset
 from rulegen.learner.induction import learn, screen
-from rulegen.model.classes import Classes
-from rulegen.model.outcomes import Evidence, Sample, total
-from rulegen.model.quantity import Quantity
+from rulegen.model.outcomes.base import Evidence, Sample, total
 from rulegen.model.rules import Rule
-from rulegen.model.statistics import chance_of_change, fisher_test, shares_differ
+from rulegen.model.statistics import auc, fisher_test
 from rulegen.options import LearnOptions
 from rulegen.report.evaluation import Report, Scored, evaluation_text
 from rulegen.table.features import Table
@@ -46,7 +44,7 @@ def cross_validate(
         )
     table, seen = screen(MemoryDataset(table), options).sample(), []
     outcome = table.response.outcome
-    mean = outcome.mean(table.response.evidence()) if isinstance(outcome, Quantity) else None
+    mean = None if outcome.classes else outcome.level(table.response.evidence())
     for k, (training, held_out) in enumerate(table.folds(folds), 1):
         progress(f"cross-validating: fold {k} of {folds}")
         with quietly():
@@ -62,6 +60,33 @@ def cross_validate(
     return Evaluation(report | scores(seen), Scored(source, sample))
 
 
+def scores(parts: Sequence[Observed]) -> Report:
+    """Of all the folds together."""
+    outcome, answered = parts[0].outcome, [each for part in parts for each in part.answered]
+    found: Report = {"rows": sum(evidence.rows for _, evidence in answered)}
+    if outcome.weight:
+        found["weight"] = outcome.weight
+    if outcome.classes:
+        areas = [area for part in parts if (area := _area(part)) is not None]
+        found["auc"] = fmean(areas) if areas else None
+    return found | outcome.scores(answered, list(map(sum, zip(*(part.losses for part in parts)))))
+
+
+def _area(seen: Observed) -> float | None:
+    outcome, whole = seen.outcome, seen.rule_set.whole
+    if not (
+        whole and whole.rows and len(seen.rule_set.outcome.classes) == len(outcome.classes) == 2
+    ):
+        return None
+
+    def score(rule: Rule) -> float:
+        basis = rule.evidence if rule.evidence and rule.evidence.rows else whole
+        return outcome.shares(basis)[outcome.classes[1]]
+
+    weights = zip(seen.rule_set.all_rules, map(outcome.weights, seen.evidence))
+    return auc((score(rule), float(no), float(yes)) for rule, (no, yes) in weights)
+
+
 def evaluate(seen: Observed) -> Evaluation:
     rule_set, whole = seen.rule_set, total(seen.evidence)
     outcome, listed, answered = rule_set.outcome, rule_set.body.listed, rule_set.body.answered
@@ -72,10 +97,7 @@ def evaluate(seen: Observed) -> Evaluation:
     report = {"target": outcome.target, "fingerprint": rule_set.fingerprint, "rows": whole.rows}
     if seen.labelled:
         report |= scores([seen])
-    if isinstance(outcome, Quantity):
-        report["r2_then"] = outcome.r2(answered) if answered and not outcome.exposure else None
-    elif isinstance(outcome, Classes):
-        report["accuracy_then"] = outcome.accuracy(answered) if answered else None
+    report |= outcome.scores_then(answered)
     drift = fallbacks["drift"] or any(rule["drift"] for rule in rules)
     report |= {"rules": rules, "fallbacks": fallbacks, "drift": drift}
     sample = Sample(seen.outcome, seen.answered) if seen.labelled else None
@@ -114,11 +136,8 @@ def _then_and_now(
     for figure in dict.fromkeys(("coverage", answer, saved.outcome.HEADLINE)):
         found |= {f"{figure}_then": then.get(figure), figure: now.get(figure)}
     if rule.evidence and saved.whole:
-        sizes = saved.outcome.effective_rows(saved.whole), outcome.effective_rows(whole)
-        chances["coverage"] = shares_differ(then["coverage"], now["coverage"], *sizes)
-        if seen.labelled:
-            pair, shown = (saved.outcome, outcome), outcome.HEADLINE
-            chances[answer] = chance_of_change(
-                pair, rule.evidence, evidence, then[shown], now[shown]
-            )
+        n, m = saved.outcome.effective_rows(saved.whole), outcome.effective_rows(whole)
+        chances["coverage"] = fisher_test(then["coverage"] * n, n, now["coverage"] * m, m)
+        if seen.labelled and rule.evidence.rows and evidence.rows:
+            chances[answer] = outcome.chance(rule.then, outcome.widened(rule.evidence), evidence)
     return found | {"drift": [what for what, chance in chances.items() if chance < level]}

@@ -12,11 +12,10 @@ import numpy as np
 from rulegen.db.urls import is_database
 from rulegen.errors import RulegenError, note, plural, quoted, some
 from rulegen.formats.raw import Array, Raw, matching
-from rulegen.model.classes import Rate
 from rulegen.model.columns import Value
 from rulegen.model.directions import reversals
-from rulegen.model.outcomes import Answered, Evidence, Outcome, Sample, total
-from rulegen.model.quantity import Quantity
+from rulegen.model.outcomes.base import Answered, Evidence, Outcome, Sample, total
+from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import DatabaseOptions, EmitOptions, ReadOptions
 from rulegen.scoring.inputs import read_for, saved_features, saved_response
@@ -78,20 +77,21 @@ def observe(
     mean: float | None = None,
 ) -> Observed:
     """`mean` is the baseline's answer for a quantity, where that is not these rows' own."""
-    rules = fired(rule_set, features, len(response))
+    rules, amounts = fired(rule_set, features, len(response)), response.amounts
     fallen = _fallen(rule_set, features, rules)
-    causes = _causes(rule_set, features, fallen, response.amounts.count)
+    causes = _causes(rule_set, features, fallen, amounts.count)
     evidence = response.tally(rules, len(rule_set.all_rules))
     seen = Observed(rule_set, response.outcome, evidence, response.take(fallen).rows, causes)
-    if not isinstance(outcome := response.outcome, Quantity):
+    if amounts.value is None:
         return seen
     answers = np.array([rule.then for rule in rule_set.all_rules])[rules]
-    mean = outcome.mean(total(seen.evidence)) if mean is None else mean
-    terms = _row_losses(outcome, mean, response.amounts, answers)
+    outcome = response.outcome
+    mean = outcome.level(total(seen.evidence)) if mean is None else mean
+    terms = _row_losses(outcome, mean, amounts, answers)
     return replace(seen, losses=[math.fsum(term) for term in terms])
 
 
-def _row_losses(outcome: Quantity, mean: float, amounts: Amounts, answer: Any) -> list[Any]:
+def _row_losses(outcome: Outcome, mean: float, amounts: Amounts, answer: Any) -> list[Any]:
     """What a rule's evidence cannot tell. See `Observed.losses`."""
     value, size = amounts.value, amounts.size
     if outcome.exposure:
@@ -114,8 +114,8 @@ def _observe_database(
         saved = SavedRules(table, rule_set, name)
         outcome, causes = saved.response.outcome, Causes()
         evidence, losses = saved.response.tally(rule_set, saved.columns), []
-        if isinstance(outcome, Quantity):
-            terms = partial(_row_losses, outcome, outcome.mean(total(evidence)))
+        if saved.response.amounts.value is not None:
+            terms = partial(_row_losses, outcome, outcome.level(total(evidence)))
             losses = saved.response.totals_of(terms, rule_set, saved.columns)
         if fallen := saved.count_fallen(evidence):
             if fallen > MOST_ROWS_FETCHED:

@@ -12,7 +12,7 @@ from rulegen.db.urls import is_database
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats import sources
 from rulegen.model import words
-from rulegen.model.classes import find_class
+from rulegen.model.outcomes.classes import find_class
 from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions
 from rulegen.options.rows import table
 from rulegen.report.evaluation import Report, has_figures

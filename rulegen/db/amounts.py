@@ -7,10 +7,9 @@ from rulegen.db.response import StoredResponse
 from rulegen.db.table import DatabaseTable
 from rulegen.errors import RulegenError, note, plural, quietly, quoted
 from rulegen.formats.raw import Raw
-from rulegen.model.classes import Classes
 from rulegen.model.columns import Column
 from rulegen.model.conditions import Condition
-from rulegen.model.outcomes import Outcome
+from rulegen.model.outcomes.base import Outcome
 from rulegen.options import ReadOptions
 from rulegen.sql.expression import Expression
 from rulegen.table.amounts import (
@@ -64,7 +63,7 @@ def stored_response(
             (feature, values), rows = distinct(), table.count()
 
     outcome, labels = outcome_of(feature, rows), None
-    if isinstance(outcome, Classes):
+    if outcome.classes:
         positions = {cell: outcome.position(v) for cell, v in values.items() if v is not None}
         labels = table.enumerated(feature.column, name, positions)
     else:

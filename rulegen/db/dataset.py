@@ -15,7 +15,7 @@ from rulegen.formats.raw import Array
 from rulegen.learner.dataset import Profile
 from rulegen.learner.histograms import Bins
 from rulegen.model.constraints import Constraints
-from rulegen.model.outcomes import Evidence, total
+from rulegen.model.outcomes.base import Evidence, total
 from rulegen.model.ruleset import RuleSet
 from rulegen.table.features import Table, feature_of
 from rulegen.table.response import Response

@@ -10,7 +10,7 @@ import numpy as np
 from rulegen.db.columns import EnumeratedColumn, StoredColumn, rule_number
 from rulegen.db.table import DatabaseTable
 from rulegen.formats.raw import Array
-from rulegen.model.outcomes import Evidence, Outcome
+from rulegen.model.outcomes.base import Evidence, Outcome
 from rulegen.model.ruleset import RuleSet
 from rulegen.sql.expression import Expression
 from rulegen.table import sums

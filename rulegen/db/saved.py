@@ -10,10 +10,10 @@ from rulegen.db.table import MOST_CELLS, DatabaseTable
 from rulegen.errors import RulegenError, quoted
 from rulegen.formats.raw import Raw, find_column
 from rulegen.model.columns import BOOLEAN_WORDS, Column
-from rulegen.model.outcomes import Evidence, Outcome
+from rulegen.model.outcomes.base import Evidence, Outcome
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
-from rulegen.scoring.inputs import outcome_with, saved_roles, target_of, without_target
+from rulegen.scoring.inputs import saved_roles, target_of, without_target
 from rulegen.table.features import Feature, feature_of
 
 
@@ -82,8 +82,7 @@ class SavedRules:
             return target_of(raw, rule_set, name, ReadOptions())
 
         def with_new_classes(target: Feature, rows: int) -> Outcome:
-            values = target.values.tolist()
-            return outcome_with(rule_set, values, table.name) if outcome.classes else outcome
+            return outcome.including(target.values.tolist(), table.name)
 
         return stored_response(table, name, roles, read, with_new_classes)
 

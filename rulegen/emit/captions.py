@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from rulegen.errors import plural
 from rulegen.model import words
 from rulegen.model.directions import reversals
-from rulegen.model.outcomes import Evidence
+from rulegen.model.outcomes.base import Evidence
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import percent, printable, word

@@ -11,10 +11,9 @@ from typing import NamedTuple
 from rulegen.emit.render import render
 from rulegen.emit.sql import output_names
 from rulegen.errors import RulegenError, note, quoted, some
-from rulegen.model.classes import Classes
 from rulegen.model.columns import BLANKS, NO_VALUE, NOT_AVAILABLE, Column, Label, show
 from rulegen.model.conditions import Condition
-from rulegen.model.outcomes import Evidence
+from rulegen.model.outcomes.base import Evidence
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.steps import steps
@@ -101,7 +100,7 @@ def _probabilities(rule_set: RuleSet, as_name: str | None) -> dict[Label, str]:
     outcome, start = rule_set.outcome, f"{as_name}_" if as_name else ""
     bases = {rule.id: rule_set.basis(rule) for rule in rule_set.all_rules}
     uncounted = [name for name, basis in bases.items() if not (basis and basis.rows)]
-    if isinstance(outcome, Classes) and uncounted:
+    if outcome.classes and uncounted:
         note(
             f"The PMML has no probabilities, as {uncounted[0]} has no counted rows. Recount with:"
             " rulegen compile RULES --data DATA"

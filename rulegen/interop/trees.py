@@ -17,11 +17,11 @@ from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats import frames, sources
 from rulegen.formats.raw import Raw
 from rulegen.interop.transforms import Derived, Rejected, Unknown, through
-from rulegen.model.classes import Classes
 from rulegen.model.columns import Column, Label, as_text
 from rulegen.model.conditions import Condition
-from rulegen.model.outcomes import Evidence, Outcome
-from rulegen.model.quantity import Quantity
+from rulegen.model.outcomes.base import Evidence, Outcome
+from rulegen.model.outcomes.classes import Classes
+from rulegen.model.outcomes.quantity import Quantity
 from rulegen.model.ruleset import Provenance, RuleSet
 from rulegen.model.tree import NodeSpec, build_tree
 from rulegen.options import ReadOptions

@@ -11,7 +11,7 @@ from rulegen.formats.raw import Array
 from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.memory import MemoryHistograms
 from rulegen.model.columns import Column
-from rulegen.model.outcomes import Evidence
+from rulegen.model.outcomes.base import Evidence
 from rulegen.model.ruleset import RuleSet
 from rulegen.scoring.matches import fired
 from rulegen.table.features import Feature, Table

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.model.outcomes import wilson_interval
+from rulegen.model.statistics import wilson_interval
 
 # C4.5's default, and the normal deviate that goes with it.
 CONFIDENCE, Z = 0.25, 0.67449

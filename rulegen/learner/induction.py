@@ -8,7 +8,7 @@ from rulegen.learner.dataset import Dataset
 from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.lists.distillation import simplify
 from rulegen.learner.lists.search import Line
-from rulegen.learner.lists.segments import level_of, ranked_segments
+from rulegen.learner.lists.segments import ranked_segments
 from rulegen.learner.nodes import GrowingNode, leaves_of, preorder
 from rulegen.learner.objectives import ClassObjective
 from rulegen.learner.screening import point_out_leak, without_ids
@@ -17,7 +17,7 @@ from rulegen.learner.trees.bounds import cut_reversals
 from rulegen.learner.trees.pruning import collapse, prune
 from rulegen.learner.trees.rounding import round_thresholds
 from rulegen.model.columns import Seen
-from rulegen.model.outcomes import Answered, Evidence, Outcome, total
+from rulegen.model.outcomes.base import Answered, Evidence, Outcome, total
 from rulegen.model.rules import DecisionList, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import NodeSpec, build_tree
@@ -45,8 +45,7 @@ def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
         )
     whole_numbers = {p.column.name for p in dataset.profiles if p.span is not None}
 
-    if options.simplify and not objective.segments:
-        assert isinstance(objective, ClassObjective)
+    if options.simplify and isinstance(objective, ClassObjective) and not objective.segments:
         lines = simplify(dataset.sample(), root, objective, options, whole_numbers)
         return with_seen(_as_list(lines, dataset, objective.outcome), dataset, source)
     if segment_cost := objective.segment_cost():
@@ -99,7 +98,7 @@ def _as_tree(root: GrowingNode, dataset: Dataset, source: HistogramSource) -> Ru
                 evidence[node] = total(evidence[child] for child in node.children)
     if constraints.directions:
         cut_reversals(
-            root, {node: level_of(outcome, own) for node, own in evidence.items()}, constraints
+            root, {node: outcome.level(own) for node, own in evidence.items()}, constraints
         )
         nodes = list(preorder(root))
     return rule_set([(outcome.answer(evidence[n], evidence[root]), evidence[n]) for n in nodes])

@@ -13,8 +13,10 @@ import numpy as np
 
 from rulegen.formats.raw import Array
 from rulegen.learner.impurity import TINY, entropy, errors, gini, pessimistic_errors
-from rulegen.model.classes import Classes, Rate
-from rulegen.model.outcomes import Outcome
+from rulegen.model.outcomes.base import Outcome
+from rulegen.model.outcomes.classes import Classes
+from rulegen.model.outcomes.quantity import Exposure, Quantity
+from rulegen.model.outcomes.rate import Rate
 
 Cost = Callable[[Array], float]  # of a leaf with these sums
 # Values are grouped by sorting them on a class's share, for this many of a node's classes.
@@ -321,7 +323,10 @@ class ExposureObjective(QuantityObjective):
 
 
 def objective_for(outcome: Outcome, whole: Array, steps: Sequence[float]) -> Objective:
-    if isinstance(outcome, Classes):
-        kind = RateObjective if isinstance(outcome, Rate) else ClassObjective
-        return kind(outcome, whole, steps)
-    return (ExposureObjective if outcome.exposure else QuantityObjective)(outcome, whole, steps)
+    kinds: dict[type[Outcome], Callable[..., Objective]] = {
+        Classes: ClassObjective,
+        Rate: RateObjective,
+        Quantity: QuantityObjective,
+        Exposure: ExposureObjective,
+    }
+    return kinds[type(outcome)](outcome, whole, steps)

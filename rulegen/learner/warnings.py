@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from rulegen.errors import note, quoted
 from rulegen.learner.dataset import Profile
 from rulegen.learner.screening import FEW
-from rulegen.model.classes import Classes, Rate
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import percent
 from rulegen.options import LearnOptions
@@ -42,7 +41,7 @@ def _explain_one_rule(rule_set: RuleSet, options: LearnOptions) -> None:
     if options.algorithm == "id3":
         why = "no single column gains anything, and ID3 looks at one at a time"
         advice = "If columns matter only together, as in XOR, add a column that combines them"
-    elif isinstance(outcome, Classes) and not isinstance(outcome, Rate):
+    elif not outcome.SEGMENTS:
         share, label = min((share, str(label)) for label, share in outcome.shares(whole).items())
         if share < RARE:
             why = f"{quoted(label)} is only {percent(share)} of the rows, and nowhere the most"

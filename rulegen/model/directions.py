@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import permutations
 from typing import Any
 
-from rulegen.model.classes import Rate
 from rulegen.model.columns import Column
 from rulegen.model.conditions import Condition
 from rulegen.model.pieces import pieces
@@ -57,9 +56,7 @@ def _against(
     outcome, way = rule_set.outcome, "lower" if sign > 0 else "higher"
     if low.id in levels and high.id in levels and sign * (levels[high.id] - levels[low.id]) < 0:
         return f"whose {outcome.HEADLINE} is {way}"
-    if not isinstance(outcome, Rate):
-        return f"whose answer is {way}" if sign * (float(high.then) - float(low.then)) < 0 else None
-    if sign * ((high.then == outcome.positive) - (low.then == outcome.positive)) < 0:
+    if sign * (outcome.rank(high.then) - outcome.rank(low.then)) < 0:
         return f"which answers {word(high.then)}"
     return None
 

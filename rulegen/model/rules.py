@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from rulegen.model.columns import Label
 from rulegen.model.conditions import Condition
-from rulegen.model.outcomes import Answered, Evidence, total
+from rulegen.model.outcomes.base import Answered, Evidence, total
 
 ADDED = "added"
 

@@ -13,7 +13,7 @@ from rulegen.errors import RulegenError, quoted
 from rulegen.model.columns import Column, Label
 from rulegen.model.conditions import Condition
 from rulegen.model.constraints import Constraints
-from rulegen.model.outcomes import Evidence, Figures, Outcome, total
+from rulegen.model.outcomes.base import Evidence, Figures, Outcome, total
 from rulegen.model.regions import Space
 from rulegen.model.rules import DecisionList, Rule
 from rulegen.model.tree import NodeSpec, Tree, build_tree

@@ -1,11 +1,24 @@
-"""The arithmetic of evaluation."""
+"""Intervals, and tests of whether chance explains a difference."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
-from rulegen.model.outcomes import Evidence, Outcome
-from rulegen.model.quantity import Quantity
+
+def wilson_interval(hits: float, rows: float, z: float = 1.96) -> tuple[float, float]:
+    """The Wilson score interval of a share, by default the 95% one."""
+    centre = hits + z * z / 2
+    spread = z * math.sqrt(hits * (rows - hits) / rows + z * z / 4)
+    return max(0.0, (centre - spread) / (rows + z * z)), (centre + spread) / (rows + z * z)
+
+
+def poisson_interval(events: float) -> tuple[float, float]:
+    """The exact 95% interval of an expected count, in Byar's form."""
+
+    def end(count: float, z: float) -> float:
+        return max(count * (1 - 1 / (9 * count) + z / (3 * math.sqrt(count))) ** 3, 0.0)
+
+    return end(events, -1.96) if events else 0.0, end(events + 1, 1.96)
 
 
 def auc(groups: Iterable[tuple[float, float, float]]) -> float | None:
@@ -19,12 +32,6 @@ def auc(groups: Iterable[tuple[float, float, float]]) -> float | None:
         area += positives * (below + negatives / 2)
         below, all_positives = below + negatives, all_positives + positives
     return area / below / all_positives if below and all_positives else None
-
-
-def shares_differ(then: float, now: float, rows_then: float, rows_now: float) -> float:
-    """Fisher's test, on effective numbers of rows."""
-    rows_then, rows_now = round(rows_then), round(rows_now)
-    return fisher_test(round(then * rows_then), rows_then, round(now * rows_now), rows_now)
 
 
 def means_differ(gap: float, rows_then: float, rows_now: float, *errors: float) -> float:
@@ -45,33 +52,41 @@ def means_differ(gap: float, rows_then: float, rows_now: float, *errors: float) 
     return math.erfc(z / math.sqrt(2))
 
 
-def fisher_test(hits_then: int, rows_then: int, hits_now: int, rows_now: int) -> float:
-    """How often one rate would give two samples this far apart: Fisher's test, tail doubled."""
-    if hits_now * rows_then < hits_then * rows_now:
-        hits_then, hits_now = rows_then - hits_then, rows_now - hits_now
-    hits = hits_then + hits_now
+def _log_ways(n: float, k: float) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
-    def ways(n: int, k: int) -> float:
-        return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
-    term = math.exp(
-        ways(rows_now, hits_now) + ways(rows_then, hits_then) - ways(rows_now + rows_then, hits)
-    )
-    tail, k = 0.0, hits_now
+def _tail(log_first: float, k: int, ratio: Callable[[int], float]) -> float:
+    """The sum of falling terms from the kth on. `ratio` gives each over the one before."""
+    tail, term = 0.0, math.exp(log_first)
     while term > tail * 1e-9:
-        tail += term
-        term *= (rows_now - k) * (hits - k) / ((k + 1) * (rows_then - hits + k + 1))
-        k += 1
+        tail, term, k = tail + term, term * ratio(k), k + 1
+    return tail
+
+
+def fisher_test(hits_then: float, rows_then: float, hits_now: float, rows_now: float) -> float:
+    """How often one rate would give two samples this far apart: Fisher's test, tail doubled."""
+    a, n, b, m = map(round, (hits_then, rows_then, hits_now, rows_now))
+    if b * n < a * m:
+        a, b = n - a, m - b
+    first = _log_ways(m, b) + _log_ways(n, a) - _log_ways(m + n, a + b)
+    tail = _tail(first, b, lambda k: (m - k) * (a + b - k) / ((k + 1) * (n - a - b + k + 1)))
     return min(1.0, 2 * tail)
 
 
-def chance_of_change(
-    outcomes: tuple[Outcome, Outcome], before: Evidence, after: Evidence, then: float, now: float
-) -> float:
-    """How often chance would part a rule's accuracy, rate or mean, then and now, so far."""
-    if not (before.rows and after.rows):
-        return 1.0
-    sizes = outcomes[0].effective_rows(before), outcomes[1].effective_rows(after)
-    if isinstance(outcome := outcomes[1], Quantity):
-        return means_differ(now - then, *sizes, *map(outcome.standard_error, (before, after)))
-    return shares_differ(then, now, *sizes)
+def binomial_test(hits: float, rows: float, share: float) -> float:
+    """How often this true share would give hits so far from it: exact, tail doubled."""
+    k, n = round(hits), round(rows)
+    if k < share * n:
+        k, share = n - k, 1 - share
+    if not 0 < share < 1:
+        return float(k == share * n)
+    first = _log_ways(n, k) + k * math.log(share) + (n - k) * math.log1p(-share)
+    return min(1.0, 2 * _tail(first, k, lambda j: (n - j) / (j + 1) * share / (1 - share)))
+
+
+def combined(chances: Sequence[float]) -> float:
+    """How often independent tests would all come out so low: Fisher's method."""
+    half = -sum(math.log(max(chance, 1e-300)) for chance in chances)
+    terms = (k * math.log(half or 1) - half - math.lgamma(k + 1) for k in range(len(chances)))
+    return min(1.0, sum(map(math.exp, terms))) if half else 1.0

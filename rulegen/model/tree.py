@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 
 from rulegen.model.columns import Column, Label
 from rulegen.model.conditions import Condition, merge, uncovered
-from rulegen.model.outcomes import Answered, Evidence, total
+from rulegen.model.outcomes.base import Answered, Evidence, total
 from rulegen.model.rules import Rule
 
 When = tuple[Condition, ...]

@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Any, Self
 
 from rulegen.model.columns import Label
-from rulegen.model.outcomes import Sample
+from rulegen.model.outcomes.base import Sample
 from rulegen.options import checks
 from rulegen.options.rows import Options, option, several, switch, table
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rulegen.errors import plural
 from rulegen.model import words
-from rulegen.model.outcomes import Sample
+from rulegen.model.outcomes.base import Sample
 from rulegen.model.regions import When
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet

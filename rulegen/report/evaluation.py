@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from rulegen.emit.render import render
-from rulegen.model.outcomes import Sample
+from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import amount, percent, word
 from rulegen.report import layout

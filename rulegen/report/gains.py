@@ -2,7 +2,7 @@
 
 from rulegen.learner.trees.gains import NodeGains, node_gains
 from rulegen.model import words
-from rulegen.model.outcomes import Evidence, Outcome
+from rulegen.model.outcomes.base import Evidence, Outcome
 from rulegen.options import LearnOptions
 from rulegen.report import layout
 from rulegen.table.features import Table

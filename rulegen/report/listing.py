@@ -7,12 +7,11 @@ from typing import Any
 
 from rulegen.emit import captions
 from rulegen.errors import RulegenError, plural, quoted, suggest
-from rulegen.model.classes import find_class
 from rulegen.model.columns import show
-from rulegen.model.outcomes import Figures, Sample
+from rulegen.model.outcomes.base import Figures, Sample
+from rulegen.model.outcomes.classes import find_class
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.statistics import chance_of_change
 from rulegen.model.words import amount, between, percent, word
 from rulegen.options import EmitOptions
 from rulegen.report.ranking import top_remark
@@ -137,7 +136,7 @@ def _has_decayed(position: int, unseen: Sample, figures: Figures, rule_set: Rule
     before, after = listed[position].evidence, unseen.answered[position][1]
     if not before or then is None or now is None or (outcome.HEADLINE == "accuracy" and now > then):
         return False
-    chance = chance_of_change((outcome, unseen.outcome), before, after, then, now)
+    chance = unseen.outcome.chance(listed[position].then, unseen.outcome.widened(before), after)
     return chance < DECAY / len(listed)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rulegen.model.classes import Rate
-from rulegen.model.outcomes import Figures
+from rulegen.model.outcomes.base import Figures
+from rulegen.model.outcomes.rate import Rate
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import percent, word
@@ -52,7 +52,7 @@ def gains(rule_set: RuleSet, figures: Sequence[Figures] | None = None) -> Gains 
 
     def rate(rule: Rule) -> float:
         basis = rule_set.basis(rule)
-        return outcome.rate(basis if basis and basis.rows else whole)
+        return outcome.level(basis if basis and basis.rows else whole)
 
     counted = zip(rule_set.all_rules, figures or map(rule_set.figures, listed))
     points, cutoff, rows, cases = [], Point("", 0, 0), 0.0, 0.0

@@ -9,7 +9,6 @@ from rulegen.check.diff import compare, with_rows
 from rulegen.check.observation import recount
 from rulegen.errors import RulegenError, note, plural, quietly, quoted, some, suggest
 from rulegen.formats.raw import Raw, find_column
-from rulegen.model.classes import Rate
 from rulegen.model.columns import show
 from rulegen.model.conditions import Condition
 from rulegen.model.directions import reversals
@@ -223,15 +222,12 @@ def _add(rule_set: RuleSet, given: str, rule_id: str, numbers: Iterator[int]) ->
 def _with_cutoff(rule_set: RuleSet, cutoff: float, numbers: Iterator[int]) -> RuleSet:
     """Each rule answers by its rate again, unless a person gave it its answer."""
     outcome, whole = rule_set.outcome, rule_set.whole
-    if not isinstance(outcome, Rate) or outcome.costs:
-        raise RulegenError(
-            "--cutoff is for rules that were learned with --positive, and without --cost."
-        )
+    outcome = outcome.with_cutoff(cutoff)
     if not (whole and rule_set.body.answered):
         raise RulegenError(
             "--cutoff needs every rule's rate, and some are unknown. Add --data TABLE."
         )
-    outcome, why = replace(outcome, cutoff=cutoff), f" the cutoff of {percent(cutoff)}"
+    why = f" the cutoff of {percent(cutoff)}"
     options = {**rule_set.provenance.options, "cutoff": cutoff}
     rule_set = replace(
         rule_set, outcome=outcome, provenance=replace(rule_set.provenance, options=options)

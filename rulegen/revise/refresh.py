@@ -10,10 +10,9 @@ from rulegen.learner.dataset import Dataset
 from rulegen.learner.induction import learn, with_seen
 from rulegen.model.columns import Label
 from rulegen.model.directions import reversals
-from rulegen.model.outcomes import Evidence
+from rulegen.model.outcomes.base import Evidence
 from rulegen.model.rules import DecisionList, Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.statistics import chance_of_change
 from rulegen.model.tree import Node, NodeSpec
 from rulegen.options import LearnOptions
 from rulegen.report.changes import refresh_text
@@ -130,8 +129,7 @@ def _merged(new: RuleSet, old: RuleSet, numbers: Iterator[int]) -> RuleSet:
     outcome, whole, before = new.outcome, new.whole, {rule.id: rule for rule in old.rules}
 
     def chance(first: Evidence, second: Evidence, then: Label) -> float:
-        figures = (outcome.figures(then, own, whole)[outcome.HEADLINE] for own in (first, second))
-        return chance_of_change((outcome, outcome), first, second, *figures)
+        return outcome.chance(then, first, second) if first.rows and second.rows else 1.0
 
     def no_longer_differ(node: Node) -> bool:
         rules = [child.rule for child in node.children if not child.children]

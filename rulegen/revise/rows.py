@@ -12,9 +12,9 @@ from rulegen.db.urls import is_database
 from rulegen.errors import RulegenError, note, some
 from rulegen.formats.raw import find_column, matching
 from rulegen.learner.dataset import Dataset, MemoryDataset
-from rulegen.model.classes import Rate
 from rulegen.model.columns import Column
-from rulegen.model.outcomes import Outcome
+from rulegen.model.outcomes.base import Outcome
+from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import DatabaseOptions, ReadOptions
 from rulegen.scoring.inputs import read_for, saved_features, saved_response

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from rulegen.errors import RulegenError, quoted
-from rulegen.model.classes import find_class
 from rulegen.model.columns import BOOLEANS, NUMBER, Label, Seen, as_text
-from rulegen.model.outcomes import Outcome, total
+from rulegen.model.outcomes.base import Outcome, total
+from rulegen.model.outcomes.classes import find_class
 from rulegen.model.rules import DecisionList, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.table.features import Feature

@@ -1,60 +1,72 @@
 """The keys that hold what is known of a rule's or a node's rows."""
 
 from fractions import Fraction
+from functools import singledispatch
 from typing import Any
 
-from rulegen.model.classes import Classes
-from rulegen.model.outcomes import Evidence, Outcome
-from rulegen.model.quantity import Quantity
+from rulegen.model.outcomes.base import Evidence, Outcome
+from rulegen.model.outcomes.quantity import Quantity
 from rulegen.rulefile.items import Item
 
 
 def write_evidence(evidence: Evidence | None, outcome: Outcome) -> dict[str, Any]:
-    if evidence is None:
-        return {}
-    if isinstance(outcome, Classes):
-        found: dict[str, Any] = {"counts": list(outcome.counts(evidence))}
-        if outcome.weight:
-            found["weights"] = list(map(float, outcome.weights(evidence)))
-            found["squared_weights"] = float(evidence.sums[-1])
-        return found
-    assert isinstance(outcome, Quantity)
-    size, squares = map(float, evidence.sums[:2])
-    found = {"rows": evidence.rows, "mean": outcome.mean(evidence), "sd": outcome.sd(evidence)}
-    if outcome.weight:
-        return found | {"weight": size, "squared_weights": squares}
-    return found | ({"exposure": size} if outcome.exposure else {})
+    return {} if evidence is None else _write(outcome, evidence)
 
 
 def read_evidence(item: Item, outcome: Outcome) -> Evidence | None:
     """None where it is absent, or does not fit the classes."""
     if item.get("counts" if outcome.classes else "mean", None).value is None:
         return None
-    if isinstance(outcome, Classes):
-        sums: list[Any] = [_rows(count) for count in item.get("counts").each()]
-        if outcome.weight:
-            sums += map(_size, item.get("weights").each())
-        if len(sums) != len(outcome.classes) * (2 if outcome.weight else 1):
-            return None  # a class was added since
-        evidence = outcome.evidence([*sums, _size(item.get("squared_weights", 0))])
-    else:
-        assert isinstance(outcome, Quantity)
-        rows, size = _rows(item.get("rows")), "weight" if outcome.weight else "exposure"
-        evidence = outcome.of(
-            rows,
-            item.get("mean").number(),
-            _size(item.get("sd")) ** 2,
-            _size(item.get(size if outcome.weight or outcome.exposure else "rows")),
-            _size(item.get("squared_weights" if outcome.weight else "rows")),
-        )
-    sizes = (
-        evidence.sums[:2]
-        if not outcome.classes
-        else (outcome.size(evidence), outcome.weight is None or evidence.sums[-1])
-    )
-    if evidence.rows and not all(sizes):
+    evidence = _read(outcome, item)
+    if evidence and evidence.rows and not all(_sizes(evidence, outcome)):
         item.fail("it has rows, but they weigh nothing. Remove its figures.")
     return evidence
+
+
+def _sizes(evidence: Evidence, outcome: Outcome) -> tuple[Any, ...]:
+    if outcome.classes:
+        return (outcome.size(evidence), evidence.sums[-1]) if outcome.weight else ()
+    return evidence.sums[:2]
+
+
+@singledispatch
+def _write(outcome: Outcome, evidence: Evidence) -> dict[str, Any]:
+    found: dict[str, Any] = {"counts": list(outcome.counts(evidence))}
+    if outcome.weight:
+        found["weights"] = list(map(float, outcome.weights(evidence)))
+        found["squared_weights"] = float(evidence.sums[-1])
+    return found
+
+
+@_write.register
+def _write_quantity(outcome: Quantity, evidence: Evidence) -> dict[str, Any]:
+    size, squares = map(float, evidence.sums[:2])
+    found = {"rows": evidence.rows, "mean": outcome.level(evidence), "sd": outcome.sd(evidence)}
+    if outcome.weight:
+        return found | {"weight": size, "squared_weights": squares}
+    return found | ({"exposure": size} if outcome.exposure else {})
+
+
+@singledispatch
+def _read(outcome: Outcome, item: Item) -> Evidence | None:
+    sums: list[Any] = [_rows(count) for count in item.get("counts").each()]
+    if outcome.weight:
+        sums += map(_size, item.get("weights").each())
+    if len(sums) != len(outcome.classes) * (2 if outcome.weight else 1):
+        return None  # a class was added since
+    return outcome.evidence([*sums, _size(item.get("squared_weights", 0))])
+
+
+@_read.register
+def _read_quantity(outcome: Quantity, item: Item) -> Evidence:
+    size = "weight" if outcome.weight else "exposure" if outcome.exposure else "rows"
+    return outcome.of(
+        _rows(item.get("rows")),
+        item.get("mean").number(),
+        _size(item.get("sd")) ** 2,
+        _size(item.get(size)),
+        _size(item.get("squared_weights" if outcome.weight else "rows")),
+    )
 
 
 def _rows(item: Item) -> int:

@@ -6,7 +6,6 @@ from typing import Any, get_args
 
 from rulegen.errors import RulegenError, quoted, suggest
 from rulegen.model import limits
-from rulegen.model.classes import Classes, Rate
 from rulegen.model.columns import (
     SYMBOLS,
     THOUSANDS,
@@ -17,14 +16,16 @@ from rulegen.model.columns import (
     date_format_problem,
 )
 from rulegen.model.conditions import merge
-from rulegen.model.outcomes import Outcome
-from rulegen.model.quantity import Quantity
+from rulegen.model.outcomes.base import Outcome
+from rulegen.model.outcomes.classes import Classes
+from rulegen.model.outcomes.quantity import quantity_of
+from rulegen.model.outcomes.rate import Rate
 from rulegen.model.rules import DecisionList, Rule
 from rulegen.model.ruleset import Provenance, RuleSet
 from rulegen.rulefile import keys
 from rulegen.rulefile.evidence import read_evidence
 from rulegen.rulefile.items import Item, load_json
-from rulegen.rulefile.options import LAST_ID, SEEN, read_constraints, with_knowledge
+from rulegen.rulefile.options import DIRECTIONS, LAST_ID, SEEN, read_constraints, with_knowledge
 from rulegen.rulefile.trees import edited_by_hand, with_stored_tree
 from rulegen.rulefile.values import read_answer, read_condition, read_label
 
@@ -40,9 +41,7 @@ def parse(data: bytes, name: str) -> RuleSet:
     options = top.get("options", {})
     columns = with_knowledge(columns, options)
     constraints = read_constraints(columns, options)
-    if constraints.directions and isinstance(outcome, Quantity):
-        outcome = replace(outcome, same_digits=True)
-    elif constraints.directions and not isinstance(outcome, Rate):
+    if constraints.directions and not outcome.SEGMENTS:
         options.fail('a direction needs "positive", or a quantity.')
     unknown = _unknown(top.get("on_unknown", None), outcome)
     body = _rules(top, columns, outcome, unknown)
@@ -100,7 +99,8 @@ def _outcome(top: Item) -> Outcome:
     target, options = top.get("target").of(str), top.get("options", {})
     roles = {role: options.get(role).of(str) for role in keys.ROLES if role in options.of(dict)}
     if (kind := top.get("outcome", "classes").value) == "quantity":
-        return Quantity(target, **roles)
+        directed = any(options.value.get(key) for key in DIRECTIONS)
+        return quantity_of(target, same_digits=directed, **roles)
     if kind != "classes":
         top.get("outcome").fail('expected "classes" or "quantity".')
     outcome = Classes(target, _classes(top.get("classes")), **roles)

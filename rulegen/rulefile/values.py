@@ -7,7 +7,7 @@ from typing import Any
 from rulegen.errors import quoted, suggest
 from rulegen.model.columns import BLANKS, Column, Label, clean, show
 from rulegen.model.conditions import Condition
-from rulegen.model.outcomes import Outcome
+from rulegen.model.outcomes.base import Outcome
 from rulegen.rulefile import keys
 from rulegen.rulefile.items import Item
 

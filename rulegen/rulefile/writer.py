@@ -4,7 +4,7 @@ from typing import Any
 
 from rulegen.model.columns import Column, Label, Spelling
 from rulegen.model.conditions import Condition
-from rulegen.model.outcomes import Outcome
+from rulegen.model.outcomes.base import Outcome
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import Node, build_tree

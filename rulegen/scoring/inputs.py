@@ -13,10 +13,9 @@ from rulegen.cores import across_cores
 from rulegen.errors import RulegenError, note, quietly, quoted, some
 from rulegen.formats import sources
 from rulegen.formats.raw import Array, Raw, find_column, matching
-from rulegen.model import limits
-from rulegen.model.classes import Classes, Rate
-from rulegen.model.columns import Column, Kind, Label, Spelling
-from rulegen.model.outcomes import Outcome
+from rulegen.model.columns import Column, Kind, Spelling
+from rulegen.model.outcomes.base import Outcome
+from rulegen.model.outcomes.classes import Classes
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
 from rulegen.table import kinds
@@ -150,7 +149,7 @@ def target_of(raw: Raw, rule_set: RuleSet, name: str, reading: ReadOptions) -> F
     if not outcome.classes:
         return number_feature(raw, name, markers, reading)
     first = outcome.classes[0]
-    if isinstance(outcome, Rate) and f"not {outcome.positive}" in outcome.classes:
+    if outcome.positive is not None and f"not {outcome.positive}" in outcome.classes:
         # Its two classes are text whatever the target was, so that is told from the cells again.
         is_text = any(matching(own, [outcome.target]) for own in options.get("nominal", ()))
         return label_feature(raw, name, markers, "nominal" if is_text else None)
@@ -165,18 +164,6 @@ def target_of(raw: Raw, rule_set: RuleSet, name: str, reading: ReadOptions) -> F
         raise RulegenError(
             f"{problem}The rules answer {some(outcome.classes)}; spell the classes so."
         ) from None
-
-
-def outcome_with(rule_set: RuleSet, values: Sequence[Label], source: str) -> Classes:
-    """The saved classes, with any of these target values that training never had."""
-    outcome = rule_set.outcome
-    assert isinstance(outcome, Classes)
-    if len(values) > 2 * limits.CLASSES or all(outcome.position(v) is None for v in values):
-        raise RulegenError(
-            f"{source}: the target holds {some(values) or 'nothing'}, but the rules answer "
-            f"{some(outcome.classes)}. Spell the classes as in training."
-        )
-    return outcome.including(values)
 
 
 def saved_roles(
@@ -219,5 +206,5 @@ def saved_response(
     if len(raw) < len(before):
         target = target.take(np.isin(before, raw.lines))
     if outcome.classes:
-        outcome = outcome_with(rule_set, target.values.tolist(), raw.name)
+        outcome = outcome.including(target.values.tolist(), raw.name)
     return raw, response_of(raw, outcome, target, amounts)

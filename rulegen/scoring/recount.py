@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 
-from rulegen.model.outcomes import Evidence, total
+from rulegen.model.outcomes.base import Evidence, total
 from rulegen.model.rules import DecisionList
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import build_tree

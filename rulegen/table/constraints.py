@@ -5,10 +5,9 @@ from dataclasses import replace
 
 from rulegen.errors import RulegenError, quoted, some
 from rulegen.formats.raw import find_column, matching
-from rulegen.model.classes import Classes, Rate
 from rulegen.model.columns import Column
 from rulegen.model.constraints import Constraints, parse_values
-from rulegen.model.outcomes import Outcome
+from rulegen.model.outcomes.base import Outcome
 from rulegen.options import LearnOptions
 from rulegen.table.features import Feature
 
@@ -73,7 +72,7 @@ def check_directions(constraints: Constraints, outcome: Outcome, columns: Iterab
     for column in columns:
         if sign := constraints.directions.get(column.name):
             flag = "--increasing" if sign > 0 else "--decreasing"
-            if isinstance(outcome, Classes) and not isinstance(outcome, Rate):
+            if not outcome.SEGMENTS:
                 raise RulegenError(
                     f"{flag} is about the rate of one class. Name it with --positive LABEL."
                 )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.model.outcomes import Evidence, Outcome
+from rulegen.model.outcomes.base import Evidence, Outcome
 from rulegen.table import sums
 from rulegen.table.sums import TAIL, Amounts, Extent, Span
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rulegen.model.outcomes import Outcome
+from rulegen.model.outcomes.base import Outcome
 
 MOST_ROWS = 10**12  # which leaves 12 bits for each piece
 MOST_BITS = 600  # of a term, so that scaling its pieces cannot overflow

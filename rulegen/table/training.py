@@ -8,10 +8,11 @@ import numpy as np
 from rulegen.errors import RulegenError, note, plural, quoted
 from rulegen.formats.raw import Array, Raw
 from rulegen.model import limits
-from rulegen.model.classes import Classes, Rate
 from rulegen.model.columns import Column, Kind, Label, Spelling
-from rulegen.model.outcomes import Outcome
-from rulegen.model.quantity import Quantity
+from rulegen.model.outcomes.base import Outcome
+from rulegen.model.outcomes.classes import Classes
+from rulegen.model.outcomes.quantity import quantity_of
+from rulegen.model.outcomes.rate import Rate
 from rulegen.model.words import amount
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.table import hints, kinds
@@ -171,7 +172,7 @@ def outcome_of(
         elif size > (5 if whole else 2):
             note(f"{has}, and is learned as classes. For an amount, add --outcome quantity.")
     if stated == "quantity":
-        return Quantity(name, same_digits=bool(chosen.constraints.directions), **chosen.roles)  # type: ignore[arg-type]
+        return quantity_of(name, same_digits=bool(chosen.constraints.directions), **chosen.roles)
     labels = tuple(map(int, values) if whole else values.tolist())
     _check_classes(which, labels, rows)
     classes = Classes(name, labels, **chosen.roles)  # type: ignore[arg-type]
@@ -182,7 +183,7 @@ def outcome_of(
 
 def response_of(raw: Raw, outcome: Outcome, target: Feature, amounts: Amounts) -> Response:
     """For rows that all have a value."""
-    if isinstance(outcome, Classes):
+    if outcome.classes:
         positions = [outcome.position(value) for value in target.values.tolist()]
         labels = np.array(positions, dtype=np.min_scalar_type(len(outcome.classes)))
         return Response(outcome, labels[target.codes], amounts)

@@ -1,8 +1,9 @@
 import pytest
 from scipy.stats import binomtest
 
-from rulegen.model.classes import Classes, Rate
-from rulegen.model.outcomes import wilson_interval
+from rulegen.model.outcomes.classes import Classes
+from rulegen.model.outcomes.rate import Rate
+from rulegen.model.statistics import wilson_interval
 
 THREE = Classes("y", ("a", "b", "c"))
 

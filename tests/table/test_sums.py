@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rulegen.model.quantity import Quantity
+from rulegen.model.outcomes.quantity import Quantity
 from rulegen.table.response import Response
 from rulegen.table.sums import Amounts
 

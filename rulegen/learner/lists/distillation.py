@@ -18,8 +18,8 @@ from rulegen.learner.nodes import GrowingNode, leaves_of, levels
 from rulegen.learner.objectives import ClassObjective
 from rulegen.learner.trees.auto import leaf_cost, noise
 from rulegen.learner.trees.pruning import cheapest
-from rulegen.model.classes import Classes
 from rulegen.model.conditions import Condition, merge
+from rulegen.model.outcomes.classes import Classes
 from rulegen.model.regions import Space
 from rulegen.options import LearnOptions
 from rulegen.scoring.matches import passing

@@ -6,20 +6,12 @@ import numpy as np
 
 from rulegen.learner.dataset import Dataset
 from rulegen.learner.lists.search import Line
-from rulegen.model.classes import Rate
 from rulegen.model.conditions import Condition, merge
 from rulegen.model.constraints import Constraints
-from rulegen.model.outcomes import Evidence, Outcome
-from rulegen.model.quantity import Quantity
 from rulegen.model.regions import Space
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import Tree
 from rulegen.scoring.matches import passing
-
-
-def level_of(outcome: Outcome, evidence: Evidence) -> float:
-    assert isinstance(outcome, Rate | Quantity)
-    return outcome.rate(evidence) if isinstance(outcome, Rate) else outcome.mean(evidence)
 
 
 def ranked_segments(dataset: Dataset, rule_set: RuleSet, constraints: Constraints) -> list[Line]:
@@ -34,7 +26,7 @@ def ranked_segments(dataset: Dataset, rule_set: RuleSet, constraints: Constraint
         if constraints.directions
         else [r.when for r in rule_set.rules]
     )
-    levels = [level_of(rule_set.outcome, rule.evidence) for rule in rule_set.rules if rule.evidence]
+    levels = [rule_set.outcome.level(rule.evidence) for rule in rule_set.rules if rule.evidence]
     table, space = dataset.sample(), Space(rule_set.columns)
     unanswered = np.arange(len(table))
     lines: list[Line] = []

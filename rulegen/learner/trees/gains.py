@@ -14,7 +14,7 @@ from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.splits import BinnedCut
 from rulegen.learner.trees.textbook import grow_id3, id3_search
 from rulegen.model.conditions import Condition
-from rulegen.model.outcomes import Evidence
+from rulegen.model.outcomes.base import Evidence
 from rulegen.options import LearnOptions
 from rulegen.table.features import Table
 

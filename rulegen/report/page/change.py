@@ -4,8 +4,7 @@ from rulegen.emit import captions
 from rulegen.emit.render import render
 from rulegen.errors import plural
 from rulegen.model import words
-from rulegen.model.classes import Rate
-from rulegen.model.outcomes import Sample
+from rulegen.model.outcomes.base import Sample
 from rulegen.report.difference import Difference, Side
 from rulegen.report.page import drawing, lead, scorecard
 
@@ -52,14 +51,9 @@ def _comparable(old: Side, new: Side) -> dict[str, Sample]:
     if not (old.sample and new.sample) or old.sample.outcome.target != new.sample.outcome.target:
         return {}
     samples = {"Before": old.sample, "After": new.sample}
-    if len({getattr(own.outcome, "positive", None) for own in samples.values()}) == 1:
+    if old.sample.outcome.positive == new.sample.outcome.positive:
         return samples
-    return {
-        name: own._replace(outcome=own.outcome.as_classes())
-        if isinstance(own.outcome, Rate)
-        else own
-        for name, own in samples.items()
-    }
+    return {name: own._replace(outcome=own.outcome.plain()) for name, own in samples.items()}
 
 
 def _headline(difference: Difference, source: str) -> str:

@@ -4,12 +4,9 @@ import heapq
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from rulegen.model.classes import Classes, Rate
 from rulegen.model.columns import Label
-from rulegen.model.outcomes import Evidence, Outcome
-from rulegen.model.quantity import Quantity
+from rulegen.model.outcomes.base import Evidence, Outcome
 from rulegen.model.tree import Node, Tree
-from rulegen.model.words import amount, percent, word
 
 # What is unfolded at first fits one sheet of paper.
 MOST_ENDS, MOST_DEPTH = 20, 5
@@ -29,7 +26,7 @@ class Palette:
     def __init__(self, outcome: Outcome, means: tuple[float, float] = (0, 1)) -> None:
         self.outcome, self.means = outcome, means
         self.hues = {label: f"c{j % HUES}" for j, label in enumerate(outcome.classes)}
-        if isinstance(outcome, Rate):
+        if outcome.positive is not None:
             self.hues = dict.fromkeys(outcome.classes, "rest") | {outcome.positive: "case"}
 
     def hue(self, label: Label) -> str:
@@ -37,26 +34,13 @@ class Palette:
 
     def bar(self, evidence: Evidence) -> Mapping[str, float]:
         """The length of each hue's part, out of 1."""
-        if isinstance(self.outcome, Quantity):
-            low, high = self.means
-            return {"c0": (self.outcome.mean(evidence) - low) / (high - low or 1)}
-        if isinstance(self.outcome, Rate):
-            return {"case": self.outcome.rate(evidence)}
-        assert isinstance(self.outcome, Classes)
+        if self.outcome.SEGMENTS:
+            (low, high), hue = self.means, "case" if self.hues else "c0"
+            return {hue: (self.outcome.level(evidence) - low) / (high - low or 1)}
         parts: dict[str, float] = {}
         for label, share in self.outcome.shares(evidence).items():
             parts[self.hue(label)] = parts.get(self.hue(label), 0) + share
         return parts
-
-    def caption(self, evidence: Evidence) -> str:
-        """The mean, the rate, or the commonest class."""
-        if isinstance(self.outcome, Quantity):
-            return f"{self.outcome.figure} {amount(self.outcome.mean(evidence), 3)}"
-        assert isinstance(self.outcome, Classes)
-        shares = self.outcome.shares(evidence)
-        label = max(shares, key=shares.__getitem__)
-        label = self.outcome.positive if isinstance(self.outcome, Rate) else label
-        return f"{percent(shares[label])} {word(label)}"
 
 
 def cards(tree: Tree) -> list[Card]:

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import singledispatch
 from typing import NamedTuple
 
-from rulegen.model.classes import Classes, Rate
-from rulegen.model.quantity import Quantity
+from rulegen.model.outcomes.base import Evidence, Outcome
+from rulegen.model.outcomes.quantity import Quantity
+from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import amount, percent
 from rulegen.report.listing import HOLDOUT, Entry
@@ -38,10 +40,13 @@ class Range(NamedTuple):
     later: float | None  # the value on other rows
 
 
+Ranges = Mapping[str, Range]  # by rule id
+
+
 class Plot(NamedTuple):
     """A range for each rule, on one scale."""
 
-    ranges: Mapping[str, Range]  # by rule id
+    ranges: Ranges
     start: float
     end: float
     ends: tuple[str, str]  # as written
@@ -54,7 +59,7 @@ class Plot(NamedTuple):
 
 
 def meanings(rule_set: RuleSet) -> dict[str, str]:
-    what = "cases are" if isinstance(rule_set.outcome, Rate) else "its answer is"
+    what = "its answer is" if rule_set.outcome.positive is None else "cases are"
     found = MEANINGS | {"lift": f"how many times commoner {what} among its rows than in all rows"}
     if rule_set.outcome.exposure:
         return {figure: text.replace("mean", "rate") for figure, text in found.items()}
@@ -63,34 +68,38 @@ def meanings(rule_set: RuleSet) -> dict[str, str]:
 
 def plot(rule_set: RuleSet, entries: Sequence[Entry]) -> Plot | None:
     outcome, whole = rule_set.outcome, rule_set.whole
-    ranges = {e.rule.id: _range(rule_set, e) for e in entries if e.figures.get("rows")}
+    ranges = {e.rule.id: _range(outcome, e) for e in entries if e.figures.get("rows")}
     if not (whole and ranges):
         return None
     values = [value for own in ranges.values() for value in own if value is not None]
-    if isinstance(outcome, Rate):
-        line = outcome.cutoff_in(whole)
-        end = min(math.ceil(20 * max(line, *values)) / 20, 1)
-        meaning = (
-            f"the dot is the rate, the band its interval, the line the {percent(line)} cutoff."
-        )
-        return Plot(ranges, 0, end, ("0", f"{end:.0%}"), line, meaning)
-    if isinstance(outcome, Quantity):
-        start, end = min(values), max(values)
-        band = "its 95% interval" if outcome.exposure else "the spread on either side"
-        meaning = f"the dot is the {outcome.figure}, the band {band}, the line that of all rows."
-        ends = amount(start, 2), amount(end, 2)
-        return Plot(ranges, start, end, ends, outcome.mean(whole), meaning)
+    return _plot(outcome, ranges, values, whole)
+
+
+@singledispatch
+def _plot(outcome: Outcome, ranges: Ranges, values: list[float], whole: Evidence) -> Plot:
     return Plot(ranges, 0, 1, ("0", "100%"), None, "the dot is accuracy, the band its interval.")
 
 
-def _range(rule_set: RuleSet, entry: Entry) -> Range:
-    outcome, figures, evidence = rule_set.outcome, entry.figures, entry.rule.evidence
-    value, later = figures[outcome.HEADLINE], figures.get(HOLDOUT + outcome.HEADLINE)
-    assert evidence
-    if isinstance(outcome, Classes):
-        low, high = figures.get("rate_interval") or outcome.interval(entry.rule.then, evidence)
-    elif outcome.exposure and figures["mean_low"] is not None:
-        low, high = figures["mean_low"], figures["mean_high"]
-    else:
-        low, high = value - figures["sd"], value + figures["sd"]
+@_plot.register
+def _of_rates(outcome: Rate, ranges: Ranges, values: list[float], whole: Evidence) -> Plot:
+    line = outcome.cutoff_in(whole)
+    end = min(math.ceil(20 * max(line, *values)) / 20, 1)
+    meaning = f"the dot is the rate, the band its interval, the line the {percent(line)} cutoff."
+    return Plot(ranges, 0, end, ("0", f"{end:.0%}"), line, meaning)
+
+
+@_plot.register
+def _of_means(outcome: Quantity, ranges: Ranges, values: list[float], whole: Evidence) -> Plot:
+    start, end = min(values), max(values)
+    band = "its 95% interval" if outcome.exposure else "the spread on either side"
+    meaning = f"the dot is the {outcome.figure}, the band {band}, the line that of all rows."
+    return Plot(
+        ranges, start, end, (amount(start, 2), amount(end, 2)), outcome.level(whole), meaning
+    )
+
+
+def _range(outcome: Outcome, entry: Entry) -> Range:
+    value, later = entry.figures[outcome.HEADLINE], entry.figures.get(HOLDOUT + outcome.HEADLINE)
+    assert entry.rule.evidence
+    low, high = outcome.band(entry.rule.then, entry.rule.evidence, entry.figures)
     return Range(low, value, high, later)

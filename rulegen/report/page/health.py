@@ -5,7 +5,7 @@ from typing import Any
 from rulegen.emit.render import render
 from rulegen.errors import plural
 from rulegen.model import words
-from rulegen.model.outcomes import Sample
+from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
 from rulegen.report.evaluation import Report, Scored, has_figures
 from rulegen.report.listing import FIGURES, HOLDOUT, Entry

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 from rulegen.emit import captions
 from rulegen.errors import plural
-from rulegen.model.classes import Classes, Rate
-from rulegen.model.outcomes import Sample
-from rulegen.model.quantity import Quantity
+from rulegen.model.outcomes.base import Sample
+from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import amount, first_few, percent, printable, word
+from rulegen.model.words import first_few, percent, printable, word
 from rulegen.report.listing import Entry
 from rulegen.report.page.scorecard import fit
 from rulegen.report.ranking import top_remark
@@ -28,16 +27,8 @@ def file_name(source: str) -> str:
 
 
 def purpose(rule_set: RuleSet) -> list[str]:
-    outcome, target = rule_set.outcome, word(rule_set.outcome.target)
-    if isinstance(outcome, Rate):
-        what = f"how often {target} is {word(outcome.positive)}. Such a row is called a case"
-    elif outcome.classes:
-        what = f"{target}, as one of {first_few([word(c) for c in outcome.classes], MOST_NAMED)}"
-    elif outcome.exposure:
-        what = f"{target} for one unit of {word(outcome.exposure)}"
-    else:
-        what = f"the amount of {target}"
-    found = [f"With {captions.size(rule_set)}, this predicts {what}."]
+    outcome = rule_set.outcome
+    found = [f"With {captions.size(rule_set)}, this predicts {outcome.purpose()}."]
     if isinstance(outcome, Rate) and rule_set.whole:
         cutoff = percent(outcome.cutoff_in(rule_set.whole))
         found.append(f"A rule flags its rows if their rate of cases reaches {cutoff}, the cutoff.")
@@ -50,11 +41,7 @@ def data(rule_set: RuleSet) -> list[str]:
     if whole is None:
         return [columns]
     rows = f"{'Recounted on' if rule_set.provenance.recounted else 'Learned from'} "
-    rows += plural(whole.rows, "row")
-    if isinstance(outcome, Rate):
-        rows += f", of which {outcome.correct(outcome.positive, whole):,} are cases"
-    elif isinstance(outcome, Quantity):
-        rows += f", whose {outcome.figure} is {amount(outcome.mean(whole))}"
+    rows += plural(whole.rows, "row") + outcome.describe_rows(whole)
     weighted = [f"Shares are weighted by {word(outcome.weight)}."] if outcome.weight else []
     return [f"{rows}.", columns, *weighted]
 
@@ -88,9 +75,7 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
 
 
 def stated(rule_set: RuleSet) -> list[str]:
-    outcome = rule_set.outcome
-    costs = outcome.describe_costs() if isinstance(outcome, Classes) else []
-    return [*captions.constraints(rule_set), *costs]
+    return [*captions.constraints(rule_set), *rule_set.outcome.describe_costs()]
 
 
 def constraints(rule_set: RuleSet) -> list[str]:

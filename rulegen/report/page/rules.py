@@ -1,13 +1,12 @@
 """The HTML target: one file to sign the rules off on, and to try a case."""
 
 from rulegen.emit.render import render
-from rulegen.learner.importance import importance
 from rulegen.model import words
-from rulegen.model.quantity import Quantity
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.report.listing import Entry, listing, tried_in_order
 from rulegen.report.page import drawing, figures, form, lead, scorecard
+from rulegen.report.page.importance import importance
 from rulegen.report.ranking import gains
 
 
@@ -51,7 +50,7 @@ def _marks(entry: Entry) -> list[str]:
 def _palette(rule_set: RuleSet) -> drawing.Palette:
     """A mean's bar starts at nothing, or at the lowest mean if that is negative."""
     outcome = rule_set.outcome
-    if not isinstance(outcome, Quantity):
+    if outcome.classes:
         return drawing.Palette(outcome)
-    means = [0, *(outcome.mean(rule.evidence) for rule in rule_set.all_rules if rule.evidence)]
+    means = [0, *(outcome.level(rule.evidence) for rule in rule_set.all_rules if rule.evidence)]
     return drawing.Palette(outcome, (min(means), max(means)))

@@ -1,12 +1,13 @@
 """How well rules did on some rows, beside always giving one answer, for a lay reader."""
 
-import math
 from collections.abc import Mapping
+from functools import singledispatch
 from typing import NamedTuple
 
-from rulegen.model.classes import Classes, Rate
-from rulegen.model.outcomes import Sample
-from rulegen.model.quantity import Quantity
+from rulegen.model.outcomes.base import Outcome, Sample
+from rulegen.model.outcomes.classes import Classes
+from rulegen.model.outcomes.quantity import Exposure, Quantity
+from rulegen.model.outcomes.rate import Rate
 from rulegen.model.words import amount, percent, word
 
 
@@ -23,12 +24,7 @@ class Fit(NamedTuple):
 
 
 def fit(sample: Sample) -> Fit:
-    outcome = sample.outcome
-    if isinstance(outcome, Quantity):
-        return (_of_rates if outcome.exposure else _of_amounts)(outcome, sample)
-    assert isinstance(outcome, Classes)
-    found = _of_flags(outcome, sample) if isinstance(outcome, Rate) else _of_labels(outcome, sample)
-    return _with_cost(found, outcome, sample) if outcome.costs else found
+    return _fit(sample.outcome, sample)
 
 
 def tiles(samples: Mapping[str, Sample | None]) -> list[dict[str, Score]]:
@@ -40,27 +36,35 @@ def tiles(samples: Mapping[str, Sample | None]) -> list[dict[str, Score]]:
     return list(found.values())
 
 
+@singledispatch
+def _fit(outcome: Outcome, sample: Sample) -> Fit:
+    raise NotImplementedError
+
+
+@_fit.register
 def _of_labels(outcome: Classes, sample: Sample) -> Fit:
     shares = outcome.shares(sample.whole)
     majority = max(shares, key=shares.__getitem__)
     right, baseline = percent(outcome.accuracy(sample.answered)), percent(shares[majority])
     always = f"always answering {word(majority)}"
     meaning = "The share of rows that get the right answer."
-    return Fit(
+    found = Fit(
         f"are right {right} of the time, against {baseline} for {always}",
         [Score("Accuracy", meaning, right, f"{baseline} by {always}")],
     )
+    return _with_cost(found, outcome, sample)
 
 
+@_fit.register
 def _of_flags(outcome: Rate, sample: Sample) -> Fit:
     flagged, whole, case = outcome.flagged(sample.answered), sample.whole, word(outcome.positive)
     rows, cases = outcome.coverage(flagged, whole), outcome.share_of_cases(flagged, whole)
-    rate, usual = outcome.rate(flagged) if flagged.rows else None, percent(outcome.rate(whole))
+    rate, usual = outcome.level(flagged) if flagged.rows else None, percent(outcome.level(whole))
     verdict = (
         f"flag {percent(rows)} of the rows, and so find {percent(cases)} of all cases. Of the"
         f" flagged rows {percent(rate)} are cases, against {usual} of all rows"
     )
-    return Fit(
+    found = Fit(
         verdict if flagged.rows else f"flag no row, though {usual} of the rows are cases",
         [
             Score("Flagged", f"The share of rows that get the answer {case}.", percent(rows)),
@@ -78,12 +82,14 @@ def _of_flags(outcome: Rate, sample: Sample) -> Fit:
             ),
         ],
     )
+    return _with_cost(found, outcome, sample)
 
 
 def _with_cost(found: Fit, outcome: Classes, sample: Sample) -> Fit:
-    always = {label: outcome.cost([(label, sample.whole)]) for label in outcome.classes}
-    cheapest = min(always, key=always.__getitem__)
-    cost, baseline = amount(outcome.cost(sample.answered), 3), amount(always[cheapest], 3)
+    if not outcome.costs:
+        return found
+    cheapest, always = outcome.cheapest(sample.whole)
+    cost, baseline = amount(outcome.cost(sample.answered), 3), amount(always, 3)
     how = f"always answering {word(cheapest)}"
     meaning = "What the errors cost, on average over all rows."
     return Fit(
@@ -92,9 +98,9 @@ def _with_cost(found: Fit, outcome: Classes, sample: Sample) -> Fit:
     )
 
 
+@_fit.register
 def _of_amounts(outcome: Quantity, sample: Sample) -> Fit:
-    squares = sum(outcome.squared_error(own, then) for then, own in sample.answered)
-    error = amount(math.sqrt(squares / (outcome.size(sample.whole) or 1)), 3)
+    error = amount(outcome.rmse(sample.answered), 3)
     baseline, always = amount(outcome.sd(sample.whole), 3), "always answering the mean"
     return Fit(
         f"are typically off by {error}, against {baseline} for {always}",
@@ -114,11 +120,9 @@ def _of_amounts(outcome: Quantity, sample: Sample) -> Fit:
     )
 
 
-def _of_rates(outcome: Quantity, sample: Sample) -> Fit:
-    rates = [outcome.mean(own) for _, own in sample.answered if own.rows]
-    span = f"{amount(min(rates), 2)} to {amount(max(rates), 2)}"
-    usual = amount(outcome.mean(sample.whole), 2)
-    expected = math.fsum(float(rate) * own.sums[0] for rate, own in sample.answered)
+@_fit.register
+def _of_rates(outcome: Exposure, sample: Sample) -> Fit:
+    span, usual = outcome.span(sample.answered), amount(outcome.level(sample.whole), 2)
     return Fit(
         f"tell apart rates from {span}, against {usual} for all rows together",
         [
@@ -126,7 +130,7 @@ def _of_rates(outcome: Quantity, sample: Sample) -> Fit:
             Score(
                 "Actual over expected",
                 f"All {word(outcome.target)}, over what the rules expect. At 1 they agree.",
-                amount(sample.whole.sums[2] / expected if expected else None, 3),
+                amount(outcome.actual_over_expected(sample.answered), 3),
             ),
         ],
     )

@@ -1,19 +1,18 @@
-"""The outcomes whose answer is a label."""
+"""The outcome whose answer is a label."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
-from rulegen.errors import RulegenError, quoted, suggest
+from rulegen.errors import RulegenError, quoted, some, suggest
+from rulegen.model import limits
 from rulegen.model.columns import NUMBER, Label, as_text, show
-from rulegen.model.outcomes import Answered, Evidence, Figures, Outcome, total, wilson_interval
-from rulegen.model.words import percent, word
-
-REFUTING = 1.96  # standard errors
-VAGUE = 1 / 3  # the width of an interval that says little of a rate
+from rulegen.model.outcomes.base import REFUTING, Answered, Evidence, Figures, Outcome, total
+from rulegen.model.statistics import binomial_test, fisher_test, wilson_interval
+from rulegen.model.words import first_few, percent, word
 
 
 @dataclass(frozen=True)
@@ -24,26 +23,34 @@ class Classes(Outcome):
     all squared weights follow.
     """
 
-    costs: Mapping[Label, float] = field(default_factory=dict, kw_only=True)  # where not 1
-
     LISTED: ClassVar[tuple[str, ...]] = ("coverage", "accuracy", "accuracy_low", "lift")
     HEADLINE = "accuracy"
     OUTPUTS: ClassVar[Mapping[str, str]] = {"confidence": "accuracy"}
     WEAK = "too few rows, or too mixed, to be sure that it gives the better answer."
+    SEGMENTS = False
 
     @cached_property
     def _positions(self) -> dict[Label, int]:
         return {label: j for j, label in enumerate(self.classes)}
 
     def position(self, value: Label) -> int | None:
-        """The class of a target value, if it has one."""
         return self._positions.get(value)
 
-    def including(self, values: Iterable[Label]) -> Self:
-        """With any of these values that training never had as further classes."""
+    def including(self, values: Sequence[Label], source: str) -> Self:
+        if len(values) > 2 * limits.CLASSES or all(self.position(v) is None for v in values):
+            raise RulegenError(
+                f"{source}: the target holds {some(values) or 'nothing'}, but the rules answer "
+                f"{some(self.classes)}. Spell the classes as in training."
+            )
         new = (value for value in values if self.position(value) is None)
         whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in new)
         return replace(self, classes=(*self.classes, *whole))
+
+    def widened(self, evidence: Evidence) -> Evidence:
+        sums, known = evidence.sums, len(evidence.sums) // (2 if self.weight else 1)
+        none = (0,) * (len(self.classes) - known)
+        weights = (*sums[known:-1], *none, sums[-1]) if self.weight else ()
+        return Evidence(evidence.rows, (*sums[:known], *none, *weights))
 
     def with_costs(self, given: Iterable[str]) -> Self:
         """Each is LABEL=N."""
@@ -67,7 +74,6 @@ class Classes(Outcome):
         return evidence.sums[: len(self.classes) or 1]
 
     def weights(self, evidence: Evidence) -> tuple[Any, ...]:
-        """Of each class. Without a weight column, a row weighs 1."""
         return evidence.sums[len(self.classes) or 1 : -1] if self.weight else evidence.sums
 
     def size(self, evidence: Evidence) -> Any:
@@ -88,13 +94,14 @@ class Classes(Outcome):
     def share(self, label: Label, evidence: Evidence) -> float:
         return float(self._of(label, self.weights(evidence)) / (self.size(evidence) or 1))
 
-    def shares(self, evidence: Evidence) -> dict[Label, float]:
-        return {label: self.share(label, evidence) for label in self.classes}
-
-    def interval(self, label: Label, evidence: Evidence) -> tuple[float, float]:
+    def _hits(self, label: Label, evidence: Evidence) -> tuple[float, float]:
+        """The effective rows of one class, and of all."""
         rows = self.effective_rows(evidence)
         hits = self.share(label, evidence) * rows if self.weight else self.correct(label, evidence)
-        return wilson_interval(hits, rows)
+        return hits, rows
+
+    def interval(self, label: Label, evidence: Evidence) -> tuple[float, float]:
+        return wilson_interval(*self._hits(label, evidence))
 
     def stakes(self, evidence: Evidence) -> Sequence[Any]:
         """What it would cost to miss each class."""
@@ -139,12 +146,39 @@ class Classes(Outcome):
     def is_weak(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
         return not evidence.rows or self.interval(then, evidence)[0] < self._break_even(then)
 
+    def band(self, then: Label, evidence: Evidence, figures: Figures) -> tuple[float, float]:
+        return self.interval(then if self.positive is None else self.positive, evidence)
+
+    def impurity(self, evidence: Evidence) -> float:
+        shares = filter(None, self.shares(evidence).values())
+        return float(self.size(evidence)) * -sum(share * math.log2(share) for share in shares)
+
+    def chance(self, then: Label, before: Evidence, now: Evidence) -> float:
+        return fisher_test(*self._hits(then, before), *self._hits(then, now))
+
     def refutes(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
-        """A sign test between its label and the best one."""
-        stakes = self.stakes(evidence)
-        own, best = float(self._of(then, stakes)), float(max(stakes))
-        row = float(sum(stakes)) / (self.effective_rows(evidence) or 1)
-        return best - own > REFUTING * math.sqrt((best + own) * row)
+        """A sign test between its label and the best one, against where their costs break even."""
+        best = self.answer(evidence, whole)
+        (own, _), (better, _) = self._hits(then, evidence), self._hits(best, evidence)
+        even = self.costs.get(then, 1) / (self.costs.get(then, 1) + self.costs.get(best, 1))
+        return best != then and binomial_test(better, own + better, even) < REFUTING
+
+    def advantage(
+        self, first: Label, second: Label, evidence: Evidence, whole: Evidence
+    ) -> tuple[float, float]:
+        if first == second:
+            return 0.0, 0.0
+        saved = {first: -self.costs.get(first, 1), second: self.costs.get(second, 1)}
+        return self._summed(saved, evidence, whole)
+
+    def _summed(
+        self, saved: Mapping[Label, float], evidence: Evidence, whole: Evidence
+    ) -> tuple[float, float]:
+        """From what a row of each class saves."""
+        unit, weights = float(sum(self.stakes(whole))), self.weights(evidence)
+        row = float(self.size(evidence)) / (self.effective_rows(evidence) or 1)
+        parts = [(each / unit, float(self._of(label, weights))) for label, each in saved.items()]
+        return sum(each * n for each, n in parts), sum(each**2 * n * row for each, n in parts)
 
     def confusion(self, answered: Answered, weighted: bool = False) -> list[list[Any]]:
         """Actual classes by predicted classes, without rows whose answer is no class."""
@@ -157,6 +191,48 @@ class Classes(Outcome):
     def accuracy(self, answered: Answered) -> float:
         right = sum(self._of(then, self.weights(evidence)) for then, evidence in answered)
         return float(right / (sum(self.size(evidence) for _, evidence in answered) or 1))
+
+    def cheapest(self, whole: Evidence) -> tuple[Label, float]:
+        """The best answer to give every row, and its cost."""
+        always = ((label, self.cost([(label, whole)])) for label in self.classes)
+        return min(always, key=lambda pair: pair[1])
+
+    def scores(self, answered: Answered, losses: Sequence[float]) -> Figures:
+        whole, weights = total(own for _, own in answered), self.confusion(answered, weighted=True)
+        actual, predicted = list(self.weights(whole)), list(map(sum, zip(*weights)))
+        majority = self.classes[actual.index(max(actual))]
+        found = {
+            "accuracy": self.accuracy(answered),
+            "baseline": self.share(majority, whole),
+            "majority": majority,
+            "positive": self.positive,
+            "classes": list(self.classes),
+            "confusion": self.confusion(answered),
+            "per_class": [
+                {
+                    "class": label,
+                    "rows": self.counts(whole)[j],
+                    "precision": float(weights[j][j] / predicted[j]) if predicted[j] else None,
+                    "recall": float(weights[j][j] / actual[j]) if actual[j] else None,
+                }
+                for j, label in enumerate(self.classes)
+            ],
+        }
+        if self.costs:
+            cheapest, cost = self.cheapest(whole)
+            found |= {"cost": self.cost(answered), "baseline_cost": cost, "cheapest": cheapest}
+        return found
+
+    def scores_then(self, answered: Answered | None) -> Figures:
+        return {"accuracy_then": self.accuracy(answered) if answered else None}
+
+    def purpose(self) -> str:
+        return f"{word(self.target)}, as one of {first_few([word(c) for c in self.classes], 8)}"
+
+    def caption(self, evidence: Evidence) -> str:
+        shares = self.shares(evidence)
+        label = max(shares, key=shares.__getitem__) if self.positive is None else self.positive
+        return f"{percent(shares[label])} {word(label)}"
 
     def describe(self, figures: Figures) -> str:
         return f"{percent(figures['accuracy'])} right"
@@ -177,118 +253,8 @@ class Classes(Outcome):
         costs = ", ".join(f"{word(label)} costs {show(n)}" for label, n in self.costs.items())
         return [f"Each rule gives its cheapest answer: missing {costs}, any other error 1."]
 
-    def remarks(self, whole: Evidence) -> list[str]:
-        return [*super().remarks(whole), *self.describe_costs()]
 
-
-@dataclass(frozen=True, kw_only=True)
-class Rate(Classes):
-    """How often one class occurs. All the others count as a second class."""
-
-    positive: Label
-    cutoff: float | None = None  # the rate at which a rule answers it
-
-    LISTED = ("rate", "rate_interval", "lift", "coverage", "cases", "cumulative_rows", "cumulative")
-    HEADLINE = "rate"
-    OUTPUTS: ClassVar[Mapping[str, str]] = {"confidence": "accuracy", "rate": "rate"}
-    SORT = "lift"
-    WEAK = "too few rows to know its rate, or which side of the cutoff it lies on."
-
-    @classmethod
-    def of(cls, classes: Classes, wanted: Label, cutoff: float | None) -> Self:
-        labels = classes.classes
-        positive = find_class(wanted, labels, "--positive")
-        if len(labels) == 1:
-            raise RulegenError(
-                f"--positive: every row is {quoted(positive)}, so no rate can differ."
-            )
-        if len(labels) > 2:
-            positive = show(positive)
-            labels = tuple(sorted([positive, f"not {positive}"]))
-        sizes: dict[str, Any] = {"count": classes.count, "weight": classes.weight}
-        return cls(classes.target, labels, positive=positive, cutoff=cutoff, **sizes)
-
-    def position(self, value: Label) -> int | None:
-        rest = f"not {show(self.positive)}"
-        if rest not in self.classes:
-            return super().position(value)
-        is_number = type(value) in (int, float)
-        hit = _same_number(value, self.positive) if is_number else show(value) == self.positive
-        return super().position(self.positive if hit else rest)
-
-    def as_classes(self) -> Classes:
-        return Classes(
-            self.target, self.classes, count=self.count, weight=self.weight, costs=self.costs
-        )
-
-    def rate(self, evidence: Evidence) -> float:
-        return self.share(self.positive, evidence)
-
-    def cutoff_in(self, whole: Evidence) -> float:
-        """As given; else where the costs break even; else the table's own rate."""
-        if self.cutoff is not None:
-            return self.cutoff
-        return self._break_even(self.positive) if self.costs else self.rate(whole)
-
-    def answer(self, evidence: Evidence, whole: Evidence) -> Label:
-        if self.rate(evidence) >= self.cutoff_in(whole):
-            return self.positive
-        return self.classes[1 - self._positions[self.positive]]
-
-    def share_of_cases(self, evidence: Evidence, whole: Evidence) -> float:
-        """A case is a row of the positive class."""
-        own, every = (self._of(self.positive, self.weights(rows)) for rows in (evidence, whole))
-        return float(own / (every or 1))
-
-    def flagged(self, answered: Answered) -> Evidence:
-        """The rows whose answer is the positive class."""
-        none = answered[0][1] - answered[0][1]
-        return total([none, *(own for then, own in answered if then == self.positive)])
-
-    def figures(self, then: Label, evidence: Evidence, whole: Evidence) -> Figures:
-        return super().figures(then, evidence, whole) | {
-            "lift": self._lift(self.positive, evidence, whole),
-            "rate": self.rate(evidence) if evidence.rows else None,
-            "rate_interval": self.interval(self.positive, evidence) if evidence.rows else None,
-            "cases": self.share_of_cases(evidence, whole),
-        }
-
-    def _is_clear_of_cutoff(self, evidence: Evidence, whole: Evidence) -> bool:
-        low, high = self.interval(self.positive, evidence) if evidence.rows else (-1, 2)
-        return not low < self.cutoff_in(whole) < high
-
-    def is_weak(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
-        if not self._is_clear_of_cutoff(evidence, whole):
-            return True
-        low, high = self.interval(self.positive, evidence)
-        return high - low > VAGUE
-
-    def refutes(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
-        return self.answer(evidence, whole) != then and self._is_clear_of_cutoff(evidence, whole)
-
-    def describe(self, figures: Figures) -> str:
-        return f"{percent(figures['rate'])} {word(self.positive)}"
-
-    def _describe_answers(self, answered: Answered) -> str:
-        flagged, whole = self.flagged(answered), total(own for _, own in answered)
-        rows, cases = self.coverage(flagged, whole), self.share_of_cases(flagged, whole)
-        return f"flagging {percent(rows)} to find {percent(cases)} of all {word(self.positive)}"
-
-    def terms(self) -> str:
-        return (
-            f'Cases are the rows that are {word(self.positive)}. "Lift" is the rate over the whole'
-            ' table\'s. "Cum." adds up the shares from the top.'
-        )
-
-    def remarks(self, whole: Evidence) -> list[str]:
-        rate = percent(self.rate(whole))
-        text = f"Rate is the share of {word(self.positive)}: {rate} in the whole table."
-        if self.cutoff is not None or self.costs:
-            text += f" The cutoff is {percent(self.cutoff_in(whole))}."
-        return [text, *super().remarks(whole)]
-
-
-def _same_number(first: Label, second: Label) -> bool:
+def same_number(first: Label, second: Label) -> bool:
     texts = show(first), show(second)
     return all(map(NUMBER.fullmatch, texts)) and float(texts[0]) == float(texts[1])
 
@@ -298,7 +264,7 @@ def find_class(wanted: Label, classes: Sequence[Label], flag: str) -> Label:
     text = as_text(wanted)
     exact = [label for label in classes if as_text(label) == text]
     alike = [label for label in classes if as_text(label).casefold() == text.casefold()]
-    equal = [label for label in classes if _same_number(label, text)]
+    equal = [label for label in classes if same_number(label, text)]
     if len(found := exact or alike or equal) == 1:
         return found[0]
     raise RulegenError(f"{flag}: no class is {quoted(wanted)}. {suggest(text, map(show, classes))}")

@@ -2,12 +2,7 @@
 
 from collections import defaultdict
 
-import numpy as np
-
-from rulegen.learner.impurity import entropy
-from rulegen.model.classes import Classes
-from rulegen.model.outcomes import Evidence, total
-from rulegen.model.quantity import Quantity
+from rulegen.model.outcomes.base import Evidence, total
 from rulegen.model.ruleset import RuleSet
 
 
@@ -15,14 +10,7 @@ def importance(rule_set: RuleSet) -> list[tuple[str, float]]:
     """Each column's share of the impurity removed. A list's rule shares its own equally."""
     if not (rule_set.whole and (answered := rule_set.body.answered)):
         return []
-    outcome = rule_set.outcome
-
-    def impurity(evidence: Evidence) -> float:
-        if isinstance(outcome, Quantity):
-            return outcome.squared_error(evidence)
-        assert isinstance(outcome, Classes)
-        return float(entropy(np.array(outcome.weights(evidence), dtype=float)))
-
+    impurity = rule_set.outcome.impurity
     at_first = impurity(rule_set.whole) or 1
 
     def gain(*parts: Evidence) -> float:

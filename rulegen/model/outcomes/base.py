@@ -1,0 +1,210 @@
+"""The sums that rows reduce to, and the answer and figures that follow from them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from operator import add, sub
+from typing import Any, ClassVar, NamedTuple, Self
+
+from rulegen.errors import RulegenError
+from rulegen.model.columns import Label
+from rulegen.model.words import word
+
+# By their names in the rule file. A share is None where there were no rows.
+Figures = dict[str, Any]
+REFUTING = 0.05  # the chance of refuting an answer that is as good as any
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What is known of a set of rows. Only its outcome knows what the sums mean."""
+
+    rows: int
+    sums: tuple[Any, ...]
+
+    def __add__(self, other: "Evidence") -> "Evidence":
+        return Evidence(self.rows + other.rows, tuple(map(add, self.sums, other.sums)))
+
+    def __sub__(self, other: "Evidence") -> "Evidence":
+        return Evidence(self.rows - other.rows, tuple(map(sub, self.sums, other.sums)))
+
+
+Answered = Sequence[tuple[Label, Evidence]]  # each answer, with the rows that were given it
+
+
+def total(parts: Iterable[Evidence]) -> Evidence:
+    first, *others = parts
+    return sum(others, first)
+
+
+@dataclass(frozen=True)
+class Outcome(ABC):
+    """In the methods, `whole` is the evidence of the whole table."""
+
+    target: str
+    classes: tuple[Label, ...] = ()
+    _: KW_ONLY
+    # The names of columns that say what each row stands for.
+    count: str | None = None
+    weight: str | None = None
+    exposure: str | None = None
+    # What the owner set, for classes.
+    costs: Mapping[Label, float] = field(default_factory=dict)  # where not 1
+    positive: Label | None = None
+    cutoff: float | None = None  # the rate at which a rule answers it
+
+    LISTED: ClassVar[tuple[str, ...]]  # the figures of a listing, after rows
+    HEADLINE: ClassVar[str]  # the one figure that says most about a rule
+    OUTPUTS: ClassVar[Mapping[str, str]]  # columns added beside a prediction, and their figures
+    SORT: ClassVar[str] = "order"
+    WEAK: ClassVar[str]  # what `is_weak` means
+    SEGMENTS: ClassVar[bool] = True  # whether rules are told apart by their `level`, not by a label
+
+    def with_cutoff(self, cutoff: float) -> Self:
+        raise RulegenError(
+            "--cutoff is for rules that were learned with --positive, and without --cost."
+        )
+
+    def plain(self) -> "Outcome":
+        """Without a positive class."""
+        return self
+
+    def position(self, value: Label) -> int | None:
+        """The class of a target value, if it has one."""
+        return None
+
+    def including(self, values: Sequence[Label], source: str) -> Self:
+        """With any of these target values that training never had as further classes."""
+        return self
+
+    def widened(self, evidence: Evidence) -> Evidence:
+        """Evidence from before `including`, with no rows in the further classes."""
+        return evidence
+
+    def counts(self, evidence: Evidence) -> tuple[int, ...]:
+        """The rows of each class."""
+        return ()
+
+    def weights(self, evidence: Evidence) -> tuple[Any, ...]:
+        """Of each class. Without a weight column, a row weighs 1."""
+        return ()
+
+    def shares(self, evidence: Evidence) -> dict[Label, float]:
+        size = self.size(evidence) or 1
+        return {c: float(own / size) for c, own in zip(self.classes, self.weights(evidence))}
+
+    def level(self, evidence: Evidence) -> float:
+        """The rate or mean of a segment."""
+        raise NotImplementedError
+
+    def rank(self, then: Label) -> float:
+        """Where a segment's answer stands among the others, for a direction."""
+        return float(then)
+
+    @abstractmethod
+    def evidence(self, sums: Sequence[Any]) -> Evidence:
+        """From the exact totals of `table.sums.terms`."""
+
+    @abstractmethod
+    def size(self, evidence: Evidence) -> Any:
+        """The rows, or their weight."""
+
+    @abstractmethod
+    def effective_rows(self, evidence: Evidence) -> float:
+        """How many rows of equal weight would tell as much (Kish's effective sample size)."""
+
+    def coverage(self, evidence: Evidence, whole: Evidence) -> float:
+        return float(self.size(evidence) / (self.size(whole) or 1))
+
+    @abstractmethod
+    def answer(self, evidence: Evidence, whole: Evidence) -> Label: ...
+
+    @abstractmethod
+    def figures(self, then: Label, evidence: Evidence, whole: Evidence) -> Figures: ...
+
+    @abstractmethod
+    def is_weak(self, then: Label, evidence: Evidence, whole: Evidence) -> bool: ...
+
+    @abstractmethod
+    def band(self, then: Label, evidence: Evidence, figures: Figures) -> tuple[float, float]:
+        """What a plot draws around a rule's headline figure."""
+
+    @abstractmethod
+    def impurity(self, evidence: Evidence) -> float:
+        """What a split of these rows would lower."""
+
+    @abstractmethod
+    def chance(self, then: Label, before: Evidence, now: Evidence) -> float:
+        """How often chance would part a rule's headline figure so far on two sets of rows."""
+
+    @abstractmethod
+    def refutes(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+        """Whether these rows show, beyond chance, that another answer does better."""
+
+    def forecast(self, then: Label, evidence: Evidence) -> Label:
+        """What a rule with this answer and evidence says of a new row."""
+        return then
+
+    @abstractmethod
+    def advantage(
+        self, first: Label, second: Label, evidence: Evidence, whole: Evidence
+    ) -> tuple[float, float]:
+        """The loss that the second forecast saves on these rows, and its variance.
+
+        The unit is what the whole table has at stake.
+        """
+
+    @abstractmethod
+    def scores(self, answered: Answered, losses: Sequence[float]) -> Figures:
+        """For `evaluate`, beside always giving one answer. `losses` are those of `Observed`."""
+
+    @abstractmethod
+    def scores_then(self, answered: Answered | None) -> Figures:
+        """The chief one, on the rows that the rules were counted on."""
+
+    @abstractmethod
+    def purpose(self) -> str:
+        """What is predicted, in a few words."""
+
+    @abstractmethod
+    def caption(self, evidence: Evidence) -> str:
+        """The mean, the rate, or the commonest class of some rows."""
+
+    def describe_rows(self, whole: Evidence) -> str:
+        """A clause to follow the number of rows."""
+        return ""
+
+    def describe_costs(self) -> list[str]:
+        return []
+
+    @abstractmethod
+    def describe(self, figures: Figures) -> str:
+        """A rule's headline figure, in a few words."""
+
+    @abstractmethod
+    def describe_fit(self, answered: Answered) -> str:
+        """How well all the rules do, in a few words."""
+
+    @abstractmethod
+    def terms(self) -> str:
+        """A sentence that explains the listed figures."""
+
+    def remarks(self, whole: Evidence) -> list[str]:
+        """What a reader must know before the listing."""
+        weighted = f"Rows are counted, and all else is weighted by {word(self.weight or '')}."
+        return [*([weighted] if self.weight else []), *self.describe_costs()]
+
+
+class Sample(NamedTuple):
+    """What some rows made of a rule set."""
+
+    outcome: Outcome  # with any classes that only these rows have
+    answered: Answered
+
+    @property
+    def whole(self) -> Evidence:
+        return total(evidence for _, evidence in self.answered)
+
+    def figures(self) -> list[Figures]:
+        whole = self.whole
+        return [self.outcome.figures(then, evidence, whole) for then, evidence in self.answered]

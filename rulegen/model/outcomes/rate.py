@@ -1,0 +1,154 @@
+"""The outcome whose rules are segments, each with its rate of one class."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
+
+from rulegen.errors import RulegenError, quoted
+from rulegen.model.columns import Label, show
+from rulegen.model.outcomes.base import REFUTING, Answered, Evidence, Figures, total
+from rulegen.model.outcomes.classes import Classes, find_class, same_number
+from rulegen.model.statistics import binomial_test
+from rulegen.model.words import percent, word
+
+VAGUE = 1 / 3  # the width of an interval that says little of a rate
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rate(Classes):
+    """How often one class occurs. All the others count as a second class."""
+
+    positive: Label = field()
+
+    LISTED = ("rate", "rate_interval", "lift", "coverage", "cases", "cumulative_rows", "cumulative")
+    HEADLINE = "rate"
+    OUTPUTS: ClassVar[Mapping[str, str]] = {"confidence": "accuracy", "rate": "rate"}
+    SORT = "lift"
+    WEAK = "too few rows to know its rate, or which side of the cutoff it lies on."
+    SEGMENTS = True
+
+    @classmethod
+    def of(cls, classes: Classes, wanted: Label, cutoff: float | None) -> Self:
+        labels = classes.classes
+        positive = find_class(wanted, labels, "--positive")
+        if len(labels) == 1:
+            raise RulegenError(
+                f"--positive: every row is {quoted(positive)}, so no rate can differ."
+            )
+        if len(labels) > 2:
+            positive = show(positive)
+            labels = tuple(sorted([positive, f"not {positive}"]))
+        sizes: dict[str, Any] = {"count": classes.count, "weight": classes.weight}
+        return cls(classes.target, labels, positive=positive, cutoff=cutoff, **sizes)
+
+    def position(self, value: Label) -> int | None:
+        rest = f"not {show(self.positive)}"
+        if rest not in self.classes:
+            return super().position(value)
+        is_number = type(value) in (int, float)
+        hit = same_number(value, self.positive) if is_number else show(value) == self.positive
+        return super().position(self.positive if hit else rest)
+
+    def plain(self) -> Classes:
+        sizes: dict[str, Any] = {"count": self.count, "weight": self.weight, "costs": self.costs}
+        return Classes(self.target, self.classes, **sizes)
+
+    def with_cutoff(self, cutoff: float) -> Self:
+        return super().with_cutoff(cutoff) if self.costs else replace(self, cutoff=cutoff)
+
+    @property
+    def negative(self) -> Label:
+        return self.classes[1 - self._positions[self.positive]]
+
+    def rank(self, then: Label) -> float:
+        return then == self.positive
+
+    def level(self, evidence: Evidence) -> float:
+        return self.share(self.positive, evidence)
+
+    def cutoff_in(self, whole: Evidence) -> float:
+        """As given; else where the costs break even; else the table's own rate."""
+        if self.cutoff is not None:
+            return self.cutoff
+        return self._break_even(self.positive) if self.costs else self.level(whole)
+
+    def answer(self, evidence: Evidence, whole: Evidence) -> Label:
+        """A set cutoff must be reached, but the table's own rate passed: usual is no alarm."""
+        rate, cutoff = self.level(evidence), self.cutoff_in(whole)
+        is_set = self.cutoff is not None or bool(self.costs)
+        return self.positive if rate > cutoff or (rate == cutoff and is_set) else self.negative
+
+    def share_of_cases(self, evidence: Evidence, whole: Evidence) -> float:
+        """A case is a row of the positive class."""
+        own, every = (self._of(self.positive, self.weights(rows)) for rows in (evidence, whole))
+        return float(own / (every or 1))
+
+    def flagged(self, answered: Answered) -> Evidence:
+        """The rows whose answer is the positive class."""
+        none = answered[0][1] - answered[0][1]
+        return total([none, *(own for then, own in answered if then == self.positive)])
+
+    def figures(self, then: Label, evidence: Evidence, whole: Evidence) -> Figures:
+        return super().figures(then, evidence, whole) | {
+            "lift": self._lift(self.positive, evidence, whole),
+            "rate": self.level(evidence) if evidence.rows else None,
+            "rate_interval": self.interval(self.positive, evidence) if evidence.rows else None,
+            "cases": self.share_of_cases(evidence, whole),
+        }
+
+    def is_weak(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+        low, high = self.interval(self.positive, evidence) if evidence.rows else (0, 1)
+        return low < self.cutoff_in(whole) < high or high - low > VAGUE
+
+    def chance(self, then: Label, before: Evidence, now: Evidence) -> float:
+        return super().chance(self.positive, before, now)
+
+    def refutes(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+        chance = binomial_test(*self._hits(self.positive, evidence), self.cutoff_in(whole))
+        return self.answer(evidence, whole) != then and chance < REFUTING
+
+    def forecast(self, then: Label, evidence: Evidence) -> Label:
+        """Its rate, with half a row of each class added so that no loss is infinite."""
+        hits, rows = self._hits(self.positive, evidence)
+        return (hits + 0.5) / (rows + 1)
+
+    def advantage(
+        self, first: Label, second: Label, evidence: Evidence, whole: Evidence
+    ) -> tuple[float, float]:
+        """In bits, of odds that the costs have scaled as they do in learning."""
+        cost, other = (self.costs.get(label, 1) for label in (self.positive, self.negative))
+        was, now = (1 / (1 + other * (1 / float(rate) - 1) / cost) for rate in (first, second))
+        saved = {
+            self.positive: cost * math.log2(now / was),
+            self.negative: other * math.log2((1 - now) / (1 - was)),
+        }
+        return self._summed(saved, evidence, whole)
+
+    def purpose(self) -> str:
+        case = f"{word(self.target)} is {word(self.positive)}"
+        return f"how often {case}. Such a row is called a case"
+
+    def describe_rows(self, whole: Evidence) -> str:
+        return f", of which {self.correct(self.positive, whole):,} are cases"
+
+    def describe(self, figures: Figures) -> str:
+        return f"{percent(figures['rate'])} {word(self.positive)}"
+
+    def _describe_answers(self, answered: Answered) -> str:
+        flagged, whole = self.flagged(answered), total(own for _, own in answered)
+        rows, cases = self.coverage(flagged, whole), self.share_of_cases(flagged, whole)
+        return f"flagging {percent(rows)} to find {percent(cases)} of all {word(self.positive)}"
+
+    def terms(self) -> str:
+        return (
+            f'Cases are the rows that are {word(self.positive)}. "Lift" is the rate over the whole'
+            ' table\'s. "Cum." adds up the shares from the top.'
+        )
+
+    def remarks(self, whole: Evidence) -> list[str]:
+        rate = percent(self.level(whole))
+        text = f"Rate is the share of {word(self.positive)}: {rate} in the whole table."
+        if self.cutoff is not None or self.costs:
+            text += f" The cutoff is {percent(self.cutoff_in(whole))}."
+        return [text, *super().remarks(whole)]
