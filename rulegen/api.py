@@ -4,7 +4,6 @@ import os
 from dataclasses import replace
 from functools import cached_property
 from html import escape
-from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulegen import targets
@@ -21,8 +20,10 @@ from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.dataset import MemoryDataset
 from rulegen.learner.warnings import warn
 from rulegen.model.columns import Label
+from rulegen.model.history import Provenance
 from rulegen.model.rules import Rule
-from rulegen.model.ruleset import Provenance, RuleSet
+from rulegen.model.ruleset import RuleSet
+from rulegen.model.unknown import on_unknown, typed_answer
 from rulegen.model.words import sentence
 from rulegen.options import (
     ON_UNKNOWN,
@@ -33,14 +34,11 @@ from rulegen.options import (
     EmitOptions,
     LearnOptions,
     ReadOptions,
+    recipe_of,
 )
 from rulegen.options.rows import keywords, table
-from rulegen.revise.unknown import on_unknown
-from rulegen.rulefile.options import constraint_options
 from rulegen.rulefile.reader import parse
 from rulegen.scoring.inputs import read_for
-from rulegen.table.selection import ROLES
-from rulegen.table.training import training_table
 
 # Each job is imported when it is first asked for, as start-up is most of a small compile.
 if TYPE_CHECKING:
@@ -89,8 +87,8 @@ def _record(rule: Rule, rule_set: RuleSet) -> RuleRecord:
 class Model:
     """Rules from `learn`, `load` or `from_sklearn`."""
 
-    def __init__(self, rule_set: RuleSet, changes: str = "") -> None:
-        self._rule_set, self.changes = rule_set, changes
+    def __init__(self, rule_set: RuleSet) -> None:
+        self._rule_set = rule_set
         self._learned_from: tuple[str | None, dict[str, Any]] = None, {}
 
     @cached_property
@@ -116,6 +114,13 @@ class Model:
     @property
     def fallbacks(self) -> list[RuleRecord]:
         return self._records[len(self._rule_set.rules) :]
+
+    @property
+    def changes(self) -> str:
+        """The report of the edit or refresh that gave these rules, if one did."""
+        from rulegen.report.changes import changes_text
+
+        return changes_text(self._rule_set)
 
     def records(self) -> list[dict[str, Any]]:
         """The rules as dicts, for a data frame. An ordered list's default is the last."""
@@ -209,8 +214,10 @@ class Model:
     @keywords(table(ReadOptions))
     def recount(self, data: Any, **given: Any) -> "Model":
         """The same rules and ids, with the figures of these rows."""
+        from rulegen.revise.recount import recount
+
         rule_set, reading = self._rule_set, self._reading(data, given)
-        return Model(observation.recount(rule_set, read_for(rule_set, data, reading), reading))
+        return Model(recount(rule_set, read_for(rule_set, data, reading), reading))
 
     @keywords(table(EditOptions), table(ReadOptions))
     def edit(self, data: Any = None, **given: Any) -> "Model":
@@ -219,7 +226,7 @@ class Model:
 
         reading = self._reading(data, given)
         raw = None if data is None else read_for(self._rule_set, data, reading)
-        return Model(*edit(self._rule_set, EditOptions.of(given), raw, reading))
+        return Model(edit(self._rule_set, EditOptions.of(given), raw, reading))
 
     @keywords(table(ReadOptions), table(DatabaseOptions))
     def refresh(self, data: Any, **given: Any) -> "Model":
@@ -228,8 +235,8 @@ class Model:
         from rulegen.revise.rows import new_rows
 
         reading, database = self._reading(data, given), DatabaseOptions.of(given)
-        with new_rows(self._rule_set, data, reading, database) as (rule_set, dataset):
-            return Model(*refresh(rule_set, dataset))
+        with new_rows(self._rule_set, data, reading, database) as rows:
+            return Model(refresh(self._rule_set, rows))
 
     def save(self, path: Path) -> None:
         """Write the JSON rule file, which `load` reads."""
@@ -250,7 +257,7 @@ class Model:
 
 
 def _unpickled(text: str) -> Model:
-    return Model(parse(text.encode(), "the pickled model"))
+    return Model(parse(text.encode(), "the pickled model").rule_set)
 
 
 @keywords(*map(table, (LearnOptions, ColumnOptions, ReadOptions, DatabaseOptions)), ON_UNKNOWN)
@@ -268,7 +275,8 @@ def learn(
     given |= {"target": target, "algorithm": algorithm, "simplify": simplify}
     columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
     options, database = LearnOptions.of(given), DatabaseOptions.of(given)
-    find_algorithm(options.algorithm)  # now, so that a slip does not cost the time of reading
+    method = find_algorithm(options.algorithm)
+    options = method.settled(options)  # now, so that a slip does not cost the time of reading
     if is_database(source, database):
         from rulegen.db.survey import survey
         from rulegen.db.table import open_table
@@ -280,23 +288,16 @@ def learn(
             profiles = dataset.profiles
     else:
         progress("reading")
-        rows = training_table(sources.read(source, reading), columns, reading, options)
+        rows = method.table(sources.read(source, reading), columns, reading, options)
         give_back_memory(len(rows))
         screened = learner.screen(MemoryDataset(rows), options)
         rule_set, profiles = learner.learn(screened, options), screened.profiles
     warn(rule_set, profiles, options)
 
-    recorded = {"algorithm": options.algorithm} | options.given | columns.given
-    recorded.pop("target", None)
-    recorded.pop("outcome", None)  # the rule file says it itself
-    # As the table spells them.
-    recorded |= {role: name for role in ROLES if (name := getattr(rule_set.outcome, role))}
-    recorded |= constraint_options(rule_set)
-    if rule_set.outcome.positive is not None:
-        recorded["positive"] = rule_set.outcome.positive
-    rule_set = replace(rule_set, provenance=Provenance(recorded, target is None))
-    if given.get("on_unknown") is not None:
-        rule_set = on_unknown(rule_set, given["on_unknown"], count(2))
+    provenance = Provenance(target_by_default=target is None)
+    rule_set = replace(rule_set, recipe=recipe_of(options, columns), provenance=provenance)
+    if (label := given.get("on_unknown")) is not None:
+        rule_set = on_unknown(rule_set, typed_answer(label, rule_set.outcome, "--on-unknown"))
     model = Model(rule_set)
     if isinstance(source, str | os.PathLike):
         model._learned_from = os.path.abspath(source), reading.given

@@ -19,8 +19,7 @@ def open_rules(file: File, will_recount: bool = False) -> RuleSet:
         raise RulegenError(
             f"{file.name} is not a rule file. Make one with: rulegen compile DATA -o rules.json"
         )
-    rule_set = parse(file.read(), file.name)
-    edited = rule_set.provenance.edited
+    rule_set, edited, before = parse(file.read(), file.name)
     if rule_set.whole is None:
         said = [f"{file.name} was edited, so the first match wins."] if edited else []
         if not will_recount:
@@ -30,11 +29,11 @@ def open_rules(file: File, will_recount: bool = False) -> RuleSet:
             said.append(f"Recount them with: rulegen compile {file.name} --data DATA")
         if said:
             note(" ".join(said))
-        audit(rule_set)
+        audit(rule_set, before)
     return rule_set
 
 
-def audit(rule_set: RuleSet) -> None:
+def audit(rule_set: RuleSet, before: RuleSet | None) -> None:
     space, rules = Space(rule_set.columns), rule_set.all_rules
     found: list[str] = []
     losers: dict[str, list[str]] = {}  # for a rule, the later ones that it takes rows from
@@ -48,7 +47,7 @@ def audit(rule_set: RuleSet) -> None:
             ids = first_few([other.id for other in earlier], 8)
             found.append(f"{rule.id} can never fire: all its rows go first to {ids}.")
         # Overlap is how a simplified list and fallbacks are meant to work.
-        elif not rule.is_fallback and not rule_set.ends_in_default:
+        elif not rule.is_fallback and not rule_set.body.ends_in_default:
             for other in earlier:
                 losers.setdefault(other.id, []).append(rule.id)
         if len(found) > MOST_NOTES:
@@ -57,17 +56,17 @@ def audit(rule_set: RuleSet) -> None:
         f"{own} comes first, and takes rows from {first_few(ids, 8)}."
         for own, ids in losers.items()
     )
-    found += islice(_gaps(rule_set, space), MOST_NOTES + 1)
+    found += islice(_gaps(rule_set, before, space) if before else (), MOST_NOTES + 1)
     if len(found) > MOST_NOTES:
         found[MOST_NOTES:] = ["More rules overlap, leave gaps or can never fire."]
     for line in [*found, *reversals(rule_set)]:
         note(line)
 
 
-def _gaps(rule_set: RuleSet, space: Space) -> Iterator[str]:
+def _gaps(rule_set: RuleSet, before: RuleSet, space: Space) -> Iterator[str]:
     """Rows that a rule answered before the edit, and that now fall to a fallback."""
     now = [rule.when for rule in rule_set.rules]
-    for when in rule_set.provenance.before_edit:
+    for when in (rule.when for rule in before.rules):
         if when in now or (box := space.meet({}, when)) is None:
             continue
         for gap in space.outside(box, now):

@@ -18,7 +18,7 @@ from rulegen.model.regions import Space
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
-from rulegen.report.difference import Difference, Region, Side
+from rulegen.report.difference import Difference, Disagreement, Side, swap_table
 from rulegen.scoring import matches
 from rulegen.scoring.inputs import saved_features, saved_response
 from rulegen.table.response import Response
@@ -52,7 +52,9 @@ def _same(old: Label, new: Label) -> bool:
 def _falls(before: Rule, after: Rule, new: RuleSet) -> bool:
     """A list's default is an ordinary rule."""
     return (
-        after.is_fallback and not before.is_fallback and bool(after.when or not new.ends_in_default)
+        after.is_fallback
+        and not before.is_fallback
+        and bool(after.when or not new.body.ends_in_default)
     )
 
 
@@ -67,16 +69,16 @@ class Comparison:
         self.reweighted: set[str] = set()
         self.fallen: dict[tuple[str, str], None] = {}
 
-    def everywhere(self) -> Iterator[Region]:
+    def everywhere(self) -> Iterator[Disagreement]:
         for before in self.olds.pieces:
             for after in self.news.near(before.box, self.space):
                 yield from self._regions(before, after)
 
-    def between(self, before: Rule, after: Rule) -> Iterator[Region]:
+    def between(self, before: Rule, after: Rule) -> Iterator[Disagreement]:
         for pair in product(self.olds.of_rule[before.id], self.news.of_rule[after.id]):
             yield from self._regions(*pair)
 
-    def _regions(self, first: Piece, second: Piece) -> list[Region]:
+    def _regions(self, first: Piece, second: Piece) -> list[Disagreement]:
         space, before, after = self.space, first.rule, second.rule
         box = space.meet(first.box, second.box.values())
         if box is None:
@@ -94,8 +96,8 @@ class Comparison:
             return []
         if len(parts) > MOST_PARTS:
             unless = list(dict.fromkeys(map(tuple, avoid)))
-            return [Region(before, after, list(box.values()), list(unless))]
-        return [Region(before, after, list(part.values()), []) for part in parts]
+            return [Disagreement(before, after, list(box.values()), list(unless))]
+        return [Disagreement(before, after, list(part.values()), []) for part in parts]
 
     def _note_figures(self, before: Rule, after: Rule) -> None:
         if before.id != after.id:
@@ -184,7 +186,7 @@ def with_rows(difference: Diff, old: RuleSet, new: RuleSet, raw: Raw, reading: R
 
     rows_of = np.split(np.argsort(pair, kind="stable"), np.cumsum(np.bincount(pair))[:-1])
 
-    def count(region: Region) -> Region:
+    def count(region: Disagreement) -> Disagreement:
         if (region.old.id, region.new.id) not in place:
             return replace(region, rows=0)
         rows = rows_of[place[region.old.id, region.new.id]]
@@ -239,17 +241,8 @@ def _swaps(
     raw: Raw,
     actual: tuple[Raw, Response] | None,
 ) -> list[list[str]]:
-    """The swap sets: for each change of answer, its rows and what they really were."""
-    answers = [(words.word(before.then), words.word(after.then)) for before, after in pairs]
-    kinds = {own: k for k, own in enumerate(dict.fromkeys(answers))}
-    kind = np.array([kinds[own] for own in answers])[pair]
-    table = [[*own, f"{rows.rows:,}"] for own, rows in zip(kinds, response.tally(kind, len(kinds)))]
-    heading = ["Was", "Now", "Rows"]
+    rows, outcome, real = response.tally(pair, len(pairs)), None, []
     if actual:
-        outcome, known = actual[1].outcome, np.isin(raw.lines, actual[0].lines)
-        heading += [f"Actually {words.word(label)}" for label in outcome.classes] or ["Actual mean"]
-        for row, own in zip(table, actual[1].tally(kind[known], len(kinds))):
-            if not outcome.classes:
-                row.append(words.amount(outcome.level(own) if own.rows else None))
-            row += (f"{n:,}" for n in outcome.counts(own))
-    return [heading, *sorted(row for row in table if row[0] != row[1])]
+        known = np.isin(raw.lines, actual[0].lines)
+        outcome, real = actual[1].outcome, actual[1].tally(pair[known], len(pairs))
+    return swap_table(pairs, [own.rows for own in rows], outcome, real)

@@ -8,14 +8,13 @@ from rulegen.check.observation import Observed, commonest, observe
 from rulegen.errors import RulegenError, progress, quietly
 from rulegen.learner.dataset import MemoryDataset
 from rulegen.learner.induction import learn, screen
-from rulegen.model.outcomes.base import Evidence, Sample, total
+from rulegen.model.drift import Drift
+from rulegen.model.outcomes.base import Evidence, Sample
 from rulegen.model.rules import Rule
-from rulegen.model.statistics import auc, fisher_test
+from rulegen.model.statistics import auc
 from rulegen.options import LearnOptions
 from rulegen.report.evaluation import Report, Scored, evaluation_text
 from rulegen.table.features import Table
-
-ALARM = 0.01  # the chance of any false alarm in one report
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,44 +87,32 @@ def _area(seen: Observed) -> float | None:
 
 
 def evaluate(seen: Observed) -> Evaluation:
-    rule_set, whole = seen.rule_set, total(seen.evidence)
-    outcome, listed, answered = rule_set.outcome, rule_set.body.listed, rule_set.body.answered
-    # Bonferroni's correction: each rule's coverage and answer, and the fallbacks' coverage.
-    level = ALARM / (len(listed) * (2 if seen.labelled else 1) + 1)
-    rules = [_then_and_now(r, own, whole, seen, level) for r, own in zip(listed, seen.evidence)]
-    fallbacks = _fallbacks(seen, whole.rows, level)
-    report = {"target": outcome.target, "fingerprint": rule_set.fingerprint, "rows": whole.rows}
+    rule_set, outcome = seen.rule_set, seen.rule_set.outcome
+    drift = Drift(rule_set, rule_set.own_baseline, seen.outcome, seen.evidence, seen.labelled)
+    rules = [_then_and_now(*pair, seen, drift) for pair in zip(rule_set.body.listed, seen.evidence)]
+    causes = commonest(seen.causes)[:100]
+    fallbacks = {
+        "rows": seen.fallen,
+        "drift": drift.in_fallen(seen.fallen),
+        "causes": [{"column": column, "value": value, "rows": n} for (column, value), n in causes],
+        "by_default": rule_set.body.ends_in_default,
+    }
+    report = {
+        "target": outcome.target,
+        "fingerprint": rule_set.fingerprint,
+        "rows": drift.whole.rows,
+    }
     if seen.labelled:
         report |= scores([seen])
-    report |= outcome.scores_then(answered)
-    drift = fallbacks["drift"] or any(rule["drift"] for rule in rules)
-    report |= {"rules": rules, "fallbacks": fallbacks, "drift": drift}
+    report |= outcome.scores_then(rule_set.body.answered)
+    drifted = fallbacks["drift"] or any(rule["drift"] for rule in rules)
+    report |= {"rules": rules, "fallbacks": fallbacks, "drift": drifted}
     sample = Sample(seen.outcome, seen.answered) if seen.labelled else None
     return Evaluation(report, Scored(seen.source, sample, rule_set))
 
 
-def _fallbacks(seen: Observed, rows: int, level: float) -> Report:
-    rule_set, fallen, drift = seen.rule_set, seen.fallen, False
-    if rule_set.whole and (rule_set.surprises or not rule_set.body.ordered):
-        counted = sum(rule.evidence.rows for rule in rule_set.rules if rule.evidence)
-        fallen_then = (
-            rule_set.whole.rows - counted if rule_set.body.answered and rule_set.tree else 0
-        )
-        drift = fisher_test(fallen_then, rule_set.whole.rows, fallen, rows) < level
-    causes = commonest(seen.causes)
-    listed = [{"column": column, "value": value, "rows": n} for (column, value), n in causes[:100]]
-    return {
-        "rows": fallen,
-        "drift": drift,
-        "causes": listed,
-        "by_default": rule_set.ends_in_default,
-    }
-
-
-def _then_and_now(
-    rule: Rule, evidence: Evidence, whole: Evidence, seen: Observed, level: float
-) -> Report:
-    saved, outcome, chances = seen.rule_set, seen.outcome, {}
+def _then_and_now(rule: Rule, evidence: Evidence, seen: Observed, drift: Drift) -> Report:
+    saved, outcome, whole = seen.rule_set, seen.outcome, drift.whole
     then = saved.figures(rule)
     now = outcome.figures(rule.then, evidence, whole) if seen.labelled else {}
     found: Report = {"id": rule.id, "then": rule.then, "rows": evidence.rows}
@@ -135,9 +122,5 @@ def _then_and_now(
     answer = "accuracy" if saved.outcome.classes else "mean"
     for figure in dict.fromkeys(("coverage", answer, saved.outcome.HEADLINE)):
         found |= {f"{figure}_then": then.get(figure), figure: now.get(figure)}
-    if rule.evidence and saved.whole:
-        n, m = saved.outcome.effective_rows(saved.whole), outcome.effective_rows(whole)
-        chances["coverage"] = fisher_test(then["coverage"] * n, n, now["coverage"] * m, m)
-        if seen.labelled and rule.evidence.rows and evidence.rows:
-            chances[answer] = outcome.chance(rule.then, outcome.widened(rule.evidence), evidence)
-    return found | {"drift": [what for what, chance in chances.items() if chance < level]}
+    moved = {"coverage": drift.in_coverage(rule.id), answer: drift.in_headline(rule.id)}
+    return found | {"drift": [what for what in moved if moved[what]]}

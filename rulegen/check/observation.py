@@ -10,17 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulegen.db.urls import is_database
-from rulegen.errors import RulegenError, note, plural, quoted, some
+from rulegen.errors import note, plural, quoted
 from rulegen.formats.raw import Array, Raw, matching
 from rulegen.model.columns import Value
-from rulegen.model.directions import reversals
 from rulegen.model.outcomes.base import Answered, Evidence, Outcome, Sample, total
-from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import DatabaseOptions, EmitOptions, ReadOptions
 from rulegen.scoring.inputs import read_for, saved_features, saved_response
 from rulegen.scoring.matches import fired, passing
-from rulegen.scoring.recount import counted
 from rulegen.table.features import Feature
 from rulegen.table.response import Response
 from rulegen.table.selection import position_or_name
@@ -118,10 +115,10 @@ def _observe_database(
             terms = partial(_row_losses, outcome, outcome.level(total(evidence)))
             losses = saved.response.totals_of(terms, rule_set, saved.columns)
         if fallen := saved.count_fallen(evidence):
-            if fallen > MOST_ROWS_FETCHED:
-                note(f"The causes of fallbacks are counted on {MOST_ROWS_FETCHED:,} of those rows.")
-            features, rows = saved.fallen(MOST_ROWS_FETCHED)
-            causes = _causes(rule_set, features, np.arange(rows))
+            features, counts = saved.fallen(MOST_ROWS_FETCHED)
+            causes = _causes(rule_set, features, np.arange(len(counts)), counts)
+            if (fetched := int(counts.sum())) < fallen:
+                note(f"The causes of fallbacks are counted on {fetched:,} of those rows.")
     return Observed(rule_set, outcome, evidence, fallen, causes, bool(name), losses, table.name)
 
 
@@ -146,7 +143,7 @@ class Fallen(NamedTuple):
             return
         what = (
             "had a new value or an unexpected blank"
-            if rule_set.ends_in_default
+            if rule_set.body.ends_in_default
             else "fell to a fallback"
         )
         said = f"{self.rows:,} of {plural(of_rows, 'row')} {what}"
@@ -166,7 +163,7 @@ def answer(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Array:
 
 
 def _fallen(rule_set: RuleSet, features: Mapping[str, Feature], rules: Array) -> Array:
-    if not rule_set.ends_in_default:
+    if not rule_set.body.ends_in_default:
         return np.flatnonzero(rules >= len(rule_set.rules))
     return np.flatnonzero(
         np.any([features[t.column].passes(t) for t in rule_set.surprises], axis=0)
@@ -184,9 +181,11 @@ def _causes(
         for value, size in zip([*own.values.tolist(), None], sizes.tolist()):
             causes.update({(column, value): int(size)} if size else {})
 
-    for test in rule_set.surprises:
-        blame(test.column, passing(features, [test], rows))
-    if not len(rows) or rule_set.ends_in_default:
+    if not len(rows):
+        return causes
+    if rule_set.body.ends_in_default:
+        for test in rule_set.surprises:
+            blame(test.column, passing(features, [test], rows))
         return causes
     if rule_set.tree:
         for node in rule_set.tree.nodes:
@@ -211,25 +210,3 @@ def with_holdout(rule_set: RuleSet, options: EmitOptions, reading: ReadOptions) 
         rule_set, options.holdout, target, replace(reading, rows=None), DatabaseOptions()
     )
     return replace(options, unseen=Sample(seen.outcome, seen.answered))
-
-
-def recount(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> RuleSet:
-    """The same rules and ids, with the figures of these rows."""
-    raw, response = saved_response(raw, rule_set, raw.find(rule_set.outcome.target), reading)
-    outcome = response.outcome
-    if isinstance(outcome, Rate) and (new := outcome.classes[2:]):
-        raise RulegenError(f"{raw.name} has the new class {some(new)}. Learn the rules again.")
-    features = saved_features(raw, rule_set, reading)
-
-    recounted = counted(
-        replace(rule_set, outcome=outcome, provenance=replace(rule_set.provenance, recounted=True)),
-        lambda asked: response.tally(fired(asked, features, len(raw)), len(asked.all_rules)),
-    )
-    for rule in recounted.rules:
-        if rule.evidence and not rule.evidence.rows and not rule.is_fallback:
-            said = f"{rule.id} answers no row of {raw.name}"
-            absent = [v for t in rule.when for v in t.values if v not in features[t.column].values]
-            note(f"{said}, which never has {some(absent)}." if absent else f"{said}.")
-    for reversal in reversals(recounted, by_mean=True):
-        note(f"On {raw.name}, {reversal}")
-    return recounted

@@ -270,16 +270,16 @@ def gains(
 ) -> None:
     """Show the entropy, gain and gain ratio of each column."""
     from rulegen.formats import sources
+    from rulegen.learner.algorithms import ALGORITHMS
     from rulegen.report.gains import gains
-    from rulegen.table import training
 
     columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
-    options, raw = LearnOptions.of(given | {"algorithm": "id3"}), sources.read(data, reading)
+    options, raw = LearnOptions.of(given), sources.read(data, reading)
     if "weight" in raw.roles:
         raise RulegenError(
             f"gains counts rows, but {raw.name} has fractional weights. Remove them."
         )
-    rows = training.training_table(raw, columns, reading, options)
+    rows = ALGORITHMS["id3"].table(raw, columns, reading, options)
     terminal.show(gains(rows, options, steps, columns.target is None))
 
 

@@ -11,12 +11,12 @@ from rulegen.cli import flags, reports
 from rulegen.db.urls import is_database
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats import sources
+from rulegen.learner.algorithms import find_algorithm
 from rulegen.model import words
 from rulegen.model.outcomes.classes import find_class
 from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions
 from rulegen.options.rows import table
 from rulegen.report.evaluation import Report, has_figures
-from rulegen.table.training import training_table
 
 
 @dataclass(frozen=True)
@@ -120,6 +120,8 @@ def _cross_validated(data: str, folds: int | None, given: dict[str, Any]) -> Eva
         )
     columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
     options = LearnOptions.of(given)
-    rows = training_table(sources.read(file, reading), columns, reading, options)
+    rows = find_algorithm(options.algorithm).table(
+        sources.read(file, reading), columns, reading, options
+    )
     folds = min(5, rows.response.rows) if folds is None else folds
     return cross_validate(rows, options, folds, columns.target is None, file.name)

@@ -1,7 +1,6 @@
 """A table inside a database, as something to learn from."""
 
 from collections.abc import Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +13,7 @@ from rulegen.errors import note
 from rulegen.formats.raw import Array
 from rulegen.learner.dataset import Profile
 from rulegen.learner.histograms import Bins
+from rulegen.model.columns import Seen
 from rulegen.model.constraints import Constraints
 from rulegen.model.outcomes.base import Evidence, total
 from rulegen.model.ruleset import RuleSet
@@ -39,11 +39,10 @@ class DatabaseDataset:
     def only(self, names: Sequence[str]) -> "DatabaseDataset":
         return replace(self, profiles=[p for p in self.profiles if p.column.name in names])
 
-    def without(self, rule_set: RuleSet, first: int) -> "DatabaseDataset":
-        table = copy(self.table)
-        table.keep(f"{rule_number(rule_set, self.columns)} >= {first}")
-        response = replace(self.response, table=table, rows=table.count())
-        return replace(self, table=table, response=response, whole=response.sums())
+    def seen(self, name: str) -> Seen:
+        [profile] = (own for own in self.profiles if own.column.name == name)
+        values = self.bins[name].low.tolist() if profile.column.kind == "nominal" else ()
+        return Seen(tuple(sorted(values)), profile.present < self.response.rows)
 
     def source(self, binned: bool) -> DatabaseHistograms:
         """`binned` was settled when the columns were surveyed."""
@@ -92,6 +91,11 @@ class DatabaseDataset:
         if counts != self.whole[:slots].tolist():
             raise self.table.changed()
         return evidence
+
+    def flows(self, old: RuleSet, new: RuleSet) -> dict[tuple[int, int], Evidence]:
+        before, after = (rule_number(own, self.columns) for own in (old, new))
+        found = self.response.tally_by(f"({before}) * {len(new.all_rules)} + ({after})")
+        return {divmod(key, len(new.all_rules)): own for key, own in found.items()}
 
     def confirm(self, rule_set: RuleSet) -> None:
         """Count the rules once more, which shows a change in rows that no late level read."""

@@ -107,27 +107,33 @@ class StoredResponse:
             np.add.at(found, at, np.array(totals, dtype=object).astype(np.int64).T)
         return found
 
-    def _by(self, group: str, groups: int, totals: Totals) -> Array:
+    def _by(self, group: str, totals: Totals, wanted: Iterable[int]) -> tuple[list[int], Array]:
+        """The groups that have rows or are wanted, and their sums."""
         placed = f"SELECT {group} AS r, {totals.cells} FROM {self.table.rows}"
         query = f"SELECT r, y, {totals.aggregates} FROM ({placed}) AS placed GROUP BY r, y"
+        rows = self.table.db.rows(query)
+        place = {r: j for j, r in enumerate(sorted({*wanted, *(row[0] for row in rows)}))}
         with self.table.unchanged():
-            found = ((r, y, rest) for r, y, *rest in self.table.db.stream(query))
-            return self.add_up(found, groups, totals.width)
+            found = ((place[r], y, rest) for r, y, *rest in rows)
+            return list(place), self.add_up(found, len(place), totals.width)
 
     def sums(self) -> Array:
         """For learning: those of the whole table."""
-        return self._by("0", 1, self.fixed_point[0]).ravel()
+        return self._by("0", self.fixed_point[0], [0])[1].ravel()
 
     def tally(self, rule_set: RuleSet, columns: Mapping[str, StoredColumn]) -> list[Evidence]:
-        """The exact evidence of the rows that each rule and fallback answers."""
+        """Of the rows that each rule and fallback answers."""
+        every = range(len(rule_set.all_rules))
+        return list(self.tally_by(rule_number(rule_set, columns), every).values())
+
+    def tally_by(self, group: str, wanted: Iterable[int] = ()) -> dict[int, Evidence]:
+        """The exact evidence for each value of an expression."""
         terms = sums.terms(self.outcome, self.amounts, self.span.centre)
         cut = [list(sums.pieces(*pair, self.rows)) for pair in zip(terms, self._extents(terms))]
-        totals = self._totals([piece for pieces in cut for piece, _ in pieces])
-        found = iter(
-            self._by(rule_number(rule_set, columns), len(rule_set.all_rules), totals).astype(object)
-        )
+        groups, added = self._by(group, self._totals([p for own in cut for p, _ in own]), wanted)
+        found = iter(added.astype(object))
         exact = [next(found), *(sum(next(found) * step for _, step in pieces) for pieces in cut)]
-        return by_group(self.outcome, np.array(exact).swapaxes(1, 2))
+        return dict(zip(groups, by_group(self.outcome, np.array(exact).swapaxes(1, 2))))
 
     def totals_of(
         self,

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
+
 from rulegen.db.amounts import stored_response, stored_sizes, with_weights
 from rulegen.db.columns import StoredColumn, rule_number
 from rulegen.db.response import StoredResponse
 from rulegen.db.table import MOST_CELLS, DatabaseTable
 from rulegen.errors import RulegenError, quoted
-from rulegen.formats.raw import Raw, find_column
+from rulegen.formats.raw import Array, Raw, find_column
 from rulegen.model.columns import BOOLEAN_WORDS, Column
 from rulegen.model.outcomes.base import Evidence, Outcome
 from rulegen.model.ruleset import RuleSet
@@ -88,7 +90,7 @@ class SavedRules:
 
     def _fallen(self) -> str:
         rule_set = self.rule_set
-        if not rule_set.ends_in_default:
+        if not rule_set.body.ends_in_default:
             return f"{rule_number(rule_set, self.columns)} >= {len(rule_set.rules)}"
         return (
             " OR ".join(self.columns[t.column].predicate(t) for t in rule_set.surprises) or "1 = 0"
@@ -96,14 +98,14 @@ class SavedRules:
 
     def count_fallen(self, evidence: list[Evidence]) -> int:
         """The rows that no rule answers or, in a list, that have something new."""
-        if not self.rule_set.ends_in_default:
+        if not self.rule_set.body.ends_in_default:
             return sum(own.rows for own in evidence[len(self.rule_set.rules) :])
         query = f"SELECT SUM({self.table.row_count}) FROM {self.table.rows} WHERE {self._fallen()}"
         return int(self.table.db.rows(query)[0][0] or 0)
 
-    def fallen(self, most: int) -> tuple[dict[str, Feature], int]:
-        """Some of the rows that no rule answers, and how many."""
-        values = ", ".join(stored.value for stored in self.columns.values()) or "1"
+    def fallen(self, most: int) -> tuple[dict[str, Feature], Array]:
+        """Some of the rows that no rule answers, and how many each stands for."""
+        values = ", ".join([*(own.value for own in self.columns.values()), self.table.row_count])
         rows = self.table.db.rows(
             f"SELECT {values} FROM {self.table.rows} WHERE {self._fallen()} LIMIT {most}"
         )
@@ -111,4 +113,4 @@ class SavedRules:
             return {
                 name: feature_of(self.rule_set.column[name], [stored.read(row[j]) for row in rows])
                 for j, (name, stored) in enumerate(self.columns.items())
-            }, len(rows)
+            }, np.array([float(row[-1]) for row in rows])

@@ -13,14 +13,14 @@ from rulegen.db.engines import ENGINES
 from rulegen.db.response import StoredResponse
 from rulegen.db.table import COLUMNS_A_QUERY, MOST_CELLS, DatabaseTable
 from rulegen.errors import RulegenError, note, progress, quoted
-from rulegen.learner.algorithms import ALGORITHMS, find_algorithm
+from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.dataset import Profile
 from rulegen.learner.histograms import MOST_BINS, Bins
 from rulegen.model.columns import Column, Spelling
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.table import selection, training
-from rulegen.table.constraints import check_directions
+from rulegen.table.constraints import check_constraints
 from rulegen.table.hints import holds_times
 
 
@@ -42,7 +42,7 @@ def _check_engine(table: DatabaseTable) -> None:
 
 
 def survey_for(
-    response: StoredResponse, rule_set: RuleSet, columns: Sequence[Column]
+    response: StoredResponse, rule_set: RuleSet, columns: Sequence[Column], binned: bool
 ) -> DatabaseDataset:
     """For saved rules, whose columns keep their kinds."""
     _check_engine(response.table)
@@ -58,8 +58,7 @@ def survey_for(
     )
     patterns = (column.spelling.date_format for column in columns)
     reading = ReadOptions(date_format=next(filter(None, patterns), None))
-    algorithm = ALGORITHMS.get(rule_set.provenance.options.get("algorithm", ""), ALGORITHMS["auto"])
-    return _columns(response, chosen, reading, algorithm.binned)
+    return _columns(response, chosen, reading, binned)
 
 
 def survey(
@@ -77,7 +76,10 @@ def survey(
     )
     if not response.outcome.classes:
         training.note_wild_values(response.outcome, response.span, *response.tails)
-    return _columns(response, chosen, reading, find_algorithm(options.algorithm).binned)
+    dataset = _columns(response, chosen, reading, not find_algorithm(options.algorithm).textbook)
+    values = ((bins.column, bins.low) for bins in dataset.bins.values())
+    check_constraints(chosen.constraints, response.outcome, values)
+    return dataset
 
 
 def _columns(
@@ -118,7 +120,6 @@ def _columns(
     for name, found in _bins(table, compared, binned).items():
         bins[name], profiles[name] = _described(ordered[name], compared[name], sorted(found))
     in_order = [profiles[name] for name in chosen.features if name in profiles]
-    check_directions(chosen.constraints, response.outcome, (p.column for p in in_order))
     return DatabaseDataset(
         table,
         stored | compared,

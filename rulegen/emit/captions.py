@@ -9,6 +9,7 @@ from rulegen.model.outcomes.base import Evidence
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import percent, printable, word
+from rulegen.rulefile.options import write_options
 
 
 def size(rule_set: RuleSet) -> str:
@@ -35,7 +36,7 @@ def guarantees(rule_set: RuleSet) -> list[str]:
 def edits(rule_set: RuleSet) -> list[str]:
     """Those that concern more than one rule's own line."""
     found = []
-    if rule_set.provenance.options.get("edited_by_hand"):
+    if rule_set.provenance.by_hand:
         found.append("A person edited this file by hand.")
     if rule_set.tree and rule_set.tree.added:
         found.append(
@@ -55,7 +56,7 @@ def constraints(rule_set: RuleSet) -> list[str]:
     ]
     if rule_set.unknown is not None:
         found.append(f"A new value or an unexpected blank gets {word(rule_set.unknown)}.")
-    if broken := list(reversals(rule_set)):
+    if broken := reversals(rule_set):
         return found + broken
     for name, sign in stated.directions.items():
         found.append(f"As {word(name)} rises, the {what} never {'falls' if sign > 0 else 'rises'}.")
@@ -75,8 +76,7 @@ def options(rule_set: RuleSet) -> str:
             return [flag]
         return (f"{flag} {word(str(v))}" for v in (value if isinstance(value, list) else [value]))
 
-    given = [item for item in rule_set.provenance.options.items() if item[0] != "edited_by_hand"]
-    return " ".join(flag for item in given for flag in flags(*item)) or "none"
+    return " ".join(flag for item in write_options(rule_set).items() for flag in flags(*item))
 
 
 def title(rule: Rule) -> str:

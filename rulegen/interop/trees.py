@@ -12,19 +12,20 @@ import numpy as np
 import pyarrow as pa
 
 from rulegen.api import Model
-from rulegen.check.observation import recount
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats import frames, sources
 from rulegen.formats.raw import Raw
 from rulegen.interop.transforms import Derived, Rejected, Unknown, through
 from rulegen.model.columns import Column, Label, as_text
 from rulegen.model.conditions import Condition
+from rulegen.model.history import Recipe
 from rulegen.model.outcomes.base import Evidence, Outcome
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Quantity
-from rulegen.model.ruleset import Provenance, RuleSet
+from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import NodeSpec, build_tree
 from rulegen.options import ReadOptions
+from rulegen.revise.recount import recount
 
 SQUARED = ("squared_error", "friedman_mse")
 LARGEST = sys.float_info.max
@@ -60,10 +61,9 @@ def from_sklearn(
         else Quantity(name)
     )
     body = build_tree(_nodes(tree.tree_, inputs, found, outcome), found)
-    provenance = Provenance({"algorithm": "scikit-learn"})
-    rule_set = RuleSet(outcome, tuple(found.values()), body, provenance)
+    rule_set = RuleSet(outcome, tuple(found.values()), body, Recipe("scikit-learn"))
     if raw is not None:
-        return Model(recount(rule_set, raw, ReadOptions()))
+        return Model(replace(recount(rule_set, raw, ReadOptions()), kept_baseline=None))
     if (
         not np.array_equal(tree.tree_.n_node_samples, tree.tree_.weighted_n_node_samples)
         or getattr(tree, "class_weight", None)

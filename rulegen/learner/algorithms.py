@@ -1,30 +1,78 @@
-"""Each algorithm, as a record of how it grows and prunes."""
+"""Each algorithm, as a record of what it takes, and how it grows and prunes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rulegen.errors import RulegenError, quoted, suggest
+from rulegen.formats.raw import Raw
 from rulegen.learner.dataset import Dataset
 from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.nodes import GrowingNode
+from rulegen.learner.objectives import Cost, Objective
 from rulegen.learner.trees import auto, textbook
-from rulegen.options import LearnOptions
+from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
+from rulegen.table.features import Table
+from rulegen.table.training import training_table
 
 
 @dataclass(frozen=True)
 class Algorithm:
     grow: Callable[..., GrowingNode]  # from a source and options; or also from these roots
-    prune: Callable[[GrowingNode, HistogramSource, Dataset, LearnOptions], None]
-    binned: bool = False  # searches bins of a long column's values first
-    rounds: bool = False  # moves thresholds to round numbers
-    screens: bool = False  # leaves out IDs, and points out a column that gives the target away
+    cost: Callable[[GrowingNode, Objective, Dataset, LearnOptions], Cost]  # given the grown tree
+    prune: Callable[[GrowingNode, HistogramSource, LearnOptions, Cost], None]
+    # Otherwise it bins long columns, leaves out IDs, rounds thresholds and takes constraints.
+    textbook: bool = True
+    classes_only: bool = False
+    # Why it may make no split, and what to try, where that is not as for the others.
+    stuck: tuple[str, str] | None = None
+
+    def settled(self, options: LearnOptions) -> LearnOptions:
+        """With what it implies, unless it cannot take them."""
+        flag = f"--algorithm {options.algorithm}"
+        for name in ("order", "increasing", "decreasing", "split_first"):
+            if self.textbook and name in options.given:
+                raise RulegenError(
+                    f"--{name.replace('_', '-')} does not go with {flag}, which is kept as its"
+                    " textbook has it. Leave one out."
+                )
+        if self.classes_only and (options.exposure or options.outcome == "quantity"):
+            other = "--exposure" if options.exposure else "--outcome quantity"
+            raise RulegenError(f"{flag} is for classes, and {other} for a quantity. Leave one out.")
+        return replace(options, outcome="classes") if self.classes_only else options
+
+    def table(
+        self, raw: Raw, columns: ColumnOptions, reading: ReadOptions, options: LearnOptions
+    ) -> Table:
+        raw = replace(raw, orders={}) if self.textbook else raw
+        return training_table(raw, columns, reading, self.settled(options))
 
 
 ALGORITHMS = {
-    "auto": Algorithm(auto.grow_auto, auto.prune_auto, binned=True, rounds=True, screens=True),
-    "id3": Algorithm(textbook.grow_id3, textbook.prune_id3),
-    "c45": Algorithm(textbook.grow_c45, textbook.prune_c45),
-    "cart": Algorithm(textbook.grow_cart, textbook.prune_cart),
+    "auto": Algorithm(
+        auto.grow_auto,
+        lambda root, objective, *_: auto.leaf_cost(root, objective),
+        auto.prune_auto,
+        textbook=False,
+    ),
+    "id3": Algorithm(
+        textbook.grow_id3,
+        lambda root, objective, *_: objective.loss,
+        textbook.prune_id3,
+        classes_only=True,
+        stuck=(
+            "no single column gains anything, and ID3 looks at one at a time",
+            "If columns matter only together, as in XOR, add a column that combines them",
+        ),
+    ),
+    "c45": Algorithm(
+        textbook.grow_c45,
+        lambda root, objective, *_: objective.pessimistic_loss,
+        textbook.prune_c45,
+        classes_only=True,
+    ),
+    "cart": Algorithm(
+        textbook.grow_cart, lambda root, *given: textbook.cart_cost(*given), textbook.prune_cart
+    ),
 }
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from rulegen.formats.raw import Array
 from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.memory import MemoryHistograms
-from rulegen.model.columns import Column
+from rulegen.model.columns import Column, Seen
 from rulegen.model.outcomes.base import Evidence
 from rulegen.model.ruleset import RuleSet
 from rulegen.scoring.matches import fired
@@ -37,8 +37,7 @@ class Dataset(Protocol):
 
     def only(self, names: Sequence[str]) -> "Dataset": ...
 
-    def without(self, rule_set: RuleSet, first: int) -> "Dataset":
-        """The rows that the first so many rules leave."""
+    def seen(self, name: str) -> Seen: ...
 
     def source(self, binned: bool) -> HistogramSource: ...
 
@@ -47,6 +46,9 @@ class Dataset(Protocol):
 
     def tally(self, rule_set: RuleSet) -> list[Evidence]:
         """The rows that each rule and fallback answers."""
+
+    def flows(self, old: RuleSet, new: RuleSet) -> dict[tuple[int, int], Evidence]:
+        """The rows that each pair of rules shares, by their positions, where there are any."""
 
 
 @dataclass(frozen=True)
@@ -66,9 +68,10 @@ class MemoryDataset:
     def only(self, names: Sequence[str]) -> "MemoryDataset":
         return MemoryDataset(replace(self.table, features=[self.table.feature[n] for n in names]))
 
-    def without(self, rule_set: RuleSet, first: int) -> "MemoryDataset":
-        rules = fired(rule_set, self.table.feature, len(self.table))
-        return MemoryDataset(self.table.take(np.flatnonzero(rules >= first)))
+    def seen(self, name: str) -> Seen:
+        feature = self.table.feature[name]
+        values = tuple(feature.values.tolist()) if feature.column.kind == "nominal" else ()
+        return Seen(values, bool((feature.codes == len(feature.values)).any()))
 
     def source(self, binned: bool) -> HistogramSource:
         return MemoryHistograms(self.table, binned)
@@ -79,6 +82,12 @@ class MemoryDataset:
     def tally(self, rule_set: RuleSet) -> list[Evidence]:
         rules = fired(rule_set, self.table.feature, len(self.table))
         return self.table.response.tally(rules, len(rule_set.all_rules))
+
+    def flows(self, old: RuleSet, new: RuleSet) -> dict[tuple[int, int], Evidence]:
+        before, after = (fired(own, self.table.feature, len(self.table)) for own in (old, new))
+        pairs, pair = np.unique(before * len(new.all_rules) + after, return_inverse=True)
+        evidence = self.table.response.tally(pair, len(pairs))
+        return {divmod(key, len(new.all_rules)): own for key, own in zip(pairs.tolist(), evidence)}
 
 
 def profile(feature: Feature, counts: Array | None = None) -> Profile:

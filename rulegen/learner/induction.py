@@ -1,6 +1,8 @@
 """From a dataset to a rule set: screen the columns, grow, prune, and give each rule its answer."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 
 from rulegen.errors import RulegenError, quoted
 from rulegen.learner.algorithms import find_algorithm
@@ -10,73 +12,102 @@ from rulegen.learner.lists.distillation import simplify
 from rulegen.learner.lists.search import Line
 from rulegen.learner.lists.segments import ranked_segments
 from rulegen.learner.nodes import GrowingNode, leaves_of, preorder
-from rulegen.learner.objectives import ClassObjective
+from rulegen.learner.objectives import ClassObjective, Cost
 from rulegen.learner.screening import point_out_leak, without_ids
-from rulegen.learner.trees.auto import HANDFUL
+from rulegen.learner.trees.auto import HANDFUL, noise
 from rulegen.learner.trees.bounds import cut_reversals
 from rulegen.learner.trees.pruning import collapse, prune
 from rulegen.learner.trees.rounding import round_thresholds
-from rulegen.model.columns import Seen
+from rulegen.model.columns import Column, Seen
 from rulegen.model.outcomes.base import Answered, Evidence, Outcome, total
-from rulegen.model.rules import DecisionList, Rule
+from rulegen.model.rules import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import NodeSpec, build_tree
-from rulegen.model.words import is_long
 from rulegen.options import LearnOptions
 
 
 def screen(dataset: Dataset, options: LearnOptions) -> Dataset:
     """What is decided once for a whole table, even where it is then cut into folds."""
-    return without_ids(dataset, leave_out=find_algorithm(options.algorithm).screens)
+    return without_ids(dataset, leave_out=not find_algorithm(options.algorithm).textbook)
 
 
 def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
-    algorithm = find_algorithm(options.algorithm)
-    source = dataset.source(algorithm.binned)
-    objective = source.objective
-    options = options.for_table(int(objective.rows(objective.whole)))
-    if algorithm.screens:
-        point_out_leak(source)
-    root = algorithm.grow(source, options)
-    if source.constraints.first is not None and not root.splits:
+    learner = Learner(dataset, options)
+    if not learner.algorithm.textbook:
+        point_out_leak(learner.source)
+    if (first := learner.source.constraints.first) is not None and not learner.root.splits:
         raise RulegenError(
-            f"--split-first: {quoted(source.constraints.first)} cannot split these rows. It needs"
-            " two values with enough rows each, in the order that any direction asks for."
+            f"--split-first: {quoted(first)} cannot split these rows. It needs two values with"
+            " enough rows each, in the order that any direction asks for."
         )
-    whole_numbers = {p.column.name for p in dataset.profiles if p.span is not None}
+    rule_set = learner.rule_set()
+    return with_seen(rule_set, dataset, rule_set.used)
 
-    if options.simplify and isinstance(objective, ClassObjective) and not objective.segments:
-        lines = simplify(dataset.sample(), root, objective, options, whole_numbers)
-        return with_seen(_as_list(lines, dataset, objective.outcome), dataset, source)
-    if segment_cost := objective.segment_cost():
-        prune(root, segment_cost, options.max_rules)
-    else:
-        algorithm.prune(root, source, dataset, options)
-    if algorithm.rounds or options.simplify:
-        min_rows = options.min_leaf or max(objective.min_rows, HANDFUL)
-        round_thresholds(root, source, whole_numbers, min_rows)
-        collapse(root, objective)
-    rule_set = _as_tree(root, dataset, source)
-    if options.simplify:
-        rule_set = _as_list(
-            ranked_segments(dataset, rule_set, source.constraints), dataset, objective.outcome
+
+class Learner:
+    """Grows the whole table's tree, whose noise sets the price of a rule anywhere in the table."""
+
+    def __init__(self, dataset: Dataset, options: LearnOptions) -> None:
+        self.dataset, self.algorithm = dataset, find_algorithm(options.algorithm)
+        self.source = dataset.source(binned=not self.algorithm.textbook)
+        self.objective = objective = self.source.objective
+        self.options = options.for_table(int(objective.rows(objective.whole)))
+        self.whole_numbers = whole_numbers(dataset)
+        self.root = self.algorithm.grow(self.source, self.options)
+
+    @cached_property
+    def cost(self) -> Cost:
+        """Of a leaf. It must be asked for before the root is pruned."""
+        given = self.root, self.objective, self.dataset, self.options
+        return self.objective.segment_cost() or self.algorithm.cost(*given)
+
+    @cached_property
+    def charge(self) -> float:
+        """For one more rule, as a share of all that is at stake. Also before pruning."""
+        objective = self.objective
+        return objective.rule_charge(noise(self.root, objective)) / float(
+            objective.size(objective.whole)
         )
-    return with_seen(rule_set, dataset, source)
+
+    def finish(self, node: GrowingNode, max_rules: int | None) -> None:
+        """Prune and round the tree or a subtree."""
+        source, objective = self.source, self.objective
+        if objective.segment_cost():
+            prune(node, self.cost, max_rules)
+        else:
+            options = replace(self.options, max_rules=max_rules)
+            self.algorithm.prune(node, source, options, self.cost)
+        if self.options.simplify or not self.algorithm.textbook:
+            min_rows = self.options.min_leaf or max(objective.min_rows, HANDFUL)
+            round_thresholds(node, source, self.whole_numbers, min_rows)
+            collapse(node, objective)
+
+    def rule_set(self) -> RuleSet:
+        dataset, objective, options = self.dataset, self.objective, self.options
+        if options.simplify and isinstance(objective, ClassObjective) and not objective.segments:
+            lines = simplify(dataset.sample(), self.root, objective, options, self.whole_numbers)
+            found = _as_list(lines, dataset, objective.outcome)
+        else:
+            self.finish(self.root, options.max_rules)
+            found = _as_tree(self.root, dataset, self.source)
+        if options.simplify and found.tree:
+            lines = ranked_segments(dataset, found, self.source.constraints)
+            found = _as_list(lines, dataset, objective.outcome)
+        return replace(found, constraints=self.source.constraints)
 
 
-def with_seen(rule_set: RuleSet, dataset: Dataset, source: HistogramSource) -> RuleSet:
-    """With the constraints, and what training had in the columns where the rules do not show it."""
-    rows, columns = int(source.objective.rows(source.objective.whole)), dict(rule_set.column)
-    for profile, bins in zip(dataset.profiles, source.bins):
-        column, tests = columns[profile.column.name], rule_set.tests.get(profile.column.name, ())
-        values = tuple(sorted(bins.low.tolist())) if column.kind == "nominal" else ()
-        if tests and (rule_set.body.ordered or any(is_long(test, values) for test in tests)):
-            before = column.seen or Seen((), False)
-            seen = Seen(
-                tuple(sorted({*values, *before.values})), before.blanks or profile.present < rows
-            )
-            columns[column.name] = replace(column, seen=seen)
-    return replace(rule_set, columns=tuple(columns.values()), constraints=source.constraints)
+def whole_numbers(dataset: Dataset) -> set[str]:
+    return {profile.column.name for profile in dataset.profiles if profile.span is not None}
+
+
+def with_seen(rule_set: RuleSet, dataset: Dataset, columns: Iterable[Column]) -> RuleSet:
+    """With what these rows have in these columns, besides what the columns had."""
+    found = dict(rule_set.column)
+    for column in columns:
+        before, now = column.seen or Seen((), False), dataset.seen(column.name)
+        values = tuple(sorted({*before.values, *now.values}))
+        found[column.name] = replace(column, seen=Seen(values, before.blanks or now.blanks))
+    return replace(rule_set, columns=tuple(found.values()))
 
 
 def _as_tree(root: GrowingNode, dataset: Dataset, source: HistogramSource) -> RuleSet:
@@ -121,4 +152,4 @@ def _as_list(lines: list[Line], dataset: Dataset, outcome: Outcome) -> RuleSet:
 def _numbered(rules: list[Rule]) -> DecisionList:
     """The last becomes the default."""
     numbered = tuple(replace(rule, id=f"R{n}") for n, rule in enumerate(rules[:-1], 1))
-    return DecisionList(numbered, (replace(rules[-1], id="F1", when=()),))
+    return DecisionList(numbered, (replace(rules[-1], id="F1", when=(), role=Role.DEFAULT),))

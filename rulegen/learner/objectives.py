@@ -111,6 +111,10 @@ class Objective(ABC):
         bit = np.average(self.bit(before), weights=self.rows(before))
         return bool(rise <= ROUNDING_BITS * bit + 1e-9)
 
+    def rule_charge(self, noise: float) -> float:
+        """What pruning asks one more rule to save."""
+        return float(self.leaf_charge(max(noise, 1)))
+
     def segment_cost(self) -> Cost | None:
         """Where it prunes in its own way, whatever the algorithm."""
         return None
@@ -208,9 +212,12 @@ class RateObjective(ClassObjective):
         positive = weights[self.outcome.classes.index(self.outcome.positive)]
         return positive / np.maximum(weights.sum(axis=0), TINY)
 
+    def rule_charge(self, noise: float) -> float:
+        return SEGMENT_CHARGE * math.log2(max(self.size(self.whole), 1))
+
     def segment_cost(self) -> Cost:
         """The bits that a leaf leaves unexplained, and those of naming one more leaf."""
-        charge = SEGMENT_CHARGE * math.log2(max(self.size(self.whole), 1))
+        charge = self.rule_charge(0)
         return lambda sums: float(self.impurity(sums) + charge * self.bit(sums))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from rulegen.errors import note, quoted
+from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.dataset import Profile
 from rulegen.learner.screening import FEW
 from rulegen.model.ruleset import RuleSet
@@ -38,9 +39,8 @@ def _explain_one_rule(rule_set: RuleSet, options: LearnOptions) -> None:
     if len(outcome.classes) == 1:
         return  # which reading has said
     why, advice = "no split explains more than chance would", "More rows or other columns may help"
-    if options.algorithm == "id3":
-        why = "no single column gains anything, and ID3 looks at one at a time"
-        advice = "If columns matter only together, as in XOR, add a column that combines them"
+    if stuck := find_algorithm(options.algorithm).stuck:
+        why, advice = stuck
     elif not outcome.SEGMENTS:
         share, label = min((share, str(label)) for label, share in outcome.shares(whole).items())
         if share < RARE:

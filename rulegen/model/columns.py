@@ -120,7 +120,7 @@ class Column:
     kind: Kind
     spelling: Spelling = Spelling()
     order: tuple[str, ...] = ()  # of a nominal column's values, lowest first, where they have one
-    seen: "Seen | None" = None  # kept only where the rules themselves do not show it
+    seen: "Seen | None" = None  # kept where the rules use the column
 
     def arranged(self, values: Iterable[Any]) -> list[Any]:
         """In the column's order, with any that it lacks last."""

@@ -1,10 +1,10 @@
 """Find where rules go against a direction that their owner stated."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import permutations
-from typing import Any
+from typing import Any, NamedTuple
 
 from rulegen.model.columns import Column
 from rulegen.model.conditions import Condition
@@ -17,33 +17,56 @@ from rulegen.model.words import word
 RAISED = "\0raised"  # the column once more, with the higher value
 
 
-def reversals(rule_set: RuleSet, by_mean: bool = False) -> Iterator[str]:
-    """A sentence for each direction that some row breaks: by its answer or rate, or its mean."""
-    parts = pieces(rule_set) if rule_set.constraints.directions else []
-    if rule_set.unknown is not None:  # which is no rate or quantity
-        parts = [
-            part
-            for part in parts
-            if not part.rule.is_fallback or (rule_set.ends_in_default and not part.rule.when)
-        ]
-    figure = "mean" if by_mean and not rule_set.outcome.classes else "rate"
-    levels = {r.id: v for r, _, _, _ in parts if (v := rule_set.figures(r).get(figure)) is not None}
-    for name, sign in rule_set.constraints.directions.items():
-        column = rule_set.column[name]
-        space = Space([*rule_set.columns, replace(column, name=RAISED)])
-        for (low, box, avoid, _), (high, high_box, high_avoid, _) in permutations(parts, 2):
-            if not (how := _against(rule_set, low, high, sign, levels)):
-                continue
-            both = space.meet(box, _raised(list(high_box.values()), name))
-            unless = [*avoid, *(_raised(when, name) for when in high_avoid)]
-            if both is not None and any(
-                _can_rise(column, part.get(name), part.get(RAISED))
-                for part in space.outside(both, unless)
-            ):
-                flag = "--increasing" if sign > 0 else "--decreasing"
-                move = f"as it rises a row can go from {low.id} to {high.id}"
-                yield f"{flag} {word(name)} does not hold: {move}, {how}."
-                break
+class Reversal(NamedTuple):
+    """As a column rises, a row can go from one rule to another that is on the wrong side."""
+
+    column: str
+    sign: int
+    low: str
+    high: str
+    how: str
+
+    def __str__(self) -> str:
+        flag = "--increasing" if self.sign > 0 else "--decreasing"
+        move = f"as it rises a row can go from {self.low} to {self.high}"
+        return f"{flag} {word(self.column)} does not hold: {move}, {self.how}."
+
+
+def reversals(rule_set: RuleSet, figure: str = "rate") -> list[str]:
+    """A sentence for each direction that is broken, by the answers or else by this figure."""
+    if not rule_set.constraints.directions:
+        return []
+    levels = {rule.id: rule_set.figures(rule).get(figure) for rule in rule_set.all_rules}
+    first = (
+        next(_reversals(rule_set, name, levels), None) for name in rule_set.constraints.directions
+    )
+    return [str(reversal) for reversal in first if reversal]
+
+
+def new_reversal(old: RuleSet, new: RuleSet) -> Reversal | None:
+    """Of the answers, which are what a direction guarantees. Figures move with every count."""
+    for name in new.constraints.directions:
+        before = set(_reversals(old, name, {}))
+        for reversal in _reversals(new, name, {}):
+            if reversal not in before:
+                return reversal
+    return None
+
+
+def _reversals(rule_set: RuleSet, name: str, levels: Mapping[str, Any]) -> Iterator[Reversal]:
+    column, sign = rule_set.column[name], rule_set.constraints.directions[name]
+    space = Space([*rule_set.columns, replace(column, name=RAISED)])
+    parts = [part for part in pieces(rule_set) if not rule_set.refers(part.rule)]
+    for (low, box, avoid, _), (high, high_box, high_avoid, _) in permutations(parts, 2):
+        if not (how := _against(rule_set, low, high, sign, levels)):
+            continue
+        both = space.meet(box, _raised(list(high_box.values()), name))
+        unless = [*avoid, *(_raised(when, name) for when in high_avoid)]
+        if both is not None and any(
+            _can_rise(column, part.get(name), part.get(RAISED))
+            for part in space.outside(both, unless)
+        ):
+            yield Reversal(name, sign, low.id, high.id, how)
 
 
 def _raised(when: When, name: str) -> When:
@@ -51,13 +74,15 @@ def _raised(when: When, name: str) -> When:
 
 
 def _against(
-    rule_set: RuleSet, low: Rule, high: Rule, sign: int, levels: dict[str, float]
+    rule_set: RuleSet, low: Rule, high: Rule, sign: int, levels: Mapping[str, Any]
 ) -> str | None:
-    outcome, way = rule_set.outcome, "lower" if sign > 0 else "higher"
-    if low.id in levels and high.id in levels and sign * (levels[high.id] - levels[low.id]) < 0:
-        return f"whose {outcome.HEADLINE} is {way}"
+    outcome, ends = rule_set.outcome, (levels.get(low.id), levels.get(high.id))
+    if outcome.classes and not {low.then, high.then} <= set(outcome.classes):
+        return None  # a referral is neither high nor low
     if sign * (outcome.rank(high.then) - outcome.rank(low.then)) < 0:
         return f"which answers {word(high.then)}"
+    if ends[0] is not None and ends[1] is not None and sign * (ends[1] - ends[0]) < 0:
+        return f"whose {outcome.HEADLINE} is {'lower' if sign > 0 else 'higher'}"
     return None
 
 

@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
-from rulegen.model.regions import Box, Space, When
+from rulegen.model.regions import Box, Region, Space, When
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import Node
+
+MOST_PAIRS = 10_000  # of pieces that are compared
 
 
 class Piece(NamedTuple):
@@ -13,6 +15,10 @@ class Piece(NamedTuple):
     box: Box
     avoid: list[When]
     node: Node | None  # of a tree, where the rows stop
+
+    @property
+    def region(self) -> Region:
+        return Region(tuple(self.box.values()), tuple(map(tuple, self.avoid)))
 
 
 def pieces(rule_set: RuleSet) -> list[Piece]:
@@ -34,3 +40,25 @@ def pieces(rule_set: RuleSet) -> list[Piece]:
         for rule, box, earlier, node in boxes
         if box is not None
     ]
+
+
+def changed_regions(old: RuleSet, new: RuleSet, within: Region) -> list[Region]:
+    """Where the two answer differently. Past the limit of pairs, all of `within`."""
+    space = Space(new.columns)
+    before, after = (
+        dict.fromkeys(
+            (part, piece.rule.then)
+            for piece in pieces(rule_set)
+            if (part := space.common(piece.region, within))
+        )
+        for rule_set in (old, new)
+    )
+    olds, news = [o for o in before if o not in after], [n for n in after if n not in before]
+    if len(olds) * len(news) > MOST_PAIRS:
+        return [within]
+    found = []
+    for region, then in news:
+        parts = [(part, was) for own, was in olds if (part := space.common(region, own))]
+        changed = [part for part, was in parts if was != then]
+        found += [region] if len(changed) == len(parts) else changed
+    return found

@@ -1,6 +1,7 @@
 """Sets of rows as conjunctions, and the search for rows that no other conjunction takes."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from rulegen.errors import RulegenError
 from rulegen.model.columns import Column
@@ -12,6 +13,13 @@ When = Sequence[Condition]
 MOST_STEPS = 200_000
 
 
+class Region(NamedTuple):
+    """The rows that pass `when` and none of `unless`."""
+
+    when: tuple[Condition, ...]
+    unless: tuple[tuple[Condition, ...], ...] = ()
+
+
 class Space:
     """Every row that these columns can have."""
 
@@ -20,13 +28,23 @@ class Space:
 
     def meet(self, box: Box, when: Iterable[Condition]) -> Box | None:
         """The part of the box that passes `when`, if there is any."""
-        changed = {}
+        changed: dict[str, Condition] = {}
         for test in when:
-            both = box[test.column] & test if test.column in box else test
+            earlier = changed.get(test.column) or box.get(test.column)
+            both = earlier & test if earlier else test
             if not both.possible(self.kind[test.column]):
                 return None
             changed[test.column] = both
         return {**box, **changed}
+
+    def common(self, first: Region, second: Region) -> Region | None:
+        """The rows of both, if there can be any."""
+        if (box := self.meet({}, first.when + second.when)) is None:
+            return None
+        both = dict.fromkeys(first.unless + second.unless)
+        unless = tuple(when for when in both if self.meet(box, when) is not None)
+        possible = next(self.outside(box, unless), None) is not None
+        return Region(tuple(box.values()), unless) if possible else None
 
     def outside(self, box: Box, avoid: Sequence[When]) -> Iterator[Box]:
         """Disjoint boxes that make up what is left of the box without any of `avoid`."""

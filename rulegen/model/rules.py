@@ -2,13 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
+from itertools import takewhile
 from typing import ClassVar
 
-from rulegen.model.columns import Label
+from rulegen.model.columns import Label, show
 from rulegen.model.conditions import Condition
-from rulegen.model.outcomes.base import Answered, Evidence, total
+from rulegen.model.edits import Move
+from rulegen.model.outcomes.base import Answered, Evidence
+from rulegen.model.words import word
 
-ADDED = "added"
+
+class Role(StrEnum):
+    """In the order in which rules are tried."""
+
+    ADDED = "added"  # by a person
+    GUARD = "guard"  # of a list, against unknown values
+    LEARNED = "learned"
+    FALLBACK = "fallback"  # for a row that was not meant to fit no rule
+    DEFAULT = "default"  # the ordinary last rule of a list
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,13 +31,33 @@ class Rule:
     when: tuple[Condition, ...]
     then: Label
     evidence: Evidence | None  # None where it is unknown, as after an edit
+    role: Role = Role.LEARNED
     name: str = ""
     note: str = ""
-    edited: str = ""  # what a person changed
+    # What a person did to it.
+    moves: tuple[Move, ...] = ()
+    overruled: Label | None = None  # the answer that it had
+    by_hand: bool = False  # changed it in the file
 
     @property
     def is_fallback(self) -> bool:
-        return self.id.startswith("F")
+        """As users know it: its id starts with F."""
+        return self.role not in (Role.ADDED, Role.LEARNED)
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether its answer is a person's."""
+        return self.role is Role.ADDED or self.overruled is not None or self.by_hand
+
+    @property
+    def edited(self) -> str:
+        """What a person did, for people to read."""
+        said = ["added"] * (self.role is Role.ADDED) + ["changed by hand"] * self.by_hand
+        said += (f"{word(m.column)} moved from {show(m.old)} to {show(m.new)}" for m in self.moves)
+        if self.overruled is not None:
+            same = self.overruled == self.then
+            said.append("answer confirmed" if same else f"answered {word(self.overruled)} before")
+        return "; ".join(said)
 
 
 @dataclass(frozen=True)
@@ -35,6 +67,15 @@ class DecisionList:
     rules: tuple[Rule, ...]
     fallbacks: tuple[Rule, ...]  # the last has no conditions
     ordered: ClassVar[bool] = True
+
+    @property
+    def ends_in_default(self) -> bool:
+        """Otherwise these were a tree's rules, and a row that fits none is news."""
+        return self.fallbacks[-1].role is Role.DEFAULT
+
+    @property
+    def added(self) -> tuple[Rule, ...]:
+        return tuple(takewhile(lambda rule: rule.role is Role.ADDED, self.rules))
 
     @property
     def listed(self) -> tuple[Rule, ...]:
@@ -51,21 +92,3 @@ class DecisionList:
             replace(rule, evidence=own) for rule, own in zip(self.rules + self.fallbacks, evidence)
         )
         return DecisionList(rules[: len(self.rules)], rules[len(self.rules) :])
-
-
-@dataclass(frozen=True)
-class Leaves(DecisionList):
-    """A tree's rules and fallbacks, from a file whose nodes were removed."""
-
-    ordered: ClassVar[bool] = False
-
-    @property
-    def listed(self) -> tuple[Rule, ...]:
-        return self.rules
-
-    @property
-    def answered(self) -> Answered | None:
-        answered, root = super().answered, self.fallbacks[-1]
-        if not (answered and root.evidence):
-            return None
-        return [*answered, (root.then, root.evidence - total(own for _, own in answered))]

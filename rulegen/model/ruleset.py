@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
@@ -13,22 +13,12 @@ from rulegen.errors import RulegenError, quoted
 from rulegen.model.columns import Column, Label
 from rulegen.model.conditions import Condition
 from rulegen.model.constraints import Constraints
+from rulegen.model.edits import Settings
+from rulegen.model.history import Baseline, Changes, Provenance, Recipe
 from rulegen.model.outcomes.base import Evidence, Figures, Outcome, total
-from rulegen.model.regions import Space
-from rulegen.model.rules import DecisionList, Rule
-from rulegen.model.tree import NodeSpec, Tree, build_tree
-
-
-@dataclass(frozen=True)
-class Provenance:
-    """How the rules and their figures were made. It changes no answer."""
-
-    options: Mapping[str, Any] = field(default_factory=dict)
-    target_by_default: bool = False
-    recounted: bool = False  # the evidence may be of other rows than those it was learned from
-    edited: bool = False  # by hand, since the file was saved
-    last_id: int = 0  # the highest number that an id has had
-    before_edit: tuple[tuple[Condition, ...], ...] = ()  # what a tree's rules covered then
+from rulegen.model.regions import Region, Space
+from rulegen.model.rules import DecisionList, Role, Rule
+from rulegen.model.tree import Node, NodeSpec, Tree, build_tree
 
 
 @dataclass(frozen=True)
@@ -36,10 +26,14 @@ class RuleSet:
     outcome: Outcome
     columns: tuple[Column, ...]
     body: Tree | DecisionList
-    provenance: Provenance = Provenance()
+    recipe: Recipe = field(default_factory=Recipe)
+    provenance: Provenance = field(default_factory=Provenance)
     constraints: Constraints = field(default_factory=Constraints)
     unknown: Label | None = None  # the answer for a new value or an unexpected blank
     known_whole: Evidence | None = None  # kept where an edit has left some rules without figures
+    decided: tuple[Region, ...] = ()  # rows that a move, or an edit by hand, gave another answer
+    kept_baseline: Baseline | None = None  # where the figures are of later rows
+    changes: Changes | None = None
 
     def match(self, row: Mapping[str, Any]) -> Rule:
         """The reference evaluator: the first rule, then fallback, whose conditions all pass."""
@@ -73,9 +67,12 @@ class RuleSet:
         return self.body if isinstance(self.body, Tree) else None
 
     @property
-    def ends_in_default(self) -> bool:
-        """A simplified list is meant to leave rows to its last rule. Elsewhere that is news."""
-        return bool(self.provenance.options.get("simplify"))
+    def settings(self) -> Settings:
+        return Settings(self.outcome.cutoff, self.unknown)
+
+    def refers(self, rule: Rule) -> bool:
+        """Whether this rule gives the answer for unknown values."""
+        return self.unknown is not None and rule.role in (Role.GUARD, Role.FALLBACK)
 
     @cached_property
     def column(self) -> dict[str, Column]:
@@ -111,6 +108,16 @@ class RuleSet:
         answered = self.body.answered
         return total(evidence for _, evidence in answered) if answered else self.known_whole
 
+    @property
+    def own_baseline(self) -> Baseline | None:
+        known = {rule.id: rule.evidence for rule in self.body.listed if rule.evidence}
+        return Baseline(self.whole, known) if self.whole else None
+
+    @property
+    def baseline(self) -> Baseline | None:
+        """Of the rows that the rules were learned from, or last judged on."""
+        return self.kept_baseline or self.own_baseline
+
     def figures(self, rule: Rule) -> Figures:
         """Empty where they are unknown."""
         if rule.evidence is None or self.whole is None:
@@ -135,31 +142,78 @@ class RuleSet:
         numbers = (int(rule.id[1:].rstrip(ascii_lowercase)) for rule in self.all_rules)
         return max(self.provenance.last_id, *numbers)
 
-    def with_tree(
-        self,
-        specs: Sequence[NodeSpec],
-        added: Sequence[Rule] = (),
-        numbers: Iterator[int] | None = None,
-    ) -> "RuleSet":
+    def with_body(self, body: Tree | DecisionList) -> "RuleSet":
+        """The ids of any rules that go are never used again."""
+        return replace(self, body=body, provenance=self.provenance._replace(last_id=self.last_id))
+
+    def with_tree(self, specs: Sequence[NodeSpec], added: Sequence[Rule] = ()) -> "RuleSet":
         """A direction needs each fallback to have its own rate."""
-        every, numbers = bool(self.constraints.directions), numbers or count(self.last_id + 1)
+        every, numbers = bool(self.constraints.directions), count(self.last_id + 1)
         tree = build_tree(specs, self.column, every, self.unknown, numbers)
-        provenance = replace(self.provenance, last_id=self.last_id)
-        return replace(self, body=replace(tree, added=tuple(added)), provenance=provenance)
+        return self.with_body(replace(tree, added=tuple(added)))
+
+    def with_added(self, when: tuple[Condition, ...], then: Label, place: int) -> "RuleSet":
+        """The figures stay as they are."""
+        rule, added = Rule(f"R{self.last_id + 1}", when, then, None, Role.ADDED), self.body.added
+        if tree := self.tree:
+            return self.with_body(replace(tree, added=(*added[:place], rule, *added[place:])))
+        rules = (*self.rules[:place], rule, *self.rules[place:])
+        return self.with_body(DecisionList(rules, self.fallbacks))
+
+    def revised(
+        self,
+        rule_of: Callable[[Rule], Rule],
+        spec_of: Callable[[Node], NodeSpec] = lambda node: node.spec,
+    ) -> "RuleSet":
+        """A tree's nodes follow the answers of their rules, and give them tests and evidence."""
+        if not (tree := self.tree):
+            rules, fallbacks = (tuple(map(rule_of, own)) for own in (self.rules, self.fallbacks))
+            return self.with_body(DecisionList(rules, fallbacks))
+        specs = []
+        for node in tree.nodes:
+            spec, rule = spec_of(node), rule_of(node.rule)
+            specs.append(
+                spec._replace(
+                    then=spec.then if rule.then == node.rule.then else rule.then,
+                    rule=spec.rule and rule,
+                    fallback=spec.fallback and rule_of(spec.fallback),
+                )
+            )
+        return self.with_tree(specs, list(map(rule_of, tree.added)))
+
+    def answering(self, answer: Callable[[Label, Evidence, list[str]], Label]) -> "RuleSet":
+        """Ask again each answer that rests on rows and is not a person's.
+
+        `answer` gets the present one, the evidence, and the ids of the rules that have those rows.
+        """
+
+        def asked(rule: Rule, then: Label, evidence: Evidence | None, ids: list[str]) -> Label:
+            free = not (rule.is_decided or self.refers(rule))
+            return answer(then, evidence, ids) if free and evidence and evidence.rows else then
+
+        def rule_of(rule: Rule) -> Rule:
+            return replace(rule, then=asked(rule, rule.then, rule.evidence, [rule.id]))
+
+        def spec_of(node: Node) -> NodeSpec:
+            ids = [own.rule.id for own in node.below() if not own.children]
+            return node.spec._replace(then=asked(node.rule, node.then, node.evidence, ids))
+
+        return self.revised(lambda rule: rule, spec_of) if self.tree else self.revised(rule_of)
 
     @cached_property
     def surprises(self) -> list[Condition]:
-        """For a list: what training never had, in each column that the rules use."""
-        found = []
-        for column in self.used if self.ends_in_default else ():
-            if column.seen and column.kind == "nominal":
-                found.append(
-                    Condition(column.name, column.seen.values, missing=not column.seen.blanks)
-                )
-            elif column.seen and not column.seen.blanks:
-                found.append(Condition.among(column.name, (), missing=True))
-        return found
+        """What training never had, in each column that rules other than added ones use."""
+        own = {t.column for rule in self.rules if rule.role is not Role.ADDED for t in rule.when}
+        return [test for c in self.used if c.name in own and (test := _surprise(c))]
 
     def without_evidence(self) -> "RuleSet":
         body = DecisionList(self.rules, self.fallbacks).with_evidence([None] * len(self.all_rules))
-        return replace(self, body=body, known_whole=None)
+        return replace(self, body=body, known_whole=None, kept_baseline=None)
+
+
+def _surprise(column: Column) -> Condition | None:
+    if column.seen and column.kind == "nominal":
+        return Condition(column.name, column.seen.values, missing=not column.seen.blanks)
+    if column.seen and not column.seen.blanks:
+        return Condition.among(column.name, (), missing=True)
+    return None

@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 from rulegen.model.columns import Column, Label
 from rulegen.model.conditions import Condition, merge, uncovered
 from rulegen.model.outcomes.base import Answered, Evidence, total
-from rulegen.model.rules import Rule
+from rulegen.model.rules import Role, Rule
 
 When = tuple[Condition, ...]
 
@@ -47,6 +47,13 @@ class Node:
         assert test
         return test.column
 
+    def below(self) -> Iterator["Node"]:
+        """It and all the nodes under it, in preorder."""
+        todo = [self]
+        while todo:
+            yield (node := todo.pop())
+            todo += reversed(node.children)
+
     @property
     def spec(self) -> NodeSpec:
         own = None if self.children else self.rule
@@ -59,6 +66,7 @@ class Tree:
     fallbacks: tuple[Rule, ...]  # deepest first, each with the evidence of its whole node
     added: tuple[Rule, ...] = ()  # by a person, and tried first; the nodes count the other rows
     ordered: ClassVar[bool] = False
+    ends_in_default: ClassVar[bool] = False
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
@@ -102,17 +110,20 @@ def build_tree(
     if unknown is None:
         catchers = _catchers(specs, children, escapes, every_fallback)
 
-    def rule_at(j: int, lender: Rule | None, prefix: str, counter: Iterator[int]) -> Rule:
-        then = specs[j].then if prefix == "R" or unknown is None else unknown
-        rule = lender or Rule(f"{prefix}{next(numbers or counter)}", (), then, None)
+    def rule_at(j: int, lender: Rule | None, role: Role, counter: Iterator[int]) -> Rule:
+        prefix = "R" if role is Role.LEARNED else "F"
+        then = specs[j].then if role is Role.LEARNED or unknown is None else unknown
+        rule = lender or Rule(f"{prefix}{next(numbers or counter)}", (), then, None, role)
         return replace(rule, when=paths[j], then=then, evidence=specs[j].evidence)
 
     counters = count(1), count(1)
     rules = {
-        j: rule_at(j, specs[j].rule, "R", counters[0]) for j, own in enumerate(children) if not own
+        j: rule_at(j, specs[j].rule, Role.LEARNED, counters[0])
+        for j, own in enumerate(children)
+        if not own
     }
     catching = sorted(set(catchers), key=lambda j: (-specs[j].depth, j))
-    fallbacks = {j: rule_at(j, specs[j].fallback, "F", counters[1]) for j in catching}
+    fallbacks = {j: rule_at(j, specs[j].fallback, Role.FALLBACK, counters[1]) for j in catching}
     nodes: dict[int, Node] = {}
     for j in reversed(range(len(specs))):
         below = tuple(nodes[child] for child in children[j])
@@ -157,13 +168,15 @@ def _catchers(
     """For each node, the node whose fallback answers a row that stops there.
 
     A node needs its own only if rows can stop at it and the one above would answer otherwise.
+    One that it has already stays, as a person may have named it.
     """
     catchers = [0] * len(specs)
     for parent, own in enumerate(children):
         above = catchers[parent]
         for child in own:
-            differs = escapes[child] and (every or specs[child].then != specs[above].then)
-            catchers[child] = child if differs else above
+            spec = specs[child]
+            own_answer = every or spec.fallback or spec.then != specs[above].then
+            catchers[child] = child if escapes[child] and own_answer else above
     return catchers
 
 

@@ -5,11 +5,12 @@ A row gives the flag and its help, the Python keyword, the check, and the record
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from typing import Any, Self
 
 from rulegen.model.columns import Label
+from rulegen.model.history import Recipe
 from rulegen.model.outcomes.base import Sample
 from rulegen.options import checks
 from rulegen.options.rows import Options, option, several, switch, table
@@ -114,6 +115,11 @@ class LearnOptions(Options):
         if not isinstance(self.min_leaf, str):
             return self
         return replace(self, min_leaf=math.ceil(Fraction(self.min_leaf[:-1]) * rows / 100))
+
+
+def recipe_of(options: LearnOptions, columns: ColumnOptions) -> Recipe:
+    given = vars(options) | vars(columns)
+    return Recipe(**{own.name: given[own.name] for own in fields(Recipe)})
 
 
 @dataclass(frozen=True)

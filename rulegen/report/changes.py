@@ -1,61 +1,144 @@
-"""The report of `refresh`: what became of each rule, and why."""
+"""The report of an edit or a refresh, from the changes that the rule set holds."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from rulegen.emit import captions
 from rulegen.errors import plural
-from rulegen.model.regions import Space
-from rulegen.model.rules import Rule
+from rulegen.model.history import Changes, Reason
+from rulegen.model.outcomes.base import Evidence, total
+from rulegen.model.rules import Role, Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import amount, first_few, sentence, word
+from rulegen.model.words import amount, first_few, percent, sentence, word
 from rulegen.report import layout
+from rulegen.report.difference import swap_table
+
+NO_NEWS = "These rows differ no more than chance explains, so the rules keep their figures too."
+REMARKS = {
+    Reason.REFUTED: " ! the new rows go against it",
+    Reason.DRIFTED: ", though its rows differ",
+}
 
 
-def refresh_text(old: RuleSet, now: RuleSet, new: RuleSet) -> str:
-    """`now` is the old rules, counted on the new rows."""
-    space, after = Space(new.columns), {rule.id: rule for rule in new.body.listed}
-    before = {rule.id for rule in old.all_rules}
-    added = [rule for rule in after.values() if rule.id not in before]
-
-    def evidence(rule: Rule, rule_set: RuleSet) -> str:
-        figures = rule_set.figures(rule)
-        if not figures.get("rows"):
-            return "no rows" if figures else "–"
-        said = (
-            captions.record(rule, rule_set)
-            if "correct" in figures
-            else f"mean {amount(figures['mean'])}"
-        )
-        return f"{said} on {captions.rows(rule.evidence)}"
-
-    rows, verdicts = [["Rule", "Verdict", "Answer", "Then", "Now"]], Counter[str]()
-    for was, rule in zip(old.body.listed, now.body.listed):
-        verdict, answer = "kept", word(rule.then)
-        if rule.id not in after:
-            heirs = [own.id for own in added if space.meet({}, rule.when + own.when) is not None]
-            verdict = f"replaced by {first_few(heirs, 4)}" if heirs and new.tree else "replaced"
-        elif after[rule.id].then != rule.then:
-            verdict, answer = "changed", f"{answer} -> {word(after[rule.id].then)}"
-        elif rule.edited:
-            fails = (
-                rule.evidence
-                and now.whole
-                and now.outcome.refutes(rule.then, rule.evidence, now.whole)
-            )
-            verdict = "kept (edited) ! the new rows go against it" if fails else "kept (edited)"
-        verdicts[verdict.split()[0]] += 1
-        rows.append([rule.id, verdict, answer, evidence(was, old), evidence(rule, now)])
-    counts = ", ".join(
-        f"{verdicts[verdict]} {verdict}" for verdict in ("kept", "changed", "replaced")
-    )
-    lines = [f"{plural(len(rows) - 1, 'rule')}: {counts}, and {len(added)} new."]
-    if now.body.answered and new.body.answered:
-        fits = (own.outcome.describe_fit(own.body.answered or ()) for own in (now, new))
-        lines.append("On the new rows: {} before, {} after.".format(*fits))
-    lines += ["", *layout.table(rows, range(5))]
-    if added:
-        table = [
-            [r.id, sentence(r.when, new.column), word(r.then), evidence(r, new)] for r in added
-        ]
-        lines += ["", *layout.table([["New", "If", "Answer", "Now"], *table], range(4), 1)]
+def changes_text(rule_set: RuleSet) -> str:
+    if not (changes := rule_set.changes):
+        return ""
+    lines = (_edit if changes.news is None else _refresh)(rule_set, changes)
     return "\n".join(lines) + "\n"
+
+
+def _edit(rule_set: RuleSet, changes: Changes) -> list[str]:
+    lines, was, now = [], changes.settings, rule_set.settings
+    if now.cutoff != was.cutoff:
+        old = "the table's rate" if was.cutoff is None else percent(was.cutoff)
+        lines.append(f"The cutoff was {old}, and is now {percent(now.cutoff)}.")
+    if now.on_unknown is not None and now.on_unknown != was.on_unknown:
+        lines.append(f"A new value or an unexpected blank now gets {word(now.on_unknown)}.")
+    lines += _rule_by_rule(changes.before, rule_set.all_rules, rule_set) or ["No rule changes."]
+    if changes.flows:
+        pairs, evidence = _pairs(rule_set, changes), list(changes.flows.values())
+        swaps = swap_table(pairs, [own.rows for own in evidence], rule_set.outcome, evidence)
+        lines += ["", _changed_rows(rule_set, changes)]
+        lines += layout.table(swaps, (0, 1)) if swaps[1:] else []
+    elif unknown := [rule.id for rule in rule_set.body.listed if not rule.evidence]:
+        ids = first_few(unknown, 12)
+        lines += ["", f"The figures of {ids} are unknown. --data TABLE recounts them."]
+    return lines
+
+
+def _rule_by_rule(olds: Sequence[Rule], news: Sequence[Rule], rule_set: RuleSet) -> list[str]:
+    def said(rule: Rule) -> str:
+        named = f" ({word(rule.name)})" if rule.name else ""
+        return f"{sentence(rule.when, rule_set.column)} -> {word(rule.then)}{named}"
+
+    before, lines = {rule.id: rule for rule in olds}, []
+    for rule in news:
+        if not (was := before.pop(rule.id, None)):
+            lines.append(f"{rule.id} is new: {said(rule)}")
+        elif said(was) != said(rule):
+            lines += [f"{rule.id} was: {said(was)}", f"{' ' * len(rule.id)} now: {said(rule)}"]
+        elif rule.overruled not in (None, was.overruled):
+            lines.append(f"{rule.id} keeps its answer, which is now a person's.")
+        if was and was.note != rule.note:
+            lines.append(f"{rule.id} has the note: {word(rule.note)}")
+    return lines + [f"{rule.id} is gone: {said(rule)}" for rule in before.values()]
+
+
+def _pairs(rule_set: RuleSet, changes: Changes) -> list[tuple[Rule, Rule]]:
+    before, after = ({r.id: r for r in rules} for rules in (changes.before, rule_set.all_rules))
+    return [(before[old], after[new]) for old, new in changes.flows]
+
+
+def _changed_rows(rule_set: RuleSet, changes: Changes) -> str:
+    rows = [own.rows for own in changes.flows.values()]
+    moved = sum(n for n, (old, new) in zip(rows, _pairs(rule_set, changes)) if old.then != new.then)
+    return f"The answer changes for {moved:,} of {plural(sum(rows), 'row')}."
+
+
+def _refresh(rule_set: RuleSet, changes: Changes) -> list[str]:
+    def is_listed(rule: Rule) -> bool:
+        return rule.role is not Role.FALLBACK or not rule_set.tree
+
+    def now(rule: Rule, side: int) -> str:
+        own = [evidence for ids, evidence in changes.flows.items() if ids[side] == rule.id]
+        return _record(rule, total(own), rule_set) if own else "no rows"
+
+    after = {rule.id: rule for rule in rule_set.body.listed}
+    rows, verdicts = [["Rule", "Verdict", "Answer", "Then", "Now"]], Counter[str]()
+    for was in filter(is_listed, changes.before):
+        answer, rule = word(was.then), after.pop(was.id, None)
+        if not rule:
+            heirs = [new for old, new in changes.flows if old == was.id]
+            verdict = f"replaced by {first_few(heirs, 4)}" if heirs else "replaced"
+        elif rule.then != was.then:
+            verdict, answer = "changed", f"{answer} -> {word(rule.then)}"
+        else:
+            verdict = "kept (edited)" if rule.edited else "kept"
+            verdict += (
+                REMARKS[changes.reasons[was.id]] if changes.reasons.get(was.id) in REMARKS else ""
+            )
+        verdicts[verdict.split()[0].rstrip(",")] += 1
+        figures = _record(was, was.evidence, rule_set), now(rule, 1) if rule else now(was, 0)
+        rows.append([was.id, verdict, answer, *figures])
+    counts = ", ".join(f"{verdicts[own]} {own}" for own in ("kept", "changed", "replaced"))
+    lines = [f"{plural(len(rows) - 1, 'rule')}: {counts}, and {len(after)} new."]
+    lines += [*_effect(rule_set, changes), "", *layout.table(rows, range(5))]
+    if after:
+        new = [
+            [r.id, sentence(r.when, rule_set.column), word(r.then), now(r, 1)]
+            for r in after.values()
+        ]
+        lines += ["", *layout.table([["New", "If", "Answer", "Now"], *new], range(4), 1)]
+    if upholding := [key for key in after if changes.reasons.get(key) is Reason.UPHOLDS]:
+        lines += ["", f"Added so that rows keep the answer of an edit: {', '.join(upholding)}."]
+    olds, news = (
+        [r for r in own if not is_listed(r)] for own in (changes.before, rule_set.fallbacks)
+    )
+    fallbacks = _rule_by_rule(olds, news, rule_set)
+    return [*lines, "", *fallbacks] if fallbacks else lines
+
+
+def _effect(rule_set: RuleSet, changes: Changes) -> list[str]:
+    found = [] if changes.news else [NO_NEWS]
+    if sides := list(zip(*_pairs(rule_set, changes))):
+        answered = (
+            [(r.then, own) for r, own in zip(side, changes.flows.values())] for side in sides
+        )
+        fits = map(rule_set.outcome.describe_fit, answered)
+        found += [
+            "On the new rows: {} before, {} after.".format(*fits),
+            _changed_rows(rule_set, changes),
+        ]
+    return found
+
+
+def _record(rule: Rule, evidence: Evidence | None, rule_set: RuleSet) -> str:
+    if not (evidence and evidence.rows):
+        return "no rows" if evidence else "–"
+    figures = rule_set.outcome.figures(rule.then, evidence, evidence)
+    said = (
+        rule_set.outcome.describe(figures)
+        if "correct" in figures
+        else f"mean {amount(figures['mean'])}"
+    )
+    return f"{said} on {captions.rows(evidence)}"

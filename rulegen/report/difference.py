@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from rulegen.errors import plural
 from rulegen.model import words
-from rulegen.model.outcomes.base import Sample
+from rulegen.model.outcomes.base import Evidence, Outcome, Sample, total
 from rulegen.model.regions import When
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.words import amount, word
 from rulegen.report import layout
 
 
@@ -19,7 +20,7 @@ class Side(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Region:
+class Disagreement:
     """The rows that pass `when` and none of `unless`."""
 
     old: Rule
@@ -31,7 +32,7 @@ class Region:
 
 @dataclass(frozen=True, repr=False)
 class Difference:
-    regions: list[Region]
+    regions: list[Disagreement]
     read_differently: list[str]  # changes of meaning that no region can state
     notes: list[str]  # changes that leave every label as it was
     sides: tuple[Side, Side]
@@ -52,7 +53,7 @@ class Difference:
         return self.complete and not self.regions and not self.read_differently
 
     @property
-    def shown(self) -> list[Region]:
+    def shown(self) -> list[Disagreement]:
         return [region for region in self.regions if region.rows != 0 or self.all_regions]
 
     @property
@@ -101,8 +102,30 @@ class Difference:
     __repr__ = text
 
 
-def _cells(region: Region) -> list[str]:
+def _cells(region: Disagreement) -> list[str]:
     when = "\n  and ".join(words.phrases(region.when)) or "any row"
     when += "".join(f"\n  unless {words.sentence(other)}" for other in region.unless)
     answers = [f"{words.word(rule.then)} ({rule.id})" for rule in (region.old, region.new)]
     return [when, *answers, "" if region.rows is None else f"{region.rows:,}"]
+
+
+def swap_table(
+    pairs: Sequence[tuple[Rule, Rule]],
+    rows: Sequence[int],
+    outcome: Outcome | None,
+    actual: Sequence[Evidence],
+) -> list[list[str]]:
+    """The swap sets: for each change of answer, its rows and, if known, what they really were."""
+    swaps: dict[tuple[str, str], list[int]] = {}
+    for j, (before, after) in enumerate(pairs):
+        swaps.setdefault((word(before.then), word(after.then)), []).append(j)
+    heading, table = ["Was", "Now", "Rows"], []
+    if outcome:
+        heading += [f"Actually {word(label)}" for label in outcome.classes] or ["Actual mean"]
+    for answers, own in sorted(swaps.items()):
+        table.append([*answers, f"{sum(rows[j] for j in own):,}"])
+        if outcome:
+            real = total(actual[j] for j in own)
+            mean = [] if outcome.classes else [amount(outcome.level(real) if real.rows else None)]
+            table[-1] += mean or [f"{n:,}" for n in outcome.counts(real)]
+    return [heading, *(row for row in table if row[0] != row[1])]

@@ -8,11 +8,12 @@ from typing import Any
 from rulegen.emit import captions
 from rulegen.errors import RulegenError, plural, quoted, suggest
 from rulegen.model.columns import show
+from rulegen.model.drift import Drift
 from rulegen.model.outcomes.base import Figures, Sample
 from rulegen.model.outcomes.classes import find_class
-from rulegen.model.rules import Rule
+from rulegen.model.rules import Role, Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import amount, between, percent, word
+from rulegen.model.words import amount, between, first_few, percent, word
 from rulegen.options import EmitOptions
 from rulegen.report.ranking import top_remark
 
@@ -34,7 +35,6 @@ FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "mean_low": ("From", show),
     "mean_high": ("To", show),
 }
-DECAY = 0.05  # the chance of any false alarm in one listing
 HOLDOUT = "holdout "
 
 
@@ -48,11 +48,15 @@ class Entry:
     order: int
     figures: Figures  # with those on the holdout, whose names start with HOLDOUT
     weak: bool
-    decayed: bool  # on the holdout, beyond chance
+    arrow: str  # where its headline figure differs on the holdout, beyond chance
+
+    @property
+    def decayed(self) -> bool:
+        return self.arrow == "↓"
 
     @property
     def marks(self) -> str:
-        return ("!" if self.weak else "") + ("↓" if self.decayed else "")
+        return ("!" if self.weak else "") + self.arrow
 
     def text(self, figure: str) -> str:
         return written(figure.removeprefix(HOLDOUT), self.figures.get(figure))
@@ -71,7 +75,9 @@ class Listing:
 
 def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
     outcome, body, unseen = rule_set.outcome, rule_set.body, options.unseen
-    entries, selection = _sorted(_entries(rule_set, unseen), rule_set, options.sort), []
+    now = [evidence for _, evidence in unseen.answered] if unseen else []
+    drift = unseen and Drift(rule_set, rule_set.own_baseline, unseen.outcome, now)
+    entries, selection = _sorted(_entries(rule_set, unseen, drift), rule_set, options.sort), []
     if options.only_class is not None:
         if not outcome.classes:
             raise RulegenError(
@@ -88,7 +94,7 @@ def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
             f"The first match wins: rules are tried {how}. Figures count the rows that reach a"
             " rule."
         )
-    remarks = [_holdout_remark(unseen)] if unseen else []
+    remarks = [_holdout_remark(unseen, drift)] if unseen and drift else []
     remarks += [*selection, *captions.guarantees(rule_set)]
     headings = {}
     if rule_set.whole:
@@ -111,33 +117,24 @@ def tried_in_order(rule_set: RuleSet) -> tuple[Rule, ...]:
     return rule_set.body.listed if rule_set.body.ordered else ()
 
 
-def _entries(rule_set: RuleSet, unseen: Sample | None) -> list[Entry]:
+def _entries(rule_set: RuleSet, unseen: Sample | None, drift: Drift | None) -> list[Entry]:
     entries, on_unseen = [], unseen.figures() if unseen else []
     for j, rule in enumerate(rule_set.body.listed):
-        figures, decayed = rule_set.figures(rule), False
+        figures, arrow = rule_set.figures(rule), ""
         if unseen:
             figures |= {HOLDOUT + name: value for name, value in on_unseen[j].items()}
-            decayed = _has_decayed(j, unseen, figures, rule_set)
-        entries.append(Entry(rule, j + 1, figures, _is_weak(rule, rule_set), decayed))
+        if drift and drift.in_headline(rule.id):
+            name = rule_set.outcome.HEADLINE
+            arrow = "↑" if name == "accuracy" and figures[HOLDOUT + name] > figures[name] else "↓"
+        entries.append(Entry(rule, j + 1, figures, _is_weak(rule, rule_set), arrow))
     return entries
 
 
 def _is_weak(rule: Rule, rule_set: RuleSet) -> bool:
     evidence, whole = rule.evidence, rule_set.whole
-    if rule.is_fallback and rule.when:  # a list's guard against unknown values
+    if rule.role in (Role.GUARD, Role.FALLBACK):  # it is not meant to have rows
         return False
     return bool(evidence and whole and rule_set.outcome.is_weak(rule.then, evidence, whole))
-
-
-def _has_decayed(position: int, unseen: Sample, figures: Figures, rule_set: RuleSet) -> bool:
-    """Its accuracy fell, or its rate or mean moved."""
-    outcome, listed = rule_set.outcome, rule_set.body.listed
-    then, now = figures.get(outcome.HEADLINE), figures[HOLDOUT + outcome.HEADLINE]
-    before, after = listed[position].evidence, unseen.answered[position][1]
-    if not before or then is None or now is None or (outcome.HEADLINE == "accuracy" and now > then):
-        return False
-    chance = unseen.outcome.chance(listed[position].then, unseen.outcome.widened(before), after)
-    return chance < DECAY / len(listed)
 
 
 def _sorted(entries: list[Entry], rule_set: RuleSet, given: str | None) -> list[Entry]:
@@ -151,9 +148,12 @@ def _sorted(entries: list[Entry], rule_set: RuleSet, given: str | None) -> list[
     return entries[:kept] + sorted(entries[kept:], key=lambda e: -(e.figures.get(figure) or 0))
 
 
-def _holdout_remark(unseen: Sample) -> str:
+def _holdout_remark(unseen: Sample, drift: Drift) -> str:
     fit = unseen.outcome.describe_fit(unseen.answered)
-    return f"Holdout: {fit} on {plural(unseen.whole.rows, 'unseen row')}."
+    said = f"Holdout: {fit} on {plural(unseen.whole.rows, 'unseen row')}."
+    if moved := list(filter(drift.in_coverage, drift.coverage)):
+        said += f" The coverage of {first_few(moved, 8)} differs beyond chance."
+    return said
 
 
 def _accumulate(entries: Sequence[Entry]) -> None:
@@ -175,6 +175,8 @@ def _legend(rule_set: RuleSet, entries: Sequence[Entry]) -> list[str]:
         lines.append(
             f"↓ Decayed: its {rule_set.outcome.HEADLINE} on the holdout differs beyond chance."
         )
+    if any(entry.arrow == "↑" for entry in entries):
+        lines.append("↑ Its accuracy on the holdout is higher beyond chance.")
     if not rule_set.body.answered:
         lines.append(
             "An edit left some figures unknown. Recount: rulegen compile RULES --data DATA"

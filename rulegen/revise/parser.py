@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any, NoReturn
@@ -10,12 +9,14 @@ from typing import Any, NoReturn
 from rulegen.errors import RulegenError, quoted, suggest
 from rulegen.model.columns import NUMBER, Column
 from rulegen.model.conditions import Condition, merge
+from rulegen.model.ruleset import RuleSet
 from rulegen.model.thresholds import just_below
 from rulegen.model.words import END_ISOLATE, ISOLATE, NEW, printable, word
 
 BOUND = rf"\d{{4}}-\d\d-\d\d|{NUMBER.pattern}"
 QUOTED = r'"((?:[^"]|"")*)"|' + r"'((?:[^']|'')*)'(?=\s*([,)]|$|->|→)|\s+(and|or|to)\b)"
-VALUE_END = re.compile(r"\s*([,)]|$|->|→)|\s+(and|or|to)(\s|$)")
+VALUE_END = re.compile(r"\s*([,)]|$|->|→)|\s+(and|or|to)(\s|$)", re.IGNORECASE)
+FURTHER_CONDITION = re.compile(r"[\s&|;].*[<>=≤≥≠]")
 ESCAPE = re.compile(r"\\([\\nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00[01][0-9a-f]{5})")
 
 
@@ -29,11 +30,24 @@ def bound_of(text: str, column: Column) -> Any:
         return None
 
 
+def known_values(rule_set: RuleSet) -> dict[str, set[str]]:
+    """Of each nominal column, as far as the rules show them."""
+    return {
+        column.name: {
+            *(value for test in rule_set.tests.get(column.name, ()) for value in test.values),
+            *column.order,
+            *(column.seen.values if column.seen else ()),
+        }
+        for column in rule_set.columns
+        if column.kind == "nominal"
+    }
+
+
 class Parser:
-    def __init__(self, text: str, columns: Mapping[str, Column]) -> None:
+    def __init__(self, text: str, rule_set: RuleSet) -> None:
         # What is copied from a page may carry its marks around right-to-left names.
         self.text = text.replace(ISOLATE, "").replace(END_ISOLATE, "")
-        self.columns, self.at = columns, 0
+        self.columns, self.known, self.at = rule_set.column, known_values(rule_set), 0
 
     def fail(self, problem: str) -> NoReturn:
         self.take("")
@@ -59,7 +73,7 @@ class Parser:
         """The conditions, and the text of the answer."""
         when = self.conditions()
         self.need("->|→", "'and', or '->' and the answer,")
-        answer = self._text()
+        answer = self._text(re.compile(r"\s*$"))
         self.need("$", "the end")
         return when, answer
 
@@ -155,7 +169,19 @@ class Parser:
         return column.order.index(value)
 
     def _value(self, column: Column) -> Any:
-        start, text = self.at, self._text()
+        self.take("")
+        start, known = self.at, self.known.get(column.name, ())
+        for own in sorted(known, key=len, reverse=True):  # it may hold a word such as AND
+            end = start + len(spelt := word(own).strip(ISOLATE + END_ISOLATE))
+            if self.text.startswith(spelt, start) and VALUE_END.match(self.text, end):
+                self.at = end
+                return own
+        text = self._text()
+        if self.text[start] not in "\"'" and (
+            sign := FURTHER_CONDITION.search(self.text, start, self.at)
+        ):
+            self.at = sign.start()
+            self.fail("join conditions with 'and'. If all this is one value, put it in quotes.")
         try:
             value = column.read(text)
             problem = f"{quoted(text)} counts as missing. Write 'is missing' or 'or missing'"
@@ -166,7 +192,7 @@ class Parser:
             self.fail(f"{problem}.")
         return value
 
-    def _text(self) -> str:
+    def _text(self, end: re.Pattern[str] = VALUE_END) -> str:
         self.take("")
         start, found = self.at, self.take(QUOTED)
         if found:
@@ -175,7 +201,7 @@ class Parser:
             )
         else:
             self.at, depth = start, 0
-            while self.at < len(self.text) and (depth or not VALUE_END.match(self.text, self.at)):
+            while self.at < len(self.text) and (depth or not end.match(self.text, self.at)):
                 depth += (self.text[self.at] == "(") - (self.text[self.at] == ")")
                 self.at += 1
             text = self.text[start : self.at] or self.fail("expected a value here.")

@@ -1,153 +1,178 @@
-"""Bring approved rules up to date with new rows, and change no more than those demand."""
+"""Bring approved rules up to date: is there news, and if so, does a change do better?"""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 
-from rulegen.errors import note, quietly
-from rulegen.learner.algorithms import ALGORITHMS
+from rulegen.errors import RulegenError, note, quietly, quoted
 from rulegen.learner.dataset import Dataset
-from rulegen.learner.induction import learn, with_seen
+from rulegen.learner.induction import whole_numbers, with_seen
 from rulegen.model.columns import Label
-from rulegen.model.directions import reversals
+from rulegen.model.directions import new_reversal, reversals
+from rulegen.model.drift import ALARM, Drift
+from rulegen.model.history import Reason
 from rulegen.model.outcomes.base import Evidence
-from rulegen.model.rules import DecisionList, Rule
+from rulegen.model.rules import Role, Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tree import Node, NodeSpec
-from rulegen.options import LearnOptions
-from rulegen.report.changes import refresh_text
-from rulegen.revise.regrow import UNDECIDED, regrown_list, regrown_tree
-from rulegen.revise.unknown import on_unknown
-from rulegen.rulefile.evidence import write_evidence
+from rulegen.model.unknown import on_unknown
+from rulegen.revise.decisions import Decisions
+from rulegen.revise.lists import refresh_list
+from rulegen.revise.recount import changes_between, recounted, with_new_classes
+from rulegen.revise.rows import NewRows
+from rulegen.revise.subtrees import refresh_tree
+from rulegen.revise.trial import Trial
 from rulegen.scoring.recount import counted
 
-# Two sibling rules no longer differ where chance would part them so far this often, and one of
-# them has moved as chance would this seldom.
-ALIKE, MOVED = 0.2, 0.01
-SHAPING = ("algorithm", "simplify", "max_depth", "min_leaf", "min_gain", "max_rules")
+SEVERAL_TIMES = 3  # as many rows are news in themselves
+GATE = 0.05  # given news: how seldom chance must move some rules so far, for them to be open
+MOST_UPHOLDING = 20  # rules that one refresh may add to uphold edits
 
 
-def refresh(old: RuleSet, dataset: Dataset) -> tuple[RuleSet, str]:
-    """`old` has the dataset's outcome. Gives the new rules, and a report on each."""
-    now, numbers = counted(old, dataset.tally), count(old.last_id + 1)
-    pairs = [(a.evidence, b.evidence) for a, b in zip(old.all_rules, now.all_rules) if a.evidence]
-    if pairs and not old.provenance.recounted and all(_same(old, *pair) for pair in pairs):
-        return now, refresh_text(old, now, now)  # these are the rows that it was learned from
+class News:
+    """Whether the rows differ from those on which the rules were last judged, and where."""
 
-    recorded = {key: old.provenance.options.get(key) for key in SHAPING}
-    if recorded["algorithm"] not in ALGORITHMS:
-        recorded["algorithm"] = None
-    options = LearnOptions.of(recorded)
-    new = _decided(_restructured(now, dataset, options, numbers), now, dataset, numbers)
-    if new.tree:
-        new = _merged(new, old, numbers)
-    if any(reversals(new)) and not any(rule.edited for rule in old.all_rules):
-        note("The old rules break a direction on these rows, so they are learned again.")
-        new = _decided(_afresh(now, dataset, options, numbers), now, dataset, numbers)
-    for reversal in reversals(new):
-        note(f"On these rows, {reversal}")
+    def __init__(self, rule_set: RuleSet, rows: NewRows) -> None:
+        now, baseline = rows.dataset.tally(rule_set), rule_set.baseline
+        self.drift = drift = Drift(rule_set, baseline, rows.outcome, now)
+        self.outgrown = not baseline or drift.whole.rows >= SEVERAL_TIMES * baseline.whole.rows
+        fallen = (own for rule, own in zip(rule_set.all_rules, now) if rule.role is Role.FALLBACK)
+        self.fallen = drift.in_fallen(sum(own.rows for own in fallen))
+        ids = [rule.id for rule in rule_set.body.listed]
+        self.anywhere = self._sure(ids) or drift.together(ids) < ALARM
 
-    new = with_seen(new, dataset, dataset.source(True))
-    if (unknown := new.unknown) is not None:
-        guards = tuple(rule for rule in now.rules if rule.is_fallback)
-        new = (
-            new if new.tree else replace(new, body=DecisionList(guards + new.rules, new.fallbacks))
+    def _sure(self, ids: list[str]) -> bool:
+        unknown = any(key not in self.drift.coverage for key in ids)
+        return self.outgrown or self.fallen or unknown or any(map(self.drifted, ids))
+
+    def drifted(self, rule_id: str) -> bool:
+        return self.drift.in_coverage(rule_id) or self.drift.in_headline(rule_id)
+
+    def about(self, ids: list[str]) -> bool:
+        return self._sure(ids) or self.drift.together(ids) < GATE
+
+
+def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
+    old = with_new_classes(old, rows)
+    news, outcome = News(old, rows), rows.outcome
+    if outcome.positive is not None and not all(outcome.counts(news.drift.whole)):
+        raise RulegenError(
+            f"{rows.source} needs both rows that are {quoted(outcome.positive)} and rows that are"
+            " not, or no rate can be judged. Refresh when there are more rows."
         )
-        new = counted(on_unknown(new, unknown, numbers), dataset.tally)
-    provenance = replace(old.provenance, recounted=False, last_id=max(old.last_id, new.last_id))
-    return replace(new, provenance=provenance), refresh_text(old, now, new)
+    new = old
+    if news.anywhere:
+        with quietly():
+            new = _changed(recounted(old, rows), rows, news)
+        new = replace(counted(new, rows.dataset.tally), kept_baseline=None)
+        for reversal in reversals(new):
+            note(f"On {rows.source}, {reversal}")
+    changes = changes_between(old, new, rows)
+    return replace(
+        new,
+        changes=replace(
+            changes, news=news.anywhere, reasons=_reasons(old, new, news) if news.anywhere else {}
+        ),
+    )
 
 
-def _same(rule_set: RuleSet, then: Evidence, now: Evidence | None) -> bool:
-    """As a rule file holds them."""
-    return write_evidence(then, rule_set.outcome) == write_evidence(now, rule_set.outcome)
+def _changed(now: RuleSet, rows: NewRows, news: News) -> RuleSet:
+    decisions = Decisions(now, whole_numbers(rows.dataset))
+    if not (free := rows.outside(decisions.regions())):
+        return now
+
+    def allowed(draft: RuleSet) -> bool:
+        """By what the owner stated."""
+        upheld, root = decisions.upheld(draft), draft.tree and draft.tree.nodes[0]
+        sizes = [
+            sum(rule.role is Role.LEARNED for rule in own.rules) + own.body.ordered
+            for own in (now, draft)
+        ]
+        return (
+            len(upheld.rules) - len(draft.rules) <= MOST_UPHOLDING
+            and sizes[1] <= max(sizes[0], now.recipe.max_rules or sizes[1])
+            and not (root and now.constraints.first and not root.children)
+            and not new_reversal(now, upheld)
+        )
+
+    new = _answered_again(now, free, news, allowed)
+    # In another list, a new rule would take the rows of its fallbacks, or of a decided default.
+    if new.tree or (new.body.ends_in_default and not new.fallbacks[-1].is_decided):
+        new = _restructured(new, free, news, allowed)
+    return decisions.upheld(new)
+
+
+def _answered_again(
+    now: RuleSet, free: Dataset, news: News, allowed: Callable[[RuleSet], bool]
+) -> RuleSet:
+    """Where the rows refute an answer: in all such rules or, failing that, in those that may."""
+    judged, outcome, whole = counted(now, free.tally), now.outcome, news.drift.whole
+    refuted: dict[tuple[str, ...], Label] = {}
+
+    def find(then: Label, evidence: Evidence, ids: list[str]) -> Label:
+        if news.about(ids) and outcome.refutes(then, evidence, whole):
+            refuted[tuple(ids)] = outcome.answer(evidence, whole)
+        return then
+
+    def changed(chosen: list[tuple[str, ...]]) -> RuleSet:
+        return now.answering(
+            lambda then, _, ids: refuted[tuple(ids)] if tuple(ids) in chosen else then
+        )
+
+    judged.answering(find)
+    if not allowed(changed(chosen := list(refuted))):
+        chosen = []
+        for ids in [*refuted, *reversed(refuted)]:  # one may make room for another
+            if ids not in chosen and allowed(changed([*chosen, ids])):
+                chosen.append(ids)
+    return changed(chosen)
 
 
 def _restructured(
-    now: RuleSet, dataset: Dataset, options: LearnOptions, numbers: Iterator[int]
+    now: RuleSet, free: Dataset, news: News, allowed: Callable[[RuleSet], bool]
 ) -> RuleSet:
-    with quietly():
-        if tree := now.tree:
-            rest = dataset.without(now, len(tree.added)) if tree.added else dataset
-            return now.with_tree(regrown_tree(tree, rest, options), tree.added, numbers)
-        rules = [rule for rule in now.rules if not rule.is_fallback]
-        rules = regrown_list([*rules, now.fallbacks[-1]], dataset, replace(options, simplify=True))
-    named = tuple(rule if rule.id else replace(rule, id=f"R{next(numbers)}") for rule in rules[:-1])
-    return replace(now, body=DecisionList(named, now.fallbacks))
+    trial = Trial(now, free, allowed)
+    if now.tree:
+        refresh_tree(now.tree, trial, news.about)
+    else:
+        refresh_list(trial, news.about)
+    if (new := trial.all_rows.rule_set) is trial.all_rows.approved:
+        return now
+    new = with_seen(_identified(new, now), free, new.used)
+    return new if new.unknown is None else on_unknown(new, new.unknown)
 
 
-def _afresh(
-    now: RuleSet, dataset: Dataset, options: LearnOptions, numbers: Iterator[int]
-) -> RuleSet:
-    with quietly():
-        fresh = learn(dataset, options)
-    if fresh.tree:
-        return now.with_tree(
-            [NodeSpec(n.depth, n.test, UNDECIDED, None) for n in fresh.tree.nodes], (), numbers
+def _identified(new: RuleSet, old: RuleSet) -> RuleSet:
+    """A rule with the conditions of a replaced one is that rule. Others get the next ids."""
+    olds, news = ({rule.id for rule in own.all_rules} for own in (old, new))
+    gone = {(r.role, frozenset(r.when)): r for r in old.all_rules if r.id not in news}
+    moves = dict.fromkeys(move for rule in old.all_rules for move in rule.moves)
+    numbers, found = count(old.last_id + 1), {}
+    for rule in (rule for rule in new.all_rules if rule.id not in olds):
+        if same := gone.pop((rule.role, frozenset(rule.when)), None):
+            found[rule.id] = replace(same, then=rule.then, evidence=rule.evidence)
+        else:
+            own = tuple(move for move in moves if any(map(move.placed, rule.when)))
+            found[rule.id] = replace(rule, id=f"{rule.id[0]}{next(numbers)}", moves=own)
+    new = new.revised(lambda rule: found.get(rule.id, rule))
+    return replace(new, provenance=new.provenance._replace(last_id=old.last_id))
+
+
+def _reasons(old: RuleSet, new: RuleSet, news: News) -> dict[str, Reason]:
+    after, outcome = {rule.id: rule for rule in new.all_rules}, old.outcome
+
+    def reason(was: Rule) -> Reason | None:
+        if not (rule := after.get(was.id)):
+            return Reason.OUTDONE
+        judged = not new.refers(rule) and (rule.then in outcome.classes or not outcome.classes)
+        against = (
+            judged
+            and rule.evidence
+            and rule.evidence.rows
+            and outcome.refutes(rule.then, rule.evidence, news.drift.whole)
         )
-    rules = tuple(Rule(f"R{next(numbers)}", rule.when, UNDECIDED, None) for rule in fresh.rules)
-    return replace(now, body=DecisionList(rules, (replace(now.fallbacks[-1], then=UNDECIDED),)))
+        if rule.then != was.then or (against and (rule.is_decided or news.drifted(rule.id))):
+            return Reason.REFUTED
+        return Reason.DRIFTED if news.drifted(rule.id) else None
 
-
-def _decided(draft: RuleSet, now: RuleSet, dataset: Dataset, numbers: Iterator[int]) -> RuleSet:
-    """Counted, and with each rule's answer: the old one, unless the rows refute it."""
-    draft = counted(draft, dataset.tally)
-    outcome, whole = draft.outcome, draft.whole
-    # A new rule that says just what a replaced one said is that rule.
-    kept = {rule.id for rule in draft.rules}
-    gone = {frozenset(rule.when): rule for rule in now.rules if rule.id not in kept}
-
-    def answer(then: Label, evidence: Evidence | None, rule: Rule | None) -> Label:
-        assert evidence and whole
-        if rule and rule.edited:
-            return then
-        if then == UNDECIDED or outcome.refutes(then, evidence, whole):
-            return outcome.answer(evidence if evidence.rows else whole, whole)
-        return then
-
-    def decided(rule: Rule) -> Rule:
-        then, before = answer(rule.then, rule.evidence, rule), gone.get(frozenset(rule.when))
-        return replace(
-            before if before and before.then == then else rule, then=then, evidence=rule.evidence
-        )
-
-    if not (tree := draft.tree):
-        guard = draft.unknown is not None and not draft.ends_in_default
-        fallbacks = draft.fallbacks if guard else tuple(map(decided, draft.fallbacks))
-        return replace(draft, body=DecisionList(tuple(map(decided, draft.rules)), fallbacks))
-    specs = []
-    for node in tree.nodes:
-        rule = None if node.children else decided(node.rule)
-        then = rule.then if rule else answer(node.then, node.evidence, node.rule)
-        specs.append(node.spec._replace(then=then, rule=rule))
-    return draft.with_tree(specs, tree.added, numbers)
-
-
-def _merged(new: RuleSet, old: RuleSet, numbers: Iterator[int]) -> RuleSet:
-    """Two sibling rules become one where one has moved, and they no longer differ."""
-    assert new.tree and new.whole
-    outcome, whole, before = new.outcome, new.whole, {rule.id: rule for rule in old.rules}
-
-    def chance(first: Evidence, second: Evidence, then: Label) -> float:
-        return outcome.chance(then, first, second) if first.rows and second.rows else 1.0
-
-    def no_longer_differ(node: Node) -> bool:
-        rules = [child.rule for child in node.children if not child.children]
-        kept = [rule for rule in rules if rule.id in before and not rule.edited and rule.evidence]
-        if len(kept) != 2 or len(node.children) != 2 or (not node.depth and new.constraints.first):
-            return False
-        first, second = (rule.evidence for rule in kept if rule.evidence)
-        if not (first.rows and second.rows) or (outcome.classes and kept[0].then != kept[1].then):
-            return False
-        then = [(before[r.id].evidence, r.evidence, r.then) for r in kept]
-        moved = any(was and now and chance(was, now, label) < MOVED for was, now, label in then)
-        return moved and chance(first, second, kept[0].then) > ALIKE
-
-    specs, skipped = [], set()
-    for node in new.tree.nodes:
-        if node.evidence and no_longer_differ(node):
-            skipped |= {id(child) for child in node.children}
-            specs.append(node.spec._replace(then=outcome.answer(node.evidence, whole)))
-        elif id(node) not in skipped:
-            specs.append(node.spec)
-    return new.with_tree(specs, new.tree.added, numbers)
+    found = {rule.id: own for rule in old.body.listed if (own := reason(rule))}
+    return found | {rule.id: Reason.UPHOLDS for rule in new.body.added[len(old.body.added) :]}

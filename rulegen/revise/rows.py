@@ -1,68 +1,68 @@
 """New rows as a dataset with the columns, kinds and outcome of saved rules."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from rulegen.db.saved import SavedRules
 from rulegen.db.survey import survey_for
 from rulegen.db.table import DatabaseTable, open_table
 from rulegen.db.urls import is_database
-from rulegen.errors import RulegenError, note, some
-from rulegen.formats.raw import find_column, matching
+from rulegen.errors import note, quietly, some
+from rulegen.formats.raw import Raw, find_column, matching
+from rulegen.learner.algorithms import ALGORITHMS
 from rulegen.learner.dataset import Dataset, MemoryDataset
 from rulegen.model.columns import Column
 from rulegen.model.outcomes.base import Outcome
-from rulegen.model.outcomes.rate import Rate
+from rulegen.model.regions import Region, When
 from rulegen.model.ruleset import RuleSet
-from rulegen.options import DatabaseOptions, ReadOptions
+from rulegen.options import DatabaseOptions, LearnOptions, ReadOptions
 from rulegen.scoring.inputs import read_for, saved_features, saved_response
+from rulegen.scoring.matches import passing
 from rulegen.table.constraints import with_order
 from rulegen.table.features import Table
 from rulegen.table.selection import ROLES
 
 
+class NewRows(NamedTuple):
+    source: str
+    outcome: Outcome  # with any class that only they have
+    dataset: Dataset
+    outside: Callable[[Sequence[Region]], Dataset | None]  # None where no row is left
+
+
+def learn_options(rule_set: RuleSet) -> LearnOptions:
+    """Rules that were imported are refreshed by the default algorithm."""
+    given = vars(rule_set.recipe) | {"simplify": not rule_set.tree}
+    return LearnOptions.of(
+        given if given["algorithm"] in ALGORITHMS else given | {"algorithm": None}
+    )
+
+
 @contextmanager
 def new_rows(
     rule_set: RuleSet, data: Any, reading: ReadOptions, database: DatabaseOptions
-) -> Iterator[tuple[RuleSet, Dataset]]:
-    """With the rule set as it reads them, which may have a further class."""
-    target = rule_set.outcome.target
-    if not is_database(data, database):
+) -> Iterator[NewRows]:
+    if is_database(data, database):
+        with open_table(data, database) as stored:
+            yield _in_database(
+                rule_set, stored, _present(rule_set, list(stored.types), stored.name)
+            )
+    else:
         raw = read_for(rule_set, data, reading)
-        columns = _present(rule_set, raw.names, raw.name)
-        raw, response = saved_response(raw, rule_set, raw.find(target), reading)
-        found = saved_features(raw, rule_set, reading, columns)
-        orders = {column.name: column.order for column in columns if column.order}
-        features = [with_order(feature, orders) for feature in found.values()]
-        table = Table(features, response, frozenset(), rule_set.constraints)
-        yield _with_outcome(rule_set, response.outcome, raw.name), MemoryDataset(table)
-        return
-    with open_table(data, database) as stored:
-        names = list(stored.types)
-        columns = _present(rule_set, names, stored.name)
-        roles = (getattr(rule_set.outcome, role) for role in ROLES)
-        wanted = [
-            *(c.name for c in columns),
-            target,
-            *(n for n in roles if n and matching(n, names)),
-        ]
-        quote = stored.db.dialect.identifier
-        renamed = ", ".join(
-            f"{quote(find_column(n, names, stored.name))} AS {quote(n)}" for n in wanted
-        )
-        stored = DatabaseTable(stored.db, f"(SELECT {renamed} FROM {stored.rows})", stored.name)
-        stored_response = SavedRules(stored, rule_set, target).response
-        yield (
-            _with_outcome(rule_set, stored_response.outcome, stored.name),
-            survey_for(stored_response, rule_set, columns),
-        )
+        yield in_memory(rule_set, raw, reading, _present(rule_set, raw.names, raw.name))
 
 
 def _present(rule_set: RuleSet, names: Sequence[str], source: str) -> list[Column]:
     """The columns that the rules use or constrain are needed. The others may be absent."""
     needed = {*rule_set.tests, *rule_set.constraints.directions, rule_set.constraints.first}
+    needed |= {
+        t.column for own in rule_set.decided for when in (own.when, *own.unless) for t in when
+    }
     for name in rule_set.column.keys() & needed:
         find_column(name, names, source)
     if absent := [name for name in rule_set.column if not matching(name, names)]:
@@ -70,19 +70,58 @@ def _present(rule_set: RuleSet, names: Sequence[str], source: str) -> list[Colum
     return [column for column in rule_set.columns if column.name not in absent]
 
 
-def _with_outcome(rule_set: RuleSet, outcome: Outcome, source: str) -> RuleSet:
-    if outcome.classes == rule_set.outcome.classes:
-        return rule_set
-    new = some(outcome.classes[len(rule_set.outcome.classes) :])
-    if isinstance(outcome, Rate):
-        raise RulegenError(f"{source} has the new class {new}. Learn the rules again.")
-    note(f"{source} has the new class {new}.")
-    return replace(_without_figures(rule_set), outcome=outcome)
+def in_memory(
+    rule_set: RuleSet, raw: Raw, reading: ReadOptions, columns: Sequence[Column]
+) -> NewRows:
+    raw, response = saved_response(raw, rule_set, raw.find(rule_set.outcome.target), reading)
+    orders = {column.name: column.order for column in columns if column.order}
+    found = saved_features(raw, rule_set, reading, columns).values()
+    table = Table(
+        [with_order(f, orders) for f in found], response, frozenset(), rule_set.constraints
+    )
+    dataset = MemoryDataset(table)
+
+    def outside(regions: Sequence[Region]) -> Dataset | None:
+        free, every = np.ones(len(table), dtype=bool), np.arange(len(table))
+        for region in regions:
+            rows = passing(table.feature, region.when, every)
+            for when in region.unless:
+                rows = np.setdiff1d(rows, passing(table.feature, when, rows), assume_unique=True)
+            free[rows] = False
+        if not free.any():
+            return None
+        return dataset if free.all() else MemoryDataset(table.take(every[free]))
+
+    return NewRows(raw.name, response.outcome, dataset, outside)
 
 
-def _without_figures(rule_set: RuleSet) -> RuleSet:
-    if not (tree := rule_set.tree):
-        return rule_set.without_evidence()
-    specs = [node.spec._replace(evidence=None) for node in tree.nodes]
-    added = [replace(rule, evidence=None) for rule in tree.added]
-    return replace(rule_set, known_whole=None).with_tree(specs, added)
+def _in_database(rule_set: RuleSet, stored: DatabaseTable, columns: Sequence[Column]) -> NewRows:
+    names, quote, target = list(stored.types), stored.db.dialect.identifier, rule_set.outcome.target
+    roles = (getattr(rule_set.outcome, role) for role in ROLES)
+    wanted = [*(c.name for c in columns), target, *(n for n in roles if n and matching(n, names))]
+    renamed = ", ".join(
+        f"{quote(find_column(n, names, stored.name))} AS {quote(n)}" for n in wanted
+    )
+    table = DatabaseTable(stored.db, f"(SELECT {renamed} FROM {stored.rows})", stored.name)
+    response = SavedRules(table, rule_set, target).response
+    binned = not ALGORITHMS[learn_options(rule_set).algorithm].textbook
+    dataset = survey_for(response, rule_set, columns, binned)
+
+    def passes(when: When) -> str:
+        """1 or 0, and never NULL."""
+        tests = " AND ".join(dataset.columns[test.column].predicate(test) for test in when)
+        return f"CASE WHEN {tests} THEN 1 ELSE 0 END" if when else "1"
+
+    def outside(regions: Sequence[Region]) -> Dataset | None:
+        inside = (
+            " AND ".join([f"{passes(when)} = 1", *(f"{passes(own)} = 0" for own in unless)])
+            for when, unless in regions
+        )
+        rest, arms = copy(table), " ".join(f"WHEN {own} THEN 1" for own in inside)
+        rest.keep(f"CASE WHEN 1 = 0 THEN 1 {arms} ELSE 0 END = 0")
+        if (rows := rest.count()) in (0, response.rows):
+            return dataset if rows else None
+        with quietly():
+            return survey_for(replace(response, table=rest, rows=rows), rule_set, columns, binned)
+
+    return NewRows(table.name, response.outcome, dataset, outside)

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection
 from itertools import accumulate, pairwise
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from rulegen.errors import RulegenError, quoted, suggest
 from rulegen.model import limits
@@ -16,6 +16,8 @@ TYPE_NAMES = {
     list: "a list in [ ]",
     dict: "an object in { }",
 }
+
+T = TypeVar("T")
 
 
 class Item:
@@ -30,6 +32,12 @@ class Item:
             self.fail(f"expected {TYPE_NAMES[kind]}, found {quoted(self.value)}.")
         return self.value
 
+    def among(self, choices: Collection[T]) -> T:
+        for choice in choices:
+            if choice == self.value:
+                return choice
+        return self.fail(f"expected one of {', '.join(map(str, choices))}.")
+
     def number(self) -> float:
         if type(self.value) not in (int, float) or abs(self.value) > 1e150:
             self.fail(f"expected a number without quotes, found {quoted(self.value)}.")
@@ -42,6 +50,9 @@ class Item:
 
     def each(self) -> list["Item"]:
         return [Item(v, f"{self.where} item {i}") for i, v in enumerate(self.of(list), 1)]
+
+    def items(self) -> list[tuple[str, "Item"]]:
+        return [(key, self.get(key)) for key in self.of(dict)]
 
     def allow(self, keys: Collection[str]) -> None:
         for key in self.of(dict):

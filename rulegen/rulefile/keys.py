@@ -1,12 +1,13 @@
 """The keys of the rule file. Users' files and templates rely on each."""
 
 FORMAT = "rulegen"
-NEWEST = 2
+NEWEST = 3
 
 FILE = (
     *("$schema", "format", "version", "target", "target_by_default", "classes", "ordered"),
     *("recounted", "options", "fingerprint", "columns", "rules", "fallbacks", "tree"),
-    *("outcome", "on_unknown", "whole"),  # version 2
+    *("outcome", "on_unknown", "whole", "last_id", "edited_by_hand"),
+    *("decided", "baseline", "changes"),
 )
 # Beside a column's name and kind, with the field of `Spelling` that each one holds.
 SPELLING = {
@@ -18,8 +19,8 @@ SPELLING = {
     "spellings": "unclean",
 }
 FIGURES = ("rows", "correct", "coverage", "accuracy", "accuracy_low", "lift", "rate")
-# Version 2 adds these: for weighted classes, and for a quantity.
 EVIDENCE = ("counts", "weights", "squared_weights", "weight", "exposure", "mean", "sd")
-RULE = ("id", "name", "note", "edited", "when", "then", *EVIDENCE, *FIGURES)
+MARKS = ("role", "moved", "overruled", "by_hand", "edited")
+RULE = ("id", "name", "note", *MARKS, "when", "then", *EVIDENCE, *FIGURES)
 ROLES = ("count", "weight", "exposure")  # among the options
 CONDITION = ("column", "in", "not_in", "above", "up_to", "missing")

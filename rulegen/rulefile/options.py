@@ -1,58 +1,55 @@
-"""Orders, directions and what training had, as a rule file's options hold them.
-
-They stand there because a reader of version 1 accepts any option, and no other new key.
-"""
+"""The options of learning, as a rule file records them and the command line takes them."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, fields, replace
 from typing import Any
 
-from rulegen.errors import quoted
-from rulegen.model.columns import Column, Seen
+from rulegen.errors import RulegenError, quoted
+from rulegen.model.columns import Column, show
 from rulegen.model.constraints import Constraints, join_values, parse_values
-from rulegen.model.ruleset import Provenance, RuleSet
+from rulegen.model.history import Recipe
+from rulegen.model.ruleset import RuleSet
+from rulegen.options import ColumnOptions, LearnOptions, recipe_of
+from rulegen.options.rows import table
+from rulegen.rulefile import keys
 from rulegen.rulefile.items import Item
 
-SEEN, LAST_ID = "seen", "last_id"
 DIRECTIONS = {"increasing": 1, "decreasing": -1}
 
 
-def constraint_options(rule_set: RuleSet) -> dict[str, Any]:
-    directions = rule_set.constraints.directions
-    found = {
+def write_options(rule_set: RuleSet) -> dict[str, Any]:
+    outcome, directions = rule_set.outcome, rule_set.constraints.directions
+    found = asdict(rule_set.recipe) | {
+        "simplify": rule_set.recipe.simplify or None,
+        **{key: getattr(outcome, key) for key in ("positive", "cutoff", *keys.ROLES)},
+        "cost": [f"{show(label)}={show(cost)}" for label, cost in outcome.costs.items()],
         "order": [f"{c.name}={join_values(c.order)}" for c in rule_set.columns if c.order],
-        **{
-            key: [n for n in directions if directions[n] == sign]
-            for key, sign in DIRECTIONS.items()
-        },
+        **{key: [n for n in directions if directions[n] == s] for key, s in DIRECTIONS.items()},
         "split_first": rule_set.constraints.first,
     }
-    return {key: value for key, value in found.items() if value}
+    in_order = ((key, found.get(key)) for key in table(LearnOptions) | table(ColumnOptions))
+    listed = ((key, list(own) if isinstance(own, tuple) else own) for key, own in in_order)
+    return {key: value for key, value in listed if value not in (None, [])}
 
 
-def memory_options(rule_set: RuleSet) -> dict[str, Any]:
-    """Each column's values, with null if it had blanks; and the last id, if its rule is gone."""
-    seen = {
-        c.name: [*c.seen.values, None] if c.seen.blanks else list(c.seen.values)
-        for c in rule_set.columns
-        if c.seen
-    }
-    found = {SEEN: seen} if seen else {}
-    retired = rule_set.last_id > replace(rule_set, provenance=Provenance()).last_id
-    return found | ({LAST_ID: rule_set.last_id} if retired else {})
+def read_recipe(options: Item) -> Recipe:
+    for marker in options.get("missing", []).each():
+        marker.of(str)
+    options.get("algorithm", "").of(str)
+    given = {own.name: options.value.get(own.name) for own in fields(Recipe)}
+    try:
+        return recipe_of(LearnOptions.of(given), ColumnOptions.of(given))
+    except RulegenError as error:
+        return options.fail(str(error))
 
 
-def with_knowledge(columns: Mapping[str, Column], options: Item) -> dict[str, Column]:
+def with_orders(columns: Mapping[str, Column], options: Item) -> dict[str, Column]:
     found = dict(columns)
     for item in options.get("order", []).each():
         names = [name for name in columns if item.of(str).startswith(f"{name}=")]
         if not names or columns[name := max(names, key=len)].kind != "nominal":
             item.fail('expected COLUMN=LOW,…,HIGH, for a nominal one of "columns".')
         found[name] = replace(found[name], order=parse_values(item.value[len(name) + 1 :]))
-    for name in options.get(SEEN, {}).of(dict).keys() & columns.keys():
-        items = options.get(SEEN).get(name).each()
-        values = tuple(item.of(str) for item in items if item.value is not None)
-        found[name] = replace(found[name], seen=Seen(values, len(values) < len(items)))
     return found
 
 

@@ -2,90 +2,119 @@
 
 import re
 from dataclasses import replace
-from typing import Any, get_args
+from itertools import count
+from typing import Any, NamedTuple, get_args
 
-from rulegen.errors import RulegenError, quoted, suggest
+from rulegen.errors import RulegenError, note, quoted, suggest
 from rulegen.model import limits
 from rulegen.model.columns import (
     SYMBOLS,
     THOUSANDS,
     Column,
     Kind,
-    Label,
+    Seen,
     Spelling,
     date_format_problem,
 )
-from rulegen.model.conditions import merge
+from rulegen.model.history import Provenance
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import quantity_of
 from rulegen.model.outcomes.rate import Rate
-from rulegen.model.rules import DecisionList, Rule
-from rulegen.model.ruleset import Provenance, RuleSet
+from rulegen.model.rules import DecisionList, Role, Rule
+from rulegen.model.ruleset import RuleSet
+from rulegen.model.unknown import on_unknown
 from rulegen.rulefile import keys
 from rulegen.rulefile.evidence import read_evidence
+from rulegen.rulefile.history import read_decided, with_history
 from rulegen.rulefile.items import Item, load_json
-from rulegen.rulefile.options import DIRECTIONS, LAST_ID, SEEN, read_constraints, with_knowledge
-from rulegen.rulefile.trees import edited_by_hand, with_stored_tree
-from rulegen.rulefile.values import read_answer, read_condition, read_label
+from rulegen.rulefile.migration import migrate
+from rulegen.rulefile.options import DIRECTIONS, read_constraints, read_recipe, with_orders
+from rulegen.rulefile.rules import ROLES, read_rule
+from rulegen.rulefile.trees import before_the_edit, edited_by_hand, with_stored_tree
+from rulegen.rulefile.values import read_answer, read_any_answer, read_label
 
 
-def parse(data: bytes, name: str) -> RuleSet:
+class Opened(NamedTuple):
+    rule_set: RuleSet
+    edited: bool = False  # by hand, since it was saved
+    before: RuleSet | None = None  # that edit, where the file shows it
+
+
+def parse(data: bytes, name: str) -> Opened:
     top = Item(load_json(data, name), name)
-    _check_version(top)
+    if _version(top) < keys.NEWEST:
+        migrate(top)
     top.allow(keys.FILE)
-    outcome = _outcome(top)
+    saved, tree = _as_written(top), top.get("tree", [])
+    uncounted = not any(rule.keys() & keys.EVIDENCE for rule in top.value["rules"])
+    if top.get("fingerprint", "").value != saved.fingerprint or not (saved.whole or uncounted):
+        before = before_the_edit(tree, saved)
+        return Opened(_referring(edited_by_hand(saved, before), name), True, before)
+    if not saved.whole:
+        found = saved.without_evidence()
+    elif top.get("ordered", False).of(bool) and not tree.value:
+        found = saved
+    else:
+        found = with_stored_tree(tree, saved)
+    if (found := _referring(found, name)).fingerprint == saved.fingerprint:
+        return Opened(with_history(top, found))
+    note(f'{name}: "on_unknown" was typed in, so its fingerprint is now {found.fingerprint}.')
+    return Opened(found)
+
+
+def _as_written(top: Item) -> RuleSet:
+    """As a list, whatever it was."""
+    outcome, options = _outcome(top), top.get("options", {})
     columns = {column.name: column for column in map(_column, top.get("columns").each())}
     if len(columns) < len(top.value["columns"]):
         top.get("columns").fail("a name stands twice. Remove one.")
-    options = top.get("options", {})
-    columns = with_knowledge(columns, options)
-    constraints = read_constraints(columns, options)
+    columns = with_orders(columns, options)
+    constraints, unknown = read_constraints(columns, options), top.get("on_unknown", None)
     if constraints.directions and not outcome.SEGMENTS:
         options.fail('a direction needs "positive", or a quantity.')
-    unknown = _unknown(top.get("on_unknown", None), outcome)
-    body = _rules(top, columns, outcome, unknown)
-    whole = read_evidence(top.get("whole", {}), outcome)
-    saved = RuleSet(
-        outcome, tuple(columns.values()), body, _provenance(top), constraints, unknown, whole
+    flags = (
+        top.get(k, False).of(bool) for k in ("target_by_default", "recounted", "edited_by_hand")
     )
+    saved = RuleSet(
+        outcome,
+        tuple(columns.values()),
+        DecisionList((), ()),
+        read_recipe(options),
+        Provenance(*flags)._replace(last_id=top.get("last_id", 0).of(int)),
+        constraints,
+        None if unknown.value is None else read_any_answer(unknown, outcome),
+        read_evidence(top.get("whole", {}), outcome),
+    )
+    saved = replace(saved, body=_rules(top, saved), decided=read_decided(top, saved))
     for test in (test for tests in saved.tests.values() for test in tests):
         if any("\r" in str(value) for value in test.values):
             columns[test.column] = columns[test.column].spelt(keeps_returns=True)
-    saved = replace(saved, columns=tuple(columns.values()))
-
-    as_saved = top.get("fingerprint", "").value == saved.fingerprint
-    if as_saved and saved.whole:
-        in_order = top.get("ordered", False).of(bool) and not top.get("tree", []).value
-        return saved if in_order else with_stored_tree(top.get("tree", []), saved)
-    if as_saved and not any(rule.keys() & keys.EVIDENCE for rule in top.value["rules"]):
-        return saved.without_evidence()
-    return edited_by_hand(top.get("tree", []), saved)
+    return replace(saved, columns=tuple(columns.values()))
 
 
-def _unknown(item: Item, outcome: Outcome) -> Label | None:
-    if item.value is None:
-        return None
-    if not outcome.classes:
-        return item.number()
-    label: Label = (
-        item.number()
-        if isinstance(outcome.classes[0], float)
-        else item.of(type(outcome.classes[0]))
-    )
-    return label
+def _referring(rule_set: RuleSet, name: str) -> RuleSet:
+    """With "on_unknown" applied, where the file only states it."""
+    answers = {rule.then for rule in rule_set.all_rules if rule_set.refers(rule)}
+    if rule_set.unknown is None or answers == {rule_set.unknown}:
+        return rule_set
+    try:
+        return on_unknown(rule_set, rule_set.unknown)
+    except RulegenError as error:
+        raise RulegenError(f'{name}: remove "on_unknown". {error}') from None
 
 
-def _check_version(top: Item) -> None:
+def _version(top: Item) -> int:
     if not isinstance(top.value, dict) or top.value.get("format") != keys.FORMAT:
         top.fail("not a rulegen rule file. Make one with: rulegen compile DATA -o rules.json")
     version, newest = top.get("version").of(int), keys.NEWEST
     if not 1 <= version <= newest:
         advice = "Upgrade rulegen." if version > newest else "Compile it again from its table."
         top.fail(f"format version {version}, but this rulegen reads up to {newest}. {advice}")
+    return int(version)
 
 
-def _classes(item: Item) -> tuple[Label, ...]:
+def _classes(item: Item) -> tuple[Any, ...]:
     labels = item.of(list)
     kinds = {float if type(label) is int else type(label) for label in labels}
     if len(kinds) != 1 or not kinds <= {str, float, bool} or len(set(labels)) < len(labels):
@@ -118,21 +147,8 @@ def _outcome(top: Item) -> Outcome:
         return options.fail(str(error))
 
 
-def _provenance(top: Item) -> Provenance:
-    options = top.get("options", {})
-    for marker in options.get("missing", []).each():
-        marker.of(str)
-    by_default, recounted = top.get("target_by_default", False), top.get("recounted", False)
-    return Provenance(
-        {k: v for k, v in options.of(dict).items() if k not in (SEEN, LAST_ID)},
-        by_default.of(bool),
-        recounted.of(bool),
-        last_id=options.get(LAST_ID, 0).of(int),
-    )
-
-
 def _column(item: Item) -> Column:
-    item.allow(["name", "kind", *keys.SPELLING])
+    item.allow(["name", "kind", "seen", *keys.SPELLING])
     kind = item.get("kind").of(str)
     if kind not in get_args(Kind):
         item.fail(f"unknown kind {quoted(kind)}. {suggest(kind, get_args(Kind))}")
@@ -149,53 +165,33 @@ def _column(item: Item) -> Column:
             item.get(key).fail(f"expected some of {known!r}.")
     if spelling.date_format and (problem := date_format_problem(spelling.date_format)):
         item.get("date_format").fail(problem)
-    return Column(item.get("name").of(str), kind, spelling)
+    cells = item.get("seen", []).each()
+    values = tuple(cell.of(str) for cell in cells if cell.value is not None)
+    seen = Seen(values, len(values) < len(cells)) if "seen" in item.value else None
+    return Column(item.get("name").of(str), kind, spelling, seen=seen)
 
 
-def _rules(
-    top: Item, columns: dict[str, Column], outcome: Outcome, unknown: Label | None
-) -> DecisionList:
-    groups = {"R": top.get("rules").each(), "F": top.get("fallbacks").each()}
+def _rules(top: Item, saved: RuleSet) -> DecisionList:
+    groups = {key: top.get(key).each() for key in ROLES}
     given = [item.get("id", "").of(str) for items in groups.values() for item in items]
-    highest = max((int(n) for text in given for n in re.findall("[0-9]{1,9}", text)), default=0)
-    highest = max(highest, top.get("options", {}).get(LAST_ID, 0).of(int))
-    seen: set[str] = set()
-    result: dict[str, list[Rule]] = {"R": [], "F": []}
-    for prefix, items in groups.items():
-        letters = "[RF]" if prefix == "R" and unknown is not None else prefix  # a list's guards
+    numbers = (int(n) for text in given for n in re.findall("[0-9]{1,9}", text))
+    unused = count(max(saved.provenance.last_id, 0, *numbers) + 1)
+    found: dict[str, Rule] = {}
+    for key, items in groups.items():
         for item in items:
-            if not (rule_id := item.value.get("id")):
-                highest += 1
-                rule_id = f"{prefix}{highest}"
-            # Ids are names in generated code, and their letter tells a fallback from a rule.
-            if not re.fullmatch(letters + "[0-9]{1,10}[a-z]?", rule_id) or rule_id in seen:
+            role = item.get("role", ROLES[key][0]).among(ROLES[key])
+            prefix = "R" if role in (Role.LEARNED, Role.ADDED) else "F"
+            rule_id = item.value.get("id") or f"{prefix}{next(unused)}"
+            # Ids are names in generated code, where their letter tells a fallback from a rule.
+            if not re.fullmatch(prefix + "[0-9]{1,10}[a-z]?", rule_id) or rule_id in found:
                 item.fail(
                     f"the id {quoted(rule_id)} must be unique and look like {prefix}7 or "
                     f'{prefix}7b. Words go in "name".'
                 )
-            seen.add(rule_id)
-            rule = Item(item.value, f"{top.where}, rule {rule_id}")
-            result[prefix].append(_rule(rule, rule_id, columns, outcome, unknown))
-    if not result["F"] or result["F"][-1].when:
+            own = Item(item.value, f"{top.where}, rule {rule_id}")
+            then = read_answer(own.get("then"), saved.outcome, saved.unknown)
+            found[rule_id] = read_rule(own, rule_id, role, then, saved)
+    rules, size = tuple(found.values()), len(groups["rules"])
+    if not rules[size:] or rules[-1].when:
         top.get("fallbacks").fail('the last needs "when": [], so that every row gets an answer.')
-    return DecisionList(tuple(result["R"]), tuple(result["F"]))
-
-
-def _rule(
-    item: Item, rule_id: str, columns: dict[str, Column], outcome: Outcome, unknown: Label | None
-) -> Rule:
-    item.allow(keys.RULE)
-    then, evidence = read_answer(item.get("then"), outcome, unknown), read_evidence(item, outcome)
-    # Counts follow the order of the classes, which an edit may have changed.
-    stale = False
-    if evidence and isinstance(outcome, Classes):
-        stale = item.value.get("correct") not in (None, outcome.correct(then, evidence))
-    return Rule(
-        id=rule_id,
-        when=merge(read_condition(test, columns) for test in item.get("when").each()),
-        then=then,
-        evidence=None if stale else evidence,
-        name=item.get("name", "").of(str),
-        note=item.get("note", "").of(str),
-        edited=item.get("edited", "").of(str),
-    )
+    return DecisionList(rules[:size], rules[size:])

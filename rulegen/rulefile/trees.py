@@ -4,18 +4,19 @@ from contextlib import suppress
 from dataclasses import replace
 
 from rulegen.errors import RulegenError, note
-from rulegen.model.rules import ADDED, DecisionList, Leaves, Rule
+from rulegen.model.outcomes.base import total
+from rulegen.model.pieces import changed_regions
+from rulegen.model.regions import Region
+from rulegen.model.rules import DecisionList, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import NodeSpec, build_tree, is_partition
 from rulegen.rulefile.evidence import read_evidence
 from rulegen.rulefile.items import Item
 from rulegen.rulefile.values import read_answer, read_condition
 
-BY_HAND = "changed by hand"
-
 
 def _specs(item: Item, saved: RuleSet) -> list[NodeSpec]:
-    """None at all, unless they make a tree."""
+    """None at all, unless they make a tree. The saved rules are lent to their nodes."""
     specs: list[NodeSpec] = []
     depth = -1
     for part in item.each():
@@ -25,53 +26,65 @@ def _specs(item: Item, saved: RuleSet) -> list[NodeSpec]:
         test = read_condition(part.get("test"), saved.column) if depth else None
         then = read_answer(part.get("then"), saved.outcome, saved.unknown)
         specs.append(NodeSpec(depth, test, then, read_evidence(part, saved.outcome)))
-    return specs if is_partition(specs) else []
+    if not (specs and is_partition(specs)):
+        return []
+    leaves, fallbacks = (
+        iter(saved.rules[len(saved.body.added) :]),
+        {f.when: f for f in saved.fallbacks},
+    )
+    return [
+        spec._replace(
+            rule=None if n.children else next(leaves, None), fallback=fallbacks.get(n.when)
+        )
+        for spec, n in zip(specs, build_tree(specs, saved.column).nodes)
+    ]
 
 
 def with_stored_tree(item: Item, saved: RuleSet) -> RuleSet:
+    """Or else as a list, whose fallbacks count the rows that they answer, not their nodes'."""
     specs = _specs(item, saved)
-    added = [rule for rule in saved.rules if rule.edited.startswith(ADDED)]
     if specs and (saved.known_whole or all(spec.evidence for spec in specs)):
-        bare = build_tree(specs, saved.column, bool(saved.constraints.directions), saved.unknown)
-        own = zip((*bare.rules, *bare.fallbacks), saved.all_rules[len(added) :])
-        lender = {rule.id: other for rule, other in own}
-        named = [
-            spec._replace(
-                rule=lender.get(spec.rule.id) if spec.rule else None,
-                fallback=lender.get(spec.fallback.id) if spec.fallback else None,
-            )
-            for spec in (node.spec for node in bare.nodes)
-        ]
-        rebuilt = saved.with_tree(named, added)
-        if (rebuilt.rules, rebuilt.fallbacks) == (saved.rules, saved.fallbacks):
-            return replace(saved, body=rebuilt.body)
+        rebuilt = saved.with_tree(specs, saved.body.added)
+        # With an answer for unknown values, which may just have been typed in, there is only one.
+        same_fallbacks = rebuilt.fallbacks == saved.fallbacks or saved.unknown is not None
+        if rebuilt.rules == saved.rules and same_fallbacks:
+            return rebuilt
     if item.value:
         note(f"{item.where} does not agree with the rules, and was dropped.")
-    return (
-        saved.without_evidence()
-        if added
-        else replace(saved, body=Leaves(saved.rules, saved.fallbacks))
-    )
+    own, root = [rule.evidence for rule in saved.rules], saved.fallbacks[-1].evidence
+    if saved.body.added or not (root and own and all(own)):
+        return saved.without_evidence()
+    rest = root - total(filter(None, own))
+    evidence = [*own, *[None if rest.rows else root - root] * len(saved.fallbacks)]
+    body = DecisionList(saved.rules, saved.fallbacks).with_evidence(evidence)
+    return replace(saved, body=body, known_whole=root)
 
 
-def edited_by_hand(item: Item, saved: RuleSet) -> RuleSet:
-    """A list without figures, in which the rules that the stored tree does not have say so."""
-    before: tuple[Rule, ...] = ()
+def before_the_edit(item: Item, saved: RuleSet) -> RuleSet | None:
+    """Of a file that was edited by hand, if it has its tree."""
     with suppress(RulegenError):  # the edit may have removed a column or class that it names
         if specs := _specs(item, saved):
-            tree = build_tree(specs, saved.column, True)
-            before = (*tree.rules, *tree.fallbacks)
-    known = {(frozenset(rule.when), rule.then) for rule in before}
+            bare = [spec._replace(rule=None, fallback=None) for spec in specs]
+            tree = build_tree(bare, saved.column, True, saved.unknown)
+            return replace(saved, body=replace(tree, added=saved.body.added))
+    return None
+
+
+def edited_by_hand(saved: RuleSet, before: RuleSet | None) -> RuleSet:
+    """A list without figures. Where nothing shows what changed, all its answers are a person's."""
+    known = {(frozenset(rule.when), rule.then) for rule in before.all_rules} if before else set()
+    counted = any(rule.evidence for rule in saved.all_rules)
 
     def marked(rule: Rule) -> Rule:
-        as_it_was = (frozenset(rule.when), rule.then) in known if before else rule.evidence
-        guard = rule.is_fallback and saved.unknown is not None
-        return rule if as_it_was or guard or rule.edited else replace(rule, edited=BY_HAND)
+        as_it_was = (
+            (frozenset(rule.when), rule.then) in known if before else rule.evidence or not counted
+        )
+        return rule if as_it_was or saved.refers(rule) else replace(rule, by_hand=True)
 
-    body = DecisionList(tuple(map(marked, saved.rules)), tuple(map(marked, saved.fallbacks)))
-    if not before and not any(rule.evidence for rule in saved.all_rules):
-        body = DecisionList(saved.rules, saved.fallbacks)  # nothing shows which ones changed
-    covered = tuple(rule.when for rule in before if not rule.is_fallback)
-    options = {**saved.provenance.options, "edited_by_hand": True}
-    provenance = replace(saved.provenance, options=options, edited=True, before_edit=covered)
-    return replace(saved, body=body, provenance=provenance).without_evidence()
+    everywhere = Region(())
+    decided = changed_regions(before, saved, everywhere) if before else [everywhere]
+    return replace(
+        saved.revised(marked),
+        provenance=saved.provenance._replace(by_hand=True),
+        decided=tuple(dict.fromkeys((*saved.decided, *decided))),
+    ).without_evidence()

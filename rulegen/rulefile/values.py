@@ -1,15 +1,46 @@
-"""Read the answers and conditions of a rule file."""
+"""The answers and conditions of a rule file."""
 
 import math
+from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any
 
 from rulegen.errors import quoted, suggest
 from rulegen.model.columns import BLANKS, Column, Label, clean, show
-from rulegen.model.conditions import Condition
+from rulegen.model.conditions import Condition, merge
 from rulegen.model.outcomes.base import Outcome
 from rulegen.rulefile import keys
 from rulegen.rulefile.items import Item
+
+
+def plain(value: Any) -> Any:
+    """A whole number without its .0"""
+    whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+    return int(value) if whole else value
+
+
+def write_answer(then: Label, outcome: Outcome) -> Any:
+    return then if outcome.classes else plain(then)
+
+
+def write_when(when: Iterable[Condition], columns: Mapping[str, Column]) -> list[dict[str, Any]]:
+    def written(test: Condition) -> dict[str, Any]:
+        result: dict[str, Any] = {"column": test.column}
+        if not test.bounded:
+            result["in" if test.only else "not_in"] = columns[test.column].arranged(test.values)
+        for key, bound in (("above", test.above), ("up_to", test.up_to)):
+            if bound is not None:
+                result[key] = plain(bound)
+        return result | ({"missing": True} if test.missing else {})
+
+    return list(map(written, when))
+
+
+def read_any_answer(item: Item, outcome: Outcome) -> Label:
+    """Of the classes' type, but not always one of them."""
+    kind = type(outcome.classes[0]) if outcome.classes else float
+    label: Label = item.number() if kind is float else item.of(kind)
+    return label
 
 
 def read_label(item: Item, classes: tuple[Label, ...]) -> Label:
@@ -32,14 +63,24 @@ def read_answer(item: Item, outcome: Outcome, unknown: Label | None) -> Label:
     return read_label(item, outcome.classes) if outcome.classes else item.number()
 
 
-def read_condition(item: Item, columns: dict[str, Column]) -> Condition:
-    item.allow(keys.CONDITION)
-    name = item.get("column").of(str)
-    if name not in columns:
+def read_column_name(item: Item, columns: Mapping[str, Column]) -> Column:
+    if (name := item.get("column").of(str)) not in columns:
         item.fail(f'{quoted(name)} is not in "columns". {suggest(name, columns)}')
-    column, missing = columns[name], item.get("missing", False).of(bool)
+    return columns[name]
+
+
+def read_when(item: Item, columns: Mapping[str, Column]) -> tuple[Condition, ...]:
+    return merge(read_condition(test, columns) for test in item.each())
+
+
+def read_condition(item: Item, columns: Mapping[str, Column]) -> Condition:
+    item.allow(keys.CONDITION)
+    column, missing = read_column_name(item, columns), item.get("missing", False).of(bool)
+    name = column.name
     sets = [key for key in ("in", "not_in") if key in item.value]
-    bounds = {key: _bound(item.get(key), column) for key in ("above", "up_to") if key in item.value}
+    bounds = {
+        key: read_bound(item.get(key), column) for key in ("above", "up_to") if key in item.value
+    }
     if len(sets) + bool(bounds) != 1:
         item.fail('give one of "in", "not_in", or "above" and/or "up_to".')
     if len(bounds) == 2 and bounds["above"] >= bounds["up_to"]:
@@ -51,7 +92,7 @@ def read_condition(item: Item, columns: dict[str, Column]) -> Condition:
     return Condition(name, tuple(sorted(values)), sets == ["in"], missing=missing)
 
 
-def _bound(item: Item, column: Column) -> Any:
+def read_bound(item: Item, column: Column) -> Any:
     if not column.is_ordered:
         item.fail(f'{quoted(column.name)} is {column.kind}, so test it with "in" or "not_in".')
     try:

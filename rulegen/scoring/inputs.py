@@ -143,15 +143,15 @@ def _announce(cells: Cells, unread: Array, how: str, flag: str) -> None:
 
 def target_of(raw: Raw, rule_set: RuleSet, name: str, reading: ReadOptions) -> Feature:
     """The column `name`, read as the target was in training."""
-    outcome, options = rule_set.outcome, rule_set.provenance.options
-    given = markers_by_column(options.get("missing", ()), [outcome.target, *rule_set.column])
+    outcome, recipe = rule_set.outcome, rule_set.recipe
+    given = markers_by_column(recipe.missing, [outcome.target, *rule_set.column])
     markers = markers_of(outcome.target, given)
     if not outcome.classes:
         return number_feature(raw, name, markers, reading)
     first = outcome.classes[0]
     if outcome.positive is not None and f"not {outcome.positive}" in outcome.classes:
         # Its two classes are text whatever the target was, so that is told from the cells again.
-        is_text = any(matching(own, [outcome.target]) for own in options.get("nominal", ()))
+        is_text = any(matching(own, [outcome.target]) for own in recipe.nominal)
         return label_feature(raw, name, markers, "nominal" if is_text else None)
     kind: Kind = (
         "nominal" if isinstance(first, str) else "boolean" if isinstance(first, bool) else "numeric"

@@ -26,6 +26,4 @@ def counted(rule_set: RuleSet, tally: Callable[[RuleSet], list[Evidence]]) -> Ru
         own = [stopped[rule.id] for rule in (node.spec.rule, node.fallback) if rule]
         reached[id(node)] = total([*own, *(reached[id(child)] for child in node.children)])
     specs = [spec._replace(evidence=reached[id(node)]) for spec, node in zip(specs, full.nodes)]
-    return rule_set.with_tree(
-        specs, [replace(rule, evidence=stopped[rule.id]) for rule in tree.added]
-    )
+    return rule_set.with_tree(specs, [replace(r, evidence=stopped[r.id]) for r in tree.added])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from rulegen.errors import RulegenError, quoted, some
-from rulegen.formats.raw import find_column, matching
+from rulegen.formats.raw import Array, find_column, matching
 from rulegen.model.columns import Column
 from rulegen.model.constraints import Constraints, parse_values
 from rulegen.model.outcomes.base import Outcome
@@ -43,12 +43,6 @@ def constraints_of(
         raise RulegenError("--split-first takes one column.")
     if first and (options.max_rules == 1 or options.max_depth == 0):
         raise RulegenError("--split-first needs a split. Raise --max-rules or --max-depth.")
-    if options.algorithm != "auto":
-        for name in options.given.keys() & {"order", "increasing", "decreasing", "split_first"}:
-            raise RulegenError(
-                f"--{name.replace('_', '-')} does not go with --algorithm {options.algorithm},"
-                " which is kept as its textbook has it. Leave one out."
-            )
     return Constraints(
         {name: 1 if name in up else -1 for name in sorted(up | down)}, next(iter(first), None)
     )
@@ -60,16 +54,19 @@ def with_order(feature: Feature, orders: Mapping[str, tuple[str, ...]]) -> Featu
         return feature
     if kind != "nominal":
         raise RulegenError(f"--order: {quoted(name)} is {kind}, and needs no order. Leave it out.")
-    if strays := sorted(set(feature.values.tolist()) - set(orders[name])):
-        raise RulegenError(
-            f"--order: {quoted(name)} also holds {some(strays)}. Give each a place, or"
-            " name it with --missing."
-        )
     return replace(feature, column=replace(feature.column, order=orders[name]))
 
 
-def check_directions(constraints: Constraints, outcome: Outcome, columns: Iterable[Column]) -> None:
-    for column in columns:
+def check_constraints(
+    constraints: Constraints, outcome: Outcome, columns: Iterable[tuple[Column, Array]]
+) -> None:
+    """Each column comes with its values."""
+    for column, values in columns:
+        if column.order and (strays := sorted(set(values.tolist()) - set(column.order))):
+            raise RulegenError(
+                f"--order: {quoted(column.name)} also holds {some(strays)}. Give each a place, or"
+                " name it with --missing."
+            )
         if sign := constraints.directions.get(column.name):
             flag = "--increasing" if sign > 0 else "--decreasing"
             if not outcome.SEGMENTS:

@@ -17,7 +17,7 @@ from rulegen.model.words import amount
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.table import hints, kinds
 from rulegen.table.amounts import checked, number_feature, numbers_of, read_sizes
-from rulegen.table.constraints import check_directions
+from rulegen.table.constraints import check_constraints
 from rulegen.table.features import Feature, Table, encode
 from rulegen.table.response import Response
 from rulegen.table.selection import Chosen, check_markers, choose, features, look
@@ -35,15 +35,12 @@ def training_table(
         raise RulegenError(f"{raw.name} has no rows. Give it some to learn from.")
     hints.header_hint(raw)
     chosen = _with_row_weights(choose(columns, options, raw.names, raw.name), raw)
-    if options.algorithm == "auto":
-        declared = {
-            n: order
-            for n, order in raw.orders.items()
-            if n in chosen.features
-            and raw.cells[n].type != "bool"
-            and chosen.kinds.get(n) != "numeric"
-        }
-        chosen = replace(chosen, orders=declared | chosen.orders)
+    declared = {
+        n: order
+        for n, order in raw.orders.items()
+        if n in chosen.features and raw.cells[n].type != "bool" and chosen.kinds.get(n) != "numeric"
+    }
+    chosen = replace(chosen, orders=declared | chosen.orders)
     check_markers(raw, chosen)
     target = target_feature(raw, chosen, reading, options)
     if not (known := labelled(raw, target)).all():
@@ -61,7 +58,7 @@ def training_table(
     found = features(raw, chosen, reading)
     for feature in found:
         hints.value_hints(feature, raw)
-    check_directions(chosen.constraints, outcome, (feature.column for feature in found))
+    check_constraints(chosen.constraints, outcome, ((f.column, f.values) for f in found))
     return Table(found, response, chosen.named, chosen.constraints)
 
 
@@ -103,7 +100,6 @@ def _stated_outcome(chosen: Chosen, options: LearnOptions) -> str | None:
         "--positive": options.positive is not None,
         "--cost": bool(options.cost),
         "--nominal on the target": chosen.kinds.get(chosen.target) == "nominal",
-        f"--algorithm {options.algorithm}": options.algorithm in ("id3", "c45"),
         "--outcome classes": options.outcome == "classes",
     }
     classes = [flag for flag, given in for_classes.items() if given]

@@ -55,9 +55,9 @@ def grow_id3(source: HistogramSource, options: LearnOptions, *roots: GrowingNode
 
 
 def prune_id3(
-    root: GrowingNode, source: HistogramSource, dataset: Dataset, options: LearnOptions
+    root: GrowingNode, source: HistogramSource, options: LearnOptions, cost: Cost
 ) -> None:
-    _cap(root, source.objective.loss, options.max_rules)
+    _cap(root, cost, options.max_rules)
 
 
 def grow_c45(source: HistogramSource, options: LearnOptions, *roots: GrowingNode) -> GrowingNode:
@@ -98,11 +98,11 @@ def grow_c45(source: HistogramSource, options: LearnOptions, *roots: GrowingNode
 
 
 def prune_c45(
-    root: GrowingNode, source: HistogramSource, dataset: Dataset, options: LearnOptions
+    root: GrowingNode, source: HistogramSource, options: LearnOptions, cost: Cost
 ) -> None:
     prune(root, source.objective.loss)  # subtrees that get no more rows right than a leaf
     prune_and_raise(root, source, options.min_leaf or 1)
-    _cap(root, source.objective.pessimistic_loss, options.max_rules)
+    _cap(root, cost, options.max_rules)
 
 
 def grow_cart(source: HistogramSource, options: LearnOptions, *roots: GrowingNode) -> GrowingNode:
@@ -111,12 +111,16 @@ def grow_cart(source: HistogramSource, options: LearnOptions, *roots: GrowingNod
     return _grow_by_gain(source, search, options, 1e-12, *roots)
 
 
-def prune_cart(
-    root: GrowingNode, source: HistogramSource, dataset: Dataset, options: LearnOptions
-) -> None:
-    objective, sample = source.objective, dataset.sample()
+def cart_cost(objective: Objective, dataset: Dataset, options: LearnOptions) -> Cost:
+    sample = dataset.sample()
     charge = cart_leaf_charge(sample, options) * int(objective.rows(objective.whole)) / len(sample)
-    prune(root, lambda sums: float(objective.loss(sums)) + charge, options.max_rules)
+    return lambda sums: float(objective.loss(sums)) + charge
+
+
+def prune_cart(
+    root: GrowingNode, source: HistogramSource, options: LearnOptions, cost: Cost
+) -> None:
+    prune(root, cost, options.max_rules)
 
 
 def cart_leaf_charge(table: Table, options: LearnOptions) -> float:

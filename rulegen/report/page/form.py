@@ -64,7 +64,7 @@ def knowledge(rule_set: RuleSet) -> dict[str, Any]:
     return {
         "fields": fields(rule_set),
         "nodes": [node.test and test(node.test) for node in nodes],
-        "surprises": [test(own) for own in rule_set.surprises],
+        "surprises": [test(own) for own in rule_set.surprises if rule_set.body.ends_in_default],
         "tests": sorted(map(test, tested), key=repr),
         "dateFormats": [pattern for pattern in (*FORMATS, *MONTH_FORMATS) if pattern],
         "thousands": THOUSANDS,

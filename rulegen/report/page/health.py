@@ -82,7 +82,7 @@ def _status(report: Report) -> tuple[str, str]:
 def _entries(report: Report, rule_set: RuleSet) -> list[Entry]:
     names = "rows", "coverage", rule_set.outcome.HEADLINE
     return [
-        Entry(rule, j, rule_set.figures(rule) | {HOLDOUT + n: now[n] for n in names}, False, False)
+        Entry(rule, j, rule_set.figures(rule) | {HOLDOUT + n: now[n] for n in names}, False, "")
         for j, (rule, now) in enumerate(zip(rule_set.body.listed, report["rules"]), 1)
     ]
 

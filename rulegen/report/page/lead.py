@@ -65,7 +65,7 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
     found = []
     for mark, marked in {
         "Weak, as the evidence is thin": [entry for entry in entries if entry.weak],
-        "Changed on unseen rows, beyond chance": [entry for entry in entries if entry.decayed],
+        "Changed on unseen rows, beyond chance": [entry for entry in entries if entry.arrow],
     }.items():
         if marked:
             share = percent(min(sum(entry.figures.get("coverage", 0) for entry in marked), 1))

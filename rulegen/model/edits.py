@@ -1,0 +1,51 @@
+"""What a person can do to approved rules. `revise.parser` reads these from text."""
+
+from typing import Any, NamedTuple
+
+from rulegen.model.columns import Label
+from rulegen.model.conditions import Condition
+from rulegen.model.thresholds import as_strict
+
+
+class Move(NamedTuple):
+    """A threshold, wherever it stands. The ends are as a listing shows them."""
+
+    column: str
+    old: Any
+    new: Any
+
+    def placed(self, test: Condition) -> bool:
+        """Whether this test has the threshold where the move left it."""
+        bounds = test.above, test.up_to
+        return test.column == self.column and self.new in (*bounds, *map(as_strict, bounds))
+
+
+class Answer(NamedTuple):
+    rule: str
+    then: Label
+
+
+class Add(NamedTuple):
+    when: tuple[Condition, ...]
+    then: Label
+    place: int = 0  # among the added rules
+
+
+class Name(NamedTuple):
+    rule: str
+    text: str
+
+
+class Note(NamedTuple):
+    rule: str
+    text: str
+
+
+class Settings(NamedTuple):
+    """They hold for all rules, and mark none. Each is None where it is not set."""
+
+    cutoff: float | None = None
+    on_unknown: Label | None = None
+
+
+Edit = Move | Answer | Add | Name | Note

@@ -1,0 +1,65 @@
+"""Where a rule set comes from: its options, the rows that judged it, and its last changes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from rulegen.model.edits import Settings
+from rulegen.model.outcomes.base import Evidence
+from rulegen.model.rules import Rule
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The options of learning that the outcome, the columns and the constraints do not hold."""
+
+    algorithm: str = "auto"
+    simplify: bool = False
+    max_depth: int | None = None
+    min_leaf: int | str | None = None
+    min_gain: float | None = None
+    max_rules: int | None = None
+    only: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    nominal: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+
+
+class Provenance(NamedTuple):
+    """It changes no answer."""
+
+    target_by_default: bool = False
+    recounted: bool = False  # the evidence may be of other rows than those it was learned from
+    by_hand: bool = False  # a person has edited the file
+    last_id: int = 0  # the highest number that an id has had
+
+
+class Baseline(NamedTuple):
+    """The rows that new ones are compared with."""
+
+    whole: Evidence
+    rules: Mapping[str, Evidence]  # by id, where it is known
+
+
+class Reason(StrEnum):
+    """What a refresh found of a rule."""
+
+    REFUTED = "refuted"  # the rows go against its answer
+    OUTDONE = "outdone"  # other rules do better
+    UPHOLDS = "upholds"  # it keeps the answer that an edit gave to some rows
+    DRIFTED = "drifted"  # its rows differ, but nothing does better
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What an edit or a refresh did to give the rule set that holds this."""
+
+    parent: str  # the fingerprint that it started from
+    before: tuple[Rule, ...]  # that one's rules and fallbacks
+    settings: Settings  # and its settings
+    news: bool | None = None  # of a refresh: whether the rows differed. None for an edit.
+    reasons: Mapping[str, Reason] = field(default_factory=dict)  # by id
+    # With data: the rows that each old rule and each new one share, by their ids.
+    flows: Mapping[tuple[str, str], Evidence] = field(default_factory=dict)

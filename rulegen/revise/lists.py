@@ -1,0 +1,126 @@
+"""Refresh a list: mend it with rules of a list that is learned afresh, or else take that one."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from rulegen.formats.raw import Array
+from rulegen.learner.dataset import MemoryDataset
+from rulegen.learner.induction import Learner
+from rulegen.model.regions import Space
+from rulegen.model.rules import DecisionList, Role, Rule
+from rulegen.model.ruleset import RuleSet
+from rulegen.revise.trial import Fit, Trial
+from rulegen.scoring.matches import passing
+from rulegen.scoring.recount import counted
+
+
+def refresh_list(trial: Trial, has_news: Callable[[list[str]], bool]) -> None:
+    @cache
+    def fresh(fit: Fit) -> list[Rule]:
+        first = fit.approved.last_id + 1
+        return [
+            Rule(f"R{n}", rule.when, rule.then, None)
+            for n, rule in enumerate(fit.learner.rule_set().rules, first)
+        ]
+
+    def mended(fit: Fit) -> RuleSet:
+        return _answered(fit, Mending(fit, fresh(fit), has_news).run())
+
+    def afresh(fit: Fit) -> RuleSet:
+        pinned = [rule for rule in fit.approved.rules if _is_pinned(rule)]
+        return _answered(fit, [*pinned, *fresh(fit)])
+
+    trial.consider(mended)
+    trial.consider(afresh)
+
+
+def _is_pinned(rule: Rule) -> bool:
+    return rule.is_decided or bool(rule.moves) or rule.role is Role.GUARD
+
+
+def _answered(fit: Fit, rules: Sequence[Rule]) -> RuleSet:
+    """Without the rules that now get no row, unless they are pinned or had none before."""
+    approved = fit.approved
+    draft = counted(
+        approved.with_body(DecisionList(tuple(rules), approved.fallbacks)), fit.training.tally
+    )
+    idle = {rule.id for rule in approved.rules if not (rule.evidence and rule.evidence.rows)}
+    kept = (
+        r for r in draft.rules if _is_pinned(r) or r.id in idle or (r.evidence and r.evidence.rows)
+    )
+    return draft.with_body(DecisionList(tuple(kept), draft.fallbacks)).revised(
+        lambda r: (
+            r
+            if r.is_decided or draft.refers(r)
+            else replace(r, then=fit.answer(r.when, r.evidence))
+        )
+    )
+
+
+class Mending:
+    """Inserts fresh rules and drops old ones, best step first, while the learner's cost falls."""
+
+    def __init__(self, fit: Fit, fresh: list[Rule], has_news: Callable[[list[str]], bool]) -> None:
+        self.fit, self.fresh, self.has_news = fit, fresh, has_news
+        self.table, self.space = fit.training.sample(), Space(fit.approved.columns)
+        self.rules, every = list(fit.approved.rules), np.arange(len(self.table))
+        self.rows = {
+            r.when: passing(self.table.feature, r.when, every) for r in (*self.rules, *fresh)
+        }
+        self.learner = Learner(MemoryDataset(self.table), fit.learner.options)
+        self.min_rows = self.learner.options.min_leaf or self.learner.objective.min_rows
+
+    def run(self) -> list[Rule]:
+        while True:
+            saved, rules = max(self._steps(), key=lambda step: round(step[0], 6), default=(0.0, []))
+            if saved <= 1e-6:
+                return self.rules
+            self.rules = rules
+
+    def _first_matches(self, rules: Sequence[Rule]) -> Array:
+        place = np.full(len(self.table), len(rules))
+        for j in reversed(range(len(rules))):
+            place[self.rows[rules[j].when]] = j
+        return place
+
+    def _sums(self, place: Array, rows: Array | slice = slice(None)) -> Array:
+        """(places, sums)"""
+        response, size = self.table.response, len(self.rules) + 1
+        keys = place[rows] + response.labels[rows].astype(np.intp) * size
+        return response.add_up(keys, response.slots * size, rows).reshape(-1, size).T
+
+    def _costs(self, sums: Array) -> Array:
+        learner = self.learner
+        return np.array([learner.cost(own) if learner.objective.rows(own) else 0.0 for own in sums])
+
+    def _steps(self) -> Iterator[tuple[float, list[Rule]]]:
+        """What each one saves, and the rules after it."""
+        rules, place = self.rules, self._first_matches(self.rules)
+        sums = self._sums(place)
+        costs = self._costs(sums)
+        for j, rule in enumerate(rules):
+            if not _is_pinned(rule) and self.has_news([rule.id]):
+                rest = [*rules[:j], *rules[j + 1 :]]
+                yield costs.sum() - self._costs(self._sums(self._first_matches(rest))).sum(), rest
+        if len(rules) + 1 >= (self.learner.options.max_rules or len(rules) + 2):
+            return
+        for new in (rule for rule in self.fresh if rule not in rules):
+            taken = self._sums(place, self.rows[new.when])
+            # At each place, it takes rows from the rule there and from all later ones.
+            own, eased = (
+                np.cumsum(part[::-1], axis=0)[::-1]
+                for part in (taken, costs - self._costs(sums - taken))
+            )
+            saved = eased - self._costs(own)
+            for j in reversed(range(len(rules) + 1)):
+                if j < len(rules) and self._stays_above(rules[j], new):
+                    break
+                if self.learner.objective.rows(own[j]) >= self.min_rows:
+                    yield saved[j], [*rules[:j], new, *rules[j:]]
+
+    def _stays_above(self, rule: Rule, new: Rule) -> bool:
+        overlaps = self.space.meet({}, rule.when + new.when) is not None
+        return rule.role is not Role.LEARNED or (rule.is_decided and overlaps)

@@ -1,0 +1,112 @@
+"""Whether a change does better beyond chance, on rows that it was not fitted to."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+
+from rulegen.db.dataset import SAMPLE
+from rulegen.learner.dataset import Dataset, MemoryDataset
+from rulegen.learner.induction import Learner
+from rulegen.model.columns import Label
+from rulegen.model.outcomes.base import Evidence
+from rulegen.model.regions import When
+from rulegen.model.rules import Rule
+from rulegen.model.ruleset import RuleSet
+from rulegen.revise.rows import learn_options
+from rulegen.scoring.recount import counted
+
+FOLDS = 5
+# After the charge for its rules, a change must gain this many standard errors.
+STANDARD_ERRORS = 1.0
+
+
+class Fit:
+    """The rules as some rows would change them, and the rows on which that is tested."""
+
+    def __init__(self, approved: RuleSet, training: Dataset, test: Dataset) -> None:
+        assert approved.whole
+        self.training, self.test, self.whole = training, test, approved.whole
+        self.approved = self.rule_set = counted(approved, training.tally)
+        self.learner = Learner(training, learn_options(approved))
+        self.cost, self.charge = self.learner.cost, self.learner.charge
+        parts = approved.tree.nodes if approved.tree else approved.all_rules
+        self._answers = {
+            frozenset(own.when): own.then
+            for own in parts
+            if own.then != approved.unknown or own.then in approved.outcome.classes
+        }
+
+    def answer(self, when: When, evidence: Evidence | None) -> Label:
+        """A rule that was there before keeps its answer, unless the rows refute it."""
+        outcome, then = self.approved.outcome, self._answers.get(frozenset(when))
+        if not (evidence and evidence.rows):
+            return outcome.answer(self.whole, self.whole) if then is None else then
+        if then is None or outcome.refutes(then, evidence, self.whole):
+            return outcome.answer(evidence, self.whole)
+        return then
+
+    def advantages(self, new: RuleSet, whole: Evidence) -> list[tuple[float, float]]:
+        old, outcome = self.rule_set, new.outcome
+
+        def forecast(rule: Rule) -> Label:
+            return outcome.forecast(
+                rule.then, rule.evidence if rule.evidence and rule.evidence.rows else whole
+            )
+
+        flows = (
+            (old.all_rules[j], new.all_rules[k], own)
+            for (j, k), own in self.test.flows(old, new).items()
+        )
+        return [
+            outcome.advantage(forecast(before), forecast(after), evidence, whole)
+            for before, after, evidence in flows
+            if not (old.refers(before) or new.refers(after))
+        ]
+
+
+class Trial:
+    """Changes are put to it one by one. Each is made again in every fold, and judged there."""
+
+    def __init__(
+        self, approved: RuleSet, rows: Dataset, allowed: Callable[[RuleSet], bool]
+    ) -> None:
+        self._approved, self._allowed = approved, allowed
+        self.all_rows = Fit(approved, rows, rows)
+
+    @cached_property
+    def _folds(self) -> list[Fit]:
+        """A larger table flatters its rules by less than their charge, so it has none."""
+        rows, whole = self.all_rows.training, self.all_rows.approved.whole
+        assert whole
+        if not FOLDS <= whole.rows <= SAMPLE:
+            return [self.all_rows] * (whole.rows > SAMPLE)
+        return [
+            Fit(self._approved, *map(MemoryDataset, pair)) for pair in rows.sample().folds(FOLDS)
+        ]
+
+    def consider(self, change: Callable[[Fit], RuleSet]) -> bool:
+        old, new = self.all_rows.rule_set, change(self.all_rows)
+        if _meaning(new) == _meaning(old) or not self._allowed(new) or not (whole := old.whole):
+            return False
+        versions = {fit: new if fit is self.all_rows else change(fit) for fit in self._folds}
+        parts = [part for fit, own in versions.items() for part in fit.advantages(own, whole)]
+        gain, variance = (math.fsum(part[j] for part in parts) for j in (0, 1))
+        charge = self.all_rows.charge * (len(new.rules) - len(old.rules))
+        import os
+
+        os.environ.get("DBG") and print(
+            len(old.rules),
+            len(new.rules),
+            round(gain * 1000, 2),
+            round(charge * 1000, 2),
+            round(1000 * math.sqrt(variance), 2),
+        )
+        if not parts or gain < 0 or gain - charge <= STANDARD_ERRORS * math.sqrt(variance):
+            return False
+        for fit, own in (versions | {self.all_rows: new}).items():
+            fit.rule_set = own
+        return True
+
+
+def _meaning(rule_set: RuleSet) -> list[tuple[frozenset[object], Label]]:
+    return [(frozenset(rule.when), rule.then) for rule in rule_set.rules]

@@ -1,0 +1,96 @@
+"""What a rule file remembers of edits and refreshes."""
+
+from dataclasses import replace
+from typing import Any
+
+from rulegen.model.edits import Settings
+from rulegen.model.history import Baseline, Changes, Reason
+from rulegen.model.outcomes.base import Evidence, Outcome
+from rulegen.model.regions import Region
+from rulegen.model.rules import Role, Rule
+from rulegen.model.ruleset import RuleSet
+from rulegen.rulefile.evidence import read_evidence, write_evidence
+from rulegen.rulefile.items import Item
+from rulegen.rulefile.rules import read_rule, write_rule
+from rulegen.rulefile.values import read_any_answer, read_when, write_when
+
+
+def write_history(rule_set: RuleSet) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    outcome, columns = rule_set.outcome, rule_set.column
+    if rule_set.decided:
+        found["decided"] = [
+            {"when": write_when(when, columns), "unless": [write_when(w, columns) for w in unless]}
+            for when, unless in rule_set.decided
+        ]
+    if (baseline := rule_set.baseline) and baseline != rule_set.own_baseline:
+        rules = {key: write_evidence(own, outcome) for key, own in baseline.rules.items()}
+        found["baseline"] = {"whole": write_evidence(baseline.whole, outcome), "rules": rules}
+    if changes := rule_set.changes:
+        found["changes"] = {
+            "parent": changes.parent,
+            "news": changes.news,
+            **changes.settings._asdict(),
+            "reasons": {key: reason.value for key, reason in changes.reasons.items()},
+            "before": [write_rule(rule, rule_set, Role.LEARNED) for rule in changes.before],
+            "flows": [
+                {"from": old, "to": new, **write_evidence(own, outcome)}
+                for (old, new), own in changes.flows.items()
+            ],
+        }
+    return found
+
+
+def read_decided(top: Item, rule_set: RuleSet) -> tuple[Region, ...]:
+    return tuple(
+        Region(
+            read_when(item.get("when"), rule_set.column),
+            tuple(read_when(own, rule_set.column) for own in item.get("unless", []).each()),
+        )
+        for item in top.get("decided", []).each()
+    )
+
+
+def with_history(top: Item, rule_set: RuleSet) -> RuleSet:
+    """It holds only for the rules that it was saved with."""
+    outcome = rule_set.outcome
+    if (item := top.get("baseline", {})).value:
+        rules = {key: _counted(own, outcome) for key, own in item.get("rules").items()}
+        baseline = Baseline(_counted(item.get("whole"), outcome), rules)
+        rule_set = replace(rule_set, kept_baseline=baseline)
+    if (item := top.get("changes", {})).value:
+        rule_set = replace(rule_set, changes=_changes(item, rule_set))
+    return rule_set
+
+
+def _counted(item: Item, outcome: Outcome) -> Evidence:
+    return read_evidence(item, outcome) or item.fail("its figures do not fit. Remove the key.")
+
+
+def _changes(item: Item, rule_set: RuleSet) -> Changes:
+    outcome = rule_set.outcome
+
+    def rule(own: Item) -> Rule:
+        role, then = own.get("role", Role.LEARNED).among(list(Role)), own.get("then")
+        return read_rule(own, own.get("id").of(str), role, read_any_answer(then, outcome), rule_set)
+
+    before = tuple(map(rule, item.get("before").each()))
+    cutoff, unknown, news = (item.get(key, None) for key in (*Settings._fields, "news"))
+    olds, ids = ({own.id for own in rules} for rules in (before, rule_set.all_rules))
+    flows = {
+        (own.get("from").of(str), own.get("to").of(str)): _counted(own, outcome)
+        for own in item.get("flows").each()
+    }
+    if not all(old in olds and new in ids for old, new in flows):
+        flows = {}  # a person has given the rules other ids
+    return Changes(
+        item.get("parent").of(str),
+        before,
+        Settings(
+            None if cutoff.value is None else cutoff.number(),
+            None if unknown.value is None else read_any_answer(unknown, outcome),
+        ),
+        news.among((None, False, True)),
+        {key: own.among(list(Reason)) for key, own in item.get("reasons").items()},
+        flows,
+    )
