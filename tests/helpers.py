@@ -135,3 +135,8 @@ def table_of(rows, **given):
     """The typed table that the learner sees."""
     raw = sources.read(rows, ReadOptions())
     return training_table(raw, ColumnOptions.of(given), ReadOptions(), LearnOptions.of(given))
+
+
+def as_saved(rule_set):
+    """With the highest id on record, as a rule file has it."""
+    return rule_set.with_body(rule_set.body)

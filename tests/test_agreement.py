@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 
 import pytest
-from helpers import PENGUINS, examples, in_node, module, on
+from helpers import PENGUINS, as_saved, examples, in_node, module, on
 from hypothesis import given
 from hypothesis import strategies as st
 from jpmml import in_jpmml
@@ -60,7 +60,7 @@ def test_tree_rules_python_and_reloaded_json_agree(table, options):
     model.save("rules.json")
     loaded = rulegen.load("rules.json")
     assert loaded.emit("json") == model.emit("json")
-    assert loaded._rule_set == model._rule_set or table.sizes or table.quantity
+    assert loaded._rule_set == as_saved(model._rule_set) or table.sizes or table.quantity
     assert [(rule.id, rule.then) for rule in loaded.explain(table.arrow(rows))] == wanted
 
 

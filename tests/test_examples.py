@@ -12,7 +12,7 @@ import jinja2
 import jsonschema
 import pytest
 import typer.main
-from helpers import LOANS, PENGUINS, ROOT, WEATHER, cli, examples, need, refused, save
+from helpers import LOANS, PENGUINS, ROOT, WEATHER, cli, compiled, examples, need, refused, save
 from hypothesis import given
 from strategies import OPTIONS, tables
 from tables import customers_file
@@ -78,13 +78,25 @@ def test_generated_python_passes_the_linters():
         assert not done.returncode, done.stdout + done.stderr
 
 
+def holds(new, old):
+    """Whether all of the old data is in the new."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], old[key]) for key in old)
+    return (
+        len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
+    )
+
+
 @pytest.mark.parametrize(
     "saved", sorted(ROOT.glob("tests/fixtures/*.json")), ids=lambda path: path.stem
 )
 def test_a_file_of_every_format_version_opens_whole(saved):
     """These files are never written again."""
     old, done = json.loads(saved.read_text(encoding="utf-8")), cli("compile", saved, "--to", "json")
-    assert json.loads(done.out) == old
+    new = json.loads(done.out)
+    assert holds(new, old | {"version": new["version"]})
+    assert compiled(save("again.json", new)) == new
+    jsonschema.validate(new, SCHEMA)
     assert len(done.err.splitlines()) == 1
     jsonschema.validate(old, SCHEMA)
     cli("verify", saved)

@@ -10,8 +10,8 @@ from rulegen.learner.induction import whole_numbers, with_seen
 from rulegen.model.columns import Label
 from rulegen.model.directions import new_reversal, reversals
 from rulegen.model.drift import ALARM, Drift
-from rulegen.model.history import Reason
-from rulegen.model.outcomes.base import Evidence
+from rulegen.model.history import Changes, Reason
+from rulegen.model.outcomes.base import Evidence, total
 from rulegen.model.rules import Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown
@@ -68,10 +68,7 @@ def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
             note(f"On {rows.source}, {reversal}")
     changes = changes_between(old, new, rows)
     return replace(
-        new,
-        changes=replace(
-            changes, news=news.anywhere, reasons=_reasons(old, new, news) if news.anywhere else {}
-        ),
+        new, changes=replace(changes, news=news.anywhere, reasons=_reasons(new, changes, news))
     )
 
 
@@ -157,22 +154,27 @@ def _identified(new: RuleSet, old: RuleSet) -> RuleSet:
     return replace(new, provenance=new.provenance._replace(last_id=old.last_id))
 
 
-def _reasons(old: RuleSet, new: RuleSet, news: News) -> dict[str, Reason]:
-    after, outcome = {rule.id: rule for rule in new.all_rules}, old.outcome
+def _reasons(new: RuleSet, changes: Changes, news: News) -> dict[str, Reason]:
+    before, outcome = {rule.id: rule for rule in changes.before}, new.outcome
 
-    def reason(was: Rule) -> Reason | None:
-        if not (rule := after.get(was.id)):
-            return Reason.OUTDONE
-        judged = not new.refers(rule) and (rule.then in outcome.classes or not outcome.classes)
-        against = (
-            judged
-            and rule.evidence
-            and rule.evidence.rows
-            and outcome.refutes(rule.then, rule.evidence, news.drift.whole)
+    def is_refuted(rule: Rule) -> bool:
+        rows = [own for (_, key), own in changes.flows.items() if key == rule.id]
+        is_action = new.refers(rule) or (outcome.classes and rule.then not in outcome.classes)
+        return (
+            bool(rows)
+            and not is_action
+            and outcome.refutes(rule.then, total(rows), news.drift.whole)
         )
-        if rule.then != was.then or (against and (rule.is_decided or news.drifted(rule.id))):
-            return Reason.REFUTED
-        return Reason.DRIFTED if news.drifted(rule.id) else None
 
-    found = {rule.id: own for rule in old.body.listed if (own := reason(rule))}
-    return found | {rule.id: Reason.UPHOLDS for rule in new.body.added[len(old.body.added) :]}
+    found = dict.fromkeys(
+        sorted(before.keys() - {rule.id for rule in new.all_rules}), Reason.OUTDONE
+    )
+    for rule in new.body.listed:
+        was, drifted = before.get(rule.id), news.drifted(rule.id)
+        if not was:
+            found |= {rule.id: Reason.UPHOLDS} if rule.role is Role.ADDED else {}
+        elif rule.then != was.then or ((rule.is_decided or drifted) and is_refuted(rule)):
+            found[rule.id] = Reason.REFUTED
+        elif drifted:
+            found[rule.id] = Reason.DRIFTED
+    return found

@@ -17,7 +17,7 @@ from rulegen.scoring.recount import counted
 
 FOLDS = 5
 # After the charge for its rules, a change must gain this many standard errors.
-STANDARD_ERRORS = 1.0
+STANDARD_ERRORS = 0.5
 
 
 class Fit:
@@ -92,16 +92,7 @@ class Trial:
         parts = [part for fit, own in versions.items() for part in fit.advantages(own, whole)]
         gain, variance = (math.fsum(part[j] for part in parts) for j in (0, 1))
         charge = self.all_rows.charge * (len(new.rules) - len(old.rules))
-        import os
-
-        os.environ.get("DBG") and print(
-            len(old.rules),
-            len(new.rules),
-            round(gain * 1000, 2),
-            round(charge * 1000, 2),
-            round(1000 * math.sqrt(variance), 2),
-        )
-        if not parts or gain < 0 or gain - charge <= STANDARD_ERRORS * math.sqrt(variance):
+        if not parts or gain - charge <= STANDARD_ERRORS * math.sqrt(variance):
             return False
         for fit, own in (versions | {self.all_rows: new}).items():
             fit.rule_set = own

@@ -170,6 +170,7 @@ def test_a_view_in_a_schema_with_named_answers(engine):
         [{"x": x, "y": y} for x, y in [(1, "A"), (1, "A"), (1, "B"), (1, "B"), (1, "A"), (5, "B")]],
         algorithm="id3",
         positive="B",
+        cutoff=0.5,
     )
     view = model.emit(
         "sql", dialect=engine.dialect, select=f"{schema}t", view=f"{schema}scored", as_name="risk"

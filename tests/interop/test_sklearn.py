@@ -4,7 +4,7 @@ import random
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import PENGUINS, examples, module
+from helpers import PENGUINS, as_saved, examples, module
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.compose import make_column_transformer
@@ -118,7 +118,7 @@ def test_imported_rules_equal_predict_on_every_row(sqlite, duckdb):
             label for (label,) in engine.run(f"SELECT {model.emit('sql')} FROM t ORDER BY n")
         ] == wanted
         model.save("rules.json")
-        assert load("rules.json")._rule_set == model._rule_set
+        assert load("rules.json")._rule_set == as_saved(model._rule_set)
 
     check()
 

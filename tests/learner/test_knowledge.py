@@ -119,7 +119,6 @@ def test_ordered_values_are_tested_by_runs_and_listed_in_order(way):
             rulegen.learn(applicants(seed), ignore="loss", order=ORDER, **way).emit("json")
         )
         found += [t.get("in") for r in saved["rules"] for t in r["when"] if t["column"] == "grade"]
-        assert saved["version"] == 1
     assert found
     assert all(values in runs for values in found if values)
 

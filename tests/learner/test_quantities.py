@@ -41,8 +41,10 @@ def test_the_steps_are_found_and_the_figures_can_be_recounted(way):
 def test_the_interval_is_students():
     values = [3.1, 4.7, 9.2, 5.5, 6.1, 20.4]
     rule_set = rulegen.learn([{"x": 1, "y": y} for y in values], outcome="quantity")._rule_set
-    low, high = stats.t.interval(0.95, 5, scale=stats.sem(values))
-    assert rule_set.outcome.margin(rule_set.whole) == pytest.approx((high - low) / 2, rel=0.01)
+    wanted = stats.t.interval(0.95, 5, sum(values) / 6, stats.sem(values))
+    assert rule_set.outcome.interval(rule_set.whole, rule_set.whole) == pytest.approx(
+        wanted, abs=0.05
+    )
 
 
 @pytest.mark.parametrize(
@@ -149,6 +151,6 @@ def test_every_target_and_command(flags):
     out = cli("diff", "rules.json", save("new.json", saved), "t.csv", status=1).out
     assert f"The answer changes for {saved['rules'][0]['rows']} of 900" in out
     recounted = compiled("new.json", "--data", "t.csv")
-    mark = {} if flags else {"edited": "changed by hand"}  # only a stored tree shows which rule
+    mark = {} if flags else {"edited": "changed by hand", "by_hand": True}  # only a tree shows it
     assert recounted["rules"][0] == saved["rules"][0] | mark
-    assert recounted["options"]["edited_by_hand"]
+    assert recounted["edited_by_hand"]

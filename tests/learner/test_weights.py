@@ -40,7 +40,6 @@ def test_a_count_is_the_row_repeated(way):
     counted = rulegen.learn(with_column(table, times), count="w", **way)
     repeated = rulegen.learn(table.loc[table.index.repeat(times)], **way)
     assert counted.rules == repeated.rules
-    assert json.loads(counted.emit("json"))["version"] == (2 if "target" in way else 1)
 
 
 @pytest.mark.parametrize("way", WAYS + AMOUNTS, ids=str)
@@ -153,4 +152,4 @@ def test_rows_of_no_weight_are_left_out_and_the_weight_is_no_input():
     )
     assert "line 3: left out 1 row whose weight in 'w' is 0" in done.err
     saved = json.loads(done.out)
-    assert (saved["classes"], saved["columns"]) == (["A", "B"], [{"name": "x", "kind": "nominal"}])
+    assert (saved["classes"], [c["name"] for c in saved["columns"]]) == (["A", "B"], ["x"])

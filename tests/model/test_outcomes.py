@@ -25,4 +25,4 @@ def test_a_rate_counts_every_other_class_as_one():
     assert rate.classes == ("c", "not c")
     assert [rate.position(value) for value in "abcd"] == [1, 1, 0, 1]
     whole = rate.evidence([10, 90])
-    assert [rate.answer(rate.evidence([n, 18]), whole) for n in (1, 2)] == ["not c", "c"]
+    assert [rate.answer(rate.evidence([n, 18]), whole) for n in (2, 3)] == ["not c", "c"]

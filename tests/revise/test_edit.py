@@ -102,7 +102,7 @@ def test_every_listed_condition_parses_back(table, options):
     rule_set = table.learn(**options)._rule_set
     for rule in (rule for rule in rule_set.all_rules if rule.when):
         text = sentence(rule.when, rule_set.column)
-        assert Parser(text, rule_set.column).conditions() == rule.when, text
+        assert Parser(text, rule_set).conditions() == rule.when, text
 
 
 @pytest.mark.parametrize("simplify", [False, True])

@@ -1,8 +1,7 @@
-import json
 import re
 
 import pytest
-from helpers import WEATHER, cli, compiled, edited, ids, in_node, module, refused, save
+from helpers import WEATHER, cli, edited, ids, in_node, module, refused, save
 
 import rulegen
 
@@ -28,8 +27,8 @@ def test_an_edit_wins_and_its_figures_are_unknown_until_recounted():
     assert not re.search("edited|unknown", done.err)
     assert done.out.count("Edited: changed by hand") == 1
     new_value = {"outlook": "sunny", "windy": False, "humidity": "damp"}
-    assert model.predict_proba([new_value]) == [{"no": 5 / 14, "yes": 9 / 14}]
-    assert "WHEN 'F1' THEN 0.3571" in model.emit("sql", select="t")
+    assert model.predict_proba([new_value]) == [{"no": 2 / 3, "yes": 1 / 3}]  # the sunny days
+    assert "WHEN 'F1' THEN 0.6667" in model.emit("sql", select="t")
 
 
 def test_a_gap_is_reported_as_a_rule():
@@ -100,7 +99,7 @@ def test_a_bad_edit_is_named(change, message):
 
 def test_a_file_without_its_tree_keeps_its_figures():
     model = rulegen.load(edited(lambda saved: saved.pop("tree")))
-    assert model.records() == rulegen.load("old.json").records()
+    assert model.rules == rulegen.load("old.json").rules
     new_value = {"outlook": "foggy", "windy": True, "humidity": "high"}
     assert model.predict_proba([new_value]) == [{"no": 5 / 14, "yes": 9 / 14}]
-    assert json.loads(model.emit("json")) == compiled(WEATHER) | {"tree": []}
+    assert [rule.rows for rule in model.fallbacks] == [0, 0]

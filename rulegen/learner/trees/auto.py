@@ -1,7 +1,7 @@
 """The default tree. It depends on histograms alone, so a database can grow it too.
 
-Splits are two-way. In a small table close runners-up are followed as well, and pruning keeps the
-cheapest tree that can be put together from them all.
+Splits are two-way. In a small table close runners-up are followed as well, and a second tree is
+grown with a branch for each value. Pruning keeps the cheapest that can be put together from them.
 """
 
 from collections import defaultdict
@@ -34,11 +34,21 @@ def grow_auto(source: HistogramSource, options: LearnOptions, *roots: GrowingNod
     objective = source.objective
     small = int(objective.rows(objective.whole)) * len(source.bins) <= SMALL_TABLE
     rows = options.min_leaf or objective.min_rows
-    search = SplitSearch(
-        objective, objective.impurity, two_groups=True, min_rows=rows, min_branch_rows=rows
-    )
-    choice = SplitChoice(source, options, objective.runners_up if small else 0)
-    return grow(source, search, choice.choose, options.max_depth, roots)
+
+    def grown(two_groups: bool, runners_up: int, *starts: GrowingNode) -> GrowingNode:
+        search = SplitSearch(
+            objective, objective.impurity, two_groups, min_rows=rows, min_branch_rows=rows
+        )
+        choose = SplitChoice(source, options, runners_up).choose
+        return grow(source, search, choose, options.max_depth, starts)
+
+    root = grown(True, objective.runners_up if small else 0, *roots)
+    many_valued = any(len(bins) > 2 and not bins.ordered for bins in source.bins)
+    if (
+        small and many_valued and not (roots or source.constraints.directions)
+    ):  # which need two sides
+        root.splits += grown(False, 0).splits
+    return root
 
 
 def prune_auto(

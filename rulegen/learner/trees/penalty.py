@@ -21,6 +21,8 @@ def selection_penalty(candidates: SplitCandidates) -> Array:
     for_values = np.where(ordered, 0, np.maximum(candidates.filled_bins - free_values, 0))
     classes = search.objective.variety(candidates.totals)
     for_classes = np.maximum(classes - FREE_CLASSES, 0)[:, None]
+    if not search.two_groups:  # a branch for each value lets each pick its own mix of classes
+        for_classes = for_classes * np.where(ordered, 1, candidates.filled_bins - 1)
     for_columns = 2 * max(math.log2(len(ordered) / FREE_COLUMNS), 0)
     bits: Array = for_places + for_values + for_classes + for_columns
     return bits

@@ -8,7 +8,6 @@ import pytest
 from helpers import table_of
 
 import rulegen
-from rulegen.learner.dataset import MemoryDataset
 from rulegen.learner.impurity import errors, pessimistic_errors
 from rulegen.learner.memory import MemoryHistograms
 from rulegen.learner.nodes import leaves_of
@@ -60,7 +59,7 @@ def test_c45_prunes_and_raises_as_the_recursive_version_does():
         source = MemoryHistograms(table)
         root, unpruned = (textbook.grow_c45(source, OPTIONS) for _ in range(2))
         prune(unpruned, errors)
-        textbook.prune_c45(root, source, MemoryDataset(table), OPTIONS)
+        textbook.prune_c45(root, source, OPTIONS, source.objective.pessimistic_loss)
         assert nested(root) == plainly_pruned(nested(unpruned), rows, raised)
     assert len(raised) > 3
 

@@ -1,0 +1,262 @@
+"""Any options, then any sequence of edits, recounts, refreshes, saves and loads."""
+
+import math
+import pickle
+import random
+import re
+from collections import Counter
+from pathlib import Path
+
+import servers
+from helpers import examples, module
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+import rulegen
+from rulegen.emit import code
+from rulegen.model.rules import Role
+from rulegen.model.thresholds import as_strict
+from rulegen.options import EmitOptions
+
+AGE = "added_years"  # a name that reads like an edit
+KINDS = {AGE: "numeric", "debt": "numeric", "region": "nominal", "grade": "nominal"}
+OUTCOMES = [
+    {},
+    {"cost": "bad=3"},
+    {"weight": "size"},
+    {"positive": "bad"},
+    {"positive": "bad", "cutoff": 0.3, "count": "size"},
+    {"positive": "bad", "increasing": "debt"},
+    {"outcome": "quantity"},
+    {"outcome": "quantity", "increasing": "debt"},
+    {"exposure": "size"},
+]
+SHAPES = [
+    {},
+    {"simplify": True},
+    {"simplify": True, "max_rules": 4},
+    {"max_rules": 5, "order": "grade=c,b,a"},
+    {"split_first": AGE, "min_leaf": "5%"},
+]
+ADDED = [
+    f"{AGE} < 25",
+    "region = new",
+    "debt >= 0.9 AND region in (n, s)",
+    f"{AGE} > 60 and grade != a",
+    "debt is missing",
+]
+NUMBERS, DRIFTS = st.integers(0, 1000), st.sampled_from([0, 1, 1, 2])
+
+
+def person(pick):
+    cells = (
+        pick.randrange(18, 80),
+        pick.randrange(100) / 100,
+        pick.choice("nsew"),
+        pick.choice("abc"),
+    )
+    return dict(zip(KINDS, cells))
+
+
+def probes():
+    pick = random.Random(0)
+    odd = {AGE: None, "debt": None, "region": "new", "grade": "z"}
+    return [
+        person(pick) | {k: v for k, v in odd.items() if pick.random() < 0.06} for _ in range(400)
+    ]
+
+
+PROBES = probes()
+
+
+def table(options, seed, drift, rows=400):
+    pick, found = random.Random(seed), []
+    for _ in range(rows):
+        row = person(pick) | {"size": pick.choice([1, 1, 2, 3])}
+        old, north = row[AGE] > (40, 55, 30)[drift], row["region"] == "nes"[drift]
+        z = (
+            (2, -2, 3)[drift] * old
+            + 3 * row["debt"]
+            + 2 * north
+            - (row["grade"] == "a") * drift
+            - 2
+        )
+        bad = pick.random() < 1 / (1 + math.exp(-2 * z))
+        if "exposure" in options:
+            row["y"] = bad * row["size"] * pick.randrange(3)
+        else:
+            row["y"] = (
+                round(10 * z + pick.gauss(50, 5)) if "outcome" in options else ("good", "bad")[bad]
+            )
+        if drift and pick.random() < 0.02:
+            row |= pick.choice([{"region": "new"}, {AGE: None}, {"grade": "z"}])
+        found.append(row)
+    return found
+
+
+class Sequences(RuleBasedStateMachine):
+    @initialize(outcome=st.sampled_from(OUTCOMES), shape=st.sampled_from(SHAPES), seed=NUMBERS)
+    def learn(self, outcome, shape, seed):
+        self.options = outcome | shape
+        self.rows = table(self.options, seed, 0)
+        self.model = rulegen.learn(self.rows, "y", only=list(KINDS), **self.options)
+        self.referral = "refer" if self.model.classes else -1
+        self.held = {}  # by probe, the answer that a person gave it
+        self.thresholds, self.retired = set(), set()
+
+    @property
+    def rule_set(self):
+        return self.model._rule_set
+
+    def fired(self):
+        return list(map(self.rule_set.match, PROBES))
+
+    def label(self, number):
+        return self.model.classes[number % 2] if self.model.classes else number % 90
+
+    def become(self, new, moved=False):
+        before, after = ({r.id: r for r in own._rule_set.all_rules} for own in (self.model, new))
+        assert not self.retired & after.keys()
+        self.retired |= before.keys() - after.keys()
+        for key in before.keys() & after.keys():
+            assert moved or set(before[key].when) == set(after[key].when)
+            assert before[key].role is after[key].role
+        self.model = new
+
+    def edit(self, with_data, decides=lambda old, new: False, **given):
+        """A later edit may take over the rows of an earlier one."""
+        old, before = self.model, self.fired()
+        try:
+            new = old.edit(self.rows if with_data else None, **given)
+        except rulegen.RulegenError as error:
+            assert re.search(
+                "After this edit|next threshold|Use --on-unknown|Add --data|no row can", str(error)
+            )
+            return False
+        self.become(new, "move" in given)
+        for j, (was, now) in enumerate(zip(before, self.fired())):
+            if decides(was, now) and not self.rule_set.refers(now):
+                self.held[j] = now.then
+            elif "cutoff" in given and was.is_decided:
+                assert now.then == was.then
+            elif (was.id, was.then) != (now.id, now.then):
+                self.held.pop(j, None)
+        if with_data:
+            self.check_report(old, self.rows, counted=True)
+        return True
+
+    @precondition(lambda self: any(t.bounded for own in self.rule_set.tests.values() for t in own))
+    @rule(number=NUMBERS, step=st.sampled_from([-4, 0.5, 6]), with_data=st.booleans())
+    def move(self, number, step, with_data):
+        tests = [test for own in self.rule_set.tests.values() for test in own]
+        ends = sorted(
+            {(t.column, end) for t in tests for end in (t.above, t.up_to) if end is not None}
+        )
+        name, end = ends[number % len(ends)]
+        old = as_strict(end) or end
+        new = round(old + step / (1 if name == AGE else 100), 6)
+        if self.edit(with_data, lambda was, now: was.then != now.then, move=f"{name}={old}:{new}"):
+            self.thresholds = self.thresholds - {(name, old)} | {(name, new)}
+
+    @rule(number=NUMBERS, label=NUMBERS, with_data=st.booleans())
+    def answer(self, number, label, with_data):
+        key = self.rule_set.all_rules[number % len(self.rule_set.all_rules)].id
+        self.edit(with_data, lambda was, now: now.id == key, answer={key: self.label(label)})
+
+    @rule(when=st.sampled_from(ADDED), label=NUMBERS, with_data=st.booleans())
+    def add(self, when, label, with_data):
+        self.edit(
+            with_data, lambda was, now: now.id != was.id, add=f"{when} -> {self.label(label)}"
+        )
+
+    @precondition(lambda self: "positive" in self.options)
+    @rule(cutoff=st.sampled_from([0.05, 0.5, 0.95]), with_data=st.booleans())
+    def cutoff(self, cutoff, with_data):
+        self.edit(with_data, cutoff=cutoff)
+
+    @rule(with_data=st.booleans())
+    def refer(self, with_data):
+        assert self.edit(
+            with_data, on_unknown=self.referral, name={self.model.fallbacks[-1].id: "Last"}
+        )
+
+    @rule(seed=NUMBERS, drift=DRIFTS)
+    def recount(self, seed, drift):
+        new = self.model.recount(table(self.options, seed, drift))
+        assert new.fingerprint == self.model.fingerprint
+        self.become(new)
+
+    @rule(seed=NUMBERS, drift=DRIFTS)
+    def refresh(self, seed, drift):
+        old, self.rows = self.model, table(self.options, seed, drift)
+        self.become(old.refresh(self.rows))
+        self.check_report(old, self.rows, self.rule_set.changes.news)
+
+    @rule(seed=NUMBERS)
+    def refresh_after_a_drift(self, seed):
+        self.refresh(seed, 1 + seed % 2)
+
+    @rule(pickled=st.booleans())
+    def save_and_load(self, pickled):
+        self.model.save("rules.json")
+        new = pickle.loads(pickle.dumps(self.model)) if pickled else rulegen.load("rules.json")
+        assert (new.fingerprint, new.changes) == (self.model.fingerprint, self.model.changes)
+        assert [r.edited for r in new.rules] == [r.edited for r in self.model.rules]
+        assert new._rule_set.decided == self.rule_set.decided
+        self.become(new)
+
+    def check_report(self, old, rows, counted):
+        self.model.save("rules.json")
+        saved, answers, changed = rulegen.load("rules.json"), Counter(), 0
+        for row in rows:
+            was, now = (own._rule_set.match(row) for own in (old, saved))
+            times = row["size"] if "count" in self.options else 1
+            answers[now.id] += times
+            changed += times * (was.then != now.then)
+        assert f"The answer changes for {changed:,} of {answers.total():,} rows." in saved.changes
+        for own in saved._rule_set.body.listed:
+            assert not counted or own.evidence.rows == answers[own.id]
+            if saved._rule_set.changes.news is not None:
+                said = f"on {answers[own.id]:,} rows?" if answers[own.id] else "no rows"
+                assert re.search(rf"(?m)^{own.id} .*{said}$", saved.changes)
+
+    @invariant()
+    def decisions_hold(self):
+        rule_set, fired = self.rule_set, self.fired()
+        for j, then in self.held.items():
+            assert fired[j].then == then or rule_set.refers(fired[j]), PROBES[j]
+        for name, end in self.thresholds:
+            ends = [own for test in rule_set.tests[name] for own in (test.above, test.up_to)]
+            assert end in [*ends, *map(as_strict, ends)]
+        if rule_set.unknown is not None:
+            unknown = dict.fromkeys(KINDS) | {"region": "never", "grade": "never", "debt": None}
+            own = rule_set.match(unknown)
+            tested = any(r.when and r.role is Role.LEARNED for r in rule_set.rules)
+            assert own.then == self.referral or own.role is Role.ADDED or not tested
+
+    @invariant()
+    def options_hold(self):
+        rule_set = self.rule_set
+        learned = [own for own in rule_set.body.listed if own.role in (Role.LEARNED, Role.DEFAULT)]
+        assert len(learned) <= self.options.get("max_rules", math.inf)
+        if "split_first" in self.options:
+            assert all(own.when[0].column == AGE for own in learned)
+        for row in PROBES[:40] if "increasing" in self.options else ():
+            fired = (rule_set.match(row | {"debt": debt / 25}) for debt in range(26))
+            ranks = [rule_set.outcome.rank(own.then) for own in fired if not rule_set.refers(own)]
+            assert ranks == sorted(ranks)
+
+    @invariant()
+    def code_agrees(self):
+        wanted = [(own.id, own.then) for own in self.fired()]
+        python = module(code.python(self.rule_set, EmitOptions(), formatted=False))
+        assert [(python.explain(row).id, python.predict(row)) for row in PROBES] == wanted
+        engine = servers.Sqlite(Path("probes.sqlite"))
+        engine.load(KINDS, PROBES)
+        select = self.model.emit("sql", dialect="sqlite", select="t").rstrip().rstrip(";")
+        assert engine.run(f"SELECT rule_id, prediction FROM (\n{select}\n) ORDER BY n") == wanted
+
+
+TestSequences = Sequences.TestCase
+TestSequences.settings = settings(examples(40), stateful_step_count=8)
