@@ -88,7 +88,7 @@ def _area(seen: Observed) -> float | None:
 
 def evaluate(seen: Observed) -> Evaluation:
     rule_set, outcome = seen.rule_set, seen.rule_set.outcome
-    drift = Drift(rule_set, rule_set.own_baseline, seen.outcome, seen.evidence, seen.labelled)
+    drift = Drift(rule_set.own_baseline, outcome, seen.outcome, seen.evidence, seen.labelled)
     rules = [_then_and_now(*pair, seen, drift) for pair in zip(rule_set.body.listed, seen.evidence)]
     causes = commonest(seen.causes)[:100]
     fallbacks = {

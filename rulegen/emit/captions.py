@@ -38,10 +38,9 @@ def edits(rule_set: RuleSet) -> list[str]:
     found = []
     if rule_set.provenance.by_hand:
         found.append("A person edited this file by hand.")
-    if rule_set.tree and rule_set.tree.added:
-        found.append(
-            f"Added by a person, and tried first: {', '.join(r.id for r in rule_set.tree.added)}."
-        )
+    if rule_set.tree and (added := rule_set.tree.added):
+        how = "for a person's edits" if any(rule.upholds for rule in added) else "by a person"
+        found.append(f"Added {how}, and tried first: {', '.join(rule.id for rule in added)}.")
     return found
 
 

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from rulegen.model.history import Baseline
 from rulegen.model.outcomes.base import Evidence, Outcome, total
 from rulegen.model.rules import Role
-from rulegen.model.ruleset import RuleSet
 from rulegen.model.statistics import combined, fisher_test
 
 ALARM = 0.01  # the chance of any false alarm in one report
@@ -16,28 +15,26 @@ class Drift:
 
     def __init__(
         self,
-        rule_set: RuleSet,
         baseline: Baseline | None,
+        saved: Outcome,
         outcome: Outcome,
         now: Sequence[Evidence],
         labelled: bool = True,
     ) -> None:
-        """`outcome` is that of the new rows, and `now` their evidence for each of `all_rules`."""
-        listed, saved = rule_set.body.listed, rule_set.outcome
+        """`outcome` is that of the new rows, and `now` their evidence for the baseline's rules."""
         self.baseline, self.whole = baseline, total(now)
         self.coverage: dict[str, float] = {}
         self.headline: dict[str, float] = {}
-        # Bonferroni's correction: each rule's coverage and headline, and the fallbacks' coverage.
-        self.level = ALARM / (len(listed) * (2 if labelled else 1) + 1)
-        self._usual = [rule.id for rule in listed if rule.role not in (Role.GUARD, Role.FALLBACK)]
-        for rule, own in zip(listed, now):
-            if not baseline or not (before := baseline.rules.get(rule.id)):
+        for rule, own in zip(baseline.rules if baseline else (), now):
+            if not (baseline and (before := rule.evidence)):
                 continue
             n, m = saved.effective_rows(baseline.whole), outcome.effective_rows(self.whole)
             was, share = saved.coverage(before, baseline.whole), outcome.coverage(own, self.whole)
             self.coverage[rule.id] = fisher_test(was * n, n, share * m, m)
             if labelled and before.rows and own.rows:
                 self.headline[rule.id] = outcome.chance(rule.then, outcome.widened(before), own)
+        # Bonferroni's correction: each rule's coverage and headline, and the fallbacks' coverage.
+        self.level = ALARM / (len(self.coverage) * (2 if labelled else 1) + 1)
 
     def in_coverage(self, rule_id: str) -> bool:
         return self.coverage.get(rule_id, 1) < self.level
@@ -50,8 +47,8 @@ class Drift:
         if not self.baseline:
             return False
         whole, rules = self.baseline
-        known = [rules[key].rows for key in self._usual if key in rules]
-        then = whole.rows - sum(known) if len(known) == len(self._usual) else 0
+        usual = [rule.evidence for rule in rules if rule.role not in (Role.GUARD, Role.FALLBACK)]
+        then = whole.rows - sum(own.rows for own in usual if own) if all(usual) else 0
         return fisher_test(then, whole.rows, rows, self.whole.rows) < self.level
 
     def together(self, ids: Collection[str]) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rulegen.model.edits import Settings
 from rulegen.model.outcomes.base import Evidence
-from rulegen.model.rules import Rule
+from rulegen.model.rules import DecisionList, Rule
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,14 @@ class Provenance(NamedTuple):
 
 
 class Baseline(NamedTuple):
-    """The rows that new ones are compared with."""
+    """What new rows are compared with: some rows, and the rules as they were on them."""
 
     whole: Evidence
-    rules: Mapping[str, Evidence]  # by id, where it is known
+    rules: tuple[Rule, ...]  # and fallbacks, in order, with the rows that each answered if known
+
+    @property
+    def body(self) -> DecisionList:
+        return DecisionList(self.rules[:-1], self.rules[-1:])
 
 
 class Reason(StrEnum):
@@ -48,7 +52,6 @@ class Reason(StrEnum):
 
     REFUTED = "refuted"  # the rows go against its answer
     OUTDONE = "outdone"  # other rules do better
-    UPHOLDS = "upholds"  # it keeps the answer that an edit gave to some rows
     DRIFTED = "drifted"  # its rows differ, but nothing does better
 
 

@@ -43,7 +43,7 @@ def pieces(rule_set: RuleSet) -> list[Piece]:
 
 
 def changed_regions(old: RuleSet, new: RuleSet, within: Region) -> list[Region]:
-    """Where the two answer differently. Past the limit of pairs, all of `within`."""
+    """The parts of new rules that hold a row with another answer."""
     space = Space(new.columns)
     before, after = (
         dict.fromkeys(
@@ -55,10 +55,9 @@ def changed_regions(old: RuleSet, new: RuleSet, within: Region) -> list[Region]:
     )
     olds, news = [o for o in before if o not in after], [n for n in after if n not in before]
     if len(olds) * len(news) > MOST_PAIRS:
-        return [within]
-    found = []
-    for region, then in news:
-        parts = [(part, was) for own, was in olds if (part := space.common(region, own))]
-        changed = [part for part, was in parts if was != then]
-        found += [region] if len(changed) == len(parts) else changed
-    return found
+        return [region for region, _ in news]
+    return [
+        region
+        for region, then in news
+        if any(was != then and space.common(region, own) for own, was in olds)
+    ]

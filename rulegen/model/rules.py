@@ -38,6 +38,7 @@ class Rule:
     moves: tuple[Move, ...] = ()
     overruled: Label | None = None  # the answer that it had
     by_hand: bool = False  # changed it in the file
+    upholds: bool = False  # a refresh added it, so that some rows keep the answer of an edit
 
     @property
     def is_fallback(self) -> bool:
@@ -47,12 +48,13 @@ class Rule:
     @property
     def is_decided(self) -> bool:
         """Whether its answer is a person's."""
-        return self.role is Role.ADDED or self.overruled is not None or self.by_hand
+        return self.role is Role.ADDED or self.overruled is not None or self.by_hand or self.upholds
 
     @property
     def edited(self) -> str:
         """What a person did, for people to read."""
-        said = ["added"] * (self.role is Role.ADDED) + ["changed by hand"] * self.by_hand
+        said = ["keeps the answer of an edit" if self.upholds else "added"]
+        said = said * (self.upholds or self.role is Role.ADDED) + ["changed by hand"] * self.by_hand
         said += (f"{word(m.column)} moved from {show(m.old)} to {show(m.new)}" for m in self.moves)
         if self.overruled is not None:
             same = self.overruled == self.then

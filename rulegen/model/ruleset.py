@@ -32,7 +32,7 @@ class RuleSet:
     unknown: Label | None = None  # the answer for a new value or an unexpected blank
     known_whole: Evidence | None = None  # kept where an edit has left some rules without figures
     decided: tuple[Region, ...] = ()  # rows that a move, or an edit by hand, gave another answer
-    kept_baseline: Baseline | None = None  # where the figures are of later rows
+    kept_baseline: Baseline | None = None  # where an edit or a recount came after it
     changes: Changes | None = None
 
     def match(self, row: Mapping[str, Any]) -> Rule:
@@ -110,8 +110,12 @@ class RuleSet:
 
     @property
     def own_baseline(self) -> Baseline | None:
-        known = {rule.id: rule.evidence for rule in self.body.listed if rule.evidence}
-        return Baseline(self.whole, known) if self.whole else None
+        listed = len(self.body.listed)
+        rules = tuple(
+            Rule(rule.id, rule.when, rule.then, rule.evidence if j < listed else None, rule.role)
+            for j, rule in enumerate(self.all_rules)
+        )
+        return Baseline(self.whole, rules) if self.whole else None
 
     @property
     def baseline(self) -> Baseline | None:
@@ -152,9 +156,9 @@ class RuleSet:
         tree = build_tree(specs, self.column, every, self.unknown, numbers)
         return self.with_body(replace(tree, added=tuple(added)))
 
-    def with_added(self, when: tuple[Condition, ...], then: Label, place: int) -> "RuleSet":
-        """The figures stay as they are."""
-        rule, added = Rule(f"R{self.last_id + 1}", when, then, None, Role.ADDED), self.body.added
+    def with_rule(self, rule: Rule, place: int) -> "RuleSet":
+        """Under the next id, at this place among a list's rules or a tree's added ones."""
+        rule, added = replace(rule, id=f"R{self.last_id + 1}"), self.body.added
         if tree := self.tree:
             return self.with_body(replace(tree, added=(*added[:place], rule, *added[place:])))
         rules = (*self.rules[:place], rule, *self.rules[place:])

@@ -13,7 +13,7 @@ from rulegen.model.words import amount, first_few, percent, sentence, word
 from rulegen.report import layout
 from rulegen.report.difference import swap_table
 
-NO_NEWS = "These rows differ no more than chance explains, so the rules keep their figures too."
+NO_NEWS = "These rows differ no more than chance explains, so the rules stay as they are."
 REMARKS = {
     Reason.REFUTED: " ! the new rows go against it",
     Reason.DRIFTED: ", though its rows differ",
@@ -109,7 +109,7 @@ def _refresh(rule_set: RuleSet, changes: Changes) -> list[str]:
             for r in after.values()
         ]
         lines += ["", *layout.table([["New", "If", "Answer", "Now"], *new], range(4), 1)]
-    if upholding := [key for key in after if changes.reasons.get(key) is Reason.UPHOLDS]:
+    if upholding := [rule.id for rule in after.values() if rule.upholds]:
         lines += ["", f"Added so that rows keep the answer of an edit: {', '.join(upholding)}."]
     olds, news = (
         [r for r in own if not is_listed(r)] for own in (changes.before, rule_set.fallbacks)

@@ -76,7 +76,7 @@ class Listing:
 def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
     outcome, body, unseen = rule_set.outcome, rule_set.body, options.unseen
     now = [evidence for _, evidence in unseen.answered] if unseen else []
-    drift = unseen and Drift(rule_set, rule_set.own_baseline, unseen.outcome, now)
+    drift = unseen and Drift(rule_set.own_baseline, outcome, unseen.outcome, now)
     entries, selection = _sorted(_entries(rule_set, unseen, drift), rule_set, options.sort), []
     if options.only_class is not None:
         if not outcome.classes:

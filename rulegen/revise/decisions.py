@@ -2,11 +2,18 @@
 
 import math
 from collections.abc import Collection
+from itertools import takewhile
 
-from rulegen.model.conditions import Condition
+from rulegen.model.conditions import Condition, merge
 from rulegen.model.pieces import pieces
 from rulegen.model.regions import Region, Space, When
+from rulegen.model.rules import Role, Rule
 from rulegen.model.ruleset import RuleSet
+
+
+def _is_open(rule: Rule, rule_set: RuleSet) -> bool:
+    """Whether a refresh could take its rows."""
+    return not (rule in rule_set.body.added or rule_set.refers(rule))
 
 
 class Decisions:
@@ -17,15 +24,10 @@ class Decisions:
             whole_numbers,
         )
         self._pieces = pieces(rule_set)
-        added = {rule.when for rule in rule_set.body.added}
-        # Added rules come first whatever a refresh does, so their rows need no other care.
-        self.answers = [
-            (
-                Region(part.when, tuple(when for when in part.unless if when not in added)),
-                piece.rule.then,
-            )
+        self._decided = [
+            (part, piece.rule)
             for piece in self._pieces
-            if not (piece.rule in rule_set.body.added or rule_set.refers(piece.rule))
+            if _is_open(piece.rule, rule_set)
             for region in ([piece.region] if piece.rule.is_decided else rule_set.decided)
             if (part := self.space.common(piece.region, region))
         ]
@@ -38,22 +40,39 @@ class Decisions:
             tests += rule_set.surprises
         return [
             *(p.region for p in self._pieces if p.rule.is_decided or rule_set.refers(p.rule)),
-            *(region for region, _ in self.answers),
+            *(region for region, _ in self._decided),
             *(Region((test,)) for test in tests),
         ]
 
     def upheld(self, new: RuleSet) -> RuleSet:
-        """With an added rule for each decided region that would get another answer."""
-        if not self.answers:
-            return new
-        others = [p for p in pieces(new) if not (p.rule in new.body.added or new.refers(p.rule))]
-        for region, then in self.answers:
-            parts = (self.space.common(region, p.region) for p in others if p.rule.then != then)
+        """With a rule on top for each decided region that would get another answer."""
+        place = len(list(takewhile(lambda rule: rule.role is not Role.LEARNED, new.rules)))
+        role = Role.ADDED if new.tree else Role.LEARNED
+        for region, rule in reversed(self._decided):
+            others = (p for p in pieces(new) if p.rule.then != rule.then and not new.refers(p.rule))
+            parts = (self.space.common(region, piece.region) for piece in others)
             if any(part and self._can_hold(part.when) for part in parts):
-                for box in self.space.outside({t.column: t for t in region.when}, region.unless):
-                    if self._can_hold(when := tuple(box.values())):
-                        new = new.with_added(when, then, len(new.body.added))
+                new = new.with_rule(
+                    Rule("", region.when, rule.then, None, role, upholds=True), place
+                )
+                for exception in reversed(self._exceptions(region, rule)):
+                    new = new.with_rule(exception, place)
         return new
+
+    def _exceptions(self, region: Region, rule: Rule) -> list[Rule]:
+        """In a list, earlier rules gave other answers to some rows that pass its conditions."""
+        earlier = (
+            ()
+            if self.rule_set.tree
+            else takewhile(lambda own: own is not rule, self.rule_set.all_rules)
+        )
+        return [
+            Rule("", when, own.then, None)
+            for own in earlier
+            if own.then != rule.then and _is_open(own, self.rule_set)
+            if self.space.meet({}, when := merge(region.when + own.when)) is not None
+            and self._can_hold(when)
+        ]
 
     def _can_hold(self, when: When) -> bool:
         """Between 40 and 40.5 there is no whole number."""

@@ -11,11 +11,10 @@ from rulegen.model.columns import Label, show
 from rulegen.model.conditions import Condition
 from rulegen.model.directions import new_reversal
 from rulegen.model.edits import Add, Answer, Edit, Move, Name, Note, Settings
-from rulegen.model.history import Baseline
 from rulegen.model.outcomes.base import Evidence
 from rulegen.model.pieces import changed_regions
 from rulegen.model.regions import Region, Space, When
-from rulegen.model.rules import Rule
+from rulegen.model.rules import Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.thresholds import as_strict, just_below
 from rulegen.model.tree import Node, NodeSpec
@@ -38,18 +37,13 @@ def edit(old: RuleSet, options: EditOptions, raw: Raw | None, reading: ReadOptio
 
 
 def apply(old: RuleSet, edits: Sequence[Edit], settings: Settings, rows: NewRows | None) -> RuleSet:
-    new = replace(old, known_whole=old.whole)
+    new = replace(old, known_whole=old.whole, kept_baseline=old.baseline)
     if settings.on_unknown is not None:
         new = with_seen(new, rows.dataset, [c for c in new.used if not c.seen]) if rows else new
         new = on_unknown(new, settings.on_unknown)
     for own in edits:
         new = _applied(new, own)
     _check_answers(new)
-    if baseline := old.baseline:  # it holds for the rules whose rows and answers are the same
-        same = {(rule.id, rule.then) for rule in new.body.listed if rule.evidence}
-        ids = {rule.id for rule in old.body.listed if (rule.id, rule.then) in same}
-        kept = {key: own for key, own in baseline.rules.items() if key in ids}
-        new = replace(new, kept_baseline=Baseline(baseline.whole, kept))
     if rows:
         new = recounted(new, rows)
     if settings.cutoff is not None:
@@ -68,12 +62,12 @@ def _applied(rule_set: RuleSet, edit: Edit) -> RuleSet:
         case Answer(rule_id, then):
             return _answer(rule_set, _find(rule_set, rule_id, "--answer"), then)
         case Add(when, then, place):
-            new = rule_set.with_added(when, then, place)
+            new = rule_set.with_rule(Rule("", when, then, None, Role.ADDED), place)
             return _uncounted(new, new.rules[place], when)
         case Name(rule_id, text):
-            return _with_rule(rule_set, replace(_find(rule_set, rule_id, "--name"), name=text))
+            return _replaced(rule_set, replace(_find(rule_set, rule_id, "--name"), name=text))
         case Note(rule_id, text):
-            return _with_rule(rule_set, replace(_find(rule_set, rule_id, "--note"), note=text))
+            return _replaced(rule_set, replace(_find(rule_set, rule_id, "--note"), note=text))
 
 
 def _find(rule_set: RuleSet, wanted: str, flag: str) -> Rule:
@@ -85,7 +79,7 @@ def _find(rule_set: RuleSet, wanted: str, flag: str) -> Rule:
     return by_id[wanted.upper()]
 
 
-def _with_rule(rule_set: RuleSet, new: Rule) -> RuleSet:
+def _replaced(rule_set: RuleSet, new: Rule) -> RuleSet:
     return rule_set.revised(lambda rule: new if rule.id == new.id else rule)
 
 
@@ -111,7 +105,7 @@ def _answer(rule_set: RuleSet, rule: Rule, then: Label) -> RuleSet:
     if rule.is_fallback and rule_set.tree and len(rule_set.tree.nodes) == 1:
         raise RulegenError(f"--answer: no row can reach {rule.id}. Change the rule above it.")
     overruled = rule.then if rule.overruled is None or then != rule.then else rule.overruled
-    return _with_rule(rule_set, replace(rule, then=then, overruled=overruled))
+    return _replaced(rule_set, replace(rule, then=then, overruled=overruled))
 
 
 def _move(rule_set: RuleSet, move: Move) -> RuleSet:

@@ -23,8 +23,13 @@ def recount(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> RuleSet:
 def recounted(rule_set: RuleSet, rows: NewRows) -> RuleSet:
     """Nobody has judged the rules on these rows, so the baseline stays."""
     new = counted(rule_set, rows.dataset.tally)
-    baseline = rule_set.baseline or (Baseline(new.whole, {}) if new.whole else None)
+    baseline = rule_set.baseline or _unjudged(new)
     return replace(new, provenance=new.provenance._replace(recounted=True), kept_baseline=baseline)
+
+
+def _unjudged(rule_set: RuleSet) -> Baseline | None:
+    own = rule_set.own_baseline
+    return own and own._replace(rules=tuple(replace(rule, evidence=None) for rule in own.rules))
 
 
 def with_new_classes(rule_set: RuleSet, rows: NewRows) -> RuleSet:
@@ -39,7 +44,7 @@ def with_new_classes(rule_set: RuleSet, rows: NewRows) -> RuleSet:
         return evidence and outcome.widened(evidence)
 
     if kept := rule_set.kept_baseline:
-        rules = {key: outcome.widened(own) for key, own in kept.rules.items()}
+        rules = tuple(replace(rule, evidence=wide(rule.evidence)) for rule in kept.rules)
         kept = Baseline(outcome.widened(kept.whole), rules)
     whole = wide(rule_set.known_whole)
     return replace(

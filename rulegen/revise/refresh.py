@@ -1,5 +1,6 @@
 """Bring approved rules up to date: is there news, and if so, does a change do better?"""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
@@ -25,30 +26,31 @@ from rulegen.scoring.recount import counted
 
 SEVERAL_TIMES = 3  # as many rows are news in themselves
 GATE = 0.05  # given news: how seldom chance must move some rules so far, for them to be open
-MOST_UPHOLDING = 20  # rules that one refresh may add to uphold edits
+
+Size = Callable[[RuleSet], float]
 
 
 class News:
     """Whether the rows differ from those on which the rules were last judged, and where."""
 
     def __init__(self, rule_set: RuleSet, rows: NewRows) -> None:
-        now, baseline = rows.dataset.tally(rule_set), rule_set.baseline
-        self.drift = drift = Drift(rule_set, baseline, rows.outcome, now)
-        self.outgrown = not baseline or drift.whole.rows >= SEVERAL_TIMES * baseline.whole.rows
-        fallen = (own for rule, own in zip(rule_set.all_rules, now) if rule.role is Role.FALLBACK)
-        self.fallen = drift.in_fallen(sum(own.rows for own in fallen))
-        ids = [rule.id for rule in rule_set.body.listed]
-        self.anywhere = self._sure(ids) or drift.together(ids) < ALARM
-
-    def _sure(self, ids: list[str]) -> bool:
-        unknown = any(key not in self.drift.coverage for key in ids)
-        return self.outgrown or self.fallen or unknown or any(map(self.drifted, ids))
+        kept, baseline = rule_set.kept_baseline, rule_set.baseline
+        judged = replace(rule_set, body=kept.body) if kept else rule_set
+        now = rows.dataset.tally(judged)
+        self.drift = drift = Drift(baseline, rule_set.outcome, rows.outcome, now)
+        fallen = (own for rule, own in zip(judged.all_rules, now) if rule.role is Role.FALLBACK)
+        self._everywhere = (
+            not (baseline and drift.coverage)
+            or drift.whole.rows >= SEVERAL_TIMES * baseline.whole.rows
+            or drift.in_fallen(sum(own.rows for own in fallen))
+        )
+        self.anywhere = self.about(list(drift.coverage), ALARM)
 
     def drifted(self, rule_id: str) -> bool:
         return self.drift.in_coverage(rule_id) or self.drift.in_headline(rule_id)
 
-    def about(self, ids: list[str]) -> bool:
-        return self._sure(ids) or self.drift.together(ids) < GATE
+    def about(self, ids: list[str], level: float = GATE) -> bool:
+        return self._everywhere or any(map(self.drifted, ids)) or self.drift.together(ids) < level
 
 
 def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
@@ -59,7 +61,7 @@ def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
             f"{rows.source} needs both rows that are {quoted(outcome.positive)} and rows that are"
             " not, or no rate can be judged. Refresh when there are more rows."
         )
-    new = old
+    new = old if old.body.answered else recounted(old, rows)
     if news.anywhere:
         with quietly():
             new = _changed(recounted(old, rows), rows, news)
@@ -77,30 +79,25 @@ def _changed(now: RuleSet, rows: NewRows, news: News) -> RuleSet:
     if not (free := rows.outside(decisions.regions())):
         return now
 
-    def allowed(draft: RuleSet) -> bool:
-        """By what the owner stated."""
+    def size(draft: RuleSet) -> float:
+        """Infinite where it goes against what the owner stated."""
         upheld, root = decisions.upheld(draft), draft.tree and draft.tree.nodes[0]
-        sizes = [
-            sum(rule.role is Role.LEARNED for rule in own.rules) + own.body.ordered
-            for own in (now, draft)
-        ]
-        return (
-            len(upheld.rules) - len(draft.rules) <= MOST_UPHOLDING
-            and sizes[1] <= max(sizes[0], now.recipe.max_rules or sizes[1])
-            and not (root and now.constraints.first and not root.children)
-            and not new_reversal(now, upheld)
-        )
+        too_many = _size(upheld) > max(_size(now), now.recipe.max_rules or math.inf)
+        unsplit = root and now.constraints.first and not root.children
+        return math.inf if too_many or unsplit or new_reversal(now, upheld) else _size(upheld)
 
-    new = _answered_again(now, free, news, allowed)
+    new = _answered_again(now, free, news, size)
     # In another list, a new rule would take the rows of its fallbacks, or of a decided default.
     if new.tree or (new.body.ends_in_default and not new.fallbacks[-1].is_decided):
-        new = _restructured(new, free, news, allowed)
+        new = _restructured(new, free, news, size)
     return decisions.upheld(new)
 
 
-def _answered_again(
-    now: RuleSet, free: Dataset, news: News, allowed: Callable[[RuleSet], bool]
-) -> RuleSet:
+def _size(rule_set: RuleSet) -> int:
+    return sum(r.upholds or r.role in (Role.LEARNED, Role.DEFAULT) for r in rule_set.all_rules)
+
+
+def _answered_again(now: RuleSet, free: Dataset, news: News, size: Size) -> RuleSet:
     """Where the rows refute an answer: in all such rules or, failing that, in those that may."""
     judged, outcome, whole = counted(now, free.tally), now.outcome, news.drift.whole
     refuted: dict[tuple[str, ...], Label] = {}
@@ -116,18 +113,16 @@ def _answered_again(
         )
 
     judged.answering(find)
-    if not allowed(changed(chosen := list(refuted))):
+    if size(changed(chosen := list(refuted))) == math.inf:
         chosen = []
         for ids in [*refuted, *reversed(refuted)]:  # one may make room for another
-            if ids not in chosen and allowed(changed([*chosen, ids])):
+            if ids not in chosen and size(changed([*chosen, ids])) < math.inf:
                 chosen.append(ids)
     return changed(chosen)
 
 
-def _restructured(
-    now: RuleSet, free: Dataset, news: News, allowed: Callable[[RuleSet], bool]
-) -> RuleSet:
-    trial = Trial(now, free, allowed)
+def _restructured(now: RuleSet, free: Dataset, news: News, size: Size) -> RuleSet:
+    trial = Trial(now, free, size)
     if now.tree:
         refresh_tree(now.tree, trial, news.about)
     else:
@@ -171,9 +166,7 @@ def _reasons(new: RuleSet, changes: Changes, news: News) -> dict[str, Reason]:
     )
     for rule in new.body.listed:
         was, drifted = before.get(rule.id), news.drifted(rule.id)
-        if not was:
-            found |= {rule.id: Reason.UPHOLDS} if rule.role is Role.ADDED else {}
-        elif rule.then != was.then or ((rule.is_decided or drifted) and is_refuted(rule)):
+        if was and (rule.then != was.then or ((rule.is_decided or drifted) and is_refuted(rule))):
             found[rule.id] = Reason.REFUTED
         elif drifted:
             found[rule.id] = Reason.DRIFTED

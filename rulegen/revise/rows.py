@@ -60,9 +60,9 @@ def new_rows(
 def _present(rule_set: RuleSet, names: Sequence[str], source: str) -> list[Column]:
     """The columns that the rules use or constrain are needed. The others may be absent."""
     needed = {*rule_set.tests, *rule_set.constraints.directions, rule_set.constraints.first}
-    needed |= {
-        t.column for own in rule_set.decided for when in (own.when, *own.unless) for t in when
-    }
+    earlier = [rule.when for rule in rule_set.baseline.rules] if rule_set.baseline else []
+    earlier += [when for region in rule_set.decided for when in (region.when, *region.unless)]
+    needed |= {test.column for when in earlier for test in when}
     for name in rule_set.column.keys() & needed:
         find_column(name, names, source)
     if absent := [name for name in rule_set.column if not matching(name, names)]:

@@ -67,10 +67,9 @@ class Fit:
 class Trial:
     """Changes are put to it one by one. Each is made again in every fold, and judged there."""
 
-    def __init__(
-        self, approved: RuleSet, rows: Dataset, allowed: Callable[[RuleSet], bool]
-    ) -> None:
-        self._approved, self._allowed = approved, allowed
+    def __init__(self, approved: RuleSet, rows: Dataset, size: Callable[[RuleSet], float]) -> None:
+        """`size` gives the rules that a draft comes to, and infinity if it is not allowed."""
+        self._approved, self._size = approved, size
         self.all_rows = Fit(approved, rows, rows)
 
     @cached_property
@@ -86,12 +85,16 @@ class Trial:
 
     def consider(self, change: Callable[[Fit], RuleSet]) -> bool:
         old, new = self.all_rows.rule_set, change(self.all_rows)
-        if _meaning(new) == _meaning(old) or not self._allowed(new) or not (whole := old.whole):
+        if (
+            _meaning(new) == _meaning(old)
+            or (size := self._size(new)) == math.inf
+            or not (whole := old.whole)
+        ):
             return False
         versions = {fit: new if fit is self.all_rows else change(fit) for fit in self._folds}
         parts = [part for fit, own in versions.items() for part in fit.advantages(own, whole)]
         gain, variance = (math.fsum(part[j] for part in parts) for j in (0, 1))
-        charge = self.all_rows.charge * (len(new.rules) - len(old.rules))
+        charge = self.all_rows.charge * (size - self._size(old))
         if not parts or gain - charge <= STANDARD_ERRORS * math.sqrt(variance):
             return False
         for fit, own in (versions | {self.all_rows: new}).items():

@@ -24,7 +24,7 @@ def write_history(rule_set: RuleSet) -> dict[str, Any]:
             for when, unless in rule_set.decided
         ]
     if (baseline := rule_set.baseline) and baseline != rule_set.own_baseline:
-        rules = {key: write_evidence(own, outcome) for key, own in baseline.rules.items()}
+        rules = [write_rule(rule, rule_set, Role.LEARNED) for rule in baseline.rules]
         found["baseline"] = {"whole": write_evidence(baseline.whole, outcome), "rules": rules}
     if changes := rule_set.changes:
         found["changes"] = {
@@ -55,7 +55,7 @@ def with_history(top: Item, rule_set: RuleSet) -> RuleSet:
     """It holds only for the rules that it was saved with."""
     outcome = rule_set.outcome
     if (item := top.get("baseline", {})).value:
-        rules = {key: _counted(own, outcome) for key, own in item.get("rules").items()}
+        rules = _earlier_rules(item.get("rules"), rule_set)
         baseline = Baseline(_counted(item.get("whole"), outcome), rules)
         rule_set = replace(rule_set, kept_baseline=baseline)
     if (item := top.get("changes", {})).value:
@@ -67,14 +67,19 @@ def _counted(item: Item, outcome: Outcome) -> Evidence:
     return read_evidence(item, outcome) or item.fail("its figures do not fit. Remove the key.")
 
 
-def _changes(item: Item, rule_set: RuleSet) -> Changes:
-    outcome = rule_set.outcome
-
+def _earlier_rules(item: Item, rule_set: RuleSet) -> tuple[Rule, ...]:
     def rule(own: Item) -> Rule:
-        role, then = own.get("role", Role.LEARNED).among(list(Role)), own.get("then")
-        return read_rule(own, own.get("id").of(str), role, read_any_answer(then, outcome), rule_set)
+        role = own.get("role", Role.LEARNED).among(list(Role))
+        then = read_any_answer(own.get("then"), rule_set.outcome)
+        return read_rule(own, own.get("id").of(str), role, then, rule_set)
 
-    before = tuple(map(rule, item.get("before").each()))
+    if not (rules := tuple(map(rule, item.each()))) or rules[-1].when:
+        item.fail('the last needs "when": []. Remove the key that holds these.')
+    return rules
+
+
+def _changes(item: Item, rule_set: RuleSet) -> Changes:
+    outcome, before = rule_set.outcome, _earlier_rules(item.get("before"), rule_set)
     cutoff, unknown, news = (item.get(key, None) for key in (*Settings._fields, "news"))
     olds, ids = ({own.id for own in rules} for rules in (before, rule_set.all_rules))
     flows = {

@@ -20,7 +20,7 @@ SPELLING = {
 }
 FIGURES = ("rows", "correct", "coverage", "accuracy", "accuracy_low", "lift", "rate")
 EVIDENCE = ("counts", "weights", "squared_weights", "weight", "exposure", "mean", "sd")
-MARKS = ("role", "moved", "overruled", "by_hand", "edited")
+MARKS = ("role", "moved", "overruled", "by_hand", "upholds", "edited")
 RULE = ("id", "name", "note", *MARKS, "when", "then", *EVIDENCE, *FIGURES)
 ROLES = ("count", "weight", "exposure")  # among the options
 CONDITION = ("column", "in", "not_in", "above", "up_to", "missing")

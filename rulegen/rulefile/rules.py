@@ -37,6 +37,7 @@ def write_rule(rule: Rule, rule_set: RuleSet, usual: Role) -> dict[str, Any]:
         "role": rule.role is not usual and rule.role.value,
         "moved": moved,
         "by_hand": rule.by_hand,
+        "upholds": rule.upholds,
     }
     result: dict[str, Any] = {key: value for key, value in said.items() if value}
     if rule.overruled is not None:
@@ -71,4 +72,5 @@ def read_rule(item: Item, rule_id: str, role: Role, then: Label, rule_set: RuleS
         tuple(map(move, item.get("moved", []).each())),
         None if overruled.value is None else read_any_answer(overruled, outcome),
         item.get("by_hand", False).of(bool),
+        item.get("upholds", False).of(bool),
     )

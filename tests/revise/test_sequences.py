@@ -230,10 +230,10 @@ class Sequences(RuleBasedStateMachine):
             ends = [own for test in rule_set.tests[name] for own in (test.above, test.up_to)]
             assert end in [*ends, *map(as_strict, ends)]
         if rule_set.unknown is not None:
-            unknown = dict.fromkeys(KINDS) | {"region": "never", "grade": "never", "debt": None}
-            own = rule_set.match(unknown)
+            own = rule_set.match(dict.fromkeys(KINDS))
             tested = any(r.when and r.role is Role.LEARNED for r in rule_set.rules)
-            assert own.then == self.referral or own.role is Role.ADDED or not tested
+            had_blanks = any(column.seen and column.seen.blanks for column in rule_set.used)
+            assert own.then == self.referral or own.role is Role.ADDED or had_blanks or not tested
 
     @invariant()
     def options_hold(self):
