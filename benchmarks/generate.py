@@ -1,9 +1,10 @@
 """Write a table whose label follows a known tree of 11 leaves.
 
-usage: generate.py FILE ROWS [mixed|nominal|strings|classes] [NOISE] [COLUMNS] [SEED]
+usage: generate.py FILE ROWS [mixed|nominal|strings|classes|drifted] [NOISE] [COLUMNS] [SEED]
 FILE ends in .tsv or .parquet. NOISE is the share of labels drawn at random (default 0.1).
 `strings` is the mixed table with one more column of 100,000 strings. `classes` is the mixed table
-with 100 classes, each in its own square of two numeric columns.
+with 100 classes, each in its own square of two numeric columns. In `drifted` the tree tests
+other columns.
 """
 
 import sys
@@ -41,7 +42,7 @@ def batch(random: np.random.Generator, rows: int, kind: str, noise: float, width
     if kind == "strings":
         strings = pa.array([f"s{k}" for k in range(100_000)])
         columns["code"] = strings.take(random.integers(len(strings), size=rows))
-    classes, labels = list("abc"), label(TREE, shares)
+    classes, labels = list("abc"), label(TREE, shares[2:] if kind == "drifted" else shares)
     if kind == "classes":
         across, down = (np.minimum(shares[j] * 10, 9).astype(int) for j in (1, 3))
         classes, labels = [f"k{k}" for k in range(100)], 10 * across + down

@@ -20,6 +20,8 @@ PEERS = "sklearn", "ydf"
 # Each file, and the command that makes it.
 INPUTS = {
     "plain.tsv": "generate plain.tsv 1000000",
+    "drifted.tsv": "generate drifted.tsv 1000000 drifted 0.1 20 1",
+    "again.tsv": "generate again.tsv 1000000 mixed 0.1 20 1",
     "plain.parquet": "generate plain.parquet 1000000",
     "nominal.tsv": "generate nominal.tsv 1000000 nominal",
     "classes.tsv": "generate classes.tsv 1000000 classes",
@@ -54,6 +56,8 @@ JOBS = [
     Job("10,000 × 2,000, over plain", "compile wide.tsv --to python", PLAIN, peers=True),
     Job("100,000 strings, over plain", "compile strings.tsv --to python", PLAIN, peers=True),
     Job("Parquet through DuckDB, over plain", "compile duckdb:// --table plain.parquet", PLAIN),
+    Job("`refresh` where nothing changed, over plain", "refresh plain.json again.tsv", PLAIN),
+    Job("`refresh` after a drift, over plain", "refresh plain.json drifted.tsv", PLAIN),
     Job(
         "adult with `--simplify`, over without", "compile adult.tsv --simplify", "compile adult.tsv"
     ),

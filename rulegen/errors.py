@@ -13,9 +13,12 @@ class RulegenError(ValueError):
     """Bad input or usage. The message says where, what, and what to do next."""
 
 
-def note(message: str) -> None:
-    """Say one line; it reaches stderr unless the program has set up logging itself."""
-    log.warning(message)
+def note(message: str, choice: object = None) -> None:
+    """Say one line; it reaches stderr unless the program has set up logging itself.
+
+    `choice` is what was chosen for a whole file, where the note is about that and no one row.
+    """
+    log.warning(message, extra={"choice": choice})
 
 
 def progress(message: str) -> None:
@@ -38,13 +41,13 @@ def quietly() -> AbstractContextManager[None]:
 
 
 @contextmanager
-def holding_notes() -> Iterator[list[str]]:
-    """For work that may be thrown away. Its notes are collected, not given."""
-    held: list[str] = []
+def holding_notes() -> Iterator[list[tuple[str, object]]]:
+    """For work that may be thrown away. Its notes and their choices are collected, not given."""
+    held: list[tuple[str, object]] = []
 
     def hold(record: logging.LogRecord) -> bool:
         if record.levelno > logging.INFO:
-            held.append(record.getMessage())
+            held.append((record.getMessage(), vars(record).get("choice")))
         return record.levelno <= logging.INFO
 
     with _only(hold):

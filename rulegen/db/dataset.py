@@ -16,6 +16,7 @@ from rulegen.learner.histograms import Bins
 from rulegen.model.columns import Seen
 from rulegen.model.constraints import Constraints
 from rulegen.model.outcomes.base import Evidence, total
+from rulegen.model.regions import When
 from rulegen.model.ruleset import RuleSet
 from rulegen.table.features import Table, feature_of
 from rulegen.table.response import Response
@@ -38,6 +39,9 @@ class DatabaseDataset:
 
     def only(self, names: Sequence[str]) -> "DatabaseDataset":
         return replace(self, profiles=[p for p in self.profiles if p.column.name in names])
+
+    def narrowed(self, when: When) -> "DatabaseDataset":
+        return self
 
     def seen(self, name: str) -> Seen:
         [profile] = (own for own in self.profiles if own.column.name == name)

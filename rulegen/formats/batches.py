@@ -1,7 +1,7 @@
 """Read a long text file as several short ones, each with the same lines above its rows.
 
 What a cell means can depend on the whole file, as a date's format does. So the batches count only
-if all are read alike, with the same notes. Otherwise the caller must read the file whole.
+if all are read alike, and no row needs a note. Otherwise the caller must read the file whole.
 """
 
 from collections.abc import Callable, Iterator
@@ -26,6 +26,7 @@ class Batch(Protocol):
 
 
 B = TypeVar("B", bound=Batch)
+Notes = list[tuple[str, object]]
 
 
 class NeedsWhole(Exception):
@@ -47,24 +48,27 @@ def in_batches(file: File, read: Callable[[File], B]) -> Iterator[B]:
         yield first
         for block in chain([following], blocks):
             batch, own_notes = _quietly(read, File.of(file.name, head + block))
-            if (_manner(batch), own_notes) != (_manner(first), notes):
+            if _manner(batch, own_notes) != _manner(first, notes):
                 raise NeedsWhole
             yield batch
-    for message in notes:
+    for message, _ in notes:
         note(message)
 
 
-def _quietly(read: Callable[[File], B], file: File) -> tuple[B, list[str]]:
+def _quietly(read: Callable[[File], B], file: File) -> tuple[B, Notes]:
     try:
         with holding_notes() as notes:
-            return read(file), notes
+            batch = read(file)
     except RulegenError:
         raise NeedsWhole from None
+    if any(choice is None for _, choice in notes):
+        raise NeedsWhole
+    return batch, notes
 
 
-def _manner(batch: Batch) -> object:
-    raw = batch.raw
-    return raw.names, raw.delimiter, raw.quoting, raw.lines[0], batch.spellings
+def _manner(batch: Batch, notes: Notes) -> object:
+    raw, choices = batch.raw, [choice for _, choice in notes]
+    return raw.names, raw.delimiter, raw.quoting, raw.lines[0], batch.spellings, choices
 
 
 def _blocks(stream: BinaryIO) -> Iterator[bytes]:

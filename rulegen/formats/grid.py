@@ -70,10 +70,14 @@ def find_header(head: Sequence[Record], name: str, unit: str, reading: ReadOptio
     where, below = f"{name}, {unit} {line}", [cells for _, cells in rows[at + 1 :]]
     if at:
         title = next(cell for cell in rows[0][1] if cell.strip())
-        note(f"{where}: taken as the header; skipped {plural(at, unit)} above ({quoted(title)}).")
+        skipped = f"skipped {plural(at, unit)} above ({quoted(title)})"
+        note(f"{where}: taken as the header; {skipped}.", choice=("header", line))
     first_cells = {cells[0] for cells in below if len(cells) == width}
     if len(names) == used - 1 == width - 1 and len(first_cells) == len(below):
-        note(f"{where}: the header is one name short, so the first column is read as row names.")
+        note(
+            f"{where}: the header is one name short, so the first column is read as row names.",
+            choice=("row names", 1),
+        )
         names = ["", *names]
     if not reading.rows:
         _refuse_types(rows[at + 1 :], name, unit)
@@ -156,7 +160,10 @@ def from_columns(columns: list[Any], lines: Array, header: Header, name: str, un
             names.append(text or f"column{number}")
             kept.append(column)
             if header.given and not text:
-                note(f"{header.where}: column {number} has no name, so it is {names[-1]!r}.")
+                note(
+                    f"{header.where}: column {number} has no name, so it is {names[-1]!r}.",
+                    choice=("unnamed", number),
+                )
     originals = list(zip(names, kept))
     raw = Raw(name, by_own_name(originals), originals, lines, unit, header_guessed=header.given)
     return _without_totals(_without_blank_rows(raw)) if len(kept) > 1 else raw

@@ -213,7 +213,9 @@ def _check_options(file: File, reading: ReadOptions, kind: str, lacks: tuple[str
         if name in lacks and name in reading.given:
             if name in ("sheet", "header", "rows"):  # the user means only a part of it
                 raise RulegenError(f"{file.name} is {kind}, so it has no {row.flag}. Leave it out.")
-            note(f"{file.name} is {kind}, so {row.flag} is not used for it.")
+            note(
+                f"{file.name} is {kind}, so {row.flag} is not used for it.", choice=("unused", name)
+            )
 
 
 def decode(data: bytes, name: str, given: str | None = None) -> str:
@@ -238,5 +240,8 @@ def decode(data: bytes, name: str, given: str | None = None) -> str:
             f"{name}, line {line}: not {encoding} text. Name the right --encoding."
         ) from None
     if not given and not codecs.lookup(encoding).name.startswith(("ascii", "utf-8")):
-        note(f"{name}: read as {encoding}. If its text looks wrong, name the --encoding.")
+        note(
+            f"{name}: read as {encoding}. If its text looks wrong, name the --encoding.",
+            choice=("encoding", encoding),
+        )
     return text.removeprefix("\ufeff")

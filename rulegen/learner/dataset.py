@@ -12,8 +12,9 @@ from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.memory import MemoryHistograms
 from rulegen.model.columns import Column, Seen
 from rulegen.model.outcomes.base import Evidence
+from rulegen.model.regions import When
 from rulegen.model.ruleset import RuleSet
-from rulegen.scoring.matches import fired
+from rulegen.scoring.matches import fired, passing
 from rulegen.table.features import Feature, Table
 from rulegen.table.hints import holds_times
 
@@ -36,6 +37,9 @@ class Dataset(Protocol):
         """The columns that the user asked for by name."""
 
     def only(self, names: Sequence[str]) -> "Dataset": ...
+
+    def narrowed(self, when: When) -> "Dataset":
+        """The rows that pass, and others too where it saves no time to leave them out."""
 
     def seen(self, name: str) -> Seen: ...
 
@@ -68,6 +72,10 @@ class MemoryDataset:
     def only(self, names: Sequence[str]) -> "MemoryDataset":
         return MemoryDataset(replace(self.table, features=[self.table.feature[n] for n in names]))
 
+    def narrowed(self, when: When) -> "MemoryDataset":
+        rows = passing(self.table.feature, when, np.arange(len(self.table)))
+        return MemoryDataset(self.table.take(rows)) if 0 < 2 * len(rows) < len(self.table) else self
+
     def seen(self, name: str) -> Seen:
         feature = self.table.feature[name]
         values = tuple(feature.values.tolist()) if feature.column.kind == "nominal" else ()
@@ -85,8 +93,9 @@ class MemoryDataset:
 
     def flows(self, old: RuleSet, new: RuleSet) -> dict[tuple[int, int], Evidence]:
         before, after = (fired(own, self.table.feature, len(self.table)) for own in (old, new))
-        pairs, pair = np.unique(before * len(new.all_rules) + after, return_inverse=True)
-        evidence = self.table.response.tally(pair, len(pairs))
+        keys = before * len(new.all_rules) + after
+        pairs = np.unique(keys)
+        evidence = self.table.response.tally(pairs.searchsorted(keys), len(pairs))
         return {divmod(key, len(new.all_rules)): own for key, own in zip(pairs.tolist(), evidence)}
 
 

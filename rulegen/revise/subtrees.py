@@ -40,7 +40,9 @@ def refresh_tree(tree: Tree, trial: Trial, has_news: Callable[[list[str]], bool]
         for path, rival in zip(open_paths, _rivals(fit, skeleton, open_paths)):
             # A trial takes time, so it is for rivals that the learner itself would prefer.
             own = sum(fit.cost(leaf.sums) for leaf in leaves_of(rival))
-            if own < cost[skeleton[path]] and trial.consider(partial(graft, path, rival)):
+            if own < cost[skeleton[path]] and trial.consider(
+                partial(graft, path, rival), rival.path()
+            ):
                 cost[skeleton[path]] = own
 
 
@@ -113,10 +115,9 @@ def _grafted(fit: Fit, path: Path, rival: GrowingNode) -> RuleSet:
     start = next(j for j, own in enumerate(tree.nodes) if own is node)
     new = [NodeSpec(own.depth, own.test, node.then, None) for own in preorder(rival)]
     specs[start : start + len(list(node.below()))] = new
-    draft = counted(rule_set.with_tree(specs, tree.added), fit.training.tally).tree
+    rows = fit.training_in(node.when)
+    draft = counted(rule_set.with_tree(specs, tree.added), rows.tally).tree
     assert draft
-    for j, own in enumerate(draft.nodes):
-        is_new = start <= j < start + len(new)
-        then = fit.answer(own.when, own.evidence) if is_new else own.then
-        specs[j] = specs[j]._replace(then=then, evidence=own.evidence)
-    return rule_set.with_tree(specs, draft.added)
+    for j, own in enumerate(draft.nodes[start : start + len(new)], start):
+        specs[j] = specs[j]._replace(then=fit.answer(own.when, own.evidence), evidence=own.evidence)
+    return rule_set.with_tree(specs, tree.added)

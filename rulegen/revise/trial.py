@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rulegen.db.dataset import SAMPLE
 from rulegen.learner.dataset import Dataset, MemoryDataset
 from rulegen.learner.induction import Learner
 from rulegen.model.columns import Label
+from rulegen.model.conditions import Condition
 from rulegen.model.outcomes.base import Evidence
 from rulegen.model.regions import When
 from rulegen.model.rules import Rule
@@ -25,7 +26,9 @@ class Fit:
 
     def __init__(self, approved: RuleSet, training: Dataset, test: Dataset) -> None:
         assert approved.whole
-        self.training, self.test, self.whole = training, test, approved.whole
+        self.training, self.whole = training, approved.whole
+        self.training_in = lru_cache(1)(training.narrowed)
+        self.test_in = self.training_in if test is training else test.narrowed
         self.approved = self.rule_set = counted(approved, training.tally)
         self.learner = Learner(training, learn_options(approved))
         self.cost, self.charge = self.learner.cost, self.learner.charge
@@ -45,7 +48,9 @@ class Fit:
             return outcome.answer(evidence, self.whole)
         return then
 
-    def advantages(self, new: RuleSet, whole: Evidence) -> list[tuple[float, float]]:
+    def advantages(
+        self, new: RuleSet, within: tuple[Condition, ...], whole: Evidence
+    ) -> list[tuple[float, float]]:
         old, outcome = self.rule_set, new.outcome
 
         def forecast(rule: Rule) -> Label:
@@ -55,7 +60,7 @@ class Fit:
 
         flows = (
             (old.all_rules[j], new.all_rules[k], own)
-            for (j, k), own in self.test.flows(old, new).items()
+            for (j, k), own in self.test_in(within).flows(old, new).items()
         )
         return [
             outcome.advantage(forecast(before), forecast(after), evidence, whole)
@@ -83,7 +88,10 @@ class Trial:
             Fit(self._approved, *map(MemoryDataset, pair)) for pair in rows.sample().folds(FOLDS)
         ]
 
-    def consider(self, change: Callable[[Fit], RuleSet]) -> bool:
+    def consider(
+        self, change: Callable[[Fit], RuleSet], within: tuple[Condition, ...] = ()
+    ) -> bool:
+        """Adopt a change, which touches only the rows that pass `within`, if it does better."""
         old, new = self.all_rows.rule_set, change(self.all_rows)
         if (
             _meaning(new) == _meaning(old)
@@ -92,7 +100,9 @@ class Trial:
         ):
             return False
         versions = {fit: new if fit is self.all_rows else change(fit) for fit in self._folds}
-        parts = [part for fit, own in versions.items() for part in fit.advantages(own, whole)]
+        parts = [
+            part for fit, own in versions.items() for part in fit.advantages(own, within, whole)
+        ]
         gain, variance = (math.fsum(part[j] for part in parts) for j in (0, 1))
         charge = self.all_rows.charge * (size - self._size(old))
         if not parts or gain - charge <= STANDARD_ERRORS * math.sqrt(variance):

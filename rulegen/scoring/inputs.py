@@ -46,7 +46,8 @@ def read_for(rule_set: RuleSet, source: Any, reading: ReadOptions) -> Raw:
             reading = replace(reading, no_header=not (raw.typed or raw.declared or headed))
         if reading.no_header:
             note(
-                f"{source.name}: read without a header, as the table that the rules came from was."
+                f"{source.name}: read without a header, as the table that the rules came from was.",
+                choice=("header", 0),
             )
     return sources.read(source, reading)
 
@@ -76,7 +77,8 @@ def _as_spelt(
     if "%" in saved.spelling.symbols and not (numbers and numbers.symbol):
         note(
             f"{cells.raw.name}: {quoted(cells.name)} has no % signs, unlike in training, where 5% "
-            "was read as 5. A workbook stores it as 0.05, so export one as CSV."
+            "was read as 5. A workbook stores it as 0.05, so export one as CSV.",
+            choice=("no sign", cells.name),
         )
     if numbers is None or not len(cells.texts):
         return saved

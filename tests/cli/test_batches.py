@@ -37,6 +37,10 @@ FILES = {
         lambda: changed(6, lambda _: "é", 880).decode().encode("cp1252"),
         False,
     ),
+    "a blank row in every batch": (
+        lambda: changed(0, str).replace(b"\nmax,Yes,", b"\n,,,,,,\nmax,Yes,"),
+        False,
+    ),
     "another date format": (lambda: changed(3, lambda day: f"{day:%m/%d/%Y}"), False),
     "decimal commas": (lambda: changed(2, lambda x: str(x).replace(".", ",")), False),
     "a late quote after a space": (

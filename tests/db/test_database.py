@@ -14,6 +14,7 @@ import rulegen
 from rulegen.db import dataset
 from rulegen.db.connection import Connection
 from rulegen.db.histograms import DatabaseHistograms
+from rulegen.learner.trees.auto import HINDSIGHT_ROUNDS
 
 SETUP = 8  # queries that survey the columns, and confirm the figures
 KINDS = dict(
@@ -43,7 +44,7 @@ def test_the_same_rules_as_in_memory_with_few_queries(engine, monkeypatch):
     depth = 2 if engine.dialect == "spark" else 5
     inside = rulegen.learn(engine.url, table="t", ignore="n", max_depth=depth)
     assert saved(inside) == saved(rulegen.learn(pa.Table.from_pylist(rows), max_depth=depth))
-    assert len(queries) <= SETUP + 2 * depth * 3  # two a level: for each tree, and rounding
+    assert len(queries) <= SETUP + 2 * depth * (2 + HINDSIGHT_ROUNDS)  # two a level, each pass
     queries.clear()
     inside = rulegen.learn(engine.url, table="t", ignore="n", max_depth=depth, algorithm="id3")
     assert len(queries) <= SETUP + depth < len(inside.rules) + SETUP

@@ -1,18 +1,23 @@
 """The default tree. It depends on histograms alone, so a database can grow it too.
 
-Splits are two-way. In a small table close runners-up are followed as well, and a second tree is
-grown with a branch for each value. Pruning keeps the cheapest that can be put together from them.
+Up to three kinds of pass add alternative splits to one set of nodes:
+
+1. two-way splits from the root, which in a small table follow close runners-up as well;
+2. in a small table, a second tree from the root with a branch for each value;
+3. with hindsight, new subtrees that start with a column which the best tree so far tests late.
+
+Pruning then keeps the cheapest tree that can be put together from them all.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from rulegen.formats.raw import Array
 from rulegen.learner.histograms import HistogramSource
-from rulegen.learner.nodes import GrowingNode, leaves_of
+from rulegen.learner.nodes import GrowingNode, Pruning, leaves_of, preorder
 from rulegen.learner.objectives import Cost, Objective
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch
@@ -28,26 +33,22 @@ SMALL_TABLE, CLOSE = 250_000, 0.75
 # A table with so many errors, and that share of them, is noisy. There a leaf with under a handful
 # of rows pays its charge several times.
 NOISY_ERRORS, NOISY_SHARE, HANDFUL, HANDFUL_CHARGE = 20, 0.02, 5, 3
+# A column that this share of a node's rows meet further down is tried at the node itself.
+MOST_ROWS, HINDSIGHT_ROUNDS = 0.75, 3
+# In a table of more cells than this, a round that saves no leaf is the last.
+LARGE_TABLE = 5_000_000
 
 
 def grow_auto(source: HistogramSource, options: LearnOptions, *roots: GrowingNode) -> GrowingNode:
     objective = source.objective
+    if roots and roots[0].depth:  # subtrees get one plain pass
+        return Grower(source, options).grow(*roots)
     small = int(objective.rows(objective.whole)) * len(source.bins) <= SMALL_TABLE
-    rows = options.min_leaf or objective.min_rows
-
-    def grown(two_groups: bool, runners_up: int, *starts: GrowingNode) -> GrowingNode:
-        search = SplitSearch(
-            objective, objective.impurity, two_groups, min_rows=rows, min_branch_rows=rows
-        )
-        choose = SplitChoice(source, options, runners_up).choose
-        return grow(source, search, choose, options.max_depth, starts)
-
-    root = grown(True, objective.runners_up if small else 0, *roots)
+    root = Grower(source, options, runners_up=objective.runners_up if small else 0).grow(*roots)
     many_valued = any(len(bins) > 2 and not bins.ordered for bins in source.bins)
-    if (
-        small and many_valued and not (roots or source.constraints.directions)
-    ):  # which need two sides
-        root.splits += grown(False, 0).splits
+    if small and many_valued and not source.constraints.directions:  # which bound two-way splits
+        root.splits += Grower(source, options, two_groups=False).grow().splits
+    _regrow_with_hindsight(root, source, options)
     return root
 
 
@@ -77,12 +78,14 @@ def leaf_cost(root: GrowingNode, objective: Objective) -> Cost:
 
 
 @dataclass
-class SplitChoice:
-    """By gain, less what chance could gain."""
+class Grower:
+    """One pass of growing, which splits by gain less what chance could gain."""
 
     source: HistogramSource
     options: LearnOptions
-    runners_up: int
+    two_groups: bool = True
+    runners_up: int = 0
+    forced: Mapping[GrowingNode, str] = field(default_factory=dict)  # roots, and their columns
     known_noise: float = 0  # the errors of the leaves so far: the table has at least as many
 
     def __post_init__(self) -> None:
@@ -93,7 +96,19 @@ class SplitChoice:
             lambda: np.zeros(len(self.names))
         )
 
-    def choose(self, candidates: SplitCandidates) -> Iterator[tuple[int, int]]:
+    def grow(self, *roots: GrowingNode) -> GrowingNode:
+        objective, rows = (
+            self.source.objective,
+            self.options.min_leaf or self.source.objective.min_rows,
+        )
+        search = SplitSearch(
+            objective, objective.impurity, self.two_groups, min_rows=rows, min_branch_rows=rows
+        )
+        return grow(
+            self.source, search, self._choose, self.options.max_depth, [*roots, *self.forced]
+        )
+
+    def _choose(self, candidates: SplitCandidates) -> Iterator[tuple[int, int]]:
         scores = self._scores(candidates)
         # Ties go by name, so that the order of the columns has no say.
         ranked = self.by_name[np.argsort(-scores[:, self.by_name].round(6), axis=1, kind="stable")]
@@ -114,7 +129,9 @@ class SplitChoice:
         worthwhile = allowed & (net_gain > price[:, None])
         scores = np.where(worthwhile, net_gain + self._credit(candidates, net_gain), 0)
         for j, node in enumerate(candidates.nodes):
-            if not node.detour and not scores[j].any():  # it stays a leaf
+            if node in self.forced:  # its column scores 1, and the others 0
+                scores[j] = allowed[j] & (self.names == self.forced[node])
+            elif not node.detour and not scores[j].any():  # it stays a leaf
                 self.known_noise += float(noise[j])
         return scores
 
@@ -125,3 +142,50 @@ class SplitChoice:
         self.track_record.update(zip(candidates.nodes, (earlier + share_of_best) / 2))
         credit: Array = self.source.objective.credit * earlier
         return credit
+
+
+def _regrow_with_hindsight(
+    root: GrowingNode, source: HistogramSource, options: LearnOptions
+) -> None:
+    """Greedy growth takes the largest gain first, and may then have to repeat a whole subtree."""
+    objective = source.objective
+    cost, tried = leaf_cost(root, objective), set[tuple[GrowingNode, str]]()
+    large = int(objective.rows(objective.whole)) * len(source.bins) > LARGE_TABLE
+    leaves = np.inf
+    for _ in range(HINDSIGHT_ROUNDS):
+        kept = cheapest(root, cost)
+        before, leaves = leaves, len(leaves_of(root, kept))
+        late = dict(_tested_too_late(root, kept, tried, objective))
+        if not late or (large and leaves >= before):
+            break
+        tried.update(late.items())
+        Grower(source, options, forced=late, known_noise=noise(root, objective)).grow()
+
+
+def _tested_too_late(
+    root: GrowingNode, kept: Pruning, tried: set[tuple[GrowingNode, str]], objective: Objective
+) -> Iterator[tuple[GrowingNode, str]]:
+    """The highest nodes below which most rows are tested on one column, in several places."""
+    # For each node and column: the rows at each of the highest places below that test it.
+    places: dict[GrowingNode, dict[str, list[int]]] = {}
+    for node in reversed(list(preorder(root, kept))):
+        places[node] = defaultdict(list)
+        for child in kept[node]:
+            for column, sizes in places[child].items():
+                places[node][column] += sizes
+            # A test here hides the deeper ones on its column.
+            places[node][child.column] = [int(objective.rows(node.sums))]
+    todo = [root]
+    while todo:
+        node = todo.pop()
+        late = [
+            (len(sizes), sum(sizes), column)
+            for column, sizes in places[node].items()
+            if len(sizes) > 1
+            and sum(sizes) >= MOST_ROWS * objective.rows(node.sums)
+            and (node, column) not in tried
+        ]
+        if late:
+            yield node, max(late)[2]
+        else:
+            todo += kept[node]
