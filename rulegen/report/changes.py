@@ -13,7 +13,6 @@ from rulegen.model.words import amount, first_few, percent, sentence, word
 from rulegen.report import layout
 from rulegen.report.difference import swap_table
 
-NO_NEWS = "These rows differ no more than chance explains, so the rules stay as they are."
 REMARKS = {
     Reason.REFUTED: " ! the new rows go against it",
     Reason.DRIFTED: ", though its rows differ",
@@ -119,7 +118,12 @@ def _refresh(rule_set: RuleSet, changes: Changes) -> list[str]:
 
 
 def _effect(rule_set: RuleSet, changes: Changes) -> list[str]:
-    found = [] if changes.news else [NO_NEWS]
+    what = "rules and their figures" if changes.before == rule_set.all_rules else "rules"
+    found = (
+        []
+        if changes.news
+        else [f"These rows differ no more than chance explains, so the {what} stay."]
+    )
     if sides := list(zip(*_pairs(rule_set, changes))):
         answered = (
             [(r.then, own) for r, own in zip(side, changes.flows.values())] for side in sides

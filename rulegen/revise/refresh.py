@@ -61,10 +61,12 @@ def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
             f"{rows.source} needs both rows that are {quoted(outcome.positive)} and rows that are"
             " not, or no rate can be judged. Refresh when there are more rows."
         )
-    new = old if old.body.answered else recounted(old, rows)
+    # Without news, other figures would be noise, unless they rest on more rows.
+    better_known = old.body.answered and old.whole and old.whole.rows >= news.drift.whole.rows
+    new = old if better_known else recounted(old, rows)
     if news.anywhere:
         with quietly():
-            new = _changed(recounted(old, rows), rows, news)
+            new = _changed(recounted(new, rows), rows, news)
         new = replace(counted(new, rows.dataset.tally), kept_baseline=None)
         for reversal in reversals(new):
             note(f"On {rows.source}, {reversal}")
@@ -79,12 +81,16 @@ def _changed(now: RuleSet, rows: NewRows, news: News) -> RuleSet:
     if not (free := rows.outside(decisions.regions())):
         return now
 
+    quiet = {frozenset(rule.when) for rule in now.rules if not news.about([rule.id])}
+
     def size(draft: RuleSet) -> float:
-        """Infinite where it goes against what the owner stated."""
+        """A rule without news costs as much to lose as to keep, as it was signed off."""
         upheld, root = decisions.upheld(draft), draft.tree and draft.tree.nodes[0]
-        too_many = _size(upheld) > max(_size(now), now.recipe.max_rules or math.inf)
+        too_many = _size(draft) > max(_size(now), now.recipe.max_rules or math.inf)
         unsplit = root and now.constraints.first and not root.children
-        return math.inf if too_many or unsplit or new_reversal(now, upheld) else _size(upheld)
+        if too_many or unsplit or new_reversal(now, upheld):
+            return math.inf
+        return _size(upheld) + len(quiet - {frozenset(rule.when) for rule in draft.rules})
 
     new = _answered_again(now, free, news, size)
     # In another list, a new rule would take the rows of its fallbacks, or of a decided default.

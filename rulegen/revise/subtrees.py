@@ -41,7 +41,7 @@ def refresh_tree(tree: Tree, trial: Trial, has_news: Callable[[list[str]], bool]
             # A trial takes time, so it is for rivals that the learner itself would prefer.
             own = sum(fit.cost(leaf.sums) for leaf in leaves_of(rival))
             if own < cost[skeleton[path]] and trial.consider(
-                partial(graft, path, rival), rival.path()
+                partial(graft, path, rival), _node_at(tree, path).when
             ):
                 cost[skeleton[path]] = own
 

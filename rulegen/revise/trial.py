@@ -105,7 +105,8 @@ class Trial:
         ]
         gain, variance = (math.fsum(part[j] for part in parts) for j in (0, 1))
         charge = self.all_rows.charge * (size - self._size(old))
-        if not parts or gain - charge <= STANDARD_ERRORS * math.sqrt(variance):
+        margin = gain - charge - STANDARD_ERRORS * math.sqrt(variance)
+        if not parts or margin < 0 or (margin == 0 and len(new.rules) >= len(old.rules)):
             return False
         for fit, own in (versions | {self.all_rows: new}).items():
             fit.rule_set = own

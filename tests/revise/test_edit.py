@@ -138,3 +138,22 @@ def test_diff_gives_the_swap_sets():
     old = rulegen.learn(WEATHER)
     words = " ".join(str(old.diff(old.edit(add=KNOCK_OUT), WEATHER)).split())
     assert "Was Now Rows Actually no Actually yes yes no 1 0 1" in words
+
+
+@pytest.mark.parametrize("joined", ["and", "AND", "And"])
+def test_conditions_are_joined_in_any_letter_case(ages, joined):
+    new = rulegen.load("rules.json").edit(add=f"job = n {joined} age > 40 OR missing -> no")
+    assert new.rules[0].when == "job = n and (age > 40 or missing)"
+
+
+@pytest.mark.parametrize("joined", ["&", "&&", ";", ""])
+def test_a_condition_is_never_taken_for_part_of_a_value(ages, joined):
+    assert "join conditions with 'and'" in refused(
+        "edit", "rules.json", "--add", f"job = n {joined} age > 40 -> no"
+    )
+
+
+def test_a_known_value_may_hold_such_a_word():
+    rows = [{"kind": kind, "y": kind} for kind in ("Rock AND Roll", "Folk")] * 5
+    new = rulegen.learn(rows).edit(add="kind = Rock AND Roll -> Rock AND Roll")
+    assert new.explain(rows)[0].id == new.rules[0].id

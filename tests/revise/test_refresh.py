@@ -1,3 +1,4 @@
+import random
 import re
 
 import pytest
@@ -98,6 +99,107 @@ def test_new_data_needs_every_used_column():
     assert "'plan'" in refused("refresh", "rules.json", short, "-o", "rules.json")
 
 
-def test_a_holdout_flags_the_rule_that_decayed():
-    listing = rulegen.learn(grid(last_quarter)).emit("text", holdout=grid(this_quarter))
-    assert re.findall(r"(?m)^(R\d).*↓", listing) == ["R2"]
+def test_a_holdout_and_evaluate_flag_the_same_rules():
+    model, rows = rulegen.learn(grid(last_quarter)), grid(this_quarter)
+    assert re.findall(r"(?m)^(R\d).*↓", model.emit("text", holdout=rows)) == ["R2"]
+    for wrong in range(12):
+        rows = [row | ({"y": "B"} if j < wrong else {}) for j, row in enumerate(grid(last_quarter))]
+        flagged = [own["id"] for own in model.evaluate(rows).figures["rules"] if own["drift"]]
+        assert re.findall(r"(?m)^(R\d).*↓", model.emit("text", holdout=rows)) == flagged
+    assert flagged == ["R1"]
+
+
+def segments(column, no, yes, **groups):
+    """Each group has so many rows, and so many of them are `yes`."""
+    return [
+        {"g": g, "years": 1, column: yes if j < hits else no}
+        for g, (rows, hits) in groups.items()
+        for j in range(rows)
+    ]
+
+
+def test_rows_without_news_change_no_byte_of_the_code():
+    old = rulegen.learn(customers_file(rows=2000, noise=0.2), positive="left")
+    new = old.refresh(customers_file("next.csv", rows=2000, seed=1, noise=0.2))
+    assert new.emit("python") == old.emit("python")
+    assert "no more than chance" in new.changes
+
+
+def test_an_edit_is_no_news():
+    old = rulegen.learn(customers_file(rows=2000, noise=0.2)).edit(add="calls < 1 -> left")
+    new = old.refresh(customers_file("next.csv", rows=2000, seed=1, noise=0.2))
+    assert (new.fingerprint, sum(rule.rows for rule in new.rules)) == (old.fingerprint, 2000)
+    assert "no more than chance" in new.changes
+
+
+def test_a_recount_does_not_use_up_the_news():
+    rows = grid(this_quarter)
+    rulegen.learn(grid(last_quarter)).recount(rows).save("rules.json")
+    assert rulegen.load("rules.json").refresh(rows).predict(rows) == [row["y"] for row in rows]
+
+
+def test_several_times_the_rows_are_news():
+    def rows(size, pick):
+        cells = [(pick.choice("pq"), pick.randrange(100)) for _ in range(size)]
+        return [{"a": a, "x": x, "y": "A" if a == "p" or x >= 94 else "B"} for a, x in cells]
+
+    old = rulegen.learn([row for row in rows(20, random.Random(0)) if row["x"] < 94])
+    assert len(old.rules) == 2
+    assert old.refresh(rows(2000, random.Random(1))).predict([{"a": "q", "x": 99}]) == ["A"]
+
+
+def test_few_events_change_no_answer():
+    claims = rulegen.learn(segments("n", 0, 1, a=(5000, 100), b=(5000, 1000)), exposure="years")
+    quiet = segments("n", 0, 1, a=(30, 0), b=(30, 25))
+    assert [rule.then for rule in claims.refresh(quiet).rules] == [0.02, 0.83]
+    assert re.search(
+        r"R1 .* 0 +0\.\d*[1-9]", claims.recount(quiet).emit()
+    )  # the interval of no event
+    costs = rulegen.learn(segments("y", "ok", "bad", a=(20000, 300), b=(2000, 600)), cost="bad=50")
+    new = costs.refresh(segments("y", "ok", "bad", a=(500, 12), b=(500, 400)))
+    assert [rule.then for rule in new.rules] == ["ok", "bad"]
+
+
+def test_rows_without_a_case_are_refused_and_the_file_stays():
+    model = rulegen.learn(segments("y", "ok", "bad", a=(900, 9), b=(900, 90)), positive="bad")
+    assert model.predict([{"g": None}]) == ["ok"]
+    model.save("rules.json")
+    save("quiet.csv", [["g", "years", "y"], *[["a", 1, "ok"], ["b", 1, "ok"]] * 50])
+    assert "no rate can be judged" in refused(
+        "refresh", "rules.json", "quiet.csv", "-o", "rules.json"
+    )
+    assert rulegen.load("rules.json").emit("json") == model.emit("json")
+
+
+def test_a_new_class_can_be_learned():
+    rows = grid(lambda a, b, x: "D" if a == "p" and x < 10 else last_quarter(a, b, x))
+    rulegen.learn(grid(last_quarter)).refresh(rows).save("rules.json")
+    assert rulegen.load("rules.json").predict(rows) == [row["y"] for row in rows]
+
+
+@on("duckdb", "postgres")
+def test_a_database_gives_it_with_an_exposure_a_count_and_an_added_rule(engine):
+    def claims(seed, risky):
+        pick = random.Random(seed)
+        return [
+            row
+            | {
+                "years": pick.choice([0.5, 1.0, 2.0]),
+                "times": float(pick.randint(1, 4)),
+                "y": float(pick.random() < (0.7 if risky(**row) else 0.1)),
+            }
+            for row in grid(last_quarter, 8)
+        ]
+
+    old = rulegen.learn(claims(0, lambda a, **_: a == "p"), "y", exposure="years", count="times")
+    old, rows = old.edit(add="x < 3 -> 0.5"), claims(1, lambda x, b, **_: x > 9 and b == "u")
+    kinds = dict.fromkeys(["x", "y", "years", "times"], "numeric")
+    engine.load(
+        {"a": "nominal", "b": "nominal"} | kinds,
+        [*rows, stray := rows[-1] | {"a": "new", "times": 3.0}],
+    )
+    inside, outside = old.refresh(engine.url, table="t"), old.refresh([*rows, stray])
+    assert inside.emit("json") == outside.emit("json")
+    assert inside.fingerprint != old.fingerprint
+    causes = old.evaluate(engine.url, table="t").figures["fallbacks"]["causes"]
+    assert causes == [{"column": "a", "value": "new", "rows": 3}]

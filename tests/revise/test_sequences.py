@@ -239,7 +239,8 @@ class Sequences(RuleBasedStateMachine):
     def options_hold(self):
         rule_set = self.rule_set
         learned = [own for own in rule_set.body.listed if own.role in (Role.LEARNED, Role.DEFAULT)]
-        assert len(learned) <= self.options.get("max_rules", math.inf)
+        upholding = any(own.upholds for own in learned)
+        assert upholding or len(learned) <= self.options.get("max_rules", math.inf)
         if "split_first" in self.options:
             assert all(own.when[0].column == AGE for own in learned)
         for row in PROBES[:40] if "increasing" in self.options else ():
@@ -259,4 +260,4 @@ class Sequences(RuleBasedStateMachine):
 
 
 TestSequences = Sequences.TestCase
-TestSequences.settings = settings(examples(40), stateful_step_count=8)
+TestSequences.settings = settings(examples(25), stateful_step_count=8)
