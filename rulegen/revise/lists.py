@@ -1,6 +1,6 @@
 """Refresh a list: mend it with rules of a list that is learned afresh, or else take that one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -17,7 +17,7 @@ from rulegen.scoring.matches import passing
 from rulegen.scoring.recount import counted
 
 
-def refresh_list(trial: Trial, has_news: Callable[[list[str]], bool]) -> None:
+def refresh_list(trial: Trial) -> None:
     @cache
     def fresh(fit: Fit) -> list[Rule]:
         first = fit.approved.last_id + 1
@@ -27,7 +27,7 @@ def refresh_list(trial: Trial, has_news: Callable[[list[str]], bool]) -> None:
         ]
 
     def mended(fit: Fit) -> RuleSet:
-        return _answered(fit, Mending(fit, fresh(fit), has_news).run())
+        return _answered(fit, Mending(fit, fresh(fit)).run())
 
     def afresh(fit: Fit) -> RuleSet:
         pinned = [rule for rule in fit.approved.rules if _is_pinned(rule)]
@@ -63,8 +63,8 @@ def _answered(fit: Fit, rules: Sequence[Rule]) -> RuleSet:
 class Mending:
     """Inserts fresh rules and drops old ones, best step first, while the learner's cost falls."""
 
-    def __init__(self, fit: Fit, fresh: list[Rule], has_news: Callable[[list[str]], bool]) -> None:
-        self.fit, self.fresh, self.has_news = fit, fresh, has_news
+    def __init__(self, fit: Fit, fresh: list[Rule]) -> None:
+        self.fresh = fresh
         self.table, self.space = fit.training.sample(), Space(fit.approved.columns)
         self.rules, every = list(fit.approved.rules), np.arange(len(self.table))
         self.rows = {
@@ -102,7 +102,7 @@ class Mending:
         sums = self._sums(place)
         costs = self._costs(sums)
         for j, rule in enumerate(rules):
-            if not _is_pinned(rule) and self.has_news([rule.id]):
+            if not _is_pinned(rule):
                 rest = [*rules[:j], *rules[j + 1 :]]
                 yield costs.sum() - self._costs(self._sums(self._first_matches(rest))).sum(), rest
         if len(rules) + 1 >= (self.learner.options.max_rules or len(rules) + 2):

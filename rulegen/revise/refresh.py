@@ -10,7 +10,6 @@ from rulegen.learner.dataset import Dataset
 from rulegen.learner.induction import whole_numbers, with_seen
 from rulegen.model.columns import Label
 from rulegen.model.directions import new_reversal, reversals
-from rulegen.model.drift import ALARM, Drift
 from rulegen.model.history import Changes, Reason
 from rulegen.model.outcomes.base import Evidence, total
 from rulegen.model.rules import Role, Rule
@@ -18,39 +17,14 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown
 from rulegen.revise.decisions import Decisions
 from rulegen.revise.lists import refresh_list
+from rulegen.revise.news import News
 from rulegen.revise.recount import changes_between, recounted, with_new_classes
 from rulegen.revise.rows import NewRows
 from rulegen.revise.subtrees import refresh_tree
 from rulegen.revise.trial import Trial
 from rulegen.scoring.recount import counted
 
-SEVERAL_TIMES = 3  # as many rows are news in themselves
-GATE = 0.05  # given news: how seldom chance must move some rules so far, for them to be open
-
 Size = Callable[[RuleSet], float]
-
-
-class News:
-    """Whether the rows differ from those on which the rules were last judged, and where."""
-
-    def __init__(self, rule_set: RuleSet, rows: NewRows) -> None:
-        kept, baseline = rule_set.kept_baseline, rule_set.baseline
-        judged = replace(rule_set, body=kept.body) if kept else rule_set
-        now = rows.dataset.tally(judged)
-        self.drift = drift = Drift(baseline, rule_set.outcome, rows.outcome, now)
-        fallen = (own for rule, own in zip(judged.all_rules, now) if rule.role is Role.FALLBACK)
-        self._everywhere = (
-            not (baseline and drift.coverage)
-            or drift.whole.rows >= SEVERAL_TIMES * baseline.whole.rows
-            or drift.in_fallen(sum(own.rows for own in fallen))
-        )
-        self.anywhere = self.about(list(drift.coverage), ALARM)
-
-    def drifted(self, rule_id: str) -> bool:
-        return self.drift.in_coverage(rule_id) or self.drift.in_headline(rule_id)
-
-    def about(self, ids: list[str], level: float = GATE) -> bool:
-        return self._everywhere or any(map(self.drifted, ids)) or self.drift.together(ids) < level
 
 
 def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
@@ -95,7 +69,7 @@ def _changed(now: RuleSet, rows: NewRows, news: News) -> RuleSet:
     new = _answered_again(now, free, news, size)
     # In another list, a new rule would take the rows of its fallbacks, or of a decided default.
     if new.tree or (new.body.ends_in_default and not new.fallbacks[-1].is_decided):
-        new = _restructured(new, free, news, size)
+        new = _restructured(new, free, size)
     return decisions.upheld(new)
 
 
@@ -127,12 +101,12 @@ def _answered_again(now: RuleSet, free: Dataset, news: News, size: Size) -> Rule
     return changed(chosen)
 
 
-def _restructured(now: RuleSet, free: Dataset, news: News, size: Size) -> RuleSet:
+def _restructured(now: RuleSet, free: Dataset, size: Size) -> RuleSet:
     trial = Trial(now, free, size)
     if now.tree:
-        refresh_tree(now.tree, trial, news.about)
+        refresh_tree(now.tree, trial)
     else:
-        refresh_list(trial, news.about)
+        refresh_list(trial)
     if (new := trial.all_rows.rule_set) is trial.all_rows.approved:
         return now
     new = with_seen(_identified(new, now), free, new.used)

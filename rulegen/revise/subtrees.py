@@ -1,6 +1,6 @@
 """Refresh a tree: each node's rival is a subtree that is grown afresh from its rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 
@@ -14,7 +14,7 @@ from rulegen.scoring.recount import counted
 Path = tuple[int, ...]  # the branch that is taken at each depth
 
 
-def refresh_tree(tree: Tree, trial: Trial, has_news: Callable[[list[str]], bool]) -> None:
+def refresh_tree(tree: Tree, trial: Trial) -> None:
     """From the leaves up, so that the smallest change that mends a fault is the one made."""
     skeleton_of, fit = cache(_skeleton), trial.all_rows
     skeleton, pinned = skeleton_of(fit), _pinned(tree)
@@ -33,9 +33,7 @@ def refresh_tree(tree: Tree, trial: Trial, has_news: Callable[[list[str]], bool]
         open_paths = [
             path
             for node in level
-            if (path := paths[node]) not in pinned
-            and has_news([own.rule.id for own in _node_at(tree, path).below() if not own.children])
-            and fit.learner.objective.rows(node.sums)
+            if (path := paths[node]) not in pinned and fit.learner.objective.rows(node.sums)
         ]
         for path, rival in zip(open_paths, _rivals(fit, skeleton, open_paths)):
             # A trial takes time, so it is for rivals that the learner itself would prefer.
