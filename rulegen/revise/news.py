@@ -1,14 +1,15 @@
 """The first question of a refresh: do these rows differ from the earlier ones?"""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from rulegen.model.drift import ALARM, Drift
-from rulegen.model.rules import Role
+from rulegen.model.drift import Drift
+from rulegen.model.rules import Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.revise.rows import NewRows
 
 SEVERAL_TIMES = 3  # as many rows are news in themselves
-LOCAL = 0.05  # given news somewhere: how seldom chance must move some rules so far
+TOGETHER = 0.05  # how seldom chance must move a group of rules so far
 
 
 class News:
@@ -25,10 +26,17 @@ class News:
             or drift.whole.rows >= SEVERAL_TIMES * baseline.whole.rows
             or drift.in_fallen(sum(own.rows for own in fallen))
         )
-        self.anywhere = self.about(list(drift.coverage), ALARM)
+        self.anywhere = self.about(list(drift.coverage))
 
     def drifted(self, rule_id: str) -> bool:
         return self.drift.in_coverage(rule_id) or self.drift.in_headline(rule_id)
 
-    def about(self, ids: list[str], level: float = LOCAL) -> bool:
-        return self._everywhere or any(map(self.drifted, ids)) or self.drift.together(ids) < level
+    def about(self, ids: list[str]) -> bool:
+        return (
+            self._everywhere or any(map(self.drifted, ids)) or self.drift.together(ids) < TOGETHER
+        )
+
+    def quiet(self, rules: Sequence[Rule]) -> list[Rule]:
+        """Those without news, where it is confined to a few others."""
+        found = [rule for rule in rules if not self.drifted(rule.id)]
+        return [] if self.about([rule.id for rule in found]) else found

@@ -229,3 +229,16 @@ def test_the_dialects_that_we_cannot_run_parse(table, options, untyped):
 def test_what_cannot_be_said_is_refused(header, value, flags, reason):
     save("t.csv", [[*header, "y"], *[[value, "k", "A"], ["u", "k", "B"]] * 9])
     assert reason in refused("compile", "t.csv", "--to", "sql", *flags)
+
+
+@on("sqlite", "duckdb", "postgres", "mysql")
+@pytest.mark.parametrize("untyped", [False, True])
+@pytest.mark.parametrize("when", ["x not in (a, b)", "x != a", "x is present"])
+def test_no_blank_passes_a_test_for_all_but_some_values(engine, untyped, when):
+    model = rulegen.learn([{"x": x, "y": "in"} for x in "abc"], missing="-", on_unknown="out")
+    model = model.edit(add=f"{when} -> out")
+    blanks = [None, "-", *(["", " ", "?"] if untyped else [])]
+    engine.load({"x": "nominal"}, [{"x": x} for x in ["c", *blanks]])
+    case = model.emit("sql", dialect=engine.dialect, untyped=untyped)
+    found = [row[0] for row in engine.run(f"SELECT (\n{case}) FROM t ORDER BY n")]
+    assert found == ["out", *["in"] * len(blanks)]

@@ -71,11 +71,14 @@ def test_a_move_that_changes_no_row_adds_no_rule_and_freezes_none():
 
 
 @BODIES
-def test_a_rule_with_a_persons_answer_is_not_regrown(simplify):
+@pytest.mark.parametrize(
+    "label", [lambda age, region: age > 60, lambda age, region: age < 25, lambda *_: False]
+)
+def test_a_rule_with_a_persons_answer_is_not_regrown(simplify, label):
     old = rulegen.learn(people(usual), simplify=simplify)
     [rule] = (own for own in old.rules if own.then == "ok")
     old = old.edit(answer={rule.id: "no"})
-    new = old.refresh(people(lambda age, region: "ok" if age > 60 else "no"))
+    new = old.refresh(people(lambda *cells: "no" if label(*cells) else "ok"))
     assert new.explain([{"age": 70, "region": "n"}])[0][:3] == (rule.id, rule.when, "no")
     assert not any("keeps the answer" in own.edited for own in new.rules)
 
