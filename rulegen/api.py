@@ -6,12 +6,14 @@ from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from rulegen import targets
 from rulegen.check import observation
 from rulegen.check.audit import open_rules
 from rulegen.db.urls import is_database
-from rulegen.emit.captions import summary
-from rulegen.errors import RulegenError, progress
+from rulegen.emit import captions
+from rulegen.errors import RulegenError, progress, quietly
 from rulegen.files import write_atomically
 from rulegen.formats import sources
 from rulegen.formats.raw import give_back_memory
@@ -21,11 +23,13 @@ from rulegen.learner.dataset import MemoryDataset
 from rulegen.learner.warnings import warn
 from rulegen.model.columns import Label
 from rulegen.model.history import Provenance
+from rulegen.model.outcomes.base import Sample
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown, typed_answer
 from rulegen.model.words import sentence
 from rulegen.options import (
+    HOLDOUT,
     ON_UNKNOWN,
     SQL_NAMES,
     ColumnOptions,
@@ -36,9 +40,11 @@ from rulegen.options import (
     ReadOptions,
     recipe_of,
 )
+from rulegen.options.checks import held_share
 from rulegen.options.rows import keywords, table
 from rulegen.rulefile.reader import parse
 from rulegen.scoring.inputs import read_for
+from rulegen.table import partition
 
 # Each job is imported when it is first asked for, as start-up is most of a small compile.
 if TYPE_CHECKING:
@@ -90,6 +96,7 @@ class Model:
     def __init__(self, rule_set: RuleSet) -> None:
         self._rule_set = rule_set
         self._learned_from: tuple[str | None, dict[str, Any]] = None, {}
+        self._unseen: Sample | None = None  # the rows that `learn` kept back
 
     @cached_property
     def _records(self) -> list[RuleRecord]:
@@ -135,7 +142,7 @@ class Model:
     @keywords(table(ReadOptions))
     def explain(self, rows: Any, **given: Any) -> list[RuleRecord]:
         """The rule that answers each row of a frame, a file or a list of dicts."""
-        reading = self._reading(rows, given)
+        reading = replace(self._reading(rows, given), every_row=True)
         if not len(raw := read_for(self._rule_set, rows, reading)):
             return []
         return [self._records[j] for j in observation.answer(self._rule_set, raw, reading).tolist()]
@@ -165,7 +172,7 @@ class Model:
     @keywords(table(EmitOptions))
     def emit(self, to: str | None = None, **given: Any) -> str:
         """The rules in a format of `rulegen compile --to`, by default the listing."""
-        options = EmitOptions.of(given)
+        options = replace(EmitOptions.of(given), unseen=self._unseen)
         [target] = targets.choose(to, [None], options)
         options = observation.with_holdout(
             self._rule_set, options, self._reading(options.holdout, {})
@@ -243,7 +250,7 @@ class Model:
         write_atomically({path: [self.emit("json").encode()]})
 
     def __repr__(self) -> str:
-        return f"<rulegen.Model: {summary(self._rule_set)}>"
+        return f"<rulegen.Model: {captions.summary(self._rule_set)}>"
 
     def __str__(self) -> str:
         return self.emit()
@@ -260,7 +267,9 @@ def _unpickled(text: str) -> Model:
     return Model(parse(text.encode(), "the pickled model").rule_set)
 
 
-@keywords(*map(table, (LearnOptions, ColumnOptions, ReadOptions, DatabaseOptions)), ON_UNKNOWN)
+@keywords(
+    *map(table, (LearnOptions, ColumnOptions, ReadOptions, DatabaseOptions)), ON_UNKNOWN, HOLDOUT
+)
 def learn(
     source: Any,
     target: str | int | None = None,
@@ -277,6 +286,9 @@ def learn(
     options, database = LearnOptions.of(given), DatabaseOptions.of(given)
     method = find_algorithm(options.algorithm)
     options = method.settled(options)  # now, so that a slip does not cost the time of reading
+    share, held = held_share(given.get("holdout")), None
+    if given.get("holdout") is not None and (share is None or is_database(source, database)):
+        raise RulegenError("--holdout keeps back a share, such as 25%, of a file or a frame.")
     if is_database(source, database):
         from rulegen.db.survey import survey
         from rulegen.db.table import open_table
@@ -288,7 +300,14 @@ def learn(
             profiles = dataset.profiles
     else:
         progress("reading")
-        rows = method.table(sources.read(source, reading), columns, reading, options)
+        raw = sources.read(source, reading)
+        if share:
+            with quietly():
+                rows = method.table(raw, columns, reading, options)
+            is_held = np.isin(raw.lines, rows.keys["line"][partition.held_out(rows, share)])
+            raw, held = raw.keep(~is_held), raw.keep(is_held)
+        rows = method.table(raw, columns, reading, options)
+        del raw
         give_back_memory(len(rows))
         screened = learner.screen(MemoryDataset(rows), options)
         rule_set, profiles = learner.learn(screened, options), screened.profiles
@@ -299,6 +318,8 @@ def learn(
     if (label := given.get("on_unknown")) is not None:
         rule_set = on_unknown(rule_set, typed_answer(label, rule_set.outcome, "--on-unknown"))
     model = Model(rule_set)
+    if held:
+        model._unseen = observation.held_out(rule_set, held, reading)
     if isinstance(source, str | os.PathLike):
         model._learned_from = os.path.abspath(source), reading.given
     return model

@@ -4,15 +4,19 @@ import os
 import shutil
 import stat
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from rulegen.errors import RulegenError
 
 
-def write_atomically(files: Mapping[str | os.PathLike[str], Iterable[bytes]]) -> None:
-    """None is replaced until all are written."""
+def write_atomically(
+    files: Mapping[str | os.PathLike[str], Iterable[bytes]],
+    last_step: Callable[[], None] = lambda: None,
+) -> None:
+    """None is replaced until all are written, and `last_step` is done."""
     written: dict[Path, Path] = {}  # each temporary file, and the one that it will replace
     try:
         for path, chunks in files.items():
@@ -23,12 +27,14 @@ def write_atomically(files: Mapping[str | os.PathLike[str], Iterable[bytes]]) ->
             final = Path(os.path.realpath(path))
             temporary = final.with_name(f".rulegen-{uuid.uuid4().hex}.tmp")
             written[temporary] = final
-            with temporary.open("xb") as stream:
+            mode = 0o600 if final.exists() else 0o666  # what it replaces may be private
+            with open(temporary, "xb", opener=partial(os.open, mode=mode)) as stream:
                 stream.writelines(chunks)
                 stream.flush()
                 os.fsync(stream.fileno())
             if final.exists():
                 shutil.copymode(final, temporary)
+        last_step()
         for temporary, path in written.items():
             temporary.replace(path)
     except BrokenPipeError:

@@ -76,7 +76,13 @@ def _choose(to: str | None, path: str | None, options: EmitOptions) -> tuple[str
             f"rulegen cannot write {suffix}. Use .csv for a spreadsheet, .html to print, or .dot"
             " for a picture."
         )
-    name = to or next((name for name, t in TARGETS.items() if suffix in t.extensions), "text")
+    known = {"": "text"} | {ext: name for name, t in TARGETS.items() for ext in t.extensions}
+    if not (to or options.template or suffix in known):
+        raise RulegenError(
+            f"-o {path}: rulegen writes nothing that ends in {suffix}. Name a format with --to:"
+            f" {', '.join(TARGETS)}."
+        )
+    name = to or known.get(suffix, "text")
     by_extension = {ext[1:]: t for t in TARGETS.values() for ext in t.extensions}
     target = (by_extension | TARGETS).get(name.lower())
     if options.template:

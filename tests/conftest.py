@@ -41,8 +41,13 @@ def postgres():
 
 
 @pytest.fixture(scope="session")
-def mysql():
+def mariadb():
     yield from servers.mariadb()
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    yield from servers.mysql()
 
 
 @pytest.fixture(scope="session")

@@ -41,7 +41,8 @@ def need(program=None, module=None):
 
 
 def on(*names):
-    """Run a test on these engines, each server in one worker."""
+    """Run a test on these engines, each server in one worker. "mysql" brings MariaDB too."""
+    names += ("mariadb",) * ("mysql" in names)
     marked = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in names]
     return pytest.mark.parametrize("engine", marked, indirect=True)
 

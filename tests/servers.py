@@ -180,22 +180,35 @@ def postgres():
 
 
 def mariadb():
+    program = need(shutil.which("mariadbd") or "/usr/sbin/mariadbd")
+    install = [
+        need("mariadb-install-db"),
+        "--auth-root-authentication-method=normal",
+        "--skip-test-db",
+    ]
+    yield from _mysql([program], install)
+
+
+def mysql():
+    """Debian has no build, so MYSQLD names one, as from conda-forge."""
+    program = need(os.environ.get("MYSQLD", "mysqld-8.4"))
+    yield from _mysql(
+        [program, "--mysqlx=OFF", "--local-infile"], [program, "--initialize-insecure"]
+    )
+
+
+def _mysql(start, install):
     need(module="pymysql")
     import pymysql
 
-    program = need(shutil.which("mariadbd") or "/usr/sbin/mariadbd")
     with tempfile.TemporaryDirectory() as folder:
         common = ["--no-defaults", f"--user={getpass.getuser()}", f"--datadir={folder}/data"]
-        install = [
-            need("mariadb-install-db"),
-            *common,
-            "--auth-root-authentication-method=normal",
-            "--skip-test-db",
-        ]
-        subprocess.run(install, check=True, capture_output=True)
+        subprocess.run([install[0], *common, *install[1:]], check=True, capture_output=True)
         engine = MariaDB(f"{folder}/socket")
         options = [f"--socket={engine.socket}", f"--pid-file={folder}/pid", "--skip-networking"]
-        with subprocess.Popen([program, *common, *options], stderr=subprocess.DEVNULL) as server:
+        with subprocess.Popen(
+            [start[0], *common, *start[1:], *options], stderr=subprocess.DEVNULL
+        ) as server:
             while server.poll() is None:
                 with suppress(pymysql.OperationalError), closing(engine.connect(None)) as db:
                     db.cursor().execute("CREATE DATABASE test CHARACTER SET utf8mb4")

@@ -32,6 +32,8 @@ SPELLINGS = {
     "decimal": "decimal mark",
     "thousands": "thousands separator",
     "symbols": "sign",
+    "date_gap": "other date separator",
+    "accounting": "accounting format",
 }
 
 
@@ -201,7 +203,10 @@ def with_rows(difference: Diff, old: RuleSet, new: RuleSet, raw: Raw, reading: R
     notes, outcome = difference.notes, response.outcome
     if outcome.weight and move.rows:
         share = words.percent(outcome.coverage(move, stay + move))
-        notes = [f"Weighted by {quoted(outcome.weight)}, the rows that change are {share}.", *notes]
+        notes = [
+            f"The rows that change hold {share} of the weight, {quoted(outcome.weight)}.",
+            *notes,
+        ]
     actual = [_actual(every_row, rule_set, reading) for rule_set in (old, new)]
     falls = np.array([_falls(before, after, new) for before, after in met])
     return replace(

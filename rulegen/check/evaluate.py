@@ -14,6 +14,7 @@ from rulegen.model.rules import Rule
 from rulegen.model.statistics import auc
 from rulegen.options import LearnOptions
 from rulegen.report.evaluation import Report, Scored, evaluation_text
+from rulegen.table import partition
 from rulegen.table.features import Table
 
 
@@ -44,7 +45,7 @@ def cross_validate(
     table, seen = screen(MemoryDataset(table), options).sample(), []
     outcome = table.response.outcome
     mean = None if outcome.classes else outcome.level(table.response.evidence())
-    for k, (training, held_out) in enumerate(table.folds(folds), 1):
+    for k, (training, held_out) in enumerate(partition.folds(table, folds), 1):
         progress(f"cross-validating: fold {k} of {folds}")
         with quietly():
             rule_set = learn(MemoryDataset(training), options)
@@ -53,6 +54,7 @@ def cross_validate(
         "target": table.response.outcome.target,
         "target_by_default": target_by_default,
         "folds": folds,
+        "folds_by": next((key for key in ("time", "group") if key in table.keys), "row"),
         "mean_rules": fmean(len(part.rule_set.body.listed) for part in seen),
     }
     sample = Sample(seen[0].outcome, [each for part in seen for each in part.answered])

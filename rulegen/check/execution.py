@@ -178,9 +178,7 @@ def check_sql(
         verdict.notes.append("A bare expression has no rule ids, so labels only were compared.")
     names = stored_names(rule_set, options)
     # A column with a number format is read as text wherever the guards are on.
-    formatted = any(
-        column.spelling.number_noise or column.spelling.decimal != "." for column in rule_set.used
-    )
+    formatted = not all(column.spelling.is_plain for column in rule_set.used)
     forms = [] if code.untyped and formatted else [(_as_stored(cases, rule_set), False)]
     if code.untyped:
         forms.append((_as_text(cases, rule_set), True))

@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulegen.db.urls import is_database
-from rulegen.errors import note, plural, quoted
+from rulegen.emit import captions
+from rulegen.errors import RulegenError, note, plural, quoted
 from rulegen.formats.raw import Array, Raw, matching
 from rulegen.model.columns import Value
 from rulegen.model.outcomes.base import Answered, Evidence, Outcome, Sample, total
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import DatabaseOptions, EmitOptions, ReadOptions
+from rulegen.options.checks import held_share
 from rulegen.scoring.inputs import read_for, saved_features, saved_response
 from rulegen.scoring.matches import fired, passing
 from rulegen.table.features import Feature
@@ -202,9 +204,24 @@ def _causes(
     return causes
 
 
+def held_out(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Sample | None:
+    """Of the rows that were kept back from learning. They may share no class with the others."""
+    try:
+        seen = observe_source(rule_set, raw, rule_set.outcome.target, reading, DatabaseOptions())
+    except RulegenError as error:
+        note(f"The holdout cannot be scored. {error}")
+        return None
+    note(captions.holdout(unseen := Sample(seen.outcome, seen.answered)))
+    return unseen
+
+
 def with_holdout(rule_set: RuleSet, options: EmitOptions, reading: ReadOptions) -> EmitOptions:
     if options.holdout is None:
         return options
+    if held_share(options.holdout):
+        raise RulegenError(
+            "These rules have seen their whole table, so --holdout needs other rows, not a share."
+        )
     target = rule_set.outcome.target
     seen = observe_source(
         rule_set, options.holdout, target, replace(reading, rows=None), DatabaseOptions()

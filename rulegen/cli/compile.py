@@ -12,6 +12,7 @@ from rulegen.emit.captions import summary
 from rulegen.errors import RulegenError, note
 from rulegen.formats import sources
 from rulegen.options import (
+    HOLDOUT,
     ON_UNKNOWN,
     ColumnOptions,
     DatabaseOptions,
@@ -19,6 +20,7 @@ from rulegen.options import (
     LearnOptions,
     ReadOptions,
 )
+from rulegen.options.checks import held_share
 from rulegen.options.rows import table
 
 LEARNING = table(ColumnOptions), table(LearnOptions), table(DatabaseOptions)
@@ -31,6 +33,8 @@ def run(
     data: str | None,
     given: dict[str, Any],
 ) -> None:
+    # A share is kept back by learning, whatever is written.
+    share = {"holdout": given.pop("holdout")} if held_share(given["holdout"]) else {}
     options, reading = EmitOptions.of(given), ReadOptions.of(given)
     chosen = dict(zip(outputs, targets.choose(to, outputs, options)))
     if None in chosen:
@@ -42,7 +46,7 @@ def run(
     as_json = [path for path, target in chosen.items() if target is targets.TARGETS["json"]]
     terminal.protect((path for path in outputs if not (saved and path in as_json)), source)
     if file and saved:
-        flags.refuse_learning(given, file.name, *LEARNING)
+        flags.refuse_learning(given | share, file.name, *LEARNING, HOLDOUT if share else {})
         model = api.Model(open_rules(file, will_recount=bool(data)))
         if data:
             model = model.recount(data, **reading.given)
@@ -54,10 +58,10 @@ def run(
         )
     else:
         model = api.learn(
-            file or source, **flags.among(given, *LEARNING, ON_UNKNOWN), **reading.given
+            file or source, **flags.among(given, *LEARNING, ON_UNKNOWN), **reading.given, **share
         )
     rule_set = model._rule_set
-    options = with_holdout(rule_set, options, reading)
+    options = with_holdout(rule_set, replace(options, unseen=model._unseen), reading)
     terminal.write({path: target.write(rule_set, options) for path, target in chosen.items()})
     if None not in chosen:
         note(f"{summary(rule_set)}. Wrote {', '.join(map(str, chosen))}.")

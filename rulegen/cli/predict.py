@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 from typing import IO, Any, NamedTuple
@@ -17,9 +18,10 @@ from rulegen.errors import RulegenError, note, plural, progress, quoted, some
 from rulegen.formats import output, sources
 from rulegen.formats.batches import NeedsWhole, in_batches
 from rulegen.formats.raw import Array, Raw
-from rulegen.model.columns import show
+from rulegen.model.columns import Label, show
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.words import spreadsheet_text
 from rulegen.options import ReadOptions
 from rulegen.scoring.inputs import read_for, saved_features
 from rulegen.scoring.matches import fired
@@ -42,7 +44,10 @@ def run(rules: str, data: str, outputs: Sequence[str | None], given: dict[str, A
         raise RulegenError(
             f"predict writes delimited text, not {suffix}. Name a .csv or .tsv file."
         )
-    rule_set, reading = open_rules(sources.open_file(rules)), ReadOptions.of(given)
+    rule_set, reading = (
+        open_rules(sources.open_file(rules)),
+        replace(ReadOptions.of(given), every_row=True),
+    )
     answers = _answers(rule_set, given["as_name"])
     progress("reading")
     file, score = sources.open_file(data), partial(_score, rule_set, reading, list(answers))
@@ -63,12 +68,16 @@ def run(rules: str, data: str, outputs: Sequence[str | None], given: dict[str, A
     note(f"Predicted {quoted(rule_set.outcome.target)} for {plural(rows, 'row')}.")
 
 
+def _label(then: Label) -> str:
+    return spreadsheet_text(then) if isinstance(then, str) else show(then)
+
+
 def _answers(rule_set: RuleSet, as_name: str | None) -> dict[str, Any]:
     """Each added column, with a cell for each rule."""
 
     def cell(rule: Rule, role: str) -> str:
         if role in ("prediction", "rule_id"):
-            return rule.id if role == "rule_id" else show(rule.then)
+            return rule.id if role == "rule_id" else _label(rule.then)
         return output_figure(rule_set, rule, role)
 
     return {
@@ -85,7 +94,7 @@ def _score(rule_set: RuleSet, reading: ReadOptions, added: list[str], file: sour
         )
     features = saved_features(raw, rule_set, reading)
     rules = fired(rule_set, features, len(raw))
-    spellings = [feature.column.spelt(unclean=()) for feature in features.values()]
+    spellings = [feature.column.spelt(unclean=(), guards=()) for feature in features.values()]
     return Scored(raw, spellings, rules, Fallen.among(rule_set, features, rules))
 
 
@@ -95,7 +104,9 @@ def _spool(
     """Write each file's text afresh, by its extension. Gives the number of rows."""
     rows, fallen = 0, Fallen(0, Causes())
     for raw, _, rules, own in batches:
-        columns = [cells for _, cells in raw.originals]
+        names, columns = raw.names, [cells for _, cells in raw.originals]
+        if not raw.quoting:  # so it was no delimited text, whose cells are passed on as they came
+            names, columns = list(map(spreadsheet_text, names)), list(map(output.guarded, columns))
         columns += [cells.take(rules) for cells in answers.values()]
         by_extension = {".csv": ";" if raw.delimiter == ";" else ",", ".tsv": "\t"}
         for suffix, spool in spools.items():
@@ -104,7 +115,7 @@ def _spool(
                 if not rows:
                     spool.seek(0)
                     spool.truncate()
-                    spool.write(output.header([*raw.names, *answers], delimiter))
+                    spool.write(output.header([*names, *map(spreadsheet_text, answers)], delimiter))
                 spool.writelines(output.rows(columns, delimiter))
                 spool.flush()
             except OSError as error:

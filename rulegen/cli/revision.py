@@ -23,6 +23,7 @@ def run(
             raise RulegenError(f"-o {output}: a rule file is written here, so name a .json file.")
     terminal.protect(outputs or (), *inputs)
     model = revise(api.Model(open_rules(sources.open_file(rules), will_recount=any(inputs))))
-    terminal.write({**dict.fromkeys(outputs or (), model.emit("json")), None: model.changes})
     saved = f"Wrote {', '.join(outputs)}." if outputs else "Nothing was saved: add -o FILE."
-    note(f"{summary(model._rule_set)}. {saved}")
+    said = f"{summary(model._rule_set)}. {saved}"
+    terminal.write({**dict.fromkeys(outputs or (), model.emit("json")), None: model.changes})
+    note(said)

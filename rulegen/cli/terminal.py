@@ -78,22 +78,39 @@ def write(results: Mapping[str | None, str | Iterable[bytes]]) -> None:
         path: [result.encode(errors="backslashreplace")] if isinstance(result, str) else result
         for path, result in results.items()
     }
+    closed = False
+
+    def to_stdout() -> None:
+        nonlocal closed
+        closed = not all(_printed(own) for path, own in encoded.items() if path in (None, "", "-"))
+
     try:
-        write_atomically({path: own for path, own in encoded.items() if path and path != "-"})
-        for chunks in (own for path, own in encoded.items() if path in (None, "", "-")):
-            if sys.stdout is None:
-                raise RulegenError("stdout is closed. Name a file with -o.")
-            sys.stdout.buffer.writelines(chunks)
-            sys.stdout.flush()
+        write_atomically(
+            {path: own for path, own in encoded.items() if path and path != "-"}, to_stdout
+        )
+    except BrokenPipeError:
+        closed = True
+    if closed:
+        sys.exit(CLOSED_PIPE)
+
+
+def _printed(chunks: Iterable[bytes]) -> bool:
+    """False where the reader has had enough, as `head` has."""
+    if sys.stdout is None:
+        raise RulegenError("stdout is closed. Name a file with -o.")
+    try:
+        sys.stdout.buffer.writelines(chunks)
+        sys.stdout.flush()
     except OSError as error:
-        if sys.stdout:  # Python would try to flush again as it exits, and complain
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # Python would try to flush again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         closed_on_windows = sys.platform == "win32" and error.errno == errno.EINVAL
         if isinstance(error, BrokenPipeError) or closed_on_windows:
-            sys.exit(CLOSED_PIPE)
+            return False
         raise RulegenError(
             f"Cannot write the output: {error.strerror}. Send it elsewhere."
         ) from None
+    return True
 
 
 def protect(outputs: Iterable[str | None], *inputs: str | None) -> None:

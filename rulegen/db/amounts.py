@@ -14,6 +14,7 @@ from rulegen.options import ReadOptions
 from rulegen.sql.expression import Expression
 from rulegen.table.amounts import (
     LARGEST_AMOUNT,
+    LEAST_SIZE,
     check_total,
     number_feature,
     problem_with,
@@ -90,13 +91,14 @@ def stored_sizes(table: DatabaseTable, roles: Mapping[str, str]) -> Amounts:
         found["count" if role == "count" else "size"] = numbers = _checked(
             table, role, column, name
         )
-        [(rows, zeros, total)] = table.db.rows(
-            f"SELECT COUNT(*), COUNT(CASE WHEN {numbers.text} = 0 THEN 1 END), SUM({numbers.text})"
+        counts = f"{numbers.text} >= {numbers.double(LEAST_SIZE)}"
+        [(rows, kept, total)] = table.db.rows(
+            f"SELECT COUNT(*), COUNT(CASE WHEN {counts} THEN 1 END), SUM({numbers.text})"
             f" FROM {table.rows}"
         )
-        if zeros:
-            zero_rows(table.name, role, name, zeros, rows)
-            table.keep(f"{numbers.text} > 0")
+        if kept < rows:
+            zero_rows(table.name, role, name, rows - kept, rows)
+            table.keep(counts)
         if role == "count":
             check_total(table.name, name, total or 0)
     if "count" in found:

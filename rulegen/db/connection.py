@@ -53,18 +53,21 @@ class Connection:
         with self._reporting():
             return self.driver.describe(f"SELECT * FROM {source} AS described LIMIT 0")
 
+    def _is_file(self, table: str) -> bool:
+        named = self.driver.read_file and FILE.search(table)
+        return bool(named and (Path(table).exists() or re.search("[*/]", table)))
+
+    def is_text(self, table: str | None) -> bool:
+        """Whether it is a file that has no types of its own."""
+        return bool(table and self._is_file(table) and not table.lower().endswith(".parquet"))
+
     def source(self, table: str | None, query: str | None) -> str:
         """What to write after FROM."""
         if bool(table) == bool(query):
             raise RulegenError(
                 f"{masked(self.url)} is a database. Give either --table NAME or --query SQL."
             )
-        if (
-            table
-            and self.driver.read_file
-            and FILE.search(table)
-            and (Path(table).exists() or re.search("[*/]", table))
-        ):
+        if table and self.driver.read_file and self._is_file(table):
             with self._reporting():
                 return self.driver.read_file(table)
         return self.dialect.table(table) if table else f"(\n{(query or '').strip().rstrip(';')}\n)"

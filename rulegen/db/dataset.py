@@ -38,7 +38,8 @@ class DatabaseDataset:
     constraints: Constraints
 
     def only(self, names: Sequence[str]) -> "DatabaseDataset":
-        return replace(self, profiles=[p for p in self.profiles if p.column.name in names])
+        profiles = [own for own in self.profiles if own.column.name in names]
+        return replace(self, profiles=profiles, constraints=self.constraints.within(names))
 
     def narrowed(self, when: When) -> "DatabaseDataset":
         return self

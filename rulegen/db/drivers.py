@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from glob import glob
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -92,9 +92,14 @@ def _file(url: str) -> Path | None:
     return Path(name)
 
 
+def read_only_uri(path: PurePath) -> str:
+    """SQLite refuses a URI with a host, so a Windows share's server goes into the path."""
+    return re.sub("^file://(?!/)", "file:////", path.as_uri()) + "?mode=ro"
+
+
 def sqlite(url: str, stack: ExitStack) -> Driver:
     path = _file(url)
-    db = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro" if path else ":memory:", uri=True)
+    db = sqlite3.connect(read_only_uri(path.resolve()) if path else ":memory:", uri=True)
     stack.callback(db.close)
 
     def lend(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

@@ -62,7 +62,13 @@ class StoredResponse:
 
     @cached_property
     def span(self) -> Span:
-        return Span() if self.amounts.value is None else Span.of(*self.tails, self.rows)
+        span = Span() if self.amounts.value is None else Span.of(*self.tails, self.rows)
+        if not self.outcome.exposure:
+            return span
+        query = (
+            f"SELECT SUM({self.amounts.size.text} * {self.table.row_count}) FROM {self.table.rows}"
+        )
+        return span.over(self.table.db.rows(query)[0][0] / self.rows)
 
     def _extents(self, terms: Sequence[Expression]) -> list[Extent]:
         if not terms:

@@ -19,8 +19,8 @@ from rulegen.learner.histograms import MOST_BINS, Bins
 from rulegen.model.columns import Column, Spelling
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
-from rulegen.table import selection, training
-from rulegen.table.constraints import check_constraints
+from rulegen.table import hints, selection, training
+from rulegen.table.constraints import checked_constraints
 from rulegen.table.hints import holds_times
 
 
@@ -78,8 +78,8 @@ def survey(
         training.note_wild_values(response.outcome, response.span, *response.tails)
     dataset = _columns(response, chosen, reading, not find_algorithm(options.algorithm).textbook)
     values = ((bins.column, bins.low) for bins in dataset.bins.values())
-    check_constraints(chosen.constraints, response.outcome, values)
-    return dataset
+    found = checked_constraints(chosen.constraints, chosen.by_wildcard, response.outcome, values)
+    return replace(dataset, constraints=found)
 
 
 def _columns(
@@ -118,7 +118,11 @@ def _columns(
 
     compared = {name: table.ordered(column, name) for name, column in sorted(ordered.items())}
     for name, found in _bins(table, compared, binned).items():
-        bins[name], profiles[name] = _described(ordered[name], compared[name], sorted(found))
+        column = _guarded(table, ordered[name], sum(own.rows for own in found) < response.rows)
+        bins[name], profiles[name] = _described(column, compared[name], sorted(found))
+        hints.far_off_hint(
+            column, bins[name].low, bins[name].high, np.array([own.rows for own in sorted(found)])
+        )
     in_order = [profiles[name] for name in chosen.features if name in profiles]
     return DatabaseDataset(
         table,
@@ -130,6 +134,11 @@ def _columns(
         chosen.named,
         chosen.constraints,
     )
+
+
+def _guarded(table: DatabaseTable, column: Column, has_blanks: bool) -> Column:
+    has_nan = has_blanks and column.kind == "numeric" and table.has_nan(column.name)
+    return column.spelt(guards=("nan",)) if has_nan else column
 
 
 def _bins(

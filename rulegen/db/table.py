@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any
 
 from rulegen.db import drivers
@@ -29,7 +30,9 @@ TYPES: dict[Kind, str] = {
 
 
 class DatabaseTable:
-    def __init__(self, db: Connection, source: str, name: str) -> None:
+    def __init__(self, db: Connection, source: str, name: str, typed: bool = True) -> None:
+        """Unless it is `typed`, its text may be numbers or dates, as a file's may."""
+        self.typed = typed
         self.db, self.name, self.rows = db, name, f"{source} AS source_rows"
         described = db.columns(source)
         check_names([column for column, _ in described], name)
@@ -96,12 +99,20 @@ class DatabaseTable:
     def count(self) -> int:
         return int(self.db.rows(f"SELECT SUM({self.row_count}) FROM {self.rows}")[0][0] or 0)
 
+    def has_nan(self, name: str) -> bool:
+        if self.kind(name) != "numeric" or "int" in self.types[name]:
+            return False
+        stored = f"source_rows.{self.db.dialect.identifier(name)}"
+        lost = f"{self.cell(name)} IS NULL AND {stored} IS NOT NULL"
+        return bool(self.db.rows(f"SELECT 1 FROM {self.rows} WHERE {lost} LIMIT 1"))
+
     def keep(self, predicate: str) -> None:
         """Later queries see only these rows."""
         self.rows = f"(SELECT * FROM {self.rows} WHERE {predicate}) AS source_rows"
 
     def as_table(self, name: str, cells: Iterable[Any]) -> Raw:
-        return frames.of_columns(self.name, {name: list(cells)}, unit="distinct value")
+        raw = frames.of_columns(self.name, {name: list(cells)}, unit="distinct value")
+        return replace(raw, typed=self.typed)
 
     def enumerated(self, column: Column, name: str, meaning: Mapping[Any, Any]) -> EnumeratedColumn:
         return EnumeratedColumn(Field(column, self.cell(name), self.db.dialect), meaning)
@@ -125,7 +136,9 @@ def open_table(source: Any, options: DatabaseOptions) -> Iterator[DatabaseTable]
     if isinstance(source, str):
         with connect(source) as db:
             rows = db.source(options.table, options.query)
-            yield DatabaseTable(db, rows, options.table or "the query")
+            yield DatabaseTable(
+                db, rows, options.table or "the query", not db.is_text(options.table)
+            )
     else:
         with ExitStack() as stack:
             db = Connection(SPARK, SPARK.name, drivers.over_session(source.sparkSession, stack))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from rulegen.errors import plural
 from rulegen.model import words
 from rulegen.model.directions import reversals
-from rulegen.model.outcomes.base import Evidence
+from rulegen.model.outcomes.base import Evidence, Sample
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import percent, printable, word
@@ -27,6 +27,11 @@ def summary(rule_set: RuleSet, in_code: bool = False) -> str:
         return f"{start}, with {'some ' if rule_set.whole else ''}figures unknown until recounted"
     rows = plural(rule_set.whole.rows, f"{counted_on(rule_set)} row")
     return f"{start}, {outcome.describe_fit(answered)} on {rows}"
+
+
+def holdout(unseen: Sample) -> str:
+    fit = unseen.outcome.describe_fit(unseen.answered)
+    return f"Holdout: {fit} on {plural(unseen.whole.rows, 'unseen row')}."
 
 
 def guarantees(rule_set: RuleSet) -> list[str]:

@@ -149,11 +149,12 @@ def reading(column: Column, tests: Sequence[Condition]) -> dict[str, Any]:
             "codes": column.spelling.missing_numbers,
             "drop": column.spelling.number_noise,
             "decimal": decimal,
+            "accounting": column.spelling.accounting,
         }
     if column.kind == "nominal" and not column.spelling.keeps_returns:
         given["lines"] = any("\n" in value for test in tests for value in test.values)
     if column.kind == "date":
-        given["pattern"] = column.spelling.date_format
+        given |= {"pattern": column.spelling.date_format, "gap": column.spelling.date_gap}
     return {key: value for key, value in given.items() if value}
 
 

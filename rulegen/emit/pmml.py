@@ -112,7 +112,7 @@ def _probabilities(rule_set: RuleSet, as_name: str | None) -> dict[Label, str]:
 def _say_what_must_be_typed(rule_set: RuleSet) -> None:
     for column in rule_set.used:
         spelling = column.spelling
-        if spelling.number_noise or spelling.decimal != "." or spelling.date_format:
+        if not spelling.is_plain or spelling.date_format:
             form = "dates, or as 2024-03-31" if column.kind == "date" else "numbers, or as 1234.5"
             note(f"PMML does not read {quoted(column.name)} as the table spelt it. Give it {form}.")
 

@@ -120,7 +120,8 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
     def label(rule: Rule) -> str:
         if rule_set.outcome.classes:
             return dialect.literal(rule.then)
-        return replace(dialect, narrows_literals=False, whole_suffix="").number(float(rule.then))
+        # With a point, as a whole number would be divided as an integer.
+        return replace(dialect, narrows_literals=False, whole_suffix=".0").number(float(rule.then))
 
     def share(rule: Rule, role: str) -> str:
         return output_figure(rule_set, rule, role) or f"CAST(NULL AS {dialect.double})"

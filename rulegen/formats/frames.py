@@ -87,6 +87,21 @@ def _order(column: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(as_text, _plain(whole.dictionary).to_pylist())))
 
 
+def local_times(column: Any) -> tuple[Any, Any]:
+    """Timestamps by their own clock, and its lead on UTC in seconds.
+
+    Python finds the zone, since on Windows Arrow has no table of them.
+    """
+    utc = column.cast(pa.timestamp(column.type.unit))
+    if not column.type.tz:
+        return utc, None
+    quarters = pc.floor_temporal(utc, 15, "minute")
+    distinct = pc.unique(quarters)
+    leads = [own and own.utcoffset() for own in distinct.cast(column.type).to_pylist()]
+    lead = pa.array(leads, pa.duration("s")).take(pc.index_in(quarters, distinct))
+    return pc.add(utc, lead), lead.cast(pa.int64())
+
+
 def _plain(column: Any) -> Any:
     """One Arrow type for each kind, so that later steps need know no others."""
     column = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
@@ -97,7 +112,7 @@ def _plain(column: Any) -> Any:
             [c for p in parts for c in p.chunks], parts[0].type if parts else pa.string()
         )
     if pa.types.is_timestamp(kind):
-        return pc.floor_temporal(pc.local_timestamp(column), unit="day").cast(pa.date32())
+        return pc.floor_temporal(local_times(column)[0], unit="day").cast(pa.date32())
     if pa.types.is_date(kind):
         return column.cast(pa.date32())
     if pa.types.is_decimal(kind):

@@ -3,22 +3,21 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError, note, plural, quoted, some
+from rulegen.formats import footers
 from rulegen.formats.raw import Array, Raw, by_own_name, check_width
 from rulegen.options import ReadOptions
 
 Record = tuple[int, list[str]]  # the line where it starts, and its cells
 HEAD = 200  # records looked at to find the header
-TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "gesamt", "summe", "合计", "合計")
 TYPE_WORD = re.compile(
     r"(?i)discrete|continuous|nominal|ordinal|categor(y|ical)|numeric|number|real|double|decimal"
     r"|(big|small|u)?int(eger)?\d*|float\d*|n?(var)?char(acter)?|str(ing)?|text|object|bool(ean)?"
@@ -32,6 +31,7 @@ class Header:
     where: str
     line: int  # the last before the data
     given: bool
+    every_row: bool = False  # none is left out for being blank or a total
 
 
 def filled(cells: Sequence[str]) -> int:
@@ -62,7 +62,7 @@ def find_header(head: Sequence[Record], name: str, unit: str, reading: ReadOptio
         raise RulegenError(f"{name} is empty. It needs a header row and rows of data.")
     check_width(max(len(cells) for _, cells in rows), f"{name}, {unit} {rows[0][0]}")
     if reading.no_header:
-        return Header([""] * len(rows[0][1]), name, rows[0][0] - 1, given=False)
+        return Header([""] * len(rows[0][1]), name, rows[0][0] - 1, False, reading.every_row)
     width, _ = usual_width(cells for _, cells in rows)
     used = len({j for _, cells in rows for j, cell in enumerate(cells[:width]) if cell.strip()})
     at = 0 if reading.header else _below_titles(rows, used)
@@ -81,7 +81,7 @@ def find_header(head: Sequence[Record], name: str, unit: str, reading: ReadOptio
         names = ["", *names]
     if not reading.rows:
         _refuse_types(rows[at + 1 :], name, unit)
-    return Header([cell.strip() for cell in names], where, line, given=True)
+    return Header([cell.strip() for cell in names], where, line, True, reading.every_row)
 
 
 def _refuse_types(rows: Sequence[Record], name: str, unit: str) -> None:
@@ -121,7 +121,7 @@ def from_records(records: Iterator[Record], header: Header, name: str, unit: str
     needed = max((j + 1 for j, text in enumerate(header.names) if text), default=width)
     chunks: list[list[Any]] = [[] for _ in range(width)]
     lines: list[int] = []
-    ragged: Record | None = None
+    ragged: dict[int, list[str]] = {}
     while batch := list(islice(records, 1 + 500_000 // width)):
         rows = []
         for line, cells in batch:
@@ -129,18 +129,19 @@ def from_records(records: Iterator[Record], header: Header, name: str, unit: str
                 if not filled(cells):
                     continue
                 if len(cells) < needed or filled(cells[width:]):
-                    ragged = ragged or (line, cells)
-                    if len(cells) > 1:  # one alone may yet prove to be a note under a total
-                        _refuse_ragged(ragged, needed, name, unit)
+                    ragged[line] = cells
+                    # One cell alone may yet prove to be a note under the table.
+                    if len(cells) > 1 or len(ragged) > footers.MOST_NOTES:
+                        _refuse_ragged(min(ragged.items()), needed, name, unit)
                 cells = (cells + [""] * width)[:width]
             rows.append(cells)
             lines.append(line)
         for chunk, column in zip(chunks, zip(*rows)):
             chunk.append(pa.array(column, pa.string()))
     columns = [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
-    raw = from_columns(columns, np.array(lines, dtype=np.int64), header, name, unit)
-    if ragged and ragged[0] in raw.lines:
-        _refuse_ragged(ragged, needed, name, unit)
+    raw = from_columns(columns, np.array(lines, dtype=np.int64), header, name, unit, set(ragged))
+    for record in (record for record in ragged.items() if record[0] in raw.lines):
+        _refuse_ragged(record, needed, name, unit)
     return raw
 
 
@@ -153,10 +154,17 @@ def _refuse_ragged(record: Record, needed: int, name: str, unit: str) -> NoRetur
     )
 
 
-def from_columns(columns: list[Any], lines: Array, header: Header, name: str, unit: str) -> Raw:
+def from_columns(
+    columns: list[Any],
+    lines: Array,
+    header: Header,
+    name: str,
+    unit: str,
+    short_lines: Collection[int] = (),
+) -> Raw:
     names, kept = [], []
     for number, (text, column) in enumerate(zip(header.names, columns), 1):
-        if text or not _blank(column).all() or (not header.given and number < len(columns)):
+        if text or not footers.blank(column).all() or (not header.given and number < len(columns)):
             names.append(text or f"column{number}")
             kept.append(column)
             if header.given and not text:
@@ -166,56 +174,9 @@ def from_columns(columns: list[Any], lines: Array, header: Header, name: str, un
                 )
     originals = list(zip(names, kept))
     raw = Raw(name, by_own_name(originals), originals, lines, unit, header_guessed=header.given)
-    return _without_totals(_without_blank_rows(raw)) if len(kept) > 1 else raw
-
-
-def _blank(column: Any) -> Array:
-    return np.asarray(pc.equal(pc.binary_length(pc.utf8_trim_whitespace(column)), 0), dtype=bool)
-
-
-def _without_blank_rows(raw: Raw) -> Raw:
-    blank = np.ones(len(raw), dtype=bool)
-    for _, column in raw.originals:
-        blank &= _blank(column)
-        if not blank.any():
-            return raw
-    note(f"{raw.where(int(blank.argmax()))}: skipped {plural(int(blank.sum()), 'blank row')}.")
-    return raw.keep(~blank)
-
-
-def _without_totals(raw: Raw) -> Raw:
-    """A spreadsheet's closing row of sums, and any notes under it."""
-
-    def row(j: int) -> list[str]:
-        return [column[j].as_py().strip() for _, column in raw.originals]
-
-    last = len(raw) - 1
-    while last > max(1, len(raw) - HEAD) and filled(row(last)) == 1 and not _total(row(last)):
-        last -= 1
-    if last > 1 and (label := _total(row(last))):
-        column = raw.originals[row(last).index(label)][1]
-        if not pc.any(pc.equal(column[:last], label)).as_py():
-            notes = (
-                f", and {plural(len(raw) - last - 1, 'row')} below"
-                if raw.lines[last + 1 :].size
-                else ""
-            )
-            note(f"{raw.where(last)}: skipped a row of totals ({quoted(label)}){notes}.")
-            raw = raw.keep(np.arange(len(raw)) < last)
-    labels = [
-        spell(text) for text in TOTALS for spell in (str, str.capitalize, str.title, str.upper)
-    ]
-    for j in np.flatnonzero(pc.is_in(raw.originals[0][1], pa.array(labels)))[:1].tolist():
-        if label := _total(row(j)):
-            note(
-                f"{raw.where(j)}: this looks like a row of totals ({quoted(label)}), but is read as"
-                " data. If it is one, remove it, or leave it out with --rows FIRST:LAST."
-            )
-    return raw
-
-
-def _total(cells: list[str]) -> str | None:
-    """The label of a row that has `Total`, and otherwise only numbers and blanks."""
-    words = [cell for cell in cells if any(map(str.isalpha, cell))]
-    labelled = len(words) == 1 and words[0] != cells[-1]
-    return words[0] if labelled and words[0].casefold().rstrip(":") in TOTALS else None
+    if len(kept) < 2:
+        return raw
+    if header.every_row:
+        return footers.without_notes(raw, short_lines, padded=False)
+    raw = footers.without_notes(footers.without_blank_rows(raw), short_lines, padded=True)
+    return footers.without_totals(raw)

@@ -121,6 +121,8 @@ def _unpacked(data: bytes, name: str) -> bytes:
 
 def read(source: Any, reading: ReadOptions) -> Raw:
     """The cells of a path, `-`, an opened File, a frame or a list of dicts."""
+    if isinstance(source, Raw):
+        return source
     if isinstance(source, str | os.PathLike):
         source = open_file(source)
     if not isinstance(source, File):

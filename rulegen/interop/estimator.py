@@ -10,6 +10,7 @@ from rulegen.errors import RulegenError
 from rulegen.formats import frames
 from rulegen.formats.raw import Array
 from rulegen.model.columns import Label, as_text
+from rulegen.model.importance import importance
 from rulegen.options import ColumnOptions, LearnOptions
 from rulegen.options.rows import Option, keywords, table
 from rulegen.table.sums import MOST_ROWS
@@ -125,6 +126,14 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
         }
         self.model_ = api.learn(pa.table(columns), target, **given)
         return self
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each column's share of the impurity that the rules remove."""
+        check_is_fitted(self)
+        shares = dict(importance(self.model_._rule_set))
+        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)])
+        return np.array([shares.get(name, 0.0) for name in names])
 
     def _rules(self, X: Any) -> list[api.RuleRecord]:
         check_is_fitted(self)

@@ -70,7 +70,10 @@ class MemoryDataset:
         return self.table.named
 
     def only(self, names: Sequence[str]) -> "MemoryDataset":
-        return MemoryDataset(replace(self.table, features=[self.table.feature[n] for n in names]))
+        features, constraints = [self.table.feature[n] for n in names], self.table.constraints
+        return MemoryDataset(
+            replace(self.table, features=features, constraints=constraints.within(names))
+        )
 
     def narrowed(self, when: When) -> "MemoryDataset":
         rows = passing(self.table.feature, when, np.arange(len(self.table)))

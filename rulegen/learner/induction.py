@@ -8,12 +8,13 @@ from rulegen.errors import RulegenError, quoted
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.dataset import Dataset
 from rulegen.learner.histograms import HistogramSource
+from rulegen.learner.leaks import point_out_leak
 from rulegen.learner.lists.distillation import simplify
 from rulegen.learner.lists.search import Line
 from rulegen.learner.lists.segments import ranked_segments
 from rulegen.learner.nodes import GrowingNode, leaves_of, preorder
 from rulegen.learner.objectives import ClassObjective, Cost
-from rulegen.learner.screening import point_out_leak, without_ids
+from rulegen.learner.screening import without_ids
 from rulegen.learner.trees.auto import HANDFUL, noise
 from rulegen.learner.trees.bounds import cut_reversals
 from rulegen.learner.trees.pruning import collapse, prune
@@ -33,14 +34,14 @@ def screen(dataset: Dataset, options: LearnOptions) -> Dataset:
 
 def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
     learner = Learner(dataset, options)
-    if not learner.algorithm.textbook:
-        point_out_leak(learner.source)
     if (first := learner.source.constraints.first) is not None and not learner.root.splits:
         raise RulegenError(
             f"--split-first: {quoted(first)} cannot split these rows. It needs two values with"
             " enough rows each, in the order that any direction asks for."
         )
     rule_set = learner.rule_set()
+    if not learner.algorithm.textbook:
+        point_out_leak(learner.source, rule_set.tests)
     return with_seen(rule_set, dataset, rule_set.used)
 
 
@@ -51,6 +52,7 @@ class Learner:
         self.dataset, self.algorithm = dataset, find_algorithm(options.algorithm)
         self.source = dataset.source(binned=not self.algorithm.textbook)
         self.objective = objective = self.source.objective
+        objective.by_share = isinstance(options.min_leaf, str)
         self.options = options.for_table(int(objective.rows(objective.whole)))
         self.whole_numbers = whole_numbers(dataset)
         self.root = self.algorithm.grow(self.source, self.options)

@@ -39,6 +39,7 @@ ROWS_FOR_A_MEAN = 5
 class Objective(ABC):
     segments = False  # whether rules are told apart by their `level`, not by a label
     min_rows = 1  # of a leaf, by default
+    by_share = False  # whether the least rows of a leaf were given as a share of the table
     ignores_absent = False  # whether rows, size and impurity allow sums of 0 to be left out
     # For the default tree: the most bits of credit for a column that did well further up, where
     # there were more rows; and how many close runners-up to follow in a small table.
@@ -50,6 +51,20 @@ class Objective(ABC):
 
     @abstractmethod
     def rows(self, sums: Array) -> Any: ...
+
+    @abstractmethod
+    def _weight(self, sums: Array) -> Any: ...
+
+    def support(self, sums: Array) -> Any:
+        """The rows, for `--min-leaf`. A share must be reached in weight as well."""
+        if not (self.by_share and self.outcome.weight):
+            return self.rows(sums)
+        share = self._weight(sums) / self._weight(self.whole)
+        return np.minimum(self.rows(sums), share * self.rows(self.whole) + 1e-6)
+
+    @abstractmethod
+    def agreement(self, sums: Array) -> Any:
+        """Summed over the ordered pairs of these rows: 1 for equal outcomes, and 0 by chance."""
 
     @abstractmethod
     def size(self, sums: Array) -> Any:
@@ -144,6 +159,16 @@ class ClassObjective(Objective):
 
     def rows(self, sums: Array) -> Any:
         return sums[: self.classes].sum(axis=0)
+
+    def _weight(self, sums: Array) -> Any:
+        return self._part(sums, 1).sum(axis=0)
+
+    def agreement(self, sums: Array) -> Any:
+        present = np.flatnonzero(self.whole[: self.classes])
+        counts, rows = sums[present].astype(float), self.rows(sums).astype(float)
+        share = (self.whole[present] / self.rows(self.whole))[:, None]
+        own = counts * (1 - share) ** 2 + (rows - counts) * share**2
+        return (((counts - rows * share) ** 2 - own) / share).sum(axis=0) / max(len(present) - 1, 1)
 
     def size(self, sums: Array) -> Any:
         return self.stakes(sums).sum(axis=0)
@@ -258,7 +283,15 @@ class QuantityObjective(Objective):
     def level(self, sums: Array) -> Any:
         return sums[1] * self.steps[1] / self._weight(sums)
 
+    def agreement(self, sums: Array) -> Any:
+        rows, offset = self._weight(sums) / self._unit(sums), (self.level(sums) - self._mean) ** 2
+        pairs = rows**2 * offset - rows * (self._spread(sums) + offset)
+        return pairs / max(float(self._spread(self.whole)), TINY)
+
     def _variance(self, sums: Array) -> Any:
+        return self._spread(sums)
+
+    def _spread(self, sums: Array) -> Any:
         variance = sums[2] * self.steps[2] / self._weight(sums) - self.level(sums) ** 2
         # Each row's square was rounded to a step, so a few steps a row are no variance.
         return np.where(variance > 8 * self.steps[2] * sums[0] / self._weight(sums), variance, 0)
@@ -314,7 +347,7 @@ class ExposureObjective(QuantityObjective):
 
     def _variance(self, sums: Array) -> Any:
         """Over the rate, as in a Poisson model."""
-        return super()._variance(sums) / np.maximum(self.level(sums), TINY)
+        return self._spread(sums) / np.maximum(self.level(sums), TINY)
 
     def _deviance(self, rate: Any, sums: Array) -> Any:
         """Of this rate, beside that of the table's."""

@@ -1,4 +1,4 @@
-"""Leave out columns that only name their rows, and point out one that gives the target away."""
+"""Leave out columns that only name their rows or groups of them."""
 
 import re
 
@@ -7,30 +7,81 @@ import numpy as np
 from rulegen.errors import note, quoted
 from rulegen.formats.raw import Array
 from rulegen.learner.dataset import Dataset, Profile
-from rulegen.learner.histograms import Histograms, HistogramSource
+from rulegen.learner.histograms import ValueCounts, ValueQuery
 from rulegen.learner.nodes import GrowingNode
-from rulegen.learner.objectives import ClassObjective
-from rulegen.learner.trees.cuts import starts_of
+from rulegen.learner.objectives import Objective
 
 FEW = 20  # values, or errors: too few to tell anything from
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no|nr|number|key|index)$)|[a-z](Id|ID)$")
-# A column that gives the target away leaves this share of the baseline's errors or variance, or
-# is right for this share of each class.
-LEAK, QUANTITY_LEAK, COPY = 0.15, 0.02, 0.87
+# A many-valued column is kept if rows with one value agree by so many standard errors.
+AGREEING = 3
+# Groups of at most so many rows, that agree so well, are the lines of one case. That takes so many
+# values, unless the column is named like an ID.
+LINES, ALIKE, CASES = 30, 0.8, 50
 
 
 def without_ids(dataset: Dataset, leave_out: bool) -> Dataset:
-    keep = []
-    for profile in dataset.profiles:
-        name, kind = profile.column.name, profile.column.kind
-        reason = None if name in dataset.named else id_like(profile)
-        if reason and leave_out:
-            note(f"Left out {quoted(name)}: it looks {reason}. To keep it, name it with --{kind}.")
-            continue
-        if reason:
-            note(f"{quoted(name)} looks {reason}. To leave it out, name it with --ignore.")
-        keep.append(name)
-    return dataset.only(keep)
+    open_to_doubt = [own for own in dataset.profiles if own.column.name not in dataset.named]
+    reasons = {own.column.name: reason for own in open_to_doubt if (reason := id_like(own))}
+    if codes := [own for own in open_to_doubt if own.column.name not in reasons and _is_code(own)]:
+        source = dataset.only([own.column.name for own in codes]).source(binned=False)
+        root = GrowingNode(None, None, source.objective.whole)
+        counted = source.value_counts([ValueQuery(root, own.column.name) for own in codes])
+        judged = (
+            (own, _judged(own, found, source.objective)) for own, found in zip(codes, counted)
+        )
+        reasons |= {own.column.name: reason for own, reason in judged if reason}
+    for profile in (own for own in dataset.profiles if own.column.name in reasons):
+        name, reason = quoted(profile.column.name), reasons[profile.column.name]
+        if leave_out:
+            kind = profile.column.kind
+            note(f"Left out {name}: it looks {reason}. To keep it, name it with --{kind}.")
+        else:
+            note(f"{name} looks {reason}. To leave it out, name it with --ignore.")
+    names = (profile.column.name for profile in dataset.profiles)
+    return dataset.only([name for name in names if not (leave_out and name in reasons)])
+
+
+def _is_code(profile: Profile) -> bool:
+    """Whether it has values enough to memorise rows by."""
+    if profile.distinct <= FEW or profile.column.order:
+        return False
+    repeats = 1.25 * profile.distinct <= profile.present <= LINES * profile.distinct
+    return profile.column.kind == "nominal" or (profile.span is not None and repeats)
+
+
+def _judged(profile: Profile, counts: ValueCounts, objective: Objective) -> str | None:
+    """Each row is compared with the other rows of its value, and never with itself."""
+    sums = counts.sums[:, : profile.distinct]
+    rows, agreement = objective.rows(sums).astype(float), objective.agreement(sums)
+    size, is_nominal = (
+        f"{profile.distinct:,} values in {profile.present:,} rows",
+        profile.column.kind == "nominal",
+    )
+    named = ID_NAME.search(profile.column.name)
+    pairs = (rows * (rows - 1)).sum()
+    lines = profile.present <= LINES * profile.distinct and (named or profile.distinct >= CASES)
+    if (
+        lines
+        and agreement.sum() > ALIKE * pairs > 0
+        and (is_nominal or not _neighbours_agree(sums, objective))
+    ):
+        return f"like the ID of a group of rows ({size}, and one outcome for each)"
+    error = np.sqrt(2 * (1 - 1 / rows).sum() / max(len(objective.outcome.classes) - 1, 1))
+    if (
+        is_nominal
+        and objective.variety(objective.whole) > 1
+        and (agreement / rows).sum() <= AGREEING * error
+    ):
+        return f"like codes that say nothing ({size}, and rows that share one are no more alike)"
+    return None
+
+
+def _neighbours_agree(sums: Array, objective: Objective) -> bool:
+    """As the values of a measurement do."""
+    lower, upper = sums[:, :-1], sums[:, 1:]
+    across = objective.agreement(lower + upper) - sum(map(objective.agreement, (lower, upper)))
+    return bool(across.sum() > ALIKE * (objective.rows(lower) * objective.rows(upper)).sum())
 
 
 def id_like(profile: Profile) -> str | None:
@@ -47,45 +98,3 @@ def id_like(profile: Profile) -> str | None:
         if ID_NAME.search(profile.column.name):
             return "like an ID (whole numbers that never repeat)"
     return None
-
-
-def point_out_leak(source: HistogramSource) -> None:
-    """Where the values or bins of one column leave little of the target to explain."""
-    objective = source.objective
-    if len(source.bins) < 2 or objective.rows(objective.whole) < 2 * FEW:
-        return
-    [root] = source.histograms([GrowingNode(None, None, objective.whole)])
-    starts = starts_of(root.column)
-    if isinstance(objective, ClassObjective):
-        leaks = _gives_classes_away(root, starts, source, objective)
-    else:  # a cell of one row has no noise, so only the others' count
-        freedom = np.add.reduceat(objective.rows(root.sums) - 1, starts)
-        left = np.add.reduceat(objective.noise(root.sums), starts)
-        leaks = (freedom >= FEW) & (left < QUANTITY_LEAK * freedom)
-    if leaks.any():
-        names = [quoted(source.bins[column].column.name) for column in root.column[starts[leaks]]]
-        note(
-            f"{min(names)} alone nearly gives the target away. If it is known only after the"
-            f" outcome, leave it out with --ignore {min(names)}."
-        )
-
-
-def _gives_classes_away(
-    root: Histograms, starts: Array, source: HistogramSource, objective: ClassObjective
-) -> Array:
-    """For each column: it removes most errors, or it is a copy of the target with some mistakes."""
-    wrong, stakes = objective.loss(objective.whole), objective.stakes(root.sums)
-    ordered = np.array([bins.column.is_ordered and len(bins) > FEW for bins in source.bins])
-    left = np.add.reduceat(objective.loss(root.sums), starts).astype(float)
-    # Memorising is no leak: half an error is charged for each value of a nominal column, and for
-    # each change of class along a measured one. A measurement must also be clear of chance.
-    majority = stakes.argmax(axis=0)
-    charged = ~ordered[root.column] | (majority != np.roll(majority, 1))
-    left += np.add.reduceat(charged, starts, dtype=np.intp) // 2
-    left += np.where(ordered[root.column[starts]], np.sqrt(wrong), 0)
-
-    shares = stakes / np.maximum(objective.stakes(objective.whole), 1e-9)[:, None]
-    mean_recall = np.add.reduceat(shares.max(axis=0), starts) / len(shares)
-    few_values = np.diff(starts, append=len(majority)) <= len(shares) + 1
-    leaks: Array = (left <= LEAK * wrong + len(shares) / 2) | (few_values & (mean_recall >= COPY))
-    return leaks if wrong >= FEW else np.zeros_like(leaks)

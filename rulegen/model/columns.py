@@ -36,6 +36,8 @@ EXPECTED = {"numeric": "a number", "boolean": "true or false", "date": "a date",
 THOUSANDS = ",.'’ \u00a0\u202f\u2009"
 SYMBOLS = "%$€£¥￥₹₩₽₺₪₫฿¢"
 TIME_OF_DAY = re.compile(r"(T|:|,? +)\d\d?:\d\d.*")
+GUARDS = ("blank", "nan", "padding")
+DASHES = ("-", "–", "—")
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
@@ -72,6 +74,9 @@ class Spelling:
     symbols: str = ""  # currency and percent signs, which are dropped
     date_format: str = ""  # read besides ISO 8601
     unclean: tuple[str, ...] = ()  # cells that a database does not read as rulegen does
+    guards: tuple[str, ...] = ()  # that plain SQL needs on that table: some of GUARDS
+    accounting: bool = False  # a negative number is in brackets, and 0 is a dash
+    date_gap: str = ""  # stands for the date format's own separator in some cells
     keeps_returns: bool = False  # a value holds a carriage return, so line ends must be exact
 
     @cached_property
@@ -81,8 +86,14 @@ class Spelling:
         if self.symbols:
             patterns.append(rf"\s*[{self.symbols}]\s*")
         if self.thousands:
-            patterns.append(rf"(?<=\d)[{self.thousands}](?=\d{{3}}(?!\d))")
+            lakhs = r"(?:\d\d,)*" if "," in self.thousands else ""  # as in 1,50,000
+            patterns.append(rf"(?<=\d)[{self.thousands}](?={lakhs}\d{{3}}(?!\d))")
         return "|".join(patterns)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its numbers are written as programs read them."""
+        return self.decimal == "." and not (self.number_noise or self.accounting)
 
     @cached_property
     def missing_numbers(self) -> tuple[float, ...]:
@@ -98,12 +109,15 @@ class Spelling:
     def number(self, text: str) -> float:
         if self.number_noise:
             text = re.sub(self.number_noise, "", text)
+        if self.accounting:
+            text = "0" if text in DASHES else re.sub(r"^\((.*)\)$", r"-\1", text)
         return float(text.replace(self.decimal, ".").replace("−", "-"))
 
     def day(self, text: str) -> str:
         text = TIME_OF_DAY.sub("", text)
         if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
             return date.fromisoformat(text).isoformat()
+        text = text.replace(self.date_gap, self.date_format[2]) if self.date_gap else text
         return datetime.strptime(text, self.date_format).date().isoformat()
 
 

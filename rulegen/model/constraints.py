@@ -2,8 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 from rulegen.model.columns import clean
 
@@ -13,6 +13,11 @@ class Constraints:
     # For a column, 1 if the rate or quantity never falls as it rises, and -1 if it never rises.
     directions: Mapping[str, int] = field(default_factory=dict)
     first: str | None = None  # the column of the first test
+
+    def within(self, names: Collection[str]) -> "Constraints":
+        return replace(
+            self, directions={n: sign for n, sign in self.directions.items() if n in names}
+        )
 
 
 def parse_values(text: str) -> tuple[str, ...]:

@@ -25,6 +25,8 @@ class Recipe:
     nominal: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
+    group: str | int | None = None
+    time: str | int | None = None
 
 
 class Provenance(NamedTuple):

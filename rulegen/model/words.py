@@ -161,3 +161,10 @@ def target(name: str, by_default: bool) -> str:
 
 def first_few(texts: Sequence[str], most: int) -> str:
     return ", ".join([*texts[:most], "…"] if len(texts) > most else texts)
+
+
+def spreadsheet_text(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the cell, or turning it to a date."""
+    # One that is set to split at semicolons would find a new cell in the middle of the text.
+    text = re.sub(r';(?=[\s"]*[=+\-@])', ";'", text)
+    return f"'{text}" if re.match(r"\s*[=+\-@＝＋－＠]|0\d+$|\d+([-/]\d+)+$", text) else text

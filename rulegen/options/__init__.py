@@ -37,6 +37,18 @@ class ColumnOptions(Options):
         "One more way of writing a missing value; COLUMN=TEXT in one column. May be repeated.",
         checks.markers,
     )
+    group: str | int | None = option(
+        str,
+        "COLUMN",
+        "Rows with one value here are tested together. It is no input.",
+        checks.column_name,
+    )
+    time: str | int | None = option(
+        str,
+        "COLUMN",
+        "It dates each row, so tests are on later rows. It is no input.",
+        checks.column_name,
+    )
 
 
 @dataclass(frozen=True)
@@ -147,6 +159,7 @@ class ReadOptions(Options):
     decimal: str | None = option(
         str, "MARK", "The decimal mark: a point or a comma.", checks.decimal_mark
     )
+    every_row: bool = False  # no option: each row needs an answer, even a blank one or a total
 
 
 @dataclass(frozen=True)
@@ -167,7 +180,9 @@ class EmitOptions(Options):
     only_class: Label | None = option(
         str, "LABEL", "Listings: only the rules that answer LABEL.", flag="--class"
     )
-    holdout: Any = option(str, "FILE", "Listings: each rule's figures on these unseen rows too.")
+    holdout: Any = option(
+        str, "FILE", "Figures on unseen rows too: a file, or a share such as 25% to keep back."
+    )
     dialect: str | None = option(
         str,
         "NAME",
@@ -216,5 +231,6 @@ class EditOptions(Options):
     )
 
 
+HOLDOUT = table(EmitOptions, "holdout")
 ON_UNKNOWN = table(EditOptions, "on_unknown")
 SQL_NAMES = table(EmitOptions, "dialect", "untyped", "rename", "lowercase_names")

@@ -1,5 +1,6 @@
 """Each check takes an option's value and its flag, and gives the value to keep."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
@@ -103,3 +104,15 @@ def renames(value: Any, flag: str) -> tuple[tuple[str, str], ...]:
     if not all(old and new for old, new in pairs):
         raise RulegenError(f"{flag} needs OLD=NEW, as in {flag} 'Net pay=net_pay'.")
     return pairs
+
+
+def held_share(value: Any) -> float | None:
+    """Of a holdout such as 25% or 0.25. None for a table, or a file of that very name."""
+    text = str(value).replace(" ", "") if isinstance(value, str | Real) else ""
+    if not re.fullmatch(r"[0-9]*\.?[0-9]+%?", text) or os.path.isfile(text):
+        return None
+    if not 0 < (share := float(text.rstrip("%")) / (100 if "%" in text else 1)) < 1:
+        raise RulegenError(
+            f"--holdout needs a file, or a share such as 25% or 0.25, not {quoted(value)}."
+        )
+    return share

@@ -101,7 +101,10 @@ def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
         remarks += [*outcome.remarks(rule_set.whole), *top_remark(rule_set)]
         headings = {name: FIGURES[name][0] for name in ("rows", *outcome.LISTED)}
     if "cumulative" in headings:
-        headings["coverage"] = "% of rows"
+        headings |= {
+            "coverage": f"% of {outcome.measure}",
+            "cumulative_rows": f"Cum. {outcome.measure}",
+        }
         _accumulate(entries)
     if unseen:
         for name in ("rows", outcome.HEADLINE):
@@ -149,8 +152,7 @@ def _sorted(entries: list[Entry], rule_set: RuleSet, given: str | None) -> list[
 
 
 def _holdout_remark(unseen: Sample, drift: Drift) -> str:
-    fit = unseen.outcome.describe_fit(unseen.answered)
-    said = f"Holdout: {fit} on {plural(unseen.whole.rows, 'unseen row')}."
+    said = captions.holdout(unseen)
     if moved := list(filter(drift.in_coverage, drift.coverage)):
         said += f" The coverage of {first_few(moved, 8)} differs beyond chance."
     return said

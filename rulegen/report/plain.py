@@ -89,11 +89,6 @@ def markdown(rule_set: RuleSet, options: EmitOptions) -> str:
     return render("markdown.md.j2", rule_set=rule_set, listing=shown, md=_markdown)
 
 
-def _spreadsheet(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell, or turning it to a date."""
-    return f"'{text}" if re.match(r"\s*[=+\-@＝＋－＠]|0\d+$|\d+([-/]\d+)+$", text) else text
-
-
 def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
     shown = listing(rule_set, options)
     names = [column.name for column in rule_set.used]
@@ -130,12 +125,9 @@ def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
             ]
         )
     out = io.StringIO()
-    # A spreadsheet set to split at semicolons would find a new cell in the middle of the text.
     csv.writer(out, lineterminator="\n").writerows(
         [
-            _spreadsheet(re.sub(r';(?=[\s"]*[=+\-@])', ";'", words.printable(cell)))
-            if isinstance(cell, str)
-            else cell
+            words.spreadsheet_text(words.printable(cell)) if isinstance(cell, str) else cell
             for cell in row
         ]
         for row in rows

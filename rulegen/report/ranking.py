@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rulegen.model.outcomes.base import Figures
+from rulegen.model.outcomes.base import Evidence, Figures
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
@@ -50,17 +50,19 @@ def gains(rule_set: RuleSet, figures: Sequence[Figures] | None = None) -> Gains 
     if not (isinstance(outcome, Rate) and whole and rule_set.body.answered):
         return None
 
-    def rate(rule: Rule) -> float:
-        basis = rule_set.basis(rule)
-        return outcome.level(basis if basis and basis.rows else whole)
+    def basis(rule: Rule) -> Evidence:
+        own = rule_set.basis(rule)
+        return own if own and own.rows else whole
 
     counted = zip(rule_set.all_rules, figures or map(rule_set.figures, listed))
     points, cutoff, rows, cases = [], Point("", 0, 0), 0.0, 0.0
-    for rule, own in sorted(counted, key=lambda pair: -rate(pair[0])):
+    for rule, own in sorted(counted, key=lambda pair: -outcome.level(basis(pair[0]))):
         if own["rows"]:
             rows, cases = rows + own["coverage"], cases + own["cases"]
             points.append(Point(rule.id, rows, cases))
-            cutoff = points[-1] if rate(rule) >= outcome.cutoff_in(whole) else cutoff
+            cutoff = (
+                points[-1] if outcome.answer(basis(rule), whole) == outcome.positive else cutoff
+            )
     if rows < 1 - 1e-9:
         points.append(Point("the fallbacks", 1, 1))
     return Gains(points, cutoff) if cases else None
@@ -71,8 +73,9 @@ def top_remark(rule_set: RuleSet) -> list[str]:
     if not (isinstance(outcome, Rate) and whole and (curve := gains(rule_set))):
         return []
     share, cases = curve.cases_in(TOP), outcome.correct(outcome.positive, whole)
-    count = "" if outcome.weight else f", about {round(share * cases):,} of {cases:,}"
+    count = ", by weight" if outcome.weight else f", about {round(share * cases):,} of {cases:,}"
     return [
-        f"The {TOP:.0%} of rows with the highest rates ({curve.rules_in(TOP)}) hold"
+        f"The {TOP:.0%} of {'the weight' if outcome.weight else 'rows'} with the highest rates"
+        f" ({curve.rules_in(TOP)}) hold{'s' * bool(outcome.weight)}"
         f" {percent(share)} of all {word(outcome.positive)}{count}."
     ]

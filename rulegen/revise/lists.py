@@ -118,7 +118,7 @@ class Mending:
             for j in reversed(range(len(rules) + 1)):
                 if j < len(rules) and self._stays_above(rules[j], new):
                     break
-                if self.learner.objective.rows(own[j]) >= self.min_rows:
+                if self.learner.objective.support(own[j]) >= self.min_rows:
                     yield saved[j], [*rules[:j], new, *rules[j:]]
 
     def _stays_above(self, rule: Rule, new: Rule) -> bool:

@@ -24,8 +24,6 @@ from rulegen.revise.subtrees import refresh_tree
 from rulegen.revise.trial import Trial
 from rulegen.scoring.recount import counted
 
-QUIET = 2  # to lose a quiet rule costs as much as so many new ones, as it was signed off
-
 Size = Callable[[RuleSet], float]
 
 
@@ -60,13 +58,13 @@ def _changed(now: RuleSet, rows: NewRows, news: News) -> RuleSet:
     quiet = {frozenset(rule.when) for rule in news.quiet(now.rules)}
 
     def size(draft: RuleSet) -> float:
-        """In rules. Infinite where it goes against what the owner stated."""
+        """A quiet rule costs as much to lose as a new one, since it was signed off."""
         upheld, root = decisions.upheld(draft), draft.tree and draft.tree.nodes[0]
         too_many = _size(draft) > max(_size(now), now.recipe.max_rules or math.inf)
         unsplit = root and now.constraints.first and not root.children
         if too_many or unsplit or new_reversal(now, upheld):
             return math.inf
-        return _size(upheld) + QUIET * len(quiet - {frozenset(rule.when) for rule in draft.rules})
+        return _size(upheld) + len(quiet - {frozenset(rule.when) for rule in draft.rules})
 
     new = _answered_again(now, free, news, size)
     # In another list, a new rule would take the rows of its fallbacks, or of a decided default.

@@ -102,7 +102,9 @@ def _in_database(rule_set: RuleSet, stored: DatabaseTable, columns: Sequence[Col
     renamed = ", ".join(
         f"{quote(find_column(n, names, stored.name))} AS {quote(n)}" for n in wanted
     )
-    table = DatabaseTable(stored.db, f"(SELECT {renamed} FROM {stored.rows})", stored.name)
+    table = DatabaseTable(
+        stored.db, f"(SELECT {renamed} FROM {stored.rows})", stored.name, stored.typed
+    )
     response = SavedRules(table, rule_set, target).response
     binned = not ALGORITHMS[learn_options(rule_set).algorithm].textbook
     dataset = survey_for(response, rule_set, columns, binned)

@@ -17,6 +17,9 @@ SPELLING = {
     "symbols": "symbols",
     "date_format": "date_format",
     "spellings": "unclean",
+    "guards": "guards",
+    "accounting": "accounting",
+    "date_gap": "date_gap",
 }
 FIGURES = ("rows", "correct", "coverage", "accuracy", "accuracy_low", "lift", "rate")
 EVIDENCE = ("counts", "weights", "squared_weights", "weight", "exposure", "mean", "sd")

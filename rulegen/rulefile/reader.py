@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, get_args
 from rulegen.errors import RulegenError, note, quoted, suggest
 from rulegen.model import limits
 from rulegen.model.columns import (
+    GUARDS,
     SYMBOLS,
     THOUSANDS,
     Column,
@@ -155,14 +156,20 @@ def _column(item: Item) -> Column:
     given: dict[str, Any] = {}
     for key, field in keys.SPELLING.items():
         if key in item.value:
-            part, many = item.get(key), isinstance(getattr(Spelling, field), tuple)
-            given[field] = tuple(text.of(str) for text in part.each()) if many else part.of(str)
+            part, typed = item.get(key), type(getattr(Spelling, field))
+            given[field] = (
+                tuple(text.of(str) for text in part.each()) if typed is tuple else part.of(typed)
+            )
     spelling = Spelling(**given)
     if spelling.decimal not in (".", ","):
         item.get("decimal").fail('expected "." or ",".')
     for key, known in (("thousands", THOUSANDS), ("symbols", SYMBOLS)):
         if not set(item.get(key, "").value) <= set(known):
             item.get(key).fail(f"expected some of {known!r}.")
+    for guard in item.get("guards", []).each():
+        guard.among(GUARDS)
+    if spelling.date_gap and not (spelling.date_gap in tuple("/.-") and spelling.date_format):
+        item.get("date_gap").fail('expected "/", "." or "-", beside a "date_format".')
     if spelling.date_format and (problem := date_format_problem(spelling.date_format)):
         item.get("date_format").fail(problem)
     cells = item.get("seen", []).each()

@@ -72,6 +72,7 @@ class Dialect:
     day: str = "CAST({c} AS DATE)"
     day_literal: str = "DATE '{}'"
     deepest: int = 100
+    without_nan: str = "NULLIF({}, 'NaN')"
     # The rest is for tables loaded as raw text.
     always_untyped: bool = False
     guesses_booleans: bool = False  # its CSV reader turns Yes and No into booleans
@@ -223,13 +224,17 @@ _NAMED = (
         name_limit=(64, "characters"),
         fold=str.lower,
         string=_mysql,
+        without_nan="{}",
         exact="CAST(CONVERT({} USING utf8mb4) AS BINARY)",
         text="CONVERT({c} USING utf8mb4)",
         to_number=(
             f"CASE WHEN {{t}} REGEXP {_NUMBER} THEN CAST({{c}} AS DOUBLE)"
             f" WHEN {{n}} REGEXP {_NUMBER} THEN CAST({{n}} AS DOUBLE) END"
         ),
-        parse_month="STR_TO_DATE(CONCAT('1 ', NULLIF({t}, '')), CONCAT('%d ', {f}))",
+        parse_month=(
+            "CASE WHEN {t} REGEXP '^[^#]*[0-9]' THEN STR_TO_DATE(CONCAT('1 ', {t}), CONCAT('%d ',"
+            " {f})) END"
+        ),
         to_day="CASE WHEN {t} REGEXP '^[0-9]{{4}}-..-..' THEN CAST(LEFT({t}, 10) AS DATE) END",
         parse_day=(
             f"CASE WHEN {{t}} REGEXP '^[^#]*[0-9]' THEN STR_TO_DATE(REGEXP_REPLACE({{t}}, {TIME},"
@@ -244,6 +249,7 @@ _NAMED = (
         fold=str.lower,
         string=lambda text: _backslashed(text).replace("${", "\\u0024{"),
         round="RINT",
+        without_nan="NANVL({}, NULL)",
         whole_suffix="e0",  # without ANSI mode, '2.7' <= 2 is true
         text="CAST({c} AS STRING)",
         to_number="NANVL(COALESCE(TRY_CAST({c} AS DOUBLE), TRY_CAST({n} AS DOUBLE)), NULL)",
@@ -257,12 +263,14 @@ _NAMED = (
         name_limit=(128, "characters"),
         fold=str.lower,
         string=_sqlserver,
-        exact="CAST(CAST({} AS nvarchar(max)) AS varbinary(max))",
+        # A CHAR(n) value is padded with spaces.
+        exact="CAST(RTRIM(CAST({} AS nvarchar(max))) AS varbinary(max))",
         exact_string="CAST({} AS varbinary(max))",
         booleans=("0", "1"),
         double="float",
         day_literal="'{}'",
         deepest=10,
+        without_nan="{}",
         text="CAST({c} AS nvarchar(max))",
         # An empty string would be cast to 0, or to the first of January 1900.
         to_number=(
@@ -281,6 +289,7 @@ _NAMED = (
         fold=str.lower,
         string=_backslashed,
         double="FLOAT64",
+        without_nan="IF(IS_NAN({0}), NULL, {0})",
         text="CAST({c} AS STRING)",
         to_number="SAFE_CAST(NULLIF(UPPER({n}), 'NAN') AS FLOAT64)",
         to_day="SAFE_CAST(LEFT({t}, 10) AS DATE)",
@@ -292,7 +301,11 @@ _NAMED = (
         name_limit=(255, "characters"),
         fold=lambda name: name.upper() if name.isascii() and name.isidentifier() else name,
         string=_backslashed,
-        to_number="TRY_TO_DOUBLE(NULLIF(UPPER({n}), 'NAN'))",
+        # Its text of a stored number is rounded, and TRY_TO_DOUBLE takes only text.
+        to_number=(
+            "NULLIF(CASE WHEN TRY_TO_DOUBLE({t}) IS NOT NULL AND {n} = {t} THEN CAST({c} AS DOUBLE)"
+            " ELSE TRY_TO_DOUBLE({n}) END, 'NaN')"
+        ),
     ),
 )
 DIALECTS = {dialect.name: dialect for dialect in _NAMED}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rulegen.errors import quoted
-from rulegen.model.columns import BLANKS, BOOLEAN_WORDS, BOOLEANS, NO_VALUE, NUMBER, Column
+from rulegen.model.columns import BLANKS, BOOLEAN_WORDS, BOOLEANS, DASHES, NO_VALUE, NUMBER, Column
 from rulegen.model.conditions import Condition
 from rulegen.model.thresholds import comparisons
 from rulegen.sql.dialects import Dialect
@@ -65,7 +65,7 @@ class Field:
         dialect, texts = self.dialect, self.column.arranged(test.values)
         if test.missing == test.only:
             texts += self.column.spelling.missing
-            if self.untyped:
+            if self.untyped or "blank" in self.column.spelling.guards:
                 texts += BLANKS
         spelling = self.column.spelling
         texts += [cell for cell in spelling.unclean if spelling.tidy(cell) in texts]
@@ -73,7 +73,8 @@ class Field:
             texts += [t.replace("\n", end) for t in test.values for end in ("\r\n", "\r")]
         texts = list(dict.fromkeys(texts))
         items = [dialect.exact_string.format(dialect.literal(text)) for text in texts]
-        value = dialect.exact.format(self._trimmed if self.untyped else self.name)
+        trims = self.untyped or "padding" in spelling.guards
+        value = dialect.exact.format(self._trimmed if trims else self.name)
         result = self.member(value, items, test.only, test.missing)
         words = {text.lower() for text in test.values}
         if self.untyped and dialect.guesses_booleans and words and words <= BOOLEAN_WORDS.keys():
@@ -106,6 +107,7 @@ class Field:
             return self.name
         if not self.untyped:
             value = dialect.day.format(c=self.name) if column.kind == "date" else self.name
+            value = dialect.without_nan.format(value) if "nan" in column.spelling.guards else value
         else:
             value = self._day() if column.kind == "date" else self._number()
             markers = [
@@ -126,10 +128,14 @@ class Field:
         changes = dict.fromkeys(spelling.thousands + spelling.symbols + spaces, "")
         if spelling.decimal == ",":
             changes[","] = "."
+        changes |= {"(": "-", ")": ""} if spelling.accounting else {}
         changes |= dict.fromkeys(sorted(spelling.unclean, key=len, reverse=True), INFINITE)
         cell, text, plain = self.name, self._trimmed, self._trimmed
         for old, new in (changes | {"−": "-"}).items():
             plain = f"REPLACE({plain}, {dialect.literal(old)}, '{new}')"
+        if spelling.accounting:
+            dashes = ", ".join(map(dialect.literal, DASHES))
+            plain = f"(CASE WHEN {plain} IN ({dashes}) THEN '0' ELSE {plain} END)"
         if changes and dialect.always_untyped:  # a stored number must stay as it is
             cell = f"IIF(TYPEOF({cell}) = 'text', {plain}, {cell})"
         elif "." in changes:  # 1.500 would pass for a plain number
@@ -141,6 +147,8 @@ class Field:
         iso = dialect.to_day.format(c=self.name, t=text)
         if not pattern:
             return iso
+        if gap := self.column.spelling.date_gap:
+            text = f"REPLACE({text}, '{gap}', '{pattern[2]}')"
         if dialect.always_untyped:
             return f"COALESCE({iso}, {self._day_by_parts(text)})"
         if not set(re.findall("%(.)", pattern)) <= dialect.directives.keys():

@@ -13,6 +13,7 @@ from rulegen.table.selection import dots_as_missing, look
 from rulegen.table.sums import MOST_ROWS, Amounts
 
 LARGEST_AMOUNT = 1e60  # so that a weighted square stays far inside a double's range
+LEAST_SIZE = 1e-60  # likewise. A weight or exposure below it counts as 0.
 
 
 def number_feature(raw: Raw, name: str, markers: Sequence[str], reading: ReadOptions) -> Feature:
@@ -86,7 +87,7 @@ def read_sizes(raw: Raw, roles: Mapping[str, str], reading: ReadOptions) -> tupl
         found["count" if role == "count" else "size"] = numbers
         if role == "count":
             check_total(raw.name, name, numbers.sum())
-        if not (kept := numbers > 0).all():
+        if not (kept := numbers >= LEAST_SIZE).all():
             zero_rows(raw.where(int(kept.argmin())), role, name, int((~kept).sum()), len(raw))
             raw, found = raw.keep(kept), {key: own[kept] for key, own in found.items()}
     return raw, Amounts(**found)

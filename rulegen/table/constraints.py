@@ -1,6 +1,6 @@
 """Match what the owner states to a table's columns, and refuse what cannot hold."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from rulegen.errors import RulegenError, quoted, some
@@ -31,9 +31,13 @@ def orders_of(
 
 
 def constraints_of(
-    options: LearnOptions, named: Callable[[Sequence[str | int]], set[str]]
-) -> Constraints:
-    up, down = named(options.increasing), named(options.decreasing)
+    options: LearnOptions, named: Callable[..., set[str]], inputs: Collection[str]
+) -> tuple[Constraints, set[str]]:
+    """With the columns that only a wildcard gave a direction, which yields to a name."""
+    lists = options.increasing, options.decreasing
+    up, down = (named(own, wildcards=False) for own in lists)
+    any_up, any_down = (named(own).intersection(inputs) - up - down for own in lists)
+    up, down = up | any_up, down | any_down
     if both := up & down:
         raise RulegenError(
             f"{some(sorted(both))} is both --increasing and --decreasing. Choose one."
@@ -43,9 +47,8 @@ def constraints_of(
         raise RulegenError("--split-first takes one column.")
     if first and (options.max_rules == 1 or options.max_depth == 0):
         raise RulegenError("--split-first needs a split. Raise --max-rules or --max-depth.")
-    return Constraints(
-        {name: 1 if name in up else -1 for name in sorted(up | down)}, next(iter(first), None)
-    )
+    directions = {name: 1 if name in up else -1 for name in sorted(up | down)}
+    return Constraints(directions, next(iter(first), None)), any_up | any_down
 
 
 def with_order(feature: Feature, orders: Mapping[str, tuple[str, ...]]) -> Feature:
@@ -57,10 +60,14 @@ def with_order(feature: Feature, orders: Mapping[str, tuple[str, ...]]) -> Featu
     return replace(feature, column=replace(feature.column, order=orders[name]))
 
 
-def check_constraints(
-    constraints: Constraints, outcome: Outcome, columns: Iterable[tuple[Column, Array]]
-) -> None:
-    """Each column comes with its values."""
+def checked_constraints(
+    constraints: Constraints,
+    by_wildcard: Collection[str],
+    outcome: Outcome,
+    columns: Iterable[tuple[Column, Array]],
+) -> Constraints:
+    """Without the wildcards' columns that can have no direction. Each comes with its values."""
+    directed = []
     for column, values in columns:
         if column.order and (strays := sorted(set(values.tolist()) - set(column.order))):
             raise RulegenError(
@@ -73,8 +80,13 @@ def check_constraints(
                 raise RulegenError(
                     f"{flag} is about the rate of one class. Name it with --positive LABEL."
                 )
-            if not (column.is_ordered or column.order):
+            if column.is_ordered or column.order:
+                directed.append(column.name)
+            elif column.name not in by_wildcard:
                 raise RulegenError(
                     f"{flag}: {quoted(column.name)} is {column.kind}, but a direction needs"
                     " numbers, dates or an --order."
                 )
+    if constraints.directions and not directed:
+        raise RulegenError("No column that has a direction holds numbers, dates or an --order.")
+    return constraints.within(directed)

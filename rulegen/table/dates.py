@@ -1,12 +1,13 @@
 """How a column of text writes its dates."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
-from rulegen.errors import RulegenError, quoted
+from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats.raw import Array
 from rulegen.model.columns import TIME_OF_DAY, Column
 from rulegen.table.cells import Cells
@@ -65,8 +66,19 @@ def date_column(
     column, patterns = replace(column, kind="date"), [given] if given else []
     if shaped:
         patterns += FORMATS
+    gaps = {
+        found[1] for text in texts if (found := re.fullmatch(r"\d\d?([-/.])\d\d?\1\d{2,4}", text))
+    }
+
+    def spelt(pattern: str) -> Column:
+        """A spreadsheet rewrites the dates that it can read with its own separator."""
+        others = gaps - {pattern[2:3]} if len(gaps) == 2 and pattern[:2] in ("%d", "%m") else gaps
+        return column.spelt(
+            date_format=pattern, date_gap=min(others) if len(others) == 1 < len(gaps) else ""
+        )
+
     for pattern in dict.fromkeys(patterns):
-        trial = column.spelt(date_format=pattern)
+        trial = spelt(pattern)
         if any(_day(trial, text) for text in texts[:: 1 + len(texts) // 20]):
             readings[pattern] = [_day(trial, text) for text in texts]
             if all(readings[pattern]) and pattern in (given, ""):
@@ -96,7 +108,12 @@ def date_column(
             f"{where}: the dates in {quoted(cells.name)}, such as {quoted(text)}, do not show "
             f"the order of day and month. Add --date-format '{best}' or '{rivals[0]}'."
         )
-    return column.spelt(date_format=best)
+    if len(gaps) > 1:
+        note(
+            f"{cells.raw.name}: the dates in {quoted(cells.name)} have two separators, and"
+            f" all are read as {best}."
+        )
+    return spelt(best)
 
 
 def unread_dates(cells: Cells, column: Column) -> Array:

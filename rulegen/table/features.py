@@ -1,6 +1,6 @@
 """A typed table: each column as small integer codes into its sorted values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError, note
 from rulegen.formats.raw import Array
-from rulegen.model.columns import BOOLEAN_WORDS, Column
+from rulegen.model.columns import BLANKS, BOOLEAN_WORDS, Column
 from rulegen.model.conditions import Condition
 from rulegen.model.constraints import Constraints
 from rulegen.table.cells import Cells
@@ -69,6 +69,7 @@ class Table:
     response: Response
     named: frozenset[str] = frozenset()  # columns that the user asked for by name
     constraints: Constraints = field(default_factory=Constraints)
+    keys: Mapping[str, Array] = field(default_factory=dict)  # each row's line, group and time
 
     def __len__(self) -> int:
         return len(self.response)
@@ -79,7 +80,8 @@ class Table:
 
     def take(self, rows: Array) -> "Table":
         features = [feature.take(rows) for feature in self.features]
-        return replace(self, features=features, response=self.response.take(rows))
+        keys = {name: own[rows] for name, own in self.keys.items()}
+        return replace(self, features=features, response=self.response.take(rows), keys=keys)
 
     def shuffled_rows(self) -> Array:
         """A random-looking order that depends on the rows' content, not on how they were sorted."""
@@ -143,16 +145,34 @@ def encode(cells: Cells, column: Column) -> Feature:
         numbers = np.clip(numbers, -LARGEST, LARGEST) + 0.0
         values, position = np.unique(numbers, return_inverse=True)
         values = values[~np.isnan(values)]
+        column = column.spelt(
+            guards=("nan",) if np.isnan(numbers).any() and _holds_nan(cells) else ()
+        )
     else:
         found = feature_of(column, _read_each(cells, column))
         values, position = found.values, found.codes
     if column.kind == "nominal" and cells.is_text:
         texts = cells.distinct.drop_null().to_pylist()
         odd = {t.strip(" ") for t in texts if column.spelling.tidy(t) != t.strip(" ")}
-        column = column.spelt(unclean=tuple(sorted(odd | _merged_as_booleans(values))))
+        # Loaders turn a file's empty cell into NULL.
+        blank = any(t.strip(" ") in BLANKS and (t or cells.raw.typed) for t in texts)
+        needs = {"blank": blank, "padding": any(t != t.strip(" ") for t in texts)}
+        guards = tuple(guard for guard in needs if needs[guard])
+        column = column.spelt(
+            unclean=tuple(sorted(odd | _merged_as_booleans(values))), guards=guards
+        )
     if column.kind == "date" and cells.is_text and (zoned := cells.matches(ZONE)).any():
         column = column.spelt(unclean=(pc.min(cells.texts.filter(zoned)).as_py(),))
     return Feature(column, values, position.astype(np.min_scalar_type(len(values)))[cells.index])
+
+
+def _holds_nan(cells: Cells) -> bool:
+    found = (
+        pc.equal(pc.ascii_upper(cells.trimmed), "NAN")
+        if cells.is_text
+        else pc.is_nan(cells.distinct)
+    )
+    return bool(pc.any(found).as_py())
 
 
 def _merged_as_booleans(values: Array) -> set[str]:
@@ -166,7 +186,7 @@ def _merged_as_booleans(values: Array) -> set[str]:
 def _numbers(cells: Cells, column: Column) -> Array:
     numbers, spelling = np.full(len(cells.distinct), np.nan), column.spelling
     try:
-        if cells.is_text and spelling.decimal == "." and not spelling.number_noise:
+        if cells.is_text and spelling.is_plain:
             bare = cells.bare_numbers
             numbers[cells.present] = cells.texts.cast(pa.float64()) if bare is None else bare
         elif pa.types.is_integer(cells.distinct.type) or cells.distinct.type == pa.float64():

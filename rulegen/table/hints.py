@@ -2,18 +2,67 @@
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 import pyarrow.compute as pc
 
-from rulegen.errors import note, quoted, some
-from rulegen.formats.raw import Raw
-from rulegen.model.columns import NO_VALUE, SPREADSHEET_ERRORS, SYMBOLS
+from rulegen.errors import RulegenError, note, quoted, some
+from rulegen.formats.raw import Array, Raw
+from rulegen.model.columns import NO_VALUE, SPREADSHEET_ERRORS, SYMBOLS, Column, show
 from rulegen.table.dates import SHAPE
 from rulegen.table.features import Feature
 
 FIGURES = rf"[-+−{SYMBOLS} ]*\.?\d[-+\d.,:eE{SYMBOLS} ]*$"  # a number or a time, in any spelling
 TIME = re.compile(r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?")
+
+# Extra headers are looked for in so many rows, and against so many below.
+HEADERS, BELOW = 3, 2000
+
+
+def refuse_extra_headers(raw: Raw, names: Sequence[str]) -> None:
+    """Types, roles or a survey's questions: each cell stands alone in a column of few values."""
+    if raw.typed or raw.declared or len(raw) < 10 + HEADERS:
+        return
+    texts = (raw.cells[name][:BELOW] for name in names[:200] if raw.cells[name].type == "string")
+    columns = [pc.utf8_trim_whitespace(own.fill_null("")).to_pylist() for own in texts]
+    few = [
+        (own, n)
+        for own in columns
+        if 5 * len(n := Counter(own)) <= len(own) + 5 * HEADERS and len(n) <= 30
+    ]
+
+    def is_header(row: int) -> bool:
+        filled = [(own[row], counts[own[row]]) for own, counts in few if own[row]]
+        alone = all(count == 1 and not re.match(FIGURES, cell) for cell, count in filled)
+        return alone and len(filled) >= (1 if sum(bool(own[row]) for own in columns) == 1 else 2)
+
+    if extra := len(list(takewhile(is_header, range(HEADERS)))):
+        cells = [own[0] for own, _ in few if own[0]]
+        raise RulegenError(
+            f"{raw.where(0)}: this looks like more of the header ({some(cells, 3)}), not like data."
+            f" Say where the data starts, as in --rows {raw.lines[extra]}:"
+        )
+
+
+def far_off_hint(column: Column, low: Array, high: Array, rows: Array) -> None:
+    """Given the ends and the rows of its values or bins. Loggers write -999 for no reading."""
+    if column.kind != "numeric" or len(rows) < 6:
+        return
+    for end, gap, rest in (
+        (0, low[1] - high[0], high[-1] - low[1]),
+        (-1, low[-1] - high[-2], high[-2] - low[0]),
+    ):
+        value, repeated = low[end], rows[end] >= max(3, rows.sum() / 1000)
+        lone_negative = value <= -99 and low[1] >= 0
+        if repeated and value == high[end] != 0 and (gap > rest or (end == 0 and lone_negative)):
+            marker = quoted(f"{column.name}={show(float(value))}")
+            note(
+                f"{quoted(column.name)} is {show(float(value))} in {int(rows[end]):,} rows, far"
+                f" from its other values. If that means missing, add --missing {marker}"
+            )
 
 
 def header_hint(raw: Raw) -> None:
@@ -53,6 +102,10 @@ def value_hints(feature: Feature, raw: Raw) -> None:
             f"{raw.name}: {name} holds times of day, which count as categories. To compare them,"
             " write the hour as a number."
         )
+    if feature.column.kind == "numeric":
+        values = feature.values
+        with np.errstate(over="ignore"):
+            far_off_hint(feature.column, values, values, np.bincount(feature.codes)[: len(values)])
     if feature.column.kind != "nominal" or len(feature.values) > 1000:
         return
 

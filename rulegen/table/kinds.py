@@ -113,7 +113,7 @@ def _refuse_strays(numbers: Numbers, advice: str) -> None:
                 " Write all alike."
             )
         if re.fullmatch(r"\(.*\d.*\)", text):
-            advice = "Save negative numbers with a minus sign, not in brackets."
+            advice = "Write all negative numbers alike, in brackets or with a minus sign."
         others = int((~numbers.fits).sum()) - 1
         more = f" (and {others:,} more)" if others else ""
         units = (

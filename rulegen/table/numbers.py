@@ -8,20 +8,24 @@ import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats.raw import Array
-from rulegen.model.columns import INFINITY, NUMBER, SYMBOLS, THOUSANDS, Column, Spelling
+from rulegen.model.columns import DASHES, INFINITY, NUMBER, SYMBOLS, THOUSANDS, Column, Spelling
 from rulegen.table.cells import Cells
 
 SPACE = r"[ \x{a0}\x{202f}]?"
+POINT_CURRENCIES = "$£¥￥₹₩₪฿"  # whose countries write thousands with a comma
 
 
-def _pattern(decimal: str, symbol: str, groups: str | None = None) -> str:
+def _pattern(decimal: str, symbol: str, groups: str | None = None, accounting: bool = False) -> str:
     groups = THOUSANDS.replace(decimal, "") if groups is None else groups
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{groups}]\d{{3}})+)" if groups else r"\d+"
+    lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" if "," in groups else ""
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{groups}]\d{{3}})+{lakhs})" if groups else r"\d+"
     body = rf"({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+)?"
     infinity = f"|^{INFINITY.pattern}$"
+    sign = f"{SPACE}[{symbol}]?{SPACE}" if symbol else ""
+    if accounting:
+        infinity += rf"|^{sign}(\({sign}{body}{sign}\)|[{''.join(DASHES)}]){sign}$"
     if symbol == "%":  # 5% beside 0.05 may or may not be the same number
         return rf"^([+−-]?{body}{SPACE}%|0)$" + infinity
-    sign = f"{SPACE}[{symbol}]?{SPACE}" if symbol else ""
     return rf"^([+−-]?{sign}|{sign}[+−-]){body}{sign}$" + infinity
 
 
@@ -34,6 +38,7 @@ class Numbers:
     decimals: str  # the marks that read as many cells as any
     symbol: str = ""
     plain: bool = False
+    accounting: bool = False
 
     @classmethod
     def of(cls, cells: Cells) -> "Numbers":
@@ -47,10 +52,14 @@ class Numbers:
         if (marked := cells.matches(f"[{SYMBOLS}]")).any():
             found = "".join(cells.texts.filter(marked).to_pylist())
             symbol = max(SYMBOLS, key=found.count)
-        fits = {decimal: cells.matches(_pattern(decimal, symbol)) for decimal in ".,"}
+        # A dash alone could as well be a blank, and (3) beside 3 a remark.
+        dash, sign = f"[{''.join(DASHES)}]", f"[{SYMBOLS}]"
+        signs = cells.matches(rf"^\W*\(.*\d.*\)|^({sign} *{dash}|{dash} *{sign})$")
+        accounting = bool(signs.any() and not cells.matches(r"^\W*[−-]\W*\d").any())
+        fits = {mark: cells.matches(_pattern(mark, symbol, None, accounting)) for mark in ".,"}
         most = max(mask.sum() for mask in fits.values())
         best = "".join(decimal for decimal, mask in fits.items() if mask.sum() == most)
-        return cls(cells, fits[best[0]], best, symbol)
+        return cls(cells, fits[best[0]], best, symbol, accounting=accounting)
 
     @property
     def evidence(self) -> str:
@@ -80,21 +89,32 @@ class Numbers:
         thousands = "".join(mark for mark in THOUSANDS if mark in marks)
         infinite = cells.texts.filter(cells.matches(f"^{INFINITY.pattern}$")).to_pylist()
         words = tuple(sorted({text.lstrip("+−-") for text in infinite}))
+        if self.accounting:
+            where, text = cells.example(cells.matches(r"\(|^\D*$"))
+            note(
+                f"{where}: {quoted(text)} is read as in accounts: brackets are minus, a dash is 0."
+            )
         return column.spelt(
-            decimal=decimal, thousands=thousands, symbols=self.symbol, unclean=words
+            accounting=self.accounting,
+            decimal=decimal,
+            thousands=thousands,
+            symbols=self.symbol,
+            unclean=words,
         )
 
     def _commas_group_money(self, unclear: Array) -> bool:
         """Where the currency sign leads, as in $31,000, the decimal mark is a point."""
-        money = self.cells.matches(rf"^[+−-]?[{SYMBOLS.replace('%', '')}]{SPACE}[+−-]?\d+,\d{{3}}$")
-        return self.cells.raw.delimiter != ";" and bool(money[unclear].all())
+        signs = POINT_CURRENCIES if self.cells.raw.delimiter == ";" else SYMBOLS.replace("%", "")
+        money = self.cells.matches(rf"^[(+−-]?[{signs}]{SPACE}[(+−-]?\d+,\d{{3}}\)?$")
+        return bool(money[unclear].all())
 
     def unread_by(self, spelling: Spelling) -> Array:
         """Which cells are not written in this spelling. A sign may be left out."""
         if self.plain and spelling.decimal == ".":
             return ~self.fits
         patterns = (
-            _pattern(spelling.decimal, s, spelling.thousands) for s in ("", *spelling.symbols)
+            _pattern(spelling.decimal, s, spelling.thousands, spelling.accounting)
+            for s in ("", *spelling.symbols)
         )
         return ~self.cells.matches("|".join(patterns))
 

@@ -53,7 +53,8 @@ class Response:
     def span(self) -> Span:
         if self.amounts.value is None or not len(self):
             return Span()
-        return Span.of(*self.tails, self.rows)
+        span, (count, size, _) = Span.of(*self.tails, self.rows), self.amounts
+        return span.over(float(np.average(size, weights=count))) if self.outcome.exposure else span
 
     @cached_property
     def fixed_point(self) -> tuple[list[Array | None], list[float]]:

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 from rulegen.cores import across_cores
@@ -19,6 +19,7 @@ from rulegen.table.features import Feature, encode
 from rulegen.table.numbers import Numbers
 
 ROLES = ("count", "weight", "exposure")
+KEYS = ("group", "time")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Chosen:
 
     orders: dict[str, tuple[str, ...]]
     constraints: Constraints
+    by_wildcard: Collection[str] = ()  # of its directions
+    keys: Mapping[str, str] = field(default_factory=dict)  # the group and time columns
 
     def markers(self, name: str) -> tuple[str, ...]:
         return markers_of(name, self.missing)
@@ -65,26 +68,26 @@ def position_or_name(wanted: str | int, names: list[str], source: str) -> str:
     return find_column(names[int(text) - 1], names, source)
 
 
-def _last_but(names: list[str], options: LearnOptions, source: str) -> str:
+def _last_but(names: list[str], columns: ColumnOptions, options: LearnOptions, source: str) -> str:
     """The last column that has no other role."""
-    given = (getattr(options, role) for role in ROLES)
+    given = [*(getattr(options, role) for role in ROLES), columns.group, columns.time]
     taken = {position_or_name(name, names, source) for name in given if name is not None}
     return next((name for name in reversed(names) if name not in taken), names[-1])
 
 
 def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], source: str) -> Chosen:
-    def several(given: Sequence[str | int]) -> set[str]:
+    def several(given: Sequence[str | int], wildcards: bool = True) -> set[str]:
         """Commas part names, unless the whole is a name."""
         parts = ([g] if matching(g, names) else re.split(" *, *", g) for g in map(str, given))
-        return {name for split in parts for part in split for name in expanded(part)}
+        return {name for split in parts for part in split for name in expanded(part, wildcards)}
 
-    def expanded(wanted: str) -> Iterable[str]:
+    def expanded(wanted: str, wildcards: bool) -> Iterable[str]:
         if len(found := set(matching(wanted, names))) == 1:
             return found
         if not found and ("*" in wanted or "?" in wanted):
             pattern = loosely(wanted).replace("[", "[[]")
             if found := {name for name in names if fnmatchcase(loosely(name), pattern)}:
-                return found
+                return found if wildcards else ()
         return [position_or_name(wanted, names, source)]
 
     if len(names) < 2:
@@ -95,7 +98,7 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
     only, ignore = several(columns.only), several(columns.ignore)
     nominal, numeric = several(columns.nominal), several(columns.numeric)
     if columns.target is None:
-        target = find_column(_last_but(names, options, source), names, source)
+        target = find_column(_last_but(names, columns, options, source), names, source)
     else:
         target = position_or_name(columns.target, names, source)
     if target in ignore:
@@ -110,7 +113,14 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
         if [target, *roles.values()].count(name) > 1:
             other = "the target" if name == target else "used twice"
             raise RulegenError(f"--{role}: {quoted(name)} is {other}. Name another column.")
-    ignore |= {target, *roles.values()}
+    keys = {
+        key: position_or_name(name, names, source)
+        for key in KEYS
+        if (name := getattr(columns, key)) is not None
+    }
+    for key in (key for key in keys if keys[key] == target):
+        raise RulegenError(f"--{key}: {quoted(target)} is the target. Name another column.")
+    ignore |= {target, *roles.values(), *keys.values()}
     features = [name for name in names if name not in ignore and (not only or name in only)]
     if shared := [name for name, count in Counter(features).items() if count > 1]:
         note(
@@ -121,8 +131,13 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
         raise RulegenError(
             f"No column of {source} is left to learn from. Check --only and --ignore."
         )
-    orders, constraints = orders_of(options.order, names, source), constraints_of(options, several)
-    known = {*orders, *constraints.directions, *filter(None, [constraints.first])}
+    orders = orders_of(options.order, names, source)
+    constraints, by_wildcard = constraints_of(options, several, features)
+    known = {
+        *orders,
+        *constraints.directions.keys() - by_wildcard,
+        *filter(None, [constraints.first]),
+    }
     if unused := sorted(known - set(features)):
         raise RulegenError(
             f"{some(unused)} is no input, so it can have no order, direction or first place."
@@ -138,6 +153,8 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
         markers_by_column(columns.missing, names),
         orders,
         constraints,
+        by_wildcard,
+        keys,
     )
 
 

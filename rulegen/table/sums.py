@@ -7,7 +7,7 @@ The arithmetic here runs alike on NumPy's arrays and on `sql.expression.Expressi
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -43,6 +43,7 @@ class Span:
     centre: float = 0.0  # near them, so that squares keep their digits
     low: float = -math.inf  # without any that are wild
     high: float = math.inf
+    steepest: float = math.inf  # the highest rate that counts in the dispersion
 
     @classmethod
     def of(cls, lowest: Sequence[float], highest: Sequence[float], rows: int) -> "Span":
@@ -53,6 +54,11 @@ class Span:
         low = min(value for value in lowest if value >= lowest[-1] - WILD * width)
         high = max(value for value in highest if value <= highest[-1] + WILD * width)
         return cls(centre, low, high)
+
+    def over(self, mean_exposure: float) -> "Span":
+        """A large claim on one day is no more noise than on a usual exposure."""
+        usual = 2.0 ** math.floor(math.log2(mean_exposure) + 1e-6)  # whatever the order of adding
+        return replace(self, steepest=self.high / usual)
 
 
 def terms(outcome: Outcome, amounts: Amounts, centre: float) -> list[Any]:
@@ -73,6 +79,9 @@ def learning_terms(outcome: Outcome, amounts: Amounts, span: Span) -> list[Any]:
     if amounts.value is None:
         return terms(outcome, amounts, 0)
     drawn_in = amounts._replace(value=amounts.value.clip(span.low, span.high))
+    if outcome.exposure:
+        value, size = drawn_in.value, drawn_in.size
+        return [value, value * (value / size).clip(0, span.steepest), size]
     return terms(outcome, drawn_in, span.centre)[1:]
 
 

@@ -17,8 +17,9 @@ from rulegen.model.words import amount
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.table import hints, kinds
 from rulegen.table.amounts import checked, number_feature, numbers_of, read_sizes
-from rulegen.table.constraints import check_constraints
+from rulegen.table.constraints import checked_constraints
 from rulegen.table.features import Feature, Table, encode
+from rulegen.table.partition import row_keys
 from rulegen.table.response import Response
 from rulegen.table.selection import Chosen, check_markers, choose, features, look
 from rulegen.table.sums import Amounts, Span
@@ -45,6 +46,8 @@ def training_table(
     target = target_feature(raw, chosen, reading, options)
     if not (known := labelled(raw, target)).all():
         raw, target = raw.keep(known), target.take(known)
+    if not reading.rows:
+        hints.refuse_extra_headers(raw, [chosen.target, *chosen.features])
     before = raw.lines
     raw, amounts = read_sizes(raw, chosen.roles, reading)
     if len(raw) < len(before):
@@ -58,8 +61,9 @@ def training_table(
     found = features(raw, chosen, reading)
     for feature in found:
         hints.value_hints(feature, raw)
-    check_constraints(chosen.constraints, outcome, ((f.column, f.values) for f in found))
-    return Table(found, response, chosen.named, chosen.constraints)
+    values = ((feature.column, feature.values) for feature in found)
+    constraints = checked_constraints(chosen.constraints, chosen.by_wildcard, outcome, values)
+    return Table(found, response, chosen.named, constraints, row_keys(raw, chosen, reading))
 
 
 def _with_row_weights(chosen: Chosen, raw: Raw) -> Chosen:

@@ -12,9 +12,10 @@ import numpy as np
 from rulegen.errors import note, progress
 from rulegen.formats.raw import Array
 from rulegen.learner.lists import forest
+from rulegen.learner.lists.groups import Groups
 from rulegen.learner.lists.readability import broad_first, rounded
 from rulegen.learner.lists.search import Entry, Line, ListSearch, Pool, Rows
-from rulegen.learner.nodes import GrowingNode, leaves_of, levels
+from rulegen.learner.nodes import GrowingNode, leaves_of, levels, preorder
 from rulegen.learner.objectives import ClassObjective
 from rulegen.learner.trees.auto import leaf_cost, noise
 from rulegen.learner.trees.pruning import cheapest
@@ -47,7 +48,9 @@ def simplify(
     # In order of name and of content, so that the order of columns and rows has no say.
     table = replace(table, features=[table.feature[name] for name in sorted(table.feature)])
     drawn, random = _drawn(table, objective), np.random.default_rng(0)
-    sample = table.take(drawn)
+    pruned = cheapest(root, leaf_cost(root, objective))
+    groups = Groups(table, {node.test for node in preorder(root, pruned) if node.test})
+    sample = groups.table.take(drawn)
     sample = replace(
         sample, response=Response(Classes("", objective.outcome.classes), sample.response.labels)
     )
@@ -77,13 +80,14 @@ def simplify(
         ],
         Pool([(), *(test for test, _ in rows_tested.most_common(MOST_CONDITIONS))], rows),
         min_rows=options.min_leaf or 1,
+        min_copies=objective.by_share * (options.min_leaf or 0) * len(sample) / len(table),
         max_rules=options.max_rules or len(sample),
         max_conditions=len(table.features) if options.max_depth is None else options.max_depth,
         min_gain=options.min_gain or 0,
         first=table.constraints.first,
     )
     # One start is the pruned tree, with its largest leaf as the default.
-    leaves = leaves_of(root, cheapest(root, leaf_cost(root, objective)))
+    leaves = leaves_of(root, pruned)
     leaves.sort(key=lambda leaf: objective.rows(leaf.sums))
     lines = [*map(line, leaves[:-1]), ()]
     start = [
@@ -98,7 +102,7 @@ def simplify(
     entries = search.run(charge * weight_of_a_row, start)
     entries = rounded(entries, search, whole_numbers, len(sample) / effective_rows)
     return [
-        entry.when
+        tuple(shorter(groups.spelt_out(test)) for test in entry.when)
         for entry in broad_first(
             entries, rows, Space(f.column for f in table.features), search.min_rows
         )

@@ -135,6 +135,7 @@ class ListSearch:
     candidates: Sequence[Pool]  # by class
     conditions: Pool
     min_rows: int  # real rows for each rule, and for the default
+    min_copies: float  # the same with the repeats of weighty ones
     max_rules: int
     max_conditions: int
     first: str | None = None  # the column that every rule starts with
@@ -217,6 +218,7 @@ class ListSearch:
         own = real(covered & distinct)
         return bool(
             min(own, real(slot.reach & distinct) - own) >= self.min_rows
+            and min(real(covered), real(slot.reach & ~covered)) >= self.min_copies
             # Every rule must be of use on rows that a reviewer can count.
             and real(covered & won) > real(covered & lost)
             and (not self.min_gain or self._gain(covered, slot) >= self.min_gain)

@@ -25,7 +25,7 @@ class SplitCandidates:
         self.size = search.objective.size(self.totals)  # (nodes,)
         self.bit = search.objective.bit(self.totals)  # (nodes,), the gain that is one bit
         self.ordered = np.array([each.ordered for each in bins])  # (columns,)
-        sizes = np.array([len(each.low) for each in bins])
+        self.values = sizes = np.array([len(each.low) for each in bins])  # (columns,)
 
         shape = len(self.nodes), len(bins)  # of all that follow
         self.gain = np.full(shape, -np.inf)  # which it stays where a column cannot split

@@ -72,7 +72,7 @@ def best_cuts(
         return np.repeat(of_run, lengths, axis=-1)
 
     def impurity(cells: Any, *branches: Array) -> Array:
-        smallest = np.minimum.reduce([search.objective.rows(branch) for branch in branches])
+        smallest = np.minimum.reduce([search.objective.support(branch) for branch in branches])
         possible = smallest >= needed[cells]
         if limits:
             possible &= limits.take(run[cells]).allow(*map(search.objective.level, branches))

@@ -70,7 +70,7 @@ def _split_like(
         split.append((child.test, found.sums[:, cells].sum(axis=1)))
     for j in sorted(unplaced):
         values = [] if found.values[j] is None else [found.values[j]]
-        if objective.rows(found.sums[:, j]) >= min_rows:
+        if objective.support(found.sums[:, j]) >= min_rows:
             test = Condition.among(model.children[0].column, values, missing=not values)
             split.append((test, found.sums[:, j]))
         else:

@@ -96,7 +96,7 @@ def _try(
         np.array(own).T
         for own in ([leaf.sums for leaf in leaves], [after[leaf] for leaf in leaves])
     )
-    if (objective.rows(now) < np.minimum(objective.rows(before), min_rows)).any():
+    if (objective.support(now) < np.minimum(objective.support(before), min_rows)).any():
         return False
     if not all(
         own.bounds[0] <= objective.level(found) <= own.bounds[1] for own, found in after.items()

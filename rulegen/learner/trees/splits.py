@@ -236,7 +236,7 @@ class ValueSplits(Splits):
     """A branch for each value, but missing rows and rare values join the one that suits them."""
 
     def _search(self) -> None:
-        rows = self.rows(self.sums)
+        rows = self.search.objective.support(self.sums)
         large = np.add.reduceat(rows >= self.search.min_rows, self.starts, dtype=np.intp)
         impurity = np.add.reduceat(self.search.impurity(self.sums), self.starts)
         self.impurity = np.where(large > 1, impurity, np.inf)
@@ -246,7 +246,7 @@ class ValueSplits(Splits):
     def split(self, run: int) -> Split:
         search, cells = self.search, self._cells(run)
         sums = self.sums[:, cells]
-        rare = self.rows(sums) < search.min_branch_rows
+        rare = search.objective.support(sums) < search.min_branch_rows
         groups = {cell: [cell] for cell in np.flatnonzero(~rare).tolist()}
 
         def best_host(guest: int) -> tuple[int, float]:

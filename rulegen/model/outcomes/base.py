@@ -60,6 +60,11 @@ class Outcome(ABC):
     WEAK: ClassVar[str]  # what `is_weak` means
     SEGMENTS: ClassVar[bool] = True  # whether rules are told apart by their `level`, not by a label
 
+    @property
+    def measure(self) -> str:
+        """What a share is of."""
+        return "weight" if self.weight else "rows"
+
     def with_cutoff(self, cutoff: float) -> Self:
         raise RulegenError(
             "--cutoff is for rules that were learned with --positive, and without --cost."

@@ -138,7 +138,8 @@ class Rate(Classes):
     def _describe_answers(self, answered: Answered) -> str:
         flagged, whole = self.flagged(answered), total(own for _, own in answered)
         rows, cases = self.coverage(flagged, whole), self.share_of_cases(flagged, whole)
-        return f"flagging {percent(rows)} to find {percent(cases)} of all {word(self.positive)}"
+        of = " of the weight" * bool(self.weight)
+        return f"flagging {percent(rows)}{of} to find {percent(cases)} of all {word(self.positive)}"
 
     def terms(self) -> str:
         return (

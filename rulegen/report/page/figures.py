@@ -61,6 +61,10 @@ class Plot(NamedTuple):
 def meanings(rule_set: RuleSet) -> dict[str, str]:
     what = "its answer is" if rule_set.outcome.positive is None else "cases are"
     found = MEANINGS | {"lift": f"how many times commoner {what} among its rows than in all rows"}
+    if rule_set.outcome.weight:
+        shares = "coverage", "accuracy", "rate", "cases", "cumulative_rows", "lift", "mean"
+        found |= {figure: f"{found[figure]}, by weight" for figure in shares}
+        found |= {figure: found[figure].replace("all rows", "the table") for figure in shares}
     if rule_set.outcome.exposure:
         return {figure: text.replace("mean", "rate") for figure, text in found.items()}
     return found

@@ -61,7 +61,7 @@ def quality(rule_set: RuleSet, unseen: Sample | None) -> list[str]:
     return found
 
 
-def cautions(entries: Sequence[Entry]) -> list[str]:
+def cautions(entries: Sequence[Entry], measure: str) -> list[str]:
     found = []
     for mark, marked in {
         "Weak, as the evidence is thin": [entry for entry in entries if entry.weak],
@@ -70,7 +70,8 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
         if marked:
             share = percent(min(sum(entry.figures.get("coverage", 0) for entry in marked), 1))
             ids = first_few([entry.rule.id for entry in marked], MOST_NAMED)
-            found.append(f"{mark}: {plural(len(marked), 'rule')} with {share} of the rows ({ids}).")
+            rules = plural(len(marked), "rule")
+            found.append(f"{mark}: {rules} with {share} of the {measure} ({ids}).")
     return found
 
 

@@ -2,11 +2,11 @@
 
 from rulegen.emit.render import render
 from rulegen.model import words
+from rulegen.model.importance import importance
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.report.listing import Entry, listing, tried_in_order
 from rulegen.report.page import drawing, figures, form, lead, scorecard
-from rulegen.report.page.importance import importance
 from rulegen.report.ranking import gains
 
 
@@ -22,7 +22,7 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
             "Purpose": lead.purpose(rule_set),
             "Data": lead.data(rule_set),
             "How well": lead.quality(rule_set, unseen),
-            "Caution": lead.cautions(every.entries),
+            "Caution": lead.cautions(every.entries, rule_set.outcome.measure),
             "Constraints": lead.constraints(rule_set),
             "Edits": lead.edits(rule_set),
         },

@@ -47,7 +47,7 @@ def _of_labels(outcome: Classes, sample: Sample) -> Fit:
     majority = max(shares, key=shares.__getitem__)
     right, baseline = percent(outcome.accuracy(sample.answered)), percent(shares[majority])
     always = f"always answering {word(majority)}"
-    meaning = "The share of rows that get the right answer."
+    meaning = f"The share of the {outcome.measure} with the right answer."
     found = Fit(
         f"are right {right} of the time, against {baseline} for {always}",
         [Score("Accuracy", meaning, right, f"{baseline} by {always}")],
@@ -60,17 +60,20 @@ def _of_flags(outcome: Rate, sample: Sample) -> Fit:
     flagged, whole, case = outcome.flagged(sample.answered), sample.whole, word(outcome.positive)
     rows, cases = outcome.coverage(flagged, whole), outcome.share_of_cases(flagged, whole)
     rate, usual = outcome.level(flagged) if flagged.rows else None, percent(outcome.level(whole))
+    of, by_weight = outcome.measure, ", by weight" * bool(outcome.weight)
+    counted = f" ({percent(flagged.rows / whole.rows)} of the rows)" * bool(outcome.weight)
     verdict = (
-        f"flag {percent(rows)} of the rows, and so find {percent(cases)} of all cases. Of the"
-        f" flagged rows {percent(rate)} are cases, against {usual} of all rows"
+        f"flag {percent(rows)} of the {of}{counted}, and so find {percent(cases)} of all"
+        f" cases{by_weight}. Of the flagged {of} {percent(rate)} are cases, against {usual} of"
+        f" all {of}"
     )
     found = Fit(
-        verdict if flagged.rows else f"flag no row, though {usual} of the rows are cases",
+        verdict if flagged.rows else f"flag no row, though {usual} of the {of} are cases",
         [
-            Score("Flagged", f"The share of rows that get the answer {case}.", percent(rows)),
+            Score("Flagged", f"The share of the {of} with the answer {case}.", percent(rows)),
             Score(
                 "Cases found",
-                f"Of all rows that really are {case}, the share that is flagged.",
+                f"Of all rows that really are {case}, the share that is flagged{by_weight}.",
                 percent(cases),
                 f"{percent(rows)} by chance",
             ),

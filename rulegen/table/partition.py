@@ -1,0 +1,101 @@
+"""Part a table into rows to learn from and rows to test on: at random, by group, or by time."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from rulegen.errors import RulegenError, quietly, quoted
+from rulegen.formats.output import as_texts
+from rulegen.formats.raw import Array, Raw
+from rulegen.options import ReadOptions
+from rulegen.table.features import Feature, Table
+from rulegen.table.selection import Chosen, features
+
+CLOCK = re.compile(r"(?i)[T: ](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?")
+
+
+def row_keys(raw: Raw, chosen: Chosen, reading: ReadOptions) -> dict[str, Array]:
+    """With both a group and a time, a group's rows all count as its earliest."""
+    keys = {"line": raw.lines}
+    for key, name in chosen.keys.items():
+        with quietly():
+            [feature] = features(raw, replace(chosen, features=[name]), reading)
+        if (blank := feature.codes == len(feature.values)).any():
+            raise RulegenError(
+                f"{raw.where(int(blank.argmax()))}: the {key} in {quoted(name)} is blank. Fill it"
+                " in, or remove the row."
+            )
+        keys[key] = feature.codes.astype(np.intp) if key == "group" else _instants(raw, feature)
+    if "group" in keys and "time" in keys:
+        earliest = np.full(keys["group"].max() + 1, np.inf)
+        np.minimum.at(earliest, keys["group"], keys["time"])
+        keys["time"] = earliest[keys["group"]]
+    return keys
+
+
+def _instants(raw: Raw, feature: Feature) -> Array:
+    """Numbers in the order of the times, by the clock as written."""
+    name, days = feature.column.name, feature.codes.astype(float)
+    if not feature.column.is_ordered:
+        raise RulegenError(
+            f"--time: {quoted(name)} is {feature.column.kind}, but needs dates or numbers. For"
+            " dates as text, name their --date-format."
+        )
+
+    def part_of_day(text: str) -> float:
+        if not (found := CLOCK.search(text)):
+            return 0.0
+        hour = int(found[1]) % 12 + 12 * (found[4].lower() == "pm") if found[4] else int(found[1])
+        return (3600 * hour + 60 * int(found[2]) + float(found[3] or 0)) / 90_000
+
+    if feature.column.kind == "date":
+        days += list(map(part_of_day, as_texts(dict(raw.originals)[name]).to_pylist()))
+    return days
+
+
+def _places(table: Table) -> Array:
+    """Each row's place from 0 to below 1. Rows that must stay together have the same."""
+    sizes = table.response.amounts.count
+    if "time" in table.keys:
+        rank = np.unique(table.keys["time"], return_inverse=True)[1]
+    else:
+        groups = np.unique(table.keys["group"], return_inverse=True)[1]
+        rank = np.random.default_rng(0).permutation(groups.max() + 1)[groups]
+    rows = np.bincount(rank, sizes)
+    places: Array = ((np.cumsum(rows) - rows / 2) / rows.sum())[rank]
+    return places
+
+
+def held_out(table: Table, share: float) -> Array:
+    """A mask: the latest rows, whole groups, or else that share of each class."""
+    if table.keys.keys() & {"group", "time"}:
+        held = _places(table) > 1 - share
+    else:
+        order = table.shuffled_rows()
+        by_class = order[np.argsort(table.response.labels[order], kind="stable")]
+        held = np.zeros(len(table), dtype=bool)
+        held[by_class] = np.diff(np.floor(np.arange(len(table) + 1) * share + 1e-9)) > 0
+    if held.all() or not held.any():
+        raise RulegenError(
+            "--holdout leaves no rows on one side. Give another share, or more rows."
+        )
+    return held
+
+
+def folds(table: Table, count: int) -> Iterator[tuple[Table, Table]]:
+    """By time, each fold is tested after learning from all the rows before it."""
+    by_time = "time" in table.keys
+    if not (by_time or "group" in table.keys):
+        yield from table.folds(count)
+        return
+    block = (_places(table) * (count + by_time)).astype(int)
+    if len(np.unique(block)) < count + by_time:
+        what = "times" if by_time else "groups"
+        raise RulegenError(
+            f"There are too few {what} of a like size for {count} folds. Give fewer --folds."
+        )
+    for k in range(by_time, count + by_time):
+        training = block < k if by_time else block != k
+        yield table.take(np.flatnonzero(training)), table.take(np.flatnonzero(block == k))
