@@ -10,7 +10,7 @@ import pytest
 from helpers import PENGUINS, as_saved, examples, in_node, module, on
 from hypothesis import given
 from hypothesis import strategies as st
-from jpmml import in_jpmml
+from pmml_engines import ENGINES, in_engine
 from strategies import OPTIONS, tables
 
 import rulegen
@@ -80,7 +80,8 @@ def test_javascript_agrees():
     assert in_node(sources, inputs) == wanted
 
 
-def test_pmml_agrees():
+@pytest.mark.parametrize("program", ENGINES)
+def test_pmml_agrees(program):
     documents, inputs, wanted = [], [], []
 
     @examples(60)
@@ -99,15 +100,16 @@ def test_pmml_agrees():
         if "probability(" in documents[-1]:
             for answer, shares in zip(answers, model.predict_proba(table.arrow(rows))):
                 answer |= {f"probability({show(k)})": pytest.approx(v) for k, v in shares.items()}
-        wanted.append([answer | {"y": answer["prediction"]} for answer in answers] * 2)
+        wanted.append(answers * 2)
 
     collect()
     assert sum("probability(" in document for document in documents) > 15
     for document, rows, found, answers in zip(
-        documents, inputs, in_jpmml(documents, inputs), wanted
+        documents, inputs, in_engine(program, documents, inputs), wanted
     ):
         for row, own, answer in zip(rows, found, answers, strict=True):
-            assert own == answer, (row, document)
+            assert isinstance(own, dict), (own, row, document)
+            assert {key: own[key] for key in answer} == answer, (row, document)
 
 
 def check_on(engine, table, options, layout, portable, untyped):

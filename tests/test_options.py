@@ -37,6 +37,8 @@ VALUES = {
     "nominal": "calls",
     "numeric": "plan",
     "missing": "pro",
+    "group": "plan",
+    "time": "charges",
 }
 WAYS = [{}, {"simplify": True}, {"positive": "left"}, {"algorithm": "id3"}, {"algorithm": "cart"}]
 

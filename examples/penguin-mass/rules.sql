@@ -4,17 +4,17 @@
 CASE
   -- R1: 112 rows, spread 291
   WHEN species IN ('Adelie', 'Chinstrap')
-    AND (sex IN ('female', 'NA') OR sex IS NULL) THEN 3420
+    AND (sex IN ('female', 'NA') OR sex IS NULL) THEN 3420.0
   -- R2: 107 rows, spread 352
-  WHEN species IN ('Adelie', 'Chinstrap') AND sex = 'male' THEN 4010
+  WHEN species IN ('Adelie', 'Chinstrap') AND sex = 'male' THEN 4010.0
   -- R3: 62 rows, spread 281
-  WHEN species = 'Gentoo' AND (sex IN ('female', 'NA') OR sex IS NULL) THEN 4670
+  WHEN species = 'Gentoo' AND (sex IN ('female', 'NA') OR sex IS NULL) THEN 4670.0
   -- R4: 61 rows, spread 311
-  WHEN species = 'Gentoo' AND sex = 'male' THEN 5480
+  WHEN species = 'Gentoo' AND sex = 'male' THEN 5480.0
   -- F1: fallback
-  WHEN species IN ('Adelie', 'Chinstrap') THEN 3710
+  WHEN species IN ('Adelie', 'Chinstrap') THEN 3710.0
   -- F2: fallback
-  WHEN species = 'Gentoo' THEN 5080
+  WHEN species = 'Gentoo' THEN 5080.0
   -- F3: fallback
-  ELSE 4200
+  ELSE 4200.0
 END

@@ -187,8 +187,10 @@ def mysql(url: str, stack: ExitStack) -> Driver:
     )
     stack.callback(lambda: db.open and db.close())
     db.cursor().execute("SET SESSION TRANSACTION READ ONLY")
-    single = driver.constants.FIELD_TYPE.FLOAT
-    return _by_cursor(db.cursor, lambda column: "float" if column[1] == single else "any")
+    types = driver.constants.FIELD_TYPE
+    db.decoders = db.decoders | {types.BIT: int.from_bytes}  # which would come as bytes
+    names = {types.FLOAT: "float", types.BIT: "int"}
+    return _by_cursor(db.cursor, lambda column: names.get(column[1], "any"))
 
 
 def _if_reachable(tidy: Callable[..., Any], *arguments: Any) -> None:

@@ -20,7 +20,6 @@ from rulegen.model.steps import steps
 from rulegen.model.thresholds import comparisons
 from rulegen.options import EmitOptions
 
-TYPES = {"nominal": "string", "numeric": "double", "boolean": "boolean", "date": "date"}
 OPERATORS = {">": "greaterThan", ">=": "greaterOrEqual", "<": "lessThan", "<=": "lessOrEqual"}
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 ENTITIES = str.maketrans(
@@ -28,6 +27,23 @@ ENTITIES = str.maketrans(
     | {space: f"&#{ord(space)};" for space in "\t\n\r"}  # which a parser would change
 )
 NODE_ID = "node(rule_id)"
+
+
+class Reading(NamedTuple):
+    """How a field's text becomes the value that is tested."""
+
+    name: str
+    type: str
+    changes: tuple[tuple[str, str], ...] = ()  # patterns and their replacements
+
+
+# Engines differ on fields of dates and booleans, so all but numbers come in as text. The patterns
+# have no square brackets, at which pypmml cuts a constant.
+READINGS = {
+    "nominal": Reading("trimmed", "string"),
+    "boolean": Reading("truth", "boolean", ((r"^1(\.0)?$", "true"), (r"^0(\.0)?$", "false"))),
+    "date": Reading("day", "double", ((r"^(\d{4})-(\d\d)-(\d\d)(\D.*)?$", "$1$2$3"),)),
+}
 
 
 class Element(NamedTuple):
@@ -72,7 +88,7 @@ def pmml(rule_set: RuleSet, options: EmitOptions) -> str:
         probabilities=probabilities,
         answers=answers if outcome.classes else (),
         answer_type=_answer_type(list(answers)) if outcome.classes else "double",
-        types=TYPES,
+        readings=READINGS,
         blanks=_blanks,
         float=float,
         x=_xml,
@@ -113,13 +129,15 @@ def _say_what_must_be_typed(rule_set: RuleSet) -> None:
     for column in rule_set.used:
         spelling = column.spelling
         if not spelling.is_plain or spelling.date_format:
-            form = "dates, or as 2024-03-31" if column.kind == "date" else "numbers, or as 1234.5"
+            form = "as 2024-03-31" if column.kind == "date" else "numbers, or as 1234.5"
             note(f"PMML does not read {quoted(column.name)} as the table spelt it. Give it {form}.")
 
 
 def _tested_field(column: Column) -> str:
     """Text is tested once it is trimmed, and its blanks are made missing."""
-    return f"trimmed({column.name})" if column.kind == "nominal" else column.name
+    return (
+        f"{READINGS[column.kind].name}({column.name})" if column.kind in READINGS else column.name
+    )
 
 
 def _blanks(column: Column) -> list[str]:
@@ -187,7 +205,10 @@ def _predicate(test: Condition, rule_set: RuleSet) -> Element:
     values += (text for text in odd if column.spelling.tidy(text) in test.values)
     if test.bounded:
         bounds = comparisons(test.above, test.up_to)
-        present = [_joined("and", [simple(OPERATORS[sign], bound) for sign, bound in bounds])]
+        numbers = (
+            (sign, end.replace("-", "") if isinstance(end, str) else end) for sign, end in bounds
+        )
+        present = [_joined("and", [simple(OPERATORS[sign], end) for sign, end in numbers])]
     elif not values:
         present = [] if test.only else [simple("isNotMissing")]
     elif len(values) > 1 and all(map(_fits_an_array, values)):

@@ -26,6 +26,7 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import NodeSpec, build_tree
 from rulegen.options import ReadOptions
 from rulegen.revise.recount import recount
+from rulegen.scoring.inputs import by_position
 
 SQUARED = ("squared_error", "friedman_mse")
 LARGEST = sys.float_info.max
@@ -58,7 +59,7 @@ def from_sklearn(
     outcome = (
         Classes(name, tuple(tree.classes_.tolist()))
         if hasattr(tree, "classes_")
-        else Quantity(name)
+        else Quantity(name, medians=tree.criterion == "absolute_error")
     )
     body = build_tree(_nodes(tree.tree_, inputs, found, outcome), found)
     rule_set = RuleSet(outcome, tuple(found.values()), body, Recipe("scikit-learn"))
@@ -116,7 +117,7 @@ def _with_labels(data: Any, names: list[str], name: str, target: Any) -> Raw:
     raw = (
         frames.of_columns("the table", dict(zip(names, data.T)))
         if isinstance(data, np.ndarray)
-        else sources.read(data, ReadOptions())
+        else by_position(sources.read(data, ReadOptions()), names)
     )
     if isinstance(target, str):
         return raw

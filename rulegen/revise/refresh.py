@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 
-from rulegen.errors import RulegenError, note, quietly, quoted
+from rulegen.errors import note, quietly
 from rulegen.learner.dataset import Dataset
 from rulegen.learner.induction import whole_numbers, with_seen
 from rulegen.model.columns import Label
@@ -29,12 +29,8 @@ Size = Callable[[RuleSet], float]
 
 def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
     old = with_new_classes(old, rows)
-    news, outcome = News(old, rows), rows.outcome
-    if outcome.positive is not None and not all(outcome.counts(news.drift.whole)):
-        raise RulegenError(
-            f"{rows.source} needs both rows that are {quoted(outcome.positive)} and rows that are"
-            " not, or no rate can be judged. Refresh when there are more rows."
-        )
+    news = News(old, rows)
+    rows.outcome.check_refreshable(news.drift.whole, rows.source)
     # Without news, other figures would be noise, unless they rest on more rows.
     better_known = old.body.answered and old.whole and old.whole.rows >= news.drift.whole.rows
     new = old if better_known else recounted(old, rows)

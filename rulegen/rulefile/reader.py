@@ -130,7 +130,9 @@ def _outcome(top: Item) -> Outcome:
     roles = {role: options.get(role).of(str) for role in keys.ROLES if role in options.of(dict)}
     if (kind := top.get("outcome", "classes").value) == "quantity":
         directed = any(options.value.get(key) for key in DIRECTIONS)
-        return quantity_of(target, same_digits=directed, **roles)
+        return quantity_of(
+            target, same_digits=directed, medians=top.get("medians", False).of(bool), **roles
+        )
     if kind != "classes":
         top.get("outcome").fail('expected "classes" or "quantity".')
     outcome = Classes(target, _classes(top.get("classes")), **roles)

@@ -21,6 +21,7 @@ def document(rule_set: RuleSet) -> dict[str, Any]:
         "format": keys.FORMAT,
         "version": keys.NEWEST,
         **({} if outcome.classes else {"outcome": "quantity"}),
+        **({"medians": True} if getattr(outcome, "medians", False) else {}),
         "target": outcome.target,
         "target_by_default": provenance.target_by_default,
         "classes": list(outcome.classes),

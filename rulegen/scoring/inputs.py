@@ -49,7 +49,19 @@ def read_for(rule_set: RuleSet, source: Any, reading: ReadOptions) -> Raw:
                 f"{source.name}: read without a header, as the table that the rules came from was.",
                 choice=("header", 0),
             )
-    return sources.read(source, reading)
+    return by_position(sources.read(source, reading), list(rule_set.column))
+
+
+def by_position(raw: Raw, wanted: Sequence[str]) -> Raw:
+    """scikit-learn does not record names that are numbers, and calls those columns x0, x1..."""
+    numbered = [name for name in raw.names if name.isdecimal()]
+    if not raw.typed or list(wanted) != [f"x{j}" for j in range(len(numbered))]:
+        return raw
+    new = dict(zip(numbered, wanted))
+    originals = [(new.get(name, name), cells) for name, cells in raw.originals]
+    return replace(
+        raw, cells={new.get(n, n): own for n, own in raw.cells.items()}, originals=originals
+    )
 
 
 def saved_features(

@@ -77,6 +77,7 @@ class Dialect:
     always_untyped: bool = False
     guesses_booleans: bool = False  # its CSV reader turns Yes and No into booleans
     text: str = "CAST({c} AS VARCHAR)"
+    boolean_text: str = "{t}"
     to_number: str = ""
     to_day: str = "TRY_CAST(LEFT({t}, 10) AS DATE)"
     parse_day: str = ""  # with {f}, a format written in `directives`
@@ -225,6 +226,8 @@ _NAMED = (
         fold=str.lower,
         string=_mysql,
         without_nan="{}",
+        # The text of a BIT(1) is its byte.
+        boolean_text="REPLACE(REPLACE({t}, _utf8mb4 x'00', '0'), _utf8mb4 x'01', '1')",
         exact="CAST(CONVERT({} USING utf8mb4) AS BINARY)",
         text="CONVERT({c} USING utf8mb4)",
         to_number=(

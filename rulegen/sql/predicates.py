@@ -97,7 +97,8 @@ class Field:
         items = [
             f"'{word}'" for word, value in BOOLEANS.items() if (value in passing) != test.missing
         ]
-        return self.member(f"LOWER({self._trimmed})", items, not test.missing, test.missing)
+        text = self.dialect.boolean_text.format(t=self._trimmed)
+        return self.member(f"LOWER({text})", items, not test.missing, test.missing)
 
     @property
     def value(self) -> str:

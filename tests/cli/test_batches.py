@@ -32,15 +32,13 @@ FILES = {
     "a title": (lambda: b"Export of March\r\n\r\n" + changed(0, str), True),
     "line breaks in cells": (lambda: with_notes('two\nlines, "quoted"'), True),
     "packed": (lambda: gzip.compress(changed(0, str)), True),
-    "a row of totals": (lambda: changed(0, str) + b"Total,,5000,,,70,\r\n", False),
+    "a row of totals": (lambda: changed(0, str) + b"Total,,5000,,,70,\r\n", True),
     "an accent at the end": (
         lambda: changed(6, lambda _: "é", 880).decode().encode("cp1252"),
         False,
     ),
-    "a blank row in every batch": (
-        lambda: changed(0, str).replace(b"\nmax,Yes,", b"\n,,,,,,\nmax,Yes,"),
-        False,
-    ),
+    "blank rows": (lambda: changed(0, str).replace(b"\nmax,Yes,", b"\n,,,,,,\nmax,Yes,"), True),
+    "notes below": (lambda: changed(0, str) + b"Provisional figures\r\n", False),
     "another date format": (lambda: changed(3, lambda day: f"{day:%m/%d/%Y}"), False),
     "decimal commas": (lambda: changed(2, lambda x: str(x).replace(".", ",")), False),
     "a late quote after a space": (

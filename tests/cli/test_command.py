@@ -49,7 +49,8 @@ def test_a_failed_run_leaves_the_old_file(monkeypatch):
 @pytest.mark.parametrize(
     ("args", "message"),
     [
-        (["compile", "t.tsv", "-o", "t.tsv"], "would overwrite t.tsv"),
+        (["compile", "t.tsv", "--to", "csv", "-o", "t.tsv"], "would overwrite t.tsv"),
+        (["compile", "t.tsv", "-o", "Rules.kt"], "Name a format with --to"),
         (["compile", "rules.json", "--to", "sql", "-o", "rules.json"], "would overwrite"),
         (["predict", "rules.json", "t.tsv", "-o", "t.tsv"], "would overwrite"),
         (["compile", "t.tsv", "-o", "no/such/rules.py"], "Cannot write"),

@@ -5,7 +5,7 @@ import json
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from helpers import cli, examples, on, refused, save
+from helpers import PENGUINS, cli, examples, on, refused, save
 from hypothesis import given
 from strategies import OPTIONS, tables
 from tables import customers
@@ -16,7 +16,7 @@ from rulegen.db.connection import Connection
 from rulegen.db.histograms import DatabaseHistograms
 from rulegen.learner.trees.auto import HINDSIGHT_ROUNDS
 
-SETUP = 8  # queries that survey the columns, and confirm the figures
+SETUP = 9  # queries that survey the columns, and confirm the figures
 KINDS = dict(
     zip(customers(0)[0], ["nominal", "nominal", "numeric", "date", "boolean", "numeric", "nominal"])
 )
@@ -217,3 +217,12 @@ def test_weights_and_quantities_are_evaluated_as_in_a_file(engine):
     for options in OUTCOMES[: 1 if engine.dialect == "spark" else 3]:
         model = rulegen.learn(sized()[:300], max_rules=4, **options)
         assert str(model.evaluate(engine.url, table="t")) == str(model.evaluate(sized()))
+
+
+def test_a_text_file_through_duckdb_reads_as_the_file_does():
+    ways = [
+        rulegen.learn(source, "body_mass_g", missing="NA", **more)
+        for source, more in ((PENGUINS, {}), ("duckdb://", {"table": str(PENGUINS)}))
+    ]
+    assert not ways[0].classes
+    assert ways[0].rules == ways[1].rules

@@ -1,7 +1,10 @@
+from pathlib import PureWindowsPath
+
 import pytest
 from helpers import WEATHER, cli, on, refused
 
 from rulegen.db.connection import connect
+from rulegen.db.drivers import read_only_uri
 
 
 @pytest.mark.parametrize(
@@ -55,3 +58,11 @@ def test_postgres_takes_several_hosts(engine, tmp_path):
     hosts = (f"{str(folder).replace('/', '%2F')}:5432" for folder in (tmp_path, engine.folder))
     with connect(f"postgresql+psycopg://postgres@{','.join(hosts)}/postgres") as db:
         assert db.rows("SELECT 1") == [(1,)]
+
+
+def test_a_windows_share_gives_sqlite_no_host():
+    assert (
+        read_only_uri(PureWindowsPath("//server/share/a.db"))
+        == "file:////server/share/a.db?mode=ro"
+    )
+    assert read_only_uri(PureWindowsPath("C:/a.db")) == "file:///C:/a.db?mode=ro"

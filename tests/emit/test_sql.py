@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import sqlglot
-from helpers import WEATHER, cli, examples, need, on, refused, save
+from helpers import WEATHER, cli, examples, in_node, module, need, on, refused, save
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import NAMES, OPTIONS, tables
@@ -242,3 +242,83 @@ def test_no_blank_passes_a_test_for_all_but_some_values(engine, untyped, when):
     case = model.emit("sql", dialect=engine.dialect, untyped=untyped)
     found = [row[0] for row in engine.run(f"SELECT (\n{case}) FROM t ORDER BY n")]
     assert found == ["out", *["in"] * len(blanks)]
+
+
+@on("duckdb", "postgres", "spark")
+def test_the_plain_sql_has_the_guards_that_its_training_cells_call_for(engine):
+    texts, numbers = ["n ", "n", "", "?", "s", " s"], [float("nan"), 1.0, 2.0, 9.0, 9.5]
+    rows = [
+        {"a": a, "x": x, "y": "AB"[("s" in a) + (x > 5) == 1] + "!" * (a in "?")}
+        for a in texts
+        for x in numbers
+    ] * 4
+    engine.load({"a": "nominal", "x": "numeric", "y": "nominal"}, rows, "loaded")
+    model = rulegen.learn(engine.url, table="loaded", ignore="n", algorithm="id3")
+    recounted(engine, model)
+    clean = rulegen.learn([row for row in rows if row["a"] in ("n", "s") and row["x"] > 0])
+    assert not re.search("TRIM|NULLIF|NANVL|''", clean.emit("sql", dialect=engine.dialect))
+
+
+@on("sqlite", "duckdb", "postgres", "mysql")
+def test_a_whole_answer_is_not_divided_as_an_integer(engine):
+    model = rulegen.learn([{"x": x % 2, "y": 50 + x % 2} for x in range(40)], outcome="quantity")
+    engine.load({"x": "numeric"}, [{"x": 0.0}])
+    [(share,)] = engine.run(f"SELECT (\n{model.emit('sql', dialect=engine.dialect)}) / 100 FROM t")
+    assert float(share) == 0.5
+
+
+@on("mysql")
+@pytest.mark.parametrize("untyped", [False, True])
+def test_mysql_bits_are_booleans(engine, untyped):
+    model = rulegen.learn([{"flag": flag, "y": "AB"[flag]} for flag in (False, True)] * 5)
+    engine.run(
+        "DROP TABLE IF EXISTS bits",
+        "CREATE TABLE bits (flag BIT(1), y TEXT)",
+        "INSERT INTO bits VALUES (0, 'A'), (1, 'B')",
+    )
+    case = model.emit("sql", dialect="mysql", untyped=untyped)
+    assert engine.run(f"SELECT (\n{case}) FROM bits ORDER BY y") == [("A",), ("B",)]
+    assert model.verify(db=engine.url, table="bits", untyped=untyped).passed
+    assert model.evaluate(engine.url, table="bits").figures["accuracy"] == 1
+
+
+@on("mysql")
+def test_a_blank_among_months_lets_mysql_create_a_table(engine):
+    rows = [{"month": month, "y": "AB"[month > "06"]} for month in ("01/2024", "09/2024")] * 5
+    select = rulegen.learn(rows).emit("sql", dialect="mysql", untyped=True, select="t")
+    engine.load({"month": "nominal"}, [{"month": cell} for cell in ("01/2024", "?", "09/2024")])
+    found = engine.run(
+        "DROP TABLE IF EXISTS made",
+        f"CREATE TABLE made AS {select}",
+        "SELECT rule_id FROM made ORDER BY n",
+    )
+    assert found == [("R1",), ("F1",), ("R2",)]
+
+
+SPELT = {
+    "accounts": ["($5,000.00)", "$ -", "$(20.50)", "$30.00", "$1,500.00"],
+    "lakhs": ["900", "99,000", "1,50,000", "12,00,000", "1,00,00,000"],
+    "two separators": ["01/20/2022", "02-03-2022", "03/25/2022", "04-01-2022", "11/30/2022"],
+}
+
+
+@on(*ALL)
+@pytest.mark.parametrize("kind", SPELT)
+def test_a_spelling_is_read_alike_in_every_target(engine, kind):
+    cells = SPELT[kind]
+    rows = [{"x": cell, "y": f"c{j}"} for j, cell in enumerate(cells)]
+    model = rulegen.learn(
+        save("t.csv", [["x", "y"], *[row.values() for row in rows] * 3]), algorithm="id3"
+    )
+    wanted = [row["y"] for row in rows]
+    assert model._rule_set.used[0].is_ordered
+    assert [rule.then for rule in model.rules] == (
+        ["c0", "c2", "c1", "c3", "c4"] if kind == "accounts" else wanted
+    )
+    model.save("rules.json")
+    model = rulegen.load("rules.json")
+    engine.load({"x": "nominal"}, rows)
+    case = model.emit("sql", dialect=engine.dialect, untyped=True)
+    assert [row[0] for row in engine.run(f"SELECT (\n{case}) FROM t ORDER BY n")] == wanted
+    assert list(map(module(model.emit("python")).predict, rows)) == model.predict(rows) == wanted
+    assert [label for _, label in in_node([model.emit("javascript")], [rows])[0]] == wanted

@@ -208,7 +208,7 @@ NUMBERS = "".join(f"{n * 1.5},{'AB'[n % 2]}\n" for n in range(30))
         ("d,y\n2024-01-31,A\n2024-02-01,A\n2024-02-31,B\n", "line 4: '2024-02-31' is not a date"),
         ("x;y\n1.250;A\n2.125;B\n", "--decimal"),
         ("x\ty\n950\tA\n1.000\tB\n", "--decimal"),
-        ("x,y\n" + NUMBERS + "(5.00),A\n", "minus sign"),
+        ("x,y\n" + NUMBERS + "(5.00),A\n-4,B\n", "minus sign"),
         ("x,y\n" + NUMBERS.replace(",", "%,") + "0.5,A\n", "'0.5' has no %"),
         (b"SQLite format 3\0", "sqlite:///input"),
         ("a,y\n1,\n2,?\n", "has no values"),

@@ -20,14 +20,17 @@ def rules(content, *flags):
 @pytest.mark.parametrize(
     ("above", "between", "below", "flags"),
     [
-        ("", "", "Total,435000,30\n,,\nSource: internal,,\n", ""),
-        ("", "", "TOTAL,435000,\n\nSource: internal\n", ""),
+        ("", "", "Total,SUM,30\n,,\nSource: internal,,\n", ""),
+        ("", "", "Итого,SUM,\n\nSource: internal\n", ""),
+        ("", "", ",SUM,all\n", ""),
+        ("", "", "--------\nProvisional\nPrinted 2024-04-26\n", ""),
         ("", "string,float64,category\n,,class\n", "", "--rows 4:"),
         ('a,b,c\n"stray;;;\n', "", "", "--header 3"),
         ("a,b,c\n", "-,-,-\n", 'Mean,"14500\n', "--header 2 --rows 4:LAST"),
     ],
 )
 def test_the_same_rules(above, between, below, flags, times):
+    below = below.replace("SUM", str(435_000 * times))
     flags = flags.replace("LAST", str(3 + 30 * times)).split()
     assert rules(above + HEADER + between + BODY * times + below, *flags) == rules(
         HEADER + BODY * times
@@ -38,7 +41,8 @@ def test_the_same_rules(above, between, below, flags, times):
     ("content", "flags", "message"),
     [
         (HEADER + "text,int,text\n" + BODY, "", "line 2: this looks like a row of types"),
-        (HEADER + BODY + "Source: internal\n", "", "--rows FIRST:LAST"),
+        (HEADER + BODY + "south\n", "", "--rows FIRST:LAST"),
+        (HEADER + "Where do you live?,Q2,Did you buy?\n{1},{2},{3}\n" + BODY, "", "--rows 4:"),
         (HEADER + BODY, "--rows 9:2", "--rows needs FIRST:LAST"),
         (HEADER + BODY, "--rows 900:", "no rows"),
         (HEADER + BODY, "--header 900", "line 900 is empty"),
@@ -114,3 +118,13 @@ def test_a_stray_cell_in_a_far_corner_is_refused(dimension):
             text = old.read(part)
             new.writestr(part, text if dimension else re.sub(b"<dimension[^>]*>", b"", text))
     assert "reaches AW1000000" in refused("compile", save("t", out.getvalue()))
+
+
+def test_a_last_row_that_is_no_sum_is_data_whatever_it_is_called():
+    assert sum(rule["rows"] for rule in rules(HEADER + BODY + "Total,7000,A\n")) == 31
+
+
+@pytest.mark.parametrize("sign", "$£₹")
+def test_a_currency_sign_settles_the_comma_whatever_the_delimiter(sign):
+    [low, _] = rules("x;y\n" + f"{sign}14,000;A\n{sign}16,000;B\n" * 5)
+    assert low["when"][0]["up_to"] == 15000

@@ -184,3 +184,22 @@ def test_balanced_class_weights_even_out_the_probabilities():
     X, y = np.zeros((100, 1)), np.arange(100) < 10
     found = RuleClassifier(class_weight="balanced").fit(X, y).predict_proba(X[:1])
     assert found[0] == pytest.approx([0.5, 0.5])
+
+
+def test_feature_importances_follow_the_columns():
+    X = pd.DataFrame({"noise": [1, 2] * 20, "x": range(40)}).astype(float) / 3
+    assert RuleClassifier().fit(X, X.x > 5).feature_importances_.tolist() == [0, 1]
+
+
+def test_a_frame_whose_columns_are_numbered():
+    X, y = pd.DataFrame({2019: [0, 1] * 10, 7: range(20)}), [j > 12 for j in range(20)]
+    tree = DecisionTreeClassifier().fit(X, y)
+    assert from_sklearn(tree).predict(X) == from_sklearn(tree, X, y).predict(X) == y
+
+
+def test_a_tree_of_medians_says_so():
+    X, y = pd.DataFrame({"x": [0, 1] * 6}), [1, 5, 1, 5, 1, 5, 1, 5, 1, 5, 90, 99]
+    from_sklearn(DecisionTreeRegressor(criterion="absolute_error").fit(X, y), X, y).save(
+        "rules.json"
+    )
+    assert "A rule answers the median" in load("rules.json").emit()

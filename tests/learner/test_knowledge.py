@@ -188,3 +188,11 @@ def test_a_value_with_a_comma_has_its_place():
     data = save("t.csv", [["size", "y"], *[["s", "A"], ["m, l", "A"], ["xl", "B"]] * 5])
     save("rules.json", compiled(data, "--order", 'size=s,"m, l",xl'))
     assert 'size in (s, "m, l")' in cli("compile", "rules.json").out
+
+
+def test_a_wildcard_directs_the_inputs_that_can_have_a_direction():
+    rows = [
+        {"row": j, "a": j % 9, "b": j % 7, "c": "pq"[j % 2], "y": j % 9 > j % 7} for j in range(300)
+    ]
+    model = rulegen.learn(rows, positive=True, increasing="*", decreasing="b")
+    assert model._rule_set.constraints.directions == {"a": 1, "b": -1}

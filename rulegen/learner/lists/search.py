@@ -135,11 +135,11 @@ class ListSearch:
     candidates: Sequence[Pool]  # by class
     conditions: Pool
     min_rows: int  # real rows for each rule, and for the default
-    min_copies: float  # the same with the repeats of weighty ones
     max_rules: int
     max_conditions: int
     first: str | None = None  # the column that every rule starts with
     min_gain: float = 0.0  # bits for each real row that reaches a rule
+    min_copies: float = 0.0  # as `min_rows`, with the repeats of weighty rows
 
     def run(self, charge: float, start: Sequence[Entry]) -> list[Entry]:
         """The best of the lists found from nothing, for two defaults, and from `start`."""

@@ -70,6 +70,9 @@ class Outcome(ABC):
             "--cutoff is for rules that were learned with --positive, and without --cost."
         )
 
+    def check_refreshable(self, whole: Evidence, source: str) -> None:  # noqa: B027
+        """Refuse rows on which its rules cannot be judged."""
+
     def plain(self) -> "Outcome":
         """Without a positive class."""
         return self

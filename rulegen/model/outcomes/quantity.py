@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, ClassVar
 
+from rulegen.errors import RulegenError
 from rulegen.model.columns import Label
 from rulegen.model.outcomes.base import Answered, Evidence, Figures, Outcome, total
 from rulegen.model.statistics import binomial_test, means_differ, poisson_interval
@@ -23,12 +24,19 @@ class Quantity(Outcome):
     """
 
     same_digits: bool = field(default=False, kw_only=True)  # so that rounding keeps a direction
+    medians: bool = field(default=False, kw_only=True)  # are the answers, in an imported tree
 
     LISTED = ("coverage", "sd", "mean_low", "mean_high")
     HEADLINE = "mean"
     OUTPUTS: ClassVar[Mapping[str, str]] = {}
     WEAK = "too few rows, or too spread out, to be sure of its answer."
     figure: ClassVar[str] = "mean"  # what its level is called
+
+    def check_refreshable(self, whole: Evidence, source: str) -> None:
+        if self.medians:
+            raise RulegenError(
+                "These rules answer medians, and a refresh gives means. Fit the tree again."
+            )
 
     def evidence(self, sums: Sequence[Any]) -> Evidence:
         rows, values, offsets, squares, *sizes = sums
@@ -181,10 +189,11 @@ class Quantity(Outcome):
         )
 
     def _what(self) -> str:
-        return f"the mean {word(self.target)} of its rows"
+        return f"the {'median' if self.medians else 'mean'} {word(self.target)} of its rows"
 
     def remarks(self, whole: Evidence) -> list[str]:
-        text = f"A rule answers {self._what()}: {amount(self.level(whole))} in the whole table."
+        mean = f"{'. The mean is' if self.medians else ':'} {amount(self.level(whole))}"
+        text = f"A rule answers {self._what()}{mean} in the whole table."
         return [text, *super().remarks(whole)]
 
 

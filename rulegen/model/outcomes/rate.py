@@ -57,6 +57,13 @@ class Rate(Classes):
     def with_cutoff(self, cutoff: float) -> Self:
         return super().with_cutoff(cutoff) if self.costs else replace(self, cutoff=cutoff)
 
+    def check_refreshable(self, whole: Evidence, source: str) -> None:
+        if not all(self.counts(whole)):
+            raise RulegenError(
+                f"{source} needs both rows that are {quoted(self.positive)} and rows that are not,"
+                " or no rate can be judged. Refresh when there are more rows."
+            )
+
     @property
     def negative(self) -> Label:
         return self.classes[1 - self._positions[self.positive]]
