@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Collection
+from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,8 @@ from rulegen.formats.raw import Array, Raw
 
 MOST_NOTES = 20  # lines under a table
 SAMPLE = 200  # rows that a total must exceed, before a long column is added up
+FIGURE, WORD = re.compile(r"\W*\d[\W\d]*"), re.compile(r"[^\W_]")
+MOST_SUMMARIES = 4  # rows, such as a total and a mean
 TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "gesamt", "summe", "合计", "合計")
 
 
@@ -40,6 +44,13 @@ def _is_new(raw: Raw, j: int, place: int) -> bool:
     return not pc.any(pc.equal(column[:j], column[j])).as_py()
 
 
+def _may_be_a_name(raw: Raw, j: int) -> bool:
+    """Whether this lone cell could start a row: it follows right on a column of names."""
+    above = raw.originals[0][1][:j][-SAMPLE:].to_pylist()
+    names = 2 * len(set(above)) > len(above) and not all(map(FIGURE.fullmatch, above))
+    return bool(names and raw.lines[j] == raw.lines[j - 1] + 1 and WORD.search(_row(raw, j)[0]))
+
+
 def without_notes(raw: Raw, short_lines: Collection[int], padded: bool) -> Raw:
     """A note is a line of one cell. With `padded`, it may have the separators of a row."""
 
@@ -47,15 +58,13 @@ def without_notes(raw: Raw, short_lines: Collection[int], padded: bool) -> Raw:
         first, *others = _row(raw, j)
         alone = raw.lines[j] in short_lines or (padded and len(others) > 1 and not any(others))
         return (
-            alone
-            and not re.fullmatch(r"\W*\d[\W\d]*", first)
-            and (not first or _is_new(raw, j, 0) or not any(map(str.isalnum, first)))
+            alone and not FIGURE.fullmatch(first) and (_is_new(raw, j, 0) or not WORD.search(first))
         )
 
     end = len(raw)
     while end > max(2, len(raw) - MOST_NOTES) and is_note(end - 1):
         end -= 1
-    if end == len(raw):
+    if end == len(raw) or _may_be_a_name(raw, end):
         return raw
     said = quoted(_row(raw, end)[0])
     note(f"{raw.where(end)}: skipped {plural(len(raw) - end, raw.unit)} under the table ({said}).")
@@ -64,10 +73,12 @@ def without_notes(raw: Raw, short_lines: Collection[int], padded: bool) -> Raw:
 
 def without_totals(raw: Raw) -> Raw:
     """A closing row is told by its sums, whatever it is called."""
-    if len(raw) > 2 and _adds_up(raw):
-        label = next(filter(None, _row(raw, len(raw) - 1)))
-        note(f"{raw.where(len(raw) - 1)}: skipped a row of totals ({quoted(label)}).")
-        raw = raw.keep(np.arange(len(raw)) < len(raw) - 1)
+    closing = takewhile(partial(_is_summary, raw), range(len(raw) - 1, 1, -1)[:MOST_SUMMARIES])
+    if found := [j for j in closing if _adds_up(raw, j)]:
+        first, label = found[-1], next(filter(None, _row(raw, found[-1])))
+        below = f", and {plural(len(raw) - first - 1, 'row')} below" * (first < len(raw) - 1)
+        note(f"{raw.where(first)}: skipped a row of totals ({quoted(label)}){below}.")
+        raw = raw.keep(np.arange(len(raw)) < first)
     labels = [
         spell(text) for text in TOTALS for spell in (str, str.capitalize, str.title, str.upper)
     ]
@@ -81,14 +92,19 @@ def without_totals(raw: Raw) -> Raw:
     return raw
 
 
-def _adds_up(raw: Raw) -> bool:
-    """Its words are new, and a number is a sum. If it has only numbers, all are."""
-    last, cells = len(raw) - 1, _row(raw, len(raw) - 1)
-    numbers = [j for j, cell in enumerate(cells) if re.fullmatch(r"\W*\d[\W\d]*", cell)]
-    words = (j for j, cell in enumerate(cells) if cell and j not in numbers)
-    if not numbers or not all(_is_new(raw, last, j) for j in words):
+def _is_summary(raw: Raw, j: int) -> bool:
+    """Its words are new. In a short table any row's may be, so there it has at most one."""
+    words = [k for k, cell in enumerate(_row(raw, j)) if cell and not FIGURE.fullmatch(cell)]
+    if not words and j < len(raw) - 1:
         return False
-    sums = (_is_sum(raw.originals[j][1]) for j in numbers)
+    return (j >= 10 or len(words) < 2) and all(_is_new(raw, j, k) for k in words)
+
+
+def _adds_up(raw: Raw, j: int) -> bool:
+    """A number of it is a sum. If it has only numbers, all are."""
+    cells = _row(raw, j)
+    numbers = [k for k, cell in enumerate(cells) if FIGURE.fullmatch(cell)]
+    sums = (_is_sum(raw.originals[k][1][: j + 1]) for k in numbers)
     return any(sums) if len(numbers) < len(cells) else all(sums)
 
 
@@ -109,7 +125,9 @@ def _is_sum(column: Any) -> bool:
             continue
         parts = read(column[:-1], mark)
         digits = re.search(rf"[{mark}](\d+)\W*$", column[-1].as_py())
-        rounding = 0.5 * np.sqrt(len(parts)) / 10 ** len(digits[1]) if digits else 0
+        rounding = (
+            0.5 * np.sqrt(len(parts)) / 10 ** len(digits[1]) if digits else 0.5 * (parts % 1).any()
+        )
         if (
             np.count_nonzero(parts) > 1
             and abs(parts.sum() - total) <= min(rounding, abs(total) / 1000) + abs(total) * 1e-12

@@ -9,11 +9,20 @@ from rulegen.model.pieces import pieces
 from rulegen.model.regions import Region, Space, When
 from rulegen.model.rules import Role, Rule
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.tree import Node
 
 
 def _is_open(rule: Rule, rule_set: RuleSet) -> bool:
     """Whether a refresh could take its rows."""
     return not (rule in rule_set.body.added or rule_set.refers(rule))
+
+
+def _has_rows(node: Node | None) -> bool:
+    """That stop at it."""
+    own, *below = (
+        [n.evidence.rows if n.evidence else 0 for n in (node, *node.children)] if node else [0]
+    )
+    return own > sum(below)
 
 
 class Decisions:
@@ -31,6 +40,9 @@ class Decisions:
             for region in ([piece.region] if piece.rule.is_decided else rule_set.decided)
             if (part := self.space.common(piece.region, region))
         ]
+        # A tree refers a row only for as long as it tests the cell, so these need care too.
+        referring = (p for p in self._pieces if rule_set.refers(p.rule) and _has_rows(p.node))
+        self._decided += [(piece.region, piece.rule) for piece in referring]
 
     def regions(self) -> list[Region]:
         """Those that nothing is learned from: decided, referred, or outside a column's order."""

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from rulegen.errors import RulegenError
 from rulegen.model.edits import Settings
 from rulegen.model.history import Baseline, Changes, Reason
 from rulegen.model.outcomes.base import Evidence, Outcome
@@ -42,13 +43,15 @@ def write_history(rule_set: RuleSet) -> dict[str, Any]:
 
 
 def read_decided(top: Item, rule_set: RuleSet) -> tuple[Region, ...]:
-    return tuple(
-        Region(
-            read_when(item.get("when"), rule_set.column),
-            tuple(read_when(own, rule_set.column) for own in item.get("unless", []).each()),
-        )
-        for item in top.get("decided", []).each()
-    )
+    def region(item: Item) -> Region:
+        whens = [item.get("when"), *item.get("unless", []).each()]
+        try:
+            when, *unless = (read_when(own, rule_set.column) for own in whens)
+        except RulegenError as error:
+            raise RulegenError(f"{error} To let these rows go, remove the item.") from None
+        return Region(when, tuple(unless))
+
+    return tuple(map(region, top.get("decided", []).each()))
 
 
 def with_history(top: Item, rule_set: RuleSet) -> RuleSet:

@@ -142,7 +142,7 @@ def _numbers_as_spelt(
     known = spelling.decimal if spelling.thousands or spelling.decimal == "," else None
     own = numbers.column(_unspelt(saved), given or shown or known)
     mark = own.spelling.decimal
-    if mark != given and unread.any():
+    if mark != given and unread.any() and not own.spelling.accounting:  # which has its own note
         _announce(cells, unread, f"with the decimal mark {quoted(mark)}", f"--decimal {mark}")
     return own
 

@@ -18,6 +18,7 @@ from rulegen.table.features import Feature
 FIGURES = rf"[-+−{SYMBOLS} ]*\.?\d[-+\d.,:eE{SYMBOLS} ]*$"  # a number or a time, in any spelling
 TIME = re.compile(r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?")
 
+SERIALS = 36526, 51136  # a spreadsheet's numbers for the first days of 2000 and 2040
 # Extra headers are looked for in so many rows, and against so many below.
 HEADERS, BELOW = 3, 2000
 
@@ -104,6 +105,16 @@ def value_hints(feature: Feature, raw: Raw) -> None:
         )
     if feature.column.kind == "numeric":
         values = feature.values
+        if (
+            len(values) > 20
+            and SERIALS[0] <= values[0]
+            and values[-1] < SERIALS[1]
+            and not (values % 1).any()
+        ):
+            note(
+                f"{raw.name}: {name} counts as numbers, though they may be a spreadsheet's days. If"
+                " they are, format them as dates."
+            )
         with np.errstate(over="ignore"):
             far_off_hint(feature.column, values, values, np.bincount(feature.codes)[: len(values)])
     if feature.column.kind != "nominal" or len(feature.values) > 1000:

@@ -13,7 +13,10 @@ from rulegen.options import ReadOptions
 from rulegen.table.features import Feature, Table
 from rulegen.table.selection import Chosen, features
 
-CLOCK = re.compile(r"(?i)[T: ](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?")
+CLOCK = re.compile(
+    r"(?i)[T: ](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?"
+    r" ?(?:([+-])(\d\d):?(\d\d)?)?"
+)
 
 
 def row_keys(raw: Raw, chosen: Chosen, reading: ReadOptions) -> dict[str, Array]:
@@ -36,23 +39,28 @@ def row_keys(raw: Raw, chosen: Chosen, reading: ReadOptions) -> dict[str, Array]
 
 
 def _instants(raw: Raw, feature: Feature) -> Array:
-    """Numbers in the order of the times, by the clock as written."""
-    name, days = feature.column.name, feature.codes.astype(float)
+    """Numbers in the order of the times."""
+    name = feature.column.name
     if not feature.column.is_ordered:
         raise RulegenError(
             f"--time: {quoted(name)} is {feature.column.kind}, but needs dates or numbers. For"
             " dates as text, name their --date-format."
         )
 
-    def part_of_day(text: str) -> float:
+    def seconds(text: str) -> float:
         if not (found := CLOCK.search(text)):
             return 0.0
-        hour = int(found[1]) % 12 + 12 * (found[4].lower() == "pm") if found[4] else int(found[1])
-        return (3600 * hour + 60 * int(found[2]) + float(found[3] or 0)) / 90_000
+        hour, minute, second, half, sign, *zone = found.groups("0")
+        hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half != "0" else int(hour)
+        lead = (3600 * int(zone[0]) + 60 * int(zone[1])) * (-1 if sign == "-" else 1)
+        return 3600 * hours + 60 * int(minute) + float(second) - lead
 
-    if feature.column.kind == "date":
-        days += list(map(part_of_day, as_texts(dict(raw.originals)[name]).to_pylist()))
-    return days
+    if feature.column.kind != "date":
+        return feature.codes.astype(float)
+    midnights = feature.values.astype("datetime64[D]").astype(float) * 86_400
+    texts = as_texts(dict(raw.originals)[name]).to_pylist()
+    instants: Array = midnights[feature.codes] + list(map(seconds, texts))
+    return instants
 
 
 def _places(table: Table) -> Array:

@@ -23,6 +23,7 @@ def rules(content, *flags):
         ("", "", "Total,SUM,30\n,,\nSource: internal,,\n", ""),
         ("", "", "Итого,SUM,\n\nSource: internal\n", ""),
         ("", "", ",SUM,all\n", ""),
+        ("", "", "Total,SUM,\nAverage,14500,\n", ""),
         ("", "", "--------\nProvisional\nPrinted 2024-04-26\n", ""),
         ("", "string,float64,category\n,,class\n", "", "--rows 4:"),
         ('a,b,c\n"stray;;;\n', "", "", "--header 3"),
@@ -41,6 +42,7 @@ def test_the_same_rules(above, between, below, flags, times):
     ("content", "flags", "message"),
     [
         (HEADER + "text,int,text\n" + BODY, "", "line 2: this looks like a row of types"),
+        ("name,x,y\nAnn,1,A\nBob,9,B\nCy\n", "", "line 4: 1 cell"),
         (HEADER + BODY + "south\n", "", "--rows FIRST:LAST"),
         (HEADER + "Where do you live?,Q2,Did you buy?\n{1},{2},{3}\n" + BODY, "", "--rows 4:"),
         (HEADER + BODY, "--rows 9:2", "--rows needs FIRST:LAST"),
@@ -122,9 +124,15 @@ def test_a_stray_cell_in_a_far_corner_is_refused(dimension):
 
 def test_a_last_row_that_is_no_sum_is_data_whatever_it_is_called():
     assert sum(rule["rows"] for rule in rules(HEADER + BODY + "Total,7000,A\n")) == 31
+    assert sum(rule["rows"] for rule in rules("a,n,y\nnut,1,n\nbolt,2,n\ncog,3,n\nkit,6,y\n")) == 4
 
 
 @pytest.mark.parametrize("sign", "$£₹")
 def test_a_currency_sign_settles_the_comma_whatever_the_delimiter(sign):
     [low, _] = rules("x;y\n" + f"{sign}14,000;A\n{sign}16,000;B\n" * 5)
     assert low["when"][0]["up_to"] == 15000
+
+
+def test_a_spreadsheets_numbers_for_days_get_a_note():
+    table = save("t", "day,y\n" + "".join(f"{45000 + 7 * n},{'AB'[n > 14]}\n" for n in range(30)))
+    assert "may be a spreadsheet's days" in cli("compile", table).err

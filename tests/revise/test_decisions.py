@@ -144,3 +144,15 @@ def test_a_gap_that_was_made_by_hand_stays():
         )
         == wanted
     )
+
+
+@BODIES
+def test_referred_rows_stay_referred_when_their_column_no_longer_matters(simplify):
+    old = rulegen.learn(
+        people(lambda age, region: "ok" if region in "ns" else "no"),
+        simplify=simplify,
+        on_unknown="refer",
+    )
+    rows = people(lambda age, region: "ok" if age > 40 else "no")
+    new = old.refresh(rows + [row | {"region": "new"} for row in rows[::9]])
+    assert answers(new, (50, "new"), (50, "e"), (30, "n")) == ["refer", "ok", "no"]

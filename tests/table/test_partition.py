@@ -53,6 +53,14 @@ def test_with_a_time_each_fold_follows_its_training_rows(turning):
     assert (found["rows"], found["accuracy"]) == (300, pytest.approx(2 / 3))
 
 
+def test_a_zone_counts_in_the_order_of_time():
+    rows = [[f"2024-01-01T{10 + j}:00:00Z", j, "AB"[j > 2]] for j in range(6)]
+    rows += [[f"2024-01-01T0{j}:00:00-10:00", j, "C"] for j in (8, 9)]
+    assert compiled(save("t.csv", [["t", "x", "y"], *rows]), "--time", "t", "--holdout", "25%")[
+        "classes"
+    ] == ["A", "B"]
+
+
 def test_a_share_depends_on_the_rows_and_not_on_their_order():
     header, *rows = customers()
     listings = [
