@@ -120,8 +120,9 @@ def _columns(
     for name, found in _bins(table, compared, binned).items():
         column = _guarded(table, ordered[name], sum(own.rows for own in found) < response.rows)
         bins[name], profiles[name] = _described(column, compared[name], sorted(found))
+        sizes = [own.rows for own in sorted(found)]
         hints.far_off_hint(
-            column, bins[name].low, bins[name].high, np.array([own.rows for own in sorted(found)])
+            column, bins[name].low, bins[name].high, sizes.__getitem__, response.rows
         )
     in_order = [profiles[name] for name in chosen.features if name in profiles]
     return DatabaseDataset(

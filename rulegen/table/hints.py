@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 
 import numpy as np
@@ -48,21 +48,23 @@ def refuse_extra_headers(raw: Raw, names: Sequence[str]) -> None:
         )
 
 
-def far_off_hint(column: Column, low: Array, high: Array, rows: Array) -> None:
-    """Given the ends and the rows of its values or bins. Loggers write -999 for no reading."""
-    if column.kind != "numeric" or len(rows) < 6:
+def far_off_hint(
+    column: Column, low: Array, high: Array, rows_at: Callable[[int], int], rows: int
+) -> None:
+    """Given the ends of its values or bins. Loggers write -999 for no reading."""
+    if column.kind != "numeric" or len(low) < 6:
         return
-    for end, gap, rest in (
-        (0, low[1] - high[0], high[-1] - low[1]),
-        (-1, low[-1] - high[-2], high[-2] - low[0]),
-    ):
-        value, repeated = low[end], rows[end] >= max(3, rows.sum() / 1000)
-        lone_negative = value <= -99 and low[1] >= 0
-        if repeated and value == high[end] != 0 and (gap > rest or (end == 0 and lone_negative)):
-            marker = quoted(f"{column.name}={show(float(value))}")
+    lowest, second, last_but_one, highest = map(float, (high[0], low[1], high[-2], low[-1]))
+    far = {
+        0: second - lowest > float(high[-1]) - second or (lowest <= -99 and second >= 0),
+        len(low) - 1: highest - last_but_one > last_but_one - float(low[0]),
+    }
+    for end in filter(far.get, far):
+        if low[end] == high[end] != 0 and (count := rows_at(end)) >= max(3, rows / 1000):
+            value = show(float(low[end]))
             note(
-                f"{quoted(column.name)} is {show(float(value))} in {int(rows[end]):,} rows, far"
-                f" from its other values. If that means missing, add --missing {marker}"
+                f"{quoted(column.name)} is {value} in {count:,} rows, far from its other values. If"
+                f" that means missing, add --missing {quoted(f'{column.name}={value}')}"
             )
 
 
@@ -115,8 +117,8 @@ def value_hints(feature: Feature, raw: Raw) -> None:
                 f"{raw.name}: {name} counts as numbers, though they may be a spreadsheet's days. If"
                 " they are, format them as dates."
             )
-        with np.errstate(over="ignore"):
-            far_off_hint(feature.column, values, values, np.bincount(feature.codes)[: len(values)])
+        each = feature.codes
+        far_off_hint(feature.column, values, values, lambda j: int((each == j).sum()), len(each))
     if feature.column.kind != "nominal" or len(feature.values) > 1000:
         return
 

@@ -46,7 +46,7 @@ def training_table(
     target = target_feature(raw, chosen, reading, options)
     if not (known := labelled(raw, target)).all():
         raw, target = raw.keep(known), target.take(known)
-    if not reading.rows:
+    if not (reading.rows or reading.no_header):  # which say where the data starts
         hints.refuse_extra_headers(raw, [chosen.target, *chosen.features])
     before = raw.lines
     raw, amounts = read_sizes(raw, chosen.roles, reading)
