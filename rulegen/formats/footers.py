@@ -21,7 +21,8 @@ TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "gesamt", "summe"
 
 
 def blank(column: Any) -> Array:
-    return np.asarray(pc.equal(pc.binary_length(pc.utf8_trim_whitespace(column)), 0), dtype=bool)
+    empty = pc.or_(pc.equal(pc.binary_length(column), 0), pc.utf8_is_space(column))
+    return np.asarray(empty, dtype=bool)
 
 
 def without_blank_rows(raw: Raw) -> Raw:

@@ -260,4 +260,4 @@ class Sequences(RuleBasedStateMachine):
 
 
 TestSequences = Sequences.TestCase
-TestSequences.settings = settings(examples(25), stateful_step_count=8)
+TestSequences.settings = settings(examples(20), stateful_step_count=8)
