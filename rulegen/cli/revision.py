@@ -23,7 +23,6 @@ def run(
             raise RulegenError(f"-o {output}: a rule file is written here, so name a .json file.")
     terminal.protect(outputs or (), *inputs)
     model = revise(api.Model(open_rules(sources.open_file(rules), will_recount=any(inputs))))
-    saved = f"Wrote {', '.join(outputs)}." if outputs else "Nothing was saved: add -o FILE."
-    said = f"{summary(model._rule_set)}. {saved}"
     terminal.write({**dict.fromkeys(outputs or (), model.emit("json")), None: model.changes})
-    note(said)
+    saved = f"Wrote {', '.join(outputs)}." if outputs else "Nothing was saved: add -o FILE."
+    note(f"{summary(model._rule_set)}. {saved}")

@@ -53,8 +53,13 @@ class Rule:
     @property
     def edited(self) -> str:
         """What a person did, for people to read."""
-        said = ["keeps the answer of an edit" if self.upholds else "added"]
-        said = said * (self.upholds or self.role is Role.ADDED) + ["changed by hand"] * self.by_hand
+        said = []
+        if self.upholds:
+            said.append("keeps the answer of an edit")
+        elif self.role is Role.ADDED:
+            said.append("added")
+        if self.by_hand:
+            said.append("changed by hand")
         said += (f"{word(m.column)} moved from {show(m.old)} to {show(m.new)}" for m in self.moves)
         if self.overruled is not None:
             same = self.overruled == self.then

@@ -85,20 +85,19 @@ def _refresh(rule_set: RuleSet, changes: Changes) -> list[str]:
     after = {rule.id: rule for rule in rule_set.body.listed}
     rows, verdicts = [["Rule", "Verdict", "Answer", "Then", "Now"]], Counter[str]()
     for was in filter(is_listed, changes.before):
-        answer, rule = word(was.then), after.pop(was.id, None)
+        answer, rule, remark = word(was.then), after.pop(was.id, None), ""
         if not rule:
             heirs = [new for old, new in changes.flows if old == was.id]
-            verdict = f"replaced by {first_few(heirs, 4)}" if heirs else "replaced"
+            verdict, remark = "replaced", f" by {first_few(heirs, 4)}" if heirs else ""
         elif rule.then != was.then:
             verdict, answer = "changed", f"{answer} -> {word(rule.then)}"
         else:
-            verdict = "kept (edited)" if rule.edited else "kept"
-            verdict += (
-                REMARKS[changes.reasons[was.id]] if changes.reasons.get(was.id) in REMARKS else ""
-            )
-        verdicts[verdict.split()[0].rstrip(",")] += 1
+            verdict, remark = "kept", " (edited)" if rule.edited else ""
+            if reason := changes.reasons.get(was.id):
+                remark += REMARKS.get(reason, "")
+        verdicts[verdict] += 1
         figures = _record(was, was.evidence, rule_set), now(rule, 1) if rule else now(was, 0)
-        rows.append([was.id, verdict, answer, *figures])
+        rows.append([was.id, verdict + remark, answer, *figures])
     counts = ", ".join(f"{verdicts[own]} {own}" for own in ("kept", "changed", "replaced"))
     lines = [f"{plural(len(rows) - 1, 'rule')}: {counts}, and {len(after)} new."]
     lines += [*_effect(rule_set, changes), "", *layout.table(rows, range(5))]

@@ -66,9 +66,8 @@ def note_figures(rule_set: RuleSet, rows: NewRows) -> None:
         if rule.evidence and not rule.evidence.rows and not rule.is_fallback:
             said = f"{rule.id} answers no row of {rows.source}"
             named = (t for t in rule.when if rule_set.column[t.column].kind == "nominal")
-            absent = [
-                v for t in named for v in t.values if v not in rows.dataset.seen(t.column).values
-            ]
+            seen = ((test, rows.dataset.seen(test.column).values) for test in named)
+            absent = [v for test, values in seen for v in test.values if v not in values]
             note(f"{said}, which never has {some(absent)}." if absent else f"{said}.")
     for reversal in reversals(rule_set, rule_set.outcome.HEADLINE):
         note(f"On {rows.source}, {reversal}")

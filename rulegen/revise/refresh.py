@@ -31,15 +31,16 @@ def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
     old = with_new_classes(old, rows)
     news = News(old, rows)
     rows.outcome.check_refreshable(news.drift.whole, rows.source)
-    # Without news, other figures would be noise, unless they rest on more rows.
-    better_known = old.body.answered and old.whole and old.whole.rows >= news.drift.whole.rows
-    new = old if better_known else recounted(old, rows)
     if news.anywhere:
         with quietly():
-            new = _changed(recounted(new, rows), rows, news)
+            new = _changed(recounted(old, rows), rows, news)
         new = replace(counted(new, rows.dataset.tally), kept_baseline=None)
         for reversal in reversals(new):
             note(f"On {rows.source}, {reversal}")
+    elif old.body.answered and old.whole and old.whole.rows >= news.drift.whole.rows:
+        new = old  # other figures would be noise, as they rest on no more rows
+    else:
+        new = recounted(old, rows)
     changes = changes_between(old, new, rows)
     return replace(
         new, changes=replace(changes, news=news.anywhere, reasons=_reasons(new, changes, news))
@@ -54,7 +55,7 @@ def _changed(now: RuleSet, rows: NewRows, news: News) -> RuleSet:
     quiet = {frozenset(rule.when) for rule in news.quiet(now.rules)}
 
     def size(draft: RuleSet) -> float:
-        """A quiet rule costs as much to lose as a new one, since it was signed off."""
+        """Infinite where the owner's limits forbid it. A quiet rule that is lost counts too."""
         upheld, root = decisions.upheld(draft), draft.tree and draft.tree.nodes[0]
         too_many = _size(draft) > max(_size(now), now.recipe.max_rules or math.inf)
         unsplit = root and now.constraints.first and not root.children
@@ -120,7 +121,8 @@ def _identified(new: RuleSet, old: RuleSet) -> RuleSet:
             found[rule.id] = replace(same, then=rule.then, evidence=rule.evidence)
         else:
             own = tuple(move for move in moves if any(map(move.placed, rule.when)))
-            found[rule.id] = replace(rule, id=f"{rule.id[0]}{next(numbers)}", moves=own)
+            letter = "F" if rule.is_fallback else "R"
+            found[rule.id] = replace(rule, id=f"{letter}{next(numbers)}", moves=own)
     new = new.revised(lambda rule: found.get(rule.id, rule))
     return replace(new, provenance=new.provenance._replace(last_id=old.last_id))
 

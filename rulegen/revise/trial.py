@@ -82,8 +82,10 @@ class Trial:
         """A larger table flatters its rules by less than their charge, so it has none."""
         rows, whole = self.all_rows.training, self.all_rows.approved.whole
         assert whole
-        if not FOLDS <= whole.rows <= SAMPLE:
-            return [self.all_rows] * (whole.rows > SAMPLE)
+        if whole.rows > SAMPLE:
+            return [self.all_rows]
+        if whole.rows < FOLDS:
+            return []
         return [
             Fit(self._approved, *map(MemoryDataset, pair)) for pair in rows.sample().folds(FOLDS)
         ]

@@ -115,11 +115,15 @@ class Table:
         once = table.response.amounts._replace(count=None)
         return replace(table, response=replace(table.response, amounts=once))
 
+    def stratified_rows(self) -> Array:
+        """Shuffled within each class, so that every nth row is a fair sample."""
+        order = self.shuffled_rows()
+        return order.take(np.argsort(self.response.labels[order], kind="stable"))
+
     def fold_rows(self, count: int) -> list[Array]:
         """The held-out rows of each fold, with every class spread evenly."""
-        order = self.shuffled_rows()
-        by_class = order[np.argsort(self.response.labels[order], kind="stable")]
-        return [np.sort(by_class[k::count]) for k in range(count)]
+        order = self.stratified_rows()
+        return [np.sort(order[k::count]) for k in range(count)]
 
     def folds(self, count: int) -> Iterator[tuple["Table", "Table"]]:
         """The training and the held-out part of each."""

@@ -81,10 +81,10 @@ def held_out(table: Table, share: float) -> Array:
     if table.keys.keys() & {"group", "time"}:
         held = _places(table) > 1 - share
     else:
-        order = table.shuffled_rows()
-        by_class = order[np.argsort(table.response.labels[order], kind="stable")]
         held = np.zeros(len(table), dtype=bool)
-        held[by_class] = np.diff(np.floor(np.arange(len(table) + 1) * share + 1e-9)) > 0
+        held[table.stratified_rows()] = (
+            np.diff(np.floor(np.arange(len(table) + 1) * share + 1e-9)) > 0
+        )
     if held.all() or not held.any():
         raise RulegenError(
             "--holdout leaves no rows on one side. Give another share, or more rows."
