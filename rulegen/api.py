@@ -294,8 +294,8 @@ def learn(
         from rulegen.db.table import open_table
 
         with open_table(source, database) as stored:
-            dataset = survey(stored, columns, reading, options)
-            rule_set = learner.learn(learner.screen(dataset, options), options)
+            dataset = learner.screen(survey(stored, columns, reading, options), options)
+            rule_set = learner.learn(dataset, options)
             dataset.confirm(rule_set)
             profiles = dataset.profiles
     else:

@@ -22,6 +22,8 @@ class Engine:
             "nominal": "TEXT",
             "boolean": "BOOLEAN",
             "date": "DATE",
+            "timestamp": "TIMESTAMP",
+            "whole": "BIGINT",
         }
 
     def run(self, *statements, rows=None):
@@ -112,6 +114,9 @@ class MariaDB(Engine):
     def __init__(self, socket):
         self.socket, self.url = socket, f"mysql://root@localhost/test?unix_socket={socket}"
 
+    def types(self):
+        return super().types() | {"timestamp": "DATETIME"}
+
     def connect(self, database="test"):
         import pymysql
 
@@ -137,6 +142,8 @@ class Spark:
             "nominal": pa.string(),
             "boolean": pa.bool_(),
             "date": pa.date32(),
+            "timestamp": pa.timestamp("us"),
+            "whole": pa.int64(),
         }
         columns = [
             pa.array([row[name] for row in rows], types[kind]) for name, kind in kinds.items()

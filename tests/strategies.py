@@ -3,13 +3,14 @@
 import math
 import random
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import pyarrow as pa
 from hypothesis import strategies as st
 
 import rulegen
 from rulegen.model.columns import clean
+from rulegen.model.words import operand, word
 
 NAMES = [
     *("age", "Age2", "net pay", "net-pay", "class", "order", "select", "user", "row", "float"),
@@ -53,6 +54,8 @@ TYPES = {
     "numeric": pa.float64(),
     "boolean": pa.bool_(),
     "date": pa.date32(),
+    "timestamp": pa.timestamp("us"),
+    "whole": pa.int64(),
 }
 LABELS = st.one_of(
     st.lists(VALUES["nominal"], min_size=2, max_size=4, unique=True),
@@ -117,7 +120,7 @@ class Drawn:
             "date": [],
         }
         cells = {name: [None, *others[kind]] for name, kind in self.kinds.items()}
-        for test in (test for rule in model._rule_set.all_rules for test in rule.when):
+        for test in (t for r in model._rule_set.all_rules for t in r.when if t.column in cells):
             for bound in (test.above, test.up_to):
                 if isinstance(bound, str):
                     cells[test.column] += [date.fromisoformat(bound) + timedelta(d) for d in (0, 1)]
@@ -168,3 +171,114 @@ def tables(draw, names=NAMES, plain=False):
         if quantity:
             row["y"] = float(amounts[row["y"]] + pick.choice([0, 0, 0, 0.3]))
     return Drawn(kinds, rows, pick, sizes, quantity)
+
+
+PIECES = [
+    *("urgent", "50%", "a_b", "it's", "c\\d", "[x]", "!", "é", "οδος", "ıi", "да", "是", "?", ".*"),
+    *(" a ", "x and y"),
+]
+PHRASES = [
+    *(
+        "URGENT,",
+        "Urgently",
+        "50%",
+        "500",
+        "a_b",
+        "aXb",
+        "IT'S",
+        "c\\d",
+        "cd",
+        "[x]",
+        "x",
+        "!",
+        "É",
+    ),
+    *("e", "ΟΔΟΣ", "οδος", "ıİ", "Iİ", "ДА", "是", "why?", ".*", "a", "x and y"),
+]
+
+
+def moment(pick):
+    """Often at the end of a month, a year or a century."""
+    edge = datetime(pick.choice([1904, 1969, 2000, 2023, 2024, 2099]), pick.choice([1, 3, 12]), 1)
+    return edge + timedelta(pick.randint(-3, 30), pick.choice([0, 3599, pick.randrange(86_400)]))
+
+
+def lately(pick):
+    return datetime(2020, 2, 20) + timedelta(pick.randrange(900), pick.randrange(86_400))
+
+
+def clock(pick):
+    return moment(pick).strftime(pick.choice(["%H:%M", "%H:%M:%S", "%I:%M %p"])).removeprefix("0")
+
+
+# Each kind of raw column: how it is stored, and a cell of it.
+RAW = {
+    "timestamp": ("timestamp", moment),
+    "date": ("date", lambda pick: moment(pick).date()),
+    "seconds": ("whole", lambda pick: int((lately(pick) - datetime(1970, 1, 1)).total_seconds())),
+    "serial": ("numeric", lambda pick: (lately(pick) - datetime(1899, 12, 30)) / timedelta(1)),
+    "clock": ("nominal", clock),
+    "text": ("nominal", lambda pick: " ".join(pick.choices(PHRASES, k=pick.randint(1, 3)))),
+    "whole": ("whole", lambda pick: pick.choice([0, 0, 1, 2, 3, 7, -5, 100, 2**31 - 1])),
+    "number": ("numeric", lambda pick: pick.choice([0.0, 0.1, 0.3, 0.7, -2.5, 1e9, 1 / 3])),
+}
+DAYS = ("timestamp", "date", "seconds", "serial")
+
+
+def expression(pick, raw, depth=0):
+    """Of numbers. `raw` has the kind of each column."""
+
+    def column(*kinds):
+        return operand(pick.choice([name for name in raw if raw[name] in kinds]))
+
+    if depth < 2 and pick.random() < 0.6 - 0.2 * depth:
+        left, right = (expression(pick, raw, depth + 1) for _ in "lr")
+        right = pick.choice([right, right, right, "3", "0.1", "-2", "(1 / 3)"])
+        return f"({left} {pick.choice('+-*//')} {right})"
+    choices = [
+        f"({column(*DAYS)} - {column(*DAYS)})",
+        f"hour({column(*DAYS, 'clock')})",
+        f"day({column(*DAYS)})",
+    ]
+    return pick.choice(choices + [column("whole", "number")] * 5 * bool(depth))
+
+
+class Raw(Drawn):
+    """Timestamps, text and numbers, of which only derived values are learned from."""
+
+    def options(self, given):
+        return given | {"derive": self.derive, "ignore": self.ignore}
+
+    def unseen(self, model, count=60):
+        rows = [raw_row(self.random, self.raw) for _ in range(count)] + self.rows[:count]
+        return [{name: row[name] for name in self.raw} for row in rows]
+
+
+def raw_row(pick, raw):
+    return {n: None if pick.random() < 0.08 else RAW[kind][1](pick) for n, kind in raw.items()}
+
+
+@st.composite
+def raw_tables(draw):
+    pick = random.Random(draw(st.integers(0, 10**6)))
+    kinds = [*pick.sample(DAYS, 2), "clock", "text", "whole", pick.choice(["whole", "number"])]
+    names = pick.sample([name for name in NAMES if name != "date"], len(kinds))
+    raw = {f"{n} date" if k in ("seconds", "serial") else n: k for n, k in zip(names, kinds)}
+    day, _, _, text, *_ = map(operand, raw)
+    tests = ["contains", "contains", "starts with", "ends with"]
+    choices = [
+        *(f"{part}({day})" for part in ("weekday", "month")),
+        *(f"{text} {pick.choice(tests)} {word(piece)}" for piece in pick.sample(PIECES, 3)),
+        f"{text} is filled in",
+        *dict.fromkeys(expression(pick, raw) for _ in range(5)),
+    ]
+    rows = [raw_row(pick, raw) | {"y": pick.choice("AB")} for _ in range(12)] * 4
+    table = Raw({name: RAW[kind][0] for name, kind in raw.items()}, rows, pick, [], False)
+    table.raw, table.derive = raw, pick.sample(choices, 4)
+    table.derive[0] = pick.choice(["", "own = "]) + table.derive[0]
+    table.ignore = [name for name in raw if raw[name] in ("text", "clock") or pick.random() < 0.6]
+    return table
+
+
+def any_tables():
+    return st.one_of(tables(), tables(), raw_tables())

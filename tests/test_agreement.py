@@ -11,7 +11,7 @@ from helpers import PENGUINS, as_saved, examples, in_node, module, on
 from hypothesis import given
 from hypothesis import strategies as st
 from pmml_engines import ENGINES, in_engine
-from strategies import OPTIONS, tables
+from strategies import OPTIONS, any_tables, tables
 
 import rulegen
 from rulegen.emit import code
@@ -33,8 +33,7 @@ def as_text(row):
 def walk(rule_set, row):
     node = rule_set.tree.nodes[0]
     while node.children:
-        name = node.column
-        value = rule_set.column[name].read(row[name])
+        value = rule_set.value(rule_set.column[node.column], row)
         fitting = [child for child in node.children if child.test.passes(value)]
         assert len(fitting) <= 1
         if not fitting:
@@ -44,7 +43,7 @@ def walk(rule_set, row):
 
 
 @examples(150)
-@given(tables(), OPTIONS)
+@given(any_tables(), OPTIONS)
 def test_tree_rules_python_and_reloaded_json_agree(table, options):
     model = table.learn(**options)
     rows = table.unseen(model)
@@ -68,7 +67,7 @@ def test_javascript_agrees():
     sources, inputs, wanted = [], [], []
 
     @examples(60)
-    @given(tables(), OPTIONS, LAYOUTS)
+    @given(any_tables(), OPTIONS, LAYOUTS)
     def collect(table, options, layout):
         model = table.learn(**options)
         rows = table.unseen(model)
@@ -85,7 +84,9 @@ def test_pmml_agrees(program):
     documents, inputs, wanted = [], [], []
 
     @examples(60)
-    @given(tables(), OPTIONS, st.sampled_from(["as learned", "rate", "on unknown", "added rule"]))
+    @given(
+        any_tables(), OPTIONS, st.sampled_from(["as learned", "rate", "on unknown", "added rule"])
+    )
     def collect(table, options, form):
         label = table.rows[0]["y"]
         if form == "rate" and not table.quantity and len({row["y"] for row in table.rows}) > 1:
@@ -149,7 +150,7 @@ def check_on(engine, table, options, layout, portable, untyped):
 @on("sqlite", "duckdb", "postgres", "mysql", "spark")
 def test_sql_agrees(engine):
     @examples({"spark": 20, "sqlite": 100}.get(engine.dialect, 45))
-    @given(tables(), OPTIONS, LAYOUTS, st.booleans(), st.booleans())
+    @given(any_tables(), OPTIONS, LAYOUTS, st.booleans(), st.booleans())
     def check(table, options, layout, portable, untyped):
         check_on(engine, table, options, layout, portable, untyped)
 
@@ -178,7 +179,7 @@ def test_every_figure_can_be_recounted(table, options, positive):
 
 
 @examples(60)
-@given(tables(), OPTIONS)
+@given(any_tables(), OPTIONS)
 def test_row_order_changes_no_byte(table, options):
     before = table.learn(**options).emit("json")
     table.random.shuffle(table.rows)

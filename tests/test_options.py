@@ -37,6 +37,7 @@ VALUES = {
     "nominal": "calls",
     "numeric": "plan",
     "missing": "pro",
+    "derive": "late = calls * charges +",
     "group": "plan",
     "time": "charges",
 }

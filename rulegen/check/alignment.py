@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from rulegen.model.conditions import Condition
+from rulegen.model.notation import column_for
 from rulegen.model.pieces import Piece, pieces
 from rulegen.model.regions import Box, Space
 from rulegen.model.ruleset import RuleSet
@@ -13,9 +14,10 @@ from rulegen.model.ruleset import RuleSet
 
 class Aligned:
     def __init__(self, rule_set: RuleSet, other: RuleSet) -> None:
-        self.rule_set, self._theirs = rule_set, {column.name: column for column in other.used}
+        self.rule_set, self._theirs = rule_set, {column.name: column for column in other.inputs}
         self._test = aligned = cache(self._aligned)
-        self.columns = [replace(c, name=aligned(Condition(c.name)).column) for c in rule_set.used]
+        own = dict.fromkeys((*rule_set.inputs, *rule_set.used))
+        self.columns = [replace(c, name=self.name(c.name)) for c in own]
         self.pieces = [
             piece._replace(
                 box={test.column: test for test in map(aligned, piece.box.values())},
@@ -29,8 +31,14 @@ class Aligned:
         self._in_order = [piece for piece in self.pieces if piece.node is None]
         self._at = {id(piece.node): piece for piece in self.pieces if piece.node}
 
+    def name(self, own: str) -> str:
+        return self._test(Condition(own)).column
+
     def _aligned(self, test: Condition) -> Condition:
         own = self.rule_set.column[test.column]
+        if own.formula:  # a name may stand for another expression there
+            raw = dict.fromkeys([*self._theirs, *(c.name for c in self.rule_set.inputs)])
+            return replace(test, column=column_for(own.formula, raw, "input").name)
         theirs = self._theirs.get(own.name, own)
         if own.kind != theirs.kind:
             return replace(test, column=f"{own.name} ({own.kind})")
@@ -47,7 +55,7 @@ class Aligned:
             node = todo.pop()
             if node.test and (test := self._test(node.test)).column in box:
                 both = box[test.column] & test
-                if not both.possible(space.kind[test.column]):
+                if not both.possible(space.column[test.column]):
                     continue
             if id(node) in self._at:
                 yield self._at[id(node)]

@@ -34,6 +34,7 @@ SPELLINGS = {
     "symbols": "sign",
     "date_gap": "other date separator",
     "accounting": "accounting format",
+    "epoch": "unit of time",
 }
 
 
@@ -130,6 +131,7 @@ def compare(old: RuleSet, new: RuleSet) -> Diff:
         _read_differently(old, new),
         notes,
         (Side(old), Side(new)),
+        {name: replace(own, seen=None) for name, own in found.space.column.items()},
         answer,
         list(found.fallen),
         complete=complete,
@@ -145,8 +147,9 @@ def _shares(rule: Rule, rule_set: RuleSet) -> dict[Label, float]:
 
 
 def _read_differently(old: RuleSet, new: RuleSet) -> list[str]:
-    found, theirs = [], {column.name: column for column in new.used}
-    for before in old.used:
+    found, theirs = [], {column.name: column for column in new.inputs}
+    derived = {name for own in (old, new) for name, _ in own.reads}
+    for before in old.inputs:
         after, name = theirs.get(before.name, before), quoted(before.name)
         if before.kind != after.kind:
             found.append(f"{name} was {before.kind} and is now {after.kind}.")
@@ -156,7 +159,8 @@ def _read_differently(old: RuleSet, new: RuleSet) -> list[str]:
             if was != now:
                 was, now = (quoted(text) if text else "none" for text in (was, now))
                 found.append(f"The {what} of {name} was {was}, and is now {now}.")
-        if before.kind != "nominal" and before.spelling.missing != after.spelling.missing:
+        in_regions = before.kind == "nominal" and before.name not in derived
+        if not in_regions and before.spelling.missing != after.spelling.missing:
             found.append(
                 f"{name} had the missing markers [{some(before.spelling.missing)}], and now"
                 f" [{some(after.spelling.missing)}]."
@@ -178,14 +182,15 @@ def with_rows(difference: Diff, old: RuleSet, new: RuleSet, raw: Raw, reading: R
     changed = np.array([not _same(before.then, after.then) for before, after in met])
     stay, move = response.tally(changed[pair].astype(np.intp), 2)
     # Where the two read a column alike either will do; a marker is a value to the one without it.
+    found = Comparison(old, new)
+    sides = zip((found.olds, found.news), features)
+    features = [{side.name(name): f for name, f in own.items()} for side, own in sides]
     either = features[0] | features[1]
     either |= {
         n: f
         for n, f in features[0].items()
         if set(f.column.spelling.missing) < set(either[n].column.spelling.missing)
     }
-    either |= {f"{name} ({f.column.kind})": f for found in features for name, f in found.items()}
-
     rows_of = np.split(np.argsort(pair, kind="stable"), np.cumsum(np.bincount(pair))[:-1])
 
     def count(region: Disagreement) -> Disagreement:
@@ -196,7 +201,7 @@ def with_rows(difference: Diff, old: RuleSet, new: RuleSet, raw: Raw, reading: R
 
     regions = difference.regions
     if not difference.complete:  # then list those that hold the most rows
-        found, sizes = Comparison(old, new), np.bincount(pair, response.amounts.count)
+        sizes = np.bincount(pair, response.amounts.count)
         largest = [met[k] for k in np.argsort(-sizes, kind="stable").tolist() if changed[k]]
         regions = list(islice((r for own in largest for r in found.between(*own)), MOST_REGIONS))
     regions = sorted(map(count, regions), key=lambda region: -(region.rows or 0))

@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from rulegen.check.probes import Row, as_written
+from rulegen.check.probes import as_written
+from rulegen.check.witnesses import Row
 from rulegen.db import inline
 from rulegen.db.connection import Connection, QueryFailed
 from rulegen.db.saved import respelt
 from rulegen.emit.sql import stored_names
 from rulegen.errors import RulegenError, plural, progress, quoted
+from rulegen.model.columns import Column, Kind
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
@@ -79,7 +81,7 @@ def _agrees(reply: Reply, rule: Rule) -> bool:
 def _as_text(cases: Sequence[Case], rule_set: RuleSet) -> list[tuple[Row, Rule]]:
     """The rows as a file holds them."""
     found = []
-    written = as_written([case.values for case in cases], rule_set.used)
+    written = as_written([case.values for case in cases], rule_set.inputs)
     for row, (_, rule, cells) in zip(written, cases):
         own = {name: cell for name, cell in (cells or {}).items() if isinstance(cell, str)}
         found.append((row | own, rule))
@@ -88,7 +90,7 @@ def _as_text(cases: Sequence[Case], rule_set: RuleSet) -> list[tuple[Row, Rule]]
 
 def _as_stored(cases: Sequence[Case], rule_set: RuleSet) -> list[tuple[Row, Rule]]:
     """The rows as a typed table holds them: only text is as the file had it, though trimmed."""
-    texts = [column.name for column in rule_set.used if column.kind == "nominal"]
+    texts = [column.name for column in rule_set.inputs if column.kind == "nominal"]
     found = []
     for values, rule, cells in cases:
         if cells:
@@ -96,6 +98,17 @@ def _as_stored(cases: Sequence[Case], rule_set: RuleSet) -> list[tuple[Row, Rule
             values = values | {name: cells[name].strip(" ") for name in own}
         found.append((values, rule))
     return found
+
+
+def _stored_as(column: Column, rule_set: RuleSet) -> str:
+    if column.spelling.epoch:
+        return "numeric"
+    has_time = column.kind == "date" and (column.name, "clock") in rule_set.reads
+    return "timestamp" if has_time else column.kind
+
+
+def _is_whole(number: float | None) -> bool:
+    return number is None or (abs(number) < 2**31 and number == int(number))
 
 
 def _stale(source: str, rule_set: RuleSet) -> list[str]:
@@ -178,22 +191,23 @@ def check_sql(
         verdict.notes.append("A bare expression has no rule ids, so labels only were compared.")
     names = stored_names(rule_set, options)
     # A column with a number format is read as text wherever the guards are on.
-    formatted = not all(column.spelling.is_plain for column in rule_set.used)
-    forms = [] if code.untyped and formatted else [(_as_stored(cases, rule_set), False)]
+    formatted = not all(column.spelling.is_plain for column in rule_set.inputs)
+    kinds = {names[own.name]: _stored_as(own, rule_set) for own in rule_set.inputs}
+    forms = [] if code.untyped and formatted else [(_as_stored(cases, rule_set), kinds)]
+    if forms and (numbers := {name for name, view in rule_set.reads if view == "number"}):
+        whole = [own for own in forms[0][0] if all(_is_whole(own[0][name]) for name in numbers)]
+        forms.append((whole, kinds | {names[name]: "whole" for name in numbers}))
     if code.untyped:
-        forms.append((_as_text(cases, rule_set), True))
+        forms.append((_as_text(cases, rule_set), dict.fromkeys(kinds, "nominal")))
     try:
-        for chosen, as_text in forms:
-            columns = {names[c.name]: "nominal" if as_text else c.kind for c in rule_set.used}
+        for chosen, columns in forms:
             for source in inline.sources(db, columns, [list(row.values()) for row, _ in chosen]):
                 progress(f"verifying on {db.engine.name}: {verdict.rows:,} rows")
                 for reply, cells in code.replies(db, source, len(columns) + 1):
                     row, rule = chosen[int(cells[0])]
                     verdict.judge(row, rule, reply)
-        if verdict.rows != len(forms) * len(cases):
-            verdict.faults.append(
-                f"It answers {plural(verdict.rows, 'row')} of {len(forms) * len(cases):,}."
-            )
+        if verdict.rows != (given := sum(len(chosen) for chosen, _ in forms)):
+            verdict.faults.append(f"It answers {plural(verdict.rows, 'row')} of {given:,}.")
     except QueryFailed as error:
         verdict.faults.append(f"It does not run: {error.reason}")
     return verdict
@@ -206,16 +220,16 @@ def check_table(
     verdict = Verdict(f"{name} on the table {table}")
     source, names = db.source(table, None), stored_names(rule_set, options)
     stored = {db.dialect.fold(name): kind for name, kind in db.columns(source)}
-    for column in rule_set.used:
+    for column in rule_set.inputs:
         if db.dialect.fold(names[column.name]) not in stored:
             verdict.faults.append(
                 f"It has no column {quoted(names[column.name])}. Use --rename or --lowercase-names."
             )
-    if verdict.faults or not rule_set.used:
+    if verdict.faults or not rule_set.inputs:
         return verdict
     selected: list[str] = []
     places: dict[str, int] = {}  # of each column, among the cells of a row
-    for column in rule_set.used:
+    for column in rule_set.inputs:
         own = db.dialect.identifier(names[column.name])
         selected.append(own)
         if re.fullmatch("float4?|real", stored[db.dialect.fold(names[column.name])]):
@@ -223,11 +237,11 @@ def check_table(
             selected.append(f"CAST({own} AS {db.dialect.double}) AS rulegen_exact{len(selected)}")
         places[column.name] = len(selected) - 1
     rows, width = f"(SELECT {', '.join(selected)} FROM {source} AS stored_rows)", len(selected)
-    if any(names[column.name].lower() in db.engine.lost_names for column in rule_set.used):
+    if any(names[column.name].lower() in db.engine.lost_names for column in rule_set.inputs):
         rows, width = source, len(stored)
         places = {n: list(stored).index(db.dialect.fold(names[n])) for n in places}
-    kinds: dict[str, set[str]] = {column.name: set() for column in rule_set.used}
-    readers = {column.name: respelt(column, rule_set) for column in rule_set.used}
+    kinds: dict[str, set[str]] = {column.name: set() for column in rule_set.inputs}
+    readers = {column.name: respelt(column, rule_set) for column in rule_set.inputs}
 
     def as_row(cells: Sequence[Any]) -> Row:
         row = {column: cells[place] for column, place in places.items()}
@@ -261,14 +275,15 @@ def check_table(
 def _with_types(
     verdict: Verdict, kinds: dict[str, set[str]], rule_set: RuleSet, code: Sql, db: Connection
 ) -> Verdict:
-    for column in rule_set.used:
-        natural = {WANTED[column.kind]}
-        if (stand_in := db.engine.stand_ins.get(column.kind)) and not column.spelling.date_format:
+    for column in rule_set.inputs:
+        kind: Kind = "numeric" if column.spelling.epoch else column.kind
+        natural = {WANTED[kind]}
+        if (stand_in := db.engine.stand_ins.get(kind)) and not column.spelling.date_format:
             natural.add(WANTED[stand_in])
         if others := sorted(kinds[column.name] - natural):
             said = (
                 f"{quoted(column.name)} is stored as {' and '.join(others)}, where the rules expect"
-                f" {WANTED[column.kind]}."
+                f" {WANTED[kind]}."
             )
             # Text compared as it is may agree on today's rows and not on tomorrow's.
             if "text" in others and not code.untyped:

@@ -200,7 +200,9 @@ def _causes(
         if tests:
             strange = rows[~np.any([feature.passes(test, rows) for test in tests], axis=0)]
             blank = strange[feature.codes[strange] == len(feature.values)]
-            blame(column.name, strange if column.kind == "nominal" else blank)
+            blame(
+                column.name, strange if column.kind == "nominal" and not column.formula else blank
+            )
     return causes
 
 

@@ -6,27 +6,30 @@ from datetime import date, timedelta
 from functools import cache
 from typing import Any
 
+from rulegen.check.witnesses import Row, Witness
 from rulegen.model.columns import Column, Value, show
 from rulegen.model.conditions import Condition
 from rulegen.model.pieces import pieces
 from rulegen.model.regions import Box, Space, When
 from rulegen.model.ruleset import RuleSet
 
-Row = dict[str, Any]
 NEW = "never seen"
 MOST_AS_LIST = 100  # that search grows with the square of the rules
 
 
 def probe_rows(rule_set: RuleSet) -> list[Row]:
-    space, used = Space(rule_set.columns), rule_set.used
-    usual = {c.name: next(iter(_values(c, rule_set.tests[c.name]))) for c in used}
+    space, inputs = Space(rule_set.columns), rule_set.inputs
+    usual = {c.name: next(iter(_values(c, rule_set.tests.get(c.name, ())))) for c in inputs}
+    is_plain = not rule_set.reads and not any(column.spelling.epoch for column in inputs)
     rows: dict[tuple[Any, ...], None] = {}
     value_in = cache(lambda test: _inside(rule_set.column[test.column], test))
 
     def add(box: Box | None, avoid: Sequence[When], cell: Row) -> None:
         if box is not None and (free := next(space.outside(box, avoid), None)) is not None:
             inside = {name: value_in(test) for name, test in free.items()}
-            rows[tuple((usual | inside | cell).values())] = None
+            row = {name: value for name, value in (usual | inside | cell).items() if name in usual}
+            for own in [row] if is_plain else Witness(rule_set, row, free).rows():
+                rows[tuple(own.values())] = None
 
     position = {rule.id: j for j, rule in enumerate(rule_set.all_rules)}
     # In flat code a tree is a list, whose rules can hide each other's faults.
@@ -44,6 +47,8 @@ def probe_rows(rule_set: RuleSet) -> list[Row]:
                 tests = [test, *(t for when in near for t in when if t.column == name)]
                 for value in dict.fromkeys(_values(column, tests)):
                     add({**rest, name: _just(column, value)}, near, {name: value})
+    for name in sorted({name for name, _ in rule_set.reads}):
+        add({name: _just(rule_set.column[name], None)}, [], {})
     return [dict(zip(usual, cells)) for cells in rows]
 
 
@@ -59,6 +64,9 @@ def _step(bound: Any, up: bool = True) -> Any:
 def _values(column: Column, tests: Iterable[Condition]) -> Iterator[Value | None]:
     if column.kind == "boolean":
         yield from (False, True)
+    elif column.is_whole:
+        bounds = (b for t in tests for b in (t.above, t.up_to) if b is not None)
+        yield from (float(math.floor(bound) + step) for bound in bounds for step in (0, 1))
     elif column.kind == "nominal":
         for test in tests:
             yield from test.values
@@ -72,8 +80,13 @@ def _values(column: Column, tests: Iterable[Condition]) -> Iterator[Value | None
     yield None
 
 
+def _plain(column: Column) -> Column:
+    """Probes have days, until they are stored."""
+    return column.spelt(epoch="") if column.spelling.epoch else column
+
+
 def _just(column: Column, value: Any) -> Condition:
-    value = column.read(value)
+    value = _plain(column).read(value)
     if value is None or not column.is_ordered:
         return Condition.among(column.name, [] if value is None else [value], value is None)
     return Condition(column.name, above=_step(value, up=False), up_to=value)
@@ -88,7 +101,7 @@ def _inside(column: Column, test: Condition) -> Value | None:
     }
     edges = [test.up_to] if test.up_to is not None else [_step(test.above)] if test.bounded else []
     return next(
-        (v for v in [*edges, *candidates[column.kind]] if test.passes(column.read(v))), None
+        (v for v in [*edges, *candidates[column.kind]] if test.passes(_plain(column).read(v))), None
     )
 
 
@@ -113,7 +126,12 @@ def _spelt(column: Column, value: Any) -> str:
     plain = show(value)
     if column.kind == "numeric":
         return plain.replace(".", column.spelling.decimal)
-    if column.spelling.date_format and column.kind == "date":
-        spelt = date.fromisoformat(value).strftime(column.spelling.date_format)
-        return spelt if "1969" <= value < "2069" and column.read(spelt) == value else plain
-    return plain
+    if column.kind != "date" or column.spelling.epoch:
+        return plain
+    day, time = value[:10], value[10:]
+    if time.endswith(":59"):
+        time = f" {(int(time[:3]) + 11) % 12 + 1}:59 {'AM' if time < ' 12' else 'PM'}"
+    if column.spelling.date_format:
+        spelt = date.fromisoformat(day).strftime(column.spelling.date_format)
+        day = spelt if "1969" <= day < "2069" and column.read(spelt) == day else day
+    return str(day + time)

@@ -4,10 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import find_spec
+from itertools import repeat
 from typing import Any
+
+import pyarrow as pa
 
 from rulegen.check.execution import Case, Sql, Verdict, check_python, check_sql, check_table
 from rulegen.check.probes import probe_rows
+from rulegen.check.witnesses import stored
 from rulegen.cores import across_cores
 from rulegen.db.connection import connect
 from rulegen.db.engines import ENGINES, Engine
@@ -15,13 +19,16 @@ from rulegen.emit.code import python
 from rulegen.emit.sql import sql
 from rulegen.errors import RulegenError, progress
 from rulegen.formats import sources
+from rulegen.formats.output import as_texts
 from rulegen.formats.raw import Raw
+from rulegen.model.columns import Column
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions, ReadOptions
 from rulegen.scoring.inputs import read_for, saved_features
 from rulegen.scoring.matches import fired, first_matches
 from rulegen.sql.dialects import Dialect, find_dialect
-from rulegen.table.features import feature_of
+from rulegen.table.derivation import Deriver
+from rulegen.table.features import Feature, feature_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,9 +79,14 @@ def verify(
 
 def _probe_cases(rule_set: RuleSet) -> list[Case]:
     rows, features = probe_rows(rule_set), {}
-    for column in rule_set.used:
-        read = cache(column.read)
-        features[column.name] = feature_of(column, [read(row[column.name]) for row in rows])
+    for column in rule_set.inputs:
+        cells, read = [row[column.name] for row in rows], cache(column.read)
+        features[column.name] = feature_of(column, list(map(read, cells)))
+        if (column.name, "clock") in rule_set.reads:
+            hours = feature_of(column, list(map(cache(column.hour), cells)))
+            features[column.name] = replace(features[column.name], hours=hours)
+    derive = Deriver(features)
+    features |= {column.name: derive(column) for column in rule_set.used if column.formula}
     rules = first_matches(rule_set, features, len(rows)).tolist()
     return [Case(row, rule_set.all_rules[j]) for row, j in zip(rows, rules)]
 
@@ -83,11 +95,26 @@ def _real_cases(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Iterator[C
     """Each distinct row with its own cells, and the rule that `predict` gives it."""
     features = saved_features(raw, rule_set, reading)
     rules = fired(rule_set, features, len(raw)).tolist()
-    columns = [raw.cells[raw.find(name)].to_pylist() for name in features]
-    values = list(zip(*(feature.cells() for feature in features.values())))
+    features = {column.name: features[column.name] for column in rule_set.inputs}
+    columns = [_cells(raw, name) for name in features]
+    values = list(zip(*(_stored(own, features[own.name]) for own in rule_set.inputs)))
     for cells, j in {cells: j for j, cells in enumerate(zip(*columns))}.items():
         row = dict(zip(features, values[j]))
         yield Case(row, rule_set.all_rules[rules[j]], dict(zip(features, cells)))
+
+
+def _cells(raw: Raw, name: str) -> list[Any]:
+    """A timestamp's cells are days, so its time comes from the original."""
+    cells, original = raw.cells[raw.find(name)], dict(raw.originals).get(raw.find(name))
+    has_time = original is not None and pa.types.is_timestamp(original.type)
+    return list((as_texts(original) if has_time else cells).to_pylist())
+
+
+def _stored(column: Column, feature: Feature) -> list[Any]:
+    if column.kind != "date":
+        return feature.cells()
+    hours = feature.hours.cells() if feature.hours else repeat(None)
+    return [stored(column, day, hour) for day, hour in zip(feature.cells(), hours)]
 
 
 def _runs(engine: Engine, dialect: Dialect) -> bool:
@@ -131,5 +158,5 @@ def _sql_verdicts(
             return verdicts
 
     urls = [url] if url else _without_a_server(dialect)
-    cells = len(cases) * len(rule_set.used)
+    cells = len(cases) * len(rule_set.inputs)
     return [verdict for own in across_cores(in_database, urls, cells) for verdict in own]

@@ -1,20 +1,25 @@
 """rulegen inspect"""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
+
+import numpy as np
 
 from rulegen.cli import terminal
 from rulegen.errors import RulegenError, note, plural, quietly
 from rulegen.formats import sources
 from rulegen.formats.raw import Raw
-from rulegen.learner.dataset import profile
-from rulegen.learner.screening import id_like
+from rulegen.learner.dataset import MemoryDataset, profile
+from rulegen.learner.offers import with_offers
+from rulegen.learner.screening import id_reasons
 from rulegen.model import words
 from rulegen.model.columns import show
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.report import layout
 from rulegen.table import hints, selection, training
 from rulegen.table.features import Feature
+from rulegen.table.reading import features
 
 
 def run(data: str, given: dict[str, Any]) -> None:
@@ -23,6 +28,9 @@ def run(data: str, given: dict[str, Any]) -> None:
     hints.header_hint(raw)
     chosen = selection.choose(columns, LearnOptions(), raw.names, raw.name)
     found = _features(raw, chosen, reading)
+    faults = [fault for fault in found.values() if isinstance(fault, RulegenError)]
+    offered = None if faults else _offered(raw, columns, reading)
+    reasons = id_reasons(offered) if offered else {}
     rows = [["#", "Column", "Kind", "Distinct", "Missing", "Values", "Use"]]
     for number, name in enumerate(raw.names, 1):
         feature, cells = found.get(name), ["", "", "", ""]
@@ -31,33 +39,55 @@ def run(data: str, given: dict[str, Any]) -> None:
             use = "left out: shares its name"
         elif isinstance(feature, Feature):
             hints.value_hints(feature, raw)
-            seen = profile(feature)
-            cells = [
-                feature.column.kind,
-                f"{seen.distinct:,}",
-                f"{len(raw) - seen.present:,}",
-                _values(feature),
-            ]
-            reason = None if name in chosen.named else id_like(seen)
-            use = f"left out: looks {reason}" if reason else ""
-            use = (
-                "of no use: never varies" if seen.distinct + (seen.present < len(raw)) < 2 else use
-            )
+            cells = _described(feature)
+            use = _use(offered.table.feature.get(name, feature) if offered else feature, reasons)
         elif feature:
             use = "cannot be read"
         if name == chosen.target:
             use = words.target("target", columns.target is None)
         rows.append([str(number), words.word(name), *cells, use])
+    for own in offered.table.features if offered else ():
+        if own.column.formula:
+            use = "derived" if own.column.use == "input" else "left out: --ignore"
+            rows.append(
+                ["", words.definition(own.column) or own.column.name, *_described(own), use]
+            )
     table = layout.table(rows, (1, 2, 5, 6), 5, terminal.width())
     terminal.show(
         "\n".join(
             [f"{plural(len(raw), 'row')}, {plural(len(raw.names), 'column')}.", "", *table, ""]
         )
     )
-    if faults := [fault for fault in found.values() if isinstance(fault, RulegenError)]:
+    if faults:
         for fault in faults[:-1]:
             note(f"Error: {fault}")
         raise faults[-1]
+
+
+def _offered(raw: Raw, columns: ColumnOptions, reading: ReadOptions) -> MemoryDataset | None:
+    """The table as the default learner gets it. One that it would refuse can still be shown."""
+    try:
+        with quietly():
+            table = training.training_table(raw, columns, reading, LearnOptions())
+            return cast(MemoryDataset, with_offers(MemoryDataset(table)))
+    except RulegenError:
+        if columns.derive:
+            raise
+    return None
+
+
+def _described(feature: Feature) -> list[str]:
+    seen, kind = profile(feature), feature.column.kind
+    return [kind, f"{seen.distinct:,}", f"{len(feature.codes) - seen.present:,}", _values(feature)]
+
+
+def _use(feature: Feature, reasons: Mapping[str, str]) -> str:
+    column = feature.column
+    if column.use != "input":
+        return "only to derive from"
+    if len(np.unique(feature.codes)) < 2:
+        return "of no use: never varies"
+    return f"left out: looks {reasons[column.name]}" if column.name in reasons else ""
 
 
 def _features(
@@ -69,14 +99,12 @@ def _features(
         target: training.target_feature(raw, chosen, reading, LearnOptions())
     }
     try:
-        return found | dict(zip(chosen.features, selection.features(raw, chosen, reading)))
+        return found | dict(zip(chosen.features, features(raw, chosen, reading)))
     except RulegenError:
         for name in chosen.features:
             try:
                 with quietly():
-                    [found[name]] = selection.features(
-                        raw, replace(chosen, features=[name]), reading
-                    )
+                    [found[name]] = features(raw, replace(chosen, features=[name]), reading)
             except RulegenError as error:
                 found[name] = error
     return found
@@ -85,8 +113,10 @@ def _features(
 def _values(feature: Feature) -> str:
     column, values = feature.column, feature.values
     if not column.is_ordered or not len(values):
-        return words.first_few([words.word(value)[:30] for value in values[:5]], 4)
-    spelt = [column.spelling.date_format, column.spelling.symbols]
+        return words.first_few(
+            [words.word(value)[:30] for value in column.arranged(values[:1000])[:5]], 4
+        )
+    spelt = [column.spelling.date_format, column.spelling.epoch, column.spelling.symbols]
     if column.spelling.decimal == ",":
         spelt.append("decimal comma")
     low, high = map(show, values[[0, -1]].tolist())

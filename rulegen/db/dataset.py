@@ -7,18 +7,19 @@ import numpy as np
 
 from rulegen.db.columns import StoredColumn, rule_number
 from rulegen.db.histograms import DatabaseHistograms
+from rulegen.db.quantiles import of_derived
 from rulegen.db.response import StoredResponse
 from rulegen.db.table import DatabaseTable
 from rulegen.errors import note
 from rulegen.formats.raw import Array
 from rulegen.learner.dataset import Profile
 from rulegen.learner.histograms import Bins
-from rulegen.model.columns import Seen
+from rulegen.model.columns import Column, Seen
 from rulegen.model.constraints import Constraints
 from rulegen.model.outcomes.base import Evidence, total
 from rulegen.model.regions import When
 from rulegen.model.ruleset import RuleSet
-from rulegen.table.features import Table, feature_of
+from rulegen.table.features import Named, Table, feature_of
 from rulegen.table.response import Response
 from rulegen.table.sums import Amounts
 
@@ -34,8 +35,20 @@ class DatabaseDataset:
     profiles: Sequence[Profile]
     response: StoredResponse
     whole: Array
-    named: frozenset[str]
+    named: Named
     constraints: Constraints
+    binned: bool
+
+    def with_columns(self, columns: Sequence[Column]) -> "DatabaseDataset":
+        profiles, bins = {own.column.name: own for own in self.profiles}, dict(self.bins)
+        for column in (own for own in columns if own.name in profiles):
+            profiles[column.name] = replace(profiles[column.name], column=column)
+        sources = {name: (own.column, name) for name, own in profiles.items()}
+        new = {c: self.table.derived(c, sources) for c in columns if c.name not in profiles}
+        for name, found in of_derived(self.table, new, self.binned).items():
+            bins[name], profiles[name] = found
+        stored = {**self.columns, **{column.name: own for column, own in new.items()}}
+        return replace(self, columns=stored, bins=bins, profiles=list(profiles.values()))
 
     def only(self, names: Sequence[str]) -> "DatabaseDataset":
         profiles = [own for own in self.profiles if own.column.name in names]
@@ -58,7 +71,8 @@ class DatabaseDataset:
 
     def sample(self) -> Table:
         """Equal rows are drawn together, by a hash of their cells, so order has no say."""
-        columns = [self.columns[profile.column.name] for profile in self.profiles]
+        profiles = [own for own in self.profiles if own.column.name in self.columns]
+        columns = [self.columns[profile.column.name] for profile in profiles]
         response, rows, db = self.response, self.response.rows, self.table.db
         if rows > SAMPLE:
             note(f"Choosing on a sample of about {SAMPLE:,} rows. The figures count all {rows:,}.")
@@ -81,7 +95,7 @@ class DatabaseDataset:
         with self.table.unchanged():
             features = [
                 feature_of(profile.column, list(map(column.read, next(fetched))))
-                for profile, column in zip(self.profiles, columns)
+                for profile, column in zip(profiles, columns)
             ]
             labels = np.array(list(map(response.label, next(fetched))), dtype=np.intp)
         own = Amounts(**{key: np.array(cells, dtype=float) for key, cells in zip(amounts, fetched)})

@@ -19,6 +19,7 @@ class Engine:
     runs_portable: bool = False
     stand_ins: Mapping[Kind, Kind] = field(default_factory=dict)  # for kinds that it lacks
     exact_text: str = "{}"  # text that groups byte for byte
+    timestamp: str = "CAST({c} AS TIMESTAMP)"  # from text, with no zone
     has_values: bool = True  # VALUES (...), (...) can stand as a query
     lost_names: tuple[str, ...] = ()  # which a subquery's columns cannot have
     # The rest is for learning, which needs a hash.
@@ -34,6 +35,7 @@ SPARK = Engine(
     DIALECTS["spark"],
     drivers.spark,
     in_process=True,
+    timestamp="CAST({c} AS TIMESTAMP_NTZ)",
     row_hash="pmod(xxhash64({cells}), {modulus})",
     unnest="EXPLODE(ARRAY({}))",
     element="ELEMENT_AT(ARRAY({items}), {at})",
@@ -48,6 +50,7 @@ ENGINES = (
         runs_portable=True,
         stand_ins={"boolean": "numeric", "date": "nominal"},
         exact_text="CAST({} AS TEXT) COLLATE BINARY",
+        timestamp="{c}",
         lost_names=("true", "false"),
     ),
     Engine(
@@ -75,6 +78,7 @@ ENGINES = (
         drivers.mysql,
         stand_ins={"boolean": "numeric"},
         exact_text="{} COLLATE utf8mb4_bin",
+        timestamp="CAST({c} AS DATETIME)",
         has_values=False,  # MySQL and MariaDB spell it differently
     ),
     SPARK,

@@ -120,7 +120,11 @@ class DatabaseHistograms:
 
     def _key_type(self, bins: Bins) -> object:
         name = bins.column.name
-        return bins.exact and (bins.column.kind, self.table.types[name], type(self.columns[name]))
+        return bins.exact and (
+            bins.column.kind,
+            self.table.types.get(name),
+            type(self.columns[name]),
+        )
 
     def _place(self, column: int, key: Any) -> int:
         bins, start = self.bins[column], int(self._kept.starts[column])

@@ -5,18 +5,21 @@ from typing import Any
 
 from rulegen.db.connection import Connection
 from rulegen.db.drivers import LENT
-from rulegen.model.columns import Kind
 
 CELLS_A_QUERY = 30_000
 
 
 def sources(
-    db: Connection, columns: Mapping[str, Kind], rows: Sequence[Sequence[Any]]
+    db: Connection, columns: Mapping[str, str], rows: Sequence[Sequence[Any]]
 ) -> Iterator[str]:
-    """Subqueries that together give each row's position and then its cells."""
+    """Subqueries that together give each row's position and then its cells.
+
+    A column has its kind, or "timestamp" or "whole".
+    """
     dialect, engine = db.dialect, db.engine
     casts = {"numeric": f"CAST({{c}} AS {dialect.double})", "nominal": dialect.text}
     casts |= {"date": "CAST({c} AS DATE)", "boolean": "CAST({c} AS BOOLEAN)"}
+    casts |= {"timestamp": engine.timestamp, "whole": f"CAST({{c}} AS {dialect.integer})"}
     casts |= dict.fromkeys(engine.stand_ins, "{c}")
     typed = "".join(
         f", {casts[kind].format(c=f'c{j}')} AS {dialect.identifier(name)}"

@@ -33,13 +33,16 @@ def respelt(column: Column, rule_set: RuleSet) -> Callable[[Any], Any]:
 class SavedRules:
     def __init__(self, table: DatabaseTable, rule_set: RuleSet, target: str | None) -> None:
         self.table, self.rule_set = table, rule_set
-        names = {c: find_column(c.name, list(table.types), table.name) for c in rule_set.used}
-        listed = [name for column, name in names.items() if not column.is_ordered]
+        names = {c: find_column(c.name, list(table.types), table.name) for c in rule_set.inputs}
+        read = {c: name for c, name in names.items() if c.is_ordered or c.name in rule_set.tests}
+        listed = [name for column, name in read.items() if not column.is_ordered]
         self.response = self._response(target)
         if not self.response.rows:
             raise RulegenError(f"{table.name} has no rows to check. Give it some.")
         self._cells = table.distinct(listed)
-        self.columns = {c.name: self._stored(c, name) for c, name in names.items()}
+        self.columns = {c.name: self._stored(c, name) for c, name in read.items()}
+        sources = {column.name: (column, name) for column, name in names.items()}
+        self.columns |= {c.name: table.derived(c, sources) for c in rule_set.used if c.formula}
 
     def _meaning(self, column: Column, name: str, cells: Mapping[Any, int]) -> dict[Any, Any]:
         if len(cells) > MOST_CELLS:
@@ -57,7 +60,10 @@ class SavedRules:
         if not column.is_ordered:
             return table.enumerated(column, name, self._meaning(column, name, self._cells[name]))
         stored = table.ordered(column, name)
-        if table.kind(name) != column.kind:  # SQL takes any text that it cannot read for missing
+        if table.kind(name) not in (
+            column.kind,
+            "numeric" * bool(column.spelling.epoch),
+        ):  # SQL takes any text that it cannot read for missing
             query = (
                 f"SELECT DISTINCT {table.cell(name)} FROM {table.rows} WHERE {stored.value} IS"
                 " NULL LIMIT 1000"

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from rulegen.db import drivers
-from rulegen.db.columns import EnumeratedColumn, OrderedColumn
+from rulegen.db.columns import EnumeratedColumn, OrderedColumn, StoredColumn
 from rulegen.db.connection import Connection, connect
 from rulegen.db.engines import SPARK
 from rulegen.errors import RulegenError
@@ -15,6 +15,7 @@ from rulegen.formats import frames
 from rulegen.formats.raw import Raw, check_names
 from rulegen.model.columns import Column, Kind
 from rulegen.options import DatabaseOptions
+from rulegen.sql.derived import Derived
 from rulegen.sql.predicates import Field
 
 # The distinct cells of a text column are fetched, so that they are read just as a file's are.
@@ -117,17 +118,39 @@ class DatabaseTable:
     def enumerated(self, column: Column, name: str, meaning: Mapping[Any, Any]) -> EnumeratedColumn:
         return EnumeratedColumn(Field(column, self.cell(name), self.db.dialect), meaning)
 
+    def _field(self, column: Column, name: str) -> Field:
+        dialect, kind = self.db.dialect, self.kind(name)
+        column = column.spelt(epoch="") if kind == "date" else column
+        native = kind == ("numeric" if column.spelling.epoch else column.kind) != "nominal"
+        cell = f"source_rows.{dialect.identifier(name)}"
+        if native and kind == "numeric":
+            cell = (
+                f"CAST({cell} AS {dialect.double})"
+                if "int" in self.types[name]
+                else self.cell(name)
+            )
+        return Field(column, cell, dialect, untyped=not native)
+
     def ordered(self, column: Column, name: str) -> OrderedColumn:
-        dialect, native = self.db.dialect, self.kind(name) == column.kind
-        cell = (
-            self.cell(name)
-            if native and column.kind == "numeric"
-            else f"source_rows.{dialect.identifier(name)}"
+        return self._compared(column, self._field(column, name).value)
+
+    def _compared(self, column: Column, value: str) -> OrderedColumn:
+        plain = Column(column.name, column.kind)
+        return OrderedColumn(Field(plain, value, self.db.dialect, ready=True))
+
+    def derived(self, column: Column, sources: Mapping[str, tuple[Column, str]]) -> StoredColumn:
+        """Each source comes with its name in this table."""
+        assert column.formula
+        dialect, fields = self.db.dialect, {n: self._field(*sources[n]) for n in column.sources}
+        value = Derived(column, column.formula, fields, dialect).value
+        if column.kind == "numeric":
+            return self._compared(
+                column, dialect.without_nan.format(f"CAST({value} AS {dialect.double})")
+            )
+        meaning = dict(enumerate(column.order, 1)) if column.order else {0: False, 1: True}
+        return EnumeratedColumn(
+            Field(column, f"CAST({value} AS {dialect.integer})", dialect), meaning
         )
-        if native and "int" in self.types[name]:
-            cell = f"CAST({cell} AS {dialect.double})"
-        value = Field(column, cell, dialect, untyped=not native).value
-        return OrderedColumn(Field(Column(column.name, column.kind), value, dialect, ready=True))
 
 
 @contextmanager

@@ -35,7 +35,11 @@ def holdout(unseen: Sample) -> str:
 
 
 def guarantees(rule_set: RuleSet) -> list[str]:
-    return edits(rule_set) + constraints(rule_set)
+    return definitions(rule_set) + edits(rule_set) + constraints(rule_set)
+
+
+def definitions(rule_set: RuleSet) -> list[str]:
+    return [f"{text}." for text in map(words.definition, rule_set.used) if text]
 
 
 def edits(rule_set: RuleSet) -> list[str]:
@@ -56,7 +60,7 @@ def constraints(rule_set: RuleSet) -> list[str]:
     found = [
         f"{word(column.name)} is ordered: {' < '.join(map(word, column.order))}."
         for column in rule_set.columns
-        if column.order
+        if column.order and not column.formula
     ]
     if rule_set.unknown is not None:
         found.append(f"A new value or an unexpected blank gets {word(rule_set.unknown)}.")

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from rulegen.emit.pmml_values import derived_fields, field_name, xml
 from rulegen.emit.render import render
 from rulegen.emit.sql import output_names
 from rulegen.errors import RulegenError, note, quoted, some
@@ -20,19 +21,19 @@ from rulegen.model.steps import steps
 from rulegen.model.thresholds import comparisons
 from rulegen.options import EmitOptions
 
-OPERATORS = {">": "greaterThan", ">=": "greaterOrEqual", "<": "lessThan", "<=": "lessOrEqual"}
-NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-ENTITIES = str.maketrans(
-    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
-    | {space: f"&#{ord(space)};" for space in "\t\n\r"}  # which a parser would change
-)
+OPERATORS = {
+    "=": "equal",
+    ">": "greaterThan",
+    ">=": "greaterOrEqual",
+    "<": "lessThan",
+    "<=": "lessOrEqual",
+}
 NODE_ID = "node(rule_id)"
 
 
 class Reading(NamedTuple):
     """How a field's text becomes the value that is tested."""
 
-    name: str
     type: str
     changes: tuple[tuple[str, str], ...] = ()  # patterns and their replacements
 
@@ -40,9 +41,9 @@ class Reading(NamedTuple):
 # Engines differ on fields of dates and booleans, so all but numbers come in as text. The patterns
 # have no square brackets, at which pypmml cuts a constant.
 READINGS = {
-    "nominal": Reading("trimmed", "string"),
-    "boolean": Reading("truth", "boolean", ((r"^1(\.0)?$", "true"), (r"^0(\.0)?$", "false"))),
-    "date": Reading("day", "double", ((r"^(\d{4})-(\d\d)-(\d\d)(\D.*)?$", "$1$2$3"),)),
+    "nominal": Reading("string"),
+    "boolean": Reading("boolean", ((r"^1(\.0)?$", "true"), (r"^0(\.0)?$", "false"))),
+    "date": Reading("double", ((r"^(\d{4})-(\d\d)-(\d\d)(\D.*)?$", "$1$2$3"),)),
 }
 
 
@@ -67,11 +68,15 @@ class PmmlNode(NamedTuple):
 def pmml(rule_set: RuleSet, options: EmitOptions) -> str:
     outcome, names = rule_set.outcome, output_names(rule_set, options.as_name)
     nodes = list(_with_ids(_nodes(rule_set)))
-    fields = {column.name: _tested_field(column) for column in rule_set.used}
+    fields = {column.name: field_name(column) for column in rule_set.inputs}
+    derived = list(derived_fields(rule_set))
     probabilities = _probabilities(rule_set, options.as_name)
     added = [names["prediction"], names["rule_id"], NODE_ID, *probabilities.values()]
     added += (field for name, field in fields.items() if field != name)
-    if taken := sorted({outcome.target, *fields} & set(added)):
+    added += (own.name for own in derived if own.name not in added or own.name in rule_set.column)
+    if taken := sorted(
+        n for n, times in Counter([outcome.target, *fields, *added]).items() if times > 1
+    ):
         raise RulegenError(
             f"PMML cannot hold two fields called {some(taken)}. Name the answer with --as NAME, or"
             " rename the column."
@@ -91,17 +96,9 @@ def pmml(rule_set: RuleSet, options: EmitOptions) -> str:
         readings=READINGS,
         blanks=_blanks,
         float=float,
-        x=_xml,
+        derived=derived,
+        x=xml,
     )
-
-
-def _xml(value: Label) -> str:
-    if found := NOT_XML.search(text := show(value)):
-        raise RulegenError(
-            f"PMML is XML, which cannot hold the character U+{ord(found[0]):04X} in {quoted(text)}."
-            " Remove it from the table, and learn again."
-        )
-    return text.translate(ENTITIES)
 
 
 def _answer_type(answers: list[Label]) -> str:
@@ -126,18 +123,11 @@ def _probabilities(rule_set: RuleSet, as_name: str | None) -> dict[Label, str]:
 
 
 def _say_what_must_be_typed(rule_set: RuleSet) -> None:
-    for column in rule_set.used:
+    for column in rule_set.inputs:
         spelling = column.spelling
         if not spelling.is_plain or spelling.date_format:
             form = "as 2024-03-31" if column.kind == "date" else "numbers, or as 1234.5"
             note(f"PMML does not read {quoted(column.name)} as the table spelt it. Give it {form}.")
-
-
-def _tested_field(column: Column) -> str:
-    """Text is tested once it is trimmed, and its blanks are made missing."""
-    return (
-        f"{READINGS[column.kind].name}({column.name})" if column.kind in READINGS else column.name
-    )
 
 
 def _blanks(column: Column) -> list[str]:
@@ -194,13 +184,15 @@ def _joined(operator: str, parts: list[Element]) -> Element:
 def _predicate(test: Condition, rule_set: RuleSet) -> Element:
     """A comparison with a missing value is unknown, which the model takes for false."""
     column = rule_set.column[test.column]
-    field = _tested_field(column)
+    field = field_name(column)
 
     def simple(operator: str, *value: Label) -> Element:
         attributes: dict[str, Label] = {"field": field, "operator": operator}
         return Element("SimplePredicate", attributes | ({"value": value[0]} if value else {}))
 
     values = column.arranged(test.values)
+    if column.formula and column.order:
+        values = [column.order.index(value) + 1 for value in values]
     odd = (text for text in column.spelling.unclean if text not in test.values)
     values += (text for text in odd if column.spelling.tidy(text) in test.values)
     if test.bounded:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from rulegen.emit.render import render
 from rulegen.errors import RulegenError, note, plural, quoted, some, suggest
@@ -13,6 +14,7 @@ from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.steps import steps
 from rulegen.options import EmitOptions
+from rulegen.sql.derived import Derived
 from rulegen.sql.dialects import Dialect, find_dialect
 from rulegen.sql.predicates import Field
 
@@ -21,7 +23,8 @@ LINE = 80
 
 def stored_names(rule_set: RuleSet, options: EmitOptions) -> dict[str, str]:
     """What each column is called in the database."""
-    names = {name: name.lower() if options.lowercase_names else name for name in rule_set.column}
+    own = (column.name for column in rule_set.columns if not column.formula)
+    names = {name: name.lower() if options.lowercase_names else name for name in own}
     for old, new in options.rename:
         alike = [old] if old in names else [name for name in names if loosely(name) == loosely(old)]
         if len(alike) != 1:
@@ -57,13 +60,18 @@ def _check_distinct(
 
 
 def _say_what_sql_cannot_know(rule_set: RuleSet, dialect: Dialect) -> None:
-    for column in rule_set.used:
+    if dialect.name == "portable" and any(view == "date" for _, view in rule_set.reads):
+        note(
+            "Databases share no function of dates, so this portable SQL works them out. For one"
+            " that reads better, name your database with --dialect."
+        )
+    for column in rule_set.inputs:
         name, odd = quoted(column.name), column.spelling.unclean
         if column.kind == "date" and odd and not dialect.always_untyped:
             note(
-                f"{name} had time zones ({quoted(odd[0])}), and rules count the day as written. A"
-                " database that stores it as a timestamp forgets the zone, and may give another"
-                " day. Store it as a date, or as text with --untyped."
+                f"{name} had time zones ({quoted(odd[0])}), and rules count them as written."
+                " A database that stores it as a timestamp forgets the zone, and may give"
+                " others. Store it as a date, or as text with --untyped."
             )
         merged = [text for text in odd if text.lower() in BOOLEAN_WORDS]
         if merged and dialect.guesses_booleans:
@@ -82,10 +90,15 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
     if dialect.long_doubles and {"true", "false"} & {name.lower() for name in names.values()}:
         dialect = replace(dialect, booleans=("(1 = 0)", "(1 = 1)"))  # SQLite would mean the column
     _say_what_sql_cannot_know(rule_set, dialect)
-    used = [names[column.name] for column in rule_set.used]
+    used = [names[column.name] for column in rule_set.inputs]
     _check_distinct(dialect, used, list(names.values()), "Tell them apart with --rename.")
-    fields = {
-        c.name: Field(c, dialect.identifier(names[c.name]), dialect, untyped) for c in rule_set.used
+    sources = {
+        c.name: Field(c, dialect.identifier(names[c.name]), dialect, untyped)
+        for c in rule_set.inputs
+    }
+    fields: dict[str, Field | Derived] = {
+        c.name: Derived(c, c.formula, sources, dialect) if c.formula else sources[c.name]
+        for c in rule_set.used
     }
     outputs = output_names(rule_set, options.as_name) if options.select else {}
     all_names = [*outputs.values(), *names.values(), rule_set.outcome.target]
@@ -99,8 +112,10 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
             raise dialect.refuse(f"over {dialect.deepest} levels of CASE", "Use --layout flat.")
         program = steps(rule_set, "flat")
 
+    predicate = cache(lambda test: fields[test.column].predicate(test))
+
     def conjunction(when: Sequence[Condition], indent: str) -> str:
-        parts = [fields[test.column].predicate(test) for test in when]
+        parts = list(map(predicate, when))
         long = sum(len(part) + 5 for part in parts) > LINE
         return (f"\n{indent}  AND " if long else " AND ").join(parts)
 

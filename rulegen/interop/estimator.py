@@ -1,5 +1,6 @@
 """rulegen as scikit-learn estimators."""
 
+from collections import defaultdict
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -41,7 +42,7 @@ except ImportError:
 
 def _parameters(*but: str) -> dict[str, Option]:
     """`fit` and the class itself say what the outcome and the weights are."""
-    rows = table(LearnOptions) | table(ColumnOptions, "nominal", "numeric", "missing")
+    rows = table(LearnOptions) | table(ColumnOptions, "nominal", "numeric", "missing", "derive")
     return {
         n: row
         for n, row in rows.items()
@@ -131,7 +132,10 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
     def feature_importances_(self) -> Array:
         """Each column's share of the impurity that the rules remove."""
         check_is_fitted(self)
-        shares = dict(importance(self.model_._rule_set))
+        rule_set, shares = self.model_._rule_set, defaultdict[str, float](float)
+        for name, share in importance(rule_set):
+            for source in (sources := rule_set.column[name].sources):
+                shares[source] += share / len(sources)
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)])
         return np.array([shares.get(name, 0.0) for name in names])
 

@@ -8,15 +8,19 @@ from typing import Protocol
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.histograms import HistogramSource
+from rulegen.learner.histograms import HistogramSource, ValueCounts, ValueQuery
 from rulegen.learner.memory import MemoryHistograms
+from rulegen.learner.nodes import GrowingNode
+from rulegen.learner.objectives import Objective
 from rulegen.model.columns import Column, Seen
+from rulegen.model.constraints import Constraints
 from rulegen.model.outcomes.base import Evidence
 from rulegen.model.regions import When
 from rulegen.model.ruleset import RuleSet
 from rulegen.scoring.matches import fired, passing
-from rulegen.table.features import Feature, Table
-from rulegen.table.hints import holds_times
+from rulegen.table.derivation import Deriver
+from rulegen.table.features import Feature, Named, Table
+from rulegen.table.moments import holds_times
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Profile:
     distinct: int  # values
     present: int  # rows with a value
     span: float | None  # from the lowest value to the highest, where all are whole numbers
-    times_of_day: bool = False
+    has_clock: bool = False  # timestamps, or times of day
 
 
 class Dataset(Protocol):
@@ -33,10 +37,15 @@ class Dataset(Protocol):
     def profiles(self) -> Sequence[Profile]: ...
 
     @property
-    def named(self) -> frozenset[str]:
-        """The columns that the user asked for by name."""
+    def named(self) -> Named: ...
+
+    @property
+    def constraints(self) -> Constraints: ...
 
     def only(self, names: Sequence[str]) -> "Dataset": ...
+
+    def with_columns(self, columns: Sequence[Column]) -> "Dataset":
+        """Each is a new derived value, or gives one of its columns another use."""
 
     def narrowed(self, when: When) -> "Dataset":
         """The rows that pass, and others too where it saves no time to leave them out."""
@@ -51,6 +60,9 @@ class Dataset(Protocol):
     def tally(self, rule_set: RuleSet) -> list[Evidence]:
         """The rows that each rule and fallback answers."""
 
+    def confirm(self, rule_set: RuleSet) -> None:
+        """That the rows are still those that the rules were learned from."""
+
     def flows(self, old: RuleSet, new: RuleSet) -> dict[tuple[int, int], Evidence]:
         """The rows that each pair of rules shares, by their positions, where there are any."""
 
@@ -61,13 +73,23 @@ class MemoryDataset:
 
     @cached_property
     def profiles(self) -> Sequence[Profile]:
-        return [
-            profile(feature, self.table.response.amounts.count) for feature in self.table.features
-        ]
+        return [profile(own, self.table.response.amounts.count) for own in self.table.features]
 
     @property
-    def named(self) -> frozenset[str]:
+    def named(self) -> Named:
         return self.table.named
+
+    @property
+    def constraints(self) -> Constraints:
+        return self.table.constraints
+
+    def with_columns(self, columns: Sequence[Column]) -> "MemoryDataset":
+        features = dict(self.table.feature)
+        derive = Deriver(features)
+        for column in columns:
+            own = features.get(column.name)
+            features[column.name] = replace(own, column=column) if own else derive(column)
+        return MemoryDataset(replace(self.table, features=list(features.values())))
 
     def only(self, names: Sequence[str]) -> "MemoryDataset":
         features, constraints = [self.table.feature[n] for n in names], self.table.constraints
@@ -94,6 +116,9 @@ class MemoryDataset:
         rules = fired(rule_set, self.table.feature, len(self.table))
         return self.table.response.tally(rules, len(rule_set.all_rules))
 
+    def confirm(self, rule_set: RuleSet) -> None:
+        pass
+
     def flows(self, old: RuleSet, new: RuleSet) -> dict[tuple[int, int], Evidence]:
         before, after = (fired(own, self.table.feature, len(self.table)) for own in (old, new))
         keys = before * len(new.all_rules) + after
@@ -110,4 +135,21 @@ def profile(feature: Feature, counts: Array | None = None) -> Profile:
         span = float(values[-1] - values[0])
     has_value = feature.codes < len(values)
     present = int(np.count_nonzero(has_value) if counts is None else counts[has_value].sum())
-    return Profile(feature.column, len(values), present, span, holds_times(feature))
+    return Profile(feature.column, len(values), present, span, has_clock(feature))
+
+
+def has_clock(feature: Feature) -> bool:
+    return len(feature.hours.values) > 1 if feature.hours else holds_times(feature)
+
+
+def inputs_of(dataset: Dataset) -> Dataset:
+    """The columns that rules are learned on."""
+    names = [own.column.name for own in dataset.profiles if own.column.use == "input"]
+    return dataset if len(names) == len(dataset.profiles) else dataset.only(names)
+
+
+def by_value(dataset: Dataset, names: Sequence[str]) -> tuple[list[ValueCounts], Objective]:
+    """The sums of each value of these columns."""
+    source = dataset.only(names).source(binned=False)
+    root = GrowingNode(None, None, source.objective.whole)
+    return source.value_counts([ValueQuery(root, name) for name in names]), source.objective

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from rulegen.errors import RulegenError, quoted
 from rulegen.learner.algorithms import find_algorithm
-from rulegen.learner.dataset import Dataset
+from rulegen.learner.dataset import Dataset, inputs_of
 from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.leaks import point_out_leak
 from rulegen.learner.lists.distillation import simplify
@@ -14,6 +14,7 @@ from rulegen.learner.lists.search import Line
 from rulegen.learner.lists.segments import ranked_segments
 from rulegen.learner.nodes import GrowingNode, leaves_of, preorder
 from rulegen.learner.objectives import ClassObjective, Cost
+from rulegen.learner.offers import with_offers
 from rulegen.learner.screening import without_ids
 from rulegen.learner.trees.auto import HANDFUL, noise
 from rulegen.learner.trees.bounds import cut_reversals
@@ -29,7 +30,9 @@ from rulegen.options import LearnOptions
 
 def screen(dataset: Dataset, options: LearnOptions) -> Dataset:
     """What is decided once for a whole table, even where it is then cut into folds."""
-    return without_ids(dataset, leave_out=not find_algorithm(options.algorithm).textbook)
+    if find_algorithm(options.algorithm).textbook:
+        return without_ids(dataset, leave_out=False)
+    return without_ids(with_offers(dataset), leave_out=True)
 
 
 def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
@@ -39,7 +42,8 @@ def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
             f"--split-first: {quoted(first)} cannot split these rows. It needs two values with"
             " enough rows each, in the order that any direction asks for."
         )
-    rule_set = learner.rule_set()
+    columns = tuple(profile.column for profile in dataset.profiles)
+    rule_set = replace(learner.rule_set(), columns=columns)
     if not learner.algorithm.textbook:
         point_out_leak(learner.source, rule_set.tests)
     return with_seen(rule_set, dataset, rule_set.used)
@@ -49,6 +53,7 @@ class Learner:
     """Grows the whole table's tree, whose noise sets the price of a rule anywhere in the table."""
 
     def __init__(self, dataset: Dataset, options: LearnOptions) -> None:
+        dataset = inputs_of(dataset)
         self.dataset, self.algorithm = dataset, find_algorithm(options.algorithm)
         self.source = dataset.source(binned=not self.algorithm.textbook)
         self.objective = objective = self.source.objective

@@ -1,14 +1,14 @@
 """Leave out columns that only name their rows or groups of them."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from rulegen.errors import note, quoted
 from rulegen.formats.raw import Array
-from rulegen.learner.dataset import Dataset, Profile
-from rulegen.learner.histograms import ValueCounts, ValueQuery
-from rulegen.learner.nodes import GrowingNode
+from rulegen.learner.dataset import Dataset, Profile, by_value, inputs_of
+from rulegen.learner.histograms import ValueCounts
 from rulegen.learner.objectives import Objective
 
 FEW = 20  # values, or errors: too few to tell anything from
@@ -20,17 +20,23 @@ AGREEING = 3
 LINES, ALIKE, CASES = 30, 0.8, 50
 
 
-def without_ids(dataset: Dataset, leave_out: bool) -> Dataset:
-    open_to_doubt = [own for own in dataset.profiles if own.column.name not in dataset.named]
+def id_reasons(dataset: Dataset) -> dict[str, str]:
+    """How each column looks that should be left out."""
+    open_to_doubt = [
+        own
+        for own in inputs_of(dataset).profiles
+        if own.column.name not in dataset.named.columns and not own.column.formula
+    ]
     reasons = {own.column.name: reason for own in open_to_doubt if (reason := id_like(own))}
     if codes := [own for own in open_to_doubt if own.column.name not in reasons and _is_code(own)]:
-        source = dataset.only([own.column.name for own in codes]).source(binned=False)
-        root = GrowingNode(None, None, source.objective.whole)
-        counted = source.value_counts([ValueQuery(root, own.column.name) for own in codes])
-        judged = (
-            (own, _judged(own, found, source.objective)) for own, found in zip(codes, counted)
-        )
+        counted, objective = by_value(dataset, [own.column.name for own in codes])
+        judged = ((own, _judged(own, found, objective)) for own, found in zip(codes, counted))
         reasons |= {own.column.name: reason for own, reason in judged if reason}
+    return reasons
+
+
+def without_ids(dataset: Dataset, leave_out: bool) -> Dataset:
+    reasons = id_reasons(dataset)
     for profile in (own for own in dataset.profiles if own.column.name in reasons):
         name, reason = quoted(profile.column.name), reasons[profile.column.name]
         if leave_out:
@@ -38,8 +44,14 @@ def without_ids(dataset: Dataset, leave_out: bool) -> Dataset:
             note(f"Left out {name}: it looks {reason}. To keep it, name it with --{kind}.")
         else:
             note(f"{name} looks {reason}. To leave it out, name it with --ignore.")
-    names = (profile.column.name for profile in dataset.profiles)
-    return dataset.only([name for name in names if not (leave_out and name in reasons)])
+    if not (leave_out and reasons):
+        return dataset
+    columns = [own.column for own in dataset.profiles]
+    sources = {name for own in columns if own.formula for name in own.sources}
+    dataset = dataset.with_columns([replace(c, use="aside") for c in columns if c.name in reasons])
+    return dataset.only(
+        [own.name for own in columns if own.name in sources or own.name not in reasons]
+    )
 
 
 def _is_code(profile: Profile) -> bool:
@@ -89,7 +101,7 @@ def id_like(profile: Profile) -> str | None:
     if profile.distinct <= FEW:
         return None
     if profile.column.kind == "nominal" and 2 * profile.distinct > profile.present:
-        what = "times of day" if profile.times_of_day else "an ID"
+        what = "times of day" if profile.has_clock else "an ID"
         return f"like {what} ({profile.distinct:,} values in {profile.present:,} rows)"
     if profile.span is not None and profile.distinct == profile.present:
         # Measurements that never repeat do not fill their range so well.

@@ -21,7 +21,7 @@ def warn(rule_set: RuleSet, profiles: Sequence[Profile], options: LearnOptions) 
             last = max(bound for test in tests for bound in (test.above, test.up_to) if bound)
             note(
                 f"The rules cut {name} at {last}. If it dates each row, every future row will be"
-                " past that. Use an age or a duration instead, or leave it out with --ignore."
+                " past that. To use only its parts, name it with --time."
             )
         names_rows = profile.column.kind == "nominal" or profile.span == profile.distinct - 1
         if tests and names_rows and FEWEST_ROWS <= profile.distinct == profile.present <= FEW:

@@ -14,8 +14,14 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from rulegen.errors import RulegenError, quoted
+from rulegen.model.formulas import Formula
+from rulegen.model.operators import View, lowered
+from rulegen.model.terms import DAY_1970, EPOCH_HOURS, EPOCHS, Day
 
 Kind = Literal["numeric", "boolean", "date", "nominal"]
+# Rules are learned on an input. Values are derived from inputs and sources, unasked. The others
+# serve only a person's own expressions and rules.
+Use = Literal["input", "source", "aside"]
 # Dates are ISO days, which sort as text.
 Value = str | float | bool
 Label = str | int | float | bool
@@ -36,6 +42,8 @@ EXPECTED = {"numeric": "a number", "boolean": "true or false", "date": "a date",
 THOUSANDS = ",.'’ \u00a0\u202f\u2009"
 SYMBOLS = "%$€£¥￥₹₩₽₺₪₫฿¢"
 TIME_OF_DAY = re.compile(r"(T|:|,? +)\d\d?:\d\d.*")
+# The hour, and any am or pm. One that stands further on would make SQL read it otherwise.
+CLOCK = re.compile(r"(?i)(\d\d?):\d\d[\d:.,]*\s?([ap]m)?(?!.*[ap]\.?m)")
 GUARDS = ("blank", "nan", "padding")
 DASHES = ("-", "–", "—")
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
@@ -78,6 +86,7 @@ class Spelling:
     accounting: bool = False  # a negative number is in brackets, and 0 is a dash
     date_gap: str = ""  # stands for the date format's own separator in some cells
     keeps_returns: bool = False  # a value holds a carriage return, so line ends must be exact
+    epoch: str = ""  # the dates are numbers: one of EPOCHS
 
     @cached_property
     def number_noise(self) -> str:
@@ -106,6 +115,18 @@ class Spelling:
         text = clean(text)
         return text if self.keeps_returns or "\r" not in text else re.sub(r"\r\n?", "\n", text)
 
+    @property
+    def loose_accents(self) -> list[str]:
+        """Of the unclean cells, the letters whose accents follow them as marks of their own."""
+        pairs = (
+            own
+            for text in self.unclean
+            for own in re.findall("(?s).[\u0300-\u036f\u3099\u309a]+", text)
+        )
+        return sorted(
+            {own for own in pairs if clean(own) != own.strip()}, key=lambda own: (-len(own), own)
+        )
+
     def number(self, text: str) -> float:
         if self.number_noise:
             text = re.sub(self.number_noise, "", text)
@@ -113,7 +134,16 @@ class Spelling:
             text = "0" if text in DASHES else re.sub(r"^\((.*)\)$", r"-\1", text)
         return float(text.replace(self.decimal, ".").replace("−", "-"))
 
+    def hours(self, text: str) -> int:
+        """Since 1970, of a date that is written as a number."""
+        hours = math.floor(EPOCHS[self.epoch].hours(float(text)))
+        if hours not in EPOCH_HOURS:
+            raise ValueError(text)
+        return int(hours)
+
     def day(self, text: str) -> str:
+        if self.epoch:
+            return date.fromordinal(DAY_1970 + self.hours(text) // 24).isoformat()
         text = TIME_OF_DAY.sub("", text)
         if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
             return date.fromisoformat(text).isoformat()
@@ -135,6 +165,33 @@ class Column:
     spelling: Spelling = Spelling()
     order: tuple[str, ...] = ()  # of a nominal column's values, lowest first, where they have one
     seen: "Seen | None" = None  # kept where the rules use the column
+    formula: Formula | None = None  # of a value that is derived from other columns
+    use: Use = "input"
+
+    @classmethod
+    def derived(cls, name: str, formula: Formula, use: Use = "input") -> "Column":
+        own = formula.operator
+        kind: Kind = "nominal" if own.names else "boolean" if own.negated else "numeric"
+        return cls(name, kind, order=own.names, formula=formula, use=use)
+
+    @property
+    def sources(self) -> list[str]:
+        """The columns of a row that give its value."""
+        return self.formula.sources if self.formula else [self.name]
+
+    @cached_property
+    def domain(self) -> tuple[Value | None, ...]:
+        """All that it can hold, where that is few values."""
+        own = self.formula and self.formula.operator
+        if self.kind == "boolean":
+            return (False, True) if own else (False, True, None)
+        values: list[Value] = [*own.names, *map(float, own.span)] if own else []
+        return (*values, None) if values else ()
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it can hold whole numbers only."""
+        return bool(self.formula and (self.formula.operator.whole or self.formula.operator.span))
 
     def arranged(self, values: Iterable[Any]) -> list[Any]:
         """In the column's order, with any that it lacks last."""
@@ -171,6 +228,32 @@ class Column:
         raise RulegenError(
             f"column {quoted(self.name)} needs {EXPECTED[self.kind]}, not {quoted(cell)}"
         )
+
+    def hour(self, cell: Any) -> float | None:
+        """Of a timestamp or a time of day, by the clock as written. A day starts at 0."""
+        text = as_text(cell)
+        if self.read(cell) is None or text.upper() in NO_VALUE:
+            return None
+        if self.spelling.epoch:
+            return float(self.spelling.hours(text) % 24)
+        if self.kind == "date":
+            time = TIME_OF_DAY.search(text)
+            text = text[time.end(1) :] if time else "0:00"
+        if not (found := CLOCK.match(text)) or (hour := int(found[1])) > 23:
+            raise RulegenError(
+                f"column {quoted(self.name)} needs a time such as 17:30, not {quoted(cell)}"
+            )
+        return float(hour % 12 + 12 * (found[2].lower() == "pm") if found[2] else hour)
+
+    def operand(self, cell: Any, view: View) -> Any:
+        """A cell as an operator takes it."""
+        return self.hour(cell) if view == "clock" else as_operand(self.read(cell), view)
+
+
+def as_operand(value: Any, view: View) -> Any:
+    if view == "text":
+        return lowered(value or "")
+    return Day.of(value) if view == "date" and value else value
 
 
 def loosely(name: str) -> str:

@@ -1,10 +1,11 @@
 """A test on one column, and the algebra that merges and negates tests."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from rulegen.model.columns import Kind, Value
+from rulegen.model.columns import Column, Value
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,10 +64,12 @@ class Condition:
             for i, (above, up_to) in enumerate(side for side in sides if side != (None, None))
         ]
 
-    def possible(self, kind: Kind) -> bool:
+    def possible(self, column: Column) -> bool:
         """Whether any cell passes."""
-        if kind == "boolean":
-            return any(map(self.passes, (None, False, True)))
+        if column.domain:
+            return any(map(self.passes, column.domain))
+        if column.is_whole and not self.missing and None not in (self.above, self.up_to):
+            return bool(math.floor(self.up_to) > self.above)
         return self.missing or not self.only or bool(self.values)
 
 

@@ -1,7 +1,7 @@
 """Find where rules go against a direction that their owner stated."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import permutations
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import word
 
-RAISED = "\0raised"  # the column once more, with the higher value
+RAISED = "\0"  # starts the name of a column once more, with the higher value
 
 
 class Reversal(NamedTuple):
@@ -55,22 +55,25 @@ def new_reversal(old: RuleSet, new: RuleSet) -> Reversal | None:
 
 def _reversals(rule_set: RuleSet, name: str, levels: Mapping[str, Any]) -> Iterator[Reversal]:
     column, sign = rule_set.column[name], rule_set.constraints.directions[name]
-    space = Space([*rule_set.columns, replace(column, name=RAISED)])
+    # What is derived from it may change in any way.
+    moving = {own.name for own in rule_set.columns if name in (own.name, *own.sources)}
+    copies = (replace(rule_set.column[own], name=RAISED + own) for own in moving)
+    space = Space([*rule_set.columns, *(replace(own, formula=None) for own in copies)])
     parts = [part for part in pieces(rule_set) if not rule_set.refers(part.rule)]
     for (low, box, avoid, _), (high, high_box, high_avoid, _) in permutations(parts, 2):
         if not (how := _against(rule_set, low, high, sign, levels)):
             continue
-        both = space.meet(box, _raised(list(high_box.values()), name))
-        unless = [*avoid, *(_raised(when, name) for when in high_avoid)]
+        both = space.meet(box, _raised(list(high_box.values()), moving))
+        unless = [*avoid, *(_raised(when, moving) for when in high_avoid)]
         if both is not None and any(
-            _can_rise(column, part.get(name), part.get(RAISED))
+            _can_rise(column, part.get(name), part.get(RAISED + name))
             for part in space.outside(both, unless)
         ):
             yield Reversal(name, sign, low.id, high.id, how)
 
 
-def _raised(when: When, name: str) -> When:
-    return [replace(test, column=RAISED) if test.column == name else test for test in when]
+def _raised(when: When, names: Collection[str]) -> When:
+    return [replace(t, column=RAISED + t.column) if t.column in names else t for t in when]
 
 
 def _against(

@@ -25,6 +25,7 @@ class Recipe:
     nominal: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
+    derive: tuple[str, ...] = ()
     group: str | int | None = None
     time: str | int | None = None
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rulegen.errors import RulegenError
 from rulegen.model.columns import Column
 from rulegen.model.conditions import Condition
+from rulegen.model.ties import Ties
 
 Box = Mapping[str, Condition]  # by column
 When = Sequence[Condition]
@@ -24,7 +25,8 @@ class Space:
     """Every row that these columns can have."""
 
     def __init__(self, columns: Iterable[Column]) -> None:
-        self.kind = {column.name: column.kind for column in columns}
+        self.column = {column.name: column for column in columns}
+        self._ties = Ties(self.column)
 
     def meet(self, box: Box, when: Iterable[Condition]) -> Box | None:
         """The part of the box that passes `when`, if there is any."""
@@ -32,10 +34,11 @@ class Space:
         for test in when:
             earlier = changed.get(test.column) or box.get(test.column)
             both = earlier & test if earlier else test
-            if not both.possible(self.kind[test.column]):
+            if not both.possible(self.column[test.column]):
                 return None
             changed[test.column] = both
-        return {**box, **changed}
+        part = {**box, **changed}
+        return part if self._ties.allow(part, changed) else None
 
     def common(self, first: Region, second: Region) -> Region | None:
         """The rows of both, if there can be any."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
@@ -15,10 +15,12 @@ from rulegen.model.conditions import Condition
 from rulegen.model.constraints import Constraints
 from rulegen.model.edits import Settings
 from rulegen.model.history import Baseline, Changes, Provenance, Recipe
+from rulegen.model.operators import View
 from rulegen.model.outcomes.base import Evidence, Figures, Outcome, total
 from rulegen.model.regions import Region, Space
 from rulegen.model.rules import DecisionList, Role, Rule
 from rulegen.model.tree import Node, NodeSpec, Tree, build_tree
+from rulegen.model.words import expression
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,10 @@ class RuleSet:
 
     def match(self, row: Mapping[str, Any]) -> Rule:
         """The reference evaluator: the first rule, then fallback, whose conditions all pass."""
-        values = {}
-        for column in self.used:
+        for column in self.inputs:
             if column.name not in row:
                 raise RulegenError(f"the row has no column {quoted(column.name)}")
-            values[column.name] = column.read(row[column.name])
+        values = {column.name: self.value(column, row) for column in self.used}
         for rule in self.all_rules:
             for test in rule.when:
                 if not test.passes(values[test.column]):
@@ -49,6 +50,11 @@ class RuleSet:
             else:
                 return rule
         raise AssertionError("the last fallback has no conditions")
+
+    def value(self, column: Column, row: Mapping[str, Any]) -> Any:
+        if not column.formula:
+            return column.read(row[column.name])
+        return column.formula.value(lambda name, view: self.column[name].operand(row[name], view))
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -80,8 +86,22 @@ class RuleSet:
 
     @cached_property
     def used(self) -> tuple[Column, ...]:
-        """The columns that a row needs, in order of first use."""
+        """The columns and derived values that the rules test, in order of first use."""
         return tuple(self.column[name] for name in self.tests)
+
+    @cached_property
+    def inputs(self) -> tuple[Column, ...]:
+        """The columns that a row needs."""
+        return self.sources_of(self.used)
+
+    def sources_of(self, columns: Iterable[Column]) -> tuple[Column, ...]:
+        names = dict.fromkeys(name for column in columns for name in column.sources)
+        return tuple(self.column[name] for name in names)
+
+    @cached_property
+    def reads(self) -> set[tuple[str, View]]:
+        """The columns that the tested values are derived from, and as what."""
+        return {own for column in self.used if column.formula for own in column.formula.reads}
 
     @cached_property
     def tests(self) -> dict[str, list[Condition]]:
@@ -94,7 +114,9 @@ class RuleSet:
     @cached_property
     def fingerprint(self) -> str:
         def meaning(test: Condition) -> list[Any]:
-            return [test.column, test.values, test.only, test.above, test.up_to, test.missing]
+            formula = self.column[test.column].formula
+            subject = [expression(formula)] if formula else test.column
+            return [subject, test.values, test.only, test.above, test.up_to, test.missing]
 
         parts = [
             [[[meaning(test) for test in rule.when], rule.then] for rule in rules]
@@ -208,7 +230,7 @@ class RuleSet:
     def surprises(self) -> list[Condition]:
         """What training never had, in each column that rules other than added ones use."""
         own = {t.column for rule in self.rules if rule.role is not Role.ADDED for t in rule.when}
-        return [test for c in self.used if c.name in own and (test := _surprise(c))]
+        return [t for c in self.used if c.name in own and (t := _surprise(c)) and t.possible(c)]
 
     def without_evidence(self) -> "RuleSet":
         body = DecisionList(self.rules, self.fallbacks).with_evidence([None] * len(self.all_rules))
@@ -216,7 +238,7 @@ class RuleSet:
 
 
 def _surprise(column: Column) -> Condition | None:
-    if column.seen and column.kind == "nominal":
+    if column.seen and column.kind == "nominal" and not column.formula:
         return Condition(column.name, column.seen.values, missing=not column.seen.blanks)
     if column.seen and not column.seen.blanks:
         return Condition.among(column.name, (), missing=True)

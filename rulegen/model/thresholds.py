@@ -47,6 +47,8 @@ def rounder(cut: Any, whole_numbers: bool) -> list[tuple[int, Any]]:
     They are sorted by rank and nearness, and none ranks worse than the cut need.
     """
     nearest: list[tuple[int, Any]]
+    if as_strict(cut) is not None:
+        return []
     if isinstance(cut, str):
         day = date.fromisoformat(cut)
         steps = enumerate((12, 3, 1))  # years, quarters and months
@@ -100,6 +102,8 @@ def as_strict(bound: Any) -> float | None:
 
 def comparisons(above: Any, up_to: Any) -> list[tuple[str, Any]]:
     """The signs and numbers that a value must pass, as people would write them."""
+    if isinstance(up_to, float) and above == just_below(up_to):
+        return [("=", up_to)]
     found = []
     for bound, sign, strict_sign in ((above, ">", ">="), (up_to, "<=", "<")):
         if bound is not None:

@@ -156,7 +156,7 @@ def _escape(
 ) -> Condition | None:
     rest = uncovered(filter(None, tests))
     rest = next((test & rest for test in path if test.column == rest.column), rest)
-    return rest if rest.possible(columns[rest.column].kind) else None
+    return rest if rest.possible(columns[rest.column]) else None
 
 
 def _catchers(

@@ -1,5 +1,6 @@
 """Values and conditions in words, for listings and comments."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -9,6 +10,8 @@ from itertools import accumulate
 
 from rulegen.model.columns import Column, Label, show
 from rulegen.model.conditions import Condition
+from rulegen.model.formulas import Formula
+from rulegen.model.operators import View
 from rulegen.model.thresholds import comparisons
 
 NEW = "any new value"
@@ -16,7 +19,9 @@ NEW = "any new value"
 MISLEADING = re.compile(
     rf'[,"≤≥≠→]|->|^[(\']|^missing$|^{NEW}$|^$|^ | $|(^| )(and|or|to)( |$)| [=<>] '
 )
-SIGNS = {">": ">", ">=": "≥", "<=": "≤", "<": "<"}
+SIGNS = {">": ">", ">=": "≥", "<=": "≤", "<": "<", "=": "="}
+PLAIN_NAME = re.compile(r"[^\W\d]\w*( \w+)*")
+KEYWORD = re.compile(r"(?i)\b(and|or|not|in|is|from|to|does|contains|starts|ends)\b")
 ISOLATE, END_ISOLATE = "\u2068", "\u2069"
 _isolating = ContextVar("isolating", default=False)
 
@@ -71,21 +76,60 @@ def word(value: Label) -> str:
     return isolated('"' + text.replace('"', '""') + '"' if unclear else text)
 
 
-def phrase(test: Condition, columns: Mapping[str, Column] | None = None, space: str = " ") -> str:
+def operand(name: str) -> str:
+    """A column inside an expression, where a sign in its name would be arithmetic."""
+    if (PLAIN_NAME.fullmatch(name) and not KEYWORD.search(name)) or word(name)[0] == '"':
+        return word(name)
+    return '"' + word(name) + '"'
+
+
+def expression(formula: Formula, negated: bool = False) -> str:
+    """So that `notation` reads it back. Without a name of its own, a derived value has this."""
+
+    def leaf(own: str | float, view: View) -> str:
+        return operand(own) if isinstance(own, str) and view != "piece" else word(own)
+
+    token = _isolating.set(False)
+    try:
+        return formula.spelt(leaf, lambda f: f.operator.negated if negated else f.operator.written)
+    finally:
+        _isolating.reset(token)
+
+
+def name_of(column: Column) -> str:
+    return isolated(column.name) if column.formula else word(column.name)
+
+
+def definition(column: Column) -> str:
+    """Of a derived value that has a name of its own."""
+    text = column.formula and expression(column.formula)
+    return f"{name_of(column)} = {isolated(text)}" if text and text != column.name else ""
+
+
+def _bounds(test: Condition, column: Column) -> list[tuple[str, str]]:
+    found = comparisons(test.above, test.up_to)
+    if column.is_whole and len(found) == 2 and math.floor(test.above) + 1 == math.floor(test.up_to):
+        found = [("=", math.floor(test.up_to))]
+    return [(SIGNS[sign], show(bound)) for sign, bound in found]
+
+
+def phrase(test: Condition, columns: Mapping[str, Column], space: str = " ") -> str:
     """`space` stands for the spaces inside the name and the values."""
 
     def shown(value: Label) -> str:
         return word(value).replace(" ", space)
 
-    name = shown(test.column)
-    bounds = [(SIGNS[sign], show(bound)) for sign, bound in comparisons(test.above, test.up_to)]
+    column = columns[test.column]
+    name, bounds = name_of(column).replace(" ", space), _bounds(test, column)
+    is_test = column.formula and column.kind == "boolean" and not definition(column)
+    if column.formula and is_test and test.passes(True) != test.passes(False):
+        return isolated(expression(column.formula, test.passes(False))).replace(" ", space)
     if len(bounds) == 2:
         (sign, low), high = bounds
         text = f"{low} {'<' if sign == '>' else '≤'} {name} {' '.join(high)}"
     elif bounds:
         text = f"{name} {' '.join(bounds[0])}"
     elif test.values:
-        column = (columns or {}).get(test.column) or Column(test.column, "nominal")
         text = f"{name} {_among(test, column, shown)}"
     elif test.only:
         return f"{name} is {'missing' if test.missing else 'nothing'}"
@@ -117,14 +161,14 @@ def is_long(test: Condition, seen: Collection[str]) -> bool:
 
 
 def phrases(
-    when: Sequence[Condition], columns: Mapping[str, Column] | None = None, space: str = " "
+    when: Sequence[Condition], columns: Mapping[str, Column], space: str = " "
 ) -> list[str]:
     """Each condition, bracketed where its "or" would be unclear beside an "and"."""
     found = [phrase(test, columns, space) for test in when]
     return [f"({p})" if len(found) > 1 and p.endswith(" or missing") else p for p in found]
 
 
-def sentence(when: Sequence[Condition], columns: Mapping[str, Column] | None = None) -> str:
+def sentence(when: Sequence[Condition], columns: Mapping[str, Column]) -> str:
     return " and ".join(phrases(when, columns)) or "otherwise"
 
 

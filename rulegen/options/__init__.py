@@ -37,6 +37,11 @@ class ColumnOptions(Options):
         "One more way of writing a missing value; COLUMN=TEXT in one column. May be repeated.",
         checks.markers,
     )
+    derive: Sequence[str] = several(
+        "NAME=EXPRESSION",
+        "Offer a value of your own, as in 'times_usual = amount / usual'. May be repeated.",
+        checks.pairs,
+    )
     group: str | int | None = option(
         str,
         "COLUMN",
@@ -46,7 +51,7 @@ class ColumnOptions(Options):
     time: str | int | None = option(
         str,
         "COLUMN",
-        "It dates each row, so tests are on later rows. It is no input.",
+        "It dates each row, so tests are on later rows. It is never cut, but its parts are used.",
         checks.column_name,
     )
 

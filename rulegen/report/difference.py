@@ -1,11 +1,12 @@
 """The report of `diff`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from rulegen.errors import plural
 from rulegen.model import words
+from rulegen.model.columns import Column
 from rulegen.model.outcomes.base import Evidence, Outcome, Sample, total
 from rulegen.model.regions import When
 from rulegen.model.rules import Rule
@@ -36,6 +37,7 @@ class Difference:
     read_differently: list[str]  # changes of meaning that no region can state
     notes: list[str]  # changes that leave every label as it was
     sides: tuple[Side, Side]
+    columns: Mapping[str, Column]  # that the regions test
     answer: str = "label"  # what the rules give
     to_fallback: Sequence[
         tuple[str, str]
@@ -86,7 +88,10 @@ class Difference:
         if self.swaps[1:]:
             lines += ["", *layout.table(self.swaps, (0, 1))]
         if shown := self.shown:
-            rows = [["If", "Was", "Now", "Rows" if self.rows else ""], *map(_cells, shown)]
+            rows = [
+                ["If", "Was", "Now", "Rows" if self.rows else ""],
+                *(_cells(own, self.columns) for own in shown),
+            ]
             lines += ["", *layout.table(rows, (0, 1, 2), 0, width)]
         if self.complete and (hidden := len(self.regions) - len(shown)):
             lines += [
@@ -102,9 +107,9 @@ class Difference:
     __repr__ = text
 
 
-def _cells(region: Disagreement) -> list[str]:
-    when = "\n  and ".join(words.phrases(region.when)) or "any row"
-    when += "".join(f"\n  unless {words.sentence(other)}" for other in region.unless)
+def _cells(region: Disagreement, columns: Mapping[str, Column]) -> list[str]:
+    when = "\n  and ".join(words.phrases(region.when, columns)) or "any row"
+    when += "".join(f"\n  unless {words.sentence(other, columns)}" for other in region.unless)
     answers = [f"{words.word(rule.then)} ({rule.id})" for rule in (region.old, region.new)]
     return [when, *answers, "" if region.rows is None else f"{region.rows:,}"]
 

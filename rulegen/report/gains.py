@@ -1,7 +1,10 @@
 """The arithmetic of ID3, set out so that it can be checked by hand."""
 
+from collections.abc import Mapping
+
 from rulegen.learner.trees.gains import NodeGains, node_gains
 from rulegen.model import words
+from rulegen.model.columns import Column
 from rulegen.model.outcomes.base import Evidence, Outcome
 from rulegen.options import LearnOptions
 from rulegen.report import layout
@@ -12,13 +15,14 @@ MOST_BRANCHES = 30
 
 def gains(table: Table, options: LearnOptions, steps: bool, target_by_default: bool) -> str:
     outcome, whole = table.response.outcome, table.response.evidence()
+    columns = {name: feature.column for name, feature in table.feature.items()}
     target = words.target(outcome.target, target_by_default)
     lines = [f"Target: {target}. Entropy and gain are in bits."]
     for node in node_gains(table, options, steps):
-        where = words.sentence(node.when) if node.when else "All rows"
+        where = words.sentence(node.when, columns) if node.when else "All rows"
         lines += ["", f"{where}: {_mix(node.evidence, outcome)}; entropy {node.entropy:.4f}"]
         if node.columns:
-            lines += _table(node, outcome, steps)
+            lines += _table(node, columns, outcome, steps)
         if steps and node.chosen:
             lines.append(f"→ split on {words.word(node.chosen)}")
         elif steps:
@@ -31,19 +35,21 @@ def _mix(evidence: Evidence, outcome: Outcome) -> str:
     return ", ".join(f"{n:,} {words.word(label)}" for label, n in counts if n)
 
 
-def _table(node: NodeGains, outcome: Outcome, steps: bool) -> list[str]:
+def _table(
+    node: NodeGains, columns: Mapping[str, Column], outcome: Outcome, steps: bool
+) -> list[str]:
     rows = [["Column", "Rows" if steps else "", "Entropy", "Gain", "Split entropy", "Gain ratio"]]
     for own in node.columns:
         figures = (node.entropy - own.gain, own.gain, own.split_entropy, own.ratio)
         name = words.word(own.column)
         if not steps and own.branches and own.branches[0][0].bounded:
-            name = words.phrase(own.branches[0][0])
+            name = words.phrase(own.branches[0][0], columns)
         rows.append([name, "", *(f"{abs(figure):.4f}" for figure in figures)])
         if not steps:
             continue
         for test, evidence, entropy in own.branches[:MOST_BRANCHES]:
             mix = _mix(evidence, outcome)
-            rows.append([f"  {words.phrase(test)}", mix, f"{entropy:.4f}", "", "", ""])
+            rows.append([f"  {words.phrase(test, columns)}", mix, f"{entropy:.4f}", "", "", ""])
         if own.branches[MOST_BRANCHES:]:
             rows.append([f"  and {len(own.branches) - MOST_BRANCHES:,} more", *[""] * 5])
     return layout.table(rows, (0, 1))

@@ -47,7 +47,8 @@ class Decisions:
     def regions(self) -> list[Region]:
         """Those that nothing is learned from: decided, referred, or outside a column's order."""
         rule_set = self.rule_set
-        tests = [Condition(c.name, tuple(sorted(c.order))) for c in rule_set.columns if c.order]
+        ordered = (own for own in rule_set.columns if own.order and not own.formula)
+        tests = [Condition(own.name, tuple(sorted(own.order))) for own in ordered]
         if rule_set.unknown is not None:
             tests += rule_set.surprises
         return [

@@ -26,7 +26,7 @@ from rulegen.revise.rows import NewRows, in_memory
 
 
 def edit(old: RuleSet, options: EditOptions, raw: Raw | None, reading: ReadOptions) -> RuleSet:
-    edits, settings = read_edits(old, options)
+    old, edits, settings = read_edits(old, options)
     added = (old.column[t.column] for own in edits if isinstance(own, Add) for t in own.when)
     rows = (
         None

@@ -2,22 +2,23 @@
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
-from typing import Any, NoReturn
+from typing import Any
 
 from rulegen.errors import RulegenError, quoted, suggest
 from rulegen.model.columns import NUMBER, Column
 from rulegen.model.conditions import Condition, merge
+from rulegen.model.formulas import Formula
+from rulegen.model.notation import VALUE_END, FormulaParser, Operand, column_for
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.thresholds import just_below
-from rulegen.model.words import END_ISOLATE, ISOLATE, NEW, printable, word
+from rulegen.model.words import END_ISOLATE, ISOLATE, NEW, word
 
 BOUND = rf"\d{{4}}-\d\d-\d\d|{NUMBER.pattern}"
-QUOTED = r'"((?:[^"]|"")*)"|' + r"'((?:[^']|'')*)'(?=\s*([,)]|$|->|→)|\s+(and|or|to)\b)"
-VALUE_END = re.compile(r"\s*([,)]|$|->|→)|\s+(and|or|to)(\s|$)", re.IGNORECASE)
 FURTHER_CONDITION = re.compile(r"[\s&|;].*[<>=≤≥≠]")
-ESCAPE = re.compile(r"\\([\\nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00[01][0-9a-f]{5})")
+ALONE = rf"(?:{BOUND})(?=\s*([),]|$|->|→)|\s+(and|or)\b)"  # with no arithmetic after it
 
 
 def bound_of(text: str, column: Column) -> Any:
@@ -43,25 +44,22 @@ def known_values(rule_set: RuleSet) -> dict[str, set[str]]:
     }
 
 
-class Parser:
+def _compared_with(column: Column, sign: str, bound: Any) -> Condition:
+    below = (
+        (date.fromisoformat(bound) - timedelta(1)).isoformat()
+        if column.kind == "date"
+        else just_below(bound)
+    )
+    ends = {"<=": (None, bound), "<": (None, below), ">": (bound, None), ">=": (below, None)}
+    above, up_to = ends.get(sign, (below, bound))
+    return Condition(column.name, above=above, up_to=up_to)
+
+
+class Parser(FormulaParser):
     def __init__(self, text: str, rule_set: RuleSet) -> None:
-        # What is copied from a page may carry its marks around right-to-left names.
-        self.text = text.replace(ISOLATE, "").replace(END_ISOLATE, "")
-        self.columns, self.known, self.at = rule_set.column, known_values(rule_set), 0
-
-    def fail(self, problem: str) -> NoReturn:
-        self.take("")
-        caret = " " * len(printable(self.text[: self.at])) + "^"
-        raise RulegenError(f"--add: {problem}\n  {printable(self.text)}\n  {caret}")
-
-    def take(self, pattern: str) -> re.Match[str] | None:
-        self.at += len(self.text[self.at :]) - len(self.text[self.at :].lstrip())
-        if found := re.compile(pattern, re.IGNORECASE).match(self.text, self.at):
-            self.at = found.end()
-        return found
-
-    def need(self, pattern: str, what: str) -> str:
-        return (self.take(pattern) or self.fail(f"expected {what} here."))[0]
+        self.found = dict(rule_set.column)  # with the values that this text derives
+        super().__init__(text, self.found, "--add")
+        self.known = known_values(rule_set)
 
     def conditions(self) -> tuple[Condition, ...]:
         found = [self._condition()]
@@ -73,35 +71,66 @@ class Parser:
         """The conditions, and the text of the answer."""
         when = self.conditions()
         self.need("->|→", "'and', or '->' and the answer,")
-        answer = self._text(re.compile(r"\s*$"))
+        answer = self.words(re.compile(r"\s*$"))
         self.need("$", "the end")
         return when, answer
 
     def _condition(self) -> Condition:
-        bracketed = self.take(r"\(")
+        """A bracket may hold a condition, or start an expression."""
         start = self.at
-        # A column may be called 1, so a lower bound needs a name after it.
-        low = self.take(rf"({BOUND})\s*(?P<sign><=|<|≤)")
-        if low and not self._name(needed=False):
-            low = None
-        self.at = low.end() if low else start
-        column = self._name(needed=True)
-        assert column
-        test = self._test(column)
-        if low:
-            end, self.at = self.at, start
-            test &= self._compared(column, ">" if low["sign"] == "<" else ">=")
-            self.at = end
-        if self.take(r"or\s+missing\b"):
-            test = replace(test, missing=True)
-        if bracketed:
+        if not self.take(r"\("):
+            return self._bare()
+        try:
+            test = self._bare()
             self.need(r"\)", "')'")
+        except RulegenError as error:
+            reached, self.at = self.at, start
+            try:
+                return self._bare()
+            except RulegenError as other:
+                raise (other if self.at > reached else error) from None
         return test
 
-    def _name(self, needed: bool) -> Column | None:
+    def _bare(self) -> Condition:
+        start = self.at
+        self.begin()
+        # A column may be called 1, so a lower bound needs more than a number after it.
+        low = self.take(rf"({BOUND})\s*(?P<sign><=|<|≤)")
+        if low and not self._name() and self.take(ALONE):
+            low = None
+        self.at = at = low.end() if low else start
+        named = self._name()
+        subject = (named.formula or named.name) if named else self.arithmetic()
+        is_text = not named or named.kind == "nominal"
+        if is_text and (found := self.text_test(subject, at)):
+            test = Condition.among(self._column(found[0], at).name, [found[1]])
+        else:
+            test = self._test(column := named or self._column(subject, at), at)
+            if low and test.column == column.name:
+                end, self.at = self.at, start
+                test &= self._compared(column, ">" if low["sign"] == "<" else ">=")
+                self.at = end
+            elif low:
+                self.fail("compare the two apart, and join them with 'and'.", start)
+        if or_missing := self.take(r"or\s+missing\b"):
+            if self.found[test.column].formula and self.found[test.column].kind == "boolean":
+                self.fail(
+                    "a blank has no text in it. Add a rule for 'is missing'.", or_missing.start()
+                )
+            test = replace(test, missing=True)
+        return test
+
+    def _column(self, subject: Operand, start: int) -> Column:
+        if isinstance(subject, str):
+            return self.found[subject]
+        column = column_for(self.checked(subject, start), self.found, "aside")
+        return self.found.setdefault(column.name, column)
+
+    def _name(self) -> Column | None:
+        """Of a column that is compared as it is."""
         self.take("")
         start, found = self.at, []
-        for name, column in self.columns.items():
+        for name, column in self.found.items():
             for spelt in {word(name), '"' + name.replace('"', '""') + '"', name} - {""}:
                 self.at = start
                 if self.take(re.escape(spelt) + r"(?=\s*[<>=!≤≥≠]|\s+(not\s+in|in|is|from)\b)"):
@@ -110,15 +139,9 @@ class Parser:
         if found:
             self.at, _, _, column = max(found, key=lambda own: own[:3])
             return column
-        if needed:
-            wanted = re.split(r"\s*[<>=!≤≥≠]|\s+(?:not|in|is|from)\b", self.text[start:])[0].strip()
-            if wanted in self.columns:
-                self.at += len(wanted)
-                self.fail("expected a comparison such as =, <, in or is here.")
-            self.fail(f"the rules have no column {quoted(wanted)}. {suggest(wanted, self.columns)}")
         return None
 
-    def _test(self, column: Column) -> Condition:
+    def _test(self, column: Column, start: int) -> Condition:
         name = column.name
         if self.take(r"is\b"):
             state = self.need(
@@ -129,7 +152,12 @@ class Parser:
             sign = self.need(
                 "<=|>=|==?|[<>≤≥]", f"<, <=, >, >= or =, as {word(name)} is {column.kind},"
             )
-            return self._compared(column, {"≤": "<=", "≥": ">=", "==": "="}.get(sign, sign))
+            sign, at = {"≤": "<=", "≥": ">=", "==": "="}.get(sign, sign), self.at
+            if other := self._other_side():
+                sides = [(column.formula or name, start), (other, at)]
+                difference = self._column(self.applied(["minus", "since"], sides), start)
+                return _compared_with(difference, sign, 0.0)
+            return self._compared(column, sign)
         if column.order and self.take(r"from\b"):
             first = self._place(column)
             self.need(r"to\b", "'to'")
@@ -152,14 +180,17 @@ class Parser:
         if bound in (None, "0001-01-01"):
             self.at = start
             self.fail(f"expected {wanted} here.")
-        below = (
-            (date.fromisoformat(bound) - timedelta(1)).isoformat()
-            if column.kind == "date"
-            else just_below(bound)
-        )
-        ends = {"<=": (None, bound), "<": (None, below), ">": (bound, None), ">=": (below, None)}
-        above, up_to = ends.get(sign, (below, bound))
-        return Condition(column.name, above=above, up_to=up_to)
+        return _compared_with(column, sign, bound)
+
+    def _other_side(self) -> Operand | None:
+        """Where it is no plain number or day."""
+        start = self.at
+        with suppress(RulegenError):
+            other = None if self.take(ALONE) else self.arithmetic()
+            if isinstance(other, str) or (isinstance(other, Formula) and other.sources):
+                return other
+        self.at = start
+        return None
 
     def _place(self, column: Column) -> int:
         start = self.at
@@ -176,7 +207,11 @@ class Parser:
             if self.text.startswith(spelt, start) and VALUE_END.match(self.text, end):
                 self.at = end
                 return own
-        text = self._text()
+        text = self.words()
+        if column.formula and column.order:
+            if text[:3].title() not in column.order:
+                self.fail(f"expected one of {', '.join(column.order)} here.", start)
+            return text[:3].title()
         if self.text[start] not in "\"'" and (
             sign := FURTHER_CONDITION.search(self.text, start, self.at)
         ):
@@ -191,18 +226,3 @@ class Parser:
             self.at = start
             self.fail(f"{problem}.")
         return value
-
-    def _text(self, end: re.Pattern[str] = VALUE_END) -> str:
-        self.take("")
-        start, found = self.at, self.take(QUOTED)
-        if found:
-            text = (
-                found[1].replace('""', '"') if found[1] is not None else found[2].replace("''", "'")
-            )
-        else:
-            self.at, depth = start, 0
-            while self.at < len(self.text) and (depth or not end.match(self.text, self.at)):
-                depth += (self.text[self.at] == "(") - (self.text[self.at] == ")")
-                self.at += 1
-            text = self.text[start : self.at] or self.fail("expected a value here.")
-        return ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode_escape"), text)

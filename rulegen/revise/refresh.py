@@ -19,7 +19,7 @@ from rulegen.revise.decisions import Decisions
 from rulegen.revise.lists import refresh_list
 from rulegen.revise.news import News
 from rulegen.revise.recount import changes_between, recounted, with_new_classes
-from rulegen.revise.rows import NewRows
+from rulegen.revise.rows import NewRows, with_offers
 from rulegen.revise.subtrees import refresh_tree
 from rulegen.revise.trial import Trial
 from rulegen.scoring.recount import counted
@@ -33,7 +33,10 @@ def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
     rows.outcome.check_refreshable(news.drift.whole, rows.source)
     if news.anywhere:
         with quietly():
-            new = _changed(recounted(old, rows), rows, news)
+            wider, rows = with_offers(old, rows)
+            new = _changed(recounted(wider, rows), rows, news)
+        kept = (own for own in new.columns if own.name in old.column or own.name in new.tests)
+        new = replace(new, columns=tuple(kept))
         new = replace(counted(new, rows.dataset.tally), kept_baseline=None)
         for reversal in reversals(new):
             note(f"On {rows.source}, {reversal}")

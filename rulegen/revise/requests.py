@@ -1,9 +1,13 @@
 """From the texts of `edit`'s options to typed edits."""
 
+import re
+from dataclasses import replace
+
 from rulegen.errors import RulegenError, note, quoted, suggest
-from rulegen.formats.raw import find_column
+from rulegen.formats.raw import find_column, matching
 from rulegen.model.columns import Label
 from rulegen.model.edits import Add, Answer, Edit, Move, Name, Note, Settings
+from rulegen.model.notation import FormulaParser, column_for
 from rulegen.model.outcomes.classes import find_class
 from rulegen.model.regions import Space
 from rulegen.model.ruleset import RuleSet
@@ -12,8 +16,8 @@ from rulegen.options import EditOptions
 from rulegen.revise.parser import Parser, bound_of, known_values
 
 
-def read_edits(rule_set: RuleSet, options: EditOptions) -> tuple[list[Edit], Settings]:
-    """The edits in the order in which they apply, and the settings that follow them."""
+def read_edits(rule_set: RuleSet, options: EditOptions) -> tuple[RuleSet, list[Edit], Settings]:
+    """The rules with any newly derived values, the edits in order, and the settings that follow."""
     if not options.given:
         raise RulegenError(
             "Name an edit: --move, --answer, --add, --cutoff, --name, --note or --on-unknown."
@@ -33,11 +37,19 @@ def read_edits(rule_set: RuleSet, options: EditOptions) -> tuple[list[Edit], Set
     for rule_id, text in (_id_and_text(given, "--answer") for given in options.answer):
         edits.append(Answer(rule_id, answer(text, "--answer")))
     for place, given in enumerate(options.add):
-        when, text = Parser(given, rule_set).rule()
+        when, text = (parser := Parser(given, rule_set)).rule()
+        used = {*rule_set.column, *(test.column for test in when)}
+        rule_set = replace(
+            rule_set, columns=tuple(c for c in parser.found.values() if c.name in used)
+        )
         edits.append(_checked(Add(when, answer(text, "--add"), place), rule_set, given))
     edits += (Name(*_id_and_text(given, "--name")) for given in options.name)
     edits += (Note(*_id_and_text(given, "--note")) for given in options.note)
-    return edits, Settings(options.cutoff, None if options.on_unknown is None else unknown)
+    return (
+        rule_set,
+        edits,
+        Settings(options.cutoff, None if options.on_unknown is None else unknown),
+    )
 
 
 def _id_and_text(given: str, flag: str) -> tuple[str, str]:
@@ -51,9 +63,12 @@ def _move(rule_set: RuleSet, given: str) -> Move:
     name, _, ends = given.rpartition("=")
     if not name or ends.count(":") != 1:
         raise RulegenError(f"--move needs COLUMN=OLD:NEW, as in age=35.5:35, not {quoted(given)}.")
-    column = rule_set.column[
-        find_column(name.strip(), list(rule_set.column), "--move: the rule file")
-    ]
+    name = name.strip()
+    if not matching(name, list(rule_set.column)) and re.search(r"[-+*/(]", name):
+        name = column_for(
+            FormulaParser(name, rule_set.column, "--move").formula(), rule_set.column, "aside"
+        ).name
+    column = rule_set.column[find_column(name, list(rule_set.column), "--move: the rule file")]
     texts = [text.strip() for text in ends.split(":")]
     old, new = (bound_of(text, column) for text in texts)
     if new is None or new == old:

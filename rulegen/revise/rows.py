@@ -16,6 +16,7 @@ from rulegen.errors import note, quietly, some
 from rulegen.formats.raw import Raw, find_column, matching
 from rulegen.learner.algorithms import ALGORITHMS
 from rulegen.learner.dataset import Dataset, MemoryDataset
+from rulegen.learner.offers import offers
 from rulegen.model.columns import Column
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.regions import Region, When
@@ -24,7 +25,7 @@ from rulegen.options import DatabaseOptions, LearnOptions, ReadOptions
 from rulegen.scoring.inputs import read_for, saved_features, saved_response
 from rulegen.scoring.matches import passing
 from rulegen.table.constraints import with_order
-from rulegen.table.features import Table
+from rulegen.table.features import Named, Table
 from rulegen.table.selection import ROLES
 
 
@@ -33,6 +34,22 @@ class NewRows(NamedTuple):
     outcome: Outcome  # with any class that only they have
     dataset: Dataset
     outside: Callable[[Sequence[Region]], Dataset | None]  # None where no row is left
+
+
+def with_offers(rule_set: RuleSet, rows: NewRows) -> tuple[RuleSet, NewRows]:
+    """With the values that only these rows suggest, such as a new word."""
+    if ALGORITHMS[learn_options(rule_set).algorithm].textbook:
+        return rule_set, rows
+    if not (new := [c for c in offers(rows.dataset)[0] if c.name not in rule_set.column]):
+        return rule_set, rows
+    dataset = rows.dataset.with_columns(new)
+
+    def outside(regions: Sequence[Region]) -> Dataset | None:
+        found = rows.outside(regions)
+        return dataset if found is rows.dataset else found and found.with_columns(new)
+
+    wider = replace(rule_set, columns=(*rule_set.columns, *new))
+    return wider, rows._replace(dataset=dataset, outside=outside)
 
 
 def learn_options(rule_set: RuleSet) -> LearnOptions:
@@ -63,11 +80,17 @@ def _present(rule_set: RuleSet, names: Sequence[str], source: str) -> list[Colum
     earlier = [rule.when for rule in rule_set.baseline.rules] if rule_set.baseline else []
     earlier += [when for region in rule_set.decided for when in (region.when, *region.unless)]
     needed |= {test.column for when in earlier for test in when}
-    for name in rule_set.column.keys() & needed:
-        find_column(name, names, source)
-    if absent := [name for name in rule_set.column if not matching(name, names)]:
+    for column in rule_set.sources_of(c for c in rule_set.columns if c.name in needed):
+        find_column(column.name, names, source)
+    if absent := [c.name for c in rule_set.columns if not (c.formula or matching(c.name, names))]:
         note(f"{source} has no column {some(absent)}, so no new rule can use it.")
-    return [column for column in rule_set.columns if column.name not in absent]
+    nodes, stated = rule_set.tree.nodes if rule_set.tree else (), rule_set.constraints
+    inputs = {*(node.column for node in nodes if node.children), *stated.directions, stated.first}
+    return [
+        replace(column, use="input") if column.name in inputs else column
+        for column in rule_set.columns
+        if not set(column.sources).intersection(absent)
+    ]
 
 
 def in_memory(
@@ -75,10 +98,9 @@ def in_memory(
 ) -> NewRows:
     raw, response = saved_response(raw, rule_set, raw.find(rule_set.outcome.target), reading)
     orders = {column.name: column.order for column in columns if column.order}
-    found = saved_features(raw, rule_set, reading, columns).values()
-    table = Table(
-        [with_order(f, orders) for f in found], response, frozenset(), rule_set.constraints
-    )
+    read = saved_features(raw, rule_set, reading, columns)
+    found = (replace(read[c.name], column=replace(read[c.name].column, use=c.use)) for c in columns)
+    table = Table([with_order(f, orders) for f in found], response, Named(), rule_set.constraints)
     dataset = MemoryDataset(table)
 
     def outside(regions: Sequence[Region]) -> Dataset | None:
@@ -98,9 +120,10 @@ def in_memory(
 def _in_database(rule_set: RuleSet, stored: DatabaseTable, columns: Sequence[Column]) -> NewRows:
     names, quote, target = list(stored.types), stored.db.dialect.identifier, rule_set.outcome.target
     roles = (getattr(rule_set.outcome, role) for role in ROLES)
-    wanted = [*(c.name for c in columns), target, *(n for n in roles if n and matching(n, names))]
+    raw = (column.name for column in columns if not column.formula)
+    wanted = [*raw, target, *(n for n in roles if n and matching(n, names))]
     renamed = ", ".join(
-        f"{quote(find_column(n, names, stored.name))} AS {quote(n)}" for n in wanted
+        f"{quote(find_column(n, names, stored.name))} AS {quote(n)}" for n in dict.fromkeys(wanted)
     )
     table = DatabaseTable(
         stored.db, f"(SELECT {renamed} FROM {stored.rows})", stored.name, stored.typed

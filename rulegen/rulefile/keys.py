@@ -20,6 +20,7 @@ SPELLING = {
     "guards": "guards",
     "accounting": "accounting",
     "date_gap": "date_gap",
+    "epoch": "epoch",
 }
 FIGURES = ("rows", "correct", "coverage", "accuracy", "accuracy_low", "lift", "rate")
 EVIDENCE = ("counts", "weights", "squared_weights", "weight", "exposure", "mean", "sd")

@@ -23,7 +23,11 @@ def write_options(rule_set: RuleSet) -> dict[str, Any]:
         "simplify": rule_set.recipe.simplify or None,
         **{key: getattr(outcome, key) for key in ("positive", "cutoff", *keys.ROLES)},
         "cost": [f"{show(label)}={show(cost)}" for label, cost in outcome.costs.items()],
-        "order": [f"{c.name}={join_values(c.order)}" for c in rule_set.columns if c.order],
+        "order": [
+            f"{c.name}={join_values(c.order)}"
+            for c in rule_set.columns
+            if c.order and not c.formula
+        ],
         **{key: [n for n in directions if directions[n] == s] for key, s in DIRECTIONS.items()},
         "split_first": rule_set.constraints.first,
     }

@@ -3,20 +3,10 @@
 import re
 from dataclasses import replace
 from itertools import count
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
-from rulegen.errors import RulegenError, note, quoted, suggest
+from rulegen.errors import RulegenError, note, quoted
 from rulegen.model import limits
-from rulegen.model.columns import (
-    GUARDS,
-    SYMBOLS,
-    THOUSANDS,
-    Column,
-    Kind,
-    Seen,
-    Spelling,
-    date_format_problem,
-)
 from rulegen.model.history import Provenance
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.outcomes.classes import Classes
@@ -26,6 +16,7 @@ from rulegen.model.rules import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown
 from rulegen.rulefile import keys
+from rulegen.rulefile.columns import read_columns
 from rulegen.rulefile.evidence import read_evidence
 from rulegen.rulefile.history import read_decided, with_history
 from rulegen.rulefile.items import Item, load_json
@@ -67,10 +58,7 @@ def parse(data: bytes, name: str) -> Opened:
 def _as_written(top: Item) -> RuleSet:
     """As a list, whatever it was."""
     outcome, options = _outcome(top), top.get("options", {})
-    columns = {column.name: column for column in map(_column, top.get("columns").each())}
-    if len(columns) < len(top.value["columns"]):
-        top.get("columns").fail("a name stands twice. Remove one.")
-    columns = with_orders(columns, options)
+    columns = with_orders(read_columns(top.get("columns")), options)
     constraints, unknown = read_constraints(columns, options), top.get("on_unknown", None)
     if constraints.directions and not outcome.SEGMENTS:
         options.fail('a direction needs "positive", or a quantity.')
@@ -148,36 +136,6 @@ def _outcome(top: Item) -> Outcome:
         return outcome.with_costs(text.of(str) for text in options.get("cost", []).each())
     except RulegenError as error:
         return options.fail(str(error))
-
-
-def _column(item: Item) -> Column:
-    item.allow(["name", "kind", "seen", *keys.SPELLING])
-    kind = item.get("kind").of(str)
-    if kind not in get_args(Kind):
-        item.fail(f"unknown kind {quoted(kind)}. {suggest(kind, get_args(Kind))}")
-    given: dict[str, Any] = {}
-    for key, field in keys.SPELLING.items():
-        if key in item.value:
-            part, typed = item.get(key), type(getattr(Spelling, field))
-            given[field] = (
-                tuple(text.of(str) for text in part.each()) if typed is tuple else part.of(typed)
-            )
-    spelling = Spelling(**given)
-    if spelling.decimal not in (".", ","):
-        item.get("decimal").fail('expected "." or ",".')
-    for key, known in (("thousands", THOUSANDS), ("symbols", SYMBOLS)):
-        if not set(item.get(key, "").value) <= set(known):
-            item.get(key).fail(f"expected some of {known!r}.")
-    for guard in item.get("guards", []).each():
-        guard.among(GUARDS)
-    if spelling.date_gap and not (spelling.date_gap in tuple("/.-") and spelling.date_format):
-        item.get("date_gap").fail('expected "/", "." or "-", beside a "date_format".')
-    if spelling.date_format and (problem := date_format_problem(spelling.date_format)):
-        item.get("date_format").fail(problem)
-    cells = item.get("seen", []).each()
-    values = tuple(cell.of(str) for cell in cells if cell.value is not None)
-    seen = Seen(values, len(values) < len(cells)) if "seen" in item.value else None
-    return Column(item.get("name").of(str), kind, spelling, seen=seen)
 
 
 def _rules(top: Item, saved: RuleSet) -> DecisionList:

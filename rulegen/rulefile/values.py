@@ -112,6 +112,8 @@ def _value(item: Item, column: Column) -> Any:
     if column.kind == "boolean":
         return item.of(bool)
     text = clean(show(item.value) if type(item.value) in (int, float) else item.of(str))
+    if column.formula and text not in column.order:
+        item.fail(f"expected one of {', '.join(column.order)}.")
     if text in BLANKS or text in column.spelling.missing:
         item.fail(f'{quoted(text)} counts as missing. Write "missing": true instead.')
     return text

@@ -6,6 +6,7 @@ from rulegen.model.columns import Column, Spelling
 from rulegen.model.rules import Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import Node
+from rulegen.model.words import expression
 from rulegen.rulefile import keys
 from rulegen.rulefile.evidence import write_evidence
 from rulegen.rulefile.history import write_history
@@ -43,6 +44,10 @@ def document(rule_set: RuleSet) -> dict[str, Any]:
 
 def _column(column: Column) -> dict[str, Any]:
     result: dict[str, Any] = {"name": column.name, "kind": column.kind}
+    if column.formula:
+        result["derived"] = expression(column.formula)
+    if column.use != "input":
+        result["use"] = column.use
     for key, field in keys.SPELLING.items():
         if (value := getattr(column.spelling, field)) != getattr(Spelling, field):
             result[key] = list(value) if isinstance(value, tuple) else value

@@ -22,17 +22,21 @@ from rulegen.table import kinds
 from rulegen.table.amounts import number_feature, read_sizes
 from rulegen.table.cells import Cells
 from rulegen.table.dates import date_column, unread_dates
+from rulegen.table.derivation import Deriver
 from rulegen.table.features import CORRECT_IT, Feature, encode
+from rulegen.table.moments import parsed_at_once, with_hours
 from rulegen.table.numbers import Numbers
+from rulegen.table.reading import look
 from rulegen.table.response import Response
-from rulegen.table.selection import ROLES, look, markers_by_column, markers_of
+from rulegen.table.selection import ROLES, markers_by_column, markers_of
 from rulegen.table.sums import Amounts
 from rulegen.table.training import label_feature, labelled, response_of
 
 
 def read_for(rule_set: RuleSet, source: Any, reading: ReadOptions) -> Raw:
     """A file for rules that were learned without a header has none either, unless it shows one."""
-    names = [rule_set.outcome.target, *rule_set.column]
+    own = [column.name for column in rule_set.columns if not column.formula]
+    names = [rule_set.outcome.target, *own]
     unnamed = all(re.fullmatch(r"column\d+", name) for name in names)
     if (
         unnamed
@@ -49,7 +53,7 @@ def read_for(rule_set: RuleSet, source: Any, reading: ReadOptions) -> Raw:
                 f"{source.name}: read without a header, as the table that the rules came from was.",
                 choice=("header", 0),
             )
-    return by_position(sources.read(source, reading), list(rule_set.column))
+    return by_position(sources.read(source, reading), own)
 
 
 def by_position(raw: Raw, wanted: Sequence[str]) -> Raw:
@@ -67,19 +71,30 @@ def by_position(raw: Raw, wanted: Sequence[str]) -> Raw:
 def saved_features(
     raw: Raw, rule_set: RuleSet, reading: ReadOptions, columns: Sequence[Column] = ()
 ) -> dict[str, Feature]:
-    """These columns, or those that the rules use, with their saved kinds."""
-    used = columns or rule_set.used
+    """These columns, or those that the rules use, and their sources, with their saved kinds."""
+    derived = [column for column in columns or rule_set.used if column.formula]
+    clocks = {own for column in derived if column.formula for own in column.formula.reads}
+    used = rule_set.sources_of(columns or rule_set.used)
     names = [raw.find(column.name) for column in used]
     if len(set(names)) < len(names):
         alike = [column.name for column, name in zip(used, names) if names.count(name) > 1]
         raise RulegenError(f"{raw.name} has one column for {some(alike)}. The rules need each.")
-    looks = across_cores(
-        lambda j: look(raw, names[j], used[j].spelling.missing), range(len(used)), len(raw)
-    )
+
+    def first_look(j: int) -> tuple[Cells, Numbers | None]:
+        markers, is_date = used[j].spelling.missing, used[j].kind == "date"
+        return look(
+            parsed_at_once(raw, names[j]) if is_date and not markers else raw, names[j], markers
+        )
+
+    def feature(cells: Cells, column: Column) -> Feature:
+        found, has_clock = encode(cells, column), (column.name, "clock") in clocks
+        return with_hours(found, cells) if has_clock and column.kind == "date" else found
+
+    looks = across_cores(first_look, range(len(used)), len(raw))
     shown = kinds.decimal_mark(numbers for _, numbers in looks)
     spelt = [(own[0], _as_spelt(*own, column, shown, reading)) for own, column in zip(looks, used)]
-    found = across_cores(lambda pair: encode(*pair), spelt, len(raw))
-    return {feature.column.name: feature for feature in found}
+    found = {own.column.name: own for own in across_cores(lambda p: feature(*p), spelt, len(raw))}
+    return found | {own.column.name: own for own in map(Deriver(found), derived)}
 
 
 def _as_spelt(
@@ -92,7 +107,9 @@ def _as_spelt(
             "was read as 5. A workbook stores it as 0.05, so export one as CSV.",
             choice=("no sign", cells.name),
         )
-    if numbers is None or not len(cells.texts):
+    if saved.spelling.epoch and cells.distinct.type == "date32":
+        return _unspelt(saved)
+    if numbers is None or not len(cells.texts) or (saved.spelling.epoch and numbers.plain):
         return saved
     if saved.kind == "date":
         return _dates_as_spelt(cells, saved, reading.date_format)
@@ -112,7 +129,7 @@ def _dates_as_spelt(cells: Cells, saved: Column, given: str | None) -> Column:
     own = (
         date_column(cells, _unspelt(saved), given or saved.spelling.date_format, sure=True) or saved
     )
-    pattern = own.spelling.date_format
+    pattern = own.spelling.date_format or "%Y-%m-%d"
     if unread.any() and own is not saved and pattern != given:
         _announce(cells, unread, f"as {pattern}", f"--date-format {quoted(pattern)}")
     return own

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from rulegen.errors import RulegenError, quoted, suggest
 from rulegen.model.columns import NO_VALUE, Label, show
+from rulegen.model.terms import Term
 
 TIME = "'(T|:|,? +)[0-9][0-9]?:.*'"
 
@@ -72,6 +73,14 @@ class Dialect:
     day: str = "CAST({c} AS DATE)"
     day_literal: str = "DATE '{}'"
     deepest: int = 100
+    # For derived values. Each operator has its own spellings too.
+    integer: str = "INTEGER"
+    modulo: str = "({} % {})"
+    from_days: str = "(DATE '1970-01-01' + {})"
+    hour: str = "EXTRACT(HOUR FROM CAST({c} AS TIMESTAMP))"
+    unlowered: str | None = None  # the letters that LOWER may get wrong, if not all beyond ASCII
+    exact_like: str = ""  # where `exact` would not do
+    escape: str = "!"  # in LIKE. With a backslash, there is no ESCAPE clause.
     without_nan: str = "NULLIF({}, 'NaN')"
     # The rest is for tables loaded as raw text.
     always_untyped: bool = False
@@ -86,6 +95,12 @@ class Dialect:
 
     def refuse(self, what: str, advice: str) -> RulegenError:
         return RulegenError(f"The {self.name} dialect cannot express {what}. {advice}")
+
+    def term(self, text: str) -> Term:
+        """For arithmetic. Engines differ on dividing whole numbers, so // is spelt out."""
+        syntax = {sign: f"({{}} {sign} {{}})" for sign in "+-*/"}
+        floor = f"CAST(FLOOR({{}} / {{}}.0) AS {self.integer})"
+        return Term(text, syntax | {"number": "{}", "%": self.modulo, "//": floor})
 
     def identifier(self, name: str) -> str:
         if self.upper_case and re.fullmatch('"[^"]+"', name):  # no other way names a lower-case one
@@ -167,6 +182,8 @@ _NAMED = (
         double="DOUBLE PRECISION",
         long_doubles=True,
         day="DATE({c})",
+        from_days="",
+        hour="CAST(SUBSTR(CAST({c} AS TEXT) || ' 00', 12, 2) AS INTEGER)",
         day_literal="'{}'",
         guesses_booleans=True,
         text="CAST({c} AS TEXT)",
@@ -181,6 +198,7 @@ _NAMED = (
         "sqlite",
         quotes="``",  # a misspelt name in double quotes would be taken for a string
         double="REAL",
+        from_days="DATE({} * 86400, 'unixepoch')",
         long_doubles=True,
         day_literal="'{}'",
         always_untyped=True,
@@ -193,6 +211,7 @@ _NAMED = (
     ),
     Dialect(
         "duckdb",
+        unlowered="ς",
         guesses_booleans=True,
         narrows_literals=True,
         to_number="NULLIF(COALESCE(TRY_CAST({c} AS DOUBLE), TRY_CAST({n} AS DOUBLE)), 'NaN')",
@@ -225,6 +244,9 @@ _NAMED = (
         name_limit=(64, "characters"),
         fold=str.lower,
         string=_mysql,
+        integer="SIGNED",
+        from_days="(DATE '1970-01-01' + INTERVAL {} DAY)",
+        hour="HOUR(CAST({c} AS DATETIME))",
         without_nan="{}",
         # The text of a BIT(1) is its byte.
         boolean_text="REPLACE(REPLACE({t}, _utf8mb4 x'00', '0'), _utf8mb4 x'01', '1')",
@@ -252,6 +274,9 @@ _NAMED = (
         fold=str.lower,
         string=lambda text: _backslashed(text).replace("${", "\\u0024{"),
         round="RINT",
+        from_days="DATE_FROM_UNIX_DATE({})",
+        hour="HOUR({c})",
+        unlowered="İΣς",
         without_nan="NANVL({}, NULL)",
         whole_suffix="e0",  # without ANSI mode, '2.7' <= 2 is true
         text="CAST({c} AS STRING)",
@@ -273,6 +298,9 @@ _NAMED = (
         double="float",
         day_literal="'{}'",
         deepest=10,
+        from_days="DATEADD(day, {}, CAST('1970-01-01' AS date))",
+        hour="DATEPART(hour, CAST({c} AS datetime2))",
+        exact_like="{} COLLATE Latin1_General_100_BIN2",
         without_nan="{}",
         text="CAST({c} AS nvarchar(max))",
         # An empty string would be cast to 0, or to the first of January 1900.
@@ -292,6 +320,11 @@ _NAMED = (
         fold=str.lower,
         string=_backslashed,
         double="FLOAT64",
+        integer="INT64",
+        modulo="MOD({}, {})",
+        from_days="DATE_FROM_UNIX_DATE({})",
+        unlowered="İΣς",
+        escape="\\",
         without_nan="IF(IS_NAN({0}), NULL, {0})",
         text="CAST({c} AS STRING)",
         to_number="SAFE_CAST(NULLIF(UPPER({n}), 'NAN') AS FLOAT64)",
@@ -301,6 +334,9 @@ _NAMED = (
         "snowflake",
         plain_name="[A-Za-z_][A-Za-z0-9_$]*",
         upper_case=True,
+        from_days="DATEADD(day, {}, DATE '1970-01-01')",
+        hour="HOUR(CAST({c} AS TIMESTAMP_NTZ))",
+        unlowered="İΣς",
         name_limit=(255, "characters"),
         fold=lambda name: name.upper() if name.isascii() and name.isidentifier() else name,
         string=_backslashed,

@@ -3,11 +3,12 @@
 import re
 import string
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rulegen.errors import quoted
 from rulegen.model.columns import BLANKS, BOOLEAN_WORDS, BOOLEANS, DASHES, NO_VALUE, NUMBER, Column
 from rulegen.model.conditions import Condition
+from rulegen.model.terms import DAY_1970, EPOCHS, Day, Term
 from rulegen.model.thresholds import comparisons
 from rulegen.sql.dialects import Dialect
 
@@ -42,6 +43,8 @@ class Field:
         return f"({text} OR {value} IS NULL)" if test.missing else text
 
     def _compare(self, value: str, sign: str, bound: float | str) -> str:
+        if isinstance(bound, str) and self.counts_days:
+            return f"{value} {sign} {Day.of(bound).number - DAY_1970}"
         if isinstance(bound, str):
             return f"{value} {sign} {self.dialect.day_literal.format(bound)}"
         if abs(bound) >= 2**53 and not self.untyped:  # rules see a big integer as its double
@@ -49,7 +52,7 @@ class Field:
         return f"{value} {sign} {self.dialect.number(bound)}"
 
     @property
-    def _trimmed(self) -> str:
+    def trimmed(self) -> str:
         return f"TRIM({self.dialect.text.format(c=self.name)})"
 
     def member(self, value: str, items: Sequence[str], wanted: bool, or_null: bool) -> str:
@@ -74,7 +77,7 @@ class Field:
         texts = list(dict.fromkeys(texts))
         items = [dialect.exact_string.format(dialect.literal(text)) for text in texts]
         trims = self.untyped or "padding" in spelling.guards
-        value = dialect.exact.format(self._trimmed if trims else self.name)
+        value = dialect.exact.format(self.trimmed if trims else self.name)
         result = self.member(value, items, test.only, test.missing)
         words = {text.lower() for text in test.values}
         if self.untyped and dialect.guesses_booleans and words and words <= BOOLEAN_WORDS.keys():
@@ -97,8 +100,21 @@ class Field:
         items = [
             f"'{word}'" for word, value in BOOLEANS.items() if (value in passing) != test.missing
         ]
-        text = self.dialect.boolean_text.format(t=self._trimmed)
+        text = self.dialect.boolean_text.format(t=self.trimmed)
         return self.member(f"LOWER({text})", items, not test.missing, test.missing)
+
+    @property
+    def counts_days(self) -> bool:
+        """Whether its value is the days since 1970, as the dialect can make no date of a number."""
+        return bool(self.column.spelling.epoch) and not self.dialect.from_days
+
+    @property
+    def hours(self) -> Term:
+        """Since 1970, of dates that are numbers."""
+        number = replace(self, column=replace(self.column, kind="numeric").spelt(epoch="")).value
+        double = self.dialect.term(f"CAST({number} AS {self.dialect.double})")
+        hours: Term = EPOCHS[self.column.spelling.epoch].hours(double)
+        return hours
 
     @property
     def value(self) -> str:
@@ -106,6 +122,8 @@ class Field:
         column, dialect = self.column, self.dialect
         if self.ready:
             return self.name
+        if column.spelling.epoch:
+            return (dialect.from_days or "{}").format((self.hours // 24).text)
         if not self.untyped:
             value = dialect.day.format(c=self.name) if column.kind == "date" else self.name
             value = dialect.without_nan.format(value) if "nan" in column.spelling.guards else value
@@ -118,7 +136,7 @@ class Field:
                 and not (column.kind == "numeric" and NUMBER.fullmatch(marker))
             ]
             if markers:
-                value = f"CASE WHEN {self._trimmed} NOT IN ({', '.join(markers)}) THEN {value} END"
+                value = f"CASE WHEN {self.trimmed} NOT IN ({', '.join(markers)}) THEN {value} END"
         for number in column.spelling.missing_numbers if column.kind == "numeric" else ():
             value = f"NULLIF({value}, {dialect.number(number)})"
         return f"({value})" if value.startswith("CASE") else value
@@ -131,7 +149,7 @@ class Field:
             changes[","] = "."
         changes |= {"(": "-", ")": ""} if spelling.accounting else {}
         changes |= dict.fromkeys(sorted(spelling.unclean, key=len, reverse=True), INFINITE)
-        cell, text, plain = self.name, self._trimmed, self._trimmed
+        cell, text, plain = self.name, self.trimmed, self.trimmed
         for old, new in (changes | {"−": "-"}).items():
             plain = f"REPLACE({plain}, {dialect.literal(old)}, '{new}')"
         if spelling.accounting:
@@ -144,7 +162,7 @@ class Field:
         return dialect.to_number.format(c=cell, t=text, n=plain)
 
     def _day(self) -> str:
-        dialect, pattern, text = self.dialect, self.column.spelling.date_format, self._trimmed
+        dialect, pattern, text = self.dialect, self.column.spelling.date_format, self.trimmed
         iso = dialect.to_day.format(c=self.name, t=text)
         if not pattern:
             return iso

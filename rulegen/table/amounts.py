@@ -9,7 +9,7 @@ from rulegen.formats.raw import Array, Raw
 from rulegen.options import ReadOptions
 from rulegen.table import kinds
 from rulegen.table.features import Feature, encode
-from rulegen.table.selection import dots_as_missing, look
+from rulegen.table.reading import dots_as_missing, look
 from rulegen.table.sums import MOST_ROWS, Amounts
 
 LARGEST_AMOUNT = 1e60  # so that a weighted square stays far inside a double's range

@@ -51,6 +51,22 @@ def constraints_of(
     return Constraints(directions, next(iter(first), None)), any_up | any_down
 
 
+def check_derived(
+    named: Iterable[Column], inputs: Iterable[Column], target: str, constraints: Constraints
+) -> None:
+    for column in (own for own in named if target in own.sources):
+        raise RulegenError(
+            f"{quoted(column.name)} is derived from the target, which new rows lack. Leave it out."
+        )
+    for column in inputs:
+        for name in filter(constraints.directions.get, column.sources):
+            flag = "--increasing" if constraints.directions[name] > 0 else "--decreasing"
+            raise RulegenError(
+                f"{flag} {quoted(name)} does not go with --derive of {quoted(column.name)}, which"
+                " moves with it. Give the direction to the derived value, or leave one out."
+            )
+
+
 def with_order(feature: Feature, orders: Mapping[str, tuple[str, ...]]) -> Feature:
     name, kind = feature.column.name, feature.column.kind
     if name not in orders:

@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.errors import RulegenError, note
+from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats.raw import Array
-from rulegen.model.columns import BLANKS, BOOLEAN_WORDS, Column
+from rulegen.model.columns import BLANKS, BOOLEAN_WORDS, Column, show
 from rulegen.model.conditions import Condition
 from rulegen.model.constraints import Constraints
+from rulegen.model.terms import EPOCH_HOURS, EPOCHS
 from rulegen.table.cells import Cells
 from rulegen.table.dates import days
 from rulegen.table.response import Response
@@ -29,6 +30,7 @@ class Feature:
     column: Column
     values: Array  # distinct and sorted
     codes: Array  # a position in `values` for each row, or len(values) where it is missing
+    hours: "Feature | None" = None  # of dates, where they were asked for and could be read
 
     @cached_property
     def _position(self) -> dict[Any, int]:
@@ -54,20 +56,28 @@ class Feature:
         verdict[size] = test.missing
         return verdict.take(codes)
 
-    def take(self, rows: Array) -> "Feature":
+    def take(self, rows: Array | slice) -> "Feature":
         """Some rows, without the values that they do not have."""
         codes = self.codes[rows]
         seen = np.bincount(codes, minlength=len(self.values) + 1) > 0
         seen[-1] = True
         renumbered = (np.cumsum(seen) - 1).astype(codes.dtype)
-        return Feature(self.column, self.values[seen[:-1]], renumbered[codes])
+        hours = self.hours and self.hours.take(rows)
+        return Feature(self.column, self.values[seen[:-1]], renumbered[codes], hours)
+
+
+class Named(NamedTuple):
+    """The columns that the user asked for by name."""
+
+    columns: frozenset[str] = frozenset()
+    categories: frozenset[str] = frozenset()  # of those, by --nominal
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     features: list[Feature]
     response: Response
-    named: frozenset[str] = frozenset()  # columns that the user asked for by name
+    named: Named = Named()  # noqa: RUF009
     constraints: Constraints = field(default_factory=Constraints)
     keys: Mapping[str, Array] = field(default_factory=dict)  # each row's line, group and time
 
@@ -141,20 +151,31 @@ def feature_of(column: Column, cells: Sequence[Any]) -> Feature:
     )
 
 
+def of_numbers(column: Column, numbers: Array, index: Array | slice = slice(None)) -> Feature:
+    """NaN is missing. `index` gives each row's place among them."""
+    # Infinity falls on the same side of every threshold as the largest double.
+    values, position = np.unique(np.clip(numbers, -LARGEST, LARGEST) + 0.0, return_inverse=True)
+    values = values[~np.isnan(values)]
+    return Feature(column, values, position.astype(np.min_scalar_type(len(values)))[index])
+
+
+def of_hours(column: Column, hours: Array, index: Array) -> Feature:
+    """Dates, from whole hours since 1970."""
+    found = of_numbers(column, hours // 24, index)
+    days = found.values.astype(np.int64).astype("datetime64[D]").astype(str).astype(object)
+    return replace(found, values=days, hours=of_numbers(column, hours % 24, index))
+
+
 def encode(cells: Cells, column: Column) -> Feature:
     """Read every cell as `column.read` does."""
     if column.kind == "numeric":
         numbers = _numbers(cells, column)
-        # Infinity falls on the same side of every threshold as the largest double.
-        numbers = np.clip(numbers, -LARGEST, LARGEST) + 0.0
-        values, position = np.unique(numbers, return_inverse=True)
-        values = values[~np.isnan(values)]
-        column = column.spelt(
-            guards=("nan",) if np.isnan(numbers).any() and _holds_nan(cells) else ()
-        )
-    else:
-        found = feature_of(column, _read_each(cells, column))
-        values, position = found.values, found.codes
+        has_nan = np.isnan(numbers).any() and _holds_nan(cells)
+        return of_numbers(column.spelt(guards=("nan",) if has_nan else ()), numbers, cells.index)
+    if column.spelling.epoch:
+        return of_hours(column, _epoch_hours(cells, column), cells.index)
+    found = feature_of(column, _read_each(cells, column))
+    values, position = found.values, found.codes
     if column.kind == "nominal" and cells.is_text:
         texts = cells.distinct.drop_null().to_pylist()
         odd = {t.strip(" ") for t in texts if column.spelling.tidy(t) != t.strip(" ")}
@@ -168,6 +189,18 @@ def encode(cells: Cells, column: Column) -> Feature:
     if column.kind == "date" and cells.is_text and (zoned := cells.matches(ZONE)).any():
         column = column.spelt(unclean=(pc.min(cells.texts.filter(zoned)).as_py(),))
     return Feature(column, values, position.astype(np.min_scalar_type(len(values)))[cells.index])
+
+
+def _epoch_hours(cells: Cells, column: Column) -> Array:
+    numbers = _numbers(cells, replace(column, kind="numeric"))
+    hours: Array = np.floor(EPOCHS[column.spelling.epoch].hours(numbers.clip(-1e300, 1e300)))
+    if (outside := (hours < EPOCH_HOURS.start) | (hours >= EPOCH_HOURS.stop)).any():
+        cell = int(outside.argmax())
+        text = show(float(numbers[cell]))
+        cells.fail(
+            cell, f"{text} in {quoted(cells.name)} is no date from 1901 to 2099. {CORRECT_IT}"
+        )
+    return hours
 
 
 def _holds_nan(cells: Cells) -> bool:

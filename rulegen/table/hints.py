@@ -16,8 +16,6 @@ from rulegen.table.dates import SHAPE
 from rulegen.table.features import Feature
 
 FIGURES = rf"[-+−{SYMBOLS} ]*\.?\d[-+\d.,:eE{SYMBOLS} ]*$"  # a number or a time, in any spelling
-TIME = re.compile(r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?")
-
 SERIALS = 36526, 51136  # a spreadsheet's numbers for the first days of 2000 and 2040
 # Extra headers are looked for in so many rows, and against so many below.
 HEADERS, BELOW = 3, 2000
@@ -89,21 +87,12 @@ def header_hint(raw: Raw) -> None:
         )
 
 
-def holds_times(feature: Feature) -> bool:
-    return feature.column.kind == "nominal" and all(map(TIME.fullmatch, feature.values))
-
-
 def value_hints(feature: Feature, raw: Raw) -> None:
     name = quoted(feature.column.name)
     if "%y" in feature.column.spelling.date_format:
         note(
             f"{raw.name}: {name} has two-digit years, read as 1969 to 2068. If that is wrong, write"
             " all four."
-        )
-    if holds_times(feature) and len(feature.values) > 10:
-        note(
-            f"{raw.name}: {name} holds times of day, which count as categories. To compare them,"
-            " write the hour as a number."
         )
     if feature.column.kind == "numeric":
         values = feature.values
@@ -115,7 +104,7 @@ def value_hints(feature: Feature, raw: Raw) -> None:
         ):
             note(
                 f"{raw.name}: {name} counts as numbers, though they may be a spreadsheet's days. If"
-                " they are, format them as dates."
+                " they are, format them as dates, or put 'date' in the name."
             )
         each = feature.codes
         far_off_hint(feature.column, values, values, lambda j: int((each == j).sum()), len(each))

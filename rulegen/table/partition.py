@@ -11,7 +11,8 @@ from rulegen.formats.output import as_texts
 from rulegen.formats.raw import Array, Raw
 from rulegen.options import ReadOptions
 from rulegen.table.features import Feature, Table
-from rulegen.table.selection import Chosen, features
+from rulegen.table.reading import features
+from rulegen.table.selection import Chosen
 
 CLOCK = re.compile(
     r"(?i)[T: ](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?"
@@ -24,7 +25,9 @@ def row_keys(raw: Raw, chosen: Chosen, reading: ReadOptions) -> dict[str, Array]
     keys = {"line": raw.lines}
     for key, name in chosen.keys.items():
         with quietly():
-            [feature] = features(raw, replace(chosen, features=[name]), reading)
+            [feature] = features(raw, alone := replace(chosen, features=[name]), reading)
+            if feature.column.spelling.epoch:  # whose numbers tell more than their days
+                [feature] = features(raw, replace(alone, kinds={name: "numeric"}), reading)
         if (blank := feature.codes == len(feature.values)).any():
             raise RulegenError(
                 f"{raw.where(int(blank.argmax()))}: the {key} in {quoted(name)} is blank. Fill it"

@@ -1,22 +1,19 @@
-"""Choose a table's columns as the options say, and give the inputs their kinds."""
+"""Choose a table's columns as the options say."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from rulegen.cores import across_cores
 from rulegen.errors import RulegenError, note, plural, quoted, some
-from rulegen.formats.raw import Raw, find_column, give_back_memory, matching
-from rulegen.model.columns import Kind, loosely
+from rulegen.formats.raw import find_column, matching
+from rulegen.model.columns import Column, Kind, Use, loosely
 from rulegen.model.constraints import Constraints
-from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
-from rulegen.table import kinds
-from rulegen.table.cells import Cells
-from rulegen.table.constraints import constraints_of, orders_of, with_order
-from rulegen.table.features import Feature, encode
-from rulegen.table.numbers import Numbers
+from rulegen.options import ColumnOptions, LearnOptions
+from rulegen.table.constraints import check_derived, constraints_of, orders_of
+from rulegen.table.features import Named
+from rulegen.table.wishes import Wishes
 
 ROLES = ("count", "weight", "exposure")
 KEYS = ("group", "time")
@@ -30,13 +27,19 @@ class Chosen:
     roles: dict[str, str]  # the count, weight and exposure columns that there are
     features: list[str]
     kinds: dict[str, Kind]
-    named: frozenset[str]
+    named: Named
     missing: dict[str | None, tuple[str, ...]]  # by column, and under None for all
 
     orders: dict[str, tuple[str, ...]]
     constraints: Constraints
     by_wildcard: Collection[str] = ()  # of its directions
     keys: Mapping[str, str] = field(default_factory=dict)  # the group and time columns
+    uses: Mapping[str, Use] = field(default_factory=dict)  # of those that are no inputs
+    wishes: Wishes = field(default_factory=lambda: Wishes((), ()))
+
+    def derived(self, columns: Iterable[Column]) -> list[Column]:
+        """The values that the options name, given the columns that were read."""
+        return self.wishes.typed(columns, self.uses)
 
     def markers(self, name: str) -> tuple[str, ...]:
         return markers_of(name, self.missing)
@@ -88,6 +91,8 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
             pattern = loosely(wanted).replace("[", "[[]")
             if found := {name for name in names if fnmatchcase(loosely(name), pattern)}:
                 return found if wildcards else ()
+        if not found and (derived := wishes.named(wanted)):
+            return [derived]
         return [position_or_name(wanted, names, source)]
 
     if len(names) < 2:
@@ -95,6 +100,7 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
             f"{source} has {plural(len(names), 'column')} ({some(names) or 'it is empty'}), but"
             " needs a target and something to learn from. If there are more, name the --delimiter."
         )
+    wishes = Wishes(columns.derive, names)
     only, ignore = several(columns.only), several(columns.ignore)
     nominal, numeric = several(columns.nominal), several(columns.numeric)
     if columns.target is None:
@@ -103,6 +109,8 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
         target = position_or_name(columns.target, names, source)
     if target in ignore:
         raise RulegenError(f"{quoted(target)} is the target and is ignored. Name another --target.")
+    if derived := (nominal | numeric) & wishes.columns.keys():
+        raise RulegenError(f"{some(sorted(derived))} is derived, so it has its kind. Leave it out.")
     if both := nominal & numeric:
         raise RulegenError(f"{some(sorted(both))} is both --nominal and --numeric. Choose one.")
     given = {role: getattr(options, role) for role in ROLES}
@@ -120,6 +128,8 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
     }
     for key in (key for key in keys if keys[key] == target):
         raise RulegenError(f"--{key}: {quoted(target)} is the target. Name another column.")
+    time = [keys["time"]] if "time" in keys and keys["time"] not in ignore else []
+    time = [name for name in time if not only or name in only]
     ignore |= {target, *roles.values(), *keys.values()}
     features = [name for name in names if name not in ignore and (not only or name in only)]
     if shared := [name for name, count in Counter(features).items() if count > 1]:
@@ -127,82 +137,42 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
             f"{source}: left out the columns that share the name {some(shared)}. Give each its own."
         )
         features = [name for name in features if name not in shared]
-    if not features:
+    if not (features or time or wishes.columns.keys() - ignore):
         raise RulegenError(
             f"No column of {source} is left to learn from. Check --only and --ignore."
         )
     orders = orders_of(options.order, names, source)
     constraints, by_wildcard = constraints_of(options, several, features)
+    derived_inputs = [own for name, own in wishes.columns.items() if name not in ignore]
+    check_derived(wishes.columns.values(), derived_inputs, target, constraints)
     known = {
         *orders,
         *constraints.directions.keys() - by_wildcard,
         *filter(None, [constraints.first]),
     }
-    if unused := sorted(known - set(features)):
+    if unused := sorted(known - {*features, *(own.name for own in derived_inputs)}):
         raise RulegenError(
             f"{some(unused)} is no input, so it can have no order, direction or first place."
         )
+    inputs = set(features)
     wanted: dict[str, Kind] = dict.fromkeys(nominal | orders.keys(), "nominal")
     wanted.update(dict.fromkeys(numeric, "numeric"))
+    needed = {*(name for own in wishes.columns.values() for name in own.sources), *wishes.columns}
+    uses: dict[str, Use] = dict.fromkeys(
+        needed & ignore | needed & set(names) - set(features), "aside"
+    )
+    uses.update(dict.fromkeys(time, "source"))
     return Chosen(
         target,
         roles,
-        features,
+        [find_column(n, names, source) for n in dict.fromkeys(names) if n in uses or n in inputs],
         wanted,
-        frozenset(only | nominal | numeric | known),
+        Named(frozenset(only | nominal | numeric | known), frozenset(nominal | orders.keys())),
         markers_by_column(columns.missing, names),
         orders,
         constraints,
         by_wildcard,
         keys,
-    )
-
-
-def look(raw: Raw, name: str, markers: Sequence[str]) -> tuple[Cells, Numbers | None]:
-    cells = Cells.of(raw, name, markers)
-    numbers = Numbers.of(cells) if cells.is_text else None
-    give_back_memory(len(raw))
-    return cells, numbers
-
-
-def dots_as_missing(cells: Cells, numbers: Numbers | None) -> tuple[Cells, Numbers | None]:
-    """Statistics packages and offices write a missing number so."""
-    if not numbers or numbers.fits.all() or not numbers.fits.any() or cells.raw.typed:
-        return cells, numbers
-    dots = cells.matches(r"^(\.+|…)$")
-    if not (numbers.fits | dots).all():
-        return cells, numbers
-    where, text = cells.example(dots)
-    note(f"{where}: {quoted(text)} among the numbers of {quoted(cells.name)} is read as missing.")
-    marked = replace(cells, markers=sorted({*cells.markers, *cells.texts.filter(dots).to_pylist()}))
-    return marked, Numbers.of(marked)
-
-
-def check_markers(raw: Raw, chosen: Chosen) -> None:
-    read = [chosen.target, *chosen.features]
-    for column, markers in chosen.missing.items():
-        for marker in markers:
-            names = [name for name in read if column in (None, name)]
-            if not any(Cells.of(raw, name).holds(marker) for name in names):
-                where = raw.name if column is None else quoted(column)
-                note(f"--missing {quoted(marker)} matches no cell of {where}.")
-
-
-def features(raw: Raw, chosen: Chosen, reading: ReadOptions) -> list[Feature]:
-    looks = across_cores(lambda n: look(raw, n, chosen.markers(n)), chosen.features, len(raw))
-    wanted = raw.declared | chosen.kinds
-    looks = [
-        own if wanted.get(own[0].name) == "nominal" else dots_as_missing(*own) for own in looks
-    ]
-    decimal = reading.decimal or kinds.decimal_mark(numbers for _, numbers in looks)
-    waiting = {
-        cells.name: (
-            cells,
-            kinds.infer(cells, numbers, wanted.get(cells.name), decimal, reading.date_format),
-        )
-        for cells, numbers in looks
-    }
-    del looks  # so that each column's cells are freed once it is encoded
-    return across_cores(
-        lambda name: with_order(encode(*waiting.pop(name)), chosen.orders), waiting, len(raw)
+        uses,
+        wishes,
     )

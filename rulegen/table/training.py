@@ -18,10 +18,12 @@ from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.table import hints, kinds
 from rulegen.table.amounts import checked, number_feature, numbers_of, read_sizes
 from rulegen.table.constraints import checked_constraints
+from rulegen.table.derivation import Deriver
 from rulegen.table.features import Feature, Table, encode
 from rulegen.table.partition import row_keys
+from rulegen.table.reading import check_markers, features, look
 from rulegen.table.response import Response
-from rulegen.table.selection import Chosen, check_markers, choose, features, look
+from rulegen.table.selection import Chosen, choose
 from rulegen.table.sums import Amounts, Span
 
 ADVICE = "Name another --target, or group its values first."
@@ -61,6 +63,8 @@ def training_table(
     found = features(raw, chosen, reading)
     for feature in found:
         hints.value_hints(feature, raw)
+    derive = Deriver({feature.column.name: feature for feature in found})
+    found += map(derive, chosen.derived(feature.column for feature in found))
     values = ((feature.column, feature.values) for feature in found)
     constraints = checked_constraints(chosen.constraints, chosen.by_wildcard, outcome, values)
     return Table(found, response, chosen.named, constraints, row_keys(raw, chosen, reading))

@@ -18,22 +18,23 @@
   /** Undefined where the field cannot be read. */
   function readField(field) {
     const { input, values } = field;
-    let value, said;
+    let value, cell, said;
     try {
       value = typedValue(input.value, field);
+      cell = cellOf(input.value, value, field);
       const loosely = (text) => text.toLowerCase().replace(/[\s_-]+/g, "");
       if (field.kind === "nominal" && value !== null && !values.includes(value)) {
         const meant = values.find((known) => loosely(known) === loosely(value));
         said = meant && `Did you mean ${quote(meant)}?`;
-      } else if (field.kind !== "nominal" && input.value.trim() && String(value) !== input.value.trim()) {
+      } else if (field.kind !== "nominal" && input.value.trim() && String(value) !== input.value.trim().slice(0, field.clock ? 10 : undefined)) {
         said = `Read as ${value ?? "blank"}.`;
       }
     } catch (error) {
       said = error.message;
     }
     remark(field, said);
-    input.ariaInvalid = String(value === undefined);
-    return value;
+    input.ariaInvalid = String(cell === undefined);
+    return cell;
   }
 
   /** Marks the row's path. Gives the field that fits no branch, if there is one. */
@@ -56,7 +57,7 @@
     if (KNOWN.surprises.length) return KNOWN.surprises.filter((test) => passes(test, row)).map(([i]) => i);
     const isStrange = (field, i) =>
       (field.kind === "nominal" || row[i] === null) && !KNOWN.tests.some((test) => test[0] === i && passes(test, row));
-    return rule.isFallback ? fields.flatMap((field, i) => (isStrange(field, i) ? [i] : [])) : [];
+    return rule.isFallback ? KNOWN.tested.flatMap((field, i) => (isStrange(field, i) ? [i] : [])) : [];
   }
 
   function mark(row, rule) {
@@ -69,8 +70,8 @@
   }
 
   function blame(culprits, row) {
-    for (const i of culprits) fields[i].input.classList.add("blamed");
-    const causes = culprits.map((i) => `${fields[i].label} is ${row[i] === null ? "blank" : quote(row[i])}`);
+    for (const i of culprits.flatMap((j) => KNOWN.tested[j].fields)) fields[i].input.classList.add("blamed");
+    const causes = culprits.map((i) => `${KNOWN.tested[i].label} is ${row[i] === null ? "blank" : quote(row[i])}`);
     return causes.length ? ` The rules were not learned from such a row: ${causes.join(", ")}.` : "";
   }
 
@@ -87,13 +88,15 @@
     all(".stop").forEach((stop) => stop.remove());
     for (const element of all(".fired, .on, .passed, .blamed")) element.classList.remove("fired", "on", "passed", "blamed");
     delete answer.dataset.rule;
-    const row = fields.map(readField);
-    const unread = fields.filter((_, i) => row[i] === undefined);
+    const cells = fields.map(readField);
+    const unread = fields.filter((_, i) => cells[i] === undefined);
     if (unread.length) {
       answer.textContent = unread.map((field) => `${field.label}: ${field.small.textContent}`).join(" ");
       return;
     }
-    const rule = explain(Object.fromEntries(fields.map(({ name }, i) => [name, row[i]])));
+    const given = Object.fromEntries(fields.map(({ name }, i) => [name, cells[i]]));
+    const rule = explain(given);
+    const row = testedValues(given).map((value) => (Number.isNaN(value) ? null : value));
     answer.dataset.rule = rule.id;
     answer.replaceChildren(
       make("strong", { textContent: `\u2068${rule.then}\u2069` }),

@@ -41,9 +41,9 @@ function typedNumber(text, field) {
 }
 
 function typedDate(text, { reading }) {
-  const read = (pattern) => attempt(() => readDate({ text }, "text", { ...reading, pattern }));
-  const own = read(reading.pattern ?? "");
-  return own === undefined ? theOnlyOne(KNOWN.dateFormats.map(read), text, "a date") : own;
+  const read = (pattern, epoch) => attempt(() => readDate({ text }, "text", { ...reading, pattern, epoch }));
+  const own = read(reading.pattern ?? "", reading.epoch);
+  return own === undefined ? theOnlyOne(KNOWN.dateFormats.map((pattern) => read(pattern)), text, "a date") : own;
 }
 
 /** A number, an ISO day, a boolean or text; null for a blank. */
@@ -53,4 +53,16 @@ function typedValue(typed, field) {
   if (field.kind === "date") return typedDate(text, field);
   if (field.kind === "nominal") return readText({ text }, "text", field.reading);
   return theOnlyOne([attempt(() => readBoolean({ text }, "text", field.reading))], text, "true or false");
+}
+
+/** The cell that the rules' module gets: a typed value, with any time that was typed beside it. */
+function cellOf(typed, value, { kind, clock, reading }) {
+  const isNumber = reading.epoch && !isNaN(typed);
+  if (value === null || isNumber) return value && typed;
+  const hour = clock ? attempt(() => readHour({ typed }, "typed", value)) : 0;
+  if (hour === undefined) throw new Error(`${quote(typed)} has no time such as 17:30.`);
+  if (kind !== "date") return value;
+  if (!reading.epoch) return `${value} ${hour}:00`;
+  const [zero, perDay] = reading.epoch;
+  return zero + ((Date.parse(value) / 3600000 + hour) * perDay) / 24;
 }

@@ -1,8 +1,9 @@
 import re
+from dataclasses import replace
 
 from helpers import WEATHER, cli, edited, examples, save
 from hypothesis import given
-from strategies import OPTIONS, tables
+from strategies import OPTIONS, any_tables
 from tables import noise
 
 import rulegen
@@ -10,7 +11,7 @@ from rulegen.check.diff import compare
 
 
 @examples(80)
-@given(tables(), OPTIONS, OPTIONS)
+@given(any_tables(), OPTIONS, OPTIONS)
 def test_diff_reports_a_row_exactly_when_the_labels_differ(table, first, second):
     old = table.learn(**first)
     rows = table.unseen(old)
@@ -18,11 +19,12 @@ def test_diff_reports_a_row_exactly_when_the_labels_differ(table, first, second)
     new = table.learn(**second)
     rows += table.unseen(new)
     old, new = old._rule_set, new._rule_set
-    regions = compare(old, new).regions
+    found = compare(old, new)
+    regions, both = found.regions, replace(old, columns=(*old.columns, *found.columns.values()))
     for row in rows:
 
-        def passes(when, row=row):
-            return all(t.passes(old.column[t.column].read(row[t.column])) for t in when)
+        def passes(when, row=row, both=both):
+            return all(t.passes(both.value(both.column[t.column], row)) for t in when)
 
         inside = [
             (r.old, r.new) for r in regions if passes(r.when) and not any(map(passes, r.unless))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from helpers import PENGUINS, WEATHER, cli, examples, module, on, refused, save
 from hypothesis import given
-from strategies import OPTIONS, tables
+from strategies import OPTIONS, any_tables
 from tables import customers, customers_file
 
 import rulegen
@@ -17,13 +17,13 @@ from rulegen.options import EmitOptions
 
 
 @examples(40)
-@given(tables(), OPTIONS)
+@given(any_tables(), OPTIONS)
 def test_fresh_code_passes_and_every_rule_is_probed(table, options):
     model = table.learn(**options)
     model.save("rules.json")
     assert cli("verify", "rules.json").out.count("agrees") == 3
     reached = {model._rule_set.match(row).id for row in probe_rows(model._rule_set)}
-    assert reached >= {rule.id for rule in model.rules}
+    assert reached >= {rule.id for rule in model.rules} or model._rule_set.reads
 
 
 MUTATIONS = [

@@ -7,7 +7,7 @@ import pyarrow.parquet
 import pytest
 from helpers import PENGUINS, cli, examples, on, refused, save
 from hypothesis import given
-from strategies import OPTIONS, tables
+from strategies import OPTIONS, any_tables
 from tables import customers
 
 import rulegen
@@ -66,7 +66,7 @@ def test_a_spark_frame(engine):
 
 
 @examples(40)
-@given(tables(), OPTIONS)
+@given(any_tables(), OPTIONS)
 def test_duckdb_learns_what_memory_learns(table, options):
     pyarrow.parquet.write_table(table.arrow(), "t.parquet")
     assert saved(rulegen.learn("duckdb://", table="t.parquet", **table.options(options))) == saved(

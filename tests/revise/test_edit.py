@@ -78,7 +78,7 @@ def test_a_quantity_takes_a_number():
         (["--move", "age=30:55"], "reaches the next threshold of 'age', 50"),
         (["--move", "age=30"], "COLUMN=OLD:NEW"),
         (["--add", "age < old -> no"], "expected a number here.\n  age < old -> no\n        ^"),
-        (["--add", "__import__('os') -> no"], "no column"),
+        (["--add", "__import__('os') -> no"], "no function"),
         (["--add", "age < 20 and age > 30 -> no"], "no row can pass"),
         (["--cutoff", "0.2"], "--positive"),
     ],

@@ -11,6 +11,7 @@ from rulegen.learner.nodes import GrowingNode
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch
 from rulegen.learner.trees.growth import best_columns, grow
+from rulegen.learner.trees.luck import luck_of_days
 from rulegen.learner.trees.penalty import selection_penalty
 from rulegen.table.features import Feature, Table
 from rulegen.table.response import Response
@@ -29,8 +30,10 @@ def plant(table: Table, random: np.random.Generator) -> list[GrowingNode]:
     trees = min(MOST_TREES, ROWS_IN_ALL // size)
     roots = [source.root(np.sort(random.choice(len(table), size))) for _ in range(trees)]
 
+    luck = luck_of_days(source)
+
     def choose(candidates: SplitCandidates) -> list[tuple[int, int]]:
-        net = candidates.gain - selection_penalty(candidates)
+        net = candidates.gain / luck - selection_penalty(candidates)
         # A column that is not drawn still serves where no drawn one can.
         drawn = np.where(random.random(net.shape) < COLUMN_SHARE, 1, 1e-3)
         return best_columns(np.where(net > NEEDED_BITS + 1e-9, net * drawn, -np.inf))

@@ -22,6 +22,7 @@ from rulegen.learner.objectives import Cost, Objective
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch
 from rulegen.learner.trees.growth import grow
+from rulegen.learner.trees.luck import luck_of_days
 from rulegen.learner.trees.penalty import selection_penalty
 from rulegen.learner.trees.pruning import cheapest, collapse, prune
 from rulegen.options import LearnOptions
@@ -90,7 +91,7 @@ class Grower:
 
     def __post_init__(self) -> None:
         self.names = np.array([bins.column.name for bins in self.source.bins], dtype=object)
-        self.by_name = np.argsort(self.names)
+        self.by_name, self.luck = np.argsort(self.names), luck_of_days(self.source)
         # For each node and column, from 0 to 1: how well it did on the way down.
         self.track_record: dict[GrowingNode | None, Array] = defaultdict(
             lambda: np.zeros(len(self.names))
@@ -120,7 +121,9 @@ class Grower:
 
     def _scores(self, candidates: SplitCandidates) -> Array:
         """(nodes, columns), and 0 where a split is not worth making."""
-        net_gain = candidates.gain / candidates.bit[:, None] - selection_penalty(candidates)
+        net_gain = candidates.gain / candidates.bit[:, None] / self.luck - selection_penalty(
+            candidates
+        )
         objective = self.source.objective
         noise = objective.noise(candidates.totals)
         # On noise the best of many columns still gains a few bits, which pruning would undo.

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rulegen.formats.raw import Array
+from rulegen.learner.dataset import MemoryDataset, inputs_of
 from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.impurity import entropy
-from rulegen.learner.memory import MemoryHistograms
 from rulegen.learner.nodes import GrowingNode, preorder
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.splits import BinnedCut
@@ -41,7 +41,10 @@ class NodeGains:
 
 
 def node_gains(table: Table, options: LearnOptions, every_node: bool) -> Iterator[NodeGains]:
-    source, options = MemoryHistograms(table), options.for_table(table.response.rows)
+    source, options = (
+        inputs_of(MemoryDataset(table)).source(binned=False),
+        options.for_table(table.response.rows),
+    )
     for node in preorder(
         grow_id3(source, options if every_node else replace(options, max_depth=0))
     ):

@@ -3,6 +3,7 @@
 Each class searches many runs at once. A run is the cells of one column at one node.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +28,7 @@ from rulegen.learner.trees.cuts import (
 )
 from rulegen.model.columns import Column
 from rulegen.model.conditions import Condition
-from rulegen.model.thresholds import threshold
+from rulegen.model.thresholds import just_below, threshold
 
 MANY_VALUES = 1000  # in a node, where sorting them takes long
 
@@ -167,6 +168,8 @@ def _sides(column: Column, low: Any, high: Any) -> tuple[Condition, Condition]:
         middle = (order.index(low) + order.index(high) + 1) // 2
         return Condition.among(name, order[:middle]), Condition.among(name, order[middle:])
     cut = threshold(low, high)
+    if column.formula and column.formula.key == "hour":  # "up to 5" would be taken for 5:00
+        cut = just_below(float(math.floor(cut) + 1))
     return Condition(name, up_to=cut), Condition(name, above=cut)
 
 

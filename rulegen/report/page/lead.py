@@ -37,13 +37,14 @@ def purpose(rule_set: RuleSet) -> list[str]:
 
 def data(rule_set: RuleSet) -> list[str]:
     outcome, whole = rule_set.outcome, rule_set.whole
-    columns = f"The rules use {len(rule_set.used)} of {plural(len(rule_set.columns), 'column')}."
+    every = plural(sum(not column.formula for column in rule_set.columns), "column")
+    columns = f"The rules use {len(rule_set.inputs)} of {every}."
     if whole is None:
-        return [columns]
+        return [columns, *captions.definitions(rule_set)]
     rows = f"{'Recounted on' if rule_set.provenance.recounted else 'Learned from'} "
     rows += plural(whole.rows, "row") + outcome.describe_rows(whole)
     weighted = [f"Shares are weighted by {word(outcome.weight)}."] if outcome.weight else []
-    return [f"{rows}.", columns, *weighted]
+    return [f"{rows}.", columns, *captions.definitions(rule_set), *weighted]
 
 
 def verdict(rows: str, sample: Sample, who: str = "the rules") -> str:

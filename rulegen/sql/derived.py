@@ -1,0 +1,169 @@
+"""A derived value as SQL, and conditions on it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+
+from rulegen.model.columns import BLANKS, Column, clean
+from rulegen.model.conditions import Condition
+from rulegen.model.formulas import Formula
+from rulegen.model.operators import lowered
+from rulegen.model.terms import DAY_1970, Day
+from rulegen.sql.dialects import TIME, Dialect
+from rulegen.sql.predicates import Field
+
+
+@dataclass(frozen=True)
+class Derived:
+    column: Column
+    formula: Formula
+    sources: Mapping[str, Field]
+    dialect: Dialect
+
+    def predicate(self, test: Condition) -> str:
+        """Safe to join with AND."""
+        column = self.column
+        if all(passes := [test.passes(own) for own in column.domain]) and passes:
+            return "1 = 1"
+        if not test.possible(column):
+            return "1 = 0"
+        if column.kind == "boolean":
+            return self._text_test(test.passes(True))
+        field = Field(Column(column.name, "numeric"), self.value, self.dialect, ready=True)
+        if not column.order:
+            return field.predicate(test)
+        numbers = [str(n) for n, own in enumerate(column.order, 1) if test.passes(own)]
+        return field.member(field.name, numbers, True, test.missing)
+
+    @property
+    def value(self) -> str:
+        """A number. A name has its place from 1, and a test of text 1 or 0."""
+        if self.column.kind == "boolean":
+            return f"(CASE WHEN {self._text_test(True)} THEN 1 ELSE 0 END)"
+        text = self._number(self.formula)
+        if "nan" in self.column.spelling.guards:
+            return self.dialect.without_nan.format(text)
+        return text
+
+    def _number(self, formula: Formula) -> str:
+        if formula.operator.takes[0] != "number":
+            return self._of_dates(formula)
+        return self._flat(formula).spelt(lambda text, view: text, lambda f: f.operator.sql["*"])
+
+    def _flat(self, formula: Formula) -> Formula:
+        """Arithmetic alone, whose operands are the SQL of doubles."""
+
+        def operand(own: Formula | str | float) -> Formula | str:
+            if isinstance(own, Formula) and not own.sources:  # an engine would use decimals
+                own = own.value(lambda name, view: None)
+            if isinstance(own, Formula) and own.operator.takes[0] == "number":
+                return self._flat(own)
+            if isinstance(own, float):
+                return self.dialect.literal(own)
+            if isinstance(own, str) and self.sources[own].untyped:
+                return self.sources[own].value
+            text = self.sources[own].value if isinstance(own, str) else own and self._of_dates(own)
+            return f"CAST({text or 'NULL'} AS {self.dialect.double})"
+
+        return replace(formula, operands=tuple(map(operand, formula.operands)))
+
+    def _of_dates(self, formula: Formula) -> str:
+        own, fields = formula.operator, [self.sources[str(name)] for name in formula.operands]
+        if own.takes == ("clock",):
+            return own.sql["*"].format(_hour(fields[0]))
+        if self.dialect.name == "portable":  # its engines share no function of dates
+            return str(own.meaning(*map(_day, fields)).text)
+        pattern = own.sql.get(self.dialect.name) or own.sql["*"]
+        return pattern.format(*(field.value for field in fields))
+
+    def _text_test(self, wanted: bool) -> str:
+        """A blank has no piece, though its marker may."""
+        name, *pieces = map(str, self.formula.operands)
+        field, dialect = self.sources[name], self.dialect
+        markers = [*BLANKS, *field.column.spelling.missing]
+        found = [own for own in markers if self.formula.result([lowered(own), *pieces])]
+        if not pieces:
+            return field.predicate(Condition(name, only=not wanted, missing=not wanted))
+        text = (dialect.exact_like or dialect.exact).format(_lowered(field, pieces[0]))
+        like = _like(self.formula.operator.like, pieces[0], dialect)
+        items = [dialect.exact_string.format(dialect.literal(own)) for own in found]
+        marked = field.member(dialect.exact.format(field.trimmed), items, not wanted, False)
+        if wanted:
+            return f"{text} LIKE {like}" + (f" AND {marked}" if found else "")
+        return f"({text} NOT LIKE {like} OR {field.name} IS NULL{f' OR {marked}' if found else ''})"
+
+
+def _like(shape: str, piece: str, dialect: Dialect) -> str:
+    """Most engines take a backslash for the escape, unless another is named."""
+    special = "%_[" if dialect.exact_like else "%_"
+    if not set(piece) & {*special, "\\"}:
+        return dialect.literal(shape.format("", piece))
+    escaped = "".join(dialect.escape * (c in special + dialect.escape) + c for c in piece)
+    clause = "" if dialect.escape == "\\" else f" ESCAPE '{dialect.escape}'"
+    return dialect.literal(shape.format("", escaped)) + clause
+
+
+def _day(field: Field) -> Day:
+    term = field.dialect.term
+    if field.counts_days:
+        return Day.of_number(term(field.value) + DAY_1970)
+    return Day.of_digits(term(f"CAST(REPLACE(CAST({field.value} AS TEXT), '-', '') AS INTEGER)"))
+
+
+def _hour(field: Field) -> str:
+    dialect, column, text = field.dialect, field.column, field.trimmed
+    if column.spelling.epoch:
+        return ((field.hours // 1 % 24 + 24) % 24).text
+    blank = f"{field.value} IS NULL" if column.kind == "date" else _not_a_time(field)
+    if column.kind == "date" and not field.untyped:
+        return dialect.hour.format(c=field.name)
+    digits = f"REPLACE(SUBSTRING({_clock(field)}, 1, 2), ':', '')"
+    hour = dialect.term(f"COALESCE(CAST(NULLIF({digits}, '') AS {dialect.integer}), 0)")
+    return (
+        f"(CASE WHEN {blank} THEN NULL WHEN LOWER({text}) LIKE '%pm%' THEN {(hour % 12 + 12).text}"
+        f" WHEN LOWER({text}) LIKE '%am%' THEN {(hour % 12).text} ELSE {hour.text} END)"
+    )
+
+
+def _not_a_time(field: Field) -> str:
+    blank = f"{field.name} IS NULL OR {field.trimmed} NOT LIKE '%:%'"
+    markers = [field.dialect.literal(own) for own in field.column.spelling.missing if ":" in own]
+    return f"{blank} OR {field.trimmed} IN ({', '.join(markers)})" if markers else blank
+
+
+def _clock(field: Field) -> str:
+    """Its text from the hour on."""
+    text = field.trimmed
+    if field.column.kind != "date":
+        return text
+    if not field.column.spelling.date_format:
+        return f"LTRIM(SUBSTRING({text}, 12, 20))"
+    if field.dialect.always_untyped:  # the first colon follows the hour, or else the day
+        spaced = f"{text} GLOB '*[T ][0-9]:*' OR {text} GLOB '*[T ][0-9][0-9]:*'"
+        return f"LTRIM(SUBSTR({text}, INSTR({text} || ':', ':') + IIF({spaced}, -2, 1)), 'T ')"
+    return f"LTRIM(SUBSTRING({text}, CHAR_LENGTH(REGEXP_REPLACE({text}, {TIME}, '')) + 2, 20))"
+
+
+@cache
+def _capitals() -> dict[str, str]:
+    """The letters beyond ASCII that have another in lower case."""
+    letters = map(chr, range(128, 0x1F000))
+    return {own: low for own in letters if (low := lowered(own)) != own and clean(own) == own}
+
+
+def _lowered(field: Field, piece: str) -> str:
+    """Engines differ on LOWER, so the letters of the piece that it may get wrong are replaced."""
+    dialect, spelling = field.dialect, field.column.spelling
+    trims = field.untyped or "padding" in spelling.guards
+    text = field.trimmed if trims else field.name
+    changes = {
+        own: clean(own)
+        for own in spelling.loose_accents
+        if set(lowered(own[0] + clean(own))) & set(piece)
+    }
+    for capital, letter in _capitals().items():
+        if letter in piece and (dialect.unlowered is None or capital in dialect.unlowered):
+            changes[capital] = letter
+    for old, new in changes.items():
+        text = f"REPLACE({text}, {dialect.literal(old)}, {dialect.literal(new)})"
+    return f"LOWER({text})"
