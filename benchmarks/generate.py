@@ -1,13 +1,14 @@
 """Write a table whose label follows a known tree of 11 leaves.
 
-usage: generate.py FILE ROWS [mixed|nominal|strings|classes|drifted] [NOISE] [COLUMNS] [SEED]
+usage: generate.py FILE ROWS [mixed|nominal|strings|classes|drifted|raw] [NOISE] [COLUMNS] [SEED]
 FILE ends in .tsv or .parquet. NOISE is the share of labels drawn at random (default 0.1).
 `strings` is the mixed table with one more column of 100,000 strings. `classes` is the mixed table
 with 100 classes, each in its own square of two numeric columns. In `drifted` the tree tests
-other columns.
+other columns. `raw` adds a timestamp and a text of 100,000 values, which both bear on the label.
 """
 
 import sys
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,15 @@ def label(node: Any, shares: list[Any]) -> Any:
     return np.where(shares[column] <= cut, label(below, shares), label(above, shares))
 
 
+@cache
+def remarks() -> list[str]:
+    """Each has four of 2,000 words, and every twentieth is urgent."""
+    random = np.random.default_rng(0)
+    words = ["".join(random.choice(list("bcdfghklmnaeiou"), 6)) for _ in range(2000)]
+    texts = (" ".join(words[j] for j in own) for own in random.integers(2000, size=(10**5, 4)))
+    return [text + " Urgent" * (j % 20 == 0) for j, text in enumerate(texts)]
+
+
 def batch(random: np.random.Generator, rows: int, kind: str, noise: float, width: int) -> Any:
     columns, shares = {}, []
     for j in range(width):
@@ -46,6 +56,15 @@ def batch(random: np.random.Generator, rows: int, kind: str, noise: float, width
     if kind == "classes":
         across, down = (np.minimum(shares[j] * 10, 9).astype(int) for j in (1, 3))
         classes, labels = [f"k{k}" for k in range(100)], 10 * across + down
+    if kind == "raw":
+        seconds, text = (
+            random.integers(3 * 365 * 86_400, size=rows),
+            random.integers(10**5, size=rows),
+        )
+        columns["placed"] = pa.array(1_600_000_000 + seconds, pa.timestamp("s"))
+        columns["remark"] = pa.array(remarks()).take(text)
+        at_night = (1_600_000_000 + seconds) % 86_400 < 3 * 3600
+        labels = np.where(at_night, 0, np.where(text % 20 == 0, 1, labels))
     labels = np.where(random.random(rows) < noise, random.integers(len(classes), size=rows), labels)
     return pa.table(columns | {"y": pa.array(classes).take(labels)})
 

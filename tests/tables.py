@@ -1,7 +1,7 @@
 """Tables that several tests use."""
 
 import random
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from helpers import save
 
@@ -47,3 +47,41 @@ def noise(rows):
         {"a": pick.random(), "b": pick.random(), "c": pick.choice("pqr"), "y": pick.choice("AB")}
         for _ in range(rows)
     ]
+
+
+ORDER_KINDS = {
+    "placed": "timestamp",
+    "opened": "date",
+    "amount": "whole",
+    "usual": "whole",
+    "remark": "nominal",
+    "bad": "nominal",
+}
+RATIO = "times_usual = amount / usual"
+
+
+def orders(rows=1500, seed=0, word="urgent"):
+    """As they were recorded. Bad are a large ratio, a new account, a weekend night and a word."""
+    pick, found = random.Random(seed), []
+    words = ["URGENT,", "crypto", "gift", "50%_off", "it's", *(f"w{c}x" for c in "abcdefghijkl")]
+    for _ in range(rows):
+        placed = datetime(2024, 1, 1) + timedelta(seconds=pick.randrange(300 * 86_400))
+        age, amount, usual = pick.randrange(300), pick.randrange(900), pick.randrange(400)
+        remark = " ".join(pick.choices(words, k=3))
+        bad = amount > 5 * usual > 0 or age < 20 or word in remark.lower()
+        bad |= placed.hour < 6 and placed.weekday() >= 5
+        cells = (
+            placed,
+            placed.date() - timedelta(age),
+            amount,
+            usual,
+            remark,
+            "yes" if bad else "no",
+        )
+        found.append(dict(zip(ORDER_KINDS, cells)))
+    return found
+
+
+def orders_file(name="orders.csv", spell=lambda row: row, **given):
+    rows = list(map(spell, orders(**given)))
+    return save(name, [list(rows[0]), *(list(row.values()) for row in rows)])

@@ -17,7 +17,7 @@ from rulegen.db.connection import connect
 from rulegen.db.engines import ENGINES, Engine
 from rulegen.emit.code import python
 from rulegen.emit.sql import sql
-from rulegen.errors import RulegenError, progress
+from rulegen.errors import RulegenError, progress, quietly
 from rulegen.formats import sources
 from rulegen.formats.output import as_texts
 from rulegen.formats.raw import Raw
@@ -146,7 +146,8 @@ def _sql_verdicts(
         with connect(each) as db:
             own = options.dialect or (db.dialect.name if url else None)
             fresh = replace(options, dialect=own, select="probes", as_name="rulegen_answer")
-            query = saved or Sql.parse(sql(rule_set, fresh), name)
+            with quietly():  # its notes are for those who deploy it
+                query = saved or Sql.parse(sql(rule_set, fresh), name)
             if not _runs(db.engine, query.dialect):
                 raise RulegenError(
                     f"{name} is {query.dialect.name} SQL, but --db is {db.engine.name}. Compile it"

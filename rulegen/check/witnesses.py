@@ -101,7 +101,7 @@ class Witness:
 
     def _solve(self, formula: Formula, test: Condition) -> None:
         """Move one column at a time, until the result passes."""
-        for name, view in dict.fromkeys(formula.reads):
+        for name, view in dict.fromkeys(reversed(formula.reads)):  # a divisor first, to try 0
             if test.passes(self._value(formula, {})):
                 return
             if view != "clock":

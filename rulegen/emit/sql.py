@@ -59,8 +59,12 @@ def _check_distinct(
             raise dialect.refuse(f"two columns called {some([name, *alike], 2)}", advice)
 
 
+def _works_out_dates(rule_set: RuleSet, dialect: Dialect) -> bool:
+    return dialect.name == "portable" and any(view == "date" for _, view in rule_set.reads)
+
+
 def _say_what_sql_cannot_know(rule_set: RuleSet, dialect: Dialect) -> None:
-    if dialect.name == "portable" and any(view == "date" for _, view in rule_set.reads):
+    if _works_out_dates(rule_set, dialect):
         note(
             "Databases share no function of dates, so this portable SQL works them out. For one"
             " that reads better, name your database with --dialect."
@@ -104,7 +108,9 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
     all_names = [*outputs.values(), *names.values(), rule_set.outcome.target]
     _check_distinct(dialect, list(outputs.values()), all_names, "Name the answer with --as NAME.")
 
-    program = steps(rule_set, options.layout)
+    # Nested, a long expression stands once for each split, and not in each rule below it.
+    usual = "nested" if _works_out_dates(rule_set, dialect) else None
+    program = steps(rule_set, options.layout or usual)
     # NULLIF in the guards is a CASE too.
     guards = max((len(re.findall("NULLIF|CASE", f.value)) for f in fields.values()), default=0)
     if max(step.depth for step in program) + 1 + guards > dialect.deepest:

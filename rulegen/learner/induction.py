@@ -112,7 +112,7 @@ def with_seen(rule_set: RuleSet, dataset: Dataset, columns: Iterable[Column]) ->
     found = dict(rule_set.column)
     for column in columns:
         before, now = column.seen or Seen((), False), dataset.seen(column.name)
-        values = tuple(sorted({*before.values, *now.values}))
+        values = () if column.formula else tuple(sorted({*before.values, *now.values}))
         found[column.name] = replace(column, seen=Seen(values, before.blanks or now.blanks))
     return replace(rule_set, columns=tuple(found.values()))
 

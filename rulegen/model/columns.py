@@ -179,6 +179,11 @@ class Column:
         """The columns of a row that give its value."""
         return self.formula.sources if self.formula else [self.name]
 
+    @property
+    def movers(self) -> set[str]:
+        """The columns that must change for it to rise. An hour can, within its day."""
+        return set() if self.formula and self.formula.key == "hour" else set(self.sources)
+
     @cached_property
     def domain(self) -> tuple[Value | None, ...]:
         """All that it can hold, where that is few values."""

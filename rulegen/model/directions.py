@@ -55,8 +55,8 @@ def new_reversal(old: RuleSet, new: RuleSet) -> Reversal | None:
 
 def _reversals(rule_set: RuleSet, name: str, levels: Mapping[str, Any]) -> Iterator[Reversal]:
     column, sign = rule_set.column[name], rule_set.constraints.directions[name]
-    # What is derived from it may change in any way.
-    moving = {own.name for own in rule_set.columns if name in (own.name, *own.sources)}
+    # What is tied to it may change in any way.
+    moving = {name, *(own.name for own in rule_set.columns if column.movers & set(own.sources))}
     copies = (replace(rule_set.column[own], name=RAISED + own) for own in moving)
     space = Space([*rule_set.columns, *(replace(own, formula=None) for own in copies)])
     parts = [part for part in pieces(rule_set) if not rule_set.refers(part.rule)]

@@ -11,7 +11,8 @@ from rulegen.errors import RulegenError, quoted, suggest
 from rulegen.model import limits
 from rulegen.model.columns import EXPECTED, NUMBER, Column, Use, loosely
 from rulegen.model.formulas import Formula
-from rulegen.model.operators import OPERATORS, PRODUCT, SUM, lowered
+from rulegen.model.operators import OPERATORS, lowered
+from rulegen.model.terms import PRODUCT, SUM
 from rulegen.model.words import END_ISOLATE, ISOLATE, expression, operand, printable, word
 
 QUOTED = r'"((?:[^"]|"")*)"|' + r"'((?:[^']|'')*)'(?=\s*([,)]|$|->|→)|\s+(and|or|to)\b)"

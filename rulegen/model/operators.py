@@ -12,15 +12,17 @@ Any other missing operand makes the result missing. A meaning on numbers and dat
 signs of `terms.Term`, so it also serves NumPy, PMML, and SQL dialects that have no function for it.
 """
 
+import json
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from rulegen.model.terms import PRODUCT, SUM
+
 View = Literal["number", "date", "clock", "text", "piece"]
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-SUM, PRODUCT = 1, 2  # how tightly a sign binds
 
 
 @dataclass(frozen=True)
@@ -97,11 +99,11 @@ OPERATORS = {
         lambda day: (day.number + 6) % 7 + 1,
         python=f"""_weekday({{0}})
             def _weekday(day: date | None) -> str | None:
-                names = "{" ".join(WEEKDAYS)}".split()
+                names = {list(WEEKDAYS)}
                 return names[day.weekday()] if day else None""",
         javascript=f"""weekdayOf({{0}})
             function weekdayOf(day) {{
-              return day && "{" ".join(WEEKDAYS)}".split(" ").at(new Date(day).getUTCDay() - 1);
+              return day && {json.dumps(WEEKDAYS)}.at(new Date(day).getUTCDay() - 1);
             }}""",
         sql={  # none depends on the session's language or first day of the week
             "sqlite": "((STRFTIME('%w', {0}) + 6) % 7 + 1)",
@@ -121,11 +123,11 @@ OPERATORS = {
         lambda day: day.month,
         python=f"""_month({{0}})
             def _month(day: date | None) -> str | None:
-                names = "{" ".join(MONTHS)}".split()
+                names = {list(MONTHS)}
                 return names[day.month - 1] if day else None""",
         javascript=f"""monthOf({{0}})
             function monthOf(day) {{
-              return day && "{" ".join(MONTHS)}".split(" ")[new Date(day).getUTCMonth()];
+              return day && {json.dumps(MONTHS)}[new Date(day).getUTCMonth()];
             }}""",
         sql={
             "*": "EXTRACT(MONTH FROM {0})",

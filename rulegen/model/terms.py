@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
 
+SUM, PRODUCT, WHOLE = 1, 2, 3  # how tightly an expression holds together
 MARCH_1900 = date(1900, 3, 1).toordinal()
 
 
@@ -14,10 +15,17 @@ class Term:
 
     text: str
     syntax: Mapping[str, str]
+    binding: int = WHOLE
 
     def _with(self, sign: str, other: "Term | float") -> "Term":
-        text = other.text if isinstance(other, Term) else self.syntax["number"].format(other)
-        return Term(self.syntax[sign].format(self.text, text), self.syntax)
+        if not isinstance(other, Term):
+            other = Term(self.syntax["number"].format(other), self.syntax)
+        pattern, binding = self.syntax[sign], SUM if sign in "+-" else PRODUCT
+        text = pattern.format(self._within(binding), other._within(binding + 1))
+        return Term(text, self.syntax, binding if pattern.startswith("{} ") else WHOLE)
+
+    def _within(self, binding: int) -> str:
+        return f"({self.text})" if self.binding < binding else self.text
 
     def __add__(self, other: "Term | float") -> "Term":
         return self._with("+", other)

@@ -7,6 +7,7 @@ goes to "possible", so no row is ever overlooked.
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import cache
 from itertools import product
@@ -90,6 +91,8 @@ def _passes_clock(column: Column, text: str, tests: Sequence[Test]) -> bool:
 
 def days_passing(own: Condition, tests: Sequence[Test]) -> Iterator[str]:
     """Some days that pass a test of the date and tests of its parts, if any do."""
+    if not all(replace(t, missing=False).possible(Column.derived("", f)) for f, t in tests):
+        return iter(())
     first = Day.of(own.above).number + 1 if own.above else 1
     last = Day.of(own.up_to).number if own.up_to else date.max.toordinal()
     start = min(max(first, USUAL_DAY), last)

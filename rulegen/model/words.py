@@ -148,7 +148,7 @@ def _among(test: Condition, column: Column, shown: Callable[[Label], str]) -> st
         start = column.order.index(values[0])
         if list(column.order[start : start + len(values)]) == values:
             return f"from {shown(values[0])} to {shown(values[-1])}"
-    if column.seen and is_long(test, column.seen.values):
+    if column.seen and not column.formula and is_long(test, column.seen.values):
         others = column.arranged(sorted(set(column.seen.values) - set(values)))
         return f"not in ({', '.join([*map(shown, others), NEW])})"
     return f"in ({', '.join(map(shown, values))})"

@@ -107,7 +107,7 @@ def _day(field: Field) -> Day:
     term = field.dialect.term
     if field.counts_days:
         return Day.of_number(term(field.value) + DAY_1970)
-    return Day.of_digits(term(f"CAST(REPLACE(CAST({field.value} AS TEXT), '-', '') AS INTEGER)"))
+    return Day.of_digits(term(f"CAST(REPLACE({field.value} || '', '-', '') AS INT)", cast=False))
 
 
 def _hour(field: Field) -> str:

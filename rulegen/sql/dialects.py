@@ -75,7 +75,7 @@ class Dialect:
     deepest: int = 100
     # For derived values. Each operator has its own spellings too.
     integer: str = "INTEGER"
-    modulo: str = "({} % {})"
+    modulo: str = "{} % {}"
     from_days: str = "(DATE '1970-01-01' + {})"
     hour: str = "EXTRACT(HOUR FROM CAST({c} AS TIMESTAMP))"
     unlowered: str | None = None  # the letters that LOWER may get wrong, if not all beyond ASCII
@@ -96,10 +96,14 @@ class Dialect:
     def refuse(self, what: str, advice: str) -> RulegenError:
         return RulegenError(f"The {self.name} dialect cannot express {what}. {advice}")
 
-    def term(self, text: str) -> Term:
-        """For arithmetic. Engines differ on dividing whole numbers, so // is spelt out."""
-        syntax = {sign: f"({{}} {sign} {{}})" for sign in "+-*/"}
-        floor = f"CAST(FLOOR({{}} / {{}}.0) AS {self.integer})"
+    def term(self, text: str, cast: bool = True) -> Term:
+        """For arithmetic. Engines differ on dividing whole numbers, so // is spelt out.
+
+        Only where `text` is a whole number does % work without the cast.
+        """
+        syntax = {sign: f"{{}} {sign} {{}}" for sign in "+-*/"}
+        floor = "FLOOR({} / {}.0)"
+        floor = f"CAST({floor} AS {self.integer})" if cast else floor
         return Term(text, syntax | {"number": "{}", "%": self.modulo, "//": floor})
 
     def identifier(self, name: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from rulegen.errors import RulegenError, quoted, some
+from rulegen.errors import RulegenError, note, quoted, some
 from rulegen.formats.raw import Array, find_column, matching
 from rulegen.model.columns import Column
 from rulegen.model.constraints import Constraints, parse_values
@@ -51,20 +51,21 @@ def constraints_of(
     return Constraints(directions, next(iter(first), None)), any_up | any_down
 
 
-def check_derived(
-    named: Iterable[Column], inputs: Iterable[Column], target: str, constraints: Constraints
-) -> None:
-    for column in (own for own in named if target in own.sources):
-        raise RulegenError(
-            f"{quoted(column.name)} is derived from the target, which new rows lack. Leave it out."
-        )
-    for column in inputs:
-        for name in filter(constraints.directions.get, column.sources):
-            flag = "--increasing" if constraints.directions[name] > 0 else "--decreasing"
+def tied_to_directions(inputs: Sequence[Column], constraints: Constraints) -> set[str]:
+    """The columns that move with a derived value which has a direction. They could undo it."""
+    by_name = {column.name: column for column in inputs}
+    tied = set()
+    for name, sign in constraints.directions.items():
+        movers = by_name[name].movers if name in by_name else {name}
+        for other in (own for own in inputs if own.name != name and movers & set(own.sources)):
             raise RulegenError(
-                f"{flag} {quoted(name)} does not go with --derive of {quoted(column.name)}, which"
-                " moves with it. Give the direction to the derived value, or leave one out."
+                f"{'--increasing' if sign > 0 else '--decreasing'} {quoted(name)} does not go with"
+                f" --derive of {quoted(other.name)}, which moves with it. Leave one out."
             )
+        tied |= movers - {name}
+    if tied:
+        note(f"Not learning from {some(sorted(tied))}, which could undo a direction.")
+    return tied
 
 
 def with_order(feature: Feature, orders: Mapping[str, tuple[str, ...]]) -> Feature:

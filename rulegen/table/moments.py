@@ -81,9 +81,9 @@ def _hours_of_texts(cells: Cells, column: Column) -> Array:
 
 def holds_times(feature: Feature) -> bool:
     """Whether its values are times of day."""
-    texts = (
-        v for v in feature.values if feature.column.kind == "nominal" and v.upper() not in NO_VALUE
-    )
+    if feature.column.kind != "nominal":
+        return False
+    texts = (text for text in feature.values if text.upper() not in NO_VALUE)
     fits = (
         (found := CLOCK.match(text))
         and int(found[1]) < 24

@@ -11,7 +11,7 @@ from rulegen.formats.raw import find_column, matching
 from rulegen.model.columns import Column, Kind, Use, loosely
 from rulegen.model.constraints import Constraints
 from rulegen.options import ColumnOptions, LearnOptions
-from rulegen.table.constraints import check_derived, constraints_of, orders_of
+from rulegen.table.constraints import constraints_of, orders_of, tied_to_directions
 from rulegen.table.features import Named
 from rulegen.table.wishes import Wishes
 
@@ -144,7 +144,9 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
     orders = orders_of(options.order, names, source)
     constraints, by_wildcard = constraints_of(options, several, features)
     derived_inputs = [own for name, own in wishes.columns.items() if name not in ignore]
-    check_derived(wishes.columns.values(), derived_inputs, target, constraints)
+    wishes.check_without(target)
+    tied = tied_to_directions(derived_inputs, constraints)
+    features, time = ([name for name in own if name not in tied] for own in (features, time))
     known = {
         *orders,
         *constraints.directions.keys() - by_wildcard,
@@ -157,10 +159,8 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
     inputs = set(features)
     wanted: dict[str, Kind] = dict.fromkeys(nominal | orders.keys(), "nominal")
     wanted.update(dict.fromkeys(numeric, "numeric"))
-    needed = {*(name for own in wishes.columns.values() for name in own.sources), *wishes.columns}
-    uses: dict[str, Use] = dict.fromkeys(
-        needed & ignore | needed & set(names) - set(features), "aside"
-    )
+    sources = {name for own in wishes.columns.values() for name in own.sources}
+    uses: dict[str, Use] = dict.fromkeys(sources - inputs | wishes.columns.keys() & ignore, "aside")
     uses.update(dict.fromkeys(time, "source"))
     return Chosen(
         target,

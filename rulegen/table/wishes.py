@@ -57,6 +57,12 @@ class Wishes:
                 raise
         return None
 
+    def check_without(self, target: str) -> None:
+        for name in (name for name, own in self.columns.items() if target in own.sources):
+            raise RulegenError(
+                f"{quoted(name)} is derived from the target, which new rows lack. Leave it out."
+            )
+
     def typed(self, columns: Iterable[Column], aside: Collection[str]) -> list[Column]:
         known: dict[str, Column | None] = {column.name: column for column in columns}
         found = []

@@ -53,7 +53,7 @@ def python_ids(source, rows):
 @pytest.mark.parametrize("layout", ["flat", "nested"])
 def test_mutants_are_caught_wherever_they_change_a_rule(simplify, layout, sqlite):
     """A mutant that passes must give the same rule on thousands of rows made of edge values."""
-    model = rulegen.learn(customers_file(), simplify=simplify)
+    model = rulegen.learn(customers_file(), simplify=simplify, ignore="weekday(signup)")
     rule_set, pick = model._rule_set, random.Random(0)
     probes = probe_rows(rule_set)
     cases = [Case(row, rule_set.match(row)) for row in probes]

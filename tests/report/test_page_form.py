@@ -1,9 +1,11 @@
 """Trying a case on the page."""
 
+from datetime import UTC
+
 import pytest
 from helpers import WEATHER, save
 from pages import each, fill
-from tables import customers_file
+from tables import RATIO, customers_file, orders
 
 import rulegen
 from rulegen.check.probes import probe_rows
@@ -12,9 +14,18 @@ from rulegen.model.columns import show
 pytestmark = pytest.mark.xdist_group("browser")
 
 
+def raw_orders():
+    def spell(row):
+        return row | {"placed": None, "ts": row["placed"].replace(tzinfo=UTC).timestamp()}
+
+    return [orders(), list(map(spell, orders()))]
+
+
+@pytest.mark.parametrize("table", range(3))
 @pytest.mark.parametrize("simplify", [False, True])
-def test_the_form_agrees_with_the_reference_evaluator(opened, simplify):
-    model = rulegen.learn(customers_file(), simplify=simplify)
+def test_the_form_agrees_with_the_reference_evaluator(opened, simplify, table):
+    given = {"target": "bad", "derive": RATIO} if table else {}
+    model = rulegen.learn([customers_file(), *raw_orders()][table], simplify=simplify, **given)
     rows = probe_rows(model._rule_set)
     found = opened(model).evaluate(
         """rows => rows.map((row) => {

@@ -37,6 +37,7 @@ SHAPES = [
     {"simplify": True},
     {"simplify": True, "max_rules": 4},
     {"max_rules": 5, "order": "grade=c,b,a"},
+    {"derive": f"decades = {AGE} / 10", "ignore": AGE},
     {"split_first": AGE, "min_leaf": "5%"},
 ]
 ADDED = [
@@ -45,6 +46,7 @@ ADDED = [
     "debt >= 0.9 AND region in (n, s)",
     f"{AGE} > 60 and grade != a",
     "debt is missing",
+    f"{AGE} * debt > 50 and region starts with N",
 ]
 NUMBERS, DRIFTS = st.integers(0, 1000), st.sampled_from([0, 1, 1, 2])
 
@@ -155,8 +157,8 @@ class Sequences(RuleBasedStateMachine):
         )
         name, end = ends[number % len(ends)]
         old = as_strict(end) or end
-        new = round(old + step / (1 if name == AGE else 100), 6)
-        if self.edit(with_data, lambda was, now: was.then != now.then, move=f"{name}={old}:{new}"):
+        new = round(old + step / (1 if AGE in name else 100), 6)
+        if self.edit(with_data, lambda was, now: was.then != now.then, move={name: f"{old}:{new}"}):
             self.thresholds = self.thresholds - {(name, old)} | {(name, new)}
 
     @rule(number=NUMBERS, label=NUMBERS, with_data=st.booleans())
