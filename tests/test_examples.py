@@ -167,15 +167,32 @@ def test_a_broken_template_is_named_with_its_line(template, message):
     assert message in refused("compile", WEATHER, "--template", save("t.j2", template))
 
 
-def test_the_walk_through_runs():
-    need("sqlite3")
+def run_the_commands(page):
     shutil.copytree(ROOT / "examples", "examples")
     blocks = re.findall(
-        r"```sh\n(.*?)```", (ROOT / "docs/walk-through.md").read_text(encoding="utf-8"), re.DOTALL
+        r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL
     )
     script = f'rulegen() {{ "{sys.executable}" -m rulegen "$@"; }}\n' + "".join(blocks)
     done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True, check=False)
     assert not done.returncode, done.stdout + done.stderr
+    return done
+
+
+@pytest.mark.parametrize("page", ["derived.md"])
+def test_a_worked_example_runs_and_shows_real_output(page):
+    real = run_the_commands(page).stdout
+    for path in sorted(Path().glob("*.json")):
+        real += cli("compile", path).out
+    real += "".join(path.read_text(encoding="utf-8") for path in Path().glob("*.sql"))
+    shown = re.findall(
+        r"```(?:text|sql)\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S
+    )
+    assert shown and all(block in real for block in shown)
+
+
+def test_the_walk_through_runs():
+    need("sqlite3")
+    done = run_the_commands("walk-through.md")
     used = [rule for rule in rulegen.load("rules.json").rules if rule.rows]
     assert done.stdout.endswith("".join(sorted(f"{r.id}|{r.then}|{r.rows}\n" for r in used)))
 

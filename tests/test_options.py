@@ -37,7 +37,7 @@ VALUES = {
     "nominal": "calls",
     "numeric": "plan",
     "missing": "pro",
-    "derive": "late = calls * charges +",
+    "derive": "left = churn contains left",
     "group": "plan",
     "time": "charges",
 }

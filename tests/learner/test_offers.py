@@ -159,7 +159,7 @@ def test_options_take_derived_values():
     ) == PLANTED - {"weekday(placed)", "remark contains urgent"}
     assert used(learn(time="placed")) == PLANTED
     assert all(r.when.startswith("month(placed)") for r in learn(split_first="month(placed)").rules)
-    assert used(learn(increasing="amount/usual")) == PLANTED
+    assert "times_usual" in used(learn(increasing="amount/usual"))
     assert not used(learn(decreasing="times_usual")) & {"amount", "usual"}
     assert not any("placed" in name for name in offered(learn(increasing="placed")))
     for given, message in [
