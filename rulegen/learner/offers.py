@@ -31,7 +31,9 @@ def with_offers(dataset: Dataset) -> Dataset:
     derived, sources = offers(dataset)
     sources = [own for own in sources if own.name not in dataset.named.categories]
     for column in (own for own in sources if own.use == "input"):
-        note(f"{quoted(column.name)} has too many values for categories. --nominal overrides.")
+        is_clock = any(own.formula == Formula("hour", (column.name,)) for own in derived)
+        what = "times of day, of which the hour is" if is_clock else "free text, whose words are"
+        note(f"{quoted(column.name)} holds {what} used. For categories, name it with --nominal.")
     if derived:
         names = first_few([own.name for own in derived], 6)
         note(f"Also learning from {names}. Name any with --ignore to leave it out.")

@@ -195,4 +195,6 @@ OPERATORS = {
 
 def lowered(text: str) -> str:
     """Letter by letter. Alone, `lower` makes two letters of İ, and of Σ one of two."""
+    if text.isascii():
+        return text.lower()
     return text.replace("İ", "i").lower().replace("ς", "σ")
