@@ -35,6 +35,8 @@ def run(data: str, given: dict[str, Any]) -> None:
     for number, name in enumerate(raw.names, 1):
         feature, cells = found.get(name), ["", "", "", ""]
         use = "left out: " + ("not in --only" if columns.only else "--ignore")
+        if name in chosen.keys.values():
+            use = "left out: --group or --time"
         if name not in raw.cells:
             use = "left out: shares its name"
         elif isinstance(feature, Feature):

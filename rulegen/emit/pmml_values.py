@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rulegen.errors import RulegenError, quoted
-from rulegen.model.columns import Column, Label, clean, show
+from rulegen.model.columns import Column, Label, show
 from rulegen.model.formulas import Formula
 from rulegen.model.operators import View
 from rulegen.model.ruleset import RuleSet
@@ -128,7 +128,9 @@ def _hour(column: Column) -> Term:
     if column.spelling.epoch:
         return _hours(column) // 1 % 24
     hour, text = Term(_field(f"clock({column.name})"), SYNTAX), _field(column.name)
-    am, pm = (_apply("matches", text, _constant(f"(?is).*{half}.*")) for half in ("am", "pm"))
+    am, pm = (
+        _apply("matches", text, _constant(f"(?is)^(?!.*:.*/).*{half}.*")) for half in ("am", "pm")
+    )
     in_the_morning = _apply("if", am, (hour % 12).text, hour.text)
     return Term(_apply("if", pm, (hour % 12 + 12).text, in_the_morning), SYNTAX)
 
@@ -140,7 +142,7 @@ def _escaped(text: str) -> str:
 
 def _text_test(formula: Formula, column: Column) -> str:
     text = present = _field(field_name(column))
-    changes = {own: clean(own) for own in column.spelling.loose_accents}
+    changes = {old: new for old, new in column.spelling.loose_ends.items() if new != " "}
     piece = "".join(map(str, formula.operands[1:]))
     changes |= {capital: low for capital, low in ("İi", "Σσ", "ςσ") if low in piece}
     for old, new in changes.items():

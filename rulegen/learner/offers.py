@@ -39,7 +39,7 @@ def with_offers(dataset: Dataset) -> Dataset:
         note(f"Also learning from {names}. Name any with --ignore to leave it out.")
     # The rule file need not hold whole cells of text that is never compared whole.
     sources = [
-        replace(c, use="source").spelt(unclean=tuple(c.spelling.loose_accents)) for c in sources
+        replace(c, use="source").spelt(unclean=tuple(c.spelling.loose_ends)) for c in sources
     ]
     return dataset.with_columns([*sources, *derived]) if sources or derived else dataset
 
@@ -70,7 +70,9 @@ def offers(dataset: Dataset) -> tuple[list[Column], list[Column]]:
                 formulas += found.formulas
                 sources += [profile.column] * found.is_free
     known = {own.column.name: own.column for own in dataset.profiles}
-    derived = (column_for(formula, known, "input") for formula in formulas)
+    named = [own.formula for own in known.values() if own.formula]
+    turned = {replace(own, operands=own.operands[::-1]) for own in named if own.key == "since"}
+    derived = (column_for(formula, known, "input") for formula in formulas if formula not in turned)
     return [own for own in derived if own.name not in known], sources
 
 

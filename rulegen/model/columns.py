@@ -42,9 +42,13 @@ EXPECTED = {"numeric": "a number", "boolean": "true or false", "date": "a date",
 THOUSANDS = ",.'’ \u00a0\u202f\u2009"
 SYMBOLS = "%$€£¥￥₹₩₽₺₪₫฿¢"
 TIME_OF_DAY = re.compile(r"(T|:|,? +)\d\d?:\d\d.*")
-# The hour, and any am or pm. One that stands further on would make SQL read it otherwise.
-CLOCK = re.compile(r"(?i)(\d\d?):\d\d[\d:.,]*\s?([ap]m)?(?!.*[ap]\.?m)")
-GUARDS = ("blank", "nan", "padding")
+# The hour, and any am or pm. A zone may follow: as letters or an offset, or else by its name.
+CLOCK = re.compile(
+    r"(?i)(\d\d?):\d\d[\d:.,]*\s?"
+    r"(?:([ap]m\b)? ?(?![a-z]*[ap]m)(?:[a-z]{0,3}[cktz])?[ \d:+-]*"
+    r"|[\dz:+-]*[ \[]?[a-z]+\/[\w/+-]+\]?)$"
+)
+GUARDS = ("blank", "nan", "padding", "am_pm")
 DASHES = ("-", "–", "—")
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
@@ -116,16 +120,14 @@ class Spelling:
         return text if self.keeps_returns or "\r" not in text else re.sub(r"\r\n?", "\n", text)
 
     @property
-    def loose_accents(self) -> list[str]:
-        """Of the unclean cells, the letters whose accents follow them as marks of their own."""
-        pairs = (
-            own
-            for text in self.unclean
-            for own in re.findall("(?s).[\u0300-\u036f\u3099\u309a]+", text)
-        )
-        return sorted(
-            {own for own in pairs if clean(own) != own.strip()}, key=lambda own: (-len(own), own)
-        )
+    def loose_ends(self) -> dict[str, str]:
+        """In the unclean cells: letters that are not composed, and padding other than spaces."""
+        found: dict[str, str] = {}
+        for text in self.unclean:
+            letters = re.findall("(?s).[\u0300-\u036f\u3099\u309a]*", text)
+            found |= {own: clean(own) for own in letters if clean(own) != own.strip()}
+            found |= dict.fromkeys(re.sub(r"(?s)\S(.*\S)?| ", "", text), " ")
+        return dict(sorted(found.items(), key=lambda item: (-len(item[0]), item)))
 
     def number(self, text: str) -> float:
         if self.number_noise:

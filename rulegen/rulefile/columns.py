@@ -17,6 +17,7 @@ from rulegen.model.columns import (
 )
 from rulegen.model.notation import FormulaParser
 from rulegen.model.terms import EPOCHS
+from rulegen.model.words import expression, operand
 from rulegen.rulefile import keys
 from rulegen.rulefile.items import Item
 
@@ -34,8 +35,14 @@ def read_columns(listed: Item) -> dict[str, Column]:
             text = item.get("derived")
             formula = FormulaParser(text.of(str), sources, text.where, saved=True).formula()
             derived = Column.derived(own.name, formula)
-            if derived.kind != own.kind or not own.name.isprintable():
-                item.fail(f'it needs a name on one line, and "kind": "{derived.kind}".')
+            if derived.kind != own.kind:
+                item.fail(f'it needs "kind": "{derived.kind}".')
+            if operand(own.name) != own.name and own.name.strip("()") != expression(formula).strip(
+                "()"
+            ):
+                item.fail(
+                    f"its name says otherwise. Call it {quoted(expression(formula))}, or a word."
+                )
             columns[own.name] = replace(own, order=derived.order, formula=formula)
     return columns
 

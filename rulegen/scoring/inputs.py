@@ -94,6 +94,17 @@ def saved_features(
     shown = kinds.decimal_mark(numbers for _, numbers in looks)
     spelt = [(own[0], _as_spelt(*own, column, shown, reading)) for own, column in zip(looks, used)]
     found = {own.column.name: own for own in across_cores(lambda p: feature(*p), spelt, len(raw))}
+    for name, own in found.items():
+        if (
+            (name, "clock") in clocks
+            and own.hours
+            and len(own.values) > 1
+            and not own.hours.values.any()
+        ):
+            note(
+                f"{raw.name}: {quoted(name)} has no times, so its hour is 0.",
+                choice=("no time", name),
+            )
     return found | {own.column.name: own for own in map(Deriver(found), derived)}
 
 

@@ -84,7 +84,8 @@ class Derived:
         found = [own for own in markers if self.formula.result([lowered(own), *pieces])]
         if not pieces:
             return field.predicate(Condition(name, only=not wanted, missing=not wanted))
-        text = (dialect.exact_like or dialect.exact).format(_lowered(field, pieces[0]))
+        text = _lowered(field, pieces[0], self.formula.operator.like.count("%") < 2)
+        text = (dialect.exact_like or dialect.exact).format(text)
         like = _like(self.formula.operator.like, pieces[0], dialect)
         items = [dialect.exact_string.format(dialect.literal(own)) for own in found]
         marked = field.member(dialect.exact.format(field.trimmed), items, not wanted, False)
@@ -115,13 +116,15 @@ def _hour(field: Field) -> str:
     if column.spelling.epoch:
         return ((field.hours // 1 % 24 + 24) % 24).text
     blank = f"{field.value} IS NULL" if column.kind == "date" else _not_a_time(field)
-    if column.kind == "date" and not field.untyped:
+    is_odd = "am_pm" in column.spelling.guards or column.spelling.unclean  # so it may be text
+    if column.kind == "date" and not (field.untyped or is_odd):
         return dialect.hour.format(c=field.name)
     digits = f"REPLACE(SUBSTRING({_clock(field)}, 1, 2), ':', '')"
     hour = dialect.term(f"COALESCE(CAST(NULLIF({digits}, '') AS {dialect.integer}), 0)")
     return (
         f"(CASE WHEN {blank} THEN NULL WHEN LOWER({text}) LIKE '%pm%' THEN {(hour % 12 + 12).text}"
-        f" WHEN LOWER({text}) LIKE '%am%' THEN {(hour % 12).text} ELSE {hour.text} END)"
+        f" WHEN LOWER({text}) LIKE '%am%' AND {text} NOT LIKE '%:%/%'"  # as America/Lima is
+        f" THEN {(hour % 12).text} ELSE {hour.text} END)"
     )
 
 
@@ -151,19 +154,17 @@ def _capitals() -> dict[str, str]:
     return {own: low for own in letters if (low := lowered(own)) != own and clean(own) == own}
 
 
-def _lowered(field: Field, piece: str) -> str:
+def _lowered(field: Field, piece: str, at_an_end: bool) -> str:
     """Engines differ on LOWER, so the letters of the piece that it may get wrong are replaced."""
     dialect, spelling = field.dialect, field.column.spelling
-    trims = field.untyped or "padding" in spelling.guards
-    text = field.trimmed if trims else field.name
-    changes = {
-        own: clean(own)
-        for own in spelling.loose_accents
-        if set(lowered(own[0] + clean(own))) & set(piece)
-    }
+    text = field.trimmed if field.untyped or "padding" in spelling.guards else field.name
+    ends = spelling.loose_ends.items()
+    changes = {old: new for old, new in ends if set(lowered(old[0] + new)) & set(piece) - {" "}}
+    padding = {old: new for old, new in ends if new == " " and at_an_end and " " not in piece}
+    changes |= padding
     for capital, letter in _capitals().items():
         if letter in piece and (dialect.unlowered is None or capital in dialect.unlowered):
             changes[capital] = letter
     for old, new in changes.items():
         text = f"REPLACE({text}, {dialect.literal(old)}, {dialect.literal(new)})"
-    return f"LOWER({text})"
+    return f"LOWER(TRIM({text}))" if padding else f"LOWER({text})"

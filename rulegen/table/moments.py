@@ -18,9 +18,14 @@ from rulegen.table.features import CORRECT_IT, Feature, of_hours, of_numbers
 
 ISO_TIMESTAMP = re.compile(r"[12]\d{3}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*")
 # For each epoch, the words of a column's name that say so, and the years that its dates may have.
-DATED = "date|datetime|timestamp|datum|fecha|dob|birthday|birthdate|(at|on)$"
-TIMED = DATED + "|time|ts|epoch|unix|unixtime|created|updated|modified|when"
-LIKELY = {"seconds": (TIMED, 1990), "milliseconds": (TIMED, 1990), "spreadsheet": (DATED, 1930)}
+DATED = "(?<!to )date|datetime|timestamp|datum|fecha|dob|birthday|birthdate"
+TIMED = DATED + "|(at|on)$|time|ts|epoch|unix|unixtime|created|updated|modified|when"
+LIKELY = (
+    ("seconds", TIMED, 1990),
+    ("milliseconds", TIMED, 1990),
+    ("spreadsheet", DATED, 1930),
+    ("spreadsheet", "(at|on)$", 2000),
+)
 LAST_YEAR = 2050
 UNITS = {
     "seconds": "seconds since 1970, in UTC",
@@ -57,13 +62,16 @@ def with_hours(feature: Feature, cells: Cells) -> Feature:
     if source is not None and pa.types.is_timestamp(source.type):
         index = np.asarray(pc.hour(local_times(source)[0]).fill_null(0), np.uint8)
     elif cells.is_text:
-        index = _hours_of_texts(cells, column)[cells.index]
+        hours, has_halves = _hours_of_texts(cells, column)
+        index, column = hours[cells.index], column.spelt(guards=("am_pm",) * has_halves)
     index = np.where(feature.codes == len(feature.values), np.uint8(24), index)
-    return replace(feature, hours=of_numbers(column, numbers, index).take(slice(None)))
+    return replace(
+        feature, column=column, hours=of_numbers(column, numbers, index).take(slice(None))
+    )
 
 
-def _hours_of_texts(cells: Cells, column: Column) -> Array:
-    """Without the day and the minutes, few of them differ."""
+def _hours_of_texts(cells: Cells, column: Column) -> tuple[Array, bool]:
+    """And whether any has am or pm. Without the day and the minutes, few of them differ."""
     parts = pc.extract_regex(cells.trimmed, r"[T: ](?P<hour>\d\d?):\d\d[\d:.,]*(?P<rest>.*)")
     clocks = pc.binary_join_element_wise(*parts.flatten(), ":00").fill_null("0:00")
     encoded, hours = pc.dictionary_encode(clocks), []
@@ -75,8 +83,8 @@ def _hours_of_texts(cells: Cells, column: Column) -> Array:
             cell = int((index == j).argmax())
             name, text = quoted(column.name), quoted(cells.trimmed[cell].as_py())
             cells.fail(cell, f"column {name} needs a time such as 17:30, not {text}. {CORRECT_IT}")
-    found: Array = np.array(hours, np.uint8).take(index)
-    return found
+    halves = pc.match_substring_regex(encoded.dictionary, r"(?i)[^a-z][ap]m\b")
+    return np.array(hours, np.uint8).take(index), bool(pc.any(halves).as_py())
 
 
 def holds_times(feature: Feature) -> bool:
@@ -84,12 +92,7 @@ def holds_times(feature: Feature) -> bool:
     if feature.column.kind != "nominal":
         return False
     texts = (text for text in feature.values if text.upper() not in NO_VALUE)
-    fits = (
-        (found := CLOCK.match(text))
-        and int(found[1]) < 24
-        and text[found.end() :].strip() in ("", "Z")
-        for text in texts
-    )
+    fits = ((found := CLOCK.match(text)) and int(found[1]) < 24 for text in texts)
     return bool(next(fits, False)) and all(fits)
 
 
@@ -104,9 +107,8 @@ def _says(name: str, words: str) -> bool:
 
 def as_epoch(column: Column, low: float, high: float) -> Column | None:
     """As dates, where its name and the ends of its numbers both say so."""
-    for key, (words, year) in LIKELY.items():
+    for key, words, year in LIKELY:
         first, last = (1970 + EPOCHS[key].hours(end) / 24 / 365.25 for end in (low, high))
-        # A day such as 240331 lies outside all of them.
         if (
             _says(column.name, words)
             and year <= first

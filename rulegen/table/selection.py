@@ -103,6 +103,7 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
     wishes = Wishes(columns.derive, names)
     only, ignore = several(columns.only), several(columns.ignore)
     nominal, numeric = several(columns.nominal), several(columns.numeric)
+    wishes.refuse(vars(columns) | vars(options), ("target", *ROLES, *KEYS), names)
     if columns.target is None:
         target = find_column(_last_but(names, columns, options, source), names, source)
     else:

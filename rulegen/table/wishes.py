@@ -1,7 +1,7 @@
 """The derived values that the options name."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from rulegen.errors import RulegenError, quoted
 from rulegen.formats.raw import matching
@@ -56,6 +56,16 @@ class Wishes:
             if LIKE_AN_EXPRESSION.search(text):
                 raise
         return None
+
+    def refuse(
+        self, given: Mapping[str, object], options: Iterable[str], names: Sequence[str]
+    ) -> None:
+        for option in options:
+            text = str(given[option] or "")
+            if not matching(text, names) and (
+                text in self._texts or LIKE_AN_EXPRESSION.search(text)
+            ):
+                raise RulegenError(f"--{option} needs a column of the table, not a derived value.")
 
     def check_without(self, target: str) -> None:
         for name in (name for name, own in self.columns.items() if target in own.sources):

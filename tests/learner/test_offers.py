@@ -89,6 +89,8 @@ SPELLINGS = {
     "us": lambda own: own.strftime("%m/%d/%Y %I:%M:%S %p").lstrip("0"),
     "sas": lambda own: own.strftime("%d%b%Y:%H:%M:%S").upper(),
     "zoned": lambda own: own.isoformat() + "-05:00",
+    "named": lambda own: f"{own} {('America/Lima', 'Europe/Amsterdam')[own.second % 2]}",
+    "halves": lambda own: own.strftime("%Y-%m-%d %I:%M:%S %p"),
     "seconds": lambda own: int((own - datetime(1970, 1, 1)).total_seconds()),
     "milliseconds": lambda own: int((own - datetime(1970, 1, 1)).total_seconds()) * 1000 + 999,
     "serial": lambda own: round((own - SERIAL_ZERO) / timedelta(1), 6),
@@ -119,7 +121,7 @@ def test_any_spelling_of_a_timestamp_gives_the_same_rules(how):
 
 @on("sqlite", "duckdb", "postgres", "mysql", "spark")
 def test_sql_reads_the_hour_of_any_spelling(engine):
-    for how in ("us", "sas", "milliseconds"):
+    for how in ("us", "sas", "named", "halves", "milliseconds"):
         model, rows, ids = spelt(how)
         engine.load(dict.fromkeys(rows[0], "nominal"), rows[:150])
         select = model.emit("sql", dialect=engine.dialect, untyped=True, select="t")
@@ -130,7 +132,14 @@ def test_sql_reads_the_hour_of_any_spelling(engine):
 
 def test_numbers_stay_numbers_unless_name_and_range_agree():
     rows = [
-        {"amount": 45_000 + n, "time": 45_000 + n, "date": n, "due_date": 45_000 + n, "y": n % 2}
+        {
+            "amount": 45_000 + n,
+            "time": 45_000 + n,
+            "date": n,
+            "sales_to_date": 45_000 + n,
+            "due_date": 45_000 + n,
+            "y": n % 2,
+        }
         for n in range(9)
     ]
     for numeric, dates in (((), {"due_date"}), ("due_date", set())):
@@ -237,7 +246,7 @@ def test_verify_catches_the_usual_slips_in_sql(wrong):
 def test_accents_typed_as_marks_are_found_in_sql_and_pmml(sqlite):
     rows = [
         {"s": text, "y": "caf" in text and "e " not in text}
-        for text in ("cafe\u0301 x", "café", "cafe x", "tea")
+        for text in ("cafe\u0301 x", "café", "cafe x", "tea\t")
     ] * 9
     model = rulegen.learn(rows, derive="s contains café", ignore="s")
     sqlite.load({"s": "nominal"}, rows)
@@ -249,3 +258,28 @@ def test_accents_typed_as_marks_are_found_in_sql_and_pmml(sqlite):
         "jpmml_evaluator", [model.emit("pmml")], [[{"s": own["s"]} for own in rows]]
     )
     assert [own["prediction"] for own in found] == wanted
+
+
+def test_plain_sql_has_guards_for_what_training_had(duckdb):
+    def spell(row):
+        ending = "urgent\t" if row["amount"] % 2 else "later"
+        at = row["placed"].strftime("%Y-%m-%d %I:%M:%S %p")
+        return {"at": at, "s": f"{row['amount']} is {ending}", "y": row["placed"].hour > 17}
+
+    model = rulegen.learn(orders_file(spell=spell)).edit(add="s ends with urgent -> true")
+    duckdb.load({"at": "nominal", "s": "nominal"}, rows := read_rows("orders.csv"))
+    found = duckdb.run(f"SELECT\n{model.emit('sql', dialect='duckdb')} FROM t ORDER BY n")
+    assert [own for (own,) in found] == model.predict(rows)
+
+
+def test_what_would_mislead_is_said():
+    cli("compile", orders_file(), "--ignore", "opened - placed", "-o", "rules.json")
+    assert "placed - opened" not in offered(rulegen.load("rules.json"))
+    days = orders_file("days.csv", lambda row: row | {"placed": row["placed"].date()})
+    assert "'placed' has no times" in cli("predict", "rules.json", days).err
+    odd = orders_file("odd.csv", lambda row: row | {"placed": f"{row['placed']}p"})
+    assert "needs a time such as 17:30" in refused("predict", "rules.json", odd)
+    with open("rules.json") as file:
+        text = file.read().replace('"derived": "hour(', '"derived": "day(')
+    assert "its name says otherwise" in refused("compile", save("new.json", text))
+    assert "not a derived value" in refused("compile", "orders.csv", "--group", "month(placed)")
