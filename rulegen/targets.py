@@ -18,7 +18,17 @@ from rulegen.rulefile.writer import document
 from rulegen.sql.dialects import find_dialect
 
 LISTING = ("sort", "only_class", "holdout")
-SQL = ("layout", "dialect", "select", "view", "as_name", "untyped", "rename", "lowercase_names")
+SQL = (
+    "layout",
+    "dialect",
+    "select",
+    "view",
+    "as_name",
+    "untyped",
+    "rename",
+    "lowercase_names",
+    "reasons",
+)
 NOT_TEXT = (".xlsx", ".xls", ".ods", ".docx", ".pdf", ".png", ".svg", ".parquet", ".gz")
 
 

@@ -1,7 +1,7 @@
 """Scores and drift, on saved rules or by cross-validation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from rulegen.check.observation import Observed, commonest, observe
@@ -9,7 +9,9 @@ from rulegen.errors import RulegenError, progress, quietly
 from rulegen.learner.dataset import MemoryDataset
 from rulegen.learner.induction import learn, screen
 from rulegen.model.drift import Drift
-from rulegen.model.outcomes.base import Evidence, Sample
+from rulegen.model.outcomes.alerts import Alerts
+from rulegen.model.outcomes.base import Evidence, Sample, total
+from rulegen.model.outcomes.rate import Rate
 from rulegen.model.rules import Rule
 from rulegen.model.statistics import auc
 from rulegen.options import LearnOptions
@@ -48,7 +50,7 @@ def cross_validate(
     for k, (training, held_out) in enumerate(partition.folds(table, folds), 1):
         progress(f"cross-validating: fold {k} of {folds}")
         with quietly():
-            rule_set = learn(MemoryDataset(training), options)
+            rule_set = learn(MemoryDataset(_with_its_share(training, table)), options)
         seen.append(observe(rule_set, held_out.feature, held_out.response, mean))
     report = {
         "target": table.response.outcome.target,
@@ -59,6 +61,15 @@ def cross_validate(
     }
     sample = Sample(seen[0].outcome, [each for part in seen for each in part.answered])
     return Evaluation(report | scores(seen), Scored(source, sample))
+
+
+def _with_its_share(part: Table, table: Table) -> Table:
+    """Of a budget in rows."""
+    outcome = table.response.outcome
+    if not (isinstance(outcome, Alerts) and isinstance(outcome.budget, int)):
+        return part
+    outcome = replace(outcome, budget=max(outcome.budget * len(part) // len(table), 1))
+    return replace(part, response=replace(part.response, outcome=outcome))
 
 
 def scores(parts: Sequence[Observed]) -> Report:
@@ -106,11 +117,28 @@ def evaluate(seen: Observed) -> Evaluation:
     }
     if seen.labelled:
         report |= scores([seen])
+    report |= _of_alerts(seen)
     report |= outcome.scores_then(rule_set.body.answered)
     drifted = fallbacks["drift"] or any(rule["drift"] for rule in rules)
     report |= {"rules": rules, "fallbacks": fallbacks, "drift": drifted}
     sample = Sample(seen.outcome, seen.answered) if seen.labelled else None
     return Evaluation(report, Scored(seen.source, sample, rule_set))
+
+
+def _of_alerts(seen: Observed) -> Report:
+    """How many there are is known even where the outcomes are not."""
+    if not isinstance(outcome := seen.rule_set.outcome, Rate):
+        return {}
+    flagged, whole = outcome.flagged(seen.answered), total(seen.evidence)
+    found: Report = {"alerts": flagged.rows, "flagged": seen.outcome.coverage(flagged, whole)}
+    if seen.labelled and isinstance(outcome, Alerts):
+        found["breaches"] = outcome.breaches(seen.answered)
+    pairs = zip(seen.rule_set.rules, seen.reaches)
+    if values := [
+        own.value for rule, own in pairs if own.value is not None and outcome.flags(rule.then)
+    ]:
+        found["value_caught"] = round(sum(values), 9)
+    return found
 
 
 def _then_and_now(rule: Rule, evidence: Evidence, seen: Observed, drift: Drift) -> Report:

@@ -13,14 +13,18 @@ from rulegen.db.urls import is_database
 from rulegen.emit import captions
 from rulegen.errors import RulegenError, note, plural, quoted
 from rulegen.formats.raw import Array, Raw, matching
+from rulegen.learner.dataset import Dataset, MemoryDataset
+from rulegen.learner.reach import also_read, reaches
 from rulegen.model.columns import Value
+from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Answered, Evidence, Outcome, Sample, total
+from rulegen.model.rules import Reach
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import DatabaseOptions, EmitOptions, ReadOptions
 from rulegen.options.checks import held_share
 from rulegen.scoring.inputs import read_for, saved_features, saved_response
 from rulegen.scoring.matches import fired, passing
-from rulegen.table.features import Feature
+from rulegen.table.features import Feature, Table
 from rulegen.table.response import Response
 from rulegen.table.selection import position_or_name
 from rulegen.table.sums import Amounts
@@ -41,6 +45,7 @@ class Observed:
     # With an exposure: the sum of y log(y / exposure).
     losses: Sequence[float] = ()
     source: str = ""  # the name of the file or table
+    reaches: Sequence[Reach] = ()  # of a list's rules
 
     @property
     def answered(self) -> Answered:
@@ -56,8 +61,16 @@ def observe_source(
     raw = read_for(rule_set, data, reading)
     name = _target_in(raw.names, rule_set, target, raw.name)
     raw, response = saved_response(raw, rule_set, name, reading)
-    seen = observe(rule_set, saved_features(raw, rule_set, reading), response)
-    return replace(seen, labelled=bool(name), source=raw.name)
+    columns = dict.fromkeys([*rule_set.used, *also_read(rule_set, raw.names)])
+    features = saved_features(raw, rule_set, reading, list(columns))
+    found = _reaches(rule_set, MemoryDataset(Table(list(features.values()), response)), bool(name))
+    return replace(
+        observe(rule_set, features, response), labelled=bool(name), source=raw.name, reaches=found
+    )
+
+
+def _reaches(rule_set: RuleSet, dataset: Dataset, labelled: bool) -> list[Reach]:
+    return reaches(rule_set, dataset) if labelled and isinstance(rule_set.outcome, Alerts) else []
 
 
 def _target_in(names: list[str], rule_set: RuleSet, given: Any, source: str) -> str | None:
@@ -121,7 +134,10 @@ def _observe_database(
             causes = _causes(rule_set, features, np.arange(len(counts)), counts)
             if (fetched := int(counts.sum())) < fallen:
                 note(f"The causes of fallbacks are counted on {fetched:,} of those rows.")
-    return Observed(rule_set, outcome, evidence, fallen, causes, bool(name), losses, table.name)
+        found = _reaches(rule_set, saved.dataset, bool(name))
+    return Observed(
+        rule_set, outcome, evidence, fallen, causes, bool(name), losses, table.name, found
+    )
 
 
 def commonest(causes: Causes) -> list[tuple[tuple[str, Value | None], int]]:

@@ -117,6 +117,7 @@ def rulegen(
 @command(
     "compile data.tsv --to python > rules.py",
     "compile churn.csv --target Churn --positive Yes --max-rules 12 -o rules.json",
+    "compile payments.csv --positive fraud --budget 2% --value amount",
     "compile rules.json --to sql --dialect postgres --select customers",
     "compile duckdb:///sales.duckdb --table orders --target returned",
 )
@@ -140,7 +141,7 @@ def compile_(
 
 
 @command("predict rules.json new.csv -o scored.csv")
-@taking(table(EmitOptions, "as_name"), READING)
+@taking(table(EmitOptions, "as_name", "reasons"), READING)
 def predict(
     rules: str = RULES, data: str = DATA, outputs: list[str] | None = OUTPUT_FILES, **given: Any
 ) -> None:
@@ -171,6 +172,12 @@ def evaluate(
         "SHARE",
         "Exit 1 if a class is below this (with --positive, that class). LABEL=SHARE names one.",
     ),
+    min_precision: str | None = _option(
+        "--min-precision", "SHARE", "Exit 1 if fewer of the flagged rows are cases, as in 30%."
+    ),
+    max_flagged: str | None = _option(
+        "--max-flagged", "N", "Exit 1 if more are flagged: a share such as 2%, or N rows."
+    ),
     fail_on_drift: bool = _switch("--fail-on-drift", "Exit 1 on a change beyond chance."),
     as_json: bool = _switch("--json", "Print JSON, for programs."),
     outputs: list[str] | None = REPORT_FILES,
@@ -179,7 +186,9 @@ def evaluate(
     """Cross-validate learning options, or score saved rules on new rows."""
     from rulegen.cli import evaluate
 
-    gates = evaluate.Gates(min_accuracy, min_recall or [], fail_on_drift)
+    gates = evaluate.Gates(
+        min_accuracy, min_recall or [], fail_on_drift, min_precision, max_flagged
+    )
     raise typer.Exit(evaluate.run(first, data, folds, gates, as_json, outputs or [], given))
 
 

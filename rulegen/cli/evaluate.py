@@ -14,7 +14,7 @@ from rulegen.formats import sources
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.model import words
 from rulegen.model.outcomes.classes import find_class
-from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions
+from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions, checks
 from rulegen.options.rows import table
 from rulegen.report.evaluation import Report, has_figures
 
@@ -24,8 +24,40 @@ class Gates:
     min_accuracy: float | None
     min_recall: list[str]
     fail_on_drift: bool
+    min_precision: str | None
+    max_flagged: str | None
 
     def failures(self, report: Report) -> list[str]:
+        return self._of_answers(report) + self._of_alerts(report)
+
+    def _of_alerts(self, report: Report) -> list[str]:
+        if self.min_precision is not None and "precision" not in report:
+            raise RulegenError(
+                "--min-precision needs rules that were learned with --positive, and the column"
+                f" {quoted(report['target'])}."
+            )
+        if self.max_flagged is not None and "flagged" not in report:
+            raise RulegenError("--max-flagged needs rules that were learned with --positive.")
+        found = []
+        if self.min_precision is not None:
+            least, precision = (
+                checks.share(self.min_precision, "--min-precision"),
+                report["precision"],
+            )
+            if (precision or 0) < least:
+                found.append(f"precision {precision or 0:.4f} is below {least:g}")
+        if self.max_flagged is not None:
+            most = checks.budget(self.max_flagged, "--max-flagged")
+            is_rows = isinstance(most, int)
+            if report["alerts" if is_rows else "flagged"] > (
+                most if is_rows else checks.share(most, "")
+            ):
+                found.append(
+                    f"{report['alerts']:,} alerts ({report['flagged']:.2%}) are over {most}"
+                )
+        return found
+
+    def _of_answers(self, report: Report) -> list[str]:
         if "r2" in report or "deviance" in report:
             if self.min_accuracy is not None or self.min_recall:
                 raise RulegenError(

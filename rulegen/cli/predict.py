@@ -13,6 +13,7 @@ import pyarrow as pa
 from rulegen.check.audit import open_rules
 from rulegen.check.observation import Causes, Fallen
 from rulegen.cli import terminal
+from rulegen.emit import captions
 from rulegen.emit.sql import output_figure, output_names
 from rulegen.errors import RulegenError, note, plural, progress, quoted, some
 from rulegen.formats import output, sources
@@ -48,7 +49,7 @@ def run(rules: str, data: str, outputs: Sequence[str | None], given: dict[str, A
         open_rules(sources.open_file(rules)),
         replace(ReadOptions.of(given), every_row=True),
     )
-    answers = _answers(rule_set, given["as_name"])
+    answers = _answers(rule_set, given["as_name"], given["reasons"])
     progress("reading")
     file, score = sources.open_file(data), partial(_score, rule_set, reading, list(answers))
     with ExitStack() as stack:
@@ -72,17 +73,19 @@ def _label(then: Label) -> str:
     return spreadsheet_text(then) if isinstance(then, str) else show(then)
 
 
-def _answers(rule_set: RuleSet, as_name: str | None) -> dict[str, Any]:
+def _answers(rule_set: RuleSet, as_name: str | None, reasons: bool) -> dict[str, Any]:
     """Each added column, with a cell for each rule."""
 
     def cell(rule: Rule, role: str) -> str:
         if role in ("prediction", "rule_id"):
             return rule.id if role == "rule_id" else _label(rule.then)
+        if role == "reason":
+            return spreadsheet_text(captions.reason(rule, rule_set))
         return output_figure(rule_set, rule, role)
 
     return {
         name: pa.array([cell(rule, role) for rule in rule_set.all_rules])
-        for role, name in output_names(rule_set, as_name).items()
+        for role, name in output_names(rule_set, as_name, reasons).items()
     }
 
 

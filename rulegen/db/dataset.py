@@ -15,8 +15,9 @@ from rulegen.formats.raw import Array
 from rulegen.learner.dataset import Profile
 from rulegen.learner.histograms import Bins
 from rulegen.model.columns import Column, Seen
+from rulegen.model.conditions import Condition
 from rulegen.model.constraints import Constraints
-from rulegen.model.outcomes.base import Evidence, total
+from rulegen.model.outcomes.base import Evidence, Outcome, total
 from rulegen.model.regions import When
 from rulegen.model.ruleset import RuleSet
 from rulegen.table.features import Named, Table, feature_of
@@ -38,6 +39,10 @@ class DatabaseDataset:
     named: Named
     constraints: Constraints
     binned: bool
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.response.outcome
 
     def with_columns(self, columns: Sequence[Column]) -> "DatabaseDataset":
         profiles, bins = {own.column.name: own for own in self.profiles}, dict(self.bins)
@@ -70,12 +75,36 @@ class DatabaseDataset:
         )
 
     def sample(self) -> Table:
+        if (rows := self.response.rows) > SAMPLE:
+            note(f"Choosing on a sample of about {SAMPLE:,} rows. The figures count all {rows:,}.")
+        return self._drawn(f"{min(1.0, SAMPLE / rows):e}")
+
+    def class_sample(self, shares: Sequence[float]) -> Table:
+        arms = (f"WHEN {self._is_class(j)} THEN {share:e}" for j, share in enumerate(shares))
+        table = self._drawn(f"CASE {' '.join(arms)} END")
+        return table.take(table.shuffled_rows())
+
+    def _is_class(self, label: int) -> str:
+        assert self.response.labels
+        return self.response.labels.predicate(Condition.among("", [label]))
+
+    def worth(self, rule_set: RuleSet, name: str, label: int) -> list[float]:
+        if name not in self.columns:
+            return []
+        factors = [self.columns[name].value, *(own.text for own in self.response.amounts if own)]
+        found = self.table.db.rows(
+            f"SELECT r, SUM(v) FROM (SELECT {rule_number(rule_set, self.columns)} AS r,"
+            f" {' * '.join(factors)} AS v FROM {self.table.rows} WHERE {self._is_class(label)})"
+            " AS cases GROUP BY r"
+        )
+        sums = {rule: float(own or 0) for rule, own in found}
+        return [sums.get(j, 0.0) for j in range(len(rule_set.all_rules))]
+
+    def _drawn(self, share: str) -> Table:
         """Equal rows are drawn together, by a hash of their cells, so order has no say."""
         profiles = [own for own in self.profiles if own.column.name in self.columns]
         columns = [self.columns[profile.column.name] for profile in profiles]
-        response, rows, db = self.response, self.response.rows, self.table.db
-        if rows > SAMPLE:
-            note(f"Choosing on a sample of about {SAMPLE:,} rows. The figures count all {rows:,}.")
+        response, db = self.response, self.table.db
         amounts = {k: own for k, own in response.amounts._asdict().items() if own and k != "count"}
         values = [column.value for column in columns]
         values += [
@@ -86,9 +115,9 @@ class DatabaseDataset:
         cells = ", ".join(f"{value} AS v{j}" for j, value in enumerate(values))
         fraction = f"{db.engine.row_hash.format(cells=names, modulus=MODULUS)} / {MODULUS}.0"
         drawn = (
-            f"SELECT {names}, FLOOR(SUM(c) * {min(1.0, SAMPLE / rows):e} + {fraction}) AS copies"
-            f" FROM (SELECT {cells}, {self.table.row_count} AS c FROM {self.table.rows}) AS cells"
-            f" GROUP BY {names}"
+            f"SELECT {names}, FLOOR(SUM(c) * MAX(s) + {fraction}) AS copies"
+            f" FROM (SELECT {cells}, {self.table.row_count} AS c, {share} AS s"
+            f" FROM {self.table.rows}) AS cells GROUP BY {names}"
         )
         found = db.stream(f"SELECT * FROM ({drawn}) AS drawn WHERE copies > 0")
         fetched = zip(*(row for *row, copies in found for _ in range(int(copies))))

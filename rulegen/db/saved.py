@@ -7,16 +7,19 @@ import numpy as np
 
 from rulegen.db.amounts import stored_response, stored_sizes, with_weights
 from rulegen.db.columns import StoredColumn, rule_number
+from rulegen.db.dataset import DatabaseDataset
 from rulegen.db.response import StoredResponse
 from rulegen.db.table import MOST_CELLS, DatabaseTable
 from rulegen.errors import RulegenError, quoted
 from rulegen.formats.raw import Array, Raw, find_column
+from rulegen.learner.reach import also_read
 from rulegen.model.columns import BOOLEAN_WORDS, Column
+from rulegen.model.constraints import Constraints
 from rulegen.model.outcomes.base import Evidence, Outcome
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
 from rulegen.scoring.inputs import saved_roles, target_of, without_target
-from rulegen.table.features import Feature, feature_of
+from rulegen.table.features import Feature, Named, feature_of
 
 
 def respelt(column: Column, rule_set: RuleSet) -> Callable[[Any], Any]:
@@ -33,7 +36,10 @@ def respelt(column: Column, rule_set: RuleSet) -> Callable[[Any], Any]:
 class SavedRules:
     def __init__(self, table: DatabaseTable, rule_set: RuleSet, target: str | None) -> None:
         self.table, self.rule_set = table, rule_set
-        names = {c: find_column(c.name, list(table.types), table.name) for c in rule_set.inputs}
+        more = also_read(rule_set, list(table.types))
+        names = {
+            c: find_column(c.name, list(table.types), table.name) for c in (*rule_set.inputs, *more)
+        }
         read = {c: name for c, name in names.items() if c.is_ordered or c.name in rule_set.tests}
         listed = [name for column, name in read.items() if not column.is_ordered]
         self.response = self._response(target)
@@ -43,6 +49,22 @@ class SavedRules:
         self.columns = {c.name: self._stored(c, name) for c, name in read.items()}
         sources = {column.name: (column, name) for column, name in names.items()}
         self.columns |= {c.name: table.derived(c, sources) for c in rule_set.used if c.formula}
+
+    @property
+    def dataset(self) -> DatabaseDataset:
+        """For counting alone."""
+        response = self.response
+        return DatabaseDataset(
+            self.table,
+            self.columns,
+            {},
+            [],
+            response,
+            response.sums(),
+            Named(),
+            Constraints(),
+            True,
+        )
 
     def _meaning(self, column: Column, name: str, cells: Mapping[Any, int]) -> dict[Any, Any]:
         if len(cells) > MOST_CELLS:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from rulegen.errors import plural
 from rulegen.model import words
 from rulegen.model.directions import reversals
+from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Evidence, Sample
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
@@ -14,6 +15,8 @@ from rulegen.rulefile.options import write_options
 
 def size(rule_set: RuleSet) -> str:
     count = sum(not rule.is_fallback for rule in rule_set.rules)
+    if isinstance(rule_set.outcome, Alerts):
+        return plural(count, "alert rule")
     if rule_set.body.ordered:
         return f"{plural(count, 'ordered rule')} and a default"
     return plural(count, "rule")
@@ -67,7 +70,10 @@ def constraints(rule_set: RuleSet) -> list[str]:
     if broken := reversals(rule_set):
         return found + broken
     for name, sign in stated.directions.items():
-        found.append(f"As {word(name)} rises, the {what} never {'falls' if sign > 0 else 'rises'}.")
+        never = f"the {what} never {'falls' if sign > 0 else 'rises'}"
+        if isinstance(outcome, Alerts):
+            never = f"a row never {'loses' if sign > 0 else 'gains'} an alert"
+        found.append(f"As {word(name)} rises, {never}.")
     if stated.first is not None:
         found.append(f"{word(stated.first)} is tested first.")
     return found
@@ -89,6 +95,10 @@ def options(rule_set: RuleSet) -> str:
 
 def title(rule: Rule) -> str:
     return f"{rule.id} {words.isolated(printable(rule.name))}".rstrip()
+
+
+def reason(rule: Rule, rule_set: RuleSet) -> str:
+    return printable(rule.name) or words.sentence(rule.when, rule_set.column)
 
 
 def notes(rule: Rule) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
+from rulegen.emit import captions
 from rulegen.emit.render import render
 from rulegen.errors import RulegenError, note, plural, quoted, some, suggest
 from rulegen.model import words
@@ -35,9 +36,9 @@ def stored_names(rule_set: RuleSet, options: EmitOptions) -> dict[str, str]:
     return names
 
 
-def output_names(rule_set: RuleSet, as_name: str | None) -> dict[str, str]:
+def output_names(rule_set: RuleSet, as_name: str | None, reasons: bool = False) -> dict[str, str]:
     """What `predict` and `--select` call the columns that they add."""
-    roles = ["prediction", *rule_set.outcome.OUTPUTS, "rule_id"]
+    roles = ["prediction", *rule_set.outcome.OUTPUTS, *["reason"] * reasons, "rule_id"]
     if not as_name:
         return {role: role for role in roles}
     return {role: as_name if role == "prediction" else f"{as_name}_{role}" for role in roles}
@@ -88,8 +89,8 @@ def _say_what_sql_cannot_know(rule_set: RuleSet, dialect: Dialect) -> None:
 def sql(rule_set: RuleSet, options: EmitOptions) -> str:
     dialect = find_dialect(options.dialect)
     untyped = options.untyped or dialect.always_untyped
-    if not options.select and (options.view or options.as_name):
-        raise RulegenError("--view and --as need the table to read. Add --select TABLE.")
+    if not options.select and (options.view or options.as_name or options.reasons):
+        raise RulegenError("--view, --as and --reasons need the table to read. Add --select TABLE.")
     names = stored_names(rule_set, options)
     if dialect.long_doubles and {"true", "false"} & {name.lower() for name in names.values()}:
         dialect = replace(dialect, booleans=("(1 = 0)", "(1 = 1)"))  # SQLite would mean the column
@@ -104,7 +105,7 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
         c.name: Derived(c, c.formula, sources, dialect) if c.formula else sources[c.name]
         for c in rule_set.used
     }
-    outputs = output_names(rule_set, options.as_name) if options.select else {}
+    outputs = output_names(rule_set, options.as_name, options.reasons) if options.select else {}
     all_names = [*outputs.values(), *names.values(), rule_set.outcome.target]
     _check_distinct(dialect, list(outputs.values()), all_names, "Name the answer with --as NAME.")
 
@@ -145,6 +146,8 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
         return replace(dialect, narrows_literals=False, whole_suffix=".0").number(float(rule.then))
 
     def share(rule: Rule, role: str) -> str:
+        if role == "reason":
+            return dialect.literal(captions.reason(rule, rule_set))
         return output_figure(rule_set, rule, role) or f"CAST(NULL AS {dialect.double})"
 
     return render(

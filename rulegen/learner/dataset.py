@@ -1,5 +1,6 @@
 """A table to learn from, wherever it is, and the one that is in memory."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,10 +15,11 @@ from rulegen.learner.nodes import GrowingNode
 from rulegen.learner.objectives import Objective
 from rulegen.model.columns import Column, Seen
 from rulegen.model.constraints import Constraints
-from rulegen.model.outcomes.base import Evidence
+from rulegen.model.outcomes.base import Evidence, Outcome
 from rulegen.model.regions import When
 from rulegen.model.ruleset import RuleSet
 from rulegen.scoring.matches import fired, passing
+from rulegen.table.amounts import numbers_of
 from rulegen.table.derivation import Deriver
 from rulegen.table.features import Feature, Named, Table
 from rulegen.table.moments import holds_times
@@ -42,6 +44,9 @@ class Dataset(Protocol):
     @property
     def constraints(self) -> Constraints: ...
 
+    @property
+    def outcome(self) -> Outcome: ...
+
     def only(self, names: Sequence[str]) -> "Dataset": ...
 
     def with_columns(self, columns: Sequence[Column]) -> "Dataset":
@@ -56,6 +61,15 @@ class Dataset(Protocol):
 
     def sample(self) -> Table:
         """Rows, for the learners that need them. A database gives a bounded number."""
+
+    def class_sample(self, shares: Sequence[float]) -> Table:
+        """About this share of each class's rows."""
+
+    def worth(self, rule_set: RuleSet, name: str, label: int) -> list[float]:
+        """For each rule and fallback: that column, summed over its rows of one class.
+
+        None at all without the column. A blank is 0.
+        """
 
     def tally(self, rule_set: RuleSet) -> list[Evidence]:
         """The rows that each rule and fallback answers."""
@@ -82,6 +96,10 @@ class MemoryDataset:
     @property
     def constraints(self) -> Constraints:
         return self.table.constraints
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.table.response.outcome
 
     def with_columns(self, columns: Sequence[Column]) -> "MemoryDataset":
         features = dict(self.table.feature)
@@ -111,6 +129,27 @@ class MemoryDataset:
 
     def sample(self) -> Table:
         return self.table.repeated()
+
+    def class_sample(self, shares: Sequence[float]) -> Table:
+        table = self.table.repeated()
+        order = table.shuffled_rows()
+        labels = table.response.labels.take(order)
+        sizes = np.ceil(self.table.response.sums()[: len(shares)] * np.array(shares))
+        kept = [np.flatnonzero(labels == j)[: int(size)] for j, size in enumerate(sizes)]
+        return table.take(order.take(np.sort(np.concatenate(kept))))
+
+    def worth(self, rule_set: RuleSet, name: str, label: int) -> list[float]:
+        if name not in self.table.feature:
+            return []
+        rows = np.flatnonzero(self.table.response.labels == label)
+        features = {own: self.table.feature[own].take(rows) for own in (name, *rule_set.tests)}
+        amounts, rules = (
+            np.nan_to_num(numbers_of(features[name])),
+            fired(rule_set, features, len(rows)),
+        )
+        for factor in self.table.response.amounts:
+            amounts = amounts if factor is None else amounts * factor[rows]
+        return [math.fsum(amounts[rules == j]) for j in range(len(rule_set.all_rules))]
 
     def tally(self, rule_set: RuleSet) -> list[Evidence]:
         rules = fired(rule_set, self.table.feature, len(self.table))

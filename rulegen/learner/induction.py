@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from rulegen.errors import RulegenError, quoted
+from rulegen.learner.alerts.choice import learn_alerts
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.dataset import Dataset, inputs_of
 from rulegen.learner.histograms import HistogramSource
@@ -15,12 +16,14 @@ from rulegen.learner.lists.segments import ranked_segments
 from rulegen.learner.nodes import GrowingNode, leaves_of, preorder
 from rulegen.learner.objectives import ClassObjective, Cost
 from rulegen.learner.offers import with_offers
+from rulegen.learner.reach import with_reach
 from rulegen.learner.screening import without_ids
 from rulegen.learner.trees.auto import HANDFUL, noise
 from rulegen.learner.trees.bounds import cut_reversals
 from rulegen.learner.trees.pruning import collapse, prune
 from rulegen.learner.trees.rounding import round_thresholds
 from rulegen.model.columns import Column, Seen
+from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Answered, Evidence, Outcome, total
 from rulegen.model.rules import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
@@ -36,6 +39,10 @@ def screen(dataset: Dataset, options: LearnOptions) -> Dataset:
 
 
 def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
+    if isinstance(outcome := dataset.outcome, Alerts):
+        found = learn_alerts(dataset, outcome, options)
+        point_out_leak(inputs_of(dataset).source(binned=True), found.tests)
+        return with_reach(with_seen(found, dataset, found.used), dataset)
     learner = Learner(dataset, options)
     if (first := learner.source.constraints.first) is not None and not learner.root.splits:
         raise RulegenError(

@@ -13,6 +13,7 @@ import numpy as np
 
 from rulegen.formats.raw import Array
 from rulegen.learner.impurity import TINY, entropy, errors, gini, pessimistic_errors
+from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Exposure, Quantity
@@ -232,6 +233,10 @@ class RateObjective(ClassObjective):
     segments = True
     outcome: Rate
 
+    def __init__(self, outcome: Classes, whole: Array, steps: Sequence[float]) -> None:
+        super().__init__(outcome, whole, steps)
+        self.min_rows = min(ROWS_FOR_A_MEAN, 1 + int(self.rows(whole)) // 100)
+
     def level(self, sums: Array) -> Any:
         weights = self._part(sums, 1)
         positive = weights[self.outcome.classes.index(self.outcome.positive)]
@@ -366,6 +371,7 @@ def objective_for(outcome: Outcome, whole: Array, steps: Sequence[float]) -> Obj
     kinds: dict[type[Outcome], Callable[..., Objective]] = {
         Classes: ClassObjective,
         Rate: RateObjective,
+        Alerts: RateObjective,
         Quantity: QuantityObjective,
         Exposure: ExposureObjective,
     }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import takewhile
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from rulegen.model.columns import Label, show
 from rulegen.model.conditions import Condition
@@ -23,6 +23,16 @@ class Role(StrEnum):
     DEFAULT = "default"  # the ordinary last rule of a list
 
 
+class Reach(NamedTuple):
+    """Of a rule among others that overlap it."""
+
+    matches: Evidence  # the rows that pass it, wherever it stands
+    changed: Evidence  # those that would get another answer without it
+    # Of the cases' value: the share in the rows that it answers, and in all that it matches.
+    value: float | None = None
+    value_alone: float | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Rule:
     """If every condition in `when` passes, answer `then`."""
@@ -39,6 +49,7 @@ class Rule:
     overruled: Label | None = None  # the answer that it had
     by_hand: bool = False  # changed it in the file
     upholds: bool = False  # a refresh added it, so that some rows keep the answer of an edit
+    reach: Reach | None = None  # in a list, on the rows of its evidence
 
     @property
     def is_fallback(self) -> bool:
@@ -96,6 +107,7 @@ class DecisionList:
 
     def with_evidence(self, evidence: Sequence[Evidence | None]) -> "DecisionList":
         rules = tuple(
-            replace(rule, evidence=own) for rule, own in zip(self.rules + self.fallbacks, evidence)
+            replace(rule, evidence=own, reach=None)
+            for rule, own in zip(self.rules + self.fallbacks, evidence)
         )
         return DecisionList(rules[: len(self.rules)], rules[len(self.rules) :])

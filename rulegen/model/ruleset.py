@@ -16,9 +16,10 @@ from rulegen.model.constraints import Constraints
 from rulegen.model.edits import Settings
 from rulegen.model.history import Baseline, Changes, Provenance, Recipe
 from rulegen.model.operators import View
+from rulegen.model.outcomes.alerts import Outlook
 from rulegen.model.outcomes.base import Evidence, Figures, Outcome, total
 from rulegen.model.regions import Region, Space
-from rulegen.model.rules import DecisionList, Role, Rule
+from rulegen.model.rules import DecisionList, Reach, Role, Rule
 from rulegen.model.tree import Node, NodeSpec, Tree, build_tree
 from rulegen.model.words import expression
 
@@ -36,6 +37,8 @@ class RuleSet:
     decided: tuple[Region, ...] = ()  # rows that a move, or an edit by hand, gave another answer
     kept_baseline: Baseline | None = None  # where an edit or a recount came after it
     changes: Changes | None = None
+    outlook: Outlook = field(default_factory=Outlook)  # of alerts
+    days: int | None = None  # that the counted rows span, where alerts have a --time
 
     def match(self, row: Mapping[str, Any]) -> Rule:
         """The reference evaluator: the first rule, then fallback, whose conditions all pass."""
@@ -148,7 +151,8 @@ class RuleSet:
         """Empty where they are unknown."""
         if rule.evidence is None or self.whole is None:
             return {}
-        return self.outcome.figures(rule.then, rule.evidence, self.whole)
+        found = self.outcome.figures(rule.then, rule.evidence, self.whole)
+        return found | reach_figures(rule, rule.reach, self.outcome, self.whole)
 
     def basis(self, rule: Rule) -> Evidence | None:
         """For its probabilities. A list's fallback with no rows has those of the rules in it."""
@@ -234,7 +238,18 @@ class RuleSet:
 
     def without_evidence(self) -> "RuleSet":
         body = DecisionList(self.rules, self.fallbacks).with_evidence([None] * len(self.all_rules))
-        return replace(self, body=body, known_whole=None, kept_baseline=None)
+        return replace(self, body=body, known_whole=None, kept_baseline=None, days=None)
+
+
+def reach_figures(rule: Rule, reach: Reach | None, outcome: Outcome, whole: Evidence) -> Figures:
+    if not reach:
+        return {}
+    found: Figures = {"value": reach.value, "matches_value": reach.value_alone}
+    for name, own in (("matches", reach.matches), ("changed_if_dropped", reach.changed)):
+        figures = outcome.figures(rule.then, own, whole)
+        shown = (key for key in (outcome.HEADLINE, "cases") if key in figures)
+        found |= {name: own.rows} | {f"{name}_{key}": figures[key] for key in shown}
+    return {key: own for key, own in found.items() if own is not None or "value" not in key}
 
 
 def _surprise(column: Column) -> Condition | None:

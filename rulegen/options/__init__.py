@@ -16,6 +16,10 @@ from rulegen.options import checks
 from rulegen.options.rows import Options, option, several, switch, table
 
 Names = Sequence[str | int]
+FOR_ALERTS: dict[str, Any] = {
+    "needs": ("positive", "Alerts are for one class. Name it with --positive LABEL."),
+    "conflicts": ("algorithm", "simplify", "min_gain", "cutoff", "cost"),
+}
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,23 @@ class LearnOptions(Options):
         needs=("positive", "--cutoff is a rate of one class. Name it with --positive LABEL."),
         conflicts=("cost",),
     )
+    budget: Any = option(
+        str,
+        "N",
+        "Alerts: catch the most while flagging at most a share such as 2%, or N rows.",
+        checks.budget,
+        **FOR_ALERTS,
+    )
+    precision: Any = option(
+        str,
+        "SHARE",
+        "Alerts: catch the most while at least this share of them are cases.",
+        checks.share,
+        **FOR_ALERTS,
+    )
+    value: str | int | None = option(
+        str, "COLUMN", "Alerts: catch the most of this amount.", checks.column_name, **FOR_ALERTS
+    )
     outcome: str | None = option(
         str, "KIND", "classes or quantity. Default: by the target's values.", checks.outcome_kind
     )
@@ -126,6 +147,10 @@ class LearnOptions(Options):
     split_first: str | int | None = option(
         str, "COLUMN", "Test this column first.", checks.column_name
     )
+
+    @property
+    def wants_alerts(self) -> bool:
+        return bool(self.given.keys() & {"budget", "precision", "value"})
 
     def for_table(self, rows: int) -> Self:
         """With a share of the rows as a number of them."""
@@ -206,6 +231,7 @@ class EmitOptions(Options):
     as_name: str | None = option(
         str, "NAME", "Call the added columns NAME, NAME_confidence, NAME_rule_id.", flag="--as"
     )
+    reasons: bool = switch("Also add a column reason: the rule's name, or else its conditions.")
     # Not options, but what the caller has found out.
     unseen: Sample | None = None  # the holdout, for each rule and fallback
     width: int = 100

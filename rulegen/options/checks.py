@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
+from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any
 
@@ -44,6 +46,22 @@ def rows_or_share(value: Any, flag: str) -> int | str:
         return text
     check = number(int, 1, 2**62, "a whole number of 1 or more, or a share such as 5%")
     return int(check(int(text[:20]) if text.isdecimal() else value, flag))
+
+
+def share(value: Any, flag: str) -> float:
+    text = str(value).replace(" ", "")
+    if re.fullmatch(r"[0-9]*\.?[0-9]+(e-[0-9]{1,2})?%?", text):
+        found = float(Fraction(text.rstrip("%")) / (100 if "%" in text else 1))
+        if 0 < found <= 1:
+            return found
+    raise RulegenError(f"{flag} needs a share, such as 30% or 0.3, not {quoted(value)}.")
+
+
+def budget(value: Any, flag: str) -> int | str:
+    """From Python, a share may also be a number below 1."""
+    if re.fullmatch(r"0?\.[0-9]+|[0-9.]+e-[0-9]+", str(value)):
+        value = f"{Decimal(str(value)).scaleb(2):f}%"
+    return rows_or_share(value, flag)
 
 
 def line_range(value: Any, flag: str) -> tuple[int, int]:

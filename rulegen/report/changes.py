@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from rulegen.emit import captions
 from rulegen.errors import plural
 from rulegen.model.history import Changes, Reason
+from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Evidence, total
 from rulegen.model.rules import Role, Rule
 from rulegen.model.ruleset import RuleSet
@@ -42,6 +43,12 @@ def _edit(rule_set: RuleSet, changes: Changes) -> list[str]:
     elif unknown := [rule.id for rule in rule_set.body.listed if not rule.evidence]:
         ids = first_few(unknown, 12)
         lines += ["", f"The figures of {ids} are unknown. --data TABLE recounts them."]
+    if isinstance(outcome := rule_set.outcome, Alerts):
+        unknown_load = "Whether the limits of the alerts still hold is unknown until then."
+        answered = rule_set.body.answered
+        lines += (
+            [f"! {text}" for text in outcome.breaches(answered)] if answered else [unknown_load]
+        )
     return lines
 
 
@@ -82,7 +89,7 @@ def _refresh(rule_set: RuleSet, changes: Changes) -> list[str]:
         own = [evidence for ids, evidence in changes.flows.items() if ids[side] == rule.id]
         return _record(rule, total(own), rule_set) if own else "no rows"
 
-    after = {rule.id: rule for rule in rule_set.body.listed}
+    after, moved = {rule.id: rule for rule in rule_set.body.listed}, []
     rows, verdicts = [["Rule", "Verdict", "Answer", "Then", "Now"]], Counter[str]()
     for was in filter(is_listed, changes.before):
         answer, rule, remark = word(was.then), after.pop(was.id, None), ""
@@ -91,6 +98,9 @@ def _refresh(rule_set: RuleSet, changes: Changes) -> list[str]:
             verdict, remark = "replaced", f" by {first_few(heirs, 4)}" if heirs else ""
         elif rule.then != was.then:
             verdict, answer = "changed", f"{answer} -> {word(rule.then)}"
+        elif set(rule.when) != set(was.when):
+            verdict, remark = "changed", ": moved"
+            moved.append((was, rule))
         else:
             verdict, remark = "kept", " (edited)" if rule.edited else ""
             if reason := changes.reasons.get(was.id):
@@ -107,6 +117,11 @@ def _refresh(rule_set: RuleSet, changes: Changes) -> list[str]:
             for r in after.values()
         ]
         lines += ["", *layout.table([["New", "If", "Answer", "Now"], *new], range(4), 1)]
+    if moved:
+        lines += [
+            "",
+            *_rule_by_rule([was for was, _ in moved], [own for _, own in moved], rule_set),
+        ]
     if upholding := [rule.id for rule in after.values() if rule.upholds]:
         lines += ["", f"Added so that rows keep the answer of an edit: {', '.join(upholding)}."]
     olds, news = (
@@ -124,9 +139,11 @@ def _effect(rule_set: RuleSet, changes: Changes) -> list[str]:
         else [f"These rows differ no more than chance explains, so the {what} stay."]
     )
     if sides := list(zip(*_pairs(rule_set, changes))):
-        answered = (
+        answered = [
             [(r.then, own) for r, own in zip(side, changes.flows.values())] for side in sides
-        )
+        ]
+        if isinstance(rule_set.outcome, Alerts):
+            found += [f"Before: {text}" for text in rule_set.outcome.breaches(answered[0])]
         fits = map(rule_set.outcome.describe_fit, answered)
         found += [
             "On the new rows: {} before, {} after.".format(*fits),

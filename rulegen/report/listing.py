@@ -15,6 +15,7 @@ from rulegen.model.rules import Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import amount, between, first_few, percent, word
 from rulegen.options import EmitOptions
+from rulegen.report import alerts
 from rulegen.report.ranking import top_remark
 
 SORTS = ("coverage", "accuracy", "lift", "mean", "order")
@@ -30,6 +31,11 @@ FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "cases": ("% of cases", percent),
     "cumulative_rows": ("Cum. rows", percent),
     "cumulative": ("Cum. cases", percent),
+    "value": ("% of value", percent),
+    "matches": ("Alone rows", "{:,}".format),
+    "matches_rate": ("Alone rate", percent),
+    "matches_cases": ("Alone cases", percent),
+    "matches_value": ("Alone value", percent),
     "mean": ("Mean", amount),
     "sd": ("Spread", lambda spread: amount(spread, 3)),
     "mean_low": ("From", show),
@@ -94,17 +100,19 @@ def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
             f"The first match wins: rules are tried {how}. Figures count the rows that reach a"
             " rule."
         )
-    remarks = [_holdout_remark(unseen, drift)] if unseen and drift else []
+    remarks = alerts.lead(rule_set)
+    remarks += [_holdout_remark(unseen, drift)] if unseen and drift else []
     remarks += [*selection, *captions.guarantees(rule_set)]
     headings = {}
     if rule_set.whole:
         remarks += [*outcome.remarks(rule_set.whole), *top_remark(rule_set)]
         headings = {name: FIGURES[name][0] for name in ("rows", *outcome.LISTED)}
+        reached = (name for name in outcome.REACHED if any(name in own.figures for own in entries))
+        headings |= {name: FIGURES[name][0] for name in reached}
+    if "cases" in headings:
+        headings["coverage"] = f"% of {outcome.measure}"
     if "cumulative" in headings:
-        headings |= {
-            "coverage": f"% of {outcome.measure}",
-            "cumulative_rows": f"Cum. {outcome.measure}",
-        }
+        headings["cumulative_rows"] = f"Cum. {outcome.measure}"
         _accumulate(entries)
     if unseen:
         for name in ("rows", outcome.HEADLINE):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Evidence, Figures
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.rules import Rule
@@ -47,7 +48,9 @@ class Gains:
 def gains(rule_set: RuleSet, figures: Sequence[Figures] | None = None) -> Gains | None:
     """Rules rank by their own rates. `figures` count all rules and fallbacks on other rows."""
     outcome, whole, listed = rule_set.outcome, rule_set.whole, rule_set.body.listed
-    if not (isinstance(outcome, Rate) and whole and rule_set.body.answered):
+    if isinstance(outcome, Alerts) or not (
+        isinstance(outcome, Rate) and whole and rule_set.body.answered
+    ):
         return None
 
     def basis(rule: Rule) -> Evidence:

@@ -44,6 +44,9 @@ def apply(old: RuleSet, edits: Sequence[Edit], settings: Settings, rows: NewRows
     for own in edits:
         new = _applied(new, own)
     _check_answers(new)
+    if new.fingerprint != old.fingerprint:
+        new = new.revised(lambda rule: replace(rule, reach=None))
+        new = replace(new, outlook=new.outlook._replace(precision=None))
     if rows:
         new = recounted(new, rows)
     if settings.cutoff is not None:

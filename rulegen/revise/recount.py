@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from rulegen.errors import RulegenError, note, some
 from rulegen.formats.raw import Raw
+from rulegen.learner.reach import with_reach
 from rulegen.model.directions import reversals
 from rulegen.model.history import Baseline, Changes
 from rulegen.model.outcomes.base import Evidence
@@ -22,7 +23,7 @@ def recount(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> RuleSet:
 
 def recounted(rule_set: RuleSet, rows: NewRows) -> RuleSet:
     """Nobody has judged the rules on these rows, so the baseline stays."""
-    new = counted(rule_set, rows.dataset.tally)
+    new = with_reach(counted(rule_set, rows.dataset.tally), rows.dataset)
     baseline = rule_set.baseline or _unjudged(new)
     return replace(new, provenance=new.provenance._replace(recounted=True), kept_baseline=baseline)
 

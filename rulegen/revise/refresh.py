@@ -8,13 +8,16 @@ from itertools import count
 from rulegen.errors import note, quietly
 from rulegen.learner.dataset import Dataset
 from rulegen.learner.induction import whole_numbers, with_seen
+from rulegen.learner.reach import with_reach
 from rulegen.model.columns import Label
 from rulegen.model.directions import new_reversal, reversals
 from rulegen.model.history import Changes, Reason
+from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Evidence, total
 from rulegen.model.rules import Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown
+from rulegen.revise.alerts import AlertRefresh
 from rulegen.revise.decisions import Decisions
 from rulegen.revise.lists import refresh_list
 from rulegen.revise.news import News
@@ -31,13 +34,16 @@ def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
     old = with_new_classes(old, rows)
     news = News(old, rows)
     rows.outcome.check_refreshable(news.drift.whole, rows.source)
-    if news.anywhere:
+    must_change = news.anywhere or _breaks_a_limit(old, rows)
+    if must_change:
         with quietly():
             wider, rows = with_offers(old, rows)
             new = _changed(recounted(wider, rows), rows, news)
         kept = (own for own in new.columns if own.name in old.column or own.name in new.tests)
         new = replace(new, columns=tuple(kept))
-        new = replace(counted(new, rows.dataset.tally), kept_baseline=None)
+        new = with_reach(
+            replace(counted(new, rows.dataset.tally), kept_baseline=None), rows.dataset
+        )
         for reversal in reversals(new):
             note(f"On {rows.source}, {reversal}")
     elif old.body.answered and old.whole and old.whole.rows >= news.drift.whole.rows:
@@ -46,11 +52,25 @@ def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
         new = recounted(old, rows)
     changes = changes_between(old, new, rows)
     return replace(
-        new, changes=replace(changes, news=news.anywhere, reasons=_reasons(new, changes, news))
+        new, changes=replace(changes, news=must_change, reasons=_reasons(new, changes, news))
+    )
+
+
+def _breaks_a_limit(rule_set: RuleSet, rows: NewRows) -> bool:
+    """Be it by chance: a budget is a guarantee."""
+    outcome = rule_set.outcome
+    return isinstance(outcome, Alerts) and bool(
+        outcome.breaches(counted(rule_set, rows.dataset.tally).body.answered or ())
     )
 
 
 def _changed(now: RuleSet, rows: NewRows, news: News) -> RuleSet:
+    if isinstance(now.outcome, Alerts):
+        new = AlertRefresh(now, now.outcome, rows).run(news.anywhere)
+        is_stale = (
+            new.fingerprint != now.fingerprint and new.outlook.precision == now.outlook.precision
+        )
+        return replace(new, outlook=new.outlook._replace(precision=None)) if is_stale else new
     decisions = Decisions(now, whole_numbers(rows.dataset))
     if not (free := rows.outside(decisions.regions())):
         return now

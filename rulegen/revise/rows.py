@@ -17,9 +17,11 @@ from rulegen.formats.raw import Raw, find_column, matching
 from rulegen.learner.algorithms import ALGORITHMS
 from rulegen.learner.dataset import Dataset, MemoryDataset
 from rulegen.learner.offers import offers
+from rulegen.learner.reach import also_read
 from rulegen.model.columns import Column
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.regions import Region, When
+from rulegen.model.rules import Role
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import DatabaseOptions, LearnOptions, ReadOptions
 from rulegen.scoring.inputs import read_for, saved_features, saved_response
@@ -80,12 +82,14 @@ def _present(rule_set: RuleSet, names: Sequence[str], source: str) -> list[Colum
     earlier = [rule.when for rule in rule_set.baseline.rules] if rule_set.baseline else []
     earlier += [when for region in rule_set.decided for when in (region.when, *region.unless)]
     needed |= {test.column for when in earlier for test in when}
+    needed.add(getattr(rule_set.outcome, "value", None))
     for column in rule_set.sources_of(c for c in rule_set.columns if c.name in needed):
         find_column(column.name, names, source)
     if absent := [c.name for c in rule_set.columns if not (c.formula or matching(c.name, names))]:
         note(f"{source} has no column {some(absent)}, so no new rule can use it.")
-    nodes, stated = rule_set.tree.nodes if rule_set.tree else (), rule_set.constraints
-    inputs = {*(node.column for node in nodes if node.children), *stated.directions, stated.first}
+    learned = (rule for rule in rule_set.rules if rule.role is Role.LEARNED and not rule.upholds)
+    inputs = {test.column for rule in learned for test in rule.when}
+    inputs |= {*rule_set.constraints.directions, *filter(None, [rule_set.constraints.first])}
     return [
         replace(column, use="input") if column.name in inputs else column
         for column in rule_set.columns
@@ -96,6 +100,7 @@ def _present(rule_set: RuleSet, names: Sequence[str], source: str) -> list[Colum
 def in_memory(
     rule_set: RuleSet, raw: Raw, reading: ReadOptions, columns: Sequence[Column]
 ) -> NewRows:
+    columns = list({own.name: own for own in (*also_read(rule_set, raw.names), *columns)}.values())
     raw, response = saved_response(raw, rule_set, raw.find(rule_set.outcome.target), reading)
     orders = {column.name: column.order for column in columns if column.order}
     read = saved_features(raw, rule_set, reading, columns)

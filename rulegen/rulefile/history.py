@@ -6,6 +6,7 @@ from typing import Any
 from rulegen.errors import RulegenError
 from rulegen.model.edits import Settings
 from rulegen.model.history import Baseline, Changes, Reason
+from rulegen.model.outcomes.alerts import Catch, Outlook
 from rulegen.model.outcomes.base import Evidence, Outcome
 from rulegen.model.regions import Region
 from rulegen.model.rules import Role, Rule
@@ -19,6 +20,13 @@ from rulegen.rulefile.values import read_any_answer, read_when, write_when
 def write_history(rule_set: RuleSet) -> dict[str, Any]:
     found: dict[str, Any] = {}
     outcome, columns = rule_set.outcome, rule_set.column
+    if rule_set.days:
+        found["days"] = rule_set.days
+    if any(outlook := rule_set.outlook):
+        found["outlook"] = {
+            "precision": outlook.precision,
+            "budgets": [own._asdict() for own in outlook.budgets],
+        }
     if rule_set.decided:
         found["decided"] = [
             {"when": write_when(when, columns), "unless": [write_when(w, columns) for w in unless]}
@@ -56,7 +64,8 @@ def read_decided(top: Item, rule_set: RuleSet) -> tuple[Region, ...]:
 
 def with_history(top: Item, rule_set: RuleSet) -> RuleSet:
     """It holds only for the rules that it was saved with."""
-    outcome = rule_set.outcome
+    outcome, days = rule_set.outcome, max(top.get("days", 0).of(int), 0)
+    rule_set = replace(rule_set, outlook=_outlook(top.get("outlook", {})), days=days or None)
     if (item := top.get("baseline", {})).value:
         rules = _earlier_rules(item.get("rules"), rule_set)
         baseline = Baseline(_counted(item.get("whole"), outcome), rules)
@@ -64,6 +73,17 @@ def with_history(top: Item, rule_set: RuleSet) -> RuleSet:
     if (item := top.get("changes", {})).value:
         rule_set = replace(rule_set, changes=_changes(item, rule_set))
     return rule_set
+
+
+def _outlook(item: Item) -> Outlook:
+    def share(own: Item, key: str, needed: bool = False) -> Any:
+        return own.get(key).number() if needed or own.get(key, None).value is not None else None
+
+    budgets = item.get("budgets", []).each()
+    catches = (
+        Catch(*(share(own, key, key != "value") for key in Catch._fields)) for own in budgets
+    )
+    return Outlook(share(item, "precision"), tuple(catches))
 
 
 def _counted(item: Item, outcome: Outcome) -> Evidence:

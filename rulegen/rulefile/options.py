@@ -8,6 +8,8 @@ from rulegen.errors import RulegenError, quoted
 from rulegen.model.columns import Column, show
 from rulegen.model.constraints import Constraints, join_values, parse_values
 from rulegen.model.history import Recipe
+from rulegen.model.outcomes.alerts import Alerts
+from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, LearnOptions, recipe_of
 from rulegen.options.rows import table
@@ -22,6 +24,8 @@ def write_options(rule_set: RuleSet) -> dict[str, Any]:
     found = asdict(rule_set.recipe) | {
         "simplify": rule_set.recipe.simplify or None,
         **{key: getattr(outcome, key) for key in ("positive", "cutoff", *keys.ROLES)},
+        **{key: getattr(outcome, key, None) for key in keys.ALERTS},
+        **({"time": outcome.time} if isinstance(outcome, Alerts) else {}),
         "cost": [f"{show(label)}={show(cost)}" for label, cost in outcome.costs.items()],
         "order": [
             f"{c.name}={join_values(c.order)}"
@@ -45,6 +49,19 @@ def read_recipe(options: Item) -> Recipe:
         return recipe_of(LearnOptions.of(given), ColumnOptions.of(given))
     except RulegenError as error:
         return options.fail(str(error))
+
+
+def read_alerts(rate: Rate, options: Item) -> Rate:
+    if not (given := {key: options.value[key] for key in keys.ALERTS if key in options.value}):
+        return rate
+    try:
+        read = LearnOptions.of(given | {"positive": rate.positive})
+    except RulegenError as error:
+        return options.fail(str(error))
+    value, time = (
+        options.get(k).of(str) if k in options.value else None for k in ("value", "time")
+    )
+    return Alerts.around(rate, budget=read.budget, precision=read.precision, value=value, time=time)
 
 
 def with_orders(columns: Mapping[str, Column], options: Item) -> dict[str, Column]:

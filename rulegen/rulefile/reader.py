@@ -21,7 +21,13 @@ from rulegen.rulefile.evidence import read_evidence
 from rulegen.rulefile.history import read_decided, with_history
 from rulegen.rulefile.items import Item, load_json
 from rulegen.rulefile.migration import migrate
-from rulegen.rulefile.options import DIRECTIONS, read_constraints, read_recipe, with_orders
+from rulegen.rulefile.options import (
+    DIRECTIONS,
+    read_alerts,
+    read_constraints,
+    read_recipe,
+    with_orders,
+)
 from rulegen.rulefile.rules import ROLES, read_rule
 from rulegen.rulefile.trees import before_the_edit, edited_by_hand, with_stored_tree
 from rulegen.rulefile.values import read_answer, read_any_answer, read_label
@@ -131,7 +137,7 @@ def _outcome(top: Item) -> Outcome:
         positive = read_label(options.get("positive"), outcome.classes)
         if len(outcome.classes) != 2:
             options.fail('"positive" needs exactly two classes. Remove it.')
-        outcome = Rate.of(outcome, positive, options.value.get("cutoff"))
+        outcome = read_alerts(Rate.of(outcome, positive, options.value.get("cutoff")), options)
     try:
         return outcome.with_costs(text.of(str) for text in options.get("cost", []).each())
     except RulegenError as error:

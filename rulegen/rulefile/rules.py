@@ -4,7 +4,8 @@ from typing import Any
 
 from rulegen.model.columns import Label
 from rulegen.model.edits import Move
-from rulegen.model.rules import Role, Rule
+from rulegen.model.outcomes.base import Outcome
+from rulegen.model.rules import Reach, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.rulefile import keys
 from rulegen.rulefile.evidence import read_evidence, write_evidence
@@ -44,7 +45,19 @@ def write_rule(rule: Rule, rule_set: RuleSet, usual: Role) -> dict[str, Any]:
         result["overruled"] = write_answer(rule.overruled, outcome)
     result["when"] = write_when(rule.when, rule_set.column)
     result["then"] = write_answer(rule.then, outcome)
-    return result | write_evidence(rule.evidence, outcome)
+    result |= write_evidence(rule.evidence, outcome)
+    if reach := rule.reach:
+        for key, own, value in zip(keys.REACH, reach[:2], (reach.value_alone, None)):
+            result[key] = write_evidence(own, outcome) | ({} if value is None else {"value": value})
+        result |= {} if reach.value is None else {"value": reach.value}
+    return result
+
+
+def _reach(item: Item, outcome: Outcome) -> Reach | None:
+    matches, changed = (read_evidence(item.get(key, {}), outcome) for key in keys.REACH)
+    values = (own.get("value", None) for own in (item, item.get("matches", {})))
+    shares = [None if own.value is None else own.number() for own in values]
+    return Reach(matches, changed, *shares) if matches and changed else None
 
 
 def read_rule(item: Item, rule_id: str, role: Role, then: Label, rule_set: RuleSet) -> Rule:
@@ -73,4 +86,5 @@ def read_rule(item: Item, rule_id: str, role: Role, then: Label, rule_set: RuleS
         None if overruled.value is None else read_any_answer(overruled, outcome),
         item.get("by_hand", False).of(bool),
         item.get("upholds", False).of(bool),
+        _reach(item, outcome) if evidence else None,
     )

@@ -95,18 +95,22 @@ def held_out(table: Table, share: float) -> Array:
     return held
 
 
-def folds(table: Table, count: int) -> Iterator[tuple[Table, Table]]:
-    """By time, each fold is tested after learning from all the rows before it."""
-    by_time = "time" in table.keys
+def fold_rows(table: Table, count: int) -> list[tuple[Array, Array]]:
+    """The rows to learn from and to test on. By time, each fold learns from all before it."""
+    by_time, every = "time" in table.keys, np.arange(len(table))
     if not (by_time or "group" in table.keys):
-        yield from table.folds(count)
-        return
+        return [(np.delete(every, rows), rows) for rows in table.fold_rows(count)]
     block = (_places(table) * (count + by_time)).astype(int)
     if len(np.unique(block)) < count + by_time:
         what = "times" if by_time else "groups"
         raise RulegenError(
             f"There are too few {what} of a like size for {count} folds. Give fewer --folds."
         )
-    for k in range(by_time, count + by_time):
-        training = block < k if by_time else block != k
-        yield table.take(np.flatnonzero(training)), table.take(np.flatnonzero(block == k))
+    return [
+        (every[block < k if by_time else block != k], every[block == k])
+        for k in range(by_time, count + by_time)
+    ]
+
+
+def folds(table: Table, count: int) -> Iterator[tuple[Table, Table]]:
+    return ((table.take(a), table.take(b)) for a, b in fold_rows(table, count))

@@ -36,6 +36,7 @@ class Chosen:
     keys: Mapping[str, str] = field(default_factory=dict)  # the group and time columns
     uses: Mapping[str, Use] = field(default_factory=dict)  # of those that are no inputs
     wishes: Wishes = field(default_factory=lambda: Wishes((), ()))
+    value: str | None = None  # of alerts
 
     def derived(self, columns: Iterable[Column]) -> list[Column]:
         """The values that the options name, given the columns that were read."""
@@ -103,7 +104,7 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
     wishes = Wishes(columns.derive, names)
     only, ignore = several(columns.only), several(columns.ignore)
     nominal, numeric = several(columns.nominal), several(columns.numeric)
-    wishes.refuse(vars(columns) | vars(options), ("target", *ROLES, *KEYS), names)
+    wishes.refuse(vars(columns) | vars(options), ("target", "value", *ROLES, *KEYS), names)
     if columns.target is None:
         target = find_column(_last_but(names, columns, options, source), names, source)
     else:
@@ -162,6 +163,14 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
     wanted.update(dict.fromkeys(numeric, "numeric"))
     sources = {name for own in wishes.columns.values() for name in own.sources}
     uses: dict[str, Use] = dict.fromkeys(sources - inputs | wishes.columns.keys() & ignore, "aside")
+    value = None if options.value is None else position_or_name(options.value, names, source)
+    if value == target:
+        raise RulegenError(f"--value: {quoted(target)} is the target. Name a column of amounts.")
+    if options.wants_alerts:
+        uses.update(
+            {name: "aside" for name in (value, keys.get("time")) if name and name not in inputs}
+        )
+        wanted.update({value: "numeric"} if value else {})
     uses.update(dict.fromkeys(time, "source"))
     return Chosen(
         target,
@@ -176,4 +185,5 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
         keys,
         uses,
         wishes,
+        value,
     )

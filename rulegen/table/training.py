@@ -9,6 +9,7 @@ from rulegen.errors import RulegenError, note, plural, quoted
 from rulegen.formats.raw import Array, Raw
 from rulegen.model import limits
 from rulegen.model.columns import Column, Kind, Label, Spelling
+from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import quantity_of
@@ -63,6 +64,8 @@ def training_table(
     found = features(raw, chosen, reading)
     for feature in found:
         hints.value_hints(feature, raw)
+    for feature in (own for own in found if own.column.name == chosen.value):
+        checked(raw, "amount", feature.column.name, numbers_of(feature))
     derive = Deriver({feature.column.name: feature for feature in found})
     found += map(derive, chosen.derived(feature.column for feature in found))
     values = ((feature.column, feature.values) for feature in found)
@@ -182,6 +185,9 @@ def outcome_of(
     classes = Classes(name, labels, **chosen.roles)  # type: ignore[arg-type]
     if options.positive is not None:
         classes = Rate.of(classes, options.positive, options.cutoff)
+        if options.wants_alerts:
+            goals = {"budget": options.budget, "precision": options.precision}
+            return Alerts.around(classes, value=chosen.value, time=chosen.keys.get("time"), **goals)
     return classes.with_costs(options.cost)
 
 

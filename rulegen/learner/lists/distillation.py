@@ -17,7 +17,7 @@ from rulegen.learner.lists.readability import broad_first, rounded
 from rulegen.learner.lists.search import Entry, Line, ListSearch, Pool, Rows
 from rulegen.learner.nodes import GrowingNode, leaves_of, levels, preorder
 from rulegen.learner.objectives import ClassObjective
-from rulegen.learner.trees.auto import leaf_cost, noise
+from rulegen.learner.trees.auto import HANDFUL, is_large_and_noisy, leaf_cost, noise
 from rulegen.learner.trees.pruning import cheapest
 from rulegen.model.conditions import Condition, merge
 from rulegen.model.outcomes.classes import Classes
@@ -79,7 +79,7 @@ def simplify(
             for lines in _candidates(stakes, line, sample.response.slots, table.constraints.first)
         ],
         Pool([(), *(test for test, _ in rows_tested.most_common(MOST_CONDITIONS))], rows),
-        min_rows=options.min_leaf or 1,
+        min_rows=options.min_leaf or (HANDFUL if is_large_and_noisy(root, objective) else 1),
         min_copies=objective.by_share * (options.min_leaf or 0) * len(sample) / len(table),
         max_rules=options.max_rules or len(sample),
         max_conditions=len(table.features) if options.max_depth is None else options.max_depth,

@@ -25,9 +25,9 @@ NEIGHBOURS_TRIED = 30
 ORDERED_SPAN, MISMATCH = 200, 100
 
 
-def plant(table: Table, random: np.random.Generator) -> list[GrowingNode]:
+def plant(table: Table, random: np.random.Generator, trees: int = 0) -> list[GrowingNode]:
     source, size = MemoryHistograms(table, binned=True), min(len(table), ROWS)
-    trees = min(MOST_TREES, ROWS_IN_ALL // size)
+    trees = trees or min(MOST_TREES, ROWS_IN_ALL // size)
     roots = [source.root(np.sort(random.choice(len(table), size))) for _ in range(trees)]
 
     luck = luck_of_days(source)
@@ -71,15 +71,23 @@ def _neighbours(table: Table, rows: Array, random: np.random.Generator) -> Array
 
 
 def _vote(roots: Sequence[GrowingNode], features: Mapping[str, Feature]) -> Array:
-    votes = np.zeros((ROWS, len(roots[0].sums)))
-    todo = [(root, np.arange(ROWS)) for root in roots]
+    labels: Array = shares(roots, features, ROWS).round(9).argmax(axis=1)
+    return labels
+
+
+def shares(
+    roots: Sequence[GrowingNode], features: Mapping[str, Feature], size: int, prior: float = 0
+) -> Array:
+    """(rows, classes). With a `prior`, each node has that many more rows like its parent's."""
+    votes = np.zeros((size, len(roots[0].sums)))
+    todo = [(root, np.arange(size), root.sums / root.sums.sum()) for root in roots]
     while todo:
-        node, rows = todo.pop()
+        node, rows, above = todo.pop()
+        own = (node.sums + prior * above) / (node.sums.sum() + prior)
         for child in node.children:
             assert child.test
             passed = features[child.test.column].passes(child.test, rows)
-            todo.append((child, rows[passed]))
+            todo.append((child, rows[passed], own))
             rows = rows[~passed]
-        votes[rows] += node.sums / node.sums.sum()
-    labels: Array = votes.round(9).argmax(axis=1)
-    return labels
+        votes[rows] += own
+    return votes / len(roots)

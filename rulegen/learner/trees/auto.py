@@ -11,7 +11,7 @@ Pruning then keeps the cheapest tree that can be put together from them all.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -34,6 +34,7 @@ SMALL_TABLE, CLOSE = 250_000, 0.75
 # A table with so many errors, and that share of them, is noisy. There a leaf with under a handful
 # of rows pays its charge several times.
 NOISY_ERRORS, NOISY_SHARE, HANDFUL, HANDFUL_CHARGE = 20, 0.02, 5, 3
+LARGE = 1000  # rows. In a noisy table that has as many, no rule has under a handful.
 # A column that this share of a node's rows meet further down is tried at the node itself.
 MOST_ROWS, HINDSIGHT_ROUNDS = 0.75, 3
 # In a table of more cells than this, a round that saves no leaf is the last.
@@ -50,7 +51,21 @@ def grow_auto(source: HistogramSource, options: LearnOptions, *roots: GrowingNod
     if small and many_valued and not source.constraints.directions:  # which bound two-way splits
         root.splits += Grower(source, options, two_groups=False).grow().splits
     _regrow_with_hindsight(root, source, options)
+    if not (roots or options.min_leaf) and _rests_on_a_handful(root, objective):
+        return grow_auto(source, replace(options, min_leaf=HANDFUL))
     return root
+
+
+def is_large_and_noisy(root: GrowingNode, objective: Objective) -> bool:
+    size = float(objective.size(root.sums))
+    return size >= LARGE and noise(root, objective) >= NOISY_SHARE * size
+
+
+def _rests_on_a_handful(root: GrowingNode, objective: Objective) -> bool:
+    if objective.min_rows >= HANDFUL or not is_large_and_noisy(root, objective):
+        return False
+    leaves = leaves_of(root, cheapest(root, leaf_cost(root, objective)))
+    return any(objective.rows(leaf.sums) < HANDFUL for leaf in leaves)
 
 
 def prune_auto(

@@ -54,11 +54,13 @@ class Outcome(ABC):
     cutoff: float | None = None  # the rate at which a rule answers it
 
     LISTED: ClassVar[tuple[str, ...]]  # the figures of a listing, after rows
+    REACHED: ClassVar[tuple[str, ...]] = ()  # and those that follow in a list, where known
     HEADLINE: ClassVar[str]  # the one figure that says most about a rule
     OUTPUTS: ClassVar[Mapping[str, str]]  # columns added beside a prediction, and their figures
     SORT: ClassVar[str] = "order"
     WEAK: ClassVar[str]  # what `is_weak` means
     SEGMENTS: ClassVar[bool] = True  # whether rules are told apart by their `level`, not by a label
+    RATES_OBEY: ClassVar[bool] = True  # whether a direction is also about their figures
 
     @property
     def measure(self) -> str:

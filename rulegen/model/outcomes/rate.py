@@ -1,7 +1,7 @@
 """The outcome whose rules are segments, each with its rate of one class."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
@@ -21,7 +21,15 @@ class Rate(Classes):
 
     positive: Label = field()
 
-    LISTED = ("rate", "rate_interval", "lift", "coverage", "cases", "cumulative_rows", "cumulative")
+    LISTED: ClassVar[tuple[str, ...]] = (
+        "rate",
+        "rate_interval",
+        "lift",
+        "coverage",
+        "cases",
+        "cumulative_rows",
+        "cumulative",
+    )
     HEADLINE = "rate"
     OUTPUTS: ClassVar[Mapping[str, str]] = {"confidence": "accuracy", "rate": "rate"}
     SORT = "lift"
@@ -91,10 +99,13 @@ class Rate(Classes):
         own, every = (self._of(self.positive, self.weights(rows)) for rows in (evidence, whole))
         return float(own / (every or 1))
 
+    def flags(self, then: Label) -> bool:
+        return then == self.positive
+
     def flagged(self, answered: Answered) -> Evidence:
         """The rows whose answer is the positive class."""
         none = answered[0][1] - answered[0][1]
-        return total([none, *(own for then, own in answered if then == self.positive)])
+        return total([none, *(own for then, own in answered if self.flags(then))])
 
     def figures(self, then: Label, evidence: Evidence, whole: Evidence) -> Figures:
         return super().figures(then, evidence, whole) | {
@@ -131,6 +142,15 @@ class Rate(Classes):
             self.negative: other * math.log2((1 - now) / (1 - was)),
         }
         return self._summed(saved, evidence, whole)
+
+    def scores(self, answered: Answered, losses: Sequence[float]) -> Figures:
+        flagged, whole = self.flagged(answered), total(own for _, own in answered)
+        return super().scores(answered, losses) | {
+            "alerts": flagged.rows,
+            "flagged": self.coverage(flagged, whole),
+            "precision": self.level(flagged) if flagged.rows else None,
+            "caught": self.share_of_cases(flagged, whole),
+        }
 
     def purpose(self) -> str:
         case = f"{word(self.target)} is {word(self.positive)}"

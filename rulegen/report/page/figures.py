@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import singledispatch
 from typing import NamedTuple
 
+from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Evidence, Outcome
 from rulegen.model.outcomes.quantity import Quantity
 from rulegen.model.outcomes.rate import Rate
@@ -22,6 +23,11 @@ MEANINGS = {
     "cases": "its share of all cases",
     "cumulative_rows": "the share of all rows, in this rule and those shown above it",
     "cumulative": "the same for cases",
+    "value": "its share of the value of all cases",
+    "matches": "how many rows pass it, wherever it stands",
+    "matches_rate": "the share of those that are cases",
+    "matches_cases": "their share of all cases",
+    "matches_value": "their share of the value of all cases",
     "mean": "the mean of its rows",
     "sd": "how far its rows typically lie from their mean (standard deviation)",
     "mean_low": "the lowest plausible mean, given its number of rows (95% interval)",
@@ -87,8 +93,11 @@ def _plot(outcome: Outcome, ranges: Ranges, values: list[float], whole: Evidence
 @_plot.register
 def _of_rates(outcome: Rate, ranges: Ranges, values: list[float], whole: Evidence) -> Plot:
     line = outcome.cutoff_in(whole)
+    what = f"the {percent(line)} cutoff"
+    if isinstance(outcome, Alerts):
+        what = f"the {percent(line)} {'that is asked for' if outcome.precision else 'of all rows'}"
     end = min(math.ceil(20 * max(line, *values)) / 20, 1)
-    meaning = f"the dot is the rate, the band its interval, the line the {percent(line)} cutoff."
+    meaning = f"the dot is the rate, the band its interval, the line {what}."
     return Plot(ranges, 0, end, ("0", f"{end:.0%}"), line, meaning)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from rulegen.emit import captions
 from rulegen.errors import plural
+from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
@@ -29,6 +30,9 @@ def file_name(source: str) -> str:
 def purpose(rule_set: RuleSet) -> list[str]:
     outcome = rule_set.outcome
     found = [f"With {captions.size(rule_set)}, this predicts {outcome.purpose()}."]
+    if isinstance(outcome, Alerts):
+        case = f"{word(outcome.target)} is {word(outcome.positive)}"
+        return [f"With {captions.size(rule_set)}, this flags rows. A case is a row where {case}."]
     if isinstance(outcome, Rate) and rule_set.whole:
         cutoff = percent(outcome.cutoff_in(rule_set.whole))
         found.append(f"A rule flags its rows if their rate of cases reaches {cutoff}, the cutoff.")
@@ -54,10 +58,14 @@ def verdict(rows: str, sample: Sample, who: str = "the rules") -> str:
 def quality(rule_set: RuleSet, unseen: Sample | None) -> list[str]:
     found = ["Some figures are unknown until the rules are recounted on data."]
     if own := own_sample(rule_set):
-        found = [verdict("those rows", own), *top_remark(rule_set)]
+        found = (
+            []
+            if isinstance(rule_set.outcome, Alerts)
+            else [verdict("those rows", own), *top_remark(rule_set)]
+        )
     if unseen:
         found.append(verdict(f"{plural(unseen.whole.rows, 'row')} they never saw", unseen, "they"))
-    elif own and not rule_set.provenance.recounted:
+    elif own and not (rule_set.provenance.recounted or rule_set.outlook.precision):
         found.append("No unseen rows were scored here, and those usually score lower.")
     return found
 

@@ -5,6 +5,7 @@ from rulegen.model import words
 from rulegen.model.importance import importance
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
+from rulegen.report import alerts
 from rulegen.report.listing import Entry, listing, tried_in_order
 from rulegen.report.page import drawing, figures, form, lead, scorecard
 from rulegen.report.ranking import gains
@@ -19,6 +20,7 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
         "page/rules.html.j2",
         rule_set=rule_set,
         lead={
+            "In short": alerts.lead(rule_set),
             "Purpose": lead.purpose(rule_set),
             "Data": lead.data(rule_set),
             "How well": lead.quality(rule_set, unseen),
@@ -28,6 +30,7 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
         },
         tiles=scorecard.tiles({own_name: own, "Unseen": unseen}),
         curves={own_name: gains(rule_set), "Unseen": unseen and gains(rule_set, unseen.figures())},
+        budgets=alerts.budgets(rule_set),
         listing=shown,
         meanings=figures.meanings(rule_set),
         marks={entry.rule.id: _marks(entry) for entry in shown.entries},

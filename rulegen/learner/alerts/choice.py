@@ -1,0 +1,231 @@
+"""Choose the room that the owner's limits leave, the rules for it, and what to expect of them."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from rulegen.errors import RulegenError, note, plural, quoted
+from rulegen.formats.raw import Array
+from rulegen.learner.alerts.cells import Alert
+from rulegen.learner.alerts.sample import FEWEST_ROWS, AlertSample
+from rulegen.learner.alerts.sliding import slide
+from rulegen.learner.dataset import Dataset
+from rulegen.learner.reach import check_values
+from rulegen.model.outcomes.alerts import Alerts, Catch, Outlook
+from rulegen.model.outcomes.base import Evidence
+from rulegen.model.rules import DecisionList, Role, Rule
+from rulegen.model.ruleset import RuleSet
+from rulegen.model.statistics import wilson_interval
+from rulegen.model.words import percent
+from rulegen.options import LearnOptions
+from rulegen.scoring.recount import counted
+
+ROUNDS, ROUNDS_A_FOLD = 5, 2
+LADDER = (4, 2, 1, 1 / 2, 1 / 4)  # the rooms that are tried on unseen rows, beside the expected
+
+
+class Trial(NamedTuple):
+    """Of the rules that the folds learn for one room."""
+
+    room: float
+    flagged: Array  # a mask, of the rows that each fold had not seen
+    catch: Catch
+
+
+def learn_alerts(dataset: Dataset, outcome: Alerts, options: LearnOptions) -> RuleSet:
+    default = Rule("F1", (), outcome.negative, None, Role.DEFAULT)
+    columns = tuple(own.column for own in dataset.profiles)
+    start = RuleSet(outcome, columns, DecisionList((), (default,)), constraints=dataset.constraints)
+    start = _with_a_limit(counted(start, dataset.tally))
+    assert isinstance(start.outcome, Alerts) and start.whole and start.body.answered
+    outcome, whole = start.outcome, start.whole
+    _check(outcome, start.fallbacks[-1].evidence or whole, dataset)
+    sample = AlertSample(dataset, whole, outcome, options, [rule.when for rule in start.rules])
+    taken = outcome.flagged(start.body.answered)
+    room, trials = chosen_room(
+        sample, float(outcome.room(whole) - outcome.load(taken)), whole, taken
+    )
+
+    def listed(alerts: Sequence[Alert]) -> RuleSet:
+        whens = (
+            tuple(sample.cells.conditions(own))
+            for own in sample.best_first(list(filter(None, alerts)))
+        )
+        new = [Rule(f"R{n}", when, outcome.positive, None) for n, when in enumerate(whens, first)]
+        return start.with_body(DecisionList((*start.rules, *new), start.fallbacks))
+
+    first = start.last_id + 1 if start.rules else 1
+    found = within_limits(sample, sample.search.run(room, ROUNDS), room, listed, dataset)
+    if len(found.rules) == len(start.rules):
+        raise _no_rule_fits(sample, room, whole)
+    return with_outlook(found, sample, trials, room, taken)
+
+
+def _with_a_limit(start: RuleSet) -> RuleSet:
+    outcome, answered = start.outcome, start.body.answered
+    assert isinstance(outcome, Alerts) and answered
+    if outcome.budget or outcome.precision:
+        return start
+    rest = start.fallbacks[-1].evidence or answered[-1][1]
+    budget = max(outcome.flagged(answered).rows + outcome.correct(outcome.positive, rest), 1)
+    note(f"With no --budget or --precision, there is one alert for each case: --budget {budget}.")
+    return replace(start, outcome=replace(outcome, budget=budget))
+
+
+def _check(outcome: Alerts, rest: Evidence, dataset: Dataset) -> None:
+    if (cases := outcome.correct(outcome.positive, rest)) < FEWEST_ROWS:
+        raise RulegenError(
+            f"Alerts need {FEWEST_ROWS} rows that are {quoted(outcome.positive)} to learn from, and"
+            f" there are {cases}. Give more rows."
+        )
+    if not any(own.column.use == "input" for own in dataset.profiles):
+        raise RulegenError("No column is left to learn alerts from. Check --only and --ignore.")
+    check_values(outcome, dataset)
+
+
+def chosen_room(
+    sample: AlertSample, room: float, whole: Evidence, taken: Evidence
+) -> tuple[float, list[Trial]]:
+    """The budget's, or less if the precision asks for that. `taken` is flagged in any case."""
+    outcome, every = sample.outcome, float(sample.load[sample.open].sum())
+    least = sample.shape.min_rows * every / sample.rows[sample.open].sum()
+    if room < least - 1e-9:
+        raise _too_small(sample, float(outcome.load(taken)) + least, whole, taken)
+    room = min(room, every)
+    if not outcome.precision:
+        return room, tried(
+            sample, [min(room * step, every) for step in LADDER if room * step >= least]
+        )
+    top = min(_forecast_room(sample, outcome.precision, least), room / 2)
+    rooms = [min(top * step, room) for step in (*LADDER[1:], 1 / 8, 1 / 16) if top * step >= least]
+    trials = tried(sample, rooms or [least])
+    found = [(own.room, precision_with(taken, own.catch, sample)) for own in trials]
+    for (more, lower), (less, higher) in pairwise([found[0], *found]):
+        if higher >= outcome.precision:
+            part = (higher - outcome.precision) / (higher - lower) if higher > lower else 0
+            return less * (more / less) ** part, trials
+    best, precision = max(found, key=lambda pair: pair[1])
+    raise RulegenError(
+        f"No rules reach a precision of {percent(outcome.precision)} on new rows. The best is"
+        f" {percent(precision)}, flagging {best / float(outcome.load(whole)):.2%}. Ask for less."
+    )
+
+
+def _forecast_room(sample: AlertSample, precision: float, least: float) -> float:
+    """The most rows that the forest could flag at this precision, which rules will not reach."""
+    search, rows = sample.search, np.flatnonzero(sample.open)
+    rows = rows[np.argsort(-(search.forecast / search.load)[rows].round(12), kind="stable")]
+    reached = np.cumsum((sample.weight * (sample.is_case - precision))[rows]) >= 0
+    return max(float(np.cumsum(sample.load[rows])[reached].max(initial=0)), 4 * least)
+
+
+def tried(sample: AlertSample, rooms: Sequence[float]) -> list[Trial]:
+    """From the largest room down, so that each search starts from the one before."""
+    rooms = sorted(set(rooms), reverse=True)
+    flagged, tested = np.zeros((len(rooms), len(sample.open)), dtype=bool), sample.flagged([])
+    for search, unseen in sample.folds:
+        alerts: list[Alert] = []
+        for j, room in enumerate(rooms):
+            alerts = search.run(room * sample.share_in(search), ROUNDS_A_FOLD, alerts)
+            flagged[j] |= sample.flagged(alerts) & unseen
+        tested |= unseen
+    return [Trial(room, own, sample.catch(own, tested)) for room, own in zip(rooms, flagged)]
+
+
+def precision_with(taken: Evidence, catch: Catch, sample: AlertSample) -> float:
+    """Of both together."""
+    outcome, new = sample.outcome, catch.flagged * float(sample.weight[sample.open].sum())
+    old = float(outcome.size(taken))
+    return (old * outcome.level(taken) + new * catch.precision) / (old + new or 1)
+
+
+def within_limits(
+    sample: AlertSample,
+    alerts: Sequence[Alert],
+    room: float,
+    listed: Callable[[Sequence[Alert]], RuleSet],
+    dataset: Dataset,
+) -> RuleSet:
+    """Counted on all rows, and tightened until the limits hold there, or no alert is left."""
+    outcome, stakes = sample.outcome, sample.search.stakes(room)
+    while True:
+        found = counted(listed(alerts), dataset.tally)
+        assert found.whole and found.body.answered
+        if not (outcome.breaches(found.body.answered) and any(alerts)):
+            return found
+        flagged = outcome.flagged(found.body.answered)
+        if (excess := float(outcome.load(flagged) - outcome.room(found.whole))) > 0:
+            room, by = stakes.load_of(alerts) - min(max(excess, 1e-3 * room), room / 4), stakes
+        else:  # then the rows to shed are those that are least often cases, whatever their value
+            room, by = (
+                stakes.load_of(alerts) * 0.97,
+                stakes._replace(profit=sample.weight * sample.is_case),
+            )
+        tighter = slide(alerts, room, by, fill=False)
+        alerts = tighter if tighter != list(alerts) else [()] * len(alerts)
+
+
+def with_outlook(
+    rule_set: RuleSet, sample: AlertSample, trials: Sequence[Trial], room: float, taken: Evidence
+) -> RuleSet:
+    outcome, whole, answered = sample.outcome, rule_set.whole, rule_set.body.answered
+    assert whole and answered
+    if not (trials := [own for own in reversed(trials) if own.flagged.any()]):
+        return rule_set
+    rooms, levels = zip(
+        *((math.log(t.room), precision_with(taken, t.catch, sample)) for t in trials)
+    )
+    flagged = outcome.flagged(answered)
+    expected = min(float(np.interp(math.log(room), rooms, levels)), outcome.level(flagged))
+    rows = outcome.effective_rows(flagged)
+    if rows and wilson_interval(expected * rows, rows)[0] <= outcome.level(whole):
+        note("On unseen rows such alerts do no better than chance. More rows or columns may help.")
+    rest = 1 - outcome.coverage(taken, whole), 1 - outcome.share_of_cases(taken, whole)
+    budgets = (
+        Catch(
+            round(1 - rest[0] * (1 - own.catch.flagged), 6),
+            round(1 - rest[1] * (1 - own.catch.cases), 6),
+            None if taken.rows else own.catch.value,
+            round(level, 6),
+        )
+        for own, level in zip(trials, levels)
+    )
+    return replace(rule_set, outlook=Outlook(round(expected, 6), tuple(sorted(budgets))))
+
+
+def _as_budget(sample: AlertSample, load: float, whole: Evidence) -> str:
+    """Rounded up."""
+    if isinstance(sample.outcome.budget, int):
+        return str(math.ceil(load - 1e-9))
+    share = 100 * load / float(sample.outcome.load(whole))
+    digits = max(1 - math.floor(math.log10(share)), 0)
+    return f"{math.ceil(share * 10**digits - 1e-9) / 10**digits:.{digits}f}%"
+
+
+def _too_small(sample: AlertSample, least: float, whole: Evidence, taken: Evidence) -> RulegenError:
+    already = f"{plural(taken.rows, 'row')} have an alert already, and " if taken.rows else ""
+    rows, budget = sample.shape.min_rows, _as_budget(sample, least, whole)
+    return RulegenError(
+        f"--budget {sample.outcome.budget} is too small, as {already}a rule needs {rows:,.0f} rows"
+        f" to be believed. The least is {budget}."
+    )
+
+
+def _no_rule_fits(sample: AlertSample, room: float, whole: Evidence) -> RulegenError:
+    outcome, every = sample.outcome, sample.load[sample.open].sum()
+    for larger in (room * 1.5**step for step in range(1, 40) if room * 1.5 ** (step - 1) < every):
+        if outcome.precision or not (alerts := sample.search.run(larger, ROUNDS_A_FOLD)):
+            continue
+        least = min(float(sample.load[sample.flagged([own])].sum()) for own in alerts)
+        return RulegenError(
+            f"No rule fits in --budget {outcome.budget}. The narrowest that finds cases needs"
+            f" {_as_budget(sample, least + float(outcome.room(whole)) - room, whole)}."
+        )
+    return RulegenError(
+        "No rule within these limits finds cases more often than chance. Loosen them, or give more"
+        " rows or columns."
+    )

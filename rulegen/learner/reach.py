@@ -1,0 +1,86 @@
+"""What each rule of a list would do alone, what its loss would change, and the value it catches."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rulegen.errors import RulegenError, quoted
+from rulegen.formats.raw import matching
+from rulegen.learner.dataset import Dataset, by_value
+from rulegen.model.columns import Column
+from rulegen.model.outcomes.alerts import Alerts
+from rulegen.model.outcomes.base import total
+from rulegen.model.rules import DecisionList, Reach, Rule
+from rulegen.model.ruleset import RuleSet
+from rulegen.model.terms import Day
+
+
+def with_reach(rule_set: RuleSet, dataset: Dataset) -> RuleSet:
+    """Of rules that were just counted on these rows."""
+    if rule_set.tree or not isinstance(rule_set.outcome, Alerts):
+        return rule_set
+    found = dict(zip((rule.id for rule in rule_set.rules), reaches(rule_set, dataset)))
+    new = rule_set.revised(lambda rule: replace(rule, reach=found.get(rule.id)))
+    return replace(new, days=_days(rule_set, dataset))
+
+
+def also_read(rule_set: RuleSet, names: Sequence[str]) -> list[Column]:
+    """Of a new table's columns, those that the figures of alerts rest on."""
+    outcome = rule_set.outcome
+    wanted = (outcome.value, outcome.time) if isinstance(outcome, Alerts) else ()
+    return [own for own in rule_set.columns if own.name in wanted and matching(own.name, names)]
+
+
+def reaches(rule_set: RuleSet, dataset: Dataset) -> list[Reach]:
+    """For each rule but the fallbacks."""
+
+    def only(rules: list[Rule]) -> RuleSet:
+        return replace(rule_set, body=DecisionList(tuple(rules), rule_set.fallbacks))
+
+    found, values = [], value_shares(rule_set, dataset)
+    for j, rule in enumerate(rule_set.rules):
+        matches, others = (
+            dataset.tally(only([rule]))[0],
+            only([r for r in rule_set.rules if r is not rule]),
+        )
+        flows = dataset.flows(rule_set, others).items()
+        changed = (
+            own for (was, now), own in flows if was == j and others.all_rules[now].then != rule.then
+        )
+        reach = Reach(matches, total([matches - matches, *changed]))
+        if values:
+            reach = reach._replace(
+                value=values[j], value_alone=value_shares(only([rule]), dataset)[0]
+            )
+        found.append(reach)
+    return found
+
+
+def value_shares(rule_set: RuleSet, dataset: Dataset) -> list[float]:
+    """Of the cases' value, in each rule and fallback. None at all where it is not known."""
+    if not (isinstance(outcome := rule_set.outcome, Alerts) and outcome.value):
+        return []
+    sums = dataset.worth(rule_set, outcome.value, outcome.classes.index(outcome.positive))
+    # A database adds them in any order.
+    return [round(own / (math.fsum(sums) or 1), 9) for own in sums]
+
+
+def check_values(outcome: Alerts, dataset: Dataset) -> None:
+    """A file's are checked as they are read, with their line."""
+    if outcome.value is None:
+        return
+    [bins] = dataset.only([outcome.value]).source(binned=True).bins
+    is_blank = dataset.seen(outcome.value).blanks
+    if is_blank or bins.column.kind != "numeric" or bins.low[0] < 0:
+        fault = "blank" if is_blank else "negative"
+        raise RulegenError(
+            f"--value: {quoted(outcome.value)} is {fault} in some rows. Correct or remove them."
+        )
+
+
+def _days(rule_set: RuleSet, dataset: Dataset) -> int | None:
+    time = rule_set.outcome.time if isinstance(rule_set.outcome, Alerts) else None
+    if not any(own.column.name == time and own.column.kind == "date" for own in dataset.profiles):
+        return None
+    days = [Day.of(own).number for own in by_value(dataset, [str(time)])[0][0].values if own]
+    return days[-1] - days[0] + 1 if days else None

@@ -1,0 +1,59 @@
+"""What the owner of alerts asks first."""
+
+from rulegen.errors import plural
+from rulegen.model.outcomes.alerts import Alerts, Catch
+from rulegen.model.ruleset import RuleSet
+from rulegen.model.words import amount, percent, word
+
+
+def lead(rule_set: RuleSet) -> list[str]:
+    outcome, whole, answered = rule_set.outcome, rule_set.whole, rule_set.body.answered
+    if not isinstance(outcome, Alerts):
+        return []
+    found = [_limits(outcome)]
+    if not (whole and answered):
+        return found
+    flagged = outcome.flagged(answered)
+    a_day = f", about {amount(flagged.rows / rule_set.days, 2)} a day" if rule_set.days else ""
+    share = f"{outcome.coverage(flagged, whole):.2%}{' of the weight' * bool(outcome.weight)}"
+    precision = percent(outcome.level(flagged) if flagged.rows else None)
+    expected, usual = rule_set.outlook.precision, percent(outcome.level(whole))
+    outlook = f" On new rows expect about {percent(expected)}, as estimated out of sample." * bool(
+        expected
+    )
+    share_of_value = _value(rule_set, outcome)
+    value = f" and {percent(share_of_value)} of their {word(outcome.value or '')}" * bool(
+        share_of_value
+    )
+    return [
+        f"Alerts: {flagged.rows:,} of {plural(whole.rows, 'row')} ({share}){a_day}. {found[0]}",
+        f"Precision: {precision} on these rows, against {usual} by chance.{outlook}",
+        f"Caught: {percent(outcome.share_of_cases(flagged, whole))} of the cases{value}.",
+        *(f"! {text}" for text in outcome.breaches(answered)),
+    ]
+
+
+def _limits(outcome: Alerts) -> str:
+    budget = plural(outcome.budget, "row") if isinstance(outcome.budget, int) else outcome.budget
+    said = [f"The budget is {budget}."] if budget else []
+    if outcome.precision:
+        said.append(f"The precision must be at least {percent(outcome.precision)}.")
+    return " ".join(said)
+
+
+def budgets(rule_set: RuleSet) -> tuple[tuple[Catch, ...], Catch] | None:
+    """What other budgets would catch, and what these rules do."""
+    outcome, whole, answered = rule_set.outcome, rule_set.whole, rule_set.body.answered
+    if not (isinstance(outcome, Alerts) and whole and answered and rule_set.outlook.budgets):
+        return None
+    flagged = outcome.flagged(answered)
+    shares = outcome.coverage(flagged, whole), outcome.share_of_cases(flagged, whole)
+    return rule_set.outlook.budgets, Catch(
+        *shares, _value(rule_set, outcome), outcome.level(flagged)
+    )
+
+
+def _value(rule_set: RuleSet, outcome: Alerts) -> float | None:
+    reaches = (rule.reach for rule in rule_set.rules if outcome.flags(rule.then))
+    known = [own.value for own in reaches if own and own.value is not None]
+    return min(sum(known), 1) if known else None
