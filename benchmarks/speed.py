@@ -49,6 +49,7 @@ class Job(NamedTuple):
 
 
 PLAIN = "compile plain.tsv --to python"
+ALERTS = "compile plain.tsv --positive a --budget 2% --to python"
 JOBS = [
     Job("Plain, over only parsing it", PLAIN, "parse plain.tsv", peers=True),
     Job("Plain's memory, over the file's size", PLAIN, "plain.tsv", memory=True, peers=True),
@@ -58,6 +59,8 @@ JOBS = [
     Job("100,000 strings, over plain", "compile strings.tsv --to python", PLAIN, peers=True),
     Job("With a timestamp and free text, over plain", "compile raw.tsv --to python", PLAIN),
     Job("The same, in memory", "compile raw.tsv --to python", PLAIN, memory=True),
+    Job("Alerts at a budget of 2%, over plain", ALERTS, PLAIN),
+    Job("Alerts, in memory", ALERTS, PLAIN, memory=True),
     Job("Parquet through DuckDB, over plain", "compile duckdb:// --table plain.parquet", PLAIN),
     Job("`refresh` where nothing changed, over plain", "refresh plain.json again.tsv", PLAIN),
     Job("`refresh` after a drift, over plain", "refresh plain.json drifted.tsv", PLAIN),

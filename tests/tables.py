@@ -83,5 +83,34 @@ def orders(rows=1500, seed=0, word="urgent"):
 
 
 def orders_file(name="orders.csv", spell=lambda row: row, **given):
-    rows = list(map(spell, orders(**given)))
+    return as_file(name, list(map(spell, orders(**given))))
+
+
+PAYMENT_KINDS = {
+    "paid": "timestamp",
+    "amount": "numeric",
+    "shop": "nominal",
+    "channel": "nominal",
+    "last_hour": "whole",
+    "fraud": "nominal",
+}
+
+
+def payments(rows=4000, seed=0, web=1, theft="electronics"):
+    """Small payments in a row are often fraud, but theft at night costs more."""
+    pick, found = random.Random(seed), []
+    for _ in range(rows):
+        paid = datetime(2025, 1, 1) + timedelta(minutes=pick.randrange(90 * 1440))
+        amount, tries = round(pick.lognormvariate(3.8, 1.2), 2), int(pick.expovariate(0.7))
+        shop = pick.choices(["food", "fuel", "electronics", "travel"], [5, 2, 2, 2])[0]
+        channel = pick.choices(["till", "web"], [2, web])[0]
+        testing = amount < 30 and tries >= 2 and channel == "web"
+        stolen = shop == theft and amount > 60 and paid.hour < 7
+        fraud = pick.random() < 0.005 + 0.7 * testing + 0.4 * stolen
+        cells = paid, amount, shop, channel, tries, "yes" if fraud else "no"
+        found.append(dict(zip(PAYMENT_KINDS, cells)))
+    return found
+
+
+def as_file(name, rows):
     return save(name, [list(rows[0]), *(list(row.values()) for row in rows)])

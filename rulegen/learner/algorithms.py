@@ -8,7 +8,7 @@ from rulegen.formats.raw import Raw
 from rulegen.learner.dataset import Dataset
 from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.nodes import GrowingNode
-from rulegen.learner.objectives import Cost, Objective
+from rulegen.learner.objectives.base import Cost, Objective
 from rulegen.learner.trees import auto, textbook
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.table.features import Table

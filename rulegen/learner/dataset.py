@@ -12,7 +12,7 @@ from rulegen.formats.raw import Array
 from rulegen.learner.histograms import HistogramSource, ValueCounts, ValueQuery
 from rulegen.learner.memory import MemoryHistograms
 from rulegen.learner.nodes import GrowingNode
-from rulegen.learner.objectives import Objective
+from rulegen.learner.objectives.base import Objective
 from rulegen.model.columns import Column, Seen
 from rulegen.model.constraints import Constraints
 from rulegen.model.outcomes.base import Evidence, Outcome

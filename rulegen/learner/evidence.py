@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.objectives import Objective
+from rulegen.learner.objectives.base import Objective
 
 # The best of n tries gains log2(n) bits and this many more in one table of twenty, by chance.
 BITS_BY_CHANCE = 2.5

@@ -9,7 +9,7 @@ import numpy as np
 
 from rulegen.formats.raw import Array
 from rulegen.learner.nodes import GrowingNode
-from rulegen.learner.objectives import Objective
+from rulegen.learner.objectives.base import Objective
 from rulegen.model.columns import Column
 from rulegen.model.constraints import Constraints
 

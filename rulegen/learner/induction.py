@@ -14,7 +14,8 @@ from rulegen.learner.lists.distillation import simplify
 from rulegen.learner.lists.search import Line
 from rulegen.learner.lists.segments import ranked_segments
 from rulegen.learner.nodes import GrowingNode, leaves_of, preorder
-from rulegen.learner.objectives import ClassObjective, Cost
+from rulegen.learner.objectives.base import Cost
+from rulegen.learner.objectives.classes import ClassObjective
 from rulegen.learner.offers import with_offers
 from rulegen.learner.reach import with_reach
 from rulegen.learner.screening import without_ids

@@ -8,7 +8,7 @@ from rulegen.errors import note, quoted
 from rulegen.formats.raw import Array
 from rulegen.learner.histograms import Histograms, HistogramSource
 from rulegen.learner.nodes import GrowingNode
-from rulegen.learner.objectives import ClassObjective
+from rulegen.learner.objectives.classes import ClassObjective
 from rulegen.learner.screening import FEW
 from rulegen.learner.trees.cuts import starts_of
 

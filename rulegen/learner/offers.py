@@ -13,7 +13,7 @@ from rulegen.learner import vocabulary
 from rulegen.learner.dataset import Dataset, Profile, by_value
 from rulegen.learner.evidence import BITS_BY_CHANCE, bits_for, spread_between
 from rulegen.learner.histograms import ValueCounts
-from rulegen.learner.objectives import Objective
+from rulegen.learner.objectives.base import Objective
 from rulegen.learner.screening import FEW
 from rulegen.model.columns import Column
 from rulegen.model.formulas import Formula

@@ -9,7 +9,7 @@ from rulegen.errors import note, quoted
 from rulegen.formats.raw import Array
 from rulegen.learner.dataset import Dataset, Profile, by_value, inputs_of
 from rulegen.learner.histograms import ValueCounts
-from rulegen.learner.objectives import Objective
+from rulegen.learner.objectives.base import Objective
 
 FEW = 20  # values, or errors: too few to tell anything from
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no|nr|number|key|index)$)|[a-z](Id|ID)$")

@@ -7,7 +7,7 @@ import numpy as np
 from rulegen.formats.raw import Array
 from rulegen.learner.histograms import Bins, Cells, Histograms, batches
 from rulegen.learner.nodes import GrowingNode
-from rulegen.learner.objectives import Objective
+from rulegen.learner.objectives.base import Objective
 
 MOST_BYTES = 64 * 2**20  # of those from earlier levels
 

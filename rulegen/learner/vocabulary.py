@@ -11,7 +11,7 @@ from rulegen.formats.raw import Array
 from rulegen.learner.dataset import Profile
 from rulegen.learner.evidence import BITS_BY_CHANCE, bits_for
 from rulegen.learner.histograms import ValueCounts
-from rulegen.learner.objectives import Objective
+from rulegen.learner.objectives.base import Objective
 from rulegen.learner.screening import FEW
 from rulegen.model.formulas import Formula
 from rulegen.model.operators import lowered

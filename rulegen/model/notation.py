@@ -183,10 +183,16 @@ class FormulaParser(Scanner):
         self._depth -= 1
         return self.applied([FUNCTIONS[function.lower()]], [(inner, at)]) if function else inner
 
+    def names(self) -> list[str]:
+        """Without those that are expressions, which are read as such."""
+        return [
+            n for n, own in self.columns.items() if not (own and own.formula and operand(n) != n)
+        ]
+
     def _longest_name(self) -> tuple[str | None, int]:
         """The column whose name stands here, and where that ends. Letter case settles a tie."""
         found: list[tuple[int, bool, Any]] = [(self.at, True, None)]
-        for name in self.columns:
+        for name in self.names():
             forms = {operand(name)}
             if not self._saved:
                 forms |= {name, word(name), f'"{name}"', f"'{name}'"}

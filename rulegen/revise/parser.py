@@ -130,7 +130,7 @@ class Parser(FormulaParser):
         """Of a column that is compared as it is."""
         self.take("")
         start, found = self.at, []
-        for name, column in self.found.items():
+        for name, column in ((name, self.found[name]) for name in self.names()):
             for spelt in {word(name), '"' + name.replace('"', '""') + '"', name} - {""}:
                 self.at = start
                 if self.take(re.escape(spelt) + r"(?=\s*[<>=!≤≥≠]|\s+(not\s+in|in|is|from)\b)"):

@@ -204,6 +204,7 @@ def test_a_database_learns_and_refreshes_as_memory_does(engine):
 def test_edits_and_a_refresh_take_raw_rows():
     model = rulegen.learn(orders(), derive=RATIO)
     add = ["amount - usual > 850 -> no", "remark contains gift and hour(placed) > 22 -> yes"]
+    add.append("remark contains urgent care and remark contains urgent -> no")
     edited = model.edit(orders(), add=add, move=["hour(placed)=6:5", "amount/usual=5:6"])
     new = edited.refresh(rows := orders(seed=1, word="crypto"))
     assert used(new) >= {"amount - usual", "remark contains gift", "remark contains crypto"}

@@ -28,6 +28,8 @@ OUTCOMES = [
     {"positive": "bad"},
     {"positive": "bad", "cutoff": 0.3, "count": "size"},
     {"positive": "bad", "increasing": "debt"},
+    {"positive": "bad", "budget": "40%", "increasing": "debt"},
+    {"positive": "bad", "precision": 0.8, "value": "debt"},
     {"outcome": "quantity"},
     {"outcome": "quantity", "increasing": "debt"},
     {"exposure": "size"},
@@ -101,6 +103,8 @@ class Sequences(RuleBasedStateMachine):
     @initialize(outcome=st.sampled_from(OUTCOMES), shape=st.sampled_from(SHAPES), seed=NUMBERS)
     def learn(self, outcome, shape, seed):
         self.options = outcome | shape
+        if self.has_alerts:
+            self.options.pop("simplify", None)
         self.rows = table(self.options, seed, 0)
         self.model = rulegen.learn(self.rows, "y", only=list(KINDS), **self.options)
         self.referral = "refer" if self.model.classes else -1
@@ -110,6 +114,10 @@ class Sequences(RuleBasedStateMachine):
     @property
     def rule_set(self):
         return self.model._rule_set
+
+    @property
+    def has_alerts(self):
+        return bool(self.options.keys() & {"budget", "precision"})
 
     def fired(self):
         return list(map(self.rule_set.match, PROBES))
@@ -172,7 +180,7 @@ class Sequences(RuleBasedStateMachine):
             with_data, lambda was, now: now.id != was.id, add=f"{when} -> {self.label(label)}"
         )
 
-    @precondition(lambda self: "positive" in self.options)
+    @precondition(lambda self: "positive" in self.options and not self.has_alerts)
     @rule(cutoff=st.sampled_from([0.05, 0.5, 0.95]), with_data=st.booleans())
     def cutoff(self, cutoff, with_data):
         self.edit(with_data, cutoff=cutoff)
@@ -191,8 +199,17 @@ class Sequences(RuleBasedStateMachine):
 
     @rule(seed=NUMBERS, drift=DRIFTS)
     def refresh(self, seed, drift):
-        old, self.rows = self.model, table(self.options, seed, drift)
-        self.become(old.refresh(self.rows))
+        old, rows = self.model, table(self.options, seed, drift)
+        try:
+            new = old.refresh(rows)
+        except rulegen.RulegenError as error:
+            assert self.has_alerts and any(own.edited for own in old.rules + old.fallbacks), error
+            return
+        self.rows = rows
+        self.become(new, moved=self.has_alerts)
+        alerts = [row["y"] for row in rows if self.rule_set.match(row).then == "bad"]
+        assert len(alerts) <= 0.4 * len(rows) or "budget" not in self.options
+        assert alerts.count("bad") >= self.options.get("precision", 0) * len(alerts)
         self.check_report(old, self.rows, self.rule_set.changes.news)
 
     @rule(seed=NUMBERS)
@@ -241,6 +258,7 @@ class Sequences(RuleBasedStateMachine):
     def options_hold(self):
         rule_set = self.rule_set
         learned = [own for own in rule_set.body.listed if own.role in (Role.LEARNED, Role.DEFAULT)]
+        learned = [own for own in learned if own.when or not self.has_alerts]
         upholding = any(own.upholds for own in learned)
         assert upholding or len(learned) <= self.options.get("max_rules", math.inf)
         if "split_first" in self.options:

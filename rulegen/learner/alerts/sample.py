@@ -30,8 +30,7 @@ from rulegen.table.response import Response
 MOST_RULES, MOST_CONDITIONS, FEWEST_ROWS = 5, 4, 10  # by default
 MOST_ROWS, FOLDS = 40_000, 3
 TREES, TREES_A_FOLD, DEEPEST = 30, 12, 6
-# A row's outcome is luck in part, so it counts beside the forest's forecast, which has this share.
-TRUST, PRIOR_ROWS = 0.6, 10
+PRIOR_ROWS = 10  # that draw a small node's rate towards its parent's
 
 
 class AlertSample:
@@ -98,7 +97,8 @@ class AlertSample:
     def _search(self, rows: Array, trees: int) -> AlertSearch:
         progress("choosing the alerts")
         features = [
-            self._table.feature[f.column.name] if f.column.order else f for f in self.cells.features
+            self._table.feature[f.column.name] if f.column.order or f.column.domain else f
+            for f in self.cells.features
         ]
         response = Response(Classes("", (False, True)), self.is_case.astype(np.uint8))
         table = Table(features, response, constraints=Constraints(first=self.constraints.first))
@@ -113,7 +113,7 @@ class AlertSample:
         nodes = (node for level in levels(roots)[1 : DEEPEST + 1] for node in level)
         paths = dict.fromkeys(merge(n.path()) for n in nodes if n.sums[1] > usual * n.sums.sum())
         usable = np.isin(np.arange(len(table)), rows)
-        gain = self.worth * (TRUST * rate + (1 - TRUST) * self.is_case)
+        caught = self.worth * self.is_case
         shape = self.shape._replace(min_rows=self.shape.min_rows * len(rows) / self.open.sum())
         return AlertSearch(
             self.cells,
@@ -121,7 +121,7 @@ class AlertSample:
             usable,
             self.rows,
             self.load,
-            gain,
+            caught,
             self.worth * rate,
             self._candidates(list(paths)),
         )

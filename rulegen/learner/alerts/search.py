@@ -15,9 +15,11 @@ from rulegen.formats.raw import Array
 from rulegen.learner.alerts.cells import Alert, Cells
 from rulegen.learner.alerts.sliding import TIE, Stakes, slide
 
+TRUST = 0.6  # A row's outcome is partly luck, so the forecast has this share in its gain.
 SEEDS, TRIED = 80, 3  # the candidates that are kept for a room, and improved for each place
-# A rule and each of its thresholds must gain this many standard errors of all that is gained.
-CHARGE = 0.05
+# A rule, and each of its thresholds, is charged a share of the gain's size (its root sum of
+# squares), and a larger share of the size of its luck.
+CHARGE, LUCK_CHARGE = 0.02, 0.07
 
 
 class Shape(NamedTuple):
@@ -36,12 +38,13 @@ class AlertSearch:
     usable: Array  # a mask of the rows to go by
     rows: Array  # how many each stands for
     load: Array  # what it takes of the room
-    gain: Array  # what flagging it is taken to bring
-    forecast: Array  # the same by the forest alone, which ranks the rows
+    caught: Array  # what flagging it would have brought
+    forecast: Array  # what a forest expects of such a row
     candidates: Sequence[Alert]
     stretch: float = 1.3  # rules flag fewer rows at a price than the forest would
 
     def __post_init__(self) -> None:
+        self.gain = TRUST * self.forecast + (1 - TRUST) * self.caught
         usable = np.flatnonzero(self.usable)
         ratio = (self.forecast / self.load)[usable]
         self._order = usable[np.argsort(-ratio.round(12), kind="stable")]
@@ -61,7 +64,10 @@ class AlertSearch:
 
     def stakes(self, room: float) -> Stakes:
         best = self._order[: self._filled.searchsorted(room) + 1]
-        charge = CHARGE * math.sqrt((self.gain[best] ** 2).sum())
+        gain, luck = (
+            math.sqrt((own[best] ** 2).sum()) for own in (self.gain, self.caught - self.forecast)
+        )
+        charge = CHARGE * gain + LUCK_CHARGE * luck
         surplus = self.gain - self._usual * self.load
         return Stakes(
             self.cells, self.usable, self.rows, self.load, surplus, charge, self.shape.min_rows

@@ -16,7 +16,7 @@ from rulegen.learner.lists.groups import Groups
 from rulegen.learner.lists.readability import broad_first, rounded
 from rulegen.learner.lists.search import Entry, Line, ListSearch, Pool, Rows
 from rulegen.learner.nodes import GrowingNode, leaves_of, levels, preorder
-from rulegen.learner.objectives import ClassObjective
+from rulegen.learner.objectives.classes import ClassObjective
 from rulegen.learner.trees.auto import HANDFUL, is_large_and_noisy, leaf_cost, noise
 from rulegen.learner.trees.pruning import cheapest
 from rulegen.model.conditions import Condition, merge

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from rulegen.formats.raw import Array
 from rulegen.learner.lists.search import Entry, ListSearch, Rows
-from rulegen.learner.objectives import ROUNDING_ERRORS
+from rulegen.learner.objectives.classes import ROUNDING_ERRORS
 from rulegen.model.regions import Space
 from rulegen.model.thresholds import rounder
 

@@ -18,7 +18,7 @@ import numpy as np
 from rulegen.formats.raw import Array
 from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.nodes import GrowingNode, Pruning, leaves_of, preorder
-from rulegen.learner.objectives import Cost, Objective
+from rulegen.learner.objectives.base import Cost, Objective
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch
 from rulegen.learner.trees.growth import grow

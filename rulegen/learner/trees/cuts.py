@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.objectives import Objective
+from rulegen.learner.objectives.base import Objective
 from rulegen.learner.trees.bounds import Limits
 from rulegen.model.constraints import Constraints
 

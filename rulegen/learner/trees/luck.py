@@ -10,7 +10,7 @@ from rulegen.formats.raw import Array
 from rulegen.learner.evidence import freedom
 from rulegen.learner.histograms import HistogramSource, ValueCounts, ValueQuery
 from rulegen.learner.nodes import GrowingNode
-from rulegen.learner.objectives import Objective
+from rulegen.learner.objectives.base import Objective
 from rulegen.model.statistics import binomial_test
 from rulegen.model.terms import Day
 

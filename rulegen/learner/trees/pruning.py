@@ -4,7 +4,7 @@ import numpy as np
 
 from rulegen.formats.raw import Array
 from rulegen.learner.nodes import GrowingNode, Pruning, leaves_of, levels
-from rulegen.learner.objectives import Cost, Objective
+from rulegen.learner.objectives.base import Cost, Objective
 
 TIE = 1e-9
 

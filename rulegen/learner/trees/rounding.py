@@ -14,7 +14,7 @@ import numpy as np
 from rulegen.formats.raw import Array
 from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.nodes import GrowingNode, leaves_of, preorder
-from rulegen.learner.objectives import Objective
+from rulegen.learner.objectives.base import Objective
 from rulegen.model.conditions import Condition
 from rulegen.model.thresholds import rounder
 

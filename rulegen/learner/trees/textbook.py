@@ -9,7 +9,7 @@ from rulegen.learner.dataset import Dataset
 from rulegen.learner.histograms import HistogramSource
 from rulegen.learner.memory import MemoryHistograms
 from rulegen.learner.nodes import GrowingNode, leaves_of, preorder
-from rulegen.learner.objectives import Cost, Objective
+from rulegen.learner.objectives.base import Cost, Objective
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch
 from rulegen.learner.trees.growth import best_columns, grow

@@ -1,1 +1,1 @@
-"""What is predicted. How each kind is learned is in `learner/objectives.py`."""
+"""What is predicted. How each kind is learned is in `learner/objectives/`."""
