@@ -32,6 +32,7 @@ INPUTS = {
     "long.tsv": "generate long.tsv 3000000",
     "noise1.tsv": "generate noise1.tsv 60000 mixed 1 20 1",
     "noise2.tsv": "generate noise2.tsv 60000 mixed 1 20 2",
+    "policy.sql": "policy policy.sql plain.tsv 500",
     "plain.json": "compile plain.tsv -o plain.json",
     "150.json": "compile noise1.tsv --algorithm id3 --max-rules 150 -o 150.json",
     "1500.json": "compile noise1.tsv --algorithm id3 --max-rules 1500 -o 1500.json",
@@ -61,6 +62,10 @@ JOBS = [
     Job("The same, in memory", "compile raw.tsv --to python", PLAIN, memory=True),
     Job("Alerts at a budget of 2%, over plain", ALERTS, PLAIN),
     Job("Alerts, in memory", ALERTS, PLAIN, memory=True),
+    Job(
+        "Importing and auditing 500 rules, over plain", "compile policy.sql --data plain.tsv", PLAIN
+    ),
+    Job("`evaluate --sizes`, over without", "evaluate short.tsv --sizes", "evaluate short.tsv"),
     Job("Parquet through DuckDB, over plain", "compile duckdb:// --table plain.parquet", PLAIN),
     Job("`refresh` where nothing changed, over plain", "refresh plain.json again.tsv", PLAIN),
     Job("`refresh` after a drift, over plain", "refresh plain.json drifted.tsv", PLAIN),
@@ -91,8 +96,8 @@ def measure(command: str) -> tuple[float, float] | None:
     """Seconds and peak megabytes. None where a peer fails, as by running out of memory."""
     verb, *arguments = command.split()
     program = ["-m", "rulegen", verb]
-    if verb == "generate":
-        program = [str(HERE / "generate.py")]
+    if verb in ("generate", "policy"):
+        program = [str(HERE / f"{verb}.py")]
     elif verb in (*PEERS, "parse"):
         program = [str(HERE / "peers.py"), verb]
     start, quiet = time.perf_counter(), subprocess.DEVNULL

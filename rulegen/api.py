@@ -10,7 +10,7 @@ import numpy as np
 
 from rulegen import targets
 from rulegen.check import observation
-from rulegen.check.audit import open_rules
+from rulegen.check.audit import open_rules, with_policy
 from rulegen.db.urls import is_database
 from rulegen.emit import captions
 from rulegen.errors import RulegenError, progress, quietly
@@ -22,7 +22,6 @@ from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.dataset import MemoryDataset
 from rulegen.learner.warnings import warn
 from rulegen.model.columns import Label
-from rulegen.model.history import Provenance
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
@@ -30,6 +29,7 @@ from rulegen.model.unknown import on_unknown, typed_answer
 from rulegen.model.words import sentence
 from rulegen.options import (
     HOLDOUT,
+    IMPORTING,
     ON_UNKNOWN,
     SQL_NAMES,
     ColumnOptions,
@@ -202,7 +202,15 @@ class Model:
             return difference
         return diff.with_rows(difference, old, new, read_for(old, data, reading), reading)
 
-    @keywords(SQL_NAMES, table(ReadOptions))
+    @keywords(table(ReadOptions))
+    def gains(self, data: Any, at: str, **given: Any) -> list[dict[str, Any]]:
+        """The best split that each column offers the rows of one rule, best first."""
+        from rulegen.revise.steering import candidates
+
+        reading = self._reading(data, given)
+        return candidates(self._rule_set, read_for(self._rule_set, data, reading), reading, at)
+
+    @keywords(SQL_NAMES, table(EmitOptions, "as_name"), table(ReadOptions))
     def verify(
         self,
         code: Path | None = None,
@@ -256,7 +264,10 @@ class Model:
         return self.emit()
 
     def _repr_html_(self) -> str:
-        return f"<pre>{escape(self.emit())}</pre>"
+        """In a frame of its own, so that the page's styles and scripts leave the notebook alone."""
+        style = "width:100%;height:40rem;border:0"
+        shown = f'sandbox="allow-scripts" style="{style}" srcdoc="{escape(self.emit("html"))}"'
+        return f'<iframe title="Rules" {shown}></iframe>'
 
     def __reduce__(self) -> tuple[Any, ...]:
         """As the rule file, which every later release can open."""
@@ -281,11 +292,15 @@ def learn(
 
     The options are those of `rulegen compile`.
     """
+    if isinstance(given.get("start_from"), Model):
+        given["start_from"] = given["start_from"]._rule_set
     given |= {"target": target, "algorithm": algorithm, "simplify": simplify}
     columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
     options, database = LearnOptions.of(given), DatabaseOptions.of(given)
     method = find_algorithm(options.algorithm)
-    options = method.settled(options)  # now, so that a slip does not cost the time of reading
+    options = with_policy(
+        method.settled(options)
+    )  # now, so that a slip does not cost the time of reading
     share, held = held_share(given.get("holdout")), None
     if given.get("holdout") is not None and (share is None or is_database(source, database)):
         raise RulegenError("--holdout keeps back a share, such as 25%, of a file or a frame.")
@@ -313,7 +328,7 @@ def learn(
         rule_set, profiles = learner.learn(screened, options), screened.profiles
     warn(rule_set, profiles, options)
 
-    provenance = Provenance(target_by_default=target is None)
+    provenance = rule_set.provenance._replace(target_by_default=target is None)
     rule_set = replace(rule_set, recipe=recipe_of(options, columns), provenance=provenance)
     if (label := given.get("on_unknown")) is not None:
         rule_set = on_unknown(rule_set, typed_answer(label, rule_set.outcome, "--on-unknown"))
@@ -325,6 +340,18 @@ def learn(
     return model
 
 
-def load(path: Path) -> Model:
-    """Open a rule file."""
-    return Model(open_rules(sources.open_file(path)))
+@keywords(IMPORTING, table(ReadOptions))
+def load(path: Path, data: Any = None, **given: Any) -> Model:
+    """Open a rule file. With `data` that is recounted, or else a policy is imported.
+
+    A policy is an SQL CASE or a decision table. The options are those of `rulegen compile`.
+    """
+    file = sources.open_file(path)
+    if data is not None and not file.holds_rules:
+        from rulegen.policy.importing import import_policy
+
+        return Model(import_policy(file, data, given))
+    model = Model(open_rules(file, will_recount=data is not None))
+    for name in (name for name in IMPORTING if given.get(name) not in (None, ())):
+        raise RulegenError(f"{name} is for importing a policy, but {file.name} is a rule file.")
+    return model if data is None else model.recount(data, **ReadOptions.of(given).given)

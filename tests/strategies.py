@@ -265,7 +265,8 @@ def raw_tables(draw):
     names = pick.sample([name for name in NAMES if name != "date"], len(kinds))
     raw = {f"{n} date" if k in ("seconds", "serial") else n: k for n, k in zip(names, kinds)}
     day, _, _, text, *_ = map(operand, raw)
-    tests = ["contains", "contains", "starts with", "ends with"]
+    tests = ["contains", "contains", "starts with", "ends with", "equals"]
+    tests += ["exactly contains", "exactly starts with", "exactly ends with"]
     choices = [
         *(f"{part}({day})" for part in ("weekday", "month")),
         *(f"{text} {pick.choice(tests)} {word(piece)}" for piece in pick.sample(PIECES, 3)),

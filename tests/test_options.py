@@ -25,6 +25,7 @@ VALUES = {
     "budget": "10%",
     "precision": 0.7,
     "value": "calls",
+    "start_from": "policy.json",
     "outcome": "quantity",
     "count": "calls",
     "weight": "calls",
@@ -67,6 +68,8 @@ def from_the_command(given):
 @pytest.mark.parametrize("way", WAYS, ids=str)
 def test_every_learning_option_changes_the_rules_or_is_refused(way):
     save("t.csv", customers(400, noise=0.25))
+    policy = save("policy.sql", "CASE WHEN calls > 4 THEN 'left' ELSE 'stayed' END")
+    rulegen.load(policy, "t.csv").save("policy.json")
     plain = from_python(way)
     assert isinstance(plain, dict)
     for name in OPTIONS.keys() - way.keys():

@@ -1,14 +1,16 @@
 """Open a rule file, and say which hand-edited rules overlap or can never fire."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from rulegen.errors import RulegenError, note
-from rulegen.formats.sources import File
+from rulegen.formats.sources import File, open_file
 from rulegen.model.directions import reversals
 from rulegen.model.regions import Space
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import first_few, sentence, word
+from rulegen.options import LearnOptions
 from rulegen.rulefile.reader import parse
 
 MOST_NOTES = 20
@@ -16,8 +18,9 @@ MOST_NOTES = 20
 
 def open_rules(file: File, will_recount: bool = False) -> RuleSet:
     if not file.holds_rules:
+        source = f"{file.name} --data DATA" if file.name.lower().endswith(".sql") else "DATA"
         raise RulegenError(
-            f"{file.name} is not a rule file. Make one with: rulegen compile DATA -o rules.json"
+            f"{file.name} is not a rule file. Make one with: rulegen compile {source} -o rules.json"
         )
     rule_set, edited, before = parse(file.read(), file.name)
     if rule_set.whole is None:
@@ -31,6 +34,20 @@ def open_rules(file: File, will_recount: bool = False) -> RuleSet:
             note(" ".join(said))
         audit(rule_set, before)
     return rule_set
+
+
+def with_policy(options: LearnOptions) -> LearnOptions:
+    """With the rules that --start-from names in place of their path."""
+    if (policy := options.start_from) is None:
+        return options
+    if not isinstance(policy, RuleSet):
+        policy = open_rules(open_file(policy), will_recount=True)
+    if not (policy.body.ends_in_default and policy.outcome.classes):
+        raise RulegenError(
+            "--start-from takes an ordered list for classes, such as an imported policy. Write"
+            " other rules as SQL, and import that."
+        )
+    return replace(options, start_from=policy)
 
 
 def audit(rule_set: RuleSet, before: RuleSet | None) -> None:

@@ -4,18 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+from rulegen.check import sizes as by_size
 from rulegen.check.observation import Observed, commonest, observe
 from rulegen.errors import RulegenError, progress, quietly
 from rulegen.learner.dataset import MemoryDataset
-from rulegen.learner.induction import learn, screen
+from rulegen.learner.induction import learn, learn_sizes, screen
 from rulegen.model.drift import Drift
 from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Evidence, Sample, total
 from rulegen.model.outcomes.rate import Rate
-from rulegen.model.rules import Rule
+from rulegen.model.rules import DecisionList, Rule
+from rulegen.model.ruleset import RuleSet, reach_figures
 from rulegen.model.statistics import auc
 from rulegen.options import LearnOptions
 from rulegen.report.evaluation import Report, Scored, evaluation_text
+from rulegen.report.findings import findings
 from rulegen.table import partition
 from rulegen.table.features import Table
 
@@ -38,20 +41,35 @@ class Evaluation:
 
 
 def cross_validate(
-    table: Table, options: LearnOptions, folds: int, target_by_default: bool, source: str
+    table: Table,
+    options: LearnOptions,
+    folds: int,
+    target_by_default: bool,
+    source: str,
+    sizes: bool = False,
 ) -> Evaluation:
     if not 2 <= folds <= table.response.rows:
         raise RulegenError(
             f"--folds must be from 2 to the number of rows, {table.response.rows:,}."
         )
+    if sizes:
+        by_size.check(options)
+    sized: list[list[tuple[int, Report]]] = []
     table, seen = screen(MemoryDataset(table), options).sample(), []
     outcome = table.response.outcome
     mean = None if outcome.classes else outcome.level(table.response.evidence())
     for k, (training, held_out) in enumerate(partition.folds(table, folds), 1):
         progress(f"cross-validating: fold {k} of {folds}")
         with quietly():
-            rule_set = learn(MemoryDataset(_with_its_share(training, table)), options)
-        seen.append(observe(rule_set, held_out.feature, held_out.response, mean))
+            rows = MemoryDataset(_with_its_share(training, table))
+            found = learn_sizes(rows, options, by_size.SIZES) if sizes else [learn(rows, options)]
+        observed = {id(own): own for own in found}  # large sizes share one tree
+        results = {
+            k: observe(own, held_out.feature, held_out.response, mean)
+            for k, own in observed.items()
+        }
+        seen.append(results[id(found[0])])
+        sized.append([(len(own.rules), scores([results[id(own)]])) for own in found[1:]])
     report = {
         "target": table.response.outcome.target,
         "target_by_default": target_by_default,
@@ -59,6 +77,7 @@ def cross_validate(
         "folds_by": next((key for key in ("time", "group") if key in table.keys), "row"),
         "mean_rules": fmean(len(part.rule_set.body.listed) for part in seen),
     }
+    report |= by_size.summary(sized, outcome) if sizes else {}
     sample = Sample(seen[0].outcome, [each for part in seen for each in part.answered])
     return Evaluation(report | scores(seen), Scored(source, sample))
 
@@ -103,6 +122,9 @@ def evaluate(seen: Observed) -> Evaluation:
     rule_set, outcome = seen.rule_set, seen.rule_set.outcome
     drift = Drift(rule_set.own_baseline, outcome, seen.outcome, seen.evidence, seen.labelled)
     rules = [_then_and_now(*pair, seen, drift) for pair in zip(rule_set.body.listed, seen.evidence)]
+    for own, rule, reach in zip(rules, rule_set.rules, seen.reaches):
+        own |= reach_figures(rule, reach, seen.outcome, drift.whole) if seen.labelled else {}
+        own |= {"matches": reach.matches.rows, "changed_if_dropped": reach.changed.rows}
     causes = commonest(seen.causes)[:100]
     fallbacks = {
         "rows": seen.fallen,
@@ -121,8 +143,18 @@ def evaluate(seen: Observed) -> Evaluation:
     report |= outcome.scores_then(rule_set.body.answered)
     drifted = fallbacks["drift"] or any(rule["drift"] for rule in rules)
     report |= {"rules": rules, "fallbacks": fallbacks, "drift": drifted}
+    report["findings"] = findings(_as_seen(seen), judged=seen.labelled)
     sample = Sample(seen.outcome, seen.answered) if seen.labelled else None
     return Evaluation(report, Scored(seen.source, sample, rule_set))
+
+
+def _as_seen(seen: Observed) -> RuleSet:
+    """A list with the figures of these rows."""
+    if (saved := seen.rule_set).tree:
+        return saved
+    body = DecisionList(saved.rules, saved.fallbacks).with_evidence(seen.evidence)
+    rules = tuple(replace(rule, reach=own) for rule, own in zip(body.rules, seen.reaches))
+    return replace(saved, outcome=seen.outcome, body=replace(body, rules=rules))
 
 
 def _of_alerts(seen: Observed) -> Report:
@@ -152,5 +184,6 @@ def _then_and_now(rule: Rule, evidence: Evidence, seen: Observed, drift: Drift) 
     answer = "accuracy" if saved.outcome.classes else "mean"
     for figure in dict.fromkeys(("coverage", answer, saved.outcome.HEADLINE)):
         found |= {f"{figure}_then": then.get(figure), figure: now.get(figure)}
+    found |= {"outcomes": now["outcomes"]} if "outcomes" in now else {}
     moved = {"coverage": drift.in_coverage(rule.id), answer: drift.in_headline(rule.id)}
     return found | {"drift": [what for what in moved if moved[what]]}

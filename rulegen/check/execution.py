@@ -149,6 +149,7 @@ class Sql:
     # Given rows, a query that gives a label and a rule id, then those rows' columns.
     over: Callable[[str], str]
     has_ids: bool
+    is_original: bool = False  # people wrote it, so it has no fingerprint
 
     @classmethod
     def parse(cls, text: str, name: str, dialect: str | None = None) -> "Sql":
@@ -186,7 +187,8 @@ def check_sql(
     cases: Sequence[Case],
     options: EmitOptions,
 ) -> Verdict:
-    verdict = Verdict(f"{name} on {db.engine.name}", notes=_stale(code.text, rule_set))
+    stale = [] if code.is_original else _stale(code.text, rule_set)
+    verdict = Verdict(f"{name} on {db.engine.name}", notes=stale)
     if not code.has_ids:
         verdict.notes.append("A bare expression has no rule ids, so labels only were compared.")
     names = stored_names(rule_set, options)

@@ -12,11 +12,10 @@ import numpy as np
 from rulegen.db.urls import is_database
 from rulegen.emit import captions
 from rulegen.errors import RulegenError, note, plural, quoted
-from rulegen.formats.raw import Array, Raw, matching
+from rulegen.formats.raw import Array, Raw
 from rulegen.learner.dataset import Dataset, MemoryDataset
 from rulegen.learner.reach import also_read, reaches
-from rulegen.model.columns import Value
-from rulegen.model.outcomes.alerts import Alerts
+from rulegen.model.columns import Value, matching
 from rulegen.model.outcomes.base import Answered, Evidence, Outcome, Sample, total
 from rulegen.model.rules import Reach
 from rulegen.model.ruleset import RuleSet
@@ -63,14 +62,15 @@ def observe_source(
     raw, response = saved_response(raw, rule_set, name, reading)
     columns = dict.fromkeys([*rule_set.used, *also_read(rule_set, raw.names)])
     features = saved_features(raw, rule_set, reading, list(columns))
-    found = _reaches(rule_set, MemoryDataset(Table(list(features.values()), response)), bool(name))
+    found = _reaches(rule_set, MemoryDataset(Table(list(features.values()), response)))
     return replace(
         observe(rule_set, features, response), labelled=bool(name), source=raw.name, reaches=found
     )
 
 
-def _reaches(rule_set: RuleSet, dataset: Dataset, labelled: bool) -> list[Reach]:
-    return reaches(rule_set, dataset) if labelled and isinstance(rule_set.outcome, Alerts) else []
+def _reaches(rule_set: RuleSet, dataset: Dataset) -> list[Reach]:
+    """Of rows without an outcome, the value of the cases is unknown too."""
+    return [] if rule_set.tree else reaches(replace(rule_set, outcome=dataset.outcome), dataset)
 
 
 def _target_in(names: list[str], rule_set: RuleSet, given: Any, source: str) -> str | None:
@@ -134,7 +134,7 @@ def _observe_database(
             causes = _causes(rule_set, features, np.arange(len(counts)), counts)
             if (fetched := int(counts.sum())) < fallen:
                 note(f"The causes of fallbacks are counted on {fetched:,} of those rows.")
-        found = _reaches(rule_set, saved.dataset, bool(name))
+        found = _reaches(rule_set, saved.dataset)
     return Observed(
         rule_set, outcome, evidence, fallen, causes, bool(name), losses, table.name, found
     )

@@ -9,7 +9,7 @@ from typing import Any
 from rulegen.model.columns import Column, as_operand
 from rulegen.model.conditions import Condition
 from rulegen.model.formulas import Formula
-from rulegen.model.operators import View
+from rulegen.model.operators import TEXT_VIEWS, View
 from rulegen.model.regions import Box
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.terms import DAY_1970, EPOCH_HOURS, EPOCHS, Day
@@ -61,7 +61,7 @@ class Witness:
             for name, value in self.row.items():
                 if value is not None and (name, "number") in self.reads:
                     value = float(number(value))
-                elif value is not None and (name, "text") in self.reads:
+                elif value is not None and any((name, v) in self.reads for v in TEXT_VIEWS):
                     value = letters(value)
                 row[name] = stored(self.columns[name], value, self.hours.get(name), turn == 1)
             yield row
@@ -76,7 +76,7 @@ class Witness:
     def _choose(self, name: str) -> None:
         """A value for the tests that read this column alone."""
         kind, own, value = self.columns[name].kind, self._own(name), self.row[name]
-        clock, others = self._alone(name, ["clock"]), self._alone(name, ["date", "text"])
+        clock, others = self._alone(name, ["clock"]), self._alone(name, ["date", *TEXT_VIEWS])
         hour = next((h for h in map(float, range(24)) if passes_all(clock, h)), None)
         if hour is None or (own.only and not own.values):
             value = None

@@ -119,11 +119,14 @@ def rulegen(
     "compile churn.csv --target Churn --positive Yes --max-rules 12 -o rules.json",
     "compile payments.csv --positive fraud --budget 2% --value amount",
     "compile rules.json --to sql --dialect postgres --select customers",
+    "compile policy.sql --data history.csv --target fraud -o rules.json",
     "compile duckdb:///sales.duckdb --table orders --target returned",
 )
 @taking(COLUMNS, LEARNING, ON_UNKNOWN, OUTPUT, READING, DATABASE)
 def compile_(
-    source: str = _argument("SOURCE", "A table, - for stdin, a rule file, or a database URL."),
+    source: str = _argument(
+        "SOURCE", "A table, - for stdin, a rule file, a policy, or a database URL."
+    ),
     to: str | None = _option(
         "--to",
         "FORMAT",
@@ -131,7 +134,11 @@ def compile_(
         " the extension of -o, else text.",
     ),
     outputs: list[str] | None = OUTPUT_FILES,
-    data: str | None = _option("--data", "FILE", "Recount a rule file's figures on this table."),
+    data: str | None = _option(
+        "--data",
+        "FILE",
+        "Recount a rule file on this table, or import a policy: SQL or a decision table.",
+    ),
     **given: Any,
 ) -> None:
     """Learn rules from a table, or open saved ones, and write them out."""
@@ -164,6 +171,7 @@ def evaluate(
         "DATA", "New rows for the rule file: a table or a database URL.", None
     ),
     folds: int | None = _option("--folds", "N", "For cross-validation. Default: 5."),
+    sizes: bool = _switch("--sizes", "Also cross-validate trees of 2, 3, 4, 6, 8, 12… rules."),
     min_accuracy: float | None = _option(
         "--min-accuracy", "SHARE", "Exit 1 below this, as in 0.9."
     ),
@@ -189,7 +197,7 @@ def evaluate(
     gates = evaluate.Gates(
         min_accuracy, min_recall or [], fail_on_drift, min_precision, max_flagged
     )
-    raise typer.Exit(evaluate.run(first, data, folds, gates, as_json, outputs or [], given))
+    raise typer.Exit(evaluate.run(first, data, folds, sizes, gates, as_json, outputs or [], given))
 
 
 @command(
@@ -197,7 +205,7 @@ def evaluate(
     "verify rules.json rules.py --data data.tsv",
     "verify rules.json rules.sql --db postgresql://localhost/shop --table orders",
 )
-@taking(SQL_NAMES, READING)
+@taking(SQL_NAMES, table(EmitOptions, "as_name"), READING)
 def verify(
     rules: str = RULES,
     code: str | None = _argument(
@@ -250,7 +258,7 @@ def edit(
     outputs: list[str] | None = NEW_RULES,
     **given: Any,
 ) -> None:
-    """Change approved rules: a threshold, an answer, the cutoff, or a rule of your own."""
+    """Change approved rules: a threshold, an answer, a split, or a rule of your own."""
     from rulegen.cli import revision
 
     revision.run(rules, outputs, [data], lambda model: model.edit(data, **given))
@@ -270,26 +278,23 @@ def refresh(
     revision.run(rules, outputs, [data, given["table"]], lambda model: model.refresh(data, **given))
 
 
-@command("gains weather.tsv --steps")
+@command("gains weather.tsv --steps", "gains rules.json data.tsv --at R3")
 @taking(COLUMNS, table(LearnOptions, "max_depth", "min_leaf", "min_gain"), READING)
 def gains(
-    data: str = DATA,
+    first: str = _argument("DATA|RULES", "A table, or - for stdin. With --at, a rule file."),
+    data: str | None = _argument("DATA", "The table, after a rule file.", None),
     steps: bool = _switch("--steps", "Show the working at every node of the ID3 tree."),
+    at: str | None = _option("--at", "ID", "Show the best splits of this rule's rows."),
+    as_json: bool = _switch("--json", "With --at: print JSON, for programs."),
     **given: Any,
 ) -> None:
-    """Show the entropy, gain and gain ratio of each column."""
-    from rulegen.formats import sources
-    from rulegen.learner.algorithms import ALGORITHMS
-    from rulegen.report.gains import gains
+    """Show the gain of each column, in a table or among the rows of one rule."""
+    from rulegen.cli import gains
 
-    columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
-    options, raw = LearnOptions.of(given), sources.read(data, reading)
-    if "weight" in raw.roles:
-        raise RulegenError(
-            f"gains counts rows, but {raw.name} has fractional weights. Remove them."
-        )
-    rows = ALGORITHMS["id3"].table(raw, columns, reading, options)
-    terminal.show(gains(rows, options, steps, columns.target is None))
+    if data is None and at is None and not as_json:
+        gains.of_table(first, steps, given)
+    else:
+        gains.at_rule(first, data, at, steps, as_json, given)
 
 
 @command("inspect export.xlsx --sheet 2024")

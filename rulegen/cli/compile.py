@@ -13,6 +13,7 @@ from rulegen.errors import RulegenError, note
 from rulegen.formats import sources
 from rulegen.options import (
     HOLDOUT,
+    IMPORTING,
     ON_UNKNOWN,
     ColumnOptions,
     DatabaseOptions,
@@ -26,6 +27,10 @@ from rulegen.options.rows import table
 LEARNING = table(ColumnOptions), table(LearnOptions), table(DatabaseOptions)
 
 
+def _writes_sql(to: str | None, outputs: Sequence[str | None]) -> bool:
+    return to == "sql" or any(str(path).lower().endswith(".sql") for path in outputs)
+
+
 def run(
     source: str,
     to: str | None,
@@ -35,13 +40,21 @@ def run(
 ) -> None:
     # A share is kept back by learning, whatever is written.
     share = {"holdout": given.pop("holdout")} if held_share(given["holdout"]) else {}
+    file = None if sources.is_url(source) else sources.open_file(source)
+    saved = file is not None and file.holds_rules
+    is_policy = file is not None and not saved and bool(data)
+    importing = flags.among(given, IMPORTING) if is_policy else {}
+    if is_policy and not _writes_sql(to, outputs):
+        given |= {"dialect": None}
+    if is_policy and not given["select"]:
+        given |= {"as_name": None}
     options, reading = EmitOptions.of(given), ReadOptions.of(given)
     chosen = dict(zip(outputs, targets.choose(to, outputs, options)))
     if None in chosen:
         options = replace(options, width=terminal.width(), colour=terminal.colour())
-    terminal.protect(outputs, data, options.holdout, options.template, given["table"])
-    file = None if sources.is_url(source) else sources.open_file(source)
-    saved = file is not None and file.holds_rules
+    terminal.protect(
+        outputs, data, options.holdout, options.template, given["table"], given["start_from"]
+    )
     # A rule file may be saved over itself.
     as_json = [path for path, target in chosen.items() if target is targets.TARGETS["json"]]
     terminal.protect((path for path in outputs if not (saved and path in as_json)), source)
@@ -52,10 +65,14 @@ def run(
             model = model.recount(data, **reading.given)
         if given["on_unknown"] is not None:
             model = model.edit(data, on_unknown=given["on_unknown"], **reading.given)
+    elif file and is_policy:
+        others = {name: own for name, own in (given | share).items() if name not in IMPORTING}
+        flags.refuse_learning(others, file.name, *LEARNING, ON_UNKNOWN, HOLDOUT if share else {})
+        model = api.load(file, data, **importing, **reading.given)  # type: ignore[arg-type]
     elif data:
-        raise RulegenError(
-            "--data recounts a rule file. To score new rules on other rows, use --holdout."
-        )
+        raise RulegenError("--data goes with a rule file or a policy, not with a database.")
+    elif source.lower().endswith(".sql"):
+        raise RulegenError(f"To import {source}, name the table that it is for: --data TABLE")
     else:
         model = api.learn(
             file or source, **flags.among(given, *LEARNING, ON_UNKNOWN), **reading.given, **share

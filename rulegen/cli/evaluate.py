@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from rulegen import api
+from rulegen.check.audit import with_policy
 from rulegen.check.evaluate import Evaluation, cross_validate
 from rulegen.cli import flags, reports
 from rulegen.db.urls import is_database
@@ -68,6 +69,8 @@ class Gates:
                 f"--min-accuracy and --min-recall need the column {quoted(report['target'])}. Add"
                 " it, or name it with --target."
             )
+        elif self.min_accuracy is not None and report["accuracy"] is None:
+            raise RulegenError("--min-accuracy: these rules answer actions, and no class.")
         if self.fail_on_drift and not has_figures(report):
             raise RulegenError(
                 "--fail-on-drift needs saved rules with figures. Recount edited ones with compile"
@@ -105,20 +108,24 @@ def run(
     first: str,
     data: str | None,
     folds: int | None,
+    sizes: bool,
     gates: Gates,
     as_json: bool,
     outputs: Sequence[str],
     given: dict[str, Any],
 ) -> int:
-    forms = reports.forms(outputs, [first, data, given["table"]], has_json=True)
+    forms = reports.forms(
+        outputs, [first, data, given["table"], given["start_from"]], has_json=True
+    )
     if as_json:  # in place of the text, or else beside the other files
         forms = {path: form.replace("text", "json") for path, form in forms.items()}
         forms |= {} if "json" in forms.values() else {None: "json"}
     if data is None:
-        evaluation = _cross_validated(first, folds, given)
-    elif folds is not None:
+        evaluation = _cross_validated(first, folds, sizes, given)
+    elif folds is not None or sizes:
+        flag = "--sizes" if sizes else "--folds"
         raise RulegenError(
-            "--folds is for cross-validation, which takes a table alone. Leave it out."
+            f"{flag} is for cross-validation, which takes a table alone. Leave it out."
         )
     else:
         model, target = api.load(first), given.pop("target")
@@ -139,7 +146,9 @@ def _written(evaluation: Evaluation, form: str) -> str:
     return evaluation.html() if form == "html" else str(evaluation)
 
 
-def _cross_validated(data: str, folds: int | None, given: dict[str, Any]) -> Evaluation:
+def _cross_validated(
+    data: str, folds: int | None, sizes: bool, given: dict[str, Any]
+) -> Evaluation:
     if is_database(data, DatabaseOptions.of(given)):
         raise RulegenError(
             "Cross-validation needs a file. In a database, score saved rules: rulegen evaluate"
@@ -151,9 +160,9 @@ def _cross_validated(data: str, folds: int | None, given: dict[str, Any]) -> Eva
             f"Give the rows to score {file.name} on: rulegen evaluate {file.name} DATA"
         )
     columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
-    options = LearnOptions.of(given)
+    options = with_policy(LearnOptions.of(given))
     rows = find_algorithm(options.algorithm).table(
         sources.read(file, reading), columns, reading, options
     )
     folds = min(5, rows.response.rows) if folds is None else folds
-    return cross_validate(rows, options, folds, columns.target is None, file.name)
+    return cross_validate(rows, options, folds, columns.target is None, file.name, sizes)

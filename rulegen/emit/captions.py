@@ -50,6 +50,14 @@ def edits(rule_set: RuleSet) -> list[str]:
     found = []
     if rule_set.provenance.by_hand:
         found.append("A person edited this file by hand.")
+    for node in rule_set.tree.nodes if rule_set.tree else ():
+        where = (
+            f"where {words.sentence(node.when, rule_set.column)}" if node.when else "at the root"
+        )
+        if node.steered and node.children:
+            found.append(f"A person chose the split on {word(node.column)} {where}.")
+        elif node.steered:
+            found.append(f"A person merged rules into {node.rule.id}.")
     if rule_set.tree and (added := rule_set.tree.added):
         how = "for a person's edits" if any(rule.upholds for rule in added) else "by a person"
         found.append(f"Added {how}, and tried first: {', '.join(rule.id for rule in added)}.")

@@ -14,7 +14,7 @@ from rulegen.emit.sql import output_names
 from rulegen.errors import RulegenError, note, quoted, some
 from rulegen.model.columns import BLANKS, NO_VALUE, NOT_AVAILABLE, Column, Label, show
 from rulegen.model.conditions import Condition
-from rulegen.model.outcomes.base import Evidence
+from rulegen.model.outcomes.base import Evidence, Outcome
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.steps import steps
@@ -82,7 +82,8 @@ def pmml(rule_set: RuleSet, options: EmitOptions) -> str:
             " rename the column."
         )
     _say_what_must_be_typed(rule_set)
-    answers = dict.fromkeys([*outcome.classes, *(rule.then for rule in rule_set.all_rules)])
+    classes = outcome.classes if _answers_as_classes(outcome) else ()
+    answers = dict.fromkeys([*classes, *(rule.then for rule in rule_set.all_rules)])
     return render(
         "pmml.xml.j2",
         rule_set=rule_set,
@@ -101,6 +102,11 @@ def pmml(rule_set: RuleSet, options: EmitOptions) -> str:
     )
 
 
+def _answers_as_classes(outcome: Outcome) -> bool:
+    """A field has one type, so actions of another leave no room for the classes."""
+    return all(isinstance(label, outcome.answer_type) for label in outcome.classes)
+
+
 def _answer_type(answers: list[Label]) -> str:
     if isinstance(answers[0], str | bool):
         return "string" if isinstance(answers[0], str) else "boolean"
@@ -111,6 +117,8 @@ def _answer_type(answers: list[Label]) -> str:
 def _probabilities(rule_set: RuleSet, as_name: str | None) -> dict[Label, str]:
     """The output field of each class. An engine would give 0 where there are no rows to go by."""
     outcome, start = rule_set.outcome, f"{as_name}_" if as_name else ""
+    if not _answers_as_classes(outcome):
+        return {}
     bases = {rule.id: rule_set.basis(rule) for rule in rule_set.all_rules}
     uncounted = [name for name, basis in bases.items() if not (basis and basis.rows)]
     if outcome.classes and uncounted:

@@ -144,9 +144,11 @@ def _text_test(formula: Formula, column: Column) -> str:
     text = present = _field(field_name(column))
     changes = {old: new for old, new in column.spelling.loose_ends.items() if new != " "}
     piece = "".join(map(str, formula.operands[1:]))
-    changes |= {capital: low for capital, low in ("İi", "Σσ", "ςσ") if low in piece}
+    lower = formula.operator.takes[0] == "text"
+    changes |= {capital: low for capital, low in ("İi", "Σσ", "ςσ") if lower and low in piece}
     for old, new in changes.items():
         text = _apply("replace", text, _constant(_escaped(old)), _constant(new))
     pattern = formula.operator.like.replace("%", ".*").format("", _escaped(piece))
-    passes = _apply("matches", _apply("lowercase", text), _constant(rf"(?s)^{pattern}\z"))
+    text = _apply("lowercase", text) if lower else text
+    passes = _apply("matches", text, _constant(rf"(?s)^{pattern}\z"))
     return _apply("if", _apply("isMissing", present), _constant("false", "boolean"), passes)

@@ -133,7 +133,8 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
             return f"{start}: fallback"
         if not figures:
             return start
-        if rule_set.outcome.HEADLINE != "accuracy" or rule_set.outcome.weight:
+        outcome = rule_set.outcome
+        if outcome.HEADLINE != "accuracy" or outcome.weight or outcome.is_action(rule.then):
             return (
                 f"{start}: {plural(figures['rows'], 'row')}, {rule_set.outcome.describe(figures)}"
             )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rulegen.errors import RulegenError, quoted, some, suggest
 from rulegen.model import limits
-from rulegen.model.columns import Kind, loosely
+from rulegen.model.columns import Kind, matching
 
 Array = NDArray[Any]
 
@@ -52,12 +52,6 @@ class Raw:
 
     def find(self, wanted: str) -> str:
         return find_column(wanted, self.names, self.name)
-
-
-def matching(wanted: str, names: Sequence[str]) -> list[str]:
-    """The exact name, else those spelt like it."""
-    exact = [name for name in names if name == wanted]
-    return exact or [name for name in names if loosely(name) == loosely(wanted)]
 
 
 def find_column(wanted: str, names: Sequence[str], source: str) -> str:

@@ -150,7 +150,9 @@ class RuleRegressor(RegressorMixin, RuleEstimator):  # type: ignore[misc]
     The parameters are those of `rulegen.learn`.
     """
 
-    PARAMETERS = _parameters("positive", "cutoff", "cost", "budget", "precision", "value")
+    PARAMETERS = _parameters(
+        "positive", "cutoff", "cost", "budget", "precision", "value", "start_from"
+    )
 
     @keywords(PARAMETERS)
     def __init__(self, algorithm: str = "auto", simplify: bool = False, **given: Any) -> None:

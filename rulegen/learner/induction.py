@@ -1,6 +1,6 @@
 """From a dataset to a rule set: screen the columns, grow, prune, and give each rule its answer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from rulegen.learner.leaks import point_out_leak
 from rulegen.learner.lists.distillation import simplify
 from rulegen.learner.lists.search import Line
 from rulegen.learner.lists.segments import ranked_segments
-from rulegen.learner.nodes import GrowingNode, leaves_of, preorder
+from rulegen.learner.nodes import GrowingNode, leaves_of, preorder, pruned_copy
 from rulegen.learner.objectives.base import Cost
 from rulegen.learner.objectives.classes import ClassObjective
 from rulegen.learner.offers import with_offers
@@ -21,7 +21,7 @@ from rulegen.learner.reach import with_reach
 from rulegen.learner.screening import without_ids
 from rulegen.learner.trees.auto import HANDFUL, noise
 from rulegen.learner.trees.bounds import cut_reversals
-from rulegen.learner.trees.pruning import collapse, prune
+from rulegen.learner.trees.pruning import cheapest, cheapest_within, collapse, prune
 from rulegen.learner.trees.rounding import round_thresholds
 from rulegen.model.columns import Column, Seen
 from rulegen.model.outcomes.alerts import Alerts
@@ -36,7 +36,14 @@ def screen(dataset: Dataset, options: LearnOptions) -> Dataset:
     """What is decided once for a whole table, even where it is then cut into folds."""
     if find_algorithm(options.algorithm).textbook:
         return without_ids(dataset, leave_out=False)
-    return without_ids(with_offers(dataset), leave_out=True)
+    used = options.start_from.used if options.start_from else ()
+    dataset = with_offers(dataset)
+    known = {own.column.name: own.column.formula for own in dataset.profiles}
+    if clashing := [own.name for own in used if known.get(own.name, own.formula) != own.formula]:
+        raise RulegenError(f"--start-from: its {quoted(clashing[0])} is another value. Rename one.")
+    derived = [replace(own, use="aside") for own in used if own.name not in known]
+    dataset = dataset.with_columns(derived) if derived else dataset
+    return without_ids(dataset, leave_out=True, needed=[own.name for own in used])
 
 
 def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
@@ -54,7 +61,21 @@ def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
     rule_set = replace(learner.rule_set(), columns=columns)
     if not learner.algorithm.textbook:
         point_out_leak(learner.source, rule_set.tests)
-    return with_seen(rule_set, dataset, rule_set.used)
+    return with_reach(with_seen(rule_set, dataset, rule_set.used), dataset)
+
+
+def learn_sizes(dataset: Dataset, options: LearnOptions, sizes: Sequence[int]) -> list[RuleSet]:
+    """The tree as usual, and then the best one within each size, all from one growing."""
+    learner = Learner(dataset, options)
+    columns = tuple(profile.column for profile in dataset.profiles)
+    natural = len(leaves_of(learner.root, cheapest(learner.root, learner.cost)))
+    smaller = [size for size in sizes if size < natural]
+    prunings = cheapest_within(learner.root, learner.cost, smaller) if smaller else []
+    copies = [pruned_copy(learner.root, kept) for kept in prunings]
+    found = [_as_tree(root, learner.dataset, learner.source) for root in copies]
+    usual = learner.rule_set()
+    found = [usual, *found, *[usual] * (len(sizes) - len(smaller))]
+    return [replace(own, columns=columns) for own in found]
 
 
 class Learner:

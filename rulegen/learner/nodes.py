@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rulegen.formats.raw import Array
 from rulegen.model.conditions import Condition
@@ -74,3 +74,12 @@ def levels(roots: Sequence[GrowingNode]) -> list[list[GrowingNode]]:
     while below := [child for node in found[-1] for split in node.splits for child in split]:
         found.append(below)
     return found
+
+
+def pruned_copy(root: GrowingNode, kept: Pruning) -> GrowingNode:
+    copies = {root: replace(root, splits=[])}
+    for node in preorder(root, kept):
+        if kept[node]:
+            split = [(child.test, child.sums) for child in kept[node] if child.test]
+            copies.update(zip(kept[node], copies[node].add(split)))
+    return copies[root]

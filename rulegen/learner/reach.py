@@ -1,23 +1,23 @@
 """What each rule of a list would do alone, what its loss would change, and the value it catches."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from rulegen.errors import RulegenError, quoted
-from rulegen.formats.raw import matching
-from rulegen.learner.dataset import Dataset, by_value
-from rulegen.model.columns import Column
+from rulegen.learner.dataset import Dataset, MemoryDataset, by_value
+from rulegen.model.columns import Column, matching
 from rulegen.model.outcomes.alerts import Alerts
-from rulegen.model.outcomes.base import total
-from rulegen.model.rules import DecisionList, Reach, Rule
+from rulegen.model.outcomes.base import Evidence, total
+from rulegen.model.rules import DecisionList, Reach, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.terms import Day
+from rulegen.scoring.overlaps import reaches_in
 
 
 def with_reach(rule_set: RuleSet, dataset: Dataset) -> RuleSet:
     """Of rules that were just counted on these rows."""
-    if rule_set.tree or not isinstance(rule_set.outcome, Alerts):
+    if rule_set.tree:
         return rule_set
     found = dict(zip((rule.id for rule in rule_set.rules), reaches(rule_set, dataset)))
     new = rule_set.revised(lambda rule: replace(rule, reach=found.get(rule.id)))
@@ -33,27 +33,39 @@ def also_read(rule_set: RuleSet, names: Sequence[str]) -> list[Column]:
 
 def reaches(rule_set: RuleSet, dataset: Dataset) -> list[Reach]:
     """For each rule but the fallbacks."""
-
-    def only(rules: list[Rule]) -> RuleSet:
-        return replace(rule_set, body=DecisionList(tuple(rules), rule_set.fallbacks))
-
-    found, values = [], value_shares(rule_set, dataset)
-    for j, rule in enumerate(rule_set.rules):
-        matches, others = (
-            dataset.tally(only([rule]))[0],
-            only([r for r in rule_set.rules if r is not rule]),
-        )
-        flows = dataset.flows(rule_set, others).items()
-        changed = (
-            own for (was, now), own in flows if was == j and others.all_rules[now].then != rule.then
-        )
-        reach = Reach(matches, total([matches - matches, *changed]))
-        if values:
-            reach = reach._replace(
-                value=values[j], value_alone=value_shares(only([rule]), dataset)[0]
-            )
-        found.append(reach)
+    if isinstance(dataset, MemoryDataset):
+        found = reaches_in(dataset.table, rule_set)
+    else:
+        found = reaches_by_asking(rule_set, dataset)
+    for j, value in zip(range(len(found)), value_shares(rule_set, dataset)):
+        alone = value_shares(_only(rule_set, [rule_set.rules[j]]), dataset)[0]
+        found[j] = found[j]._replace(value=value, value_alone=alone)
     return found
+
+
+def _only(rule_set: RuleSet, rules: Sequence[Rule]) -> RuleSet:
+    return replace(rule_set, body=DecisionList(tuple(rules), rule_set.fallbacks[-1:]))
+
+
+def reaches_by_asking(rule_set: RuleSet, dataset: Dataset) -> list[Reach]:
+    """What `reaches_in` gives, where the rows are out of sight."""
+
+    def changed_without(rule: Rule, others: Collection[str]) -> list[Evidence]:
+        kept = (own for own in rule_set.rules if own is not rule and own.id not in others)
+        rest = replace(rule_set, body=DecisionList(tuple(kept), rule_set.fallbacks))
+        return [
+            own
+            for (was, now), own in dataset.flows(rule_set, rest).items()
+            if rule_set.all_rules[was] is rule and rest.all_rules[now].then != rule.then
+        ]
+
+    found, spare = [], set[str]()
+    for rule in reversed(rule_set.rules):
+        matches, changed = dataset.tally(_only(rule_set, [rule]))[0], changed_without(rule, ())
+        if rule.role is not Role.GUARD and not (changed_without(rule, spare) if spare else changed):
+            spare.add(rule.id)
+        found.append(Reach(matches, total([matches - matches, *changed]), rule.id in spare))
+    return found[::-1]
 
 
 def value_shares(rule_set: RuleSet, dataset: Dataset) -> list[float]:

@@ -1,6 +1,7 @@
 """Leave out columns that only name their rows or groups of them."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -35,7 +36,8 @@ def id_reasons(dataset: Dataset) -> dict[str, str]:
     return reasons
 
 
-def without_ids(dataset: Dataset, leave_out: bool) -> Dataset:
+def without_ids(dataset: Dataset, leave_out: bool, needed: Collection[str] = ()) -> Dataset:
+    """Those that are `needed` are only set aside."""
     reasons = id_reasons(dataset)
     for profile in (own for own in dataset.profiles if own.column.name in reasons):
         name, reason = quoted(profile.column.name), reasons[profile.column.name]
@@ -47,7 +49,7 @@ def without_ids(dataset: Dataset, leave_out: bool) -> Dataset:
     if not (leave_out and reasons):
         return dataset
     columns = [own.column for own in dataset.profiles]
-    sources = {name for own in columns if own.formula for name in own.sources}
+    sources = {name for own in columns if own.formula for name in own.sources} | set(needed)
     dataset = dataset.with_columns([replace(c, use="aside") for c in columns if c.name in reasons])
     return dataset.only(
         [own.name for own in columns if own.name in sources or own.name not in reasons]

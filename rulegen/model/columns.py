@@ -6,7 +6,7 @@ The generated Python and JavaScript carry their own copies of `Column.read`.
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime
@@ -260,12 +260,20 @@ class Column:
 def as_operand(value: Any, view: View) -> Any:
     if view == "text":
         return lowered(value or "")
+    if view == "exact":
+        return value or ""
     return Day.of(value) if view == "date" and value else value
 
 
 def loosely(name: str) -> str:
     """A column name without its letter case, padding and choice of word separator."""
     return re.sub(r"[\s_-]+", "_", clean(name).casefold())
+
+
+def matching(wanted: str, names: Sequence[str]) -> list[str]:
+    """The exact name, else those spelt like it."""
+    exact = [name for name in names if name == wanted]
+    return exact or [name for name in names if loosely(name) == loosely(wanted)]
 
 
 def date_format_problem(pattern: str) -> str | None:

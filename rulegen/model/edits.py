@@ -31,6 +31,24 @@ class Add(NamedTuple):
     place: int = 0  # among the added rules
 
 
+class Drop(NamedTuple):
+    rule: str
+
+
+class Split(NamedTuple):
+    rule: str
+    column: str
+    at: str | None = None  # a threshold, or the values of one side. Without it, the best.
+
+
+class Grow(NamedTuple):
+    rule: str
+
+
+class Merge(NamedTuple):
+    rules: tuple[str, ...]
+
+
 class Name(NamedTuple):
     rule: str
     text: str
@@ -48,4 +66,4 @@ class Settings(NamedTuple):
     on_unknown: Label | None = None
 
 
-Edit = Move | Answer | Add | Name | Note
+Edit = Move | Answer | Add | Drop | Split | Grow | Merge | Name | Note

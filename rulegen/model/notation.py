@@ -19,13 +19,19 @@ QUOTED = r'"((?:[^"]|"")*)"|' + r"'((?:[^']|'')*)'(?=\s*([,)]|$|->|→)|\s+(and|
 VALUE_END = re.compile(r"\s*([,)]|$|->|→)|\s+(and|or|to)(\s|$)", re.IGNORECASE)
 ESCAPE = re.compile(r"\\([\\nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00[01][0-9a-f]{5})")
 UNKNOWN_NAME = re.compile(
-    r'"[^"]*"|.*?(?=\s*([-+*/()<>=!≤≥≠]|$)|\s+(not|in|is|from|does|contains|starts|ends)\b)', re.S
+    r'"[^"]*"|.*?(?=\s*([-+*/()<>=!≤≥≠]|$)|\s+(not|in|is|from|does|contains|starts|ends|equals|exactly)\b)',
+    re.S,
 )
 SIGNS = {"+": r"\+", "-": "[-−](?!>)", "*": "[*×]", "/": "[/÷]"}
 KINDS = {"number": ["numeric"], "date": ["date"], "clock": ["date", "nominal"], "text": ["nominal"]}
+KINDS["exact"] = KINDS["text"]
 FUNCTIONS = {own.written[:-5]: key for key, own in OPERATORS.items() if own.written[-5:] == "({0})"}
 
 Operand = Formula | str | float
+
+
+def unescaped(text: str) -> str:
+    return ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode_escape"), text)
 
 
 class Scanner:
@@ -65,7 +71,7 @@ class Scanner:
                 depth += (self.text[self.at] == "(") - (self.text[self.at] == ")")
                 self.at += 1
             text = self.text[start : self.at] or self.fail("expected a value here.")
-        return ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode_escape"), text)
+        return unescaped(text)
 
 
 class FormulaParser(Scanner):
@@ -116,16 +122,20 @@ class FormulaParser(Scanner):
             ):
                 words = written.format("", "").split()
                 if self.take(r"\s+".join(words) + r"\b"):
-                    piece = [(self._piece(), self.at)] if "piece" in own.takes else []
+                    piece = (
+                        [(self._piece(own.takes[0] == "exact"), self.at)]
+                        if "piece" in own.takes
+                        else []
+                    )
                     return self.applied([key], [(subject, start), *piece]), wanted
         return None
 
-    def _piece(self) -> str:
+    def _piece(self, exact: bool) -> str:
         start = self.at
         piece = normalize("NFC", self.words())
         if not (piece and piece.isprintable()):
             self.fail("expected some text on one line here.", start)
-        return lowered(piece)
+        return piece if exact else lowered(piece)
 
     def arithmetic(self, binding: int = SUM) -> Operand:
         if binding > PRODUCT:

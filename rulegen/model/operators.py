@@ -6,7 +6,8 @@ In a pattern, {0} and {1} are the operands. What an operator takes decides what 
 - date: a `terms.Day`.
 - clock: the hour of a timestamp, or of a time of day.
 - text: in lower case, and empty where it is missing.
-- piece: text that is written in the expression, in lower case.
+- exact: the same, in its own letter case.
+- piece: text that is written in the expression. Beside `text` it is in lower case.
 
 Any other missing operand makes the result missing. A meaning on numbers and dates uses only the
 signs of `terms.Term`, so it also serves NumPy, PMML, and SQL dialects that have no function for it.
@@ -20,7 +21,8 @@ from typing import Any, Literal
 
 from rulegen.model.terms import PRODUCT, SUM
 
-View = Literal["number", "date", "clock", "text", "piece"]
+View = Literal["number", "date", "clock", "text", "exact", "piece"]
+TEXT_VIEWS: tuple[View, ...] = ("text", "exact")
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
@@ -38,7 +40,8 @@ class Operator:
     whole: bool = False  # it gives whole numbers
     span: range = range(0)  # of those, where they are few
     names: tuple[str, ...] = ()  # that stand for 1, 2, 3…
-    # A test of text gives true or false.
+    # A test of text gives true or false. It has `sql` only for where LIKE would ignore letter
+    # case, and there {2} is the length of the piece.
     negated: str = ""
     like: str = ""  # the text that passes, with % for anything
 
@@ -179,6 +182,45 @@ OPERATORS = {
         "{0}.endswith({1})",
         "{0}.endsWith({1})",
         negated="{0} does not end with {1}",
+        like="%{1}",
+    ),
+    "equals": Operator(
+        "{0} equals {1}",
+        ("text", "piece"),
+        operator.eq,
+        "{0} == {1}",
+        "{0} === {1}",
+        negated="{0} does not equal {1}",
+        like="{1}",
+    ),
+    "exactly contains": Operator(
+        "{0} exactly contains {1}",
+        ("exact", "piece"),
+        operator.contains,
+        '{1} in ({0} or "")',
+        '({0} ?? "").includes({1})',
+        {"*": "REPLACE({0}, {1}, '') <> {0}"},
+        negated="{0} does not exactly contain {1}",
+        like="%{1}%",
+    ),
+    "exactly starts with": Operator(
+        "{0} exactly starts with {1}",
+        ("exact", "piece"),
+        str.startswith,
+        '({0} or "").startswith({1})',
+        '({0} ?? "").startsWith({1})',
+        {"*": "SUBSTR({0}, 1, {2}) = {1}"},
+        negated="{0} does not exactly start with {1}",
+        like="{1}%",
+    ),
+    "exactly ends with": Operator(
+        "{0} exactly ends with {1}",
+        ("exact", "piece"),
+        str.endswith,
+        '({0} or "").endswith({1})',
+        '({0} ?? "").endsWith({1})',
+        {"*": "SUBSTR({0}, LENGTH({0}) + 1 - {2}) = {1}"},
+        negated="{0} does not exactly end with {1}",
         like="%{1}",
     ),
     "is filled in": Operator(

@@ -49,10 +49,10 @@ class Space:
         possible = next(self.outside(box, unless), None) is not None
         return Region(tuple(box.values()), unless) if possible else None
 
-    def outside(self, box: Box, avoid: Sequence[When]) -> Iterator[Box]:
+    def outside(self, box: Box, avoid: Sequence[When], steps: int = MOST_STEPS) -> Iterator[Box]:
         """Disjoint boxes that make up what is left of the box without any of `avoid`."""
         todo = [(box, avoid)]
-        for _ in range(MOST_STEPS):
+        for _ in range(steps):
             if not todo:
                 return
             box, avoid = todo.pop()

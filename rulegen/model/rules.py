@@ -28,6 +28,7 @@ class Reach(NamedTuple):
 
     matches: Evidence  # the rows that pass it, wherever it stands
     changed: Evidence  # those that would get another answer without it
+    spare: bool = False  # it can go, with all others that have this mark, and no answer changes
     # Of the cases' value: the share in the rows that it answers, and in all that it matches.
     value: float | None = None
     value_alone: float | None = None
@@ -50,6 +51,7 @@ class Rule:
     by_hand: bool = False  # changed it in the file
     upholds: bool = False  # a refresh added it, so that some rows keep the answer of an edit
     reach: Reach | None = None  # in a list, on the rows of its evidence
+    origin: str = ""  # where it stood in a policy that was imported
 
     @property
     def is_fallback(self) -> bool:
@@ -59,7 +61,8 @@ class Rule:
     @property
     def is_decided(self) -> bool:
         """Whether its answer is a person's."""
-        return self.role is Role.ADDED or self.overruled is not None or self.by_hand or self.upholds
+        is_written = self.role is Role.ADDED or self.by_hand or bool(self.origin)
+        return is_written or self.overruled is not None or self.upholds
 
     @property
     def edited(self) -> str:
@@ -67,7 +70,7 @@ class Rule:
         said = []
         if self.upholds:
             said.append("keeps the answer of an edit")
-        elif self.role is Role.ADDED:
+        elif self.role is Role.ADDED and not self.origin:
             said.append("added")
         if self.by_hand:
             said.append("changed by hand")

@@ -9,7 +9,7 @@ from itertools import count
 from string import ascii_lowercase
 from typing import Any
 
-from rulegen.errors import RulegenError, quoted
+from rulegen.errors import RulegenError, quoted, some
 from rulegen.model.columns import Column, Label
 from rulegen.model.conditions import Condition
 from rulegen.model.constraints import Constraints
@@ -18,6 +18,7 @@ from rulegen.model.history import Baseline, Changes, Provenance, Recipe
 from rulegen.model.operators import View
 from rulegen.model.outcomes.alerts import Outlook
 from rulegen.model.outcomes.base import Evidence, Figures, Outcome, total
+from rulegen.model.outcomes.classes import Classes
 from rulegen.model.regions import Region, Space
 from rulegen.model.rules import DecisionList, Reach, Role, Rule
 from rulegen.model.tree import Node, NodeSpec, Tree, build_tree
@@ -78,6 +79,13 @@ class RuleSet:
     @property
     def settings(self) -> Settings:
         return Settings(self.outcome.cutoff, self.unknown)
+
+    def find(self, wanted: str, flag: str) -> Rule:
+        by_id = {rule.id.upper(): rule for rule in self.all_rules}
+        if wanted.upper() not in by_id:
+            ids = some((rule.id for rule in self.all_rules), 200)
+            raise RulegenError(f"{flag}: there is no rule {quoted(wanted)}. There are: {ids}.")
+        return by_id[wanted.upper()]
 
     def refers(self, rule: Rule) -> bool:
         """Whether this rule gives the answer for unknown values."""
@@ -176,6 +184,17 @@ class RuleSet:
         """The ids of any rules that go are never used again."""
         return replace(self, body=body, provenance=self.provenance._replace(last_id=self.last_id))
 
+    def with_actions(self) -> "RuleSet":
+        """After a change of answers. That for unknown values is no action by itself."""
+        outcome = self.outcome
+        answers = dict.fromkeys(r.then for r in self.all_rules if r.then not in outcome.classes)
+        actions = tuple(own for own in answers if own != self.unknown or own in outcome.actions)
+        default = self.fallbacks[-1].then
+        usual = default if self.body.ends_in_default and default in actions else None
+        if not outcome.classes:
+            return self
+        return replace(self, outcome=replace(outcome, actions=actions, usual=usual))
+
     def with_tree(self, specs: Sequence[NodeSpec], added: Sequence[Rule] = ()) -> "RuleSet":
         """A direction needs each fallback to have its own rate."""
         every, numbers = bool(self.constraints.directions), count(self.last_id + 1)
@@ -247,7 +266,9 @@ def reach_figures(rule: Rule, reach: Reach | None, outcome: Outcome, whole: Evid
     found: Figures = {"value": reach.value, "matches_value": reach.value_alone}
     for name, own in (("matches", reach.matches), ("changed_if_dropped", reach.changed)):
         figures = outcome.figures(rule.then, own, whole)
-        shown = (key for key in (outcome.HEADLINE, "cases") if key in figures)
+        if isinstance(outcome, Classes):
+            figures["outcomes"] = outcome.mix(own)
+        shown = (key for key in (outcome.HEADLINE, "cases", "outcomes") if key in figures)
         found |= {name: own.rows} | {f"{name}_{key}": figures[key] for key in shown}
     return {key: own for key, own in found.items() if own is not None or "value" not in key}
 

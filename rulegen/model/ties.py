@@ -17,7 +17,7 @@ from rulegen.errors import RulegenError
 from rulegen.model.columns import Column, as_operand
 from rulegen.model.conditions import Condition
 from rulegen.model.formulas import Formula
-from rulegen.model.operators import View
+from rulegen.model.operators import TEXT_VIEWS, View
 from rulegen.model.terms import Day
 
 Test = tuple[Formula, Condition]
@@ -79,7 +79,8 @@ def _has_value(column: Column, own: Condition, tests: Sequence[Test]) -> bool:
         return False
     if column.kind == "date":
         return next(days_passing(own, others), None) is not None
-    return column.kind != "nominal" or passes_all(others, text_for(others))
+    by_view = ([pair for pair in others if pair[0].operator.takes[0] == v] for v in TEXT_VIEWS)
+    return column.kind != "nominal" or all(passes_all(own, text_for(own)) for own in by_view)
 
 
 def _passes_clock(column: Column, text: str, tests: Sequence[Test]) -> bool:
@@ -110,6 +111,8 @@ def text_for(tests: Sequence[Test]) -> str:
         ((f.operator.like, str(f.operands[1])) for f in needed if f.operands[1:]),
         key=lambda shape: (len(shape[1]), shape),
     )
+    if whole := [piece for like, piece in shapes if "%" not in like]:
+        return whole[0]
     start = [piece for like, piece in shapes if like[0] != "%"][-1:]
     end = [piece for like, piece in shapes if like[-1] != "%"][-1:]
     inside = [piece for like, piece in shapes if like[0] == like[-1] == "%"]

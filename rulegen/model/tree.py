@@ -24,6 +24,7 @@ class NodeSpec(NamedTuple):
     # These lend their ids, names and notes to the node's rule and to its fallback.
     rule: Rule | None = None
     fallback: Rule | None = None
+    steered: bool = False  # a person chose its split, or that it has none
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,7 @@ class Node:
     leaves: int
     # Left out of comparisons, so that nothing about a deep tree needs recursion.
     children: tuple["Node", ...] = field(compare=False, repr=False)
+    steered: bool = False
 
     @property
     def column(self) -> str:
@@ -57,7 +59,8 @@ class Node:
     @property
     def spec(self) -> NodeSpec:
         own = None if self.children else self.rule
-        return NodeSpec(self.depth, self.test, self.then, self.evidence, own, self.fallback)
+        given = self.depth, self.test, self.then, self.evidence
+        return NodeSpec(*given, own, self.fallback, self.steered)
 
 
 @dataclass(frozen=True)
@@ -129,7 +132,16 @@ def build_tree(
         below = tuple(nodes[child] for child in children[j])
         rule = fallbacks[catchers[j]] if below else rules[j]
         size = sum(child.leaves for child in below) or 1
-        nodes[j] = Node(*specs[j][:4], paths[j], escapes[j], rule, fallbacks.get(j), size, below)
+        nodes[j] = Node(
+            *specs[j][:4],
+            paths[j],
+            escapes[j],
+            rule,
+            fallbacks.get(j),
+            size,
+            below,
+            specs[j].steered,
+        )
     return Tree(tuple(reversed(nodes.values())), tuple(fallbacks.values()))
 
 

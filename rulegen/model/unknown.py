@@ -11,8 +11,8 @@ from rulegen.model.ruleset import RuleSet
 
 
 def typed_answer(given: Label, outcome: Outcome, flag: str) -> Label:
-    """Of the type that the classes have, or a number for a quantity."""
-    text, kind = as_text(given), type(outcome.classes[0]) if outcome.classes else float
+    """Of the type that the other answers have."""
+    text, kind = as_text(given), outcome.answer_type
     if kind is str and text:
         return text
     if kind is bool and text.lower() in BOOLEANS:

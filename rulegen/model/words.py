@@ -21,7 +21,7 @@ MISLEADING = re.compile(
 )
 SIGNS = {">": ">", ">=": "≥", "<=": "≤", "<": "<", "=": "="}
 PLAIN_NAME = re.compile(r"[^\W\d]\w*( \w+)*")
-KEYWORD = re.compile(r"(?i)\b(and|or|not|in|is|from|to|does|contains|starts|ends)\b")
+KEYWORD = re.compile(r"(?i)\b(and|or|not|in|is|from|to|does|contains|starts|ends|equals|exactly)\b")
 ISOLATE, END_ISOLATE = "\u2068", "\u2069"
 _isolating = ContextVar("isolating", default=False)
 
@@ -179,6 +179,12 @@ def percent(share: float | None) -> str:
     if 0 < share < 0.0005:
         return "<0.1%"
     return f"{min(share, 0.999) if share < 1 else share:.1%}"
+
+
+def telling_share(shares: Mapping[str, float]) -> str:
+    """Of two classes the second, such as yes or 1. Of more, the commonest."""
+    label = list(shares)[1] if len(shares) == 2 else max(shares, key=shares.__getitem__)
+    return f"{percent(shares[label])} {word(label)}"
 
 
 def between(interval: tuple[float, float]) -> str:

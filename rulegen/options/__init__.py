@@ -110,6 +110,12 @@ class LearnOptions(Options):
     value: str | int | None = option(
         str, "COLUMN", "Alerts: catch the most of this amount.", checks.column_name, **FOR_ALERTS
     )
+    start_from: Any = option(
+        str,
+        "RULES",
+        "Alerts: keep the rules of this file, and add rules for what they miss.",
+        **FOR_ALERTS,
+    )
     outcome: str | None = option(
         str, "KIND", "classes or quantity. Default: by the target's values.", checks.outcome_kind
     )
@@ -150,7 +156,7 @@ class LearnOptions(Options):
 
     @property
     def wants_alerts(self) -> bool:
-        return bool(self.given.keys() & {"budget", "precision", "value"})
+        return bool(self.given.keys() & {"budget", "precision", "value", "start_from"})
 
     def for_table(self, rows: int) -> Self:
         """With a share of the rows as a number of them."""
@@ -249,6 +255,12 @@ class EditOptions(Options):
     add: Sequence[str] = several(
         "RULE", "A rule to try first, as in 'age < 18 and job = none -> no'."
     )
+    drop: Sequence[str] = several("ID", "Take a rule out of a list, or an added one off a tree.")
+    split: Sequence[str] = several(
+        "ID=COLUMN[:AT]", "Split a tree's rule on this column, as in R3=age:40.", checks.pairs
+    )
+    grow: Sequence[str] = several("ID", "Learn a subtree in place of this rule.")
+    merge: Sequence[str] = several("IDS", "Cut a tree back to the node that holds these: R3,R4.")
     cutoff: float | None = option(
         float,
         "RATE",
@@ -264,4 +276,10 @@ class EditOptions(Options):
 
 HOLDOUT = table(EmitOptions, "holdout")
 ON_UNKNOWN = table(EditOptions, "on_unknown")
+# What reading a policy takes, beside the options of reading its table.
+IMPORTING = (
+    table(ColumnOptions, "target", "nominal", "numeric", "missing")
+    | table(LearnOptions, "positive", "outcome", "count", "weight", "exposure", "cost")
+    | table(EmitOptions, "dialect", "as_name")
+)
 SQL_NAMES = table(EmitOptions, "dialect", "untyped", "rename", "lowercase_names")

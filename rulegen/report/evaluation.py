@@ -1,5 +1,6 @@
 """The report of `evaluate`, as text."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rulegen.emit.render import render
@@ -9,6 +10,13 @@ from rulegen.model.words import amount, percent, word
 from rulegen.report import layout
 
 Report = dict[str, Any]
+MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
+    "accuracy": ("Accuracy", "{:.1%}".format),
+    "auc": ("AUC", "{:.3f}".format),
+    "cost": ("Cost a row", amount),
+    "r2": ("R²", "{:.1%}".format),
+    "deviance": ("Deviance a row", amount),
+}
 
 
 class Scored(NamedTuple):
@@ -26,7 +34,24 @@ def evaluation_text(report: Report) -> str:
         judged=has_figures(report),
         classes=_classes(report),
         rules=_rules(report),
+        sizes=layout.table(size_table(report)) if "sizes" in report else [],
+        advice=size_advice(report),
     )
+
+
+def size_table(report: Report) -> list[list[str]]:
+    heading, written = MEASURES[report["sizes_measure"]]
+    rows = [
+        [f"{own['max_rules']:,}", f"{own['mean_rules']:.1f}"]
+        + [written(own[key]) for key in ("score", "standard_error")]
+        for own in report["sizes"]
+    ]
+    return [["At most", "Rules", heading, "Standard error"], *rows]
+
+
+def size_advice(report: Report) -> str:
+    size = report.get("suggested_size")
+    return f"The smallest size within a standard error of the best is {size}: --max-rules {size}"
 
 
 def _classes(report: Report) -> list[str]:

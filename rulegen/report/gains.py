@@ -1,6 +1,7 @@
 """The arithmetic of ID3, set out so that it can be checked by hand."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from rulegen.learner.trees.gains import NodeGains, node_gains
 from rulegen.model import words
@@ -53,3 +54,21 @@ def _table(
         if own.branches[MOST_BRANCHES:]:
             rows.append([f"  and {len(own.branches) - MOST_BRANCHES:,} more", *[""] * 5])
     return layout.table(rows, (0, 1))
+
+
+def candidates_text(at: str, candidates: Sequence[Mapping[str, Any]]) -> str:
+    if not candidates:
+        return f"No column can split the rows of {at}.\n"
+    rows = [["Column", "Gain", "Branch", "Rows", "Outcome", ""]]
+    for own in candidates:
+        start = [words.word(own["column"]), words.percent(own["gain"])]
+        for j, branch in enumerate(own["branches"]):
+            mark = "" if j or own["beyond_chance"] else "!"
+            figures = [branch["when"], f"{branch['rows']:,}", branch["outcome"], mark]
+            rows.append([*(["", ""] if j else start), *figures])
+    legend = [
+        "Gain is the share of the rows' entropy, or variance, that a split removes.",
+        "! Chance could gain as much, given the splits that the column offers.",
+        f"Take one with: rulegen edit RULES --data DATA --split {at}=COLUMN",
+    ]
+    return "\n".join([*layout.table(rows, (0, 2, 4), 2), "", *legend]) + "\n"

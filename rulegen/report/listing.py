@@ -13,9 +13,10 @@ from rulegen.model.outcomes.base import Figures, Sample
 from rulegen.model.outcomes.classes import find_class
 from rulegen.model.rules import Role, Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import amount, between, first_few, percent, word
+from rulegen.model.words import amount, between, first_few, percent, telling_share, word
 from rulegen.options import EmitOptions
 from rulegen.report import alerts
+from rulegen.report.findings import findings
 from rulegen.report.ranking import top_remark
 
 SORTS = ("coverage", "accuracy", "lift", "mean", "order")
@@ -36,6 +37,12 @@ FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "matches_rate": ("Alone rate", percent),
     "matches_cases": ("Alone cases", percent),
     "matches_value": ("Alone value", percent),
+    "outcomes": ("Outcome", telling_share),
+    "changed_if_dropped": ("Decides", "{:,}".format),
+    "changed_if_dropped_outcomes": ("Their outcome", telling_share),
+    "changed_if_dropped_accuracy": ("Their accuracy", percent),
+    "changed_if_dropped_rate": ("Their rate", percent),
+    "changed_if_dropped_mean": ("Their mean", amount),
     "mean": ("Mean", amount),
     "sd": ("Spread", lambda spread: amount(spread, 3)),
     "mean_low": ("From", show),
@@ -77,6 +84,7 @@ class Listing:
     remarks: list[str]  # how to read it, above the table
     selection: list[str]  # those of the remarks that are about which rules stand where
     legend: list[str]
+    findings: list[str]
 
 
 def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
@@ -89,7 +97,7 @@ def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
             raise RulegenError(
                 "--class is for classes, and these rules predict a quantity. Leave it out."
             )
-        label = find_class(options.only_class, outcome.classes, "--class")
+        label = find_class(options.only_class, outcome.classes + outcome.actions, "--class")
         entries = [entry for entry in entries if entry.rule.then == label]
         selection.append(f"Shown: the {plural(len(entries), 'rule')} for {word(label)}.")
     first = tried_in_order(rule_set)
@@ -109,6 +117,7 @@ def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
         headings = {name: FIGURES[name][0] for name in ("rows", *outcome.LISTED)}
         reached = (name for name in outcome.REACHED if any(name in own.figures for own in entries))
         headings |= {name: FIGURES[name][0] for name in reached}
+    headings = {name: text for name, text in headings.items() if name not in _left_out(rule_set)}
     if "cases" in headings:
         headings["coverage"] = f"% of {outcome.measure}"
     if "cumulative" in headings:
@@ -118,7 +127,20 @@ def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
         for name in ("rows", outcome.HEADLINE):
             headings[HOLDOUT + name] = f"Holdout {FIGURES[name][0].lower()}"
     fallbacks, legend = () if body.ordered else body.fallbacks, _legend(rule_set, entries)
-    return Listing(entries, fallbacks, headings, reordered, remarks, selection, legend)
+    return Listing(
+        entries, fallbacks, headings, reordered, remarks, selection, legend, findings(rule_set)
+    )
+
+
+def _left_out(rule_set: RuleSet) -> list[str]:
+    """Figures that say nothing of these rules, or that another one says."""
+    outcome = rule_set.outcome
+    found = ["changed_if_dropped_accuracy" if outcome.actions else "changed_if_dropped_outcomes"]
+    if outcome.actions and not any(rule.then in outcome.classes for rule in rule_set.body.listed):
+        found += ["accuracy", "accuracy_low", *["lift"] * (outcome.positive is None)]
+    if any(rule.origin for rule in rule_set.rules):  # which are not ranked
+        found += ["cumulative_rows", "cumulative"]
+    return found
 
 
 def tried_in_order(rule_set: RuleSet) -> tuple[Rule, ...]:
@@ -178,7 +200,15 @@ def _legend(rule_set: RuleSet, entries: Sequence[Entry]) -> list[str]:
     if rule_set.whole is None:
         return ["The figures are unknown. Recount them with: rulegen compile RULES --data DATA"]
     rows = f"Figures are on the {captions.counted_on(rule_set)} rows; new rows usually score lower."
-    lines = [rows, rule_set.outcome.terms()]
+    outcome = rule_set.outcome
+    lines = [rows] if outcome.HEADLINE in _left_out(rule_set) else [rows, outcome.terms()]
+    if any("cumulative" in entry.figures for entry in entries):
+        lines[-1] += ' "Cum." adds up the shares from the top.'
+    if any(entry.rule.reach for entry in entries):
+        lines.append(
+            '"Alone" is what fits a rule, wherever it stands. It "Decides" the rows that would get'
+            " another answer without it."
+        )
     if any(entry.weak for entry in entries):
         lines.append(f"! Weak: {rule_set.outcome.WEAK}")
     if any(entry.decayed for entry in entries):

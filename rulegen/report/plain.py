@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 
 from rulegen.emit import captions
 from rulegen.emit.render import render
@@ -92,6 +93,8 @@ def markdown(rule_set: RuleSet, options: EmitOptions) -> str:
 def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
     shown = listing(rule_set, options)
     names = [column.name for column in rule_set.used]
+    # Sets are spelt out, as a table that is read back knows no order and no training values.
+    columns = {c.name: c if c.formula else replace(c, seen=None, order=()) for c in rule_set.used}
     order = {rule.id: number for number, rule in enumerate(rule_set.all_rules, 1)}
     figures = {entry.rule.id: entry.figures for entry in shown.entries}
     headings = {name: text for name, text in CSV_FIGURES.items() if name in shown.headings}
@@ -99,7 +102,7 @@ def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
     head = [
         "rule",
         "order",
-        *names,
+        *(words.definition(column) or column.name for column in rule_set.used),
         rule_set.outcome.target,
         *headings.values(),
         "name",
@@ -108,7 +111,7 @@ def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
     ]
     rows: list[list[object]] = [list(head)]
     for rule in [*(entry.rule for entry in shown.entries), *shown.fallbacks]:
-        tests = {test.column: words.phrase(test, rule_set.column) for test in rule.when}
+        tests = {test.column: words.phrase(test, columns) for test in rule.when}
         numbers = (figures.get(rule.id, {}).get(heading) for heading in headings)
         label = show(rule.then) if isinstance(rule.then, bool) else rule.then
         cells = [tests.get(name, "") for name in names]

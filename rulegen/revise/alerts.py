@@ -114,7 +114,7 @@ class AlertRefresh:
             new = self._with(self.pinned)
             for when in whens:
                 rule = same.get(frozenset(when)) or Rule(
-                    f"R{new.last_id + 1}", when, outcome.positive, None
+                    f"R{new.last_id + 1}", when, outcome.alarm, None
                 )
                 new = new.with_body(DecisionList((*new.rules, rule), new.fallbacks))
             new = with_seen(new, self.rows.dataset, new.used)

@@ -4,35 +4,55 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from rulegen.errors import RulegenError, quoted, some
+from rulegen.errors import RulegenError, quoted
 from rulegen.formats.raw import Raw
 from rulegen.learner.induction import with_seen
 from rulegen.model.columns import Label, show
 from rulegen.model.conditions import Condition
 from rulegen.model.directions import new_reversal
-from rulegen.model.edits import Add, Answer, Edit, Move, Name, Note, Settings
+from rulegen.model.edits import (
+    Add,
+    Answer,
+    Drop,
+    Edit,
+    Grow,
+    Merge,
+    Move,
+    Name,
+    Note,
+    Settings,
+    Split,
+)
 from rulegen.model.outcomes.base import Evidence
 from rulegen.model.pieces import changed_regions
 from rulegen.model.regions import Region, Space, When
-from rulegen.model.rules import Role, Rule
+from rulegen.model.rules import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.thresholds import as_strict, just_below
 from rulegen.model.tree import Node, NodeSpec
 from rulegen.model.unknown import on_unknown
 from rulegen.options import EditOptions, ReadOptions
+from rulegen.revise import steering
 from rulegen.revise.recount import changes_between, note_figures, recounted, with_new_classes
 from rulegen.revise.requests import read_edits
-from rulegen.revise.rows import NewRows, in_memory
+from rulegen.revise.rows import NewRows, in_memory, present, with_columns_of
 
 
 def edit(old: RuleSet, options: EditOptions, raw: Raw | None, reading: ReadOptions) -> RuleSet:
-    old, edits, settings = read_edits(old, options)
-    added = (old.column[t.column] for own in edits if isinstance(own, Add) for t in own.when)
-    rows = (
-        None
-        if raw is None
-        else in_memory(old, raw, reading, list(dict.fromkeys([*old.used, *added])))
-    )
+    named = [*options.add, *options.split]
+    wider = old if raw is None else with_columns_of(old, raw, reading, named)
+    wider, edits, settings = read_edits(wider, options)
+    wanted = [t.column for own in edits if isinstance(own, Add) for t in own.when]
+    wanted += (own.column for own in edits if isinstance(own, Split))
+    needed = {*old.column, *wanted, *(n for name in wanted for n in wider.column[name].sources)}
+    old = replace(wider, columns=tuple(own for own in wider.columns if own.name in needed))
+    columns, rows = [*old.used, *map(old.column.__getitem__, wanted)], None
+    is_steered = any(isinstance(own, Split | Grow) for own in edits)
+    if raw is not None:
+        columns += present(old, raw.names, raw.name) if is_steered else []
+        rows = in_memory(old, raw, reading, columns)
+    elif is_steered:
+        raise RulegenError("--split and --grow learn from rows. Add --data TABLE.")
     return apply(with_new_classes(old, rows) if rows else old, edits, settings, rows)
 
 
@@ -42,8 +62,8 @@ def apply(old: RuleSet, edits: Sequence[Edit], settings: Settings, rows: NewRows
         new = with_seen(new, rows.dataset, [c for c in new.used if not c.seen]) if rows else new
         new = on_unknown(new, settings.on_unknown)
     for own in edits:
-        new = _applied(new, own)
-    _check_answers(new)
+        new = _applied(new, own, rows)
+    new = new.with_actions()
     if new.fingerprint != old.fingerprint:
         new = new.revised(lambda rule: replace(rule, reach=None))
         new = replace(new, outlook=new.outlook._replace(precision=None))
@@ -58,28 +78,45 @@ def apply(old: RuleSet, edits: Sequence[Edit], settings: Settings, rows: NewRows
     return replace(new, changes=changes_between(old, new, rows))
 
 
-def _applied(rule_set: RuleSet, edit: Edit) -> RuleSet:
+def _applied(rule_set: RuleSet, edit: Edit, rows: NewRows | None) -> RuleSet:
     match edit:
         case Move():
             return _move(rule_set, edit)
         case Answer(rule_id, then):
-            return _answer(rule_set, _find(rule_set, rule_id, "--answer"), then)
+            return _answer(rule_set, rule_set.find(rule_id, "--answer"), then)
         case Add(when, then, place):
             new = rule_set.with_rule(Rule("", when, then, None, Role.ADDED), place)
             return _uncounted(new, new.rules[place], when)
+        case Drop(rule_id):
+            return _drop(rule_set, rule_set.find(rule_id, "--drop"))
+        case Merge(ids):
+            return steering.merge(rule_set, ids)
+        case Split() | Grow():
+            assert rows
+            return steering.branch(recounted(rule_set, rows), edit, rows)
         case Name(rule_id, text):
-            return _replaced(rule_set, replace(_find(rule_set, rule_id, "--name"), name=text))
+            return _replaced(rule_set, replace(rule_set.find(rule_id, "--name"), name=text))
         case Note(rule_id, text):
-            return _replaced(rule_set, replace(_find(rule_set, rule_id, "--note"), note=text))
+            return _replaced(rule_set, replace(rule_set.find(rule_id, "--note"), note=text))
 
 
-def _find(rule_set: RuleSet, wanted: str, flag: str) -> Rule:
-    by_id = {rule.id.upper(): rule for rule in rule_set.all_rules}
-    if wanted.upper() not in by_id:
-        raise RulegenError(
-            f"{flag}: there is no rule {quoted(wanted)}. There are: {some(by_id, 200)}."
-        )
-    return by_id[wanted.upper()]
+def _drop(rule_set: RuleSet, rule: Rule) -> RuleSet:
+    tree = rule_set.tree
+    if rule.is_fallback:
+        raise RulegenError(f"--drop: {rule.id} is needed, so that every row gets an answer.")
+    if tree and rule not in tree.added:
+        raise RulegenError(f"--drop: {rule.id} is a leaf of the tree. Use --merge or --answer.")
+    is_idle = rule.evidence and not rule.evidence.rows
+    new = rule_set if is_idle else _uncounted(rule_set, rule, rule.when)
+    if new.tree:
+        kept = tuple(own for own in new.tree.added if own.id != rule.id)
+        return new.with_body(replace(new.tree, added=kept))
+    kept = tuple(own for own in new.rules if own.id != rule.id)
+    new = new.with_body(DecisionList(kept, new.fallbacks))
+    if all(own.is_decided for own in new.all_rules):
+        return new
+    decided = changed_regions(rule_set, new, Region(rule.when))  # or a refresh would put it back
+    return replace(new, decided=tuple(dict.fromkeys((*new.decided, *decided))))
 
 
 def _replaced(rule_set: RuleSet, new: Rule) -> RuleSet:
@@ -160,15 +197,6 @@ def _ends(rule_set: RuleSet, move: Move) -> tuple[Any, Any]:
         f"--move: {quoted(move.column)} has no threshold {show(move.old)}."
         f" It has: {have or 'none'}."
     )
-
-
-def _check_answers(rule_set: RuleSet) -> None:
-    for rule in rule_set.all_rules if rule_set.outcome.classes else ():
-        if rule.then not in (*rule_set.outcome.classes, rule_set.unknown):
-            raise RulegenError(
-                f"--on-unknown: {rule.id} still answers {quoted(rule.then)}."
-                " Change it with --answer."
-            )
 
 
 def _with_cutoff(rule_set: RuleSet, cutoff: float) -> RuleSet:

@@ -44,7 +44,7 @@ def known_values(rule_set: RuleSet) -> dict[str, set[str]]:
     }
 
 
-def _compared_with(column: Column, sign: str, bound: Any) -> Condition:
+def compared_with(column: Column, sign: str, bound: Any) -> Condition:
     below = (
         (date.fromisoformat(bound) - timedelta(1)).isoformat()
         if column.kind == "date"
@@ -56,9 +56,9 @@ def _compared_with(column: Column, sign: str, bound: Any) -> Condition:
 
 
 class Parser(FormulaParser):
-    def __init__(self, text: str, rule_set: RuleSet) -> None:
+    def __init__(self, text: str, rule_set: RuleSet, where: str = "--add") -> None:
         self.found = dict(rule_set.column)  # with the values that this text derives
-        super().__init__(text, self.found, "--add")
+        super().__init__(text, self.found, where)
         self.known = known_values(rule_set)
 
     def conditions(self) -> tuple[Condition, ...]:
@@ -156,7 +156,7 @@ class Parser(FormulaParser):
             if other := self._other_side():
                 sides = [(column.formula or name, start), (other, at)]
                 difference = self._column(self.applied(["minus", "since"], sides), start)
-                return _compared_with(difference, sign, 0.0)
+                return compared_with(difference, sign, 0.0)
             return self._compared(column, sign)
         if column.order and self.take(r"from\b"):
             first = self._place(column)
@@ -180,7 +180,7 @@ class Parser(FormulaParser):
         if bound in (None, "0001-01-01"):
             self.at = start
             self.fail(f"expected {wanted} here.")
-        return _compared_with(column, sign, bound)
+        return compared_with(column, sign, bound)
 
     def _other_side(self) -> Operand | None:
         """Where it is no plain number or day."""

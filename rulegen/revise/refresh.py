@@ -71,6 +71,8 @@ def _changed(now: RuleSet, rows: NewRows, news: News) -> RuleSet:
             new.fingerprint != now.fingerprint and new.outlook.precision == now.outlook.precision
         )
         return replace(new, outlook=new.outlook._replace(precision=None)) if is_stale else new
+    if all(rule.is_decided for rule in now.all_rules):
+        return now
     decisions = Decisions(now, whole_numbers(rows.dataset))
     if not (free := rows.outside(decisions.regions())):
         return now

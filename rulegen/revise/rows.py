@@ -13,12 +13,13 @@ from rulegen.db.survey import survey_for
 from rulegen.db.table import DatabaseTable, open_table
 from rulegen.db.urls import is_database
 from rulegen.errors import note, quietly, some
-from rulegen.formats.raw import Raw, find_column, matching
+from rulegen.formats.raw import Raw, find_column
 from rulegen.learner.algorithms import ALGORITHMS
 from rulegen.learner.dataset import Dataset, MemoryDataset
 from rulegen.learner.offers import offers
 from rulegen.learner.reach import also_read
-from rulegen.model.columns import Column
+from rulegen.model.columns import Column, loosely, matching
+from rulegen.model.constraints import Constraints
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.regions import Region, When
 from rulegen.model.rules import Role
@@ -28,7 +29,8 @@ from rulegen.scoring.inputs import read_for, saved_features, saved_response
 from rulegen.scoring.matches import passing
 from rulegen.table.constraints import with_order
 from rulegen.table.features import Named, Table
-from rulegen.table.selection import ROLES
+from rulegen.table.reading import features
+from rulegen.table.selection import ROLES, Chosen, markers_by_column
 
 
 class NewRows(NamedTuple):
@@ -54,6 +56,21 @@ def with_offers(rule_set: RuleSet, rows: NewRows) -> tuple[RuleSet, NewRows]:
     return wider, rows._replace(dataset=dataset, outside=outside)
 
 
+def with_columns_of(
+    rule_set: RuleSet, raw: Raw, reading: ReadOptions, texts: Sequence[str]
+) -> RuleSet:
+    """With those of a table's other columns that these texts may name, set aside."""
+    outcome, said = rule_set.outcome, loosely(" ".join(texts))
+    known = [*rule_set.column, outcome.target]
+    names = [n for n in raw.cells if n and loosely(n) in said and not matching(n, known)]
+    if not names:
+        return rule_set
+    markers = markers_by_column(rule_set.recipe.missing, raw.names)
+    chosen = Chosen(outcome.target, {}, names, {}, Named(), markers, {}, Constraints())
+    found = (replace(own.column, use="aside") for own in features(raw, chosen, reading))
+    return replace(rule_set, columns=(*rule_set.columns, *found))
+
+
 def learn_options(rule_set: RuleSet) -> LearnOptions:
     """Rules that were imported are refreshed by the default algorithm."""
     given = vars(rule_set.recipe) | {"simplify": not rule_set.tree}
@@ -68,15 +85,13 @@ def new_rows(
 ) -> Iterator[NewRows]:
     if is_database(data, database):
         with open_table(data, database) as stored:
-            yield _in_database(
-                rule_set, stored, _present(rule_set, list(stored.types), stored.name)
-            )
+            yield _in_database(rule_set, stored, present(rule_set, list(stored.types), stored.name))
     else:
         raw = read_for(rule_set, data, reading)
-        yield in_memory(rule_set, raw, reading, _present(rule_set, raw.names, raw.name))
+        yield in_memory(rule_set, raw, reading, present(rule_set, raw.names, raw.name))
 
 
-def _present(rule_set: RuleSet, names: Sequence[str], source: str) -> list[Column]:
+def present(rule_set: RuleSet, names: Sequence[str], source: str) -> list[Column]:
     """The columns that the rules use or constrain are needed. The others may be absent."""
     needed = {*rule_set.tests, *rule_set.constraints.directions, rule_set.constraints.first}
     earlier = [rule.when for rule in rule_set.baseline.rules] if rule_set.baseline else []

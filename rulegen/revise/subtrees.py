@@ -16,13 +16,13 @@ Path = tuple[int, ...]  # the branch that is taken at each depth
 
 def refresh_tree(tree: Tree, trial: Trial) -> None:
     """From the leaves up, so that the smallest change that mends a fault is the one made."""
-    skeleton_of, fit = cache(_skeleton), trial.all_rows
+    skeleton_of, fit = cache(skeleton_in), trial.all_rows
     skeleton, pinned = skeleton_of(fit), _pinned(tree)
     paths = {node: path for path, node in skeleton.items()}
     cost: dict[GrowingNode, float] = {}
 
     def graft(path: Path, rival: GrowingNode, own: Fit) -> RuleSet:
-        return _grafted(
+        return grafted(
             own, path, rival if own is fit else _rivals(own, skeleton_of(own), [path])[0]
         )
 
@@ -39,12 +39,12 @@ def refresh_tree(tree: Tree, trial: Trial) -> None:
             # A trial takes time, so it is for rivals that the learner itself would prefer.
             own = sum(fit.cost(leaf.sums) for leaf in leaves_of(rival))
             if own < cost[skeleton[path]] and trial.consider(
-                partial(graft, path, rival), _node_at(tree, path).when
+                partial(graft, path, rival), node_at(tree, path).when
             ):
                 cost[skeleton[path]] = own
 
 
-def _node_at(tree: Tree | None, path: Path) -> Node:
+def node_at(tree: Tree | None, path: Path) -> Node:
     assert tree
     node = tree.nodes[0]
     for branch in path:
@@ -53,7 +53,7 @@ def _node_at(tree: Tree | None, path: Path) -> Node:
 
 
 def _pinned(tree: Tree) -> set[Path]:
-    """The nodes that hold a person's answer or threshold, and all above them."""
+    """The nodes that hold a person's answer, threshold or split, and all above them."""
     moves = {move for rule in tree.rules[len(tree.added) :] for move in rule.moves}
     pinned: set[Path] = set()
     todo: list[tuple[Path, Node]] = [((), tree.nodes[0])]
@@ -61,12 +61,16 @@ def _pinned(tree: Tree) -> set[Path]:
         path, node = todo.pop()
         todo += [((*path, j), child) for j, child in enumerate(node.children)]
         moved = any(m.placed(child.test) for child in node.children if child.test for m in moves)
-        if moved or any(rule and rule.is_decided for rule in (node.spec.rule, node.fallback)):
+        if (
+            moved
+            or node.steered
+            or any(rule and rule.is_decided for rule in (node.spec.rule, node.fallback))
+        ):
             pinned.update(path[:depth] for depth in range(len(path) + 1))
     return pinned
 
 
-def _skeleton(fit: Fit) -> dict[Path, GrowingNode]:
+def skeleton_in(fit: Fit) -> dict[Path, GrowingNode]:
     """The approved tree, with the sums of these rows."""
     source = fit.learner.source
     found: dict[Path, GrowingNode] = {(): GrowingNode(None, None, source.objective.whole)}
@@ -75,7 +79,7 @@ def _skeleton(fit: Fit) -> dict[Path, GrowingNode]:
         path = todo.pop()
         split = [
             (c.test, source.objective.whole)
-            for c in _node_at(fit.approved.tree, path).children
+            for c in node_at(fit.approved.tree, path).children
             if c.test
         ]
         for j, child in enumerate(found[path].add(split) if split else ()):
@@ -99,17 +103,17 @@ def _rivals(
         learner.algorithm.grow(learner.source, learner.options, *rivals)
     for path, rival in zip(paths, rivals):
         elsewhere, most = (
-            _node_at(tree, ()).leaves - _node_at(tree, path).leaves,
+            node_at(tree, ()).leaves - node_at(tree, path).leaves,
             learner.options.max_rules,
         )
         learner.finish(rival, most and max(most - elsewhere, 1))
     return rivals
 
 
-def _grafted(fit: Fit, path: Path, rival: GrowingNode) -> RuleSet:
+def grafted(fit: Fit, path: Path, rival: GrowingNode) -> RuleSet:
     rule_set, tree = fit.rule_set, fit.rule_set.tree
     assert tree
-    node, specs = _node_at(tree, path), [own.spec for own in tree.nodes]
+    node, specs = node_at(tree, path), [own.spec for own in tree.nodes]
     start = next(j for j, own in enumerate(tree.nodes) if own is node)
     new = [NodeSpec(own.depth, own.test, node.then, None) for own in preorder(rival)]
     specs[start : start + len(list(node.below()))] = new

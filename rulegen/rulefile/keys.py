@@ -7,7 +7,7 @@ FILE = (
     *("$schema", "format", "version", "target", "target_by_default", "classes", "ordered"),
     *("recounted", "options", "fingerprint", "columns", "rules", "fallbacks", "tree"),
     *("outcome", "on_unknown", "whole", "last_id", "edited_by_hand"),
-    *("medians", "decided", "baseline", "changes", "outlook", "days"),
+    *("medians", "decided", "baseline", "changes", "outlook", "days", "actions"),
 )
 # Beside a column's name and kind, with the field of `Spelling` that each one holds.
 SPELLING = {
@@ -26,7 +26,7 @@ FIGURES = ("rows", "correct", "coverage", "accuracy", "accuracy_low", "lift", "r
 EVIDENCE = ("counts", "weights", "squared_weights", "weight", "exposure", "mean", "sd")
 REACH = ("matches", "changed_if_dropped")
 ALERTS = ("budget", "precision", "value")  # among the options
-MARKS = ("role", "moved", "overruled", "by_hand", "upholds", "edited")
+MARKS = ("role", "moved", "overruled", "by_hand", "upholds", "edited", "origin", "spare")
 RULE = ("id", "name", "note", *MARKS, "when", "then", *EVIDENCE, *FIGURES, *REACH, "value")
 ROLES = ("count", "weight", "exposure")  # among the options
 CONDITION = ("column", "in", "not_in", "above", "up_to", "missing")

@@ -81,7 +81,7 @@ def _as_written(top: Item) -> RuleSet:
         None if unknown.value is None else read_any_answer(unknown, outcome),
         read_evidence(top.get("whole", {}), outcome),
     )
-    saved = replace(saved, body=_rules(top, saved), decided=read_decided(top, saved))
+    saved = replace(saved, body=_rules(top, saved), decided=read_decided(top, saved)).with_actions()
     for test in (test for tests in saved.tests.values() for test in tests):
         if any("\r" in str(value) for value in test.values):
             columns[test.column] = columns[test.column].spelt(keeps_returns=True)
@@ -138,6 +138,8 @@ def _outcome(top: Item) -> Outcome:
         if len(outcome.classes) != 2:
             options.fail('"positive" needs exactly two classes. Remove it.')
         outcome = read_alerts(Rate.of(outcome, positive, options.value.get("cutoff")), options)
+    if top.get("actions", []).value:
+        outcome = replace(outcome, actions=_classes(top.get("actions")))
     try:
         return outcome.with_costs(text.of(str) for text in options.get("cost", []).each())
     except RulegenError as error:
@@ -156,7 +158,7 @@ def _rules(top: Item, saved: RuleSet) -> DecisionList:
             prefix = "R" if role in (Role.LEARNED, Role.ADDED) else "F"
             rule_id = item.value.get("id") or f"{prefix}{next(unused)}"
             # Ids are names in generated code, where their letter tells a fallback from a rule.
-            if not re.fullmatch(prefix + "[0-9]{1,10}[a-z]?", rule_id) or rule_id in found:
+            if not re.fullmatch(prefix + "[0-9]{1,10}[a-z]{0,3}", rule_id) or rule_id in found:
                 item.fail(
                     f"the id {quoted(rule_id)} must be unique and look like {prefix}7 or "
                     f'{prefix}7b. Words go in "name".'

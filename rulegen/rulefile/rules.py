@@ -39,6 +39,8 @@ def write_rule(rule: Rule, rule_set: RuleSet, usual: Role) -> dict[str, Any]:
         "moved": moved,
         "by_hand": rule.by_hand,
         "upholds": rule.upholds,
+        "origin": rule.origin,
+        "spare": rule.reach and rule.reach.spare,
     }
     result: dict[str, Any] = {key: value for key, value in said.items() if value}
     if rule.overruled is not None:
@@ -57,7 +59,8 @@ def _reach(item: Item, outcome: Outcome) -> Reach | None:
     matches, changed = (read_evidence(item.get(key, {}), outcome) for key in keys.REACH)
     values = (own.get("value", None) for own in (item, item.get("matches", {})))
     shares = [None if own.value is None else own.number() for own in values]
-    return Reach(matches, changed, *shares) if matches and changed else None
+    spare = item.get("spare", False).of(bool)
+    return Reach(matches, changed, spare, *shares) if matches and changed else None
 
 
 def read_rule(item: Item, rule_id: str, role: Role, then: Label, rule_set: RuleSet) -> Rule:
@@ -87,4 +90,5 @@ def read_rule(item: Item, rule_id: str, role: Role, then: Label, rule_set: RuleS
         item.get("by_hand", False).of(bool),
         item.get("upholds", False).of(bool),
         _reach(item, outcome) if evidence else None,
+        item.get("origin", "").of(str),
     )

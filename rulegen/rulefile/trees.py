@@ -25,7 +25,8 @@ def _specs(item: Item, saved: RuleSet) -> list[NodeSpec]:
             part.fail('this depth does not follow from the node before. Remove "tree".')
         test = read_condition(part.get("test"), saved.column) if depth else None
         then = read_answer(part.get("then"), saved.outcome, saved.unknown)
-        specs.append(NodeSpec(depth, test, then, read_evidence(part, saved.outcome)))
+        evidence, steered = read_evidence(part, saved.outcome), part.get("steered", False).of(bool)
+        specs.append(NodeSpec(depth, test, then, evidence, steered=steered))
     if not (specs and is_partition(specs)):
         return []
     leaves, fallbacks = (

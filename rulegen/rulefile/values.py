@@ -37,8 +37,8 @@ def write_when(when: Iterable[Condition], columns: Mapping[str, Column]) -> list
 
 
 def read_any_answer(item: Item, outcome: Outcome) -> Label:
-    """Of the classes' type, but not always one of them."""
-    kind = type(outcome.classes[0]) if outcome.classes else float
+    """Of the answers' type, but not always one of them."""
+    kind = outcome.answer_type
     label: Label = item.number() if kind is float else item.of(kind)
     return label
 
@@ -60,6 +60,8 @@ def read_label(item: Item, classes: tuple[Label, ...]) -> Label:
 def read_answer(item: Item, outcome: Outcome, unknown: Label | None) -> Label:
     if unknown is not None and item.value == unknown:
         return unknown
+    if item.value in outcome.actions:
+        return read_label(item, outcome.actions)
     return read_label(item, outcome.classes) if outcome.classes else item.number()
 
 

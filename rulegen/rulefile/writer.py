@@ -26,6 +26,7 @@ def document(rule_set: RuleSet) -> dict[str, Any]:
         "target": outcome.target,
         "target_by_default": provenance.target_by_default,
         "classes": list(outcome.classes),
+        **({"actions": list(outcome.actions)} if outcome.actions else {}),
         "ordered": rule_set.body.ordered or bool(rule_set.body.added),
         "recounted": provenance.recounted,
         **({"edited_by_hand": True} if provenance.by_hand else {}),
@@ -70,5 +71,6 @@ def _node(node: Node, rule_set: RuleSet) -> dict[str, Any]:
         "depth": node.depth,
         **test,
         "then": then,
+        **({"steered": True} if node.steered else {}),
         **write_evidence(node.evidence, rule_set.outcome),
     }

@@ -12,8 +12,8 @@ import numpy as np
 from rulegen.cores import across_cores
 from rulegen.errors import RulegenError, note, quietly, quoted, some
 from rulegen.formats import sources
-from rulegen.formats.raw import Array, Raw, find_column, matching
-from rulegen.model.columns import Column, Kind, Spelling
+from rulegen.formats.raw import Array, Raw, find_column
+from rulegen.model.columns import Column, Kind, Spelling, matching
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.ruleset import RuleSet

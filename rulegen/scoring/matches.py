@@ -1,6 +1,6 @@
 """Which rule answers each row."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, reduce
 
 import numpy as np
@@ -21,6 +21,8 @@ def passing(features: Mapping[str, Feature], when: Iterable[Condition], rows: Ar
 
 def fired(rule_set: RuleSet, features: Mapping[str, Feature], size: int) -> Array:
     """For each row, the position in `rule_set.all_rules` of the rule that answers."""
+    if not rule_set.tree:  # whose rules do not nest, so that each would sift all the rows left
+        return first_matches(rule_set, features, size)
     position = {rule.id: j for j, rule in enumerate(rule_set.all_rules)}
     result = np.zeros(size, dtype=np.intp)
     waiting = [np.arange(size)]  # the rows still unanswered in each open block
@@ -38,16 +40,14 @@ def fired(rule_set: RuleSet, features: Mapping[str, Feature], size: int) -> Arra
     return result
 
 
+def bitsets(features: Mapping[str, Feature]) -> Callable[[Condition], Array]:
+    """The rows that pass a test. Neighbouring rules share most of theirs."""
+    return lru_cache(1000)(lambda test: np.packbits(features[test.column].passes(test)))
+
+
 def first_matches(rule_set: RuleSet, features: Mapping[str, Feature], size: int) -> Array:
-    """The same by trying every rule in turn, as `RuleSet.match` does, and so without `steps`.
-
-    A set of rows is a bitset.
-    """
-
-    @lru_cache(1000)  # neighbours share most of their tests
-    def passed(test: Condition) -> Array:
-        return np.packbits(features[test.column].passes(test))
-
+    """The same by trying every rule in turn, as `RuleSet.match` does, and so without `steps`."""
+    passed = bitsets(features)
     result, waiting = np.zeros(size, dtype=np.intp), np.packbits(np.ones(size, dtype=bool))
     for j, rule in enumerate(rule_set.all_rules):
         taken = reduce(np.bitwise_and, map(passed, rule.when), waiting)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
-from rulegen.model.columns import BLANKS, Column, clean
+from rulegen.model.columns import BLANKS, Column, as_operand, clean
 from rulegen.model.conditions import Condition
 from rulegen.model.formulas import Formula
 from rulegen.model.operators import lowered
@@ -81,17 +81,22 @@ class Derived:
         name, *pieces = map(str, self.formula.operands)
         field, dialect = self.sources[name], self.dialect
         markers = [*BLANKS, *field.column.spelling.missing]
-        found = [own for own in markers if self.formula.result([lowered(own), *pieces])]
+        operator, view = self.formula.operator, self.formula.operator.takes[0]
+        found = [own for own in markers if self.formula.result([as_operand(own, view), *pieces])]
         if not pieces:
             return field.predicate(Condition(name, only=not wanted, missing=not wanted))
-        text = _lowered(field, pieces[0], self.formula.operator.like.count("%") < 2)
+        text = _comparable(field, pieces[0], operator.like.count("%") < 2, view == "text")
         text = (dialect.exact_like or dialect.exact).format(text)
-        like = _like(self.formula.operator.like, pieces[0], dialect)
+        like = _like(operator.like, pieces[0], dialect)
+        passes, fails = f"{text} LIKE {like}", f"{text} NOT LIKE {like}"
+        if operator.sql and dialect.name in ("portable", "sqlite"):
+            passes = operator.sql["*"].format(text, dialect.literal(pieces[0]), len(pieces[0]))
+            fails = f"NOT ({passes})"
         items = [dialect.exact_string.format(dialect.literal(own)) for own in found]
         marked = field.member(dialect.exact.format(field.trimmed), items, not wanted, False)
         if wanted:
-            return f"{text} LIKE {like}" + (f" AND {marked}" if found else "")
-        return f"({text} NOT LIKE {like} OR {field.name} IS NULL{f' OR {marked}' if found else ''})"
+            return passes + (f" AND {marked}" if found else "")
+        return f"({fails} OR {field.name} IS NULL{f' OR {marked}' if found else ''})"
 
 
 def _like(shape: str, piece: str, dialect: Dialect) -> str:
@@ -154,17 +159,19 @@ def _capitals() -> dict[str, str]:
     return {own: low for own in letters if (low := lowered(own)) != own and clean(own) == own}
 
 
-def _lowered(field: Field, piece: str, at_an_end: bool) -> str:
+def _comparable(field: Field, piece: str, at_an_end: bool, lower: bool) -> str:
     """Engines differ on LOWER, so the letters of the piece that it may get wrong are replaced."""
     dialect, spelling = field.dialect, field.column.spelling
     text = field.trimmed if field.untyped or "padding" in spelling.guards else field.name
     ends = spelling.loose_ends.items()
-    changes = {old: new for old, new in ends if set(lowered(old[0] + new)) & set(piece) - {" "}}
+    letters = set(lowered(piece)) - {" "}
+    changes = {old: new for old, new in ends if set(lowered(old[0] + new)) & letters}
     padding = {old: new for old, new in ends if new == " " and at_an_end and " " not in piece}
     changes |= padding
-    for capital, letter in _capitals().items():
+    for capital, letter in _capitals().items() if lower else ():
         if letter in piece and (dialect.unlowered is None or capital in dialect.unlowered):
             changes[capital] = letter
     for old, new in changes.items():
         text = f"REPLACE({text}, {dialect.literal(old)}, {dialect.literal(new)})"
-    return f"LOWER(TRIM({text}))" if padding else f"LOWER({text})"
+    text = f"TRIM({text})" if padding else text
+    return f"LOWER({text})" if lower else text

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from rulegen.errors import RulegenError, note, quoted, some
-from rulegen.formats.raw import Array, find_column, matching
-from rulegen.model.columns import Column
+from rulegen.formats.raw import Array, find_column
+from rulegen.model.columns import Column, matching
 from rulegen.model.constraints import Constraints, parse_values
 from rulegen.model.outcomes.base import Outcome
 from rulegen.options import LearnOptions

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from rulegen.errors import RulegenError, note, plural, quoted, some
-from rulegen.formats.raw import find_column, matching
-from rulegen.model.columns import Column, Kind, Use, loosely
+from rulegen.formats.raw import find_column
+from rulegen.model.columns import Column, Kind, Use, loosely, matching
 from rulegen.model.constraints import Constraints
 from rulegen.options import ColumnOptions, LearnOptions
 from rulegen.table.constraints import constraints_of, orders_of, tied_to_directions
@@ -171,6 +171,11 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
             {name: "aside" for name in (value, keys.get("time")) if name and name not in inputs}
         )
         wanted.update({value: "numeric"} if value else {})
+    for column in options.start_from.inputs if options.start_from else ():
+        if column.name not in names or column.name == target:
+            raise RulegenError(f"--start-from: {source} has no input {quoted(column.name)}.")
+        uses.update({} if column.name in inputs else {column.name: "aside"})
+        wanted.setdefault(column.name, column.kind)
     uses.update(dict.fromkeys(time, "source"))
     return Chosen(
         target,

@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from rulegen.errors import RulegenError, quoted
-from rulegen.formats.raw import matching
-from rulegen.model.columns import Column
+from rulegen.model.columns import Column, matching
 from rulegen.model.notation import FormulaParser, column_for
 from rulegen.model.words import operand
 

@@ -253,7 +253,7 @@ def test_positive_keeps_segments_that_are_all_mostly_negative(simplify):
         (0.3, "fraud"),
     ]
     lines = [line.split() for line in model.emit().splitlines() if "33.3%" in line and "–" in line]
-    assert [line[-1] for line in lines] == ["76.9%", "97.4%", "100.0%"]
+    assert [line[line.index("33.3%") + 3] for line in lines] == ["76.9%", "97.4%", "100.0%"]
     assert rulegen.learn(rows, positive="fraud", cutoff=0.08).predict([{"g": "b"}]) == ["fraud"]
 
 

@@ -152,5 +152,5 @@ def test_every_target_and_command(flags):
     assert f"The answer changes for {saved['rules'][0]['rows']} of 900" in out
     recounted = compiled("new.json", "--data", "t.csv")
     mark = {} if flags else {"edited": "changed by hand", "by_hand": True}  # only a tree shows it
-    assert recounted["rules"][0] == saved["rules"][0] | mark
+    assert (saved["rules"][0] | mark).items() <= recounted["rules"][0].items()
     assert recounted["edited_by_hand"]

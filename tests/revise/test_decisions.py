@@ -113,10 +113,10 @@ def test_an_answer_for_unknown_values_can_be_typed_into_the_file(simplify):
     assert typed.fingerprint == model.edit(on_unknown="refer").fingerprint
 
 
-def test_the_answer_for_unknown_values_cannot_leave_a_rule_behind():
+def test_an_old_answer_for_unknown_values_stays_as_an_action():
     model = rulegen.learn(people(usual), on_unknown="refer").edit(add="age < 20 -> refer")
-    with pytest.raises(rulegen.RulegenError, match="still answers 'refer'"):
-        model.edit(on_unknown="review")
+    model.edit(on_unknown="review").save("rules.json")
+    assert answers(rulegen.load("rules.json"), (19, "n"), (None, "n")) == ["refer", "review"]
 
 
 def test_a_chance_reversal_does_not_switch_off_the_direction():

@@ -72,7 +72,7 @@ def test_a_quantity_takes_a_number():
     ("edit", "message"),
     [
         (["--answer", "R9=no"], "no rule 'R9'. There are: 'R1', 'R2'"),
-        (["--answer", "R1=maybe"], "'no', 'yes'"),
+        (["--answer", "R1=yse"], "'yes'"),
         (["--move", "height=1:2"], "'age'"),
         (["--move", "age=31:35"], "no threshold 31. It has: 30, 50."),
         (["--move", "age=30:55"], "reaches the next threshold of 'age', 50"),

@@ -109,7 +109,7 @@ class Sequences(RuleBasedStateMachine):
         self.model = rulegen.learn(self.rows, "y", only=list(KINDS), **self.options)
         self.referral = "refer" if self.model.classes else -1
         self.held = {}  # by probe, the answer that a person gave it
-        self.thresholds, self.retired = set(), set()
+        self.thresholds, self.retired, self.is_resized = set(), set(), False
 
     @property
     def rule_set(self):
@@ -141,7 +141,9 @@ class Sequences(RuleBasedStateMachine):
             new = old.edit(self.rows if with_data else None, **given)
         except rulegen.RulegenError as error:
             assert re.search(
-                "After this edit|next threshold|Use --on-unknown|Add --data|no row can", str(error)
+                "After this edit|next threshold|Use --on-unknown|Add --data|no row can"
+                "|^--(split|grow|merge)",
+                str(error),
             )
             return False
         self.become(new, "move" in given)
@@ -180,6 +182,28 @@ class Sequences(RuleBasedStateMachine):
             with_data, lambda was, now: now.id != was.id, add=f"{when} -> {self.label(label)}"
         )
 
+    @precondition(lambda self: self.rule_set.body.added or self.rule_set.body.ordered)
+    @rule(number=NUMBERS, with_data=st.booleans())
+    def drop(self, number, with_data):
+        body = self.rule_set.body
+        rules = [r for r in (body.rules if body.ordered else body.added) if not r.is_fallback]
+        if rules and self.edit(
+            with_data, lambda was, now: was.then != now.then, drop=rules[number % len(rules)].id
+        ):
+            self.thresholds.clear()
+            self.is_resized = True
+
+    @precondition(lambda self: self.rule_set.tree)
+    @rule(number=NUMBERS, how=st.sampled_from(["=debt", f"={AGE}:47", "=grade:b", "", ","]))
+    def steer(self, number, how):
+        leaves = [own.id for own in self.rule_set.rules[len(self.rule_set.body.added) :]]
+        key, other = leaves[number % len(leaves)], leaves[(number + 1) % len(leaves)]
+        given = {"merge": f"{key},{other}"} if how == "," else {"split": key + how}
+        if self.edit(True, **(given if how else {"grow": key})):
+            self.is_resized = True
+            self.thresholds = set() if how == "," else self.thresholds
+            self.thresholds |= {(AGE, 47)} if "47" in how else set()
+
     @precondition(lambda self: "positive" in self.options and not self.has_alerts)
     @rule(cutoff=st.sampled_from([0.05, 0.5, 0.95]), with_data=st.booleans())
     def cutoff(self, cutoff, with_data):
@@ -203,7 +227,8 @@ class Sequences(RuleBasedStateMachine):
         try:
             new = old.refresh(rows)
         except rulegen.RulegenError as error:
-            assert self.has_alerts and any(own.edited for own in old.rules + old.fallbacks), error
+            edited = self.is_resized or any(own.edited for own in old.rules + old.fallbacks)
+            assert self.has_alerts and edited, error
             return
         self.rows = rows
         self.become(new, moved=self.has_alerts)
@@ -259,7 +284,7 @@ class Sequences(RuleBasedStateMachine):
         rule_set = self.rule_set
         learned = [own for own in rule_set.body.listed if own.role in (Role.LEARNED, Role.DEFAULT)]
         learned = [own for own in learned if own.when or not self.has_alerts]
-        upholding = any(own.upholds for own in learned)
+        upholding = self.is_resized or any(own.upholds for own in learned)
         assert upholding or len(learned) <= self.options.get("max_rules", math.inf)
         if "split_first" in self.options:
             assert all(own.when[0].column == AGE for own in learned)

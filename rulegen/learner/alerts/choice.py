@@ -15,6 +15,7 @@ from rulegen.learner.alerts.sample import FEWEST_ROWS, AlertSample
 from rulegen.learner.alerts.sliding import slide
 from rulegen.learner.dataset import Dataset
 from rulegen.learner.reach import check_values
+from rulegen.model.history import Provenance
 from rulegen.model.outcomes.alerts import Alerts, Catch, Outlook
 from rulegen.model.outcomes.base import Evidence
 from rulegen.model.rules import DecisionList, Role, Rule
@@ -40,6 +41,8 @@ def learn_alerts(dataset: Dataset, outcome: Alerts, options: LearnOptions) -> Ru
     default = Rule("F1", (), outcome.negative, None, Role.DEFAULT)
     columns = tuple(own.column for own in dataset.profiles)
     start = RuleSet(outcome, columns, DecisionList((), (default,)), constraints=dataset.constraints)
+    if options.start_from:
+        start = _from_policy(start, options.start_from)
     start = _with_a_limit(counted(start, dataset.tally))
     assert isinstance(start.outcome, Alerts) and start.whole and start.body.answered
     outcome, whole = start.outcome, start.whole
@@ -55,7 +58,7 @@ def learn_alerts(dataset: Dataset, outcome: Alerts, options: LearnOptions) -> Ru
             tuple(sample.cells.conditions(own))
             for own in sample.best_first(list(filter(None, alerts)))
         )
-        new = [Rule(f"R{n}", when, outcome.positive, None) for n, when in enumerate(whens, first)]
+        new = [Rule(f"R{n}", when, outcome.alarm, None) for n, when in enumerate(whens, first)]
         return start.with_body(DecisionList((*start.rules, *new), start.fallbacks))
 
     first = start.last_id + 1 if start.rules else 1
@@ -63,6 +66,28 @@ def learn_alerts(dataset: Dataset, outcome: Alerts, options: LearnOptions) -> Ru
     if len(found.rules) == len(start.rules):
         raise _no_rule_fits(sample, room, whole)
     return with_outlook(found, sample, trials, room, taken)
+
+
+def _from_policy(start: RuleSet, policy: RuleSet) -> RuleSet:
+    """Its rules stay above the new ones, and its default is open to them."""
+    default = replace(policy.fallbacks[-1], origin="", overruled=None)
+    start = replace(
+        start,
+        outcome=replace(start.outcome, actions=policy.outcome.actions),
+        body=DecisionList(policy.rules, (default,)),
+        provenance=Provenance(last_id=policy.last_id),
+        unknown=policy.unknown,
+        decided=policy.decided,
+    ).with_actions()
+    if default.then == start.outcome.positive:
+        raise RulegenError(
+            f"--start-from: its default answers {quoted(default.then)}, so it misses no row."
+        )
+    outcome = start.outcome
+    assert isinstance(outcome, Alerts)
+    if len(set(filter(outcome.flags, (rule.then for rule in start.rules)))) > 1:
+        note(f"New rules answer {quoted(outcome.alarm)}. edit --answer gives one another action.")
+    return start
 
 
 def _with_a_limit(start: RuleSet) -> RuleSet:

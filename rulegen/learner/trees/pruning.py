@@ -1,5 +1,7 @@
 """Cut a grown tree down to its cheapest part."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rulegen.formats.raw import Array
@@ -26,8 +28,9 @@ def cheapest(root: GrowingNode, cost: Cost) -> Pruning:
     return kept
 
 
-def cheapest_within(root: GrowingNode, cost: Cost, most: int) -> Pruning:
-    """The same for at most `most` leaves: a knapsack, solved from the leaves up."""
+def cheapest_within(root: GrowingNode, cost: Cost, sizes: Sequence[int]) -> list[Pruning]:
+    """The same for at most so many leaves: a knapsack, solved once from the leaves up."""
+    most = max(sizes)
     tables: dict[
         GrowingNode, list[Array]
     ] = {}  # the costs by number of leaves, for leaf and splits
@@ -53,30 +56,33 @@ def cheapest_within(root: GrowingNode, cost: Cost, most: int) -> Pruning:
             for table in tables[node]:
                 np.minimum(best[node][: len(table)], table, out=best[node][: len(table)])
 
-    # From the root down: the split that gives a node's best cost, and its leaves' shares.
-    kept: dict[GrowingNode, list[GrowingNode]] = {}
-    todo = [(root, int((best[root] <= best[root].min() + TIE).argmax()))]
-    while todo:
-        node, leaves = todo.pop()
-        kept[node] = next(
-            split
-            for split, table in zip([[], *node.splits], tables[node])
-            if leaves < len(table) and table[leaves] <= best[node][leaves] + TIE
-        )
-        for child, before in reversed(list(zip(kept[node], prefix_costs(kept[node])))):
-            shares = range(max(1, leaves - len(before) + 1), min(leaves, len(best[child]) - 1) + 1)
-            child_leaves = shares[
-                int(np.argmin([before[leaves - n] + best[child][n] for n in shares]))
-            ]
-            todo.append((child, child_leaves))
-            leaves -= child_leaves
-    return kept
+    def chosen(size: int) -> Pruning:
+        """From the root down: the split that gives a node's best cost, and its leaves' shares."""
+        kept: dict[GrowingNode, list[GrowingNode]] = {}
+        costs = best[root][: size + 1]
+        todo = [(root, int((costs <= costs.min() + TIE).argmax()))]
+        while todo:
+            node, leaves = todo.pop()
+            kept[node] = next(
+                split
+                for split, table in zip([[], *node.splits], tables[node])
+                if leaves < len(table) and table[leaves] <= best[node][leaves] + TIE
+            )
+            for child, before in reversed(list(zip(kept[node], prefix_costs(kept[node])))):
+                least, largest = max(1, leaves - len(before) + 1), min(leaves, len(best[child]) - 1)
+                shares = range(least, largest + 1)
+                own = shares[int(np.argmin([before[leaves - n] + best[child][n] for n in shares]))]
+                todo.append((child, own))
+                leaves -= own
+        return kept
+
+    return list(map(chosen, sizes))
 
 
 def prune(root: GrowingNode, cost: Cost, most: int | None = None) -> None:
     kept = cheapest(root, cost)
     if most and len(leaves_of(root, kept)) > most:
-        kept = cheapest_within(root, cost, most)
+        [kept] = cheapest_within(root, cost, [most])
     for node, split in kept.items():
         node.splits = [split] if split else []
 

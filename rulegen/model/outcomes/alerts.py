@@ -36,7 +36,10 @@ class Alerts(Rate):
     time: str | None = None
 
     LISTED = ("coverage", "rate", "cases")
-    REACHED = ("value", "matches", "matches_rate", "matches_cases", "matches_value")
+    REACHED = (
+        *("value", "matches", "matches_rate", "matches_cases", "matches_value"),
+        "changed_if_dropped",
+    )
     SORT = "order"
     WEAK = "too few rows to be sure that it does better than chance."
     RATES_OBEY = False
@@ -82,17 +85,17 @@ class Alerts(Rate):
 
     def is_weak(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
         low = self.interval(self.positive, evidence)[0] if evidence.rows else 0
-        return then == self.positive and low <= self.level(whole)
+        return self.flags(then) and low <= self.level(whole)
 
     def refutes(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
         """The rows that get no alert are not said to be no cases."""
         is_low = self.interval(self.positive, evidence)[1] < self.cutoff_in(whole)
-        return then == self.positive and is_low
+        return self.flags(then) and is_low
 
     def terms(self) -> str:
         return (
             f'Cases are the rows that are {word(self.positive)}, and "Rate" is their share: the'
-            ' precision. Figures are what a rule adds, and "Alone" what it would catch by itself.'
+            " precision. Figures are what a rule adds."
         )
 
     def remarks(self, whole: Evidence) -> list[str]:

@@ -52,9 +52,12 @@ class Outcome(ABC):
     costs: Mapping[Label, float] = field(default_factory=dict)  # where not 1
     positive: Label | None = None
     cutoff: float | None = None  # the rate at which a rule answers it
+    # Answers that a person gave and that are no classes, and the default's if it is one of them.
+    actions: tuple[Label, ...] = ()
+    usual: Label | None = None
 
     LISTED: ClassVar[tuple[str, ...]]  # the figures of a listing, after rows
-    REACHED: ClassVar[tuple[str, ...]] = ()  # and those that follow in a list, where known
+    REACHED: ClassVar[tuple[str, ...]]  # and those that follow in a list, where known
     HEADLINE: ClassVar[str]  # the one figure that says most about a rule
     OUTPUTS: ClassVar[Mapping[str, str]]  # columns added beside a prediction, and their figures
     SORT: ClassVar[str] = "order"
@@ -82,6 +85,14 @@ class Outcome(ABC):
     def position(self, value: Label) -> int | None:
         """The class of a target value, if it has one."""
         return None
+
+    @property
+    def answer_type(self) -> type:
+        """A policy's actions may be text where the classes are not."""
+        return type((*self.actions, *self.classes, 0.0)[0])
+
+    def is_action(self, then: Label) -> bool:
+        return then in self.actions and then not in self.classes
 
     def including(self, values: Sequence[Label], source: str) -> Self:
         """With any of these target values that training never had as further classes."""

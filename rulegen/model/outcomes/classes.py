@@ -12,7 +12,7 @@ from rulegen.model import limits
 from rulegen.model.columns import NUMBER, Label, as_text, show
 from rulegen.model.outcomes.base import REFUTING, Answered, Evidence, Figures, Outcome, total
 from rulegen.model.statistics import binomial_test, fisher_test, wilson_interval
-from rulegen.model.words import first_few, percent, word
+from rulegen.model.words import first_few, percent, telling_share, word
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,13 @@ class Classes(Outcome):
     """
 
     LISTED: ClassVar[tuple[str, ...]] = ("coverage", "accuracy", "accuracy_low", "lift")
+    REACHED: ClassVar[tuple[str, ...]] = (
+        "outcomes",
+        "matches",
+        "changed_if_dropped",
+        "changed_if_dropped_accuracy",
+        "changed_if_dropped_outcomes",
+    )
     HEADLINE = "accuracy"
     OUTPUTS: ClassVar[Mapping[str, str]] = {"confidence": "accuracy"}
     WEAK = "too few rows, or too mixed, to be sure that it gives the better answer."
@@ -123,14 +130,21 @@ class Classes(Outcome):
         return self.classes[ranks.index(max(ranks))]
 
     def figures(self, then: Label, evidence: Evidence, whole: Evidence) -> Figures:
-        return {
+        is_judged = evidence.rows and not self.is_action(then)
+        shown = {"outcomes": self.mix(evidence)} if self.actions else {}
+        return shown | {
             "rows": evidence.rows,
             "correct": self.correct(then, evidence),
             "coverage": self.coverage(evidence, whole),
-            "accuracy": self.share(then, evidence) if evidence.rows else None,
-            "accuracy_low": self.interval(then, evidence)[0] if evidence.rows else None,
+            "accuracy": self.share(then, evidence) if is_judged else None,
+            "accuracy_low": self.interval(then, evidence)[0] if is_judged else None,
             "lift": self._lift(then, evidence, whole),
         }
+
+    def mix(self, evidence: Evidence) -> dict[str, float] | None:
+        """The share of each class, by its text."""
+        shares = self.shares(evidence).items()
+        return {show(label): share for label, share in shares} if evidence.rows else None
 
     def _lift(self, label: Label, evidence: Evidence, whole: Evidence) -> float | None:
         in_whole = self._of(label, self.weights(whole))
@@ -144,6 +158,8 @@ class Classes(Outcome):
         return other / (other + self.costs.get(label, 1))
 
     def is_weak(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+        if self.is_action(then):
+            return False
         return not evidence.rows or self.interval(then, evidence)[0] < self._break_even(then)
 
     def band(self, then: Label, evidence: Evidence, figures: Figures) -> tuple[float, float]:
@@ -188,7 +204,13 @@ class Classes(Outcome):
                 matrix[actual][self._positions[then]] += own
         return matrix
 
-    def accuracy(self, answered: Answered) -> float:
+    def judged(self, answered: Answered) -> Answered:
+        """Without the rows that get an action, which is neither right nor wrong."""
+        return [(then, own) for then, own in answered if own.rows and not self.is_action(then)]
+
+    def accuracy(self, answered: Answered) -> float | None:
+        if not (answered := self.judged(answered)):
+            return None
         right = sum(self._of(then, self.weights(evidence)) for then, evidence in answered)
         return float(right / (sum(self.size(evidence) for _, evidence in answered) or 1))
 
@@ -218,6 +240,7 @@ class Classes(Outcome):
                 for j, label in enumerate(self.classes)
             ],
         }
+        found |= {"actions": list(self.actions)} if self.actions else {}
         if self.costs:
             cheapest, cost = self.cheapest(whole)
             found |= {"cost": self.cost(answered), "baseline_cost": cost, "cheapest": cheapest}
@@ -235,6 +258,8 @@ class Classes(Outcome):
         return f"{percent(shares[label])} {word(label)}"
 
     def describe(self, figures: Figures) -> str:
+        if figures["accuracy"] is None and figures.get("outcomes"):
+            return telling_share(figures["outcomes"])
         return f"{percent(figures['accuracy'])} right"
 
     def describe_fit(self, answered: Answered) -> str:
@@ -242,7 +267,9 @@ class Classes(Outcome):
         return f"{fit} at a cost of {self.cost(answered):.3g} a row" if self.costs else fit
 
     def _describe_answers(self, answered: Answered) -> str:
-        return f"{percent(self.accuracy(answered))} right"
+        if (accuracy := self.accuracy(answered)) is None and self.actions:
+            return f"giving {first_few([word(own) for own in self.actions], 4)}"
+        return f"{percent(accuracy)} right" + " where they answer a class" * bool(self.actions)
 
     def terms(self) -> str:
         return '"At least" is the low end of the 95% interval for accuracy.'

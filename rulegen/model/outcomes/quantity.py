@@ -27,6 +27,7 @@ class Quantity(Outcome):
     medians: bool = field(default=False, kw_only=True)  # are the answers, in an imported tree
 
     LISTED = ("coverage", "sd", "mean_low", "mean_high")
+    REACHED = ("matches", "changed_if_dropped", "changed_if_dropped_mean")
     HEADLINE = "mean"
     OUTPUTS: ClassVar[Mapping[str, str]] = {}
     WEAK = "too few rows, or too spread out, to be sure of its answer."

@@ -30,6 +30,11 @@ class Rate(Classes):
         "cumulative_rows",
         "cumulative",
     )
+    REACHED: ClassVar[tuple[str, ...]] = (
+        "matches",
+        "changed_if_dropped",
+        "changed_if_dropped_rate",
+    )
     HEADLINE = "rate"
     OUTPUTS: ClassVar[Mapping[str, str]] = {"confidence": "accuracy", "rate": "rate"}
     SORT = "lift"
@@ -100,10 +105,16 @@ class Rate(Classes):
         return float(own / (every or 1))
 
     def flags(self, then: Label) -> bool:
-        return then == self.positive
+        return then == self.positive or (self.is_action(then) and then != self.usual)
+
+    @property
+    def alarm(self) -> Label:
+        """What a new alert answers: in a policy of actions, the last of those."""
+        actions = filter(self.flags, reversed(self.actions)) if self.usual is not None else iter(())
+        return next(actions, self.positive)
 
     def flagged(self, answered: Answered) -> Evidence:
-        """The rows whose answer is the positive class."""
+        """The rows that get the positive class, or an action other than the default's."""
         none = answered[0][1] - answered[0][1]
         return total([none, *(own for then, own in answered if self.flags(then))])
 
@@ -117,6 +128,8 @@ class Rate(Classes):
 
     def is_weak(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
         low, high = self.interval(self.positive, evidence) if evidence.rows else (0, 1)
+        if self.is_action(then):
+            return high - low > VAGUE
         return low < self.cutoff_in(whole) < high or high - low > VAGUE
 
     def chance(self, then: Label, before: Evidence, now: Evidence) -> float:
@@ -171,7 +184,7 @@ class Rate(Classes):
     def terms(self) -> str:
         return (
             f'Cases are the rows that are {word(self.positive)}. "Lift" is the rate over the whole'
-            ' table\'s. "Cum." adds up the shares from the top.'
+            " table's."
         )
 
     def remarks(self, whole: Evidence) -> list[str]:

@@ -25,6 +25,12 @@ MEANINGS = {
     "cumulative": "the same for cases",
     "value": "its share of the value of all cases",
     "matches": "how many rows pass it, wherever it stands",
+    "outcomes": "the share of one class among its rows",
+    "changed_if_dropped": "how many rows would get another answer without it",
+    "changed_if_dropped_outcomes": "the share of one class among those",
+    "changed_if_dropped_accuracy": "the share of those that it gets right",
+    "changed_if_dropped_rate": "the share of those that are cases",
+    "changed_if_dropped_mean": "the mean of those",
     "matches_rate": "the share of those that are cases",
     "matches_cases": "their share of all cases",
     "matches_value": "their share of the value of all cases",
@@ -78,7 +84,10 @@ def meanings(rule_set: RuleSet) -> dict[str, str]:
 
 def plot(rule_set: RuleSet, entries: Sequence[Entry]) -> Plot | None:
     outcome, whole = rule_set.outcome, rule_set.whole
-    ranges = {e.rule.id: _range(outcome, e) for e in entries if e.figures.get("rows")}
+    known = (
+        e for e in entries if e.figures.get("rows") and e.figures[outcome.HEADLINE] is not None
+    )
+    ranges = {e.rule.id: _range(outcome, e) for e in known}
     if not (whole and ranges):
         return None
     values = [value for own in ranges.values() for value in own if value is not None]

@@ -7,7 +7,7 @@ from rulegen.errors import plural
 from rulegen.model import words
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
-from rulegen.report.evaluation import Report, Scored, has_figures
+from rulegen.report.evaluation import MEASURES, Report, Scored, has_figures, size_advice, size_table
 from rulegen.report.listing import FIGURES, HOLDOUT, Entry
 from rulegen.report.page import drawing, figures, lead, scorecard
 from rulegen.report.ranking import gains
@@ -33,9 +33,12 @@ def _cross_validation(report: Report, sample: Sample, rows: str) -> dict[str, An
         f"Cross-validation: {rows} were split into {report['folds']} parts. Each was scored by"
         f" rules that were learned from the others, {report['mean_rules']:.1f} rules on average."
     )
+    said = {"Method": [method], "How well": [lead.verdict("rows they never saw", sample)]}
     return {
         "status": None,
-        "lead": {"Method": [method], "How well": [lead.verdict("rows they never saw", sample)]},
+        "lead": said | ({"Size": [size_advice(report)]} if "sizes" in report else {}),
+        "size_table": size_table(report) if "sizes" in report else None,
+        "score_text": MEASURES[report.get("sizes_measure", "auc")][1],
         "tiles": scorecard.tiles({"Unseen": sample}),
         "palette": drawing.Palette(sample.outcome),
     }
@@ -55,7 +58,7 @@ def _review(report: Report, rule_set: RuleSet, now: Sample | None, rows: str) ->
             lead.verdict(f"the {plural(then.whole.rows, 'row')} they {counted}", then, "they")
         ]
     changes = _new_classes(rule_set, now) + _changes(report)
-    said |= {"Changes": changes, "Fallbacks": [_fallbacks(report)]}
+    said |= {"Changes": changes, "Fallbacks": [_fallbacks(report)], "Audit": report["findings"]}
     headings, meanings = _columns(rule_set, labelled=now is not None)
     return {
         "status": _status(report),

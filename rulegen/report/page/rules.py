@@ -25,6 +25,7 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
             "Data": lead.data(rule_set),
             "How well": lead.quality(rule_set, unseen),
             "Caution": lead.cautions(every.entries, rule_set.outcome.measure),
+            "Audit": shown.findings,
             "Constraints": lead.constraints(rule_set),
             "Edits": lead.edits(rule_set),
         },

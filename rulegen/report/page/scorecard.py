@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import singledispatch
 from typing import NamedTuple
 
-from rulegen.model.outcomes.base import Outcome, Sample
+from rulegen.model.outcomes.base import Outcome, Sample, total
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Exposure, Quantity
 from rulegen.model.outcomes.rate import Rate
@@ -43,13 +43,16 @@ def _fit(outcome: Outcome, sample: Sample) -> Fit:
 
 @_fit.register
 def _of_labels(outcome: Classes, sample: Sample) -> Fit:
-    shares = outcome.shares(sample.whole)
+    if not outcome.judged(sample.answered):
+        return Fit("give actions, which are neither right nor wrong", [])
+    shares = outcome.shares(total(own for _, own in outcome.judged(sample.answered)))
     majority = max(shares, key=shares.__getitem__)
     right, baseline = percent(outcome.accuracy(sample.answered)), percent(shares[majority])
     always = f"always answering {word(majority)}"
+    where = " where they answer a class" * bool(outcome.actions)
     meaning = f"The share of the {outcome.measure} with the right answer."
     found = Fit(
-        f"are right {right} of the time, against {baseline} for {always}",
+        f"are right {right} of the time{where}, against {baseline} for {always}",
         [Score("Accuracy", meaning, right, f"{baseline} by {always}")],
     )
     return _with_cost(found, outcome, sample)
@@ -60,6 +63,7 @@ def _of_flags(outcome: Rate, sample: Sample) -> Fit:
     flagged, whole, case = outcome.flagged(sample.answered), sample.whole, word(outcome.positive)
     rows, cases = outcome.coverage(flagged, whole), outcome.share_of_cases(flagged, whole)
     rate, usual = outcome.level(flagged) if flagged.rows else None, percent(outcome.level(whole))
+    alert = "an alert" if outcome.actions else f"the answer {case}"
     of, by_weight = outcome.measure, ", by weight" * bool(outcome.weight)
     counted = f" ({percent(flagged.rows / whole.rows)} of the rows)" * bool(outcome.weight)
     verdict = (
@@ -70,7 +74,7 @@ def _of_flags(outcome: Rate, sample: Sample) -> Fit:
     found = Fit(
         verdict if flagged.rows else f"flag no row, though {usual} of the {of} are cases",
         [
-            Score("Flagged", f"The share of the {of} with the answer {case}.", percent(rows)),
+            Score("Flagged", f"The share of the {of} with {alert}.", percent(rows)),
             Score(
                 "Cases found",
                 f"Of all rows that really are {case}, the share that is flagged{by_weight}.",

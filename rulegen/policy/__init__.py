@@ -1,0 +1,1 @@
+"""Read a policy that people wrote, as SQL or as a decision table."""
