@@ -97,6 +97,7 @@ class Model:
         self._rule_set = rule_set
         self._learned_from: tuple[str | None, dict[str, Any]] = None, {}
         self._unseen: Sample | None = None  # the rows that `learn` kept back
+        self._file = ""  # that it was loaded from
 
     @cached_property
     def _records(self) -> list[RuleRecord]:
@@ -192,15 +193,16 @@ class Model:
         self, other: "Model", data: Any = None, all_regions: bool = False, **given: Any
     ) -> "Diff":
         """Where `other` answers differently, and with `data`, for how many rows."""
-        from rulegen.check import diff
+        from rulegen.check import affected, diff
 
         if not isinstance(other, Model):
             raise RulegenError("diff compares two models. Open a rule file with rulegen.load.")
         old, new, reading = self._rule_set, other._rule_set, self._reading(data, given)
         difference = replace(diff.compare(old, new), all_regions=all_regions)
+        difference = replace(difference, names=(self._file, other._file))
         if data is None:
             return difference
-        return diff.with_rows(difference, old, new, read_for(old, data, reading), reading)
+        return affected.with_rows(difference, old, new, read_for(old, data, reading), reading)
 
     @keywords(table(ReadOptions))
     def gains(self, data: Any, at: str, **given: Any) -> list[dict[str, Any]]:
@@ -352,6 +354,7 @@ def load(path: Path, data: Any = None, **given: Any) -> Model:
 
         return Model(import_policy(file, data, given))
     model = Model(open_rules(file, will_recount=data is not None))
+    model._file = file.name
     for name in (name for name in IMPORTING if given.get(name) not in (None, ())):
         raise RulegenError(f"{name} is for importing a policy, but {file.name} is a rule file.")
     return model if data is None else model.recount(data, **ReadOptions.of(given).given)

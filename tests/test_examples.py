@@ -182,7 +182,8 @@ def run_the_commands(page):
 def test_a_worked_example_runs_and_shows_real_output(page):
     real = run_the_commands(page).stdout
     for path in sorted(Path().glob("*.json")):
-        real += re.sub(r"(?m)^ +Name: .*\n", "", cli("compile", path).out)
+        listing = cli("compile", path).out
+        real += listing + re.sub(r"(?m)^ +Name: .*\n", "", listing)  # as before it was named
     real += "".join(path.read_text(encoding="utf-8") for path in Path().glob("*.sql"))
     shown = re.findall(
         r"```(?:text|sql)\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S

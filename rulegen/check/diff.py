@@ -1,27 +1,17 @@
 """Where two rule sets answer differently, whatever their wording."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
-from itertools import compress, islice, product
-
-import numpy as np
+from itertools import islice, product
 
 from rulegen.check.alignment import Aligned
-from rulegen.errors import RulegenError, quietly, quoted, some
-from rulegen.formats.raw import Array, Raw
-from rulegen.model import words
+from rulegen.errors import quoted, some
 from rulegen.model.columns import Label
-from rulegen.model.outcomes.base import Sample
 from rulegen.model.pieces import Piece
 from rulegen.model.regions import Space
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.options import ReadOptions
-from rulegen.report.difference import Difference, Disagreement, Side, swap_table
-from rulegen.scoring import matches
-from rulegen.scoring.inputs import saved_features, saved_response
-from rulegen.table.response import Response
+from rulegen.report.difference import Difference, Disagreement, Side
 
 # A region that would take more plain rules than this is written with exceptions instead.
 MOST_PARTS = 4
@@ -48,11 +38,11 @@ class Diff(Difference):
         return change.html(self, *self.sides)
 
 
-def _same(old: Label, new: Label) -> bool:
+def is_same(old: Label, new: Label) -> bool:
     return old == new and isinstance(old, bool) == isinstance(new, bool)
 
 
-def _falls(before: Rule, after: Rule, new: RuleSet) -> bool:
+def falls(before: Rule, after: Rule, new: RuleSet) -> bool:
     """A list's default is an ordinary rule."""
     return (
         after.is_fallback
@@ -89,10 +79,10 @@ class Comparison:
         avoid = [
             when for when in (*first.avoid, *second.avoid) if space.meet(box, when) is not None
         ]
-        same = _same(before.then, after.then)
+        same = is_same(before.then, after.then)
         if not (parts := list(islice(space.outside(box, avoid), 1 if same else MOST_PARTS + 1))):
             return []
-        if _falls(before, after, self.new):
+        if falls(before, after, self.new):
             self.fallen[before.id, after.id] = None
         if same:
             self._note_figures(before, after)
@@ -166,93 +156,3 @@ def _read_differently(old: RuleSet, new: RuleSet) -> list[str]:
                 f" [{some(after.spelling.missing)}]."
             )
     return found
-
-
-def with_rows(difference: Diff, old: RuleSet, new: RuleSet, raw: Raw, reading: ReadOptions) -> Diff:
-    sized = new if new.outcome.count or new.outcome.weight else old
-    raw, response = saved_response(every_row := raw, sized, None, reading)
-    features = [saved_features(raw, rule_set, reading) for rule_set in (old, new)]
-    fired = [matches.fired(rules, found, len(raw)) for rules, found in zip((old, new), features)]
-    # Each pair of rules that some row gets, as one number.
-    pairs, pair = np.unique(fired[0] * len(new.all_rules) + fired[1], return_inverse=True)
-    met = [
-        (old.all_rules[i], new.all_rules[j]) for i, j in zip(*np.divmod(pairs, len(new.all_rules)))
-    ]
-    place = {(before.id, after.id): k for k, (before, after) in enumerate(met)}
-    changed = np.array([not _same(before.then, after.then) for before, after in met])
-    stay, move = response.tally(changed[pair].astype(np.intp), 2)
-    # Where the two read a column alike either will do; a marker is a value to the one without it.
-    found = Comparison(old, new)
-    sides = zip((found.olds, found.news), features)
-    features = [{side.name(name): f for name, f in own.items()} for side, own in sides]
-    either = features[0] | features[1]
-    either |= {
-        n: f
-        for n, f in features[0].items()
-        if set(f.column.spelling.missing) < set(either[n].column.spelling.missing)
-    }
-    rows_of = np.split(np.argsort(pair, kind="stable"), np.cumsum(np.bincount(pair))[:-1])
-
-    def count(region: Disagreement) -> Disagreement:
-        if (region.old.id, region.new.id) not in place:
-            return replace(region, rows=0)
-        rows = rows_of[place[region.old.id, region.new.id]]
-        return replace(region, rows=response.take(matches.passing(either, region.when, rows)).rows)
-
-    regions = difference.regions
-    if not difference.complete:  # then list those that hold the most rows
-        sizes = np.bincount(pair, response.amounts.count)
-        largest = [met[k] for k in np.argsort(-sizes, kind="stable").tolist() if changed[k]]
-        regions = list(islice((r for own in largest for r in found.between(*own)), MOST_REGIONS))
-    regions = sorted(map(count, regions), key=lambda region: -(region.rows or 0))
-    notes, outcome = difference.notes, response.outcome
-    if outcome.weight and move.rows:
-        share = words.percent(outcome.coverage(move, stay + move))
-        notes = [
-            f"The rows that change hold {share} of the weight, {quoted(outcome.weight)}.",
-            *notes,
-        ]
-    actual = [_actual(every_row, rule_set, reading) for rule_set in (old, new)]
-    falls = np.array([_falls(before, after, new) for before, after in met])
-    return replace(
-        difference,
-        regions=regions,
-        to_fallback=difference.to_fallback if difference.complete else list(compress(place, falls)),
-        notes=notes,
-        rows=response.rows,
-        changed_rows=move.rows,
-        fallen_rows=response.take(np.flatnonzero(falls[pair])).rows,
-        swaps=_swaps(met, pair, response, raw, actual[sized is new]),
-        sides=(_side(old, fired[0], raw, actual[0]), _side(new, fired[1], raw, actual[1])),
-        source=raw.name,
-    )
-
-
-def _actual(raw: Raw, rule_set: RuleSet, reading: ReadOptions) -> tuple[Raw, Response] | None:
-    """The rows' true outcomes, where the table has them in a form that the rules know."""
-    with quietly(), suppress(RulegenError):
-        return saved_response(raw, rule_set, raw.find(rule_set.outcome.target), reading)
-    return None
-
-
-def _side(rule_set: RuleSet, fired: Array, raw: Raw, actual: tuple[Raw, Response] | None) -> Side:
-    if not actual or not (known := np.isin(raw.lines, actual[0].lines)).any():
-        return Side(rule_set)
-    response = actual[1].take(np.flatnonzero(np.isin(actual[0].lines, raw.lines)))
-    evidence = response.tally(fired[known], len(rule_set.all_rules))
-    answered = [(rule.then, own) for rule, own in zip(rule_set.all_rules, evidence)]
-    return Side(rule_set, Sample(response.outcome, answered))
-
-
-def _swaps(
-    pairs: list[tuple[Rule, Rule]],
-    pair: Array,
-    response: Response,
-    raw: Raw,
-    actual: tuple[Raw, Response] | None,
-) -> list[list[str]]:
-    rows, outcome, real = response.tally(pair, len(pairs)), None, []
-    if actual:
-        known = np.isin(raw.lines, actual[0].lines)
-        outcome, real = actual[1].outcome, actual[1].tally(pair[known], len(pairs))
-    return swap_table(pairs, [own.rows for own in rows], outcome, real)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from rulegen.check import sizes as by_size
-from rulegen.check.observation import Observed, commonest, observe
+from rulegen.check.observation import Causes, Observed, commonest, observe
 from rulegen.errors import RulegenError, progress, quietly
 from rulegen.learner.dataset import MemoryDataset
 from rulegen.learner.induction import learn, learn_sizes, screen
@@ -120,16 +120,17 @@ def _area(seen: Observed) -> float | None:
 
 def evaluate(seen: Observed) -> Evaluation:
     rule_set, outcome = seen.rule_set, seen.rule_set.outcome
-    drift = Drift(rule_set.own_baseline, outcome, seen.outcome, seen.evidence, seen.labelled)
+    # A weighted mean cannot be made a plain one.
+    is_comparable = seen.labelled and not (seen.lacking and not outcome.classes)
+    drift = Drift(rule_set.own_baseline, outcome, seen.outcome, seen.evidence, is_comparable)
     rules = [_then_and_now(*pair, seen, drift) for pair in zip(rule_set.body.listed, seen.evidence)]
     for own, rule, reach in zip(rules, rule_set.rules, seen.reaches):
         own |= reach_figures(rule, reach, seen.outcome, drift.whole) if seen.labelled else {}
         own |= {"matches": reach.matches.rows, "changed_if_dropped": reach.changed.rows}
-    causes = commonest(seen.causes)[:100]
     fallbacks = {
         "rows": seen.fallen,
         "drift": drift.in_fallen(seen.fallen),
-        "causes": [{"column": column, "value": value, "rows": n} for (column, value), n in causes],
+        "causes": _listed(seen.causes),
         "by_default": rule_set.body.ends_in_default,
     }
     report = {
@@ -143,9 +144,40 @@ def evaluate(seen: Observed) -> Evaluation:
     report |= outcome.scores_then(rule_set.body.answered)
     drifted = fallbacks["drift"] or any(rule["drift"] for rule in rules)
     report |= {"rules": rules, "fallbacks": fallbacks, "drift": drifted}
+    if seen.novel:
+        report["new_values"] = {"rows": seen.novel.rows, "causes": _listed(seen.novel.causes)}
+    report |= {"lacking_weight": seen.lacking} if seen.lacking else {}
+    report |= {"move": move} if is_comparable and (move := _move(rules, seen)) else {}
     report["findings"] = findings(_as_seen(seen), judged=seen.labelled)
     sample = Sample(seen.outcome, seen.answered) if seen.labelled else None
     return Evaluation(report, Scored(seen.source, sample, rule_set))
+
+
+def _listed(causes: Causes) -> list[Report]:
+    found = commonest(causes)[:100]
+    return [{"column": column, "value": value, "rows": n} for (column, value), n in found]
+
+
+def _move(rules: Sequence[Report], seen: Observed) -> Report:
+    """Of the headline figure over the rules that had rows: what the mix explains, and the rest."""
+    figure = seen.rule_set.outcome.HEADLINE
+    known = [own for own in rules if own[f"{figure}_then"] is not None and own["coverage_then"]]
+
+    def mean(values: str, shares: str) -> float:
+        parts = [own for own in known if own[shares]]
+        return fmean([own[values] for own in parts], [own[shares] for own in parts])
+
+    if not any(own["coverage"] for own in known):
+        return {}
+    before, now = mean(f"{figure}_then", "coverage_then"), mean(figure, "coverage")
+    mixed = mean(f"{figure}_then", "coverage")
+    return {
+        "figure": figure,
+        "then": before,
+        "now": now,
+        "mix": mixed - before,
+        "rates": now - mixed,
+    }
 
 
 def _as_seen(seen: Observed) -> RuleSet:

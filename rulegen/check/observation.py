@@ -16,6 +16,7 @@ from rulegen.formats.raw import Array, Raw
 from rulegen.learner.dataset import Dataset, MemoryDataset
 from rulegen.learner.reach import also_read, reaches
 from rulegen.model.columns import Value, matching
+from rulegen.model.conditions import Condition
 from rulegen.model.outcomes.base import Answered, Evidence, Outcome, Sample, total
 from rulegen.model.rules import Reach
 from rulegen.model.ruleset import RuleSet
@@ -45,6 +46,8 @@ class Observed:
     losses: Sequence[float] = ()
     source: str = ""  # the name of the file or table
     reaches: Sequence[Reach] = ()  # of a list's rules
+    novel: "Fallen | None" = None  # rows with a new value or an unexpected blank, wherever they go
+    lacking: str | None = None  # the weight column, where the rows have none
 
     @property
     def answered(self) -> Answered:
@@ -59,13 +62,28 @@ def observe_source(
         return _observe_database(rule_set, data, target, database)
     raw = read_for(rule_set, data, reading)
     name = _target_in(raw.names, rule_set, target, raw.name)
+    rule_set, lacking = _like_with_like(rule_set, [*raw.names, *raw.roles.values()], raw.name)
     raw, response = saved_response(raw, rule_set, name, reading)
     columns = dict.fromkeys([*rule_set.used, *also_read(rule_set, raw.names)])
     features = saved_features(raw, rule_set, reading, list(columns))
     found = _reaches(rule_set, MemoryDataset(Table(list(features.values()), response)))
+    rows = _passing_any(rule_set.novelties, features)
+    causes = _causes(rule_set, features, rows, response.amounts.count, rule_set.novelties)
     return replace(
-        observe(rule_set, features, response), labelled=bool(name), source=raw.name, reaches=found
+        observe(rule_set, features, response),
+        labelled=bool(name),
+        source=raw.name,
+        reaches=found,
+        novel=Fallen(response.take(rows).rows, causes),
+        lacking=lacking,
     )
+
+
+def _like_with_like(rule_set: RuleSet, names: list[str], source: str) -> tuple[RuleSet, str | None]:
+    if (weight := rule_set.outcome.weight) is None or matching(weight, names):
+        return rule_set, None
+    note(f"{source} has no column {quoted(weight)}, so each row has a weight of 1.")
+    return rule_set.unweighted(), weight
 
 
 def _reaches(rule_set: RuleSet, dataset: Dataset) -> list[Reach]:
@@ -123,21 +141,33 @@ def _observe_database(
 
     with open_table(data, database) as table:
         name = _target_in(list(table.types), rule_set, target, table.name)
+        rule_set, lacking = _like_with_like(rule_set, list(table.types), table.name)
         saved = SavedRules(table, rule_set, name)
-        outcome, causes = saved.response.outcome, Causes()
+        outcome = saved.response.outcome
         evidence, losses = saved.response.tally(rule_set, saved.columns), []
         if saved.response.amounts.value is not None:
             terms = partial(_row_losses, outcome, outcome.level(total(evidence)))
             losses = saved.response.totals_of(terms, rule_set, saved.columns)
-        if fallen := saved.count_fallen(evidence):
-            features, counts = saved.fallen(MOST_ROWS_FETCHED)
-            causes = _causes(rule_set, features, np.arange(len(counts)), counts)
-            if (fetched := int(counts.sum())) < fallen:
+
+        def explained(tests: Sequence[Condition] | None, rows: int) -> Fallen:
+            if not rows:
+                return Fallen(0, Causes())
+            features, counts = saved.fetch(tests, MOST_ROWS_FETCHED)
+            if (fetched := int(counts.sum())) < rows:
                 note(f"The causes of fallbacks are counted on {fetched:,} of those rows.")
-        found = _reaches(rule_set, saved.dataset)
-    return Observed(
-        rule_set, outcome, evidence, fallen, causes, bool(name), losses, table.name, found
-    )
+            return Fallen(rows, _causes(rule_set, features, np.arange(len(counts)), counts, tests))
+
+        novel = explained(rule_set.novelties, saved.count(rule_set.novelties))
+        if not rule_set.body.ends_in_default:
+            fallen = explained(None, sum(own.rows for own in evidence[len(rule_set.rules) :]))
+        elif rule_set.surprises != rule_set.novelties:
+            fallen = explained(rule_set.surprises, saved.count(rule_set.surprises))
+        else:
+            fallen = novel
+        seen = Observed(rule_set, outcome, evidence, *fallen, bool(name), losses, table.name)
+        return replace(
+            seen, reaches=_reaches(rule_set, saved.dataset), novel=novel, lacking=lacking
+        )
 
 
 def commonest(causes: Causes) -> list[tuple[tuple[str, Value | None], int]]:
@@ -183,14 +213,21 @@ def answer(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Array:
 def _fallen(rule_set: RuleSet, features: Mapping[str, Feature], rules: Array) -> Array:
     if not rule_set.body.ends_in_default:
         return np.flatnonzero(rules >= len(rule_set.rules))
-    return np.flatnonzero(
-        np.any([features[t.column].passes(t) for t in rule_set.surprises], axis=0)
-    )
+    return _passing_any(rule_set.surprises, features)
+
+
+def _passing_any(tests: Sequence[Condition], features: Mapping[str, Feature]) -> Array:
+    return np.flatnonzero(np.any([features[test.column].passes(test) for test in tests], axis=0))
 
 
 def _causes(
-    rule_set: RuleSet, features: Mapping[str, Feature], rows: Array, counts: Array | None = None
+    rule_set: RuleSet,
+    features: Mapping[str, Feature],
+    rows: Array,
+    counts: Array | None = None,
+    tests: Sequence[Condition] | None = None,
 ) -> Causes:
+    """Of the rows that pass any of these tests, or else of those that fell."""
     causes = Causes()
 
     def blame(column: str, rows: Array) -> None:
@@ -201,8 +238,8 @@ def _causes(
 
     if not len(rows):
         return causes
-    if rule_set.body.ends_in_default:
-        for test in rule_set.surprises:
+    if tests is not None or rule_set.body.ends_in_default:
+        for test in rule_set.surprises if tests is None else tests:
             blame(test.column, passing(features, [test], rows))
         return causes
     if rule_set.tree:
@@ -212,9 +249,9 @@ def _causes(
         return causes
     for column in rule_set.used:
         feature = features[column.name]
-        tests = {t for rule in rule_set.rules for t in rule.when if t.column == column.name}
-        if tests:
-            strange = rows[~np.any([feature.passes(test, rows) for test in tests], axis=0)]
+        own_tests = {t for rule in rule_set.rules for t in rule.when if t.column == column.name}
+        if own_tests:
+            strange = rows[~np.any([feature.passes(test, rows) for test in own_tests], axis=0)]
             blank = strange[feature.codes[strange] == len(feature.values)]
             blame(
                 column.name, strange if column.kind == "nominal" and not column.formula else blank
@@ -244,4 +281,6 @@ def with_holdout(rule_set: RuleSet, options: EmitOptions, reading: ReadOptions) 
     seen = observe_source(
         rule_set, options.holdout, target, replace(reading, rows=None), DatabaseOptions()
     )
+    if seen.lacking:
+        raise RulegenError(f"--holdout needs the column {quoted(seen.lacking)} to be comparable.")
     return replace(options, unseen=Sample(seen.outcome, seen.answered))

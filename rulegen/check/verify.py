@@ -17,7 +17,7 @@ from rulegen.db.connection import connect
 from rulegen.db.engines import ENGINES, Engine
 from rulegen.emit.code import python
 from rulegen.emit.sql import sql, stored_names
-from rulegen.errors import RulegenError, progress, quietly
+from rulegen.errors import RulegenError, note, progress, quietly
 from rulegen.formats import sources
 from rulegen.formats.output import as_texts
 from rulegen.formats.raw import Raw
@@ -133,13 +133,17 @@ def _without_a_server(dialect: Dialect) -> list[str]:
 def _original(
     text: str, name: str, url: str | None, rule_set: RuleSet, options: EmitOptions
 ) -> Sql:
-    """The CASE that the rules were imported from. Without a dialect, it runs in DuckDB."""
-    from rulegen.sql.statement import Statement
+    """The CASE that the rules were imported from. DuckDB stands in for a server, if it can."""
+    from rulegen.sql.statement import CASELESS, Statement
 
-    names = stored_names(rule_set, options)
-    statement = Statement(text, name, options.dialect, options.as_name, list(names))
-    dialect = find_dialect(options.dialect or (None if url else "duckdb"))
-    found = Sql.parse(statement.alone(names, dialect), name, options.dialect)
+    names, written_in = stored_names(rule_set, options), options.dialect or rule_set.recipe.dialect
+    statement = Statement(text, name, written_in, options.as_name, list(names))
+    dialect = statement.dialect
+    if not url and dialect.name not in ("sqlite", "duckdb", *CASELESS):
+        dialect = find_dialect("duckdb")
+        if written_in:
+            note(f"{name} is translated from {written_in} for DuckDB. --db runs it as it is.")
+    found = Sql.parse(statement.alone(names, dialect), name)
     return replace(found, dialect=dialect, is_original=True)
 
 

@@ -91,7 +91,9 @@ def _examples(*lines: str) -> str:
 
 DATA = _argument("DATA", "A table, or - for stdin.")
 RULES = _argument("RULES", "A JSON rule file.")
-NEW_RULES = _option("--output -o", "FILE", "The new rule file. Without it, nothing is saved.")
+NEW_RULES = _option(
+    "--output -o", "FILE", "The new rule file; a .html file gets the page of the change."
+)
 OUTPUT_FILES = _option("--output -o", "FILE", "Write here instead of stdout. May be repeated.")
 REPORT_FILES = _option("--output -o", "FILE", "Write here instead of stdout; .html gives a page.")
 

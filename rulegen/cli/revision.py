@@ -1,6 +1,7 @@
 """rulegen edit, and rulegen refresh"""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 
 from rulegen import api
@@ -17,12 +18,25 @@ def run(
     inputs: Sequence[str | None],
     revise: Callable[[api.Model], api.Model],
 ) -> None:
-    """Without an output, it only shows what would change."""
-    for output in outputs or ():
-        if PurePath(output).suffix.lower() != ".json":
-            raise RulegenError(f"-o {output}: a rule file is written here, so name a .json file.")
-    terminal.protect(outputs or (), *inputs)
-    model = revise(api.Model(open_rules(sources.open_file(rules), will_recount=any(inputs))))
-    terminal.write({**dict.fromkeys(outputs or (), model.emit("json")), None: model.changes})
-    saved = f"Wrote {', '.join(outputs)}." if outputs else "Nothing was saved: add -o FILE."
-    note(f"{summary(model._rule_set)}. {saved}")
+    """Without a rule file among the outputs, it only shows what would change."""
+    suffixes = {path: PurePath(path).suffix.lower() for path in outputs or ()}
+    for path in (path for path, own in suffixes.items() if own not in (".json", ".html", ".htm")):
+        raise RulegenError(f"-o {path}: name a .json file for the rules, or .html for the change.")
+    saved = [path for path in suffixes if suffixes[path] == ".json"]
+    pages = [path for path in suffixes if path not in saved]
+    terminal.protect(suffixes, *inputs)
+    terminal.protect(pages, rules)
+    old = api.Model(open_rules(sources.open_file(rules), will_recount=any(inputs)))
+    model = revise(old)
+    texts: dict[str | None, str] = dict.fromkeys(saved, model.emit("json"))
+    if pages:
+        from rulegen.check.affected import of_last_change
+
+        # A URL may hold a password.
+        source = next((own for own in inputs if own and not sources.is_url(own)), "the query")
+        change = of_last_change(old._rule_set, model._rule_set, source)
+        texts |= dict.fromkeys(pages, replace(change, names=(rules, "".join(saved[:1]))).html())
+    terminal.write({**texts, None: model.changes})
+    wrote = [f"Wrote {', '.join(suffixes)}."] if suffixes else []
+    unsaved = [] if saved else [f"{'No rule file' if pages else 'Nothing'} was saved: add -o FILE."]
+    note(" ".join([f"{summary(model._rule_set)}.", *wrote, *unsaved]))

@@ -1,6 +1,6 @@
 """Run saved rules over a table inside its database."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,9 @@ from rulegen.errors import RulegenError, quoted
 from rulegen.formats.raw import Array, Raw, find_column
 from rulegen.learner.reach import also_read
 from rulegen.model.columns import BOOLEAN_WORDS, Column
+from rulegen.model.conditions import Condition
 from rulegen.model.constraints import Constraints
-from rulegen.model.outcomes.base import Evidence, Outcome
+from rulegen.model.outcomes.base import Outcome
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
 from rulegen.scoring.inputs import saved_roles, target_of, without_target
@@ -116,26 +117,26 @@ class SavedRules:
 
         return stored_response(table, name, roles, read, with_new_classes)
 
-    def _fallen(self) -> str:
-        rule_set = self.rule_set
-        if not rule_set.body.ends_in_default:
-            return f"{rule_number(rule_set, self.columns)} >= {len(rule_set.rules)}"
-        return (
-            " OR ".join(self.columns[t.column].predicate(t) for t in rule_set.surprises) or "1 = 0"
-        )
+    def _any_of(self, tests: Sequence[Condition] | None) -> str:
+        """Without tests, that no rule answers."""
+        if tests is None:
+            return f"{rule_number(self.rule_set, self.columns)} >= {len(self.rule_set.rules)}"
+        return " OR ".join(self.columns[t.column].predicate(t) for t in tests) or "1 = 0"
 
-    def count_fallen(self, evidence: list[Evidence]) -> int:
-        """The rows that no rule answers or, in a list, that have something new."""
-        if not self.rule_set.body.ends_in_default:
-            return sum(own.rows for own in evidence[len(self.rule_set.rules) :])
-        query = f"SELECT SUM({self.table.row_count}) FROM {self.table.rows} WHERE {self._fallen()}"
+    def count(self, tests: Sequence[Condition]) -> int:
+        """The rows that pass any of these."""
+        query = (
+            f"SELECT SUM({self.table.row_count}) FROM {self.table.rows} WHERE {self._any_of(tests)}"
+        )
         return int(self.table.db.rows(query)[0][0] or 0)
 
-    def fallen(self, most: int) -> tuple[dict[str, Feature], Array]:
-        """Some of the rows that no rule answers, and how many each stands for."""
+    def fetch(
+        self, tests: Sequence[Condition] | None, most: int
+    ) -> tuple[dict[str, Feature], Array]:
+        """Some such rows, and how many each stands for."""
         values = ", ".join([*(own.value for own in self.columns.values()), self.table.row_count])
         rows = self.table.db.rows(
-            f"SELECT {values} FROM {self.table.rows} WHERE {self._fallen()} LIMIT {most}"
+            f"SELECT {values} FROM {self.table.rows} WHERE {self._any_of(tests)} LIMIT {most}"
         )
         with self.table.unchanged():
             return {

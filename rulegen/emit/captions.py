@@ -7,7 +7,7 @@ from rulegen.model import words
 from rulegen.model.directions import reversals
 from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Evidence, Sample
-from rulegen.model.rules import Rule
+from rulegen.model.rules import Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import percent, printable, word
 from rulegen.rulefile.options import write_options
@@ -74,7 +74,7 @@ def constraints(rule_set: RuleSet) -> list[str]:
         if column.order and not column.formula
     ]
     if rule_set.unknown is not None:
-        found.append(f"A new value or an unexpected blank gets {word(rule_set.unknown)}.")
+        found.append(_unknown_values(rule_set, word(rule_set.unknown)))
     if broken := reversals(rule_set):
         return found + broken
     for name, sign in stated.directions.items():
@@ -85,6 +85,19 @@ def constraints(rule_set: RuleSet) -> list[str]:
     if stated.first is not None:
         found.append(f"{word(stated.first)} is tested first.")
     return found
+
+
+def _unknown_values(rule_set: RuleSet, answer: str) -> str:
+    unless = ", unless an added rule takes the row first" * bool(rule_set.body.added)
+    if not rule_set.body.ends_in_default:
+        return (
+            f"A row that fits no rule gets {answer}. One with a new value or an unexpected blank"
+            " that still fits a rule gets that rule's answer."
+        )
+    guards = (rule for rule in rule_set.rules if rule.role is Role.GUARD)
+    if not (names := [word(test.column) for rule in guards for test in rule.when]):
+        return f"No rule gives {answer} for unknown values, as no learned rule tests such a column."
+    return f"A new value or an unexpected blank in {', '.join(names)} gets {answer}{unless}."
 
 
 def counted_on(rule_set: RuleSet) -> str:

@@ -28,6 +28,7 @@ class Recipe:
     derive: tuple[str, ...] = ()
     group: str | int | None = None
     time: str | int | None = None
+    dialect: str | None = None  # of the SQL that the rules were imported from
 
 
 class Provenance(NamedTuple):

@@ -36,6 +36,7 @@ class RuleSet:
     unknown: Label | None = None  # the answer for a new value or an unexpected blank
     known_whole: Evidence | None = None  # kept where an edit has left some rules without figures
     decided: tuple[Region, ...] = ()  # rows that a move, or an edit by hand, gave another answer
+    removed: tuple[Rule, ...] = ()  # the rules of its tree that an edit by hand changed or deleted
     kept_baseline: Baseline | None = None  # where an edit or a recount came after it
     changes: Changes | None = None
     outlook: Outlook = field(default_factory=Outlook)  # of alerts
@@ -253,7 +254,26 @@ class RuleSet:
     def surprises(self) -> list[Condition]:
         """What training never had, in each column that rules other than added ones use."""
         own = {t.column for rule in self.rules if rule.role is not Role.ADDED for t in rule.when}
-        return [t for c in self.used if c.name in own and (t := _surprise(c)) and t.possible(c)]
+        return [test for test in self.novelties if test.column in own]
+
+    @cached_property
+    def novelties(self) -> list[Condition]:
+        """The same, in each column that any rule uses."""
+        return [t for c in self.used if (t := _surprise(c)) and t.possible(c)]
+
+    def unweighted(self) -> "RuleSet":
+        """With each row as one, as far as the evidence shows that."""
+        outcome = self.outcome
+
+        def plain(evidence: Evidence | None) -> Evidence | None:
+            return evidence and outcome.unweighted(evidence)
+
+        return replace(
+            self, outcome=replace(outcome, weight=None), known_whole=plain(self.known_whole)
+        ).revised(
+            lambda rule: replace(rule, evidence=plain(rule.evidence), reach=None),
+            lambda node: node.spec._replace(evidence=plain(node.evidence)),
+        )
 
     def without_evidence(self) -> "RuleSet":
         body = DecisionList(self.rules, self.fallbacks).with_evidence([None] * len(self.all_rules))

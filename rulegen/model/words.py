@@ -205,6 +205,11 @@ def amount(number: float | None, digits: int = 4) -> str:
     )
 
 
+def grouped(number: float) -> str:
+    """All its digits, with thousands apart as `amount` has them."""
+    return f"{number:,}".removesuffix(".0") if abs(number) >= 10_000 else show(number)
+
+
 def target(name: str, by_default: bool) -> str:
     return f"{word(name)} (the last column, by default)" if by_default else word(name)
 

@@ -167,7 +167,7 @@ class LearnOptions(Options):
 
 def recipe_of(options: LearnOptions, columns: ColumnOptions) -> Recipe:
     given = vars(options) | vars(columns)
-    return Recipe(**{own.name: given[own.name] for own in fields(Recipe)})
+    return Recipe(**{own.name: given[own.name] for own in fields(Recipe) if own.name in given})
 
 
 @dataclass(frozen=True)

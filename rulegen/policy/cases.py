@@ -16,12 +16,12 @@ from rulegen.model.conditions import Condition
 from rulegen.model.formulas import Formula
 from rulegen.model.notation import column_for
 from rulegen.policy.logic import ALWAYS, Clause, TooManyRules, Ways
-from rulegen.policy.truth import CASELESS, Truth
+from rulegen.policy.truth import Truth
 from rulegen.policy.values import Subject, arms
 from rulegen.sql.derived import Derived
 from rulegen.sql.dialects import Dialect
 from rulegen.sql.predicates import Field
-from rulegen.sql.statement import Node, Statement
+from rulegen.sql.statement import CASELESS, Node, Statement
 
 LONGEST_NAME = 60  # a longer comment is a note
 

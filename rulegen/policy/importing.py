@@ -55,7 +55,7 @@ def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> Ru
             policy = SqlPolicy(text, file.name, given.get("dialect"), given.get("as_name"), names)
         else:
             rows = sources.read(file, ReadOptions(sheet=sheet, every_row=True))
-            policy = SheetPolicy(rows, target, [name for name in raw.names if name != target])
+            policy = SheetPolicy(rows, target, raw)
         if target in policy.inputs:
             raise RulegenError(
                 f"{file.name} tests {quoted(target)}, the target. Name the --target."
@@ -72,7 +72,9 @@ def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> Ru
         dataset.outcome,
         tuple(found.values()),
         body,
-        recipe_of(options, columns),
+        replace(
+            recipe_of(options, columns), dialect=given.get("dialect") if is_sql(file) else None
+        ),
         Provenance(target_by_default=columns.target is None, recounted=True),
     ).with_actions()
     kept = (own for own in rule_set.columns if not own.formula or own.name in rule_set.tests)

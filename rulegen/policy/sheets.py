@@ -1,7 +1,6 @@
 """The clauses of a decision table, as people type it or as rulegen writes it."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -43,10 +42,11 @@ def _text(cell: object) -> str:
 
 
 class SheetPolicy:
-    def __init__(self, sheet: Raw, target: str, names: Sequence[str]) -> None:
+    def __init__(self, sheet: Raw, target: str, data: Raw) -> None:
         if len(sheet) > limits.POLICY_RULES + 1:
             raise RulegenError(f"{sheet.name} is over the limit of {limits.POLICY_RULES:,} rules.")
-        self.sheet, self._names = sheet, names
+        self.sheet, self._data = sheet, data
+        self._names = [name for name in data.names if name != target]
         self.headings = [_text(name) for name in sheet.names]
         self.cells = [list(map(_text, own.to_pylist())) for _, own in sheet.originals]
         self._is_own = self.headings[:2] == ["rule", "order"]
@@ -76,9 +76,20 @@ class SheetPolicy:
             elif not (heading or any(self.cells[j])):
                 found.append("figure")
             else:
-                is_tested = is_input and (role not in ("name", "note") or role in found)
+                is_tested = is_input and (
+                    role not in ("name", "note")
+                    or role in found
+                    or self._holds_values(j, is_input[0])
+                )
                 found.append("test" if is_tested else role or "test")
         return found
+
+    def _holds_values(self, j: int, name: str) -> bool:
+        """A heading such as Name may be that of an input too."""
+        values = {as_text(own).casefold() for own in self._data.cells[name].unique().to_pylist()}
+        parts = (part.strip() for cell in self.cells[j] for part in [cell, *cell.split(",")])
+        test = re.compile(rf"(?i)({re.escape(name)}\s*)?(contains |(starts|ends) with |[=≠])")
+        return any(part and (part.casefold() in values or test.match(part)) for part in parts)
 
     def clauses(self, dataset: MemoryDataset, columns: dict[str, Column]) -> list[Clause]:
         """Derived values are added to `columns`."""
@@ -125,7 +136,7 @@ class SheetPolicy:
                 " conditions."
             )
         first = is_open.index(True)
-        if not all(is_open[first:]):
+        if not all(is_open[first:]) or (is_open[first + 1 :] and not self._is_own):
             raise RulegenError(
                 f"{self.sheet.name}, {clauses[first].origin}: this rule has no conditions, so none"
                 " below it could fire. Move it to the end."
@@ -238,6 +249,13 @@ class SheetPolicy:
         def compared(sign: str, bound: str) -> Ways:
             if sign in ("<>", "!=", "≠"):
                 return compared("<", bound) + compared(">", bound)
+            if self.sheet.delimiter == ";" and re.fullmatch(
+                r"-?[1-9]\d{0,2}\.\d{3}", bound.strip()
+            ):
+                raise RulegenError(
+                    f"{where}: the point in {bound} may part thousands or decimals. Leave it out,"
+                    " or add a 0 at the end."
+                )
             sign = {"=<": "<=", "=>": ">="}.get(sign, sign)
             return self._parsed(f"{name_of(column)} {sign} {_bound(bound, column, where)}", where)
 
@@ -273,5 +291,5 @@ def _bound(text: str, column: Column, where: str) -> str:
     with suppress(RulegenError):
         if ":" not in text and (value := column.read(text)) is not None:
             return show(value)
-    wanted = "a day such as 2024-03-31" if column.kind == "date" else "a number such as 1500.5"
-    raise RulegenError(f"{where}: cannot read {quoted(text)}. Write {wanted}, as in <30 or 60..95.")
+    wanted = "2024-03-31" if column.kind == "date" else "1500.5"
+    raise RulegenError(f"{where}: cannot read {quoted(text)}. Write it as in {wanted}.")

@@ -15,7 +15,7 @@ from rulegen.model.operators import OPERATORS, lowered
 from rulegen.policy.logic import ALWAYS, Ways, is_missing
 from rulegen.policy.values import Piece, Subject, Values
 from rulegen.revise.parser import bound_of, compared_with
-from rulegen.sql.statement import Node, Statement
+from rulegen.sql.statement import CASELESS, Node, Statement
 
 SIGNS: dict[type, str] = {
     exp.EQ: "=",
@@ -36,7 +36,6 @@ MEANINGS: dict[str, Callable[[Any, Any], bool]] = {
     ">=": operator.ge,
 }
 SHAPES: dict[type, str] = {exp.Contains: "%{1}%", exp.StartsWith: "{1}%", exp.EndsWith: "%{1}"}
-CASELESS = ("mysql", "sqlserver")  # in their default collations
 BACKSLASHING = ("postgres", "mysql", "spark", "bigquery")  # in LIKE, unless it names an ESCAPE
 MIDNIGHT = re.compile(r"[ T]00:00(:00(\.0+)?)?$")
 

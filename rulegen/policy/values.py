@@ -209,7 +209,8 @@ class Values:
             return Subject(column, numbers={name: n for n, name in enumerate(column.order, 1)})
         names = [name for name, own in self.columns.items() if not own.formula]
         if len(found := matching(node.name, names)) != 1:
-            raise self.refuse(node, f"the table has no such column. {suggest(node.name, names)}")
+            hint = suggest(node.name, self.statement.columns)
+            raise self.refuse(node, f"the table has no such column. {hint}")
         [name] = found
         return Subject(self.columns[name], name in self._whole, name in self._timestamps)
 

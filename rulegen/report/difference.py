@@ -18,6 +18,7 @@ from rulegen.report import layout
 class Side(NamedTuple):
     rule_set: RuleSet
     sample: Sample | None = None  # on the data, if that has the outcome
+    rows: Mapping[str, int] | None = None  # of the data that each rule answers, if any
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,24 @@ class Difference:
     changed_rows: int | None = None
     complete: bool = True  # otherwise they differ in too many regions to list
     source: str = ""  # the name of the data
+    names: tuple[str, str] = ("", "")  # of the two files
+    shifts: Sequence[tuple[float, int]] = ()  # of a quantity: how far so many rows' answer moves
+
+    @property
+    def settings(self) -> list[str]:
+        return settings_changed(*(side.rule_set for side in self.sides))
+
+    def ups_and_downs(self) -> list[str]:
+        found = []
+        for way, sign in (("up", 1), ("down", -1)) if self.shifts else ():
+            own = [(sign * shift, rows) for shift, rows in self.shifts if sign * shift > 0 and rows]
+            if not (rows := sum(rows for _, rows in own)):
+                found.append(f"None goes {way}.")
+                continue
+            mean, most = sum(shift * n for shift, n in own) / rows, max(own)[0]
+            by = f"by {amount(mean, 3)} on average and {amount(most, 3)} at most"
+            found.append(f"{plural(rows, 'row')} {'goes' if rows == 1 else 'go'} {way}, {by}.")
+        return found
 
     @property
     def equivalent(self) -> bool:
@@ -85,6 +104,7 @@ class Difference:
             changed = f"{self.changed_rows:,} of {plural(self.rows, 'row')}"
             share = words.percent(self.changed_rows / self.rows)
             lines.append(f"The {self.answer} changes for {changed} ({share}).")
+            lines += self.ups_and_downs()
         if self.swaps[1:]:
             lines += ["", *layout.table(self.swaps, (0, 1))]
         if shown := self.shown:
@@ -100,11 +120,30 @@ class Difference:
             ]
         if moves := self.moves():
             lines += ["", *moves]
-        if remarks := self.read_differently + self.notes:
+        if remarks := self.settings + self.read_differently + self.notes:
             lines += ["", *remarks]
         return "\n".join(lines) + "\n"
 
     __repr__ = text
+
+
+def settings_changed(old: RuleSet, new: RuleSet) -> list[str]:
+    def stated(rule_set: RuleSet) -> dict[str, str | None]:
+        outcome, (cutoff, unknown) = rule_set.outcome, rule_set.settings
+        budget, precision = (getattr(outcome, name, None) for name in ("budget", "precision"))
+        return {
+            "The answer for unknown values": None if unknown is None else word(unknown),
+            "The cutoff": None if cutoff is None else words.percent(cutoff),
+            "The positive class": None if outcome.positive is None else word(outcome.positive),
+            "The budget": budget and str(budget),
+            "The least precision": precision and words.percent(precision),
+        }
+
+    return [
+        f"{what} was {was or 'not set'}, and is now {now or 'not set'}."
+        for (what, was), now in zip(stated(old).items(), stated(new).values())
+        if was != now
+    ]
 
 
 def _cells(region: Disagreement, columns: Mapping[str, Column]) -> list[str]:
@@ -127,7 +166,10 @@ def swap_table(
     heading, table = ["Was", "Now", "Rows"], []
     if outcome:
         heading += [f"Actually {word(label)}" for label in outcome.classes] or ["Actual mean"]
-    for answers, own in sorted(swaps.items()):
+    is_amount = all(isinstance(rule.then, float) for pair in pairs for rule in pair)
+    for answers, own in sorted(
+        swaps.items(), key=lambda item: (-sum(rows[j] for j in item[1]) * is_amount, item[0])
+    ):
         table.append([*answers, f"{sum(rows[j] for j in own):,}"])
         if outcome:
             real = total(actual[j] for j in own)

@@ -7,13 +7,12 @@ from typing import Any
 
 from rulegen.emit import captions
 from rulegen.errors import RulegenError, plural, quoted, suggest
-from rulegen.model.columns import show
 from rulegen.model.drift import Drift
 from rulegen.model.outcomes.base import Figures, Sample
 from rulegen.model.outcomes.classes import find_class
 from rulegen.model.rules import Role, Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import amount, between, first_few, percent, telling_share, word
+from rulegen.model.words import amount, between, first_few, grouped, percent, telling_share, word
 from rulegen.options import EmitOptions
 from rulegen.report import alerts
 from rulegen.report.findings import findings
@@ -45,8 +44,8 @@ FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "changed_if_dropped_mean": ("Their mean", amount),
     "mean": ("Mean", amount),
     "sd": ("Spread", lambda spread: amount(spread, 3)),
-    "mean_low": ("From", show),
-    "mean_high": ("To", show),
+    "mean_low": ("From", grouped),
+    "mean_high": ("To", grouped),
 }
 HOLDOUT = "holdout "
 
@@ -62,6 +61,7 @@ class Entry:
     figures: Figures  # with those on the holdout, whose names start with HOLDOUT
     weak: bool
     arrow: str  # where its headline figure differs on the holdout, beyond chance
+    wrong: bool = False  # its rows show that another answer does better
 
     @property
     def decayed(self) -> bool:
@@ -87,7 +87,7 @@ class Listing:
     findings: list[str]
 
 
-def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
+def listing(rule_set: RuleSet, options: EmitOptions, sortable: bool = False) -> Listing:
     outcome, body, unseen = rule_set.outcome, rule_set.body, options.unseen
     now = [evidence for _, evidence in unseen.answered] if unseen else []
     drift = unseen and Drift(rule_set.own_baseline, outcome, unseen.outcome, now)
@@ -104,6 +104,7 @@ def listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
     reordered = tuple(entry.rule for entry in entries[: len(first)]) != first
     if first:
         how = "in the order of the Order column, not as listed" if reordered else "from the top"
+        how = "in the order of the Order column" if sortable else how
         selection.append(
             f"The first match wins: rules are tried {how}. Figures count the rows that reach a"
             " rule."
@@ -159,8 +160,16 @@ def _entries(rule_set: RuleSet, unseen: Sample | None, drift: Drift | None) -> l
         if drift and drift.in_headline(rule.id):
             name = rule_set.outcome.HEADLINE
             arrow = "↑" if name == "accuracy" and figures[HOLDOUT + name] > figures[name] else "↓"
-        entries.append(Entry(rule, j + 1, figures, _is_weak(rule, rule_set), arrow))
+        marks = _is_weak(rule, rule_set), arrow, _is_wrong(rule, rule_set)
+        entries.append(Entry(rule, j + 1, figures, *marks))
     return entries
+
+
+def _is_wrong(rule: Rule, rule_set: RuleSet) -> bool:
+    outcome, evidence, whole = rule_set.outcome, rule.evidence, rule_set.whole
+    if not (evidence and evidence.rows and whole) or rule_set.refers(rule):
+        return False
+    return not outcome.is_action(rule.then) and outcome.refutes(rule.then, evidence, whole)
 
 
 def _is_weak(rule: Rule, rule_set: RuleSet) -> bool:

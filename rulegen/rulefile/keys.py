@@ -7,7 +7,7 @@ FILE = (
     *("$schema", "format", "version", "target", "target_by_default", "classes", "ordered"),
     *("recounted", "options", "fingerprint", "columns", "rules", "fallbacks", "tree"),
     *("outcome", "on_unknown", "whole", "last_id", "edited_by_hand"),
-    *("medians", "decided", "baseline", "changes", "outlook", "days", "actions"),
+    *("medians", "decided", "baseline", "changes", "outlook", "days", "actions", "removed"),
 )
 # Beside a column's name and kind, with the field of `Spelling` that each one holds.
 SPELLING = {

@@ -35,7 +35,9 @@ def write_options(rule_set: RuleSet) -> dict[str, Any]:
         **{key: [n for n in directions if directions[n] == s] for key, s in DIRECTIONS.items()},
         "split_first": rule_set.constraints.first,
     }
-    in_order = ((key, found.get(key)) for key in table(LearnOptions) | table(ColumnOptions))
+    in_order = (
+        (key, found.get(key)) for key in (*table(LearnOptions), *table(ColumnOptions), "dialect")
+    )
     listed = ((key, list(own) if isinstance(own, tuple) else own) for key, own in in_order)
     return {key: value for key, value in listed if value not in (None, [])}
 
@@ -46,9 +48,10 @@ def read_recipe(options: Item) -> Recipe:
     options.get("algorithm", "").of(str)
     given = {own.name: options.value.get(own.name) for own in fields(Recipe)}
     try:
-        return recipe_of(LearnOptions.of(given), ColumnOptions.of(given))
+        recipe = recipe_of(LearnOptions.of(given), ColumnOptions.of(given))
     except RulegenError as error:
         return options.fail(str(error))
+    return replace(recipe, dialect=options.get("dialect", "").of(str) or None)
 
 
 def read_alerts(rate: Rate, options: Item) -> Rate:

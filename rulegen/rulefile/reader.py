@@ -29,14 +29,13 @@ from rulegen.rulefile.options import (
     with_orders,
 )
 from rulegen.rulefile.rules import ROLES, read_rule
-from rulegen.rulefile.trees import before_the_edit, edited_by_hand, with_stored_tree
+from rulegen.rulefile.trees import before_the_edit, edited_by_hand, read_removed, with_stored_tree
 from rulegen.rulefile.values import read_answer, read_any_answer, read_label
 
 
 class Opened(NamedTuple):
     rule_set: RuleSet
     edited: bool = False  # by hand, since it was saved
-    before: RuleSet | None = None  # that edit, where the file shows it
 
 
 def parse(data: bytes, name: str) -> Opened:
@@ -48,7 +47,7 @@ def parse(data: bytes, name: str) -> Opened:
     uncounted = not any(rule.keys() & keys.EVIDENCE for rule in top.value["rules"])
     if top.get("fingerprint", "").value != saved.fingerprint or not (saved.whole or uncounted):
         before = before_the_edit(tree, saved)
-        return Opened(_referring(edited_by_hand(saved, before), name), True, before)
+        return Opened(_referring(edited_by_hand(saved, before), name), True)
     if not saved.whole:
         found = saved.without_evidence()
     elif top.get("ordered", False).of(bool) and not tree.value:
@@ -82,6 +81,7 @@ def _as_written(top: Item) -> RuleSet:
         read_evidence(top.get("whole", {}), outcome),
     )
     saved = replace(saved, body=_rules(top, saved), decided=read_decided(top, saved)).with_actions()
+    saved = replace(saved, removed=read_removed(top, saved))
     for test in (test for tests in saved.tests.values() for test in tests):
         if any("\r" in str(value) for value in test.values):
             columns[test.column] = columns[test.column].spelt(keeps_returns=True)

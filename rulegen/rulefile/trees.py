@@ -12,7 +12,7 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.model.tree import NodeSpec, build_tree, is_partition
 from rulegen.rulefile.evidence import read_evidence
 from rulegen.rulefile.items import Item
-from rulegen.rulefile.values import read_answer, read_condition
+from rulegen.rulefile.values import read_answer, read_any_answer, read_condition, read_when
 
 
 def _specs(item: Item, saved: RuleSet) -> list[NodeSpec]:
@@ -71,6 +71,20 @@ def before_the_edit(item: Item, saved: RuleSet) -> RuleSet | None:
     return None
 
 
+def read_removed(top: Item, saved: RuleSet) -> tuple[Rule, ...]:
+    with suppress(RulegenError):  # a later edit may have removed a column that they name
+        return tuple(
+            Rule(
+                "",
+                read_when(own.get("when"), saved.column),
+                read_any_answer(own.get("then"), saved.outcome),
+                None,
+            )
+            for own in top.get("removed", []).each()
+        )
+    return ()
+
+
 def edited_by_hand(saved: RuleSet, before: RuleSet | None) -> RuleSet:
     """A list without figures. Where nothing shows what changed, all its answers are a person's."""
     known = {(frozenset(rule.when), rule.then) for rule in before.all_rules} if before else set()
@@ -84,8 +98,11 @@ def edited_by_hand(saved: RuleSet, before: RuleSet | None) -> RuleSet:
 
     everywhere = Region(())
     decided = changed_regions(before, saved, everywhere) if before else [everywhere]
+    now = {(frozenset(rule.when), rule.then) for rule in saved.rules}
+    gone = (r for r in (before.rules if before else ()) if (frozenset(r.when), r.then) not in now)
     return replace(
         saved.revised(marked),
+        removed=(*saved.removed, *(Rule("", rule.when, rule.then, None) for rule in gone)),
         provenance=saved.provenance._replace(by_hand=True),
         decided=tuple(dict.fromkeys((*saved.decided, *decided))),
     ).without_evidence()

@@ -18,6 +18,10 @@ from rulegen.rulefile.values import write_answer, write_when
 def document(rule_set: RuleSet) -> dict[str, Any]:
     tree, provenance, outcome = rule_set.tree, rule_set.provenance, rule_set.outcome
     unknown, in_part = rule_set.unknown, rule_set.whole and not rule_set.body.answered
+    removed = [
+        {"when": write_when(rule.when, rule_set.column), "then": write_answer(rule.then, outcome)}
+        for rule in rule_set.removed
+    ]
     return {
         "format": keys.FORMAT,
         "version": keys.NEWEST,
@@ -39,6 +43,7 @@ def document(rule_set: RuleSet) -> dict[str, Any]:
         "rules": [_rule(rule, rule_set, Role.LEARNED) for rule in rule_set.rules],
         "fallbacks": [_rule(rule, rule_set, Role.FALLBACK) for rule in rule_set.fallbacks],
         "tree": [_node(node, rule_set) for node in tree.nodes] if tree else [],
+        **({"removed": removed} if removed else {}),
         **write_history(rule_set),
     }
 

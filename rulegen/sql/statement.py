@@ -5,19 +5,22 @@ import re
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import sqlglot
 from sqlglot import TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
-from rulegen.errors import RulegenError, quoted, some
+from rulegen.errors import RulegenError, note, quoted, some
 from rulegen.model.columns import matching
 from rulegen.model.words import printable
 from rulegen.sql.dialects import Dialect, find_dialect
 
 Node = exp.Expr
 GLOT_NAMES = {"portable": None, "sqlserver": "tsql"}  # where sqlglot's differ
+CASELESS = ("mysql", "sqlserver")  # in their default collations
+OF_MANY_ROWS = exp.AggFunc, exp.Window
 DBT_CALL = re.compile(r"\{\{-?\s*(config|ref|source)\s*\(.*?\}\}", re.DOTALL)
 COMMENT = re.compile(r"\s*(?:--+|#|/\*+)(.*?)(?:\*+/)?\s*")
 
@@ -42,20 +45,23 @@ class Statement:
         self, text: str, name: str, dialect: str | None, alias: str | None, columns: Sequence[str]
     ) -> None:
         """`columns` are the table's. What a subquery works out from them is written into `case`."""
-        self.text, self.name, self._columns = _without_dbt(text), name, columns
+        self.text, self.name, self.columns = _without_dbt(text), name, columns
         self.is_own = own_dialect(text) is not None
         self.dialect = find_dialect(dialect or own_dialect(text))
         self.glot = GLOT_NAMES.get(self.dialect.name, self.dialect.name)
         self._tables: dict[str, str] = {}  # of each column that names one
+        self._taken: set[str] = set()  # from the table, though a subquery works them out
         self.case = self._inlined(*self._chosen(self._parsed(), alias))
 
     def alone(self, names: Mapping[str, str], dialect: Dialect) -> str:
-        """The CASE for a table with these names. With no dialect of its own, x / 0 is NULL."""
+        """The CASE for a table with these names. In another dialect, x / 0 is NULL."""
         case = self.case.copy()
         for column in list(case.find_all(exp.Column)):
             name = next((names[own] for own in matching(column.name, list(names))), column.name)
             column.replace(exp.var(dialect.identifier(name)))
-        for division in list(case.find_all(exp.Div)) if self.glot is None else ():
+        for division in (
+            list(case.find_all(exp.Div)) if self.glot is None or dialect is not self.dialect else ()
+        ):
             guarded = exp.Nullif(this=division.expression.copy(), expression=exp.Literal.number(0))
             division.set("expression", guarded)
         return case.sql(GLOT_NAMES.get(dialect.name, dialect.name), comments=False)
@@ -117,7 +123,9 @@ class Statement:
         cases = [own for own in found if isinstance(own[2], exp.Case | exp.If)]
         names = [own[1] or "(no name)" for own in cases]
         if not cases:
-            raise RulegenError(f"{self.name} has no CASE, alone or as a column of a SELECT.")
+            raise RulegenError(
+                f"{self.name} has no CASE that stands alone, or is a whole column of a SELECT."
+            )
         if alias:
             cases = [own for own in cases if matching(alias, [own[1]])]
             if not cases:
@@ -132,6 +140,8 @@ class Statement:
         def resolved(part: Node) -> Node:
             if isinstance(part, exp.Query | exp.Exists):
                 raise self.refuse(part, "a rule sees one row, so it can have no subquery.")
+            if isinstance(part, OF_MANY_ROWS):
+                return self._stored(part, scope)
             if not (isinstance(part, exp.Column) and scope):
                 return part
             known = self._tables.setdefault(f"{id(scope)} {part.name.lower()}", part.table)
@@ -142,22 +152,41 @@ class Statement:
 
         return node.transform(resolved)
 
+    def _stored(self, total: Node, scope: Scope | None) -> exp.Column:
+        """A total stands for the table's column that the SELECT calls it by."""
+        for own in scope.expression.expressions if scope else ():
+            if own.unalias() == total and matching(own.alias, self.columns):
+                return exp.column(own.alias)
+        raise self.refuse(
+            total, "a rule sees one row. Give this a name in the SELECT, and the table that column."
+        )
+
     def _definition(self, column: exp.Column, scope: Scope) -> tuple[Node, Scope] | None:
         """Unless the table has the finished column."""
-        is_stored = bool(matching(column.name, self._columns))
-        inner = (
-            source
-            for name, (_, source) in scope.selected_sources.items()
-            if isinstance(source, Scope) and column.table.lower() in ("", name.lower())
-        )
-        for source in inner:
-            if not isinstance(source.expression, exp.Select):  # a union, whose rows are the table's
-                continue
-            for own in source.expression.expressions:
-                if own.alias_or_name.lower() == column.name.lower():
-                    names = (part.name.lower() for part in own.find_all(exp.Column))
-                    is_redefined = column.name.lower() in names
-                    return (own.unalias(), source) if is_redefined or not is_stored else None
-            if found := self._definition(exp.column(column.name), source):
+        for name, (_, source) in scope.selected_sources.items():
+            is_meant = isinstance(source, Scope) and column.table.lower() in ("", name.lower())
+            if is_meant and (found := self._definition_in(source, column)):
                 return found
         return None
+
+    def _definition_in(self, source: Any, column: exp.Column) -> tuple[Node, Scope] | None:
+        name, query = column.name.lower(), source.expression
+        if isinstance(query, exp.SetOperation):
+            for own in query.find_all(exp.Select):
+                picked = (part for part in own.expressions if not isinstance(part, exp.Column))
+                if any(name in (c.name.lower() for c in p.find_all(exp.Column)) for p in picked):
+                    raise self.refuse(column, "a UNION works this out. Import the CASE alone.")
+            return None
+        stars = (own for own in query.expressions if own.is_star)
+        changed = [alias for star in stars for alias in star.find_all(exp.Alias)]
+        for own in (*changed, *query.expressions):
+            if own.alias_or_name.lower() != name:
+                continue
+            is_redefined = name in (part.name.lower() for part in own.find_all(exp.Column))
+            if not matching(name, self.columns) or (is_redefined and not own.find(*OF_MANY_ROWS)):
+                return own.unalias(), source
+            if name not in self._taken:
+                self._taken.add(name)
+                note(f"{self.name} works out {quoted(column.name)}, but the table's own is used.")
+            return None
+        return self._definition(exp.column(column.name), source)

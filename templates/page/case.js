@@ -20,8 +20,9 @@
     const { input, values } = field;
     let value, cell, said;
     try {
-      value = typedValue(input.value, field);
-      cell = cellOf(input.value, value, field);
+      const typed = cellOf(input.value, field);
+      value = valueOf(typed, field);
+      cell = typed;
       const loosely = (text) => text.toLowerCase().replace(/[\s_-]+/g, "");
       if (field.kind === "nominal" && value !== null && !values.includes(value)) {
         const meant = values.find((known) => loosely(known) === loosely(value));
@@ -30,7 +31,7 @@
         said = `Read as ${value ?? "blank"}.`;
       }
     } catch (error) {
-      said = error.message;
+      said = `${quote(input.value)} is not ${error.message.match(/needs (.*?), not/)[1]}${field.hint ? ` (${field.hint})` : ""}.`;
     }
     remark(field, said);
     input.ariaInvalid = String(cell === undefined);
@@ -75,18 +76,11 @@
     return causes.length ? ` The rules were not learned from such a row: ${causes.join(", ")}.` : "";
   }
 
-  function describe(rule) {
-    const rows = rule.rows ?? rule.counts?.reduce((sum, count) => sum + count, 0);
-    const right = rule.counts?.[CLASSES.indexOf(rule.then)];
-    if (!rows) return "";
-    const hits = right === undefined ? "" : `, of which ${right.toLocaleString("en")} had that outcome`;
-    return ` It rests on ${rows.toLocaleString("en")} ${rows === 1 ? "row" : "rows"}${hits}.`;
-  }
-
   function tryCase() {
     const answer = byId("answer");
     all(".stop").forEach((stop) => stop.remove());
     for (const element of all(".fired, .on, .passed, .blamed")) element.classList.remove("fired", "on", "passed", "blamed");
+    unlight();
     delete answer.dataset.rule;
     const cells = fields.map(readField);
     const unread = fields.filter((_, i) => cells[i] === undefined);
@@ -98,16 +92,20 @@
     const rule = explain(given);
     const row = testedValues(given).map((value) => (Number.isNaN(value) ? null : value));
     answer.dataset.rule = rule.id;
+    const [then, basis] = KNOWN.said[rule.id];
     answer.replaceChildren(
-      make("strong", { textContent: `\u2068${rule.then}\u2069` }),
+      make("strong", { textContent: `\u2068${then}\u2069` }),
       rule.isFallback ? ", by fallback " : ", by rule ",
       byId(rule.id) ? make("a", { href: `#${rule.id}`, textContent: rule.id }) : rule.id,
+      rule.name ? ` ${quote(rule.name)}` : "",
       rule.when === "otherwise" ? ", as no rule fits." : `: ${rule.when}.`,
-      describe(rule),
+      basis && ` ${basis}`,
       blame(mark(row, rule), row),
+      make("span", { className: "note", textContent: rule.note }),
     );
   }
 
   byId("case").oninput = tryCase;
+  byId("case").onkeydown = ({ key }) => key === "Enter" && tryCase();
   addEventListener("pageshow", () => fields.some(({ input }) => input.value) && tryCase());
 }

@@ -4,7 +4,7 @@
   const rows = [...body.rows];
   const headings = [...byId("table").tHead.rows[0].cells];
   const place = (figure) => headings.findIndex((heading) => heading.dataset.figure === figure);
-  let mostShown = rows.filter((row) => !row.classList.contains("beyond")).length;
+  let mostShown = 40;
 
   const SIGNS = { "<=": "≤", ">=": "≥", "!=": "≠", "<>": "≠", "==": "=" };
   const plain = (text) =>
@@ -30,13 +30,24 @@
     return (row) => patterns.every((pattern) => pattern.test(text(row)));
   }
 
+  /** A sign may be part of an answer or a name, as in <=50K. Then it is no comparison. */
+  function literally(typed) {
+    const bare = (text) => text.replace(/[\u2068\u2069"]/g, "").trim().toLowerCase();
+    const isAnswer = (row) => bare(row.cells[2].textContent) === bare(typed);
+    const isName = (row) =>
+      all(".name, .note", row).some((own) => bare(own.textContent).includes(bare(typed))) ||
+      (/\S[<>=]|[<>=]\S/.test(typed) && bare(row.cells[1].textContent).includes(bare(typed)));
+    return /[<>=≤≥≠]/.test(typed) && [isAnswer, isName].find((test) => rows.some(test));
+  }
+
   function filterRules() {
+    const literal = literally(byId("filter").value);
     const wanted = plain(byId("filter").value);
     const whole = matcher(wanted);
     const parts = wanted.split(" and ").map(matcher);
     const answer = byId("class")?.value;
     for (const row of rows) {
-      const fits = !wanted || whole(row) || parts.every((part) => part(row));
+      const fits = literal ? literal(row) : !wanted || whole(row) || parts.every((part) => part(row));
       row.hidden = !fits || (Boolean(answer) && row.cells[2].dataset.key !== answer);
     }
     update();
@@ -68,8 +79,8 @@
 
   function update() {
     const shown = [...body.rows].filter((row) => !row.hidden);
-    shown.forEach((row, i) => row.classList.toggle("beyond", i >= mostShown));
-    byId("more").hidden = shown.length <= mostShown;
+    shown.forEach((row, i) => row.classList.toggle("beyond", i >= mostShown && !row.matches(".flagged")));
+    byId("more").hidden = !shown.some((row) => row.matches(".beyond"));
     byId("more").textContent = `Show all ${shown.length.toLocaleString("en")}`;
     accumulate(shown, place("coverage"), place("cumulative_rows"));
     accumulate(shown, place("cases"), place("cumulative"));
@@ -99,6 +110,18 @@
       filterRules();
     }
     if (row.classList.contains("beyond")) showAll();
+  });
+  // Paper is signed, so it has every rule in the order of the file.
+  let onScreen = rows;
+  addEventListener("beforeprint", () => {
+    onScreen = [...body.rows];
+    body.append(...rows);
+    accumulate(rows, place("coverage"), place("cumulative_rows"));
+    accumulate(rows, place("cases"), place("cumulative"));
+  });
+  addEventListener("afterprint", () => {
+    body.append(...onScreen);
+    update();
   });
   // Going back to the page, a browser may put the old text in the filter.
   addEventListener("pageshow", () => (byId("filter").value || byId("class")?.value) && filterRules());

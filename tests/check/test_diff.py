@@ -61,7 +61,8 @@ def test_too_many_regions_give_way_to_those_with_the_most_rows(monkeypatch):
     rows = noise(400)
     old, new = (rulegen.learn(part, algorithm="id3") for part in (rows[:200], rows[200:]))
     every = old.diff(new, rows)
-    monkeypatch.setattr("rulegen.check.diff.MOST_REGIONS", 10)
+    for module in ("diff", "affected"):
+        monkeypatch.setattr(f"rulegen.check.{module}.MOST_REGIONS", 10)
     assert "too many regions to list" in str(old.diff(new))
     few = old.diff(new, rows)
     assert not few.equivalent

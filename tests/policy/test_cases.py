@@ -193,3 +193,33 @@ def test_the_command_imports_and_verifies():
     )
     report = cli("evaluate", "r.json", data, "-o-", "-ohealth.html").out
     assert re.search(r"R1 +review", report) and "Accuracy  0" not in report
+
+
+@pytest.mark.parametrize(
+    ("source", "when"),
+    [
+        ("(SELECT * REPLACE (age * 2 AS age) FROM t)", "age * 2 > 30"),
+        ("(SELECT SUM(age) AS age FROM t GROUP BY job)", "age > 30"),
+        ("(SELECT age FROM t UNION ALL SELECT age FROM u)", "age > 30"),
+        ("(SELECT age FROM t UNION ALL SELECT age * 12 FROM u)", None),
+    ],
+)
+def test_a_column_means_what_its_source_makes_of_it(source, when):
+    sql = f"SELECT CASE WHEN age > 30 THEN 1 ELSE 0 END FROM {source}"
+    if when:
+        assert imported(sql).rules[0].when == when
+    else:
+        with pytest.raises(rulegen.RulegenError, match="UNION"):
+            imported(sql)
+
+
+def test_a_total_is_the_column_that_it_is_called():
+    sql = "SELECT SUM(x) AS debt, CASE WHEN SUM(x) > 3 THEN 1 ELSE 0 END FROM t GROUP BY job"
+    assert imported(sql).rules[0].when == "debt > 3"
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "bigquery"])
+def test_verify_remembers_the_dialect(dialect):
+    sql = "SELECT CASE WHEN job LIKE 'man%' THEN 1 ELSE 0 END FROM `a-b`"
+    imported(sql, dialect=dialect).save("rules.json")
+    assert rulegen.load("rules.json").verify("policy.sql").passed

@@ -93,3 +93,16 @@ def test_its_own_table_reads_back(way):
     model, others = rulegen.learn(customers_file(), **way), customers_file("others.csv", seed=1)
     back = rulegen.load(save("own.csv", model.emit("csv")), others, target=model.target)
     assert back.predict(others) == model.predict(others)
+
+
+def test_what_could_be_read_two_ways():
+    rows = [{"name": "AB"[j % 2], "x": j, "y": "ab"[j % 2]} for j in range(20)]
+    [rule] = rulegen.load(save("p.csv", "Name,Then\nA,a\n,b\n"), rows).rules
+    assert (rule.when, rule.name) == ("name = A", "")
+    assert rulegen.load(save("p.csv", "Name,x,Then\nBig,>3,a\n,,b\n"), rows).rules[0].name == "Big"
+    for text, message in (
+        ("x;Then\n>1.000;a\n-;b\n", "thousands"),
+        ("x,Then\n*,a\n-,b\n", "no cond"),
+    ):
+        with pytest.raises(rulegen.RulegenError, match=message):
+            rulegen.load(save("p.csv", text), rows)

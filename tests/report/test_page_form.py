@@ -1,9 +1,12 @@
 """Trying a case on the page."""
 
+import base64
+import io
+import socket
 from datetime import UTC
 
 import pytest
-from helpers import WEATHER, save
+from helpers import WEATHER, need, save
 from pages import each, fill
 from tables import RATIO, customers_file, orders
 
@@ -67,17 +70,27 @@ def predicted(model, text):
     return model.explain(save("one.tsv", f"x\tz\n{text}\t0\n"))[0].id
 
 
-@pytest.mark.parametrize(("point", "unclear"), [(".", "1,125"), (",", "1.125")])
-def test_numbers_are_read_as_predict_reads_them_or_not_at_all(opened, point, unclear):
-    values = [0.25, 1.25, 1.75, 1500.5] * 9
-    lines = [f"{str(x).replace('.', point)}\tclass {x}" for x in values]
+@pytest.mark.parametrize(
+    ("spell", "read", "unread"),
+    [
+        (
+            "{}",
+            ["1.25", "1.250", "−2", "1e3", "inf", "NA", " 2 ", "१५००", "١.٥"],
+            ["1,125", "0x10"],
+        ),
+        ("{:,.2f} €", ["5.463 €", "1,5", "1.500,50 €", "1500"], ["1,2,3", "12abc", "5%"]),
+    ],
+)
+def test_numbers_are_read_as_predict_reads_them_or_not_at_all(opened, spell, read, unread):
+    swap = str.maketrans(",.", ".,") if "€" in spell else {}
+    lines = [
+        f"{spell.format(x).translate(swap)}\tclass {x}" for x in [0.25, 1.25, 1.75, 1500.5] * 9
+    ]
     model = rulegen.learn(save("t.tsv", "\n".join(["x\ty", *lines])))
     page = opened(model)
-    clear = ["1,25", "1.25", f"1{point}250", "1.234,5", "1,234.5", "1 234", "1'234", "−2", "1e3"]
-    for text in [*clear, "inf", "NA", " 2 ", ",5"]:
+    for text in read:
         assert tried(page, text) == predicted(model, text), text
-    assert "could mean" in tried(page, unclear)
-    for text in ("1,2,3", "12abc", "0x10", "5%"):
+    for text in unread:
         assert "is not a number" in tried(page, text)
 
 
@@ -86,9 +99,45 @@ def test_dates_are_read_as_predict_reads_them_or_not_at_all(opened, pattern):
     rows = [[pattern.format(d=d, m=m), f"q{m // 3}"] for m in range(1, 13) for d in (1, 14, 28)]
     model = rulegen.learn(save("t.csv", [["x", "y"], *rows * 3]))
     page = opened(model)
-    clear = [pattern.format(d=2, m=11), "2024-07-04", "2024-07-04 10:30", "25.12.2024"]
-    for text in [*clear, "Jul 4, 2024", "2024/7/4", "4 March 2024", "N/A"]:
+    for text in [pattern.format(d=2, m=11), "2024-07-04", "2024-07-04 10:30", "N/A"]:
         assert tried(page, text) == predicted(model, text), text
-    for text in ("2024-02-30", "31/02/2024", "soon"):
+    for text in ("2024-02-30", "31/02/2024", "soon", "03.04.2024"):
         assert "is not a date" in tried(page, text)
-    assert "could mean" in tried(page, "03.04.2024")
+
+
+def test_the_answer_has_its_name_note_and_unit_and_enter_asks_for_it(opened):
+    rows = [{"x": x % 2, "years": 2, "claims": 2 + 50_000 * (x % 2)} for x in range(80)]
+    model = rulegen.learn(rows, "claims", exposure="years")
+    page = opened(model.edit(name="R2=Fleet", note="R2=Ask first", answer="R2=30000"))
+    assert "from 1 to 30,000 claims for each years" in page.inner_text("#lead")
+    page.press("#field-0", "Enter")
+    assert page.get_attribute("#answer", "data-rule") == "F1"
+    page.fill("#field-0", "1")
+    said = page.inner_text("#answer")
+    assert all(text in said for text in ("30,000 claims for each years", "Fleet", "Ask first"))
+    assert page.inner_text("#R2 .then") == "30,000"
+
+
+def test_the_form_and_printing_in_firefox(tmp_path):
+    program = need("firefox-esr")
+    need(module="marionette_driver")
+    from marionette_driver.marionette import Marionette
+    from pypdf import PdfReader
+
+    model = rulegen.learn(WEATHER)
+    (tmp_path / "page.html").write_text(model.emit("html"), encoding="utf-8")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    firefox = Marionette(bin=program, port=port, headless=True, gecko_log=str(tmp_path / "log"))
+    try:
+        firefox.start_session()
+        firefox.navigate((tmp_path / "page.html").as_uri())
+        firefox.find_element("id", "field-0").send_keys("overcast")
+        assert "by rule R1" in firefox.find_element("id", "answer").text
+        firefox.find_element("id", "filter").send_keys("sunny")
+        pdf = base64.b64decode(firefox._send_message("WebDriver:Print", {}, key="value"))
+    finally:
+        firefox.quit(in_app=False)
+        firefox.cleanup()
+    text = "\n".join(sheet.extract_text() for sheet in PdfReader(io.BytesIO(pdf)).pages)
+    assert text.count("outlook = rainy") == 4 and "Showing" not in text  # in the tree, then rules

@@ -130,7 +130,7 @@ def test_the_page_of_a_change(opened):
     assert sum(map(int, each(page, "#regions td.number"))) == changed
     right = [sum(a == b for a, b in zip(own, actual)) / 600 for own in answers]
     assert each(page, ".scores strong") == [f"{own:.1%}" for own in right]
-    assert new.rules[0].id in page.inner_text("#lead")
+    assert new.rules[0].id in page.inner_text("tr.added")
     assert all(model.fingerprint in page.inner_text("footer") for model in (old, new))
     assert not overflows(page, 390)
     assert "Nothing changes" in old.diff(old).html()

@@ -127,6 +127,10 @@ class Outcome(ABC):
         """From the exact totals of `table.sums.terms`."""
 
     @abstractmethod
+    def unweighted(self, evidence: Evidence) -> Evidence:
+        """For the same outcome without its weight. A mean stays the weighted one."""
+
+    @abstractmethod
     def size(self, evidence: Evidence) -> Any:
         """The rows, or their weight."""
 

@@ -80,6 +80,9 @@ class Classes(Outcome):
     def counts(self, evidence: Evidence) -> tuple[int, ...]:
         return evidence.sums[: len(self.classes) or 1]
 
+    def unweighted(self, evidence: Evidence) -> Evidence:
+        return Evidence(evidence.rows, self.counts(evidence))
+
     def weights(self, evidence: Evidence) -> tuple[Any, ...]:
         return evidence.sums[len(self.classes) or 1 : -1] if self.weight else evidence.sums
 
@@ -203,6 +206,14 @@ class Classes(Outcome):
             for actual, own in enumerate((self.weights if weighted else self.counts)(evidence)):
                 matrix[actual][self._positions[then]] += own
         return matrix
+
+    def other_answers(self, answered: Answered) -> dict[Label, tuple[int, ...]]:
+        """What `confusion` leaves out: the rows of each class, for each answer that is none."""
+        labels = dict.fromkeys(then for then, _ in answered if then not in self._positions)
+        return {
+            label: self.counts(total(own for then, own in answered if then == label))
+            for label in labels
+        }
 
     def judged(self, answered: Answered) -> Answered:
         """Without the rows that get an action, which is neither right nor wrong."""

@@ -10,7 +10,7 @@ from rulegen.errors import RulegenError
 from rulegen.model.columns import Label
 from rulegen.model.outcomes.base import Answered, Evidence, Figures, Outcome, total
 from rulegen.model.statistics import binomial_test, means_differ, poisson_interval
-from rulegen.model.words import amount, percent, word
+from rulegen.model.words import amount, grouped, percent, word
 
 MOST_DIGITS = 4  # of an answer, unless the table's values differ only after those
 
@@ -52,6 +52,10 @@ class Quantity(Outcome):
     def of(self, rows: int, mean: Any, variance: Any, size: Any, squares: Any) -> Evidence:
         size, mean = Fraction(size), Fraction(mean)
         return Evidence(rows, (size, Fraction(squares), size * mean, size * (variance + mean**2)))
+
+    def unweighted(self, evidence: Evidence) -> Evidence:
+        rows = evidence.rows
+        return self.of(rows, self.level(evidence), self.sd(evidence) ** 2, rows, rows)
 
     def size(self, evidence: Evidence) -> Any:
         return evidence.sums[0] if self.weight else evidence.rows
@@ -171,6 +175,10 @@ class Quantity(Outcome):
     def purpose(self) -> str:
         return f"the amount of {word(self.target)}"
 
+    @property
+    def unit(self) -> str:
+        return word(self.target)
+
     def caption(self, evidence: Evidence) -> str:
         return f"{self.figure} {amount(self.level(evidence), 3)}"
 
@@ -271,11 +279,15 @@ class Exposure(Quantity):
         return {"r2_then": None}
 
     def purpose(self) -> str:
-        return f"{word(self.target)} for one unit of {word(self.exposure or '')}"
+        return f"{word(self.target)} for each {word(self.exposure or '')}"
+
+    @property
+    def unit(self) -> str:
+        return self.purpose()
 
     def span(self, answered: Answered) -> str:
-        rates = [self.level(evidence) for _, evidence in answered if evidence.rows]
-        return f"{amount(min(rates), 2)} to {amount(max(rates), 2)}"
+        rates = [float(then) for then, evidence in answered if evidence.rows]
+        return f"{grouped(min(rates))} to {grouped(max(rates))}"
 
     def describe_fit(self, answered: Answered) -> str:
         return f"with rates from {self.span(answered)}"

@@ -78,7 +78,9 @@ def meanings(rule_set: RuleSet) -> dict[str, str]:
         found |= {figure: f"{found[figure]}, by weight" for figure in shares}
         found |= {figure: found[figure].replace("all rows", "the table") for figure in shares}
     if rule_set.outcome.exposure:
-        return {figure: text.replace("mean", "rate") for figure, text in found.items()}
+        found = {figure: text.replace("mean", "rate") for figure, text in found.items()}
+    if isinstance(rule_set.outcome, Quantity):
+        found["mean"] += f", in {rule_set.outcome.unit}"
     return found
 
 

@@ -1,17 +1,18 @@
 """What the form for trying a case knows of the columns and of the tree."""
 
-from dataclasses import replace
 from datetime import date
 from typing import Any
 
 from rulegen.emit import code
-from rulegen.model.columns import THOUSANDS, Column, show
+from rulegen.errors import plural
+from rulegen.model.columns import Column, show
 from rulegen.model.conditions import Condition
+from rulegen.model.outcomes.quantity import Quantity
+from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.thresholds import comparisons
-from rulegen.model.words import first_few, name_of, word
+from rulegen.model.words import first_few, grouped, name_of, word
 from rulegen.options import EmitOptions
-from rulegen.table.dates import FORMATS, MONTH_FORMATS
 
 ISO = "%Y-%m-%d"
 
@@ -36,8 +37,6 @@ def _field(column: Column, rule_set: RuleSet) -> dict[str, Any]:
         or _example(column, has_clock),
         "clock": has_clock,
         "reading": code.reading(column, tests),
-        "thousands": column.spelling.thousands,
-        "symbols": column.spelling.symbols,
     }
 
 
@@ -84,17 +83,28 @@ def knowledge(rule_set: RuleSet) -> dict[str, Any]:
         "nodes": [node.test and test(node.test) for node in nodes],
         "surprises": [test(own) for own in rule_set.surprises if rule_set.body.ends_in_default],
         "tests": sorted(map(test, tested), key=repr),
-        "dateFormats": [pattern for pattern in (*FORMATS, *MONTH_FORMATS) if pattern],
-        "thousands": THOUSANDS,
+        "said": {rule.id: _said(rule, rule_set) for rule in rule_set.all_rules},
     }
 
 
+def _said(rule: Rule, rule_set: RuleSet) -> list[str]:
+    """Its answer, and what that rests on."""
+    outcome, evidence = rule_set.outcome, rule.evidence
+    answer = show(rule.then)
+    if isinstance(outcome, Quantity):
+        answer = f"{grouped(float(rule.then))} {outcome.unit}"
+    if rule_set.refers(rule):
+        return [answer, "That is the answer for unknown values."]
+    if not (evidence and evidence.rows):
+        return [answer, "No counted row reached it." if evidence else ""]
+    rows = plural(evidence.rows, "row")
+    if rule.is_fallback and rule_set.tree:
+        return [answer, "" if rule.is_decided else f"That suits the {rows} that came as far."]
+    if rule.then not in outcome.classes:
+        return [answer, f"It has {rows}: {outcome.caption(evidence)}."]
+    right = outcome.counts(evidence)[outcome.classes.index(rule.then)]
+    return [answer, f"It rests on {rows}, of which {right:,} had that outcome."]
+
+
 def module(rule_set: RuleSet) -> str:
-    """The JavaScript target. It reads date formats only if a column has one, so each gets one."""
-    columns = tuple(
-        column.spelt(date_format=ISO)
-        if column.kind == "date" and not column.spelling.date_format
-        else column
-        for column in rule_set.columns
-    )
-    return code.javascript(replace(rule_set, columns=columns), EmitOptions(), for_page=True)
+    return code.javascript(rule_set, EmitOptions(), for_page=True)

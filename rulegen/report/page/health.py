@@ -1,7 +1,9 @@
 """The page of `evaluate`: whether approved rules still hold, or how well options would do."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
+from rulegen.emit import captions
 from rulegen.emit.render import render
 from rulegen.errors import plural
 from rulegen.model import words
@@ -11,6 +13,14 @@ from rulegen.report.evaluation import MEASURES, Report, Scored, has_figures, siz
 from rulegen.report.listing import FIGURES, HOLDOUT, Entry
 from rulegen.report.page import drawing, figures, lead, scorecard
 from rulegen.report.ranking import gains
+
+MOST_FINDINGS = 12
+
+
+class Finding(NamedTuple):
+    link: str  # an id on the page, if any
+    name: str
+    text: str
 
 
 @words.isolating()
@@ -57,11 +67,14 @@ def _review(report: Report, rule_set: RuleSet, now: Sample | None, rows: str) ->
         said["Before"] = [
             lead.verdict(f"the {plural(then.whole.rows, 'row')} they {counted}", then, "they")
         ]
-    changes = _new_classes(rule_set, now) + _changes(report)
-    said |= {"Changes": changes, "Fallbacks": [_fallbacks(report)], "Audit": report["findings"]}
+    said |= {"Weights": _weights(report), "Audit": report["findings"]}
+    said["Limits"] = report.get("breaches", [])
+    findings = [*_rule_findings(report, rule_set), *_new_classes(rule_set, now)]
+    findings += [*_arrivals(report), *_overall(report, rule_set)]
     headings, meanings = _columns(rule_set, labelled=now is not None)
     return {
         "status": _status(report),
+        "findings": findings,
         "lead": said | {"Edits": lead.edits(rule_set)},
         "tiles": scorecard.tiles({"Before": then, "Now": now}),
         "curves": {"Before": gains(rule_set), "Now": now and gains(rule_set, now.figures())},
@@ -79,6 +92,13 @@ def _status(report: Report) -> tuple[str, str]:
         return "bad", "Something has changed by more than chance explains. Review the rules."
     if not has_figures(report):
         return "bad", "Changes cannot be judged, as the rules have no figures to compare with."
+    if rows := report["new_values"]["rows"]:
+        return (
+            "",
+            f"No rule has changed beyond chance, but {plural(rows, 'row')} had something new.",
+        )
+    if report.get("breaches"):
+        return "bad", "No rule has changed beyond chance, but the alerts are outside their limits."
     return "good", "Nothing has changed by more than chance explains."
 
 
@@ -107,30 +127,85 @@ def _drifted(own: Report, rule_set: RuleSet) -> list[str]:
     return [f"{name} changed" for name in names]
 
 
-def _new_classes(rule_set: RuleSet, now: Sample | None) -> list[str]:
+def _new_classes(rule_set: RuleSet, now: Sample | None) -> list[Finding]:
     new = now.outcome.classes[len(rule_set.outcome.classes) :] if now else ()
     names = words.first_few([words.word(label) for label in new], lead.MOST_NAMED)
-    return [f"Some rows have an outcome that the rules never met: {names}."] if new else []
+    text = f"Some rows have an outcome that the rules never met: {names}."
+    return [Finding("matrix", "New outcomes:", text)] if new else []
 
 
-def _changes(report: Report) -> list[str]:
-    found = []
-    answer = "answer a different share of the rows", "have rows with a different outcome"
-    for what, is_coverage in zip(answer, (True, False)):
-        ids = [
-            own["id"]
-            for own in report["rules"]
-            if any((name == "coverage") == is_coverage for name in own["drift"])
-        ]
-        if ids:
-            found.append(f"Rules that now {what}: {words.first_few(ids, lead.MOST_NAMED)}.")
-    return found or ["No rule has changed beyond chance."] * has_figures(report)
+def _weights(report: Report) -> list[str]:
+    if not (name := report.get("lacking_weight")):
+        return []
+    said = f"These rows have no column {words.word(name)}, so before and now both count plain rows."
+    return [said, *["The means before were weighted, so they are not judged."] * ("mean" in report)]
 
 
-def _fallbacks(report: Report) -> str:
-    own = report["fallbacks"]
-    if not own["rows"]:
-        return "No row had a new value or an unexpected blank."
-    rows = f"{plural(own['rows'], 'row')} ({words.percent(own['rows'] / report['rows'])})"
-    beyond = ", which is a change beyond chance" if own["drift"] else ""
-    return f"{rows} had a new value or an unexpected blank{beyond}."
+def _written(figure: str) -> Callable[[float], str]:
+    return words.amount if figure == "mean" else words.percent
+
+
+def _name(figure: str, rule_set: RuleSet) -> str:
+    if figure == "coverage":
+        return f"share of the {rule_set.outcome.measure}"
+    return "rate" if rule_set.outcome.exposure else figure
+
+
+def _rule_findings(report: Report, rule_set: RuleSet) -> list[Finding]:
+    """A changed outcome first, and then by the rows that it concerns."""
+    flagged = [own for own in report["rules"] if own["drift"]]
+    flagged.sort(key=lambda own: (own["drift"] == ["coverage"], -own["rows"]))
+    names, found = {rule.id: captions.title(rule) for rule in rule_set.all_rules}, []
+    for own in flagged[:MOST_FINDINGS]:
+        moves = []
+        for what in reversed(own["drift"]):
+            figure = what if what == "coverage" else rule_set.outcome.HEADLINE
+            was, now, written = own[f"{figure}_then"], own[figure], _written(figure)
+            way = "rose" if now > was else "fell"
+            moves.append(f"{_name(figure, rule_set)} {way} from {written(was)} to {written(now)}")
+        text = f"Its {', and its '.join(moves)}. It now has {plural(own['rows'], 'row')}."
+        found.append(Finding(own["id"], f"{names[own['id']]}:", text))
+    if more := len(flagged[MOST_FINDINGS:]):
+        found.append(Finding("rules", f"{more:,} more", "are marked in the table."))
+    if not flagged and has_figures(report):
+        found.append(Finding("", "Rules:", "No rule has changed beyond chance."))
+    return found
+
+
+def _arrivals(report: Report) -> list[Finding]:
+    """A row with a new value may still fit a rule, and one that falls in a gap has none."""
+
+    def rows(own: Report) -> str:
+        share = words.percent(own["rows"] / report["rows"])
+        return f"{plural(own['rows'], 'row')} ({share})" if own["rows"] else "No row"
+
+    def cause(own: Report) -> str:
+        value = "is blank" if own["value"] is None else f"= {words.word(own['value'])}"
+        return f"{words.word(own['column'])} {value} ({own['rows']:,})"
+
+    new, fallen = report["new_values"], report["fallbacks"]
+    causes = f": {words.first_few(list(map(cause, new['causes'])), 3)}" * bool(new["causes"])
+    said = f"{rows(new)} had a new value or an unexpected blank{causes}."
+    found = [Finding("causes" * bool(causes), "New values:", said)]
+    if not fallen["by_default"]:
+        beyond = ", which is a change beyond chance" * fallen["drift"]
+        found.append(Finding("", "Fallbacks:", f"{rows(fallen)} fell to a fallback{beyond}."))
+    return found
+
+
+def _overall(report: Report, rule_set: RuleSet) -> list[Finding]:
+    if not (move := report.get("move")):
+        return []
+
+    def step(size: float) -> str:
+        if move["figure"] == "mean":
+            return "+" * (size > 0) + words.amount(size, 3)
+        return f"{round(100 * size, 1) + 0:+.1f} points"
+
+    written, name = _written(move["figure"]), _name(move["figure"], rule_set)
+    text = (
+        f"In the rules that had rows before, the {name} went from {written(move['then'])} to"
+        f" {written(move['now'])}: {step(move['mix'])} from the mix of rows among the rules, and"
+        f" {step(move['rates'])} from changes within them."
+    )
+    return [Finding("", "Overall:", text)]

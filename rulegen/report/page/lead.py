@@ -10,6 +10,7 @@ from rulegen.model.outcomes.base import Sample
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.words import first_few, percent, printable, word
+from rulegen.report.hand_edits import removals
 from rulegen.report.listing import Entry
 from rulegen.report.page.scorecard import fit
 from rulegen.report.ranking import top_remark
@@ -49,7 +50,8 @@ def data(rule_set: RuleSet) -> list[str]:
         return [columns, *captions.definitions(rule_set)]
     rows = f"{'Recounted on' if rule_set.provenance.recounted else 'Learned from'} "
     rows += plural(whole.rows, "row") + outcome.describe_rows(whole)
-    weighted = [f"Shares are weighted by {word(outcome.weight)}."] if outcome.weight else []
+    what = "Shares" if outcome.classes else "Means, errors and shares"
+    weighted = [f"{what} are weighted by {word(outcome.weight)}."] if outcome.weight else []
     return [f"{rows}.", columns, *captions.definitions(rule_set), *weighted]
 
 
@@ -75,7 +77,8 @@ def quality(rule_set: RuleSet, unseen: Sample | None) -> list[str]:
 def cautions(entries: Sequence[Entry], measure: str) -> list[str]:
     found = []
     for mark, marked in {
-        "Weak, as the evidence is thin": [entry for entry in entries if entry.weak],
+        "Wrong, as the rows go against the answer": [entry for entry in entries if entry.wrong],
+        "Weak, as the evidence is thin": [e for e in entries if e.weak and not e.wrong],
         "Changed on unseen rows, beyond chance": [entry for entry in entries if entry.arrow],
     }.items():
         if marked:
@@ -100,4 +103,4 @@ def edits(rule_set: RuleSet) -> list[str]:
         if rule.edited and not (rule_set.tree and rule in rule_set.tree.added):
             by_change.setdefault(printable(rule.edited), []).append(rule.id)
     changes = [f"{first_few(ids, MOST_NAMED)}: {what}." for what, ids in by_change.items()]
-    return [*captions.edits(rule_set), *changes] or ["None is recorded."]
+    return [*captions.edits(rule_set), *changes, *removals(rule_set)] or ["None is recorded."]

@@ -6,6 +6,7 @@ from rulegen.model.importance import importance
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.report import alerts
+from rulegen.report.hand_edits import gaps_and_overlaps
 from rulegen.report.listing import Entry, listing, tried_in_order
 from rulegen.report.page import drawing, figures, form, lead, scorecard
 from rulegen.report.ranking import gains
@@ -13,7 +14,11 @@ from rulegen.report.ranking import gains
 
 @words.isolating()
 def html(rule_set: RuleSet, options: EmitOptions) -> str:
-    shown, own, unseen = listing(rule_set, options), lead.own_sample(rule_set), options.unseen
+    shown, own, unseen = (
+        listing(rule_set, options, sortable=True),
+        lead.own_sample(rule_set),
+        options.unseen,
+    )
     every = shown if options.only_class is None else listing(rule_set, EmitOptions(unseen=unseen))
     own_name = "Recounted" if rule_set.provenance.recounted else "Training"
     return render(
@@ -28,6 +33,7 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
             "Audit": shown.findings,
             "Constraints": lead.constraints(rule_set),
             "Edits": lead.edits(rule_set),
+            "Gaps and overlaps": gaps_and_overlaps(rule_set) if rule_set.provenance.by_hand else [],
         },
         tiles=scorecard.tiles({own_name: own, "Unseen": unseen}),
         curves={own_name: gains(rule_set), "Unseen": unseen and gains(rule_set, unseen.figures())},
@@ -48,7 +54,8 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
 
 
 def _marks(entry: Entry) -> list[str]:
-    return [mark for mark, own in {"weak": entry.weak, "decayed": entry.decayed}.items() if own]
+    marks = {"wrong": entry.wrong, "weak": entry.weak and not entry.wrong, "decayed": entry.decayed}
+    return [mark for mark, own in marks.items() if own]
 
 
 def _palette(rule_set: RuleSet) -> drawing.Palette:

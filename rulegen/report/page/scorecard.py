@@ -107,6 +107,7 @@ def _with_cost(found: Fit, outcome: Classes, sample: Sample) -> Fit:
 
 @_fit.register
 def _of_amounts(outcome: Quantity, sample: Sample) -> Fit:
+    how = "root mean square error" + ", by weight" * bool(outcome.weight)
     error = amount(outcome.rmse(sample.answered), 3)
     baseline, always = amount(outcome.sd(sample.whole), 3), "always answering the mean"
     return Fit(
@@ -114,7 +115,7 @@ def _of_amounts(outcome: Quantity, sample: Sample) -> Fit:
         [
             Score(
                 "Typical error",
-                "How far an answer is from the truth (root mean square error).",
+                f"How far an answer is from the true {outcome.unit} ({how}).",
                 error,
                 f"{baseline} by {always}",
             ),
@@ -129,11 +130,16 @@ def _of_amounts(outcome: Quantity, sample: Sample) -> Fit:
 
 @_fit.register
 def _of_rates(outcome: Exposure, sample: Sample) -> Fit:
-    span, usual = outcome.span(sample.answered), amount(outcome.level(sample.whole), 2)
+    span, usual = outcome.span(sample.answered), amount(outcome.level(sample.whole), 3)
     return Fit(
-        f"tell apart rates from {span}, against {usual} for all rows together",
+        f"answer from {span} {outcome.unit}, against {usual} for all rows together",
         [
-            Score("Rates", "The lowest and highest rate of a rule.", span, f"{usual} in all"),
+            Score(
+                "Rates",
+                f"The lowest and highest answer, in {outcome.unit}.",
+                span,
+                f"{usual} in all",
+            ),
             Score(
                 "Actual over expected",
                 f"All {word(outcome.target)}, over what the rules expect. At 1 they agree.",
