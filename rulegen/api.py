@@ -171,8 +171,8 @@ class Model:
         return [shares(rule) for rule in self.explain(rows, **given)]
 
     @keywords(table(EmitOptions))
-    def emit(self, to: str | None = None, **given: Any) -> str:
-        """The rules in a format of `rulegen compile --to`, by default the listing."""
+    def emit(self, to: str | None = None, **given: Any) -> Any:
+        """A format of `rulegen compile --to`, by default the listing. Only Excel is bytes."""
         options = replace(EmitOptions.of(given), unseen=self._unseen)
         [target] = targets.choose(to, [None], options)
         options = observation.with_holdout(
@@ -221,7 +221,7 @@ class Model:
         table: str | None = None,
         **given: Any,
     ) -> "Verification":
-        """Execute a .py or .sql file, by default fresh ones, and compare it with the rules."""
+        """Execute a file of code, by default fresh ones, and compare it with the rules."""
         from rulegen.check.verify import verify
 
         path = None if code is None else os.fspath(code)
@@ -263,7 +263,7 @@ class Model:
         return f"<rulegen.Model: {captions.summary(self._rule_set)}>"
 
     def __str__(self) -> str:
-        return self.emit()
+        return str(self.emit())
 
     def _repr_html_(self) -> str:
         """In a frame of its own, so that the page's styles and scripts leave the notebook alone."""

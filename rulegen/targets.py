@@ -1,20 +1,14 @@
 """Every output format, and the options that it takes."""
 
-import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePath
-from typing import Any
+from pkgutil import resolve_name
 
-from rulegen.emit import code, custom, pmml, sql
-from rulegen.emit.render import render
 from rulegen.errors import RulegenError, quoted, suggest
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.options.rows import table
-from rulegen.report import plain
-from rulegen.report.page import rules as page
-from rulegen.rulefile.writer import document
 from rulegen.sql.dialects import find_dialect
 
 LISTING = ("sort", "only_class", "holdout")
@@ -34,31 +28,40 @@ NOT_TEXT = (".xlsx", ".xls", ".ods", ".docx", ".pdf", ".png", ".svg", ".parquet"
 
 @dataclass(frozen=True)
 class Target:
-    write: Callable[[RuleSet, EmitOptions], str]
+    writer: str  # a function of a rule set and options, which is imported when it is needed
     extensions: tuple[str, ...]
     takes: tuple[str, ...] = ()
     starts_with_summary: bool = False
+    is_binary: bool = False
 
-
-def _json(rule_set: RuleSet, options: EmitOptions) -> str:
-    def compact(value: Any) -> str:
-        return json.dumps(value, ensure_ascii=False)
-
-    return render("rules.json.j2", document=document(rule_set), json=compact)
+    def write(
+        self, rule_set: RuleSet, options: EmitOptions, path: str | None = None
+    ) -> str | bytes:
+        stem = PurePath(path).stem if path and path.lower().endswith(self.extensions) else None
+        found: str | bytes = resolve_name(f"rulegen.{self.writer}")(
+            rule_set, replace(options, file_stem=stem)
+        )
+        return found
 
 
 TARGETS = {
-    "text": Target(plain.text, (".txt",), LISTING, starts_with_summary=True),
-    "tree": Target(plain.tree, (".tree",), starts_with_summary=True),
-    "python": Target(code.python, (".py",), ("layout",)),
-    "sql": Target(sql.sql, (".sql",), SQL),
-    "json": Target(_json, (".json",)),
-    "javascript": Target(code.javascript, (".js", ".mjs"), ("layout",)),
-    "pmml": Target(pmml.pmml, (".pmml",), ("as_name",)),
-    "markdown": Target(plain.markdown, (".md",), LISTING),
-    "csv": Target(plain.decision_table, (".csv",), LISTING),
-    "dot": Target(plain.dot, (".dot", ".gv")),
-    "html": Target(page.html, (".html", ".htm"), LISTING),
+    "text": Target("report.plain:text", (".txt",), LISTING, starts_with_summary=True),
+    "tree": Target("report.plain:tree", (".tree",), starts_with_summary=True),
+    "python": Target("emit.code:python", (".py",), ("layout",)),
+    "sql": Target("emit.sql:sql", (".sql",), SQL),
+    "json": Target("emit.custom:rule_file", (".json",)),
+    "javascript": Target("emit.code:javascript", (".js", ".mjs"), ("layout",)),
+    "java": Target("emit.compiled:java", (".java",), ("package",)),
+    "go": Target("emit.compiled:go", (".go",), ("package",)),
+    "csharp": Target("emit.compiled:csharp", (".cs",), ("package",)),
+    "dbt": Target("emit.sql:dbt", (), tuple(name for name in SQL if name != "view")),
+    "pmml": Target("emit.pmml:pmml", (".pmml",), ("as_name",)),
+    "excel": Target("report.workbook:workbook", (".xlsx",), ("sort", "holdout"), is_binary=True),
+    "markdown": Target("report.plain:markdown", (".md",), LISTING),
+    "csv": Target("report.plain:decision_table", (".csv",), LISTING),
+    "cases": Target("emit.cases:cases", (), ("as_name",)),
+    "dot": Target("report.plain:dot", (".dot", ".gv")),
+    "html": Target("report.page.rules:html", (".html", ".htm"), LISTING),
 }
 
 
@@ -81,10 +84,14 @@ def _choose(to: str | None, path: str | None, options: EmitOptions) -> tuple[str
     if options.template and to:
         raise RulegenError("--template decides the output. Leave out --to.")
     suffix = PurePath(path or "").suffix.lower()
-    if suffix in NOT_TEXT and not options.template:
+    if (
+        suffix in NOT_TEXT
+        and not options.template
+        and (suffix != ".xlsx" or to not in (None, "excel", "xlsx"))
+    ):
         raise RulegenError(
-            f"rulegen cannot write {suffix}. Use .csv for a spreadsheet, .html to print, or .dot"
-            " for a picture."
+            f"rulegen cannot write that as {suffix}. Use .xlsx or .csv for a spreadsheet, .html to"
+            " print, or .dot for a picture."
         )
     known = {"": "text"} | {ext: name for name, t in TARGETS.items() for ext in t.extensions}
     if not (to or options.template or suffix in known):
@@ -96,7 +103,7 @@ def _choose(to: str | None, path: str | None, options: EmitOptions) -> tuple[str
     by_extension = {ext[1:]: t for t in TARGETS.values() for ext in t.extensions}
     target = (by_extension | TARGETS).get(name.lower())
     if options.template:
-        name, target = "--template", Target(custom.custom, (), SQL)
+        name, target = "--template", Target("emit.custom:custom", (), SQL)
     if target is None:
         raise RulegenError(f"--to: {quoted(name)} is unknown. {suggest(name, TARGETS)}")
     return name, target

@@ -7,13 +7,15 @@ import sys
 from collections import Counter
 
 import pytest
-from helpers import PENGUINS, as_saved, examples, in_node, module, on
+import spreadsheets
+from helpers import PENGUINS, as_saved, examples, in_node, module, need, on, save
 from hypothesis import given
 from hypothesis import strategies as st
 from pmml_engines import ENGINES, in_engine
 from strategies import OPTIONS, any_tables, tables
 
 import rulegen
+from rulegen.check import toolchains
 from rulegen.emit import code
 from rulegen.model.columns import show
 from rulegen.model.words import word
@@ -77,6 +79,52 @@ def test_javascript_agrees():
 
     collect()
     assert in_node(sources, inputs) == wanted
+
+
+COMPILED = {"java": (".java", "javac"), "go": (".go", "go"), "csharp": (".cs", "mcs")}
+
+
+@pytest.mark.parametrize("to", COMPILED)
+def test_compiled_languages_agree(to):
+    suffix, program = COMPILED[to]
+    need(program)
+
+    @examples(15)
+    @given(any_tables(), OPTIONS)
+    def check(table, options):
+        model = table.learn(**options)
+        rows, source = table.unseen(model), model.emit(to)
+        found = toolchains.run(source, suffix, model._rule_set, rows)
+        assert (found.replies, found.warnings) == (reference(model, rows), []), source
+        if to == "go":
+            save("rules.go", source)
+            for command in ("gofmt -d rules.go", "go vet rules.go"):
+                done = subprocess.run(command.split(), capture_output=True, text=True, check=False)
+                assert not done.stdout + done.stderr
+
+    check()
+
+
+def test_excel_agrees():
+    need("soffice")
+    wanted = {}
+
+    @examples(25)
+    @given(any_tables(), OPTIONS)
+    def collect(table, options):
+        model, path = table.learn(**options), f"book{len(wanted)}.xlsx"
+        try:
+            save(path, model.emit("excel"))
+        except rulegen.RulegenError as error:
+            assert "Excel cannot hold" in str(error)
+            return
+        rows = spreadsheets.type_over(path, model._rule_set, table.unseen(model))
+        wanted[path] = reference(model, rows)
+
+    collect()
+    assert sum(map(len, wanted.values())) > 500
+    for path, found in spreadsheets.recalculated(list(wanted)).items():
+        assert found == wanted[path], path
 
 
 @pytest.mark.parametrize("program", ENGINES)

@@ -8,8 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import jinja2
 import jsonschema
+import openpyxl
 import pytest
 import typer.main
 from helpers import LOANS, PENGUINS, ROOT, WEATHER, cli, compiled, examples, need, refused, save
@@ -18,9 +18,9 @@ from strategies import OPTIONS, tables
 from tables import customers_file
 
 import rulegen
-from rulegen.check.probes import probe_rows
 from rulegen.cli.commands import app
 from rulegen.emit import literals
+from rulegen.scoring.probes import probe_rows
 
 TABLES = {
     "weather": [WEATHER],
@@ -28,6 +28,8 @@ TABLES = {
     "penguins": [PENGUINS, "--target", "species", "--missing", "NA"],
     "penguin-mass": [PENGUINS, "--target", "body_mass_g", "--missing", "NA", "--max-rules", 4],
 }
+OTHERS = {name: [] for name in ("Rules.java", "rules.go", "Rules.cs", "rules.xlsx")}
+OTHERS |= {"dbt_model.sql": ["--to", "dbt", "--select", "weather"], "cases.csv": ["--to", "cases"]}
 SCHEMA = json.loads((ROOT / "docs/rule-file.schema.json").read_text())
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -143,16 +145,19 @@ def test_the_c_example_agrees_with_the_reference_evaluator(simplify):
     assert found.splitlines() == [f"{rule.id} {rule.then}" for rule in map(rule_set.match, rows)]
 
 
-def test_the_dbt_example_keeps_braces_as_text(duckdb):
-    rows = [{"c": value, "y": value} for value in ("{{ 1 + 1 }}", "{% endraw %}", "{# x")]
-    model = rulegen.learn(rows, algorithm="id3").emit(
-        template=ROOT / "examples/templates/dbt_model.sql.j2", dialect="duckdb"
-    )
-    duckdb.load({"c": "nominal"}, rows)
-    found = duckdb.run(
-        jinja2.Template(model).render(config=lambda **given: "", ref=lambda name: "t")
-    )
-    assert [row[1:] for row in found] == [(row["c"], row["y"]) for row in rows]
+@pytest.mark.parametrize("name", OTHERS)
+def test_the_other_outputs_are_current(name):
+    cli("compile", WEATHER, *OTHERS[name], "-o", name)
+    if os.environ.get("UPDATE"):
+        shutil.copy(name, ROOT / "examples/weather")
+    ours, saved = Path(name), ROOT / "examples/weather" / name
+    assert contents(ours) == contents(saved)
+
+
+def contents(path):
+    if path.suffix != ".xlsx":
+        return path.read_bytes()
+    return [list(sheet.values) for sheet in openpyxl.load_workbook(path)]
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from rulegen.check.probes import as_written
-from rulegen.check.witnesses import Row
 from rulegen.db import inline
 from rulegen.db.connection import Connection, QueryFailed
 from rulegen.db.saved import respelt
@@ -19,6 +17,8 @@ from rulegen.model.columns import Column, Kind
 from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
+from rulegen.scoring.probes import as_written
+from rulegen.scoring.witnesses import Row
 from rulegen.sql.dialects import Dialect, find_dialect
 
 Reply = tuple[str | None, Any]  # a rule id where the code gives one, and a label
@@ -78,7 +78,7 @@ def _agrees(reply: Reply, rule: Rule) -> bool:
     return rule_id in (None, rule.id) and label == rule.then
 
 
-def _as_text(cases: Sequence[Case], rule_set: RuleSet) -> list[tuple[Row, Rule]]:
+def as_text(cases: Sequence[Case], rule_set: RuleSet) -> list[tuple[Row, Rule]]:
     """The rows as a file holds them."""
     found = []
     written = as_written([case.values for case in cases], rule_set.inputs)
@@ -111,14 +111,14 @@ def _is_whole(number: float | None) -> bool:
     return number is None or (abs(number) < 2**31 and number == int(number))
 
 
-def _stale(source: str, rule_set: RuleSet) -> list[str]:
+def stale(source: str, rule_set: RuleSet) -> list[str]:
     if rule_set.fingerprint in source:
         return []
     return [f"It does not carry the fingerprint of these rules, {rule_set.fingerprint}."]
 
 
 def check_python(source: str, name: str, rule_set: RuleSet, cases: Sequence[Case]) -> Verdict:
-    verdict = Verdict(name, notes=_stale(source, rule_set))
+    verdict = Verdict(name, notes=stale(source, rule_set))
     module = sys.modules["rulegen_verified"] = types.ModuleType("rulegen_verified")
     try:
         exec(compile(source, name, "exec"), module.__dict__)
@@ -130,7 +130,7 @@ def check_python(source: str, name: str, rule_set: RuleSet, cases: Sequence[Case
         del sys.modules["rulegen_verified"]
     for row, rule in [
         *((c.values, c.rule) for c in cases if not c.cells),
-        *_as_text(cases, rule_set),
+        *as_text(cases, rule_set),
     ]:
         try:
             verdict.judge(row, rule, (explain(row).id, predict(row)))
@@ -187,8 +187,8 @@ def check_sql(
     cases: Sequence[Case],
     options: EmitOptions,
 ) -> Verdict:
-    stale = [] if code.is_original else _stale(code.text, rule_set)
-    verdict = Verdict(f"{name} on {db.engine.name}", notes=stale)
+    notes = [] if code.is_original else stale(code.text, rule_set)
+    verdict = Verdict(f"{name} on {db.engine.name}", notes=notes)
     if not code.has_ids:
         verdict.notes.append("A bare expression has no rule ids, so labels only were compared.")
     names = stored_names(rule_set, options)
@@ -200,7 +200,7 @@ def check_sql(
         whole = [own for own in forms[0][0] if all(_is_whole(own[0][name]) for name in numbers)]
         forms.append((whole, kinds | {names[name]: "whole" for name in numbers}))
     if code.untyped:
-        forms.append((_as_text(cases, rule_set), dict.fromkeys(kinds, "nominal")))
+        forms.append((as_text(cases, rule_set), dict.fromkeys(kinds, "nominal")))
     try:
         for chosen, columns in forms:
             for source in inline.sources(db, columns, [list(row.values()) for row, _ in chosen]):

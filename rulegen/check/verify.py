@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from importlib.util import find_spec
 from itertools import repeat
+from pathlib import PurePath
 from typing import Any
 
 import pyarrow as pa
 
 from rulegen.check.execution import Case, Sql, Verdict, check_python, check_sql, check_table
-from rulegen.check.probes import probe_rows
-from rulegen.check.witnesses import stored
+from rulegen.check.toolchains import TOOLCHAINS, check_program
 from rulegen.cores import across_cores
 from rulegen.db.connection import connect
 from rulegen.db.engines import ENGINES, Engine
@@ -25,10 +24,11 @@ from rulegen.model.columns import Column
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions, ReadOptions
 from rulegen.scoring.inputs import read_for, saved_features
-from rulegen.scoring.matches import fired, first_matches
+from rulegen.scoring.matches import fired
+from rulegen.scoring.probes import answered_probes
+from rulegen.scoring.witnesses import stored
 from rulegen.sql.dialects import Dialect, find_dialect
-from rulegen.table.derivation import Deriver
-from rulegen.table.features import Feature, feature_of
+from rulegen.table.features import Feature
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,18 +56,23 @@ def verify(
 ) -> Verification:
     if table and not url:
         raise RulegenError("--table names a table in a database. Add --db URL.")
-    is_python = code is not None and code.lower().endswith(".py")
+    suffix = PurePath(code or "").suffix.lower()
+    is_python = suffix == ".py"
     if code and sources.is_url(code):
         raise RulegenError("A .py or .sql file belongs there. A database goes after --db.")
-    if code and not is_python and not code.lower().endswith(".sql"):
-        raise RulegenError(f"{code}: verify runs a .py or a .sql file. Name one of those.")
-    if is_python and url:
-        raise RulegenError(f"--db runs SQL, but {code} is Python. Leave one of them out.")
+    if code and suffix not in (known := (".py", ".sql", *TOOLCHAINS)):
+        raise RulegenError(
+            f"{code}: verify runs {', '.join(known)}. Test other code with compile --to cases."
+        )
+    if code and suffix != ".sql" and url:
+        raise RulegenError(f"--db runs SQL, but {code} is none. Leave one of them out.")
     text = sources.decode(sources.open_file(code).read(), code) if code else None
     progress("deriving probe rows")
-    cases = _probe_cases(rule_set)
+    cases = [Case(*pair) for pair in answered_probes(rule_set)]
     if data is not None:
         cases += _real_cases(rule_set, read_for(rule_set, data, reading), reading)
+    if code and text is not None and suffix in TOOLCHAINS:
+        return Verification([check_program(text, code, rule_set, cases)])
     verdicts = []
     if is_python or not (code or url):
         source = python(rule_set, EmitOptions(), formatted=False) if text is None else text
@@ -75,20 +80,6 @@ def verify(
     if not is_python:
         verdicts += _sql_verdicts(text, code or "Fresh SQL", url, table, rule_set, cases, options)
     return Verification(verdicts)
-
-
-def _probe_cases(rule_set: RuleSet) -> list[Case]:
-    rows, features = probe_rows(rule_set), {}
-    for column in rule_set.inputs:
-        cells, read = [row[column.name] for row in rows], cache(column.read)
-        features[column.name] = feature_of(column, list(map(read, cells)))
-        if (column.name, "clock") in rule_set.reads:
-            hours = feature_of(column, list(map(cache(column.hour), cells)))
-            features[column.name] = replace(features[column.name], hours=hours)
-    derive = Deriver(features)
-    features |= {column.name: derive(column) for column in rule_set.used if column.formula}
-    rules = first_matches(rule_set, features, len(rows)).tolist()
-    return [Case(row, rule_set.all_rules[j]) for row, j in zip(rows, rules)]
 
 
 def _real_cases(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Iterator[Case]:

@@ -22,6 +22,7 @@ from rulegen.options import (
     ReadOptions,
 )
 from rulegen.options.rows import Function, table
+from rulegen.targets import TARGETS
 
 COLUMNS, LEARNING, OUTPUT = table(ColumnOptions), table(LearnOptions), table(EmitOptions)
 READING, DATABASE = table(ReadOptions), table(DatabaseOptions)
@@ -130,10 +131,7 @@ def compile_(
         "SOURCE", "A table, - for stdin, a rule file, a policy, or a database URL."
     ),
     to: str | None = _option(
-        "--to",
-        "FORMAT",
-        "text, tree, python, sql, json, javascript, pmml, markdown, csv, dot or html. Default: by"
-        " the extension of -o, else text.",
+        "--to", "FORMAT", f"{', '.join(TARGETS)}. Default: by the extension of -o, else text."
     ),
     outputs: list[str] | None = OUTPUT_FILES,
     data: str | None = _option(
@@ -211,7 +209,9 @@ def evaluate(
 def verify(
     rules: str = RULES,
     code: str | None = _argument(
-        "CODE", "A .py or .sql file. It is executed. Default: fresh Python and SQL.", None
+        "CODE",
+        "A .py, .sql, .js, .java, .go or .cs file. It is executed. Default: fresh Python and SQL.",
+        None,
     ),
     data: str | None = _option("--data", "FILE", "Check these real rows too."),
     db: str | None = _option("--db", "URL", "Run the SQL in this database. Nothing is written."),
@@ -238,13 +238,19 @@ def diff(
     new: str = _argument("NEW", "Another rule file."),
     data: str | None = _argument("DATA", "A table, to count the rows affected.", None),
     all_regions: bool = _switch("--all-regions", "Also list regions that have no row in DATA."),
+    max_changed: str | None = _option(
+        "--max-changed", "SHARE", "Exit 0 if at most this share of DATA changes, as in 0.5%."
+    ),
+    as_json: bool = _switch("--json", "Print JSON, for programs."),
     outputs: list[str] | None = REPORT_FILES,
     **given: Any,
 ) -> None:
     """Show where two rule files answer differently. Exits 0 if nowhere."""
     from rulegen.cli import diff
 
-    raise typer.Exit(diff.run(old, new, data, all_regions, outputs or [], given))
+    raise typer.Exit(
+        diff.run(old, new, data, all_regions, max_changed, as_json, outputs or [], given)
+    )
 
 
 @command(

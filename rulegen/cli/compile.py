@@ -28,7 +28,7 @@ LEARNING = table(ColumnOptions), table(LearnOptions), table(DatabaseOptions)
 
 
 def _writes_sql(to: str | None, outputs: Sequence[str | None]) -> bool:
-    return to == "sql" or any(str(path).lower().endswith(".sql") for path in outputs)
+    return to in ("sql", "dbt") or any(str(path).lower().endswith(".sql") for path in outputs)
 
 
 def run(
@@ -50,6 +50,8 @@ def run(
         given |= {"as_name": None}
     options, reading = EmitOptions.of(given), ReadOptions.of(given)
     chosen = dict(zip(outputs, targets.choose(to, outputs, options)))
+    if terminal.on_screen() and any(chosen[p].is_binary for p in (None, "-") if p in chosen):
+        raise RulegenError("A workbook is no text. Name its file: -o rules.xlsx")
     if None in chosen:
         options = replace(options, width=terminal.width(), colour=terminal.colour())
     terminal.protect(
@@ -79,7 +81,7 @@ def run(
         )
     rule_set = model._rule_set
     options = with_holdout(rule_set, replace(options, unseen=model._unseen), reading)
-    terminal.write({path: target.write(rule_set, options) for path, target in chosen.items()})
+    terminal.write({path: target.write(rule_set, options, path) for path, target in chosen.items()})
     if None not in chosen:
         note(f"{summary(rule_set)}. Wrote {', '.join(map(str, chosen))}.")
     elif not terminal.on_screen() or not chosen[None].starts_with_summary:

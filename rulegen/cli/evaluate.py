@@ -17,7 +17,7 @@ from rulegen.model import words
 from rulegen.model.outcomes.classes import find_class
 from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions, checks
 from rulegen.options.rows import table
-from rulegen.report.evaluation import Report, has_figures
+from rulegen.report.evaluation import Report, evaluation_csv, has_figures
 
 
 @dataclass(frozen=True)
@@ -115,11 +115,10 @@ def run(
     given: dict[str, Any],
 ) -> int:
     forms = reports.forms(
-        outputs, [first, data, given["table"], given["start_from"]], has_json=True
+        outputs, [first, data, given["table"], given["start_from"]], ["csv"], as_json
     )
-    if as_json:  # in place of the text, or else beside the other files
-        forms = {path: form.replace("text", "json") for path, form in forms.items()}
-        forms |= {} if "json" in forms.values() else {None: "json"}
+    if "csv" in forms.values() and data is None and not sizes:
+        raise RulegenError("A .csv file gets the table of saved rules, or that of --sizes.")
     if data is None:
         evaluation = _cross_validated(first, folds, sizes, given)
     elif folds is not None or sizes:
@@ -143,6 +142,8 @@ def run(
 def _written(evaluation: Evaluation, form: str) -> str:
     if form == "json":
         return json.dumps(evaluation.figures, ensure_ascii=False, indent=2) + "\n"
+    if form == "csv":
+        return evaluation_csv(evaluation.figures)
     return evaluation.html() if form == "html" else str(evaluation)
 
 

@@ -16,7 +16,7 @@ from rulegen.cli import terminal
 from rulegen.emit import captions
 from rulegen.emit.sql import output_figure, output_names
 from rulegen.errors import RulegenError, note, plural, progress, quoted, some
-from rulegen.formats import output, sources
+from rulegen.formats import output, sources, typed_output
 from rulegen.formats.batches import NeedsWhole, in_batches
 from rulegen.formats.raw import Array, Raw
 from rulegen.model.columns import Label, show
@@ -29,6 +29,7 @@ from rulegen.scoring.matches import fired
 from rulegen.targets import NOT_TEXT
 
 CHUNK = 2**20  # bytes
+TYPED = {".xlsx": typed_output.as_workbook, ".parquet": typed_output.as_parquet}
 
 
 class Scored(NamedTuple):
@@ -41,10 +42,11 @@ class Scored(NamedTuple):
 def run(rules: str, data: str, outputs: Sequence[str | None], given: dict[str, Any]) -> None:
     terminal.protect(outputs, rules, data)
     suffixes = {output: PurePath(output or "").suffix.lower() for output in outputs}
-    for suffix in set(suffixes.values()) & {*NOT_TEXT, ".json", ".arff"}:
+    for suffix in set(suffixes.values()) & {*NOT_TEXT, ".json", ".arff"} - TYPED.keys():
         raise RulegenError(
-            f"predict writes delimited text, not {suffix}. Name a .csv or .tsv file."
+            f"predict cannot write {suffix}. Name a .csv, .tsv, .xlsx or .parquet file."
         )
+    typed = {path: suffixes.pop(path) for path in outputs if suffixes.get(path) in TYPED}
     rule_set, reading = (
         open_rules(sources.open_file(rules)),
         replace(ReadOptions.of(given), every_row=True),
@@ -58,14 +60,18 @@ def run(rules: str, data: str, outputs: Sequence[str | None], given: dict[str, A
             suffix: stack.enter_context(tempfile.SpooledTemporaryFile(CHUNK))
             for suffix in suffixes.values()
         }
+        results: dict[str | None, Any] = {}
         try:
-            if reading.rows:
+            if reading.rows or typed:
                 raise NeedsWhole
             rows, fallen = _spool(in_batches(file, score), answers, spools)
         except NeedsWhole:
-            rows, fallen = _spool([score(file)], answers, spools)
+            rows, fallen = _spool([whole := score(file)], answers, spools)
+            if typed:
+                table = _typed_table(whole, rule_set, given["as_name"], given["reasons"])
+                results = {path: TYPED[suffix](*table) for path, suffix in typed.items()}
         fallen.note(rule_set, rows)
-        terminal.write({path: _chunks(spools[suffix]) for path, suffix in suffixes.items()})
+        terminal.write(results | {path: _chunks(spools[own]) for path, own in suffixes.items()})
     note(f"Predicted {quoted(rule_set.outcome.target)} for {plural(rows, 'row')}.")
 
 
@@ -87,6 +93,25 @@ def _answers(rule_set: RuleSet, as_name: str | None, reasons: bool) -> dict[str,
         name: pa.array([cell(rule, role) for rule in rule_set.all_rules])
         for role, name in output_names(rule_set, as_name, reasons).items()
     }
+
+
+def _typed_table(
+    scored: Scored, rule_set: RuleSet, as_name: str | None, reasons: bool
+) -> tuple[list[str], list[Any]]:
+    def cell(rule: Rule, role: str) -> Label | None:
+        if role in ("prediction", "rule_id"):
+            return rule.id if role == "rule_id" else rule.then
+        if role == "reason":
+            return captions.reason(rule, rule_set)
+        return float(text) if (text := output_figure(rule_set, rule, role)) else None
+
+    raw, names = scored.raw, output_names(rule_set, as_name, reasons)
+    columns = [cells if raw.typed else typed_output.typed(cells) for _, cells in raw.originals]
+    for role in names:
+        columns.append(
+            pa.array([cell(rule, role) for rule in rule_set.all_rules]).take(scored.rules)
+        )
+    return [*raw.names, *names.values()], columns
 
 
 def _score(rule_set: RuleSet, reading: ReadOptions, added: list[str], file: sources.File) -> Scored:

@@ -71,13 +71,18 @@ def show(text: str) -> None:
     write({None: text})
 
 
-def write(results: Mapping[str | None, str | Iterable[bytes]]) -> None:
+def _chunks(path: str | None, result: str | bytes | Iterable[bytes]) -> Iterable[bytes]:
+    if not isinstance(result, str):
+        return [result] if isinstance(result, bytes) else result
+    # Excel takes a CSV file for UTF-8 only if it starts with a byte order mark.
+    marked = str(path).lower().endswith(".csv") and not result.isascii()
+    return [result.encode("utf-8-sig" if marked else "utf-8", "backslashreplace")]
+
+
+def write(results: Mapping[str | None, str | bytes | Iterable[bytes]]) -> None:
     """Each result to its file, or under None or - to stdout."""
     REPORTER.clear()
-    encoded = {
-        path: [result.encode(errors="backslashreplace")] if isinstance(result, str) else result
-        for path, result in results.items()
-    }
+    encoded = {path: _chunks(path, result) for path, result in results.items()}
     closed = False
 
     def to_stdout() -> None:

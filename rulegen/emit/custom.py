@@ -1,13 +1,15 @@
 """Render a user's own template."""
 
+import json
 import traceback
 from pathlib import Path
+from typing import Any
 
 from jinja2 import TemplateSyntaxError, meta
 from jinja2.sandbox import SandboxedEnvironment
 
 from rulegen.emit import literals
-from rulegen.emit.render import SETTINGS
+from rulegen.emit.render import SETTINGS, render
 from rulegen.emit.sql import sql
 from rulegen.errors import RulegenError
 from rulegen.model import words
@@ -52,3 +54,10 @@ def custom(rule_set: RuleSet, options: EmitOptions) -> str:
             f"{path}, line {line}: {problem}. A template can use"
             f" {', '.join(sorted({*context, 'sql'}))}."
         ) from None
+
+
+def rule_file(rule_set: RuleSet, options: EmitOptions) -> str:
+    def compact(value: Any) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    return render("rules.json.j2", document=document(rule_set), json=compact)

@@ -167,3 +167,12 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
         share=share,
         comment=words.comment,
     )
+
+
+def dbt(rule_set: RuleSet, options: EmitOptions) -> str:
+    """dbt runs a model through Jinja, so each brace of users' text is written as a string."""
+    if not (options.select and re.fullmatch(r"[\w.]+", options.select)):
+        raise RulegenError("--to dbt needs the name of the model to read: --select NAME")
+    text = sql(rule_set, replace(options, select="ref")).replace("{", "{{ '{' }}")
+    start, end = re.split(r"(?m)(?<=^  FROM )\S+(?= AS input_rows\n\) AS matched_rows\n\Z)", text)
+    return f"{start}{{{{ ref('{options.select}') }}}}{end}"

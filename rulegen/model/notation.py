@@ -208,7 +208,8 @@ class FormulaParser(Scanner):
                 forms |= {name, word(name), f'"{name}"', f"'{name}'"}
             for form in forms - {""}:
                 text = self.text[self.at : (end := self.at + len(form))]
-                alike = text == form or (not self._saved and loosely(text) == loosely(form))
+                is_loose = not self._saved and text == text.rstrip()
+                alike = text == form or (is_loose and loosely(text) == loosely(form))
                 if alike and not re.fullmatch(r"\w\w", self.text[end - 1 : end + 1]):
                     found.append((end, text == form, name))
         end, _, name = max(found, key=lambda own: own[:2])

@@ -44,11 +44,25 @@ class Operator:
     # case, and there {2} is the length of the piece.
     negated: str = ""
     like: str = ""  # the text that passes, with % for anything
+    # In Java, Go and C#, whose templates define the functions, and in a spreadsheet. In both, a
+    # date is a number of days.
+    typed: str = "{0}"
+    excel: str = "{0}"
 
 
 def _sign(sign: str, meaning: Callable[..., Any], binding: int) -> Operator:
     own = f"{{0}} {sign} {{1}}"
-    return Operator(own, ("number", "number"), meaning, own, own, {"*": own}, binding)
+    return Operator(
+        own,
+        ("number", "number"),
+        meaning,
+        own,
+        own,
+        {"*": own},
+        binding,
+        typed=own,
+        excel=own.replace(" ", ""),
+    )
 
 
 OPERATORS = {
@@ -68,6 +82,8 @@ OPERATORS = {
             }""",
         sql={"*": "{0} / NULLIF({1}, 0)"},
         binding=PRODUCT,
+        typed="divide({0}, {1})",
+        excel='IF({1}=0,"",{0}/{1})',
     ),
     "since": Operator(
         "{0} - {1}",
@@ -92,6 +108,8 @@ OPERATORS = {
         },
         binding=SUM,
         whole=True,
+        typed="{0} - {1}",
+        excel="{0}-{1}",
     ),
     "hour": Operator(
         "hour({0})", ("clock",), lambda hour: hour, "{0}", "{0}", {"*": "{0}"}, span=range(24)
@@ -119,6 +137,8 @@ OPERATORS = {
             "snowflake": "DAYOFWEEKISO({0})",
         },
         names=WEEKDAYS,
+        typed="weekday({0})",
+        excel="WEEKDAY({0},2)",
     ),
     "month": Operator(
         "month({0})",
@@ -138,6 +158,8 @@ OPERATORS = {
             "sqlserver": "MONTH({0})",
         },
         names=MONTHS,
+        typed="month({0})",
+        excel="MONTH({0})",
     ),
     "day": Operator(
         "day({0})",
@@ -156,6 +178,8 @@ OPERATORS = {
             "sqlserver": "DAY({0})",
         },
         span=range(1, 32),
+        typed="dayOfMonth({0})",
+        excel="DAY({0})",
     ),
     "contains": Operator(
         "{0} contains {1}",
@@ -165,6 +189,8 @@ OPERATORS = {
         "{0}.includes({1})",
         negated="{0} does not contain {1}",
         like="%{1}%",
+        typed="contains({0}, {1})",
+        excel="ISNUMBER(FIND({1},{0}))",
     ),
     "starts with": Operator(
         "{0} starts with {1}",
@@ -174,6 +200,8 @@ OPERATORS = {
         "{0}.startsWith({1})",
         negated="{0} does not start with {1}",
         like="{1}%",
+        typed="startsWith({0}, {1})",
+        excel="EXACT(LEFT({0},LEN({1})),{1})",
     ),
     "ends with": Operator(
         "{0} ends with {1}",
@@ -183,6 +211,8 @@ OPERATORS = {
         "{0}.endsWith({1})",
         negated="{0} does not end with {1}",
         like="%{1}",
+        typed="endsWith({0}, {1})",
+        excel="EXACT(RIGHT({0},LEN({1})),{1})",
     ),
     "equals": Operator(
         "{0} equals {1}",
@@ -192,6 +222,8 @@ OPERATORS = {
         "{0} === {1}",
         negated="{0} does not equal {1}",
         like="{1}",
+        typed="oneOf({0}, {1})",
+        excel="EXACT({0},{1})",
     ),
     "exactly contains": Operator(
         "{0} exactly contains {1}",
@@ -202,6 +234,8 @@ OPERATORS = {
         {"*": "REPLACE({0}, {1}, '') <> {0}"},
         negated="{0} does not exactly contain {1}",
         like="%{1}%",
+        typed="contains({0}, {1})",
+        excel="ISNUMBER(FIND({1},{0}))",
     ),
     "exactly starts with": Operator(
         "{0} exactly starts with {1}",
@@ -212,6 +246,8 @@ OPERATORS = {
         {"*": "SUBSTR({0}, 1, {2}) = {1}"},
         negated="{0} does not exactly start with {1}",
         like="{1}%",
+        typed="startsWith({0}, {1})",
+        excel="EXACT(LEFT({0},LEN({1})),{1})",
     ),
     "exactly ends with": Operator(
         "{0} exactly ends with {1}",
@@ -222,6 +258,8 @@ OPERATORS = {
         {"*": "SUBSTR({0}, LENGTH({0}) + 1 - {2}) = {1}"},
         negated="{0} does not exactly end with {1}",
         like="%{1}",
+        typed="endsWith({0}, {1})",
+        excel="EXACT(RIGHT({0},LEN({1})),{1})",
     ),
     "is filled in": Operator(
         "{0} is filled in",
@@ -231,6 +269,8 @@ OPERATORS = {
         '{0} !== ""',
         negated="{0} is blank",
         like="%",
+        typed='!oneOf({0}, "")',
+        excel="LEN({0})>0",
     ),
 }
 

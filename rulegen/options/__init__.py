@@ -238,8 +238,10 @@ class EmitOptions(Options):
         str, "NAME", "Call the added columns NAME, NAME_confidence, NAME_rule_id.", flag="--as"
     )
     reasons: bool = switch("Also add a column reason: the rule's name, or else its conditions.")
+    package: str | None = option(str, "NAME", "Java, Go and C#: the package or namespace.")
     # Not options, but what the caller has found out.
     unseen: Sample | None = None  # the holdout, for each rule and fallback
+    file_stem: str | None = None  # of the file that is written
     width: int = 100
     colour: bool = False
 

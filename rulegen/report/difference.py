@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rulegen.errors import plural
 from rulegen.model import words
@@ -56,6 +56,29 @@ class Difference:
     @property
     def settings(self) -> list[str]:
         return settings_changed(*(side.rule_set for side in self.sides))
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """What `diff --json` prints."""
+        regions = [
+            {
+                "when": words.sentence(own.when, self.columns),
+                "unless": [words.sentence(other, self.columns) for other in own.unless],
+                "old": {"id": own.old.id, "then": own.old.then},
+                "new": {"id": own.new.id, "then": own.new.then},
+                "rows": own.rows,
+            }
+            for own in self.shown
+        ]
+        return {
+            "equivalent": self.equivalent,
+            "fingerprints": [side.rule_set.fingerprint for side in self.sides],
+            "rows": self.rows,
+            "changed_rows": self.changed_rows,
+            "complete": self.complete,
+            "regions": regions,
+            "notes": [*self.settings, *self.read_differently, *self.moves(), *self.notes],
+        }
 
     def ups_and_downs(self) -> list[str]:
         found = []

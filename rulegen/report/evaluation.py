@@ -39,6 +39,16 @@ def evaluation_text(report: Report) -> str:
     )
 
 
+def evaluation_csv(report: Report) -> str:
+    """Its rules, or else its sizes, under their keys in the JSON."""
+    records = [
+        {key: " ".join(own) if key == "drift" else own for key, own in record.items()}
+        for record in report.get("rules") or report["sizes"]
+    ]
+    keys = dict.fromkeys(key for record in records for key in record if "outcomes" not in key)
+    return layout.as_csv([list(keys), *([record.get(key) for key in keys] for record in records)])
+
+
 def size_table(report: Report) -> list[list[str]]:
     heading, written = MEASURES[report["sizes_measure"]]
     rows = [

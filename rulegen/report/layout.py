@@ -1,9 +1,13 @@
 """Columns of text that line up in a terminal, whatever their script."""
 
+import csv
+import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 
 from rich.cells import cell_len, chop_cells
+
+from rulegen.model import words
 
 NARROWEST = 24
 ROOMY = 32
@@ -73,3 +77,15 @@ def table(
         )
         for row in cells
     ]
+
+
+def as_csv(rows: Sequence[Sequence[object]]) -> str:
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows(
+        [
+            words.spreadsheet_text(words.printable(cell)) if isinstance(cell, str) else cell
+            for cell in row
+        ]
+        for row in rows
+    )
+    return out.getvalue()

@@ -176,6 +176,8 @@ def _is_weak(rule: Rule, rule_set: RuleSet) -> bool:
     evidence, whole = rule.evidence, rule_set.whole
     if rule.role in (Role.GUARD, Role.FALLBACK):  # it is not meant to have rows
         return False
+    if rule.reach and evidence and not evidence.rows:  # the audit says more
+        return False
     return bool(evidence and whole and rule_set.outcome.is_weak(rule.then, evidence, whole))
 
 

@@ -1,7 +1,5 @@
 """Listings in plain text: the rules and the tree, and the same as Markdown, CSV and dot."""
 
-import csv
-import io
 import re
 from dataclasses import replace
 
@@ -75,7 +73,7 @@ def text(rule_set: RuleSet, options: EmitOptions) -> str:
     )
 
 
-def _markdown(text: str) -> str:
+def escaped(text: str) -> str:
     """Only what could start markup is escaped, so that the source stays readable."""
     return re.sub(
         r"[\\`*\[\]|&~$@#]|<(?! )|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//|\w+:)|(?<=www)\.",
@@ -87,10 +85,17 @@ def _markdown(text: str) -> str:
 @words.isolating()
 def markdown(rule_set: RuleSet, options: EmitOptions) -> str:
     shown = listing(rule_set, options)
-    return render("markdown.md.j2", rule_set=rule_set, listing=shown, md=_markdown)
+    return render("markdown.md.j2", rule_set=rule_set, listing=shown, md=escaped)
 
 
 def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
+    return layout.as_csv(decision_rows(rule_set, options))
+
+
+def decision_rows(
+    rule_set: RuleSet, options: EmitOptions, typed: bool = False
+) -> list[list[object]]:
+    """Under their headings. A `typed` table has booleans, and each rate's interval."""
     shown = listing(rule_set, options)
     names = [column.name for column in rule_set.used]
     # Sets are spelt out, as a table that is read back knows no order and no training values.
@@ -98,6 +103,9 @@ def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
     order = {rule.id: number for number, rule in enumerate(rule_set.all_rules, 1)}
     figures = {entry.rule.id: entry.figures for entry in shown.entries}
     headings = {name: text for name, text in CSV_FIGURES.items() if name in shown.headings}
+    for own in figures.values() if typed and "rate" in headings else ():
+        own["low"], own["high"] = own.get("rate_interval") or (None, None)
+        headings |= {"low": "rate from", "high": "rate to"}
     edits = ["edited"] if any(rule.edited for rule in rule_set.all_rules) else []
     head = [
         "rule",
@@ -113,7 +121,7 @@ def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
     for rule in [*(entry.rule for entry in shown.entries), *shown.fallbacks]:
         tests = {test.column: words.phrase(test, columns) for test in rule.when}
         numbers = (figures.get(rule.id, {}).get(heading) for heading in headings)
-        label = show(rule.then) if isinstance(rule.then, bool) else rule.then
+        label = show(rule.then) if isinstance(rule.then, bool) and not typed else rule.then
         cells = [tests.get(name, "") for name in names]
         rows.append(
             [
@@ -127,15 +135,7 @@ def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
                 *(rule.edited for _ in edits),
             ]
         )
-    out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows(
-        [
-            words.spreadsheet_text(words.printable(cell)) if isinstance(cell, str) else cell
-            for cell in row
-        ]
-        for row in rows
-    )
-    return out.getvalue()
+    return rows
 
 
 def tree(rule_set: RuleSet, options: EmitOptions) -> str:
@@ -147,8 +147,8 @@ def tree(rule_set: RuleSet, options: EmitOptions) -> str:
 def _dot(*lines: str) -> str:
     """Graphviz reads backslashes and HTML entities in a label, and no string over 16 kB."""
     parts = [part for line in lines for part in layout.wrap(line, 40)]
-    escaped = (re.sub(r'[\\"]', r"\\\g<0>", part).replace("&", "&amp;") for part in parts)
-    shown = list(escaped) if len(parts) <= 40 else [*list(escaped)[:40], "…"]
+    safe = (re.sub(r'[\\"]', r"\\\g<0>", part).replace("&", "&amp;") for part in parts)
+    shown = list(safe) if len(parts) <= 40 else [*list(safe)[:40], "…"]
     return '"' + "\\n".join(shown) + '"'
 
 

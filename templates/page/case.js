@@ -106,6 +106,6 @@
   }
 
   byId("case").oninput = tryCase;
-  byId("case").onkeydown = ({ key }) => key === "Enter" && tryCase();
+  byId("case").addEventListener("keydown", ({ key }) => key === "Enter" && tryCase());
   addEventListener("pageshow", () => fields.some(({ input }) => input.value) && tryCase());
 }

@@ -11,9 +11,9 @@ from tables import customers, customers_file
 
 import rulegen
 from rulegen.check.execution import Case, Sql, check_python, check_sql
-from rulegen.check.probes import probe_rows
 from rulegen.db.connection import connect
 from rulegen.options import EmitOptions
+from rulegen.scoring.probes import probe_rows
 
 
 @examples(40)

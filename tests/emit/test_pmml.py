@@ -9,7 +9,7 @@ from pmml_engines import ENGINES, in_engine
 from tables import chain, customers_file
 
 import rulegen
-from rulegen.check.probes import as_written, probe_rows
+from rulegen.scoring.probes import as_written, probe_rows
 
 
 @pytest.mark.parametrize("program", ENGINES)

@@ -11,8 +11,8 @@ from pages import each, fill
 from tables import RATIO, customers_file, orders
 
 import rulegen
-from rulegen.check.probes import probe_rows
 from rulegen.model.columns import show
+from rulegen.scoring.probes import probe_rows
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -112,7 +112,7 @@ def test_the_answer_has_its_name_note_and_unit_and_enter_asks_for_it(opened):
     assert "from 1 to 30,000 claims for each years" in page.inner_text("#lead")
     page.press("#field-0", "Enter")
     assert page.get_attribute("#answer", "data-rule") == "F1"
-    page.fill("#field-0", "1")
+    page.locator("#field-0").press_sequentially("1")
     said = page.inner_text("#answer")
     assert all(text in said for text in ("30,000 claims for each years", "Fleet", "Ask first"))
     assert page.inner_text("#R2 .then") == "30,000"
@@ -129,12 +129,18 @@ def test_the_form_and_printing_in_firefox(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     firefox = Marionette(bin=program, port=port, headless=True, gecko_log=str(tmp_path / "log"))
+
+    def typed(field, text):
+        firefox.find_element("id", field).click()
+        firefox.actions.sequence("key", "keyboard").send_keys(text).perform()
+
     try:
         firefox.start_session()
         firefox.navigate((tmp_path / "page.html").as_uri())
-        firefox.find_element("id", "field-0").send_keys("overcast")
+        typed("field-0", "overcast")
         assert "by rule R1" in firefox.find_element("id", "answer").text
-        firefox.find_element("id", "filter").send_keys("sunny")
+        typed("filter", "sunny")
+        assert firefox.find_element("id", "shown").text == "Showing 2 of 5."
         pdf = base64.b64decode(firefox._send_message("WebDriver:Print", {}, key="value"))
     finally:
         firefox.quit(in_app=False)

@@ -8,6 +8,7 @@ from rulegen.errors import plural
 from rulegen.model import words
 from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Sample
+from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
 from rulegen.report.difference import Difference, Side
 from rulegen.report.page import drawing, lead, scorecard
@@ -37,7 +38,7 @@ def html(difference: Difference, old: Side, new: Side) -> str:
             *difference.read_differently,
             *difference.moves(),
         ],
-        "Settings": difference.settings,
+        "Settings": [*difference.settings, *_cutoffs(before, after)],
     }
     samples = _comparable(old, new)
     if samples:
@@ -75,6 +76,17 @@ def _how(old: RuleSet, new: RuleSet) -> list[str]:
     if step := step_between(new, old):
         return [f"This undoes the last {'edit' if step.news is None else 'refresh'}."]
     return ["A person edited the file by hand."] * (new.provenance.by_hand > old.provenance.by_hand)
+
+
+def _cutoffs(*rule_sets: RuleSet) -> list[str]:
+    """Where none is set, it follows the rows."""
+    found = [
+        words.percent(own.outcome.cutoff_in(own.whole))
+        for own in rule_sets
+        if type(own.outcome) is Rate and own.outcome.cutoff is None and own.whole
+    ]
+    said = "The cutoff is the table's own rate, which went from {} to {}."
+    return [said.format(*found)] if len(set(found)) == 2 else []
 
 
 def _comparable(old: Side, new: Side) -> dict[str, Sample]:

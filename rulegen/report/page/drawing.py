@@ -28,6 +28,9 @@ class Palette:
         self.hues = {label: f"c{j % HUES}" for j, label in enumerate(outcome.classes)}
         if outcome.positive is not None:
             self.hues = dict.fromkeys(outcome.classes, "rest") | {outcome.positive: "case"}
+            self.hues |= {
+                own: "rest" if own == outcome.usual else "case" for own in outcome.actions
+            }
 
     def hue(self, label: Label) -> str:
         return self.hues.get(label, "plain")

@@ -34,8 +34,8 @@ def purpose(rule_set: RuleSet) -> list[str]:
     if isinstance(outcome, Alerts):
         case = f"{word(outcome.target)} is {word(outcome.positive)}"
         return [f"With {captions.size(rule_set)}, this flags rows. A case is a row where {case}."]
-    if origins := [rule for rule in rule_set.all_rules if rule.origin]:
-        found.append(f"{plural(len(origins), 'rule')} came from a policy that people wrote.")
+    if any(rule.origin for rule in rule_set.all_rules):
+        found.append("People wrote these rules, and they were imported.")
     elif isinstance(outcome, Rate) and rule_set.whole:
         cutoff = percent(outcome.cutoff_in(rule_set.whole))
         found.append(f"A rule flags its rows if their rate of cases reaches {cutoff}, the cutoff.")

@@ -2,16 +2,21 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import cache
 from typing import Any
 
-from rulegen.check.witnesses import Row, Witness
 from rulegen.model.columns import Column, Value, show
 from rulegen.model.conditions import Condition
 from rulegen.model.pieces import pieces
 from rulegen.model.regions import Box, Space, When
+from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
+from rulegen.scoring.matches import first_matches
+from rulegen.scoring.witnesses import Row, Witness
+from rulegen.table.derivation import Deriver
+from rulegen.table.features import feature_of
 
 NEW = "never seen"
 MOST_AS_LIST = 100  # that search grows with the square of the rules
@@ -50,6 +55,20 @@ def probe_rows(rule_set: RuleSet) -> list[Row]:
     for name in sorted({name for name, _ in rule_set.reads}):
         add({name: _just(rule_set.column[name], None)}, [], {})
     return [dict(zip(usual, cells)) for cells in rows]
+
+
+def answered_probes(rule_set: RuleSet) -> list[tuple[Row, Rule]]:
+    rows, features = probe_rows(rule_set), {}
+    for column in rule_set.inputs:
+        cells, read = [row[column.name] for row in rows], cache(column.read)
+        features[column.name] = feature_of(column, list(map(read, cells)))
+        if (column.name, "clock") in rule_set.reads:
+            hours = feature_of(column, list(map(cache(column.hour), cells)))
+            features[column.name] = replace(features[column.name], hours=hours)
+    derive = Deriver(features)
+    features |= {column.name: derive(column) for column in rule_set.used if column.formula}
+    rules = first_matches(rule_set, features, len(rows)).tolist()
+    return [(row, rule_set.all_rules[j]) for row, j in zip(rows, rules)]
 
 
 def _step(bound: Any, up: bool = True) -> Any:

@@ -1,0 +1,154 @@
+"""Java, Go, C#, Excel, dbt and cases, and the files and gates that go with them."""
+
+import json
+import os
+import subprocess
+from datetime import date, datetime
+from pathlib import Path
+
+import openpyxl
+import pyarrow.parquet
+import pytest
+import spreadsheets
+from helpers import WEATHER, cli, need, read_rows, refused, save
+from tables import RATIO, customers_file, noise, orders_file
+
+import rulegen
+from rulegen.scoring.probes import probe_rows
+
+PROGRAMS = {"Rules.java": "javac", "rules.go": "go", "Rules.cs": "mcs", "rules.mjs": "node"}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_verify_runs_the_code_and_sees_a_change(name):
+    need(PROGRAMS[name])
+    model = rulegen.learn(data := orders_file(rows=500), derive=RATIO)
+    model.edit(name={"R1": "\\u000a */ C:\\users"}, note={"R1": 'two\nlines "é" 😀'}).save("r.json")
+    cli("compile", "r.json", "-o", name, *([] if "js" in name else ["--package", "risk"]))
+    assert "agrees" in cli("verify", "r.json", name, "--data", data).out
+    save(name, Path(name).read_text(encoding="utf-8").replace(" <= ", " < "))
+    assert "DIFFERS" in cli("verify", "r.json", name, status=1).out
+    assert "does not run" in cli("verify", "r.json", save(name, "nonsense"), status=1).out
+
+
+def test_java_is_cut_into_methods():
+    need("javac")
+    model = rulegen.learn(noise(1500), algorithm="id3")
+    assert "part2()" in (source := model.emit("java"))
+    assert model.verify(save("Rules.java", source)).passed
+
+
+def test_probabilities_are_those_of_the_rules():
+    need("go")
+    source = rulegen.learn(WEATHER, max_rules=1).emit("go", package="main")
+    save(
+        "main.go",
+        'package main\nimport "fmt"\nfunc main() { fmt.Print(Probabilities(Row{})["yes"]) }',
+    )
+    command = ["go", "run", "main.go", save("rules.go", source)]
+    assert float(subprocess.run(command, capture_output=True, check=True).stdout) == 9 / 14
+
+
+def test_what_is_missing_or_cannot_be_said_is_named(monkeypatch):
+    cli("compile", WEATHER, "-o", "r.json", "-o", "Rules.java")
+    assert "--layout" in refused("compile", "r.json", "--to", "go", "--layout", "nested")
+    assert "--package" in refused("compile", "r.json", "--to", "go", "--package", "a.b")
+    assert "my-rules" in refused("compile", "r.json", "-o", "my-rules.java")
+    assert "--select" in refused("compile", "r.json", "--to", "dbt")
+    monkeypatch.setenv("PATH", "")
+    assert "needs javac" in refused("verify", "r.json", "Rules.java")
+
+
+def test_cases_have_the_answers_of_predict():
+    model = rulegen.learn(customers_file())
+    rows = read_rows(path := save("cases.csv", model.emit("cases")))
+    assert [(r["rule_id"], r["prediction"]) for r in rows] == [
+        (rule.id, rule.then) for rule in model.explain(path)
+    ]
+    assert {rule.id for rule in model.rules} <= {row["rule_id"] for row in rows}
+
+
+def test_a_workbook_imports_again_and_its_text_is_no_formula():
+    rows = [
+        {"x": x, "c": c, "y": "=A1" if x > 3 and c == "=1+1" else "-b"}
+        for x in range(9)
+        for c in ("=1+1", "k")
+    ]
+    model = rulegen.learn(rows * 5, positive="=A1")
+    book = openpyxl.load_workbook(save("r.xlsx", model.emit("excel")))
+    assert rulegen.load("r.xlsx", rows).predict(rows) == model.predict(rows)
+    assert not [cell for row in book["Rules"] for cell in row if cell.data_type == "f"]
+    headings, *examples = book["Try"].rows
+    assert [cell.value for cell in headings[2:4]] == ["prediction", "rule_id"]
+    assert len(examples) >= len(model.rules)
+    assert all([cell.data_type == "f" for cell in row[:4]] == [0, 0, 1, 1] for row in examples)
+
+
+def test_many_rules_stay_within_the_limits_of_a_formula():
+    need("soffice")
+    model = rulegen.learn(noise(400), algorithm="id3")
+    book = openpyxl.load_workbook(save("r.xlsx", model.emit("excel")))
+    formulas = [cell.value for cell in book["Try"][2] if cell.data_type == "f"]
+    assert all(len(own) <= 8192 and own.count("IF(") < 60 for own in formulas)
+    rows = spreadsheets.type_over("r.xlsx", model._rule_set, probe_rows(model._rule_set)[::40])
+    wanted = [(rule.id, rule.then) for rule in map(model._rule_set.match, rows)]
+    assert spreadsheets.recalculated(["r.xlsx"])["r.xlsx"] == wanted != []
+
+
+def test_dbt_builds_the_model():
+    import duckdb
+
+    program = need(os.environ.get("DBT", "dbt"))
+    rows = [{"c": value, "y": value} for value in ("{{ 1 + 1 }}", "{% endraw %}", "{# x")]
+    model = rulegen.learn(rows, algorithm="id3")
+    for folder in ("models", "seeds"):
+        Path(folder).mkdir()
+    save("models/scored.sql", model.emit("dbt", select="inputs", dialect="duckdb", reasons=True))
+    save("seeds/inputs.csv", [["c"], *([row["c"]] for row in rows)])
+    flags = {"send_anonymous_usage_stats": False}
+    save("dbt_project.yml", {"name": "trial", "profile": "trial", "flags": flags})
+    output = {"type": "duckdb", "path": "trial.duckdb"}
+    save("profiles.yml", {"trial": {"target": "here", "outputs": {"here": output}}})
+    done = subprocess.run([program, "build"], capture_output=True, text=True, check=False)
+    assert not done.returncode, done.stdout
+    found = duckdb.connect("trial.duckdb").sql("SELECT prediction, c FROM scored").fetchall()
+    assert sorted(found) == sorted((row["c"], row["c"]) for row in rows)
+
+
+def test_predict_keeps_types(monkeypatch):
+    rulegen.learn([{"x": x, "y": int(x > 4)} for x in range(10)] * 3).save("r.json")
+    data = save("t.csv", "x,zip,day,text\n1.5,007,2024-03-31,=1+1\n9,010,,b\n")
+    cli("predict", "r.json", data, "-o", "o.parquet", "-o", "o.xlsx")
+    first = [1.5, "007", date(2024, 3, 31), "=1+1", 0, 1.0, "R1"]
+    assert list(pyarrow.parquet.read_table("o.parquet").to_pylist()[0].values()) == first
+    cli("predict", "r.json", "o.parquet", "--as", "again", "-o", "again.xlsx")
+    for path in ("o.xlsx", "again.xlsx"):
+        cells = openpyxl.load_workbook(path).active[2][:7]
+        assert [cell.value for cell in cells] == [*first[:2], datetime(2024, 3, 31), *first[3:]]
+        assert cells[3].data_type == "s"
+    monkeypatch.setattr("rulegen.formats.typed_output.SHEET_ROWS", 2)
+    assert "A sheet holds 1 rows" in refused("predict", "r.json", data, "-o", "o.xlsx")
+
+
+def test_tables_for_a_spreadsheet():
+    cli("compile", data := customers_file(), "-o", "r.json", "-o", "r.csv")
+    assert Path("r.csv").read_bytes().startswith("\ufeffrule,".encode())
+    cli("evaluate", "r.json", data, "-o", "health.csv")
+    model = rulegen.load("r.json")
+    assert [(r["id"], int(r["rows"])) for r in read_rows("health.csv")] == [
+        (rule.id, rule.rows) for rule in model.rules
+    ]
+
+
+def test_a_change_as_a_gate():
+    old = rulegen.learn(rows := [{"x": x, "y": "ab"[x >= 100]} for x in range(200)], numeric="x")
+    old.save("old.json")
+    old.edit(add="x < 1 -> b", name="R1=a|b").save("new.json")
+    files = "old.json", "new.json", save("t.csv", [["x", "y"], *(r.values() for r in rows)])
+    found = json.loads(cli("diff", *files, "--json", "--max-changed", "0.5%", "-o", "c.md").out)
+    assert (found["changed_rows"], found["rows"], found["passed"]) == (1, 200, True)
+    assert found["regions"][0]["when"] == "x < 1"
+    text = Path("c.md").read_text(encoding="utf-8")
+    assert "changes for 1 of 200 rows" in text and "| added |" in text and "a\\|b" in text
+    cli("diff", *files, "--max-changed", "0.49%", status=1)
+    assert "Name a table" in refused("diff", *files[:2], "--max-changed", "1%")
