@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from functools import cached_property
 from html import escape
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,10 +23,8 @@ from rulegen.learner.dataset import MemoryDataset
 from rulegen.learner.warnings import warn
 from rulegen.model.columns import Label
 from rulegen.model.outcomes.base import Sample
-from rulegen.model.rules import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown, typed_answer
-from rulegen.model.words import sentence
 from rulegen.options import (
     HOLDOUT,
     IMPORTING,
@@ -42,6 +40,7 @@ from rulegen.options import (
 )
 from rulegen.options.checks import held_share
 from rulegen.options.rows import keywords, table
+from rulegen.report.records import RuleRecord, record_of
 from rulegen.rulefile.reader import parse
 from rulegen.scoring.inputs import read_for
 from rulegen.table import partition
@@ -55,41 +54,6 @@ if TYPE_CHECKING:
 Path = str | os.PathLike[str]
 
 
-class RuleRecord(NamedTuple):
-    """A rule and its figures, which are None where they are unknown."""
-
-    id: str
-    when: str
-    then: Label
-    rows: int | None
-    correct: int | None
-    coverage: float | None
-    accuracy: float | None
-    accuracy_low: float | None
-    lift: float | None
-    rate: float | None
-    counts: tuple[int, ...] | None
-    name: str
-    note: str
-    is_fallback: bool
-    weights: tuple[float, ...] | None = None
-    mean: float | None = None
-    sd: float | None = None
-    edited: str = ""
-
-
-def _record(rule: Rule, rule_set: RuleSet) -> RuleRecord:
-    known = rule_set.figures(rule) | {
-        key: getattr(rule, key) for key in ("id", "then", "name", "note", "is_fallback", "edited")
-    }
-    known["when"] = sentence(rule.when, rule_set.column)
-    if (basis := rule_set.basis(rule)) and rule_set.outcome.classes:
-        known["counts"] = rule_set.outcome.counts(basis)
-        if rule_set.outcome.weight:
-            known["weights"] = tuple(map(float, rule_set.outcome.weights(basis)))
-    return RuleRecord._make(map(known.get, RuleRecord._fields))
-
-
 class Model:
     """Rules from `learn`, `load` or `from_sklearn`."""
 
@@ -101,7 +65,7 @@ class Model:
 
     @cached_property
     def _records(self) -> list[RuleRecord]:
-        return [_record(rule, self._rule_set) for rule in self._rule_set.all_rules]
+        return [record_of(rule, self._rule_set) for rule in self._rule_set.all_rules]
 
     @property
     def target(self) -> str:

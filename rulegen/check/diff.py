@@ -112,6 +112,11 @@ def compare(old: RuleSet, new: RuleSet) -> Diff:
         if complete and (listed := [rule.id for rule in old.all_rules if rule.id in ids]):
             which = ", ".join(listed[:8]) + (f" and {len(listed) - 8:,} more" if listed[8:] else "")
             notes.append(f"Some rows keep their {answer} but get {what}: those of {which}.")
+    was, now = (own.fallbacks[-1].then for own in (old, new))
+    if isinstance(was, str) != isinstance(now, str):
+        notes.append(
+            f"The answers were like {quoted(was)} and are now like {quoted(now)}: one is text."
+        )
     if old.outcome.target != new.outcome.target:
         notes.append(
             f"The target was {quoted(old.outcome.target)} and is now {quoted(new.outcome.target)}."

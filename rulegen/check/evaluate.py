@@ -211,7 +211,7 @@ def _then_and_now(rule: Rule, evidence: Evidence, seen: Observed, drift: Drift) 
     now = outcome.figures(rule.then, evidence, whole) if seen.labelled else {}
     found: Report = {"id": rule.id, "then": rule.then, "rows": evidence.rows}
     if saved.outcome.classes:
-        found["correct"] = now.get("correct")
+        found["correct"] = None if outcome.is_action(rule.then) else now.get("correct")
     now["coverage"] = outcome.coverage(evidence, whole)
     answer = "accuracy" if saved.outcome.classes else "mean"
     for figure in dict.fromkeys(("coverage", answer, saved.outcome.HEADLINE)):

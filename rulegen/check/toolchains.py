@@ -135,7 +135,8 @@ def run(source: str, suffix: str, rule_set: RuleSet, rows: Sequence[Row], turns:
             )
             if done.returncode:
                 raise Failed("\n    ".join((done.stderr or done.stdout).strip().splitlines()[:8]))
-            warnings += [line for line in done.stderr.splitlines() if "warning" in line]
+            lines = done.stderr.splitlines()
+            warnings += [own for own in lines if "warning" in own and toolchain.runner not in own]
     *lines, nanoseconds = done.stdout.split("\n")
     try:
         pairs, like = (line.split("\t") for line in lines), rule_set.fallbacks[-1].then

@@ -14,6 +14,7 @@ from rulegen.model.columns import Label, as_text
 from rulegen.model.importance import importance
 from rulegen.options import ColumnOptions, LearnOptions
 from rulegen.options.rows import Option, keywords, table
+from rulegen.report.records import RuleRecord
 from rulegen.table.sums import MOST_ROWS
 
 try:
@@ -139,7 +140,7 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)])
         return np.array([shares.get(name, 0.0) for name in names])
 
-    def _rules(self, X: Any) -> list[api.RuleRecord]:
+    def _rules(self, X: Any) -> list[RuleRecord]:
         check_is_fitted(self)
         return self.model_.explain(pa.table(self._columns(X, reset=False)))
 
@@ -202,7 +203,7 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
             ]
         return self._learn(columns, target, y, weights, class_weights, outcome="classes")
 
-    def _explain(self, X: Any) -> tuple[list[api.RuleRecord], dict[Label, int]]:
+    def _explain(self, X: Any) -> tuple[list[RuleRecord], dict[Label, int]]:
         rules = self._rules(X)
         position = {as_text(label): j for j, label in enumerate(self.classes_)}
         return rules, {label: position[as_text(label)] for label in self.model_.classes}

@@ -60,7 +60,8 @@ class SheetPolicy:
 
     def _roles(self, target: str) -> list[str]:
         places = [j for j, own in enumerate(self.headings) if loosely(own) == "then"]
-        places = places or [j for j, own in enumerate(self.headings) if matching(own, [target])]
+        named = [j for j, own in enumerate(self.headings) if matching(own, [target])]
+        places = (named or places) if self._is_own else (places or named)
         if not places:
             raise RulegenError(
                 f"{self.sheet.name} has no column of answers. Head it Then, or {quoted(target)}."

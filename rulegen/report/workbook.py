@@ -1,6 +1,7 @@
 """The Excel target: a decision table, and a sheet of live formulas to try rows on."""
 
 import io
+import math
 from datetime import datetime, time, timedelta
 from typing import Any
 
@@ -19,6 +20,7 @@ from rulegen.report.plain import decision_rows
 from rulegen.scoring.probes import answered_probes
 
 MOST_CHARACTERS = 10_000_000  # in the formulas of all example rows, as each row holds every rule
+STEPS = (1, 0.1, 0.001, 1e-6)
 SHARES = ("coverage", "accuracy", "at least", "rate", "cumulative", "rate from", "rate to")
 INPUT_FORMATS = {"nominal": "@", "date": FORMATS["date"], "timestamp": FORMATS["datetime"]}
 INPUT_FORMATS["time"] = FORMATS["time"]
@@ -79,15 +81,28 @@ def as_cell(cell: Any, kind: str) -> Any:
 def _examples(rule_set: RuleSet, formulas: Formulas) -> list[tuple[list[Any], Any]]:
     """For each rule that a row can reach, the probe that is shortest to write."""
     best: dict[str, tuple[int, list[Any]]] = {}
-    for row, rule in answered_probes(rule_set):
-        cells = [
-            as_cell(typed_cell(own, rule_set, row[own.name]), formulas.types[own.name])
-            for own in rule_set.inputs
-        ]
-        if all(map(_fits, cells)):
+    for probe, rule in answered_probes(rule_set):
+        for step in STEPS:
+            row = {name: _rounded(cell, step) for name, cell in probe.items()}
+            cells = [
+                as_cell(typed_cell(own, rule_set, row[own.name]), formulas.types[own.name])
+                for own in rule_set.inputs
+            ]
             size = sum(30 if cell is None else len(str(cell)) for cell in cells)
-            best[rule.id] = min(best.get(rule.id, (size, cells)), (size, cells), key=lambda o: o[0])
+            if rule.id in best and size >= best[rule.id][0]:
+                break
+            if all(map(_fits, cells)) and (row == probe or rule_set.match(row) is rule):
+                best[rule.id] = size, cells
+                break
     return [(best[rule.id][1], rule) for rule in rule_set.all_rules if rule.id in best]
+
+
+def _rounded(cell: Any, step: float) -> Any:
+    """A probe that lies just beside a threshold, a step further from it."""
+    if not isinstance(cell, float) or _fits(cell):
+        return cell
+    threshold = float(f"{cell:.14g}") if abs(cell) > 1e-300 else 0.0
+    return float(f"{threshold + math.copysign(step, cell - threshold):.14g}")
 
 
 def _fits(cell: Any) -> bool:

@@ -19,12 +19,14 @@ from rulegen.targets import TARGETS
 COMMAND = [sys.executable, "-m", "rulegen"]
 
 
-@pytest.mark.parametrize("name", TARGETS)
+@pytest.mark.parametrize(
+    "name", [n for n, t in TARGETS.items() if t.extensions and not t.is_binary]
+)
 def test_a_saved_file_compiles_to_every_target_chosen_by_extension(name):
     direct = cli("compile", WEATHER, "--to", name)
     assert "5 rules for play (the last column, by default)" in direct.err
     cli("compile", WEATHER, "-o", "saved.json")
-    out = Path("out" + TARGETS[name].extensions[0])
+    out = Path("Rules" + TARGETS[name].extensions[0])
     assert not cli("compile", "saved.json", "-o", out).out
     assert out.read_bytes().decode() == direct.out == rulegen.load("saved.json").emit(name)
 
@@ -54,7 +56,7 @@ def test_a_failed_run_leaves_the_old_file(monkeypatch):
         (["compile", "rules.json", "--to", "sql", "-o", "rules.json"], "would overwrite"),
         (["predict", "rules.json", "t.tsv", "-o", "t.tsv"], "would overwrite"),
         (["compile", "t.tsv", "-o", "no/such/rules.py"], "Cannot write"),
-        (["compile", "t.tsv", "-o", "rules.xlsx"], "cannot write .xlsx"),
+        (["compile", "t.tsv", "-o", "rules.pdf"], "cannot write that as .pdf"),
         (["compile", "t.tvs"], "Closest match: 't.tsv'"),
         (["compile", "t.tsv", "--to", "pyton"], "Closest match: 'python'"),
         (["compile", "t.tsv", "--dialect", "mysql"], "use --to sql"),

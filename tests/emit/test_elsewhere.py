@@ -80,7 +80,8 @@ def test_a_workbook_imports_again_and_its_text_is_no_formula():
     assert not [cell for row in book["Rules"] for cell in row if cell.data_type == "f"]
     headings, *examples = book["Try"].rows
     assert [cell.value for cell in headings[2:4]] == ["prediction", "rule_id"]
-    assert len(examples) >= len(model.rules)
+    shown = openpyxl.load_workbook("r.xlsx", data_only=True)["Try"].values
+    assert {rule.id for rule in model.rules} <= {row[3] for row in shown}
     assert all([cell.data_type == "f" for cell in row[:4]] == [0, 0, 1, 1] for row in examples)
 
 

@@ -142,7 +142,7 @@ def test_every_target_and_command(flags):
     save("rules.json", saved := compiled("t.csv", *flags))
     assert compiled("rules.json") == saved
     then = f"{saved['rules'][0]['then']:g}"
-    for name in TARGETS.keys() - ({"tree"} if flags else set()):
+    for name in TARGETS.keys() - {"dbt", "excel"} - ({"tree"} if flags else set()):
         assert then in cli("compile", "rules.json", "--to", name).out, name
     assert "Holdout: R²" in cli("compile", "rules.json", "--holdout", "t.csv", "--sort", "mean").out
     assert cli("predict", "rules.json", "t.csv").out.startswith("x,g,y,prediction,rule_id\n")

@@ -95,6 +95,13 @@ def test_its_own_table_reads_back(way):
     assert back.predict(others) == model.predict(others)
 
 
+def test_an_input_may_be_called_then():
+    model = rulegen.learn(rows := [{"then": x, "y": "ab"[x > 4]} for x in range(10)] * 4)
+    assert rulegen.load(save("own.csv", model.emit("csv")), rows).predict(rows) == model.predict(
+        rows
+    )
+
+
 def test_what_could_be_read_two_ways():
     rows = [{"name": "AB"[j % 2], "x": j, "y": "ab"[j % 2]} for j in range(20)]
     [rule] = rulegen.load(save("p.csv", "Name,Then\nA,a\n,b\n"), rows).rules

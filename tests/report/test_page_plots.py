@@ -189,7 +189,7 @@ def test_reports_go_to_files_by_their_extensions():
     cli("compile", WEATHER, "-o", "r.json")
     assert ".pdf" in refused("evaluate", "r.json", WEATHER, "-o", "a.pdf")
     assert "overwrite" in refused("evaluate", "r.json", WEATHER, "-o", "r.json")
-    assert ".html or .txt" in refused("diff", "r.json", "r.json", "-o", "b.json")
+    assert ".html, .txt" in refused("diff", "r.json", "r.json", "-o", "b.csv")
 
 
 def test_a_new_class_is_named_and_changes_no_rate():

@@ -107,6 +107,8 @@ def _of_rates(outcome: Rate, ranges: Ranges, values: list[float], whole: Evidenc
     what = f"the {percent(line)} cutoff"
     if isinstance(outcome, Alerts):
         what = f"the {percent(line)} {'that is asked for' if outcome.precision else 'of all rows'}"
+    elif outcome.usual is not None:  # a policy of actions has no cutoff
+        what = f"at {percent(line)}"
     end = min(math.ceil(20 * max(line, *values)) / 20, 1)
     meaning = f"the dot is the rate, the band its interval, the line {what}."
     return Plot(ranges, 0, end, ("0", f"{end:.0%}"), line, meaning)

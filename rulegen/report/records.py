@@ -1,0 +1,43 @@
+"""A rule as the Python API gives it."""
+
+from typing import NamedTuple
+
+from rulegen.model.columns import Label
+from rulegen.model.rules import Rule
+from rulegen.model.ruleset import RuleSet
+from rulegen.model.words import sentence
+
+
+class RuleRecord(NamedTuple):
+    """A rule and its figures, which are None where they are unknown."""
+
+    id: str
+    when: str
+    then: Label
+    rows: int | None
+    correct: int | None
+    coverage: float | None
+    accuracy: float | None
+    accuracy_low: float | None
+    lift: float | None
+    rate: float | None
+    counts: tuple[int, ...] | None
+    name: str
+    note: str
+    is_fallback: bool
+    weights: tuple[float, ...] | None = None
+    mean: float | None = None
+    sd: float | None = None
+    edited: str = ""
+
+
+def record_of(rule: Rule, rule_set: RuleSet) -> RuleRecord:
+    known = rule_set.figures(rule) | {
+        key: getattr(rule, key) for key in ("id", "then", "name", "note", "is_fallback", "edited")
+    }
+    known["when"] = sentence(rule.when, rule_set.column)
+    if (basis := rule_set.basis(rule)) and rule_set.outcome.classes:
+        known["counts"] = rule_set.outcome.counts(basis)
+        if rule_set.outcome.weight:
+            known["weights"] = tuple(map(float, rule_set.outcome.weights(basis)))
+    return RuleRecord._make(map(known.get, RuleRecord._fields))
