@@ -76,7 +76,7 @@ def with_rows(difference: Diff, old: RuleSet, new: RuleSet, raw: Raw, reading: R
         rows=response.rows,
         changed_rows=move.rows,
         fallen_rows=response.take(np.flatnonzero(fell[pair])).rows,
-        swaps=_swaps(met, pair, response, raw, actual[sized is new]),
+        swaps=_swaps(met, pair, counted, raw, actual[sized is new]),
         source=raw.name,
         shifts=_shifts(new, met, counted),
         sides=(
@@ -154,12 +154,12 @@ def _side(rule_set: RuleSet, fired: Array, raw: Raw, actual: tuple[Raw, Response
 def _swaps(
     pairs: list[tuple[Rule, Rule]],
     pair: Array,
-    response: Response,
+    rows: list[int],
     raw: Raw,
     actual: tuple[Raw, Response] | None,
 ) -> list[list[str]]:
-    rows, outcome, real = response.tally(pair, len(pairs)), None, []
+    outcome, real = None, []
     if actual:
         known = np.isin(raw.lines, actual[0].lines)
         outcome, real = actual[1].outcome, actual[1].tally(pair[known], len(pairs))
-    return swap_table(pairs, [own.rows for own in rows], outcome, real)
+    return swap_table(pairs, rows, outcome, real)

@@ -188,12 +188,12 @@ class RuleSet:
     def with_actions(self) -> "RuleSet":
         """After a change of answers. That for unknown values is no action by itself."""
         outcome = self.outcome
+        if not outcome.classes:
+            return self
         answers = dict.fromkeys(r.then for r in self.all_rules if r.then not in outcome.classes)
         actions = tuple(own for own in answers if own != self.unknown or own in outcome.actions)
         default = self.fallbacks[-1].then
         usual = default if self.body.ends_in_default and default in actions else None
-        if not outcome.classes:
-            return self
         return replace(self, outcome=replace(outcome, actions=actions, usual=usual))
 
     def with_tree(self, specs: Sequence[NodeSpec], added: Sequence[Rule] = ()) -> "RuleSet":

@@ -20,6 +20,7 @@ from rulegen.policy.truth import Truth
 from rulegen.policy.values import Subject, arms
 from rulegen.sql.derived import Derived
 from rulegen.sql.dialects import Dialect
+from rulegen.sql.header import is_untyped
 from rulegen.sql.predicates import Field
 from rulegen.sql.statement import CASELESS, Node, Statement
 
@@ -32,7 +33,7 @@ class SqlPolicy:
     ) -> None:
         self._parse = partial(Statement, name=name, dialect=dialect, alias=alias, columns=names)
         self.statement = self._parse(text)
-        found = {own.name: own for own in self.statement.case.find_all(exp.Column)}
+        found = (own.name for own in self.statement.case.find_all(exp.Column))
         self.inputs = list(dict.fromkeys(n for own in found for n in matching(own, names)))
 
     def clauses(self, dataset: MemoryDataset, columns: dict[str, Column]) -> list[Clause]:
@@ -82,8 +83,8 @@ class SqlPolicy:
             is_else = test.parent is None and isinstance(test, exp.Boolean)
             place = then if is_else else then.parent or then
             name, text = _described([] if is_else else statement.comment_above(place), statement)
-            own = Clause([], "", f"line {statement.line_of(place)}", name, text)
-            own = own._replace(name=name or outer.name, note=text or outer.note)
+            origin = f"line {statement.line_of(place)}"
+            own = Clause([], "", origin, name or outer.name, text or outer.note)
             yield from self._clauses(then, ways or self._never(test), own)
 
     def _looked_up(self, node: Node) -> dict[Label, Label]:
@@ -121,7 +122,7 @@ def _described(lines: list[str], statement: Statement) -> tuple[str, str]:
 
 def _without_conversions(statement: Statement, columns: dict[str, Column]) -> str:
     """rulegen's own SQL, with a name in place of each expression that reads a cell."""
-    dialect, untyped = statement.dialect, "-- Columns may hold raw text" in statement.text
+    dialect, untyped = statement.dialect, is_untyped(statement.text)
     raw = list(columns.values())
     fields = {c.name: Field(c, dialect.identifier(c.name), dialect, untyped) for c in raw}
     found = {_reader(field, dialect): field.name for field in fields.values()}
