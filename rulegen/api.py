@@ -13,15 +13,15 @@ from rulegen.check import observation
 from rulegen.check.audit import open_rules, with_policy
 from rulegen.db.urls import is_database
 from rulegen.emit import captions
-from rulegen.errors import RulegenError, progress, quietly
+from rulegen.errors import RulegenError, holding_notes, progress
 from rulegen.files import write_atomically
 from rulegen.formats import sources
 from rulegen.formats.raw import give_back_memory
 from rulegen.learner import induction as learner
 from rulegen.learner.algorithms import find_algorithm
-from rulegen.learner.dataset import MemoryDataset
+from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.learner.warnings import warn
-from rulegen.model.columns import Label
+from rulegen.model.columns.column import Label
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown, typed_answer
@@ -283,7 +283,7 @@ def learn(
         progress("reading")
         raw = sources.read(source, reading)
         if share:
-            with quietly():
+            with holding_notes():
                 rows = method.table(raw, columns, reading, options)
             is_held = np.isin(raw.lines, rows.keys["line"][partition.held_out(rows, share)])
             raw, held = raw.keep(~is_held), raw.keep(is_held)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 A = TypeVar("A")
@@ -18,4 +19,6 @@ def across_cores(work: Callable[[A], B], items: Iterable[A], rows: int) -> list[
     if rows < LONG or rows * len(items) < MANY or len(items) < 2:
         return [work(item) for item in items]
     with ThreadPoolExecutor(CORES) as pool:
-        return list(pool.map(work, items))
+        # The caller's context says where notes go, and how messages name options.
+        futures = [pool.submit(copy_context().run, work, item) for item in items]
+        return [future.result() for future in futures]

@@ -2,9 +2,13 @@
 
 import difflib
 import logging
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
+from typing import NamedTuple
+
+from rulegen.interface import option_name
 
 log = logging.getLogger("rulegen")
 
@@ -12,13 +16,31 @@ log = logging.getLogger("rulegen")
 class RulegenError(ValueError):
     """Bad input or usage. The message says where, what, and what to do next."""
 
+    def __init__(self, message: str, option: str | None = None) -> None:
+        super().__init__(message)
+        self.option = option  # the Python keyword of the option that is at fault, if one is
+
+
+def option_error(option: str, problem: str) -> RulegenError:
+    """An error in the value of one option. The message starts with its name."""
+    return RulegenError(f"{option_name(option)}: {problem}", option)
+
+
+class Note(NamedTuple):
+    message: str
+    choice: object  # what was chosen for a whole file, if the note is about that and not a row
+
+
+# A context variable, so that one thread's quiet work does not silence another's.
+_held_notes: ContextVar[list[Note] | None] = ContextVar("held_notes", default=None)
+
 
 def note(message: str, choice: object = None) -> None:
-    """Say one line; it reaches stderr unless the program has set up logging itself.
-
-    `choice` is what was chosen for a whole file, where the note is about that and no one row.
-    """
-    log.warning(message, extra={"choice": choice})
+    """Say one line. It reaches stderr, unless the program has set up logging itself."""
+    if (held := _held_notes.get()) is None:
+        log.warning(message)
+    else:
+        held.append(Note(message, choice))
 
 
 def progress(message: str) -> None:
@@ -27,31 +49,14 @@ def progress(message: str) -> None:
 
 
 @contextmanager
-def _only(keep: Callable[[logging.LogRecord], bool]) -> Iterator[None]:
-    log.addFilter(keep)
+def holding_notes() -> Iterator[list[Note]]:
+    """Collect notes instead of giving them, for work that repeats or may be thrown away."""
+    held: list[Note] = []
+    token = _held_notes.set(held)
     try:
-        yield
-    finally:
-        log.removeFilter(keep)
-
-
-def quietly() -> AbstractContextManager[None]:
-    """For work that repeats, whose notes have been given once."""
-    return _only(lambda record: False)
-
-
-@contextmanager
-def holding_notes() -> Iterator[list[tuple[str, object]]]:
-    """For work that may be thrown away. Its notes and their choices are collected, not given."""
-    held: list[tuple[str, object]] = []
-
-    def hold(record: logging.LogRecord) -> bool:
-        if record.levelno > logging.INFO:
-            held.append((record.getMessage(), vars(record).get("choice")))
-        return record.levelno <= logging.INFO
-
-    with _only(hold):
         yield held
+    finally:
+        _held_notes.reset(token)
 
 
 def quoted(value: object) -> str:

@@ -9,8 +9,8 @@ import pyarrow as pa
 from hypothesis import strategies as st
 
 import rulegen
-from rulegen.model.columns import clean
-from rulegen.model.words import operand, word
+from rulegen.model.columns.column import clean
+from rulegen.model.language.words import operand, word
 
 NAMES = [
     *("age", "Age2", "net pay", "net-pay", "class", "order", "select", "user", "row", "float"),

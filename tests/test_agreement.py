@@ -17,8 +17,8 @@ from strategies import OPTIONS, any_tables, tables
 import rulegen
 from rulegen.check import toolchains
 from rulegen.emit import code
-from rulegen.model.columns import show
-from rulegen.model.words import word
+from rulegen.model.columns.column import show
+from rulegen.model.language.words import word
 from rulegen.options import EmitOptions
 
 LAYOUTS = st.sampled_from(["flat", "nested"])

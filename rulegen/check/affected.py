@@ -8,11 +8,11 @@ from itertools import compress, islice
 import numpy as np
 
 from rulegen.check.diff import MOST_REGIONS, Comparison, Diff, compare, falls, is_same
-from rulegen.errors import RulegenError, quietly, quoted
+from rulegen.errors import RulegenError, holding_notes, quoted
 from rulegen.formats.raw import Array, Raw
-from rulegen.model import words
+from rulegen.model.language import words
 from rulegen.model.outcomes.base import Sample
-from rulegen.model.rules import Rule
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
 from rulegen.report.difference import Disagreement, Side, swap_table
@@ -137,7 +137,7 @@ def _shifts(
 
 def _actual(raw: Raw, rule_set: RuleSet, reading: ReadOptions) -> tuple[Raw, Response] | None:
     """The rows' true outcomes, where the table has them in a form that the rules know."""
-    with quietly(), suppress(RulegenError):
+    with holding_notes(), suppress(RulegenError):
         return saved_response(raw, rule_set, raw.find(rule_set.outcome.target), reading)
     return None
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
-from rulegen.model.conditions import Condition
-from rulegen.model.notation import column_for
-from rulegen.model.pieces import Piece, pieces
-from rulegen.model.regions import Box, Space
+from rulegen.model.analysis.pieces import Piece, pieces
+from rulegen.model.language.notation import column_for
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.regions import Box, Space
 from rulegen.model.ruleset import RuleSet
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from rulegen.errors import RulegenError, note
 from rulegen.formats.sources import File, open_file
-from rulegen.model.directions import reversals
+from rulegen.model.analysis.directions import reversals
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import LearnOptions
 from rulegen.report.hand_edits import gaps_and_overlaps

@@ -6,10 +6,10 @@ from itertools import islice, product
 
 from rulegen.check.alignment import Aligned
 from rulegen.errors import quoted, some
-from rulegen.model.columns import Label
-from rulegen.model.pieces import Piece
-from rulegen.model.regions import Space
-from rulegen.model.rules import Rule
+from rulegen.model.analysis.pieces import Piece
+from rulegen.model.columns.column import Label
+from rulegen.model.predicates.regions import Space
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.report.difference import Difference, Disagreement, Side
 

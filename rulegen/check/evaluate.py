@@ -6,16 +6,16 @@ from statistics import fmean
 
 from rulegen.check import sizes as by_size
 from rulegen.check.observation import Causes, Observed, commonest, observe
-from rulegen.errors import RulegenError, progress, quietly
-from rulegen.learner.dataset import MemoryDataset
+from rulegen.errors import RulegenError, holding_notes, progress
+from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.learner.induction import learn, learn_sizes, screen
-from rulegen.model.drift import Drift
+from rulegen.model.analysis.drift import Drift
 from rulegen.model.outcomes.alerts import Alerts
-from rulegen.model.outcomes.base import Evidence, Sample, total
+from rulegen.model.outcomes.base import Sample, Statistics, total
 from rulegen.model.outcomes.rate import Rate
-from rulegen.model.rules import DecisionList, Rule
+from rulegen.model.outcomes.significance import auc
+from rulegen.model.rules.rule import DecisionList, Rule
 from rulegen.model.ruleset import RuleSet, reach_figures
-from rulegen.model.statistics import auc
 from rulegen.options import LearnOptions
 from rulegen.report.evaluation import Report, Scored, evaluation_text
 from rulegen.report.findings import findings
@@ -57,10 +57,10 @@ def cross_validate(
     sized: list[list[tuple[int, Report]]] = []
     table, seen = screen(MemoryDataset(table), options).sample(), []
     outcome = table.response.outcome
-    mean = None if outcome.classes else outcome.level(table.response.evidence())
+    mean = None if outcome.classes else outcome.level(table.response.statistics())
     for k, (training, held_out) in enumerate(partition.folds(table, folds), 1):
         progress(f"cross-validating: fold {k} of {folds}")
-        with quietly():
+        with holding_notes():
             rows = MemoryDataset(_with_its_share(training, table))
             found = learn_sizes(rows, options, by_size.SIZES) if sizes else [learn(rows, options)]
         observed = {id(own): own for own in found}  # large sizes share one tree
@@ -205,7 +205,7 @@ def _of_alerts(seen: Observed) -> Report:
     return found
 
 
-def _then_and_now(rule: Rule, evidence: Evidence, seen: Observed, drift: Drift) -> Report:
+def _then_and_now(rule: Rule, evidence: Statistics, seen: Observed, drift: Drift) -> Report:
     saved, outcome, whole = seen.rule_set, seen.outcome, drift.whole
     then = saved.figures(rule)
     now = outcome.figures(rule.then, evidence, whole) if seen.labelled else {}

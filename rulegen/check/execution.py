@@ -13,8 +13,8 @@ from rulegen.db.connection import Connection, QueryFailed
 from rulegen.db.saved import respelt
 from rulegen.emit.sql import stored_names
 from rulegen.errors import RulegenError, plural, progress, quoted
-from rulegen.model.columns import Column, Kind
-from rulegen.model.rules import Rule
+from rulegen.model.columns.column import Column, Kind
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.scoring.probes import as_written

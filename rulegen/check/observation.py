@@ -13,12 +13,12 @@ from rulegen.db.urls import is_database
 from rulegen.emit import captions
 from rulegen.errors import RulegenError, note, plural, quoted
 from rulegen.formats.raw import Array, Raw
-from rulegen.learner.dataset import Dataset, MemoryDataset
-from rulegen.learner.reach import also_read, reaches
-from rulegen.model.columns import Value, matching
-from rulegen.model.conditions import Condition
-from rulegen.model.outcomes.base import Answered, Evidence, Outcome, Sample, total
-from rulegen.model.rules import Reach
+from rulegen.learner.counting import also_read, reaches
+from rulegen.learner.data.dataset import Dataset, MemoryDataset
+from rulegen.model.columns.column import Value, matching
+from rulegen.model.outcomes.base import Answered, Outcome, Sample, Statistics, total
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.rules.rule import RuleAudit
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import DatabaseOptions, EmitOptions, ReadOptions
 from rulegen.options.checks import held_share
@@ -37,7 +37,7 @@ MOST_ROWS_FETCHED = 10_000
 class Observed:
     rule_set: RuleSet
     outcome: Outcome  # with any new classes
-    evidence: list[Evidence]  # for each of `rule_set.all_rules`
+    evidence: list[Statistics]  # for each of `rule_set.all_rules`
     fallen: int  # rows that fell to a fallback or, in a list, had something new
     causes: Causes
     labelled: bool = True  # otherwise the evidence is only of how many rows there are
@@ -45,7 +45,7 @@ class Observed:
     # With an exposure: the sum of y log(y / exposure).
     losses: Sequence[float] = ()
     source: str = ""  # the name of the file or table
-    reaches: Sequence[Reach] = ()  # of a list's rules
+    reaches: Sequence[RuleAudit] = ()  # of a list's rules
     novel: "Fallen | None" = None  # rows with a new value or an unexpected blank, wherever they go
     lacking: str | None = None  # the weight column, where the rows have none
 
@@ -86,7 +86,7 @@ def _like_with_like(rule_set: RuleSet, names: list[str], source: str) -> tuple[R
     return rule_set.unweighted(), weight
 
 
-def _reaches(rule_set: RuleSet, dataset: Dataset) -> list[Reach]:
+def _reaches(rule_set: RuleSet, dataset: Dataset) -> list[RuleAudit]:
     """Of rows without an outcome, the value of the cases is unknown too."""
     return [] if rule_set.tree else reaches(replace(rule_set, outcome=dataset.outcome), dataset)
 

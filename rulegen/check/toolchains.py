@@ -18,7 +18,7 @@ from rulegen.emit import compiled
 from rulegen.emit.records import field_type, typed_cell
 from rulegen.emit.render import render
 from rulegen.errors import RulegenError
-from rulegen.model.columns import Label
+from rulegen.model.columns.column import Label
 from rulegen.model.ruleset import RuleSet
 from rulegen.scoring.witnesses import Row
 

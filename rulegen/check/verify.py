@@ -16,11 +16,11 @@ from rulegen.db.connection import connect
 from rulegen.db.engines import ENGINES, Engine
 from rulegen.emit.code import python
 from rulegen.emit.sql import sql, stored_names
-from rulegen.errors import RulegenError, note, progress, quietly
+from rulegen.errors import RulegenError, holding_notes, note, progress
 from rulegen.formats import sources
 from rulegen.formats.output import as_texts
 from rulegen.formats.raw import Raw
-from rulegen.model.columns import Column
+from rulegen.model.columns.column import Column
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions, ReadOptions
 from rulegen.scoring.inputs import read_for, saved_features
@@ -158,7 +158,7 @@ def _sql_verdicts(
         with connect(each) as db:
             own = options.dialect or (db.dialect.name if url else None)
             fresh = replace(options, dialect=own, select="probes", as_name="rulegen_answer")
-            with quietly():  # its notes are for those who deploy it
+            with holding_notes():  # its notes are for those who deploy it
                 query = saved or Sql.parse(sql(rule_set, fresh), name)
             if not _runs(db.engine, query.dialect):
                 raise RulegenError(

@@ -8,7 +8,7 @@ from typing import Any
 from rulegen import api
 from rulegen.cli import reports, terminal
 from rulegen.errors import RulegenError, note, quoted
-from rulegen.model.columns import NUMBER
+from rulegen.model.columns.column import NUMBER
 from rulegen.report.pull_request import markdown
 
 

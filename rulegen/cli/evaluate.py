@@ -13,7 +13,7 @@ from rulegen.db.urls import is_database
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats import sources
 from rulegen.learner.algorithms import find_algorithm
-from rulegen.model import words
+from rulegen.model.language import words
 from rulegen.model.outcomes.classes import find_class
 from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions, checks
 from rulegen.options.rows import table

@@ -7,14 +7,14 @@ from typing import Any, cast
 import numpy as np
 
 from rulegen.cli import terminal
-from rulegen.errors import RulegenError, note, plural, quietly
+from rulegen.errors import RulegenError, holding_notes, note, plural
 from rulegen.formats import sources
 from rulegen.formats.raw import Raw
-from rulegen.learner.dataset import MemoryDataset, profile
-from rulegen.learner.offers import with_offers
-from rulegen.learner.screening import id_reasons
-from rulegen.model import words
-from rulegen.model.columns import show
+from rulegen.learner.data.dataset import MemoryDataset, profile
+from rulegen.learner.screening.identifiers import id_reasons
+from rulegen.learner.screening.offers import with_offers
+from rulegen.model.columns.column import show
+from rulegen.model.language import words
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.report import layout
 from rulegen.table import hints, selection, training
@@ -69,7 +69,7 @@ def run(data: str, given: dict[str, Any]) -> None:
 def _offered(raw: Raw, columns: ColumnOptions, reading: ReadOptions) -> MemoryDataset | None:
     """The table as the default learner gets it. One that it would refuse can still be shown."""
     try:
-        with quietly():
+        with holding_notes():
             table = training.training_table(raw, columns, reading, LearnOptions())
             return cast(MemoryDataset, with_offers(MemoryDataset(table)))
     except RulegenError:
@@ -105,7 +105,7 @@ def _features(
     except RulegenError:
         for name in chosen.features:
             try:
-                with quietly():
+                with holding_notes():
                     [found[name]] = features(raw, replace(chosen, features=[name]), reading)
             except RulegenError as error:
                 found[name] = error

@@ -19,10 +19,10 @@ from rulegen.errors import RulegenError, note, plural, progress, quoted, some
 from rulegen.formats import output, sources, typed_output
 from rulegen.formats.batches import NeedsWhole, in_batches
 from rulegen.formats.raw import Array, Raw
-from rulegen.model.columns import Label, show
-from rulegen.model.rules import Rule
+from rulegen.model.columns.column import Label, show
+from rulegen.model.language.words import spreadsheet_text
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import spreadsheet_text
 from rulegen.options import ReadOptions
 from rulegen.scoring.inputs import read_for, saved_features
 from rulegen.scoring.matches import fired

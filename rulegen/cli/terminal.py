@@ -10,8 +10,10 @@ from contextlib import contextmanager
 from itertools import product
 from typing import Any
 
+from rulegen.cli.spelling import CommandLine
 from rulegen.errors import RulegenError, log
 from rulegen.files import write_atomically
+from rulegen.interface import speaking
 
 PIPE_WIDTH = 100
 CLOSED_PIPE = 141  # what a shell reports for a program ended by SIGPIPE
@@ -49,7 +51,8 @@ def reporting() -> Iterator[None]:
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        yield
+        with speaking(CommandLine()):
+            yield
     finally:
         REPORTER.clear()
         log.removeHandler(REPORTER)

@@ -5,11 +5,11 @@ from typing import Any
 
 from rulegen.db.response import StoredResponse
 from rulegen.db.table import DatabaseTable
-from rulegen.errors import RulegenError, note, plural, quietly, quoted
+from rulegen.errors import RulegenError, holding_notes, note, plural, quoted
 from rulegen.formats.raw import Raw
-from rulegen.model.columns import Column
-from rulegen.model.conditions import Condition
+from rulegen.model.columns.column import Column
 from rulegen.model.outcomes.base import Outcome
+from rulegen.model.predicates.conditions import Condition
 from rulegen.options import ReadOptions
 from rulegen.sql.expression import Expression
 from rulegen.table.amounts import (
@@ -60,7 +60,7 @@ def stored_response(
         table.keep(has_value)
     amounts = stored_sizes(table, roles)
     if roles:
-        with quietly():
+        with holding_notes():
             (feature, values), rows = distinct(), table.count()
 
     outcome, labels = outcome_of(feature, rows), None

@@ -10,7 +10,7 @@ import numpy as np
 
 from rulegen.db.engines import Engine
 from rulegen.formats.raw import Array
-from rulegen.learner.histograms import MOST_BINS, Bins
+from rulegen.learner.data.histograms import MOST_BINS, Bins
 
 HALVINGS = MOST_BINS.bit_length()
 GRID = 512  # equal stretches, of which arithmetic finds the one that holds a number

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rulegen.model.conditions import Condition
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.program import steps
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.steps import steps
 from rulegen.sql.predicates import Field
 from rulegen.table.features import LARGEST
 

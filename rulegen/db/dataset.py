@@ -12,13 +12,13 @@ from rulegen.db.response import StoredResponse
 from rulegen.db.table import DatabaseTable
 from rulegen.errors import note
 from rulegen.formats.raw import Array
-from rulegen.learner.dataset import Profile
-from rulegen.learner.histograms import Bins
-from rulegen.model.columns import Column, Seen
-from rulegen.model.conditions import Condition
-from rulegen.model.constraints import Constraints
-from rulegen.model.outcomes.base import Evidence, Outcome, total
-from rulegen.model.regions import When
+from rulegen.learner.data.dataset import Profile
+from rulegen.learner.data.histograms import Bins
+from rulegen.model.columns.column import Column, Seen
+from rulegen.model.outcomes.base import Outcome, Statistics, total
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.regions import When
+from rulegen.model.rules.constraints import Constraints
 from rulegen.model.ruleset import RuleSet
 from rulegen.table.features import Named, Table, feature_of
 from rulegen.table.response import Response
@@ -132,7 +132,7 @@ class DatabaseDataset:
             features, Response(response.outcome, labels, own), self.named, self.constraints
         )
 
-    def tally(self, rule_set: RuleSet) -> list[Evidence]:
+    def tally(self, rule_set: RuleSet) -> list[Statistics]:
         evidence, slots = self.response.tally(rule_set, self.columns), self.response.slots
         whole = total(evidence)
         counts = list(whole.sums[:slots]) if self.response.labels else [whole.rows]
@@ -140,7 +140,7 @@ class DatabaseDataset:
             raise self.table.changed()
         return evidence
 
-    def flows(self, old: RuleSet, new: RuleSet) -> dict[tuple[int, int], Evidence]:
+    def flows(self, old: RuleSet, new: RuleSet) -> dict[tuple[int, int], Statistics]:
         before, after = (rule_number(own, self.columns) for own in (old, new))
         found = self.response.tally_by(f"({before}) * {len(new.all_rules)} + ({after})")
         return {divmod(key, len(new.all_rules)): own for key, own in found.items()}

@@ -17,7 +17,7 @@ import pyarrow as pa
 
 from rulegen.db.urls import scheme
 from rulegen.errors import RulegenError
-from rulegen.model.columns import BOOLEAN_WORDS, BOOLEANS
+from rulegen.model.columns.column import BOOLEAN_WORDS, BOOLEANS
 from rulegen.sql.dialects import DIALECTS
 
 Rows = Iterator[Sequence[Any]]

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from rulegen.db import drivers
-from rulegen.model.columns import Kind
+from rulegen.model.columns.column import Kind
 from rulegen.sql.dialects import DIALECTS, Dialect
 
 

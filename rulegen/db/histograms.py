@@ -16,11 +16,17 @@ from rulegen.db.columns import StoredColumn
 from rulegen.db.response import StoredResponse
 from rulegen.db.table import COLUMNS_A_QUERY, DatabaseTable
 from rulegen.formats.raw import Array
-from rulegen.learner.histograms import Bins, Cells, Histograms, ValueCounts, ValueQuery
-from rulegen.learner.nodes import GrowingNode
+from rulegen.learner.data.histograms import (
+    Bins,
+    HistogramCells,
+    Histograms,
+    ValueCounts,
+    ValueQuery,
+)
+from rulegen.learner.data.nodes import GrowingNode
+from rulegen.learner.data.subtraction import KeptHistograms
 from rulegen.learner.objectives import objective_for
-from rulegen.learner.subtraction import KeptHistograms
-from rulegen.model.constraints import Constraints
+from rulegen.model.rules.constraints import Constraints
 from rulegen.table.features import LARGEST
 
 
@@ -53,7 +59,7 @@ class DatabaseHistograms:
             histogram[:, kept.starts[cells[node].column] + cells[node].bin] = cells[node].sums
             kept[node] = histogram
 
-        def count(small: list[GrowingNode]) -> list[Cells]:
+        def count(small: list[GrowingNode]) -> list[HistogramCells]:
             return [cells[n]._replace(node=cells[n].node + j) for j, n in enumerate(small)]
 
         for found in kept.in_batches(nodes, count):
@@ -61,7 +67,7 @@ class DatabaseHistograms:
                 raise self.table.changed()
             yield found
 
-    def _cells(self, nodes: Sequence[GrowingNode]) -> list[Cells]:
+    def _cells(self, nodes: Sequence[GrowingNode]) -> list[HistogramCells]:
         """Those of each node alone."""
         columns, places = range(len(self.bins)), self._kept.shape[1]
         with self.table.unchanged():
@@ -81,7 +87,9 @@ class DatabaseHistograms:
 
         own_bin, ends = place - self._kept.starts[column], node.searchsorted(range(len(nodes) + 1))
         parts = (slice(*pair) for pair in pairwise(ends.tolist()))
-        return [Cells(0 * node[own], column[own], own_bin[own], sums[:, own]) for own in parts]
+        return [
+            HistogramCells(0 * node[own], column[own], own_bin[own], sums[:, own]) for own in parts
+        ]
 
     def _sums_by_key(self, groups: list[Any], order: Any = None) -> tuple[list[Any], Array]:
         """The keys in order, and their sums. Several cells of the table may read as one key."""

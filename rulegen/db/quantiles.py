@@ -7,9 +7,9 @@ import numpy as np
 
 from rulegen.db.columns import EnumeratedColumn, OrderedColumn
 from rulegen.db.table import COLUMNS_A_QUERY, DatabaseTable
-from rulegen.learner.dataset import Profile
-from rulegen.learner.histograms import MOST_BINS, Bins
-from rulegen.model.columns import Column
+from rulegen.learner.data.dataset import Profile
+from rulegen.learner.data.histograms import MOST_BINS, Bins
+from rulegen.model.columns.column import Column
 from rulegen.sql.predicates import Field
 
 

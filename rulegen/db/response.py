@@ -10,7 +10,7 @@ import numpy as np
 from rulegen.db.columns import EnumeratedColumn, StoredColumn, rule_number
 from rulegen.db.table import DatabaseTable
 from rulegen.formats.raw import Array
-from rulegen.model.outcomes.base import Evidence, Outcome
+from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.ruleset import RuleSet
 from rulegen.sql.expression import Expression
 from rulegen.table import sums
@@ -127,12 +127,12 @@ class StoredResponse:
         """For learning: those of the whole table."""
         return self._by("0", self.fixed_point[0], [0])[1].ravel()
 
-    def tally(self, rule_set: RuleSet, columns: Mapping[str, StoredColumn]) -> list[Evidence]:
+    def tally(self, rule_set: RuleSet, columns: Mapping[str, StoredColumn]) -> list[Statistics]:
         """Of the rows that each rule and fallback answers."""
         every = range(len(rule_set.all_rules))
         return list(self.tally_by(rule_number(rule_set, columns), every).values())
 
-    def tally_by(self, group: str, wanted: Iterable[int] = ()) -> dict[int, Evidence]:
+    def tally_by(self, group: str, wanted: Iterable[int] = ()) -> dict[int, Statistics]:
         """The exact evidence for each value of an expression."""
         terms = sums.terms(self.outcome, self.amounts, self.span.centre)
         cut = [list(sums.pieces(*pair, self.rows)) for pair in zip(terms, self._extents(terms))]

@@ -12,11 +12,11 @@ from rulegen.db.response import StoredResponse
 from rulegen.db.table import MOST_CELLS, DatabaseTable
 from rulegen.errors import RulegenError, quoted
 from rulegen.formats.raw import Array, Raw, find_column
-from rulegen.learner.reach import also_read
-from rulegen.model.columns import BOOLEAN_WORDS, Column
-from rulegen.model.conditions import Condition
-from rulegen.model.constraints import Constraints
+from rulegen.learner.counting import also_read
+from rulegen.model.columns.column import BOOLEAN_WORDS, Column
 from rulegen.model.outcomes.base import Outcome
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.rules.constraints import Constraints
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
 from rulegen.scoring.inputs import saved_roles, target_of, without_target

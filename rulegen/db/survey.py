@@ -12,10 +12,10 @@ from rulegen.db.response import StoredResponse
 from rulegen.db.table import MOST_CELLS, DatabaseTable
 from rulegen.errors import RulegenError, note, progress, quoted
 from rulegen.learner.algorithms import find_algorithm
-from rulegen.learner.dataset import Profile
-from rulegen.learner.histograms import Bins
-from rulegen.model.columns import Column, Spelling
-from rulegen.model.formulas import Formula
+from rulegen.learner.data.dataset import Profile
+from rulegen.learner.data.histograms import Bins
+from rulegen.model.columns.column import Column, Spelling
+from rulegen.model.columns.formulas import Formula
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.table import hints, selection, training

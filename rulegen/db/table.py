@@ -13,7 +13,7 @@ from rulegen.db.engines import SPARK
 from rulegen.errors import RulegenError
 from rulegen.formats import frames
 from rulegen.formats.raw import Raw, check_names
-from rulegen.model.columns import Column, Kind
+from rulegen.model.columns.column import Column, Kind
 from rulegen.options import DatabaseOptions
 from rulegen.sql.derived import Derived
 from rulegen.sql.predicates import Field

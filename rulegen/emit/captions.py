@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from rulegen.errors import plural
-from rulegen.model import words
-from rulegen.model.directions import reversals
+from rulegen.model.analysis.directions import reversals
+from rulegen.model.language import words
+from rulegen.model.language.words import percent, printable, word
 from rulegen.model.outcomes.alerts import Alerts
-from rulegen.model.outcomes.base import Evidence, Sample
-from rulegen.model.rules import Role, Rule
+from rulegen.model.outcomes.base import Sample, Statistics
+from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import percent, printable, word
 from rulegen.rulefile.options import write_options
 
 
@@ -122,16 +122,16 @@ def reason(rule: Rule, rule_set: RuleSet) -> str:
     return printable(rule.name) or words.sentence(rule.when, rule_set.column)
 
 
-def notes(rule: Rule) -> list[str]:
+def notes(rule: Rule, rule_set: RuleSet) -> list[str]:
     edited = [f"Edited: {printable(rule.edited)}"] if rule.edited else []
     lines = (words.isolated(printable(line)) for line in rule.note.splitlines())
     return edited + [f"Note: {line}".rstrip() for line in lines]
 
 
-def remarks(rule: Rule) -> list[str]:
+def remarks(rule: Rule, rule_set: RuleSet) -> list[str]:
     """What a reviewer wrote, a line each."""
     name = [f"Name: {printable(rule.name)}".rstrip()] if rule.name else []
-    return name + notes(rule)
+    return name + notes(rule, rule_set)
 
 
 def record(rule: Rule, rule_set: RuleSet) -> str:
@@ -139,7 +139,7 @@ def record(rule: Rule, rule_set: RuleSet) -> str:
     return rule_set.outcome.describe(figures) if figures else "figures unknown"
 
 
-def rows(evidence: Evidence | None) -> str:
+def rows(evidence: Statistics | None) -> str:
     return plural(evidence.rows, "row") if evidence else "? rows"
 
 

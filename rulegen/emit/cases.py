@@ -5,7 +5,7 @@ import io
 
 from rulegen.emit.sql import output_names
 from rulegen.errors import RulegenError, some
-from rulegen.model.columns import show
+from rulegen.model.columns.column import show
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.scoring.probes import answered_probes

@@ -12,18 +12,19 @@ from typing import Any
 from rulegen.emit import literals
 from rulegen.emit.render import render
 from rulegen.errors import note
-from rulegen.model import columns, words
-from rulegen.model.columns import Column, show
-from rulegen.model.conditions import Condition
-from rulegen.model.formulas import Formula
-from rulegen.model.operators import Operator, View
-from rulegen.model.rules import Rule
+from rulegen.model.columns import column as columns
+from rulegen.model.columns.column import Column, show
+from rulegen.model.columns.formulas import Formula
+from rulegen.model.columns.operators import Operator, View
+from rulegen.model.columns.terms import EPOCH_HOURS, EPOCHS
+from rulegen.model.language import words
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.thresholds import comparisons
+from rulegen.model.program import steps
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.steps import steps
-from rulegen.model.terms import EPOCH_HOURS, EPOCHS
-from rulegen.model.thresholds import comparisons
 from rulegen.options import EmitOptions
-from rulegen.rulefile.evidence import write_evidence
+from rulegen.rulefile.statistics import write_statistics
 
 # black needs about a second for this many.
 MOST_FORMATTED_LINES = 1500
@@ -224,7 +225,7 @@ def reading(column: Column, tests: Sequence[Condition]) -> dict[str, Any]:
 
 def _record(rule: Rule, rule_set: RuleSet) -> dict[str, Any]:
     """What the module's rule holds besides its id, conditions and answer."""
-    known = write_evidence(rule_set.basis(rule), rule_set.outcome) | {
+    known = write_statistics(rule_set.basis(rule), rule_set.outcome) | {
         "name": rule.name,
         "note": rule.note,
     }

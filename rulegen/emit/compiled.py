@@ -12,11 +12,11 @@ from typing import Any
 from rulegen.emit.records import RecordWriter
 from rulegen.emit.render import render
 from rulegen.errors import RulegenError, quoted
-from rulegen.model import words
-from rulegen.model.columns import BLANKS, Column, Label
-from rulegen.model.formulas import Formula
-from rulegen.model.operators import MONTHS, WEEKDAYS
-from rulegen.model.rules import Rule
+from rulegen.model.columns.column import BLANKS, Column, Label
+from rulegen.model.columns.formulas import Formula
+from rulegen.model.columns.operators import MONTHS, WEEKDAYS
+from rulegen.model.language import words
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 

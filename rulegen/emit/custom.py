@@ -12,7 +12,7 @@ from rulegen.emit import literals
 from rulegen.emit.render import SETTINGS, render
 from rulegen.emit.sql import sql
 from rulegen.errors import RulegenError
-from rulegen.model import words
+from rulegen.model.language import words
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.rulefile.writer import document

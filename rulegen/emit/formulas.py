@@ -8,8 +8,8 @@ from xlsxwriter.utility import xl_col_to_name
 
 from rulegen.emit.records import RecordWriter
 from rulegen.errors import RulegenError
-from rulegen.model.columns import BLANKS, NOT_AVAILABLE, Column, show
-from rulegen.model.formulas import Formula
+from rulegen.model.columns.column import BLANKS, NOT_AVAILABLE, Column, show
+from rulegen.model.columns.formulas import Formula
 from rulegen.model.ruleset import RuleSet
 
 ROW = "\0"  # stands for the number of the row

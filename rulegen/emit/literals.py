@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from rulegen.model.columns import show
+from rulegen.model.columns.column import show
 
 
 def python(value: Any) -> str:

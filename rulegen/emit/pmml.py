@@ -12,13 +12,13 @@ from rulegen.emit.pmml_values import derived_fields, field_name, xml
 from rulegen.emit.render import render
 from rulegen.emit.sql import output_names
 from rulegen.errors import RulegenError, note, quoted, some
-from rulegen.model.columns import BLANKS, NO_VALUE, NOT_AVAILABLE, Column, Label, show
-from rulegen.model.conditions import Condition
-from rulegen.model.outcomes.base import Evidence, Outcome
-from rulegen.model.rules import Rule
+from rulegen.model.columns.column import BLANKS, NO_VALUE, NOT_AVAILABLE, Column, Label, show
+from rulegen.model.outcomes.base import Outcome, Statistics
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.thresholds import comparisons
+from rulegen.model.program import steps
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.steps import steps
-from rulegen.model.thresholds import comparisons
 from rulegen.options import EmitOptions
 
 OPERATORS = {
@@ -60,7 +60,7 @@ class PmmlNode(NamedTuple):
     depth: int
     predicate: Element
     then: Label
-    evidence: Evidence | None
+    evidence: Statistics | None
     rule: Rule | None = None  # where it is a leaf
     id: str = ""
 
@@ -165,7 +165,9 @@ def _nodes(rule_set: RuleSet) -> Iterator[PmmlNode]:
         if not node.children:
             yield leaf(node.depth, [node.test], node.rule)
         elif node.test:
-            yield PmmlNode(node.depth, _predicate(node.test, rule_set), node.then, node.evidence)
+            yield PmmlNode(
+                node.depth, _predicate(node.test, rule_set), node.then, rule_set.statistics(node)
+            )
         if node.escape:
             last.append(leaf(node.depth + 1, [], node.rule))
     yield from reversed(last)

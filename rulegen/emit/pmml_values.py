@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rulegen.errors import RulegenError, quoted
-from rulegen.model.columns import Column, Label, show
-from rulegen.model.formulas import Formula
-from rulegen.model.operators import View
+from rulegen.model.columns.column import Column, Label, show
+from rulegen.model.columns.formulas import Formula
+from rulegen.model.columns.operators import View
+from rulegen.model.columns.terms import DAY_1970, EPOCHS, Day, Term
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.terms import DAY_1970, EPOCHS, Day, Term
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 ENTITIES = str.maketrans(

@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from rulegen.errors import RulegenError, quoted
-from rulegen.model.columns import Column
-from rulegen.model.conditions import Condition
-from rulegen.model.formulas import Formula
-from rulegen.model.operators import TEXT_VIEWS, View
-from rulegen.model.rules import Rule
+from rulegen.model.columns.column import Column
+from rulegen.model.columns.formulas import Formula
+from rulegen.model.columns.operators import TEXT_VIEWS, View
+from rulegen.model.language.words import expression
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.thresholds import comparisons
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.thresholds import comparisons
-from rulegen.model.words import expression
 
 FieldType = Literal["numeric", "boolean", "nominal", "date", "timestamp", "time"]
 

@@ -8,7 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from rulegen.emit import captions
 from rulegen.errors import plural
-from rulegen.model import words
+from rulegen.model.language import words
 
 SETTINGS: dict[str, Any] = {
     "undefined": StrictUndefined,

@@ -8,12 +8,12 @@ from functools import cache
 from rulegen.emit import captions
 from rulegen.emit.render import render
 from rulegen.errors import RulegenError, note, plural, quoted, some, suggest
-from rulegen.model import words
-from rulegen.model.columns import BOOLEAN_WORDS, loosely
-from rulegen.model.conditions import Condition
-from rulegen.model.rules import Rule
+from rulegen.model.columns.column import BOOLEAN_WORDS, loosely
+from rulegen.model.language import words
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.program import steps
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.steps import steps
 from rulegen.options import EmitOptions
 from rulegen.sql.derived import Derived
 from rulegen.sql.dialects import Dialect, find_dialect
@@ -46,9 +46,7 @@ def output_names(rule_set: RuleSet, as_name: str | None, reasons: bool = False) 
 
 def output_figure(rule_set: RuleSet, rule: Rule, role: str) -> str:
     """Empty where it is unknown."""
-    figure = rule_set.figures(replace(rule, evidence=rule_set.basis(rule))).get(
-        rule_set.outcome.OUTPUTS[role]
-    )
+    figure = rule_set.figures(rule, rule_set.basis(rule)).get(rule_set.outcome.OUTPUTS[role])
     return "" if figure is None else f"{figure:.4f}"
 
 
@@ -135,9 +133,7 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
             return start
         outcome = rule_set.outcome
         if outcome.HEADLINE != "accuracy" or outcome.weight or outcome.is_action(rule.then):
-            return (
-                f"{start}: {plural(figures['rows'], 'row')}, {rule_set.outcome.describe(figures)}"
-            )
+            return f"{start}: {plural(figures['rows'], 'row')}, {captions.record(rule, rule_set)}"
         return f"{start}: {figures['correct']:,} of {plural(figures['rows'], 'row')} right"
 
     def label(rule: Rule) -> str:

@@ -11,7 +11,7 @@ from rulegen.errors import RulegenError, quoted
 from rulegen.formats import grid
 from rulegen.formats.raw import Raw, check_names, refuse_cell
 from rulegen.model import limits
-from rulegen.model.columns import Kind
+from rulegen.model.columns.column import Kind
 
 TOKEN = re.compile(
     r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{},]|[^\s{},%'"][^\s{},%]*|['"]"""

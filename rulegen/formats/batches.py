@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import BinaryIO, Protocol, TypeVar
 
-from rulegen.errors import RulegenError, holding_notes, note
+from rulegen.errors import Note, RulegenError, holding_notes, note
 from rulegen.formats.raw import Raw
 from rulegen.formats.sources import File
 
@@ -26,7 +26,7 @@ class Batch(Protocol):
 
 
 B = TypeVar("B", bound=Batch)
-Notes = list[tuple[str, object]]
+Notes = list[Note]
 
 
 class NeedsWhole(Exception):

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError, note, some
 from rulegen.formats.raw import Raw, by_own_name, check_width
-from rulegen.model.columns import Kind, as_text
+from rulegen.model.columns.column import Kind, as_text
 
 
 def read(source: Any) -> Raw:

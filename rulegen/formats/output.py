@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from rulegen.cores import across_cores
 from rulegen.formats.frames import local_times
-from rulegen.model.columns import NUMBER
-from rulegen.model.words import spreadsheet_text
+from rulegen.model.columns.column import NUMBER
+from rulegen.model.language.words import spreadsheet_text
 
 TYPED = re.compile(rf"(?!0\d){NUMBER.pattern}|\d{{4}}-\d\d-\d\d")
 ROWS = 20_000  # joined at a time

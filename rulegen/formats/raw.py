@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rulegen.errors import RulegenError, quoted, some, suggest
 from rulegen.model import limits
-from rulegen.model.columns import Kind, matching
+from rulegen.model.columns.column import Kind, matching
 
 Array = NDArray[Any]
 

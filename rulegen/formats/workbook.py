@@ -12,7 +12,7 @@ from rulegen.errors import RulegenError, note, plural, quoted, some, suggest
 from rulegen.formats import grid
 from rulegen.formats.raw import Raw
 from rulegen.model import limits
-from rulegen.model.columns import show
+from rulegen.model.columns.column import show
 from rulegen.options import ReadOptions
 
 # The place of a cell that has content.

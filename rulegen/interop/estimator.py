@@ -10,8 +10,8 @@ from rulegen import api
 from rulegen.errors import RulegenError
 from rulegen.formats import frames
 from rulegen.formats.raw import Array
-from rulegen.model.columns import Label, as_text
-from rulegen.model.importance import importance
+from rulegen.model.analysis.importance import importance
+from rulegen.model.columns.column import Label, as_text
 from rulegen.options import ColumnOptions, LearnOptions
 from rulegen.options.rows import Option, keywords, table
 from rulegen.report.records import RuleRecord

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rulegen.errors import RulegenError, quoted
-from rulegen.model.columns import BLANKS, as_text
+from rulegen.model.columns.column import BLANKS, as_text
 
 
 class Unknown:

@@ -16,14 +16,14 @@ from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats import frames, sources
 from rulegen.formats.raw import Raw
 from rulegen.interop.transforms import Derived, Rejected, Unknown, through
-from rulegen.model.columns import Column, Label, as_text
-from rulegen.model.conditions import Condition
-from rulegen.model.history import Recipe
-from rulegen.model.outcomes.base import Evidence, Outcome
+from rulegen.model.columns.column import Column, Label, as_text
+from rulegen.model.history.log import Recipe
+from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Quantity
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.rules.tree import NodeSpec, build_tree
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tree import NodeSpec, build_tree
 from rulegen.options import ReadOptions
 from rulegen.revise.recount import recount
 from rulegen.scoring.inputs import by_position
@@ -169,13 +169,13 @@ def _nodes(
     return nodes
 
 
-def _answer(tree: Any, node: int, outcome: Outcome) -> tuple[Label, Evidence]:
+def _answer(tree: Any, node: int, outcome: Outcome) -> tuple[Label, Statistics]:
     """A regressor's answer is not rounded, so that it stays equal to `predict`."""
     values, rows = tree.value[node, 0], int(tree.n_node_samples[node])
     if isinstance(outcome, Quantity):
         variance = Fraction(max(float(tree.impurity[node]), 0.0))
         return float(values[0]) + 0.0, outcome.of(rows, float(values[0]), variance, rows, rows)
-    return outcome.classes[values.argmax()], outcome.evidence(np.rint(values * rows).tolist())
+    return outcome.classes[values.argmax()], outcome.statistics(np.rint(values * rows).tolist())
 
 
 def _tests(

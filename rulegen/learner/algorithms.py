@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from rulegen.errors import RulegenError, quoted, suggest
 from rulegen.formats.raw import Raw
-from rulegen.learner.dataset import Dataset
-from rulegen.learner.histograms import HistogramSource
-from rulegen.learner.nodes import GrowingNode
+from rulegen.learner.data.dataset import Dataset
+from rulegen.learner.data.histograms import HistogramSource
+from rulegen.learner.data.nodes import GrowingNode
 from rulegen.learner.objectives.base import Cost, Objective
 from rulegen.learner.trees import auto, textbook
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions

@@ -7,28 +7,28 @@ from functools import cached_property
 from rulegen.errors import RulegenError, quoted
 from rulegen.learner.alerts.choice import learn_alerts
 from rulegen.learner.algorithms import find_algorithm
-from rulegen.learner.dataset import Dataset, inputs_of
-from rulegen.learner.histograms import HistogramSource
-from rulegen.learner.leaks import point_out_leak
+from rulegen.learner.counting import with_reach
+from rulegen.learner.data.dataset import Dataset, inputs_of
+from rulegen.learner.data.histograms import HistogramSource
+from rulegen.learner.data.nodes import GrowingNode, leaves_of, preorder, pruned_copy
 from rulegen.learner.lists.distillation import simplify
 from rulegen.learner.lists.search import Line
 from rulegen.learner.lists.segments import ranked_segments
-from rulegen.learner.nodes import GrowingNode, leaves_of, preorder, pruned_copy
 from rulegen.learner.objectives.base import Cost
 from rulegen.learner.objectives.classes import ClassObjective
-from rulegen.learner.offers import with_offers
-from rulegen.learner.reach import with_reach
-from rulegen.learner.screening import without_ids
+from rulegen.learner.screening.identifiers import without_ids
+from rulegen.learner.screening.leaks import point_out_leak
+from rulegen.learner.screening.offers import with_offers
 from rulegen.learner.trees.auto import HANDFUL, noise
 from rulegen.learner.trees.bounds import cut_reversals
 from rulegen.learner.trees.pruning import cheapest, cheapest_within, collapse, prune
 from rulegen.learner.trees.rounding import round_thresholds
-from rulegen.model.columns import Column, Seen
+from rulegen.model.columns.column import Column, Seen
 from rulegen.model.outcomes.alerts import Alerts
-from rulegen.model.outcomes.base import Answered, Evidence, Outcome, total
-from rulegen.model.rules import DecisionList, Role, Rule
+from rulegen.model.outcomes.base import Answered, Outcome, Statistics, total
+from rulegen.model.rules.rule import DecisionList, Role, Rule
+from rulegen.model.rules.tree import NodeSpec, build_tree
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tree import NodeSpec, build_tree
 from rulegen.options import LearnOptions
 
 
@@ -156,9 +156,9 @@ def _as_tree(root: GrowingNode, dataset: Dataset, source: HistogramSource) -> Ru
         return RuleSet(outcome, tuple(columns.values()), tree)
 
     if outcome.classes and not outcome.weight:  # rows were counted, so the sums are exact
-        evidence = {node: outcome.evidence(node.sums.tolist()) for node in nodes}
+        evidence = {node: outcome.statistics(node.sums.tolist()) for node in nodes}
     else:
-        tallied = dataset.tally(rule_set([("", Evidence(0, ()))] * len(nodes)))
+        tallied = dataset.tally(rule_set([("", Statistics(0, ()))] * len(nodes)))
         evidence = dict(zip(reversed(leaves_of(root)), tallied))
         for node in reversed(nodes):
             if node.children:

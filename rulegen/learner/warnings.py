@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from rulegen.errors import note, quoted
 from rulegen.learner.algorithms import find_algorithm
-from rulegen.learner.dataset import Profile
-from rulegen.learner.screening import FEW
+from rulegen.learner.data.dataset import Profile
+from rulegen.learner.screening.identifiers import FEW
+from rulegen.model.language.words import percent
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import percent
 from rulegen.options import LearnOptions
 
 RARE = 0.25  # of the rows

@@ -10,19 +10,19 @@ from string import ascii_lowercase
 from typing import Any
 
 from rulegen.errors import RulegenError, quoted, some
-from rulegen.model.columns import Column, Label
-from rulegen.model.conditions import Condition
-from rulegen.model.constraints import Constraints
-from rulegen.model.edits import Settings
-from rulegen.model.history import Baseline, Changes, Provenance, Recipe
-from rulegen.model.operators import View
+from rulegen.model.columns.column import Column, Label
+from rulegen.model.columns.operators import View
+from rulegen.model.history.edits import Settings
+from rulegen.model.history.log import Baseline, Changes, Provenance, Recipe
+from rulegen.model.language.words import expression
 from rulegen.model.outcomes.alerts import Outlook
-from rulegen.model.outcomes.base import Evidence, Figures, Outcome, total
+from rulegen.model.outcomes.base import Figures, Outcome, Statistics, total
 from rulegen.model.outcomes.classes import Classes
-from rulegen.model.regions import Region, Space
-from rulegen.model.rules import DecisionList, Reach, Role, Rule
-from rulegen.model.tree import Node, NodeSpec, Tree, build_tree
-from rulegen.model.words import expression
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.regions import Region, Space
+from rulegen.model.rules.constraints import Constraints
+from rulegen.model.rules.rule import DecisionList, Role, Rule, RuleAudit
+from rulegen.model.rules.tree import Node, NodeSpec, Tree, build_tree
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class RuleSet:
     provenance: Provenance = field(default_factory=Provenance)
     constraints: Constraints = field(default_factory=Constraints)
     unknown: Label | None = None  # the answer for a new value or an unexpected blank
-    known_whole: Evidence | None = None  # kept where an edit has left some rules without figures
+    known_whole: Statistics | None = None  # kept where an edit has left some rules without figures
     decided: tuple[Region, ...] = ()  # rows that a move, or an edit by hand, gave another answer
     removed: tuple[Rule, ...] = ()  # the rules of its tree that an edit by hand changed or deleted
     kept_baseline: Baseline | None = None  # where an edit or a recount came after it
@@ -137,7 +137,7 @@ class RuleSet:
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
     @cached_property
-    def whole(self) -> Evidence | None:
+    def whole(self) -> Statistics | None:
         """The evidence of the whole table; None once the file was edited by hand."""
         answered = self.body.answered
         return total(evidence for _, evidence in answered) if answered else self.known_whole
@@ -156,14 +156,18 @@ class RuleSet:
         """Of the rows that the rules were learned from, or last judged on."""
         return self.kept_baseline or self.own_baseline
 
-    def figures(self, rule: Rule) -> Figures:
+    def statistics(self, part: Rule | Node) -> Statistics | None:
+        return part.evidence
+
+    def figures(self, rule: Rule, statistics: Statistics | None = None) -> Figures:
         """Empty where they are unknown."""
+        rule = replace(rule, evidence=statistics or rule.evidence)
         if rule.evidence is None or self.whole is None:
             return {}
         found = self.outcome.figures(rule.then, rule.evidence, self.whole)
         return found | reach_figures(rule, rule.reach, self.outcome, self.whole)
 
-    def basis(self, rule: Rule) -> Evidence | None:
+    def basis(self, rule: Rule) -> Statistics | None:
         """For its probabilities. A list's fallback with no rows has those of the rules in it."""
         if not (rule.is_fallback and rule.evidence and not rule.evidence.rows and self.whole):
             return rule.evidence
@@ -231,13 +235,13 @@ class RuleSet:
             )
         return self.with_tree(specs, list(map(rule_of, tree.added)))
 
-    def answering(self, answer: Callable[[Label, Evidence, list[str]], Label]) -> "RuleSet":
+    def answering(self, answer: Callable[[Label, Statistics, list[str]], Label]) -> "RuleSet":
         """Ask again each answer that rests on rows and is not a person's.
 
         `answer` gets the present one, the evidence, and the ids of the rules that have those rows.
         """
 
-        def asked(rule: Rule, then: Label, evidence: Evidence | None, ids: list[str]) -> Label:
+        def asked(rule: Rule, then: Label, evidence: Statistics | None, ids: list[str]) -> Label:
             free = not (rule.is_decided or self.refers(rule))
             return answer(then, evidence, ids) if free and evidence and evidence.rows else then
 
@@ -265,7 +269,7 @@ class RuleSet:
         """With each row as one, as far as the evidence shows that."""
         outcome = self.outcome
 
-        def plain(evidence: Evidence | None) -> Evidence | None:
+        def plain(evidence: Statistics | None) -> Statistics | None:
             return evidence and outcome.unweighted(evidence)
 
         return replace(
@@ -280,7 +284,9 @@ class RuleSet:
         return replace(self, body=body, known_whole=None, kept_baseline=None, days=None)
 
 
-def reach_figures(rule: Rule, reach: Reach | None, outcome: Outcome, whole: Evidence) -> Figures:
+def reach_figures(
+    rule: Rule, reach: RuleAudit | None, outcome: Outcome, whole: Statistics
+) -> Figures:
     if not reach:
         return {}
     found: Figures = {"value": reach.value, "matches_value": reach.value_alone}

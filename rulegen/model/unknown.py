@@ -4,9 +4,9 @@ from dataclasses import replace
 from itertools import count, takewhile
 
 from rulegen.errors import RulegenError, quoted
-from rulegen.model.columns import BOOLEANS, NUMBER, Label, as_text
+from rulegen.model.columns.column import BOOLEANS, NUMBER, Label, as_text
 from rulegen.model.outcomes.base import Outcome, total
-from rulegen.model.rules import DecisionList, Role, Rule
+from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from typing import Any, Self
 
-from rulegen.model.columns import Label
-from rulegen.model.history import Recipe
+from rulegen.model.columns.column import Label
+from rulegen.model.history.log import Recipe
 from rulegen.model.outcomes.base import Sample
 from rulegen.options import checks
 from rulegen.options.rows import Options, option, several, switch, table

@@ -9,8 +9,8 @@ from numbers import Integral, Real
 from typing import Any
 
 from rulegen.errors import RulegenError, quoted
-from rulegen.model.columns import as_text, clean, date_format_problem
-from rulegen.model.constraints import join_values
+from rulegen.model.columns.column import as_text, clean, date_format_problem
+from rulegen.model.rules.constraints import join_values
 
 Check = Callable[[Any, str], Any]
 

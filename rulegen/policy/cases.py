@@ -8,13 +8,13 @@ from itertools import permutations
 from sqlglot import exp
 
 from rulegen.errors import RulegenError, note
-from rulegen.learner.dataset import MemoryDataset
+from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.learner.induction import whole_numbers
 from rulegen.model import limits
-from rulegen.model.columns import Column, Label, matching
-from rulegen.model.conditions import Condition
-from rulegen.model.formulas import Formula
-from rulegen.model.notation import column_for
+from rulegen.model.columns.column import Column, Label, matching
+from rulegen.model.columns.formulas import Formula
+from rulegen.model.language.notation import column_for
+from rulegen.model.predicates.conditions import Condition
 from rulegen.policy.logic import ALWAYS, Clause, TooManyRules, Ways
 from rulegen.policy.truth import Truth
 from rulegen.policy.values import Subject, arms

@@ -9,14 +9,14 @@ from typing import Any
 
 from rulegen.errors import RulegenError, note, quoted, some
 from rulegen.formats import sources
-from rulegen.learner.dataset import MemoryDataset
+from rulegen.learner.counting import with_reach
+from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.learner.induction import with_seen
-from rulegen.learner.reach import with_reach
 from rulegen.model import limits
-from rulegen.model.columns import Label
-from rulegen.model.history import Provenance
+from rulegen.model.columns.column import Label
+from rulegen.model.history.log import Provenance
 from rulegen.model.outcomes.base import Outcome
-from rulegen.model.rules import DecisionList, Role, Rule
+from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions, recipe_of
 from rulegen.policy.cases import SqlPolicy

@@ -6,8 +6,8 @@ from functools import reduce
 from typing import NamedTuple
 
 from rulegen.model import limits
-from rulegen.model.columns import Column, Label
-from rulegen.model.conditions import Condition, merge
+from rulegen.model.columns.column import Column, Label
+from rulegen.model.predicates.conditions import Condition, merge
 
 When = tuple[Condition, ...]
 Ways = list[When]  # a row passes if it passes any one

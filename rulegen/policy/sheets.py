@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from rulegen.errors import RulegenError, note, quoted, suggest
 from rulegen.formats.raw import Raw
-from rulegen.learner.dataset import MemoryDataset
+from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.model import limits
-from rulegen.model.columns import (
+from rulegen.model.columns.column import (
     BOOLEANS,
     DASHES,
     NUMBER,
@@ -19,12 +19,12 @@ from rulegen.model.columns import (
     matching,
     show,
 )
-from rulegen.model.conditions import Condition
-from rulegen.model.notation import FormulaParser, column_for, unescaped
+from rulegen.model.language.notation import FormulaParser, column_for, unescaped
+from rulegen.model.language.words import name_of, word
 from rulegen.model.outcomes.classes import same_number
-from rulegen.model.rules import DecisionList
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.rules.rule import DecisionList
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import name_of, word
 from rulegen.policy.logic import ALWAYS, Clause, Logic, TooManyRules, Ways, is_missing
 from rulegen.revise.parser import Parser
 
@@ -213,7 +213,9 @@ class SheetPolicy:
         return read(text, column, where)
 
     def _parsed(self, text: str, where: str) -> Ways:
-        rule_set = RuleSet(self._outcome, tuple(self._columns.values()), DecisionList((), ()))
+        rule_set = RuleSet(
+            columns=tuple(self._columns.values()), body=DecisionList((), ()), outcome=self._outcome
+        )
         parser = Parser(text, rule_set, where)
         when = parser.conditions()
         parser.need("$", "the end")

@@ -9,9 +9,9 @@ from typing import Any
 from sqlglot import exp
 
 from rulegen.errors import RulegenError, quoted
-from rulegen.model.columns import BLANKS, BOOLEANS, NUMBER, Column, clean
-from rulegen.model.conditions import Condition
-from rulegen.model.operators import OPERATORS, lowered
+from rulegen.model.columns.column import BLANKS, BOOLEANS, NUMBER, Column, clean
+from rulegen.model.columns.operators import OPERATORS, lowered
+from rulegen.model.predicates.conditions import Condition
 from rulegen.policy.logic import ALWAYS, Ways, is_missing
 from rulegen.policy.values import Piece, Subject, Values
 from rulegen.revise.parser import bound_of, compared_with

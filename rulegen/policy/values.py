@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from sqlglot import exp
 
 from rulegen.errors import RulegenError, suggest
-from rulegen.model.columns import Column, matching
-from rulegen.model.conditions import Condition
-from rulegen.model.formulas import Formula
-from rulegen.model.notation import FormulaParser, column_for
-from rulegen.model.operators import MONTHS, WEEKDAYS
+from rulegen.model.columns.column import Column, matching
+from rulegen.model.columns.formulas import Formula
+from rulegen.model.columns.operators import MONTHS, WEEKDAYS
+from rulegen.model.language.notation import FormulaParser, column_for
+from rulegen.model.predicates.conditions import Condition
 from rulegen.policy.logic import ALWAYS, Logic, Ways, is_missing
 from rulegen.sql.statement import Node, Statement
 

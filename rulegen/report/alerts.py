@@ -1,9 +1,9 @@
 """What the owner of alerts asks first."""
 
 from rulegen.errors import plural
+from rulegen.model.language.words import amount, percent, word
 from rulegen.model.outcomes.alerts import Alerts, Catch
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import amount, percent, word
 
 
 def lead(rule_set: RuleSet) -> list[str]:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from rulegen.emit import captions
 from rulegen.errors import plural
-from rulegen.model.history import Changes, Reason
+from rulegen.model.history.log import Changes, Reason
+from rulegen.model.language.words import amount, first_few, percent, sentence, word
 from rulegen.model.outcomes.alerts import Alerts
-from rulegen.model.outcomes.base import Evidence, total
-from rulegen.model.rules import Role, Rule
+from rulegen.model.outcomes.base import Statistics, total
+from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import amount, first_few, percent, sentence, word
 from rulegen.report import layout
 from rulegen.report.difference import swap_table
 
@@ -152,7 +152,7 @@ def _effect(rule_set: RuleSet, changes: Changes) -> list[str]:
     return found
 
 
-def _record(rule: Rule, evidence: Evidence | None, rule_set: RuleSet) -> str:
+def _record(rule: Rule, evidence: Statistics | None, rule_set: RuleSet) -> str:
     if not (evidence and evidence.rows):
         return "no rows" if evidence else "–"
     figures = rule_set.outcome.figures(rule.then, evidence, evidence)

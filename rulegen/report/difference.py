@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rulegen.errors import plural
-from rulegen.model import words
-from rulegen.model.columns import Column
-from rulegen.model.outcomes.base import Evidence, Outcome, Sample, total
-from rulegen.model.regions import When
-from rulegen.model.rules import Rule
+from rulegen.model.columns.column import Column
+from rulegen.model.language import words
+from rulegen.model.language.words import amount, word
+from rulegen.model.outcomes.base import Outcome, Sample, Statistics, total
+from rulegen.model.predicates.regions import When
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import amount, word
 from rulegen.report import layout
 
 
@@ -180,7 +180,7 @@ def swap_table(
     pairs: Sequence[tuple[Rule, Rule]],
     rows: Sequence[int],
     outcome: Outcome | None,
-    actual: Sequence[Evidence],
+    actual: Sequence[Statistics],
 ) -> list[list[str]]:
     """The swap sets: for each change of answer, its rows and, if known, what they really were."""
     swaps: dict[tuple[str, str], list[int]] = {}

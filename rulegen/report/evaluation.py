@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rulegen.emit.render import render
+from rulegen.model.language.words import amount, percent, word
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import amount, percent, word
 from rulegen.report import layout
 
 Report = dict[str, Any]

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from rulegen.errors import RulegenError
+from rulegen.model.language.words import first_few
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.rate import Rate
-from rulegen.model.regions import Space
-from rulegen.model.rules import Rule
+from rulegen.model.predicates.regions import Space
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import first_few
 
 # For proofs that rules can never fire. One that takes longer is only said never to have fired.
 MOST_COMPARISONS = 50_000

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rulegen.learner.trees.gains import NodeGains, node_gains
-from rulegen.model import words
-from rulegen.model.columns import Column
-from rulegen.model.outcomes.base import Evidence, Outcome
+from rulegen.model.columns.column import Column
+from rulegen.model.language import words
+from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.options import LearnOptions
 from rulegen.report import layout
 from rulegen.table.features import Table
@@ -15,7 +15,7 @@ MOST_BRANCHES = 30
 
 
 def gains(table: Table, options: LearnOptions, steps: bool, target_by_default: bool) -> str:
-    outcome, whole = table.response.outcome, table.response.evidence()
+    outcome, whole = table.response.outcome, table.response.statistics()
     columns = {name: feature.column for name, feature in table.feature.items()}
     target = words.target(outcome.target, target_by_default)
     lines = [f"Target: {target}. Entropy and gain are in bits."]
@@ -31,7 +31,7 @@ def gains(table: Table, options: LearnOptions, steps: bool, target_by_default: b
     return "\n".join(lines) + "\n"
 
 
-def _mix(evidence: Evidence, outcome: Outcome) -> str:
+def _mix(evidence: Statistics, outcome: Outcome) -> str:
     counts = zip(outcome.classes, evidence.sums)
     return ", ".join(f"{n:,} {words.word(label)}" for label, n in counts if n)
 

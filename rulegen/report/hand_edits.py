@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from rulegen.model.regions import Space
+from rulegen.model.language.words import first_few, sentence, word
+from rulegen.model.predicates.regions import Space
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import first_few, sentence, word
 
 MOST_NOTES = 20
 

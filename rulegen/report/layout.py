@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from rich.cells import cell_len, chop_cells
 
-from rulegen.model import words
+from rulegen.model.language import words
 
 NARROWEST = 24
 ROOMY = 32

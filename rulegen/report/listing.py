@@ -7,12 +7,20 @@ from typing import Any
 
 from rulegen.emit import captions
 from rulegen.errors import RulegenError, plural, quoted, suggest
-from rulegen.model.drift import Drift
+from rulegen.model.analysis.drift import Drift
+from rulegen.model.language.words import (
+    amount,
+    between,
+    first_few,
+    grouped,
+    percent,
+    telling_share,
+    word,
+)
 from rulegen.model.outcomes.base import Figures, Sample
 from rulegen.model.outcomes.classes import find_class
-from rulegen.model.rules import Role, Rule
+from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import amount, between, first_few, grouped, percent, telling_share, word
 from rulegen.options import EmitOptions
 from rulegen.report import alerts
 from rulegen.report.findings import findings

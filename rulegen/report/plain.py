@@ -6,9 +6,9 @@ from dataclasses import replace
 from rulegen.emit import captions
 from rulegen.emit.render import render
 from rulegen.errors import RulegenError
-from rulegen.model import words
-from rulegen.model.columns import show
-from rulegen.model.rules import Rule
+from rulegen.model.columns.column import show
+from rulegen.model.language import words
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.report import layout
@@ -31,7 +31,7 @@ def _conditions(rule: Rule, rule_set: RuleSet) -> str:
     return "\n".join(
         [
             "\nand ".join(words.phrases(rule.when, rule_set.column, layout.GLUE)) or "otherwise",
-            *captions.remarks(rule),
+            *captions.remarks(rule, rule_set),
         ]
     )
 

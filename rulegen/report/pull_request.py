@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from rulegen.model import words
-from rulegen.model.rules import Rule
+from rulegen.model.language import words
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.report.difference import Difference
 from rulegen.report.plain import escaped

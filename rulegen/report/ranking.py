@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rulegen.model.language.words import percent, word
 from rulegen.model.outcomes.alerts import Alerts
-from rulegen.model.outcomes.base import Evidence, Figures
+from rulegen.model.outcomes.base import Figures, Statistics
 from rulegen.model.outcomes.rate import Rate
-from rulegen.model.rules import Rule
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import percent, word
 
 TOP = 0.1  # the share of the rows that listings speak of
 
@@ -53,7 +53,7 @@ def gains(rule_set: RuleSet, figures: Sequence[Figures] | None = None) -> Gains 
     ):
         return None
 
-    def basis(rule: Rule) -> Evidence:
+    def basis(rule: Rule) -> Statistics:
         own = rule_set.basis(rule)
         return own if own and own.rows else whole
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from rulegen.model.columns import Label
-from rulegen.model.rules import Rule
+from rulegen.model.columns.column import Label
+from rulegen.model.language.words import sentence
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import sentence
 
 
 class RuleRecord(NamedTuple):

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rulegen.model.history import Changes, Reason
-from rulegen.model.rules import Rule
+from rulegen.model.history.log import Changes, Reason
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 
 VERDICTS = ("changed", "added", "dropped", "kept")

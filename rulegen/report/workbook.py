@@ -13,7 +13,7 @@ from rulegen.emit.formulas import FIRST_DAY, OUTPUTS, ROW, Formulas
 from rulegen.emit.records import typed_cell
 from rulegen.errors import RulegenError, note, some
 from rulegen.formats.typed_output import FORMATS, write_cell
-from rulegen.model import words
+from rulegen.model.language import words
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.report.plain import decision_rows

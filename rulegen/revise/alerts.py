@@ -10,11 +10,11 @@ from rulegen.learner.alerts import choice
 from rulegen.learner.alerts.cells import Alert
 from rulegen.learner.alerts.sample import AlertSample
 from rulegen.learner.alerts.sliding import slide
+from rulegen.learner.counting import check_values
 from rulegen.learner.induction import whole_numbers, with_seen
-from rulegen.learner.reach import check_values
-from rulegen.model.conditions import Condition
 from rulegen.model.outcomes.alerts import Alerts
-from rulegen.model.rules import DecisionList, Role, Rule
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown
 from rulegen.revise.decisions import Decisions

@@ -4,12 +4,12 @@ import math
 from collections.abc import Collection
 from itertools import takewhile
 
-from rulegen.model.conditions import Condition, merge
-from rulegen.model.pieces import pieces
-from rulegen.model.regions import Region, Space, When
-from rulegen.model.rules import Role, Rule
+from rulegen.model.analysis.pieces import pieces
+from rulegen.model.predicates.conditions import Condition, merge
+from rulegen.model.predicates.regions import Region, Space, When
+from rulegen.model.rules.rule import Role, Rule
+from rulegen.model.rules.tree import Node
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tree import Node
 
 
 def _is_open(rule: Rule, rule_set: RuleSet) -> bool:

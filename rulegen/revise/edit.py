@@ -7,10 +7,10 @@ from typing import Any
 from rulegen.errors import RulegenError, quoted
 from rulegen.formats.raw import Raw
 from rulegen.learner.induction import with_seen
-from rulegen.model.columns import Label, show
-from rulegen.model.conditions import Condition
-from rulegen.model.directions import new_reversal
-from rulegen.model.edits import (
+from rulegen.model.analysis.directions import new_reversal
+from rulegen.model.analysis.pieces import changed_regions
+from rulegen.model.columns.column import Label, show
+from rulegen.model.history.edits import (
     Add,
     Answer,
     Drop,
@@ -23,13 +23,13 @@ from rulegen.model.edits import (
     Settings,
     Split,
 )
-from rulegen.model.outcomes.base import Evidence
-from rulegen.model.pieces import changed_regions
-from rulegen.model.regions import Region, Space, When
-from rulegen.model.rules import DecisionList, Role, Rule
+from rulegen.model.outcomes.base import Statistics
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.regions import Region, Space, When
+from rulegen.model.predicates.thresholds import as_strict, just_below
+from rulegen.model.rules.rule import DecisionList, Role, Rule
+from rulegen.model.rules.tree import Node, NodeSpec
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.thresholds import as_strict, just_below
-from rulegen.model.tree import Node, NodeSpec
 from rulegen.model.unknown import on_unknown
 from rulegen.options import EditOptions, ReadOptions
 from rulegen.revise import steering
@@ -128,7 +128,7 @@ def _uncounted(rule_set: RuleSet, first: Rule, region: When) -> RuleSet:
     ids, space = [rule.id for rule in rule_set.all_rules], Space(rule_set.columns)
     later = set(ids[ids.index(first.id) :])
 
-    def known(own: Rule | Node) -> Evidence | None:
+    def known(own: Rule | Node) -> Statistics | None:
         return own.evidence if space.meet({}, [*own.when, *region]) is None else None
 
     return rule_set.revised(

@@ -7,10 +7,10 @@ from functools import cache
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.dataset import MemoryDataset
+from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.learner.induction import Learner
-from rulegen.model.regions import Space
-from rulegen.model.rules import DecisionList, Role, Rule
+from rulegen.model.predicates.regions import Space
+from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.revise.trial import Fit, Trial
 from rulegen.scoring.matches import passing

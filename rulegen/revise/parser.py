@@ -8,13 +8,13 @@ from datetime import date, timedelta
 from typing import Any
 
 from rulegen.errors import RulegenError, quoted, suggest
-from rulegen.model.columns import NUMBER, Column
-from rulegen.model.conditions import Condition, merge
-from rulegen.model.formulas import Formula
-from rulegen.model.notation import VALUE_END, FormulaParser, Operand, column_for
+from rulegen.model.columns.column import NUMBER, Column
+from rulegen.model.columns.formulas import Formula
+from rulegen.model.language.notation import VALUE_END, FormulaParser, Operand, column_for
+from rulegen.model.language.words import END_ISOLATE, ISOLATE, NEW, word
+from rulegen.model.predicates.conditions import Condition, merge
+from rulegen.model.predicates.thresholds import just_below
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.thresholds import just_below
-from rulegen.model.words import END_ISOLATE, ISOLATE, NEW, word
 
 BOUND = rf"\d{{4}}-\d\d-\d\d|{NUMBER.pattern}"
 FURTHER_CONDITION = re.compile(r"[\s&|;].*[<>=≤≥≠]")

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from rulegen.errors import RulegenError, note, some
 from rulegen.formats.raw import Raw
-from rulegen.learner.reach import with_reach
-from rulegen.model.directions import reversals
-from rulegen.model.history import Baseline, Changes
-from rulegen.model.outcomes.base import Evidence
+from rulegen.learner.counting import with_reach
+from rulegen.model.analysis.directions import reversals
+from rulegen.model.history.log import Baseline, Changes
+from rulegen.model.outcomes.base import Statistics
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
 from rulegen.revise.rows import NewRows, in_memory
@@ -41,7 +41,7 @@ def with_new_classes(rule_set: RuleSet, rows: NewRows) -> RuleSet:
         raise RulegenError(f"{rows.source} has the new class {some(new)}. Learn the rules again.")
     note(f"{rows.source} has the new class {some(new)}.")
 
-    def wide(evidence: Evidence | None) -> Evidence | None:
+    def wide(evidence: Statistics | None) -> Statistics | None:
         return evidence and outcome.widened(evidence)
 
     if kept := rule_set.kept_baseline:

@@ -5,22 +5,22 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 
-from rulegen.errors import note, quietly
-from rulegen.learner.dataset import Dataset
+from rulegen.errors import holding_notes, note
+from rulegen.learner.counting import with_reach
+from rulegen.learner.data.dataset import Dataset
 from rulegen.learner.induction import whole_numbers, with_seen
-from rulegen.learner.reach import with_reach
-from rulegen.model.columns import Label
-from rulegen.model.directions import new_reversal, reversals
-from rulegen.model.history import Changes, Reason
+from rulegen.model.analysis.directions import new_reversal, reversals
+from rulegen.model.columns.column import Label
+from rulegen.model.history.log import Changes, Reason
 from rulegen.model.outcomes.alerts import Alerts
-from rulegen.model.outcomes.base import Evidence, total
-from rulegen.model.rules import Role, Rule
+from rulegen.model.outcomes.base import Statistics, total
+from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown
 from rulegen.revise.alerts import AlertRefresh
 from rulegen.revise.decisions import Decisions
+from rulegen.revise.drift import News
 from rulegen.revise.lists import refresh_list
-from rulegen.revise.news import News
 from rulegen.revise.recount import changes_between, recounted, with_new_classes
 from rulegen.revise.rows import NewRows, with_offers
 from rulegen.revise.subtrees import refresh_tree
@@ -36,7 +36,7 @@ def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
     rows.outcome.check_refreshable(news.drift.whole, rows.source)
     must_change = news.anywhere or _breaks_a_limit(old, rows)
     if must_change:
-        with quietly():
+        with holding_notes():
             wider, rows = with_offers(old, rows)
             new = _changed(recounted(wider, rows), rows, news)
         kept = (own for own in new.columns if own.name in old.column or own.name in new.tests)
@@ -104,7 +104,7 @@ def _answered_again(now: RuleSet, free: Dataset, news: News, size: Size) -> Rule
     judged, outcome, whole = counted(now, free.tally), now.outcome, news.drift.whole
     refuted: dict[tuple[str, ...], Label] = {}
 
-    def find(then: Label, evidence: Evidence, ids: list[str]) -> Label:
+    def find(then: Label, evidence: Statistics, ids: list[str]) -> Label:
         if news.about(ids) and outcome.refutes(then, evidence, whole):
             refuted[tuple(ids)] = outcome.answer(evidence, whole)
         return then

@@ -8,8 +8,8 @@ from string import ascii_lowercase
 
 from rulegen.errors import RulegenError, note, quoted, suggest
 from rulegen.formats.raw import find_column
-from rulegen.model.columns import Column, Label, matching, show
-from rulegen.model.edits import (
+from rulegen.model.columns.column import Column, Label, matching, show
+from rulegen.model.history.edits import (
     Add,
     Answer,
     Drop,
@@ -22,9 +22,9 @@ from rulegen.model.edits import (
     Settings,
     Split,
 )
-from rulegen.model.notation import FormulaParser, column_for
+from rulegen.model.language.notation import FormulaParser, column_for
 from rulegen.model.outcomes.classes import find_class, same_number
-from rulegen.model.regions import Space
+from rulegen.model.predicates.regions import Space
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import typed_answer
 from rulegen.options import EditOptions

@@ -12,17 +12,17 @@ from rulegen.db.saved import SavedRules
 from rulegen.db.survey import survey_for
 from rulegen.db.table import DatabaseTable, open_table
 from rulegen.db.urls import is_database
-from rulegen.errors import note, quietly, some
+from rulegen.errors import holding_notes, note, some
 from rulegen.formats.raw import Raw, find_column
 from rulegen.learner.algorithms import ALGORITHMS
-from rulegen.learner.dataset import Dataset, MemoryDataset
-from rulegen.learner.offers import offers
-from rulegen.learner.reach import also_read
-from rulegen.model.columns import Column, loosely, matching
-from rulegen.model.constraints import Constraints
+from rulegen.learner.counting import also_read
+from rulegen.learner.data.dataset import Dataset, MemoryDataset
+from rulegen.learner.screening.offers import offers
+from rulegen.model.columns.column import Column, loosely, matching
 from rulegen.model.outcomes.base import Outcome
-from rulegen.model.regions import Region, When
-from rulegen.model.rules import Role
+from rulegen.model.predicates.regions import Region, When
+from rulegen.model.rules.constraints import Constraints
+from rulegen.model.rules.rule import Role
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import DatabaseOptions, LearnOptions, ReadOptions
 from rulegen.scoring.inputs import read_for, saved_features, saved_response
@@ -166,7 +166,7 @@ def _in_database(rule_set: RuleSet, stored: DatabaseTable, columns: Sequence[Col
         rest.keep(f"CASE WHEN 1 = 0 THEN 1 {arms} ELSE 0 END = 0")
         if (rows := rest.count()) in (0, response.rows):
             return dataset if rows else None
-        with quietly():
+        with holding_notes():
             return survey_for(replace(response, table=rest, rows=rows), rule_set, columns, binned)
 
     return NewRows(table.name, response.outcome, dataset, outside)

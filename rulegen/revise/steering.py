@@ -7,16 +7,16 @@ from typing import Any
 
 from rulegen.errors import RulegenError, note, quoted, some, suggest
 from rulegen.formats.raw import Raw
+from rulegen.learner.data.nodes import GrowingNode
 from rulegen.learner.induction import with_seen
-from rulegen.learner.nodes import GrowingNode
 from rulegen.learner.trees.choices import Choice, choices_at
-from rulegen.model.columns import Column
-from rulegen.model.conditions import Condition
-from rulegen.model.edits import Grow, Split
-from rulegen.model.regions import Region
+from rulegen.model.columns.column import Column
+from rulegen.model.history.edits import Grow, Split
+from rulegen.model.language.words import phrase
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.regions import Region
+from rulegen.model.rules.tree import Node, Tree
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tree import Node, Tree
-from rulegen.model.words import phrase
 from rulegen.options import ReadOptions
 from rulegen.revise.parser import bound_of
 from rulegen.revise.recount import recounted, with_new_classes

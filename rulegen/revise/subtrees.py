@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 
-from rulegen.learner.nodes import GrowingNode, leaves_of, levels, preorder
+from rulegen.learner.data.nodes import GrowingNode, leaves_of, levels, preorder
 from rulegen.learner.trees.bounds import set_bounds
+from rulegen.model.rules.tree import Node, NodeSpec, Tree
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tree import Node, NodeSpec, Tree
 from rulegen.revise.trial import Fit, Trial
 from rulegen.scoring.recount import counted
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 from rulegen.db.dataset import SAMPLE
-from rulegen.learner.dataset import Dataset, MemoryDataset
+from rulegen.learner.data.dataset import Dataset, MemoryDataset
 from rulegen.learner.induction import Learner
-from rulegen.model.columns import Label
-from rulegen.model.conditions import Condition
-from rulegen.model.outcomes.base import Evidence
-from rulegen.model.regions import When
-from rulegen.model.rules import Rule
+from rulegen.model.columns.column import Label
+from rulegen.model.outcomes.base import Statistics
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.regions import When
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.revise.rows import learn_options
 from rulegen.scoring.recount import counted
@@ -39,7 +39,7 @@ class Fit:
             if own.then != approved.unknown or own.then in approved.outcome.classes
         }
 
-    def answer(self, when: When, evidence: Evidence | None) -> Label:
+    def answer(self, when: When, evidence: Statistics | None) -> Label:
         """A rule that was there before keeps its answer, unless the rows refute it."""
         outcome, then = self.approved.outcome, self._answers.get(frozenset(when))
         if not (evidence and evidence.rows):
@@ -49,7 +49,7 @@ class Fit:
         return then
 
     def advantages(
-        self, new: RuleSet, within: tuple[Condition, ...], whole: Evidence
+        self, new: RuleSet, within: tuple[Condition, ...], whole: Statistics
     ) -> list[tuple[float, float]]:
         old, outcome = self.rule_set, new.outcome
 

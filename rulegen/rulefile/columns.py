@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from rulegen.errors import quoted, suggest
-from rulegen.model.columns import (
+from rulegen.model.columns.column import (
     GUARDS,
     SYMBOLS,
     THOUSANDS,
@@ -15,9 +15,9 @@ from rulegen.model.columns import (
     Use,
     date_format_problem,
 )
-from rulegen.model.notation import FormulaParser
-from rulegen.model.terms import EPOCHS
-from rulegen.model.words import expression, operand
+from rulegen.model.columns.terms import EPOCHS
+from rulegen.model.language.notation import FormulaParser
+from rulegen.model.language.words import expression, operand
 from rulegen.rulefile import keys
 from rulegen.rulefile.items import Item
 

@@ -4,16 +4,16 @@ from dataclasses import replace
 from typing import Any
 
 from rulegen.errors import RulegenError
-from rulegen.model.edits import Settings
-from rulegen.model.history import Baseline, Changes, Reason
+from rulegen.model.history.edits import Settings
+from rulegen.model.history.log import Baseline, Changes, Reason
 from rulegen.model.outcomes.alerts import Catch, Outlook
-from rulegen.model.outcomes.base import Evidence, Outcome
-from rulegen.model.regions import Region
-from rulegen.model.rules import Role, Rule
+from rulegen.model.outcomes.base import Outcome, Statistics
+from rulegen.model.predicates.regions import Region
+from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.rulefile.evidence import read_evidence, write_evidence
 from rulegen.rulefile.items import Item
 from rulegen.rulefile.rules import read_rule, write_rule
+from rulegen.rulefile.statistics import read_statistics, write_statistics
 from rulegen.rulefile.values import read_any_answer, read_when, write_when
 
 
@@ -34,7 +34,7 @@ def write_history(rule_set: RuleSet) -> dict[str, Any]:
         ]
     if (baseline := rule_set.baseline) and baseline != rule_set.own_baseline:
         rules = [write_rule(rule, rule_set, Role.LEARNED) for rule in baseline.rules]
-        found["baseline"] = {"whole": write_evidence(baseline.whole, outcome), "rules": rules}
+        found["baseline"] = {"whole": write_statistics(baseline.whole, outcome), "rules": rules}
     if changes := rule_set.changes:
         found["changes"] = {
             "parent": changes.parent,
@@ -43,7 +43,7 @@ def write_history(rule_set: RuleSet) -> dict[str, Any]:
             "reasons": {key: reason.value for key, reason in changes.reasons.items()},
             "before": [write_rule(rule, rule_set, Role.LEARNED) for rule in changes.before],
             "flows": [
-                {"from": old, "to": new, **write_evidence(own, outcome)}
+                {"from": old, "to": new, **write_statistics(own, outcome)}
                 for (old, new), own in changes.flows.items()
             ],
         }
@@ -86,8 +86,8 @@ def _outlook(item: Item) -> Outlook:
     return Outlook(share(item, "precision"), tuple(catches))
 
 
-def _counted(item: Item, outcome: Outcome) -> Evidence:
-    return read_evidence(item, outcome) or item.fail("its figures do not fit. Remove the key.")
+def _counted(item: Item, outcome: Outcome) -> Statistics:
+    return read_statistics(item, outcome) or item.fail("its figures do not fit. Remove the key.")
 
 
 def _earlier_rules(item: Item, rule_set: RuleSet) -> tuple[Rule, ...]:

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from rulegen.model.columns import NUMBER
-from rulegen.model.thresholds import just_below
-from rulegen.model.words import word
+from rulegen.model.columns.column import NUMBER
+from rulegen.model.language.words import word
+from rulegen.model.predicates.thresholds import just_below
 from rulegen.rulefile.items import Item
 
 ANSWERED = r"answered (.+?) before( the cutoff of [\d.<>]+%)?"

@@ -7,17 +7,16 @@ from typing import Any, NamedTuple
 
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.model import limits
-from rulegen.model.history import Provenance
+from rulegen.model.history.log import Provenance
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import quantity_of
 from rulegen.model.outcomes.rate import Rate
-from rulegen.model.rules import DecisionList, Role, Rule
+from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown
 from rulegen.rulefile import keys
 from rulegen.rulefile.columns import read_columns
-from rulegen.rulefile.evidence import read_evidence
 from rulegen.rulefile.history import read_decided, with_history
 from rulegen.rulefile.items import Item, load_json
 from rulegen.rulefile.migration import migrate
@@ -29,6 +28,7 @@ from rulegen.rulefile.options import (
     with_orders,
 )
 from rulegen.rulefile.rules import ROLES, read_rule
+from rulegen.rulefile.statistics import read_statistics
 from rulegen.rulefile.trees import before_the_edit, edited_by_hand, read_removed, with_stored_tree
 from rulegen.rulefile.values import read_answer, read_any_answer, read_label
 
@@ -78,7 +78,7 @@ def _as_written(top: Item) -> RuleSet:
         Provenance(*flags)._replace(last_id=top.get("last_id", 0).of(int)),
         constraints,
         None if unknown.value is None else read_any_answer(unknown, outcome),
-        read_evidence(top.get("whole", {}), outcome),
+        read_statistics(top.get("whole", {}), outcome),
     )
     saved = replace(saved, body=_rules(top, saved), decided=read_decided(top, saved)).with_actions()
     saved = replace(saved, removed=read_removed(top, saved))

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from rulegen.model.columns import Label
-from rulegen.model.edits import Move
+from rulegen.model.columns.column import Label
+from rulegen.model.history.edits import Move
 from rulegen.model.outcomes.base import Outcome
-from rulegen.model.rules import Reach, Role, Rule
+from rulegen.model.rules.rule import Role, Rule, RuleAudit
 from rulegen.model.ruleset import RuleSet
 from rulegen.rulefile import keys
-from rulegen.rulefile.evidence import read_evidence, write_evidence
 from rulegen.rulefile.items import Item
+from rulegen.rulefile.statistics import read_statistics, write_statistics
 from rulegen.rulefile.values import (
     plain,
     read_any_answer,
@@ -47,27 +47,29 @@ def write_rule(rule: Rule, rule_set: RuleSet, usual: Role) -> dict[str, Any]:
         result["overruled"] = write_answer(rule.overruled, outcome)
     result["when"] = write_when(rule.when, rule_set.column)
     result["then"] = write_answer(rule.then, outcome)
-    result |= write_evidence(rule.evidence, outcome)
+    result |= write_statistics(rule.evidence, outcome)
     if reach := rule.reach:
         for key, own, value in zip(keys.REACH, reach[:2], (reach.value_alone, None)):
-            result[key] = write_evidence(own, outcome) | ({} if value is None else {"value": value})
+            result[key] = write_statistics(own, outcome) | (
+                {} if value is None else {"value": value}
+            )
         result |= {} if reach.value is None else {"value": reach.value}
     return result
 
 
-def _reach(item: Item, outcome: Outcome) -> Reach | None:
-    matches, changed = (read_evidence(item.get(key, {}), outcome) for key in keys.REACH)
+def _reach(item: Item, outcome: Outcome) -> RuleAudit | None:
+    matches, changed = (read_statistics(item.get(key, {}), outcome) for key in keys.REACH)
     values = (own.get("value", None) for own in (item, item.get("matches", {})))
     shares = [None if own.value is None else own.number() for own in values]
     spare = item.get("spare", False).of(bool)
-    return Reach(matches, changed, spare, *shares) if matches and changed else None
+    return RuleAudit(matches, changed, spare, *shares) if matches and changed else None
 
 
 def read_rule(item: Item, rule_id: str, role: Role, then: Label, rule_set: RuleSet) -> Rule:
     """`rule_set` gives the columns and the outcome. "edited" is for people, and is not read."""
     item.allow(keys.RULE)
     outcome, overruled = rule_set.outcome, item.get("overruled", None)
-    evidence = read_evidence(item, outcome)
+    evidence = read_statistics(item, outcome)
     # Counts follow the order of the classes, which an edit may have changed.
     if evidence and item.value.get("correct") is not None:
         correct = dict(zip(outcome.classes, outcome.counts(evidence))).get(then, 0)

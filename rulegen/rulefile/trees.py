@@ -4,14 +4,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from rulegen.errors import RulegenError, note
+from rulegen.model.analysis.pieces import changed_regions
 from rulegen.model.outcomes.base import total
-from rulegen.model.pieces import changed_regions
-from rulegen.model.regions import Region
-from rulegen.model.rules import DecisionList, Rule
+from rulegen.model.predicates.regions import Region
+from rulegen.model.rules.rule import DecisionList, Rule
+from rulegen.model.rules.tree import NodeSpec, build_tree, is_partition
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tree import NodeSpec, build_tree, is_partition
-from rulegen.rulefile.evidence import read_evidence
 from rulegen.rulefile.items import Item
+from rulegen.rulefile.statistics import read_statistics
 from rulegen.rulefile.values import read_answer, read_any_answer, read_condition, read_when
 
 
@@ -25,7 +25,10 @@ def _specs(item: Item, saved: RuleSet) -> list[NodeSpec]:
             part.fail('this depth does not follow from the node before. Remove "tree".')
         test = read_condition(part.get("test"), saved.column) if depth else None
         then = read_answer(part.get("then"), saved.outcome, saved.unknown)
-        evidence, steered = read_evidence(part, saved.outcome), part.get("steered", False).of(bool)
+        evidence, steered = (
+            read_statistics(part, saved.outcome),
+            part.get("steered", False).of(bool),
+        )
         specs.append(NodeSpec(depth, test, then, evidence, steered=steered))
     if not (specs and is_partition(specs)):
         return []

@@ -6,9 +6,9 @@ from datetime import date
 from typing import Any
 
 from rulegen.errors import quoted, suggest
-from rulegen.model.columns import BLANKS, Column, Label, clean, show
-from rulegen.model.conditions import Condition, merge
+from rulegen.model.columns.column import BLANKS, Column, Label, clean, show
 from rulegen.model.outcomes.base import Outcome
+from rulegen.model.predicates.conditions import Condition, merge
 from rulegen.rulefile import keys
 from rulegen.rulefile.items import Item
 

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from rulegen.model.columns import Column, Spelling
-from rulegen.model.rules import Role, Rule
+from rulegen.model.columns.column import Column, Spelling
+from rulegen.model.language.words import expression
+from rulegen.model.rules.rule import Role, Rule
+from rulegen.model.rules.tree import Node
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tree import Node
-from rulegen.model.words import expression
 from rulegen.rulefile import keys
-from rulegen.rulefile.evidence import write_evidence
 from rulegen.rulefile.history import write_history
 from rulegen.rulefile.options import write_options
 from rulegen.rulefile.rules import write_rule
+from rulegen.rulefile.statistics import write_statistics
 from rulegen.rulefile.values import write_answer, write_when
 
 
@@ -38,7 +38,7 @@ def document(rule_set: RuleSet) -> dict[str, Any]:
         "fingerprint": rule_set.fingerprint,
         "last_id": rule_set.last_id,
         **({} if unknown is None else {"on_unknown": write_answer(unknown, outcome)}),
-        **({"whole": write_evidence(rule_set.whole, outcome)} if in_part else {}),
+        **({"whole": write_statistics(rule_set.whole, outcome)} if in_part else {}),
         "columns": [_column(column) for column in rule_set.columns],
         "rules": [_rule(rule, rule_set, Role.LEARNED) for rule in rule_set.rules],
         "fallbacks": [_rule(rule, rule_set, Role.FALLBACK) for rule in rule_set.fallbacks],
@@ -77,5 +77,5 @@ def _node(node: Node, rule_set: RuleSet) -> dict[str, Any]:
         **test,
         "then": then,
         **({"steered": True} if node.steered else {}),
-        **write_evidence(node.evidence, rule_set.outcome),
+        **write_statistics(node.evidence, rule_set.outcome),
     }

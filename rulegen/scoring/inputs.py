@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from rulegen.cores import across_cores
-from rulegen.errors import RulegenError, note, quietly, quoted, some
+from rulegen.errors import RulegenError, holding_notes, note, quoted, some
 from rulegen.formats import sources
 from rulegen.formats.raw import Array, Raw, find_column
-from rulegen.model.columns import Column, Kind, Spelling, matching
+from rulegen.model.columns.column import Column, Kind, Spelling, matching
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.ruleset import RuleSet
@@ -44,7 +44,7 @@ def read_for(rule_set: RuleSet, source: Any, reading: ReadOptions) -> Raw:
         and not (reading.no_header or reading.header)
     ):
         source = sources.open_file(source)
-        with quietly(), suppress(RulegenError):
+        with holding_notes(), suppress(RulegenError):
             raw = sources.read(source, replace(reading, no_header=True))
             headed = any(str(cells[0]).strip() in names for cells in raw.cells.values())
             reading = replace(reading, no_header=not (raw.typed or raw.declared or headed))

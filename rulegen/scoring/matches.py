@@ -6,9 +6,9 @@ from functools import lru_cache, reduce
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.model.conditions import Condition
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.program import steps
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.steps import steps
 from rulegen.table.features import Feature
 
 

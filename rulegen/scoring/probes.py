@@ -7,11 +7,11 @@ from datetime import date, timedelta
 from functools import cache
 from typing import Any
 
-from rulegen.model.columns import Column, Value, show
-from rulegen.model.conditions import Condition
-from rulegen.model.pieces import pieces
-from rulegen.model.regions import Box, Space, When
-from rulegen.model.rules import Rule
+from rulegen.model.analysis.pieces import pieces
+from rulegen.model.columns.column import Column, Value, show
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.regions import Box, Space, When
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.scoring.matches import first_matches
 from rulegen.scoring.witnesses import Row, Witness

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 
-from rulegen.model.outcomes.base import Evidence, total
-from rulegen.model.rules import DecisionList
+from rulegen.model.outcomes.base import Statistics, total
+from rulegen.model.rules.rule import DecisionList
+from rulegen.model.rules.tree import build_tree
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tree import build_tree
 
 
-def counted(rule_set: RuleSet, tally: Callable[[RuleSet], list[Evidence]]) -> RuleSet:
+def counted(rule_set: RuleSet, tally: Callable[[RuleSet], list[Statistics]]) -> RuleSet:
     """`tally` gives the evidence of the rows that each rule and fallback of a rule set answers."""
     rule_set, tree = replace(rule_set, known_whole=None), rule_set.tree
     if not tree:
@@ -21,7 +21,7 @@ def counted(rule_set: RuleSet, tally: Callable[[RuleSet], list[Evidence]]) -> Ru
     full = build_tree(specs, rule_set.column, True, None, count(rule_set.last_id + 1))
     asked = replace(rule_set, body=replace(full, added=tree.added))
     stopped = {rule.id: own for rule, own in zip(asked.all_rules, tally(asked))}
-    reached: dict[int, Evidence] = {}
+    reached: dict[int, Statistics] = {}
     for node in reversed(full.nodes):
         own = [stopped[rule.id] for rule in (node.spec.rule, node.fallback) if rule]
         reached[id(node)] = total([*own, *(reached[id(child)] for child in node.children)])

@@ -6,14 +6,20 @@ from datetime import date
 from itertools import pairwise
 from typing import Any
 
-from rulegen.model.columns import Column, as_operand
-from rulegen.model.conditions import Condition
-from rulegen.model.formulas import Formula
-from rulegen.model.operators import TEXT_VIEWS, View
-from rulegen.model.regions import Box
+from rulegen.model.columns.column import Column, as_operand
+from rulegen.model.columns.formulas import Formula
+from rulegen.model.columns.operators import TEXT_VIEWS, View
+from rulegen.model.columns.terms import DAY_1970, EPOCH_HOURS, EPOCHS, Day
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.dependencies import (
+    USUAL_DAY,
+    Test,
+    days_passing,
+    passes_all,
+    text_for,
+)
+from rulegen.model.predicates.regions import Box
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.terms import DAY_1970, EPOCH_HOURS, EPOCHS, Day
-from rulegen.model.ties import USUAL_DAY, Test, days_passing, passes_all, text_for
 
 Row = dict[str, Any]
 SIZES = (0, 1, 3, 7, 20, 100, 1000, 10_000, 10**6, 10**9, 10**12)

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
-from rulegen.model.columns import BLANKS, Column, as_operand, clean
-from rulegen.model.conditions import Condition
-from rulegen.model.formulas import Formula
-from rulegen.model.operators import lowered
-from rulegen.model.terms import DAY_1970, Day
+from rulegen.model.columns.column import BLANKS, Column, as_operand, clean
+from rulegen.model.columns.formulas import Formula
+from rulegen.model.columns.operators import lowered
+from rulegen.model.columns.terms import DAY_1970, Day
+from rulegen.model.predicates.conditions import Condition
 from rulegen.sql.dialects import TIME, Dialect
 from rulegen.sql.predicates import Field
 

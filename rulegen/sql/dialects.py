@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 
 from rulegen.errors import RulegenError, quoted, suggest
-from rulegen.model.columns import NO_VALUE, Label, show
-from rulegen.model.terms import Term
+from rulegen.model.columns.column import NO_VALUE, Label, show
+from rulegen.model.columns.terms import Term
 
 TIME = "'(T|:|,? +)[0-9][0-9]?:.*'"
 

@@ -6,10 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rulegen.errors import quoted
-from rulegen.model.columns import BLANKS, BOOLEAN_WORDS, BOOLEANS, DASHES, NO_VALUE, NUMBER, Column
-from rulegen.model.conditions import Condition
-from rulegen.model.terms import DAY_1970, EPOCHS, Day, Term
-from rulegen.model.thresholds import comparisons
+from rulegen.model.columns.column import (
+    BLANKS,
+    BOOLEAN_WORDS,
+    BOOLEANS,
+    DASHES,
+    NO_VALUE,
+    NUMBER,
+    Column,
+)
+from rulegen.model.columns.terms import DAY_1970, EPOCHS, Day, Term
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.thresholds import comparisons
 from rulegen.sql.dialects import Dialect
 
 INFINITE = "1.797e308"  # a literal that every engine reads, above any threshold in practice

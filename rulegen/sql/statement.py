@@ -13,8 +13,8 @@ from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from rulegen.errors import RulegenError, note, quoted, some
-from rulegen.model.columns import matching
-from rulegen.model.words import printable
+from rulegen.model.columns.column import matching
+from rulegen.model.language.words import printable
 from rulegen.sql.dialects import Dialect, find_dialect
 from rulegen.sql.header import own_dialect
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError
 from rulegen.formats.raw import Array, Raw
-from rulegen.model.columns import NO_VALUE, NUMBER
+from rulegen.model.columns.column import NO_VALUE, NUMBER
 from rulegen.table.distinct import bytes_of, distinct_cells
 
 LEADING_ZERO = r"^0\d+$"

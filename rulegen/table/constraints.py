@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from rulegen.errors import RulegenError, note, quoted, some
 from rulegen.formats.raw import Array, find_column
-from rulegen.model.columns import Column, matching
-from rulegen.model.constraints import Constraints, parse_values
+from rulegen.model.columns.column import Column, matching
 from rulegen.model.outcomes.base import Outcome
+from rulegen.model.rules.constraints import Constraints, parse_values
 from rulegen.options import LearnOptions
 from rulegen.table.features import Feature
 

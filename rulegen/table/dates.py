@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats.raw import Array
-from rulegen.model.columns import TIME_OF_DAY, Column
+from rulegen.model.columns.column import TIME_OF_DAY, Column
 from rulegen.table.cells import Cells
 
 YEARS = ("%Y", "%y")

@@ -9,10 +9,10 @@ import numpy as np
 
 from rulegen.errors import RulegenError, quoted
 from rulegen.formats.raw import Array
-from rulegen.model.columns import Column, as_operand
-from rulegen.model.formulas import Formula
-from rulegen.model.operators import View
-from rulegen.model.terms import Day
+from rulegen.model.columns.column import Column, as_operand
+from rulegen.model.columns.formulas import Formula
+from rulegen.model.columns.operators import View
+from rulegen.model.columns.terms import Day
 from rulegen.table.features import CORRECT_IT, LARGEST, Feature, feature_of, of_numbers
 
 

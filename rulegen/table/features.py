@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats.raw import Array
-from rulegen.model.columns import BLANKS, BOOLEAN_WORDS, Column, show
-from rulegen.model.conditions import Condition
-from rulegen.model.constraints import Constraints
-from rulegen.model.terms import EPOCH_HOURS, EPOCHS
+from rulegen.model.columns.column import BLANKS, BOOLEAN_WORDS, Column, show
+from rulegen.model.columns.terms import EPOCH_HOURS, EPOCHS
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.rules.constraints import Constraints
 from rulegen.table.cells import Cells
 from rulegen.table.dates import days
 from rulegen.table.response import Response

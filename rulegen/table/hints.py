@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError, note, quoted, some
 from rulegen.formats.raw import Array, Raw
-from rulegen.model.columns import NO_VALUE, SPREADSHEET_ERRORS, SYMBOLS, Column, show
+from rulegen.model.columns.column import NO_VALUE, SPREADSHEET_ERRORS, SYMBOLS, Column, show
 from rulegen.table.dates import SHAPE
 from rulegen.table.features import Feature
 

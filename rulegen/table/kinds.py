@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError, note, quoted
-from rulegen.model.columns import NUMBER, Column, Kind, Spelling
+from rulegen.model.columns.column import NUMBER, Column, Kind, Spelling
 from rulegen.table.cells import Cells
 from rulegen.table.dates import SHAPE, date_column
 from rulegen.table.numbers import Numbers, shared_unit

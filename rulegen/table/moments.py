@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats.frames import local_times
 from rulegen.formats.raw import Array, Raw
-from rulegen.model.columns import CLOCK, NO_VALUE, Column
-from rulegen.model.terms import EPOCHS
+from rulegen.model.columns.column import CLOCK, NO_VALUE, Column
+from rulegen.model.columns.terms import EPOCHS
 from rulegen.table.cells import Cells
 from rulegen.table.features import CORRECT_IT, Feature, of_hours, of_numbers
 

@@ -8,7 +8,15 @@ import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats.raw import Array
-from rulegen.model.columns import DASHES, INFINITY, NUMBER, SYMBOLS, THOUSANDS, Column, Spelling
+from rulegen.model.columns.column import (
+    DASHES,
+    INFINITY,
+    NUMBER,
+    SYMBOLS,
+    THOUSANDS,
+    Column,
+    Spelling,
+)
 from rulegen.table.cells import Cells
 
 SPACE = r"[ \x{a0}\x{202f}]?"

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.errors import RulegenError, quietly, quoted
+from rulegen.errors import RulegenError, holding_notes, quoted
 from rulegen.formats.output import as_texts
 from rulegen.formats.raw import Array, Raw
 from rulegen.options import ReadOptions
@@ -24,7 +24,7 @@ def row_keys(raw: Raw, chosen: Chosen, reading: ReadOptions) -> dict[str, Array]
     """With both a group and a time, a group's rows all count as its earliest."""
     keys = {"line": raw.lines}
     for key, name in chosen.keys.items():
-        with quietly():
+        with holding_notes():
             [feature] = features(raw, alone := replace(chosen, features=[name]), reading)
             if feature.column.spelling.epoch:  # whose numbers tell more than their days
                 [feature] = features(raw, replace(alone, kinds={name: "numeric"}), reading)

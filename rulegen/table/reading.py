@@ -6,7 +6,7 @@ from dataclasses import replace
 from rulegen.cores import across_cores
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats.raw import Raw, give_back_memory
-from rulegen.model.columns import Column
+from rulegen.model.columns.column import Column
 from rulegen.options import ReadOptions
 from rulegen.table import kinds
 from rulegen.table.cells import Cells

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.model.outcomes.base import Evidence, Outcome
+from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.table import sums
 from rulegen.table.sums import TAIL, Amounts, Extent, Span
 
@@ -84,10 +84,10 @@ class Response:
         """For learning: those of some rows together."""
         return self.add_up(self.labels[rows], self.slots, rows).ravel()
 
-    def evidence(self) -> Evidence:
+    def statistics(self) -> Statistics:
         return self.tally(np.zeros(len(self), dtype=np.intp), 1)[0]
 
-    def tally(self, group: Array, groups: int) -> list[Evidence]:
+    def tally(self, group: Array, groups: int) -> list[Statistics]:
         """The exact evidence of each group, given the group of each row."""
         keys, size = group * self.slots + self.labels, groups * self.slots
 
@@ -101,9 +101,9 @@ class Response:
         return by_group(self.outcome, np.array(totals).reshape(-1, groups, self.slots))
 
 
-def by_group(outcome: Outcome, totals: Array) -> list[Evidence]:
+def by_group(outcome: Outcome, totals: Array) -> list[Statistics]:
     """From (terms, groups, classes)."""
-    return [outcome.evidence(own.ravel().tolist()) for own in totals.swapaxes(0, 1)]
+    return [outcome.statistics(own.ravel().tolist()) for own in totals.swapaxes(0, 1)]
 
 
 def _extent(term: Array) -> Extent:

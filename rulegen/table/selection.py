@@ -8,12 +8,12 @@ from fnmatch import fnmatchcase
 
 from rulegen.errors import RulegenError, note, plural, quoted, some
 from rulegen.formats.raw import find_column
-from rulegen.model.columns import Column, Kind, Use, loosely, matching
-from rulegen.model.constraints import Constraints
+from rulegen.model.columns.column import Column, Kind, Use, loosely, matching
+from rulegen.model.rules.constraints import Constraints
 from rulegen.options import ColumnOptions, LearnOptions
 from rulegen.table.constraints import constraints_of, orders_of, tied_to_directions
 from rulegen.table.features import Named
-from rulegen.table.wishes import Wishes
+from rulegen.table.requested import Wishes
 
 ROLES = ("count", "weight", "exposure")
 KEYS = ("group", "time")

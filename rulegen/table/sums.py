@@ -62,7 +62,7 @@ class Span:
 
 
 def terms(outcome: Outcome, amounts: Amounts, centre: float) -> list[Any]:
-    """Beside the 1 of each row. `Outcome.evidence` takes their totals, each for every class."""
+    """Beside the 1 of each row. `Outcome.statistics` takes their totals, each for every class."""
     size, value = amounts.size, amounts.value
     if value is None:
         return [] if size is None else [size, size * size]

@@ -8,13 +8,13 @@ import numpy as np
 from rulegen.errors import RulegenError, note, plural, quoted
 from rulegen.formats.raw import Array, Raw
 from rulegen.model import limits
-from rulegen.model.columns import Column, Kind, Label, Spelling
+from rulegen.model.columns.column import Column, Kind, Label, Spelling
+from rulegen.model.language.words import amount
 from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import quantity_of
 from rulegen.model.outcomes.rate import Rate
-from rulegen.model.words import amount
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.table import hints, kinds
 from rulegen.table.amounts import checked, number_feature, numbers_of, read_sizes

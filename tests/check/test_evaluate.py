@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 from tables import customers, customers_file, noise
 
 import rulegen
-from rulegen.model.statistics import fisher_test
+from rulegen.model.outcomes.significance import fisher_test
 
 
 def report(*args, status=0):

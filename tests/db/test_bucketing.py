@@ -5,8 +5,8 @@ from helpers import on
 from rulegen.db import inline
 from rulegen.db.bins import search
 from rulegen.db.connection import connect
-from rulegen.learner.histograms import Bins
-from rulegen.model.columns import Column
+from rulegen.learner.data.histograms import Bins
+from rulegen.model.columns.column import Column
 
 RANDOM = np.random.default_rng(0)
 # Each column's bins, and whether arithmetic shortens the search.

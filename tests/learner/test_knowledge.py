@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rulegen
-from rulegen.model.directions import reversals
+from rulegen.model.analysis.directions import reversals
 
 GRADES = ["low", "mid", "fair", "high", "top"]
 ORDER = {"grade": GRADES}

@@ -298,6 +298,6 @@ def test_counting_large_nodes_jointly_changes_no_rule(algorithm, monkeypatch):
         X, (X[:, 2] + X[:, 4] // 100 + (X[:, 7] > 111) + (draw.random(len(X)) < 0.1)) % 3
     )
     jointly = rulegen.learn(rows, algorithm=algorithm, max_depth=4)
-    monkeypatch.setattr("rulegen.learner.memory.LARGE", math.inf)
+    monkeypatch.setattr("rulegen.learner.data.memory.LARGE", math.inf)
     assert said(rulegen.learn(rows, algorithm=algorithm, max_depth=4)) == said(jointly)
     assert len(jointly.rules) > 4

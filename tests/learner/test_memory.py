@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from helpers import table_of
 
-from rulegen.learner import memory, subtraction
-from rulegen.learner.histograms import MOST_BINS, ValueQuery
-from rulegen.learner.nodes import levels
+from rulegen.learner.data import memory, subtraction
+from rulegen.learner.data.histograms import MOST_BINS, ValueQuery
+from rulegen.learner.data.nodes import levels
 from rulegen.learner.trees.textbook import grow_cart
 from rulegen.options import LearnOptions
 

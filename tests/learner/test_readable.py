@@ -8,7 +8,7 @@ import pytest
 from helpers import WEATHER, cli, read_rows, save
 
 import rulegen
-from rulegen.model.thresholds import rounder
+from rulegen.model.predicates.thresholds import rounder
 
 
 def bounds(model):

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rulegen.model.conditions import Condition
+from rulegen.model.predicates.conditions import Condition
 
 SETS = st.builds(
     Condition,

@@ -8,14 +8,14 @@ from hypothesis import given
 from strategies import raw_tables
 
 from rulegen.errors import RulegenError
-from rulegen.model.columns import Column
-from rulegen.model.notation import FormulaParser
+from rulegen.model.columns.column import Column
+from rulegen.model.columns.terms import Day
+from rulegen.model.language.notation import FormulaParser
+from rulegen.model.language.words import expression, sentence
 from rulegen.model.outcomes.classes import Classes
-from rulegen.model.regions import Space
-from rulegen.model.rules import DecisionList
+from rulegen.model.predicates.regions import Space
+from rulegen.model.rules.rule import DecisionList
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.terms import Day
-from rulegen.model.words import expression, sentence
 from rulegen.revise.parser import Parser
 
 KINDS = {

@@ -3,7 +3,7 @@ from scipy.stats import binomtest
 
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.rate import Rate
-from rulegen.model.statistics import wilson_interval
+from rulegen.model.outcomes.significance import wilson_interval
 
 THREE = Classes("y", ("a", "b", "c"))
 

@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from rulegen.model.statistics import binomial_test, combined, poisson_interval
+from rulegen.model.outcomes.significance import binomial_test, combined, poisson_interval
 
 
 @pytest.mark.parametrize("case", [(0, 30, 0.02), (12, 500, 1 / 51), (3, 10, 0.9), (600, 1000, 0.5)])

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rulegen.model.thresholds import threshold
+from rulegen.model.predicates.thresholds import threshold
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from helpers import save
 from tables import payments
 
 import rulegen
-from rulegen.learner.dataset import MemoryDataset
-from rulegen.learner.reach import reaches_by_asking
+from rulegen.learner.counting import reaches_by_asking
+from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.options import ReadOptions
 from rulegen.revise.rows import in_memory
 from rulegen.scoring.inputs import read_for

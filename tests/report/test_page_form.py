@@ -11,7 +11,7 @@ from pages import each, fill
 from tables import RATIO, customers_file, orders
 
 import rulegen
-from rulegen.model.columns import show
+from rulegen.model.columns.column import show
 from rulegen.scoring.probes import probe_rows
 
 pytestmark = pytest.mark.xdist_group("browser")

@@ -7,7 +7,7 @@ from strategies import OPTIONS, tables
 from tables import customers_file
 
 import rulegen
-from rulegen.model.words import sentence
+from rulegen.model.language.words import sentence
 from rulegen.revise.parser import Parser
 
 KNOCK_OUT = "humidity = high and windy = true -> no"

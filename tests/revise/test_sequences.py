@@ -15,8 +15,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 import rulegen
 from rulegen.emit import code
-from rulegen.model.rules import Role
-from rulegen.model.thresholds import as_strict
+from rulegen.model.predicates.thresholds import as_strict
+from rulegen.model.rules.rule import Role
 from rulegen.options import EmitOptions
 
 AGE = "added_years"  # a name that reads like an edit

@@ -6,8 +6,8 @@ import pytest
 from helpers import save
 
 import rulegen
-from rulegen.model.edits import Move
-from rulegen.model.rules import Role
+from rulegen.model.history.edits import Move
+from rulegen.model.rules.rule import Role
 
 NAME = "added; answered x before"
 ROWS = [{NAME: x, "y": "bad" if x > 40 else "good"} for x in range(80)] * 2

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rulegen.formats.frames import of_columns
-from rulegen.model.columns import NUMBER
+from rulegen.model.columns.column import NUMBER
 from rulegen.table.cells import Cells
 from rulegen.table.distinct import distinct_cells
 

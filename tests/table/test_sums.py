@@ -20,6 +20,6 @@ def test_the_total_is_exact(rows):
     response = Response(
         Quantity("y"), np.zeros(len(rows), dtype=int), Amounts(counts, None, values)
     )
-    evidence = response.evidence()
+    evidence = response.statistics()
     assert evidence.rows == sum(count for count, _ in rows)
     assert evidence.sums[2] == sum(count * Fraction(value) for count, value in rows)

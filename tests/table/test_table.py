@@ -9,7 +9,7 @@ from hypothesis import given
 from strategies import tables
 from tables import customers_file
 
-from rulegen.model.conditions import Condition
+from rulegen.model.predicates.conditions import Condition
 
 
 @examples(60)
@@ -39,7 +39,7 @@ def test_folds_part_the_rows_and_spread_each_class_evenly():
     for training, held_out in folds:
         assert Counter(rows_of(training) + rows_of(held_out)) == Counter(rows_of(table))
     assert sum((Counter(rows_of(held)) for _, held in folds), Counter()) == Counter(rows_of(table))
-    for sizes in zip(*(held_out.response.evidence().sums for _, held_out in folds)):
+    for sizes in zip(*(held_out.response.statistics().sums for _, held_out in folds)):
         assert max(sizes) - min(sizes) <= 1
 
 

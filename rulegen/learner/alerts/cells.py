@@ -8,7 +8,7 @@ import numpy as np
 
 from rulegen.formats.raw import Array
 from rulegen.learner.alerts.grid import OTHERS, condition_of
-from rulegen.model.conditions import Condition
+from rulegen.model.predicates.conditions import Condition
 from rulegen.table.features import Feature
 
 # What is charged, as a share of a threshold's charge.
@@ -27,7 +27,7 @@ class Test(NamedTuple):
 Alert = tuple[Test, ...]  # at most one for each column
 
 
-class Cells:
+class BinGrid:
     def __init__(self, features: Sequence[Feature], directions: Mapping[str, int]) -> None:
         self.features, sizes = features, np.array([len(own.values) for own in features])
         self.names = [own.column.name for own in features]

@@ -13,15 +13,15 @@ from rulegen.formats.raw import Array
 from rulegen.learner.alerts.cells import Alert
 from rulegen.learner.alerts.sample import FEWEST_ROWS, AlertSample
 from rulegen.learner.alerts.sliding import slide
-from rulegen.learner.dataset import Dataset
-from rulegen.learner.reach import check_values
-from rulegen.model.history import Provenance
+from rulegen.learner.counting import check_values
+from rulegen.learner.data.dataset import Dataset
+from rulegen.model.history.log import Provenance
+from rulegen.model.language.words import percent
 from rulegen.model.outcomes.alerts import Alerts, Catch, Outlook
-from rulegen.model.outcomes.base import Evidence
-from rulegen.model.rules import DecisionList, Role, Rule
+from rulegen.model.outcomes.base import Statistics
+from rulegen.model.outcomes.significance import wilson_interval
+from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.statistics import wilson_interval
-from rulegen.model.words import percent
 from rulegen.options import LearnOptions
 from rulegen.scoring.recount import counted
 
@@ -101,7 +101,7 @@ def _with_a_limit(start: RuleSet) -> RuleSet:
     return replace(start, outcome=replace(outcome, budget=budget))
 
 
-def _check(outcome: Alerts, rest: Evidence, dataset: Dataset) -> None:
+def _check(outcome: Alerts, rest: Statistics, dataset: Dataset) -> None:
     if (cases := outcome.correct(outcome.positive, rest)) < FEWEST_ROWS:
         raise RulegenError(
             f"Alerts need {FEWEST_ROWS} rows that are {quoted(outcome.positive)} to learn from, and"
@@ -113,7 +113,7 @@ def _check(outcome: Alerts, rest: Evidence, dataset: Dataset) -> None:
 
 
 def chosen_room(
-    sample: AlertSample, room: float, whole: Evidence, taken: Evidence
+    sample: AlertSample, room: float, whole: Statistics, taken: Statistics
 ) -> tuple[float, list[Trial]]:
     """The budget's, or less if the precision asks for that. `taken` is flagged in any case."""
     outcome, every = sample.outcome, float(sample.load[sample.open].sum())
@@ -161,7 +161,7 @@ def tried(sample: AlertSample, rooms: Sequence[float]) -> list[Trial]:
     return [Trial(room, own, sample.catch(own, tested)) for room, own in zip(rooms, flagged)]
 
 
-def precision_with(taken: Evidence, catch: Catch, sample: AlertSample) -> float:
+def precision_with(taken: Statistics, catch: Catch, sample: AlertSample) -> float:
     """Of both together."""
     outcome, new = sample.outcome, catch.flagged * float(sample.weight[sample.open].sum())
     old = float(outcome.size(taken))
@@ -195,7 +195,7 @@ def within_limits(
 
 
 def with_outlook(
-    rule_set: RuleSet, sample: AlertSample, trials: Sequence[Trial], room: float, taken: Evidence
+    rule_set: RuleSet, sample: AlertSample, trials: Sequence[Trial], room: float, taken: Statistics
 ) -> RuleSet:
     outcome, whole, answered = sample.outcome, rule_set.whole, rule_set.body.answered
     assert whole and answered
@@ -222,7 +222,7 @@ def with_outlook(
     return replace(rule_set, outlook=Outlook(round(expected, 6), tuple(sorted(budgets))))
 
 
-def _as_budget(sample: AlertSample, load: float, whole: Evidence) -> str:
+def _as_budget(sample: AlertSample, load: float, whole: Statistics) -> str:
     """Rounded up."""
     if isinstance(sample.outcome.budget, int):
         return str(math.ceil(load - 1e-9))
@@ -231,7 +231,9 @@ def _as_budget(sample: AlertSample, load: float, whole: Evidence) -> str:
     return f"{math.ceil(share * 10**digits - 1e-9) / 10**digits:.{digits}f}%"
 
 
-def _too_small(sample: AlertSample, least: float, whole: Evidence, taken: Evidence) -> RulegenError:
+def _too_small(
+    sample: AlertSample, least: float, whole: Statistics, taken: Statistics
+) -> RulegenError:
     already = f"{plural(taken.rows, 'row')} have an alert already, and " if taken.rows else ""
     rows, budget = sample.shape.min_rows, _as_budget(sample, least, whole)
     return RulegenError(
@@ -240,7 +242,7 @@ def _too_small(sample: AlertSample, least: float, whole: Evidence, taken: Eviden
     )
 
 
-def _no_rule_fits(sample: AlertSample, room: float, whole: Evidence) -> RulegenError:
+def _no_rule_fits(sample: AlertSample, room: float, whole: Statistics) -> RulegenError:
     outcome, every = sample.outcome, sample.load[sample.open].sum()
     for larger in (room * 1.5**step for step in range(1, 40) if room * 1.5 ** (step - 1) < every):
         if outcome.precision or not (alerts := sample.search.run(larger, ROUNDS_A_FOLD)):

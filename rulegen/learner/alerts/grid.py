@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.model.conditions import Condition
-from rulegen.model.thresholds import just_below, rounder, threshold
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.thresholds import just_below, rounder, threshold
 from rulegen.table.features import LARGEST, Feature
 
 # The shares of the rows between which a cut is sought: close together at both ends.

@@ -8,18 +8,18 @@ import numpy as np
 
 from rulegen.errors import RulegenError, note, progress
 from rulegen.formats.raw import Array
-from rulegen.learner.alerts.cells import Alert, Cells
+from rulegen.learner.alerts.cells import Alert, BinGrid
 from rulegen.learner.alerts.grid import coarse
 from rulegen.learner.alerts.search import AlertSearch, Shape
-from rulegen.learner.dataset import Dataset
+from rulegen.learner.data.dataset import Dataset
+from rulegen.learner.data.nodes import levels
 from rulegen.learner.lists import forest
-from rulegen.learner.nodes import levels
-from rulegen.model.conditions import merge
-from rulegen.model.constraints import Constraints
 from rulegen.model.outcomes.alerts import Alerts, Catch
-from rulegen.model.outcomes.base import Evidence
+from rulegen.model.outcomes.base import Statistics
 from rulegen.model.outcomes.classes import Classes
-from rulegen.model.regions import When
+from rulegen.model.predicates.conditions import merge
+from rulegen.model.predicates.regions import When
+from rulegen.model.rules.constraints import Constraints
 from rulegen.options import LearnOptions
 from rulegen.scoring.matches import passing
 from rulegen.table import partition
@@ -37,7 +37,7 @@ class AlertSample:
     def __init__(
         self,
         dataset: Dataset,
-        whole: Evidence,
+        whole: Statistics,
         outcome: Alerts,
         options: LearnOptions,
         fixed: Sequence[When] = (),
@@ -65,7 +65,7 @@ class AlertSample:
             coarse(table.feature[name], self.is_case, [t for t in tests if t.column == name])
             for name in inputs
         ]
-        self.cells, self._table = Cells(features, self.constraints.directions), table
+        self.cells, self._table = BinGrid(features, self.constraints.directions), table
         first = self.constraints.first
         self.shape = Shape(
             options.max_rules or MOST_RULES,

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.alerts.cells import Alert, Cells
+from rulegen.learner.alerts.cells import Alert, BinGrid
 from rulegen.learner.alerts.sliding import TIE, Stakes, slide
 
 TRUST = 0.6  # A row's outcome is partly luck, so the forecast has this share in its gain.
@@ -33,7 +33,7 @@ class Shape(NamedTuple):
 
 @dataclass
 class AlertSearch:
-    cells: Cells
+    cells: BinGrid
     shape: Shape
     usable: Array  # a mask of the rows to go by
     rows: Array  # how many each stands for

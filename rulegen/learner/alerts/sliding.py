@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.alerts.cells import Alert, Cells, Test
+from rulegen.learner.alerts.cells import Alert, BinGrid, Test
 
 TIE = 1e-9
 MOST_MOVES = 40
@@ -15,7 +15,7 @@ MOST_MOVES = 40
 class Stakes(NamedTuple):
     """For each row: whether to go by it, how many it stands for, its load and its profit."""
 
-    cells: Cells
+    cells: BinGrid
     usable: Array
     rows: Array
     load: Array

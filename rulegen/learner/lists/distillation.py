@@ -11,17 +11,17 @@ import numpy as np
 
 from rulegen.errors import note, progress
 from rulegen.formats.raw import Array
+from rulegen.learner.data.nodes import GrowingNode, leaves_of, levels, preorder
 from rulegen.learner.lists import forest
 from rulegen.learner.lists.groups import Groups
 from rulegen.learner.lists.readability import broad_first, rounded
 from rulegen.learner.lists.search import Entry, Line, ListSearch, Pool, Rows
-from rulegen.learner.nodes import GrowingNode, leaves_of, levels, preorder
 from rulegen.learner.objectives.classes import ClassObjective
 from rulegen.learner.trees.auto import HANDFUL, is_large_and_noisy, leaf_cost, noise
 from rulegen.learner.trees.pruning import cheapest
-from rulegen.model.conditions import Condition, merge
 from rulegen.model.outcomes.classes import Classes
-from rulegen.model.regions import Space
+from rulegen.model.predicates.conditions import Condition, merge
+from rulegen.model.predicates.regions import Space
 from rulegen.options import LearnOptions
 from rulegen.scoring.matches import passing
 from rulegen.table.features import Table

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.memory import MemoryHistograms
-from rulegen.learner.nodes import GrowingNode
+from rulegen.learner.data.memory import MemoryHistograms
+from rulegen.learner.data.nodes import GrowingNode
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch
 from rulegen.learner.trees.growth import best_columns, grow
-from rulegen.learner.trees.luck import luck_of_days
+from rulegen.learner.trees.overdispersion import luck_of_days
 from rulegen.learner.trees.penalty import selection_penalty
 from rulegen.table.features import Feature, Table
 from rulegen.table.response import Response

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from rulegen.learner.trees.penalty import MANY_VALUES
-from rulegen.model.conditions import Condition
+from rulegen.model.predicates.conditions import Condition
 from rulegen.table.features import Feature, Table
 
 

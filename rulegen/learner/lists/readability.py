@@ -7,8 +7,8 @@ from dataclasses import replace
 from rulegen.formats.raw import Array
 from rulegen.learner.lists.search import Entry, ListSearch, Rows
 from rulegen.learner.objectives.classes import ROUNDING_ERRORS
-from rulegen.model.regions import Space
-from rulegen.model.thresholds import rounder
+from rulegen.model.predicates.regions import Space
+from rulegen.model.predicates.thresholds import rounder
 
 
 def _answered(entries: Sequence[Entry], rows: Rows) -> list[Array]:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.impurity import entropy
-from rulegen.model.conditions import Condition, merge
+from rulegen.learner.objectives.impurity import entropy
+from rulegen.model.predicates.conditions import Condition, merge
 from rulegen.table.features import Table
 
 Line = tuple[Condition, ...]

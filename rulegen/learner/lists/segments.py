@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.learner.dataset import Dataset
+from rulegen.learner.data.dataset import Dataset
 from rulegen.learner.lists.search import Line
-from rulegen.model.conditions import Condition, merge
-from rulegen.model.constraints import Constraints
-from rulegen.model.regions import Space
+from rulegen.model.predicates.conditions import Condition, merge
+from rulegen.model.predicates.regions import Space
+from rulegen.model.rules.constraints import Constraints
+from rulegen.model.rules.tree import Tree
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tree import Tree
 from rulegen.scoring.matches import passing
 
 

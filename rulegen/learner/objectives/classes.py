@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.impurity import TINY, entropy, errors, gini, pessimistic_errors
 from rulegen.learner.objectives.base import ROWS_FOR_A_MEAN, Cost, Objective
+from rulegen.learner.objectives.impurity import TINY, entropy, errors, gini, pessimistic_errors
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.rate import Rate
 

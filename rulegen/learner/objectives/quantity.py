@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.impurity import TINY
 from rulegen.learner.objectives.base import ROWS_FOR_A_MEAN, Objective
+from rulegen.learner.objectives.impurity import TINY
 from rulegen.model.outcomes.base import Outcome
 
 # For a quantity, a leaf is charged so many times its own variance, so many times the table's

@@ -16,13 +16,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.histograms import HistogramSource
-from rulegen.learner.nodes import GrowingNode, Pruning, leaves_of, preorder
+from rulegen.learner.data.histograms import HistogramSource
+from rulegen.learner.data.nodes import GrowingNode, Pruning, leaves_of, preorder
 from rulegen.learner.objectives.base import Cost, Objective
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch
 from rulegen.learner.trees.growth import grow
-from rulegen.learner.trees.luck import luck_of_days
+from rulegen.learner.trees.overdispersion import luck_of_days
 from rulegen.learner.trees.penalty import selection_penalty
 from rulegen.learner.trees.pruning import cheapest, collapse, prune
 from rulegen.options import LearnOptions
@@ -126,7 +126,7 @@ class Grower:
 
     def _choose(self, candidates: SplitCandidates) -> Iterator[tuple[int, int]]:
         scores = self._scores(candidates)
-        # Ties go by name, so that the order of the columns has no say.
+        # Dependencies go by name, so that the order of the columns has no say.
         ranked = self.by_name[np.argsort(-scores[:, self.by_name].round(6), axis=1, kind="stable")]
         for j, node in enumerate(candidates.nodes):
             followed = 1 if node.detour else 1 + self.runners_up

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.nodes import GrowingNode, preorder
+from rulegen.learner.data.nodes import GrowingNode, preorder
 from rulegen.learner.objectives.base import Objective
-from rulegen.model.constraints import Constraints
+from rulegen.model.rules.constraints import Constraints
 
 
 class Limits(NamedTuple):

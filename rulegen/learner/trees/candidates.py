@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rulegen.learner.histograms import Bins, Histograms
-from rulegen.learner.nodes import Split
+from rulegen.learner.data.histograms import Bins, Histograms
+from rulegen.learner.data.nodes import Split
 from rulegen.learner.trees.cuts import SplitSearch
 from rulegen.learner.trees.splits import (
     BinnedCut,

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learner.histograms import HistogramSource
-from rulegen.learner.nodes import GrowingNode, Split
+from rulegen.learner.data.histograms import HistogramSource
+from rulegen.learner.data.nodes import GrowingNode, Split
 from rulegen.learner.trees.auto import HANDFUL
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch

@@ -9,7 +9,7 @@ import numpy as np
 from rulegen.formats.raw import Array
 from rulegen.learner.objectives.base import Objective
 from rulegen.learner.trees.bounds import Limits
-from rulegen.model.constraints import Constraints
+from rulegen.model.rules.constraints import Constraints
 
 RIGHT, LEFT, OWN_BRANCH = range(3)  # where the missing rows go
 # Per row. Far above rounding noise, far below what one row can change.

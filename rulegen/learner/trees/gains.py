@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.dataset import MemoryDataset, inputs_of
-from rulegen.learner.histograms import HistogramSource
-from rulegen.learner.impurity import entropy
-from rulegen.learner.nodes import GrowingNode, preorder
+from rulegen.learner.data.dataset import MemoryDataset, inputs_of
+from rulegen.learner.data.histograms import HistogramSource
+from rulegen.learner.data.nodes import GrowingNode, preorder
+from rulegen.learner.objectives.impurity import entropy
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.splits import BinnedCut
 from rulegen.learner.trees.textbook import grow_id3, id3_search
-from rulegen.model.conditions import Condition
-from rulegen.model.outcomes.base import Evidence
+from rulegen.model.outcomes.base import Statistics
+from rulegen.model.predicates.conditions import Condition
 from rulegen.options import LearnOptions
 from rulegen.table.features import Table
 
@@ -24,7 +24,7 @@ class ColumnGain:
     column: str
     gain: float = 0.0
     split_entropy: float = 0.0
-    branches: tuple[tuple[Condition, Evidence, float], ...] = ()  # each with its entropy
+    branches: tuple[tuple[Condition, Statistics, float], ...] = ()  # each with its entropy
 
     @property
     def ratio(self) -> float:
@@ -34,7 +34,7 @@ class ColumnGain:
 @dataclass(frozen=True)
 class NodeGains:
     when: list[Condition]
-    evidence: Evidence
+    evidence: Statistics
     entropy: float
     columns: list[ColumnGain]
     chosen: str | None
@@ -50,7 +50,7 @@ def node_gains(table: Table, options: LearnOptions, every_node: bool) -> Iterato
     ):
         chosen = node.children[0].column if node.children else None
         columns = list(_column_gains(node, source, options)) if chosen or not node.parent else []
-        evidence = table.response.outcome.evidence(node.sums.tolist())
+        evidence = table.response.outcome.statistics(node.sums.tolist())
         yield NodeGains(node.path(), evidence, _bits_a_row(node.sums), columns, chosen)
 
 
@@ -68,7 +68,7 @@ def _column_gains(
             split = candidates.split(0, j)
             assert not isinstance(split, BinnedCut)
             branches = tuple(
-                (t, objective.outcome.evidence(sums.tolist()), _bits_a_row(sums))
+                (t, objective.outcome.statistics(sums.tolist()), _bits_a_row(sums))
                 for t, sums in split
             )
             sizes = np.array([evidence.rows for _, evidence, _ in branches])

@@ -7,8 +7,8 @@ import numpy as np
 
 from rulegen.errors import progress
 from rulegen.formats.raw import Array
-from rulegen.learner.histograms import HistogramSource
-from rulegen.learner.nodes import GrowingNode
+from rulegen.learner.data.histograms import HistogramSource
+from rulegen.learner.data.nodes import GrowingNode
 from rulegen.learner.trees.bounds import set_bounds
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch

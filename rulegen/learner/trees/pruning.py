@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.nodes import GrowingNode, Pruning, leaves_of, levels
+from rulegen.learner.data.nodes import GrowingNode, Pruning, leaves_of, levels
 from rulegen.learner.objectives.base import Cost, Objective
 
 TIE = 1e-9

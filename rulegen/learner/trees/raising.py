@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rulegen.learner.histograms import HistogramSource, ValueCounts, ValueQuery
-from rulegen.learner.nodes import GrowingNode, Split, leaves_of, levels
+from rulegen.learner.data.histograms import HistogramSource, ValueCounts, ValueQuery
+from rulegen.learner.data.nodes import GrowingNode, Split, leaves_of, levels
 from rulegen.learner.objectives.base import Objective
-from rulegen.model.conditions import Condition
+from rulegen.model.predicates.conditions import Condition
 
 SLACK = 0.1 + 1e-6  # in errors, in favour of the smaller tree, as in J48
 

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.histograms import HistogramSource
-from rulegen.learner.nodes import GrowingNode, leaves_of, preorder
+from rulegen.learner.data.histograms import HistogramSource
+from rulegen.learner.data.nodes import GrowingNode, leaves_of, preorder
 from rulegen.learner.objectives.base import Objective
-from rulegen.model.conditions import Condition
-from rulegen.model.thresholds import rounder
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.thresholds import rounder
 
 NOTHING = np.zeros(0)  # the sums of a copy, which are asked for
 

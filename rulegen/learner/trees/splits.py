@@ -13,9 +13,9 @@ import numpy as np
 import pyarrow as pa
 
 from rulegen.formats.raw import Array
-from rulegen.learner.histograms import Bins, Histograms, ValueCounts, ValueQuery
-from rulegen.learner.impurity import entropy, xlogx
-from rulegen.learner.nodes import Split
+from rulegen.learner.data.histograms import Bins, Histograms, ValueCounts, ValueQuery
+from rulegen.learner.data.nodes import Split
+from rulegen.learner.objectives.impurity import entropy, xlogx
 from rulegen.learner.trees.bounds import Limits
 from rulegen.learner.trees.cuts import (
     LEFT,
@@ -26,9 +26,9 @@ from rulegen.learner.trees.cuts import (
     best_cuts,
     starts_of,
 )
-from rulegen.model.columns import Column
-from rulegen.model.conditions import Condition
-from rulegen.model.thresholds import just_below, threshold
+from rulegen.model.columns.column import Column
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.thresholds import just_below, threshold
 
 MANY_VALUES = 1000  # in a node, where sorting them takes long
 

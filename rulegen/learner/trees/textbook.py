@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.dataset import Dataset
-from rulegen.learner.histograms import HistogramSource
-from rulegen.learner.memory import MemoryHistograms
-from rulegen.learner.nodes import GrowingNode, leaves_of, preorder
+from rulegen.learner.data.dataset import Dataset
+from rulegen.learner.data.histograms import HistogramSource
+from rulegen.learner.data.memory import MemoryHistograms
+from rulegen.learner.data.nodes import GrowingNode, leaves_of, preorder
 from rulegen.learner.objectives.base import Cost, Objective
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch

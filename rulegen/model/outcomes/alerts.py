@@ -6,10 +6,10 @@ from fractions import Fraction
 from typing import Any, NamedTuple, Self
 
 from rulegen.errors import RulegenError, plural
-from rulegen.model.columns import Label
-from rulegen.model.outcomes.base import Answered, Evidence, total
+from rulegen.model.columns.column import Label
+from rulegen.model.language.words import percent, word
+from rulegen.model.outcomes.base import Answered, Statistics, total
 from rulegen.model.outcomes.rate import Rate
-from rulegen.model.words import percent, word
 
 
 class Catch(NamedTuple):
@@ -52,11 +52,11 @@ class Alerts(Rate):
     def share_budget(self) -> Fraction | None:
         return Fraction(self.budget[:-1]) / 100 if isinstance(self.budget, str) else None
 
-    def load(self, evidence: Evidence) -> Any:
+    def load(self, evidence: Statistics) -> Any:
         """What these rows take of the budget. A share is of the weight."""
         return evidence.rows if isinstance(self.budget, int) else self.size(evidence)
 
-    def room(self, whole: Evidence) -> Any:
+    def room(self, whole: Statistics) -> Any:
         return (
             self.budget
             if isinstance(self.budget, int)
@@ -80,14 +80,14 @@ class Alerts(Rate):
     def with_cutoff(self, cutoff: float) -> Self:
         raise RulegenError("--cutoff does not go with alerts, whose rules all give one answer.")
 
-    def cutoff_in(self, whole: Evidence) -> float:
+    def cutoff_in(self, whole: Statistics) -> float:
         return self.precision or self.level(whole)
 
-    def is_weak(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+    def is_weak(self, then: Label, evidence: Statistics, whole: Statistics) -> bool:
         low = self.interval(self.positive, evidence)[0] if evidence.rows else 0
         return self.flags(then) and low <= self.level(whole)
 
-    def refutes(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+    def refutes(self, then: Label, evidence: Statistics, whole: Statistics) -> bool:
         """The rows that get no alert are not said to be no cases."""
         is_low = self.interval(self.positive, evidence)[1] < self.cutoff_in(whole)
         return self.flags(then) and is_low
@@ -98,5 +98,5 @@ class Alerts(Rate):
             " precision. Figures are what a rule adds."
         )
 
-    def remarks(self, whole: Evidence) -> list[str]:
+    def remarks(self, whole: Statistics) -> list[str]:
         return super(Rate, self).remarks(whole)

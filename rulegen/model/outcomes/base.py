@@ -7,8 +7,8 @@ from operator import add, sub
 from typing import Any, ClassVar, NamedTuple, Self
 
 from rulegen.errors import RulegenError
-from rulegen.model.columns import Label
-from rulegen.model.words import word
+from rulegen.model.columns.column import Label
+from rulegen.model.language.words import word
 
 # By their names in the rule file. A share is None where there were no rows.
 Figures = dict[str, Any]
@@ -16,23 +16,23 @@ REFUTING = 0.05  # the chance of refuting an answer that is as good as any
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
+class Statistics:
     """What is known of a set of rows. Only its outcome knows what the sums mean."""
 
     rows: int
     sums: tuple[Any, ...]
 
-    def __add__(self, other: "Evidence") -> "Evidence":
-        return Evidence(self.rows + other.rows, tuple(map(add, self.sums, other.sums)))
+    def __add__(self, other: "Statistics") -> "Statistics":
+        return Statistics(self.rows + other.rows, tuple(map(add, self.sums, other.sums)))
 
-    def __sub__(self, other: "Evidence") -> "Evidence":
-        return Evidence(self.rows - other.rows, tuple(map(sub, self.sums, other.sums)))
-
-
-Answered = Sequence[tuple[Label, Evidence]]  # each answer, with the rows that were given it
+    def __sub__(self, other: "Statistics") -> "Statistics":
+        return Statistics(self.rows - other.rows, tuple(map(sub, self.sums, other.sums)))
 
 
-def total(parts: Iterable[Evidence]) -> Evidence:
+Answered = Sequence[tuple[Label, Statistics]]  # each answer, with the rows that were given it
+
+
+def total(parts: Iterable[Statistics]) -> Statistics:
     first, *others = parts
     return sum(others, first)
 
@@ -75,7 +75,7 @@ class Outcome(ABC):
             "--cutoff is for rules that were learned with --positive, and without --cost."
         )
 
-    def check_refreshable(self, whole: Evidence, source: str) -> None:  # noqa: B027
+    def check_refreshable(self, whole: Statistics, source: str) -> None:  # noqa: B027
         """Refuse rows on which its rules cannot be judged."""
 
     def plain(self) -> "Outcome":
@@ -98,23 +98,23 @@ class Outcome(ABC):
         """With any of these target values that training never had as further classes."""
         return self
 
-    def widened(self, evidence: Evidence) -> Evidence:
-        """Evidence from before `including`, with no rows in the further classes."""
+    def widened(self, evidence: Statistics) -> Statistics:
+        """Statistics from before `including`, with no rows in the further classes."""
         return evidence
 
-    def counts(self, evidence: Evidence) -> tuple[int, ...]:
+    def counts(self, evidence: Statistics) -> tuple[int, ...]:
         """The rows of each class."""
         return ()
 
-    def weights(self, evidence: Evidence) -> tuple[Any, ...]:
+    def weights(self, evidence: Statistics) -> tuple[Any, ...]:
         """Of each class. Without a weight column, a row weighs 1."""
         return ()
 
-    def shares(self, evidence: Evidence) -> dict[Label, float]:
+    def shares(self, evidence: Statistics) -> dict[Label, float]:
         size = self.size(evidence) or 1
         return {c: float(own / size) for c, own in zip(self.classes, self.weights(evidence))}
 
-    def level(self, evidence: Evidence) -> float:
+    def level(self, evidence: Statistics) -> float:
         """The rate or mean of a segment."""
         raise NotImplementedError
 
@@ -123,56 +123,56 @@ class Outcome(ABC):
         return float(then)
 
     @abstractmethod
-    def evidence(self, sums: Sequence[Any]) -> Evidence:
+    def statistics(self, sums: Sequence[Any]) -> Statistics:
         """From the exact totals of `table.sums.terms`."""
 
     @abstractmethod
-    def unweighted(self, evidence: Evidence) -> Evidence:
+    def unweighted(self, evidence: Statistics) -> Statistics:
         """For the same outcome without its weight. A mean stays the weighted one."""
 
     @abstractmethod
-    def size(self, evidence: Evidence) -> Any:
+    def size(self, evidence: Statistics) -> Any:
         """The rows, or their weight."""
 
     @abstractmethod
-    def effective_rows(self, evidence: Evidence) -> float:
+    def effective_rows(self, evidence: Statistics) -> float:
         """How many rows of equal weight would tell as much (Kish's effective sample size)."""
 
-    def coverage(self, evidence: Evidence, whole: Evidence) -> float:
+    def coverage(self, evidence: Statistics, whole: Statistics) -> float:
         return float(self.size(evidence) / (self.size(whole) or 1))
 
     @abstractmethod
-    def answer(self, evidence: Evidence, whole: Evidence) -> Label: ...
+    def answer(self, evidence: Statistics, whole: Statistics) -> Label: ...
 
     @abstractmethod
-    def figures(self, then: Label, evidence: Evidence, whole: Evidence) -> Figures: ...
+    def figures(self, then: Label, evidence: Statistics, whole: Statistics) -> Figures: ...
 
     @abstractmethod
-    def is_weak(self, then: Label, evidence: Evidence, whole: Evidence) -> bool: ...
+    def is_weak(self, then: Label, evidence: Statistics, whole: Statistics) -> bool: ...
 
     @abstractmethod
-    def band(self, then: Label, evidence: Evidence, figures: Figures) -> tuple[float, float]:
+    def band(self, then: Label, evidence: Statistics, figures: Figures) -> tuple[float, float]:
         """What a plot draws around a rule's headline figure."""
 
     @abstractmethod
-    def impurity(self, evidence: Evidence) -> float:
+    def impurity(self, evidence: Statistics) -> float:
         """What a split of these rows would lower."""
 
     @abstractmethod
-    def chance(self, then: Label, before: Evidence, now: Evidence) -> float:
+    def chance(self, then: Label, before: Statistics, now: Statistics) -> float:
         """How often chance would part a rule's headline figure so far on two sets of rows."""
 
     @abstractmethod
-    def refutes(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+    def refutes(self, then: Label, evidence: Statistics, whole: Statistics) -> bool:
         """Whether these rows show, beyond chance, that another answer does better."""
 
-    def forecast(self, then: Label, evidence: Evidence) -> Label:
+    def forecast(self, then: Label, evidence: Statistics) -> Label:
         """What a rule with this answer and evidence says of a new row."""
         return then
 
     @abstractmethod
     def advantage(
-        self, first: Label, second: Label, evidence: Evidence, whole: Evidence
+        self, first: Label, second: Label, evidence: Statistics, whole: Statistics
     ) -> tuple[float, float]:
         """The loss that the second forecast saves on these rows, and its variance.
 
@@ -192,10 +192,10 @@ class Outcome(ABC):
         """What is predicted, in a few words."""
 
     @abstractmethod
-    def caption(self, evidence: Evidence) -> str:
+    def caption(self, evidence: Statistics) -> str:
         """The mean, the rate, or the commonest class of some rows."""
 
-    def describe_rows(self, whole: Evidence) -> str:
+    def describe_rows(self, whole: Statistics) -> str:
         """A clause to follow the number of rows."""
         return ""
 
@@ -214,7 +214,7 @@ class Outcome(ABC):
     def terms(self) -> str:
         """A sentence that explains the listed figures."""
 
-    def remarks(self, whole: Evidence) -> list[str]:
+    def remarks(self, whole: Statistics) -> list[str]:
         """What a reader must know before the listing."""
         weighted = f"Rows are counted, and all else is weighted by {word(self.weight or '')}."
         return [*([weighted] if self.weight else []), *self.describe_costs()]
@@ -227,7 +227,7 @@ class Sample(NamedTuple):
     answered: Answered
 
     @property
-    def whole(self) -> Evidence:
+    def whole(self) -> Statistics:
         return total(evidence for _, evidence in self.answered)
 
     def figures(self) -> list[Figures]:

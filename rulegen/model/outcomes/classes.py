@@ -9,10 +9,10 @@ from typing import Any, ClassVar, Self
 
 from rulegen.errors import RulegenError, quoted, some, suggest
 from rulegen.model import limits
-from rulegen.model.columns import NUMBER, Label, as_text, show
-from rulegen.model.outcomes.base import REFUTING, Answered, Evidence, Figures, Outcome, total
-from rulegen.model.statistics import binomial_test, fisher_test, wilson_interval
-from rulegen.model.words import first_few, percent, telling_share, word
+from rulegen.model.columns.column import NUMBER, Label, as_text, show
+from rulegen.model.language.words import first_few, percent, telling_share, word
+from rulegen.model.outcomes.base import REFUTING, Answered, Figures, Outcome, Statistics, total
+from rulegen.model.outcomes.significance import binomial_test, fisher_test, wilson_interval
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,11 @@ class Classes(Outcome):
         whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in new)
         return replace(self, classes=(*self.classes, *whole))
 
-    def widened(self, evidence: Evidence) -> Evidence:
+    def widened(self, evidence: Statistics) -> Statistics:
         sums, known = evidence.sums, len(evidence.sums) // (2 if self.weight else 1)
         none = (0,) * (len(self.classes) - known)
         weights = (*sums[known:-1], *none, sums[-1]) if self.weight else ()
-        return Evidence(evidence.rows, (*sums[:known], *none, *weights))
+        return Statistics(evidence.rows, (*sums[:known], *none, *weights))
 
     def with_costs(self, given: Iterable[str]) -> Self:
         """Each is LABEL=N."""
@@ -71,49 +71,49 @@ class Classes(Outcome):
             costs[label] = float(number)
         return replace(self, costs=costs)
 
-    def evidence(self, sums: Sequence[Any]) -> Evidence:
+    def statistics(self, sums: Sequence[Any]) -> Statistics:
         slots = len(self.classes) or 1
         counts = tuple(map(int, sums[:slots]))
         weights = (*sums[slots : 2 * slots], sum(sums[2 * slots :])) if self.weight else ()
-        return Evidence(sum(counts), counts + weights)
+        return Statistics(sum(counts), counts + weights)
 
-    def counts(self, evidence: Evidence) -> tuple[int, ...]:
+    def counts(self, evidence: Statistics) -> tuple[int, ...]:
         return evidence.sums[: len(self.classes) or 1]
 
-    def unweighted(self, evidence: Evidence) -> Evidence:
-        return Evidence(evidence.rows, self.counts(evidence))
+    def unweighted(self, evidence: Statistics) -> Statistics:
+        return Statistics(evidence.rows, self.counts(evidence))
 
-    def weights(self, evidence: Evidence) -> tuple[Any, ...]:
+    def weights(self, evidence: Statistics) -> tuple[Any, ...]:
         return evidence.sums[len(self.classes) or 1 : -1] if self.weight else evidence.sums
 
-    def size(self, evidence: Evidence) -> Any:
+    def size(self, evidence: Statistics) -> Any:
         return sum(self.weights(evidence)) if self.weight else evidence.rows
 
-    def effective_rows(self, evidence: Evidence) -> float:
+    def effective_rows(self, evidence: Statistics) -> float:
         if not (self.weight and evidence.rows):
             return evidence.rows
         return float(self.size(evidence) ** 2 / evidence.sums[-1])
 
-    def correct(self, then: Label, evidence: Evidence) -> int:
+    def correct(self, then: Label, evidence: Statistics) -> int:
         return int(self._of(then, self.counts(evidence)))
 
     def _of(self, label: Label, by_class: Sequence[Any]) -> Any:
         """The answer for unknown values need not be a class."""
         return by_class[self._positions[label]] if label in self._positions else 0
 
-    def share(self, label: Label, evidence: Evidence) -> float:
+    def share(self, label: Label, evidence: Statistics) -> float:
         return float(self._of(label, self.weights(evidence)) / (self.size(evidence) or 1))
 
-    def _hits(self, label: Label, evidence: Evidence) -> tuple[float, float]:
+    def _hits(self, label: Label, evidence: Statistics) -> tuple[float, float]:
         """The effective rows of one class, and of all."""
         rows = self.effective_rows(evidence)
         hits = self.share(label, evidence) * rows if self.weight else self.correct(label, evidence)
         return hits, rows
 
-    def interval(self, label: Label, evidence: Evidence) -> tuple[float, float]:
+    def interval(self, label: Label, evidence: Statistics) -> tuple[float, float]:
         return wilson_interval(*self._hits(label, evidence))
 
-    def stakes(self, evidence: Evidence) -> Sequence[Any]:
+    def stakes(self, evidence: Statistics) -> Sequence[Any]:
         """What it would cost to miss each class."""
         if not self.costs:
             return self.weights(evidence)
@@ -127,12 +127,12 @@ class Classes(Outcome):
         )
         return float(lost / (sum(self.size(own) for _, own in answered) or 1))
 
-    def answer(self, evidence: Evidence, whole: Evidence) -> Label:
+    def answer(self, evidence: Statistics, whole: Statistics) -> Label:
         """The cheapest. A tie goes to the commonest class in the table, then to the first."""
         ranks = list(zip(self.stakes(evidence), self.weights(whole)))
         return self.classes[ranks.index(max(ranks))]
 
-    def figures(self, then: Label, evidence: Evidence, whole: Evidence) -> Figures:
+    def figures(self, then: Label, evidence: Statistics, whole: Statistics) -> Figures:
         is_judged = evidence.rows and not self.is_action(then)
         shown = {"outcomes": self.mix(evidence)} if self.actions else {}
         return shown | {
@@ -144,12 +144,12 @@ class Classes(Outcome):
             "lift": self._lift(then, evidence, whole),
         }
 
-    def mix(self, evidence: Evidence) -> dict[str, float] | None:
+    def mix(self, evidence: Statistics) -> dict[str, float] | None:
         """The share of each class, by its text."""
         shares = self.shares(evidence).items()
         return {show(label): share for label, share in shares} if evidence.rows else None
 
-    def _lift(self, label: Label, evidence: Evidence, whole: Evidence) -> float | None:
+    def _lift(self, label: Label, evidence: Statistics, whole: Statistics) -> float | None:
         in_whole = self._of(label, self.weights(whole))
         if not (evidence.rows and in_whole):
             return None
@@ -160,22 +160,22 @@ class Classes(Outcome):
         other = max((self.costs.get(c, 1) for c in self.classes if c != label), default=1)
         return other / (other + self.costs.get(label, 1))
 
-    def is_weak(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+    def is_weak(self, then: Label, evidence: Statistics, whole: Statistics) -> bool:
         if self.is_action(then):
             return False
         return not evidence.rows or self.interval(then, evidence)[0] < self._break_even(then)
 
-    def band(self, then: Label, evidence: Evidence, figures: Figures) -> tuple[float, float]:
+    def band(self, then: Label, evidence: Statistics, figures: Figures) -> tuple[float, float]:
         return self.interval(then if self.positive is None else self.positive, evidence)
 
-    def impurity(self, evidence: Evidence) -> float:
+    def impurity(self, evidence: Statistics) -> float:
         shares = filter(None, self.shares(evidence).values())
         return float(self.size(evidence)) * -sum(share * math.log2(share) for share in shares)
 
-    def chance(self, then: Label, before: Evidence, now: Evidence) -> float:
+    def chance(self, then: Label, before: Statistics, now: Statistics) -> float:
         return fisher_test(*self._hits(then, before), *self._hits(then, now))
 
-    def refutes(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+    def refutes(self, then: Label, evidence: Statistics, whole: Statistics) -> bool:
         """A sign test between its label and the best one, against where their costs break even."""
         best = self.answer(evidence, whole)
         (own, _), (better, _) = self._hits(then, evidence), self._hits(best, evidence)
@@ -183,7 +183,7 @@ class Classes(Outcome):
         return best != then and binomial_test(better, own + better, even) < REFUTING
 
     def advantage(
-        self, first: Label, second: Label, evidence: Evidence, whole: Evidence
+        self, first: Label, second: Label, evidence: Statistics, whole: Statistics
     ) -> tuple[float, float]:
         if first == second:
             return 0.0, 0.0
@@ -191,7 +191,7 @@ class Classes(Outcome):
         return self._summed(saved, evidence, whole)
 
     def _summed(
-        self, saved: Mapping[Label, float], evidence: Evidence, whole: Evidence
+        self, saved: Mapping[Label, float], evidence: Statistics, whole: Statistics
     ) -> tuple[float, float]:
         """From what a row of each class saves."""
         unit, weights = float(sum(self.stakes(whole))), self.weights(evidence)
@@ -225,7 +225,7 @@ class Classes(Outcome):
         right = sum(self._of(then, self.weights(evidence)) for then, evidence in answered)
         return float(right / (sum(self.size(evidence) for _, evidence in answered) or 1))
 
-    def cheapest(self, whole: Evidence) -> tuple[Label, float]:
+    def cheapest(self, whole: Statistics) -> tuple[Label, float]:
         """The best answer to give every row, and its cost."""
         always = ((label, self.cost([(label, whole)])) for label in self.classes)
         return min(always, key=lambda pair: pair[1])
@@ -263,7 +263,7 @@ class Classes(Outcome):
     def purpose(self) -> str:
         return f"{word(self.target)}, as one of {first_few([word(c) for c in self.classes], 8)}"
 
-    def caption(self, evidence: Evidence) -> str:
+    def caption(self, evidence: Statistics) -> str:
         shares = self.shares(evidence)
         label = max(shares, key=shares.__getitem__) if self.positive is None else self.positive
         return f"{percent(shares[label])} {word(label)}"

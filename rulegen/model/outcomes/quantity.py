@@ -7,10 +7,10 @@ from fractions import Fraction
 from typing import Any, ClassVar
 
 from rulegen.errors import RulegenError
-from rulegen.model.columns import Label
-from rulegen.model.outcomes.base import Answered, Evidence, Figures, Outcome, total
-from rulegen.model.statistics import binomial_test, means_differ, poisson_interval
-from rulegen.model.words import amount, grouped, percent, word
+from rulegen.model.columns.column import Label
+from rulegen.model.language.words import amount, grouped, percent, word
+from rulegen.model.outcomes.base import Answered, Figures, Outcome, Statistics, total
+from rulegen.model.outcomes.significance import binomial_test, means_differ, poisson_interval
 
 MOST_DIGITS = 4  # of an answer, unless the table's values differ only after those
 
@@ -33,42 +33,42 @@ class Quantity(Outcome):
     WEAK = "too few rows, or too spread out, to be sure of its answer."
     figure: ClassVar[str] = "mean"  # what its level is called
 
-    def check_refreshable(self, whole: Evidence, source: str) -> None:
+    def check_refreshable(self, whole: Statistics, source: str) -> None:
         if self.medians:
             raise RulegenError(
                 "These rules answer medians, and a refresh gives means. Fit the tree again."
             )
 
-    def evidence(self, sums: Sequence[Any]) -> Evidence:
+    def statistics(self, sums: Sequence[Any]) -> Statistics:
         rows, values, offsets, squares, *sizes = sums
         size = sizes[0] if sizes else rows
         if not rows:
-            return Evidence(0, (0, 0, 0, 0))
+            return Statistics(0, (0, 0, 0, 0))
         variance = squares / size - (offsets / size) ** 2
         if variance < squares / size * 1e-14:  # no more than the rounding of each row's square
             variance = 0
         return self.of(int(rows), values / size, variance, size, sizes[-1] if self.weight else rows)
 
-    def of(self, rows: int, mean: Any, variance: Any, size: Any, squares: Any) -> Evidence:
+    def of(self, rows: int, mean: Any, variance: Any, size: Any, squares: Any) -> Statistics:
         size, mean = Fraction(size), Fraction(mean)
-        return Evidence(rows, (size, Fraction(squares), size * mean, size * (variance + mean**2)))
+        return Statistics(rows, (size, Fraction(squares), size * mean, size * (variance + mean**2)))
 
-    def unweighted(self, evidence: Evidence) -> Evidence:
+    def unweighted(self, evidence: Statistics) -> Statistics:
         rows = evidence.rows
         return self.of(rows, self.level(evidence), self.sd(evidence) ** 2, rows, rows)
 
-    def size(self, evidence: Evidence) -> Any:
+    def size(self, evidence: Statistics) -> Any:
         return evidence.sums[0] if self.weight else evidence.rows
 
-    def effective_rows(self, evidence: Evidence) -> float:
+    def effective_rows(self, evidence: Statistics) -> float:
         if not (self.weight and evidence.rows):
             return evidence.rows
         return float(evidence.sums[0] ** 2 / evidence.sums[1])
 
-    def level(self, evidence: Evidence) -> float:
+    def level(self, evidence: Statistics) -> float:
         return float(evidence.sums[2] / evidence.sums[0]) if evidence.rows else 0.0
 
-    def squared_error(self, evidence: Evidence, answer: Any = None) -> float:
+    def squared_error(self, evidence: Statistics, answer: Any = None) -> float:
         """Summed, around the answer or else the mean."""
         size, _, values, squares = evidence.sums
         if not evidence.rows:
@@ -76,22 +76,22 @@ class Quantity(Outcome):
         centre = values / size if answer is None else Fraction(answer)
         return max(float(squares - 2 * centre * values + centre**2 * size), 0.0)
 
-    def sd(self, evidence: Evidence) -> float:
+    def sd(self, evidence: Statistics) -> float:
         size, _, values, squares = evidence.sums
         return math.sqrt(max(squares / size - (values / size) ** 2, 0)) if evidence.rows else 0.0
 
-    def standard_error(self, evidence: Evidence) -> float:
+    def standard_error(self, evidence: Statistics) -> float:
         freedom = self.effective_rows(evidence) - 1
         return self.sd(evidence) / math.sqrt(freedom) if freedom > 0 else math.inf
 
-    def interval(self, evidence: Evidence, whole: Evidence) -> tuple[float, float]:
+    def interval(self, evidence: Statistics, whole: Statistics) -> tuple[float, float]:
         """The 95% one of the mean. Student's t is 1.96 + 2.4/f + 3/f² + 5.3/f⁴ or so."""
         freedom = max(self.effective_rows(evidence) - 1, 1)
         t = 1.96 + 2.4 / freedom + 3 / freedom**2 + 5.3 / freedom**4
         mean, margin = self.level(evidence), t * self.standard_error(evidence)
         return mean - margin, mean + margin
 
-    def _decimals(self, evidence: Evidence, whole: Evidence) -> int:
+    def _decimals(self, evidence: Statistics, whole: Statistics) -> int:
         """Those that the standard error supports, and at least two digits."""
 
         def place(number: float) -> int:
@@ -107,10 +107,10 @@ class Quantity(Outcome):
         needed = place((self.sd(whole) or spread) / 10)
         return max(min(supported, place(mean) + MOST_DIGITS - 1), needed)
 
-    def answer(self, evidence: Evidence, whole: Evidence) -> float:
+    def answer(self, evidence: Statistics, whole: Statistics) -> float:
         return round(self.level(evidence), self._decimals(evidence, whole)) + 0.0
 
-    def figures(self, then: Label, evidence: Evidence, whole: Evidence) -> Figures:
+    def figures(self, then: Label, evidence: Statistics, whole: Statistics) -> Figures:
         found: Figures = {"rows": evidence.rows, "coverage": self.coverage(evidence, whole)}
         found |= dict.fromkeys(("mean", "sd", "mean_low", "mean_high"))
         if evidence.rows:
@@ -121,23 +121,23 @@ class Quantity(Outcome):
             found |= {"mean_low": round(low, decimals), "mean_high": round(high, decimals)}
         return found
 
-    def is_weak(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+    def is_weak(self, then: Label, evidence: Statistics, whole: Statistics) -> bool:
         low, high = self.interval(evidence, whole)
         return high - low > self.sd(whole)
 
-    def band(self, then: Label, evidence: Evidence, figures: Figures) -> tuple[float, float]:
+    def band(self, then: Label, evidence: Statistics, figures: Figures) -> tuple[float, float]:
         if self.exposure and figures["mean_low"] is not None:
             return figures["mean_low"], figures["mean_high"]
         return figures["mean"] - figures["sd"], figures["mean"] + figures["sd"]
 
-    def impurity(self, evidence: Evidence) -> float:
+    def impurity(self, evidence: Statistics) -> float:
         return self.squared_error(evidence)
 
-    def chance(self, then: Label, before: Evidence, now: Evidence) -> float:
+    def chance(self, then: Label, before: Statistics, now: Statistics) -> float:
         gap, rows = self.level(now) - self.level(before), map(self.effective_rows, (before, now))
         return means_differ(gap, *rows, *map(self.standard_error, (before, now)))
 
-    def refutes(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+    def refutes(self, then: Label, evidence: Statistics, whole: Statistics) -> bool:
         """Rows that all have one value may only have missed the rare ones, as the table shows."""
         low, high = self.interval(evidence, whole)
         if low == high:
@@ -146,7 +146,7 @@ class Quantity(Outcome):
         return not low <= float(then) <= high and self.answer(evidence, whole) != then
 
     def advantage(
-        self, first: Label, second: Label, evidence: Evidence, whole: Evidence
+        self, first: Label, second: Label, evidence: Statistics, whole: Statistics
     ) -> tuple[float, float]:
         unit, step = self.squared_error(whole) or 1, float(second) - float(first)
         saved = self.squared_error(evidence, first) - self.squared_error(evidence, second)
@@ -179,10 +179,10 @@ class Quantity(Outcome):
     def unit(self) -> str:
         return word(self.target)
 
-    def caption(self, evidence: Evidence) -> str:
+    def caption(self, evidence: Statistics) -> str:
         return f"{self.figure} {amount(self.level(evidence), 3)}"
 
-    def describe_rows(self, whole: Evidence) -> str:
+    def describe_rows(self, whole: Statistics) -> str:
         return f", whose {self.figure} is {amount(self.level(whole))}"
 
     def describe(self, figures: Figures) -> str:
@@ -200,7 +200,7 @@ class Quantity(Outcome):
     def _what(self) -> str:
         return f"the {'median' if self.medians else 'mean'} {word(self.target)} of its rows"
 
-    def remarks(self, whole: Evidence) -> list[str]:
+    def remarks(self, whole: Statistics) -> list[str]:
         mean = f"{'. The mean is' if self.medians else ':'} {amount(self.level(whole))}"
         text = f"A rule answers {self._what()}{mean} in the whole table."
         return [text, *super().remarks(whole)]
@@ -212,12 +212,12 @@ class Exposure(Quantity):
 
     figure = "rate"
 
-    def _event(self, evidence: Evidence) -> float:
+    def _event(self, evidence: Statistics) -> float:
         """The dispersion: the amount that varies as one Poisson event does. 0 with no event."""
         mean = self.level(evidence)
         return self.squared_error(evidence) / mean / max(evidence.rows - 1, 1) if mean else 0.0
 
-    def interval(self, evidence: Evidence, whole: Evidence) -> tuple[float, float]:
+    def interval(self, evidence: Statistics, whole: Statistics) -> tuple[float, float]:
         if evidence.rows < 2:
             return -math.inf, math.inf
         exposure, _, events, _ = map(float, evidence.sums)
@@ -226,15 +226,15 @@ class Exposure(Quantity):
         low, high = poisson_interval(events / event)
         return low * event / exposure, high * event / exposure
 
-    def _decimals(self, evidence: Evidence, whole: Evidence) -> int:
+    def _decimals(self, evidence: Statistics, whole: Statistics) -> int:
         """Without an event, its interval has the digits of the table's rate."""
         return super()._decimals(evidence if evidence.sums[2] else whole, whole)
 
-    def is_weak(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+    def is_weak(self, then: Label, evidence: Statistics, whole: Statistics) -> bool:
         low, high = self.interval(evidence, whole)
         return high - low >= self.level(evidence)
 
-    def chance(self, then: Label, before: Evidence, now: Evidence) -> float:
+    def chance(self, then: Label, before: Statistics, now: Statistics) -> float:
         """Given all their events, one rate would share them out by exposure."""
         both, event = before + now, max(self._event(before), self._event(now))
         if not event:
@@ -243,7 +243,7 @@ class Exposure(Quantity):
         return binomial_test(now.sums[2] / event, both.sums[2] / event, share)
 
     def advantage(
-        self, first: Label, second: Label, evidence: Evidence, whole: Evidence
+        self, first: Label, second: Label, evidence: Statistics, whole: Statistics
     ) -> tuple[float, float]:
         """In deviance. No rate counts as under a hundredth of the table's."""
         usual = self.level(whole) or 1

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 from rulegen.errors import RulegenError, quoted
-from rulegen.model.columns import Label, show
-from rulegen.model.outcomes.base import REFUTING, Answered, Evidence, Figures, total
+from rulegen.model.columns.column import Label, show
+from rulegen.model.language.words import percent, word
+from rulegen.model.outcomes.base import REFUTING, Answered, Figures, Statistics, total
 from rulegen.model.outcomes.classes import Classes, find_class, same_number
-from rulegen.model.statistics import binomial_test
-from rulegen.model.words import percent, word
+from rulegen.model.outcomes.significance import binomial_test
 
 VAGUE = 1 / 3  # the width of an interval that says little of a rate
 
@@ -70,7 +70,7 @@ class Rate(Classes):
     def with_cutoff(self, cutoff: float) -> Self:
         return super().with_cutoff(cutoff) if self.costs else replace(self, cutoff=cutoff)
 
-    def check_refreshable(self, whole: Evidence, source: str) -> None:
+    def check_refreshable(self, whole: Statistics, source: str) -> None:
         if not all(self.counts(whole)):
             raise RulegenError(
                 f"{source} needs both rows that are {quoted(self.positive)} and rows that are not,"
@@ -84,22 +84,22 @@ class Rate(Classes):
     def rank(self, then: Label) -> float:
         return then == self.positive
 
-    def level(self, evidence: Evidence) -> float:
+    def level(self, evidence: Statistics) -> float:
         return self.share(self.positive, evidence)
 
-    def cutoff_in(self, whole: Evidence) -> float:
+    def cutoff_in(self, whole: Statistics) -> float:
         """As given; else where the costs break even; else the table's own rate."""
         if self.cutoff is not None:
             return self.cutoff
         return self._break_even(self.positive) if self.costs else self.level(whole)
 
-    def answer(self, evidence: Evidence, whole: Evidence) -> Label:
+    def answer(self, evidence: Statistics, whole: Statistics) -> Label:
         """A set cutoff must be reached, but the table's own rate passed: usual is no alarm."""
         rate, cutoff = self.level(evidence), self.cutoff_in(whole)
         is_set = self.cutoff is not None or bool(self.costs)
         return self.positive if rate > cutoff or (rate == cutoff and is_set) else self.negative
 
-    def share_of_cases(self, evidence: Evidence, whole: Evidence) -> float:
+    def share_of_cases(self, evidence: Statistics, whole: Statistics) -> float:
         """A case is a row of the positive class."""
         own, every = (self._of(self.positive, self.weights(rows)) for rows in (evidence, whole))
         return float(own / (every or 1))
@@ -113,12 +113,12 @@ class Rate(Classes):
         actions = filter(self.flags, reversed(self.actions)) if self.usual is not None else iter(())
         return next(actions, self.positive)
 
-    def flagged(self, answered: Answered) -> Evidence:
+    def flagged(self, answered: Answered) -> Statistics:
         """The rows that get the positive class, or an action other than the default's."""
         none = answered[0][1] - answered[0][1]
         return total([none, *(own for then, own in answered if self.flags(then))])
 
-    def figures(self, then: Label, evidence: Evidence, whole: Evidence) -> Figures:
+    def figures(self, then: Label, evidence: Statistics, whole: Statistics) -> Figures:
         return super().figures(then, evidence, whole) | {
             "lift": self._lift(self.positive, evidence, whole),
             "rate": self.level(evidence) if evidence.rows else None,
@@ -126,26 +126,26 @@ class Rate(Classes):
             "cases": self.share_of_cases(evidence, whole),
         }
 
-    def is_weak(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+    def is_weak(self, then: Label, evidence: Statistics, whole: Statistics) -> bool:
         low, high = self.interval(self.positive, evidence) if evidence.rows else (0, 1)
         if self.is_action(then):
             return high - low > VAGUE
         return low < self.cutoff_in(whole) < high or high - low > VAGUE
 
-    def chance(self, then: Label, before: Evidence, now: Evidence) -> float:
+    def chance(self, then: Label, before: Statistics, now: Statistics) -> float:
         return super().chance(self.positive, before, now)
 
-    def refutes(self, then: Label, evidence: Evidence, whole: Evidence) -> bool:
+    def refutes(self, then: Label, evidence: Statistics, whole: Statistics) -> bool:
         chance = binomial_test(*self._hits(self.positive, evidence), self.cutoff_in(whole))
         return self.answer(evidence, whole) != then and chance < REFUTING
 
-    def forecast(self, then: Label, evidence: Evidence) -> Label:
+    def forecast(self, then: Label, evidence: Statistics) -> Label:
         """Its rate, with half a row of each class added so that no loss is infinite."""
         hits, rows = self._hits(self.positive, evidence)
         return (hits + 0.5) / (rows + 1)
 
     def advantage(
-        self, first: Label, second: Label, evidence: Evidence, whole: Evidence
+        self, first: Label, second: Label, evidence: Statistics, whole: Statistics
     ) -> tuple[float, float]:
         """In bits, of odds that the costs have scaled as they do in learning."""
         cost, other = (self.costs.get(label, 1) for label in (self.positive, self.negative))
@@ -169,7 +169,7 @@ class Rate(Classes):
         case = f"{word(self.target)} is {word(self.positive)}"
         return f"how often {case}. Such a row is called a case"
 
-    def describe_rows(self, whole: Evidence) -> str:
+    def describe_rows(self, whole: Statistics) -> str:
         return f", of which {self.correct(self.positive, whole):,} are cases"
 
     def describe(self, figures: Figures) -> str:
@@ -187,7 +187,7 @@ class Rate(Classes):
             " table's."
         )
 
-    def remarks(self, whole: Evidence) -> list[str]:
+    def remarks(self, whole: Statistics) -> list[str]:
         rate = percent(self.level(whole))
         text = f"Rate is the share of {word(self.positive)}: {rate} in the whole table."
         if self.cutoff is not None or self.costs:

@@ -5,7 +5,7 @@ from collections import Counter
 from rulegen.emit import captions
 from rulegen.emit.render import render
 from rulegen.errors import plural
-from rulegen.model import words
+from rulegen.model.language import words
 from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.outcomes.rate import Rate

@@ -4,9 +4,9 @@ import heapq
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from rulegen.model.columns import Label
-from rulegen.model.outcomes.base import Evidence, Outcome
-from rulegen.model.tree import Node, Tree
+from rulegen.model.columns.column import Label
+from rulegen.model.outcomes.base import Outcome, Statistics
+from rulegen.model.rules.tree import Node, Tree
 
 # What is unfolded at first fits one sheet of paper.
 MOST_ENDS, MOST_DEPTH = 20, 5
@@ -35,7 +35,7 @@ class Palette:
     def hue(self, label: Label) -> str:
         return self.hues.get(label, "plain")
 
-    def bar(self, evidence: Evidence) -> Mapping[str, float]:
+    def bar(self, evidence: Statistics) -> Mapping[str, float]:
         """The length of each hue's part, out of 1."""
         if self.outcome.SEGMENTS:
             (low, high), hue = self.means, "case" if self.hues else "c0"

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from functools import singledispatch
 from typing import NamedTuple
 
+from rulegen.model.language.words import amount, percent
 from rulegen.model.outcomes.alerts import Alerts
-from rulegen.model.outcomes.base import Evidence, Outcome
+from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.outcomes.quantity import Quantity
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import amount, percent
 from rulegen.report.listing import HOLDOUT, Entry
 
 MEANINGS = {
@@ -97,12 +97,12 @@ def plot(rule_set: RuleSet, entries: Sequence[Entry]) -> Plot | None:
 
 
 @singledispatch
-def _plot(outcome: Outcome, ranges: Ranges, values: list[float], whole: Evidence) -> Plot:
+def _plot(outcome: Outcome, ranges: Ranges, values: list[float], whole: Statistics) -> Plot:
     return Plot(ranges, 0, 1, ("0", "100%"), None, "the dot is accuracy, the band its interval.")
 
 
 @_plot.register
-def _of_rates(outcome: Rate, ranges: Ranges, values: list[float], whole: Evidence) -> Plot:
+def _of_rates(outcome: Rate, ranges: Ranges, values: list[float], whole: Statistics) -> Plot:
     line = outcome.cutoff_in(whole)
     what = f"the {percent(line)} cutoff"
     if isinstance(outcome, Alerts):
@@ -115,7 +115,7 @@ def _of_rates(outcome: Rate, ranges: Ranges, values: list[float], whole: Evidenc
 
 
 @_plot.register
-def _of_means(outcome: Quantity, ranges: Ranges, values: list[float], whole: Evidence) -> Plot:
+def _of_means(outcome: Quantity, ranges: Ranges, values: list[float], whole: Statistics) -> Plot:
     start, end = min(values), max(values)
     band = "its 95% interval" if outcome.exposure else "the spread on either side"
     meaning = f"the dot is the {outcome.figure}, the band {band}, the line that of all rows."

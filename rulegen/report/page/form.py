@@ -5,13 +5,13 @@ from typing import Any
 
 from rulegen.emit import code
 from rulegen.errors import plural
-from rulegen.model.columns import Column, show
-from rulegen.model.conditions import Condition
+from rulegen.model.columns.column import Column, show
+from rulegen.model.language.words import first_few, grouped, name_of, word
 from rulegen.model.outcomes.quantity import Quantity
-from rulegen.model.rules import Rule
+from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.thresholds import comparisons
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.thresholds import comparisons
-from rulegen.model.words import first_few, grouped, name_of, word
 from rulegen.options import EmitOptions
 
 ISO = "%Y-%m-%d"

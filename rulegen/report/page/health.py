@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from rulegen.emit import captions
 from rulegen.emit.render import render
 from rulegen.errors import plural
-from rulegen.model import words
+from rulegen.model.language import words
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
 from rulegen.report.evaluation import MEASURES, Report, Scored, has_figures, size_advice, size_table

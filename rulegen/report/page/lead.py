@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from rulegen.emit import captions
 from rulegen.errors import plural
+from rulegen.model.language.words import first_few, percent, printable, word
 from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.words import first_few, percent, printable, word
 from rulegen.report.hand_edits import removals
 from rulegen.report.listing import Entry
 from rulegen.report.page.scorecard import fit

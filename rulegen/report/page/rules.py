@@ -1,8 +1,8 @@
 """The HTML target: one file to sign the rules off on, and to try a case."""
 
 from rulegen.emit.render import render
-from rulegen.model import words
-from rulegen.model.importance import importance
+from rulegen.model.analysis.importance import importance
+from rulegen.model.language import words
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.report import alerts

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from functools import singledispatch
 from typing import NamedTuple
 
+from rulegen.model.language.words import amount, percent, word
 from rulegen.model.outcomes.base import Outcome, Sample, total
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Exposure, Quantity
 from rulegen.model.outcomes.rate import Rate
-from rulegen.model.words import amount, percent, word
 
 
 class Score(NamedTuple):

@@ -5,10 +5,10 @@ from itertools import product
 import numpy as np
 import pytest
 
-from rulegen.learner.alerts.cells import Cells
+from rulegen.learner.alerts.cells import BinGrid
 from rulegen.learner.alerts.cells import Test as CellTest
 from rulegen.learner.alerts.grid import coarse
-from rulegen.model.columns import Column
+from rulegen.model.columns.column import Column
 from rulegen.table.features import feature_of
 
 
@@ -18,7 +18,7 @@ def test_the_best_test_is_the_best_of_all(seed):
     kind, sign = [("numeric", 0), ("numeric", 1), ("numeric", -1), ("nominal", 0)][seed % 4]
     values = [None, *([1.0, 2.0, 3.0, 4.0, 5.0] if kind == "numeric" else "abcde")]
     feature = feature_of(Column("x", kind), [values[j] for j in pick.integers(6, size=200)])
-    cells = Cells([coarse(feature, np.ones(200), [])], {"x": sign})
+    cells = BinGrid([coarse(feature, np.ones(200), [])], {"x": sign})
     profit = pick.normal(size=200)
     gained, test = cells.best(cells.sums(np.arange(200), profit), 1.5, np.zeros(1, bool))
 

@@ -7,7 +7,7 @@ from helpers import table_of
 
 from rulegen.learner.lists import forest
 from rulegen.learner.lists.search import ListSearch, Pool, Rows
-from rulegen.model.conditions import Condition
+from rulegen.model.predicates.conditions import Condition
 
 ROWS = [
     {"a": a, "b": b, "c": c, "y": "yes" if (a, b) == ("p", "p") or c == "r" else "no"}

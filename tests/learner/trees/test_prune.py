@@ -6,10 +6,10 @@ import random
 import numpy as np
 import pytest
 
-from rulegen.learner.impurity import errors, pessimistic_errors
-from rulegen.learner.nodes import GrowingNode, leaves_of
+from rulegen.learner.data.nodes import GrowingNode, leaves_of
+from rulegen.learner.objectives.impurity import errors, pessimistic_errors
 from rulegen.learner.trees.pruning import prune
-from rulegen.model.conditions import Condition
+from rulegen.model.predicates.conditions import Condition
 
 
 def tree_with_alternatives(seed):

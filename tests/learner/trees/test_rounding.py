@@ -3,10 +3,10 @@ import math
 import pytest
 from helpers import table_of
 
-from rulegen.learner.memory import MemoryHistograms
-from rulegen.learner.nodes import GrowingNode
+from rulegen.learner.data.memory import MemoryHistograms
+from rulegen.learner.data.nodes import GrowingNode
 from rulegen.learner.trees.rounding import round_thresholds
-from rulegen.model.conditions import Condition
+from rulegen.model.predicates.conditions import Condition
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ from helpers import examples, table_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rulegen.learner.memory import MemoryHistograms
-from rulegen.learner.nodes import GrowingNode
+from rulegen.learner.data.memory import MemoryHistograms
+from rulegen.learner.data.nodes import GrowingNode
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch
 from rulegen.learner.trees.penalty import selection_penalty

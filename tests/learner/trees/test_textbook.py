@@ -8,9 +8,9 @@ import pytest
 from helpers import table_of
 
 import rulegen
-from rulegen.learner.impurity import errors, pessimistic_errors
-from rulegen.learner.memory import MemoryHistograms
-from rulegen.learner.nodes import leaves_of
+from rulegen.learner.data.memory import MemoryHistograms
+from rulegen.learner.data.nodes import leaves_of
+from rulegen.learner.objectives.impurity import errors, pessimistic_errors
 from rulegen.learner.trees import textbook
 from rulegen.learner.trees.pruning import prune
 from rulegen.options import LearnOptions

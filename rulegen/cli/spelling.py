@@ -1,0 +1,26 @@
+"""The command line's spelling of the options and steps that messages name."""
+
+from rulegen.interface import Interface, Step
+
+# Python cannot have these flags as keywords.
+RESERVED_WORDS = {"as_name": "--as", "only_class": "--class", "output": "-o"}
+
+
+def flag(name: str) -> str:
+    return RESERVED_WORDS.get(name) or "--" + name.replace("_", "-")
+
+
+class CommandLine(Interface):
+    def option(self, name: str, value: object = None, placeholder: str = "") -> str:
+        if value is None or value is True:
+            return f"{flag(name)} {placeholder}".rstrip()
+        return f"{flag(name)} {value}"
+
+    def step(self, step: Step, file: str | None, options: list[str]) -> str:
+        rules = file or "RULES"
+        return {
+            "learn": "rulegen compile DATA -o rules.json",
+            "recount": f"rulegen compile {rules} --data DATA",
+            "import": f"rulegen compile {rules} --data DATA -o rules.json",
+            "edit": f"rulegen edit {rules} {' '.join(options)}",
+        }[step]

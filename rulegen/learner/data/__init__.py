@@ -1,0 +1,1 @@
+"""The rows to learn from, and the histograms that growing asks of them."""

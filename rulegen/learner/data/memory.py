@@ -1,0 +1,234 @@
+"""Histograms of a table in memory, counted with NumPy.
+
+A large node is counted alone, and its histogram kept. Small nodes are counted many at a time, as
+there the cost is in each call.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from rulegen.cores import across_cores
+from rulegen.formats.raw import Array
+from rulegen.learner.data.histograms import (
+    MOST_BINS,
+    Bins,
+    HistogramCells,
+    Histograms,
+    ValueCounts,
+    ValueQuery,
+)
+from rulegen.learner.data.nodes import GrowingNode
+from rulegen.learner.data.subtraction import KeptHistograms
+from rulegen.learner.objectives import objective_for
+from rulegen.table.features import Feature, Table
+from rulegen.table.response import Response
+
+BLOCK = 130_000  # cells counted by one call: few enough to stay in the processor's cache
+LARGE = 100_000  # cells in a node that is counted alone
+LONG = 20_000  # rows in a node that is counted a pack of columns at a time
+PACK = 10_000  # the size of a joint histogram, at most: less than the rows that fill it
+
+
+class NodeRows:
+    """Which rows each node holds, found from the nearest ancestor that is still remembered."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.of_root: dict[GrowingNode, Array] = {}  # roots that hold only some of the table
+        self._known: dict[GrowingNode, Array] = {}
+
+    def __call__(self, node: GrowingNode) -> Array:
+        trail = []
+        while node not in self._known and node.parent and node.test:
+            trail.append((node, node.test))
+            node = node.parent
+        if node not in self._known:
+            self._known[node] = self.of_root.get(node, np.arange(len(self.table)))
+        rows = self._known[node]
+        for node, test in reversed(trail):
+            passed = self.table.feature[test.column].passes(test, rows)
+            rows = self._known[node] = rows.compress(passed)
+        return rows
+
+    def remember_only(self, nodes: Sequence[GrowingNode], rows_each: int) -> None:
+        self._known = dict(zip(nodes, across_cores(self, nodes, rows_each)))
+
+    def forget_if_many(self) -> None:
+        if len(self._known) > 100_000:
+            self._known.clear()
+
+
+class MemoryHistograms:
+    def __init__(self, table: Table, binned: bool = False) -> None:
+        self.table, self.response, self._rows = table, table.response, NodeRows(table)
+        self.objective = objective_for(
+            self.response.outcome, self.response.sums(), self.response.fixed_point[1]
+        )
+        self.constraints = table.constraints
+        found = across_cores(
+            lambda f: _binned(f, binned, self.response.amounts.count), table.features, len(table)
+        )
+        self.bins: Sequence[Bins] = [bins for bins, _ in found]
+        self._codes = [codes for _, codes in found]  # for each column, the bin of each row
+        self._kept = KeptHistograms(self.bins, self.objective, LARGE)
+        self._sizes = self._kept.sizes
+
+    def root(self, rows: Array) -> GrowingNode:
+        """A root that holds only these rows, for learners that resample."""
+        root = GrowingNode(None, None, self.response.sums(rows))
+        self._rows.of_root[root] = rows
+        return root
+
+    def histograms(self, nodes: Sequence[GrowingNode]) -> Iterator[Histograms]:
+        # The next question is nearly always about these nodes or their children.
+        self._rows.remember_only(nodes, sum(map(self._kept.rows, nodes)) // len(nodes))
+        for node in self._kept.to_count(nodes):
+            self._kept[node] = self._count_whole(node)
+        return self._kept.in_batches(nodes, self._count_small)
+
+    def _count_whole(self, node: GrowingNode) -> Array:
+        """(sums, places), as it is kept."""
+        rows = self._rows(node)
+        if len(rows) >= LONG:
+            return self._count_long(rows)
+        by_row = self._by_row.take(rows, axis=0)
+        labels = self.response.labels.take(rows).astype(np.intp)
+
+        def count(group: slice) -> Array:
+            width = int(self._sizes[group].sum())
+            keys = self._places(by_row, group) + labels * width
+            return self.response.add_up(keys, self.response.slots * width, rows).reshape(-1, width)
+
+        return np.hstack(list(map(count, self._groups(len(rows)))))
+
+    @cached_property
+    def _by_row(self) -> Array:
+        """(rows, columns), from which scattered rows are read far faster than from each column."""
+        return np.ascontiguousarray(np.array(self._codes).T)
+
+    def _places(self, by_row: Array, group: slice) -> Array:
+        """(columns, rows): where each cell's bin stands among the bins of the group."""
+        starts = self._kept.starts[group]
+        places: Array = np.ascontiguousarray(by_row[:, group].T) + (starts - starts[0])[:, None]
+        return places
+
+    def _groups(self, rows: int) -> list[slice]:
+        """Of as many columns as make a block."""
+        step = max(1, BLOCK // max(rows, 1))
+        return [slice(first, first + step) for first in range(0, len(self.bins), step)]
+
+    @cached_property
+    def _packs(self) -> list[tuple[list[int], Array]]:
+        """The class and a few columns as one key a row, so that one pass counts them all.
+
+        Each pack is the shape of its joint histogram, and the keys.
+        """
+        classes = self.response.slots
+        groups: list[list[int]] = []
+        for j, size in enumerate(self._sizes):
+            if groups and classes * self._sizes[groups[-1]].prod() * size <= PACK:
+                groups[-1].append(j)
+            else:
+                groups.append([j])
+
+        def pack(group: list[int]) -> tuple[list[int], Array]:
+            shape = [classes, *self._sizes[group].tolist()]
+            keys = self.response.labels.astype(np.min_scalar_type(math.prod(shape)))
+            for j, size in zip(group, shape[1:]):
+                keys *= size
+                keys += self._codes[j]
+            return shape, keys
+
+        return across_cores(pack, groups, len(self.table))
+
+    def _count_long(self, rows: Array) -> Array:
+        blocks = [rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK)]
+        terms = [
+            [t if t is None else t.take(b) for b in blocks] for t in self.response.fixed_point[0]
+        ]
+
+        def count(pack: tuple[list[int], Array]) -> Array:
+            shape, keys = pack
+            joint = np.zeros((len(terms), math.prod(shape)), dtype=np.int64)
+            for j, block in enumerate(blocks):
+                own = keys.take(block).astype(np.intp)
+                for total, term in zip(joint, terms):
+                    total += np.bincount(own, term[j], len(total)).astype(np.int64, copy=False)
+            # A column's histogram is the joint one summed over the other columns.
+            joint, axes = joint.reshape(-1, *shape[1:]), range(len(shape))
+            return np.hstack([np.einsum(joint, axes, (0, j)) for j in axes[1:]])
+
+        return np.hstack(across_cores(count, self._packs, len(rows)))
+
+    def _count_small(self, nodes: Sequence[GrowingNode]) -> list[HistogramCells]:
+        """All these nodes together, for a group of columns at a time."""
+        parts = [self._rows(node) for node in nodes]
+        rows = np.concatenate(parts)
+        by_row, groups = self._by_row.take(rows, axis=0), self._groups(len(rows))
+        # A cell's key is its node times `width`, plus its place among the bins of the group.
+        width = int(max(self._sizes[group].sum() for group in groups))
+        node_key = np.repeat(np.arange(len(parts)) * width, [len(part) for part in parts])
+
+        def count(group: slice) -> HistogramCells:
+            sizes = self._sizes[group]
+            starts = np.cumsum(sizes) - sizes
+            keys = self._places(by_row, group) + node_key
+            filled, sums = _sums_by_key(keys, width * len(parts), self.response, rows)
+            node, place = np.divmod(filled, width)
+            column = np.repeat(np.arange(len(sizes)), sizes).take(place)
+            return HistogramCells(node, column + group.start, place - starts.take(column), sums)
+
+        return list(map(count, groups))
+
+    def sums(self, nodes: Sequence[GrowingNode]) -> list[Array]:
+        found = [self.response.sums(self._rows(node)) for node in nodes]
+        self._rows.remember_only([], 0)
+        return found
+
+    def value_counts(self, queries: Sequence[ValueQuery]) -> list[ValueCounts]:
+        found = [self._value_counts(query) for query in queries]
+        self._rows.forget_if_many()
+        return found
+
+    def _value_counts(self, query: ValueQuery) -> ValueCounts:
+        feature, rows = self.table.feature[query.column], self._rows(query.node)
+        codes, missing = feature.codes.take(rows), len(feature.values)
+        if query.low is not None:
+            low, high = feature.values.searchsorted([query.low, query.high]).tolist()
+            inside = np.flatnonzero((codes >= low) & (codes <= high))
+            rows, codes = rows[inside], codes[inside]
+        found, sums = _sums_by_key(codes.astype(np.intp), missing + 1, self.response, rows)
+        values = feature.values[found[found < missing]].tolist()
+        return ValueCounts([*values, None] if missing in found else values, sums)
+
+
+def _sums_by_key(keys: Array, size: int, response: Response, rows: Array) -> tuple[Array, Array]:
+    """The keys below `size` that occur, and their (sums, keys). Rows run along the last axis."""
+    classes, labels = response.slots, response.labels.take(rows).astype(np.intp)
+    if size * classes <= 16 * keys.size:  # counting into every place is cheaper than sorting
+        sums = response.add_up(keys + labels * size, classes * size, rows).reshape(-1, size)
+        found = np.flatnonzero(sums[:classes].any(axis=0))
+        return found, sums.take(found, axis=1)
+    found, place = np.unique(keys, return_inverse=True)
+    sums = response.add_up(place + labels * len(found), classes * len(found), rows)
+    return found, sums.reshape(-1, len(found))
+
+
+def _binned(feature: Feature, binned: bool, counts: Array | None) -> tuple[Bins, Array]:
+    """A column's bins, and the bin of each row."""
+    values = feature.values
+    if feature.column.order:
+        bins = Bins.of_values(feature.column, values)
+        place = np.append(np.argsort(bins.low), len(values)).astype(feature.codes.dtype)
+        return bins, place.take(feature.codes)
+    if not (binned and feature.column.is_ordered and len(values) > MOST_BINS):
+        return Bins(feature.column, values, values), feature.codes
+    seen = np.cumsum(np.bincount(feature.codes, counts)[: len(values)].astype(np.int64))
+    rounded_up = -(-seen * MOST_BINS // seen[-1])
+    _, first, bin_of_value = np.unique(rounded_up, return_index=True, return_inverse=True)
+    last = np.append(first[1:], len(values)) - 1
+    codes = np.append(bin_of_value, len(first)).astype(np.uint8).take(feature.codes)
+    return Bins(feature.column, values[first], values[last]), codes

@@ -1,0 +1,1 @@
+"""What follows from a rule set without any rows: regions, directions and drift."""

@@ -1,0 +1,63 @@
+"""Where each rule of a rule set answers."""
+
+from typing import NamedTuple
+
+from rulegen.model.predicates.regions import Box, Region, Space, When
+from rulegen.model.rules.rule import Rule
+from rulegen.model.rules.tree import Node
+from rulegen.model.ruleset import RuleSet
+
+MOST_PAIRS = 10_000  # of pieces that are compared
+
+
+class Piece(NamedTuple):
+    rule: Rule
+    box: Box
+    avoid: list[When]
+    node: Node | None  # of a tree, where the rows stop
+
+    @property
+    def region(self) -> Region:
+        return Region(tuple(self.box.values()), tuple(map(tuple, self.avoid)))
+
+
+def pieces(rule_set: RuleSet) -> list[Piece]:
+    """A rule answers in its box, outside the conditions of the rules before it.
+
+    In a tree those are only the added rules, and one of its fallbacks may have several pieces.
+    """
+    space, tree = Space(rule_set.columns), rule_set.tree
+    in_order = tree.added if tree else rule_set.all_rules
+    boxes: list[tuple[Rule, Box | None, tuple[Rule, ...], Node | None]] = [
+        (rule, space.meet({}, rule.when), in_order[:j], None) for j, rule in enumerate(in_order)
+    ]
+    for node in tree.nodes if tree else ():
+        if node.escape or not node.children:
+            box = space.meet({t.column: t for t in node.when}, filter(None, [node.escape]))
+            boxes.append((node.rule, box, in_order, node))
+    return [
+        Piece(rule, box, [r.when for r in earlier if space.meet(box, r.when) is not None], node)
+        for rule, box, earlier, node in boxes
+        if box is not None
+    ]
+
+
+def changed_regions(old: RuleSet, new: RuleSet, within: Region) -> list[Region]:
+    """The parts of new rules that hold a row with another answer."""
+    space = Space(new.columns)
+    before, after = (
+        dict.fromkeys(
+            (part, piece.rule.then)
+            for piece in pieces(rule_set)
+            if (part := space.common(piece.region, within))
+        )
+        for rule_set in (old, new)
+    )
+    olds, news = [o for o in before if o not in after], [n for n in after if n not in before]
+    if len(olds) * len(news) > MOST_PAIRS:
+        return [region for region, _ in news]
+    return [
+        region
+        for region, then in news
+        if any(was != then and space.common(region, own) for own, was in olds)
+    ]

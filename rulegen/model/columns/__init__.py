@@ -1,0 +1,1 @@
+"""Columns: what a cell means, and the values that are derived from cells."""

@@ -1,0 +1,287 @@
+"""Columns, and what one cell of a column means.
+
+The generated Python and JavaScript carry their own copies of `Column.read`.
+"""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from rulegen.errors import RulegenError, quoted
+from rulegen.model.columns.formulas import Formula
+from rulegen.model.columns.operators import View, lowered
+from rulegen.model.columns.terms import DAY_1970, EPOCH_HOURS, EPOCHS, Day
+
+Kind = Literal["numeric", "boolean", "date", "nominal"]
+# Rules are learned on an input. Values are derived from inputs and sources, unasked. The others
+# serve only a person's own expressions and rules.
+Use = Literal["input", "source", "aside"]
+# Dates are ISO days, which sort as text.
+Value = str | float | bool
+Label = str | int | float | bool
+
+BLANKS = ("", "?")
+# Compared in upper case, and only where the column is not nominal.
+NOT_AVAILABLE = ("NA", "N/A", "NAN", "NULL")
+SPREADSHEET_ERRORS = (
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
+)
+NO_VALUE = (*BLANKS, *NOT_AVAILABLE, *SPREADSHEET_ERRORS)
+BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
+# Nominal here, but some loaders turn a column of these into booleans.
+BOOLEAN_WORDS = {"yes": True, "y": True, "t": True, "no": False, "n": False, "f": False}
+INFINITY = re.compile("[+−-]?(?i:inf(inity)?)")
+EXPECTED = {"numeric": "a number", "boolean": "true or false", "date": "a date", "nominal": "text"}
+# Comma, point, apostrophes (Switzerland), and plain, no-break, narrow and thin spaces.
+THOUSANDS = ",.'’ \u00a0\u202f\u2009"
+SYMBOLS = "%$€£¥￥₹₩₽₺₪₫฿¢"
+TIME_OF_DAY = re.compile(r"(T|:|,? +)\d\d?:\d\d.*")
+# The hour, and any am or pm. A zone may follow: as letters or an offset, or else by its name.
+CLOCK = re.compile(
+    r"(?i)(\d\d?):\d\d[\d:.,]*\s?"
+    r"(?:([ap]m\b)? ?(?![a-z]*[ap]m)(?:[a-z]{0,3}[cktz])?[ \d:+-]*"
+    r"|[\dz:+-]*[ \[]?[a-z]+\/[\w/+-]+\]?)$"
+)
+GUARDS = ("blank", "nan", "padding", "am_pm")
+DASHES = ("-", "–", "—")
+NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+
+
+def clean(text: str) -> str:
+    """Text as rules compare it: trimmed, with accents composed."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def as_text(cell: Any) -> str:
+    """Any cell as clean text. Every library's null is empty, and the number 1.0 is "1"."""
+    if isinstance(cell, str):
+        return clean(cell)
+    text = str(cell)
+    if text in ("None", "nan", "NaN", "<NA>", "NaT"):
+        return ""
+    whole, _, fraction = text.partition(".")
+    return text if fraction.strip("0") else whole
+
+
+def show(value: Label) -> str:
+    """A value as people write it; numbers read back exactly."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return value if isinstance(value, str) else repr(value).removesuffix(".0")
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How the training table wrote a column's cells."""
+
+    missing: tuple[str, ...] = ()  # markers beyond the usual ones
+    decimal: str = "."
+    thousands: str = ""  # each character may stand between groups of three digits
+    symbols: str = ""  # currency and percent signs, which are dropped
+    date_format: str = ""  # read besides ISO 8601
+    unclean: tuple[str, ...] = ()  # cells that a database does not read as rulegen does
+    guards: tuple[str, ...] = ()  # that plain SQL needs on that table: some of GUARDS
+    accounting: bool = False  # a negative number is in brackets, and 0 is a dash
+    date_gap: str = ""  # stands for the date format's own separator in some cells
+    keeps_returns: bool = False  # a value holds a carriage return, so line ends must be exact
+    epoch: str = ""  # the dates are numbers: one of EPOCHS
+
+    @cached_property
+    def number_noise(self) -> str:
+        """A pattern, for Python and JavaScript, of what to drop from a number."""
+        patterns = []
+        if self.symbols:
+            patterns.append(rf"\s*[{self.symbols}]\s*")
+        if self.thousands:
+            lakhs = r"(?:\d\d,)*" if "," in self.thousands else ""  # as in 1,50,000
+            patterns.append(rf"(?<=\d)[{self.thousands}](?={lakhs}\d{{3}}(?!\d))")
+        return "|".join(patterns)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its numbers are written as programs read them."""
+        return self.decimal == "." and not (self.number_noise or self.accounting)
+
+    @cached_property
+    def missing_numbers(self) -> tuple[float, ...]:
+        """Markers such as -999, which are missing however they are typed."""
+        numbers = (float(text) for text in self.missing if NUMBER.fullmatch(text))
+        return tuple(number for number in numbers if math.isfinite(number))
+
+    def tidy(self, text: str) -> str:
+        """Nominal text as rules compare it. A line break is the same however a file wrote it."""
+        text = clean(text)
+        return text if self.keeps_returns or "\r" not in text else re.sub(r"\r\n?", "\n", text)
+
+    @property
+    def loose_ends(self) -> dict[str, str]:
+        """In the unclean cells: letters that are not composed, and padding other than spaces."""
+        found: dict[str, str] = {}
+        for text in self.unclean:
+            letters = re.findall("(?s).[\u0300-\u036f\u3099\u309a]*", text)
+            found |= {own: clean(own) for own in letters if clean(own) != own.strip()}
+            found |= dict.fromkeys(re.sub(r"(?s)\S(.*\S)?| ", "", text), " ")
+        return dict(sorted(found.items(), key=lambda item: (-len(item[0]), item)))
+
+    def number(self, text: str) -> float:
+        if self.number_noise:
+            text = re.sub(self.number_noise, "", text)
+        if self.accounting:
+            text = "0" if text in DASHES else re.sub(r"^\((.*)\)$", r"-\1", text)
+        return float(text.replace(self.decimal, ".").replace("−", "-"))
+
+    def hours(self, text: str) -> int:
+        """Since 1970, of a date that is written as a number."""
+        hours = math.floor(EPOCHS[self.epoch].hours(float(text)))
+        if hours not in EPOCH_HOURS:
+            raise ValueError(text)
+        return int(hours)
+
+    def day(self, text: str) -> str:
+        if self.epoch:
+            return date.fromordinal(DAY_1970 + self.hours(text) // 24).isoformat()
+        text = TIME_OF_DAY.sub("", text)
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+            return date.fromisoformat(text).isoformat()
+        text = text.replace(self.date_gap, self.date_format[2]) if self.date_gap else text
+        return datetime.strptime(text, self.date_format).date().isoformat()
+
+
+class Seen(NamedTuple):
+    """What training had in a column."""
+
+    values: tuple[str, ...]  # if it is nominal
+    blanks: bool
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    spelling: Spelling = Spelling()
+    order: tuple[str, ...] = ()  # of a nominal column's values, lowest first, where they have one
+    seen: "Seen | None" = None  # kept where the rules use the column
+    formula: Formula | None = None  # of a value that is derived from other columns
+    use: Use = "input"
+
+    @classmethod
+    def derived(cls, name: str, formula: Formula, use: Use = "input") -> "Column":
+        own = formula.operator
+        kind: Kind = "nominal" if own.names else "boolean" if own.negated else "numeric"
+        return cls(name, kind, order=own.names, formula=formula, use=use)
+
+    @property
+    def sources(self) -> list[str]:
+        """The columns of a row that give its value."""
+        return self.formula.sources if self.formula else [self.name]
+
+    @property
+    def movers(self) -> set[str]:
+        """The columns that must change for it to rise. An hour can, within its day."""
+        return set() if self.formula and self.formula.key == "hour" else set(self.sources)
+
+    @cached_property
+    def domain(self) -> tuple[Value | None, ...]:
+        """All that it can hold, where that is few values."""
+        own = self.formula and self.formula.operator
+        if self.kind == "boolean":
+            return (False, True) if own else (False, True, None)
+        values: list[Value] = [*own.names, *map(float, own.span)] if own else []
+        return (*values, None) if values else ()
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it can hold whole numbers only."""
+        return bool(self.formula and (self.formula.operator.whole or self.formula.operator.span))
+
+    def arranged(self, values: Iterable[Any]) -> list[Any]:
+        """In the column's order, with any that it lacks last."""
+        place = {value: j for j, value in enumerate(self.order)}
+        return sorted(values, key=lambda value: place.get(value, len(place)))
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether it is tested against thresholds, not sets of values."""
+        return self.kind in ("numeric", "date")
+
+    def spelt(self, **changes: Any) -> "Column":
+        return replace(self, spelling=replace(self.spelling, **changes))
+
+    def read(self, cell: Any) -> Value | None:
+        """The value of a cell, typed or text; None where it is missing."""
+        text, spelling = as_text(cell), self.spelling
+        if text in BLANKS or text in spelling.missing:
+            return None
+        with suppress(ValueError, KeyError, TypeError, OverflowError):
+            if self.kind == "nominal":
+                # A boolean has lost its spelling (yes? t?), so it would match nothing.
+                if isinstance(cell, str) or text not in ("True", "False"):
+                    return spelling.tidy(text) if "\r" in text else text
+            elif text.upper() in NO_VALUE:
+                return None
+            elif self.kind == "boolean":
+                return BOOLEANS[text.lower()]
+            elif self.kind == "date":
+                return spelling.day(text)
+            else:
+                number = spelling.number(text) if isinstance(cell, str) else float(cell)
+                return None if math.isnan(number) or number in spelling.missing_numbers else number
+        raise RulegenError(
+            f"column {quoted(self.name)} needs {EXPECTED[self.kind]}, not {quoted(cell)}"
+        )
+
+    def hour(self, cell: Any) -> float | None:
+        """Of a timestamp or a time of day, by the clock as written. A day starts at 0."""
+        text = as_text(cell)
+        if self.read(cell) is None or text.upper() in NO_VALUE:
+            return None
+        if self.spelling.epoch:
+            return float(self.spelling.hours(text) % 24)
+        if self.kind == "date":
+            time = TIME_OF_DAY.search(text)
+            text = text[time.end(1) :] if time else "0:00"
+        if not (found := CLOCK.match(text)) or (hour := int(found[1])) > 23:
+            raise RulegenError(
+                f"column {quoted(self.name)} needs a time such as 17:30, not {quoted(cell)}"
+            )
+        return float(hour % 12 + 12 * (found[2].lower() == "pm") if found[2] else hour)
+
+    def operand(self, cell: Any, view: View) -> Any:
+        """A cell as an operator takes it."""
+        return self.hour(cell) if view == "clock" else as_operand(self.read(cell), view)
+
+
+def as_operand(value: Any, view: View) -> Any:
+    if view == "text":
+        return lowered(value or "")
+    if view == "exact":
+        return value or ""
+    return Day.of(value) if view == "date" and value else value
+
+
+def loosely(name: str) -> str:
+    """A column name without its letter case, padding and choice of word separator."""
+    return re.sub(r"[\s_-]+", "_", clean(name).casefold())
+
+
+def matching(wanted: str, names: Sequence[str]) -> list[str]:
+    """The exact name, else those spelt like it."""
+    exact = [name for name in names if name == wanted]
+    return exact or [name for name in names if loosely(name) == loosely(wanted)]
+
+
+def date_format_problem(pattern: str) -> str | None:
+    """Every target must be able to read the format, so only these directives are allowed."""
+    parts = sorted(re.findall("%.?", re.sub("%[bB]", "%m", pattern.replace("%y", "%Y"))))
+    if parts not in (["%Y", "%d", "%m"], ["%Y", "%m"]):
+        return (
+            f"{quoted(pattern)} is no date format. It needs a month (%m, %b or %B), a year (%Y or "
+            "%y), any day (%d), and nothing for the time, as in %d/%m/%Y."
+        )
+    return None

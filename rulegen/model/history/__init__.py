@@ -1,0 +1,1 @@
+"""What people and refreshes did to a rule set."""

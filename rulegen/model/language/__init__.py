@@ -1,0 +1,1 @@
+"""Values, expressions and conditions as people read and type them."""
