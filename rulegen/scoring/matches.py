@@ -1,58 +1,92 @@
-"""Which rule answers each row."""
+"""The NumPy evaluator: which rows pass some conditions, and which rule answers each row.
 
-from collections.abc import Callable, Iterable, Mapping
+Everything here rests on `Feature.passes`, which evaluates one condition. Nothing here uses the
+lowering that code is generated from, so `verify` can hold that code against these answers.
+"""
+
+from collections.abc import Iterable, Mapping
 from functools import lru_cache, reduce
 
 import numpy as np
 
 from rulegen.formats.raw import Array
 from rulegen.model.predicates.conditions import Condition
-from rulegen.model.program import steps
 from rulegen.model.ruleset import RuleSet
 from rulegen.table.features import Feature
 
+Features = Mapping[str, Feature]
 
-def passing(features: Mapping[str, Feature], when: Iterable[Condition], rows: Array) -> Array:
-    """The rows that pass every condition."""
+
+def passing(features: Features, when: Iterable[Condition], rows: Array) -> Array:
+    """Return those of the row numbers that pass every condition."""
     for test in when:
-        rows = rows[features[test.column].passes(test, rows)]
+        rows = rows.compress(features[test.column].passes(test, rows))
     return rows
 
 
-def fired(rule_set: RuleSet, features: Mapping[str, Feature], size: int) -> Array:
-    """For each row, the position in `rule_set.all_rules` of the rule that answers."""
-    if not rule_set.tree:  # whose rules do not nest, so that each would sift all the rows left
+def split_rows(features: Features, test: Condition, rows: Array) -> tuple[Array, Array]:
+    """Return the row numbers that pass the condition, and those that fail it."""
+    passed = features[test.column].passes(test, rows)
+    return rows.compress(passed), rows.compress(~passed)
+
+
+def packed(mask: Array) -> Array:
+    """Turn a mask into a bitset of 64-bit words."""
+    octets = np.packbits(mask)
+    return np.append(octets, np.zeros(-len(octets) % 8, np.uint8)).view(np.uint64)
+
+
+def row_numbers(bitset: Array) -> Array:
+    """Return the rows of a bitset. Only the words that hold any are unpacked."""
+    filled = np.flatnonzero(bitset)
+    bits = np.flatnonzero(np.unpackbits(bitset[filled].view(np.uint8)).view(bool))
+    rows: Array = (filled[bits >> 6] << 6) + (bits & 63)
+    return rows
+
+
+class Bitsets:
+    """Evaluates many conjunctions on the same rows, remembering the conditions that they share."""
+
+    def __init__(self, *tables: tuple[Features, int], remembered: int | None = 1000) -> None:
+        """Each table is its features and its length, and starts on a new word of the bitsets."""
+
+        def evaluate(test: Condition) -> Array:
+            masks = (features[test.column].passes(test) for features, _ in tables)
+            return np.concatenate([packed(mask) for mask in masks])
+
+        self._evaluate = lru_cache(remembered)(evaluate)
+        self.all_rows = np.concatenate([packed(np.ones(size, dtype=bool)) for _, size in tables])
+
+    def passing(self, when: Iterable[Condition]) -> Array:
+        return reduce(np.bitwise_and, map(self._evaluate, when), self.all_rows)
+
+
+def first_matches(rule_set: RuleSet, features: Features, size: int) -> Array:
+    """Return for each row the position in `all_rules` of the first rule that it passes."""
+    bitsets = Bitsets((features, size))
+    positions, unanswered = np.zeros(size, dtype=np.intp), bitsets.all_rows
+    for position, rule in enumerate(rule_set.all_rules):
+        answered = bitsets.passing(rule.when) & unanswered
+        unanswered = unanswered ^ answered
+        positions[row_numbers(answered)] = position
+    return positions
+
+
+def fired(rule_set: RuleSet, features: Features, size: int) -> Array:
+    """Return what `first_matches` does, but send rows down a tree, which is faster if it is big."""
+    tree = rule_set.tree
+    if not tree:
         return first_matches(rule_set, features, size)
-    position = {rule.id: j for j, rule in enumerate(rule_set.all_rules)}
-    result = np.zeros(size, dtype=np.intp)
-    waiting = [np.arange(size)]  # the rows still unanswered in each open block
-    for step in steps(rule_set, "nested"):
-        del waiting[step.depth + 1 :]
-        rows = waiting[-1]
-        passed = np.ones(len(rows), dtype=bool)
-        for test in step.when:
-            passed &= features[test.column].passes(test, rows)
-        waiting[-1] = rows[~passed]
-        if step.rule:
-            result[rows[passed]] = position[step.rule.id]
-        else:
-            waiting.append(rows[passed])
-    return result
-
-
-def bitsets(features: Mapping[str, Feature]) -> Callable[[Condition], Array]:
-    """The rows that pass a test. Neighbouring rules share most of theirs."""
-    return lru_cache(1000)(lambda test: np.packbits(features[test.column].passes(test)))
-
-
-def first_matches(rule_set: RuleSet, features: Mapping[str, Feature], size: int) -> Array:
-    """The same by trying every rule in turn, as `RuleSet.match` does, and so without `steps`."""
-    passed = bitsets(features)
-    result, waiting = np.zeros(size, dtype=np.intp), np.packbits(np.ones(size, dtype=bool))
-    for j, rule in enumerate(rule_set.all_rules):
-        taken = reduce(np.bitwise_and, map(passed, rule.when), waiting)
-        waiting = waiting & ~taken
-        filled = np.flatnonzero(taken)
-        byte, bit = np.nonzero(np.unpackbits(taken[filled, None], axis=1))
-        result[8 * filled[byte] + bit] = j
-    return result
+    position_of = {rule.id: position for position, rule in enumerate(rule_set.all_rules)}
+    positions, all_rows = np.zeros(size, dtype=np.intp), np.arange(size)
+    todo = [(tree.nodes[0], all_rows)]
+    while todo:
+        node, rows = todo.pop()
+        for child in node.children:
+            assert child.test
+            child_rows, rows = split_rows(features, child.test, rows)
+            todo.append((child, child_rows))
+        positions[rows] = position_of[node.rule.id]
+    for rule in reversed(tree.added):  # these stand above the tree, and the first one wins
+        positions[passing(features, rule.when, all_rows)] = position_of[rule.id]
+    return positions

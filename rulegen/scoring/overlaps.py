@@ -1,7 +1,6 @@
 """What the rules of a list would answer without each other. A set of rows is a bitset."""
 
 from collections import defaultdict
-from functools import reduce
 
 import numpy as np
 
@@ -10,15 +9,15 @@ from rulegen.model.columns.column import Label
 from rulegen.model.outcomes.base import Statistics
 from rulegen.model.rules.rule import Role, RuleAudit
 from rulegen.model.ruleset import RuleSet
-from rulegen.scoring.matches import bitsets, first_matches
+from rulegen.scoring.matches import Bitsets, first_matches, packed, row_numbers
 from rulegen.table.features import Table
 
 
 class Answers:
-    """The rows that get each answer from some rules."""
+    """The rows that get each answer from a list of rules, which is built from its end."""
 
-    def __init__(self, none: Array) -> None:
-        self.rows: dict[Label, Array] = defaultdict(none.copy)
+    def __init__(self, all_rows: Array) -> None:
+        self.rows: dict[Label, Array] = defaultdict(lambda: np.zeros_like(all_rows))
 
     def put_first(self, matches: Array, then: Label) -> None:
         others = ~matches
@@ -28,27 +27,27 @@ class Answers:
 
 
 def reaches_in(table: Table, rule_set: RuleSet) -> list[RuleAudit]:
-    """From the last rule up, as a rule's rows would fall to those below it."""
-    size, response, passed = len(table), table.response, bitsets(table.feature)
-    first = first_matches(rule_set, table.feature, size)
-    first = first.astype(np.min_scalar_type(len(rule_set.all_rules)))
-    every = np.packbits(np.ones(size, dtype=bool))
-    below, kept_below = Answers(every & 0), Answers(every & 0)
+    """Audit each rule of a list: the rows that it matches, and those that it alone decides.
 
-    def evidence(bits: Array) -> Statistics:
-        rows = np.flatnonzero(np.unpackbits(bits, count=size).view(bool))
-        return response.take(rows).statistics()
+    The rules are taken from the last one up, as a dropped rule's rows fall to those below it.
+    """
+    bitsets = Bitsets((table.feature, len(table)))
+    first_match = first_matches(rule_set, table.feature, len(table))
+    first_match = first_match.astype(np.min_scalar_type(len(rule_set.all_rules)))
+    below, kept_below = Answers(bitsets.all_rows), Answers(bitsets.all_rows)
 
-    found = []
-    for j, rule in reversed(list(enumerate(rule_set.all_rules))):
-        matches = reduce(np.bitwise_and, map(passed, rule.when), every)
-        own, may_go = np.packbits(first == j), rule.role in (Role.ADDED, Role.LEARNED)
-        spare = may_go and not (own & ~kept_below.rows[rule.then]).any()
-        if j < len(rule_set.rules):
-            found.append(
-                RuleAudit(evidence(matches), evidence(own & ~below.rows[rule.then]), spare)
-            )
+    def statistics(bitset: Array) -> Statistics:
+        return table.response.take(row_numbers(bitset)).statistics()
+
+    audits = []
+    for position, rule in reversed(list(enumerate(rule_set.all_rules))):
+        matches, answered = bitsets.passing(rule.when), packed(first_match == position)
+        may_be_dropped = rule.role in (Role.ADDED, Role.LEARNED)
+        is_redundant = may_be_dropped and not (answered & ~kept_below.rows[rule.then]).any()
+        if position < len(rule_set.rules):
+            decided = answered & ~below.rows[rule.then]
+            audits.append(RuleAudit(statistics(matches), statistics(decided), is_redundant))
         below.put_first(matches, rule.then)
-        if not spare:
+        if not is_redundant:
             kept_below.put_first(matches, rule.then)
-    return found[::-1]
+    return audits[::-1]
