@@ -53,35 +53,35 @@ namespace Rulegen
             // R1 gives yes: 4 rows (28.6%), 100.0% right
             if (outlook == "overcast")
             {
-                return new Rule("R1", "yes", "outlook = overcast", "", "", 0, 4);
+                return new Rule("R1", "yes", "outlook = overcast", "", "", 0.0, 4.0);
             }
             // R2 gives yes: 3 rows (21.4%), 100.0% right
             if (outlook == "rainy" && windy == false)
             {
-                return new Rule("R2", "yes", "outlook = rainy and windy = false", "", "", 0, 3);
+                return new Rule("R2", "yes", "outlook = rainy and windy = false", "", "", 0.0, 3.0);
             }
             // R3 gives no: 2 rows (14.3%), 100.0% right
             if (outlook == "rainy" && windy == true)
             {
-                return new Rule("R3", "no", "outlook = rainy and windy = true", "", "", 2, 0);
+                return new Rule("R3", "no", "outlook = rainy and windy = true", "", "", 2.0, 0.0);
             }
             // R4 gives no: 3 rows (21.4%), 100.0% right
             if (outlook == "sunny" && humidity == "high")
             {
-                return new Rule("R4", "no", "outlook = sunny and humidity = high", "", "", 3, 0);
+                return new Rule("R4", "no", "outlook = sunny and humidity = high", "", "", 3.0, 0.0);
             }
             // R5 gives yes: 2 rows (14.3%), 100.0% right
             if (outlook == "sunny" && humidity == "normal")
             {
-                return new Rule("R5", "yes", "outlook = sunny and humidity = normal", "", "", 0, 2);
+                return new Rule("R5", "yes", "outlook = sunny and humidity = normal", "", "", 0.0, 2.0);
             }
             // F1 gives no: fallback for a new value or an unexpected blank
             if (outlook == "sunny")
             {
-                return new Rule("F1", "no", "outlook = sunny", "", "", 3, 2);
+                return new Rule("F1", "no", "outlook = sunny", "", "", 3.0, 2.0);
             }
             // F2 gives yes: fallback for a new value or an unexpected blank
-            return new Rule("F2", "yes", "otherwise", "", "", 5, 9);
+            return new Rule("F2", "yes", "otherwise", "", "", 5.0, 9.0);
         }
 
         /// <summary>The answer for this row.</summary>

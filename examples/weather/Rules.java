@@ -32,30 +32,30 @@ public final class Rules {
 
         // R1 gives yes: 4 rows (28.6%), 100.0% right
         if (outlook.equals("overcast")) {
-            return new Rule("R1", "yes", "outlook = overcast", "", "", sizes(0, 4));
+            return new Rule("R1", "yes", "outlook = overcast", "", "", List.of(0.0, 4.0));
         }
         // R2 gives yes: 3 rows (21.4%), 100.0% right
         if (outlook.equals("rainy") && Boolean.FALSE.equals(windy)) {
-            return new Rule("R2", "yes", "outlook = rainy and windy = false", "", "", sizes(0, 3));
+            return new Rule("R2", "yes", "outlook = rainy and windy = false", "", "", List.of(0.0, 3.0));
         }
         // R3 gives no: 2 rows (14.3%), 100.0% right
         if (outlook.equals("rainy") && Boolean.TRUE.equals(windy)) {
-            return new Rule("R3", "no", "outlook = rainy and windy = true", "", "", sizes(2, 0));
+            return new Rule("R3", "no", "outlook = rainy and windy = true", "", "", List.of(2.0, 0.0));
         }
         // R4 gives no: 3 rows (21.4%), 100.0% right
         if (outlook.equals("sunny") && humidity.equals("high")) {
-            return new Rule("R4", "no", "outlook = sunny and humidity = high", "", "", sizes(3, 0));
+            return new Rule("R4", "no", "outlook = sunny and humidity = high", "", "", List.of(3.0, 0.0));
         }
         // R5 gives yes: 2 rows (14.3%), 100.0% right
         if (outlook.equals("sunny") && humidity.equals("normal")) {
-            return new Rule("R5", "yes", "outlook = sunny and humidity = normal", "", "", sizes(0, 2));
+            return new Rule("R5", "yes", "outlook = sunny and humidity = normal", "", "", List.of(0.0, 2.0));
         }
         // F1 gives no: fallback for a new value or an unexpected blank
         if (outlook.equals("sunny")) {
-            return new Rule("F1", "no", "outlook = sunny", "", "", sizes(3, 2));
+            return new Rule("F1", "no", "outlook = sunny", "", "", List.of(3.0, 2.0));
         }
         // F2 gives yes: fallback for a new value or an unexpected blank
-        return new Rule("F2", "yes", "otherwise", "", "", sizes(5, 9));
+        return new Rule("F2", "yes", "otherwise", "", "", List.of(5.0, 9.0));
     }
 
     /** The answer for this row. */
@@ -75,10 +75,6 @@ public final class Rules {
             shares.put(CLASSES.get(i), rule.sizes().get(i) / total);
         }
         return shares;
-    }
-
-    private static List<Double> sizes(double... sizes) {
-        return Arrays.stream(sizes).boxed().toList();
     }
 
     /** Trimmed, with accents composed, and empty where it is missing. */

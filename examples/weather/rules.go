@@ -44,30 +44,30 @@ func Explain(row Row) Rule {
 
 	// R1 gives yes: 4 rows (28.6%), 100.0% right
 	if outlook == "overcast" {
-		return Rule{"R1", "yes", "outlook = overcast", "", "", []float64{0, 4}}
+		return Rule{"R1", "yes", "outlook = overcast", "", "", []float64{0.0, 4.0}}
 	}
 	// R2 gives yes: 3 rows (21.4%), 100.0% right
 	if outlook == "rainy" && truth(windy, false) {
-		return Rule{"R2", "yes", "outlook = rainy and windy = false", "", "", []float64{0, 3}}
+		return Rule{"R2", "yes", "outlook = rainy and windy = false", "", "", []float64{0.0, 3.0}}
 	}
 	// R3 gives no: 2 rows (14.3%), 100.0% right
 	if outlook == "rainy" && truth(windy, true) {
-		return Rule{"R3", "no", "outlook = rainy and windy = true", "", "", []float64{2, 0}}
+		return Rule{"R3", "no", "outlook = rainy and windy = true", "", "", []float64{2.0, 0.0}}
 	}
 	// R4 gives no: 3 rows (21.4%), 100.0% right
 	if outlook == "sunny" && humidity == "high" {
-		return Rule{"R4", "no", "outlook = sunny and humidity = high", "", "", []float64{3, 0}}
+		return Rule{"R4", "no", "outlook = sunny and humidity = high", "", "", []float64{3.0, 0.0}}
 	}
 	// R5 gives yes: 2 rows (14.3%), 100.0% right
 	if outlook == "sunny" && humidity == "normal" {
-		return Rule{"R5", "yes", "outlook = sunny and humidity = normal", "", "", []float64{0, 2}}
+		return Rule{"R5", "yes", "outlook = sunny and humidity = normal", "", "", []float64{0.0, 2.0}}
 	}
 	// F1 gives no: fallback for a new value or an unexpected blank
 	if outlook == "sunny" {
-		return Rule{"F1", "no", "outlook = sunny", "", "", []float64{3, 2}}
+		return Rule{"F1", "no", "outlook = sunny", "", "", []float64{3.0, 2.0}}
 	}
 	// F2 gives yes: fallback for a new value or an unexpected blank
-	return Rule{"F2", "yes", "otherwise", "", "", []float64{5, 9}}
+	return Rule{"F2", "yes", "otherwise", "", "", []float64{5.0, 9.0}}
 }
 
 // Predict gives the answer for this row.

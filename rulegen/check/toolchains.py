@@ -17,6 +17,7 @@ from rulegen.check.execution import Case, Reply, Verdict, as_text, stale
 from rulegen.emit import compiled
 from rulegen.emit.records import field_type, typed_cell
 from rulegen.emit.render import render
+from rulegen.emit.typed import Language, field_names
 from rulegen.errors import RulegenError
 from rulegen.model.columns.column import Label
 from rulegen.model.ruleset import RuleSet
@@ -29,7 +30,7 @@ class Failed(Exception):
 
 @dataclass(frozen=True)
 class Toolchain:
-    language: compiled.Language | None  # None where a row is not typed
+    language: Language | None  # None where a row is not typed
     runner: str  # a template, and the name of the file that it makes
     # From the source: where it must stand, and how the runner names it.
     place: Callable[[str], tuple[str, str]]
@@ -113,7 +114,7 @@ def run(source: str, suffix: str, rule_set: RuleSet, rows: Sequence[Row], turns:
             raise RulegenError(f"Running {suffix} needs {program}, which is not on the PATH.")
     (place, name), language, fields = toolchain.place(source), toolchain.language, {}
     if language:
-        names = compiled.field_names(rule_set, language)
+        names = field_names(rule_set, language)
         fields = {names[own.name]: field_type(own, rule_set) for own in rule_set.inputs}
     given = _lines(rows, rule_set) if language else json.dumps(rows, default=str)
     runner = render(f"runners/{toolchain.runner}.j2", name=name, fields=fields, turns=turns)

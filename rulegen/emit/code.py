@@ -10,6 +10,7 @@ from textwrap import dedent
 from typing import Any
 
 from rulegen.emit import literals
+from rulegen.emit.records import unifies_line_breaks
 from rulegen.emit.render import render
 from rulegen.errors import note
 from rulegen.model.columns import column as columns
@@ -19,8 +20,9 @@ from rulegen.model.columns.operators import Operator, View
 from rulegen.model.columns.terms import EPOCH_HOURS, EPOCHS
 from rulegen.model.language import words
 from rulegen.model.predicates.conditions import Condition
-from rulegen.model.predicates.thresholds import comparisons
-from rulegen.model.program import steps
+from rulegen.model.predicates.predicate import Comparison
+from rulegen.model.printer import Connectives, Infix, InfixPrinter, ValueSet
+from rulegen.model.program import Program, lower
 from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
@@ -42,8 +44,7 @@ class Language:
     literal: Callable[[Any], str]
     day: Callable[[str], str]
     reserved: frozenset[str]
-    all_of: str
-    any_of: str
+    connectives: Connectives
     # Pairs of patterns: the test, and its negation.
     equal: tuple[str, str]
     same: tuple[str, str]  # for None and booleans
@@ -61,8 +62,7 @@ PYTHON = Language(
     literals.python,
     lambda day: repr(date.fromisoformat(day)).removeprefix("datetime."),
     frozenset([*keyword.kwlist, "row", "date", "isnan", "l"]),
-    " and ",
-    " or ",
+    Connectives(" and ", " or ", "True", "False", brackets_conjunctions=False),
     ("{} == {}", "{} != {}"),
     ("{} is {}", "{} is not {}"),
     ("{} in {}", "{} not in {}"),
@@ -77,8 +77,7 @@ JAVASCRIPT = Language(
     literals.javascript,
     literals.javascript,
     frozenset(JAVASCRIPT_WORDS.split()),
-    " && ",
-    " || ",
+    Connectives(brackets_conjunctions=False),
     ("{} === {}", "{} !== {}"),
     ("{} === {}", "{} !== {}"),
     ("{1}.includes({0})", "!{1}.includes({0})"),
@@ -92,18 +91,18 @@ JAVASCRIPT = Language(
 
 
 def _in_words(column: Column) -> str:
-    """Its name, with a word for each sign."""
+    """Return a column's name, with each sign of an unnamed formula written as a word."""
     if not column.formula or words.definition(column):
         return column.name
     return column.formula.spelt(
-        lambda own, view: show(own),
+        lambda operand, view: show(operand),
         lambda part: f"{{0}} {part.key} {{1}}" if part.operator.binding else part.operator.written,
     )
 
 
 def variables(columns: Iterable[Column], reserved: frozenset[str]) -> dict[str, str]:
-    """A distinct lower-case identifier for each column. The module's own have capitals or `_`."""
-    found: dict[str, str] = {}
+    """Name a lower-case variable for each column. The templates' names have capitals or `_`."""
+    names: dict[str, str] = {}
     taken = set(reserved)
     for name, text in ((column.name, _in_words(column)) for column in columns):
         text = re.sub("(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", text)).lower()
@@ -115,42 +114,41 @@ def variables(columns: Iterable[Column], reserved: frozenset[str]) -> dict[str, 
         stem = "_".join(unicodedata.normalize("NFKC", "".join(known)[:40]).split())
         stem = stem if stem.isidentifier() else f"column_{stem}".rstrip("_")
         candidates = (
-            stem + suffix for suffix in ("", "_", *(f"_{n}" for n in range(2, len(found) + 3)))
+            stem + suffix for suffix in ("", "_", *(f"_{n}" for n in range(2, len(names) + 3)))
         )
-        found[name] = next(c for c in candidates if c not in taken)
-        taken.add(found[name])
-    return found
+        names[name] = next(c for c in candidates if c not in taken)
+        taken.add(names[name])
+    return names
 
 
-class Writer:
-    def __init__(self, rule_set: RuleSet, language: Language) -> None:
-        self.rule_set, self.language = rule_set, language
-        self.derived = [column for column in rule_set.used if column.formula]
-        self.variable = variables([*rule_set.inputs, *self.derived], language.reserved)
+class Writer(InfixPrinter):
+    def __init__(self, rule_set: RuleSet, program: Program, language: Language) -> None:
+        self.rule_set, self.derived, self.language = rule_set, program.derived, language
+        self.connectives = language.connectives
+        self.variable = variables([*program.inputs, *self.derived], language.reserved)
         self.tests_nan = False  # known once the conditions are written
 
     def expression(self, formula: Formula) -> str:
+        spelling = self.language.spelling
+        return formula.spelt(self._operand, lambda part: spelling(part.operator).split("\n")[0])
+
+    def _operand(self, operand: Any, view: View) -> str:
         language = self.language
-
-        def leaf(own: Any, view: View) -> str:
-            if view == "piece" or not isinstance(own, str):
-                return language.literal(own) if view == "piece" else repr(own)
-            if view == "clock":
-                epoch = EPOCHS.get(self.rule_set.column[own].spelling.epoch)
-                given = (
-                    "row",
-                    language.literal(own),
-                    self.variable[own],
-                    epoch and language.literal(epoch),
-                )
-                return language.clock.format(", ".join(filter(None, given)))
-            return (language.text if view == "text" else "{}").format(self.variable[own])
-
-        return formula.spelt(leaf, lambda part: language.spelling(part.operator).split("\n")[0])
+        if not isinstance(operand, str):
+            return repr(operand)
+        if view == "piece":
+            return language.literal(operand)
+        name = self.variable[operand]
+        if view == "clock":
+            arguments = ["row", language.literal(operand), name]
+            if epoch := EPOCHS.get(self.rule_set.column[operand].spelling.epoch):
+                arguments.append(language.literal(epoch))
+            return language.clock.format(", ".join(arguments))
+        return language.text.format(name) if view == "text" else name
 
     @property
     def functions(self) -> list[str]:
-        """Those that its expressions call."""
+        """The definitions of the operators' functions that the derived values call."""
         parts = (
             part for column in self.derived if column.formula for part in column.formula.parts()
         )
@@ -158,73 +156,63 @@ class Writer:
         return [dedent(body) for body in dict.fromkeys(bodies) if body]
 
     def conjunction(self, when: Sequence[Condition]) -> str:
-        options = [self._alternatives(test) for test in when]
-        texts = [self.language.any_of.join(parts) for parts in options]
-        return self.language.all_of.join(
-            f"({text})" if len(parts) > 1 < len(when) else text
-            for text, parts in zip(texts, options)
-        )
+        columns = self.rule_set.column
+        return self.all_of([self.spell(test.predicate, columns[test.column]) for test in when]).text
 
-    def _alternatives(self, test: Condition) -> list[str]:
-        language, name = self.language, self.variable[test.column]
-        column = self.rule_set.column[test.column]
-        kind = column.kind
-        if column.formula and kind == "boolean":  # which is never missing
+    def needs_guard(self, column: Column) -> bool:
+        return column.kind == "date"  # a missing number is NaN, but a missing date is null
+
+    def is_missing(self, column: Column, negated: bool) -> Infix:
+        if column.kind != "numeric":
+            return self.among(column, ValueSet([None], negated))
+        self.tests_nan = True
+        return Infix(self.language.nan[negated].format(self.variable[column.name]))
+
+    def comparisons(self, column: Column, bounds: Sequence[Comparison]) -> list[Infix]:
+        language, name = self.language, self.variable[column.name]
+        literal = show if column.kind == "numeric" else language.day
+        sides = [(test.sign, literal(test.bound)) for test in bounds]
+        if len(sides) == 2 and language.chains:
+            (low_sign, low), (high_sign, high) = sides
+            return [Infix(f"{low} {low_sign.replace('>', '<')} {name} {high_sign} {high}")]
+        return [
+            Infix(language.equal[0].format(name, end) if sign == "=" else f"{name} {sign} {end}")
+            for sign, end in sides
+        ]
+
+    def among(self, column: Column, test: ValueSet) -> Infix:
+        language, name = self.language, self.variable[column.name]
+        if column.formula and column.kind == "boolean":  # a text test is never missing
             if test.passes(True) == test.passes(False):
-                return [language.literal(test.passes(True))]
-            return [name if test.passes(True) else language.negation.format(name)]
-        blank, present = (
-            pattern.format(name, language.literal(None))
-            for pattern in (language.nan if kind == "numeric" else language.same)
-        )
-        if kind == "numeric":
-            self.tests_nan |= test.missing if test.bounded else test.missing == test.only
-        if test.bounded:
-            spell = show if kind == "numeric" else language.day
-            bounds = [(sign, spell(bound)) for sign, bound in comparisons(test.above, test.up_to)]
-            text = language.all_of.join(f"{name} {sign} {bound}" for sign, bound in bounds)
-            if bounds[0][0] == "=":
-                text = language.equal[0].format(name, bounds[0][1])
-            if len(bounds) == 2 and language.chains:
-                (sign, low), high = bounds
-                text = f"{low} {sign.replace('>', '<')} {name} {' '.join(high)}"
-            if kind == "numeric":
-                return [text, blank] if test.missing else [text]
-            return [blank, text] if test.missing else [present + language.all_of + text]
-        values = column.arranged(test.values)
-        if test.missing == test.only:
-            values.append(None)
-        if not values:
-            return [language.literal(not test.only)]
-        if values == [None]:
-            return [blank if test.only else present]
-        if len(values) > 1:
-            return [language.among[not test.only].format(name, language.literal(values))]
-        patterns = language.equal if kind == "nominal" else language.same
-        return [patterns[not test.only].format(name, language.literal(values[0]))]
+                return Infix(language.literal(test.passes(True)))
+            return Infix(name if test.passes(True) else language.negation.format(name))
+        if len(test.values) > 1:
+            return Infix(language.among[test.negated].format(name, language.literal(test.values)))
+        [value] = test.values
+        patterns = language.equal if isinstance(value, str) else language.same
+        return Infix(patterns[test.negated].format(name, language.literal(value)))
 
 
 def reading(column: Column, tests: Sequence[Condition]) -> dict[str, Any]:
-    """How this column's cells differ from the usual, as arguments for its reader."""
-    given: dict[str, Any] = {"missing": column.spelling.missing}
+    """Return the arguments that tell the generated reader how this column's cells are spelt."""
+    arguments: dict[str, Any] = {"missing": column.spelling.missing}
     if column.kind == "numeric":
         decimal = column.spelling.decimal.replace(".", "")
-        given |= {
+        arguments |= {
             "codes": column.spelling.missing_numbers,
             "drop": column.spelling.number_noise,
             "decimal": decimal,
             "accounting": column.spelling.accounting,
         }
-    if column.kind == "nominal" and not column.spelling.keeps_returns:
-        given["lines"] = any("\n" in value for test in tests for value in test.values)
+    arguments["lines"] = unifies_line_breaks(column, tests)
     if column.kind == "date":
-        given |= {"pattern": column.spelling.date_format, "gap": column.spelling.date_gap}
-        given["epoch"] = EPOCHS.get(column.spelling.epoch)
-    return {key: value for key, value in given.items() if value}
+        arguments |= {"pattern": column.spelling.date_format, "gap": column.spelling.date_gap}
+        arguments["epoch"] = EPOCHS.get(column.spelling.epoch)
+    return {key: value for key, value in arguments.items() if value}
 
 
 def _record(rule: Rule, rule_set: RuleSet) -> dict[str, Any]:
-    """What the module's rule holds besides its id, conditions and answer."""
+    """Return the fields of a generated rule besides its id, conditions and answer."""
     known = write_statistics(rule_set.basis(rule), rule_set.outcome) | {
         "name": rule.name,
         "note": rule.note,
@@ -235,12 +223,13 @@ def _record(rule: Rule, rule_set: RuleSet) -> dict[str, Any]:
 def _module(
     template: str, rule_set: RuleSet, language: Language, options: EmitOptions, **more: Any
 ) -> str:
-    inputs, writer = rule_set.inputs, Writer(rule_set, language)
-    readings = {own.name: reading(own, rule_set.tests.get(own.name, ())) for own in inputs}
+    program = lower(rule_set, options.layout)
+    inputs, writer = program.inputs, Writer(rule_set, program, language)
+    readings = {c.name: reading(c, rule_set.tests.get(c.name, ())) for c in inputs}
     return render(
         template,
         rule_set=rule_set,
-        steps=steps(rule_set, options.layout),
+        steps=program.steps,
         writer=writer,
         literal=language.literal,
         columns=columns,

@@ -5,17 +5,19 @@ A list is a tree of one level, since a RuleSetModel has neither quantities nor p
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rulegen.emit.pmml_values import derived_fields, field_name, xml
 from rulegen.emit.render import render
 from rulegen.emit.sql import output_names
 from rulegen.errors import RulegenError, note, quoted, some
+from rulegen.interface import how_to, option_name
 from rulegen.model.columns.column import BLANKS, NO_VALUE, NOT_AVAILABLE, Column, Label, show
 from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.predicates.conditions import Condition
-from rulegen.model.predicates.thresholds import comparisons
+from rulegen.model.predicates.predicate import Comparison
+from rulegen.model.printer import Printer, ValueSet
 from rulegen.model.program import steps
 from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
@@ -48,10 +50,10 @@ READINGS = {
 
 
 class Element(NamedTuple):
-    """A predicate."""
+    """The XML element of a predicate."""
 
     tag: str
-    attributes: dict[str, Label]
+    attributes: Mapping[str, Label]
     parts: tuple["Element", ...] = ()
     array: str = ""
 
@@ -60,7 +62,7 @@ class PmmlNode(NamedTuple):
     depth: int
     predicate: Element
     then: Label
-    evidence: Statistics | None
+    statistics: Statistics | None
     rule: Rule | None = None  # where it is a leaf
     id: str = ""
 
@@ -73,15 +75,15 @@ def pmml(rule_set: RuleSet, options: EmitOptions) -> str:
     probabilities = _probabilities(rule_set, options.as_name)
     added = [names["prediction"], names["rule_id"], NODE_ID, *probabilities.values()]
     added += (field for name, field in fields.items() if field != name)
-    added += (own.name for own in derived if own.name not in added or own.name in rule_set.column)
+    added += (f.name for f in derived if f.name not in added or f.name in rule_set.column)
     if taken := sorted(
         n for n, times in Counter([outcome.target, *fields, *added]).items() if times > 1
     ):
         raise RulegenError(
-            f"PMML cannot hold two fields called {some(taken)}. Name the answer with --as NAME, or"
-            " rename the column."
+            f"PMML cannot hold two fields called {some(taken)}. Name the answer with"
+            f" {option_name('as_name', placeholder='NAME')}, or rename the column."
         )
-    _say_what_must_be_typed(rule_set)
+    _note_unread_formats(rule_set)
     classes = outcome.classes if _answers_as_classes(outcome) else ()
     answers = dict.fromkeys([*classes, *(rule.then for rule in rule_set.all_rules)])
     return render(
@@ -103,7 +105,7 @@ def pmml(rule_set: RuleSet, options: EmitOptions) -> str:
 
 
 def _answers_as_classes(outcome: Outcome) -> bool:
-    """A field has one type, so actions of another leave no room for the classes."""
+    """Return whether the classes have the answers' type, as one field must hold both."""
     return all(isinstance(label, outcome.answer_type) for label in outcome.classes)
 
 
@@ -115,7 +117,7 @@ def _answer_type(answers: list[Label]) -> str:
 
 
 def _probabilities(rule_set: RuleSet, as_name: str | None) -> dict[Label, str]:
-    """The output field of each class. An engine would give 0 where there are no rows to go by."""
+    """Name each class's output, unless a rule has no rows, for which an engine would give 0."""
     outcome, start = rule_set.outcome, f"{as_name}_" if as_name else ""
     if not _answers_as_classes(outcome):
         return {}
@@ -124,13 +126,13 @@ def _probabilities(rule_set: RuleSet, as_name: str | None) -> dict[Label, str]:
     if outcome.classes and uncounted:
         note(
             f"The PMML has no probabilities, as {uncounted[0]} has no counted rows. Recount with:"
-            " rulegen compile RULES --data DATA"
+            f" {how_to('recount')}"
         )
         return {}
     return {label: f"{start}probability({show(label)})" for label in outcome.classes}
 
 
-def _say_what_must_be_typed(rule_set: RuleSet) -> None:
+def _note_unread_formats(rule_set: RuleSet) -> None:
     for column in rule_set.inputs:
         spelling = column.spelling
         if not spelling.is_plain or spelling.date_format:
@@ -146,11 +148,14 @@ def _blanks(column: Column) -> list[str]:
 
 
 def _nodes(rule_set: RuleSet) -> Iterator[PmmlNode]:
-    """In preorder."""
+    """Yield the nodes in preorder. A tree keeps its shape, so that inner nodes have statistics."""
+    printer, columns = ElementPrinter(), rule_set.column
+
+    def predicate(when: Iterable[Condition | None]) -> Element:
+        return printer.all_of([printer.spell(t.predicate, columns[t.column]) for t in when if t])
 
     def leaf(depth: int, when: Iterable[Condition | None], rule: Rule) -> PmmlNode:
-        predicate = _joined("and", [_predicate(test, rule_set) for test in when if test])
-        return PmmlNode(depth, predicate, rule.then, rule_set.basis(rule), rule)
+        return PmmlNode(depth, predicate(when), rule.then, rule_set.basis(rule), rule)
 
     tree = rule_set.tree
     yield PmmlNode(0, Element("True", {}), rule_set.fallbacks[-1].then, rule_set.whole)
@@ -165,9 +170,7 @@ def _nodes(rule_set: RuleSet) -> Iterator[PmmlNode]:
         if not node.children:
             yield leaf(node.depth, [node.test], node.rule)
         elif node.test:
-            yield PmmlNode(
-                node.depth, _predicate(node.test, rule_set), node.then, rule_set.statistics(node)
-            )
+            yield PmmlNode(node.depth, predicate([node.test]), node.then, rule_set.statistics(node))
         if node.escape:
             last.append(leaf(node.depth + 1, [], node.rule))
     yield from reversed(last)
@@ -185,48 +188,57 @@ def _with_ids(nodes: Iterator[PmmlNode]) -> Iterator[PmmlNode]:
             yield node._replace(id=name if times[name] == 1 else f"{name}.{times[name]}")
 
 
-def _joined(operator: str, parts: list[Element]) -> Element:
-    if len(parts) > 1:
-        return Element("CompoundPredicate", {"booleanOperator": operator}, tuple(parts))
-    return parts[0] if parts else Element("True" if operator == "and" else "False", {})
+class ElementPrinter(Printer[Element]):
+    """A comparison with a missing value is unknown in PMML, which the model takes for false."""
 
+    def is_missing(self, column: Column, negated: bool) -> Element:
+        return _simple(column, "isNotMissing" if negated else "isMissing")
 
-def _predicate(test: Condition, rule_set: RuleSet) -> Element:
-    """A comparison with a missing value is unknown, which the model takes for false."""
-    column = rule_set.column[test.column]
-    field = field_name(column)
+    def comparisons(self, column: Column, bounds: Sequence[Comparison]) -> list[Element]:
+        def number(bound: Label) -> Label:
+            return bound.replace("-", "") if isinstance(bound, str) else bound  # as in 20240331
 
-    def simple(operator: str, *value: Label) -> Element:
-        attributes: dict[str, Label] = {"field": field, "operator": operator}
-        return Element("SimplePredicate", attributes | ({"value": value[0]} if value else {}))
+        return [_simple(column, OPERATORS[test.sign], value=number(test.bound)) for test in bounds]
 
-    values = column.arranged(test.values)
-    if column.formula and column.order:
-        values = [column.order.index(value) + 1 for value in values]
-    odd = (text for text in column.spelling.unclean if text not in test.values)
-    values += (text for text in odd if column.spelling.tidy(text) in test.values)
-    if test.bounded:
-        bounds = comparisons(test.above, test.up_to)
-        numbers = (
-            (sign, end.replace("-", "") if isinstance(end, str) else end) for sign, end in bounds
+    def among(self, column: Column, test: ValueSet) -> Element:
+        named, spelling = test.present, column.spelling
+        if not named:
+            return self.is_missing(column, test.negated)
+        values = (
+            [column.order.index(v) + 1 for v in named] if column.formula and column.order else named
         )
-        present = [_joined("and", [simple(OPERATORS[sign], end) for sign, end in numbers])]
-    elif not values:
-        present = [] if test.only else [simple("isNotMissing")]
-    elif len(values) > 1 and all(map(_fits_an_array, values)):
-        attributes: dict[str, Label] = {
-            "field": field,
-            "booleanOperator": "isIn" if test.only else "isNotIn",
-        }
-        array = " ".join(f'"{value}"' for value in values)
-        present = [Element("SimpleSetPredicate", attributes, array=array)]
-    elif test.only:
-        present = [simple("equal", value) for value in values]
-    else:
-        present = [_joined("and", [simple("notEqual", value) for value in values])]
-    return _joined("or", [*present, simple("isMissing")] if test.missing else present)
+        variants = (text for text in spelling.unclean if text not in named)
+        values = values + [text for text in variants if spelling.tidy(text) in named]
+        if len(values) > 1 and all(map(_fits_an_array, values)):
+            operator = "isNotIn" if test.negated else "isIn"
+            attributes = {"field": field_name(column), "booleanOperator": operator}
+            array = " ".join(f'"{value}"' for value in values)
+            options = [Element("SimpleSetPredicate", attributes, array=array)]
+        elif test.negated:
+            options = [self.all_of([_simple(column, "notEqual", value=value) for value in values])]
+        else:
+            options = [_simple(column, "equal", value=value) for value in values]
+        if test.passes(None):
+            options.append(self.is_missing(column, False))
+        return self.any_of(options)
+
+    def all_of(self, parts: Sequence[Element]) -> Element:
+        return _compound("and", parts or [Element("True", {})])
+
+    def any_of(self, parts: Sequence[Element]) -> Element:
+        return _compound("or", parts or [Element("False", {})])
+
+
+def _compound(operator: str, parts: Sequence[Element]) -> Element:
+    if len(parts) == 1:
+        return parts[0]
+    return Element("CompoundPredicate", {"booleanOperator": operator}, tuple(parts))
+
+
+def _simple(column: Column, operator: str, **value: Label) -> Element:
+    return Element("SimplePredicate", {"field": field_name(column), "operator": operator, **value})
 
 
 def _fits_an_array(value: Label) -> bool:
-    """There a backslash escapes a quote, but nothing escapes a backslash."""
+    """In a PMML array a backslash escapes a quote, but nothing escapes a backslash."""
     return isinstance(value, str) and value.isprintable() and not re.search(r'["\\]', value)

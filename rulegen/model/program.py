@@ -1,8 +1,10 @@
-"""A rule set as a program of tests and early answers, which every target lays out."""
+"""Lower a rule set to a program: the values to bind once, and then the tests in order."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
-from rulegen.errors import RulegenError
+from rulegen.errors import option_error
+from rulegen.model.columns.column import Column
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.rule import Rule
 from rulegen.model.rules.tree import Node
@@ -11,71 +13,141 @@ from rulegen.model.ruleset import RuleSet
 # Above this, nesting is easier to follow and runs many times faster in SQL.
 MOST_FLAT_RULES = 50
 
+# The last step of a block has no conditions, so a row that enters a block is answered in it.
+Block = tuple["Step", ...]
+
 
 @dataclass(frozen=True)
 class Step:
-    """If `when` passes, answer `rule` or, where that is None, enter the deeper steps that follow.
-
-    Every block ends with a step that has no conditions, so none falls through.
-    """
+    """A row that passes `when` gets `rule`, or enters `body`, or goes on to another part."""
 
     depth: int
     when: tuple[Condition, ...]
-    rule: Rule | None
+    rule: Rule | None = None
+    body: Block = ()
+    part: int | None = None  # a position in the result of `Program.split`
+
+    @property
+    def title(self) -> str:
+        """What an error calls the step: its rule, or else the first rule in its body."""
+        return self.rule.id if self.rule else self.body[0].title
+
+
+@dataclass(frozen=True)
+class Program:
+    inputs: tuple[Column, ...]  # the cells to read
+    tested: tuple[Column, ...]  # the columns and derived values that the steps test
+    block: Block
+
+    @property
+    def derived(self) -> list[Column]:
+        return [column for column in self.tested if column.formula]
+
+    @property
+    def steps(self) -> list[Step]:
+        """Every step in the order in which it is written, each followed by its body."""
+        return list(_preorder(self.block))
+
+    def pruned(self) -> "Program":
+        """Drop the tests whose result is certain, as compilers reject dead code."""
+        block = _pruned(self.block, 0, {column.name: column for column in self.tested})
+        names = {test.column for step in _preorder(block) for test in step.when}
+        return Program(self.inputs, tuple(c for c in self.tested if c.name in names), block)
+
+    def split(self, size: Callable[[Step], int], limit: int) -> list[Block]:
+        """Cut the steps into parts of about `limit`, for targets that limit a method or formula.
+
+        A part refers only to earlier ones, so a row starts in the last. The `size` of a step
+        leaves out its body.
+        """
+        parts: list[Block] = []
+
+        def add_part(block: Block) -> int:
+            parts.append(block)
+            return len(parts) - 1
+
+        def fit(block: Block) -> tuple[Block, int]:
+            rest: Block = ()
+            rest_size = 0
+            for step in reversed(block):
+                body, body_size = fit(step.body)
+                step_size = size(step)
+                if body and step_size + body_size > limit:
+                    fitted = replace(step, body=(), part=add_part(body))
+                else:
+                    fitted, step_size = replace(step, body=body), step_size + body_size
+                if len(rest) > 1 and rest_size + step_size > limit:
+                    rest, rest_size = (Step(step.depth, (), part=add_part(rest)),), 0
+                rest, rest_size = (fitted, *rest), rest_size + step_size
+            return rest, rest_size
+
+        add_part(fit(self.block)[0])
+        return parts
+
+
+def lower(rule_set: RuleSet, layout: str | None = None) -> Program:
+    """Return the program of a rule set. By default a large tree is nested, and the rest flat."""
+    if layout not in (None, "flat", "nested"):
+        raise option_error("layout", f"it is flat or nested, not {layout!r}.")
+    is_nested = layout == "nested" if layout else len(rule_set.rules) > MOST_FLAT_RULES
+    if rule_set.tree and is_nested:
+        block = [Step(0, rule.when, rule) for rule in rule_set.tree.added]
+        block += _nested(rule_set.tree.nodes[0], 0)
+    else:
+        block = []
+        for rule in rule_set.all_rules:
+            block.append(Step(0, rule.when, rule))
+            if not rule.when:
+                break
+    return Program(rule_set.inputs, rule_set.used, tuple(block))
 
 
 def steps(rule_set: RuleSet, layout: str | None = None) -> list[Step]:
-    if layout not in (None, "flat", "nested"):
-        raise RulegenError(f"--layout is flat or nested, not {layout!r}.")
-    if rule_set.tree and (
-        layout == "nested" or (not layout and len(rule_set.rules) > MOST_FLAT_RULES)
-    ):
-        added = [Step(0, rule.when, rule) for rule in rule_set.tree.added]
-        return added + _nested(rule_set.tree.nodes[0])
-    flat = []
-    for rule in rule_set.all_rules:
-        flat.append(Step(0, rule.when, rule))
-        if not rule.when:
-            break
-    return flat
+    return lower(rule_set, layout).steps
 
 
-def _nested(root: Node) -> list[Step]:
-    result: list[Step] = []
-    todo: list[Step | tuple[Node, int]] = [(root, 0)]
-    while todo:
-        item = todo.pop()
-        if isinstance(item, Step):
-            result.append(item)
-        else:
-            todo += reversed(_block(*item))
-    return result
+def _preorder(block: Block) -> Iterator[Step]:
+    for step in block:
+        yield step
+        yield from _preorder(step.body)
 
 
-def _block(node: Node, depth: int) -> list[Step | tuple[Node, int]]:
-    """A node's steps, with the subtrees that are still to be laid out among them.
+def _nested(node: Node, depth: int) -> Block:
+    """Lay out a subtree. The largest branch is not nested, so depth stays under log2(leaves)."""
+    block = []
+    while True:
+        largest = max(reversed(node.children), key=lambda child: child.leaves, default=None)
+        if largest and node.escape and not largest.children:
+            largest = None  # a leaf reads best under its own test, with the fallback last
+        for child in node.children:
+            assert child.test
+            if child is largest:
+                continue
+            if child.children:
+                block.append(Step(depth, (child.test,), body=_nested(child, depth + 1)))
+            else:
+                block.append(Step(depth, (child.test,), child.rule))
+        if largest is None:
+            return (*block, Step(depth, (), node.rule))
+        if node.escape and largest.test:
+            # The other branches have been tried, so "not the largest" is the shorter test.
+            escape = node.escape if node.escape.only else largest.test.opposites()[0]
+            block.append(Step(depth, (escape,), node.rule))
+        node = largest
 
-    The largest branch continues this block, so depth is at most log2(leaves).
-    """
-    largest = max(reversed(node.children), key=lambda child: child.leaves, default=None)
-    if largest and node.escape and not largest.children:
-        largest = None  # a leaf reads best under its own test, with the fallback last
-    block: list[Step | tuple[Node, int]] = []
-    for child in node.children:
-        assert child.test
-        if child is largest:
+
+def _pruned(block: Block, depth: int, columns: Mapping[str, Column]) -> Block:
+    def can_pass(test: Condition) -> bool:
+        return test.possible(columns[test.column])
+
+    kept: list[Step] = []
+    for step in block:
+        if not all(map(can_pass, step.when)):
             continue
-        if child.children:
-            block += [Step(depth, (child.test,), None), (child, depth + 1)]
-        else:
-            block.append(Step(depth, (child.test,), child.rule))
-    if largest is None:
-        return [*block, Step(depth, (), node.rule)]
-    if node.escape and largest.test:
-        block.append(Step(depth, (_escape(node.escape, largest.test),), node.rule))
-    return [*block, (largest, depth)]
-
-
-def _escape(escape: Condition, remaining: Condition) -> Condition:
-    """The other branches have been tried, so "not this one" is the shorter way to say it."""
-    return escape if escape.only else remaining.opposites()[0]
+        when = tuple(test for test in step.when if any(map(can_pass, test.opposites())))
+        if not when and step.body:
+            return (*kept, *_pruned(step.body, depth, columns))
+        kept.append(Step(depth, when, step.rule, _pruned(step.body, depth + 1, columns)))
+        if not when:
+            break
+    return tuple(kept)

@@ -9,6 +9,7 @@ from rulegen.model.columns.formulas import Formula
 from rulegen.model.columns.operators import lowered
 from rulegen.model.columns.terms import DAY_1970, Day
 from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.predicate import IsMissing
 from rulegen.sql.dialects import TIME, Dialect
 from rulegen.sql.predicates import Field
 
@@ -21,9 +22,9 @@ class Derived:
     dialect: Dialect
 
     def predicate(self, test: Condition) -> str:
-        """Safe to join with AND."""
+        """Return a condition as SQL that is safe to join with AND."""
         column = self.column
-        if all(passes := [test.passes(own) for own in column.domain]) and passes:
+        if column.domain and all(map(test.passes, column.domain)):
             return "1 = 1"
         if not test.possible(column):
             return "1 = 0"
@@ -32,12 +33,12 @@ class Derived:
         field = Field(Column(column.name, "numeric"), self.value, self.dialect, ready=True)
         if not column.order:
             return field.predicate(test)
-        numbers = [str(n) for n, own in enumerate(column.order, 1) if test.passes(own)]
-        return field.member(field.name, numbers, True, test.missing)
+        numbers = [str(n) for n, name in enumerate(column.order, 1) if test.passes(name)]
+        return field.member(field.name, numbers, True, test.passes(None))
 
     @property
     def value(self) -> str:
-        """A number. A name has its place from 1, and a test of text 1 or 0."""
+        """The SQL of the value as a number: a weekday or month from 1, and a text test 1 or 0."""
         if self.column.kind == "boolean":
             return f"(CASE WHEN {self._text_test(True)} THEN 1 ELSE 0 END)"
         text = self._number(self.formula)
@@ -48,43 +49,43 @@ class Derived:
     def _number(self, formula: Formula) -> str:
         if formula.operator.takes[0] != "number":
             return self._of_dates(formula)
-        return self._flat(formula).spelt(lambda text, view: text, lambda f: f.operator.sql["*"])
+        arithmetic = self._arithmetic(formula)
+        return arithmetic.spelt(lambda sql, view: sql, lambda part: part.operator.sql["*"])
 
-    def _flat(self, formula: Formula) -> Formula:
-        """Arithmetic alone, whose operands are the SQL of doubles."""
+    def _arithmetic(self, formula: Formula) -> Formula:
+        """Return the formula with each operand that is no arithmetic as the SQL of a double."""
+        return replace(formula, operands=tuple(map(self._operand, formula.operands)))
 
-        def operand(own: Formula | str | float) -> Formula | str:
-            if isinstance(own, Formula) and not own.sources:  # an engine would use decimals
-                own = own.value(lambda name, view: None)
-            if isinstance(own, Formula) and own.operator.takes[0] == "number":
-                return self._flat(own)
-            if isinstance(own, float):
-                return self.dialect.literal(own)
-            if isinstance(own, str) and self.sources[own].untyped:
-                return self.sources[own].value
-            text = self.sources[own].value if isinstance(own, str) else own and self._of_dates(own)
-            return f"CAST({text or 'NULL'} AS {self.dialect.double})"
-
-        return replace(formula, operands=tuple(map(operand, formula.operands)))
+    def _operand(self, operand: Formula | str | float) -> Formula | str:
+        if isinstance(operand, str):
+            field = self.sources[operand]
+            return field.value if field.untyped else self.dialect.as_double(field.value)
+        if not isinstance(operand, Formula):
+            return self.dialect.literal(operand)
+        if not operand.sources:  # an engine would work out a constant in decimals
+            number = operand.constant
+            return self.dialect.as_double("NULL") if number is None else self._operand(number)
+        if operand.operator.takes[0] == "number":
+            return self._arithmetic(operand)
+        return self.dialect.as_double(self._of_dates(operand))
 
     def _of_dates(self, formula: Formula) -> str:
-        own, fields = formula.operator, [self.sources[str(name)] for name in formula.operands]
-        if own.takes == ("clock",):
-            return own.sql["*"].format(_hour(fields[0]))
-        if self.dialect.name == "portable":  # its engines share no function of dates
-            return str(own.meaning(*map(_day, fields)).text)
-        pattern = own.sql.get(self.dialect.name) or own.sql["*"]
+        operator, fields = formula.operator, [self.sources[str(name)] for name in formula.operands]
+        if operator.takes == ("clock",):
+            return operator.sql["*"].format(_hour(fields[0]))
+        if self.dialect.name == "portable":  # its engines share no date functions
+            return str(operator.meaning(*map(_day, fields)).text)
+        pattern = operator.sql.get(self.dialect.name) or operator.sql["*"]
         return pattern.format(*(field.value for field in fields))
 
     def _text_test(self, wanted: bool) -> str:
-        """A blank has no piece, though its marker may."""
+        """Return the SQL for where the test gives `wanted`. A missing cell fails the test."""
         name, *pieces = map(str, self.formula.operands)
         field, dialect = self.sources[name], self.dialect
         markers = [*BLANKS, *field.column.spelling.missing]
         operator, view = self.formula.operator, self.formula.operator.takes[0]
-        found = [own for own in markers if self.formula.result([as_operand(own, view), *pieces])]
         if not pieces:
-            return field.predicate(Condition(name, only=not wanted, missing=not wanted))
+            return field.spell(IsMissing(name, negated=wanted), field.column).conjunct
         text = _comparable(field, pieces[0], operator.like.count("%") < 2, view == "text")
         text = (dialect.exact_like or dialect.exact).format(text)
         like = _like(operator.like, pieces[0], dialect)
@@ -92,19 +93,24 @@ class Derived:
         if operator.sql and dialect.name in ("portable", "sqlite"):
             passes = operator.sql["*"].format(text, dialect.literal(pieces[0]), len(pieces[0]))
             fails = f"NOT ({passes})"
-        items = [dialect.exact_string.format(dialect.literal(own)) for own in found]
+        # A marker of a missing value may hold the piece, and must fail all the same.
+        items = [
+            dialect.exact_literal(marker)
+            for marker in markers
+            if self.formula.result([as_operand(marker, view), *pieces])
+        ]
         marked = field.member(dialect.exact.format(field.trimmed), items, not wanted, False)
         if wanted:
-            return passes + (f" AND {marked}" if found else "")
-        return f"({fails} OR {field.name} IS NULL{f' OR {marked}' if found else ''})"
+            return passes + (f" AND {marked}" if items else "")
+        return f"({fails} OR {field.name} IS NULL{f' OR {marked}' if items else ''})"
 
 
 def _like(shape: str, piece: str, dialect: Dialect) -> str:
-    """Most engines take a backslash for the escape, unless another is named."""
+    """Return the LIKE pattern, with an ESCAPE clause if the piece has special characters."""
     special = "%_[" if dialect.exact_like else "%_"
     if not set(piece) & {*special, "\\"}:
         return dialect.literal(shape.format("", piece))
-    escaped = "".join(dialect.escape * (c in special + dialect.escape) + c for c in piece)
+    escaped = "".join(dialect.escape + c if c in special + dialect.escape else c for c in piece)
     clause = "" if dialect.escape == "\\" else f" ESCAPE '{dialect.escape}'"
     return dialect.literal(shape.format("", escaped)) + clause
 
@@ -135,12 +141,12 @@ def _hour(field: Field) -> str:
 
 def _not_a_time(field: Field) -> str:
     blank = f"{field.name} IS NULL OR {field.trimmed} NOT LIKE '%:%'"
-    markers = [field.dialect.literal(own) for own in field.column.spelling.missing if ":" in own]
+    markers = [field.dialect.literal(text) for text in field.column.spelling.missing if ":" in text]
     return f"{blank} OR {field.trimmed} IN ({', '.join(markers)})" if markers else blank
 
 
 def _clock(field: Field) -> str:
-    """Its text from the hour on."""
+    """Return the SQL of a cell's text from its hour on."""
     text = field.trimmed
     if field.column.kind != "date":
         return text
@@ -154,13 +160,16 @@ def _clock(field: Field) -> str:
 
 @cache
 def _capitals() -> dict[str, str]:
-    """The letters beyond ASCII that have another in lower case."""
+    """Map each capital letter beyond ASCII to its lower case."""
     letters = map(chr, range(128, 0x1F000))
-    return {own: low for own in letters if (low := lowered(own)) != own and clean(own) == own}
+    return {c: low for c in letters if (low := lowered(c)) != c and clean(c) == c}
 
 
 def _comparable(field: Field, piece: str, at_an_end: bool, lower: bool) -> str:
-    """Engines differ on LOWER, so the letters of the piece that it may get wrong are replaced."""
+    """Return the SQL of the text in which to seek a piece.
+
+    Engines differ on LOWER, so the letters of the piece that it may get wrong are replaced first.
+    """
     dialect, spelling = field.dialect, field.column.spelling
     text = field.trimmed if field.untyped or "padding" in spelling.guards else field.name
     ends = spelling.loose_ends.items()

@@ -151,6 +151,12 @@ class Dialect:
             raise self.refuse(f"the NUL character in {quoted(value)}", "Remove it from the table.")
         return self.string(value)
 
+    def as_double(self, sql: str) -> str:
+        return f"CAST({sql} AS {self.double})"
+
+    def exact_literal(self, text: str) -> str:
+        return self.exact_string.format(self.literal(text))
+
     def number(self, value: float) -> str:
         """The shortest literal that the engine reads as this very double."""
         text = show(value)

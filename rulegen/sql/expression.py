@@ -18,7 +18,7 @@ class Expression:
         return replace(self, text=form.format(self.text, *texts))
 
     def double(self, number: float) -> str:
-        return f"CAST({self.dialect.literal(float(number))} AS {self.dialect.double})"
+        return self.dialect.as_double(self.dialect.literal(float(number)))
 
     def __add__(self, other: Any) -> "Expression":
         return self._of("({} + {})", other)

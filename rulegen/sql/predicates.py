@@ -1,4 +1,4 @@
-"""A condition as SQL."""
+"""Read a stored column in SQL, and test it."""
 
 import re
 import string
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rulegen.errors import quoted
+from rulegen.interface import option_name
 from rulegen.model.columns.column import (
     BLANKS,
     BOOLEAN_WORDS,
@@ -17,14 +18,16 @@ from rulegen.model.columns.column import (
 )
 from rulegen.model.columns.terms import DAY_1970, EPOCHS, Day, Term
 from rulegen.model.predicates.conditions import Condition
-from rulegen.model.predicates.thresholds import comparisons
+from rulegen.model.predicates.predicate import Comparison
+from rulegen.model.printer import Connectives, Infix, InfixPrinter, ValueSet
 from rulegen.sql.dialects import Dialect
 
 INFINITE = "1.797e308"  # a literal that every engine reads, above any threshold in practice
+MONTH_NAMES = "'janfebmaraprmayjunjulaugsepoctnovdec'"
 
 
 @dataclass(frozen=True)
-class Field:
+class Field(InfixPrinter):
     """A column as it stands in a database table."""
 
     column: Column
@@ -33,22 +36,21 @@ class Field:
     untyped: bool = False
     ready: bool = False  # `name` is an expression that needs no conversion
 
+    connectives = Connectives(" AND ", " OR ", "1 = 1", "1 = 0")
+
     def predicate(self, test: Condition) -> str:
-        """Safe to join with AND."""
-        if not test.bounded and not test.values and test.only != test.missing:
-            return "1 = 1" if test.missing else "1 = 0"
-        if self.column.kind == "nominal":
-            return self._among_texts(test)
-        if self.column.kind == "boolean":
-            return self._among_booleans(test)
-        value = self.value
-        if not test.bounded:
-            return f"{value} IS NULL" if test.only else f"{value} IS NOT NULL"
-        text = " AND ".join(
-            self._compare(value, *own) for own in comparisons(test.above, test.up_to)
-        )
-        text = f"({text})" if test.missing and None not in (test.above, test.up_to) else text
-        return f"({text} OR {value} IS NULL)" if test.missing else text
+        """Return a condition as SQL that is safe to join with AND."""
+        return self.spell(test.predicate, self.column).conjunct
+
+    def is_missing(self, column: Column, negated: bool) -> Infix:
+        return Infix(f"{self.value} IS NOT NULL" if negated else f"{self.value} IS NULL")
+
+    def comparisons(self, column: Column, bounds: Sequence[Comparison]) -> list[Infix]:
+        return [Infix(self._compare(self.value, test.sign, test.bound)) for test in bounds]
+
+    def among(self, column: Column, test: ValueSet) -> Infix:
+        is_text = column.kind == "nominal"
+        return Infix(self._among_texts(test) if is_text else self._among_booleans(test))
 
     def _compare(self, value: str, sign: str, bound: float | str) -> str:
         if isinstance(bound, str) and self.counts_days:
@@ -56,7 +58,7 @@ class Field:
         if isinstance(bound, str):
             return f"{value} {sign} {self.dialect.day_literal.format(bound)}"
         if abs(bound) >= 2**53 and not self.untyped:  # rules see a big integer as its double
-            value = f"CAST({value} AS {self.dialect.double})"
+            value = self.dialect.as_double(value)
         return f"{value} {sign} {self.dialect.number(bound)}"
 
     @property
@@ -64,6 +66,7 @@ class Field:
         return f"TRIM({self.dialect.text.format(c=self.name)})"
 
     def member(self, value: str, items: Sequence[str], wanted: bool, or_null: bool) -> str:
+        """Test that `value` is among the literals, or is not. With none, test for NULL."""
         if not items:
             return f"{self.name} IS NULL" if wanted else f"{self.name} IS NOT NULL"
         if len(items) == 1:
@@ -72,44 +75,42 @@ class Field:
             text = f"{value} {'IN' if wanted else 'NOT IN'} ({', '.join(items)})"
         return f"({text} OR {self.name} IS NULL)" if or_null else text
 
-    def _among_texts(self, test: Condition) -> str:
-        dialect, texts = self.dialect, self.column.arranged(test.values)
-        if test.missing == test.only:
-            texts += self.column.spelling.missing
-            if self.untyped or "blank" in self.column.spelling.guards:
-                texts += BLANKS
-        spelling = self.column.spelling
-        texts += [cell for cell in spelling.unclean if spelling.tidy(cell) in texts]
-        if not spelling.keeps_returns:
-            texts += [t.replace("\n", end) for t in test.values for end in ("\r\n", "\r")]
-        texts = list(dict.fromkeys(texts))
-        items = [dialect.exact_string.format(dialect.literal(text)) for text in texts]
+    def _among_texts(self, test: ValueSet) -> str:
+        dialect, spelling, values = self.dialect, self.column.spelling, test.present
+        wanted, or_null = not test.negated, test.passes(None)
+        items = [dialect.exact_literal(text) for text in self._stored_texts(test)]
         trims = self.untyped or "padding" in spelling.guards
-        value = dialect.exact.format(self.trimmed if trims else self.name)
-        result = self.member(value, items, test.only, test.missing)
-        words = {text.lower() for text in test.values}
-        if self.untyped and dialect.guesses_booleans and words and words <= BOOLEAN_WORDS.keys():
-            # As text, a column that was loaded as booleans no longer says Yes.
-            also = self.member(
-                self.name, items[: len(test.values)], test.only, test.missing and not test.only
-            )
-            return f"({result} OR {also})" if test.only else f"{result} AND {also}"
+        cell = dialect.exact.format(self.trimmed if trims else self.name)
+        result = self.member(cell, items, wanted, or_null)
+        are_boolean_words = values and all(text.lower() in BOOLEAN_WORDS for text in values)
+        if self.untyped and dialect.guesses_booleans and are_boolean_words:
+            # A column that was loaded as booleans no longer says Yes when it is cast to text.
+            uncast = self.member(self.name, items[: len(values)], wanted, or_null and not wanted)
+            return f"({result} OR {uncast})" if wanted else f"{result} AND {uncast}"
         return result
 
-    def _among_booleans(self, test: Condition) -> str:
-        passing = [value for value in (False, True) if test.passes(value)]
-        if len(passing) == 2 and test.missing:
-            return "1 = 1"
-        if not passing and not test.missing:
-            return "1 = 0"
+    def _stored_texts(self, test: ValueSet) -> list[str]:
+        """Return every way in which the table may spell the values, missing ones included."""
+        spelling, texts = self.column.spelling, test.present
+        if None in test.values:
+            texts += spelling.missing
+            if self.untyped or "blank" in spelling.guards:
+                texts += BLANKS
+        texts += [cell for cell in spelling.unclean if spelling.tidy(cell) in texts]
+        if not spelling.keeps_returns:
+            texts += [t.replace("\n", end) for t in sorted(test.present) for end in ("\r\n", "\r")]
+        return list(dict.fromkeys(texts))
+
+    def _among_booleans(self, test: ValueSet) -> str:
+        passing, or_null = list(filter(test.passes, (False, True))), test.passes(None)
+        if test.passes(False) == test.passes(True) == or_null:
+            return "1 = 1" if or_null else "1 = 0"
         if not self.untyped:
-            items = [self.dialect.literal(value) for value in passing]
-            return self.member(self.name, items, True, test.missing)
-        items = [
-            f"'{word}'" for word, value in BOOLEANS.items() if (value in passing) != test.missing
-        ]
+            return self.member(self.name, list(map(self.dialect.literal, passing)), True, or_null)
+        # Blank text is no NULL, so a test that passes it lists the words that fail.
+        items = [f"'{word}'" for word, value in BOOLEANS.items() if test.passes(value) != or_null]
         text = self.dialect.boolean_text.format(t=self.trimmed)
-        return self.member(f"LOWER({text})", items, not test.missing, test.missing)
+        return self.member(f"LOWER({text})", items, not or_null, or_null)
 
     @property
     def counts_days(self) -> bool:
@@ -118,15 +119,15 @@ class Field:
 
     @property
     def hours(self) -> Term:
-        """Since 1970, of dates that are numbers."""
+        """The hours since 1970, for a column whose dates are stored as numbers."""
         number = replace(self, column=replace(self.column, kind="numeric").spelt(epoch="")).value
-        double = self.dialect.term(f"CAST({number} AS {self.dialect.double})")
+        double = self.dialect.term(self.dialect.as_double(number))
         hours: Term = EPOCHS[self.column.spelling.epoch].hours(double)
         return hours
 
     @property
     def value(self) -> str:
-        """A number or a day, and NULL where it is missing."""
+        """The SQL of the column's number or day, which is NULL where that is missing."""
         column, dialect = self.column, self.dialect
         if self.ready:
             return self.name
@@ -150,6 +151,7 @@ class Field:
         return f"({value})" if value.startswith("CASE") else value
 
     def _number(self) -> str:
+        """Return the SQL that parses raw text as a number."""
         spelling, dialect = self.column.spelling, self.dialect
         spaces = " \u00a0\u202f" if spelling.symbols else ""
         changes = dict.fromkeys(spelling.thousands + spelling.symbols + spaces, "")
@@ -170,6 +172,7 @@ class Field:
         return dialect.to_number.format(c=cell, t=text, n=plain)
 
     def _day(self) -> str:
+        """Return the SQL that parses raw text as a day, in ISO form or in the column's own."""
         dialect, pattern, text = self.dialect, self.column.spelling.date_format, self.trimmed
         iso = dialect.to_day.format(c=self.name, t=text)
         if not pattern:
@@ -179,37 +182,32 @@ class Field:
         if dialect.always_untyped:
             return f"COALESCE({iso}, {self._day_by_parts(text)})"
         if not set(re.findall("%(.)", pattern)) <= dialect.directives.keys():
+            option = option_name("untyped")
             raise dialect.refuse(
-                f"the dates of {quoted(self.column.name)} ({pattern}) with --untyped",
-                "Store them as dates and leave out --untyped.",
+                f"the dates of {quoted(self.column.name)} ({pattern}) with {option}",
+                f"Store them as dates and leave out {option}.",
             )
-        spelt = re.sub("%(.)", lambda found: dialect.directives[found[1]], pattern)
+        spelt = re.sub("%(.)", lambda match: dialect.directives[match[1]], pattern)
         parse = dialect.parse_day if "%d" in pattern else dialect.parse_month or dialect.parse_day
         return f"COALESCE({iso}, {parse.format(t=text, f=dialect.literal(spelt))})"
 
     def _day_by_parts(self, text: str) -> str:
         """SQLite parses ISO days only, but reads the number at the start of any text."""
         pattern = re.findall("%(.)([^%]*)", self.column.spelling.date_format)
-        parts, first_day = {}, f"{text} GLOB '*[1-9]*'"  # of a month: 1, or 0 for a blank
-        for directive, gap in pattern:
-            part, own = text, string.digits
-            if directive in "bB":
-                months = "'janfebmaraprmayjunjulaugsepoctnovdec'"
-                part, own = (
-                    f"(INSTR({months}, LOWER(SUBSTR({text}, 1, 3))) + 2) / 3",
-                    string.ascii_letters,
-                )
-            elif directive == "y":
-                part = f"({text} + 31) % 100 + 1969"
-            parts[directive.lower().replace("b", "m")] = part
+        names_month = any(directive in "bB" for directive, _ in pattern)
+        # A month without a day starts on 1, and a blank on 0, which is no date.
+        parts = {"d": f"{text} GLOB '*[1-9]*'"}
+        for position, (directive, gap) in enumerate(pattern, 1):
+            characters = string.ascii_letters if directive in "bB" else string.digits
+            part, rest = text, f"LTRIM(LTRIM({text}, '{characters}'), {self.dialect.literal(gap)})"
             # Two numbers with no gap between them are told apart by their widths.
-            if not gap and len(parts) < len(pattern) and not {"b", "B"} & dict(pattern).keys():
+            if not gap and position < len(pattern) and not names_month:
                 width = 4 if directive == "Y" else 2
-                parts[directive.lower().replace("b", "m")] = part.replace(
-                    text, f"SUBSTR({text}, 1, {width})"
-                )
-                text = f"SUBSTR({text}, {width + 1})"
-            else:
-                text = f"LTRIM(LTRIM({text}, '{own}'), {self.dialect.literal(gap)})"
-        day = parts.get("d", first_day)
-        return f"DATE(PRINTF('%04d-%02d-%02d', {parts['y']}, {parts['m']}, {day}))"
+                part, rest = f"SUBSTR({text}, 1, {width})", f"SUBSTR({text}, {width + 1})"
+            if directive in "bB":
+                part = f"(INSTR({MONTH_NAMES}, LOWER(SUBSTR({part}, 1, 3))) + 2) / 3"
+            elif directive == "y":
+                part = f"({part} + 31) % 100 + 1969"
+            parts[directive.lower().replace("b", "m")] = part
+            text = rest
+        return f"DATE(PRINTF('%04d-%02d-%02d', {parts['y']}, {parts['m']}, {parts['d']}))"

@@ -19,7 +19,7 @@ class Formula:
         return OPERATORS[self.key]
 
     def parts(self) -> Iterator["Formula"]:
-        """Those inside it, and then itself."""
+        """Yield the formulas inside this one, and then itself."""
         for operand in self.operands:
             if isinstance(operand, Formula):
                 yield from operand.parts()
@@ -29,7 +29,7 @@ class Formula:
     def reads(self) -> list[tuple[str, View]]:
         """Each column that it needs, and as what."""
         pairs = (pair for part in self.parts() for pair in zip(part.operands, part.operator.takes))
-        return [(own, view) for own, view in pairs if isinstance(own, str) and view != "piece"]
+        return [(name, view) for name, view in pairs if isinstance(name, str) and view != "piece"]
 
     @property
     def sources(self) -> list[str]:
@@ -38,44 +38,49 @@ class Formula:
     def fold(
         self, leaf: Callable[[Any, View], Any], apply: Callable[["Formula", list[Any]], Any]
     ) -> Any:
-        """`leaf` gives each column, number or piece, and `apply` a formula from its operands."""
+        """Work from the leaves up: `leaf` maps each operand, and `apply` combines the results."""
         operands = [
-            own.fold(leaf, apply) if isinstance(own, Formula) else leaf(own, view)
-            for own, view in zip(self.operands, self.operator.takes)
+            operand.fold(leaf, apply) if isinstance(operand, Formula) else leaf(operand, view)
+            for operand, view in zip(self.operands, self.operator.takes)
         ]
         return apply(self, operands)
 
     def value(self, read: Callable[[str, View], Any]) -> Any:
-        """For one row, whose cells `read` gives as operators take them. None is missing."""
+        """Return the value for the row whose cells `read` gives, or None if it is missing."""
 
-        def leaf(own: Any, view: View) -> Any:
-            return read(own, view) if isinstance(own, str) and view != "piece" else own
+        def leaf(operand: Any, view: View) -> Any:
+            return read(operand, view) if isinstance(operand, str) and view != "piece" else operand
 
         return self.fold(leaf, Formula.result)
 
+    @property
+    def constant(self) -> Any:
+        """The value of a formula that reads no column."""
+        return self.value(lambda name, view: None)
+
     def result(self, operands: list[Any]) -> Any:
-        if any(own is None for own in operands):
+        if any(operand is None for operand in operands):
             return None
         try:
-            found = self.operator.meaning(*operands)
+            result = self.operator.meaning(*operands)
         except ZeroDivisionError:
             return None
         if self.operator.names:
-            return self.operator.names[int(found) - 1]
+            return self.operator.names[int(result) - 1]
         if self.operator.negated:
-            return found
-        return None if math.isnan(found) else float(found)
+            return result
+        return None if math.isnan(result) else float(result)
 
     def spelt(self, leaf: Callable[[Any, View], str], pattern: Callable[["Formula"], str]) -> str:
-        """With brackets wherever they keep the order of the arithmetic."""
+        """Return the formula as code, with the brackets that keep the order of its arithmetic."""
 
         def apply(formula: Formula, texts: list[str]) -> str:
-            own = pattern(formula)
+            template = pattern(formula)
             for j, inner in enumerate(formula.operands):
-                enclosed = re.search(rf"[(,] ?\{{{j}\}}[,)]", own)
+                enclosed = re.search(rf"[(,] ?\{{{j}\}}[,)]", template)
                 if isinstance(inner, Formula) and pattern(inner)[:4] == "{0} " and not enclosed:
                     looser = inner.operator.binding < formula.operator.binding + j
                     texts[j] = f"({texts[j]})" if looser else texts[j]
-            return own.format(*texts)
+            return template.format(*texts)
 
         return str(self.fold(leaf, apply))

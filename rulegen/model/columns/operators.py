@@ -16,7 +16,7 @@ signs of `terms.Term`, so it also serves NumPy, PMML, and SQL dialects that have
 import json
 import operator
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from rulegen.model.columns.terms import PRODUCT, SUM
@@ -36,39 +36,52 @@ class Operator:
     python: str
     javascript: str
     sql: Mapping[str, str] = field(default_factory=dict)  # by dialect, or under "*" for the others
-    binding: int = 0  # of a sign between its operands
+    binding: int = 0  # the precedence of a sign that stands between its operands
     whole: bool = False  # it gives whole numbers
-    span: range = range(0)  # of those, where they are few
-    names: tuple[str, ...] = ()  # that stand for 1, 2, 3…
+    span: range = range(0)  # the whole numbers that it can give, if they are few
+    names: tuple[str, ...] = ()  # the texts that it gives in place of 1, 2, 3…
     # A test of text gives true or false. It has `sql` only for where LIKE would ignore letter
     # case, and there {2} is the length of the piece.
     negated: str = ""
     like: str = ""  # the text that passes, with % for anything
-    # In Java, Go and C#, whose templates define the functions, and in a spreadsheet. In both, a
-    # date is a number of days.
-    typed: str = "{0}"
+    # In the typed languages, by name or under "*". There and in Excel, a date is a number of days.
+    typed: Mapping[str, str] = field(default_factory=dict)
+    # An operator whose result may be missing names a function, which is written around `typed`.
+    # It turns days into the language's own date, and gives missing where `undefined` holds.
+    function: str = ""
+    undefined: str = ""
     excel: str = "{0}"
 
 
-def _sign(sign: str, meaning: Callable[..., Any], binding: int) -> Operator:
-    own = f"{{0}} {sign} {{1}}"
-    return Operator(
-        own,
-        ("number", "number"),
-        meaning,
-        own,
-        own,
-        {"*": own},
-        binding,
-        typed=own,
-        excel=own.replace(" ", ""),
+def _arithmetic(sign: str, meaning: Callable[..., Any], binding: int, **typed: str) -> Operator:
+    code = f"{{0}} {sign} {{1}}"
+    shared = {"*": code}
+    entry = Operator(code, ("number", "number"), meaning, code, code, shared, binding)
+    return replace(entry, typed=shared | typed, excel=code.replace(" ", ""))
+
+
+def _case_sensitive(test: Operator, sql: str) -> Operator:
+    """Return the variant of a text test that does not ignore letter case."""
+    return replace(
+        test,
+        written=test.written.replace("{0}", "{0} exactly"),
+        negated=test.negated.replace("does not", "does not exactly"),
+        takes=("exact", "piece"),
+        python=test.python.replace("{0}", '({0} or "")'),
+        javascript=test.javascript.replace("{0}", '({0} ?? "")'),
+        sql={"*": sql},
     )
 
 
+def _java_name(names: tuple[str, ...], constant: str) -> str:
+    return f"java.util.List.of({json.dumps(names)[1:-1]}).get({constant}.ordinal())"
+
+
 OPERATORS = {
-    "plus": _sign("+", operator.add, SUM),
-    "minus": _sign("-", operator.sub, SUM),
-    "times": _sign("*", operator.mul, PRODUCT),
+    "plus": _arithmetic("+", operator.add, SUM),
+    "minus": _arithmetic("-", operator.sub, SUM),
+    # Without the conversion, Go may fuse a product with a sum and round only once.
+    "times": _arithmetic("*", operator.mul, PRODUCT, Go="float64({0} * {1})"),
     "over": Operator(
         "{0} / {1}",
         ("number", "number"),
@@ -82,7 +95,9 @@ OPERATORS = {
             }""",
         sql={"*": "{0} / NULLIF({1}, 0)"},
         binding=PRODUCT,
-        typed="divide({0}, {1})",
+        typed={"*": "{0} / {1}"},
+        function="divide",
+        undefined="{1} == 0",
         excel='IF({1}=0,"",{0}/{1})',
     ),
     "since": Operator(
@@ -108,7 +123,7 @@ OPERATORS = {
         },
         binding=SUM,
         whole=True,
-        typed="{0} - {1}",
+        typed={"*": "{0} - {1}"},
         excel="{0}-{1}",
     ),
     "hour": Operator(
@@ -137,7 +152,12 @@ OPERATORS = {
             "snowflake": "DAYOFWEEKISO({0})",
         },
         names=WEEKDAYS,
-        typed="weekday({0})",
+        typed={
+            "Java": _java_name(WEEKDAYS, "{0}.getDayOfWeek()"),
+            "Go": '{0}.Format("Mon")',
+            "C#": "{0}.DayOfWeek.ToString().Substring(0, 3)",
+        },
+        function="weekday",
         excel="WEEKDAY({0},2)",
     ),
     "month": Operator(
@@ -158,7 +178,12 @@ OPERATORS = {
             "sqlserver": "MONTH({0})",
         },
         names=MONTHS,
-        typed="month({0})",
+        typed={
+            "Java": _java_name(MONTHS, "{0}.getMonth()"),
+            "Go": '{0}.Format("Jan")',
+            "C#": '{0}.ToString("MMM", System.Globalization.CultureInfo.InvariantCulture)',
+        },
+        function="month",
         excel="MONTH({0})",
     ),
     "day": Operator(
@@ -178,7 +203,8 @@ OPERATORS = {
             "sqlserver": "DAY({0})",
         },
         span=range(1, 32),
-        typed="dayOfMonth({0})",
+        typed={"Java": "{0}.getDayOfMonth()", "Go": "float64({0}.Day())", "C#": "{0}.Day"},
+        function="dayOfMonth",
         excel="DAY({0})",
     ),
     "contains": Operator(
@@ -189,7 +215,11 @@ OPERATORS = {
         "{0}.includes({1})",
         negated="{0} does not contain {1}",
         like="%{1}%",
-        typed="contains({0}, {1})",
+        typed={
+            "Java": "{0}.contains({1})",
+            "Go": "strings.Contains({0}, {1})",
+            "C#": "{0}.Contains({1})",
+        },
         excel="ISNUMBER(FIND({1},{0}))",
     ),
     "starts with": Operator(
@@ -200,7 +230,11 @@ OPERATORS = {
         "{0}.startsWith({1})",
         negated="{0} does not start with {1}",
         like="{1}%",
-        typed="startsWith({0}, {1})",
+        typed={
+            "Java": "{0}.startsWith({1})",
+            "Go": "strings.HasPrefix({0}, {1})",
+            "C#": "{0}.StartsWith({1}, StringComparison.Ordinal)",
+        },
         excel="EXACT(LEFT({0},LEN({1})),{1})",
     ),
     "ends with": Operator(
@@ -211,7 +245,11 @@ OPERATORS = {
         "{0}.endsWith({1})",
         negated="{0} does not end with {1}",
         like="%{1}",
-        typed="endsWith({0}, {1})",
+        typed={
+            "Java": "{0}.endsWith({1})",
+            "Go": "strings.HasSuffix({0}, {1})",
+            "C#": "{0}.EndsWith({1}, StringComparison.Ordinal)",
+        },
         excel="EXACT(RIGHT({0},LEN({1})),{1})",
     ),
     "equals": Operator(
@@ -222,44 +260,15 @@ OPERATORS = {
         "{0} === {1}",
         negated="{0} does not equal {1}",
         like="{1}",
-        typed="oneOf({0}, {1})",
+        typed={"Java": "{0}.equals({1})", "*": "{0} == {1}"},
         excel="EXACT({0},{1})",
     ),
-    "exactly contains": Operator(
-        "{0} exactly contains {1}",
-        ("exact", "piece"),
-        operator.contains,
-        '{1} in ({0} or "")',
-        '({0} ?? "").includes({1})',
-        {"*": "REPLACE({0}, {1}, '') <> {0}"},
-        negated="{0} does not exactly contain {1}",
-        like="%{1}%",
-        typed="contains({0}, {1})",
-        excel="ISNUMBER(FIND({1},{0}))",
-    ),
-    "exactly starts with": Operator(
-        "{0} exactly starts with {1}",
-        ("exact", "piece"),
-        str.startswith,
-        '({0} or "").startswith({1})',
-        '({0} ?? "").startsWith({1})',
-        {"*": "SUBSTR({0}, 1, {2}) = {1}"},
-        negated="{0} does not exactly start with {1}",
-        like="{1}%",
-        typed="startsWith({0}, {1})",
-        excel="EXACT(LEFT({0},LEN({1})),{1})",
-    ),
-    "exactly ends with": Operator(
-        "{0} exactly ends with {1}",
-        ("exact", "piece"),
-        str.endswith,
-        '({0} or "").endswith({1})',
-        '({0} ?? "").endsWith({1})',
-        {"*": "SUBSTR({0}, LENGTH({0}) + 1 - {2}) = {1}"},
-        negated="{0} does not exactly end with {1}",
-        like="%{1}",
-        typed="endsWith({0}, {1})",
-        excel="EXACT(RIGHT({0},LEN({1})),{1})",
+}
+OPERATORS |= {
+    "exactly contains": _case_sensitive(OPERATORS["contains"], "REPLACE({0}, {1}, '') <> {0}"),
+    "exactly starts with": _case_sensitive(OPERATORS["starts with"], "SUBSTR({0}, 1, {2}) = {1}"),
+    "exactly ends with": _case_sensitive(
+        OPERATORS["ends with"], "SUBSTR({0}, LENGTH({0}) + 1 - {2}) = {1}"
     ),
     "is filled in": Operator(
         "{0} is filled in",
@@ -269,14 +278,14 @@ OPERATORS = {
         '{0} !== ""',
         negated="{0} is blank",
         like="%",
-        typed='!oneOf({0}, "")',
+        typed={"Java": "!{0}.isEmpty()", "*": '{0} != ""'},
         excel="LEN({0})>0",
     ),
 }
 
 
 def lowered(text: str) -> str:
-    """Letter by letter. Alone, `lower` makes two letters of İ, and of Σ one of two."""
+    """Lower each letter by itself. `str.lower` turns İ into two, and a final Σ into ς."""
     if text.isascii():
         return text.lower()
     return text.replace("İ", "i").lower().replace("ς", "σ")
