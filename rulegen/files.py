@@ -16,8 +16,8 @@ def write_atomically(
     files: Mapping[str | os.PathLike[str], Iterable[bytes]],
     last_step: Callable[[], None] = lambda: None,
 ) -> None:
-    """None is replaced until all are written, and `last_step` is done."""
-    written: dict[Path, Path] = {}  # each temporary file, and the one that it will replace
+    """Write the files, replacing none until all are replacements and `last_step` has succeeded."""
+    replacements: dict[Path, Path] = {}  # from each temporary file to its destination
     try:
         for path, chunks in files.items():
             if _is_special(path):  # a device or a pipe cannot be replaced
@@ -26,7 +26,7 @@ def write_atomically(
                 continue
             final = Path(os.path.realpath(path))
             temporary = final.with_name(f".rulegen-{uuid.uuid4().hex}.tmp")
-            written[temporary] = final
+            replacements[temporary] = final
             mode = 0o600 if final.exists() else 0o666  # what it replaces may be private
             with open(temporary, "xb", opener=partial(os.open, mode=mode)) as stream:
                 stream.writelines(chunks)
@@ -35,7 +35,7 @@ def write_atomically(
             if final.exists():
                 shutil.copymode(final, temporary)
         last_step()
-        for temporary, path in written.items():
+        for temporary, path in replacements.items():
             temporary.replace(path)
     except BrokenPipeError:
         raise
@@ -44,7 +44,7 @@ def write_atomically(
             f"Cannot write {path}: {error.strerror}. Choose another place."
         ) from None
     finally:
-        for temporary in written:
+        for temporary in replacements:
             with suppress(OSError):
                 temporary.unlink()
 

@@ -17,7 +17,13 @@ TOKEN = re.compile(
     r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{},]|[^\s{},%'"][^\s{},%]*|['"]"""
 )
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
-JAVA_DATES = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"} | {
+JAVA_DATES = {
+    "yyyy": "%Y",
+    "yy": "%y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "MM": "%m",
+    "M": "%m",
     "dd": "%d",
     "d": "%d",
     "HH": "%H",
@@ -28,14 +34,13 @@ JAVA_DATES = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "
     "'": "",
 }
 ROW_WEIGHT = "{row weight}"
-Lines = Iterator[tuple[int, str, list[str]]]
 
 
 @dataclass(frozen=True)
 class Attribute:
     name: str
     kind: Kind
-    absent: str  # what a sparse row means by leaving it out
+    default: str  # the value in a sparse row that omits this attribute
     values: frozenset[str] = frozenset()
     date_format: str = ""
 
@@ -61,28 +66,22 @@ def read(text: str, name: str) -> Raw:
         for line, where, tokens in lines:
             if len(tokens) > 3 and (tokens[-3], tokens[-1]) == ("{", "}"):
                 weights[line], tokens = tokens[-2], tokens[:-3]
-            yield (
-                line,
-                _row(
-                    tokens[:-1] if tokens[-1] == "," and line in weights else tokens,
-                    attributes,
-                    where,
-                ),
-            )
+                tokens = tokens[:-1] if tokens[-1] == "," else tokens
+            yield line, _row(tokens, attributes, where)
 
     raw = grid.from_records(records(), grid.Header(names, name, 0, given=True), name)
     raw = replace(raw, declared={a.name: a.kind for a in attributes}, header_guessed=False)
     if not weights:
         return raw
     # Weka counts a row as often as its weight says.
-    role = (
-        "count" if all(re.fullmatch(r"\d+\.?0*", text) for text in weights.values()) else "weight"
-    )
+    all_whole = all(re.fullmatch(r"\d+\.?0*", text) for text in weights.values())
+    role = "count" if all_whole else "weight"
     cells = pa.chunked_array([[weights.get(line, "1") for line in raw.lines.tolist()]])
     return replace(raw, cells=raw.cells | {ROW_WEIGHT: cells}, roles={role: ROW_WEIGHT})
 
 
-def _tokens(text: str, name: str) -> Lines:
+def _tokens(text: str, name: str) -> Iterator[tuple[int, str, list[str]]]:
+    """Yield the number, the place for messages, and the tokens of each line that has any."""
     for line, row in enumerate(re.split(r"\r\n?|\n", text), 1):
         where = f"{name}, line {line}"
         tokens = [token for token in TOKEN.findall(row) if token[0] != "%"]
@@ -94,18 +93,18 @@ def _tokens(text: str, name: str) -> Lines:
             yield line, where, tokens
 
 
-def _text(token: str) -> str:
+def _unquoted(token: str) -> str:
     if token[0] not in "'\"":
         return token
-    return re.sub(r"\\(.)", lambda found: ESCAPES.get(found[1], found[1]), token[1:-1])
+    return re.sub(r"\\(.)", lambda match: ESCAPES.get(match[1], match[1]), token[1:-1])
 
 
 def _values(tokens: list[str]) -> list[str]:
-    return [_text(token) for token in tokens if token != ","]
+    return [_unquoted(token) for token in tokens if token != ","]
 
 
 def _attribute(tokens: list[str], where: str) -> Attribute:
-    name, declared = _text(tokens[1]).strip(), tokens[2].lower()
+    name, declared = _unquoted(tokens[1]).strip(), tokens[2].lower()
     if declared == "{" and tokens[-1] == "}" and (values := _values(tokens[3:-1])):
         return Attribute(name, "nominal", values[0], frozenset(values))
     if declared in ("numeric", "real", "integer"):
@@ -113,11 +112,10 @@ def _attribute(tokens: list[str], where: str) -> Attribute:
     if declared == "string":
         return Attribute(name, "nominal", "?")
     if declared == "date":
-        java = " ".join(_values(tokens[3:]))
-        pattern = re.sub("|".join(JAVA_DATES), lambda found: JAVA_DATES[found[0]], java)
-        return Attribute(
-            name, "date", "?", date_format="" if java.startswith("yyyy-MM-dd") else pattern
-        )
+        java_format = " ".join(_values(tokens[3:]))
+        pattern = re.sub("|".join(JAVA_DATES), lambda match: JAVA_DATES[match[0]], java_format)
+        is_iso = java_format.startswith("yyyy-MM-dd")
+        return Attribute(name, "date", "?", date_format="" if is_iso else pattern)
     raise RulegenError(
         f"{where}: the type of {quoted(name)} must be numeric, string, date or a list in {{ }}. "
         "Put a name with spaces in quotes."
@@ -131,9 +129,9 @@ def _row(tokens: list[str], attributes: list[Attribute], where: str) -> list[str
     cells = _values(tokens[1:-1] if sparse else tokens)
     if sparse:
         given = dict(zip(cells[::2], cells[1::2]))
-        whole = tokens[-1] == "}" and 2 * len(given) == len(cells)
-        cells = [given.pop(str(j), attribute.absent) for j, attribute in enumerate(attributes)]
-        if given or not whole:
+        well_formed = tokens[-1] == "}" and 2 * len(given) == len(cells)
+        cells = [given.pop(str(j), attribute.default) for j, attribute in enumerate(attributes)]
+        if given or not well_formed:
             raise RulegenError(
                 f"{where}: a sparse row is {{INDEX VALUE, ...}} with distinct indexes from 0 to "
                 f"{len(attributes) - 1}. Mend it."
@@ -154,9 +152,8 @@ def _cell(cell: str, attribute: Attribute, where: str) -> str:
     if not attribute.date_format:
         return cell
     try:
-        return (
-            datetime.strptime(cell, attribute.date_format).isoformat(" ").removesuffix(" 00:00:00")
-        )
+        moment = datetime.strptime(cell, attribute.date_format)
+        return moment.isoformat(" ").removesuffix(" 00:00:00")
     except (ValueError, re.error):
         raise RulegenError(
             f"{where}: {quoted(cell)} does not fit the date format of {quoted(attribute.name)}. "

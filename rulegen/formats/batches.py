@@ -1,7 +1,7 @@
-"""Read a long text file as several short ones, each with the same lines above its rows.
+"""Read a long text file in batches, each with a copy of the lines above the first row.
 
-What a cell means can depend on the whole file, as a date's format does. So the batches count only
-if all are read alike, and no row needs a note. Otherwise the caller must read the file whole.
+How a cell is read can depend on the whole file, as a date's format does. So the batches are valid
+only if all are read alike and no row needs a note. Otherwise the caller must read the file whole.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,8 +12,8 @@ from rulegen.errors import Note, RulegenError, holding_notes, note
 from rulegen.formats.raw import Raw
 from rulegen.formats.sources import File
 
-BYTES = 2**22  # in a batch, or a little more
-MOST_LINES = 1000  # that are read on in search of a closing quote
+BYTES = 2**22  # the least size of a batch
+MOST_LINES = 1000  # how far to read ahead for a closing quote
 
 
 class Batch(Protocol):
@@ -22,18 +22,18 @@ class Batch(Protocol):
 
     @property
     def spellings(self) -> object:
-        """How its cells were read."""
+        """The number and date formats in which the batch's cells were read."""
 
 
 B = TypeVar("B", bound=Batch)
-Notes = list[Note]
 
 
 class NeedsWhole(Exception):
-    """The batches so far do not count. The whole file will give any error, with its true line."""
+    """Discard the batches and read the file whole, which also gives any error its true line."""
 
 
 def in_batches(file: File, read: Callable[[File], B]) -> Iterator[B]:
+    """Yield `read` of each batch, and give the file's notes once at the end."""
     if b"\0" in file.start:  # a binary format, or UTF-16
         raise NeedsWhole
     with file.opened() as stream:
@@ -41,46 +41,49 @@ def in_batches(file: File, read: Callable[[File], B]) -> Iterator[B]:
         opening, following = next(blocks, b""), next(blocks, None)
         if following is None:
             raise NeedsWhole
-        first, notes = _quietly(read, File.of(file.name, opening))
-        if len(first.raw.names) < 2:  # there a blank line is a row, except at the end
+        first, notes = _read_quietly(read, File.of(file.name, opening))
+        if len(first.raw.names) < 2:  # with one column, a blank line may be a row
             raise NeedsWhole
         head = b"".join(opening.splitlines(keepends=True)[: first.raw.lines[0] - 1])
         yield first
         for block in chain([following], blocks):
-            batch, own_notes = _quietly(read, File.of(file.name, head + block))
-            if _manner(batch, own_notes) != _manner(first, notes):
+            batch, batch_notes = _read_quietly(read, File.of(file.name, head + block))
+            if _reading_choices(batch, batch_notes) != _reading_choices(first, notes):
                 raise NeedsWhole
             yield batch
-    for message, _ in notes:
-        note(message)
+    for held in notes:
+        note(held.message)
 
 
-def _quietly(read: Callable[[File], B], file: File) -> tuple[B, Notes]:
+def _read_quietly(read: Callable[[File], B], file: File) -> tuple[B, list[Note]]:
+    """Read one batch and collect its notes. An error, or a note about a row, ends batching."""
     try:
         with holding_notes() as notes:
             batch = read(file)
     except RulegenError:
         raise NeedsWhole from None
-    if any(choice is None for _, choice in notes):
+    if any(held.choice is None for held in notes):
         raise NeedsWhole
     return batch, notes
 
 
-def _manner(batch: Batch, notes: Notes) -> object:
-    raw, choices = batch.raw, [choice for _, choice in notes]
+def _reading_choices(batch: Batch, notes: list[Note]) -> object:
+    """Return every choice made in reading a batch. These must be equal for all batches."""
+    raw, choices = batch.raw, [held.choice for held in notes]
     return raw.names, raw.delimiter, raw.quoting, raw.lines[0], batch.spellings, choices
 
 
 def _blocks(stream: BinaryIO) -> Iterator[bytes]:
-    """Whole rows. A short end joins the block before it, as a few rows show little of a table."""
-    block = _rows(stream)
-    while len(following := _rows(stream)) >= BYTES:
+    """Yield blocks of whole rows. A short last block, too small to judge, joins the previous."""
+    block = _whole_rows(stream)
+    while len(following := _whole_rows(stream)) >= BYTES:
         yield block
         block = following
     yield block + following
 
 
-def _rows(stream: BinaryIO) -> bytes:
+def _whole_rows(stream: BinaryIO) -> bytes:
+    """Read about BYTES, and on to the end of a line that is not inside quotes."""
     parts = [stream.read(BYTES) + stream.readline()]
     quotes = parts[0].count(b'"')
     while quotes % 2 and len(parts) < MOST_LINES:

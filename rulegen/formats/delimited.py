@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from rulegen.errors import RulegenError, note, plural, quoted
+from rulegen.errors import RulegenError, note, option_error, plural, quoted
 from rulegen.formats import grid, regular
 from rulegen.formats.raw import Raw, check_width, refuse_cell
 from rulegen.model import limits
@@ -22,9 +22,16 @@ from rulegen.options import ReadOptions
 
 # The earlier wins a tie: a comma inside cells is far commoner than the others.
 DELIMITERS = "\t;|,"
-NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+DELIMITER_NAMES = {
+    "tab": "\t",
+    "\\t": "\t",
+    "space": " ",
+    "comma": ",",
+    "semicolon": ";",
+    "pipe": "|",
+}
 QUOTED_CELL = r'^ *"((?:[^"]|"")*)" *$'
-END = "\0end\0"
+END = "\0end\0"  # fed to the csv module after the last line, to expose a quote left open
 
 
 def read(text: str, name: str, reading: ReadOptions) -> Raw:
@@ -36,9 +43,9 @@ def read(text: str, name: str, reading: ReadOptions) -> Raw:
     delimiter = _delimiter(text, name, reading.delimiter)
     if delimiter == " ":
         text = re.sub(r"(?m)^ +| +$", "", text)
-    # Most programs write TSV without quoting, so `"pipe` there is text. Quotes have to shape
-    # the table only where splitting at tabs gives uneven rows.
-    quoting = delimiter != "\t" or ('"' in text and _uneven(text))
+    # Most programs write TSV without quoting, so `"pipe` there is text. Quotes enclose cells
+    # only if splitting at every tab would give uneven rows.
+    quoting = delimiter != "\t" or ('"' in text and _has_quoted_tabs(text))
     head = list(islice(_records(text, delimiter, quoting, name, quiet=True), grid.HEAD))
     header = grid.find_header(head, name, "line", reading)
     first, last = grid.data_lines(header, reading)
@@ -47,21 +54,19 @@ def read(text: str, name: str, reading: ReadOptions) -> Raw:
     raw = None
     if len(head) == grid.HEAD:
         start = next((line for line, _ in head if line >= first), first)
-        raw = _regular(text, delimiter, quoting, header, start, name)
+        raw = _read_with_arrow(text, delimiter, quoting, header, start, name)
     if raw is None:
-        records: Iterable[grid.Record] = (
-            r for r in _records(text, delimiter, quoting, name) if r[0] >= first
-        )
+        records = _records(text, delimiter, quoting, name)
+        records = (record for record in records if record[0] >= first)
         if len(header.names) == 1:
             records = _with_blank_lines(records, first, name)
         raw = grid.from_records(_with_line_ends(records, original), header, name)
-    return replace(
-        raw, delimiter=delimiter, quoting=(quoting, quoting and _padded(text, delimiter))
-    )
+    spaces_before_quotes = quoting and _skips_spaces(text, delimiter)
+    return replace(raw, delimiter=delimiter, quoting=(quoting, spaces_before_quotes))
 
 
 def _only_lines(text: str, first: int, last: int) -> str:
-    """The lines before `first` are left empty, so that the others keep their numbers."""
+    """Keep the lines `first` to `last`. Earlier ones are emptied, so line numbers still hold."""
     if first == 1 and last >= len(text):
         return text
     lines = text.split("\n")
@@ -71,7 +76,7 @@ def _only_lines(text: str, first: int, last: int) -> str:
 def _with_blank_lines(
     records: Iterable[grid.Record], line: int, name: str
 ) -> Iterator[grid.Record]:
-    """With one column, a blank line among the rows is how a missing value is written."""
+    """Add a record for each blank line, which in a one-column file is a missing value."""
     blank: list[int] = []
     for start, cells in records:
         yield from ((number, [""]) for number in range(line, start))
@@ -83,12 +88,12 @@ def _with_blank_lines(
 
 
 def _with_line_ends(records: Iterable[grid.Record], original: str) -> Iterator[grid.Record]:
-    """Give line breaks inside cells back the form that the file has."""
+    """Restore the file's CR or CRLF in line breaks that are inside cells."""
     ends = re.findall(r"\r\n?|\n", original) if "\r" in original and '"' in original else []
     for line, cells in records:
         if ends and (breaks := "".join(cells).count("\n")):
-            own = iter(ends[line - 1 : line - 1 + breaks])
-            cells = [re.sub("\n", lambda _: next(own), cell) for cell in cells]  # noqa: B023
+            cell_ends = iter(ends[line - 1 : line - 1 + breaks])
+            cells = [re.sub("\n", lambda _: next(cell_ends), cell) for cell in cells]  # noqa: B023
         yield line, cells
 
 
@@ -100,7 +105,7 @@ def _lines(text: str) -> Iterator[str]:
         start = end
 
 
-def _uneven(text: str) -> bool:
+def _has_quoted_tabs(text: str) -> bool:
     """Whether a line with a quote has another number of tabs than the table's rows."""
     width, _ = grid.usual_width(
         line.split("\t") for line in islice(_lines(text), grid.HEAD) if line.strip()
@@ -114,18 +119,20 @@ def _uneven(text: str) -> bool:
 
 
 def _delimiter(text: str, name: str, given: str | None) -> str:
+    """Return the given delimiter, or else the one that splits the first lines most evenly."""
     if given is not None:
-        delimiter = NAMED.get(given.lower(), given)
+        delimiter = DELIMITER_NAMES.get(given.lower(), given)
         if len(delimiter) != 1 or delimiter in '"\r\n\0' or not delimiter.isascii():
-            raise RulegenError(
-                f"--delimiter: {quoted(given)} is not usable. Give one character, tab or space."
+            raise option_error(
+                "delimiter", f"{quoted(given)} is not usable. Give one character, tab or space."
             )
         return delimiter
-    sample = [line[:100_000] for line in islice(_lines(text), 60) if line.strip()]
+    first_lines = [line[:100_000] for line in islice(_lines(text), 60) if line.strip()]
 
     def evenness(delimiter: str) -> float:
+        """Return the share of rows that have the commonest number of cells."""
         shares = [0.0]
-        lines = [line.strip(" \n") + "\n" for line in sample]
+        lines = [line.strip(" \n") + "\n" for line in first_lines]
         for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE):
             reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True)
             try:
@@ -144,44 +151,47 @@ def _delimiter(text: str, name: str, given: str | None) -> str:
 def _records(
     text: str, delimiter: str, quoting: bool, name: str, quiet: bool = False
 ) -> Iterator[grid.Record]:
+    """Yield the line number and cells of each row that is not blank."""
     if not quoting:
-        for line, row in enumerate(_checked(_lines(text), delimiter, name), 1):
+        for line, row in enumerate(_width_checked(_lines(text), delimiter, name), 1):
             cells = row.removesuffix("\n").split(delimiter)
             if len(row) > limits.CELL_CHARACTERS and max(map(len, cells)) > limits.CELL_CHARACTERS:
                 refuse_cell(f"{name}, line {line}")
             if row.strip(" \n"):
                 yield line, [_unquoted(cell) for cell in cells] if '"' in row else cells
         return
-    source: list[str] = []
+    row_lines: list[str] = []
 
     def remembered() -> Iterator[str]:
-        for row in chain(_checked(_lines(text), delimiter, name), [END]):
-            source.append(row)
+        for row in chain(_width_checked(_lines(text), delimiter, name), [END]):
+            row_lines.append(row)
             yield row
 
     reader = csv.reader(
-        remembered(), delimiter=delimiter, skipinitialspace=_padded(text, delimiter)
+        remembered(), delimiter=delimiter, skipinitialspace=_skips_spaces(text, delimiter)
     )
     line = 1
     try:
         for cells in reader:
-            if len(source) > 1:
-                _check_joined(source, len(cells), delimiter, f"{name}, line {line}", quiet)
-            if source[0] is not END and source[0].strip(" \n"):
+            if len(row_lines) > 1:
+                _check_multiline_row(
+                    row_lines, len(cells), delimiter, f"{name}, line {line}", quiet
+                )
+            if row_lines[0] is not END and row_lines[0].strip(" \n"):
                 yield line, cells
             line = reader.line_num + 1
-            source.clear()
+            row_lines.clear()
     except csv.Error:
         refuse_cell(f"{name}, line {line}")
 
 
-def _padded(text: str, delimiter: str) -> bool:
+def _skips_spaces(text: str, delimiter: str) -> bool:
     """Whether spaces must be skipped to find where a cell starts."""
     pattern = rf'(^|\n|{re.escape(delimiter)}) +"'
     return delimiter == " " or (' "' in text and bool(re.search(pattern, text)))
 
 
-def _checked(lines: Iterable[str], delimiter: str, name: str) -> Iterator[str]:
+def _width_checked(lines: Iterable[str], delimiter: str, name: str) -> Iterator[str]:
     """Refuse an endless row before it is split into millions of strings."""
     for line, row in enumerate(lines, 1):
         if len(row) > limits.CELL_CHARACTERS:
@@ -190,31 +200,33 @@ def _checked(lines: Iterable[str], delimiter: str, name: str) -> Iterator[str]:
 
 
 def _unquoted(cell: str) -> str:
-    found = re.match(QUOTED_CELL, cell)
-    return found[1].replace('""', '"') if found else cell
+    match = re.match(QUOTED_CELL, cell)
+    return match[1].replace('""', '"') if match else cell
 
 
-def _check_joined(source: list[str], width: int, delimiter: str, where: str, quiet: bool) -> None:
-    """A quoted cell may hold line breaks, but so may seem two stray quotes with rows between."""
+def _check_multiline_row(
+    row_lines: list[str], width: int, delimiter: str, where: str, quiet: bool
+) -> None:
+    """Check that a row of several lines is not really rows between two stray quotes."""
     gap = re.escape(delimiter)
     cell = rf'(?: *+"(?:[^"]++|"")*+" *| *+(?!")[^{gap}\n]*+)'
-    if source[-1] is END or not re.fullmatch(rf"{cell}(?:{gap}{cell})*\n?", "".join(source)):
+    if row_lines[-1] is END or not re.fullmatch(rf"{cell}(?:{gap}{cell})*\n?", "".join(row_lines)):
         raise RulegenError(
             f"{where}: a quote opens here and is never closed. Close it, or if it belongs to the "
             'text, double it and quote the cell: "5"" pipe".'
         )
-    if not quiet and all(row.count(delimiter) >= width - 1 > 0 for row in source):
+    if not quiet and all(row.count(delimiter) >= width - 1 > 0 for row in row_lines):
         note(
-            f"{where}: quotes join this and the next {len(source) - 1} lines into one row, "
+            f"{where}: quotes join this and the next {len(row_lines) - 1} lines into one row, "
             "though each looks like a row. If they are rows, remove the stray quotes."
         )
 
 
-def _regular(
+def _read_with_arrow(
     text: str, delimiter: str, quoting: bool, header: grid.Header, first: int, name: str
 ) -> Raw | None:
-    """The table, if every line from `first` on is one whole row."""
-    if delimiter == " " or (quoting and _padded(text, delimiter)):
+    """Return the table, or None unless every line from `first` on is one whole row."""
+    if delimiter == " " or (quoting and _skips_spaces(text, delimiter)):
         return None
     if (columns := regular.columns(text, first, len(header.names), delimiter, quoting)) is None:
         return None

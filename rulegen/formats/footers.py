@@ -1,4 +1,4 @@
-"""What stands among and below a table's rows without being one: blanks, totals and notes."""
+"""Remove the lines that are not data: blank rows, and totals and notes under the table."""
 
 import re
 from collections.abc import Collection
@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 
 from rulegen.errors import note, plural, quoted
 from rulegen.formats.raw import Array, Raw
+from rulegen.interface import option_name
 
 MOST_NOTES = 20  # lines under a table
-SAMPLE = 200  # rows that a total must exceed, before a long column is added up
-FIGURE, WORD = re.compile(r"\W*\d[\W\d]*"), re.compile(r"[^\W_]")
+SAMPLE = 200  # a long column is added up only if its last cell exceeds this many first cells
+NUMBER_LIKE, WORD = re.compile(r"\W*\d[\W\d]*"), re.compile(r"[^\W_]")
 MOST_SUMMARIES = 4  # rows, such as a total and a mean
 TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "gesamt", "summe", "合计", "合計")
 
@@ -35,77 +36,89 @@ def without_blank_rows(raw: Raw) -> Raw:
     return raw.keep(~empty)
 
 
-def _row(raw: Raw, j: int) -> list[str]:
-    return [column[j].as_py().strip() for _, column in raw.originals]
+def _cells(raw: Raw, row: int) -> list[str]:
+    return [column[row].as_py().strip() for _, column in raw.originals]
 
 
-def _is_new(raw: Raw, j: int, place: int) -> bool:
+def _is_new(raw: Raw, row: int, position: int) -> bool:
     """Whether no row above has this cell."""
-    column = raw.originals[place][1]
-    return not pc.any(pc.equal(column[:j], column[j])).as_py()
+    column = raw.originals[position][1]
+    return not pc.any(pc.equal(column[:row], column[row])).as_py()
 
 
-def _may_be_a_name(raw: Raw, j: int) -> bool:
-    """Whether this lone cell could start a row: it follows right on a column of names."""
-    above = raw.originals[0][1][:j][-SAMPLE:].to_pylist()
-    names = 2 * len(set(above)) > len(above) and not all(map(FIGURE.fullmatch, above))
-    return bool(names and raw.lines[j] == raw.lines[j - 1] + 1 and WORD.search(_row(raw, j)[0]))
+def _may_be_a_name(raw: Raw, row: int) -> bool:
+    """Whether a lone cell may be a row's name: it directly follows a column of names."""
+    above = raw.originals[0][1][:row][-SAMPLE:].to_pylist()
+    names = 2 * len(set(above)) > len(above) and not all(map(NUMBER_LIKE.fullmatch, above))
+    return bool(
+        names and raw.lines[row] == raw.lines[row - 1] + 1 and WORD.search(_cells(raw, row)[0])
+    )
 
 
 def without_notes(raw: Raw, short_lines: Collection[int], padded: bool) -> Raw:
-    """A note is a line of one cell. With `padded`, it may have the separators of a row."""
+    """Drop closing lines of one cell. With `padded`, empty cells may follow that cell."""
 
-    def is_note(j: int) -> bool:
-        first, *others = _row(raw, j)
-        alone = raw.lines[j] in short_lines or (padded and len(others) > 1 and not any(others))
-        return (
-            alone and not FIGURE.fullmatch(first) and (_is_new(raw, j, 0) or not WORD.search(first))
-        )
+    def is_note(row: int) -> bool:
+        first, *others = _cells(raw, row)
+        alone = raw.lines[row] in short_lines or (padded and len(others) > 1 and not any(others))
+        if not alone or NUMBER_LIKE.fullmatch(first):
+            return False
+        return _is_new(raw, row, 0) or not WORD.search(first)
 
     end = len(raw)
     while end > max(2, len(raw) - MOST_NOTES) and is_note(end - 1):
         end -= 1
     if end == len(raw) or _may_be_a_name(raw, end):
         return raw
-    said = quoted(_row(raw, end)[0])
-    note(f"{raw.where(end)}: skipped {plural(len(raw) - end, raw.unit)} under the table ({said}).")
+    first_note = quoted(_cells(raw, end)[0])
+    note(
+        f"{raw.where(end)}: skipped {plural(len(raw) - end, raw.unit)} under the table"
+        f" ({first_note})."
+    )
     return raw.keep(np.arange(len(raw)) < end)
 
 
 def without_totals(raw: Raw) -> Raw:
-    """A closing row is told by its sums, whatever it is called."""
+    """Drop closing rows that sum the rows above. A row merely labelled "Total" gets a note."""
     closing = takewhile(partial(_is_summary, raw), range(len(raw) - 1, 1, -1)[:MOST_SUMMARIES])
-    if found := [j for j in closing if _adds_up(raw, j)]:
-        first, label = found[-1], next(filter(None, _row(raw, found[-1])))
-        below = f", and {plural(len(raw) - first - 1, 'row')} below" * (first < len(raw) - 1)
+    if total_rows := [row for row in closing if _adds_up(raw, row)]:
+        first, label = total_rows[-1], next(filter(None, _cells(raw, total_rows[-1])))
+        rows_below = len(raw) - first - 1
+        below = f", and {plural(rows_below, 'row')} below" if rows_below else ""
         note(f"{raw.where(first)}: skipped a row of totals ({quoted(label)}){below}.")
         raw = raw.keep(np.arange(len(raw)) < first)
     labels = [
         spell(text) for text in TOTALS for spell in (str, str.capitalize, str.title, str.upper)
     ]
-    for j in np.flatnonzero(pc.is_in(raw.originals[0][1], pa.array(labels)))[:1].tolist():
-        label, *others = _row(raw, j)
+    for row in np.flatnonzero(pc.is_in(raw.originals[0][1], pa.array(labels)))[:1].tolist():
+        label, *others = _cells(raw, row)
         if not any(map(str.isalpha, "".join(others))):
             note(
-                f"{raw.where(j)}: this looks like a row of totals ({quoted(label)}), but is read as"
-                " data. If it is one, remove it, or leave it out with --rows FIRST:LAST."
+                f"{raw.where(row)}: this looks like a row of totals ({quoted(label)}), but is read"
+                " as data. If it is one, remove it, or leave it out with"
+                f" {option_name('rows', placeholder='FIRST:LAST')}."
             )
     return raw
 
 
-def _is_summary(raw: Raw, j: int) -> bool:
-    """Its words are new. In a short table any row's may be, so there it has at most one."""
-    words = [k for k, cell in enumerate(_row(raw, j)) if cell and not FIGURE.fullmatch(cell)]
-    if not words and j < len(raw) - 1:
+def _is_summary(raw: Raw, row: int) -> bool:
+    """Whether a row could be a total or a mean, because its words occur in no row above.
+
+    In a short table any row's words may be new, so there a summary has at most one word.
+    """
+    words = [
+        k for k, cell in enumerate(_cells(raw, row)) if cell and not NUMBER_LIKE.fullmatch(cell)
+    ]
+    if not words and row < len(raw) - 1:
         return False
-    return (j >= 10 or len(words) < 2) and all(_is_new(raw, j, k) for k in words)
+    return (row >= 10 or len(words) < 2) and all(_is_new(raw, row, k) for k in words)
 
 
-def _adds_up(raw: Raw, j: int) -> bool:
-    """A number of it is a sum. If it has only numbers, all are."""
-    cells = _row(raw, j)
-    numbers = [k for k, cell in enumerate(cells) if FIGURE.fullmatch(cell)]
-    sums = (_is_sum(raw.originals[k][1][: j + 1]) for k in numbers)
+def _adds_up(raw: Raw, row: int) -> bool:
+    """Whether some number in the row is its column's sum. In a row of only numbers, all must be."""
+    cells = _cells(raw, row)
+    numbers = [k for k, cell in enumerate(cells) if NUMBER_LIKE.fullmatch(cell)]
+    sums = (_is_sum(raw.originals[k][1][: row + 1]) for k in numbers)
     return any(sums) if len(numbers) < len(cells) else all(sums)
 
 
@@ -114,9 +127,8 @@ def _is_sum(column: Any) -> bool:
 
     def read(cells: Any, mark: str) -> Array:
         plain = pc.replace_substring_regex(cells, r"^\W*?[-−(]", "-")
-        plain = pc.replace_substring(
-            pc.replace_substring_regex(plain, rf"[^-\d{mark}]", ""), mark, "."
-        )
+        plain = pc.replace_substring_regex(plain, rf"[^-\d{mark}]", "")
+        plain = pc.replace_substring(plain, mark, ".")
         is_number = pc.match_substring_regex(plain, r"^-?\d{1,30}(\.\d+)?$")
         return np.asarray(pc.if_else(is_number, plain, "0").cast(pa.float64()))
 
@@ -125,13 +137,12 @@ def _is_sum(column: Any) -> bool:
         if len(column) > SAMPLE and abs(total) <= np.abs(read(column[:SAMPLE], mark)).max():
             continue
         parts = read(column[:-1], mark)
-        digits = re.search(rf"[{mark}](\d+)\W*$", column[-1].as_py())
-        rounding = (
-            0.5 * np.sqrt(len(parts)) / 10 ** len(digits[1]) if digits else 0.5 * (parts % 1).any()
-        )
-        if (
-            np.count_nonzero(parts) > 1
-            and abs(parts.sum() - total) <= min(rounding, abs(total) / 1000) + abs(total) * 1e-12
-        ):
+        decimals = re.search(rf"[{mark}](\d+)\W*$", column[-1].as_py())
+        if decimals:
+            rounding = 0.5 * np.sqrt(len(parts)) / 10 ** len(decimals[1])
+        else:
+            rounding = 0.5 if (parts % 1).any() else 0.0
+        tolerance = min(rounding, abs(total) / 1000) + abs(total) * 1e-12
+        if np.count_nonzero(parts) > 1 and abs(parts.sum() - total) <= tolerance:
             return True
     return False

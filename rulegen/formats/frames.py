@@ -1,6 +1,6 @@
-"""Read what has types of its own: data frames, Arrow tables, Parquet, lists of dicts."""
+"""Read sources whose columns have types: data frames, Arrow tables, Parquet, lists of dicts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError, note, some
-from rulegen.formats.raw import Raw, by_own_name, check_width
+from rulegen.formats.raw import Raw, check_width, uniquely_named
 from rulegen.model.columns.column import Kind, as_text
 
 
@@ -51,13 +51,12 @@ def read_parquet(data: bytes, name: str) -> Raw:
 
 
 def of_columns(name: str, columns: Mapping[str, Any], unit: str = "row") -> Raw:
-    return replace(
-        _raw(name, list(columns), [array(cells) for cells in columns.values()]), unit=unit
-    )
+    arrays = [array(cells) for cells in columns.values()]
+    return replace(_raw(name, list(columns), arrays), unit=unit)
 
 
 def array(cells: Any) -> Any:
-    """One column; cells of mixed types become text."""
+    """Convert cells to an Arrow array. Cells of mixed types become text."""
     try:
         return pa.array(cells, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
@@ -67,60 +66,67 @@ def array(cells: Any) -> Any:
 def _raw(name: str, names: list[str], columns: list[Any], typed: bool = True, rows: int = 0) -> Raw:
     check_width(len(names), name)
     declared: dict[str, Kind] = {
-        text: "nominal"
-        for text, column in zip(names, columns)
+        column_name: "nominal"
+        for column_name, column in zip(names, columns)
         if pa.types.is_dictionary(column.type)
     }
     originals = list(zip(names, columns))
-    cells = {text: _plain(column) for text, column in by_own_name(originals).items()}
+    cells = {
+        column_name: _normalised(column)
+        for column_name, column in uniquely_named(originals).items()
+    }
     lines = np.arange(len(columns[0]) if columns else rows) + 1
     orders = {
-        text: _order(column)
-        for text, column in originals
+        column_name: _category_order(column)
+        for column_name, column in originals
         if pa.types.is_dictionary(column.type) and column.type.ordered and len(column)
     }
     return Raw(name, cells, originals, lines, "row", typed, declared, orders)
 
 
-def _order(column: Any) -> tuple[str, ...]:
+def _category_order(column: Any) -> tuple[str, ...]:
     whole = column.unify_dictionaries().chunk(0) if isinstance(column, pa.ChunkedArray) else column
-    return tuple(dict.fromkeys(map(as_text, _plain(whole.dictionary).to_pylist())))
+    return tuple(dict.fromkeys(map(as_text, _normalised(whole.dictionary).to_pylist())))
+
+
+def map_distinct(cells: Any, convert: Callable[[Any], Any], arrow_type: Any) -> Any:
+    """Apply a Python function to an Arrow column, calling it once for each distinct cell."""
+    distinct = pc.unique(cells)
+    converted = pa.array(map(convert, distinct.to_pylist()), arrow_type)
+    return converted.take(pc.index_in(cells, distinct))
 
 
 def local_times(column: Any) -> tuple[Any, Any]:
-    """Timestamps by their own clock, and its lead on UTC in seconds.
+    """Return timestamps in local time, and their UTC offsets in seconds (None without a zone).
 
-    Python finds the zone, since on Windows Arrow has no table of them.
+    Python looks up the zone, because on Windows Arrow has no time zone database.
     """
     utc = column.cast(pa.timestamp(column.type.unit))
     if not column.type.tz:
         return utc, None
-    quarters = pc.floor_temporal(utc, 15, "minute")
-    distinct = pc.unique(quarters)
-    leads = [own and own.utcoffset() for own in distinct.cast(column.type).to_pylist()]
-    lead = pa.array(leads, pa.duration("s")).take(pc.index_in(quarters, distinct))
-    return pc.add(utc, lead), lead.cast(pa.int64())
+    quarter_hours = pc.floor_temporal(utc, 15, "minute").cast(column.type)
+    offsets = map_distinct(quarter_hours, lambda time: time and time.utcoffset(), pa.duration("s"))
+    return pc.add(utc, offsets), offsets.cast(pa.int64())
 
 
-def _plain(column: Any) -> Any:
-    """One Arrow type for each kind, so that later steps need know no others."""
+def _normalised(column: Any) -> Any:
+    """Cast a column to one of the few Arrow types that later steps handle."""
     column = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
-    kind = column.type
-    if pa.types.is_dictionary(kind):
-        parts = [_plain(part.dictionary).take(part.indices) for part in column.chunks]
-        return pa.chunked_array(
-            [c for p in parts for c in p.chunks], parts[0].type if parts else pa.string()
-        )
-    if pa.types.is_timestamp(kind):
+    arrow_type = column.type
+    if pa.types.is_dictionary(arrow_type):
+        parts = [_normalised(part.dictionary).take(part.indices) for part in column.chunks]
+        chunks = [chunk for part in parts for chunk in part.chunks]
+        return pa.chunked_array(chunks, parts[0].type if parts else pa.string())
+    if pa.types.is_timestamp(arrow_type):
         return pc.floor_temporal(local_times(column)[0], unit="day").cast(pa.date32())
-    if pa.types.is_date(kind):
+    if pa.types.is_date(arrow_type):
         return column.cast(pa.date32())
-    if pa.types.is_decimal(kind):
+    if pa.types.is_decimal(arrow_type):
         return column.cast(pa.string()).cast(pa.float64())  # the direct cast rounds twice
-    if pa.types.is_floating(kind):
+    if pa.types.is_floating(arrow_type):
         return column.cast(pa.float64())
-    if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+    if pa.types.is_integer(arrow_type) or pa.types.is_boolean(arrow_type):
         return column
-    if kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
+    if arrow_type in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
         return column.cast(pa.string())
     return pa.chunked_array([[as_text(cell) for cell in column.to_pylist()]], pa.string())

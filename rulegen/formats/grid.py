@@ -1,4 +1,4 @@
-"""Find the table in rows of cells: the header below any title, and what is only padding."""
+"""Find the table in rows of cells: skip titles, read the header and drop padding."""
 
 import re
 import sys
@@ -13,7 +13,8 @@ import pyarrow as pa
 
 from rulegen.errors import RulegenError, note, plural, quoted, some
 from rulegen.formats import footers
-from rulegen.formats.raw import Array, Raw, by_own_name, check_width
+from rulegen.formats.raw import Array, Raw, check_width, uniquely_named
+from rulegen.interface import option_name
 from rulegen.options import ReadOptions
 
 Record = tuple[int, list[str]]  # the line where it starts, and its cells
@@ -29,9 +30,9 @@ TYPE_WORD = re.compile(
 class Header:
     names: list[str]  # one for every cell of a row, empty where the file gives none
     where: str
-    line: int  # the last before the data
-    given: bool
-    every_row: bool = False  # none is left out for being blank or a total
+    line: int  # the last line before the data
+    given: bool  # whether the file has a header row
+    every_row: bool = False  # keep blank rows and totals too
 
 
 def filled(cells: Sequence[str]) -> int:
@@ -39,7 +40,7 @@ def filled(cells: Sequence[str]) -> int:
 
 
 def usual_width(rows: Iterable[Sequence[str]]) -> tuple[int, int]:
-    """The commonest number of cells, the earlier in a tie, and how many rows have it."""
+    """Return the commonest number of cells (the earlier in a tie), and how many rows have it."""
     return next(iter(Counter(map(len, rows)).most_common(1)), (0, 0))
 
 
@@ -49,7 +50,7 @@ def data_lines(header: Header, reading: ReadOptions) -> tuple[int, int]:
 
 
 def header_lines(reading: ReadOptions) -> tuple[int, int]:
-    """The lines in which to look for the header, and for what the table looks like."""
+    """Return the first and last line in which to look for the header and the table's shape."""
     first, last = reading.rows or (1, sys.maxsize)
     return reading.header or (first if reading.no_header else 1), max(last, reading.header or 1)
 
@@ -57,62 +58,70 @@ def header_lines(reading: ReadOptions) -> tuple[int, int]:
 def find_header(head: Sequence[Record], name: str, unit: str, reading: ReadOptions) -> Header:
     rows = [(line, cells) for line, cells in head if filled(cells)]
     if reading.header and not (rows and rows[0][0] == reading.header):
-        raise RulegenError(f"{name}, {unit} {reading.header} is empty. Name another --header.")
+        raise RulegenError(
+            f"{name}, {unit} {reading.header} is empty. Name another {option_name('header')}.",
+            "header",
+        )
     if not rows:
         raise RulegenError(f"{name} is empty. It needs a header row and rows of data.")
     check_width(max(len(cells) for _, cells in rows), f"{name}, {unit} {rows[0][0]}")
     if reading.no_header:
         return Header([""] * len(rows[0][1]), name, rows[0][0] - 1, False, reading.every_row)
     width, _ = usual_width(cells for _, cells in rows)
-    used = len({j for _, cells in rows for j, cell in enumerate(cells[:width]) if cell.strip()})
-    at = 0 if reading.header else _below_titles(rows, used)
-    line, names = rows[at]
-    where, below = f"{name}, {unit} {line}", [cells for _, cells in rows[at + 1 :]]
-    if at:
+    used_columns = len(
+        {j for _, cells in rows for j, cell in enumerate(cells[:width]) if cell.strip()}
+    )
+    titles = 0 if reading.header else _count_titles(rows, used_columns)
+    line, names = rows[titles]
+    where, below = f"{name}, {unit} {line}", [cells for _, cells in rows[titles + 1 :]]
+    if titles:
         title = next(cell for cell in rows[0][1] if cell.strip())
-        skipped = f"skipped {plural(at, unit)} above ({quoted(title)})"
+        skipped = f"skipped {plural(titles, unit)} above ({quoted(title)})"
         note(f"{where}: taken as the header; {skipped}.", choice=("header", line))
     first_cells = {cells[0] for cells in below if len(cells) == width}
-    if len(names) == used - 1 == width - 1 and len(first_cells) == len(below):
+    if len(names) == used_columns - 1 == width - 1 and len(first_cells) == len(below):
         note(
             f"{where}: the header is one name short, so the first column is read as row names.",
             choice=("row names", 1),
         )
         names = ["", *names]
     if not reading.rows:
-        _refuse_types(rows[at + 1 :], name, unit)
+        _refuse_row_of_types(rows[titles + 1 :], name, unit)
     return Header([cell.strip() for cell in names], where, line, True, reading.every_row)
 
 
-def _refuse_types(rows: Sequence[Record], name: str, unit: str) -> None:
-    """Some programs write each column's type under its name, and then its role."""
+def _refuse_row_of_types(rows: Sequence[Record], name: str, unit: str) -> None:
+    """Refuse a row of column types, which some programs write under the header."""
     if len(rows) < 4:
         return
     (line, cells), later = rows[0], [cells for _, cells in rows[3:]]
     types = {j: cell for j, cell in enumerate(cells) if cell.strip()}
-    if len(types) < 2 or not all(
-        TYPE_WORD.fullmatch(re.sub(r"[(\[].*|\W", "", c)) for c in types.values()
-    ):
+    words = (re.sub(r"[(\[].*|\W", "", cell) for cell in types.values())
+    if len(types) < 2 or not all(map(TYPE_WORD.fullmatch, words)):
         return
     if not any(row[j : j + 1] == [cell] for row in later for j, cell in types.items()):
-        raise RulegenError(
-            f"{name}, {unit} {line}: this looks like a row of types ({some(types.values(), 3)}),"
-            f" not of data. Say where the data starts, as in --rows {line + 1}:"
-        )
+        problem = f"this looks like a row of types ({some(types.values(), 3)}), not of data"
+        refuse_long_header(f"{name}, {unit} {line}", problem, line + 1)
 
 
-def _below_titles(rows: Sequence[Record], used: int) -> int:
+def refuse_long_header(where: str, problem: str, first_data_line: int) -> NoReturn:
+    example = option_name("rows", f"{first_data_line}:")
+    raise RulegenError(f"{where}: {problem}. Say where the data starts, as in {example}", "rows")
+
+
+def _count_titles(rows: Sequence[Record], used_columns: int) -> int:
+    """Return how many rows stand above the header."""
     # A title fills few of the table's columns, even where a spreadsheet pads it with separators.
     sizes = [filled(cells) for _, cells in rows]
-    at = next(k for k, size in enumerate(sizes) if size > min(used / 2, max(sizes) - 1))
+    titles = next(k for k, size in enumerate(sizes) if size > min(used_columns / 2, max(sizes) - 1))
     # In a narrow table "Exported,2024-03-31" is full enough; a gap and a fuller row give it away.
-    for k in range(at, min(len(rows) - 2, 20)):
+    for k in range(titles, min(len(rows) - 2, 20)):
         unnamed_first_column = not rows[k][1][0].strip()
-        if sizes[k] >= used - unnamed_first_column:
+        if sizes[k] >= used_columns - unnamed_first_column:
             break
-        if rows[k + 1][0] > rows[k][0] + 1 and sizes[k + 1] == used:
+        if rows[k + 1][0] > rows[k][0] + 1 and sizes[k + 1] == used_columns:
             return k + 1
-    return at
+    return titles
 
 
 def from_records(records: Iterator[Record], header: Header, name: str, unit: str = "line") -> Raw:
@@ -140,8 +149,9 @@ def from_records(records: Iterator[Record], header: Header, name: str, unit: str
             chunk.append(pa.array(column, pa.string()))
     columns = [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
     raw = from_columns(columns, np.array(lines, dtype=np.int64), header, name, unit, set(ragged))
-    for record in (record for record in ragged.items() if record[0] in raw.lines):
-        _refuse_ragged(record, needed, name, unit)
+    for line, cells in ragged.items():
+        if line in raw.lines:  # so it was not dropped as a note
+            _refuse_ragged((line, cells), needed, name, unit)
     return raw
 
 
@@ -149,8 +159,9 @@ def _refuse_ragged(record: Record, needed: int, name: str, unit: str) -> NoRetur
     line, cells = record
     raise RulegenError(
         f"{name}, {unit} {line}: {plural(len(cells), 'cell')} where the table has {needed} columns,"
-        f" starting {quoted(cells[0])}. Mend the row, or leave it out with --rows FIRST:LAST; a"
-        " cell that holds the delimiter needs quotes."
+        f" starting {quoted(cells[0])}. Mend the row, or leave it out with"
+        f" {option_name('rows', placeholder='FIRST:LAST')}; a cell that holds the delimiter needs"
+        " quotes."
     )
 
 
@@ -162,6 +173,7 @@ def from_columns(
     unit: str,
     short_lines: Collection[int] = (),
 ) -> Raw:
+    """Name the columns, and drop unnamed empty ones and the rows that are not data."""
     names, kept = [], []
     for number, (text, column) in enumerate(zip(header.names, columns), 1):
         if text or not footers.blank(column).all() or (not header.given and number < len(columns)):
@@ -173,7 +185,7 @@ def from_columns(
                     choice=("unnamed", number),
                 )
     originals = list(zip(names, kept))
-    raw = Raw(name, by_own_name(originals), originals, lines, unit, header_guessed=header.given)
+    raw = Raw(name, uniquely_named(originals), originals, lines, unit, header_guessed=header.given)
     if len(kept) < 2:
         return raw
     if header.every_row:

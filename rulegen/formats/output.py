@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.cores import across_cores
-from rulegen.formats.frames import local_times
+from rulegen.formats.frames import local_times, map_distinct
 from rulegen.model.columns.column import NUMBER
 from rulegen.model.language.words import spreadsheet_text
 
-TYPED = re.compile(rf"(?!0\d){NUMBER.pattern}|\d{{4}}-\d\d-\d\d")
-ROWS = 20_000  # joined at a time
+NUMBER_OR_DATE = re.compile(rf"(?!0\d){NUMBER.pattern}|\d{{4}}-\d\d-\d\d")
+BATCH_ROWS = 20_000
 
 
 def header(names: Iterable[str], delimiter: str) -> bytes:
@@ -22,39 +22,37 @@ def header(names: Iterable[str], delimiter: str) -> bytes:
 
 
 def rows(columns: Sequence[Any], delimiter: str) -> list[bytes]:
-    """PyArrow's own writer quotes every text cell, or none."""
+    """Return delimited lines, quoted only where needed. PyArrow would quote all text or none."""
     table = pa.table(list(map(as_texts, columns)), list(map(str, range(len(columns)))))
 
     def lines(batch: Any) -> bytes:
         return _lines([cells.fill_null("") for cells in batch.columns], delimiter)
 
-    return across_cores(lines, filter(len, table.to_batches(ROWS)), ROWS * len(columns))
+    return across_cores(lines, filter(len, table.to_batches(BATCH_ROWS)), BATCH_ROWS * len(columns))
 
 
 def guarded(cells: Any) -> Any:
-    """A workbook's cells are all text by now, so numbers and days are told by their form."""
+    """Escape text that a spreadsheet would run as a formula. Numbers and ISO dates are left."""
+
+    def escape(text: str | None) -> str | None:
+        return text if text is None or NUMBER_OR_DATE.fullmatch(text) else spreadsheet_text(text)
+
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
     if cells.type not in (pa.string(), pa.large_string(), pa.string_view()):
         return cells
-    distinct = pc.unique(cells := cells.cast(pa.string()))
-    texts = [
-        text if text is None or TYPED.fullmatch(text) else spreadsheet_text(text)
-        for text in distinct.to_pylist()
-    ]
-    return pa.array(texts, pa.string()).take(pc.index_in(cells, distinct))
+    return map_distinct(cells.cast(pa.string()), escape, pa.string())
 
 
 def as_texts(cells: Any) -> Any:
-    """With every digit of a decimal, and a timestamp's time and zone."""
+    """Convert a column to text, keeping a decimal's digits and a timestamp's time and zone."""
     if pa.types.is_timestamp(cells.type):
-        local, leads = local_times(cells)
+        local, offsets = local_times(cells)
         texts = pc.replace_substring_regex(local.cast(pa.string()), r"\.0+$", "")
-        if leads is None:
+        if offsets is None:
             return texts
-        distinct = pc.unique(leads)
-        zones = pa.array([_zone(lead or 0, cells.type.tz) for lead in distinct.to_pylist()])
-        return pc.binary_join_element_wise(texts, zones.take(pc.index_in(leads, distinct)), "")
+        zones = map_distinct(offsets, lambda offset: _zone(offset or 0, cells.type.tz), pa.string())
+        return pc.binary_join_element_wise(texts, zones, "")
     if not pa.types.is_decimal(cells.type):  # Arrow writes a small one with an exponent
         with suppress(pa.ArrowException):
             return cells.cast(pa.string())
@@ -62,9 +60,9 @@ def as_texts(cells: Any) -> Any:
     return pa.array([c if c is None else form.format(c) for c in cells.to_pylist()], pa.string())
 
 
-def _zone(lead: int, name: str) -> str:
-    hours, minutes = divmod(abs(lead) // 60, 60)
-    return "Z" if name == "UTC" else f"{'-' if lead < 0 else '+'}{hours:02}{minutes:02}"
+def _zone(offset: int, name: str) -> str:
+    hours, minutes = divmod(abs(offset) // 60, 60)
+    return "Z" if name == "UTC" else f"{'-' if offset < 0 else '+'}{hours:02}{minutes:02}"
 
 
 def _lines(columns: list[Any], delimiter: str) -> bytes:
@@ -78,6 +76,7 @@ def _lines(columns: list[Any], delimiter: str) -> bytes:
         inside = pc.replace_substring(column, '"', '""')
         return pc.if_else(needed, pc.binary_join_element_wise('"', inside, '"', ""), column)
 
+    # No cell needs quotes if the only special bytes are the one that ends each cell.
     text = joined(columns)
     special = len(text) - len(text.translate(None, b'"\r\n' + delimiter.encode()))
     plain = special == len(columns) * len(columns[0])

@@ -1,4 +1,4 @@
-"""A table as it came: named cells, not yet given kinds."""
+"""A table as it was read: named columns of cells, before their kinds are inferred."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rulegen.errors import RulegenError, quoted, some, suggest
+from rulegen.interface import option_name
 from rulegen.model import limits
 from rulegen.model.columns.column import Kind, matching
 
@@ -18,17 +19,17 @@ Array = NDArray[Any]
 @dataclass(frozen=True)
 class Raw:
     name: str
-    cells: dict[str, Any]  # an Arrow array for each column with a name of its own
+    cells: dict[str, Any]  # an Arrow array for each column whose name is unique
     originals: list[tuple[str, Any]]  # every column, with its cells as the source had them
-    lines: Array  # where each row stands in the source
-    unit: str = "line"
+    lines: Array  # each row's line or row number in the source
+    unit: str = "line"  # what messages call those numbers
     typed: bool = False  # the source has types, so its text is known to be text
-    declared: dict[str, Kind] = field(default_factory=dict)
-    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # that the source declares
-    roles: dict[str, str] = field(default_factory=dict)  # cells that the format calls a weight
+    declared: dict[str, Kind] = field(default_factory=dict)  # the kinds that the source states
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of ordered categoricals
+    roles: dict[str, str] = field(default_factory=dict)  # ARFF's column of counts or weights
     delimiter: str = ","
-    quoting: tuple[bool, ...] = ()  # whether quotes shape its cells, and may stand after spaces
-    header_guessed: bool = False
+    quoting: tuple[bool, ...] = ()  # whether quotes enclose cells, and whether spaces precede them
+    header_guessed: bool = False  # the first row was assumed to be the header
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -41,7 +42,7 @@ class Raw:
         return [name for name, _ in self.originals]
 
     def keep(self, rows: Array) -> "Raw":
-        """Only the rows where the mask is true."""
+        """Return the table with only the rows where the mask is true."""
         mask = pa.array(rows)
         cells = {name: column.filter(mask) for name, column in self.cells.items()}
         originals = [
@@ -55,15 +56,16 @@ class Raw:
 
 
 def find_column(wanted: str, names: Sequence[str], source: str) -> str:
-    found = matching(wanted, names)
-    if len(found) == 1:
-        return found[0]
-    if len(set(found)) == 1:
+    """Return the one name that matches `wanted`, exactly or else loosely."""
+    matches = matching(wanted, names)
+    if len(matches) == 1:
+        return matches[0]
+    if len(set(matches)) == 1:
         raise RulegenError(
-            f"{source}: duplicate column name {quoted(found[0])}. Give each its own name. If the"
-            " first row is data, add --no-header."
+            f"{source}: duplicate column name {quoted(matches[0])}. Give each its own name. If the"
+            f" first row is data, add {option_name('no_header')}."
         )
-    hint = f"Spell it as one of {some(found)}." if found else suggest(wanted, names)
+    hint = f"Spell it as one of {some(matches)}." if matches else suggest(wanted, names)
     raise RulegenError(f"{source} has no column {quoted(wanted)}. {hint}")
 
 
@@ -75,8 +77,8 @@ def check_width(count: int, where: str) -> None:
         )
 
 
-def by_own_name(columns: Sequence[tuple[str, Any]]) -> dict[str, Any]:
-    """Without the columns that share a name."""
+def uniquely_named(columns: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    """Index the columns by name, leaving out any whose name is used more than once."""
     counts = Counter(name for name, _ in columns)
     return {name: cells for name, cells in columns if counts[name] == 1}
 
@@ -96,6 +98,6 @@ def refuse_cell(where: str) -> NoReturn:
 
 
 def give_back_memory(rows: int) -> None:
-    """After work on long columns. Arrow would keep what it has freed, where NumPy cannot use it."""
+    """Release memory that Arrow has freed but kept, so that NumPy can use it."""
     if rows >= 500_000:
         pa.default_memory_pool().release_unused()

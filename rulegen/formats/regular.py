@@ -14,18 +14,18 @@ from rulegen.cores import across_cores
 from rulegen.model import limits
 
 # Characters in a piece. Each makes an array for every column, so a wide table has larger ones.
-PIECE, PIECE_A_COLUMN = 2**20, 2**12
+PIECE, PIECE_PER_COLUMN = 2**20, 2**12
 
 
 def columns(text: str, first: int, width: int, delimiter: str, quoting: bool) -> list[Any] | None:
-    """From the line `first` on. None unless every line is one whole row."""
+    """Parse from the line `first` on. Return None unless every line is one whole row."""
     start, end = 0, len(text)
     for _ in range(first - 1):
         if not (start := text.find("\n", start) + 1):
             return None
     while text[end - 1] == "\n":
         end -= 1
-    if start >= end or _may_pass_the_limit(text, start, end):
+    if start >= end or _may_have_oversized_cell(text, start, end):
         return None
     names = [str(j) for j in range(width)]
     parsing = pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char='"' if quoting else False)
@@ -45,7 +45,7 @@ def columns(text: str, first: int, width: int, delimiter: str, quoting: bool) ->
             raise pa.ArrowInvalid("a line is blank, or part of another's row")
         return table
 
-    size = max(PIECE, width * PIECE_A_COLUMN)
+    size = max(PIECE, width * PIECE_PER_COLUMN)
     try:
         tables = across_cores(parse, _pieces(text, start, end, size), size)
     except pa.ArrowInvalid:
@@ -53,14 +53,14 @@ def columns(text: str, first: int, width: int, delimiter: str, quoting: bool) ->
     return list(pa.concat_tables(tables).columns)
 
 
-def _may_pass_the_limit(text: str, start: int, end: int) -> bool:
-    """A cell that is too long holds a whole stretch of half that length."""
+def _may_have_oversized_cell(text: str, start: int, end: int) -> bool:
+    """Whether some stretch of half the cell size limit has no line end."""
     half = limits.CELL_CHARACTERS // 2
     return any(text.find("\n", at, at + half) < 0 for at in range(start, end - half, half))
 
 
 def _pieces(text: str, start: int, end: int, size: int) -> Iterator[slice]:
-    """Whole lines, without the line end between two pieces."""
+    """Cut the text into slices of whole lines, leaving out the line end between two slices."""
     while (stop := text.find("\n", start + size, end)) >= 0:
         yield slice(start, stop)
         start = stop + 1

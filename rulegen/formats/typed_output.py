@@ -16,8 +16,8 @@ from rulegen.formats.output import as_texts
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 FORMATS = {"date": "yyyy-mm-dd", "datetime": "yyyy-mm-dd hh:mm:ss", "time": "hh:mm:ss"}
-# Text that has one plain meaning. A leading zero or a 16th digit marks a code.
-FORMS = {
+# Text whose type is beyond doubt. A leading zero or a 16th digit marks a code, which stays text.
+TYPE_PATTERNS = {
     r"0|-?[1-9]\d{0,14}": pa.int64(),
     r"-?(0|[1-9]\d{0,14})(\.\d+)?": pa.float64(),
     r"(?i:true|false)": pa.bool_(),
@@ -27,14 +27,14 @@ FORMS = {
 
 
 def typed(texts: Any) -> Any:
-    """A column of a text file, with the type that all its cells have."""
+    """Cast a text file's column to the first type that all its cells fit, if there is one."""
     cells = as_texts(texts)
     cells = pc.if_else(pc.equal(cells, ""), None, cells)
     distinct = pc.unique(cells).drop_null()
-    for form, kind in FORMS.items():
+    for form, arrow_type in TYPE_PATTERNS.items():
         if pc.all(pc.match_substring_regex(distinct, f"^(?:{form})$")).as_py():
             with suppress(pa.ArrowInvalid):
-                return cells.cast(kind)
+                return cells.cast(arrow_type)
     return cells
 
 
@@ -47,13 +47,13 @@ def as_parquet(names: Sequence[str], columns: Sequence[Any]) -> bytes:
 
 
 def write_cell(sheet: Any, row: int, column: int, cell: Any, style: Any = None) -> None:
-    """Text is never taken for a formula, and what a sheet cannot hold exactly is text."""
+    """Write one cell. Text never becomes a formula; what a sheet would round is written as text."""
     is_number = isinstance(cell, int | float | Decimal)
     if cell is None or cell == "" or (is_number and math.isnan(cell)):
         return
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
-    elif is_number and math.isfinite(cell) and _survives(cell):
+    elif is_number and math.isfinite(cell) and _fits_15_digits(cell):
         sheet.write_number(row, column, cell)
     elif isinstance(cell, time) or (isinstance(cell, date) and cell.isoformat() >= "1900-03"):
         sheet.write_datetime(row, column, cell, style)
@@ -63,7 +63,7 @@ def write_cell(sheet: Any, row: int, column: int, cell: Any, style: Any = None) 
         raise RulegenError(f"A sheet's cell cannot hold {quoted(text)}: it is too long. Use .csv.")
 
 
-def _survives(number: int | float | Decimal) -> bool:
+def _fits_15_digits(number: int | float | Decimal) -> bool:
     return isinstance(number, float) or Decimal(f"{float(number):.15g}") == number
 
 
@@ -75,22 +75,23 @@ def as_workbook(names: Sequence[str], columns: Sequence[Any]) -> bytes:
             f"A sheet holds {SHEET_ROWS - 1:,} rows of {SHEET_COLUMNS:,} columns, and there are"
             f" {len(columns[0]):,} of {len(columns):,}. Write .csv or .parquet."
         )
-    has_zone = [getattr(own.type, "tz", None) for own in columns]  # which a sheet would lose
-    table = pa.table(
-        [as_texts(c) if zone else c for c, zone in zip(columns, has_zone)], list(names)
-    )
+    # A sheet has no time zones, so timestamps that have one are written as text.
+    has_zone = [getattr(column.type, "tz", None) for column in columns]
+    columns = [as_texts(column) if zone else column for column, zone in zip(columns, has_zone)]
+    table = pa.table(columns, list(names))
     out = io.BytesIO()
     with xlsxwriter.Workbook(out, {"constant_memory": True}) as book:
         sheet, bold, row = book.add_worksheet("Predictions"), book.add_format({"bold": True}), 0
         styles = {
-            k: book.add_format({"num_format": FORMATS[k.__name__]}) for k in (date, datetime, time)
+            kind: book.add_format({"num_format": FORMATS[kind.__name__]})
+            for kind in (date, datetime, time)
         }
         sheet.set_column(0, len(names) - 1, 18)
         sheet.freeze_panes(1, 0)
         for j, name in enumerate(names):
             sheet.write_string(0, j, name, bold)
         for batch in table.to_batches(10_000):
-            for cells in zip(*(own.to_pylist() for own in batch.columns)):
+            for cells in zip(*(column.to_pylist() for column in batch.columns)):
                 row += 1
                 for j, cell in enumerate(cells):
                     kind = datetime if isinstance(cell, datetime) else type(cell)

@@ -11,11 +11,12 @@ from typing import IO, Any
 from rulegen.errors import RulegenError, note, plural, quoted, some, suggest
 from rulegen.formats import grid
 from rulegen.formats.raw import Raw
+from rulegen.interface import option_name
 from rulegen.model import limits
 from rulegen.model.columns.column import show
 from rulegen.options import ReadOptions
 
-# The place of a cell that has content.
+# Captures the column letters and row number of a cell that has content, in a sheet's XML.
 FILLED_CELL = re.compile(rb"""[<:]c(?=\s)[^>]*?\sr=["']([A-Z]{1,3})(\d{1,9})["'][^>]*(?<!/)>""")
 
 
@@ -26,7 +27,7 @@ def read(data: bytes, name: str, reading: ReadOptions) -> Raw:
         if data.startswith(b"PK"):
             _check_size(data, name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet = _choose(book, name, reading.sheet)
+        sheet = _choose_sheet(book, name, reading.sheet)
         rows = sheet.to_python()
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise RulegenError(
@@ -41,24 +42,24 @@ def read(data: bytes, name: str, reading: ReadOptions) -> Raw:
 
     header = grid.find_header(lines(*grid.header_lines(reading))[: grid.HEAD], name, "row", reading)
     first, last = grid.data_lines(header, reading)
-    for (start, column), (end, _) in sheet.merged_cell_ranges or ():
+    merged_ranges = sheet.merged_cell_ranges or ()
+    for (start, column), (end, _) in merged_ranges:
         if start < header.line < first <= end + 1 and header.given:
-            raise RulegenError(
-                f"{header.where}: the header is merged with the row below. Say where the data"
-                f" starts, as in --rows {end + 2}:"
+            grid.refuse_long_header(
+                header.where, "the header is merged with the row below", end + 2
             )
         if start >= max(header.line, top) and 0 <= column - left < sheet.width:
             merged = [cells for _, cells in records[start - top : end - top + 1]]
             for cells in merged[1:]:  # each row shows the value, though only the first holds it
                 cells[column - left] = merged[0][column - left]
-    across = [a[0] + 1 for a, b in sheet.merged_cell_ranges or () if a[1] < b[1]]
+    across = [row + 1 for (row, start), (_, end) in merged_ranges if start < end]
     if line := min((line for line in across if first <= line <= last), default=None):
         note(f"{name}, row {line}: cells merged across columns count in the first of them alone.")
     return grid.from_records(iter(lines(first, last)), header, name, "row")
 
 
 def _check_size(data: bytes, name: str) -> None:
-    """A sheet is loaded as one rectangle, so a stray cell in a far corner fills the memory."""
+    """Refuse a sheet that would fill the memory: it loads as one rectangle, stray cells too."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(part.file_size for part in archive.infolist()) > limits.UNPACKED_BYTES:
             raise RulegenError(
@@ -79,35 +80,38 @@ def _check_size(data: bytes, name: str) -> None:
 
 
 def _extent(stream: IO[bytes]) -> tuple[bytes, int, int]:
-    """A sheet's last column and row, and its filled cells. Its own <dimension> may be absent."""
+    """Return a sheet's last column, last row and count of filled cells. It may lack <dimension>."""
     columns, last_row, count = {b""}, 0, 0
     rest = b""
     while data := stream.read(2**22):
         chunk, mark, rest = (rest[-1000:] + data).rpartition(b"<")  # the last tag may be cut
         rest = mark + rest
-        if found := FILLED_CELL.findall(chunk):
-            letters, rows = zip(*found)
+        if references := FILLED_CELL.findall(chunk):
+            letters, rows = zip(*references)
             columns.update(letters)
-            last_row, count = max(last_row, *map(int, set(rows))), count + len(found)
+            last_row, count = max(last_row, *map(int, set(rows))), count + len(references)
     return max(columns, key=lambda letters: (len(letters), letters)), last_row, count
 
 
-def _choose(book: Any, name: str, wanted: str | int | None) -> Any:
+def _choose_sheet(book: Any, name: str, wanted: str | int | None) -> Any:
+    """Return the sheet with this name or position, or else the first that holds a table."""
     names: list[str] = book.sheet_names
     if wanted is not None:
         by_position = {str(number): sheet for number, sheet in enumerate(names, 1)}
         by_name = {sheet.casefold(): sheet for sheet in names}
-        if (found := (by_position | by_name).get(str(wanted).casefold())) is None:
+        if (sheet_name := (by_position | by_name).get(str(wanted).casefold())) is None:
             raise RulegenError(
-                f"{name} has no sheet {quoted(wanted)}. {suggest(str(wanted), names)}"
+                f"{name} has no sheet {quoted(wanted)}. {suggest(str(wanted), names)}", "sheet"
             )
-        return book.get_sheet_by_name(found)
+        return book.get_sheet_by_name(sheet_name)
     sheets = map(book.get_sheet_by_name, names)
-    sheet = next(
-        (s for s in sheets if s.height > 2 and s.width > 1), None
-    ) or book.get_sheet_by_index(0)
+    tables = (sheet for sheet in sheets if sheet.height > 2 and sheet.width > 1)
+    sheet = next(tables, None) or book.get_sheet_by_index(0)
     if others := [other for other in names if other != sheet.name]:
-        note(f"{name}: read sheet {quoted(sheet.name)}. --sheet picks another: {some(others)}.")
+        note(
+            f"{name}: read sheet {quoted(sheet.name)}. {option_name('sheet')} picks another:"
+            f" {some(others)}."
+        )
     return sheet
 
 

@@ -1,4 +1,4 @@
-"""A column as its distinct cells, so that each is looked at once however many rows hold it."""
+"""A column as its distinct cells, so that each is parsed once however many rows hold it."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.errors import RulegenError
+from rulegen.errors import RulegenError, quoted
 from rulegen.formats.raw import Array, Raw
 from rulegen.model.columns.column import NO_VALUE, NUMBER
 from rulegen.table.distinct import bytes_of, distinct_cells
@@ -18,13 +18,24 @@ from rulegen.table.distinct import bytes_of, distinct_cells
 LEADING_ZERO = r"^0\d+$"
 
 
+class UnreadableCell(RulegenError):
+    """A cell does not fit its column. A caller with better advice can use `problem` alone."""
+
+    @property
+    def problem(self) -> str:
+        return str(self.args[0])
+
+    def __str__(self) -> str:
+        return f"{self.problem}. Correct the cell, or leave it empty."
+
+
 @dataclass
 class Cells:
     raw: Raw
     name: str
     distinct: Any  # an Arrow array
-    index: Array  # into `distinct`, for each row
-    markers: Sequence[str]
+    index: Array  # each row's position in `distinct`
+    markers: Sequence[str]  # the texts that the user declared to mean missing
 
     @classmethod
     def of(cls, raw: Raw, name: str, markers: Sequence[str] = ()) -> "Cells":
@@ -35,26 +46,30 @@ class Cells:
         return bool(self.distinct.type == pa.string())
 
     @cached_property
-    def _bare(self) -> bool:
-        """Whether it has only digits, points and minus signs. That spares most of the checks."""
+    def _only_digits(self) -> bool:
+        """Whether the cells hold only digits, points and minus signs, which spares most checks."""
         _, data = bytes_of(self.distinct)
         return not self.distinct.null_count and not data.tobytes().translate(None, b"0123456789.-")
 
     @cached_property
     def bare_numbers(self) -> Array | None:
-        """The present cells as numbers, if all are written in that way."""
+        """The present cells as numbers, or None unless all are plain decimals such as -1.5."""
         with suppress(pa.ArrowInvalid):
-            return self.texts.cast(pa.float64()).to_numpy() if self._bare else None
+            return self.texts.cast(pa.float64()).to_numpy() if self._only_digits else None
         return None
 
     @cached_property
     def trimmed(self) -> Any:
-        return self.distinct if self._bare else pc.utf8_trim_whitespace(self.distinct.fill_null(""))
+        return (
+            self.distinct
+            if self._only_digits
+            else pc.utf8_trim_whitespace(self.distinct.fill_null(""))
+        )
 
     @cached_property
     def present(self) -> Array:
         """Which distinct cells hold a value, supposing that the column is not nominal."""
-        if self._bare and not self.markers:
+        if self._only_digits and not self.markers:
             return np.diff(bytes_of(self.distinct)[0]) > 0
         usual = pc.is_in(pc.ascii_upper(self.trimmed), pa.array(NO_VALUE))
         named = pc.is_in(self.trimmed, pa.array(self.markers, pa.string()))
@@ -62,7 +77,7 @@ class Cells:
 
     @cached_property
     def texts(self) -> Any:
-        """The present cells, trimmed. Masks in `rows`, `example` and `fail` run over these."""
+        """The present cells, trimmed. The masks that methods take and return are over these."""
         return self.trimmed if self.present.all() else self.trimmed.filter(pa.array(self.present))
 
     def holds(self, text: str) -> bool:
@@ -77,32 +92,40 @@ class Cells:
         return np.asarray(pc.match_substring_regex(self.texts, pattern), dtype=bool)
 
     def have_leading_zeros(self) -> Array:
-        """Which are codes such as 007. The few that start with 0 are found first, for speed."""
-        found = np.array(pc.starts_with(self.texts, "0"), dtype=bool)
-        if found.any():
-            found[found] = pc.match_substring_regex(self.texts.filter(found), LEADING_ZERO)
-        return found
+        """Mark codes such as 007. For speed, the pattern runs only on cells that start with 0."""
+        is_code = np.array(pc.starts_with(self.texts, "0"), dtype=bool)
+        if is_code.any():
+            is_code[is_code] = pc.match_substring_regex(self.texts.filter(is_code), LEADING_ZERO)
+        return is_code
 
     def all_match(self, pattern: str) -> bool:
-        """Most columns fail in their first few cells, which spares a pass over the rest."""
+        """Whether every present cell matches. The first few are tried first, as most columns fail."""
         head = pc.all(pc.match_substring_regex(self.texts[:20], pattern)).as_py()
         return bool(head and self.matches(pattern).all())
 
     @cached_property
-    def _rows(self) -> Array:
+    def _row_counts(self) -> Array:
         return np.bincount(self.index, minlength=len(self.distinct))[self.present]
 
     def share(self, mask: Array) -> float:
-        """Of the rows with a value, the share that hold these cells."""
-        return float(self._rows[mask].sum() / self._rows.sum()) if mask.any() else 0.0
+        """Return the share of the rows with a value that hold these cells."""
+        return float(self._row_counts[mask].sum() / self._row_counts.sum()) if mask.any() else 0.0
 
     def example(self, mask: Array) -> tuple[str, str]:
-        """Where the first of these cells stands, and its text."""
+        """Return the place and the text of the first of these cells."""
         first = np.flatnonzero(self.present)[mask.argmax()]
         return self.where(first), self.trimmed[first].as_py()
 
+    def cite(self, mask: Array) -> str:
+        """Start a message about the first of these cells, as in "t.csv, line 3: 'n/k'"."""
+        where, text = self.example(mask)
+        return f"{where}: {quoted(text)}"
+
     def where(self, cell: int) -> str:
         return self.raw.where(int((self.index == cell).argmax()))
+
+    def refuse(self, cell: int, problem: str) -> NoReturn:
+        raise UnreadableCell(f"{self.where(cell)}: {problem}") from None
 
     def fail(self, cell: int, problem: str) -> NoReturn:
         raise RulegenError(f"{self.where(cell)}: {problem}") from None
