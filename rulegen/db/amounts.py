@@ -17,9 +17,8 @@ from rulegen.table.amounts import (
     LEAST_SIZE,
     check_total,
     number_feature,
-    problem_with,
-    refuse,
-    zero_rows,
+    refuse_amount,
+    report_zero_rows,
 )
 from rulegen.table.features import Feature
 from rulegen.table.sums import Amounts
@@ -97,7 +96,7 @@ def stored_sizes(table: DatabaseTable, roles: Mapping[str, str]) -> Amounts:
             f" FROM {table.rows}"
         )
         if kept < rows:
-            zero_rows(table.name, role, name, rows - kept, rows)
+            report_zero_rows(table.name, role, name, rows - kept, rows)
             table.keep(counts)
         if role == "count":
             check_total(table.name, name, total or 0)
@@ -114,5 +113,5 @@ def _checked(table: DatabaseTable, role: str, column: Column, name: str) -> Expr
         fine += f" AND {numbers.text} = {numbers.round().text}"
     odd = f"SELECT {numbers.text} FROM {table.rows} WHERE CASE WHEN {fine} THEN 0 ELSE 1 END = 1"
     for (number,) in table.db.rows(f"{odd} LIMIT 1"):
-        refuse(table.name, role, name, problem_with(role, number))
+        refuse_amount(table.name, role, name, number)
     return numbers

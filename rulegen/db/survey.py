@@ -146,7 +146,7 @@ def _columns(
         if name in timed:
             profiles[name] = replace(profiles[name], has_clock=_has_hours(table, column))
         sizes = [own.rows for own in found]
-        hints.far_off_hint(
+        hints.sentinel_hint(
             column, bins[name].low, bins[name].high, sizes.__getitem__, response.rows
         )
     in_order = [profiles[name] for name in chosen.features if name in profiles]

@@ -1,11 +1,13 @@
 """Read the columns of amounts: a quantity, and each row's count, weight or exposure."""
 
 from collections.abc import Mapping, Sequence
+from typing import NoReturn
 
 import numpy as np
 
 from rulegen.errors import RulegenError, note, plural, quoted
 from rulegen.formats.raw import Array, Raw
+from rulegen.interface import option_name
 from rulegen.options import ReadOptions
 from rulegen.table import kinds
 from rulegen.table.features import Feature, encode
@@ -17,6 +19,7 @@ LEAST_SIZE = 1e-60  # likewise. A weight or exposure below it counts as 0.
 
 
 def number_feature(raw: Raw, name: str, markers: Sequence[str], reading: ReadOptions) -> Feature:
+    """Read a column that must hold numbers, in any format."""
     cells, numbers = dots_as_missing(*look(raw, name, markers))
     decimal = reading.decimal
     if not decimal and numbers and len(numbers.decimals) > 1 and cells.matches("[.,]").any():
@@ -28,66 +31,71 @@ def number_feature(raw: Raw, name: str, markers: Sequence[str], reading: ReadOpt
 
 
 def numbers_of(feature: Feature) -> Array:
-    """NaN where one is missing."""
+    """Return each row's number, with NaN where it is missing."""
     numbers: Array = np.append(feature.values, np.nan)[feature.codes]
     return numbers
 
 
-def problem_with(role: str, number: float | None) -> str | None:
-    """What is wrong with this count, weight, exposure or value, if anything is."""
+def refuse_amount(where: str, role: str, name: str, number: float | None) -> NoReturn:
+    """Say why this number cannot serve as a count, weight, exposure or value."""
     if number is None or np.isnan(number):
-        return "is blank"
-    if abs(number) > LARGEST_AMOUNT:
-        return "is infinite" if abs(number) > 1e308 else f"is over the limit of {LARGEST_AMOUNT:g}"
-    if number < 0 and role != "value":
-        return f"is negative ({number:g})"
-    if role == "count" and number % 1:
-        return f"is no whole number ({number:g}). For fractions, use --weight"
-    return None
-
-
-def checked(raw: Raw, role: str, name: str, numbers: Array) -> Array:
-    fine = np.abs(numbers) <= LARGEST_AMOUNT
-    if role != "value":
-        fine &= numbers >= 0
-    if role == "count":
-        fine &= numbers == np.floor(numbers)
-    if not fine.all():
-        row = int(fine.argmin())
-        refuse(raw.where(row), role, name, problem_with(role, numbers[row]))
-    return numbers
-
-
-def refuse(where: str, role: str, name: str, problem: str | None) -> None:
+        problem = "is blank"
+    elif abs(number) > 1e308:
+        problem = "is infinite"
+    elif abs(number) > LARGEST_AMOUNT:
+        problem = f"is over the limit of {LARGEST_AMOUNT:g}"
+    elif number < 0:
+        problem = f"is negative ({number:g})"
+    else:
+        problem = f"is no whole number ({number:g}). For fractions, use {option_name('weight')}"
     what = role if role in ("count", "weight", "exposure") else "value"
     raise RulegenError(
         f"{where}: the {what} in {quoted(name)} {problem}. Correct it, or remove the row."
     )
 
 
+def checked(raw: Raw, role: str, name: str, numbers: Array) -> Array:
+    """Return the numbers, or refuse the first that cannot serve in this role."""
+    valid = np.abs(numbers) <= LARGEST_AMOUNT
+    if role != "value":
+        valid &= numbers >= 0
+    if role == "count":
+        valid &= numbers == np.floor(numbers)
+    if not valid.all():
+        row = int(valid.argmin())
+        refuse_amount(raw.where(row), role, name, numbers[row])
+    return numbers
+
+
 def check_total(source: str, name: str, rows: float) -> None:
     if rows > MOST_ROWS:
         raise RulegenError(
             f"{source}: the counts in {quoted(name)} add up to over the limit of {MOST_ROWS:,}."
-            " Use --weight."
+            f" Use {option_name('weight')}.",
+            "count",
         )
 
 
-def zero_rows(where: str, role: str, name: str, zeros: int, rows: int) -> None:
+def report_zero_rows(where: str, role: str, name: str, zeros: int, rows: int) -> None:
+    """Note that rows with an amount of 0 are left out, or refuse if that leaves none."""
     if zeros == rows:
-        raise RulegenError(f"{where}: every {role} in {quoted(name)} is zero. Name another column.")
+        raise RulegenError(
+            f"{where}: every {role} in {quoted(name)} is zero. Name another column.", role
+        )
     note(f"{where}: left out {plural(zeros, 'row')} whose {role} in {quoted(name)} is 0.")
 
 
 def read_sizes(raw: Raw, roles: Mapping[str, str], reading: ReadOptions) -> tuple[Raw, Amounts]:
-    """The rows that stand for something, with their counts and their weights or exposures."""
-    found: dict[str, Array] = {}
+    """Read each row's count, weight or exposure, and drop the rows where one is 0."""
+    amounts: dict[str, Array] = {}
     for role, name in roles.items():
         numbers = checked(raw, role, name, numbers_of(number_feature(raw, name, (), reading)))
-        found["count" if role == "count" else "size"] = numbers
+        amounts["count" if role == "count" else "size"] = numbers
         if role == "count":
             check_total(raw.name, name, numbers.sum())
         if not (kept := numbers >= LEAST_SIZE).all():
-            zero_rows(raw.where(int(kept.argmin())), role, name, int((~kept).sum()), len(raw))
-            raw, found = raw.keep(kept), {key: own[kept] for key, own in found.items()}
-    return raw, Amounts(**found)
+            report_zero_rows(
+                raw.where(int(kept.argmin())), role, name, int((~kept).sum()), len(raw)
+            )
+            raw, amounts = raw.keep(kept), {key: column[kept] for key, column in amounts.items()}
+    return raw, Amounts(**amounts)

@@ -92,7 +92,7 @@ class Cells:
         return np.asarray(pc.match_substring_regex(self.texts, pattern), dtype=bool)
 
     def have_leading_zeros(self) -> Array:
-        """Mark codes such as 007. For speed, the pattern runs only on cells that start with 0."""
+        """Mark codes such as 007. For speed, only cells that start with 0 are matched."""
         is_code = np.array(pc.starts_with(self.texts, "0"), dtype=bool)
         if is_code.any():
             is_code[is_code] = pc.match_substring_regex(self.texts.filter(is_code), LEADING_ZERO)

@@ -12,10 +12,11 @@ from rulegen.formats.raw import Array
 # filled with a byte that UTF-8 never has.
 WORD, FILLER = 8, 0xFF
 FILLING = np.array([2**64 - 256**length for length in range(WORD + 1)], dtype="<u8")
-ROWS = 50_000  # at a time, which stay in the processor's cache
+ROWS = 50_000  # packed at a time, so that they stay in the processor's cache
 
 
 def distinct_cells(column: Any) -> tuple[Any, Array]:
+    """Return the distinct cells, and each row's position among them."""
     if not len(column):
         return pa.array([], column.type), np.zeros(0, int)
     words = _as_words(column)
@@ -27,7 +28,7 @@ def distinct_cells(column: Any) -> tuple[Any, Array]:
 
 
 def _as_words(column: Any) -> Any:
-    """None unless every cell is short text."""
+    """Pack each cell into a 64-bit word. Return None unless every cell is short enough text."""
     if column.type != pa.string() or column.null_count:
         return None
     chunks = []
@@ -42,6 +43,7 @@ def _as_words(column: Any) -> Any:
 
 
 def _as_text(words: Array) -> Any:
+    """Unpack the words of `_as_words` into an Arrow array of text."""
     letters = words.astype("<u8").view(np.uint8)
     kept = letters != FILLER
     offsets = np.append(0, np.cumsum(np.bitwise_count(kept.view(np.uint64)))).astype(np.int32)
@@ -50,7 +52,7 @@ def _as_text(words: Array) -> Any:
 
 
 def bytes_of(texts: Any) -> tuple[Array, Array]:
-    """Where each cell of an Arrow array starts and the last one ends, and all their bytes."""
+    """Return the offsets of an Arrow text array, rebased to 0, and the bytes that they index."""
     _, starts, data = texts.buffers()
     offsets = np.frombuffer(starts, np.int32)[texts.offset : texts.offset + len(texts) + 1]
     return offsets - offsets[0], np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]

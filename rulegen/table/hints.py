@@ -9,47 +9,58 @@ from itertools import takewhile
 import numpy as np
 import pyarrow.compute as pc
 
-from rulegen.errors import RulegenError, note, quoted, some
+from rulegen.errors import note, quoted, some
+from rulegen.formats.grid import refuse_long_header
 from rulegen.formats.raw import Array, Raw
+from rulegen.interface import option_name
 from rulegen.model.columns.column import NO_VALUE, SPREADSHEET_ERRORS, SYMBOLS, Column, show
 from rulegen.table.dates import SHAPE
 from rulegen.table.features import Feature
 
-FIGURES = rf"[-+−{SYMBOLS} ]*\.?\d[-+\d.,:eE{SYMBOLS} ]*$"  # a number or a time, in any spelling
-SERIALS = 36526, 51136  # a spreadsheet's numbers for the first days of 2000 and 2040
-# Extra headers are looked for in so many rows, and against so many below.
-HEADERS, BELOW = 3, 2000
+NUMBER_LIKE = (
+    rf"[-+−{SYMBOLS} ]*\.?\d[-+\d.,:eE{SYMBOLS} ]*$"  # a number or a time, in any spelling
+)
+SERIAL_DAYS = 36526, 51136  # a spreadsheet's numbers for the first days of 2000 and 2040
+MOST_HEADERS = 3  # the most extra header rows that are looked for
+SAMPLE_ROWS = 2000  # the rows that they are compared with
 
 
 def refuse_extra_headers(raw: Raw, names: Sequence[str]) -> None:
-    """Types, roles or a survey's questions: each cell stands alone in a column of few values."""
-    if raw.typed or raw.declared or len(raw) < 10 + HEADERS:
+    """Refuse first rows that hold types, roles or a survey's questions instead of data.
+
+    Such a row gives itself away by cells that occur only once in columns of few values.
+    """
+    if raw.typed or raw.declared or len(raw) < 10 + MOST_HEADERS:
         return
-    texts = (raw.cells[name][:BELOW] for name in names[:200] if raw.cells[name].type == "string")
-    columns = [pc.utf8_trim_whitespace(own.fill_null("")).to_pylist() for own in texts]
-    few = [
-        (own, n)
-        for own in columns
-        if 5 * len(n := Counter(own)) <= len(own) + 5 * HEADERS and len(n) <= 30
+    heads = (
+        raw.cells[name][:SAMPLE_ROWS] for name in names[:200] if raw.cells[name].type == "string"
+    )
+    columns = [pc.utf8_trim_whitespace(head.fill_null("")).to_pylist() for head in heads]
+    categorical = [
+        (cells, counts)
+        for cells, counts in zip(columns, map(Counter, columns))
+        if len(counts) <= min(30, len(cells) / 5 + MOST_HEADERS)
     ]
 
     def is_header(row: int) -> bool:
-        filled = [(own[row], counts[own[row]]) for own, counts in few if own[row]]
-        alone = all(count == 1 and not re.match(FIGURES, cell) for cell, count in filled)
-        return alone and len(filled) >= (1 if sum(bool(own[row]) for own in columns) == 1 else 2)
+        filled = [(cells[row], counts[cells[row]]) for cells, counts in categorical if cells[row]]
+        unique = all(count == 1 and not re.match(NUMBER_LIKE, cell) for cell, count in filled)
+        needed = 1 if sum(bool(cells[row]) for cells in columns) == 1 else 2
+        return unique and len(filled) >= needed
 
-    if extra := len(list(takewhile(is_header, range(HEADERS)))):
-        cells = [own[0] for own, _ in few if own[0]]
-        raise RulegenError(
-            f"{raw.where(0)}: this looks like more of the header ({some(cells, 3)}), not like data."
-            f" Say where the data starts, as in --rows {raw.lines[extra]}:"
-        )
+    if extra := len(list(takewhile(is_header, range(MOST_HEADERS)))):
+        examples = some((cells[0] for cells, _ in categorical if cells[0]), 3)
+        problem = f"this looks like more of the header ({examples}), not like data"
+        refuse_long_header(raw.where(0), problem, raw.lines[extra])
 
 
-def far_off_hint(
+def sentinel_hint(
     column: Column, low: Array, high: Array, rows_at: Callable[[int], int], rows: int
 ) -> None:
-    """Given the ends of its values or bins. Loggers write -999 for no reading."""
+    """Note a frequent value far from all others, such as a logger's -999 for no reading.
+
+    `low` and `high` are the ends of the column's bins, and `rows_at` counts the rows in a bin.
+    """
     if column.kind != "numeric" or len(low) < 6:
         return
     lowest, second, last_but_one, highest = map(float, (high[0], low[1], high[-2], low[-1]))
@@ -60,14 +71,15 @@ def far_off_hint(
     for end in filter(far.get, far):
         if low[end] == high[end] != 0 and (count := rows_at(end)) >= max(3, rows / 1000):
             value = show(float(low[end]))
+            marker = option_name("missing", placeholder=quoted(f"{column.name}={value}"))
             note(
                 f"{quoted(column.name)} is {value} in {count:,} rows, far from its other values. If"
-                f" that means missing, add --missing {quoted(f'{column.name}={value}')}"
+                f" that means missing, add {marker}"
             )
 
 
 def header_hint(raw: Raw) -> None:
-    """A first row of data has numbers for names, or names that come again below."""
+    """Note a header that looks like data: its names are numbers, or come again below."""
     if not raw.header_guessed:
         return
 
@@ -75,48 +87,52 @@ def header_hint(raw: Raw) -> None:
         below = pc.utf8_trim_whitespace(raw.cells[name][:1000]).to_pylist()
         return name in below or any(
             re.match(shape, name) and any(re.match(shape, cell) for cell in below)
-            for shape in (FIGURES, SHAPE)
+            for shape in (NUMBER_LIKE, SHAPE)
         )
 
     names = list(raw.cells)[:200]
-    found = [name for name in names if like_data(name)]
-    if found and (2 * len(found) >= len(names) or any(re.match(SHAPE, name) for name in found)):
+    data_like = [name for name in names if like_data(name)]
+    if data_like and (
+        2 * len(data_like) >= len(names) or any(re.match(SHAPE, name) for name in data_like)
+    ):
         note(
-            f"{raw.name}: the first row looks like data ({some(found, 3)}). If it is, add "
-            "--no-header; if the header is repeated further down, remove the copies."
+            f"{raw.name}: the first row looks like data ({some(data_like, 3)}). If it is, add"
+            f" {option_name('no_header')}; if the header is repeated further down, remove the"
+            " copies."
         )
 
 
 def value_hints(feature: Feature, raw: Raw) -> None:
-    name = quoted(feature.column.name)
-    if "%y" in feature.column.spelling.date_format:
+    """Note values that were probably meant otherwise than they were read."""
+    column, values, codes = feature.column, feature.values, feature.codes
+    subject = f"{raw.name}: {quoted(column.name)}"
+    if "%y" in column.spelling.date_format:
         note(
-            f"{raw.name}: {name} has two-digit years, read as 1969 to 2068. If that is wrong, write"
-            " all four."
+            f"{subject} has two-digit years, read as 1969 to 2068. If that is wrong, write all"
+            " four."
         )
-    if feature.column.kind == "numeric":
-        values = feature.values
-        if (
-            len(values) > 20
-            and SERIALS[0] <= values[0]
-            and values[-1] < SERIALS[1]
-            and not (values % 1).any()
-        ):
+    if column.kind == "numeric":
+        in_range = len(values) > 20 and SERIAL_DAYS[0] <= values[0] and values[-1] < SERIAL_DAYS[1]
+        if in_range and not (values % 1).any():
             note(
-                f"{raw.name}: {name} counts as numbers, though they may be a spreadsheet's days. If"
+                f"{subject} counts as numbers, though they may be a spreadsheet's days. If"
                 " they are, format them as dates, or put 'date' in the name."
             )
-        each = feature.codes
-        far_off_hint(feature.column, values, values, lambda j: int((each == j).sum()), len(each))
-    if feature.column.kind != "nominal" or len(feature.values) > 1000:
-        return
+        sentinel_hint(column, values, values, lambda code: int((codes == code).sum()), len(codes))
+    if column.kind == "nominal" and len(values) <= 1000:
+        _category_hints(feature, raw)
+
+
+def _category_hints(feature: Feature, raw: Raw) -> None:
+    """Note two categories that are spelt nearly alike, and one that looks like a missing value."""
+    name = quoted(feature.column.name)
 
     def where(code: int) -> str:
         return raw.where(int((feature.codes == code).argmax()))
 
     alike: dict[str, list[int]] = {}
     for code, value in enumerate(feature.values):
-        alike.setdefault(_outline(value), []).append(code)
+        alike.setdefault(_normalised(value), []).append(code)
     if codes := next((codes for codes in alike.values() if len(codes) > 1), None):
         rows = np.bincount(feature.codes, minlength=len(feature.values))
         rare, *_, common = sorted(codes, key=lambda code: rows[code])
@@ -129,12 +145,12 @@ def value_hints(feature: Feature, raw: Raw) -> None:
             what = "a spreadsheet error" if value in SPREADSHEET_ERRORS else "text"
             note(
                 f"{where(code)}: {quoted(value)} in {name} is {what} that counts as a value. "
-                f"If it means missing, add --missing {quoted(value)}."
+                f"If it means missing, add {option_name('missing', placeholder=quoted(value))}."
             )
             break
 
 
-def _outline(value: str) -> str:
-    """What is left without letter case, width, spacing, invisible marks and a closing stop."""
+def _normalised(value: str) -> str:
+    """Drop letter case, character width, spacing, invisible marks and a closing stop."""
     text = unicodedata.normalize("NFKC", value).casefold().replace("’", "'")
     return re.sub(r"[\s\x00-\x1f\u200b-\u200d\ufeff]|[.。]$", "", text)

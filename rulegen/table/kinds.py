@@ -1,4 +1,4 @@
-"""Decide each column's kind, and speak up where a few cells spoil it."""
+"""Infer each column's kind, and report the few stray cells that would change it."""
 
 import re
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError, note, quoted
+from rulegen.interface import option_name
 from rulegen.model.columns.column import NUMBER, Column, Kind, Spelling
 from rulegen.table.cells import Cells
 from rulegen.table.dates import SHAPE, date_column
@@ -19,8 +20,8 @@ TRUE_OR_FALSE = "(?i)^(true|false)$"
 
 
 def decimal_mark(columns: Iterable[Numbers | None]) -> str | None:
-    """The mark that the file's clear columns agree on; it settles `1,234` in the others."""
-    marks = {numbers.evidence for numbers in columns if numbers} - {""}
+    """Return the decimal mark that all unambiguous columns agree on. It settles `1,234`."""
+    marks = {numbers.proven_decimal for numbers in columns if numbers} - {""}
     return marks.pop() if len(marks) == 1 else None
 
 
@@ -31,7 +32,10 @@ def infer(
     decimal: str | None,
     date_format: str | None,
 ) -> Column:
-    """`wanted` is the kind that an option or the file declares."""
+    """Return the column with its kind and format. `wanted` is a kind that was declared for it.
+
+    `numbers` is None where the source stores the column as something other than text.
+    """
     column = Column(cells.name, "nominal", Spelling(tuple(cells.markers)))
     numeric = replace(column, kind="numeric")
     if numbers is None:
@@ -41,7 +45,7 @@ def infer(
     if not len(cells.texts):
         return replace(column, kind=wanted or "nominal")
     if wanted == "numeric":
-        _refuse_strays(numbers, "Correct it, or name it with --missing.")
+        _refuse_strays(numbers, f"Correct it, or name it with {option_name('missing')}.")
         return numbers.column(numeric, decimal)
     if not numbers.plain and cells.all_match(TRUE_OR_FALSE):
         return replace(column, kind="boolean")
@@ -53,75 +57,73 @@ def infer(
     if cells.raw.typed:
         if len(cells.texts) > FEW and (numbers.fits.all() or cells.all_match(SHAPE)):
             note(
-                f"{quoted(cells.name)} is stored as text, so it is nominal. If it holds numbers or "
-                "dates, convert it, or use --numeric or --date-format."
+                f"{quoted(cells.name)} is stored as text, so it is nominal. If it holds numbers or"
+                f" dates, convert it, or use {option_name('numeric')} or"
+                f" {option_name('date_format')}."
             )
         return column
     return numbers.column(numeric, decimal) if _is_numeric(numbers) else column
 
 
 def _is_numeric(numbers: Numbers) -> bool:
+    """Whether to read the text as numbers. Near misses get a note, or are refused."""
     cells, fits = numbers.cells, numbers.fits
     name, many = quoted(cells.name), fits.sum() > FEW
     if not numbers.plain and (not fits.any() or cells.all_match(r"^\D*$")):
         if len(fits) > FEW and (unit := shared_unit(cells)):
             where, text = cells.example(~fits)
             raise RulegenError(
-                f"{where}: the numbers in {name} carry a unit ({quoted(text)}). Remove "
-                f"{quoted(unit)} from the cells, or use --nominal or --ignore."
+                f"{where}: the numbers in {name} carry a unit ({quoted(text)}). Remove"
+                f" {quoted(unit)} from the cells, or use {option_name('nominal')} or"
+                f" {option_name('ignore')}."
             )
         return False
     if (codes := cells.have_leading_zeros()).any():
         if many:
-            where, text = cells.example(codes)
             note(
-                f"{where}: {quoted(text)} has a leading zero, so {name} is nominal. --numeric"
-                " overrides."
+                f"{cells.cite(codes)} has a leading zero, so {name} is nominal."
+                f" {option_name('numeric')} overrides."
             )
         return False
     if fits.all():
-        if (
-            pc.max(pc.binary_length(cells.texts)).as_py() > 16
-            and (long := cells.matches(r"^\d{17,}$")).any()
-        ):
-            where, text = cells.example(long)
+        longest = pc.max(pc.binary_length(cells.texts)).as_py()
+        if longest > 16 and (long := cells.matches(r"^\d{17,}$")).any():
             note(
-                f"{where}: {quoted(text)} has more digits than a number keeps. If {name} holds"
-                " codes, use --nominal."
+                f"{cells.cite(long)} has more digits than a number keeps. If {name} holds"
+                f" codes, use {option_name('nominal')}."
             )
         return True
     stray_share = cells.share(~fits)
     wordless = stray_share < 0.6 and not (cells.matches(r"\pL") & ~fits).any()
     if many and (stray_share <= 0.1 or (~fits).sum() <= FEW // 2 or wordless):
-        _refuse_strays(numbers, "Correct it, or use --missing, --nominal or --ignore.")
+        _refuse_strays(
+            numbers,
+            f"Correct it, or use {option_name('missing')}, {option_name('nominal')} or"
+            f" {option_name('ignore')}.",
+        )
     if many or stray_share <= 0.2:
-        where, text = cells.example(~fits)
         note(
-            f"{where}: {quoted(text)} is not a number, so {name} is nominal. "
-            "If it marks a missing value, name it with --missing."
+            f"{cells.cite(~fits)} is not a number, so {name} is nominal. "
+            f"If it marks a missing value, name it with {option_name('missing')}."
         )
     return False
 
 
 def _refuse_strays(numbers: Numbers, advice: str) -> None:
-    if not numbers.fits.all():
-        cells = numbers.cells
-        where, text = cells.example(~numbers.fits)
-        if numbers.symbol == "%" and NUMBER.fullmatch(text):
-            raise RulegenError(
-                f"{where}: {quoted(text)} has no %, but other cells of {quoted(cells.name)} do."
-                " Write all alike."
-            )
-        if re.fullmatch(r"\(.*\d.*\)", text):
-            advice = "Write all negative numbers alike, in brackets or with a minus sign."
-        others = int((~numbers.fits).sum()) - 1
-        more = f" (and {others:,} more)" if others else ""
-        units = (
-            " Remove a row of units, or skip it with --rows FIRST:"
-            if where == cells.raw.where(0)
-            else ""
+    """Refuse the cells that are not numbers, if a numeric column has any."""
+    cells, strays = numbers.cells, ~numbers.fits
+    if not strays.any():
+        return
+    where, text = cells.example(strays)
+    cell, name = f"{where}: {quoted(text)}", quoted(cells.name)
+    if numbers.symbol == "%" and NUMBER.fullmatch(text):
+        raise RulegenError(f"{cell} has no %, but other cells of {name} do. Write all alike.")
+    if re.fullmatch(r"\(.*\d.*\)", text):
+        advice = "Write all negative numbers alike, in brackets or with a minus sign."
+    if where == cells.raw.where(0):
+        advice += (
+            f" Remove a row of units, or skip it with {option_name('rows', placeholder='FIRST:')}"
         )
-        raise RulegenError(
-            f"{where}: {quoted(text)}{more} is not a number, but {quoted(cells.name)} holds "
-            f"numbers. {advice}{units}"
-        )
+    if others := int(strays.sum()) - 1:
+        cell += f" (and {others:,} more)"
+    raise RulegenError(f"{cell} is not a number, but {name} holds numbers. {advice}")

@@ -11,19 +11,21 @@ import pyarrow.compute as pc
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats.frames import local_times
 from rulegen.formats.raw import Array, Raw
+from rulegen.interface import option_name
 from rulegen.model.columns.column import CLOCK, NO_VALUE, Column
 from rulegen.model.columns.terms import EPOCHS
 from rulegen.table.cells import Cells
-from rulegen.table.features import CORRECT_IT, Feature, of_hours, of_numbers
+from rulegen.table.features import Feature, of_hours, of_numbers
 
 ISO_TIMESTAMP = re.compile(r"[12]\d{3}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*")
-# For each epoch, the words of a column's name that say so, and the years that its dates may have.
-DATED = "(?<!to )date|datetime|timestamp|datum|fecha|dob|birthday|birthdate"
-TIMED = DATED + "|(at|on)$|time|ts|epoch|unix|unixtime|created|updated|modified|when"
-LIKELY = (
-    ("seconds", TIMED, 1990),
-    ("milliseconds", TIMED, 1990),
-    ("spreadsheet", DATED, 1930),
+# Words in a column's name that suggest dates, and dates or timestamps.
+DATE_WORDS = "(?<!to )date|datetime|timestamp|datum|fecha|dob|birthday|birthdate"
+TIME_WORDS = DATE_WORDS + "|(at|on)$|time|ts|epoch|unix|unixtime|created|updated|modified|when"
+# Each epoch, the words that suggest it, and the earliest plausible year.
+EPOCH_CLUES = (
+    ("seconds", TIME_WORDS, 1990),
+    ("milliseconds", TIME_WORDS, 1990),
+    ("spreadsheet", DATE_WORDS, 1930),
     ("spreadsheet", "(at|on)$", 2000),
 )
 LAST_YEAR = 2050
@@ -35,9 +37,9 @@ UNITS = {
 
 
 def parsed_at_once(raw: Raw, name: str) -> Raw:
-    """Where all its cells are plain ISO timestamps, the column as a typed table would have it.
+    """If a column holds only plain ISO timestamps, return it as a typed table of one column.
 
-    They seldom repeat, so this takes a tenth of the time of reading each.
+    Timestamps seldom repeat, so one Arrow cast takes a tenth of the time of reading each.
     """
     texts = raw.cells[name]
     if texts.type != pa.string() or not any(
@@ -54,7 +56,7 @@ def parsed_at_once(raw: Raw, name: str) -> Raw:
 
 
 def with_hours(feature: Feature, cells: Cells) -> Feature:
-    """Of dates."""
+    """Add each row's hour of the day to a feature of dates."""
     if feature.hours:
         return feature
     column, source = feature.column, dict(cells.raw.originals).get(cells.name)
@@ -62,16 +64,18 @@ def with_hours(feature: Feature, cells: Cells) -> Feature:
     if source is not None and pa.types.is_timestamp(source.type):
         index = np.asarray(pc.hour(local_times(source)[0]).fill_null(0), np.uint8)
     elif cells.is_text:
-        hours, has_halves = _hours_of_texts(cells, column)
-        index, column = hours[cells.index], column.spelt(guards=("am_pm",) * has_halves)
+        hours, has_am_pm = _hours_of_texts(cells, column)
+        index, column = hours[cells.index], column.spelt(guards=("am_pm",) if has_am_pm else ())
     index = np.where(feature.codes == len(feature.values), np.uint8(24), index)
-    return replace(
-        feature, column=column, hours=of_numbers(column, numbers, index).take(slice(None))
-    )
+    hour_feature = of_numbers(column, numbers, index).take(slice(None))
+    return replace(feature, column=column, hours=hour_feature)
 
 
 def _hours_of_texts(cells: Cells, column: Column) -> tuple[Array, bool]:
-    """And whether any has am or pm. Without the day and the minutes, few of them differ."""
+    """Return each distinct cell's hour, and whether any has am or pm.
+
+    The day and the minutes are dropped first, which leaves few texts to parse.
+    """
     parts = pc.extract_regex(cells.trimmed, r"[T: ](?P<hour>\d\d?):\d\d[\d:.,]*(?P<rest>.*)")
     clocks = pc.binary_join_element_wise(*parts.flatten(), ":00").fill_null("0:00")
     encoded, hours = pc.dictionary_encode(clocks), []
@@ -82,46 +86,45 @@ def _hours_of_texts(cells: Cells, column: Column) -> tuple[Array, bool]:
         except RulegenError:
             cell = int((index == j).argmax())
             name, text = quoted(column.name), quoted(cells.trimmed[cell].as_py())
-            cells.fail(cell, f"column {name} needs a time such as 17:30, not {text}. {CORRECT_IT}")
-    halves = pc.match_substring_regex(encoded.dictionary, r"(?i)[^a-z][ap]m\b")
-    return np.array(hours, np.uint8).take(index), bool(pc.any(halves).as_py())
+            cells.refuse(cell, f"column {name} needs a time such as 17:30, not {text}")
+    am_pm = pc.match_substring_regex(encoded.dictionary, r"(?i)[^a-z][ap]m\b")
+    return np.array(hours, np.uint8).take(index), bool(pc.any(am_pm).as_py())
 
 
 def holds_times(feature: Feature) -> bool:
-    """Whether its values are times of day."""
+    """Whether the feature's values are all times of day, such as 17:30."""
     if feature.column.kind != "nominal":
         return False
     texts = (text for text in feature.values if text.upper() not in NO_VALUE)
-    fits = ((found := CLOCK.match(text)) and int(found[1]) < 24 for text in texts)
+    fits = ((match := CLOCK.match(text)) and int(match[1]) < 24 for text in texts)
     return bool(next(fits, False)) and all(fits)
 
 
 def may_be_epoch(name: str) -> bool:
-    return _says(name, TIMED)
+    return _name_has(name, TIME_WORDS)
 
 
-def _says(name: str, words: str) -> bool:
+def _name_has(name: str, words: str) -> bool:
     spaced = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower().strip()
     return bool(re.search(rf"\b({words})\b", spaced))
 
 
 def as_epoch(column: Column, low: float, high: float) -> Column | None:
-    """As dates, where its name and the ends of its numbers both say so."""
-    for key, words, year in LIKELY:
+    """Return a numeric column as dates, if both its name and its range suggest an epoch."""
+    for key, words, first_year in EPOCH_CLUES:
         first, last = (1970 + EPOCHS[key].hours(end) / 24 / 365.25 for end in (low, high))
-        if (
-            _says(column.name, words)
-            and year <= first
-            and last < LAST_YEAR
-            and column.spelling.is_plain
-        ):
-            note(f"{quoted(column.name)} is read as {UNITS[key]}. --numeric overrides.")
+        plausible = first_year <= first and last < LAST_YEAR
+        if plausible and _name_has(column.name, words) and column.spelling.is_plain:
+            note(
+                f"{quoted(column.name)} is read as {UNITS[key]}. {option_name('numeric')}"
+                " overrides."
+            )
             return replace(column, kind="date").spelt(epoch=key)
     return None
 
 
-def dated(feature: Feature) -> Feature:
-    """Numbers as dates, if they stand for some."""
+def as_dates_if_epoch(feature: Feature) -> Feature:
+    """Convert a feature of numbers to dates, if they count time from an epoch."""
     values = feature.values
     if not len(values) or not (column := as_epoch(feature.column, *values[[0, -1]].tolist())):
         return feature

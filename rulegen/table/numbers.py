@@ -1,4 +1,4 @@
-"""How a column of text writes its numbers."""
+"""Infer the format in which a column of text writes its numbers."""
 
 import re
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats.raw import Array
+from rulegen.interface import option_name
 from rulegen.model.columns.column import (
     DASHES,
     INFINITY,
@@ -24,29 +25,30 @@ POINT_CURRENCIES = "$£¥￥₹₩₪฿"  # whose countries write thousands wit
 
 
 def _pattern(decimal: str, symbol: str, groups: str | None = None, accounting: bool = False) -> str:
+    """Return a regular expression for numbers in this format. `groups` separate thousands."""
     groups = THOUSANDS.replace(decimal, "") if groups is None else groups
     lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" if "," in groups else ""
     whole = rf"(\d+|[1-9]\d{{0,2}}([{groups}]\d{{3}})+{lakhs})" if groups else r"\d+"
     body = rf"({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+)?"
-    infinity = f"|^{INFINITY.pattern}$"
+    other_forms = f"|^{INFINITY.pattern}$"
     sign = f"{SPACE}[{symbol}]?{SPACE}" if symbol else ""
     if accounting:
-        infinity += rf"|^{sign}(\({sign}{body}{sign}\)|[{''.join(DASHES)}]){sign}$"
+        other_forms += rf"|^{sign}(\({sign}{body}{sign}\)|[{''.join(DASHES)}]){sign}$"
     if symbol == "%":  # 5% beside 0.05 may or may not be the same number
-        return rf"^([+−-]?{body}{SPACE}%|0)$" + infinity
-    return rf"^([+−-]?{sign}|{sign}[+−-]){body}{sign}$" + infinity
+        return rf"^([+−-]?{body}{SPACE}%|0)$" + other_forms
+    return rf"^([+−-]?{sign}|{sign}[+−-]){body}{sign}$" + other_forms
 
 
 @dataclass(frozen=True)
 class Numbers:
-    """Which of a column's cells are numbers, under each decimal mark that suits it best."""
+    """Which of a column's cells are numbers, and in what format."""
 
     cells: Cells
-    fits: Array
-    decimals: str  # the marks that read as many cells as any
-    symbol: str = ""
-    plain: bool = False
-    accounting: bool = False
+    fits: Array  # marks the present cells that are numbers
+    decimals: str  # the decimal mark that reads the most cells, or both in a tie
+    symbol: str = ""  # the commonest currency or percent sign
+    plain: bool = False  # every cell is a number as programs write them
+    accounting: bool = False  # negative numbers are in brackets, and 0 is a dash
 
     @classmethod
     def of(cls, cells: Cells) -> "Numbers":
@@ -58,8 +60,8 @@ class Numbers:
             return cls(cells, np.zeros(len(cells.texts), dtype=bool), ".,")
         symbol = ""
         if (marked := cells.matches(f"[{SYMBOLS}]")).any():
-            found = "".join(cells.texts.filter(marked).to_pylist())
-            symbol = max(SYMBOLS, key=found.count)
+            marked_text = "".join(cells.texts.filter(marked).to_pylist())
+            symbol = max(SYMBOLS, key=marked_text.count)
         # A dash alone could as well be a blank, and (3) beside 3 a remark.
         dash, sign = f"[{''.join(DASHES)}]", f"[{SYMBOLS}]"
         signs = cells.matches(rf"^\W*\(.*\d.*\)|^({sign} *{dash}|{dash} *{sign})$")
@@ -70,26 +72,25 @@ class Numbers:
         return cls(cells, fits[best[0]], best, symbol, accounting=accounting)
 
     @property
-    def evidence(self) -> str:
+    def proven_decimal(self) -> str:
         """The decimal mark that this column proves the file to use, if any."""
         return self.decimals if len(self.decimals) == 1 and self.fits.all() else ""
 
-    def column(self, column: Column, usual: str | None) -> Column:
-        """Record the format. `usual` is the file's decimal mark, where that is known."""
+    def column(self, column: Column, file_decimal: str | None) -> Column:
+        """Return the column with its number format. The file's decimal mark settles `1,234`."""
         cells, decimal = self.cells, self.decimals[0]
-        if len(self.decimals) == 2 and (unclear := cells.matches("[.,]") & self.fits).any():
-            if not usual and self._commas_group_money(unclear):
-                where, text = cells.example(unclear)
-                note(
-                    f"{where}: the comma in {quoted(text)} marks thousands. --decimal , overrides."
-                )
-            elif not usual and (not self.plain or self._points_may_group(unclear)):
-                where, text = cells.example(unclear)
+        if len(self.decimals) == 2 and (ambiguous := cells.matches("[.,]") & self.fits).any():
+            point, comma = option_name("decimal", "."), option_name("decimal", ",")
+            if not file_decimal and self._commas_group_money(ambiguous):
+                where, text = cells.example(ambiguous)
+                note(f"{where}: the comma in {quoted(text)} marks thousands. {comma} overrides.")
+            elif not file_decimal and (not self.plain or self._points_may_group(ambiguous)):
                 raise RulegenError(
-                    f"{where}: {quoted(text)} in {quoted(cells.name)} may have a decimal mark or "
-                    "a thousands separator. Say which with --decimal . or --decimal ,"
+                    f"{cells.cite(ambiguous)} in {quoted(cells.name)} may have a decimal mark or "
+                    f"a thousands separator. Say which with {point} or {comma}",
+                    "decimal",
                 )
-            decimal = usual or "."
+            decimal = file_decimal or "."
         if self.plain and decimal == ".":
             return column
         inside = pc.unique(pc.replace_substring_regex(cells.texts, r"^\D+|\D+$|\d", ""))
@@ -98,10 +99,8 @@ class Numbers:
         infinite = cells.texts.filter(cells.matches(f"^{INFINITY.pattern}$")).to_pylist()
         words = tuple(sorted({text.lstrip("+−-") for text in infinite}))
         if self.accounting:
-            where, text = cells.example(cells.matches(r"\(|^\D*$"))
-            note(
-                f"{where}: {quoted(text)} is read as in accounts: brackets are minus, a dash is 0."
-            )
+            example = cells.cite(cells.matches(r"\(|^\D*$"))
+            note(f"{example} is read as in accounts: brackets are minus, a dash is 0.")
         return column.spelt(
             accounting=self.accounting,
             decimal=decimal,
@@ -110,14 +109,14 @@ class Numbers:
             unclean=words,
         )
 
-    def _commas_group_money(self, unclear: Array) -> bool:
-        """Where the currency sign leads, as in $31,000, the decimal mark is a point."""
+    def _commas_group_money(self, ambiguous: Array) -> bool:
+        """Whether all these cells look like $31,000, where a comma can only mark thousands."""
         signs = POINT_CURRENCIES if self.cells.raw.delimiter == ";" else SYMBOLS.replace("%", "")
         money = self.cells.matches(rf"^[(+−-]?[{signs}]{SPACE}[(+−-]?\d+,\d{{3}}\)?$")
-        return bool(money[unclear].all())
+        return bool(money[ambiguous].all())
 
     def unread_by(self, spelling: Spelling) -> Array:
-        """Which cells are not written in this spelling. A sign may be left out."""
+        """Mark the cells that are not in this format. A currency or percent sign may be absent."""
         if self.plain and spelling.decimal == ".":
             return ~self.fits
         patterns = (
@@ -127,15 +126,15 @@ class Numbers:
         return ~self.cells.matches("|".join(patterns))
 
     def _points_may_group(self, dotted: Array) -> bool:
-        """Semicolons go with decimal commas, and nobody writes decimals as 950 beside 1.000."""
+        """Whether a point may mark thousands: the file has semicolons, or 950 beside 1.000."""
         bare = self.cells.matches("[1-9]") & ~dotted
         padded = self.cells.matches("0$") & dotted
         return self.cells.raw.delimiter == ";" or bool(bare.any() and padded.any())
 
 
 def shared_unit(cells: Cells) -> str | None:
-    """The unit, where every cell is a number followed by the same one."""
-    found = re.fullmatch(r"[-+]?[\d.,]+\s*([^\d\s.,]{1,12})", cells.texts[0].as_py())
-    if not found:
+    """Return the unit, if every cell is a number followed by the same one."""
+    match = re.fullmatch(r"[-+]?[\d.,]+\s*([^\d\s.,]{1,12})", cells.texts[0].as_py())
+    if not match:
         return None
-    return found[1] if cells.all_match(rf"^[-+]?[\d.,]+\s*\Q{found[1]}\E$") else None
+    return match[1] if cells.all_match(rf"^[-+]?[\d.,]+\s*\Q{match[1]}\E$") else None

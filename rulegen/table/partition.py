@@ -1,4 +1,4 @@
-"""Part a table into rows to learn from and rows to test on: at random, by group, or by time."""
+"""Split a table into training and test rows: at random, by group, or by time."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.errors import RulegenError, holding_notes, quoted
+from rulegen.errors import RulegenError, holding_notes, option_error, quoted
 from rulegen.formats.output import as_texts
 from rulegen.formats.raw import Array, Raw
+from rulegen.interface import option_name
 from rulegen.options import ReadOptions
 from rulegen.table.features import Feature, Table
 from rulegen.table.reading import features
@@ -21,17 +22,23 @@ CLOCK = re.compile(
 
 
 def row_keys(raw: Raw, chosen: Chosen, reading: ReadOptions) -> dict[str, Array]:
-    """With both a group and a time, a group's rows all count as its earliest."""
+    """Return each row's line, and its group and time where those columns are named.
+
+    With both, every row takes its group's earliest time, so that no group is split.
+    """
     keys = {"line": raw.lines}
     for key, name in chosen.keys.items():
         with holding_notes():
             [feature] = features(raw, alone := replace(chosen, features=[name]), reading)
-            if feature.column.spelling.epoch:  # whose numbers tell more than their days
+            if (
+                feature.column.spelling.epoch
+            ):  # the numbers order the rows more finely than their days
                 [feature] = features(raw, replace(alone, kinds={name: "numeric"}), reading)
         if (blank := feature.codes == len(feature.values)).any():
             raise RulegenError(
                 f"{raw.where(int(blank.argmax()))}: the {key} in {quoted(name)} is blank. Fill it"
-                " in, or remove the row."
+                " in, or remove the row.",
+                key,
             )
         keys[key] = feature.codes.astype(np.intp) if key == "group" else _instants(raw, feature)
     if "group" in keys and "time" in keys:
@@ -42,21 +49,22 @@ def row_keys(raw: Raw, chosen: Chosen, reading: ReadOptions) -> dict[str, Array]
 
 
 def _instants(raw: Raw, feature: Feature) -> Array:
-    """Numbers in the order of the times."""
+    """Return a number for each row that sorts as the row's time does."""
     name = feature.column.name
     if not feature.column.is_ordered:
-        raise RulegenError(
-            f"--time: {quoted(name)} is {feature.column.kind}, but needs dates or numbers. For"
-            " dates as text, name their --date-format."
+        raise option_error(
+            "time",
+            f"{quoted(name)} is {feature.column.kind}, but needs dates or numbers. For"
+            f" dates as text, name their {option_name('date_format')}.",
         )
 
     def seconds(text: str) -> float:
-        if not (found := CLOCK.search(text)):
+        if not (match := CLOCK.search(text)):
             return 0.0
-        hour, minute, second, half, sign, *zone = found.groups("0")
-        hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half != "0" else int(hour)
-        lead = (3600 * int(zone[0]) + 60 * int(zone[1])) * (-1 if sign == "-" else 1)
-        return 3600 * hours + 60 * int(minute) + float(second) - lead
+        hour, minute, second, am_pm, sign, *zone = match.groups("0")
+        hours = int(hour) % 12 + 12 * (am_pm.lower() == "pm") if am_pm != "0" else int(hour)
+        utc_offset = (3600 * int(zone[0]) + 60 * int(zone[1])) * (-1 if sign == "-" else 1)
+        return 3600 * hours + 60 * int(minute) + float(second) - utc_offset
 
     if feature.column.kind != "date":
         return feature.codes.astype(float)
@@ -66,8 +74,8 @@ def _instants(raw: Raw, feature: Feature) -> Array:
     return instants
 
 
-def _places(table: Table) -> Array:
-    """Each row's place from 0 to below 1. Rows that must stay together have the same."""
+def _quantiles(table: Table) -> Array:
+    """Place each row between 0 and 1. Rows that must stay together share a place."""
     sizes = table.response.amounts.count
     if "time" in table.keys:
         rank = np.unique(table.keys["time"], return_inverse=True)[1]
@@ -75,42 +83,47 @@ def _places(table: Table) -> Array:
         groups = np.unique(table.keys["group"], return_inverse=True)[1]
         rank = np.random.default_rng(0).permutation(groups.max() + 1)[groups]
     rows = np.bincount(rank, sizes)
-    places: Array = ((np.cumsum(rows) - rows / 2) / rows.sum())[rank]
-    return places
+    quantiles: Array = ((np.cumsum(rows) - rows / 2) / rows.sum())[rank]
+    return quantiles
 
 
 def held_out(table: Table, share: float) -> Array:
-    """A mask: the latest rows, whole groups, or else that share of each class."""
+    """Mark this share of the rows: the latest, or whole groups, or else some of each class."""
     if table.keys.keys() & {"group", "time"}:
-        held = _places(table) > 1 - share
+        held = _quantiles(table) > 1 - share
     else:
         held = np.zeros(len(table), dtype=bool)
-        held[table.stratified_rows()] = (
-            np.diff(np.floor(np.arange(len(table) + 1) * share + 1e-9)) > 0
-        )
+        held_so_far = np.floor(np.arange(len(table) + 1) * share + 1e-9)
+        held[table.stratified_rows()] = np.diff(held_so_far) > 0
     if held.all() or not held.any():
         raise RulegenError(
-            "--holdout leaves no rows on one side. Give another share, or more rows."
+            f"{option_name('holdout')} leaves no rows on one side. Give another share, or more"
+            " rows.",
+            "holdout",
         )
     return held
 
 
 def fold_rows(table: Table, count: int) -> list[tuple[Array, Array]]:
-    """The rows to learn from and to test on. By time, each fold learns from all before it."""
+    """Return each fold's training and test rows. By time, a fold trains on all earlier rows."""
     by_time, every = "time" in table.keys, np.arange(len(table))
     if not (by_time or "group" in table.keys):
         return [(np.delete(every, rows), rows) for rows in table.fold_rows(count)]
-    block = (_places(table) * (count + by_time)).astype(int)
-    if len(np.unique(block)) < count + by_time:
+    first_tested = 1 if by_time else 0  # the earliest block has nothing before it to learn from
+    blocks = first_tested + count
+    block = (_quantiles(table) * blocks).astype(int)
+    if len(np.unique(block)) < blocks:
         what = "times" if by_time else "groups"
         raise RulegenError(
-            f"There are too few {what} of a like size for {count} folds. Give fewer --folds."
+            f"There are too few {what} of a like size for {count} folds. Give fewer"
+            f" {option_name('folds')}.",
+            "folds",
         )
     return [
         (every[block < k if by_time else block != k], every[block == k])
-        for k in range(by_time, count + by_time)
+        for k in range(first_tested, blocks)
     ]
 
 
 def folds(table: Table, count: int) -> Iterator[tuple[Table, Table]]:
-    return ((table.take(a), table.take(b)) for a, b in fold_rows(table, count))
+    return ((table.take(train), table.take(test)) for train, test in fold_rows(table, count))

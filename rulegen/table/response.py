@@ -1,4 +1,4 @@
-"""The target of each row of a table in memory, and the sums of groups of rows."""
+"""Each row's target in a table in memory, and its sums over groups of rows."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,15 +23,16 @@ class Response:
 
     @property
     def slots(self) -> int:
+        """The number of classes, or 1 for a quantity."""
         return len(self.outcome.classes) or 1
 
     @cached_property
     def rows(self) -> int:
-        """As many as they stand for."""
+        """The number of rows, with each counted as often as its count says."""
         return len(self) if self.amounts.count is None else int(self.amounts.count.sum())
 
     def take(self, rows: Array) -> "Response":
-        amounts = Amounts(*(None if own is None else own[rows] for own in self.amounts))
+        amounts = Amounts(*(None if column is None else column[rows] for column in self.amounts))
         return replace(self, labels=self.labels[rows], amounts=amounts)
 
     @cached_property
@@ -40,11 +41,8 @@ class Response:
 
         def lowest(values: Array) -> Array:
             rows = np.argpartition(values, min(TAIL, len(values)) - 1)[:TAIL]
-            times = (
-                1
-                if self.amounts.count is None
-                else self.amounts.count[rows].clip(0, TAIL).astype(int)
-            )
+            counts = self.amounts.count
+            times = 1 if counts is None else counts[rows].clip(0, TAIL).astype(int)
             return np.sort(np.repeat(values[rows], times))[:TAIL]
 
         return lowest(self.amounts.value).tolist(), (0 - lowest(-self.amounts.value)).tolist()
@@ -58,7 +56,7 @@ class Response:
 
     @cached_property
     def fixed_point(self) -> tuple[list[Array | None], list[float]]:
-        """For learning: what each row adds to each sum (None for 1), and the step of each sum."""
+        """What each row adds to each of the learner's sums (None for 1), and each sum's step."""
         amounts = self.amounts
         if self.outcome.weight and amounts.size is not None and np.ptp(amounts.size) == 0:
             amounts = amounts._replace(size=None)  # equal weights change nothing
@@ -71,24 +69,23 @@ class Response:
         return term if self.amounts.count is None else term * self.amounts.count
 
     def add_up(self, keys: Array, size: int, rows: Any = slice(None)) -> Array:
-        """For learning: (sums of a class, size). `keys` has these rows along its last axis."""
-        found = []
-        for own in self.fixed_point[0]:
-            weights = None if own is None else np.broadcast_to(own[rows], keys.shape).ravel()
-            found.append(np.bincount(keys.ravel(), weights, size))
-        return (
-            found[0][None] if len(found) == 1 and own is None else np.array(found, dtype=np.int64)
-        )
+        """Total the learner's sums by key, as (terms, size). The last axis of `keys` is `rows`."""
+        totals = []
+        for term in self.fixed_point[0]:
+            weights = None if term is None else np.broadcast_to(term[rows], keys.shape).ravel()
+            totals.append(np.bincount(keys.ravel(), weights, size))
+        only_counts = len(totals) == 1 and term is None  # which need no copy or cast
+        return totals[0][None] if only_counts else np.array(totals, dtype=np.int64)
 
     def sums(self, rows: Any = slice(None)) -> Array:
-        """For learning: those of some rows together."""
+        """Return the learner's sums over these rows."""
         return self.add_up(self.labels[rows], self.slots, rows).ravel()
 
     def statistics(self) -> Statistics:
         return self.tally(np.zeros(len(self), dtype=np.intp), 1)[0]
 
     def tally(self, group: Array, groups: int) -> list[Statistics]:
-        """The exact evidence of each group, given the group of each row."""
+        """Return the exact statistics of each group, given each row's group."""
         keys, size = group * self.slots + self.labels, groups * self.slots
 
         def add(whole_numbers: Array | None) -> Array:
@@ -102,11 +99,11 @@ class Response:
 
 
 def by_group(outcome: Outcome, totals: Array) -> list[Statistics]:
-    """From (terms, groups, classes)."""
-    return [outcome.statistics(own.ravel().tolist()) for own in totals.swapaxes(0, 1)]
+    """Turn totals of shape (terms, groups, classes) into each group's statistics."""
+    return [outcome.statistics(group.ravel().tolist()) for group in totals.swapaxes(0, 1)]
 
 
 def _extent(term: Array) -> Extent:
-    sizes = np.abs(term)
-    largest = float(sizes.max(initial=0))
-    return Extent(float(sizes.min(initial=largest, where=sizes > 0)), largest)
+    magnitudes = np.abs(term)
+    largest = float(magnitudes.max(initial=0))
+    return Extent(float(magnitudes.min(initial=largest, where=magnitudes > 0)), largest)

@@ -1,4 +1,4 @@
-"""Choose a table's columns as the options say."""
+"""Resolve the options that name columns: the target, the inputs, and those with other roles."""
 
 import re
 from collections import Counter
@@ -6,64 +6,67 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from rulegen.errors import RulegenError, note, plural, quoted, some
+from rulegen.errors import RulegenError, note, option_error, plural, quoted, some
 from rulegen.formats.raw import find_column
+from rulegen.interface import option_name
 from rulegen.model.columns.column import Column, Kind, Use, loosely, matching
 from rulegen.model.rules.constraints import Constraints
 from rulegen.options import ColumnOptions, LearnOptions
 from rulegen.table.constraints import constraints_of, orders_of, tied_to_directions
 from rulegen.table.features import Named
-from rulegen.table.requested import Wishes
+from rulegen.table.requested import RequestedColumns
 
 ROLES = ("count", "weight", "exposure")
 KEYS = ("group", "time")
+# The texts that mean missing: by column, and under None for all columns.
+Markers = Mapping[str | None, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
 class Chosen:
-    """The column options, in the table's own names."""
+    """What the options say about each column, with names resolved to the table's spelling."""
 
     target: str
-    roles: dict[str, str]  # the count, weight and exposure columns that there are
-    features: list[str]
-    kinds: dict[str, Kind]
-    named: Named
-    missing: dict[str | None, tuple[str, ...]]  # by column, and under None for all
-
-    orders: dict[str, tuple[str, ...]]
-    constraints: Constraints
-    by_wildcard: Collection[str] = ()  # of its directions
+    roles: dict[str, str] = field(default_factory=dict)  # the count, weight and exposure columns
+    features: list[str] = field(default_factory=list)  # the columns to read
+    kinds: dict[str, Kind] = field(default_factory=dict)  # where an option sets one
+    named: Named = field(default_factory=Named)
+    missing: Markers = field(default_factory=dict)
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    constraints: Constraints = field(default_factory=Constraints)
+    by_wildcard: Collection[str] = ()  # the columns that only a wildcard gave a direction
     keys: Mapping[str, str] = field(default_factory=dict)  # the group and time columns
-    uses: Mapping[str, Use] = field(default_factory=dict)  # of those that are no inputs
-    wishes: Wishes = field(default_factory=lambda: Wishes((), ()))
-    value: str | None = None  # of alerts
+    uses: Mapping[str, Use] = field(default_factory=dict)  # of the columns that are not inputs
+    requested: RequestedColumns = field(default_factory=lambda: RequestedColumns((), ()))
+    value: str | None = None  # the column of amounts at stake, for alerts
 
     def derived(self, columns: Iterable[Column]) -> list[Column]:
-        """The values that the options name, given the columns that were read."""
-        return self.wishes.typed(columns, self.uses)
+        """Return the requested derived columns, given the columns that were read."""
+        return self.requested.typed(columns, self.uses)
 
     def markers(self, name: str) -> tuple[str, ...]:
         return markers_of(name, self.missing)
 
 
-def markers_by_column(
-    given: Sequence[str], names: Sequence[str]
-) -> dict[str | None, tuple[str, ...]]:
-    """COLUMN=TEXT is for that column. Anything else, with an = or without, is for all."""
-    found: dict[str | None, tuple[str, ...]] = {}
+def markers_by_column(given: Sequence[str], names: Sequence[str]) -> Markers:
+    """Parse `missing`. COLUMN=TEXT applies to that column, and any other text to all."""
+    markers: dict[str | None, tuple[str, ...]] = {}
     for text in given:
         splits = [(text[:j].strip(), text[j + 1 :]) for j, c in enumerate(text) if c == "="]
-        named = [(own[0], marker) for name, marker in splits if (own := matching(name, names))]
+        named = [
+            (matches[0], marker) for name, marker in splits if (matches := matching(name, names))
+        ]
         column, marker = named[0] if named else (None, text)
-        found[column] = (*found.get(column, ()), marker.strip())
-    return found
+        markers[column] = (*markers.get(column, ()), marker.strip())
+    return markers
 
 
-def markers_of(name: str, by_column: Mapping[str | None, tuple[str, ...]]) -> tuple[str, ...]:
+def markers_of(name: str, by_column: Markers) -> tuple[str, ...]:
     return tuple(sorted({*by_column.get(None, ()), *by_column.get(name, ())}))
 
 
 def position_or_name(wanted: str | int, names: list[str], source: str) -> str:
+    """Return the column with this name, or else at this position, counted from 1."""
     text = str(wanted)
     if matching(text, names) or not text.isdecimal():
         return find_column(text, names, source)
@@ -72,123 +75,158 @@ def position_or_name(wanted: str | int, names: list[str], source: str) -> str:
     return find_column(names[int(text) - 1], names, source)
 
 
-def _last_but(names: list[str], columns: ColumnOptions, options: LearnOptions, source: str) -> str:
-    """The last column that has no other role."""
-    given = [*(getattr(options, role) for role in ROLES), columns.group, columns.time]
-    taken = {position_or_name(name, names, source) for name in given if name is not None}
-    return next((name for name in reversed(names) if name not in taken), names[-1])
+class _Resolver:
+    """Turns the names, positions, wildcards and expressions in options into column names."""
 
+    def __init__(self, names: list[str], source: str, requested: RequestedColumns) -> None:
+        self.names, self.source, self.requested = names, source, requested
 
-def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], source: str) -> Chosen:
-    def several(given: Sequence[str | int], wildcards: bool = True) -> set[str]:
-        """Commas part names, unless the whole is a name."""
-        parts = ([g] if matching(g, names) else re.split(" *, *", g) for g in map(str, given))
-        return {name for split in parts for part in split for name in expanded(part, wildcards)}
+    def one(self, wanted: str | int) -> str:
+        return position_or_name(wanted, self.names, self.source)
 
-    def expanded(wanted: str, wildcards: bool) -> Iterable[str]:
-        if len(found := set(matching(wanted, names))) == 1:
-            return found
-        if not found and ("*" in wanted or "?" in wanted):
+    def several(self, given: Sequence[str | int], wildcards: bool = True) -> set[str]:
+        """Resolve a list option. Commas separate names, unless the whole text is a name."""
+        resolved: set[str] = set()
+        for text in map(str, given):
+            for part in [text] if matching(text, self.names) else re.split(" *, *", text):
+                resolved.update(self._expand(part, wildcards))
+        return resolved
+
+    def _expand(self, wanted: str, wildcards: bool) -> Iterable[str]:
+        if len(matches := set(matching(wanted, self.names))) == 1:
+            return matches
+        if not matches and ("*" in wanted or "?" in wanted):
             pattern = loosely(wanted).replace("[", "[[]")
-            if found := {name for name in names if fnmatchcase(loosely(name), pattern)}:
-                return found if wildcards else ()
-        if not found and (derived := wishes.named(wanted)):
+            if matches := {name for name in self.names if fnmatchcase(loosely(name), pattern)}:
+                return matches if wildcards else ()
+        if not matches and (derived := self.requested.resolve(wanted)):
             return [derived]
-        return [position_or_name(wanted, names, source)]
+        return [self.one(wanted)]
 
-    if len(names) < 2:
-        raise RulegenError(
-            f"{source} has {plural(len(names), 'column')} ({some(names) or 'it is empty'}), but"
-            " needs a target and something to learn from. If there are more, name the --delimiter."
-        )
-    wishes = Wishes(columns.derive, names)
-    only, ignore = several(columns.only), several(columns.ignore)
-    nominal, numeric = several(columns.nominal), several(columns.numeric)
-    wishes.refuse(vars(columns) | vars(options), ("target", "value", *ROLES, *KEYS), names)
+    def by_option(self, options: object, keywords: Iterable[str]) -> dict[str, str]:
+        """Return the column that each of these options names, where it is given."""
+        given = {keyword: getattr(options, keyword) for keyword in keywords}
+        return {keyword: self.one(name) for keyword, name in given.items() if name is not None}
+
+
+def _target_and_roles(
+    resolver: _Resolver, columns: ColumnOptions, options: LearnOptions
+) -> tuple[str, dict[str, str], dict[str, str]]:
+    """Return the target, and the columns by ROLES and by KEYS. None may be the target too."""
+    names = resolver.names
+    resolver.requested.refuse_in(
+        vars(columns) | vars(options), ("target", "value", *ROLES, *KEYS), names
+    )
+    roles, keys = resolver.by_option(options, ROLES), resolver.by_option(columns, KEYS)
     if columns.target is None:
-        target = find_column(_last_but(names, columns, options, source), names, source)
+        free = [name for name in names if name not in (roles | keys).values()]
+        target = resolver.one((free or names)[-1])
     else:
-        target = position_or_name(columns.target, names, source)
-    if target in ignore:
-        raise RulegenError(f"{quoted(target)} is the target and is ignored. Name another --target.")
-    if derived := (nominal | numeric) & wishes.columns.keys():
+        target = resolver.one(columns.target)
+    for option, name in (roles | keys).items():
+        if name == target:
+            raise option_error(option, f"{quoted(name)} is the target. Name another column.")
+        if option in roles and list(roles.values()).count(name) > 1:
+            raise option_error(option, f"{quoted(name)} is used twice. Name another column.")
+    return target, roles, keys
+
+
+def _requested_kinds(resolver: _Resolver, columns: ColumnOptions) -> dict[str, Kind]:
+    nominal, numeric = resolver.several(columns.nominal), resolver.several(columns.numeric)
+    if derived := (nominal | numeric) & resolver.requested.columns.keys():
         raise RulegenError(f"{some(sorted(derived))} is derived, so it has its kind. Leave it out.")
     if both := nominal & numeric:
-        raise RulegenError(f"{some(sorted(both))} is both --nominal and --numeric. Choose one.")
-    given = {role: getattr(options, role) for role in ROLES}
-    roles = {
-        r: position_or_name(name, names, source) for r, name in given.items() if name is not None
-    }
-    for role, name in roles.items():
-        if [target, *roles.values()].count(name) > 1:
-            other = "the target" if name == target else "used twice"
-            raise RulegenError(f"--{role}: {quoted(name)} is {other}. Name another column.")
-    keys = {
-        key: position_or_name(name, names, source)
-        for key in KEYS
-        if (name := getattr(columns, key)) is not None
-    }
-    for key in (key for key in keys if keys[key] == target):
-        raise RulegenError(f"--{key}: {quoted(target)} is the target. Name another column.")
-    time = [keys["time"]] if "time" in keys and keys["time"] not in ignore else []
-    time = [name for name in time if not only or name in only]
-    ignore |= {target, *roles.values(), *keys.values()}
-    features = [name for name in names if name not in ignore and (not only or name in only)]
-    if shared := [name for name, count in Counter(features).items() if count > 1]:
+        raise RulegenError(
+            f"{some(sorted(both))} is both {option_name('nominal')} and {option_name('numeric')}."
+            " Choose one.",
+            "numeric",
+        )
+    return {name: "nominal" if name in nominal else "numeric" for name in nominal | numeric}
+
+
+def _without_duplicates(names: list[str], source: str) -> list[str]:
+    if shared := [name for name, count in Counter(names).items() if count > 1]:
         note(
             f"{source}: left out the columns that share the name {some(shared)}. Give each its own."
         )
-        features = [name for name in features if name not in shared]
-    if not (features or time or wishes.columns.keys() - ignore):
+    return [name for name in names if name not in shared]
+
+
+def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], source: str) -> Chosen:
+    """Resolve the options against a table's column names, and refuse those that conflict."""
+    if len(names) < 2:
         raise RulegenError(
-            f"No column of {source} is left to learn from. Check --only and --ignore."
+            f"{source} has {plural(len(names), 'column')} ({some(names) or 'it is empty'}), but"
+            " needs a target and something to learn from. If there are more, name the"
+            f" {option_name('delimiter')}."
         )
+    requested = RequestedColumns(columns.derive, names)
+    resolver = _Resolver(names, source, requested)
+    only, ignore = resolver.several(columns.only), resolver.several(columns.ignore)
+    kinds = _requested_kinds(resolver, columns)
+    target, roles, keys = _target_and_roles(resolver, columns, options)
+    if target in ignore:
+        raise RulegenError(
+            f"{quoted(target)} is the target and is ignored. Name another {option_name('target')}.",
+            "target",
+        )
+
+    # The time column is not an input, but values such as its hour may be derived from it.
+    allowed = [name for name in names if name not in ignore and (not only or name in only)]
+    time = {keys["time"]}.intersection(allowed) if "time" in keys else set()
+    ignore |= {target, *roles.values(), *keys.values()}
+    features = _without_duplicates([name for name in allowed if name not in ignore], source)
+    if not (features or time or requested.columns.keys() - ignore):
+        raise RulegenError(
+            f"No column of {source} is left to learn from. Check {option_name('only')} and"
+            f" {option_name('ignore')}."
+        )
+
     orders = orders_of(options.order, names, source)
-    constraints, by_wildcard = constraints_of(options, several, features)
-    derived_inputs = [own for name, own in wishes.columns.items() if name not in ignore]
-    wishes.check_without(target)
+    constraints, by_wildcard = constraints_of(options, resolver.several, features)
+    derived_inputs = [column for name, column in requested.columns.items() if name not in ignore]
+    requested.refuse_target_as_source(target)
     tied = tied_to_directions(derived_inputs, constraints)
-    features, time = ([name for name in own if name not in tied] for own in (features, time))
-    known = {
-        *orders,
-        *constraints.directions.keys() - by_wildcard,
-        *filter(None, [constraints.first]),
-    }
-    if unused := sorted(known - {*features, *(own.name for own in derived_inputs)}):
+    inputs = set(features) - tied
+    constrained = {*orders, *constraints.directions.keys() - by_wildcard}
+    constrained.update(filter(None, [constraints.first]))
+    if unused := sorted(constrained - inputs - {column.name for column in derived_inputs}):
         raise RulegenError(
             f"{some(unused)} is no input, so it can have no order, direction or first place."
         )
-    inputs = set(features)
-    wanted: dict[str, Kind] = dict.fromkeys(nominal | orders.keys(), "nominal")
-    wanted.update(dict.fromkeys(numeric, "numeric"))
-    sources = {name for own in wishes.columns.values() for name in own.sources}
-    uses: dict[str, Use] = dict.fromkeys(sources - inputs | wishes.columns.keys() & ignore, "aside")
-    value = None if options.value is None else position_or_name(options.value, names, source)
+    categories = orders.keys() | {name for name in kinds if kinds[name] == "nominal"}
+    named = Named(frozenset({*only, *kinds, *constrained}), frozenset(categories))
+    kinds = dict.fromkeys(orders, "nominal") | kinds
+
+    # Other columns must be read too, though the learner may not test them.
+    also_read = {name for column in requested.columns.values() for name in column.sources}
+    also_read |= requested.columns.keys() & ignore
+    value = resolver.by_option(options, ["value"]).get("value")
     if value == target:
-        raise RulegenError(f"--value: {quoted(target)} is the target. Name a column of amounts.")
+        raise option_error("value", f"{quoted(target)} is the target. Name a column of amounts.")
     if options.wants_alerts:
-        uses.update(
-            {name: "aside" for name in (value, keys.get("time")) if name and name not in inputs}
-        )
-        wanted.update({value: "numeric"} if value else {})
+        also_read.update(filter(None, [value, keys.get("time")]))
+        if value:
+            kinds[value] = "numeric"
     for column in options.start_from.inputs if options.start_from else ():
         if column.name not in names or column.name == target:
-            raise RulegenError(f"--start-from: {source} has no input {quoted(column.name)}.")
-        uses.update({} if column.name in inputs else {column.name: "aside"})
-        wanted.setdefault(column.name, column.kind)
-    uses.update(dict.fromkeys(time, "source"))
+            raise option_error("start_from", f"{source} has no input {quoted(column.name)}.")
+        also_read.add(column.name)
+        kinds.setdefault(column.name, column.kind)
+    uses: dict[str, Use] = dict.fromkeys(also_read - inputs, "aside")
+    uses.update(dict.fromkeys(time - tied, "source"))
     return Chosen(
         target,
         roles,
-        [find_column(n, names, source) for n in dict.fromkeys(names) if n in uses or n in inputs],
-        wanted,
-        Named(frozenset(only | nominal | numeric | known), frozenset(nominal | orders.keys())),
+        [resolver.one(name) for name in dict.fromkeys(names) if name in uses or name in inputs],
+        kinds,
+        named,
         markers_by_column(columns.missing, names),
         orders,
         constraints,
         by_wildcard,
         keys,
         uses,
-        wishes,
+        requested,
         value,
     )

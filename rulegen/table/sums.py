@@ -1,8 +1,8 @@
-"""What each row adds to the sums of an outcome, so that no order of adding changes them.
+"""Sum the outcome's statistics exactly, so that the order of the rows cannot change them.
 
-Doubles add exactly while they are whole and their total stays under 2^53. So each term is scaled
-and cut into whole numbers: one for learning, and for the figures as many as hold all its digits.
-The arithmetic here runs alike on NumPy's arrays and on `sql.expression.Expression`.
+Doubles add exactly while they are whole and their total stays under 2^53. So each row's terms are
+turned into fixed-point numbers: one whole number for learning, and for reported figures as many as
+hold all the digits. The arithmetic runs alike on NumPy arrays and on SQL expressions.
 """
 
 import math
@@ -17,12 +17,12 @@ from rulegen.model.outcomes.base import Outcome
 
 MOST_ROWS = 10**12  # which leaves 12 bits for each piece
 MOST_BITS = 600  # of a term, so that scaling its pieces cannot overflow
-TAIL = 4  # the values at each end that show whether those beyond are wild
-WILD = 3  # times the span of the other values
+TAIL = 4  # how many values at each end are candidates for outliers
+OUTLIER_DISTANCE = 3  # in multiples of the range of the other values
 
 
 class Amounts(NamedTuple):
-    """Columns of numbers, each None where the outcome has no such column."""
+    """Each row's numbers, as arrays or SQL expressions. None where there is no such column."""
 
     count: Any = None
     size: Any = None  # the weight or the exposure
@@ -30,7 +30,7 @@ class Amounts(NamedTuple):
 
 
 class Extent(NamedTuple):
-    """Of a term's magnitudes other than 0. Both are 0 if it has none."""
+    """The range of a term's magnitudes other than 0. Both ends are 0 if it has none."""
 
     smallest: float
     largest: float
@@ -38,31 +38,32 @@ class Extent(NamedTuple):
 
 @dataclass(frozen=True)
 class Span:
-    """Where a quantity's values lie."""
+    """Where a quantity's values lie, leaving out extreme outliers."""
 
-    centre: float = 0.0  # near them, so that squares keep their digits
-    low: float = -math.inf  # without any that are wild
+    centre: float = 0.0  # subtracted from the values, so that their squares keep their digits
+    low: float = -math.inf
     high: float = math.inf
     steepest: float = math.inf  # the highest rate that counts in the dispersion
 
     @classmethod
     def of(cls, lowest: Sequence[float], highest: Sequence[float], rows: int) -> "Span":
-        """From the TAIL values at each end, outermost first."""
+        """Find the span from the TAIL lowest and TAIL highest values, each listed outermost first."""
         centre, width = lowest[-1], highest[-1] - lowest[-1]
         if rows < 5 * TAIL or width <= 0:
             return cls(centre, lowest[0], highest[0])
-        low = min(value for value in lowest if value >= lowest[-1] - WILD * width)
-        high = max(value for value in highest if value <= highest[-1] + WILD * width)
+        low = min(value for value in lowest if value >= lowest[-1] - OUTLIER_DISTANCE * width)
+        high = max(value for value in highest if value <= highest[-1] + OUTLIER_DISTANCE * width)
         return cls(centre, low, high)
 
     def over(self, mean_exposure: float) -> "Span":
-        """A large claim on one day is no more noise than on a usual exposure."""
-        usual = 2.0 ** math.floor(math.log2(mean_exposure) + 1e-6)  # whatever the order of adding
-        return replace(self, steepest=self.high / usual)
+        """Cap the rate, so that a large claim on a tiny exposure cannot inflate the dispersion."""
+        # Rounding to a power of two hides the effect of row order on the mean.
+        usual_exposure = 2.0 ** math.floor(math.log2(mean_exposure) + 1e-6)
+        return replace(self, steepest=self.high / usual_exposure)
 
 
 def terms(outcome: Outcome, amounts: Amounts, centre: float) -> list[Any]:
-    """Beside the 1 of each row. `Outcome.statistics` takes their totals, each for every class."""
+    """Return what each row adds to each sum but the count, in `Outcome.statistics` order."""
     size, value = amounts.size, amounts.value
     if value is None:
         return [] if size is None else [size, size * size]
@@ -75,33 +76,34 @@ def terms(outcome: Outcome, amounts: Amounts, centre: float) -> list[Any]:
 
 
 def learning_terms(outcome: Outcome, amounts: Amounts, span: Span) -> list[Any]:
-    """The same with wild values drawn in, and with offsets in place of values."""
+    """Return the terms that splits are scored on: centred, and with outliers clipped."""
     if amounts.value is None:
         return terms(outcome, amounts, 0)
-    drawn_in = amounts._replace(value=amounts.value.clip(span.low, span.high))
+    clipped = amounts._replace(value=amounts.value.clip(span.low, span.high))
     if outcome.exposure:
-        value, size = drawn_in.value, drawn_in.size
+        value, size = clipped.value, clipped.size
         return [value, value * (value / size).clip(0, span.steepest), size]
-    return terms(outcome, drawn_in, span.centre)[1:]
+    return terms(outcome, clipped, span.centre)[1:]
 
 
 def _bits(rows: int) -> int:
+    """Return how many bits each row's number may have for the total to stay exact."""
     return 52 - rows.bit_length()
 
 
 def step(extent: Extent, rows: int) -> float:
-    """The finest power of two in which a term can be counted over so many rows."""
+    """Return the finest power of two in which a term can be summed exactly over so many rows."""
     return math.ldexp(1, max(math.frexp(extent.largest)[1] - _bits(rows), -1000))
 
 
 def in_steps(term: Any, step: float) -> Any:
-    """Engines agree on the floor, as they do not on rounding a half."""
+    """Round a term to whole steps. Engines agree on FLOOR, but not on rounding a half."""
     lifted = term * (1 / step) + 0.5
     return np.floor(lifted) if isinstance(lifted, np.ndarray) else lifted.floor()
 
 
 def pieces(term: Any, extent: Extent, rows: int) -> Iterator[tuple[Any, Fraction]]:
-    """Whole numbers, each with its step, that add up to the term exactly."""
+    """Split a term into whole numbers, each with its step, that add up to it exactly."""
     unit, above = step(extent, rows), None
     finest = math.ldexp(1, math.frexp(extent.smallest)[1] - 53)
     for _ in range(MOST_BITS // _bits(rows)):

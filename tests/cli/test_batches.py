@@ -67,7 +67,7 @@ def test_batches_change_nothing_but_the_memory(kind, sizes, monkeypatch):
     sizes.clear()
     monkeypatch.setattr(batches, "BYTES", 10_000)
     monkeypatch.setattr(regular, "PIECE", 3000)
-    monkeypatch.setattr(regular, "PIECE_A_COLUMN", 1)
+    monkeypatch.setattr(regular, "PIECE_PER_COLUMN", 1)
     assert cli("predict", "rules.json", "long.csv") == whole
     assert (max(sizes) < 21_000) == alike
 
