@@ -27,47 +27,48 @@ def run(data: str, given: dict[str, Any]) -> None:
     raw = sources.read(data, reading)
     hints.header_hint(raw)
     chosen = selection.choose(columns, LearnOptions(), raw.names, raw.name)
-    found = _features(raw, chosen, reading)
-    faults = [fault for fault in found.values() if isinstance(fault, RulegenError)]
-    offered = None if faults else _offered(raw, columns, reading)
-    reasons = id_reasons(offered) if offered else {}
+    read, errors = _features(raw, chosen, reading)
+    dataset = None if errors else _learner_dataset(raw, columns, reading)
+    learner_features = dataset.table.feature if dataset else {}
+    reasons = id_reasons(dataset) if dataset else {}
+
+    def use(name: str) -> str:
+        if name == chosen.target:
+            return words.target("target", columns.target is None)
+        if name not in raw.cells:
+            return "left out: shares its name"
+        if name in read:
+            return _use(learner_features.get(name, read[name]), reasons)
+        if name in errors:
+            return "cannot be read"
+        if name in chosen.keys.values():
+            return "left out: --group or --time"
+        return "left out: not in --only" if columns.only else "left out: --ignore"
+
     rows = [["#", "Column", "Kind", "Distinct", "Missing", "Values", "Use"]]
     for number, name in enumerate(raw.names, 1):
-        feature, cells = found.get(name), ["", "", "", ""]
-        use = "left out: " + ("not in --only" if columns.only else "--ignore")
-        if name in chosen.keys.values():
-            use = "left out: --group or --time"
-        if name not in raw.cells:
-            use = "left out: shares its name"
-        elif isinstance(feature, Feature):
-            hints.value_hints(feature, raw)
-            cells = _described(feature)
-            use = _use(offered.table.feature.get(name, feature) if offered else feature, reasons)
-        elif feature:
-            use = "cannot be read"
-        if name == chosen.target:
-            use = words.target("target", columns.target is None)
-        rows.append([str(number), words.word(name), *cells, use])
-    for own in offered.table.features if offered else ():
-        if own.column.formula:
-            use = "derived" if own.column.use == "input" else "left out: --ignore"
-            rows.append(
-                ["", words.definition(own.column) or own.column.name, *_described(own), use]
-            )
+        if name in read:
+            hints.value_hints(read[name], raw)
+        cells = _described(read[name]) if name in read else ["", "", "", ""]
+        rows.append([str(number), words.word(name), *cells, use(name)])
+    for feature in learner_features.values():
+        if (column := feature.column).formula:
+            status = "derived" if column.use == "input" else "left out: --ignore"
+            rows.append(["", words.definition(column) or column.name, *_described(feature), status])
+    size = f"{plural(len(raw), 'row')}, {plural(len(raw.names), 'column')}."
     table = layout.table(rows, (1, 2, 5, 6), 5, terminal.width())
-    terminal.show(
-        "\n".join(
-            [f"{plural(len(raw), 'row')}, {plural(len(raw.names), 'column')}.", "", *table, ""]
-        )
-    )
-    if faults:
-        for fault in faults[:-1]:
-            note(f"Error: {fault}")
-        raise faults[-1]
+    terminal.show("\n".join([size, "", *table, ""]))
+    if errors:
+        *others, last = errors.values()
+        for error in others:
+            note(f"Error: {error}")
+        raise last
 
 
-def _offered(raw: Raw, columns: ColumnOptions, reading: ReadOptions) -> MemoryDataset | None:
-    """The table as the default learner gets it. One that it would refuse can still be shown."""
+def _learner_dataset(
+    raw: Raw, columns: ColumnOptions, reading: ReadOptions
+) -> MemoryDataset | None:
+    """Return the table as the default learner gets it, or None if it would refuse the table."""
     try:
         with holding_notes():
             table = training.training_table(raw, columns, reading, LearnOptions())
@@ -79,8 +80,13 @@ def _offered(raw: Raw, columns: ColumnOptions, reading: ReadOptions) -> MemoryDa
 
 
 def _described(feature: Feature) -> list[str]:
-    seen, kind = profile(feature), feature.column.kind
-    return [kind, f"{seen.distinct:,}", f"{len(feature.codes) - seen.present:,}", _values(feature)]
+    counts, kind = profile(feature), feature.column.kind
+    return [
+        kind,
+        f"{counts.distinct:,}",
+        f"{len(feature.codes) - counts.present:,}",
+        _values(feature),
+    ]
 
 
 def _use(feature: Feature, reasons: Mapping[str, str]) -> str:
@@ -94,32 +100,30 @@ def _use(feature: Feature, reasons: Mapping[str, str]) -> str:
 
 def _features(
     raw: Raw, chosen: selection.Chosen, reading: ReadOptions
-) -> dict[str, Feature | RulegenError]:
-    """One column that cannot be read does not hide the others."""
-    target = chosen.target
-    found: dict[str, Feature | RulegenError] = {
-        target: training.target_feature(raw, chosen, reading, LearnOptions())
-    }
+) -> tuple[dict[str, Feature], dict[str, RulegenError]]:
+    """Return the columns that can be read, and the error of each that cannot."""
+    read = {chosen.target: training.target_feature(raw, chosen, reading, LearnOptions())}
+    errors = {}
     try:
-        return found | dict(zip(chosen.features, features(raw, chosen, reading)))
+        read.update(zip(chosen.features, features(raw, chosen, reading)))
     except RulegenError:
         for name in chosen.features:
             try:
                 with holding_notes():
-                    [found[name]] = features(raw, replace(chosen, features=[name]), reading)
+                    [read[name]] = features(raw, replace(chosen, features=[name]), reading)
             except RulegenError as error:
-                found[name] = error
-    return found
+                errors[name] = error
+    return read, errors
 
 
 def _values(feature: Feature) -> str:
+    """Summarise a column's values: its first categories, or its range and format."""
     column, values = feature.column, feature.values
     if not column.is_ordered or not len(values):
-        return words.first_few(
-            [words.word(value)[:30] for value in column.arranged(values[:1000])[:5]], 4
-        )
-    spelt = [column.spelling.date_format, column.spelling.epoch, column.spelling.symbols]
+        first = column.arranged(values[:1000])[:5]
+        return words.first_few([words.word(value)[:30] for value in first], 4)
+    formats = [column.spelling.date_format, column.spelling.epoch, column.spelling.symbols]
     if column.spelling.decimal == ",":
-        spelt.append("decimal comma")
+        formats.append("decimal comma")
     low, high = map(show, values[[0, -1]].tolist())
-    return f"{low} to {high}" + "".join(f" ({text})" for text in spelt if text)
+    return f"{low} to {high}" + "".join(f" ({text})" for text in formats if text)

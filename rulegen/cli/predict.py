@@ -35,7 +35,7 @@ TYPED = {".xlsx": typed_output.as_workbook, ".parquet": typed_output.as_parquet}
 class Scored(NamedTuple):
     raw: Raw
     spellings: object
-    rules: Array  # for each row, a position among all rules
+    rules: Array  # the position of each row's rule in `all_rules`
     fallen: Fallen
 
 
@@ -47,15 +47,14 @@ def run(rules: str, data: str, outputs: Sequence[str | None], given: dict[str, A
             f"predict cannot write {suffix}. Name a .csv, .tsv, .xlsx or .parquet file."
         )
     typed = {path: suffixes.pop(path) for path in outputs if suffixes.get(path) in TYPED}
-    rule_set, reading = (
-        open_rules(sources.open_file(rules)),
-        replace(ReadOptions.of(given), every_row=True),
-    )
-    answers = _answers(rule_set, given["as_name"], given["reasons"])
+    rule_set = open_rules(sources.open_file(rules))
+    reading = replace(ReadOptions.of(given), every_row=True)
+    names = output_names(rule_set, given["as_name"], given["reasons"])
+    answers = _added_columns(rule_set, names, as_text=True)
     progress("reading")
     file, score = sources.open_file(data), partial(_score, rule_set, reading, list(answers))
     with ExitStack() as stack:
-        # Nothing is given out until the last row is answered, so an error leaves no part behind.
+        # Nothing is output until the last row is answered, so an error leaves no part behind.
         spools = {
             suffix: stack.enter_context(tempfile.SpooledTemporaryFile(CHUNK))
             for suffix in suffixes.values()
@@ -68,50 +67,42 @@ def run(rules: str, data: str, outputs: Sequence[str | None], given: dict[str, A
         except NeedsWhole:
             rows, fallen = _spool([whole := score(file)], answers, spools)
             if typed:
-                table = _typed_table(whole, rule_set, given["as_name"], given["reasons"])
+                table = _typed_table(whole, _added_columns(rule_set, names, as_text=False))
                 results = {path: TYPED[suffix](*table) for path, suffix in typed.items()}
         fallen.note(rule_set, rows)
-        terminal.write(results | {path: _chunks(spools[own]) for path, own in suffixes.items()})
+        results |= {path: _chunks(spools[suffix]) for path, suffix in suffixes.items()}
+        terminal.write(results)
     note(f"Predicted {quoted(rule_set.outcome.target)} for {plural(rows, 'row')}.")
 
 
-def _label(then: Label) -> str:
-    return spreadsheet_text(then) if isinstance(then, str) else show(then)
+def _added_columns(rule_set: RuleSet, names: Mapping[str, str], as_text: bool) -> dict[str, Any]:
+    """Return each column that is added to the output, with a cell for each rule."""
 
-
-def _answers(rule_set: RuleSet, as_name: str | None, reasons: bool) -> dict[str, Any]:
-    """Each added column, with a cell for each rule."""
-
-    def cell(rule: Rule, role: str) -> str:
-        if role in ("prediction", "rule_id"):
-            return rule.id if role == "rule_id" else _label(rule.then)
-        if role == "reason":
-            return spreadsheet_text(captions.reason(rule, rule_set))
-        return output_figure(rule_set, rule, role)
+    def cell(rule: Rule, role: str) -> Label | None:
+        if role == "rule_id":
+            return rule.id
+        if role not in ("prediction", "reason"):
+            figure = output_figure(rule_set, rule, role)
+            if as_text:
+                return figure
+            return float(figure) if figure else None
+        value = rule.then if role == "prediction" else captions.reason(rule, rule_set)
+        if not as_text:
+            return value
+        return spreadsheet_text(value) if isinstance(value, str) else show(value)
 
     return {
         name: pa.array([cell(rule, role) for rule in rule_set.all_rules])
-        for role, name in output_names(rule_set, as_name, reasons).items()
+        for role, name in names.items()
     }
 
 
-def _typed_table(
-    scored: Scored, rule_set: RuleSet, as_name: str | None, reasons: bool
-) -> tuple[list[str], list[Any]]:
-    def cell(rule: Rule, role: str) -> Label | None:
-        if role in ("prediction", "rule_id"):
-            return rule.id if role == "rule_id" else rule.then
-        if role == "reason":
-            return captions.reason(rule, rule_set)
-        return float(text) if (text := output_figure(rule_set, rule, role)) else None
-
-    raw, names = scored.raw, output_names(rule_set, as_name, reasons)
+def _typed_table(scored: Scored, added: Mapping[str, Any]) -> tuple[list[str], list[Any]]:
+    """Return the names and the columns of the output, for a format that has types."""
+    raw = scored.raw
     columns = [cells if raw.typed else typed_output.typed(cells) for _, cells in raw.originals]
-    for role in names:
-        columns.append(
-            pa.array([cell(rule, role) for rule in rule_set.all_rules]).take(scored.rules)
-        )
-    return [*raw.names, *names.values()], columns
+    columns += [cells.take(scored.rules) for cells in added.values()]
+    return [*raw.names, *added], columns
 
 
 def _score(rule_set: RuleSet, reading: ReadOptions, added: list[str], file: sources.File) -> Scored:
@@ -129,11 +120,11 @@ def _score(rule_set: RuleSet, reading: ReadOptions, added: list[str], file: sour
 def _spool(
     batches: Iterable[Scored], answers: Mapping[str, Any], spools: Mapping[str, IO[bytes]]
 ) -> tuple[int, Fallen]:
-    """Write each file's text afresh, by its extension. Gives the number of rows."""
+    """Write each text output from its start. Return the rows, and those that no rule matched."""
     rows, fallen = 0, Fallen(0, Causes())
-    for raw, _, rules, own in batches:
+    for raw, _, rules, in_batch in batches:
         names, columns = raw.names, [cells for _, cells in raw.originals]
-        if not raw.quoting:  # so it was no delimited text, whose cells are passed on as they came
+        if not raw.quoting:  # only the cells of delimited text are passed on unescaped
             names, columns = list(map(spreadsheet_text, names)), list(map(output.guarded, columns))
         columns += [cells.take(rules) for cells in answers.values()]
         by_extension = {".csv": ";" if raw.delimiter == ";" else ",", ".tsv": "\t"}
@@ -151,7 +142,8 @@ def _spool(
                     f"Cannot write a temporary file: {error.strerror}. Set TMPDIR to a folder with"
                     " room for the output."
                 ) from None
-        rows, fallen = rows + len(raw), Fallen(fallen.rows + own.rows, fallen.causes + own.causes)
+        rows += len(raw)
+        fallen = Fallen(fallen.rows + in_batch.rows, fallen.causes + in_batch.causes)
         progress(f"predicting: {rows:,} rows")
     return rows, fallen
 

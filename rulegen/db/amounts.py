@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from rulegen.db.columns import StoredColumn
 from rulegen.db.response import StoredResponse
 from rulegen.db.table import DatabaseTable
 from rulegen.errors import RulegenError, holding_notes, note, plural, quoted
 from rulegen.formats.raw import Raw
+from rulegen.interface import option_name
 from rulegen.model.columns.column import Column
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.predicates.conditions import Condition
@@ -32,9 +34,14 @@ def stored_response(
     read: Callable[[Raw], Feature],
     outcome_of: Callable[[Feature, int], Outcome],
 ) -> StoredResponse:
-    """`read` reads the target's distinct cells, as it would a file's."""
+    """Read the target, and restrict the table to the rows that have one and that count.
+
+    `read` turns the target's distinct cells into a feature, as it would a file's. `outcome_of`
+    chooses the outcome from that feature and the number of rows.
+    """
 
     def distinct() -> tuple[Feature, dict[Any, Any]]:
+        """Return the target's feature, and the value of each distinct cell."""
         cells = table.distinct([name])[name]
         feature = read(table.as_table(name, cells))
         return feature, dict(zip(cells, feature.cells()))
@@ -42,20 +49,20 @@ def stored_response(
     feature, values = distinct()
     if not len(feature.values):
         raise RulegenError(
-            f"{table.name} has no rows with a value for {quoted(name)}. Name another --target."
+            f"{table.name} has no rows with a value for {quoted(name)}. Name another"
+            f" {option_name('target')}.",
+            "target",
         )
-    many = feature.column.kind == "numeric" and len(feature.values) > FEW_VALUES
-    column = (
-        table.ordered(feature.column, name)
-        if many
-        else table.enumerated(feature.column, name, values)
-    )
+    if feature.column.kind == "numeric" and len(feature.values) > FEW_VALUES:
+        column: StoredColumn = table.ordered(feature.column, name)
+    else:
+        column = table.enumerated(feature.column, name, values)
     has_value = column.predicate(Condition(name))
-    [(all_rows, rows)] = table.db.rows(
-        f"SELECT COUNT(*), COUNT(CASE WHEN {has_value} THEN 1 END) FROM {table.rows}"
-    )
-    if unknown := all_rows - rows:
-        note(f"{table.name}: left out {plural(unknown, 'row')} with no value for {quoted(name)}.")
+    all_rows, rows = table.row(f"COUNT(*), COUNT(CASE WHEN {has_value} THEN 1 END)")
+    if unlabelled := all_rows - rows:
+        note(
+            f"{table.name}: left out {plural(unlabelled, 'row')} with no value for {quoted(name)}."
+        )
         table.keep(has_value)
     amounts = stored_sizes(table, roles)
     if roles:
@@ -73,7 +80,7 @@ def stored_response(
 
 
 def with_weights(amounts: Amounts, outcome: Outcome, table: DatabaseTable) -> Amounts:
-    """Ones, where saved rules are weighted and this table is not."""
+    """Give each row a weight of 1, where saved rules are weighted and this table is not."""
     if not outcome.weight or amounts.size is not None:
         return amounts
     dialect = table.db.dialect
@@ -81,37 +88,37 @@ def with_weights(amounts: Amounts, outcome: Outcome, table: DatabaseTable) -> Am
 
 
 def stored_sizes(table: DatabaseTable, roles: Mapping[str, str]) -> Amounts:
-    found = {}
+    """Return SQL for each row's count, weight or exposure, and drop the rows where one is 0."""
+    amounts = {}
     for role, name in roles.items():
         column = Column(name, "numeric")
         if table.kind(name) != "numeric":
             cells = table.as_table(name, table.distinct([name])[name])
             column = number_feature(cells, name, (), ReadOptions()).column
-        found["count" if role == "count" else "size"] = numbers = _checked(
-            table, role, column, name
-        )
-        counts = f"{numbers.text} >= {numbers.double(LEAST_SIZE)}"
-        [(rows, kept, total)] = table.db.rows(
-            f"SELECT COUNT(*), COUNT(CASE WHEN {counts} THEN 1 END), SUM({numbers.text})"
-            f" FROM {table.rows}"
+        numbers = _checked(table, role, column, name)
+        amounts["count" if role == "count" else "size"] = numbers
+        is_positive = f"{numbers.text} >= {numbers.double(LEAST_SIZE)}"
+        rows, kept, total = table.row(
+            f"COUNT(*), COUNT(CASE WHEN {is_positive} THEN 1 END), SUM({numbers.text})"
         )
         if kept < rows:
             report_zero_rows(table.name, role, name, rows - kept, rows)
-            table.keep(counts)
+            table.keep(is_positive)
         if role == "count":
             check_total(table.name, name, total or 0)
-    if "count" in found:
-        table.row_count = found["count"].text
-    return Amounts(**found)
+    if "count" in amounts:
+        table.row_count = amounts["count"].text
+    return Amounts(**amounts)
 
 
 def _checked(table: DatabaseTable, role: str, column: Column, name: str) -> Expression:
+    """Return SQL for a column's numbers, or refuse one that cannot serve in this role."""
     numbers = Expression(table.ordered(column, name).value, table.db.dialect)
     low = -LARGEST_AMOUNT if role == "value" else 0
-    fine = f"{numbers.text} BETWEEN {numbers.double(low)} AND {numbers.double(LARGEST_AMOUNT)}"
+    valid = f"{numbers.text} BETWEEN {numbers.double(low)} AND {numbers.double(LARGEST_AMOUNT)}"
     if role == "count":
-        fine += f" AND {numbers.text} = {numbers.round().text}"
-    odd = f"SELECT {numbers.text} FROM {table.rows} WHERE CASE WHEN {fine} THEN 0 ELSE 1 END = 1"
-    for (number,) in table.db.rows(f"{odd} LIMIT 1"):
+        valid += f" AND {numbers.text} = {numbers.round().text}"
+    query = f"SELECT {numbers.text} FROM {table.rows} WHERE CASE WHEN {valid} THEN 0 ELSE 1 END = 1"
+    for (number,) in table.db.rows(f"{query} LIMIT 1"):
         refuse_amount(table.name, role, name, number)
     return numbers

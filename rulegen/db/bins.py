@@ -1,7 +1,7 @@
 """SQL that finds the bin of a number or date, by binary search in arrays.
 
-That is several times faster than nested CASEs. Each step needs the one before, so they are given
-as a list of expressions, in which `k` is the last one's result. The last gives the bin, from 1.
+That is several times faster than nested CASEs. A search is a list of expressions, each of which
+uses the result of the one before it. The last gives the bin, counted from 1.
 """
 
 from typing import Any
@@ -13,7 +13,7 @@ from rulegen.formats.raw import Array
 from rulegen.learner.data.histograms import MOST_BINS, Bins
 
 HALVINGS = MOST_BINS.bit_length()
-GRID = 512  # equal stretches, of which arithmetic finds the one that holds a number
+GRID = 512  # equal cells over the range of the bins; arithmetic finds the cell of a number
 
 
 def literal(value: Any, engine: Engine) -> str:
@@ -22,51 +22,53 @@ def literal(value: Any, engine: Engine) -> str:
     return engine.dialect.literal(float(value))
 
 
-def search(bins: Bins, engine: Engine, v: str, k: str) -> list[str]:
+def search(bins: Bins, engine: Engine, value: str, previous: str) -> list[str]:
+    """Return the steps of the search. `value` and `previous` are the SQL names of their inputs."""
     if bins.exact:
-        return [v]
+        return [value]
     kind = "date" if bins.column.kind == "date" else engine.dialect.double
 
     def end_of(positions: range, at: str) -> str:
-        """The high end of one of these bins."""
+        """Return SQL for the high end of the bin at index `at` among these positions."""
         ends = bins.high.take(positions, mode="clip").tolist()
         items = ", ".join(literal(end, engine) for end in ends)
         return engine.element.format(items=items, type=kind, at=at)
 
-    if kind != "date" and (start := _near(bins.high, engine, v)):
+    if kind != "date" and (start := _grid_lookup(bins.high, engine, value)):
         first, halvings = start
         steps = [first]
         for half in (2**power for power in reversed(range(halvings))):
-            middle = end_of(range(half - 1, half + len(bins) + 2**halvings), k)
-            steps.append(f"{k} + {half} * CAST({v} > {middle} AS INTEGER)")
+            middle = end_of(range(half - 1, half + len(bins) + 2**halvings), previous)
+            steps.append(f"{previous} + {half} * CAST({value} > {middle} AS INTEGER)")
         return steps
-    # After step s, `k` says in which of 2^(s+1) equal runs of bins the value lies.
+    # After step s, the result says in which of 2^(s+1) equal runs of bins the value lies.
     steps = []
     for step in range(HALVINGS):
-        half, run = 2 ** (HALVINGS - step - 1), k if step else "1"
+        half, run = 2 ** (HALVINGS - step - 1), previous if step else "1"
         middle = end_of(range(half - 1, 2**HALVINGS - 1, 2 * half), run)
-        steps.append(f"2 * {run} - CAST({v} <= {middle} AS INTEGER)")
+        steps.append(f"2 * {run} - CAST({value} <= {middle} AS INTEGER)")
     return steps
 
 
-def _near(ends: Array, engine: Engine, v: str) -> tuple[str, int] | None:
-    """The lowest bin that the value's stretch reaches into, and the halvings that are then left.
+def _grid_lookup(ends: Array, engine: Engine, value: str) -> tuple[str, int] | None:
+    """Return SQL for the first bin that a value's grid cell touches, and the halvings left.
 
-    The engine's doubles round as NumPy's do, so both put each bin's end in the same stretch.
+    Return None if the bins are too uneven for a grid to help. The engine's doubles round as NumPy's
+    do, so both put each bin's end in the same cell.
     """
     low, high = float(ends[0]), float(ends[-2] if len(ends) > 2 else ends[0])
     if not 1e-100 < high - low < 1e100 or high - low < 1e-9 * abs(low):
         return None
     width = (high - low) / GRID
     origin, scale = low - 2 * width, 1 / width
-    stretch = np.floor((ends[:-1] - origin) * scale).astype(np.intp)
-    halvings = int(np.bincount(stretch).max()).bit_length()
+    grid_cell = np.floor((ends[:-1] - origin) * scale).astype(np.intp)
+    halvings = int(np.bincount(grid_cell).max()).bit_length()
     if halvings > HALVINGS // 2:
         return None
-    first = stretch.searchsorted(np.arange(1, stretch[-1] + 1)) + 1
+    first = grid_cell.searchsorted(np.arange(1, grid_cell[-1] + 1)) + 1
     doubles = (
         f"CAST({literal(n, engine)} AS {engine.dialect.double})" for n in (low, high, origin, scale)
     )
-    at = "CAST(FLOOR((LEAST(GREATEST({}, {}), {}) - {}) * {}) AS INTEGER)".format(v, *doubles)
+    at = "CAST(FLOOR((LEAST(GREATEST({}, {}), {}) - {}) * {}) AS INTEGER)".format(value, *doubles)
     items = ", ".join(map(str, first.tolist()))
     return engine.element.format(items=items, type="INTEGER", at=at), halvings

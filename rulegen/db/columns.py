@@ -16,7 +16,7 @@ class EnumeratedColumn:
     """A column whose distinct cells are all known. Tests name the cells that pass."""
 
     field: Field
-    meaning: Mapping[Any, Any]  # a cell, to its value or None
+    meaning: Mapping[Any, Any]  # each cell's value, or None where it is missing
 
     @property
     def value(self) -> str:
@@ -26,14 +26,15 @@ class EnumeratedColumn:
         return None if cell is None else self.meaning[cell]
 
     def predicate(self, test: Condition) -> str:
+        """List the cells that pass or those that fail, whichever are fewer."""
         passing = [cell for cell, value in self.meaning.items() if test.passes(value)]
         failing = [cell for cell, value in self.meaning.items() if not test.passes(value)]
-        name_passing = len(passing) <= len(failing)
-        named = passing if name_passing else failing
-        if not named and name_passing != test.missing:
-            return "1 = 1" if test.missing else "1 = 0"
-        items = [self.field.dialect.literal(cell) for cell in named]
-        return self.field.member(self.value, items, name_passing, test.missing)
+        lists_passing, null_passes = len(passing) <= len(failing), test.passes(None)
+        listed = passing if lists_passing else failing
+        if not listed and lists_passing != null_passes:
+            return "1 = 1" if null_passes else "1 = 0"
+        items = [self.field.dialect.literal(cell) for cell in listed]
+        return self.field.member(self.value, items, lists_passing, null_passes)
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ StoredColumn = EnumeratedColumn | OrderedColumn
 
 
 def rule_number(rule_set: RuleSet, columns: Mapping[str, StoredColumn]) -> str:
-    """An expression for the position in `rule_set.all_rules` of the rule that answers."""
+    """Return SQL for the position in `rule_set.all_rules` of the rule that answers a row."""
     position = {rule.id: j for j, rule in enumerate(rule_set.all_rules)}
     parts = ["CASE WHEN 1 = 0 THEN 0"]
     for step in steps(rule_set, "nested"):

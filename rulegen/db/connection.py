@@ -11,6 +11,7 @@ from rulegen.db.drivers import Driver, Rows
 from rulegen.db.engines import BY_SCHEME, Engine
 from rulegen.db.urls import masked, scheme, secrets
 from rulegen.errors import RulegenError, suggest
+from rulegen.interface import option_name
 from rulegen.sql.dialects import Dialect
 
 FILE = re.compile(r"(?i)\.(parquet|csv|tsv)(\.gz)?$")
@@ -49,23 +50,26 @@ class Connection:
         return list(self.stream(query))
 
     def columns(self, source: str) -> list[tuple[str, str]]:
-        """Names, and the engine's own words for their types."""
+        """Return each column's name, and its type in the engine's own words."""
         with self._reporting():
             return self.driver.describe(f"SELECT * FROM {source} AS described LIMIT 0")
 
     def _is_file(self, table: str) -> bool:
-        named = self.driver.read_file and FILE.search(table)
-        return bool(named and (Path(table).exists() or re.search("[*/]", table)))
+        has_extension = self.driver.read_file and FILE.search(table)
+        return bool(has_extension and (Path(table).exists() or re.search("[*/]", table)))
 
     def is_text(self, table: str | None) -> bool:
-        """Whether it is a file that has no types of its own."""
+        """Whether the table is a delimited file, whose columns have no types of their own."""
         return bool(table and self._is_file(table) and not table.lower().endswith(".parquet"))
 
     def source(self, table: str | None, query: str | None) -> str:
-        """What to write after FROM."""
+        """Return what to write after FROM for this table, file or query."""
         if bool(table) == bool(query):
             raise RulegenError(
-                f"{masked(self.url)} is a database. Give either --table NAME or --query SQL."
+                f"{masked(self.url)} is a database. Give either"
+                f" {option_name('table', placeholder='NAME')} or"
+                f" {option_name('query', placeholder='SQL')}.",
+                "table",
             )
         if table and self.driver.read_file and self._is_file(table):
             with self._reporting():
@@ -74,6 +78,7 @@ class Connection:
 
 
 def _reason(error: Exception, url: str) -> str:
+    """Return the gist of a driver's error as one sentence, with any password hidden."""
     if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
         raise KeyboardInterrupt  # DuckDB turns Ctrl-C into an error of its own
     text = str(error).strip() or type(error).__name__

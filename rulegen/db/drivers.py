@@ -7,7 +7,7 @@ import tempfile
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from glob import glob
 from pathlib import Path, PurePath
 from typing import Any
@@ -21,7 +21,7 @@ from rulegen.model.columns.column import BOOLEAN_WORDS, BOOLEANS
 from rulegen.sql.dialects import DIALECTS
 
 Rows = Iterator[Sequence[Any]]
-LENT = "rulegen_lent"
+LOCAL_ROWS = "rulegen_lent"
 # PyMySQL's arguments that are not text.
 MYSQL_NUMBERS = (
     *("port", "connect_timeout", "read_timeout", "write_timeout"),
@@ -48,14 +48,16 @@ LOCAL_SPARK = {
 
 @dataclass(frozen=True)
 class Driver:
+    """The operations that rulegen needs of an open database."""
+
     execute: Callable[[str], Rows]
     describe: Callable[[str], list[tuple[str, str]]]  # a query's columns and their types
     read_file: Callable[[str], str] | None = None  # what to write after FROM for a file
-    # Makes these rows, under these names, the table LENT of this process alone.
-    lend: Callable[[Sequence[str], Sequence[Sequence[Any]]], None] | None = None
+    # Loads rows, under these column names, into the table LOCAL_ROWS, which only we can see.
+    load_rows: Callable[[Sequence[str], Sequence[Sequence[Any]]], None] | None = None
 
 
-def _driver(module: str, extra: str) -> Any:
+def _import_driver(module: str, extra: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError:
@@ -64,7 +66,9 @@ def _driver(module: str, extra: str) -> Any:
         ) from None
 
 
-def _by_cursor(cursor: Callable[[], Any], type_name: Callable[[Any], str]) -> Driver:
+def _by_cursor(cursor: Callable[[], Any], type_name: Callable[[Any], str], **extras: Any) -> Driver:
+    """Build a Driver on DB-API cursors. `type_name` reads an entry of a cursor's description."""
+
     def execute(query: str) -> Rows:
         with closing(cursor()) as open_cursor:
             open_cursor.execute(query)
@@ -76,11 +80,11 @@ def _by_cursor(cursor: Callable[[], Any], type_name: Callable[[Any], str]) -> Dr
             open_cursor.execute(query)
             return [(column[0], type_name(column).lower()) for column in open_cursor.description]
 
-    return Driver(execute, describe)
+    return Driver(execute, describe, **extras)
 
 
 def _file(url: str) -> Path | None:
-    """As in SQLAlchemy, three slashes start a relative path and four an absolute one."""
+    """Return the URL's file. As in SQLAlchemy, /// starts a relative path and //// an absolute."""
     name = url.partition("://")[2].partition("?")[0].removeprefix("/")
     if name in ("", ":memory:"):
         return None
@@ -102,12 +106,14 @@ def sqlite(url: str, stack: ExitStack) -> Driver:
     db = sqlite3.connect(read_only_uri(path.resolve()) if path else ":memory:", uri=True)
     stack.callback(db.close)
 
-    def lend(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-        db.execute(f"DROP TABLE IF EXISTS temp.{LENT}")
-        db.execute(f"CREATE TEMP TABLE {LENT} ({', '.join(names)})")
-        db.executemany(f"INSERT INTO temp.{LENT} VALUES ({', '.join('?' * len(names))})", rows)
+    def load_rows(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        db.execute(f"DROP TABLE IF EXISTS temp.{LOCAL_ROWS}")
+        db.execute(f"CREATE TEMP TABLE {LOCAL_ROWS} ({', '.join(names)})")
+        db.executemany(
+            f"INSERT INTO temp.{LOCAL_ROWS} VALUES ({', '.join('?' * len(names))})", rows
+        )
 
-    return replace(_by_cursor(db.cursor, lambda column: "any"), lend=lend)
+    return _by_cursor(db.cursor, lambda column: "any", load_rows=load_rows)
 
 
 def duckdb(url: str, stack: ExitStack) -> Driver:
@@ -118,61 +124,61 @@ def duckdb(url: str, stack: ExitStack) -> Driver:
         "temp_directory": stack.enter_context(tempfile.TemporaryDirectory()),
     }
     config |= dict(parse_qsl(url.partition("?")[2]))
-    db = _driver("duckdb", "duckdb").connect(
+    db = _import_driver("duckdb", "duckdb").connect(
         str(path or ":memory:"), read_only=bool(path), config=config
     )
     stack.callback(db.close)
 
-    lent: dict[str, Any] = {}
+    local_rows: dict[str, Any] = {}
 
     def cursor() -> Any:
-        own = db.cursor().execute("SET enable_progress_bar = false")
-        return own.register(LENT, pa.table(lent)) if lent else own
+        new_cursor = db.cursor().execute("SET enable_progress_bar = false")
+        return new_cursor.register(LOCAL_ROWS, pa.table(local_rows)) if local_rows else new_cursor
 
-    def lend(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-        lent.update(zip(names, map(pa.array, zip(*rows))))
+    def load_rows(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        local_rows.update(zip(names, map(pa.array, zip(*rows))))
 
     def read_file(name: str) -> str:
-        literal = DIALECTS["duckdb"].literal(name)
+        path_literal = DIALECTS["duckdb"].literal(name)
         if name.lower().endswith(".parquet"):
-            return f"read_parquet({literal})"
+            return f"read_parquet({path_literal})"
         # Left to guess, it reads Yes as a boolean and drops rows that start with #.
         types = "['BIGINT', 'DOUBLE', 'DATE', 'TIMESTAMP', 'VARCHAR']"
         return (
-            f"read_csv({literal}, header = true, skip = 0, comment = '', auto_type_candidates ="
-            f" {types})"
+            f"read_csv({path_literal}, header = true, skip = 0, comment = '', auto_type_candidates"
+            f" = {types})"
         )
 
-    return replace(
-        _by_cursor(cursor, lambda column: str(column[1])), read_file=read_file, lend=lend
+    return _by_cursor(
+        cursor, lambda column: str(column[1]), read_file=read_file, load_rows=load_rows
     )
 
 
 def _mysql_arguments(url: str) -> dict[str, Any]:
     parts = urlsplit(url)
-    named = {"host": parts.hostname, "user": parts.username, "password": parts.password}
-    given: dict[str, Any] = {key: unquote(value) for key, value in named.items() if value}
-    given |= {"database": unquote(parts.path[1:]) or None, "port": parts.port or 3306}
+    login = {"host": parts.hostname, "user": parts.username, "password": parts.password}
+    arguments: dict[str, Any] = {key: unquote(value) for key, value in login.items() if value}
+    arguments |= {"database": unquote(parts.path[1:]) or None, "port": parts.port or 3306}
     for key, text in parse_qsl(parts.query):
-        given[key] = text
+        arguments[key] = text
         if key in MYSQL_NUMBERS and text.isdecimal():
-            given[key] = int(text)
+            arguments[key] = int(text)
         elif key in MYSQL_SWITCHES and text.lower() in SWITCH:
-            given[key] = SWITCH[text.lower()]
+            arguments[key] = SWITCH[text.lower()]
         elif key in MYSQL_NUMBERS + MYSQL_SWITCHES:
             wanted = "a whole number" if key in MYSQL_NUMBERS else "1 or 0"
             raise RulegenError(f"In the database URL, {key} needs {wanted}.")
-    return given
+    return arguments
 
 
 def postgres(url: str, stack: ExitStack) -> Driver:
-    psycopg = _driver("psycopg", "postgres")
+    psycopg = _import_driver("psycopg", "postgres")
     # libpq parses its own URLs. As in SQLAlchemy, a user's name or password may hold an @.
     rest = re.sub("@(?=[^/?]*@)", "%40", url.partition("://")[2])
     rest = re.sub("(?<=[?&])database=", "dbname=", rest)
-    given = psycopg.conninfo.conninfo_to_dict(f"postgresql://{rest}")
+    arguments = psycopg.conninfo.conninfo_to_dict(f"postgresql://{rest}")
     db = psycopg.connect(
-        autocommit=True, **{"connect_timeout": 20, "client_encoding": "utf8"} | given
+        autocommit=True, **{"connect_timeout": 20, "client_encoding": "utf8"} | arguments
     )
     stack.callback(db.close)
     db.execute("SET default_transaction_read_only = on")
@@ -181,7 +187,7 @@ def postgres(url: str, stack: ExitStack) -> Driver:
 
 
 def mysql(url: str, stack: ExitStack) -> Driver:
-    driver = _driver("pymysql", "mysql")
+    driver = _import_driver("pymysql", "mysql")
     db = driver.connect(
         **{"charset": "utf8mb4", "autocommit": True, "connect_timeout": 20} | _mysql_arguments(url)
     )
@@ -193,20 +199,20 @@ def mysql(url: str, stack: ExitStack) -> Driver:
     return _by_cursor(db.cursor, lambda column: names.get(column[1], "any"))
 
 
-def _if_reachable(tidy: Callable[..., Any], *arguments: Any) -> None:
-    """A lost server has nothing left to tidy, and failing to must not hide the first error."""
+def _if_reachable(clean_up: Callable[..., Any], *arguments: Any) -> None:
+    """Clean up, ignoring failure: a lost server must not hide the error that came first."""
     with suppress(Exception):
-        tidy(*arguments)
+        clean_up(*arguments)
 
 
 def spark(url: str, stack: ExitStack) -> Driver:
-    sessions = _driver("pyspark.sql", "spark").SparkSession
+    sessions = _import_driver("pyspark.sql", "spark").SparkSession
     builder, where = sessions.builder.appName("rulegen"), url.partition("://")[2] or "local[*]"
     if scheme(url) == "sc":
         session = sessions.builder.remote(url).create()  # an option would call the server at once
         stack.callback(_if_reachable, session.stop)
         # Its default is to keep trying a lost server for ten minutes.
-        retries = _driver("pyspark.sql.connect.client.retries", "spark")
+        retries = _import_driver("pyspark.sql.connect.client.retries", "spark")
         session.client.set_retry_policies([retries.DefaultPolicy(max_retries=4)])
     elif not (session := sessions.getActiveSession()):
         builder = builder.config("spark.ui.enabled", "false").config("spark.log.level", "OFF")
@@ -228,19 +234,17 @@ def over_session(session: Any, stack: ExitStack) -> Driver:
             name = str(Path(name).absolute())
         if name.lower().endswith(".parquet"):
             return view(session.read.parquet(name), stack)
-        gap = "\t" if ".tsv" in name.lower() else ","
-        return view(
-            session.read.csv(
-                name, sep=gap, escape='"', header=True, inferSchema=True, mode="FAILFAST"
-            ),
-            stack,
+        delimiter = "\t" if ".tsv" in name.lower() else ","
+        frame = session.read.csv(
+            name, sep=delimiter, escape='"', header=True, inferSchema=True, mode="FAILFAST"
         )
+        return view(frame, stack)
 
     return Driver(lambda query: iter(session.sql(query).collect()), describe, read_file)
 
 
 def view(frame: Any, stack: ExitStack) -> str:
-    """A name for a Spark DataFrame, for as long as the stack is open."""
+    """Register a Spark DataFrame as a view until the stack closes, and return its name."""
     name = f"rulegen_{uuid.uuid4().hex}"
     frame.createTempView(name)
     stack.callback(_if_reachable, frame.sparkSession.catalog.dropTempView, name)

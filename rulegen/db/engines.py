@@ -16,14 +16,14 @@ class Engine:
     dialect: Dialect
     open: Callable[[str, ExitStack], drivers.Driver]
     in_process: bool = False  # it needs no server
-    runs_portable: bool = False
-    stand_ins: Mapping[Kind, Kind] = field(default_factory=dict)  # for kinds that it lacks
+    runs_portable: bool = False  # it can run the SQL that is generated for no named dialect
+    stand_ins: Mapping[Kind, Kind] = field(default_factory=dict)  # for kinds it has no type for
     exact_text: str = "{}"  # text that groups byte for byte
     timestamp: str = "CAST({c} AS TIMESTAMP)"  # from text, with no zone
     has_values: bool = True  # VALUES (...), (...) can stand as a query
-    lost_names: tuple[str, ...] = ()  # which a subquery's columns cannot have
-    # The rest is for learning, which needs a hash.
-    row_hash: str = ""  # from 0 to below the {modulus}
+    lost_names: tuple[str, ...] = ()  # names that a subquery's columns cannot have
+    # The rest serves learning, which is possible only in engines with a row hash.
+    row_hash: str = ""  # hashes {cells} to a whole number from 0 to below {modulus}
     unnest: str = "UNNEST(ARRAY[{}])"
     element: str = "(CAST(ARRAY[{items}] AS {type}[]))[{at}]"
     fence: str = ""  # ends a subquery that must not be merged into the query around it

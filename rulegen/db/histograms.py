@@ -1,4 +1,4 @@
-"""Histograms by GROUP BY: one query a level, and one to refine its cuts.
+"""Count histograms with GROUP BY: one query for each level of the tree, one to refine its cuts.
 
 In the queries, `node` is a row's node, `y` its class, `v0`... its values and `k0`... their bins.
 """
@@ -14,7 +14,7 @@ import numpy as np
 from rulegen.db.bins import literal, search
 from rulegen.db.columns import StoredColumn
 from rulegen.db.response import StoredResponse
-from rulegen.db.table import COLUMNS_A_QUERY, DatabaseTable
+from rulegen.db.table import COLUMNS_PER_QUERY, DatabaseTable
 from rulegen.formats.raw import Array
 from rulegen.learner.data.histograms import (
     Bins,
@@ -46,15 +46,15 @@ class DatabaseHistograms:
         self.objective = objective_for(response.outcome, whole, steps)
         self._bin_of = [{v: j for j, v in enumerate([*each.low.tolist(), None])} for each in bins]
         self._kept = KeptHistograms(bins, self.objective, large=0)
-        numbers = (j % COLUMNS_A_QUERY for j in range(len(bins)))  # in their queries
+        numbers = (j % COLUMNS_PER_QUERY for j in range(len(bins)))  # each column's in its query
         self._searches = [search(b, self.engine, f"v{j}", f"k{j}") for b, j in zip(bins, numbers)]
 
     def histograms(self, nodes: Sequence[GrowingNode]) -> Iterator[Histograms]:
         kept = self._kept
-        whole = kept.to_count(nodes)
-        asked = list(dict.fromkeys([*whole, *(n for n in nodes if not kept.has(n))]))
-        cells = dict(zip(asked, self._cells(asked))) if asked else {}
-        for node in whole:
+        to_keep = kept.to_count(nodes)
+        to_count = list(dict.fromkeys([*to_keep, *(n for n in nodes if not kept.has(n))]))
+        cells = dict(zip(to_count, self._cells(to_count))) if to_count else {}
+        for node in to_keep:
             histogram = np.zeros(kept.shape, dtype=np.int64)
             histogram[:, kept.starts[cells[node].column] + cells[node].bin] = cells[node].sums
             kept[node] = histogram
@@ -62,37 +62,42 @@ class DatabaseHistograms:
         def count(small: list[GrowingNode]) -> list[HistogramCells]:
             return [cells[n]._replace(node=cells[n].node + j) for j, n in enumerate(small)]
 
-        for found in kept.in_batches(nodes, count):
-            if (found.sums[: self.response.slots] < 0).any():
+        for batch in kept.in_batches(nodes, count):
+            if (batch.sums[: self.response.slots] < 0).any():
                 raise self.table.changed()
-            yield found
+            yield batch
 
     def _cells(self, nodes: Sequence[GrowingNode]) -> list[HistogramCells]:
-        """Those of each node alone."""
+        """Query the filled bins of every column, separately for each node."""
         columns, places = range(len(self.bins)), self._kept.shape[1]
         with self.table.unchanged():
             groups = [
                 group
-                for first in columns[::COLUMNS_A_QUERY]
-                for group in self._groups(nodes, columns[first : first + COLUMNS_A_QUERY])
+                for first in columns[::COLUMNS_PER_QUERY]
+                for group in self._groups(nodes, columns[first : first + COLUMNS_PER_QUERY])
             ]
             keys, sums = self._sums_by_key(groups)
         node, place = np.divmod(np.array(keys, dtype=np.int64), places)
         column = self._kept.starts.searchsorted(place, "right") - 1
 
-        seen = np.zeros((len(nodes), len(columns), len(sums)), dtype=np.int64)
-        np.add.at(seen, (node, column), sums.T)
-        if (seen != np.array([n.sums for n in nodes])[:, None, :]).any():
+        # Each column's bins must add up to the node's sums, unless the table has changed.
+        column_totals = np.zeros((len(nodes), len(columns), len(sums)), dtype=np.int64)
+        np.add.at(column_totals, (node, column), sums.T)
+        if (column_totals != np.array([n.sums for n in nodes])[:, None, :]).any():
             raise self.table.changed()
 
-        own_bin, ends = place - self._kept.starts[column], node.searchsorted(range(len(nodes) + 1))
+        bin_in_column, ends = (
+            place - self._kept.starts[column],
+            node.searchsorted(range(len(nodes) + 1)),
+        )
         parts = (slice(*pair) for pair in pairwise(ends.tolist()))
         return [
-            HistogramCells(0 * node[own], column[own], own_bin[own], sums[:, own]) for own in parts
+            HistogramCells(0 * node[part], column[part], bin_in_column[part], sums[:, part])
+            for part in parts
         ]
 
     def _sums_by_key(self, groups: list[Any], order: Any = None) -> tuple[list[Any], Array]:
-        """The keys in order, and their sums. Several cells of the table may read as one key."""
+        """Return the keys in order, and their sums. Different cells may read as the same key."""
         keys = sorted({key for key, *_ in groups}, key=order)
         place = {key: j for j, key in enumerate(keys)}
         placed = ((place[key], label, totals) for key, label, totals in groups)
@@ -100,12 +105,12 @@ class DatabaseHistograms:
         return keys, sums.reshape(len(self.objective.whole), len(keys))
 
     def _groups(self, nodes: Sequence[GrowingNode], columns: range) -> Iterator[Any]:
-        """Each group of rows, keyed by its node and its place among the bins of all columns."""
+        """Yield (key, class cell, totals). A key encodes the node and a place among all bins."""
         names, each = [self.bins[j].column.name for j in columns], range(len(columns))
         rows = self._rows(list(zip(nodes, map(str, range(len(nodes))))), names)
         searches = [self._searches[j] for j in columns]
         for step in range(max(map(len, searches))):
-            steps = (own[step] if step < len(own) else f"k{j}" for j, own in enumerate(searches))
+            steps = (sql[step] if step < len(sql) else f"k{j}" for j, sql in enumerate(searches))
             keys = ", ".join(f"v{j}, {text} AS k{j}" for j, text in enumerate(steps))
             # Without the fence PostgreSQL merges the steps, doubling the work with each.
             query = f"SELECT node, {self.totals.names}, {keys} FROM {rows}{self.engine.fence}"
@@ -113,7 +118,7 @@ class DatabaseHistograms:
         # In a group only one key is set, so keys of one type can come back in one cell.
         types = [self._key_type(self.bins[j]) for j in columns]
         alike = {kind: [f"k{j}" for j in each if types[j] == kind] for kind in types}
-        keys = ", ".join(f"COALESCE({', '.join(own)})" for own in alike.values())
+        keys = ", ".join(f"COALESCE({', '.join(group)})" for group in alike.values())
         which = " ".join(f"WHEN GROUPING(k{j}) = 0 THEN {j}" for j in each)
         sets = ", ".join(f"(node, y, k{j})" for j in each)
         query = (
@@ -127,14 +132,14 @@ class DatabaseHistograms:
             yield node * places + place(j, row[cell[j]]), label, row[3 + len(alike) :]
 
     def _key_type(self, bins: Bins) -> object:
+        """Return something that is equal for columns whose keys have the same SQL type."""
         name = bins.column.name
-        return bins.exact and (
-            bins.column.kind,
-            self.table.types.get(name),
-            type(self.columns[name]),
-        )
+        if not bins.exact:
+            return "bin number"
+        return bins.column.kind, self.table.types.get(name), type(self.columns[name])
 
     def _place(self, column: int, key: Any) -> int:
+        """Return the position of a column's key among the bins of all columns."""
         bins, start = self.bins[column], int(self._kept.starts[column])
         if bins.exact or key is None:
             return start + self._bin_of[column][self.columns[bins.column.name].read(key)]
@@ -142,47 +147,47 @@ class DatabaseHistograms:
 
     def sums(self, nodes: Sequence[GrowingNode]) -> list[Array]:
         rows = self._rows([(node, str(j)) for j, node in enumerate(nodes)], [])
-        found = self.table.db.stream(
+        groups = self.table.db.stream(
             f"SELECT node, y, {self.totals.aggregates} FROM {rows} GROUP BY node, y"
         )
         with self.table.unchanged():
             sums = self.response.add_up(
-                ((j, y, rest) for j, y, *rest in found), len(nodes), self.totals.width
+                ((j, y, rest) for j, y, *rest in groups), len(nodes), self.totals.width
             )
         return list(sums.reshape(-1, len(nodes)).T)
 
     def value_counts(self, queries: Sequence[ValueQuery]) -> list[ValueCounts]:
         if not queries:
             return []
-        numbers = defaultdict(list)  # of the queries about each column
+        numbers = defaultdict(list)  # for each column, the positions of the queries about it
         for j, query in enumerate(queries):
             numbers[query.column].append(str(j))
         names = list(numbers)
         rows = self._rows([(q.node, self._within(q, j)) for j, q in enumerate(queries)], names)
-        asked = ", ".join(
-            f"CASE WHEN node IN ({', '.join(own)}) THEN v{j} END AS k{j}"
-            for j, own in enumerate(numbers.values())
+        key_cells = ", ".join(
+            f"CASE WHEN node IN ({', '.join(asking)}) THEN v{j} END AS k{j}"
+            for j, asking in enumerate(numbers.values())
         )
         keys = ", ".join(f"k{j}" for j in range(len(names)))
         groups: list[list[Any]] = [[] for _ in queries]
         with self.table.unchanged():
             for j, label, *cells in self.table.db.stream(
                 f"SELECT node, y, {keys}, {self.totals.aggregates} FROM (SELECT node,"
-                f" {self.totals.names}, {asked} FROM {rows}) AS keyed GROUP BY node, y, {keys}"
+                f" {self.totals.names}, {key_cells} FROM {rows}) AS keyed GROUP BY node, y, {keys}"
             ):
                 name = queries[j].column
                 value = self.columns[name].read(cells[names.index(name)])
                 groups[j].append((value, label, cells[len(names) :]))
-            found = [ValueCounts(*self._sums_by_key(g, lambda v: (v is None, v))) for g in groups]
-        for query, own in zip(queries, found):
-            too_few = len(own.values) < (1 if query.low is None else 2)
+            results = [ValueCounts(*self._sums_by_key(g, lambda v: (v is None, v))) for g in groups]
+        for query, result in zip(queries, results):
+            too_few = len(result.values) < (1 if query.low is None else 2)
             counted = slice(self.response.slots)
-            if too_few or (own.sums[counted].sum(axis=1) > query.node.sums[counted]).any():
+            if too_few or (result.sums[counted].sum(axis=1) > query.node.sums[counted]).any():
                 raise self.table.changed()
-        return found
+        return results
 
     def _within(self, query: ValueQuery, number: int) -> str:
-        """An expression that gives `number` for the rows in the query's window."""
+        """Return SQL that gives `number` for the rows in the query's range, and else NULL."""
         if query.low is None:
             return str(number)
         value = self.columns[query.column].value
@@ -195,7 +200,7 @@ class DatabaseHistograms:
         return f"CASE WHEN {' AND '.join(tests) or f'{value} IS NOT NULL'} THEN {number} END"
 
     def _rows(self, marks: Sequence[tuple[GrowingNode, str]], names: Sequence[str]) -> str:
-        """Each row once for each of these nodes that holds it, with that node's mark as `node`."""
+        """Return SQL that repeats each row for each node that holds it, with its mark as `node`."""
         # Nodes that share no row can share a CASE.
         disjoint: dict[object, dict[GrowingNode, str]] = defaultdict(dict)
         repeats: Counter[GrowingNode] = Counter()
@@ -209,7 +214,7 @@ class DatabaseHistograms:
         return f"({placed}) AS placed WHERE node IS NOT NULL"
 
     def _case(self, level: dict[GrowingNode, str]) -> str:
-        """Fold the nodes' marks into their parents', up to the root."""
+        """Nest CASEs from these nodes up to the root, to give each row its node's mark."""
         while next(iter(level)).parent:
             arms: dict[GrowingNode, str] = defaultdict(str)
             for node, mark in level.items():

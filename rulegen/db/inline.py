@@ -1,20 +1,20 @@
-"""Rows for a query to read, though nothing is created in the user's database."""
+"""Pass rows to a query without creating anything in the user's database."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rulegen.db.connection import Connection
-from rulegen.db.drivers import LENT
+from rulegen.db.drivers import LOCAL_ROWS
 
-CELLS_A_QUERY = 30_000
+CELLS_PER_QUERY = 30_000
 
 
 def sources(
     db: Connection, columns: Mapping[str, str], rows: Sequence[Sequence[Any]]
 ) -> Iterator[str]:
-    """Subqueries that together give each row's position and then its cells.
+    """Yield subqueries that together give each row's position, and then its cells.
 
-    A column has its kind, or "timestamp" or "whole".
+    `columns` maps each name to a kind, or to "timestamp" or "whole".
     """
     dialect, engine = db.dialect, db.engine
     casts = {"numeric": f"CAST({{c}} AS {dialect.double})", "nominal": dialect.text}
@@ -42,12 +42,12 @@ def sources(
 
 
 def _values(db: Connection, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Iterator[str]:
-    """Queries that together give these rows. Each one has the engine plan the rules again."""
-    if db.driver.lend and rows:
-        db.driver.lend(names, rows)
-        yield f"SELECT * FROM {LENT}"
+    """Yield queries that together give these rows: few, since the rules are planned for each."""
+    if db.driver.load_rows and rows:
+        db.driver.load_rows(names, rows)
+        yield f"SELECT * FROM {LOCAL_ROWS}"
         return
-    step = min(10_000 if db.engine.has_values else 1000, CELLS_A_QUERY // len(names) + 1)
+    step = min(10_000 if db.engine.has_values else 1000, CELLS_PER_QUERY // len(names) + 1)
     for start in range(0, len(rows), step):
         lines = [
             ", ".join("NULL" if cell is None else db.dialect.literal(cell) for cell in row)

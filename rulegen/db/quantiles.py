@@ -1,22 +1,21 @@
-"""The bins of a database's numbers and dates, and of the values that are derived there."""
+"""Find the quantile bins of a database's numbers and dates, and of derived columns."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rulegen.db.columns import EnumeratedColumn, OrderedColumn
-from rulegen.db.table import COLUMNS_A_QUERY, DatabaseTable
+from rulegen.db.columns import OrderedColumn, StoredColumn
+from rulegen.db.table import COLUMNS_PER_QUERY, DatabaseTable
 from rulegen.learner.data.dataset import Profile
 from rulegen.learner.data.histograms import MOST_BINS, Bins
 from rulegen.model.columns.column import Column
-from rulegen.sql.predicates import Field
 
 
 class Bin(NamedTuple):
     low: Any
     high: Any
-    values: int
+    values: int  # distinct ones
     rows: int
     fractions: int  # values that are not whole numbers
 
@@ -24,19 +23,20 @@ class Bin(NamedTuple):
 def find_bins(
     table: DatabaseTable, columns: Mapping[str, OrderedColumn], binned: bool
 ) -> dict[str, list[Bin]]:
-    found: dict[str, list[Bin]] = {name: [] for name in columns}
+    """Return each column's bins in order. Unless `binned`, each value is a bin of its own."""
+    bins: dict[str, list[Bin]] = {name: [] for name in columns}
     for kind in ("numeric", "date"):  # the parts of a UNION need one type
         names = [name for name, stored in columns.items() if stored.field.column.kind == kind]
         queries = [_bins_query(table, j, columns[name], binned) for j, name in enumerate(names)]
-        for first in range(0, len(names), COLUMNS_A_QUERY):
-            union = "\nUNION ALL ".join(queries[first : first + COLUMNS_A_QUERY])
+        for first in range(0, len(names), COLUMNS_PER_QUERY):
+            union = "\nUNION ALL ".join(queries[first : first + COLUMNS_PER_QUERY])
             for j, low, high, *counts in table.db.stream(union):
-                found[names[j]].append(Bin(low, high, *map(int, counts)))
-    return {name: sorted(own) for name, own in found.items()}
+                bins[names[j]].append(Bin(low, high, *map(int, counts)))
+    return {name: sorted(column_bins) for name, column_bins in bins.items()}
 
 
 def _bins_query(table: DatabaseTable, number: int, column: OrderedColumn, binned: bool) -> str:
-    """Gives `number`, then the fields of a `Bin`, for each bin."""
+    """Return a query with a row for each bin: `number`, and then the fields of a `Bin`."""
     counted = (
         f"SELECT v, CAST(SUM(c) AS BIGINT) AS n FROM (SELECT {column.value} AS v,"
         f" {table.row_count} AS c FROM {table.rows}) AS cells WHERE v IS NOT NULL GROUP BY v"
@@ -45,7 +45,7 @@ def _bins_query(table: DatabaseTable, number: int, column: OrderedColumn, binned
         "SELECT v, n, SUM(n) OVER (ORDER BY v ROWS UNBOUNDED PRECEDING) AS seen,"
         f" SUM(n) OVER () AS present, COUNT(*) OVER () AS size FROM ({counted}) AS counted"
     )
-    key = "seen"  # which differs for every value
+    key = "seen"  # a running total, so each value is its own bin
     if binned:
         # `present` times ceil(seen * MOST_BINS / present), as engines differ on division.
         lifted = f"(seen * {MOST_BINS} + present - 1)"
@@ -59,41 +59,38 @@ def _bins_query(table: DatabaseTable, number: int, column: OrderedColumn, binned
     )
 
 
-def described(column: Column, stored: OrderedColumn, found: Sequence[Bin]) -> tuple[Bins, Profile]:
+def described(
+    column: Column, stored: OrderedColumn, fetched: Sequence[Bin]
+) -> tuple[Bins, Profile]:
+    """Convert the fetched bins to the learner's `Bins` and `Profile`."""
     kind = float if column.kind == "numeric" else object
-    low = np.array([stored.read(each.low) for each in found], dtype=kind)
-    high = np.array([stored.read(each.high) for each in found], dtype=kind)
-    distinct, present = sum(each.values for each in found), sum(each.rows for each in found)
-    whole_numbers = found and not any(each.fractions for each in found)
+    low = np.array([stored.read(part.low) for part in fetched], dtype=kind)
+    high = np.array([stored.read(part.high) for part in fetched], dtype=kind)
+    distinct, present = sum(part.values for part in fetched), sum(part.rows for part in fetched)
+    whole_numbers = fetched and not any(part.fractions for part in fetched)
     span = float(high[-1] - low[0]) if whole_numbers else None
     bins = Bins(column, low, low if distinct == len(low) else high)
     return bins, Profile(column, distinct, present, span)
 
 
 def of_derived(
-    table: DatabaseTable, columns: Mapping[Column, OrderedColumn | EnumeratedColumn], binned: bool
+    table: DatabaseTable, columns: Mapping[Column, StoredColumn], binned: bool
 ) -> dict[str, tuple[Bins, Profile]]:
-    """In SQL they are all numbers."""
+    """Return the bins and profile of each derived column. In SQL all of them are numbers."""
+    double = table.db.dialect.double
     numbers = {
-        own.name: OrderedColumn(
-            Field(
-                Column(own.name, "numeric"),
-                f"CAST({stored.value} AS {table.db.dialect.double})",
-                table.db.dialect,
-                ready=True,
-            )
+        column.name: table.compared(
+            Column(column.name, "numeric"), f"CAST({stored.value} AS {double})"
         )
-        for own, stored in columns.items()
+        for column, stored in columns.items()
     }
-    found, result = find_bins(table, numbers, binned), {}
+    fetched, result = find_bins(table, numbers, binned), {}
     for column, stored in columns.items():
+        parts = fetched[column.name]
         if isinstance(stored, OrderedColumn):
-            result[column.name] = described(column, stored, found[column.name])
-            continue
-        values = np.array(sorted(stored.read(own.low) for own in found[column.name]), dtype=object)
-        present = sum(own.rows for own in found[column.name])
-        result[column.name] = (
-            Bins.of_values(column, values),
-            Profile(column, len(values), present, None),
-        )
+            result[column.name] = described(column, stored, parts)
+        else:
+            values = np.array(sorted(stored.read(part.low) for part in parts), dtype=object)
+            profile = Profile(column, len(values), sum(part.rows for part in parts), None)
+            result[column.name] = Bins.of_values(column, values), profile
     return result

@@ -1,4 +1,4 @@
-"""The target inside a database, and the sums of groups of rows."""
+"""The target of a table in a database, and its sums over groups of rows."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from rulegen.table import sums
 from rulegen.table.response import by_group
 from rulegen.table.sums import TAIL, Amounts, Extent, Span
 
-Group = tuple[int, Any, Sequence[Any]]  # a place, a cell of the target, and the totals there
+Group = tuple[int, Any, Sequence[Any]]  # the group's position, a cell of the target, their totals
 
 
 @dataclass(frozen=True)
@@ -25,17 +25,19 @@ class Totals:
     """The SQL for adding up terms by class: a query selects `cells`, and groups by `y`."""
 
     cells: str
-    names: str  # of those cells
+    names: str  # the names that `cells` gives them
     aggregates: str
-    width: int
+    width: int  # the number of aggregates
 
 
 @dataclass(frozen=True)
 class StoredResponse:
+    """The counterpart in SQL of `table.response.Response`, which gives the very same sums."""
+
     table: DatabaseTable
     outcome: Outcome
     labels: EnumeratedColumn | None  # whose values are positions among the classes
-    amounts: Amounts  # of expressions
+    amounts: Amounts  # as SQL expressions
     rows: int
 
     @property
@@ -43,6 +45,7 @@ class StoredResponse:
         return len(self.outcome.classes) or 1
 
     def label(self, cell: Any) -> int:
+        """Return the position among the classes of a cell of the target."""
         return int(self.labels.meaning[cell]) if self.labels else 0
 
     @cached_property
@@ -50,13 +53,12 @@ class StoredResponse:
         """The lowest and the highest values, outermost first."""
 
         def end(order: str) -> list[float]:
-            found = self.table.db.rows(
+            rows = self.table.db.rows(
                 f"SELECT {self.amounts.value.text} AS rulegen_value, {self.table.row_count} FROM"
                 f" {self.table.rows} ORDER BY 1 {order} LIMIT {TAIL}"
             )
-            return [value + 0.0 for value, count in found for _ in range(min(int(count), TAIL))][
-                :TAIL
-            ]
+            values = [value + 0.0 for value, count in rows for _ in range(min(int(count), TAIL))]
+            return values[:TAIL]
 
         return end("ASC"), end("DESC")
 
@@ -65,10 +67,8 @@ class StoredResponse:
         span = Span() if self.amounts.value is None else Span.of(*self.tails, self.rows)
         if not self.outcome.exposure:
             return span
-        query = (
-            f"SELECT SUM({self.amounts.size.text} * {self.table.row_count}) FROM {self.table.rows}"
-        )
-        return span.over(self.table.db.rows(query)[0][0] / self.rows)
+        [exposure] = self.table.row(f"SUM({self.amounts.size.text} * {self.table.row_count})")
+        return span.over(exposure / self.rows)
 
     def _extents(self, terms: Sequence[Expression]) -> list[Extent]:
         if not terms:
@@ -81,7 +81,7 @@ class StoredResponse:
         return [Extent(low or 0.0, high or 0.0) for low, high in zip(row[::2], row[1::2])]
 
     def _totals(self, terms: Sequence[Expression]) -> Totals:
-        """Of each row's count, and of these whole numbers."""
+        """Return the SQL that sums the rows' counts, and these whole-number terms."""
         count = self.amounts.count
         if count is not None:
             terms = [count, *(term * count for term in terms)]
@@ -96,7 +96,7 @@ class StoredResponse:
 
     @cached_property
     def fixed_point(self) -> tuple[Totals, list[float]]:
-        """For learning: the sums, and the step of each."""
+        """The SQL for the learner's sums, and the step of each."""
         amounts = self.amounts
         if self.outcome.weight and len(set(*self._extents([amounts.size]))) == 1:
             amounts = amounts._replace(size=None)  # equal weights change nothing
@@ -105,40 +105,48 @@ class StoredResponse:
         return self._totals(list(map(sums.in_steps, terms, steps))), [1.0, *steps]
 
     def add_up(self, groups: Iterable[Group], size: int, width: int) -> Array:
-        """(terms, classes, places). Several cells of the target may be one class."""
-        found = np.zeros((width, self.slots, size), dtype=np.int64)
+        """Total fetched groups as (terms, classes, positions). Several cells may be one class."""
+        added = np.zeros((width, self.slots, size), dtype=np.int64)
         if listed := list(groups):
             places, cells, totals = zip(*listed)
             at: Any = slice(None), list(map(cache(self.label), cells)), list(places)
-            np.add.at(found, at, np.array(totals, dtype=object).astype(np.int64).T)
-        return found
+            np.add.at(added, at, np.array(totals, dtype=object).astype(np.int64).T)
+        return added
 
-    def _by(self, group: str, totals: Totals, wanted: Iterable[int]) -> tuple[list[int], Array]:
-        """The groups that have rows or are wanted, and their sums."""
+    def _sums_by(
+        self, group: str, totals: Totals, wanted: Iterable[int]
+    ) -> tuple[list[int], Array]:
+        """Group by an expression. Return the groups that have rows or are wanted, and sums."""
         placed = f"SELECT {group} AS r, {totals.cells} FROM {self.table.rows}"
         query = f"SELECT r, y, {totals.aggregates} FROM ({placed}) AS placed GROUP BY r, y"
         rows = self.table.db.rows(query)
         place = {r: j for j, r in enumerate(sorted({*wanted, *(row[0] for row in rows)}))}
         with self.table.unchanged():
-            found = ((place[r], y, rest) for r, y, *rest in rows)
-            return list(place), self.add_up(found, len(place), totals.width)
+            groups = ((place[r], y, rest) for r, y, *rest in rows)
+            return list(place), self.add_up(groups, len(place), totals.width)
 
     def sums(self) -> Array:
-        """For learning: those of the whole table."""
-        return self._by("0", self.fixed_point[0], [0])[1].ravel()
+        """Return the learner's sums over the whole table."""
+        return self._sums_by("0", self.fixed_point[0], [0])[1].ravel()
 
     def tally(self, rule_set: RuleSet, columns: Mapping[str, StoredColumn]) -> list[Statistics]:
-        """Of the rows that each rule and fallback answers."""
+        """Return the statistics of the rows that each rule and fallback answers."""
         every = range(len(rule_set.all_rules))
         return list(self.tally_by(rule_number(rule_set, columns), every).values())
 
     def tally_by(self, group: str, wanted: Iterable[int] = ()) -> dict[int, Statistics]:
-        """The exact evidence for each value of an expression."""
+        """Return the exact statistics for each value of an SQL expression."""
         terms = sums.terms(self.outcome, self.amounts, self.span.centre)
-        cut = [list(sums.pieces(*pair, self.rows)) for pair in zip(terms, self._extents(terms))]
-        groups, added = self._by(group, self._totals([p for own in cut for p, _ in own]), wanted)
-        found = iter(added.astype(object))
-        exact = [next(found), *(sum(next(found) * step for _, step in pieces) for pieces in cut)]
+        split_terms = [
+            list(sums.pieces(*pair, self.rows)) for pair in zip(terms, self._extents(terms))
+        ]
+        totals = self._totals([piece for pieces in split_terms for piece, _ in pieces])
+        groups, added = self._sums_by(group, totals, wanted)
+        parts = iter(added.astype(object))
+        exact = [
+            next(parts),
+            *(sum(next(parts) * step for _, step in pieces) for pieces in split_terms),
+        ]
         return dict(zip(groups, by_group(self.outcome, np.array(exact).swapaxes(1, 2))))
 
     def totals_of(
@@ -147,11 +155,11 @@ class StoredResponse:
         rule_set: RuleSet,
         columns: Mapping[str, StoredColumn],
     ) -> list[float]:
-        """Of terms that depend on each row's amounts and on its answer."""
+        """Sum terms that are computed from each row's amounts and its predicted value."""
         value = self.amounts.value
         arms = " ".join(
             f"WHEN {j} THEN {value.double(r.then)}" for j, r in enumerate(rule_set.all_rules)
         )
         answer = Expression(f"CASE ({rule_number(rule_set, columns)}) {arms} END", value.dialect)
         listed = ", ".join(f"SUM({term.text})" for term in terms(self.amounts, answer))
-        return list(map(float, self.table.db.rows(f"SELECT {listed} FROM {self.table.rows}")[0]))
+        return list(map(float, self.table.row(listed)))

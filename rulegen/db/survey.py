@@ -1,4 +1,4 @@
-"""The first look at a database table: its target, and each column's kind and bins."""
+"""Survey a database table before learning: its target, and each column's kind and bins."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -11,6 +11,7 @@ from rulegen.db.quantiles import described, find_bins
 from rulegen.db.response import StoredResponse
 from rulegen.db.table import MOST_CELLS, DatabaseTable
 from rulegen.errors import RulegenError, note, progress, quoted
+from rulegen.interface import option_name
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.data.dataset import Profile
 from rulegen.learner.data.histograms import Bins
@@ -20,7 +21,6 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.table import hints, selection, training
 from rulegen.table.constraints import checked_constraints
-from rulegen.table.features import Named
 from rulegen.table.moments import as_epoch, holds_times, may_be_epoch
 from rulegen.table.reading import features
 
@@ -37,72 +37,75 @@ def _check_engine(table: DatabaseTable) -> None:
 def survey_for(
     response: StoredResponse, rule_set: RuleSet, columns: Sequence[Column], binned: bool
 ) -> DatabaseDataset:
-    """For saved rules, whose columns keep their kinds."""
+    """Survey a table for saved rules, whose columns keep their kinds."""
     _check_engine(response.table)
     derived, columns = [c for c in columns if c.formula], [c for c in columns if not c.formula]
     chosen = selection.Chosen(
         rule_set.outcome.target,
-        {},
-        [column.name for column in columns],
-        {column.name: column.kind for column in columns},
-        Named(),
-        {column.name: column.spelling.missing for column in columns},
-        {column.name: column.order for column in columns if column.order},
-        rule_set.constraints,
+        features=[column.name for column in columns],
+        kinds={column.name: column.kind for column in columns},
+        missing={column.name: column.spelling.missing for column in columns},
+        orders={column.name: column.order for column in columns if column.order},
+        constraints=rule_set.constraints,
         uses={column.name: column.use for column in columns},
     )
     patterns = (column.spelling.date_format for column in columns)
     reading = ReadOptions(date_format=next(filter(None, patterns), None))
-    numbers = (own for own in columns if response.table.kind(own.name) != "date")
-    epochs = {own.name: own for own in numbers if own.spelling.epoch}
-    return _columns(response, chosen, reading, binned, epochs).with_columns(derived)
+    numbers = (column for column in columns if response.table.kind(column.name) != "date")
+    epochs = {column.name: column for column in numbers if column.spelling.epoch}
+    return _survey_columns(response, chosen, reading, binned, epochs).with_columns(derived)
 
 
 def survey(
-    table: DatabaseTable, given: ColumnOptions, reading: ReadOptions, options: LearnOptions
+    table: DatabaseTable, columns: ColumnOptions, reading: ReadOptions, options: LearnOptions
 ) -> DatabaseDataset:
+    """Survey a table to learn new rules from, inferring the outcome and the kinds."""
     _check_engine(table)
     progress("surveying the columns")
-    chosen = selection.choose(given, options, list(table.types), table.name)
+    chosen = selection.choose(columns, options, list(table.types), table.name)
     response = stored_response(
         table,
         chosen.target,
         chosen.roles,
         lambda cells: training.target_feature(cells, chosen, reading, options),
-        lambda target, rows: training.outcome_of(target, rows, chosen, given, options),
+        lambda target, rows: training.outcome_of(target, rows, chosen, columns, options),
     )
     if not response.outcome.classes:
         training.note_wild_values(response.outcome, response.span, *response.tails)
     binned = not find_algorithm(options.algorithm).textbook
-    dataset = _columns(response, chosen, reading, binned, dict(_epochs(table, chosen)))
-    dataset = dataset.with_columns(chosen.derived(own.column for own in dataset.profiles))
+    dataset = _survey_columns(response, chosen, reading, binned, dict(_epochs(table, chosen)))
+    dataset = dataset.with_columns(chosen.derived(profile.column for profile in dataset.profiles))
     values = ((bins.column, bins.low) for bins in dataset.bins.values())
-    found = checked_constraints(chosen.constraints, chosen.by_wildcard, response.outcome, values)
-    return replace(dataset, constraints=found)
+    constraints = checked_constraints(
+        chosen.constraints, chosen.by_wildcard, response.outcome, values
+    )
+    return replace(dataset, constraints=constraints)
 
 
 def _native(table: DatabaseTable, chosen: selection.Chosen, name: str) -> Column:
+    """Return a column with the kind of its type in the database."""
     spelling = Spelling(chosen.markers(name))
     return Column(name, table.kind(name), spelling, use=chosen.uses.get(name, "input"))
 
 
 def _epochs(table: DatabaseTable, chosen: selection.Chosen) -> Iterator[tuple[str, Column]]:
-    """The numbers that stand for dates."""
+    """Yield the numeric columns that count time from an epoch, as date columns."""
     for name in filter(may_be_epoch, chosen.features):
         if table.kind(name) == "numeric" and name not in chosen.kinds:
             value = table.ordered(column := _native(table, chosen, name), name).value
-            [(low, high)] = table.db.rows(f"SELECT MIN({value}), MAX({value}) FROM {table.rows}")
-            if low is not None and (found := as_epoch(column, low, high)):
-                yield name, found
+            low, high = table.row(f"MIN({value}), MAX({value})")
+            if low is not None and (dates := as_epoch(column, low, high)):
+                yield name, dates
 
 
-def _columns(
+def _survey_columns(
     response: StoredResponse,
     chosen: selection.Chosen,
     reading: ReadOptions,
     binned: bool,
     epochs: Mapping[str, Column],
 ) -> DatabaseDataset:
+    """Find each column's kind, bins and profile. The engine bins numbers and dates itself."""
     table = response.table
     ordered = {
         name: epochs.get(name) or _native(table, chosen, name)
@@ -110,7 +113,7 @@ def _columns(
         if name in epochs
         or (table.kind(name) in ("numeric", "date") and chosen.kinds.get(name) != "nominal")
     }
-    timed = {n for n in ordered if n in epochs or table.types[n].startswith("timestamp")}
+    with_times = {n for n in ordered if n in epochs or table.types[n].startswith("timestamp")}
     stored: dict[str, StoredColumn] = {}
     bins: dict[str, Bins] = {}
     profiles: dict[str, Profile] = {}
@@ -120,7 +123,8 @@ def _columns(
         if len(rows) > MOST_CELLS:
             note(
                 f"Left out {quoted(name)}: over {MOST_CELLS:,} values. If they are numbers or"
-                " dates, convert them in a --query. Text can be searched with --derive."
+                f" dates, convert them with {option_name('query')}. Text can be searched with"
+                f" {option_name('derive')}."
             )
             column = replace(_native(table, chosen, name), use="aside")
             profiles[name] = Profile(column, len(rows), response.rows, None)
@@ -129,7 +133,7 @@ def _columns(
         [feature] = features(raw, alone, reading)
         if feature.column.is_ordered:
             ordered[name] = feature.column
-            timed |= {name} if feature.hours else set()
+            with_times |= {name} if feature.hours else set()
             continue
         meaning = dict(zip(rows, feature.cells()))
         stored[name] = table.enumerated(feature.column, name, meaning)
@@ -140,12 +144,13 @@ def _columns(
         )
 
     compared = {name: table.ordered(column, name) for name, column in sorted(ordered.items())}
-    for name, found in find_bins(table, compared, binned).items():
-        column = _guarded(table, ordered[name], sum(own.rows for own in found) < response.rows)
-        bins[name], profiles[name] = described(column, compared[name], found)
-        if name in timed:
+    for name, fetched in find_bins(table, compared, binned).items():
+        column, sizes = ordered[name], [part.rows for part in fetched]
+        if sum(sizes) < response.rows and column.kind == "numeric" and table.has_nan(name):
+            column = column.spelt(guards=("nan",))
+        bins[name], profiles[name] = described(column, compared[name], fetched)
+        if name in with_times:
             profiles[name] = replace(profiles[name], has_clock=_has_hours(table, column))
-        sizes = [own.rows for own in found]
         hints.sentinel_hint(
             column, bins[name].low, bins[name].high, sizes.__getitem__, response.rows
         )
@@ -164,11 +169,7 @@ def _columns(
 
 
 def _has_hours(table: DatabaseTable, column: Column) -> bool:
+    """Whether the hour of the day varies in a column of timestamps."""
     hours = Column.derived("", Formula("hour", (column.name,)))
     hour = table.derived(hours, {column.name: (column, column.name)}).value
-    return bool(table.db.rows(f"SELECT MAX({hour}) > MIN({hour}) FROM {table.rows}")[0][0])
-
-
-def _guarded(table: DatabaseTable, column: Column, has_blanks: bool) -> Column:
-    has_nan = has_blanks and column.kind == "numeric" and table.has_nan(column.name)
-    return column.spelt(guards=("nan",)) if has_nan else column
+    return bool(table.row(f"MAX({hour}) > MIN({hour})")[0])

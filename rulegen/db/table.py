@@ -13,6 +13,7 @@ from rulegen.db.engines import SPARK
 from rulegen.errors import RulegenError
 from rulegen.formats import frames
 from rulegen.formats.raw import Raw, check_names
+from rulegen.interface import option_name
 from rulegen.model.columns.column import Column, Kind
 from rulegen.options import DatabaseOptions
 from rulegen.sql.derived import Derived
@@ -20,7 +21,7 @@ from rulegen.sql.predicates import Field
 
 # The distinct cells of a text column are fetched, so that they are read just as a file's are.
 MOST_CELLS = 200_000
-COLUMNS_A_QUERY = 50  # Spark groups by at most 64
+COLUMNS_PER_QUERY = 50  # Spark groups by at most 64
 TYPES: dict[Kind, str] = {
     "boolean": r"bool(ean)?",
     "numeric": (
@@ -35,36 +36,40 @@ class DatabaseTable:
         """Unless it is `typed`, its text may be numbers or dates, as a file's may."""
         self.typed = typed
         self.db, self.name, self.rows = db, name, f"{source} AS source_rows"
-        described = db.columns(source)
-        check_names([column for column, _ in described], name)
-        self.types = dict(described)
-        self.row_count = "1"  # an expression for how many rows each stands for
+        columns = db.columns(source)
+        check_names([column for column, _ in columns], name)
+        self.types = dict(columns)
+        self.row_count = "1"  # SQL for the number of rows that each row stands for
 
     def changed(self) -> RulegenError:
         return RulegenError(
             f"{self.name} changed while rulegen was reading it. Run again on a copy, or on a "
-            "--query that picks rows which stay as they are."
+            f"{option_name('query')} that picks rows which stay as they are."
         )
 
     @contextmanager
     def unchanged(self) -> Iterator[None]:
-        """Around looking up cells, which were all listed at the start."""
+        """Report a failed lookup as a changed table, since all cells were listed at the start."""
         try:
             yield
         except KeyError:
             raise self.changed() from None
 
     def kind(self, name: str) -> Kind:
-        return next(
-            (k for k, pattern in TYPES.items() if re.fullmatch(pattern, self.types[name])),
-            "nominal",
-        )
+        kinds = (kind for kind, pattern in TYPES.items() if re.fullmatch(pattern, self.types[name]))
+        return next(kinds, "nominal")
+
+    def _is_float(self, name: str) -> bool:
+        return self.kind(name) == "numeric" and "int" not in self.types[name]
+
+    def _reference(self, name: str) -> str:
+        return f"source_rows.{self.db.dialect.identifier(name)}"
 
     def cell(self, name: str) -> str:
-        """A column as something that can be grouped, fetched and written back as a literal."""
+        """Return SQL for a column's cells that can be grouped, fetched and written as literals."""
         dialect, kind = self.db.dialect, self.kind(name)
-        cell = f"source_rows.{dialect.identifier(name)}"
-        if kind == "numeric" and "int" not in self.types[name]:
+        cell = self._reference(name)
+        if self._is_float(name):
             cell = f"CAST({cell} AS {dialect.double})"
             return f"NULLIF({cell}, CAST('NaN' AS {dialect.double}))"
         if kind == "nominal" or kind == "date":
@@ -73,9 +78,9 @@ class DatabaseTable:
         return cell
 
     def distinct(self, names: Sequence[str]) -> dict[str, dict[Any, int]]:
-        """The rows of each cell but NULL, for at most MOST_CELLS + 1 cells a column."""
-        found: dict[str, dict[Any, int]] = {name: {} for name in names}
-        for group in self.alike(names):
+        """Count the rows of each cell but NULL, for at most MOST_CELLS + 1 cells in a column."""
+        counts: dict[str, dict[Any, int]] = {name: {} for name in names}
+        for group in self._groups_by_type(names):
             parts = (
                 f"SELECT * FROM (SELECT {j} AS j, v, SUM(c) AS n FROM (SELECT {self.cell(name)}"
                 f" AS v, {self.row_count} AS c FROM {self.rows}) AS cells WHERE v IS NOT NULL"
@@ -83,35 +88,39 @@ class DatabaseTable:
                 for j, name in enumerate(group)
             )
             for j, cell, rows in self.db.stream("\nUNION ALL ".join(parts)):
-                found[group[j]][cell] = int(rows)
-        return {name: dict(sorted(cells.items())) for name, cells in found.items()}
+                counts[group[j]][cell] = int(rows)
+        return {name: dict(sorted(cells.items())) for name, cells in counts.items()}
 
-    def alike(self, names: Iterable[str]) -> list[list[str]]:
-        """Groups of one type, which can share a query."""
+    def _groups_by_type(self, names: Iterable[str]) -> list[list[str]]:
+        """Group the columns so that each group can share one UNION query."""
         groups: dict[str, list[str]] = {}
         for name in names:
             groups.setdefault(self.types[name], []).append(name)
         return [
-            g[j : j + COLUMNS_A_QUERY]
-            for g in groups.values()
-            for j in range(0, len(g), COLUMNS_A_QUERY)
+            group[start : start + COLUMNS_PER_QUERY]
+            for group in groups.values()
+            for start in range(0, len(group), COLUMNS_PER_QUERY)
         ]
 
+    def row(self, aggregates: str) -> Sequence[Any]:
+        """Return the values of these aggregates over the whole table."""
+        return self.db.rows(f"SELECT {aggregates} FROM {self.rows}")[0]
+
     def count(self) -> int:
-        return int(self.db.rows(f"SELECT SUM({self.row_count}) FROM {self.rows}")[0][0] or 0)
+        return int(self.row(f"SUM({self.row_count})")[0] or 0)
 
     def has_nan(self, name: str) -> bool:
-        if self.kind(name) != "numeric" or "int" in self.types[name]:
+        if not self._is_float(name):
             return False
-        stored = f"source_rows.{self.db.dialect.identifier(name)}"
-        lost = f"{self.cell(name)} IS NULL AND {stored} IS NOT NULL"
-        return bool(self.db.rows(f"SELECT 1 FROM {self.rows} WHERE {lost} LIMIT 1"))
+        is_nan = f"{self.cell(name)} IS NULL AND {self._reference(name)} IS NOT NULL"
+        return bool(self.db.rows(f"SELECT 1 FROM {self.rows} WHERE {is_nan} LIMIT 1"))
 
     def keep(self, predicate: str) -> None:
-        """Later queries see only these rows."""
+        """Restrict all later queries to the rows that satisfy the predicate."""
         self.rows = f"(SELECT * FROM {self.rows} WHERE {predicate}) AS source_rows"
 
     def as_table(self, name: str, cells: Iterable[Any]) -> Raw:
+        """Wrap a column's distinct cells as a table, for the readers that files go through."""
         raw = frames.of_columns(self.name, {name: list(cells)}, unit="distinct value")
         return replace(raw, typed=self.typed)
 
@@ -121,47 +130,42 @@ class DatabaseTable:
     def _field(self, column: Column, name: str) -> Field:
         dialect, kind = self.db.dialect, self.kind(name)
         column = column.spelt(epoch="") if kind == "date" else column
-        native = kind == ("numeric" if column.spelling.epoch else column.kind) != "nominal"
-        cell = f"source_rows.{dialect.identifier(name)}"
+        expected = "numeric" if column.spelling.epoch else column.kind
+        native = kind == expected and kind != "nominal"  # so that it needs no parsing
+        cell = self._reference(name)
         if native and kind == "numeric":
-            cell = (
-                f"CAST({cell} AS {dialect.double})"
-                if "int" in self.types[name]
-                else self.cell(name)
-            )
+            cell = self.cell(name) if self._is_float(name) else f"CAST({cell} AS {dialect.double})"
         return Field(column, cell, dialect, untyped=not native)
 
     def ordered(self, column: Column, name: str) -> OrderedColumn:
-        return self._compared(column, self._field(column, name).value)
+        return self.compared(column, self._field(column, name).value)
 
-    def _compared(self, column: Column, value: str) -> OrderedColumn:
+    def compared(self, column: Column, value: str) -> OrderedColumn:
+        """Wrap SQL that already gives the column's value, with NULL for missing."""
         plain = Column(column.name, column.kind)
         return OrderedColumn(Field(plain, value, self.db.dialect, ready=True))
 
     def derived(self, column: Column, sources: Mapping[str, tuple[Column, str]]) -> StoredColumn:
-        """Each source comes with its name in this table."""
+        """Return a derived column. `sources` gives each source column and its name here."""
         assert column.formula
         dialect, fields = self.db.dialect, {n: self._field(*sources[n]) for n in column.sources}
         value = Derived(column, column.formula, fields, dialect).value
         if column.kind == "numeric":
-            return self._compared(
-                column, dialect.without_nan.format(f"CAST({value} AS {dialect.double})")
-            )
+            number = dialect.without_nan.format(f"CAST({value} AS {dialect.double})")
+            return self.compared(column, number)
         meaning = dict(enumerate(column.order, 1)) if column.order else {0: False, 1: True}
-        return EnumeratedColumn(
-            Field(column, f"CAST({value} AS {dialect.integer})", dialect), meaning
-        )
+        field = Field(column, f"CAST({value} AS {dialect.integer})", dialect)
+        return EnumeratedColumn(field, meaning)
 
 
 @contextmanager
 def open_table(source: Any, options: DatabaseOptions) -> Iterator[DatabaseTable]:
-    """From a URL, or a Spark DataFrame."""
+    """Open a table by its database's URL, or a Spark DataFrame."""
     if isinstance(source, str):
         with connect(source) as db:
             rows = db.source(options.table, options.query)
-            yield DatabaseTable(
-                db, rows, options.table or "the query", not db.is_text(options.table)
-            )
+            name = options.table or "the query"
+            yield DatabaseTable(db, rows, name, typed=not db.is_text(options.table))
     else:
         with ExitStack() as stack:
             db = Connection(SPARK, SPARK.name, drivers.over_session(source.sparkSession, stack))

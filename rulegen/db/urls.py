@@ -6,18 +6,21 @@ from urllib.parse import unquote
 
 from rulegen.errors import RulegenError
 from rulegen.formats.sources import is_url
+from rulegen.interface import option_name
 from rulegen.options import DatabaseOptions
 
 SECRET_KEY = re.compile(r"(?i)(?:pass|pwd|token|secret|key)\w*\s*=\s*")
 
 
 def is_database(source: Any, options: DatabaseOptions) -> bool:
-    """A URL, or a Spark DataFrame. The options are refused for anything but a URL."""
+    """Whether the source is a URL or a Spark DataFrame. Only a URL takes the options."""
     if isinstance(source, str) and is_url(source):
         return True
     if options.given:
         raise RulegenError(
-            "--table and --query need a database URL as the source, such as duckdb:///sales.duckdb."
+            f"{option_name('table')} and {option_name('query')} need a database URL as the source,"
+            " such as duckdb:///sales.duckdb.",
+            "table" if options.table else "query",
         )
     return type(source).__module__.startswith("pyspark.sql")
 
@@ -27,7 +30,7 @@ def scheme(url: str) -> str:
 
 
 def masked(url: str) -> str:
-    """Only the parts that are known to be no secret: scheme, user, host, port and path."""
+    """Return the URL with only its harmless parts: scheme, user, host, port and path."""
     if not (start := re.match(r"([A-Za-z][\w+]*:)+//", url)):
         return "the connection string"
     authority, rest = re.split("(?=[/?#;]|$)", url[start.end() :], maxsplit=1)
@@ -42,11 +45,11 @@ def masked(url: str) -> str:
 
 
 def secrets(url: str) -> list[str]:
-    """Every way in which a driver might repeat a password or a part of it, longest first."""
+    """List every form in which a driver might echo a password or part of one, longest first."""
     rest = url.partition("://")[2]
     credentials = rest.rpartition("@")[0] or re.split("[/?]", rest)[0]
-    found = [credentials.partition(":")[2]] if "@" in rest or "***" in masked(url) else []
-    found += [url[key.end() :].split("&")[0] for key in SECRET_KEY.finditer(url)]
-    found += [part for secret in found for part in re.split("[@/?#:;= ]", secret)]
-    spellings = {spell(secret) for secret in found for spell in (str, unquote, str.lower)}
+    candidates = [credentials.partition(":")[2]] if "@" in rest or "***" in masked(url) else []
+    candidates += [url[key.end() :].split("&")[0] for key in SECRET_KEY.finditer(url)]
+    candidates += [part for secret in candidates for part in re.split("[@/?#:;= ]", secret)]
+    spellings = {spell(secret) for secret in candidates for spell in (str, unquote, str.lower)}
     return sorted(spellings - {""}, key=len, reverse=True)

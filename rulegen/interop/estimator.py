@@ -41,14 +41,11 @@ except ImportError:
         pass
 
 
-def _parameters(*but: str) -> dict[str, Option]:
-    """`fit` and the class itself say what the outcome and the weights are."""
+def _parameters(*others: str) -> dict[str, Option]:
+    """Return the options that are parameters. The class and `fit` set outcome and weights."""
     rows = table(LearnOptions) | table(ColumnOptions, "nominal", "numeric", "missing", "derive")
-    return {
-        n: row
-        for n, row in rows.items()
-        if n not in (*but, "outcome", "count", "weight", "exposure")
-    }
+    excluded = (*others, "outcome", "count", "weight", "exposure")
+    return {name: row for name, row in rows.items() if name not in excluded}
 
 
 class RuleEstimator(BaseEstimator):  # type: ignore[misc]
@@ -72,17 +69,17 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
             columns = [cells for _, cells in frames.read(X).originals]
         else:
             # NumPy would turn the numbers of a mixed list into text.
-            X = check_array(
-                X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False
-            )
+            dtype = object if isinstance(X, list) else None
+            X = check_array(X, dtype=dtype, ensure_all_finite=False)
             columns = [frames.array(column) for column in X.T]
         validate_data(self, X, reset=reset, skip_check_array=True)
-        return dict(
-            zip(getattr(self, "feature_names_in_", [f"x{j}" for j in range(len(columns))]), columns)
-        )
+        return dict(zip(self._names(len(columns)), columns))
+
+    def _names(self, count: int) -> Any:
+        return getattr(self, "feature_names_in_", [f"x{j}" for j in range(count)])
 
     def _checked(self, X: Any, y: Any, weights: Any) -> tuple[dict[str, Any], str, Array, Any]:
-        """The inputs, the target's name and values, and any weights."""
+        """Validate the arguments of `fit`. Return the inputs, the target's name, y and weights."""
         columns, target = self._columns(X, reset=True), str(getattr(y, "name", None) or "target")
         if y is None:
             raise ValueError(
@@ -106,26 +103,25 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
         class_weights: Any = None,
         **given: Any,
     ) -> Self:
-        """As scikit-learn requires, a whole sample_weight is the same as repeating the row."""
+        """Learn the rules. As scikit-learn requires, a whole sample_weight repeats its row."""
 
-        def added(name: str, cells: Array) -> str:
+        def add_column(name: str, cells: Array) -> str:
+            """Add a column under a name that no other has, and return that name."""
             while name in columns:
                 name += "_"
             columns[name] = frames.array(cells)
             return name
 
         if weights is not None and not (weights % 1).any() and weights.sum() <= MOST_ROWS:
-            given["count"], weights = added("sample_weight", weights), None
+            given["count"], weights = add_column("sample_weight", weights), None
         if class_weights is not None:
             weights = class_weights if weights is None else weights * class_weights
         if weights is not None:
-            given["weight"] = added(
-                "sample_weight" if class_weights is None else "class_weight", weights
-            )
-        target = added(target, y)
-        given |= {
-            name: value for name, value in self.get_params().items() if name != "class_weight"
-        }
+            name = "sample_weight" if class_weights is None else "class_weight"
+            given["weight"] = add_column(name, weights)
+        target = add_column(target, y)
+        given |= self.get_params()
+        given.pop("class_weight", None)
         self.model_ = api.learn(pa.table(columns), target, **given)
         return self
 
@@ -137,8 +133,7 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
         for name, share in importance(rule_set):
             for source in (sources := rule_set.column[name].sources):
                 shares[source] += share / len(sources)
-        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)])
-        return np.array([shares.get(name, 0.0) for name in names])
+        return np.array([shares.get(name, 0.0) for name in self._names(self.n_features_in_)])
 
     def _rules(self, X: Any) -> list[RuleRecord]:
         check_is_fitted(self)
@@ -198,12 +193,12 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
             sizes = np.bincount(position, weights)
             class_weights = (sizes.mean() / np.where(sizes, sizes, 1))[position]
         elif self.class_weight is not None:
-            class_weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)[
-                position
-            ]
+            by_class = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+            class_weights = by_class[position]
         return self._learn(columns, target, y, weights, class_weights, outcome="classes")
 
     def _explain(self, X: Any) -> tuple[list[RuleRecord], dict[Label, int]]:
+        """Return each row's rule, and the position in `classes_` of each of the model's labels."""
         rules = self._rules(X)
         position = {as_text(label): j for j, label in enumerate(self.classes_)}
         return rules, {label: position[as_text(label)] for label in self.model_.classes}

@@ -30,6 +30,8 @@ class Derived:
     imputed: bool = False
 
     def then(self, step: Callable[[Any], Any], **changes: Any) -> "Derived":
+        """Return this input with one more function applied to its value."""
+
         def both(value: Any) -> Any:
             value = self.of(value)
             return value if value is Rejected else step(value)
@@ -42,13 +44,16 @@ def is_blank(value: Any) -> bool:
 
 
 def through(step: Any, inputs: Sequence[Derived]) -> list[Derived]:
+    """Return the outputs of a fitted preprocessing step, given its inputs."""
     if step is None or isinstance(step, str):
         return [] if step == "drop" else list(inputs)
     name = type(step).__name__
-    ours = type(step).__module__.startswith("sklearn.")
-    if ours and name == "FunctionTransformer" and step.func is None:  # a fitted "passthrough"
+    from_sklearn = type(step).__module__.startswith("sklearn.")
+    if (
+        from_sklearn and name == "FunctionTransformer" and step.func is None
+    ):  # a fitted "passthrough"
         return list(inputs)
-    if not ours or name not in STEPS:
+    if not from_sklearn or name not in STEPS:
         raise RulegenError(
             f"from_sklearn cannot follow {name}. It knows {', '.join(STEPS)}; apply other steps to"
             " the table first."
@@ -62,7 +67,7 @@ def _pipeline(pipeline: Any, inputs: Sequence[Derived]) -> list[Derived]:
     return list(inputs)
 
 
-def _columns(transformer: Any, inputs: Sequence[Derived]) -> list[Derived]:
+def _column_transformer(transformer: Any, inputs: Sequence[Derived]) -> list[Derived]:
     if transformer.transformer_weights:
         raise RulegenError(
             "from_sklearn cannot follow transformer_weights. A tree does not need them."
@@ -109,24 +114,29 @@ def _scaler(scaler: Any, inputs: Sequence[Derived]) -> list[Derived]:
     return [scaled(column, j) for j, column in enumerate(inputs)]
 
 
-def _groups(
+def _infrequent(encoder: Any, j: int) -> set[str]:
+    """Return the categories of input `j` that the encoder puts together in one last group."""
+    by_input = getattr(encoder, "infrequent_categories_", None)
+    if by_input is None or by_input[j] is None:
+        return set()
+    return set(map(as_text, by_input[j].tolist()))
+
+
+def _category_groups(
     encoder: Any, column: Derived, j: int
 ) -> tuple[Derived, Callable[[Any], int | None], int]:
-    """The column as nominal, the position of a value's group, and the number of groups."""
+    """Return the input as nominal, a function from a value to its group, and the group count."""
     categories = encoder.categories_[j].tolist()
     _check_categories(column, categories)
-    rare = getattr(encoder, "infrequent_categories_", [None] * (j + 1))[j]
-    rare_texts = set() if rare is None else set(map(as_text, rare.tolist()))
+    rare_texts = _infrequent(encoder, j)
     common = [text for text in map(as_text, categories) if text not in rare_texts]
     position = {text: k for k, text in enumerate(common)} | dict.fromkeys(rare_texts, len(common))
-    nominal = replace(
-        column, categories=tuple(c for c in categories if not is_blank(c)), changed=True
-    )
-    return (
-        nominal,
-        lambda value: None if value is Unknown else position.get(as_text(value)),
-        len(common) + bool(rare_texts),
-    )
+    present = tuple(category for category in categories if not is_blank(category))
+
+    def group(value: Any) -> int | None:
+        return None if value is Unknown else position.get(as_text(value))
+
+    return replace(column, categories=present, changed=True), group, len(common) + bool(rare_texts)
 
 
 def _check_categories(column: Derived, categories: list[Any]) -> None:
@@ -149,17 +159,17 @@ def _check_categories(column: Derived, categories: list[Any]) -> None:
 
 def _one_hot(encoder: Any, inputs: Sequence[Derived]) -> list[Derived]:
     def outputs(column: Derived, j: int) -> list[Derived]:
-        nominal, group, size = _groups(encoder, column, j)
+        nominal, group, size = _category_groups(encoder, column, j)
         drop = None if encoder.drop_idx_ is None else encoder.drop_idx_[j]
         dropped = None if drop is None else group(encoder.categories_[j][drop])
-        has_rare = getattr(encoder, "infrequent_categories_", [None] * (j + 1))[j] is not None
-        otherwise = size - 1 if has_rare and encoder.handle_unknown != "ignore" else None
+        unknown_is_rare = _infrequent(encoder, j) and encoder.handle_unknown != "ignore"
+        otherwise = size - 1 if unknown_is_rare else None
 
         def hot(wanted: int) -> Callable[[Any], Any]:
             def value_of(value: Any) -> Any:
-                if (found := group(value)) is None and encoder.handle_unknown == "error":
+                if (position := group(value)) is None and encoder.handle_unknown == "error":
                     return Rejected
-                return float((otherwise if found is None else found) == wanted)
+                return float((otherwise if position is None else position) == wanted)
 
             return value_of
 
@@ -170,15 +180,15 @@ def _one_hot(encoder: Any, inputs: Sequence[Derived]) -> list[Derived]:
 
 def _ordinal(encoder: Any, inputs: Sequence[Derived]) -> list[Derived]:
     def output(column: Derived, j: int) -> Derived:
-        nominal, group, _ = _groups(encoder, column, j)
+        nominal, group, _ = _category_groups(encoder, column, j)
         last = encoder.categories_[j][-1]
         passes_nan = isinstance(last, float | np.floating) and math.isnan(last)
 
         def code(value: Any) -> Any:
             if passes_nan and is_blank(value):
                 return float(encoder.encoded_missing_value)
-            if (found := group(value)) is not None:
-                return float(found)
+            if (position := group(value)) is not None:
+                return float(position)
             return Rejected if encoder.handle_unknown == "error" else float(encoder.unknown_value)
 
         return nominal.then(code)
@@ -188,7 +198,7 @@ def _ordinal(encoder: Any, inputs: Sequence[Derived]) -> list[Derived]:
 
 STEPS: dict[str, Callable[[Any, Sequence[Derived]], list[Derived]]] = {
     "Pipeline": _pipeline,
-    "ColumnTransformer": _columns,
+    "ColumnTransformer": _column_transformer,
     "OneHotEncoder": _one_hot,
     "OrdinalEncoder": _ordinal,
     "SimpleImputer": _imputer,

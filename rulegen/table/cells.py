@@ -47,7 +47,7 @@ class Cells:
 
     @cached_property
     def _only_digits(self) -> bool:
-        """Whether the cells hold only digits, points and minus signs, which spares most checks."""
+        """Whether the cells hold only digits, points and minus signs. That spares most checks."""
         _, data = bytes_of(self.distinct)
         return not self.distinct.null_count and not data.tobytes().translate(None, b"0123456789.-")
 
@@ -99,7 +99,7 @@ class Cells:
         return is_code
 
     def all_match(self, pattern: str) -> bool:
-        """Whether every present cell matches. The first few are tried first, as most columns fail."""
+        """Whether every present cell matches. Most columns fail early, so a few are tried first."""
         head = pc.all(pc.match_substring_regex(self.texts[:20], pattern)).as_py()
         return bool(head and self.matches(pattern).all())
 

@@ -122,7 +122,8 @@ def unread_dates(cells: Cells, column: Column) -> Array:
     """Mark the present cells that the column's date format cannot read."""
     encoded = days(cells.texts)
     unread = [_day(column, text) is None for text in encoded.dictionary.to_pylist()]
-    return np.take(unread, encoded.indices.to_numpy())
+    mask: Array = np.take(unread, encoded.indices.to_numpy())
+    return mask
 
 
 def _day(column: Column, text: str) -> Any:

@@ -38,7 +38,7 @@ class Deriver:
         return of_numbers(column.spelt(guards=("nan",)) if has_infinity else column, numbers)
 
     def _operands(self, name: str, view: View) -> tuple[list[Any], Array]:
-        """Return a column's distinct values in this view, with the missing one last, and its codes."""
+        """Return a column's distinct values in this view, missing last, and each row's code."""
         if (name, view) not in self._operand_cache:
             feature = self._features[name]
             if view == "clock" and feature.column.kind == "date":
@@ -57,7 +57,7 @@ class Deriver:
         return self._operand_cache[name, view]
 
     def _value_by_value(self, column: Column, formula: Formula) -> Feature:
-        """Apply an operator on one column to each of its distinct values, rather than to each row."""
+        """Apply a one-column operator to each distinct value, rather than to each row."""
         name, *pieces = formula.operands
         operands, codes = self._operands(str(name), formula.operator.takes[0])
         if (

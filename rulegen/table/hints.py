@@ -38,7 +38,7 @@ def refuse_extra_headers(raw: Raw, names: Sequence[str]) -> None:
     columns = [pc.utf8_trim_whitespace(head.fill_null("")).to_pylist() for head in heads]
     categorical = [
         (cells, counts)
-        for cells, counts in zip(columns, map(Counter, columns))
+        for cells, counts in zip(columns, map(Counter[str], columns))
         if len(counts) <= min(30, len(cells) / 5 + MOST_HEADERS)
     ]
 

@@ -196,7 +196,8 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
         )
     categories = orders.keys() | {name for name in kinds if kinds[name] == "nominal"}
     named = Named(frozenset({*only, *kinds, *constrained}), frozenset(categories))
-    kinds = dict.fromkeys(orders, "nominal") | kinds
+    for name in orders:
+        kinds.setdefault(name, "nominal")
 
     # Other columns must be read too, though the learner may not test them.
     also_read = {name for column in requested.columns.values() for name in column.sources}

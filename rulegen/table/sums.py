@@ -47,7 +47,7 @@ class Span:
 
     @classmethod
     def of(cls, lowest: Sequence[float], highest: Sequence[float], rows: int) -> "Span":
-        """Find the span from the TAIL lowest and TAIL highest values, each listed outermost first."""
+        """Find the span from the TAIL lowest and highest values, each listed outermost first."""
         centre, width = lowest[-1], highest[-1] - lowest[-1]
         if rows < 5 * TAIL or width <= 0:
             return cls(centre, lowest[0], highest[0])

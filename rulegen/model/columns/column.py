@@ -19,8 +19,8 @@ from rulegen.model.columns.operators import View, lowered
 from rulegen.model.columns.terms import DAY_1970, EPOCH_HOURS, EPOCHS, Day
 
 Kind = Literal["numeric", "boolean", "date", "nominal"]
-# Rules are learned on an input. Values are derived from inputs and sources, unasked. The others
-# serve only a person's own expressions and rules.
+# Rules are learned on an "input". Derived columns are proposed from inputs and from a "source".
+# A column that is set "aside" is read only for a person's own expressions and rules.
 Use = Literal["input", "source", "aside"]
 # Dates are ISO days, which sort as text.
 Value = str | float | bool
@@ -54,12 +54,12 @@ NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
 def clean(text: str) -> str:
-    """Text as rules compare it: trimmed, with accents composed."""
+    """Return text as rules compare it: trimmed, with accents composed."""
     return unicodedata.normalize("NFC", text.strip())
 
 
 def as_text(cell: Any) -> str:
-    """Any cell as clean text. Every library's null is empty, and the number 1.0 is "1"."""
+    """Convert any cell to clean text. Every library's null is empty, and the number 1.0 is "1"."""
     if isinstance(cell, str):
         return clean(cell)
     text = str(cell)
@@ -70,7 +70,7 @@ def as_text(cell: Any) -> str:
 
 
 def show(value: Label) -> str:
-    """A value as people write it; numbers read back exactly."""
+    """Format a value as people write it. A number reads back exactly."""
     if isinstance(value, bool):
         return "true" if value else "false"
     return value if isinstance(value, str) else repr(value).removesuffix(".0")
@@ -80,17 +80,17 @@ def show(value: Label) -> str:
 class Spelling:
     """How the training table wrote a column's cells."""
 
-    missing: tuple[str, ...] = ()  # markers beyond the usual ones
+    missing: tuple[str, ...] = ()  # texts that mean missing, beyond the usual ones
     decimal: str = "."
     thousands: str = ""  # each character may stand between groups of three digits
     symbols: str = ""  # currency and percent signs, which are dropped
-    date_format: str = ""  # read besides ISO 8601
+    date_format: str = ""  # accepted besides ISO 8601
     unclean: tuple[str, ...] = ()  # cells that a database does not read as rulegen does
-    guards: tuple[str, ...] = ()  # that plain SQL needs on that table: some of GUARDS
+    guards: tuple[str, ...] = ()  # those of GUARDS that SQL needs to read that table rightly
     accounting: bool = False  # a negative number is in brackets, and 0 is a dash
-    date_gap: str = ""  # stands for the date format's own separator in some cells
+    date_gap: str = ""  # a second separator, which some cells use in place of the format's
     keeps_returns: bool = False  # a value holds a carriage return, so line ends must be exact
-    epoch: str = ""  # the dates are numbers: one of EPOCHS
+    epoch: str = ""  # a key of EPOCHS, if the dates are written as numbers
 
     @cached_property
     def number_noise(self) -> str:
@@ -115,19 +115,21 @@ class Spelling:
         return tuple(number for number in numbers if math.isfinite(number))
 
     def tidy(self, text: str) -> str:
-        """Nominal text as rules compare it. A line break is the same however a file wrote it."""
+        """Return nominal text as rules compare it, with line breaks of any kind made equal."""
         text = clean(text)
         return text if self.keeps_returns or "\r" not in text else re.sub(r"\r\n?", "\n", text)
 
     @property
     def loose_ends(self) -> dict[str, str]:
-        """In the unclean cells: letters that are not composed, and padding other than spaces."""
-        found: dict[str, str] = {}
+        """The replacements that clean the unclean cells: composed letters, and plain spaces."""
+        replacements: dict[str, str] = {}
         for text in self.unclean:
             letters = re.findall("(?s).[\u0300-\u036f\u3099\u309a]*", text)
-            found |= {own: clean(own) for own in letters if clean(own) != own.strip()}
-            found |= dict.fromkeys(re.sub(r"(?s)\S(.*\S)?| ", "", text), " ")
-        return dict(sorted(found.items(), key=lambda item: (-len(item[0]), item)))
+            replacements |= {
+                letter: clean(letter) for letter in letters if clean(letter) != letter.strip()
+            }
+            replacements |= dict.fromkeys(re.sub(r"(?s)\S(.*\S)?| ", "", text), " ")
+        return dict(sorted(replacements.items(), key=lambda item: (-len(item[0]), item)))
 
     def number(self, text: str) -> float:
         if self.number_noise:
@@ -137,7 +139,7 @@ class Spelling:
         return float(text.replace(self.decimal, ".").replace("−", "-"))
 
     def hours(self, text: str) -> int:
-        """Since 1970, of a date that is written as a number."""
+        """Return the hours since 1970 of a date that is written as a number."""
         hours = math.floor(EPOCHS[self.epoch].hours(float(text)))
         if hours not in EPOCH_HOURS:
             raise ValueError(text)
@@ -154,7 +156,7 @@ class Spelling:
 
 
 class Seen(NamedTuple):
-    """What training had in a column."""
+    """What a column held in the training data."""
 
     values: tuple[str, ...]  # if it is nominal
     blanks: bool
@@ -172,9 +174,9 @@ class Column:
 
     @classmethod
     def derived(cls, name: str, formula: Formula, use: Use = "input") -> "Column":
-        own = formula.operator
-        kind: Kind = "nominal" if own.names else "boolean" if own.negated else "numeric"
-        return cls(name, kind, order=own.names, formula=formula, use=use)
+        operator = formula.operator
+        kind: Kind = "nominal" if operator.names else "boolean" if operator.negated else "numeric"
+        return cls(name, kind, order=operator.names, formula=formula, use=use)
 
     @property
     def sources(self) -> list[str]:
@@ -183,16 +185,16 @@ class Column:
 
     @property
     def movers(self) -> set[str]:
-        """The columns that must change for it to rise. An hour can, within its day."""
+        """The columns that must change for this value to rise. An hour can rise within a day."""
         return set() if self.formula and self.formula.key == "hour" else set(self.sources)
 
     @cached_property
     def domain(self) -> tuple[Value | None, ...]:
-        """All that it can hold, where that is few values."""
-        own = self.formula and self.formula.operator
+        """Every value that the column can hold, if they are few and known; otherwise empty."""
+        operator = self.formula and self.formula.operator
         if self.kind == "boolean":
-            return (False, True) if own else (False, True, None)
-        values: list[Value] = [*own.names, *map(float, own.span)] if own else []
+            return (False, True) if operator else (False, True, None)
+        values: list[Value] = [*operator.names, *map(float, operator.span)] if operator else []
         return (*values, None) if values else ()
 
     @property
@@ -201,9 +203,9 @@ class Column:
         return bool(self.formula and (self.formula.operator.whole or self.formula.operator.span))
 
     def arranged(self, values: Iterable[Any]) -> list[Any]:
-        """In the column's order, with any that it lacks last."""
-        place = {value: j for j, value in enumerate(self.order)}
-        return sorted(values, key=lambda value: place.get(value, len(place)))
+        """Sort values into the column's order, with any that are not in it last."""
+        position = {value: j for j, value in enumerate(self.order)}
+        return sorted(values, key=lambda value: position.get(value, len(position)))
 
     @property
     def is_ordered(self) -> bool:
@@ -211,10 +213,11 @@ class Column:
         return self.kind in ("numeric", "date")
 
     def spelt(self, **changes: Any) -> "Column":
+        """Return the column with these fields of its spelling changed."""
         return replace(self, spelling=replace(self.spelling, **changes))
 
     def read(self, cell: Any) -> Value | None:
-        """The value of a cell, typed or text; None where it is missing."""
+        """Return the value of a cell, typed or text, or None where it is missing."""
         text, spelling = as_text(cell), self.spelling
         if text in BLANKS or text in spelling.missing:
             return None
@@ -237,7 +240,7 @@ class Column:
         )
 
     def hour(self, cell: Any) -> float | None:
-        """Of a timestamp or a time of day, by the clock as written. A day starts at 0."""
+        """Return the hour of a timestamp or time, as written. A date alone has hour 0."""
         text = as_text(cell)
         if self.read(cell) is None or text.upper() in NO_VALUE:
             return None
@@ -246,14 +249,14 @@ class Column:
         if self.kind == "date":
             time = TIME_OF_DAY.search(text)
             text = text[time.end(1) :] if time else "0:00"
-        if not (found := CLOCK.match(text)) or (hour := int(found[1])) > 23:
+        if not (match := CLOCK.match(text)) or (hour := int(match[1])) > 23:
             raise RulegenError(
                 f"column {quoted(self.name)} needs a time such as 17:30, not {quoted(cell)}"
             )
-        return float(hour % 12 + 12 * (found[2].lower() == "pm") if found[2] else hour)
+        return float(hour % 12 + 12 * (match[2].lower() == "pm") if match[2] else hour)
 
     def operand(self, cell: Any, view: View) -> Any:
-        """A cell as an operator takes it."""
+        """Read a cell in the form that an operator takes."""
         return self.hour(cell) if view == "clock" else as_operand(self.read(cell), view)
 
 
@@ -266,18 +269,18 @@ def as_operand(value: Any, view: View) -> Any:
 
 
 def loosely(name: str) -> str:
-    """A column name without its letter case, padding and choice of word separator."""
+    """Normalise a column name, ignoring letter case, padding and the choice of word separator."""
     return re.sub(r"[\s_-]+", "_", clean(name).casefold())
 
 
 def matching(wanted: str, names: Sequence[str]) -> list[str]:
-    """The exact name, else those spelt like it."""
+    """Return the names that equal `wanted`, or failing that those that loosely equal it."""
     exact = [name for name in names if name == wanted]
     return exact or [name for name in names if loosely(name) == loosely(wanted)]
 
 
 def date_format_problem(pattern: str) -> str | None:
-    """Every target must be able to read the format, so only these directives are allowed."""
+    """Say what is wrong with a date format, if anything. Every target must be able to read it."""
     parts = sorted(re.findall("%.?", re.sub("%[bB]", "%m", pattern.replace("%y", "%Y"))))
     if parts not in (["%Y", "%d", "%m"], ["%Y", "%m"]):
         return (
