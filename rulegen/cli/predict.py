@@ -125,7 +125,8 @@ def _spool(
     for raw, _, rules, in_batch in batches:
         names, columns = raw.names, [cells for _, cells in raw.originals]
         if not raw.quoting:  # only the cells of delimited text are passed on unescaped
-            names, columns = list(map(spreadsheet_text, names)), list(map(output.guarded, columns))
+            names = list(map(spreadsheet_text, names))
+            columns = list(map(output.escape_formulas, columns))
         columns += [cells.take(rules) for cells in answers.values()]
         by_extension = {".csv": ";" if raw.delimiter == ";" else ",", ".tsv": "\t"}
         for suffix, spool in spools.items():

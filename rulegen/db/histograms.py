@@ -50,6 +50,7 @@ class DatabaseHistograms:
         self._searches = [search(b, self.engine, f"v{j}", f"k{j}") for b, j in zip(bins, numbers)]
 
     def histograms(self, nodes: Sequence[GrowingNode]) -> Iterator[Histograms]:
+        """Yield the nodes' histograms, querying only those that subtraction cannot give."""
         kept = self._kept
         to_keep = kept.to_count(nodes)
         to_count = list(dict.fromkeys([*to_keep, *(n for n in nodes if not kept.has(n))]))
@@ -157,6 +158,7 @@ class DatabaseHistograms:
         return list(sums.reshape(-1, len(nodes)).T)
 
     def value_counts(self, queries: Sequence[ValueQuery]) -> list[ValueCounts]:
+        """Answer all the queries in one scan: the sums for each value of a column in a node."""
         if not queries:
             return []
         numbers = defaultdict(list)  # for each column, the positions of the queries about it

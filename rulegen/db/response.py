@@ -113,7 +113,7 @@ class StoredResponse:
             np.add.at(added, at, np.array(totals, dtype=object).astype(np.int64).T)
         return added
 
-    def _sums_by(
+    def _grouped(
         self, group: str, totals: Totals, wanted: Iterable[int]
     ) -> tuple[list[int], Array]:
         """Group by an expression. Return the groups that have rows or are wanted, and sums."""
@@ -127,7 +127,7 @@ class StoredResponse:
 
     def sums(self) -> Array:
         """Return the learner's sums over the whole table."""
-        return self._sums_by("0", self.fixed_point[0], [0])[1].ravel()
+        return self._grouped("0", self.fixed_point[0], [0])[1].ravel()
 
     def tally(self, rule_set: RuleSet, columns: Mapping[str, StoredColumn]) -> list[Statistics]:
         """Return the statistics of the rows that each rule and fallback answers."""
@@ -137,16 +137,12 @@ class StoredResponse:
     def tally_by(self, group: str, wanted: Iterable[int] = ()) -> dict[int, Statistics]:
         """Return the exact statistics for each value of an SQL expression."""
         terms = sums.terms(self.outcome, self.amounts, self.span.centre)
-        split_terms = [
-            list(sums.pieces(*pair, self.rows)) for pair in zip(terms, self._extents(terms))
-        ]
-        totals = self._totals([piece for pieces in split_terms for piece, _ in pieces])
-        groups, added = self._sums_by(group, totals, wanted)
-        parts = iter(added.astype(object))
-        exact = [
-            next(parts),
-            *(sum(next(parts) * step for _, step in pieces) for pieces in split_terms),
-        ]
+        split = [list(sums.pieces(*pair, self.rows)) for pair in zip(terms, self._extents(terms))]
+        totals = self._totals([piece for pieces in split for piece, _ in pieces])
+        groups, added = self._grouped(group, totals, wanted)
+        piece_sums = iter(added.astype(object))  # the counts, and then each term's pieces in turn
+        exact = [next(piece_sums)]
+        exact += (sum(next(piece_sums) * step for _, step in pieces) for pieces in split)
         return dict(zip(groups, by_group(self.outcome, np.array(exact).swapaxes(1, 2))))
 
     def totals_of(

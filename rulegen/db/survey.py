@@ -105,7 +105,7 @@ def _survey_columns(
     binned: bool,
     epochs: Mapping[str, Column],
 ) -> DatabaseDataset:
-    """Find each column's kind, bins and profile. The engine bins numbers and dates itself."""
+    """Find each column's kind, bins and profile. `epochs` are the numbers that are dates."""
     table = response.table
     ordered = {
         name: epochs.get(name) or _native(table, chosen, name)
@@ -133,7 +133,8 @@ def _survey_columns(
         [feature] = features(raw, alone, reading)
         if feature.column.is_ordered:
             ordered[name] = feature.column
-            with_times |= {name} if feature.hours else set()
+            if feature.hours:
+                with_times.add(name)
             continue
         meaning = dict(zip(rows, feature.cells()))
         stored[name] = table.enumerated(feature.column, name, meaning)
@@ -143,6 +144,7 @@ def _survey_columns(
             feature.column, len(feature.values), present, None, holds_times(feature)
         )
 
+    # The engine bins the numbers and dates, including text that proved to hold some.
     compared = {name: table.ordered(column, name) for name, column in sorted(ordered.items())}
     for name, fetched in find_bins(table, compared, binned).items():
         column, sizes = ordered[name], [part.rows for part in fetched]

@@ -17,22 +17,10 @@ TOKEN = re.compile(
     r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{},]|[^\s{},%'"][^\s{},%]*|['"]"""
 )
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
-JAVA_DATES = {
-    "yyyy": "%Y",
-    "yy": "%y",
-    "MMMM": "%B",
-    "MMM": "%b",
-    "MM": "%m",
-    "M": "%m",
-    "dd": "%d",
-    "d": "%d",
-    "HH": "%H",
-    "H": "%H",
-    "mm": "%M",
-    "ss": "%S",
-    "SSS": "%f",
-    "'": "",
-}
+# Java's date fields as strptime's, each longer form before its prefixes.
+YEAR_AND_MONTH = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"}
+DAY_AND_TIME = {"dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "mm": "%M", "ss": "%S", "SSS": "%f"}
+JAVA_DATES = YEAR_AND_MONTH | DAY_AND_TIME | {"'": ""}
 ROW_WEIGHT = "{row weight}"
 
 
@@ -123,6 +111,7 @@ def _attribute(tokens: list[str], where: str) -> Attribute:
 
 
 def _row(tokens: list[str], attributes: list[Attribute], where: str) -> list[str]:
+    """Return the cells of a dense or a sparse row, checked against their attributes."""
     sparse = tokens[0] == "{"
     if "{" in tokens[1:]:
         raise RulegenError(f"{where}: a row's weight goes last, as in {{2}}. Mend it.")

@@ -22,14 +22,7 @@ from rulegen.options import ReadOptions
 
 # The earlier wins a tie: a comma inside cells is far commoner than the others.
 DELIMITERS = "\t;|,"
-DELIMITER_NAMES = {
-    "tab": "\t",
-    "\\t": "\t",
-    "space": " ",
-    "comma": ",",
-    "semicolon": ";",
-    "pipe": "|",
-}
+ALIASES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 QUOTED_CELL = r'^ *"((?:[^"]|"")*)" *$'
 END = "\0end\0"  # fed to the csv module after the last line, to expose a quote left open
 
@@ -121,7 +114,7 @@ def _has_quoted_tabs(text: str) -> bool:
 def _delimiter(text: str, name: str, given: str | None) -> str:
     """Return the given delimiter, or else the one that splits the first lines most evenly."""
     if given is not None:
-        delimiter = DELIMITER_NAMES.get(given.lower(), given)
+        delimiter = ALIASES.get(given.lower(), given)
         if len(delimiter) != 1 or delimiter in '"\r\n\0' or not delimiter.isascii():
             raise option_error(
                 "delimiter", f"{quoted(given)} is not usable. Give one character, tab or space."
@@ -160,11 +153,11 @@ def _records(
             if row.strip(" \n"):
                 yield line, [_unquoted(cell) for cell in cells] if '"' in row else cells
         return
-    row_lines: list[str] = []
+    lines: list[str] = []
 
     def remembered() -> Iterator[str]:
         for row in chain(_width_checked(_lines(text), delimiter, name), [END]):
-            row_lines.append(row)
+            lines.append(row)
             yield row
 
     reader = csv.reader(
@@ -173,14 +166,12 @@ def _records(
     line = 1
     try:
         for cells in reader:
-            if len(row_lines) > 1:
-                _check_multiline_row(
-                    row_lines, len(cells), delimiter, f"{name}, line {line}", quiet
-                )
-            if row_lines[0] is not END and row_lines[0].strip(" \n"):
+            if len(lines) > 1:
+                _check_multiline_row(lines, len(cells), delimiter, f"{name}, line {line}", quiet)
+            if lines[0] is not END and lines[0].strip(" \n"):
                 yield line, cells
             line = reader.line_num + 1
-            row_lines.clear()
+            lines.clear()
     except csv.Error:
         refuse_cell(f"{name}, line {line}")
 

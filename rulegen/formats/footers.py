@@ -70,10 +70,9 @@ def without_notes(raw: Raw, short_lines: Collection[int], padded: bool) -> Raw:
         end -= 1
     if end == len(raw) or _may_be_a_name(raw, end):
         return raw
-    first_note = quoted(_cells(raw, end)[0])
+    example = quoted(_cells(raw, end)[0])
     note(
-        f"{raw.where(end)}: skipped {plural(len(raw) - end, raw.unit)} under the table"
-        f" ({first_note})."
+        f"{raw.where(end)}: skipped {plural(len(raw) - end, raw.unit)} under the table ({example})."
     )
     return raw.keep(np.arange(len(raw)) < end)
 

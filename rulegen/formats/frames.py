@@ -19,10 +19,10 @@ def read(source: Any) -> Raw:
         names = [str(name) for name in source.columns]
         if index := [n for n in source.index.names if n is not None and n not in names]:
             note(f"The index {some(index)} is not a column. To use it, call reset_index().")
-        return _raw("the table", names, [array(source.iloc[:, j]) for j in range(len(names))])
+        return _table("the table", names, [array(source.iloc[:, j]) for j in range(len(names))])
     if hasattr(source, "__arrow_c_stream__") and not hasattr(source, "dtype"):
         table = pa.table(source)
-        return _raw("the table", table.column_names, table.columns)
+        return _table("the table", table.column_names, table.columns)
     rows = list(source) if isinstance(source, Iterable) else [source]
     if not all(isinstance(row, Mapping) for row in rows):
         raise RulegenError(
@@ -34,7 +34,7 @@ def read(source: Any) -> Raw:
         note(f"Some rows have no key {some(uneven)}, which counts as missing there.")
     columns = [array([row.get(key) for row in rows]) for key in keys]
     # Such rows often come from csv.DictReader, so their text may be numbers.
-    return _raw("the table", [str(key) for key in keys], columns, typed=False, rows=len(rows))
+    return _table("the table", [str(key) for key in keys], columns, typed=False, rows=len(rows))
 
 
 def read_parquet(data: bytes, name: str) -> Raw:
@@ -47,12 +47,12 @@ def read_parquet(data: bytes, name: str) -> Raw:
     except (pa.ArrowException, OSError) as error:
         raise RulegenError(f"{name}: a damaged Parquet file ({error}). Write it again.") from None
     table = table.drop_columns([n for n in table.column_names if n.startswith("__index_level_")])
-    return _raw(name, table.column_names, table.columns)
+    return _table(name, table.column_names, table.columns)
 
 
 def of_columns(name: str, columns: Mapping[str, Any], unit: str = "row") -> Raw:
     arrays = [array(cells) for cells in columns.values()]
-    return replace(_raw(name, list(columns), arrays), unit=unit)
+    return replace(_table(name, list(columns), arrays), unit=unit)
 
 
 def array(cells: Any) -> Any:
@@ -63,7 +63,10 @@ def array(cells: Any) -> Any:
         return pa.array([as_text(cell) for cell in cells], pa.string())
 
 
-def _raw(name: str, names: list[str], columns: list[Any], typed: bool = True, rows: int = 0) -> Raw:
+def _table(
+    name: str, names: list[str], columns: list[Any], typed: bool = True, rows: int = 0
+) -> Raw:
+    """Build a table of Arrow columns. A dictionary column is nominal, and keeps any order."""
     check_width(len(names), name)
     declared: dict[str, Kind] = {
         column_name: "nominal"

@@ -56,6 +56,7 @@ def header_lines(reading: ReadOptions) -> tuple[int, int]:
 
 
 def find_header(head: Sequence[Record], name: str, unit: str, reading: ReadOptions) -> Header:
+    """Find the header among the first records, unless the options say where it is."""
     rows = [(line, cells) for line, cells in head if filled(cells)]
     if reading.header and not (rows and rows[0][0] == reading.header):
         raise RulegenError(

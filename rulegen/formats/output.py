@@ -31,7 +31,7 @@ def rows(columns: Sequence[Any], delimiter: str) -> list[bytes]:
     return across_cores(lines, filter(len, table.to_batches(BATCH_ROWS)), BATCH_ROWS * len(columns))
 
 
-def guarded(cells: Any) -> Any:
+def escape_formulas(cells: Any) -> Any:
     """Escape text that a spreadsheet would run as a formula. Numbers and ISO dates are left."""
 
     def escape(text: str | None) -> str | None:

@@ -189,6 +189,7 @@ def _check_options(name: str, reading: ReadOptions, kind: str, *inapplicable: st
 
 
 def decode(data: bytes, name: str, given: str | None = None) -> str:
+    """Decode in the given encoding or else a detected one, noting any that is not UTF-8."""
     enough = 20_000 if data.isascii() else len(data)  # an accent may come in the last row
     encoding = (
         given or chardet.detect(data, max_bytes=enough, include_encodings=ENCODINGS)["encoding"]

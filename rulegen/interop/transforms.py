@@ -83,6 +83,7 @@ def _column_transformer(transformer: Any, inputs: Sequence[Derived]) -> list[Der
 
 
 def _imputer(imputer: Any, inputs: Sequence[Derived]) -> list[Derived]:
+    """Return the filled inputs, and then any indicators of which were missing."""
     if not is_blank(imputer.missing_values):
         raise RulegenError(
             "from_sklearn cannot follow"
@@ -140,6 +141,7 @@ def _category_groups(
 
 
 def _check_categories(column: Derived, categories: list[Any]) -> None:
+    """Refuse categories that rules could not tell apart as the encoder does."""
     name = quoted(column.column)
     if column.changed:
         raise RulegenError(

@@ -121,9 +121,8 @@ def _with_format(column: Column, pattern: str, separators: set[str]) -> Column:
 def unread_dates(cells: Cells, column: Column) -> Array:
     """Mark the present cells that the column's date format cannot read."""
     encoded = days(cells.texts)
-    unread = [_day(column, text) is None for text in encoded.dictionary.to_pylist()]
-    mask: Array = np.take(unread, encoded.indices.to_numpy())
-    return mask
+    unread = np.array([_day(column, text) is None for text in encoded.dictionary.to_pylist()])
+    return np.asarray(unread.take(encoded.indices.to_numpy()))
 
 
 def _day(column: Column, text: str) -> Any:

@@ -52,6 +52,7 @@ class Numbers:
 
     @classmethod
     def of(cls, cells: Cells) -> "Numbers":
+        """Try both decimal marks, with the commonest symbol, and keep what reads the most cells."""
         bare = cells.bare_numbers is not None and len(cells.texts)
         if bare or cells.all_match(f"^{NUMBER.pattern}$"):
             both = cells.all_match(_pattern(",", ""))
