@@ -1,5 +1,6 @@
-"""Rules as sets of cells, and the best test of any column for some rows, all columns at once."""
+"""Represent a test as a set of bins, and find the best test over all columns at once."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -11,42 +12,42 @@ from rulegen.learner.alerts.grid import OTHERS, condition_of
 from rulegen.model.predicates.conditions import Condition
 from rulegen.table.features import Feature
 
-# What is charged, as a share of a threshold's charge.
-VALUE_CHARGE, BLANK_CHARGE = 0.5, 0.5
+# The penalties for naming one more value, and for passing blanks, as shares of a threshold's.
+VALUE_PENALTY, BLANK_PENALTY = 0.5, 0.5
 
 
 class Test(NamedTuple):
     column: int
-    cells: bytes  # 1 for each that passes. The missing rows' is the last, in every column.
+    bins: bytes  # 1 for each bin that passes. The last is for missing values, in every column.
 
     @property
     def passing(self) -> Array:
-        return np.frombuffer(self.cells, dtype=bool)
+        return np.frombuffer(self.bins, dtype=bool)
 
 
 Alert = tuple[Test, ...]  # at most one for each column
 
 
 class BinGrid:
+    """The binned columns, padded to one width so that they form a (columns, bins) array."""
+
     def __init__(self, features: Sequence[Feature], directions: Mapping[str, int]) -> None:
-        self.features, sizes = features, np.array([len(own.values) for own in features])
-        self.names = [own.column.name for own in features]
+        self.features, sizes = features, np.array([len(feature.values) for feature in features])
+        self.names = [feature.column.name for feature in features]
         self.width = width = int(sizes.max()) + 1
         codes = [np.where(f.codes == len(f.values), width - 1, f.codes) for f in features]
         self._codes = np.array(codes, dtype=np.min_scalar_type(width))
         starts = np.arange(len(features)) * width
-        self._places = (self._codes.T + starts).astype(
-            np.min_scalar_type(width * len(features)), order="C"
-        )
-        self.real = np.arange(width) < sizes[:, None]
+        flat_type = np.min_scalar_type(width * len(features))
+        self._flat_codes = (self._codes.T + starts).astype(flat_type, order="C")
+        self.is_bin = np.arange(width) < sizes[:, None]  # False for padding and for missing
         self.ordered = np.array([f.column.is_ordered or bool(f.column.order) for f in features])
-        self.signs = np.array([directions.get(own.column.name, 0) for own in features])
+        self.signs = np.array([directions.get(feature.column.name, 0) for feature in features])
         self._has_blanks = (self._codes == width - 1).any(axis=1)
-        self._nameable = self.real.copy()
-        for j, own in enumerate(features):
-            self._nameable[j, : len(own.values)] = [
-                value != OTHERS for value in own.values.tolist()
-            ]
+        self._nameable = self.is_bin.copy()  # the bins that a condition can list: not the pool
+        for j, feature in enumerate(features):
+            values = feature.values.tolist()
+            self._nameable[j, : len(values)] = [value != OTHERS for value in values]
         self._nameable[:, -1] = self._has_blanks
         self._rows, self.size = cache(self._rows_of), cache(self._size)
 
@@ -54,88 +55,98 @@ class BinGrid:
         return np.packbits(test.passing.take(self._codes[test.column]))
 
     def rows(self, tests: Iterable[Test]) -> Array:
-        """A mask of those that pass them all."""
-        bits = np.bitwise_and.reduce(
-            [np.full(-(-len(self._places) // 8), 255, np.uint8), *map(self._rows, tests)]
-        )
-        return np.unpackbits(bits, count=len(self._places)).view(bool)
+        """Return a mask of the rows that pass all the tests."""
+        count = len(self._flat_codes)
+        every_row = np.full(math.ceil(count / 8), 255, np.uint8)
+        bits = np.bitwise_and.reduce([every_row, *map(self._rows, tests)])
+        return np.unpackbits(bits, count=count).view(bool)
 
     def sums(self, rows: Array, weights: Array) -> Array:
-        """(columns, cells), of these rows."""
-        keys, each = self._places.take(rows, axis=0), weights.take(rows).repeat(len(self.features))
-        return np.bincount(keys.ravel(), each, self.real.size).reshape(self.real.shape)
+        """Sum the weights of these rows in each bin, giving shape (columns, bins)."""
+        keys = self._flat_codes.take(rows, axis=0)
+        each = weights.take(rows).repeat(len(self.features))
+        return np.bincount(keys.ravel(), each, self.is_bin.size).reshape(self.is_bin.shape)
 
     def column_sums(self, column: int, rows: Array, weights: Array) -> Array:
         return np.bincount(self._codes[column].take(rows), weights.take(rows), self.width)
 
     def _size(self, test: Test) -> float:
-        """What it is charged, in thresholds."""
-        passing, real, nameable = test.passing, self.real[test.column], self._nameable[test.column]
+        """Return the complexity of a test. One threshold counts as 1."""
+        passing = test.passing
+        is_bin, nameable = self.is_bin[test.column], self._nameable[test.column]
         if self.ordered[test.column]:
-            ends = int(np.count_nonzero(np.diff(passing[real])))
-            return ends + BLANK_CHARGE * bool(passing[-1]) if ends else 1.0
-        takes_others = (passing & real & ~nameable).any()
-        return 1 + VALUE_CHARGE * (int(((passing ^ takes_others) & nameable).sum()) - 1)
+            ends = int(np.count_nonzero(np.diff(passing[is_bin])))
+            return ends + BLANK_PENALTY * bool(passing[-1]) if ends else 1.0
+        takes_others = (passing & is_bin & ~nameable).any()
+        return 1 + VALUE_PENALTY * (int(((passing ^ takes_others) & nameable).sum()) - 1)
 
-    def best(self, profits: Array, charge: float, barred: Array) -> tuple[float, Test]:
-        """The test whose cells have most profit, less its charge."""
+    def best_test(self, profits: Array, penalty: float, barred: Array) -> tuple[float, Test]:
+        """Return the highest profit less penalty of any test on an unbarred column, and that test.
+
+        An ordered column offers a range of bins (the maximum subarray) or its blanks alone. Any
+        other column offers a list of values to include, or a list to exclude.
+        """
         running = np.zeros((len(profits), self.width))
         np.cumsum(profits[:, :-1], axis=1, out=running[:, 1:])
-        # A run starts and ends at edges, which are free at a column's ends.
-        inner = np.roll(self.real, 1, axis=1) & self.real
-        last = np.arange(self.width) == self.real.sum(axis=1)[:, None]
-        starts = np.where(inner & (self.signs >= 0)[:, None], -running - charge, -np.inf)
-        ends = np.where(inner & (self.signs <= 0)[:, None], running - charge, -np.inf)
+        # Each end of a range is a threshold, and is penalised, unless it is the column's own end.
+        inner = np.roll(self.is_bin, 1, axis=1) & self.is_bin
+        last = np.arange(self.width) == self.is_bin.sum(axis=1)[:, None]
+        starts = np.where(inner & (self.signs >= 0)[:, None], -running - penalty, -np.inf)
+        ends = np.where(inner & (self.signs <= 0)[:, None], running - penalty, -np.inf)
         starts[:, 0], ends[last] = 0, running[last]
-        runs = np.maximum.accumulate(starts, axis=1)[:, :-1] + ends[:, 1:]
-        with_blanks = self._has_blanks & (profits[:, -1] > BLANK_CHARGE * charge)
-        by_run = runs.max(axis=1) + with_blanks * (profits[:, -1] - BLANK_CHARGE * charge)
-        worth = VALUE_CHARGE * charge
-        named_in, named_out = (self._nameable & (sign * profits > worth) for sign in (1, -1))
-        by_naming = ((profits - worth) * named_in).sum(axis=1) - charge + worth
-        by_leaving = (
-            profits.sum(axis=1) - ((profits + worth) * named_out).sum(axis=1) - charge + worth
+        ranges = np.maximum.accumulate(starts, axis=1)[:, :-1] + ends[:, 1:]
+        with_blanks = self._has_blanks & (profits[:, -1] > BLANK_PENALTY * penalty)
+        by_range = ranges.max(axis=1) + with_blanks * (profits[:, -1] - BLANK_PENALTY * penalty)
+        per_value = VALUE_PENALTY * penalty
+        named_in, named_out = (self._nameable & (sign * profits > per_value) for sign in (1, -1))
+        by_naming = ((profits - per_value) * named_in).sum(axis=1) - penalty + per_value
+        by_excluding = (
+            profits.sum(axis=1)
+            - ((profits + per_value) * named_out).sum(axis=1)
+            - penalty
+            + per_value
         )
-        by_blanks = np.where(self._has_blanks, profits[:, -1] - charge, -np.inf)
-        ways = np.where(self.ordered, [by_run, by_blanks], [by_naming, by_leaving])
-        ways[:, barred] = -np.inf
-        way, j = divmod(int(ways.round(9).argmax()), len(profits))
+        by_blanks = np.where(self._has_blanks, profits[:, -1] - penalty, -np.inf)
+        forms = np.where(self.ordered, [by_range, by_blanks], [by_naming, by_excluding])
+        forms[:, barred] = -np.inf
+        form, j = divmod(int(forms.round(9).argmax()), len(profits))
         passing = np.zeros(self.width, dtype=bool)
         if not self.ordered[j]:
-            passing = (self.real[j] | self._nameable[j]) & ~named_out[j] if way else named_in[j]
-        elif way:
+            passing = (self.is_bin[j] | self._nameable[j]) & ~named_out[j] if form else named_in[j]
+        elif form:
             passing[-1] = True
         else:
-            end = int(runs[j].argmax()) + 1
+            end = int(ranges[j].argmax()) + 1
             passing[int(starts[j, :end].argmax()) : end], passing[-1] = True, with_blanks[j]
-        return float(ways[way, j]), Test(j, passing.tobytes())
+        return float(forms[form, j]), Test(j, passing.tobytes())
 
     def neighbours(self, test: Test) -> Array:
-        """(tests, cells): the same with one threshold moved, or with one value more or less."""
+        """Return the tests with one threshold moved or one value toggled, as rows of bin masks."""
         passing, j = test.passing, test.column
         if not self.ordered[j]:
             toggled = passing ^ np.eye(self.width, dtype=bool)[self._nameable[j]]
-            return np.asarray(toggled[~toggled[:, self.real[j]].all(axis=1)])
-        size, cell = int(self.real[j].sum()), np.arange(self.width)
+            return np.asarray(toggled[~toggled[:, self.is_bin[j]].all(axis=1)])
+        size, bins = int(self.is_bin[j].sum()), np.arange(self.width)
         inside, edges = np.flatnonzero(passing[:-1]), np.arange(1, size)[:, None]
-        found = [np.zeros((0, self.width), dtype=bool)]
+        variants = [np.zeros((0, self.width), dtype=bool)]
         if len(inside) and inside[0] > 0:
-            found.append((cell >= edges[: inside[-1]]) & (cell <= inside[-1]))
+            variants.append((bins >= edges[: inside[-1]]) & (bins <= inside[-1]))
         if len(inside) and inside[-1] < size - 1:
-            found.append((cell >= inside[0]) & (cell < edges[inside[0] :]))
-        moved: Array = np.vstack(found)
+            variants.append((bins >= inside[0]) & (bins < edges[inside[0] :]))
+        moved: Array = np.vstack(variants)
         moved[:, -1] = passing[-1]
         return moved
 
     def obeys(self, test: Test) -> bool:
-        """Whether no row leaves it by moving in its column's direction."""
-        sign, passing = self.signs[test.column], test.passing[self.real[test.column]]
+        """Check that a row which passes still passes when moved in its column's direction."""
+        sign, passing = self.signs[test.column], test.passing[self.is_bin[test.column]]
         return bool((sign * np.diff(passing.astype(int)) >= 0).all())
 
     def is_idle(self, test: Test) -> bool:
-        return bool(test.passing[self.real[test.column] | self._nameable[test.column]].all())
+        return bool(test.passing[self.is_bin[test.column] | self._nameable[test.column]].all())
 
     def test(self, condition: Condition) -> Test:
+        """Convert a condition to the bins that pass it."""
         column = self.names.index(condition.column)
         values = self.features[column].values.tolist()
         passing = np.zeros(self.width, dtype=bool)

@@ -1,6 +1,6 @@
-"""A table whose numbers and dates are cut only at round places, and whose rare values are pooled.
+"""Bin the columns for alerts: cut numbers and dates at round values, and pool rare categories.
 
-So every threshold that a search finds is round already, and each column has few cells.
+Every threshold that the search finds is then round already, and each column has few bins.
 """
 
 import math
@@ -15,14 +15,14 @@ from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.thresholds import just_below, rounder, threshold
 from rulegen.table.features import LARGEST, Feature
 
-# The shares of the rows between which a cut is sought: close together at both ends.
-PLACES = 1 / (1 + np.exp(-np.linspace(-7.5, 7.5, 121)))
+# One cut is sought between each two of these quantiles. They are densest in the tails.
+QUANTILES = 1 / (1 + np.exp(-np.linspace(-7.5, 7.5, 121)))
 MOST_VALUES, FEWEST_ROWS = 100, 10  # of the values that a rule may name
 OTHERS = "\0"
 
 
 def coarse(feature: Feature, is_case: Array, tests: Sequence[Condition]) -> Feature:
-    """Each value of a number or date is the top of its cell. No cell straddles one of `tests`."""
+    """Bin a feature so that no bin straddles one of `tests`. An ordered bin holds its top value."""
     column, values = feature.column, feature.values
     rows = np.bincount(feature.codes, minlength=len(values) + 1)[:-1]
     if column.order or column.kind == "boolean":
@@ -33,27 +33,25 @@ def coarse(feature: Feature, is_case: Array, tests: Sequence[Condition]) -> Feat
         kept = sorted({*bounds, *_cuts(feature, rows), top})
     else:
         cases = np.bincount(feature.codes, is_case, len(values) + 1)[:-1]
-        common = (
-            j for j in np.argsort(-cases, kind="stable")[:MOST_VALUES] if rows[j] >= FEWEST_ROWS
-        )
-        kept = [*sorted({*values[list(common)], *(own for t in tests for own in t.values)}), OTHERS]
-    cells = np.array(kept, dtype=values.dtype)
+        commonest = np.argsort(-cases, kind="stable")[:MOST_VALUES]
+        named = {value for test in tests for value in test.values}
+        kept = [*sorted({*values[commonest[rows[commonest] >= FEWEST_ROWS]], *named}), OTHERS]
+    bins = np.array(kept, dtype=values.dtype)
     if column.is_ordered:
-        place = cells.searchsorted(values)
+        place = bins.searchsorted(values)
     else:
-        known = {own: j for j, own in enumerate(kept)}
-        place = np.array(
-            [known.get(own, len(kept) - (kept[-1] == OTHERS)) for own in values.tolist()]
-        )
-    return Feature(column, cells, np.append(place, len(kept)).astype(np.uint32)[feature.codes])
+        known = {value: j for j, value in enumerate(kept)}
+        pooled = len(kept) - 1 if kept[-1] == OTHERS else len(kept)
+        place = np.array([known.get(value, pooled) for value in values.tolist()])
+    return Feature(column, bins, np.append(place, len(kept)).astype(np.uint32)[feature.codes])
 
 
 def _cuts(feature: Feature, rows: Array) -> list[Any]:
     column, values = feature.column, feature.values.tolist()
     if not values or (column.formula and column.formula.key == "hour"):
         return [just_below(hour + 1) for hour in values[:-1]]
-    whole = column.kind == "numeric" and all(own == math.floor(own) for own in values)
-    places = np.unique([0, *np.cumsum(rows).searchsorted(PLACES * rows.sum()), len(values) - 1])
+    whole = column.kind == "numeric" and all(value == math.floor(value) for value in values)
+    places = np.unique([0, *np.cumsum(rows).searchsorted(QUANTILES * rows.sum()), len(values) - 1])
     return [_roundest(values[j], values[k], whole) for j, k in pairwise(places)]
 
 
@@ -64,7 +62,7 @@ def _roundest(low: Any, high: Any, whole: bool) -> Any:
 
 
 def condition_of(feature: Feature, passing: Array) -> Condition:
-    """That passes these of its cells, the missing rows' last. Of numbers, they are a run."""
+    """Return the condition that passes these bins. Missing is last, and ordered bins are a range."""
     column, values, missing = feature.column, feature.values, bool(passing[-1])
     inside = np.flatnonzero(passing[:-1])
     if not column.is_ordered:

@@ -1,11 +1,12 @@
-"""Local search for the rules that gain most while their rows fit in some room.
+"""Local search for the alerts that catch the most within a capacity, by Lagrangian relaxation.
 
-Each flagged row is charged a price, which is raised or lowered until the rules about fill the
-room. So rules trade rows among each other freely. Their thresholds then slide to fill it exactly.
+Each flagged row uses some capacity (its load), and costs that load times a Lagrange multiplier. The
+multiplier is adjusted until the rules roughly fill the capacity, so they can trade rows freely
+among themselves. Their thresholds then slide to fill it exactly.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,143 +14,160 @@ import numpy as np
 
 from rulegen.formats.raw import Array
 from rulegen.learner.alerts.cells import Alert, BinGrid
-from rulegen.learner.alerts.sliding import TIE, Stakes, slide
+from rulegen.learner.alerts.sliding import Stakes, slide
+from rulegen.learner.local_search import TIE, Position, Scored
 
-TRUST = 0.6  # A row's outcome is partly luck, so the forecast has this share in its gain.
-SEEDS, TRIED = 80, 3  # the candidates that are kept for a room, and improved for each place
-# A rule, and each of its thresholds, is charged a share of the gain's size (its root sum of
-# squares), and a larger share of the size of its luck.
-CHARGE, LUCK_CHARGE = 0.02, 0.07
+FORECAST_WEIGHT = 0.6  # in a row's gain; its observed outcome, which is noisy, has the rest
+SEEDS, CHALLENGERS = 80, 3  # candidates kept for a capacity, and climbed from at each position
+# The complexity penalty for a rule, and for each of its thresholds, is the sum of these shares of
+# the L2 norms of the best rows' gains and of their residuals.
+GAIN_PENALTY, NOISE_PENALTY = 0.02, 0.07
 
 
 class Shape(NamedTuple):
-    """What a list may look like."""
+    """The limits on the size of a list of alerts."""
 
     max_rules: int
     max_conditions: int
-    min_rows: float  # that each rule alone flags
+    min_rows: float  # that a rule flags and no other does
     first: int | None  # the column that every rule starts with
 
 
 @dataclass
 class AlertSearch:
-    cells: BinGrid
+    grid: BinGrid
     shape: Shape
-    usable: Array  # a mask of the rows to go by
-    rows: Array  # how many each stands for
-    load: Array  # what it takes of the room
-    caught: Array  # what flagging it would have brought
-    forecast: Array  # what a forest expects of such a row
+    usable: Array  # a mask of the training rows
+    rows: Array  # how many rows of the table each sampled row stands for
+    load: Array  # how much capacity it uses if flagged
+    caught: Array  # its value if it is a case, and otherwise 0
+    forecast: Array  # a forest's prediction of `caught`
     candidates: Sequence[Alert]
-    stretch: float = 1.3  # rules flag fewer rows at a price than the forest would
+    stretch: float = 1.3  # at one multiplier, rules flag fewer rows than the forest would
 
     def __post_init__(self) -> None:
-        self.gain = TRUST * self.forecast + (1 - TRUST) * self.caught
+        self.gain = FORECAST_WEIGHT * self.forecast + (1 - FORECAST_WEIGHT) * self.caught
         usable = np.flatnonzero(self.usable)
         ratio = (self.forecast / self.load)[usable]
         self._order = usable[np.argsort(-ratio.round(12), kind="stable")]
-        self._filled = np.cumsum(self.load[self._order])
-        self._usual = float(self.gain[usable].sum() / self._filled[-1])
-        self._rows_of = [
-            np.flatnonzero(self.cells.rows(own) & self.usable) for own in self.candidates
-        ]
-        self._totals = np.array(
-            [[w.take(own).sum() for own in self._rows_of] for w in (self.gain, self.load)]
-        )
+        self._cumulative_load = np.cumsum(self.load[self._order])
+        self._mean_gain = float(self.gain[usable].sum() / self._cumulative_load[-1])
+        masks = (self.grid.rows(rule) & self.usable for rule in self.candidates)
+        self.candidate_rows = list(map(np.flatnonzero, masks))
+        self._gains = np.array([self.gain.take(rows).sum() for rows in self.candidate_rows])
+        self._loads = np.array([self.load.take(rows).sum() for rows in self.candidate_rows])
 
-    def _price(self, load: float) -> float:
-        """Of the row at which the forest's best fill this much."""
-        row = self._order[min(int(self._filled.searchsorted(load)), len(self._order) - 1)]
+    def _multiplier(self, load: float) -> float:
+        """Return the forecast per unit of load of the last row, when the best rows fill `load`."""
+        last = min(int(self._cumulative_load.searchsorted(load)), len(self._order) - 1)
+        row = self._order[last]
         return float(self.forecast[row] / self.load[row])
 
-    def stakes(self, room: float) -> Stakes:
-        best = self._order[: self._filled.searchsorted(room) + 1]
-        gain, luck = (
-            math.sqrt((own[best] ** 2).sum()) for own in (self.gain, self.caught - self.forecast)
-        )
-        charge = CHARGE * gain + LUCK_CHARGE * luck
-        surplus = self.gain - self._usual * self.load
+    def stakes(self, capacity: float) -> Stakes:
+        """Return the problem for this capacity. A row's profit is its gain above the average."""
+        best = self._order[: self._cumulative_load.searchsorted(capacity) + 1]
+        gain_norm = math.sqrt((self.gain[best] ** 2).sum())
+        residual_norm = math.sqrt(((self.caught - self.forecast)[best] ** 2).sum())
+        penalty = GAIN_PENALTY * gain_norm + NOISE_PENALTY * residual_norm
+        surplus = self.gain - self._mean_gain * self.load
         return Stakes(
-            self.cells, self.usable, self.rows, self.load, surplus, charge, self.shape.min_rows
+            self.grid, self.usable, self.rows, self.load, surplus, penalty, self.shape.min_rows
         )
 
-    def run(self, room: float, rounds: int, start: Sequence[Alert] = ()) -> list[Alert]:
-        stakes, alerts = self.stakes(room), list(start)
-        seeds, found = self._seeds(room), []
-        reach, low, high = self.stretch * room, 0.0, math.inf
+    def run(self, capacity: float, rounds: int, start: Sequence[Alert] = ()) -> list[Alert]:
+        """Sweep at `rounds` multipliers, found by bisection, and return the best list that fits."""
+        stakes, alerts = self.stakes(capacity), list(start)
+        seeds, results = self._seeds(capacity), []
+        target_load, low, high = self.stretch * capacity, 0.0, math.inf
         for _ in range(rounds):
-            priced = stakes._replace(profit=self.gain - self._price(reach) * self.load)
-            alerts = self._sweep(alerts, seeds, priced)
-            found.append([own for own in slide(alerts, room, stakes) if own])
+            relaxed = stakes._replace(profit=self.gain - self._multiplier(target_load) * self.load)
+            alerts = self._sweep(alerts, seeds, relaxed)
+            results.append(list(filter(None, slide(alerts, capacity, stakes))))
             load = stakes.load_of(alerts)
-            low, high = (low, reach) if load > room else (reach, high)
-            guess = reach * min(max(room / max(load, TIE), 0.5), 2)
-            reach = guess if low < guess < high else (low + high) / 2
-        self.stretch = reach / room
-        # Where rules are dear or few rows differ, no price leaves any.
-        if not any(found) and seeds:
-            slid = (slide([self.candidates[j]], room, stakes) for j in seeds[: 3 * TRIED])
-            found = [[own for own in each if own] for each in slid]
-        return max(filter(None, found), key=stakes.value_of, default=[])
+            low, high = (low, target_load) if load > capacity else (target_load, high)
+            guess = target_load * min(max(capacity / max(load, TIE), 0.5), 2)
+            target_load = guess if low < guess < high else (low + high) / 2
+        self.stretch = target_load / capacity
+        # With a high penalty, or few distinct rows, every multiplier may leave the list empty.
+        if not any(results) and seeds:
+            slid = (slide([self.candidates[j]], capacity, stakes) for j in seeds[: 3 * CHALLENGERS])
+            results = [list(filter(None, rules)) for rules in slid]
+        return max(filter(None, results), key=stakes.value_of, default=[])
 
-    def _seeds(self, room: float) -> list[int]:
-        """The candidates with most surplus in as many of their rows as fit."""
-        gain, load = self._totals.reshape(2, -1)
-        promise = (gain - (self._price(room) + self._usual) / 2 * load) / np.maximum(load / room, 1)
-        return list(np.argsort(-promise.round(9), kind="stable")[:SEEDS].tolist())
+    def _seeds(self, capacity: float) -> list[int]:
+        """Rank the candidates by profit, scaled down for those that exceed the capacity."""
+        multiplier = (self._multiplier(capacity) + self._mean_gain) / 2
+        profits = (self._gains - multiplier * self._loads) / np.maximum(self._loads / capacity, 1)
+        return list(np.argsort(-profits.round(9), kind="stable")[:SEEDS].tolist())
 
     def _sweep(self, alerts: Sequence[Alert], seeds: list[int], stakes: Stakes) -> list[Alert]:
-        """Improve, replace or drop each rule, and add one wherever there is a place."""
-        places = [*alerts, *[()] * (self.shape.max_rules - len(alerts))]
-        for j, alert in enumerate(places):
-            free = stakes.free_of(places[:j] + places[j + 1 :])
-            profit = stakes.profit * free
-
-            def promise(seed: int, profit: Array = profit) -> float:
-                return round(
-                    float(profit.take(self._rows_of[seed]).sum())
-                    - stakes.cost(self.candidates[seed]),
-                    9,
-                )
-
-            best = [self.candidates[k] for k in sorted(seeds, key=promise, reverse=True)[:TRIED]]
-            tried = [
-                self._improved(own, free, stakes) for own in dict.fromkeys([alert, *best]) if own
-            ]
-            gained, alert = max(tried, key=lambda pair: round(pair[0], 9), default=(0, ()))
-            places[j] = alert if gained > TIE else ()
-            if not any(places[j:]):
+        """Improve, replace or drop each rule, and add rules while there are empty positions."""
+        positions = [*alerts, *[()] * (self.shape.max_rules - len(alerts))]
+        for j, alert in enumerate(positions):
+            unflagged = stakes.unflagged(positions[:j] + positions[j + 1 :])
+            position = AlertPosition(self, stakes, unflagged, seeds)
+            positions[j] = position.best_rule(alert or None) or ()
+            if not any(positions[j:]):
                 break
-        return [own for own in places if own]
+        return list(filter(None, positions))
 
-    def _improved(self, alert: Alert, free: Array, stakes: Stakes) -> tuple[float, Alert]:
-        """Drop, swap or add one test at a time, while that pays."""
-        cells, shape = self.cells, self.shape
 
-        def worth(alert: Alert) -> float:
-            rows = np.flatnonzero(cells.rows(alert) & free)
-            if (
-                not alert
-                or self.rows.take(rows).sum() < shape.min_rows
-                or any(map(cells.is_idle, alert))
-            ):
-                return -math.inf
-            return float(stakes.profit.take(rows).sum() - stakes.cost(alert))
+@dataclass
+class AlertPosition(Position[Alert]):
+    """A rule here gains the profit of the rows that no other rule flags."""
 
-        profit, j, unchanged = worth(alert), 0, 0
-        while unchanged <= len(alert):
-            j, unchanged = (j + 1) % (len(alert) + 1), unchanged + 1
-            if len(rest := alert[:j] + alert[j + 1 :]) >= shape.max_conditions:
-                continue
-            is_first = shape.first is not None and j == 0
-            barred = np.full(len(cells.features), is_first)
-            barred[[test.column for test in alert]] = True
-            barred[[test.column for test in alert[j : j + 1]]] = False
-            sums = cells.sums(np.flatnonzero(cells.rows(rest) & free), stakes.profit)
-            gained, test = cells.best(sums, stakes.charge, barred)
-            trials = [] if is_first else [rest]
-            trials += [(*alert[:j], test, *alert[j + 1 :])] if gained > -math.inf else []
-            for trial in trials:
-                if (found := worth(trial)) > profit + TIE:
-                    profit, alert, unchanged = found, trial, 1
-        return profit, alert
+    search: AlertSearch
+    stakes: Stakes
+    unflagged: Array  # a mask
+    seeds: list[int]  # indices of the search's candidates
+
+    def _new_rows(self, rule: Alert) -> Array:
+        return np.flatnonzero(self.search.grid.rows(rule) & self.unflagged)
+
+    def profit(self, rule: Alert) -> float:
+        rows, stakes = self._new_rows(rule), self.stakes
+        too_small = stakes.rows.take(rows).sum() < stakes.min_rows
+        if not rule or too_small or any(map(stakes.grid.is_idle, rule)):
+            return -math.inf
+        return float(stakes.profit.take(rows).sum() - stakes.cost(rule))
+
+    def better_neighbour(self, current: Scored[Alert]) -> Scored[Alert] | None:
+        """Visit the tests in rotation after the last one changed, and take the first that gains."""
+        places = len(current.rule) + 1  # the place after the last test adds one
+        last = current.last_changed
+        for step in range(1, places + 1) if last is None else range(last + 1, last + places):
+            best, place = current, step % places
+            for rule in self._moves(current.rule, place):
+                if (profit := self.profit(rule)) > best.profit + TIE:
+                    best = Scored(rule, profit, place)
+            if best is not current:
+                return best
+        return None
+
+    def _moves(self, rule: Alert, place: int) -> Iterator[Alert]:
+        """Yield the rule without the test at `place`, and then with the best test in its stead."""
+        grid, shape = self.search.grid, self.search.shape
+        rest = rule[:place] + rule[place + 1 :]
+        if len(rest) >= shape.max_conditions:
+            return
+        column_is_fixed = shape.first is not None and place == 0
+        if not column_is_fixed:
+            yield rest
+        barred = np.full(len(grid.features), column_is_fixed)
+        for j, test in enumerate(rule):
+            barred[test.column] = j != place
+        profits = grid.sums(self._new_rows(rest), self.stakes.profit)
+        profit, test = grid.best_test(profits, self.stakes.penalty, barred)
+        if profit > -math.inf:
+            yield (*rule[:place], test, *rule[place + 1 :])
+
+    def challengers(self, incumbent: Alert | None, profit_to_beat: float) -> list[Alert]:
+        """Return the seeds that are most profitable as they stand."""
+        candidates, profits = self.search.candidates, self.stakes.profit * self.unflagged
+
+        def profit_of(seed: int) -> float:
+            gain = float(profits.take(self.search.candidate_rows[seed]).sum())
+            return round(gain - self.stakes.cost(candidates[seed]), 9)
+
+        best = sorted(self.seeds, key=profit_of, reverse=True)[:CHALLENGERS]
+        return [candidates[seed] for seed in best if candidates[seed] != incumbent]

@@ -1,4 +1,4 @@
-"""Move the thresholds of some rules until their rows just fit in some room."""
+"""Move the thresholds of alerts until the rows that they flag just fit a capacity."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -7,90 +7,90 @@ import numpy as np
 
 from rulegen.formats.raw import Array
 from rulegen.learner.alerts.cells import Alert, BinGrid, Test
+from rulegen.learner.local_search import TIE
 
-TIE = 1e-9
 MOST_MOVES = 40
 
 
 class Stakes(NamedTuple):
-    """For each row: whether to go by it, how many it stands for, its load and its profit."""
+    """The knapsack problem that alerts solve: flag the most profit within a total load."""
 
-    cells: BinGrid
-    usable: Array
-    rows: Array
+    grid: BinGrid
+    usable: Array  # a mask of the training rows
+    rows: Array  # how many rows of the table each stands for
     load: Array
     profit: Array
-    charge: float  # for a rule, and for each of its thresholds
+    penalty: float  # for a rule, and for each of its thresholds
     min_rows: float
 
-    def free_of(self, alerts: Sequence[Alert]) -> Array:
-        free = self.usable.copy()
+    def unflagged(self, alerts: Sequence[Alert]) -> Array:
+        unflagged = self.usable.copy()
         for alert in filter(None, alerts):
-            free &= ~self.cells.rows(alert)
-        return free
+            unflagged &= ~self.grid.rows(alert)
+        return unflagged
 
     def flagged(self, alerts: Sequence[Alert]) -> Array:
-        return np.flatnonzero(self.usable & ~self.free_of(alerts))
+        return np.flatnonzero(self.usable & ~self.unflagged(alerts))
 
     def load_of(self, alerts: Sequence[Alert]) -> float:
         return float(self.load.take(self.flagged(alerts)).sum())
 
     def cost(self, alert: Alert) -> float:
-        return self.charge * (1 + sum(map(self.cells.size, alert)))
+        return self.penalty * (1 + sum(map(self.grid.size, alert)))
 
     def value_of(self, alerts: Sequence[Alert]) -> float:
         profit = float(self.profit.take(self.flagged(alerts)).sum())
         return round(profit - sum(map(self.cost, alerts)), 9)
 
 
-def slide(alerts: Sequence[Alert], room: float, stakes: Stakes, fill: bool = True) -> list[Alert]:
-    """Shed the rows of least profit until the rest fit, and then take in those of most.
+def slide(
+    alerts: Sequence[Alert], capacity: float, stakes: Stakes, fill: bool = True
+) -> list[Alert]:
+    """Shed the least profitable rows until the rest fit. With `fill`, then add the best ones.
 
-    Each rule keeps its place, which is empty if it had to go.
+    Each rule keeps its position in the result, which is empty if the rule was dropped.
     """
-    places = list(alerts)
+    positions = list(alerts)
     for turn in range(10 * MOST_MOVES):
-        over = stakes.load_of(places) - room
-        if over <= TIE and not (fill and turn < MOST_MOVES):
+        excess = stakes.load_of(positions) - capacity
+        if excess <= TIE and not (fill and turn < MOST_MOVES):
             break
-        moves = [
-            (*move, j)
-            for j, own in enumerate(places)
-            if own
-            for move in _moves(places, j, over, stakes)
-        ]
+        moves = []
+        for j, alert in enumerate(positions):
+            if alert:
+                moves += [(*move, j) for move in _moves(positions, j, excess, stakes)]
         if not moves:
             break
         _, alert, j = max(moves, key=lambda move: move[0])
-        places[j] = alert
-    return places
+        positions[j] = alert
+    return positions
 
 
 def _moves(
-    places: list[Alert], j: int, over: float, stakes: Stakes
+    positions: list[Alert], j: int, excess: float, stakes: Stakes
 ) -> Iterator[tuple[float, Alert]]:
-    """The best change to each test of one rule, with its profit for each row that counts."""
-    cells, alert, free = stakes.cells, places[j], stakes.free_of(places[:j] + places[j + 1 :])
+    """Yield the best change to each test of rule `j`, with its profit per unit of useful load."""
+    grid, alert = stakes.grid, positions[j]
+    unflagged = stakes.unflagged(positions[:j] + positions[j + 1 :])
     weights = stakes.rows, stakes.load, stakes.profit
-    _, load, profit = (float(w[cells.rows(alert) & free].sum()) for w in weights)
-    if over > TIE:
-        yield round((stakes.cost(alert) - profit) / max(min(load, over), TIE), 9), ()
+    _, load, profit = (float(w[grid.rows(alert) & unflagged].sum()) for w in weights)
+    if excess > TIE:
+        yield round((stakes.cost(alert) - profit) / max(min(load, excess), TIE), 9), ()
     for k, test in enumerate(alert):
-        others = np.flatnonzero(cells.rows(alert[:k] + alert[k + 1 :]) & free)
-        near = cells.neighbours(test)
-        rows, loads, profits = (near @ cells.column_sums(test.column, others, w) for w in weights)
-        more, gained = loads - load, profits - profit
-        if not cells.ordered[test.column]:
-            sizes = [cells.size(Test(test.column, own.tobytes())) for own in near]
-            gained -= stakes.charge * (np.array(sizes) - cells.size(test))
-        if over > TIE:
-            useful, counted = more < -TIE, np.minimum(-more, over)
+        others = np.flatnonzero(grid.rows(alert[:k] + alert[k + 1 :]) & unflagged)
+        neighbours = grid.neighbours(test)
+        by_bin = (grid.column_sums(test.column, others, weight) for weight in weights)
+        rows, loads, profits = (neighbours @ sums for sums in by_bin)
+        added_load, gained = loads - load, profits - profit
+        if not grid.ordered[test.column]:
+            sizes = [grid.size(Test(test.column, bins.tobytes())) for bins in neighbours]
+            gained -= stakes.penalty * (np.array(sizes) - grid.size(test))
+        if excess > TIE:
+            useful, counted = added_load < -TIE, np.minimum(-added_load, excess)
         else:  # a move that fills half of what is left beats a small one of like profit
-            useful, counted = (
-                (more > TIE) & (more <= TIE - over) & (gained > 0),
-                np.maximum(more, -over / 2),
-            )
+            useful = (added_load > TIE) & (added_load <= TIE - excess) & (gained > 0)
+            counted = np.maximum(added_load, -excess / 2)
         if len(allowed := np.flatnonzero(useful & (rows >= stakes.min_rows))):
             scores = (gained[allowed] / counted[allowed]).round(9)
-            new = Test(test.column, near[allowed[scores.argmax()]].tobytes())
+            new = Test(test.column, neighbours[allowed[scores.argmax()]].tobytes())
             yield float(scores.max()), (*alert[:k], new, *alert[k + 1 :])

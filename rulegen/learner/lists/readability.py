@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import product
 
 from rulegen.formats.raw import Array
 from rulegen.learner.lists.search import Entry, ListSearch, Rows
@@ -12,41 +13,35 @@ from rulegen.model.predicates.thresholds import rounder
 
 
 def _answered(entries: Sequence[Entry], rows: Rows) -> list[Array]:
-    """The rows that each rule is the first to take."""
-    found, reach = [], rows.all
+    """Return the rows that each rule is the first to match."""
+    answered, remaining = [], rows.all
     for entry in entries:
-        found.append(entry.rows & reach)
-        reach = reach & ~entry.rows
-    return found
+        answered.append(entry.rows & remaining)
+        remaining = remaining & ~entry.rows
+    return answered
 
 
 def rounded(
     entries: list[Entry], search: ListSearch, whole_numbers: Collection[str], copies: float
 ) -> list[Entry]:
-    """Each threshold as the roundest that the real rows cannot tell from it.
+    """Move each threshold to the roundest number that fits the real rows as well, up to chance.
 
-    `copies` is how many of them it takes to make one effective row.
+    `copies` is the number of sampled rows that make one effective row.
     """
     rows = search.rows
 
     def sizes(entries: Sequence[Entry]) -> list[int]:
-        return [
-            min(rows.real(own & rows.distinct), search.min_rows) for own in _answered(entries, rows)
-        ]
+        counts = (rows.real(answered & rows.distinct) for answered in _answered(entries, rows))
+        return [min(count, search.min_rows) for count in counts]
 
     def fits_as_well(trial: list[Entry]) -> bool:
-        before, after = search.right(entries)[0], search.right(trial)[0]
+        before, after = search.correct_from(entries)[0], search.correct_from(trial)[0]
         lost, moved = rows.real(before) - rows.real(after), rows.real(before ^ after)
         large_enough = all(now >= then for now, then in zip(sizes(trial), sizes(entries)))
         return large_enough and lost <= ROUNDING_ERRORS * math.sqrt(moved * copies)
 
-    places = [
-        (j, k, end)
-        for j, e in enumerate(entries)
-        for k in range(len(e.when))
-        for end in ("above", "up_to")
-    ]
-    for j, k, end in places:
+    places = [(j, k) for j, entry in enumerate(entries) for k in range(len(entry.when))]
+    for (j, k), end in product(places, ("above", "up_to")):
         test = entries[j].when[k]
         if getattr(test, end) is None:
             continue
@@ -55,11 +50,8 @@ def rounded(
             if None not in (moved.above, moved.up_to) and moved.above >= moved.up_to:
                 continue
             when = (*entries[j].when[:k], moved, *entries[j].when[k + 1 :])
-            trial = [
-                *entries[:j],
-                Entry(when, entries[j].label, rows.passing(when)),
-                *entries[j + 1 :],
-            ]
+            trial = list(entries)
+            trial[j] = Entry(when, entries[j].label, rows.passing(when))
             if fits_as_well(trial):
                 entries = trial
                 break
@@ -67,18 +59,16 @@ def rounded(
 
 
 def broad_first(entries: list[Entry], rows: Rows, space: Space, min_rows: int) -> list[Entry]:
-    """Two rules may change places where they give one answer, or no row can pass both."""
+    """Move broad rules up. Two rules may swap if they give one answer, or no row passes both."""
 
-    def free(first: Entry, second: Entry) -> bool:
+    def commute(first: Entry, second: Entry) -> bool:
         return first.label == second.label or space.meet({}, first.when + second.when) is None
 
-    waiting, placed, reach = entries[:-1], [], rows.all
+    waiting, placed, remaining = entries[:-1], [], rows.all
     while waiting:
-        ready = [j for j, own in enumerate(waiting) if all(free(e, own) for e in waiting[:j])]
-        placed.append(waiting.pop(max(ready, key=lambda j: rows.real(waiting[j].rows & reach))))
-        reach = reach & ~placed[-1].rows
+        ready = [j for j, rule in enumerate(waiting) if all(commute(e, rule) for e in waiting[:j])]
+        placed.append(waiting.pop(max(ready, key=lambda j: rows.real(waiting[j].rows & remaining))))
+        remaining = remaining & ~placed[-1].rows
     placed.append(entries[-1])
-    too_small = any(
-        0 < rows.real(own & rows.distinct) < min_rows for own in _answered(placed, rows)
-    )
-    return entries if too_small else placed
+    sizes = (rows.real(answered & rows.distinct) for answered in _answered(placed, rows))
+    return entries if any(0 < size < min_rows for size in sizes) else placed

@@ -18,23 +18,23 @@ def test_the_best_test_is_the_best_of_all(seed):
     kind, sign = [("numeric", 0), ("numeric", 1), ("numeric", -1), ("nominal", 0)][seed % 4]
     values = [None, *([1.0, 2.0, 3.0, 4.0, 5.0] if kind == "numeric" else "abcde")]
     feature = feature_of(Column("x", kind), [values[j] for j in pick.integers(6, size=200)])
-    cells = BinGrid([coarse(feature, np.ones(200), [])], {"x": sign})
+    grid = BinGrid([coarse(feature, np.ones(200), [])], {"x": sign})
     profit = pick.normal(size=200)
-    gained, test = cells.best(cells.sums(np.arange(200), profit), 1.5, np.zeros(1, bool))
+    gained, test = grid.best_test(grid.sums(np.arange(200), profit), 1.5, np.zeros(1, bool))
 
-    def worth(own):
-        return profit[cells.rows([own])].sum() - 1.5 * cells.size(own)
+    def net_profit(bins):
+        return profit[grid.rows([bins])].sum() - 1.5 * grid.size(bins)
 
-    every = (CellTest(0, bytes(own)) for own in product([0, 1], repeat=cells.width))
+    every = (CellTest(0, bytes(bins)) for bins in product([0, 1], repeat=grid.width))
     runs = (
         t
         for t in every
         if kind == "nominal" or np.diff(t.passing[:-1], prepend=0).clip(0).sum() <= 1
     )
-    assert gained >= max(worth(t) for t in runs if cells.obeys(t) and t.passing.any()) - 1e-9
-    assert worth(test) == pytest.approx(gained) or test.passing[:-1].all()
-    [condition] = cells.conditions((test,))
-    assert (feature.passes(condition) == cells.rows([test])).all()
+    assert gained >= max(net_profit(t) for t in runs if grid.obeys(t) and t.passing.any()) - 1e-9
+    assert net_profit(test) == pytest.approx(gained) or test.passing[:-1].all()
+    [condition] = grid.conditions((test,))
+    assert (feature.passes(condition) == grid.rows([test])).all()
 
 
 def test_cuts_are_round():
