@@ -62,7 +62,7 @@ def _roundest(low: Any, high: Any, whole: bool) -> Any:
 
 
 def condition_of(feature: Feature, passing: Array) -> Condition:
-    """Return the condition that passes these bins. Missing is last, and ordered bins are a range."""
+    """Return the condition that passes these bins, of which the last is for missing values."""
     column, values, missing = feature.column, feature.values, bool(passing[-1])
     inside = np.flatnonzero(passing[:-1])
     if not column.is_ordered:

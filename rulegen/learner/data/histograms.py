@@ -33,7 +33,7 @@ class Bins:
 
     @classmethod
     def of_values(cls, column: Column, values: Array) -> "Bins":
-        """One for each value, in the column's order if it has one."""
+        """Make one bin for each value, in the column's declared order if it has one."""
         if column.order:
             values = np.array(column.arranged(values.tolist()), dtype=object)
         return cls(column, values, values)
@@ -73,7 +73,7 @@ class HistogramCells(NamedTuple):
 
 @dataclass(frozen=True)
 class ValueQuery:
-    """One column at one node, value by value; only `low <= x <= high` if those are given."""
+    """A request for the sums of each value of a column at a node, from `low` to `high` if given."""
 
     node: GrowingNode
     column: str
@@ -93,18 +93,19 @@ class HistogramSource(Protocol):
     bins: Sequence[Bins]  # for each column
 
     def histograms(self, nodes: Sequence[GrowingNode]) -> Iterator[Histograms]:
-        """For one level of a tree, in `batches`."""
+        """Yield the histograms of one level of a tree, in `batches`."""
 
     def value_counts(self, queries: Sequence[ValueQuery]) -> list[ValueCounts]: ...
 
     def sums(self, nodes: Sequence[GrowingNode]) -> list[Array]:
-        """Of the rows that pass each node's path, whatever its own `sums` say."""
+        """Count the rows that pass each node's path afresh, ignoring the node's stored `sums`."""
 
 
 def batches(
     nodes: Sequence[GrowingNode], bins: Sequence[Bins], objective: Objective
 ) -> Iterator[Sequence[GrowingNode]]:
-    all_bins = sum(len(own) + 1 for own in bins)
+    """Divide the nodes into batches whose histograms hold about `BATCH` sums at most."""
+    all_bins = sum(len(column) + 1 for column in bins)
     start = size = 0
     for end, node in enumerate(nodes, 1):
         most_cells = min(all_bins, int(objective.rows(node.sums)) * len(bins))

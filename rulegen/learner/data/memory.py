@@ -1,12 +1,12 @@
 """Histograms of a table in memory, counted with NumPy.
 
-A large node is counted alone, and its histogram kept. Small nodes are counted many at a time, as
-there the cost is in each call.
+A large node is counted alone, and its histogram is cached. Small nodes are counted many at a time,
+because the overhead of each NumPy call would dominate.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -33,7 +33,7 @@ PACK = 10_000  # the size of a joint histogram, at most: less than the rows that
 
 
 class NodeRows:
-    """Which rows each node holds, found from the nearest ancestor that is still remembered."""
+    """Finds a node's rows by filtering those of its nearest cached ancestor."""
 
     def __init__(self, table: Table) -> None:
         self.table = table
@@ -64,20 +64,17 @@ class NodeRows:
 class MemoryHistograms:
     def __init__(self, table: Table, binned: bool = False) -> None:
         self.table, self.response, self._rows = table, table.response, NodeRows(table)
-        self.objective = objective_for(
-            self.response.outcome, self.response.sums(), self.response.fixed_point[1]
-        )
-        self.constraints = table.constraints
-        found = across_cores(
-            lambda f: _binned(f, binned, self.response.amounts.count), table.features, len(table)
-        )
-        self.bins: Sequence[Bins] = [bins for bins, _ in found]
-        self._codes = [codes for _, codes in found]  # for each column, the bin of each row
+        response, self.constraints = self.response, table.constraints
+        self.objective = objective_for(response.outcome, response.sums(), response.fixed_point[1])
+        bin_feature = partial(_binned, binned=binned, counts=response.amounts.count)
+        columns = across_cores(bin_feature, table.features, len(table))
+        self.bins: Sequence[Bins] = [bins for bins, _ in columns]
+        self._codes = [codes for _, codes in columns]  # for each column, the bin of each row
         self._kept = KeptHistograms(self.bins, self.objective, LARGE)
         self._sizes = self._kept.sizes
 
     def root(self, rows: Array) -> GrowingNode:
-        """A root that holds only these rows, for learners that resample."""
+        """Make a root that holds only these rows, for learners that resample."""
         root = GrowingNode(None, None, self.response.sums(rows))
         self._rows.of_root[root] = rows
         return root
@@ -90,7 +87,7 @@ class MemoryHistograms:
         return self._kept.in_batches(nodes, self._count_small)
 
     def _count_whole(self, node: GrowingNode) -> Array:
-        """(sums, places), as it is kept."""
+        """Count one node's dense histogram, in the shape that `KeptHistograms` stores."""
         rows = self._rows(node)
         if len(rows) >= LONG:
             return self._count_long(rows)
@@ -106,23 +103,24 @@ class MemoryHistograms:
 
     @cached_property
     def _by_row(self) -> Array:
-        """(rows, columns), from which scattered rows are read far faster than from each column."""
+        """The bin codes in row-major order, from which scattered rows are read far faster."""
         return np.ascontiguousarray(np.array(self._codes).T)
 
     def _places(self, by_row: Array, group: slice) -> Array:
-        """(columns, rows): where each cell's bin stands among the bins of the group."""
+        """Return each row's index among a group's bins laid end to end, shape (columns, rows)."""
         starts = self._kept.starts[group]
         places: Array = np.ascontiguousarray(by_row[:, group].T) + (starts - starts[0])[:, None]
         return places
 
     def _groups(self, rows: int) -> list[slice]:
-        """Of as many columns as make a block."""
+        """Divide the columns into groups that each have about `BLOCK` values in so many rows."""
         step = max(1, BLOCK // max(rows, 1))
         return [slice(first, first + step) for first in range(0, len(self.bins), step)]
 
     @cached_property
     def _packs(self) -> list[tuple[list[int], Array]]:
-        """The class and a few columns as one key a row, so that one pass counts them all.
+        """Combine the class and a few columns into one key per row, so that one pass counts them
+        all.
 
         Each pack is the shape of its joint histogram, and the keys.
         """
@@ -145,6 +143,7 @@ class MemoryHistograms:
         return across_cores(pack, groups, len(self.table))
 
     def _count_long(self, rows: Array) -> Array:
+        """Count the joint histogram of each pack, and sum it down to each column's."""
         blocks = [rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK)]
         terms = [
             [t if t is None else t.take(b) for b in blocks] for t in self.response.fixed_point[0]
@@ -154,9 +153,10 @@ class MemoryHistograms:
             shape, keys = pack
             joint = np.zeros((len(terms), math.prod(shape)), dtype=np.int64)
             for j, block in enumerate(blocks):
-                own = keys.take(block).astype(np.intp)
+                block_keys = keys.take(block).astype(np.intp)
                 for total, term in zip(joint, terms):
-                    total += np.bincount(own, term[j], len(total)).astype(np.int64, copy=False)
+                    counts = np.bincount(block_keys, term[j], len(total))
+                    total += counts.astype(np.int64, copy=False)
             # A column's histogram is the joint one summed over the other columns.
             joint, axes = joint.reshape(-1, *shape[1:]), range(len(shape))
             return np.hstack([np.einsum(joint, axes, (0, j)) for j in axes[1:]])
@@ -164,7 +164,7 @@ class MemoryHistograms:
         return np.hstack(across_cores(count, self._packs, len(rows)))
 
     def _count_small(self, nodes: Sequence[GrowingNode]) -> list[HistogramCells]:
-        """All these nodes together, for a group of columns at a time."""
+        """Count all these nodes together, for a group of columns at a time."""
         parts = [self._rows(node) for node in nodes]
         rows = np.concatenate(parts)
         by_row, groups = self._by_row.take(rows, axis=0), self._groups(len(rows))
@@ -184,14 +184,14 @@ class MemoryHistograms:
         return list(map(count, groups))
 
     def sums(self, nodes: Sequence[GrowingNode]) -> list[Array]:
-        found = [self.response.sums(self._rows(node)) for node in nodes]
+        sums = [self.response.sums(self._rows(node)) for node in nodes]
         self._rows.remember_only([], 0)
-        return found
+        return sums
 
     def value_counts(self, queries: Sequence[ValueQuery]) -> list[ValueCounts]:
-        found = [self._value_counts(query) for query in queries]
+        counts = [self._value_counts(query) for query in queries]
         self._rows.forget_if_many()
-        return found
+        return counts
 
     def _value_counts(self, query: ValueQuery) -> ValueCounts:
         feature, rows = self.table.feature[query.column], self._rows(query.node)
@@ -200,25 +200,25 @@ class MemoryHistograms:
             low, high = feature.values.searchsorted([query.low, query.high]).tolist()
             inside = np.flatnonzero((codes >= low) & (codes <= high))
             rows, codes = rows[inside], codes[inside]
-        found, sums = _sums_by_key(codes.astype(np.intp), missing + 1, self.response, rows)
-        values = feature.values[found[found < missing]].tolist()
-        return ValueCounts([*values, None] if missing in found else values, sums)
+        present, sums = _sums_by_key(codes.astype(np.intp), missing + 1, self.response, rows)
+        values = feature.values[present[present < missing]].tolist()
+        return ValueCounts([*values, None] if missing in present else values, sums)
 
 
 def _sums_by_key(keys: Array, size: int, response: Response, rows: Array) -> tuple[Array, Array]:
-    """The keys below `size` that occur, and their (sums, keys). Rows run along the last axis."""
+    """Return the keys that occur, and their sums. Rows run along the last axis of `keys`."""
     classes, labels = response.slots, response.labels.take(rows).astype(np.intp)
     if size * classes <= 16 * keys.size:  # counting into every place is cheaper than sorting
         sums = response.add_up(keys + labels * size, classes * size, rows).reshape(-1, size)
-        found = np.flatnonzero(sums[:classes].any(axis=0))
-        return found, sums.take(found, axis=1)
-    found, place = np.unique(keys, return_inverse=True)
-    sums = response.add_up(place + labels * len(found), classes * len(found), rows)
-    return found, sums.reshape(-1, len(found))
+        present = np.flatnonzero(sums[:classes].any(axis=0))
+        return present, sums.take(present, axis=1)
+    present, place = np.unique(keys, return_inverse=True)
+    sums = response.add_up(place + labels * len(present), classes * len(present), rows)
+    return present, sums.reshape(-1, len(present))
 
 
 def _binned(feature: Feature, binned: bool, counts: Array | None) -> tuple[Bins, Array]:
-    """A column's bins, and the bin of each row."""
+    """Return a column's bins, at quantiles if it has many values, and the bin of each row."""
     values = feature.values
     if feature.column.order:
         bins = Bins.of_values(feature.column, values)

@@ -21,11 +21,11 @@ class GrowingNode:
     test: Condition | None
     sums: Array
     depth: int = 0
-    # The depth and number of each split on its path that was not its node's first.
-    # Nodes of one depth and detour share no row.
+    # The depth and index of each alternative split on its path, other than a node's first. Nodes
+    # with the same depth and detour share no row.
     detour: tuple[int, ...] = ()
     splits: list[list["GrowingNode"]] = field(default_factory=list)
-    bounds: tuple[float, float] = (-math.inf, math.inf)  # that directions set for its rate or mean
+    bounds: tuple[float, float] = (-math.inf, math.inf)  # monotonic limits on its rate or mean
     pinned: bool = False  # pruning must leave it split
 
     @property
@@ -63,17 +63,17 @@ def preorder(root: GrowingNode, kept: Pruning | None = None) -> Iterator[Growing
 
 
 def leaves_of(root: GrowingNode, kept: Pruning | None = None) -> list[GrowingNode]:
-    """From right to left."""
+    """Return the leaves from right to left."""
     nodes = reversed(list(preorder(root, kept)))
     return [node for node in nodes if not (node.children if kept is None else kept[node])]
 
 
 def levels(roots: Sequence[GrowingNode]) -> list[list[GrowingNode]]:
-    """The nodes of each depth, those of every alternative included."""
-    found = [list(roots)]
-    while below := [child for node in found[-1] for split in node.splits for child in split]:
-        found.append(below)
-    return found
+    """Return the nodes of each depth, including those of every alternative split."""
+    by_depth = [list(roots)]
+    while below := [child for node in by_depth[-1] for split in node.splits for child in split]:
+        by_depth.append(below)
+    return by_depth
 
 
 def pruned_copy(root: GrowingNode, kept: Pruning) -> GrowingNode:

@@ -1,5 +1,6 @@
-"""The histograms of large nodes, kept so that the larger of two children need not be counted."""
+"""Histogram subtraction: a large node's histogram is its parent's less its smaller sibling's."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -13,12 +14,12 @@ MOST_BYTES = 64 * 2**20  # of those from earlier levels
 
 
 class KeptHistograms:
-    """Each is (sums, places), where the places are the bins of all columns side by side."""
+    """A cache of dense histograms, each of shape (sums, the bins of all columns end to end)."""
 
     def __init__(self, bins: Sequence[Bins], objective: Objective, large: int) -> None:
-        """A large node has at least `large` cells of the table."""
+        """A node is cached only if its rows times the columns come to at least `large`."""
         self.bins, self.objective, self.large = bins, objective, large
-        self.sizes = np.array([len(own) + 1 for own in bins], dtype=np.intp)
+        self.sizes = np.array([len(column) + 1 for column in bins], dtype=np.intp)
         self.starts = np.cumsum(self.sizes) - self.sizes
         self.shape = len(objective.whole), int(self.sizes.sum())
         self._kept: dict[GrowingNode, Array] = {}
@@ -33,20 +34,18 @@ class KeptHistograms:
         return int(self.objective.rows(node.sums))
 
     def is_large(self, node: GrowingNode) -> bool:
-        """Whether its histogram is smaller than its part of the table, and so worth keeping."""
-        return self.rows(node) * len(self.bins) >= max(
-            self.large, 2 * self.shape[0] * self.shape[1]
-        )
+        """Check that a node's histogram is smaller than its rows, and so worth caching."""
+        return self.rows(node) * len(self.bins) >= max(self.large, 2 * math.prod(self.shape))
 
     def has(self, node: GrowingNode) -> bool:
-        """Or will have, once those of `to_count` are given."""
+        """Check that a node is cached, or can be derived once those of `to_count` are stored."""
         return node in self._kept or self.is_large(node)
 
     def to_count(self, level: Sequence[GrowingNode]) -> list[GrowingNode]:
-        """The nodes whose histograms must be given before this level's large ones are asked for."""
+        """Evict old histograms, and return the nodes that the caller must count and store."""
         parents = {node.parent for node in level}
         spare = [node for node in self._kept if node not in parents]
-        for node in sorted(spare, key=self.rows, reverse=True)[self._room() :]:
+        for node in sorted(spare, key=self.rows, reverse=True)[self._capacity() :]:
             del self._kept[node]
         for node in level:
             if node.sums is self.objective.whole and self._of_whole is not None:
@@ -55,14 +54,14 @@ class KeptHistograms:
         counted = dict.fromkeys(self._smaller_sibling(node) or node for node in wanted)
         return [node for node in counted if node not in self._kept]
 
-    def _room(self) -> int:
-        return MOST_BYTES // (8 * self.shape[0] * self.shape[1])
+    def _capacity(self) -> int:
+        return MOST_BYTES // (8 * math.prod(self.shape))
 
     def _smaller_sibling(self, node: GrowingNode) -> GrowingNode | None:
-        """If the node's histogram is what that one leaves of their parent's."""
+        """Return the sibling to subtract from the cached parent, if this is the larger child."""
         if not node.parent or node.parent not in self._kept:
             return None
-        split = next((own for own in node.parent.splits if node in own), [])
+        split = next((children for children in node.parent.splits if node in children), [])
         if len(split) != 2 or node is not max(split, key=self.rows):
             return None
         return split[1 - split.index(node)]
@@ -79,15 +78,15 @@ class KeptHistograms:
         level: Sequence[GrowingNode],
         count: Callable[[list[GrowingNode]], list[HistogramCells]],
     ) -> Iterator[Histograms]:
-        """`count` gives the cells of the nodes that it does not have."""
+        """Yield a level's histograms. `count` is called for the nodes that are not cached."""
         for batch in batches(level, self.bins, self.objective):
             known = np.array(list(map(self.has, batch)))
             small, parts = np.flatnonzero(~known), []
             if len(small):
-                found = count([batch[j] for j in small.tolist()])
-                parts = [own._replace(node=small.take(own.node)) for own in found]
+                counted = count([batch[j] for j in small.tolist()])
+                parts = [part._replace(node=small.take(part.node)) for part in counted]
             parts += [self._cells(batch[j], j) for j in np.flatnonzero(known).tolist()]
-            whole = parts[0] if len(parts) == 1 else (np.hstack(own) for own in zip(*parts))
+            whole = parts[0] if len(parts) == 1 else map(np.hstack, zip(*parts))
             yield Histograms(batch, *whole)
 
     def _cells(self, node: GrowingNode, position: int) -> HistogramCells:

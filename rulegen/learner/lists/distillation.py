@@ -66,7 +66,7 @@ def simplify(
     nodes = [node for level in levels([root, *trees])[1:DEEPEST] for node in level]
     class_weights = {node: node.sums for node in nodes}
     for node in chain.from_iterable(levels([root])[1:DEEPEST]):  # the forest's are unweighted
-        class_weights[node] = objective.stakes(node.sums).round(4)
+        class_weights[node] = objective.class_weights(node.sums).round(4)
     rows_tested: Counter[Line] = Counter()
     for node in nodes:
         rows_tested[(shorter(node.test),)] += int(class_weights[node].sum())
@@ -85,7 +85,7 @@ def simplify(
     # One start is the pruned tree, with its largest leaf as the default.
     leaves = sorted(leaves_of(root, pruned), key=lambda leaf: objective.rows(leaf.sums))
     start = [
-        Entry(when, int(objective.stakes(leaf.sums).argmax()), rows.passing(when))
+        Entry(when, int(objective.class_weights(leaf.sums).argmax()), rows.passing(when))
         for when, leaf in zip([*map(line, leaves[:-1]), ()], leaves)
     ]
 

@@ -1,7 +1,7 @@
 """What learning minimises, for each kind of outcome.
 
-Only an objective knows what the sums of a set of rows mean. They run along the first axis of
-`sums`, and the methods keep any further axes.
+A set of rows is known by its `sums`, its sufficient statistics, and only an objective knows what
+they mean. They run along the first axis, and the methods keep any further axes.
 """
 
 from abc import ABC, abstractmethod
@@ -21,16 +21,16 @@ ROWS_FOR_A_MEAN = 5
 
 
 class Objective(ABC):
-    segments = False  # whether rules are told apart by their `level`, not by a label
+    segments = False  # True if rules predict a rate or mean, and False if they predict a label
     min_rows = 1  # of a leaf, by default
-    by_share = False  # whether the least rows of a leaf were given as a share of the table
+    by_share = False  # whether `min_leaf` was given as a share of the table
     ignores_absent = False  # whether rows, size and impurity allow sums of 0 to be left out
-    # For the default tree: the most bits of credit for a column that did well further up, where
+    # For the default tree: the largest bonus in bits for a column that did well higher up, where
     # there were more rows; and how many close runners-up to follow in a small table.
-    credit, runners_up = 3.0, 2
+    ancestor_bonus, runners_up = 3.0, 2
 
     def __init__(self, outcome: Outcome, whole: Array, steps: Sequence[float]) -> None:
-        """`whole` has the sums of the whole table, and `steps` what 1 stands for in each kind."""
+        """`whole` is the table's sums. Sums are fixed-point integers, in units of `steps`."""
         self.outcome, self.whole, self.steps = outcome, whole, steps
 
     @abstractmethod
@@ -40,7 +40,7 @@ class Objective(ABC):
     def _weight(self, sums: Array) -> Any: ...
 
     def support(self, sums: Array) -> Any:
-        """The rows, for `--min-leaf`. A share must be reached in weight as well."""
+        """Count the rows for `min_leaf`. If that is a share, the weight must reach it too."""
         if not (self.by_share and self.outcome.weight):
             return self.rows(sums)
         share = self._weight(sums) / self._weight(self.whole)
@@ -48,72 +48,72 @@ class Objective(ABC):
 
     @abstractmethod
     def agreement(self, sums: Array) -> Any:
-        """Summed over the ordered pairs of these rows: 1 for equal outcomes, and 0 by chance."""
+        """Sum how alike the outcomes of each ordered pair of rows are: 1 if equal, 0 by chance."""
 
     @abstractmethod
     def size(self, sums: Array) -> Any:
-        """The rows, as far as they count. The whole table has its effective sample size."""
+        """Return the rows' weight, scaled so that the table has its effective sample size."""
 
     @abstractmethod
     def impurity(self, sums: Array) -> Any:
-        """What a split lowers."""
+        """Return the total that a split should lower, such as entropy or squared error."""
 
     def cart_impurity(self, sums: Array) -> Any:
         return self.impurity(sums)
 
     @abstractmethod
     def bit(self, sums: Array) -> Any:
-        """How much impurity is one bit of evidence, among these rows."""
+        """Return the fall in impurity that equals one bit of log-likelihood among these rows."""
 
     @abstractmethod
     def loss(self, sums: Array) -> Any:
-        """What a leaf gets wrong on its own rows."""
+        """Return a leaf's loss on its training rows."""
 
     @abstractmethod
     def loss_on(self, sums: Array, other: Array) -> float:
-        """What it gets wrong on other rows."""
+        """Return the loss on the `other` rows of a leaf that was fitted to `sums`."""
 
     @abstractmethod
     def pessimistic_loss(self, sums: Array) -> float:
-        """What one leaf may get wrong on as many new rows."""
+        """Estimate, on the high side, a leaf's loss on as many new rows."""
 
     def noise(self, sums: Array) -> Any:
-        """What no rule will explain, if these rows stay together."""
+        """Return the error that stays unexplained if these rows form one leaf."""
         return self.loss(sums)
 
     @abstractmethod
-    def leaf_charge(self, noise: Any) -> Any:
-        """The loss that one more leaf must save, in a table with this much noise."""
+    def leaf_penalty(self, noise: Any) -> Any:
+        """Return the complexity penalty for one leaf, in a table with this much noise."""
 
     @abstractmethod
-    def price_in_bits(self, sums: Array, noise: float) -> Any:
-        """The gain below which a split of these nodes is not worth making."""
+    def min_gain_in_bits(self, sums: Array, noise: float) -> Any:
+        """Return the gain in bits below which a split of these nodes would only be pruned."""
 
     @abstractmethod
-    def variety(self, sums: Array) -> Any:
-        """How many classes the rows have, or 2 for values that differ. With 1, no split gains."""
+    def distinct_outcomes(self, sums: Array) -> Any:
+        """Count the classes present, or return 2 for a quantity that varies. 1 means pure."""
 
     @abstractmethod
     def sort_keys(self, sums: Array, of_node: Array) -> Iterator[Array]:
-        """Ways to line up a column's values, so that a cut of the line gives two good groups.
+        """Yield keys that order a column's values so that a cut gives two good groups.
 
-        `of_node` has, beside the sums of each value, those of its whole node.
+        `sums` has the sums of each value, and `of_node` those of the node that it is in.
         """
 
     @abstractmethod
     def level(self, sums: Array) -> Any:
-        """The class that the rows answer or, for segments, their rate or mean."""
+        """Return the prediction for these rows: a class index, a rate or a mean."""
 
-    def cannot_tell(self, before: Array, after: Array, moved: Array) -> bool:
-        """Whether leaves with these (sums, leaves) fit as well, but for chance, as they did."""
+    def fits_as_well(self, before: Array, after: Array, moved: Array) -> bool:
+        """Test whether leaves fit as well, up to chance, after rows have `moved` among them."""
         rise = self.impurity(after).sum() - self.impurity(before).sum()
         bit = np.average(self.bit(before), weights=self.rows(before))
         return bool(rise <= ROUNDING_BITS * bit + 1e-9)
 
     def rule_charge(self, noise: float) -> float:
-        """What pruning asks one more rule to save."""
-        return float(self.leaf_charge(max(noise, 1)))
+        """Return the loss that one more rule must save to survive pruning."""
+        return float(self.leaf_penalty(max(noise, 1)))
 
     def segment_cost(self) -> Cost | None:
-        """Where it prunes in its own way, whatever the algorithm."""
+        """Return a cost function that overrides the algorithm's in pruning, if there is one."""
         return None

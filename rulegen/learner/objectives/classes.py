@@ -14,13 +14,12 @@ from rulegen.model.outcomes.rate import Rate
 
 # Values are grouped by sorting them on a class's share, for this many of a node's classes.
 SORTINGS = 4
-# The charges were chosen by cross-validation on the tables of docs/benchmarks.md.
-# A leaf is charged this many errors for each unit of the square root of the table's noise.
-LEAF_CHARGE = 0.17
+# The penalties were chosen by cross-validation on the tables of docs/benchmarks.md. A leaf's
+# penalty, in errors, is this times the square root of the table's training errors.
+LEAF_PENALTY = 0.17
 # A segment must explain this many bits for each doubling of the table's rows.
-SEGMENT_CHARGE = 0.75
-# A rounder threshold may cost this many errors for each unit of the square root of the rows that
-# it moves, which is never one for each.
+SEGMENT_PENALTY = 0.75
+# A rounder threshold may add this many errors, times the square root of the rows that it moves.
 ROUNDING_ERRORS = 0.5
 
 
@@ -34,85 +33,88 @@ class ClassObjective(Objective):
         self.costs = np.array([outcome.costs.get(label, 1.0) for label in outcome.classes])
         self.costs /= float(self.bit(whole))  # after which a bit is 1 in the whole table
         # A tie goes to the commonest class in the table, then to the first.
-        self._preferred = np.argsort(-self._part(whole, 1), kind="stable")
+        self._preferred = np.argsort(-self._weight_sums(whole, 1), kind="stable")
 
-    def _part(self, sums: Array, power: int) -> Array:
-        """Each class's sum of its weights to this power."""
+    def _weight_sums(self, sums: Array, power: int) -> Array:
+        """Return each class's sum of weights (power 1) or of squared weights (power 2)."""
         if not self.weighted:
             return sums
         return sums[power * self.classes : (power + 1) * self.classes] * self.steps[power]
 
-    def stakes(self, sums: Array) -> Any:
-        """What it would cost to miss each class."""
-        return sums if self.plain else (self._part(sums, 1).T * self.costs).T
+    def class_weights(self, sums: Array) -> Any:
+        """Return each class's weight times its misclassification cost."""
+        return sums if self.plain else (self._weight_sums(sums, 1).T * self.costs).T
 
     def rows(self, sums: Array) -> Any:
         return sums[: self.classes].sum(axis=0)
 
     def _weight(self, sums: Array) -> Any:
-        return self._part(sums, 1).sum(axis=0)
+        return self._weight_sums(sums, 1).sum(axis=0)
 
     def agreement(self, sums: Array) -> Any:
         present = np.flatnonzero(self.whole[: self.classes])
         counts, rows = sums[present].astype(float), self.rows(sums).astype(float)
         share = (self.whole[present] / self.rows(self.whole))[:, None]
-        own = counts * (1 - share) ** 2 + (rows - counts) * share**2
-        return (((counts - rows * share) ** 2 - own) / share).sum(axis=0) / max(len(present) - 1, 1)
+        self_pairs = counts * (1 - share) ** 2 + (rows - counts) * share**2
+        pairs = ((counts - rows * share) ** 2 - self_pairs) / share
+        return pairs.sum(axis=0) / max(len(present) - 1, 1)
 
     def size(self, sums: Array) -> Any:
-        return self.stakes(sums).sum(axis=0)
+        return self.class_weights(sums).sum(axis=0)
 
     def impurity(self, sums: Array) -> Any:
-        return entropy(self.stakes(sums))
+        return entropy(self.class_weights(sums))
 
     def cart_impurity(self, sums: Array) -> Any:
-        return gini(self.stakes(sums))
+        return gini(self.class_weights(sums))
 
     def bit(self, sums: Array) -> Any:
-        """The size of one effective row."""
+        """Return the weight of one effective row, by Kish's formula."""
         if self.plain:
             return np.ones(sums.shape[1:])
         size = np.maximum(self.size(sums), TINY)
-        squares = (self._part(sums, 2).T * self.costs**2).T.sum(axis=0)
+        squares = (self._weight_sums(sums, 2).T * self.costs**2).T.sum(axis=0)
         return np.maximum(squares / size, size / np.maximum(self.rows(sums), 1))
 
     def loss(self, sums: Array) -> Any:
-        return errors(self.stakes(sums))
+        return errors(self.class_weights(sums))
 
     def loss_on(self, sums: Array, other: Array) -> float:
-        return float(self.size(other) - self.stakes(other)[self.stakes(sums).argmax()])
+        return float(
+            self.size(other) - self.class_weights(other)[self.class_weights(sums).argmax()]
+        )
 
     def pessimistic_loss(self, sums: Array) -> float:
-        stakes = self.stakes(sums).tolist()
-        size, row = max(sum(stakes), TINY), 1 if self.plain else float(self.bit(sums))
-        return row * pessimistic_errors((size - max(stakes)) / row, size / row)
+        class_weights = self.class_weights(sums).tolist()
+        size, row = max(sum(class_weights), TINY), 1 if self.plain else float(self.bit(sums))
+        return row * pessimistic_errors((size - max(class_weights)) / row, size / row)
 
-    def leaf_charge(self, noise: Any) -> Any:
-        return LEAF_CHARGE * np.sqrt(noise)
+    def leaf_penalty(self, noise: Any) -> Any:
+        return LEAF_PENALTY * np.sqrt(noise)
 
-    def price_in_bits(self, sums: Array, noise: float) -> Any:
-        """Pruning's charge for the node's own errors, or half that for the table's if it is more.
+    def min_gain_in_bits(self, sums: Array, noise: float) -> Any:
+        """Use the leaf penalty for the node's errors, or half that for the table's if it is more.
 
-        A later split may make up the other half.
+        Half is enough, because a later split may make up the rest.
         """
-        return self.leaf_charge(np.maximum(self.loss(sums), noise / 4))
+        return self.leaf_penalty(np.maximum(self.loss(sums), noise / 4))
 
-    def variety(self, sums: Array) -> Any:
+    def distinct_outcomes(self, sums: Array) -> Any:
         return np.count_nonzero(sums[: self.classes], axis=0)
 
     def sort_keys(self, sums: Array, of_node: Array) -> Iterator[Array]:
         """With two classes one sorting finds the best groups (Breiman et al., 1984)."""
-        commonest = np.argsort(-self.stakes(of_node), axis=0, kind="stable")
-        stakes, size = self.stakes(sums), np.maximum(self.size(sums), TINY)
+        commonest = np.argsort(-self.class_weights(of_node), axis=0, kind="stable")
+        class_weights, size = self.class_weights(sums), np.maximum(self.size(sums), TINY)
         for label in commonest[: 1 if self.classes == 2 else SORTINGS]:
-            yield stakes[label, np.arange(len(size))] / size
+            yield class_weights[label, np.arange(len(size))] / size
 
     def level(self, sums: Array) -> Any:
-        return self._preferred[self.stakes(sums)[self._preferred].argmax(axis=0)]
+        return self._preferred[self.class_weights(sums)[self._preferred].argmax(axis=0)]
 
-    def cannot_tell(self, before: Array, after: Array, moved: Array) -> bool:
+    def fits_as_well(self, before: Array, after: Array, moved: Array) -> bool:
         if self.segments:
-            return super().cannot_tell(before, after, moved)
+            return super().fits_as_well(before, after, moved)
         rise = self.loss(after).sum() - self.loss(before).sum()
         return bool(rise <= ROUNDING_ERRORS * np.sqrt(self.size(moved) * self.bit(moved)) + 1e-9)
 
@@ -126,14 +128,14 @@ class RateObjective(ClassObjective):
         self.min_rows = min(ROWS_FOR_A_MEAN, 1 + int(self.rows(whole)) // 100)
 
     def level(self, sums: Array) -> Any:
-        weights = self._part(sums, 1)
+        weights = self._weight_sums(sums, 1)
         positive = weights[self.outcome.classes.index(self.outcome.positive)]
         return positive / np.maximum(weights.sum(axis=0), TINY)
 
     def rule_charge(self, noise: float) -> float:
-        return SEGMENT_CHARGE * math.log2(max(self.size(self.whole), 1))
+        return SEGMENT_PENALTY * math.log2(max(self.size(self.whole), 1))
 
     def segment_cost(self) -> Cost:
-        """The bits that a leaf leaves unexplained, and those of naming one more leaf."""
-        charge = self.rule_charge(0)
-        return lambda sums: float(self.impurity(sums) + charge * self.bit(sums))
+        """Use description length: a leaf's entropy, plus the bits to describe one more leaf."""
+        penalty = self.rule_charge(0)
+        return lambda sums: float(self.impurity(sums) + penalty * self.bit(sums))

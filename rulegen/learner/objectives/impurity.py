@@ -1,4 +1,4 @@
-"""How mixed a set of rows is, times its size. Classes run along the first axis of `counts`."""
+"""Measures of impurity, as totals over the rows. Classes run along the first axis of `counts`."""
 
 from functools import cache
 from typing import Any
@@ -14,25 +14,25 @@ TINY = 1e-100  # stands in for 0 under a logarithm or a division
 MOST_BITS = 21  # of a count whose logarithm is kept in a table
 
 
-def _computed(counts: Any) -> Any:
+def _direct_xlogx(counts: Any) -> Any:
     return counts * np.log2(np.maximum(counts, TINY))
 
 
 @cache
-def _table(bits: int) -> Any:
-    return _computed(np.arange(2**bits))
+def _xlogx_table(bits: int) -> Any:
+    return _direct_xlogx(np.arange(2**bits))
 
 
 def xlogx(counts: Any) -> Any:
-    """Many whole numbers are looked up, which gives the same doubles several times faster."""
+    """Return x log2 x. Large integer arrays use a table, which is as exact and much faster."""
     many = isinstance(counts, np.ndarray) and counts.dtype == np.int64 and counts.size > 1000
     if many and (bits := int(counts.max()).bit_length()) <= MOST_BITS and 2**bits < 8 * counts.size:
-        return _table(bits).take(counts, mode="clip")
-    return _computed(counts)
+        return _xlogx_table(bits).take(counts, mode="clip")
+    return _direct_xlogx(counts)
 
 
 def entropy(counts: Array) -> Any:
-    """In bits."""
+    """Return the entropy in bits, times the number of rows."""
     return xlogx(counts.sum(axis=0)) - xlogx(counts).sum(axis=0)
 
 
@@ -46,8 +46,8 @@ def errors(counts: Array) -> Any:
 
 
 def pessimistic_errors(wrong: float, rows: float) -> float:
-    """C4.5's estimate of a leaf's errors on new rows: the upper end of their interval."""
-    if wrong < 1 - 1e-9:  # for a part of an error, between none and one
+    """Return C4.5's estimate of a leaf's errors on new rows: an upper confidence limit."""
+    if wrong < 1 - 1e-9:  # interpolate between no error and one
         none = float(rows * (1 - CONFIDENCE ** (1 / rows)))
         return none + wrong * (pessimistic_errors(1, rows) - none) if wrong > 0 else none
     if wrong + 0.5 >= rows:

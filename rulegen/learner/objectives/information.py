@@ -11,21 +11,22 @@ from rulegen.learner.objectives.base import Objective
 BITS_BY_CHANCE = 2.5
 
 
-def freedom(objective: Objective) -> int:
-    return max(int(objective.variety(objective.whole)) - 1, 1)
+def degrees_of_freedom(objective: Objective) -> int:
+    """Return the degrees of freedom of a two-way split."""
+    return max(int(objective.distinct_outcomes(objective.whole)) - 1, 1)
 
 
-def bits_for(parts: Array, whole: Array, objective: Objective) -> Array:
-    """What each part gains against the rest of the whole, less what further classes would."""
+def gain_in_bits(parts: Array, whole: Array, objective: Objective) -> Array:
+    """Return the gain in bits from splitting off each part, less a penalty for extra classes."""
     rest = whole[:, None] - parts
     gain = objective.impurity(whole) - objective.impurity(parts) - objective.impurity(rest)
-    bits: Array = gain / objective.bit(whole) - 1.5 * (freedom(objective) - 1)
+    bits: Array = gain / objective.bit(whole) - 1.5 * (degrees_of_freedom(objective) - 1)
     return np.maximum(bits, 0)
 
 
-def spread_between(groups: Array, objective: Objective) -> float:
-    """How many times more these groups differ than their rows would make them: 1 at least."""
+def overdispersion_between(groups: Array, objective: Objective) -> float:
+    """Return the groups' overdispersion: their gain over that expected by chance, at least 1."""
     whole = groups.sum(axis=1)
     gain = (objective.impurity(whole) - objective.impurity(groups).sum()) / objective.bit(whole)
-    by_chance = (groups.shape[1] - 1) * freedom(objective) / (2 * math.log(2))
+    by_chance = (groups.shape[1] - 1) * degrees_of_freedom(objective) / (2 * math.log(2))
     return max(float(gain) / max(by_chance, 1), 1.0)

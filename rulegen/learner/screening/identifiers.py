@@ -8,6 +8,7 @@ import numpy as np
 
 from rulegen.errors import note, quoted
 from rulegen.formats.raw import Array
+from rulegen.interface import option_name
 from rulegen.learner.data.dataset import Dataset, Profile, by_value, inputs_of
 from rulegen.learner.data.histograms import ValueCounts
 from rulegen.learner.objectives.base import Objective
@@ -15,91 +16,86 @@ from rulegen.learner.objectives.base import Objective
 FEW = 20  # values, or errors: too few to tell anything from
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no|nr|number|key|index)$)|[a-z](Id|ID)$")
 # A many-valued column is kept if rows with one value agree by so many standard errors.
-AGREEING = 3
-# Groups of at most so many rows, that agree so well, are the lines of one case. That takes so many
-# values, unless the column is named like an ID.
-LINES, ALIKE, CASES = 30, 0.8, 50
+MIN_Z_SCORE = 3
+# A column identifies groups, such as the lines of one order, if its groups are this small and their
+# outcomes agree this well. It also needs this many groups, unless it is named like an ID.
+MAX_GROUP_ROWS, MIN_AGREEMENT, MIN_GROUPS = 30, 0.8, 50
 
 
 def id_reasons(dataset: Dataset) -> dict[str, str]:
-    """How each column looks that should be left out."""
-    open_to_doubt = [
-        own
-        for own in inputs_of(dataset).profiles
-        if own.column.name not in dataset.named.columns and not own.column.formula
-    ]
-    reasons = {own.column.name: reason for own in open_to_doubt if (reason := id_like(own))}
-    if codes := [own for own in open_to_doubt if own.column.name not in reasons and _is_code(own)]:
-        counted, objective = by_value(dataset, [own.column.name for own in codes])
-        judged = ((own, _judged(own, found, objective)) for own, found in zip(codes, counted))
-        reasons |= {own.column.name: reason for own, reason in judged if reason}
+    """Return the columns that look like IDs, each with words that complete "it looks…"."""
+    suspects = {
+        profile.column.name: profile
+        for profile in inputs_of(dataset).profiles
+        if profile.column.name not in dataset.named.columns and not profile.column.formula
+    }
+    reasons = {name: reason for name in suspects if (reason := id_like(suspects[name]))}
+    if codes := [name for name in suspects if name not in reasons and _is_code(suspects[name])]:
+        counted, objective = by_value(dataset, codes)
+        for name, counts in zip(codes, counted):
+            if reason := _reason_from_outcomes(suspects[name], counts, objective):
+                reasons[name] = reason
     return reasons
 
 
 def without_ids(dataset: Dataset, leave_out: bool, needed: Collection[str] = ()) -> Dataset:
-    """Those that are `needed` are only set aside."""
+    """Note each ID column, and drop it if `leave_out`. One that is `needed` is only set aside."""
     reasons = id_reasons(dataset)
-    for profile in (own for own in dataset.profiles if own.column.name in reasons):
-        name, reason = quoted(profile.column.name), reasons[profile.column.name]
+    columns = [profile.column for profile in dataset.profiles]
+    ids = [column for column in columns if column.name in reasons]
+    for column in ids:
+        name, reason = quoted(column.name), reasons[column.name]
         if leave_out:
-            kind = profile.column.kind
-            note(f"Left out {name}: it looks {reason}. To keep it, name it with --{kind}.")
+            option = option_name(column.kind)
+            note(f"Left out {name}: it looks {reason}. To keep it, name it with {option}.")
         else:
-            note(f"{name} looks {reason}. To leave it out, name it with --ignore.")
-    if not (leave_out and reasons):
+            note(f"{name} looks {reason}. To leave it out, name it with {option_name('ignore')}.")
+    if not (leave_out and ids):
         return dataset
-    columns = [own.column for own in dataset.profiles]
-    sources = {name for own in columns if own.formula for name in own.sources} | set(needed)
-    dataset = dataset.with_columns([replace(c, use="aside") for c in columns if c.name in reasons])
-    return dataset.only(
-        [own.name for own in columns if own.name in sources or own.name not in reasons]
-    )
+    sources = {name for column in columns if column.formula for name in column.sources}
+    dropped = reasons.keys() - sources - set(needed)
+    dataset = dataset.with_columns([replace(column, use="aside") for column in ids])
+    return dataset.only([column.name for column in columns if column.name not in dropped])
 
 
 def _is_code(profile: Profile) -> bool:
-    """Whether it has values enough to memorise rows by."""
+    """Check whether a column has enough values for a tree to memorise rows by it."""
     if profile.distinct <= FEW or profile.column.order:
         return False
-    repeats = 1.25 * profile.distinct <= profile.present <= LINES * profile.distinct
+    repeats = 1.25 * profile.distinct <= profile.present <= MAX_GROUP_ROWS * profile.distinct
     return profile.column.kind == "nominal" or (profile.span is not None and repeats)
 
 
-def _judged(profile: Profile, counts: ValueCounts, objective: Objective) -> str | None:
-    """Each row is compared with the other rows of its value, and never with itself."""
+def _reason_from_outcomes(
+    profile: Profile, counts: ValueCounts, objective: Objective
+) -> str | None:
+    """Detect a column whose rows of one value agree almost always, or no more than by chance."""
     sums = counts.sums[:, : profile.distinct]
     rows, agreement = objective.rows(sums).astype(float), objective.agreement(sums)
-    size, is_nominal = (
-        f"{profile.distinct:,} values in {profile.present:,} rows",
-        profile.column.kind == "nominal",
-    )
-    named = ID_NAME.search(profile.column.name)
-    pairs = (rows * (rows - 1)).sum()
-    lines = profile.present <= LINES * profile.distinct and (named or profile.distinct >= CASES)
-    if (
-        lines
-        and agreement.sum() > ALIKE * pairs > 0
-        and (is_nominal or not _neighbours_agree(sums, objective))
-    ):
+    size = f"{profile.distinct:,} values in {profile.present:,} rows"
+    is_nominal, pairs = profile.column.kind == "nominal", (rows * (rows - 1)).sum()
+    may_be_id = ID_NAME.search(profile.column.name) or profile.distinct >= MIN_GROUPS
+    has_small_groups = profile.present <= MAX_GROUP_ROWS * profile.distinct
+    is_group_id = may_be_id and has_small_groups and agreement.sum() > MIN_AGREEMENT * pairs > 0
+    if is_group_id and (is_nominal or not _neighbours_agree(sums, objective)):
         return f"like the ID of a group of rows ({size}, and one outcome for each)"
     error = np.sqrt(2 * (1 - 1 / rows).sum() / max(len(objective.outcome.classes) - 1, 1))
-    if (
-        is_nominal
-        and objective.variety(objective.whole) > 1
-        and (agreement / rows).sum() <= AGREEING * error
-    ):
+    is_uninformative = (agreement / rows).sum() <= MIN_Z_SCORE * error
+    if is_nominal and objective.distinct_outcomes(objective.whole) > 1 and is_uninformative:
         return f"like codes that say nothing ({size}, and rows that share one are no more alike)"
     return None
 
 
 def _neighbours_agree(sums: Array, objective: Objective) -> bool:
-    """As the values of a measurement do."""
+    """Check whether adjacent values share outcomes, as those of a measurement do and IDs do not."""
     lower, upper = sums[:, :-1], sums[:, 1:]
     across = objective.agreement(lower + upper) - sum(map(objective.agreement, (lower, upper)))
-    return bool(across.sum() > ALIKE * (objective.rows(lower) * objective.rows(upper)).sum())
+    pairs = (objective.rows(lower) * objective.rows(upper)).sum()
+    return bool(across.sum() > MIN_AGREEMENT * pairs)
 
 
 def id_like(profile: Profile) -> str | None:
-    """Why a column cannot say anything about new rows, if it cannot."""
+    """Detect an ID from its values alone, and return the reason."""
     if profile.distinct <= FEW:
         return None
     if profile.column.kind == "nominal" and 2 * profile.distinct > profile.present:

@@ -1,4 +1,4 @@
-"""The values that are derived unasked: parts of dates, days between dates, and common words."""
+"""Derive features automatically: parts of dates, days between dates, and common words."""
 
 import math
 from collections.abc import Iterator
@@ -9,10 +9,15 @@ import numpy as np
 
 from rulegen.errors import note, quoted
 from rulegen.formats.raw import Array
+from rulegen.interface import option_name
 from rulegen.learner.data.dataset import Dataset, Profile, by_value
 from rulegen.learner.data.histograms import ValueCounts
 from rulegen.learner.objectives.base import Objective
-from rulegen.learner.objectives.information import BITS_BY_CHANCE, bits_for, spread_between
+from rulegen.learner.objectives.information import (
+    BITS_BY_CHANCE,
+    gain_in_bits,
+    overdispersion_between,
+)
 from rulegen.learner.screening import vocabulary
 from rulegen.learner.screening.identifiers import FEW
 from rulegen.model.columns.column import Column
@@ -21,22 +26,24 @@ from rulegen.model.columns.terms import Day
 from rulegen.model.language.notation import column_for
 from rulegen.model.language.words import first_few
 
-# A part must come round again, or it only names the days. These spans are in days.
+# A part of a date must recur, or it only identifies the days. These are the least spans, in days.
 FOR_WEEKDAYS, FOR_DAYS, FOR_MONTHS = 13, 85, 720
-CLEARLY = 6  # bits, beyond those for the number of tries
+MARGIN_BITS = 6  # beyond what the best of so many tries gains by chance
 MOST_DATES = 8  # that are paired with each other
 
 
 def with_offers(dataset: Dataset) -> Dataset:
+    """Add the derived features to a dataset, with a note that says so."""
     derived, sources = offers(dataset)
-    sources = [own for own in sources if own.name not in dataset.named.categories]
-    for column in (own for own in sources if own.use == "input"):
-        is_clock = any(own.formula == Formula("hour", (column.name,)) for own in derived)
+    sources = [column for column in sources if column.name not in dataset.named.categories]
+    for name in (column.name for column in sources if column.use == "input"):
+        is_clock = any(column.formula == Formula("hour", (name,)) for column in derived)
         what = "times of day, of which the hour is" if is_clock else "free text, whose words are"
-        note(f"{quoted(column.name)} holds {what} used. For categories, name it with --nominal.")
+        option = option_name("nominal")
+        note(f"{quoted(name)} holds {what} used. For categories, name it with {option}.")
     if derived:
-        names = first_few([own.name for own in derived], 6)
-        note(f"Also learning from {names}. Name any with --ignore to leave it out.")
+        names = first_few([column.name for column in derived], 6)
+        note(f"Also learning from {names}. Name any with {option_name('ignore')} to leave it out.")
     # The rule file need not hold whole cells of text that is never compared whole.
     sources = [
         replace(c, use="source").spelt(unclean=tuple(c.spelling.loose_ends)) for c in sources
@@ -45,38 +52,43 @@ def with_offers(dataset: Dataset) -> Dataset:
 
 
 def offers(dataset: Dataset) -> tuple[list[Column], list[Column]]:
-    """New derived values, and the columns that are of no use without them.
+    """Return the new derived columns, and the columns that are useful only through them.
 
-    A column with a direction has none, as they would move with it.
+    Nothing is derived from a column with a monotonic constraint, as that could break the
+    constraint.
     """
     raw = [
-        own
-        for own in dataset.profiles
-        if not own.column.formula
-        and own.column.use != "aside"
-        and own.column.name not in dataset.constraints.directions
+        profile
+        for profile in dataset.profiles
+        if not profile.column.formula
+        and profile.column.use != "aside"
+        and profile.column.name not in dataset.constraints.directions
     ]
-    dates = [own.column.name for own in raw if own.column.kind == "date" and own.distinct]
-    texts = [own for own in raw if vocabulary.may_be_text(own)]
-    formulas = [Formula("hour", (own.column.name,)) for own in raw if own.has_clock]
-    sources = [own.column for own in raw if own.has_clock and _many_times(own)]
-    if names := [*dates, *(own.column.name for own in texts)]:
+    dates = [
+        profile.column.name for profile in raw if profile.column.kind == "date" and profile.distinct
+    ]
+    texts = [profile for profile in raw if vocabulary.may_be_text(profile)]
+    formulas = [Formula("hour", (profile.column.name,)) for profile in raw if profile.has_clock]
+    sources = [profile.column for profile in raw if profile.has_clock and _has_many_times(profile)]
+    if names := [*dates, *(profile.column.name for profile in texts)]:
         counted, objective = by_value(dataset, names)
         days = dict(zip(dates, counted))
-        formulas += (own for name in dates for own in _parts(name, days[name], objective))
+        formulas += (part for name in dates for part in _parts(name, days[name], objective))
         formulas += _durations(days)
         for profile, counts in zip(texts, counted[len(dates) :]):
-            if found := vocabulary.of(profile, counts, objective):
-                formulas += found.formulas
-                sources += [profile.column] * found.is_free
-    known = {own.column.name: own.column for own in dataset.profiles}
-    named = [own.formula for own in known.values() if own.formula]
-    turned = {replace(own, operands=own.operands[::-1]) for own in named if own.key == "since"}
-    derived = (column_for(formula, known, "input") for formula in formulas if formula not in turned)
-    return [own for own in derived if own.name not in known], sources
+            if words := vocabulary.of(profile, counts, objective):
+                formulas += words.formulas
+                if words.is_free:
+                    sources.append(profile.column)
+    known = {profile.column.name: profile.column for profile in dataset.profiles}
+    named = [column.formula for column in known.values() if column.formula]
+    # The days from A to B add nothing if the user has named the days from B to A.
+    mirrored = {replace(f, operands=f.operands[::-1]) for f in named if f.key == "since"}
+    derived = (column_for(f, known, "input") for f in formulas if f not in mirrored)
+    return [column for column in derived if column.name not in known], sources
 
 
-def _many_times(profile: Profile) -> bool:
+def _has_many_times(profile: Profile) -> bool:
     return profile.column.kind == "nominal" and profile.distinct > FEW
 
 
@@ -97,16 +109,18 @@ def _parts(name: str, counts: ValueCounts, objective: Objective) -> Iterator[For
 
 
 def _day_helps(of_month: Array, counts: ValueCounts, objective: Objective) -> bool:
-    """Whether some days of the month stand out, more than days do among each other."""
+    """Test whether a day of the month, or a cut between two, gains more than dates vary anyway."""
     sums = counts.sums[:, : len(of_month)]
-    each = np.array([sums[:, of_month == day].sum(axis=1) for day in range(1, 32)]).T
-    tried = np.hstack([each, np.cumsum(each, axis=1)])
-    bits = bits_for(tried, sums.sum(axis=1), objective).max() / spread_between(sums, objective)
-    return bool(bits > math.log2(tried.shape[1]) + BITS_BY_CHANCE + CLEARLY)
+    by_day = np.array([sums[:, of_month == day].sum(axis=1) for day in range(1, 32)]).T
+    tried = np.hstack([by_day, np.cumsum(by_day, axis=1)])
+    bits = gain_in_bits(tried, sums.sum(axis=1), objective).max() / overdispersion_between(
+        sums, objective
+    )
+    return bool(bits > math.log2(tried.shape[1]) + BITS_BY_CHANCE + MARGIN_BITS)
 
 
 def _durations(counts: dict[str, ValueCounts]) -> Iterator[Formula]:
-    """The later date comes first, so that most are positive."""
+    """Pair the date columns, the later one first so that most durations are positive."""
 
     def lateness(name: str) -> tuple[float, str]:
         days = _days(counts[name])

@@ -22,7 +22,7 @@ from rulegen.learner.objectives.base import Cost, Objective
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch
 from rulegen.learner.trees.growth import grow
-from rulegen.learner.trees.overdispersion import luck_of_days
+from rulegen.learner.trees.overdispersion import date_overdispersion
 from rulegen.learner.trees.penalty import selection_penalty
 from rulegen.learner.trees.pruning import cheapest, collapse, prune
 from rulegen.options import LearnOptions
@@ -31,27 +31,28 @@ from rulegen.options import LearnOptions
 # In a table of at most this many cells there is time to try alternatives: each path may once
 # follow the runners-up that have this share of the best score.
 SMALL_TABLE, CLOSE = 250_000, 0.75
-# A table with so many errors, and that share of them, is noisy. There a leaf with under a handful
-# of rows pays its charge several times.
-NOISY_ERRORS, NOISY_SHARE, HANDFUL, HANDFUL_CHARGE = 20, 0.02, 5, 3
+# A table is noisy if it has at least this many training errors, and this share of its rows. There a
+# leaf with fewer than HANDFUL rows has its complexity penalty multiplied.
+NOISY_ERRORS, NOISY_SHARE, HANDFUL, HANDFUL_PENALTY = 20, 0.02, 5, 3
 LARGE = 1000  # rows. In a noisy table that has as many, no rule has under a handful.
-# A column that this share of a node's rows meet further down is tried at the node itself.
+# If this share of a node's rows are tested on one column further down, it is tried at the node.
 MOST_ROWS, HINDSIGHT_ROUNDS = 0.75, 3
 # In a table of more cells than this, a round that saves no leaf is the last.
 LARGE_TABLE = 5_000_000
 
 
 def grow_auto(source: HistogramSource, options: LearnOptions, *roots: GrowingNode) -> GrowingNode:
+    """Grow the alternatives that the module's docstring lists, and return the unpruned root."""
     objective = source.objective
     if roots and roots[0].depth:  # subtrees get one plain pass
         return Grower(source, options).grow(*roots)
     small = int(objective.rows(objective.whole)) * len(source.bins) <= SMALL_TABLE
     root = Grower(source, options, runners_up=objective.runners_up if small else 0).grow(*roots)
     many_valued = any(len(bins) > 2 and not bins.ordered for bins in source.bins)
-    if small and many_valued and not source.constraints.directions:  # which bound two-way splits
+    if small and many_valued and not source.constraints.directions:  # those need two-way splits
         root.splits += Grower(source, options, two_groups=False).grow().splits
     _regrow_with_hindsight(root, source, options)
-    if not (roots or options.min_leaf) and _rests_on_a_handful(root, objective):
+    if not (roots or options.min_leaf) and _has_tiny_leaves(root, objective):
         return grow_auto(source, replace(options, min_leaf=HANDFUL))
     return root
 
@@ -61,7 +62,7 @@ def is_large_and_noisy(root: GrowingNode, objective: Objective) -> bool:
     return size >= LARGE and noise(root, objective) >= NOISY_SHARE * size
 
 
-def _rests_on_a_handful(root: GrowingNode, objective: Objective) -> bool:
+def _has_tiny_leaves(root: GrowingNode, objective: Objective) -> bool:
     if objective.min_rows >= HANDFUL or not is_large_and_noisy(root, objective):
         return False
     leaves = leaves_of(root, cheapest(root, leaf_cost(root, objective)))
@@ -76,26 +77,32 @@ def prune_auto(
 
 
 def noise(root: GrowingNode, objective: Objective) -> float:
-    """The training errors, or the squared error, of a lightly pruned tree."""
+    """Estimate the irreducible error: the training loss of a lightly pruned tree."""
     leaves = leaves_of(root, cheapest(root, objective.pessimistic_loss))
     return float(sum(objective.noise(leaf.sums) for leaf in leaves))
 
 
 def leaf_cost(root: GrowingNode, objective: Objective) -> Cost:
+    """Return the cost function for pruning: a leaf's pessimistic loss plus a complexity penalty."""
     errors, size = noise(root, objective), float(objective.size(root.sums))
-    charge = float(objective.leaf_charge(errors))
+    penalty = float(objective.leaf_penalty(errors))
     noisy = errors >= max(NOISY_ERRORS, NOISY_SHARE * size)
 
     def cost(sums: Array) -> float:
-        times = HANDFUL_CHARGE if noisy and objective.rows(sums) < HANDFUL else 1
-        return objective.pessimistic_loss(sums) + times * charge
+        times = HANDFUL_PENALTY if noisy and objective.rows(sums) < HANDFUL else 1
+        return objective.pessimistic_loss(sums) + times * penalty
 
     return cost
 
 
+def default_search(objective: Objective, options: LearnOptions) -> SplitSearch:
+    rows = options.min_leaf or objective.min_rows
+    return SplitSearch(objective, objective.impurity, True, min_rows=rows, min_branch_rows=rows)
+
+
 @dataclass
 class Grower:
-    """One pass of growing, which splits by gain less what chance could gain."""
+    """One pass of growing, which ranks splits by their gain less the selection penalty."""
 
     source: HistogramSource
     options: LearnOptions
@@ -106,27 +113,18 @@ class Grower:
 
     def __post_init__(self) -> None:
         self.names = np.array([bins.column.name for bins in self.source.bins], dtype=object)
-        self.by_name, self.luck = np.argsort(self.names), luck_of_days(self.source)
-        # For each node and column, from 0 to 1: how well it did on the way down.
-        self.track_record: dict[GrowingNode | None, Array] = defaultdict(
-            lambda: np.zeros(len(self.names))
-        )
+        self.by_name, self.overdispersion = np.argsort(self.names), date_overdispersion(self.source)
+        # For each node and column, from 0 to 1: a moving average of its share of the best gain.
+        self.track_record: dict[GrowingNode | None, Array] = {}
 
     def grow(self, *roots: GrowingNode) -> GrowingNode:
-        objective, rows = (
-            self.source.objective,
-            self.options.min_leaf or self.source.objective.min_rows,
-        )
-        search = SplitSearch(
-            objective, objective.impurity, self.two_groups, min_rows=rows, min_branch_rows=rows
-        )
-        return grow(
-            self.source, search, self._choose, self.options.max_depth, [*roots, *self.forced]
-        )
+        source, options = self.source, self.options
+        search = replace(default_search(source.objective, options), two_groups=self.two_groups)
+        return grow(source, search, self._choose, options.max_depth, [*roots, *self.forced])
 
     def _choose(self, candidates: SplitCandidates) -> Iterator[tuple[int, int]]:
         scores = self._scores(candidates)
-        # Dependencies go by name, so that the order of the columns has no say.
+        # Ties are broken by name, so that the order of the columns does not matter.
         ranked = self.by_name[np.argsort(-scores[:, self.by_name].round(6), axis=1, kind="stable")]
         for j, node in enumerate(candidates.nodes):
             followed = 1 if node.detour else 1 + self.runners_up
@@ -135,17 +133,18 @@ class Grower:
                     yield j, column
 
     def _scores(self, candidates: SplitCandidates) -> Array:
-        """(nodes, columns), and 0 where a split is not worth making."""
-        net_gain = candidates.gain / candidates.bit[:, None] / self.luck - selection_penalty(
-            candidates
-        )
+        """Score each split in bits, shape (nodes, columns). A split not worth making scores 0."""
+        bits = candidates.gain / candidates.bit[:, None] / self.overdispersion
+        net_gain = bits - selection_penalty(candidates)
         objective = self.source.objective
         noise = objective.noise(candidates.totals)
         # On noise the best of many columns still gains a few bits, which pruning would undo.
-        price = np.maximum(objective.price_in_bits(candidates.totals, self.known_noise), 1 + 1e-9)
+        min_bits = np.maximum(
+            objective.min_gain_in_bits(candidates.totals, self.known_noise), 1 + 1e-9
+        )
         allowed = candidates.gain >= (self.options.min_gain or 0) * candidates.size[:, None]
-        worthwhile = allowed & (net_gain > price[:, None])
-        scores = np.where(worthwhile, net_gain + self._credit(candidates, net_gain), 0)
+        worthwhile = allowed & (net_gain > min_bits[:, None])
+        scores = np.where(worthwhile, net_gain + self._ancestor_bonus(candidates, net_gain), 0)
         for j, node in enumerate(candidates.nodes):
             if node in self.forced:  # its column scores 1, and the others 0
                 scores[j] = allowed[j] & (self.names == self.forced[node])
@@ -153,19 +152,20 @@ class Grower:
                 self.known_noise += float(noise[j])
         return scores
 
-    def _credit(self, candidates: SplitCandidates, net_gain: Array) -> Array:
-        """From the parents' track records. These nodes' own are noted for their children."""
-        earlier = np.array([self.track_record[node.parent] for node in candidates.nodes])
+    def _ancestor_bonus(self, candidates: SplitCandidates, net_gain: Array) -> Array:
+        """Return extra bits for columns that did well higher up, and record how they do here."""
+        no_record = np.zeros(len(self.names))
+        earlier = np.array([self.track_record.get(n.parent, no_record) for n in candidates.nodes])
         share_of_best = np.maximum(net_gain, 0) / np.maximum(net_gain.max(axis=1)[:, None], 1e-9)
         self.track_record.update(zip(candidates.nodes, (earlier + share_of_best) / 2))
-        credit: Array = self.source.objective.credit * earlier
-        return credit
+        bonus: Array = self.source.objective.ancestor_bonus * earlier
+        return bonus
 
 
 def _regrow_with_hindsight(
     root: GrowingNode, source: HistogramSource, options: LearnOptions
 ) -> None:
-    """Greedy growth takes the largest gain first, and may then have to repeat a whole subtree."""
+    """Try columns higher up, where greedy growth had to repeat their test in several subtrees."""
     objective = source.objective
     cost, tried = leaf_cost(root, objective), set[tuple[GrowingNode, str]]()
     large = int(objective.rows(objective.whole)) * len(source.bins) > LARGE_TABLE
@@ -183,7 +183,7 @@ def _regrow_with_hindsight(
 def _tested_too_late(
     root: GrowingNode, kept: Pruning, tried: set[tuple[GrowingNode, str]], objective: Objective
 ) -> Iterator[tuple[GrowingNode, str]]:
-    """The highest nodes below which most rows are tested on one column, in several places."""
+    """Yield the highest nodes, with a column that tests most of their rows in several places."""
     # For each node and column: the rows at each of the highest places below that test it.
     places: dict[GrowingNode, dict[str, list[int]]] = {}
     for node in reversed(list(preorder(root, kept))):

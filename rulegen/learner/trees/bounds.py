@@ -1,7 +1,7 @@
-"""Which splits the owner's directions refuse.
+"""Monotonic constraints, which `increasing` and `decreasing` ask for.
 
-A split on a directed column must put its sides in that order. The midpoint between them then
-bounds every node below each side, so that no later split, and no pruning, can turn them round.
+A split on a constrained column must put its sides' rates or means in that order. Their midpoint
+then bounds every node below each side, so that no later split, and no pruning, can reverse them.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from rulegen.model.rules.constraints import Constraints
 
 
 class Limits(NamedTuple):
-    """For each of some splits."""
+    """The bounds and the direction that each of several splits must respect."""
 
     low: Array
     high: Array
@@ -30,10 +30,10 @@ class Limits(NamedTuple):
         return cls(low, high, np.array([constraints.directions.get(name, 0) for name in names]))
 
     def take(self, splits: Array) -> "Limits":
-        return Limits(*(own.take(splits) for own in self))
+        return Limits(*(array.take(splits) for array in self))
 
     def allow(self, left: Array, right: Array) -> Any:
-        """Given the rate or mean of each side."""
+        """Mark the splits whose sides, with these rates or means, are in bounds and in order."""
         inside = (np.minimum(left, right) >= self.low) & (np.maximum(left, right) <= self.high)
         return inside & (self.sign * (right - left) >= 0)
 
@@ -41,6 +41,7 @@ class Limits(NamedTuple):
 def set_bounds(
     children: Sequence[GrowingNode], objective: Objective, constraints: Constraints
 ) -> None:
+    """Give new children their parent's bounds, tightened if their column is constrained."""
     for child in children:
         assert child.parent
         child.bounds = child.parent.bounds
@@ -51,21 +52,21 @@ def set_bounds(
 
 
 def direction_of(children: Sequence[GrowingNode], constraints: Constraints) -> int:
-    """0 where the split is on another column, or only parts blanks from values."""
+    """Return 1 or -1 for a constrained split, and 0 for another or one that only parts blanks."""
     test = children[-1].test
-    return (
-        constraints.directions.get(test.column, 0) if test and (test.bounded or test.values) else 0
-    )
+    if test and (test.bounded or test.values):
+        return constraints.directions.get(test.column, 0)
+    return 0
 
 
 def cut_reversals(
     root: GrowingNode, level: Mapping[GrowingNode, float], constraints: Constraints
 ) -> None:
-    """Remove any split that the exact figures turn round, as a wild value can."""
+    """Remove splits that the exact means put out of order, since growing clips outliers."""
     for node in reversed(list(preorder(root))):
         if node.children and (sign := direction_of(node.children, constraints)):
             lower, upper = (
-                [level[own] for own in preorder(side)] for side in node.children[::sign]
+                [level[below] for below in preorder(side)] for side in node.children[::sign]
             )
             if max(lower) > min(upper):
                 node.splits = []

@@ -17,15 +17,15 @@ from rulegen.learner.trees.splits import (
 
 
 class SplitCandidates:
-    """Gain and split entropy are totals over a node's rows, not averages."""
+    """Arrays of shape (nodes, columns). Gain and split entropy are totals, not means per row."""
 
     def __init__(self, histograms: Histograms, bins: Sequence[Bins], search: SplitSearch) -> None:
         self.nodes, self.search = histograms.nodes, search
         self.totals = np.array([node.sums for node in self.nodes]).T  # (sums, nodes)
         self.size = search.objective.size(self.totals)  # (nodes,)
         self.bit = search.objective.bit(self.totals)  # (nodes,), the gain that is one bit
-        self.ordered = np.array([each.ordered for each in bins])  # (columns,)
-        self.values = sizes = np.array([len(each.low) for each in bins])  # (columns,)
+        self.ordered = np.array([column.ordered for column in bins])  # (columns,)
+        self.values = sizes = np.array([len(column.low) for column in bins])  # (columns,)
 
         shape = len(self.nodes), len(bins)  # of all that follow
         self.gain = np.full(shape, -np.inf)  # which it stays where a column cannot split
@@ -45,11 +45,11 @@ class SplitCandidates:
             self._splits[False] = kind(histograms, cells, bins, search)
 
         before = search.impurity(self.totals)
-        for found in self._splits.values():
-            at = found.node, found.column
-            self.gain[at] = before[found.node] - found.impurity
-            self.split_entropy[at], self.tried[at] = found.split_entropy, found.tried
-            self._run[at] = np.arange(len(found.node))
+        for splits in self._splits.values():
+            at = splits.node, splits.column
+            self.gain[at] = before[splits.node] - splits.impurity
+            self.split_entropy[at], self.tried[at] = splits.split_entropy, splits.tried
+            self._run[at] = np.arange(len(splits.node))
 
     def split(self, node: int, column: int) -> Split | BinnedCut:
         return self._splits[bool(self.ordered[column])].split(self._run[node, column])

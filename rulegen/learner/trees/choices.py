@@ -8,9 +8,8 @@ import numpy as np
 
 from rulegen.learner.data.histograms import HistogramSource
 from rulegen.learner.data.nodes import GrowingNode, Split
-from rulegen.learner.trees.auto import HANDFUL
+from rulegen.learner.trees.auto import HANDFUL, default_search
 from rulegen.learner.trees.candidates import SplitCandidates
-from rulegen.learner.trees.cuts import SplitSearch
 from rulegen.learner.trees.penalty import selection_penalty
 from rulegen.learner.trees.rounding import round_thresholds
 from rulegen.learner.trees.splits import BinnedCut
@@ -25,26 +24,30 @@ class Choice(NamedTuple):
 
 
 def choices_at(
-    node: GrowingNode, source: HistogramSource, options: LearnOptions, whole: Collection[str]
+    node: GrowingNode,
+    source: HistogramSource,
+    options: LearnOptions,
+    whole_numbers: Collection[str],
 ) -> list[Choice]:
-    """Best first."""
+    """Return each column's best split of a node, with rounded thresholds, highest gain first."""
     objective = source.objective
-    rows = options.min_leaf or objective.min_rows
-    search = SplitSearch(objective, objective.impurity, True, min_rows=rows, min_branch_rows=rows)
+    search = replace(default_search(objective, options), constraints=source.constraints)
     [histograms] = source.histograms([node])
-    offers = SplitCandidates(
-        histograms, source.bins, replace(search, constraints=source.constraints)
-    )
-    net_gain, found = offers.gain / offers.bit[:, None] - selection_penalty(offers), []
+    candidates = SplitCandidates(histograms, source.bins, search)
+    net_gain = candidates.gain / candidates.bit[:, None] - selection_penalty(candidates)
+    choices = []
     before = float(objective.impurity(node.sums))
-    for j in np.flatnonzero(np.isfinite(offers.gain[0])).tolist():
-        split, copy = offers.split(0, j), replace(node, splits=[])
+    for j in np.flatnonzero(np.isfinite(candidates.gain[0])).tolist():
+        split, copy = candidates.split(0, j), replace(node, splits=[])
         if isinstance(split, BinnedCut):
             split = split.refined(source.value_counts([split.query])[0])
         copy.add(split)
-        round_thresholds(copy, source, whole, options.min_leaf or max(rows, HANDFUL))
+        round_thresholds(
+            copy, source, whole_numbers, options.min_leaf or max(objective.min_rows, HANDFUL)
+        )
         after = sum(float(objective.impurity(child.sums)) for child in copy.children)
         branches = [(child.test, child.sums) for child in copy.children if child.test]
         gain = max(before - after, 0) / (before or 1)
-        found.append(Choice(source.bins[j].column.name, gain, bool(net_gain[0, j] > 1), branches))
-    return sorted(found, key=lambda own: (-round(own.gain, 9), own.column))
+        name = source.bins[j].column.name
+        choices.append(Choice(name, gain, bool(net_gain[0, j] > 1), branches))
+    return sorted(choices, key=lambda choice: (-round(choice.gain, 9), choice.column))

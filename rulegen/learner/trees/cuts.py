@@ -11,10 +11,10 @@ from rulegen.learner.objectives.base import Objective
 from rulegen.learner.trees.bounds import Limits
 from rulegen.model.rules.constraints import Constraints
 
-RIGHT, LEFT, OWN_BRANCH = range(3)  # where the missing rows go
+RIGHT, LEFT, SEPARATE = range(3)  # where the missing rows go
 # Per row. Far above rounding noise, far below what one row can change.
 TIE = 1e-11
-FEW_SUMS = 8  # too few to look for classes that the rows lack
+FEW_SUMS = 8  # with no more sums than this, dropping absent classes saves no time
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Cuts:
 
 
 def starts_of(run: Array) -> Array:
-    """Where each stretch of equal numbers begins."""
+    """Return the index at which each stretch of equal numbers begins."""
     return np.flatnonzero(np.concatenate([[True], run[1:] != run[:-1]]))
 
 
@@ -57,7 +57,7 @@ def best_cuts(
     allowed: Array | None = None,  # (cells,), whether a cut may follow the cell
     limits: Limits | None = None,  # (runs,)
 ) -> Cuts:
-    """Cut after some cell of each run, the earliest in a tie."""
+    """Find the cut of each run that leaves the least impurity. A tie goes to the earliest."""
     if search.objective.ignores_absent and len(sums) > FEW_SUMS:
         present = np.flatnonzero(sums.any(axis=1) | missing.any(axis=1))
         if len(present) < len(sums):
@@ -91,7 +91,7 @@ def best_cuts(
         above = right.take(cells, axis=1) - blank
         others = {LEFT: impurity(cells, below + blank, above)}
         if (penalty := search.missing_branch_penalty) is not None:
-            others[OWN_BRANCH] = impurity(cells, below, above, blank) + penalty
+            others[SEPARATE] = impurity(cells, below, above, blank) + penalty
         for where, other in others.items():
             better = other < costs[cells] - tie[cells]
             costs[cells[better]], side[cells[better]] = other[better], where

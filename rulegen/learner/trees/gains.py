@@ -41,20 +41,18 @@ class NodeGains:
 
 
 def node_gains(table: Table, options: LearnOptions, every_node: bool) -> Iterator[NodeGains]:
-    source, options = (
-        inputs_of(MemoryDataset(table)).source(binned=False),
-        options.for_table(table.response.rows),
-    )
-    for node in preorder(
-        grow_id3(source, options if every_node else replace(options, max_depth=0))
-    ):
+    """Yield the gain of every column at the root of the ID3 tree, or at each of its nodes."""
+    source = inputs_of(MemoryDataset(table)).source(binned=False)
+    options = options.for_table(table.response.rows)
+    root = grow_id3(source, options if every_node else replace(options, max_depth=0))
+    for node in preorder(root):
         chosen = node.children[0].column if node.children else None
         columns = list(_column_gains(node, source, options)) if chosen or not node.parent else []
-        evidence = table.response.outcome.statistics(node.sums.tolist())
-        yield NodeGains(node.path(), evidence, _bits_a_row(node.sums), columns, chosen)
+        statistics = table.response.outcome.statistics(node.sums.tolist())
+        yield NodeGains(node.path(), statistics, _entropy_per_row(node.sums), columns, chosen)
 
 
-def _bits_a_row(counts: Array) -> float:
+def _entropy_per_row(counts: Array) -> float:
     return abs(float(entropy(counts) / counts.sum()))
 
 
@@ -68,10 +66,10 @@ def _column_gains(
             split = candidates.split(0, j)
             assert not isinstance(split, BinnedCut)
             branches = tuple(
-                (t, objective.outcome.statistics(sums.tolist()), _bits_a_row(sums))
-                for t, sums in split
+                (test, objective.outcome.statistics(sums.tolist()), _entropy_per_row(sums))
+                for test, sums in split
             )
-            sizes = np.array([evidence.rows for _, evidence, _ in branches])
-            yield ColumnGain(bins.column.name, gain, _bits_a_row(sizes), branches)
+            sizes = np.array([statistics.rows for _, statistics, _ in branches])
+            yield ColumnGain(bins.column.name, gain, _entropy_per_row(sizes), branches)
         elif not node.parent:
             yield ColumnGain(bins.column.name)

@@ -26,10 +26,10 @@ def grow(
     max_depth: int | None,
     roots: Sequence[GrowingNode] = (),
 ) -> GrowingNode:
-    """Grow from `roots` or the whole table, and return the first root."""
+    """Grow from `roots`, or from the whole table, and return the first root."""
 
     def is_open(node: GrowingNode) -> bool:
-        return node.depth != max_depth and source.objective.variety(node.sums) > 1
+        return node.depth != max_depth and source.objective.distinct_outcomes(node.sums) > 1
 
     roots = roots or [GrowingNode(None, None, source.objective.whole)]
     level, constraints = list(roots) if source.bins else [], source.constraints
@@ -43,12 +43,14 @@ def grow(
             if constraints.first is not None:
                 choices = _first_at_the_roots(choices, candidates, names.index(constraints.first))
             chosen += [(candidates.nodes[j], candidates.split(j, k)) for j, k in choices]
-        # One question settles all the level's cuts that fell between bins.
+        # One request finds the exact thresholds of all the level's cuts that fell between bins.
         queries = [split.query for _, split in chosen if isinstance(split, BinnedCut)]
-        found = iter(source.value_counts(queries))
+        value_counts = iter(source.value_counts(queries))
         level = []
         for node, split in chosen:
-            level += node.add(split.refined(next(found)) if isinstance(split, BinnedCut) else split)
+            level += node.add(
+                split.refined(next(value_counts)) if isinstance(split, BinnedCut) else split
+            )
             if constraints.directions:
                 set_bounds(node.splits[-1], source.objective, constraints)
     return roots[0]
@@ -57,6 +59,7 @@ def grow(
 def _first_at_the_roots(
     choices: list[tuple[int, int]], candidates: SplitCandidates, first: int
 ) -> list[tuple[int, int]]:
+    """Replace the choices at depth 0 with the column that `split_first` names."""
     roots = [j for j, node in enumerate(candidates.nodes) if not node.depth]
     for j in roots:
         candidates.nodes[j].pinned = True
@@ -65,7 +68,7 @@ def _first_at_the_roots(
 
 
 def best_columns(scores: Array, tolerance: float = 1e-9) -> list[tuple[int, int]]:
-    """For each node with a score above -inf, the earliest column within `tolerance` of its best."""
+    """Pair each node that can split with its best column, the earliest within `tolerance`."""
     best = scores.max(axis=1)
     columns = (scores >= best[:, None] - tolerance).argmax(axis=1).tolist()
     return [(node, columns[node]) for node in np.flatnonzero(best > -np.inf).tolist()]

@@ -1,4 +1,4 @@
-"""Cut a grown tree down to its cheapest part."""
+"""Cost-complexity pruning, which also chooses among a node's alternative splits."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ def _as_leaf(node: GrowingNode, cost: Cost) -> float:
 
 
 def cheapest(root: GrowingNode, cost: Cost) -> Pruning:
-    """The split that each node has in the cheapest tree. A tie goes to the leaf."""
+    """Return the children that each node keeps in the cheapest tree. A tie goes to the leaf."""
     best: dict[GrowingNode, float] = {}
     kept: dict[GrowingNode, list[GrowingNode]] = {}
     for level in reversed(levels([root])):
@@ -29,11 +29,10 @@ def cheapest(root: GrowingNode, cost: Cost) -> Pruning:
 
 
 def cheapest_within(root: GrowingNode, cost: Cost, sizes: Sequence[int]) -> list[Pruning]:
-    """The same for at most so many leaves: a knapsack, solved once from the leaves up."""
+    """Return the cheapest tree within each number of leaves, by one bottom-up knapsack."""
     most = max(sizes)
-    tables: dict[
-        GrowingNode, list[Array]
-    ] = {}  # the costs by number of leaves, for leaf and splits
+    # For each node: its costs by number of leaves, as a leaf and then with each of its splits.
+    tables: dict[GrowingNode, list[Array]] = {}
     best: dict[GrowingNode, Array] = {}  # at [n], the least cost with n leaves
 
     def prefix_costs(split: list[GrowingNode]) -> list[Array]:
@@ -57,7 +56,7 @@ def cheapest_within(root: GrowingNode, cost: Cost, sizes: Sequence[int]) -> list
                 np.minimum(best[node][: len(table)], table, out=best[node][: len(table)])
 
     def chosen(size: int) -> Pruning:
-        """From the root down: the split that gives a node's best cost, and its leaves' shares."""
+        """Trace back from the root, sharing each node's leaves among its children."""
         kept: dict[GrowingNode, list[GrowingNode]] = {}
         costs = best[root][: size + 1]
         todo = [(root, int((costs <= costs.min() + TIE).argmax()))]
@@ -71,9 +70,10 @@ def cheapest_within(root: GrowingNode, cost: Cost, sizes: Sequence[int]) -> list
             for child, before in reversed(list(zip(kept[node], prefix_costs(kept[node])))):
                 least, largest = max(1, leaves - len(before) + 1), min(leaves, len(best[child]) - 1)
                 shares = range(least, largest + 1)
-                own = shares[int(np.argmin([before[leaves - n] + best[child][n] for n in shares]))]
-                todo.append((child, own))
-                leaves -= own
+                totals = [before[leaves - n] + best[child][n] for n in shares]
+                share = shares[int(np.argmin(totals))]
+                todo.append((child, share))
+                leaves -= share
         return kept
 
     return list(map(chosen, sizes))

@@ -1,4 +1,4 @@
-"""C4.5's pruning, in which a node's largest branch may take its place."""
+"""C4.5's pruning with subtree raising, in which a node's largest branch may take its place."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ SLACK = 0.1 + 1e-6  # in errors, in favour of the smaller tree, as in J48
 
 
 def prune_and_raise(root: GrowingNode, source: HistogramSource, min_rows: int) -> None:
-    """From the leaves up, each node becomes the cheapest of: a leaf, itself, its largest branch."""
+    """From the leaves up, make each node a leaf, keep it, or raise its largest branch."""
     objective = source.objective
 
     def cost(node: GrowingNode) -> float:
@@ -38,45 +38,45 @@ def prune_and_raise(root: GrowingNode, source: HistogramSource, min_rows: int) -
 
 def _grafts(
     nodes: Sequence[GrowingNode],
-    models: Sequence[GrowingNode],
+    subtrees: Sequence[GrowingNode],
     source: HistogramSource,
     min_rows: int,
 ) -> list[GrowingNode]:
-    """A copy of each model's subtree that holds all the rows of its node."""
+    """Copy each subtree, and send all the rows of the matching node down the copy."""
     grafts = [GrowingNode(node.parent, node.test, node.sums, node.depth) for node in nodes]
-    level = list(zip(grafts, models))
-    while level := [(copy, model) for copy, model in level if model.splits]:
-        queries = [ValueQuery(copy, model.children[0].column) for copy, model in level]
+    level = list(zip(grafts, subtrees))
+    while level := [(copy, original) for copy, original in level if original.splits]:
+        queries = [ValueQuery(copy, original.children[0].column) for copy, original in level]
         below: list[tuple[GrowingNode, GrowingNode]] = []
-        for (copy, model), found in zip(level, source.value_counts(queries)):
-            split = _split_like(model, found, source.objective, min_rows)
-            below += zip(copy.add(split), model.children)
+        for (copy, original), counts in zip(level, source.value_counts(queries)):
+            split = _split_like(original, counts, source.objective, min_rows)
+            below += zip(copy.add(split), original.children)
         level = below
     return grafts
 
 
 def _split_like(
-    model: GrowingNode, found: ValueCounts, objective: Objective, min_rows: int
+    original: GrowingNode, counts: ValueCounts, objective: Objective, min_rows: int
 ) -> Split:
-    """The model's branches, and a new one for each value that fits none of them.
+    """Repeat the original's split on these counts, with a new branch for each value that it lacks.
 
-    A value with too few rows for that joins the largest.
+    A value with too few rows for a branch of its own joins the largest branch.
     """
-    split, unplaced = [], set(range(len(found.values)))
-    for child in model.children:
+    split, unplaced = [], set(range(len(counts.values)))
+    for child in original.children:
         assert child.test
-        cells = [j for j in unplaced if child.test.passes(found.values[j])]
+        cells = [j for j in unplaced if child.test.passes(counts.values[j])]
         unplaced.difference_update(cells)
-        split.append((child.test, found.sums[:, cells].sum(axis=1)))
+        split.append((child.test, counts.sums[:, cells].sum(axis=1)))
     for j in sorted(unplaced):
-        values = [] if found.values[j] is None else [found.values[j]]
-        if objective.support(found.sums[:, j]) >= min_rows:
-            test = Condition.among(model.children[0].column, values, missing=not values)
-            split.append((test, found.sums[:, j]))
+        values = [] if counts.values[j] is None else [counts.values[j]]
+        if objective.support(counts.sums[:, j]) >= min_rows:
+            test = Condition.among(original.children[0].column, values, missing=not values)
+            split.append((test, counts.sums[:, j]))
         else:
             host = max(range(len(split)), key=lambda k: objective.rows(split[k][1]))
             test, sums = split[host]
             wider = tuple(sorted([*test.values, *values]))
             test = replace(test, values=wider, missing=test.missing or not values)
-            split[host] = test, sums + found.sums[:, j]
+            split[host] = test, sums + counts.sums[:, j]
     return split

@@ -18,11 +18,13 @@ from rulegen.learner.objectives.base import Objective
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.thresholds import rounder
 
-NOTHING = np.zeros(0)  # the sums of a copy, which are asked for
+UNCOUNTED = np.zeros(0)  # stands for the sums of a copy until the source has counted them
 
 
 @dataclass
 class Band:
+    """The rows of a node that lie between two candidate thresholds."""
+
     low: Any
     high: Any
     copies: dict[GrowingNode, GrowingNode]  # by the leaf of either subtree that they copy
@@ -31,7 +33,7 @@ class Band:
 def round_thresholds(
     root: GrowingNode, source: HistogramSource, whole_numbers: Collection[str], min_rows: int
 ) -> None:
-    """A level at a time, since a move changes the rows of the nodes below."""
+    """Round in place, a level at a time, since a move changes the rows of the nodes below."""
     level = [root]
     while level:
         trials = {}
@@ -44,31 +46,32 @@ def round_thresholds(
         sums = dict(zip(copies, source.sums(copies))) if copies else {}
         for node, (candidates, bands) in trials.items():
             for _, cut in candidates:
-                if _try(node, cut, bands, sums, source.objective, min_rows):
+                if _move_if_as_good(node, cut, bands, sums, source.objective, min_rows):
                     break
         level = [child for node in level for child in node.children]
 
 
 def _bands(node: GrowingNode, test: Condition, cuts: list[tuple[int, Any]]) -> Iterator[Band]:
+    """Yield the bands between candidate thresholds, each with a copy of both subtrees."""
     edges = sorted({test.up_to, *(cut for _, cut in cuts)})
     near = Condition(test.column, above=edges[0], up_to=edges[-1])
-    window = GrowingNode(node, near, NOTHING, node.depth + 1)
+    window = GrowingNode(node, near, UNCOUNTED, node.depth + 1)
     tests = [replace(near, above=low, up_to=high) for low, high in pairwise(edges)]
-    both = [window.add([(own, NOTHING) for own in tests]) for _ in node.children]
-    for own, *tops in zip(tests, *both):
+    band_roots = [window.add([(band, UNCOUNTED) for band in tests]) for _ in node.children]
+    for band, *tops in zip(tests, *band_roots):
         copies = {}
         todo = list(zip(node.children, tops))
         while todo:
-            model, copy = todo.pop()
-            if model.children:
-                split = [(child.test, NOTHING) for child in model.children if child.test]
-                todo += zip(model.children, copy.add(split))
+            original, copy = todo.pop()
+            if original.children:
+                split = [(child.test, UNCOUNTED) for child in original.children if child.test]
+                todo += zip(original.children, copy.add(split))
             else:
-                copies[model] = copy
-        yield Band(own.above, own.up_to, copies)
+                copies[original] = copy
+        yield Band(band.above, band.up_to, copies)
 
 
-def _try(
+def _move_if_as_good(
     node: GrowingNode,
     cut: Any,
     bands: list[Band],
@@ -76,7 +79,7 @@ def _try(
     objective: Objective,
     min_rows: int,
 ) -> bool:
-    """Move the threshold, unless that fits worse or breaks a limit."""
+    """Move the threshold to `cut` and return True, unless that fits worse or breaks a limit."""
     lower, upper = node.children[:2]
     assert lower.test and upper.test
     low, high = sorted((cut, lower.test.up_to))
@@ -84,27 +87,25 @@ def _try(
     gaining, losing = (lower, upper) if cut == high else (upper, lower)
     after: dict[GrowingNode, Array] = {}
     for side, sign in ((gaining, 1), (losing, -1)):
-        for own in reversed(list(preorder(side))):
-            if own.children:
-                after[own] = np.sum([after[child] for child in own.children], axis=0)
+        for below in reversed(list(preorder(side))):
+            if below.children:
+                after[below] = np.sum([after[child] for child in below.children], axis=0)
             else:
-                after[own] = own.sums + sign * sum(sums[band.copies[own]] for band in crossing)
+                moved = sum(sums[band.copies[below]] for band in crossing)
+                after[below] = below.sums + sign * moved
     if (after[lower] + after[upper] != lower.sums + upper.sums).any():
         return False  # some rows would fit no branch on their new side
     leaves = leaves_of(lower) + leaves_of(upper)
-    before, now = (
-        np.array(own).T
-        for own in ([leaf.sums for leaf in leaves], [after[leaf] for leaf in leaves])
-    )
+    before = np.array([leaf.sums for leaf in leaves]).T
+    now = np.array([after[leaf] for leaf in leaves]).T
     if (objective.support(now) < np.minimum(objective.support(before), min_rows)).any():
         return False
-    if not all(
-        own.bounds[0] <= objective.level(found) <= own.bounds[1] for own, found in after.items()
-    ):
-        return False
-    if not objective.cannot_tell(before, now, after[gaining] - gaining.sums):
+    for below, new_sums in after.items():
+        if not below.bounds[0] <= objective.level(new_sums) <= below.bounds[1]:
+            return False
+    if not objective.fits_as_well(before, now, after[gaining] - gaining.sums):
         return False
     lower.test, upper.test = replace(lower.test, up_to=cut), replace(upper.test, above=cut)
-    for own, found in after.items():
-        own.sums = found
+    for below, new_sums in after.items():
+        below.sums = new_sums
     return True

@@ -1,6 +1,7 @@
 """The three kinds of split: at a threshold, into two groups, and a branch for each value.
 
-Each class searches many runs at once. A run is the cells of one column at one node.
+A cell is a histogram bin that holds rows, and a run is the cells of one column at one node. Each
+class searches many runs at once, so that NumPy is called per level and not per node.
 """
 
 import math
@@ -17,15 +18,7 @@ from rulegen.learner.data.histograms import Bins, Histograms, ValueCounts, Value
 from rulegen.learner.data.nodes import Split
 from rulegen.learner.objectives.impurity import entropy, xlogx
 from rulegen.learner.trees.bounds import Limits
-from rulegen.learner.trees.cuts import (
-    LEFT,
-    OWN_BRANCH,
-    RIGHT,
-    TIE,
-    SplitSearch,
-    best_cuts,
-    starts_of,
-)
+from rulegen.learner.trees.cuts import LEFT, RIGHT, SEPARATE, TIE, SplitSearch, best_cuts, starts_of
 from rulegen.model.columns.column import Column
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.thresholds import just_below, threshold
@@ -70,19 +63,19 @@ class Splits(ABC):
         return slice(self.starts[run], self.starts[run] + self.lengths[run])
 
     def _by_groups(self, run: int, groups: list[list[int]]) -> Split:
-        """A branch for each group of a run's cells."""
+        """Make a split with one branch for each group of a run's cells."""
         bins, cells = self.bins[self.column[run]], self._cells(run)
         split = []
         for group in groups:
-            own = self.bin[cells][group]
-            values = bins.low[own[own < len(bins)]].tolist()
-            test = Condition.among(bins.column.name, values, missing=len(values) < len(own))
+            members = self.bin[cells][group]
+            values = bins.low[members[members < len(bins)]].tolist()
+            test = Condition.among(bins.column.name, values, missing=len(values) < len(members))
             split.append((test, self.sums[:, cells][:, group].sum(axis=1)))
         return split
 
 
 class ThresholdSplits(Splits):
-    """For numbers, dates and ordered values. Its cells are those of the rows that have a value."""
+    """Splits of numbers, dates and ordered values. Missing rows have no cell here."""
 
     def _search(self) -> None:
         search = self.search
@@ -97,14 +90,18 @@ class ThresholdSplits(Splits):
         self.impurity, self.tried = cuts.impurity, np.maximum(cuts.tried, 1)
         missing = self.size(self.missing)
         left = self.size(cuts.left) + np.where(cuts.missing_side == LEFT, missing, 0)
-        own = np.where(cuts.missing_side == OWN_BRANCH, missing, 0)
-        self.split_entropy = entropy(np.array([left, own, self.size(self.totals) - left - own]))
+        apart = np.where(cuts.missing_side == SEPARATE, missing, 0)
+        right = self.size(self.totals) - left - apart
+        self.split_entropy = entropy(np.array([left, apart, right]))
 
     def _wide_gaps(self) -> Array:
-        """Which cells lie over `min_gap` below the next, or end their run. Days always do."""
-        lines = [b.low if b.column.kind == "numeric" else np.arange(len(b)) for b in self.bins]
-        offsets = np.cumsum([0, *map(len, lines)])
-        numbers = np.concatenate(lines)[offsets[self.column[self.run]] + self.bin]
+        """Mark the cells that end a run or lie over `min_gap` below the next, as dates all do."""
+        per_column = [
+            bins.low if bins.column.kind == "numeric" else np.arange(len(bins))
+            for bins in self.bins
+        ]
+        offsets = np.cumsum([0, *map(len, per_column)])
+        numbers = np.concatenate(per_column)[offsets[self.column[self.run]] + self.bin]
         wide = numbers[:-1] + self.search.min_gap < numbers[1:]
         return np.append(wide | (np.diff(self.run) > 0), True)
 
@@ -129,7 +126,7 @@ class ThresholdSplits(Splits):
 
 @dataclass(frozen=True)
 class BinnedCut:
-    """A cut between two bins. Their values, which `query` asks for, show which gap is best."""
+    """A cut between two bins, whose exact threshold awaits the values that `query` asks for."""
 
     query: ValueQuery
     before: Array  # the sums of the lower bins
@@ -139,30 +136,24 @@ class BinnedCut:
     column: Column
     limits: Limits | None
 
-    def refined(self, found: ValueCounts) -> Split:
+    def refined(self, counts: ValueCounts) -> Split:
+        """Choose the best gap among the two bins' values, and return the finished split."""
         present = self.query.node.sums - self.missing
-        after = present - self.before - found.sums.sum(axis=1)
-        sums = np.column_stack([self.before, found.sums, after])
+        after = present - self.before - counts.sums.sum(axis=1)
+        sums = np.column_stack([self.before, counts.sums, after])
         # Cell i is value i - 1, as the lower bins come first.
         between_values = np.zeros(sums.shape[1], dtype=bool)
         between_values[1:-2] = True
         one_run = np.zeros(sums.shape[1], dtype=np.intp)
-        cuts = best_cuts(
-            self.search,
-            sums,
-            one_run,
-            self.missing[:, None],
-            self.min_rows,
-            between_values,
-            self.limits,
-        )
+        missing, search = self.missing[:, None], self.search
+        cuts = best_cuts(search, sums, one_run, missing, self.min_rows, between_values, self.limits)
         left, last, side = cuts.left[:, 0], cuts.last[0], cuts.missing_side[0]
-        sides = _sides(self.column, found.values[last - 1], found.values[last])
+        sides = _sides(self.column, counts.values[last - 1], counts.values[last])
         return _with_missing(*sides, left, present - left, self.missing, side)
 
 
 def _sides(column: Column, low: Any, high: Any) -> tuple[Condition, Condition]:
-    """Of a cut in the gap between two values."""
+    """Return the conditions for the lower and upper side of a cut between two values."""
     name, order = column.name, column.order
     if order:
         middle = (order.index(low) + order.index(high) + 1) // 2
@@ -176,21 +167,19 @@ def _sides(column: Column, low: Any, high: Any) -> tuple[Condition, Condition]:
 def _with_missing(
     below: Condition, above: Condition, left: Array, right: Array, missing: Array, side: int
 ) -> Split:
+    """Make a split at a threshold, with the missing rows on the given side."""
     if not missing.any():
         return [(below, left), (above, right)]
     if side == LEFT:
         return [(replace(below, missing=True), left + missing), (above, right)]
     if side == RIGHT:
         return [(below, left), (replace(above, missing=True), right + missing)]
-    return [
-        (below, left),
-        (above, right),
-        (Condition.among(below.column, (), missing=True), missing),
-    ]
+    is_missing = Condition.among(below.column, (), missing=True)
+    return [(below, left), (above, right), (is_missing, missing)]
 
 
 class GroupSplits(Splits):
-    """Sort the values, missing among them, and cut the line as if it were a number's."""
+    """Two-way splits of categories: sort them by outcome, and cut that order like a number."""
 
     def _search(self) -> None:
         search, (sums, run, pool) = self.search, self._pooled()
@@ -213,17 +202,17 @@ class GroupSplits(Splits):
         self.tried = self.lengths - 1
 
     def _pooled(self) -> tuple[Array, Array, Array]:
-        """Of very many values, most have the same counts as others, and belong on their side.
+        """Merge the cells of long runs that have equal sums, as they belong on the same side.
 
-        Gives the sums and the run of each pool of such values, and the pool of each cell.
+        Returns the sums and the run of each pool, and the pool of each cell.
         """
         position = np.arange(len(self.run))
         if self.lengths.max() <= MANY_VALUES:
             return self.sums, self.run, position
-        # Each cell of a short run stays alone.
-        own = np.where(np.repeat(self.lengths > MANY_VALUES, self.lengths), ~self.run, position)
+        # The salt keeps runs apart in the hash, and gives each cell of a short run its own pool.
+        salt = np.where(np.repeat(self.lengths > MANY_VALUES, self.lengths), ~self.run, position)
         factors = np.random.default_rng(0).integers(2**63, size=len(self.sums))
-        hashed = sum((row * factor for row, factor in zip(self.sums, factors)), own)
+        hashed = sum((row * factor for row, factor in zip(self.sums, factors)), salt)
         pool = pa.array(hashed).dictionary_encode().indices.to_numpy().astype(np.intp)
         member = np.zeros(pool.max() + 1, dtype=np.intp)
         member[pool] = position
@@ -236,7 +225,7 @@ class GroupSplits(Splits):
 
 
 class ValueSplits(Splits):
-    """A branch for each value, but missing rows and rare values join the one that suits them."""
+    """Multiway splits. Rare values and missing rows may join the branch that they fit best."""
 
     def _search(self) -> None:
         rows = self.search.objective.support(self.sums)
@@ -248,15 +237,15 @@ class ValueSplits(Splits):
 
     def split(self, run: int) -> Split:
         search, cells = self.search, self._cells(run)
-        sums = self.sums[:, cells]
+        sums, impurity = self.sums[:, cells], search.impurity
         rare = search.objective.support(sums) < search.min_branch_rows
         groups = {cell: [cell] for cell in np.flatnonzero(~rare).tolist()}
 
         def best_host(guest: int) -> tuple[int, float]:
-            """The branch whose impurity the guest raises least, and by how much."""
+            """Return the branch whose impurity rises least if `guest` joins, and the rise."""
             hosts = [host for host in groups if host != guest]
-            theirs, own = sums[:, hosts], sums[:, [guest]]
-            rise = search.impurity(theirs + own) - search.impurity(theirs) - search.impurity(own)
+            before, added = sums[:, hosts], sums[:, [guest]]
+            rise = impurity(before + added) - impurity(before) - impurity(added)
             return hosts[int(rise.round(9).argmin())], rise.min()
 
         for cell in np.flatnonzero(rare).tolist():

@@ -38,7 +38,7 @@ def _grow_by_gain(
     return grow(source, search, choose, options.max_depth, roots)
 
 
-def _cap(root: GrowingNode, cost: Cost, max_rules: int | None) -> None:
+def _limit_leaves(root: GrowingNode, cost: Cost, max_rules: int | None) -> None:
     if max_rules and len(leaves_of(root)) > max_rules:
         prune(root, cost, max_rules)
 
@@ -57,11 +57,11 @@ def grow_id3(source: HistogramSource, options: LearnOptions, *roots: GrowingNode
 def prune_id3(
     root: GrowingNode, source: HistogramSource, options: LearnOptions, cost: Cost
 ) -> None:
-    _cap(root, cost, options.max_rules)
+    _limit_leaves(root, cost, options.max_rules)
 
 
 def grow_c45(source: HistogramSource, options: LearnOptions, *roots: GrowingNode) -> GrowingNode:
-    """As Weka's J48 grows it, with that program's constants."""
+    """Grow as Weka's J48 does, with that program's constants."""
     objective = source.objective
     all_rows = objective.rows(objective.whole)
 
@@ -84,7 +84,7 @@ def grow_c45(source: HistogramSource, options: LearnOptions, *roots: GrowingNode
     in_mean |= not in_mean.any()
 
     def choose(candidates: SplitCandidates) -> list[tuple[int, int]]:
-        """The highest gain ratio, among the columns with at least the mean gain."""
+        """Choose the highest gain ratio among the columns with at least the mean gain."""
         rows = candidates.size[:, None]
         gain = (candidates.gain - np.log2(candidates.tried) * candidates.bit[:, None]) / rows
         valid = np.isfinite(gain) & (~candidates.ordered | (gain > TOLERANCE))
@@ -102,7 +102,7 @@ def prune_c45(
 ) -> None:
     prune(root, source.objective.loss)  # subtrees that get no more rows right than a leaf
     prune_and_raise(root, source, options.min_leaf or 1)
-    _cap(root, cost, options.max_rules)
+    _limit_leaves(root, cost, options.max_rules)
 
 
 def grow_cart(source: HistogramSource, options: LearnOptions, *roots: GrowingNode) -> GrowingNode:
@@ -113,8 +113,8 @@ def grow_cart(source: HistogramSource, options: LearnOptions, *roots: GrowingNod
 
 def cart_cost(objective: Objective, dataset: Dataset, options: LearnOptions) -> Cost:
     sample = dataset.sample()
-    charge = cart_leaf_charge(sample, options) * int(objective.rows(objective.whole)) / len(sample)
-    return lambda sums: float(objective.loss(sums)) + charge
+    alpha = cart_alpha(sample, options) * int(objective.rows(objective.whole)) / len(sample)
+    return lambda sums: float(objective.loss(sums)) + alpha
 
 
 def prune_cart(
@@ -123,41 +123,41 @@ def prune_cart(
     prune(root, cost, options.max_rules)
 
 
-def cart_leaf_charge(table: Table, options: LearnOptions) -> float:
-    """The errors to charge for a leaf: the number that cross-validates best, highest in a tie."""
+def cart_alpha(table: Table, options: LearnOptions) -> float:
+    """Cross-validate the cost-complexity parameter, in errors per leaf. Ties go to the highest."""
     # Next to nothing, then from half an error up to half the table, in steps of a quarter.
-    charges = np.append(1e-6, 0.5 * 1.25 ** np.arange(math.log(len(table), 1.25)))
-    losses = np.zeros(len(charges))
+    alphas = np.append(1e-6, 0.5 * 1.25 ** np.arange(math.log(len(table), 1.25)))
+    losses = np.zeros(len(alphas))
     if len(table) > 1:
         source = MemoryHistograms(table)
         for held_out in table.fold_rows(min(FOLDS, len(table))):
             root = source.root(np.delete(np.arange(len(table)), held_out))
             grow_cart(source, options, root)
-            losses += _loss_by_charge(root, source.objective, charges, table, held_out)
-    return float(charges[np.flatnonzero(losses <= losses.min() + 1e-9)[-1]])
+            losses += _loss_by_alpha(root, source.objective, alphas, table, held_out)
+    return float(alphas[np.flatnonzero(losses <= losses.min() + 1e-9)[-1]])
 
 
-def _loss_by_charge(
-    root: GrowingNode, objective: Objective, charges: Array, table: Table, held_out: Array
+def _loss_by_alpha(
+    root: GrowingNode, objective: Objective, alphas: Array, table: Table, held_out: Array
 ) -> Array:
-    """Prune at every charge at once, and give each tree's loss on the held-out rows."""
+    """Prune at every alpha at once, and return each pruned tree's loss on the held-out rows."""
     nodes = list(preorder(root))
     rows = {root: held_out}
     for node in nodes[1:]:
         assert node.parent and node.test
         rows[node] = passing(table.feature, [node.test], rows[node.parent])
 
-    sums = {node: table.response.sums(own) for node, own in rows.items()}
+    sums = {node: table.response.sums(reaching) for node, reaching in rows.items()}
 
     def missed(answering: GrowingNode, reached: GrowingNode) -> float:
         return objective.loss_on(answering.sums, sums[reached])
 
-    # For the best subtree at each node and charge: its training cost, and its held-out loss.
+    # For the best subtree at each node and alpha: its training cost, and its held-out loss.
     cost: dict[GrowingNode, Array] = {}
     loss: dict[GrowingNode, Array] = {}
     for node in reversed(nodes):
-        cost[node] = objective.loss(node.sums) + charges
-        loss[node] = np.full(len(charges), missed(node, node))
+        cost[node] = objective.loss(node.sums) + alphas
+        loss[node] = np.full(len(alphas), missed(node, node))
         if node.children:
             split_cost = sum(cost.pop(child) for child in node.children)
             # Rows that fit no branch keep this node's answer.
