@@ -23,6 +23,7 @@ from rulegen.learner.data.histograms import (
 from rulegen.learner.data.nodes import GrowingNode
 from rulegen.learner.data.subtraction import KeptHistograms
 from rulegen.learner.objectives import objective_for
+from rulegen.scoring.matches import passing
 from rulegen.table.features import Feature, Table
 from rulegen.table.response import Response
 
@@ -49,8 +50,7 @@ class NodeRows:
             self._known[node] = self.of_root.get(node, np.arange(len(self.table)))
         rows = self._known[node]
         for node, test in reversed(trail):
-            passed = self.table.feature[test.column].passes(test, rows)
-            rows = self._known[node] = rows.compress(passed)
+            rows = self._known[node] = passing(self.table.feature, [test], rows)
         return rows
 
     def remember_only(self, nodes: Sequence[GrowingNode], rows_each: int) -> None:

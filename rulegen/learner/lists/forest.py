@@ -13,6 +13,7 @@ from rulegen.learner.trees.cuts import SplitSearch
 from rulegen.learner.trees.growth import best_columns, grow
 from rulegen.learner.trees.overdispersion import date_overdispersion
 from rulegen.learner.trees.penalty import selection_penalty
+from rulegen.scoring.matches import split_rows
 from rulegen.table.features import Feature, Table
 from rulegen.table.response import Response
 
@@ -85,8 +86,7 @@ def shares(
         smoothed = (node.sums + prior * of_parent) / (node.sums.sum() + prior)
         for child in node.children:
             assert child.test
-            passed = features[child.test.column].passes(child.test, rows)
-            todo.append((child, rows[passed], smoothed))
-            rows = rows[~passed]
+            child_rows, rows = split_rows(features, child.test, rows)
+            todo.append((child, child_rows, smoothed))
         votes[rows] += smoothed
     return votes / len(roots)

@@ -3,7 +3,8 @@
 A set of rows is a bitset of 64-bit words: first the real rows, then the synthetic ones.
 """
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from rulegen.formats.raw import Array
 from rulegen.learner.local_search import TIE, Position, Scored
 from rulegen.learner.objectives.impurity import entropy
 from rulegen.model.predicates.conditions import Condition, merge
+from rulegen.scoring.matches import Bitsets, packed
 from rulegen.table.features import Table
 
 Line = tuple[Condition, ...]
@@ -31,36 +33,24 @@ def _complexity(conditions: Any) -> Any:
     return 1 + CONDITION_PENALTY * conditions + LONG_PENALTY * extra**2
 
 
-def _packed(mask: Array) -> Array:
-    return np.packbits(np.append(mask, np.zeros(-len(mask) % 64, dtype=bool))).view(np.uint64)
-
-
 class Rows:
     """Makes the bitsets of conditions and classes, and counts the rows in a bitset."""
 
     def __init__(self, real: Table, synthetic: Table, first_copy: Array | None = None) -> None:
         """`first_copy` marks the real rows that are not repeats of a heavily weighted row."""
-        self._tables, self._passing = (real, synthetic), dict[Condition, Array]()
-        self.real_words = -(-len(real) // 64)
+        self._tables = real, synthetic
+        bitsets = Bitsets(*((table.feature, len(table)) for table in self._tables), remembered=None)
+        self.all, self.passing = bitsets.all_rows, bitsets.passing
+        self.real_words = math.ceil(len(real) / 64)
         # Together the synthetic rows weigh no more than the real ones.
         self.synthetic_weight = min(1.0, len(real) / len(synthetic))
         self.of_class = np.array([self._in_class(label) for label in range(real.response.slots)])
-        self.all: Array = np.bitwise_or.reduce(self.of_class)
         self.distinct = self.all.copy()
         if first_copy is not None:
-            self.distinct[: self.real_words] = _packed(first_copy)
+            self.distinct[: self.real_words] = packed(first_copy)
 
     def _in_class(self, label: int) -> Array:
-        return np.concatenate([_packed(table.response.labels == label) for table in self._tables])
-
-    def passing(self, when: Iterable[Condition]) -> Array:
-        rows = self.all
-        for test in when:
-            if test not in self._passing:
-                parts = [_packed(table.feature[test.column].passes(test)) for table in self._tables]
-                self._passing[test] = np.concatenate(parts)
-            rows = rows & self._passing[test]
-        return rows
+        return np.concatenate([packed(table.response.labels == label) for table in self._tables])
 
     def real(self, rows: Array) -> Any:
         """Count the real rows in each bitset."""

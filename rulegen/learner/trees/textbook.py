@@ -7,7 +7,7 @@ import numpy as np
 from rulegen.formats.raw import Array
 from rulegen.learner.data.dataset import Dataset
 from rulegen.learner.data.histograms import HistogramSource
-from rulegen.learner.data.memory import MemoryHistograms
+from rulegen.learner.data.memory import MemoryHistograms, NodeRows
 from rulegen.learner.data.nodes import GrowingNode, leaves_of, preorder
 from rulegen.learner.objectives.base import Cost, Objective
 from rulegen.learner.trees.candidates import SplitCandidates
@@ -16,7 +16,6 @@ from rulegen.learner.trees.growth import best_columns, grow
 from rulegen.learner.trees.pruning import prune
 from rulegen.learner.trees.raising import prune_and_raise
 from rulegen.options import LearnOptions
-from rulegen.scoring.matches import passing
 from rulegen.table.features import Table
 
 TOLERANCE = 1e-6  # Weka's, in comparing gains
@@ -141,13 +140,9 @@ def _loss_by_alpha(
     root: GrowingNode, objective: Objective, alphas: Array, table: Table, held_out: Array
 ) -> Array:
     """Prune at every alpha at once, and return each pruned tree's loss on the held-out rows."""
-    nodes = list(preorder(root))
-    rows = {root: held_out}
-    for node in nodes[1:]:
-        assert node.parent and node.test
-        rows[node] = passing(table.feature, [node.test], rows[node.parent])
-
-    sums = {node: table.response.sums(reaching) for node, reaching in rows.items()}
+    nodes, rows_of = list(preorder(root)), NodeRows(table)
+    rows_of.of_root[root] = held_out
+    sums = {node: table.response.sums(rows_of(node)) for node in nodes}
 
     def missed(answering: GrowingNode, reached: GrowingNode) -> float:
         return objective.loss_on(answering.sums, sums[reached])
