@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 from collections import Counter
+from unittest.mock import patch
 
 import pytest
 import spreadsheets
@@ -22,6 +23,11 @@ from rulegen.model.language.words import word
 from rulegen.options import EmitOptions
 
 LAYOUTS = st.sampled_from(["flat", "nested"])
+
+
+def small_rule_sets_laid_out(layout):
+    """The typed targets have no option for the layout, and nest only a large tree."""
+    return patch("rulegen.model.program.MOST_FLAT_RULES", 0 if layout == "nested" else 10**6)
 
 
 def reference(model, rows):
@@ -90,10 +96,11 @@ def test_compiled_languages_agree(to):
     need(program)
 
     @examples(15)
-    @given(any_tables(), OPTIONS)
-    def check(table, options):
+    @given(any_tables(), OPTIONS, LAYOUTS)
+    def check(table, options, layout):
         model = table.learn(**options)
-        rows, source = table.unseen(model), model.emit(to)
+        with small_rule_sets_laid_out(layout):
+            rows, source = table.unseen(model), model.emit(to)
         found = toolchains.run(source, suffix, model._rule_set, rows)
         assert (found.replies, found.warnings) == (reference(model, rows), []), source
         if to == "go":
@@ -110,11 +117,12 @@ def test_excel_agrees():
     wanted = {}
 
     @examples(25)
-    @given(any_tables(), OPTIONS)
-    def collect(table, options):
+    @given(any_tables(), OPTIONS, LAYOUTS)
+    def collect(table, options, layout):
         model, path = table.learn(**options), f"book{len(wanted)}.xlsx"
         try:
-            save(path, model.emit("excel"))
+            with small_rule_sets_laid_out(layout):
+                save(path, model.emit("excel"))
         except rulegen.RulegenError as error:
             assert "Excel cannot hold" in str(error)
             return
@@ -213,7 +221,7 @@ def test_every_figure_can_be_recounted(table, options, positive):
         options = options | {"positive": table.rows[0]["y"]}
     rule_set = table.learn(**options)._rule_set
     fired = Counter(rule_set.match(row).id for row in table.rows)
-    assert fired == {rule.id: rule.evidence.rows for rule in rule_set.body.listed}
+    assert fired == {rule.id: rule_set.statistics(rule).rows for rule in rule_set.body.listed}
     assert len(rule_set.body.listed) <= options.get("max_rules", 10**6)
     assert min(fired.values()) >= min(options.get("min_leaf", 1), len(table.rows))
     if "positive" not in options:

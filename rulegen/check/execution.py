@@ -3,7 +3,7 @@
 import re
 import sys
 import types
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -13,14 +13,16 @@ from rulegen.db.connection import Connection, QueryFailed
 from rulegen.db.saved import respelt
 from rulegen.emit.sql import stored_names
 from rulegen.errors import RulegenError, plural, progress, quoted
+from rulegen.interface import option_name
 from rulegen.model.columns.column import Column, Kind
 from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.scoring.probes import as_written
 from rulegen.scoring.witnesses import Row
-from rulegen.sql.dialects import Dialect, find_dialect
+from rulegen.sql.dialects import find_dialect
 from rulegen.sql.header import is_untyped, own_dialect
+from rulegen.sql.syntax import Dialect
 
 Reply = tuple[str | None, Any]  # a rule id where the code gives one, and a label
 STORED_AS = {str: "text", bool: "booleans", int: "numbers", float: "numbers", Decimal: "numbers"}
@@ -32,10 +34,14 @@ class Case(NamedTuple):
     rule: Rule  # which must answer it
     cells: Row | None = None  # as a real file has them
 
+    @property
+    def texts(self) -> dict[str, str]:
+        return {name: cell for name, cell in (self.cells or {}).items() if isinstance(cell, str)}
+
 
 @dataclass
 class Verdict:
-    """On one piece of code, in one place."""
+    """The result of checking one piece of code on one engine or table."""
 
     what: str
     rows: int = 0
@@ -50,55 +56,46 @@ class Verdict:
 
     def __str__(self) -> str:
         rows = plural(self.rows, "row")
-        said = f"agrees with the rules on {rows}." if self.passed else "FAILS."
+        result = f"agrees with the rules on {rows}." if self.passed else "FAILS."
         if self.wrong:
-            said = f"DIFFERS from the rules on {self.wrong:,} of {rows}, such as:\n{self.example}"
-        return "\n  ".join([f"{self.what} {said}", *self.faults, *self.notes]) + "\n"
+            result = f"DIFFERS from the rules on {self.wrong:,} of {rows}, such as:\n{self.example}"
+        return "\n  ".join([f"{self.what} {result}", *self.faults, *self.notes]) + "\n"
 
     def judge(self, row: Row, rule: Rule | str, reply: Reply | str) -> None:
-        """Text in place of a rule or a reply says why there is none."""
+        """Count a row, and keep the first wrong one. Text in place of an answer is an error."""
         self.rows += 1
         if isinstance(rule, Rule) and not isinstance(reply, str) and _agrees(reply, rule):
             return
         self.wrong += 1
         if not self.example:
-            wanted = rule if isinstance(rule, str) else _said((rule.id, rule.then))
-            got = reply if isinstance(reply, str) else _said(reply)
+            wanted = rule if isinstance(rule, str) else _describe((rule.id, rule.then))
+            got = reply if isinstance(reply, str) else _describe(reply)
             cells = ", ".join(f"{quoted(name)}: {quoted(cell)}" for name, cell in row.items())
             self.example = f"  row:   {{{cells}}}\n  rules: {wanted}\n  code:  {got}"
 
 
-def _said(reply: Reply) -> str:
+def _describe(reply: Reply) -> str:
     return quoted(reply[1]) + (f" by {reply[0]}" if reply[0] else "")
 
 
 def _agrees(reply: Reply, rule: Rule) -> bool:
-    """Engines give 1 for TRUE, and decimals for doubles."""
+    """Compare by value, as engines give 1 for TRUE, and decimals for doubles."""
     rule_id, label = reply
     label = float(label) if isinstance(label, Decimal) else label
     return rule_id in (None, rule.id) and label == rule.then
 
 
 def as_text(cases: Sequence[Case], rule_set: RuleSet) -> list[tuple[Row, Rule]]:
-    """The rows as a file holds them."""
-    found = []
+    """Return the rows as a file holds them, each with the rule that must answer."""
     written = as_written([case.values for case in cases], rule_set.inputs)
-    for row, (_, rule, cells) in zip(written, cases):
-        own = {name: cell for name, cell in (cells or {}).items() if isinstance(cell, str)}
-        found.append((row | own, rule))
-    return found
+    return [(row | case.texts, case.rule) for row, case in zip(written, cases)]
 
 
-def _as_stored(cases: Sequence[Case], rule_set: RuleSet) -> list[tuple[Row, Rule]]:
-    """The rows as a typed table holds them: only text is as the file had it, though trimmed."""
-    texts = [column.name for column in rule_set.inputs if column.kind == "nominal"]
-    found = []
-    for values, rule, cells in cases:
-        if cells:
-            own = (name for name in texts if values[name] and isinstance(cells[name], str))
-            values = values | {name: cells[name].strip(" ") for name in own}
-        found.append((values, rule))
-    return found
+def _as_stored(case: Case, rule_set: RuleSet) -> Row:
+    """Return a row as a typed table holds it: only text is as the file had it, though trimmed."""
+    names = (c.name for c in rule_set.inputs if c.kind == "nominal" and case.values[c.name])
+    texts = case.texts
+    return case.values | {name: texts[name].strip(" ") for name in names if name in texts}
 
 
 def _stored_as(column: Column, rule_set: RuleSet) -> str:
@@ -113,6 +110,7 @@ def _is_whole(number: float | None) -> bool:
 
 
 def stale(source: str, rule_set: RuleSet) -> list[str]:
+    """Return a note if the code was generated from other rules."""
     if rule_set.fingerprint in source:
         return []
     return [f"It does not carry the fingerprint of these rules, {rule_set.fingerprint}."]
@@ -129,10 +127,8 @@ def check_python(source: str, name: str, rule_set: RuleSet, cases: Sequence[Case
         return verdict
     finally:
         del sys.modules["rulegen_verified"]
-    for row, rule in [
-        *((c.values, c.rule) for c in cases if not c.cells),
-        *as_text(cases, rule_set),
-    ]:
+    typed = [(case.values, case.rule) for case in cases if not case.cells]
+    for row, rule in typed + as_text(cases, rule_set):
         try:
             verdict.judge(row, rule, (explain(row).id, predict(row)))
         except Exception as error:
@@ -162,20 +158,39 @@ class Sql:
         if not re.match(r"(?i)(SELECT|WITH)\b", body):
             query = f"SELECT\n{body}\nAS rulegen_label, input_rows.* FROM "
             return cls(text, chosen, untyped, lambda rows: f"{query}{rows} AS input_rows", False)
-        found = re.fullmatch(r"(?is)(.*input_rows\.\*\s+FROM\s+).*?(\s+AS\s+input_rows\b.*)", body)
-        if not found:
+        parts = re.fullmatch(r"(?is)(.*input_rows\.\*\s+FROM\s+).*?(\s+AS\s+input_rows\b.*)", body)
+        if not parts:
             raise RulegenError(
                 f"{name}: cannot tell which table it reads. Keep 'FROM ... AS input_rows' as "
                 "rulegen wrote it, or verify the CASE expression alone."
             )
-        return cls(text, chosen, untyped, lambda rows: found[1] + rows + found[2], True)
+        return cls(text, chosen, untyped, lambda rows: parts[1] + rows + parts[2], True)
 
     def replies(
         self, db: Connection, rows: str, width: int
     ) -> Iterator[tuple[Reply, Sequence[Any]]]:
-        """The answer for each row of a source, and that row's `width` cells."""
+        """Yield the answer for each row of a source, with that row's `width` cells."""
         for cells in db.stream(self.over(rows)):
             yield (cells[-width - 1] if self.has_ids else None, cells[0]), cells[-width:]
+
+
+def _table_forms(
+    cases: Sequence[Case], rule_set: RuleSet, names: Mapping[str, str], untyped: bool
+) -> list[tuple[list[tuple[Row, Rule]], dict[str, str]]]:
+    """Return each way in which a table may hold the cases: its rows, and its columns' types."""
+    forms = []
+    kinds = {names[column.name]: _stored_as(column, rule_set) for column in rule_set.inputs}
+    # Untyped SQL reads a column that has a number format as text only.
+    if not untyped or all(column.spelling.is_plain for column in rule_set.inputs):
+        rows = [(_as_stored(case, rule_set), case.rule) for case in cases]
+        forms.append((rows, kinds))
+        # Arithmetic is also tried on integer columns, which some engines divide differently.
+        if numbers := {name for name, view in rule_set.reads if view == "number"}:
+            whole = [(row, rule) for row, rule in rows if all(_is_whole(row[n]) for n in numbers)]
+            forms.append((whole, kinds | {names[name]: "whole" for name in numbers}))
+    if untyped:
+        forms.append((as_text(cases, rule_set), dict.fromkeys(kinds, "nominal")))
+    return forms
 
 
 def check_sql(
@@ -190,25 +205,15 @@ def check_sql(
     verdict = Verdict(f"{name} on {db.engine.name}", notes=notes)
     if not code.has_ids:
         verdict.notes.append("A bare expression has no rule ids, so labels only were compared.")
-    names = stored_names(rule_set, options)
-    # A column with a number format is read as text wherever the guards are on.
-    formatted = not all(column.spelling.is_plain for column in rule_set.inputs)
-    kinds = {names[own.name]: _stored_as(own, rule_set) for own in rule_set.inputs}
-    forms = [] if code.untyped and formatted else [(_as_stored(cases, rule_set), kinds)]
-    if forms and (numbers := {name for name, view in rule_set.reads if view == "number"}):
-        whole = [own for own in forms[0][0] if all(_is_whole(own[0][name]) for name in numbers)]
-        forms.append((whole, kinds | {names[name]: "whole" for name in numbers}))
-    if code.untyped:
-        forms.append((as_text(cases, rule_set), dict.fromkeys(kinds, "nominal")))
+    forms = _table_forms(cases, rule_set, stored_names(rule_set, options), code.untyped)
     try:
-        for chosen, columns in forms:
-            for source in inline.sources(db, columns, [list(row.values()) for row, _ in chosen]):
+        for rows, columns in forms:
+            for source in inline.sources(db, columns, [list(row.values()) for row, _ in rows]):
                 progress(f"verifying on {db.engine.name}: {verdict.rows:,} rows")
                 for reply, cells in code.replies(db, source, len(columns) + 1):
-                    row, rule = chosen[int(cells[0])]
-                    verdict.judge(row, rule, reply)
-        if verdict.rows != (given := sum(len(chosen) for chosen, _ in forms)):
-            verdict.faults.append(f"It answers {plural(verdict.rows, 'row')} of {given:,}.")
+                    verdict.judge(*rows[int(cells[0])], reply)
+        if verdict.rows != (expected := sum(len(rows) for rows, _ in forms)):
+            verdict.faults.append(f"It answers {plural(verdict.rows, 'row')} of {expected:,}.")
     except QueryFailed as error:
         verdict.faults.append(f"It does not run: {error.reason}")
     return verdict
@@ -217,25 +222,26 @@ def check_sql(
 def check_table(
     code: Sql, name: str, db: Connection, table: str, rule_set: RuleSet, options: EmitOptions
 ) -> Verdict:
-    """Every row of a real table, as the engine stores and compares it."""
+    """Check the code on every row of a real table, as the engine stores and compares it."""
     verdict = Verdict(f"{name} on the table {table}")
     source, names = db.source(table, None), stored_names(rule_set, options)
     stored = {db.dialect.fold(name): kind for name, kind in db.columns(source)}
     for column in rule_set.inputs:
         if db.dialect.fold(names[column.name]) not in stored:
             verdict.faults.append(
-                f"It has no column {quoted(names[column.name])}. Use --rename or --lowercase-names."
+                f"It has no column {quoted(names[column.name])}. Use {option_name('rename')} or"
+                f" {option_name('lowercase_names')}."
             )
     if verdict.faults or not rule_set.inputs:
         return verdict
     selected: list[str] = []
-    places: dict[str, int] = {}  # of each column, among the cells of a row
+    places: dict[str, int] = {}  # each column's position among the cells of a row
     for column in rule_set.inputs:
-        own = db.dialect.identifier(names[column.name])
-        selected.append(own)
+        identifier = db.dialect.identifier(names[column.name])
+        selected.append(identifier)
         if re.fullmatch("float4?|real", stored[db.dialect.fold(names[column.name])]):
             # Drivers round a single-precision value on the way, so it is fetched as a double too.
-            selected.append(f"CAST({own} AS {db.dialect.double}) AS rulegen_exact{len(selected)}")
+            selected.append(f"{db.dialect.as_double(identifier)} AS rulegen_exact{len(selected)}")
         places[column.name] = len(selected) - 1
     rows, width = f"(SELECT {', '.join(selected)} FROM {source} AS stored_rows)", len(selected)
     if any(names[column.name].lower() in db.engine.lost_names for column in rule_set.inputs):
@@ -248,11 +254,8 @@ def check_table(
         row = {column: cells[place] for column, place in places.items()}
         for column, cell in row.items():
             if cell is not None:
-                kinds[column].add(
-                    STORED_AS.get(
-                        type(cell), "dates" if hasattr(cell, "year") else type(cell).__name__
-                    )
-                )
+                other = "dates" if hasattr(cell, "year") else type(cell).__name__
+                kinds[column].add(STORED_AS.get(type(cell), other))
         return row
 
     try:
@@ -261,9 +264,8 @@ def check_table(
             if not verdict.rows % 10_000:
                 progress(f"verifying {table}: {verdict.rows:,} rows")
             try:
-                verdict.judge(
-                    row, rule_set.match({n: readers[n](cell) for n, cell in row.items()}), reply
-                )
+                rule = rule_set.match({name: readers[name](cell) for name, cell in row.items()})
+                verdict.judge(row, rule, reply)
             except RulegenError as error:
                 verdict.judge(row, str(error), reply)
     except QueryFailed as error:
@@ -276,19 +278,20 @@ def check_table(
 def _with_types(
     verdict: Verdict, kinds: dict[str, set[str]], rule_set: RuleSet, code: Sql, db: Connection
 ) -> Verdict:
+    """Add to the verdict each column that is stored as another type than the rules expect."""
     for column in rule_set.inputs:
         kind: Kind = "numeric" if column.spelling.epoch else column.kind
         natural = {WANTED[kind]}
         if (stand_in := db.engine.stand_ins.get(kind)) and not column.spelling.date_format:
             natural.add(WANTED[stand_in])
         if others := sorted(kinds[column.name] - natural):
-            said = (
+            mismatch = (
                 f"{quoted(column.name)} is stored as {' and '.join(others)}, where the rules expect"
                 f" {WANTED[kind]}."
             )
             # Text compared as it is may agree on today's rows and not on tomorrow's.
             if "text" in others and not code.untyped:
-                verdict.faults.append(f"{said} Compile with --untyped.")
+                verdict.faults.append(f"{mismatch} Compile with {option_name('untyped', True)}.")
             else:
-                verdict.notes.append(said)
+                verdict.notes.append(mismatch)
     return verdict

@@ -32,18 +32,21 @@ class Failed(Exception):
 class Toolchain:
     language: Language | None  # None where a row is not typed
     runner: str  # a template, and the name of the file that it makes
-    # From the source: where it must stand, and how the runner names it.
+    # Given the source, the path to save it at and the name by which the runner refers to it.
     place: Callable[[str], tuple[str, str]]
     commands: tuple[str, ...]  # in which {} is that place. The last answers the rows.
 
 
-def _named(pattern: str, source: str) -> str:
-    found = re.search(pattern, source, re.MULTILINE)
-    return found[1] if found else ""
+def _captured(pattern: str, source: str) -> str:
+    match = re.search(pattern, source, re.MULTILINE)
+    return match[1] if match else ""
 
 
 def _java_place(source: str) -> tuple[str, str]:
-    package, name = _named(r"^package ([\w.]+);", source), _named(r"^public .*class (\w+)", source)
+    package, name = (
+        _captured(r"^package ([\w.]+);", source),
+        _captured(r"^public .*class (\w+)", source),
+    )
     return f"{name or 'Rules'}.java", f"{package}.{name}".lstrip(".")
 
 
@@ -66,7 +69,7 @@ TOOLCHAINS = {
     ".cs": Toolchain(
         compiled.CSHARP,
         "Runner.cs",
-        lambda source: ("Rules.cs", _named(r"^namespace ([\w.]+)", source)),
+        lambda source: ("Rules.cs", _captured(r"^namespace ([\w.]+)", source)),
         ("mcs -codepage:utf8 -warn:4 -out:runner.exe {} Runner.cs", "mono runner.exe"),
     ),
 }
@@ -75,11 +78,11 @@ TOOLCHAINS = {
 class Run(NamedTuple):
     replies: list[Reply]
     warnings: list[str]
-    seconds: float  # of the further turns
+    seconds: float  # that the extra `turns` over the rows took
 
 
 def _encoded(cell: Any, kind: str) -> str:
-    """So that nothing depends on how a language parses numbers or decodes its input."""
+    """Encode a cell so that nothing depends on how a language parses numbers or decodes text."""
     if cell is None:
         return ""
     if kind in ("timestamp", "time"):
@@ -91,23 +94,26 @@ def _encoded(cell: Any, kind: str) -> str:
 
 
 def _lines(rows: Sequence[Row], rule_set: RuleSet) -> str:
-    """Text goes as it is, so that the code must trim it and know its blanks."""
+    """Return a runner's input. Text stays raw, so that the code must trim it and find blanks."""
     columns = []
     for column in rule_set.inputs:
         kind, cells = field_type(column, rule_set), [row[column.name] for row in rows]
         typed = {c: c if kind == "nominal" else typed_cell(column, rule_set, c) for c in set(cells)}
-        encoded = {cell: _encoded(own, kind) for cell, own in typed.items()}
+        encoded = {cell: _encoded(value, kind) for cell, value in typed.items()}
         columns.append([encoded[cell] for cell in cells])
     return "".join("\t".join([*cells, "."]) + "\n" for _, *cells in zip(rows, *columns))
 
 
-def _label(text: str, like: Label) -> Label:
+def _label(encoded: str, like: Label) -> Label:
+    """Decode a runner's answer to the type of `like`."""
+    text = b64decode(encoded).decode()
     if isinstance(like, bool):
         return text.lower() == "true"
     return text if isinstance(like, str) else float(text)
 
 
 def run(source: str, suffix: str, rule_set: RuleSet, rows: Sequence[Row], turns: int = 0) -> Run:
+    """Compile the source beside a runner, and return its answer for each row."""
     toolchain = TOOLCHAINS[suffix]
     for program in (command.split()[0] for command in toolchain.commands):
         if not shutil.which(program):
@@ -115,8 +121,8 @@ def run(source: str, suffix: str, rule_set: RuleSet, rows: Sequence[Row], turns:
     (place, name), language, fields = toolchain.place(source), toolchain.language, {}
     if language:
         names = field_names(rule_set, language)
-        fields = {names[own.name]: field_type(own, rule_set) for own in rule_set.inputs}
-    given = _lines(rows, rule_set) if language else json.dumps(rows, default=str)
+        fields = {names[c.name]: field_type(c, rule_set) for c in rule_set.inputs}
+    stdin = _lines(rows, rule_set) if language else json.dumps(rows, default=str)
     runner = render(f"runners/{toolchain.runner}.j2", name=name, fields=fields, turns=turns)
     warnings = []
     with tempfile.TemporaryDirectory() as folder:
@@ -128,7 +134,7 @@ def run(source: str, suffix: str, rule_set: RuleSet, rows: Sequence[Row], turns:
                 command.format(place).split(),
                 cwd=folder,
                 env=os.environ | {"GOWORK": "off", "GOPROXY": "off"},
-                input=given,
+                input=stdin,
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
@@ -137,11 +143,13 @@ def run(source: str, suffix: str, rule_set: RuleSet, rows: Sequence[Row], turns:
             if done.returncode:
                 raise Failed("\n    ".join((done.stderr or done.stdout).strip().splitlines()[:8]))
             lines = done.stderr.splitlines()
-            warnings += [own for own in lines if "warning" in own and toolchain.runner not in own]
+            warnings += [
+                text for text in lines if "warning" in text and toolchain.runner not in text
+            ]
     *lines, nanoseconds = done.stdout.split("\n")
     try:
         pairs, like = (line.split("\t") for line in lines), rule_set.fallbacks[-1].then
-        replies: list[Reply] = [(key, _label(b64decode(own).decode(), like)) for key, own in pairs]
+        replies: list[Reply] = [(rule_id, _label(text, like)) for rule_id, text in pairs]
         return Run(replies, warnings, int(nanoseconds) / 1e9)
     except ValueError:
         raise Failed("It prints something, or gives answers of another type.") from None
@@ -152,20 +160,20 @@ def check_program(source: str, name: str, rule_set: RuleSet, cases: Sequence[Cas
     rows = [(case.values, case.rule) for case in cases]
     written = as_text(cases, rule_set)
     if TOOLCHAINS[suffix].language:
-        texts = [own.name for own in rule_set.inputs if field_type(own, rule_set) == "nominal"]
+        texts = [c.name for c in rule_set.inputs if field_type(c, rule_set) == "nominal"]
         written = [
             (row | {name: raw[name] for name in texts}, rule)
             for (row, rule), (raw, _) in zip(rows, written if texts else ())
         ]
     rows += written
     try:
-        found = run(source, suffix, rule_set, [row for row, _ in rows])
+        result = run(source, suffix, rule_set, [row for row, _ in rows])
     except Failed as error:
         verdict.faults.append(f"It does not run: {error}")
         return verdict
-    for (row, rule), reply in zip(rows, found.replies):
+    for (row, rule), reply in zip(rows, result.replies):
         verdict.judge(row, rule, reply)
-    if len(found.replies) != len(rows):
-        verdict.faults.append(f"It answers {len(found.replies):,} rows of {len(rows):,}.")
-    verdict.notes += found.warnings[:3]
+    if len(result.replies) != len(rows):
+        verdict.faults.append(f"It answers {len(result.replies):,} rows of {len(rows):,}.")
+    verdict.notes += result.warnings[:3]
     return verdict

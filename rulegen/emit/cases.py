@@ -3,7 +3,7 @@
 import csv
 import io
 
-from rulegen.emit.sql import output_names
+from rulegen.emit.sql import output_names, renaming_advice
 from rulegen.errors import RulegenError, some
 from rulegen.model.columns.column import show
 from rulegen.model.ruleset import RuleSet
@@ -12,11 +12,11 @@ from rulegen.scoring.probes import answered_probes
 
 
 def cases(rule_set: RuleSet, options: EmitOptions) -> str:
-    """A program reads it, so no cell is changed for a spreadsheet's sake."""
-    inputs, names = [own.name for own in rule_set.inputs], output_names(rule_set, options.as_name)
+    """Return the rows as CSV. Programs read it, so no cell is escaped for a spreadsheet."""
+    inputs, names = [c.name for c in rule_set.inputs], output_names(rule_set, options.as_name)
     added = [names["prediction"], names["rule_id"]]
     if taken := [name for name in added if name in inputs]:
-        raise RulegenError(f"The rules test {some(taken)}. Name the answer with --as NAME.")
+        raise RulegenError(f"The rules test {some(taken)}. {renaming_advice()}.")
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\r\n")
     writer.writerow([*inputs, *added])

@@ -17,7 +17,7 @@ def python(value: Any) -> str:
 
 
 def javascript(value: Any) -> str:
-    """Safe inside an HTML script element too."""
+    """Return a literal that is also safe inside an HTML script element."""
     if isinstance(value, tuple | list):
         return f"[{', '.join(map(javascript, value))}]"
     text = json.dumps(value, ensure_ascii=False)

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from rulegen.emit.pmml_values import derived_fields, field_name, xml
 from rulegen.emit.render import render
-from rulegen.emit.sql import output_names
+from rulegen.emit.sql import output_names, renaming_advice
 from rulegen.errors import RulegenError, note, quoted, some
-from rulegen.interface import how_to, option_name
+from rulegen.interface import how_to
 from rulegen.model.columns.column import BLANKS, NO_VALUE, NOT_AVAILABLE, Column, Label, show
 from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.predicates.conditions import Condition
@@ -76,12 +76,11 @@ def pmml(rule_set: RuleSet, options: EmitOptions) -> str:
     added = [names["prediction"], names["rule_id"], NODE_ID, *probabilities.values()]
     added += (field for name, field in fields.items() if field != name)
     added += (f.name for f in derived if f.name not in added or f.name in rule_set.column)
-    if taken := sorted(
-        n for n, times in Counter([outcome.target, *fields, *added]).items() if times > 1
-    ):
+    counts = Counter([outcome.target, *fields, *added])
+    if taken := sorted(name for name, times in counts.items() if times > 1):
         raise RulegenError(
-            f"PMML cannot hold two fields called {some(taken)}. Name the answer with"
-            f" {option_name('as_name', placeholder='NAME')}, or rename the column."
+            f"PMML cannot hold two fields called {some(taken)}. {renaming_advice()}, or rename"
+            " the column."
         )
     _note_unread_formats(rule_set)
     classes = outcome.classes if _answers_as_classes(outcome) else ()
@@ -204,9 +203,9 @@ class ElementPrinter(Printer[Element]):
         named, spelling = test.present, column.spelling
         if not named:
             return self.is_missing(column, test.negated)
-        values = (
-            [column.order.index(v) + 1 for v in named] if column.formula and column.order else named
-        )
+        values = named
+        if column.formula and column.order:  # a weekday or a month is a number from 1
+            values = [column.order.index(name) + 1 for name in named]
         variants = (text for text in spelling.unclean if text not in named)
         values = values + [text for text in variants if spelling.tidy(text) in named]
         if len(values) > 1 and all(map(_fits_an_array, values)):

@@ -26,16 +26,16 @@ class DerivedField(NamedTuple):
 
 
 def xml(value: Label) -> str:
-    if found := NOT_XML.search(text := show(value)):
+    if forbidden := NOT_XML.search(text := show(value)):
         raise RulegenError(
-            f"PMML is XML, which cannot hold the character U+{ord(found[0]):04X} in {quoted(text)}."
+            f"PMML is XML, which cannot hold the character U+{ord(forbidden[0]):04X} in {quoted(text)}."
             " Remove it from the table, and learn again."
         )
     return text.translate(ENTITIES)
 
 
 def field_name(column: Column) -> str:
-    """Text is tested once it is trimmed, and its blanks are made missing."""
+    """Return the field that tests read, in which text is trimmed and blanks are missing."""
     is_read = column.kind in READ_AS and not column.formula
     return f"{READ_AS[column.kind]}({column.name})" if is_read else column.name
 
@@ -64,7 +64,7 @@ SYNTAX = {sign: _apply(sign, "{0}", "{1}") for sign in "+-*"} | {
 
 
 def derived_fields(rule_set: RuleSet) -> Iterator[DerivedField]:
-    """Each after those that it needs. A date is a number such as 20240331."""
+    """Yield each field after those that it needs. A date is a number such as 20240331."""
     for column in rule_set.inputs:
         if column.spelling.epoch:
             day = Day.of_number(_hours(column) // 24 + DAY_1970)
@@ -79,12 +79,12 @@ def derived_fields(rule_set: RuleSet) -> Iterator[DerivedField]:
 
 
 def _expression(formula: Formula, rule_set: RuleSet) -> str:
-    def leaf(own: Any, view: View) -> Any:
-        if not isinstance(own, str):
-            return Term(SYNTAX["number"].format(own), SYNTAX)
+    def leaf(operand: Any, view: View) -> Any:
+        if not isinstance(operand, str):
+            return Term(SYNTAX["number"].format(operand), SYNTAX)
         if view == "clock":
-            return _hour(rule_set.column[own])
-        term = Term(_field(field_name(rule_set.column[own])), SYNTAX)
+            return _hour(rule_set.column[operand])
+        term = Term(_field(field_name(rule_set.column[operand])), SYNTAX)
         return Day.of_digits(term) if view == "date" else term
 
     if formula.operator.like:
@@ -99,11 +99,11 @@ def _expression(formula: Formula, rule_set: RuleSet) -> str:
         )
 
     term = formula.fold(leaf, lambda part, operands: part.operator.meaning(*operands))
-    return _if_present([needed(*own) for own in formula.reads], term)
+    return _if_present([needed(name, view) for name, view in formula.reads], term)
 
 
 def _if_present(fields: list[str], term: Term) -> str:
-    """Some functions fail on a missing value."""
+    """Compute a term only where its fields are present, as some functions fail otherwise."""
     tests = [_apply("isNotMissing", _field(name)) for name in dict.fromkeys(fields)]
     return _apply("if", _apply("and", *tests) if tests[1:] else tests[0], term.text)
 
@@ -114,7 +114,7 @@ def _hours(column: Column) -> Term:
 
 
 def _clock_digits(column: Column) -> str:
-    """The hour as it is written, where the cell has a value."""
+    """Return the expression for the digits of a cell's hour, before AM or PM is applied."""
     text = _apply("trimBlanks", _field(column.name))
     present = _apply("isNotMissing", _field(field_name(column)))
     day = r".{10}\D*" if column.kind == "date" else ""
@@ -136,7 +136,7 @@ def _hour(column: Column) -> Term:
 
 
 def _escaped(text: str) -> str:
-    """For a Java pattern, with no square bracket, at which pypmml cuts a constant."""
+    """Escape text for a Java pattern. pypmml would cut a constant at a square bracket."""
     return "".join(c if c.isalnum() or not c.isascii() else f"\\x{ord(c):02x}" for c in text)
 
 

@@ -19,7 +19,7 @@ SETTINGS: dict[str, Any] = {
 
 
 def folder() -> Path:
-    """Inside the package when installed from a wheel, beside it in a checkout."""
+    """Find the templates: inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parents[1]
     inside = package / "templates"
     return inside if inside.is_dir() else package.parent / "templates"

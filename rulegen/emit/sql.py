@@ -1,57 +1,63 @@
 """The SQL target: a CASE expression, or a SELECT or view around one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
 from rulegen.emit import captions
 from rulegen.emit.render import render
-from rulegen.errors import RulegenError, note, plural, quoted, some, suggest
+from rulegen.errors import RulegenError, note, option_error, plural, quoted, some, suggest
+from rulegen.interface import option_name
 from rulegen.model.columns.column import BOOLEAN_WORDS, loosely
 from rulegen.model.language import words
 from rulegen.model.predicates.conditions import Condition
-from rulegen.model.program import steps
+from rulegen.model.program import Step, lower
 from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.sql.derived import Derived
-from rulegen.sql.dialects import Dialect, find_dialect
+from rulegen.sql.dialects import find_dialect
 from rulegen.sql.predicates import Field
+from rulegen.sql.syntax import Dialect
 
 LINE = 80
 
 
 def stored_names(rule_set: RuleSet, options: EmitOptions) -> dict[str, str]:
-    """What each column is called in the database."""
-    own = (column.name for column in rule_set.columns if not column.formula)
-    names = {name: name.lower() if options.lowercase_names else name for name in own}
+    """Return what each column is called in the database."""
+    stored = (column.name for column in rule_set.columns if not column.formula)
+    names = {name: name.lower() if options.lowercase_names else name for name in stored}
     for old, new in options.rename:
         alike = [old] if old in names else [name for name in names if loosely(name) == loosely(old)]
         if len(alike) != 1:
-            raise RulegenError(
-                f"--rename: the rules have no column {quoted(old)}. {suggest(old, names)}"
+            raise option_error(
+                "rename", f"the rules have no column {quoted(old)}. {suggest(old, names)}"
             )
         names[alike[0]] = new
     return names
 
 
 def output_names(rule_set: RuleSet, as_name: str | None, reasons: bool = False) -> dict[str, str]:
-    """What `predict` and `--select` call the columns that they add."""
-    roles = ["prediction", *rule_set.outcome.OUTPUTS, *["reason"] * reasons, "rule_id"]
+    """Return the names of the columns that `predict` and `select` add, by their roles."""
+    roles = ["prediction", *rule_set.outcome.OUTPUTS, *(["reason"] if reasons else []), "rule_id"]
     if not as_name:
         return {role: role for role in roles}
     return {role: as_name if role == "prediction" else f"{as_name}_{role}" for role in roles}
 
 
+def renaming_advice() -> str:
+    return f"Name the answer with {option_name('as_name', placeholder='NAME')}"
+
+
 def output_figure(rule_set: RuleSet, rule: Rule, role: str) -> str:
-    """Empty where it is unknown."""
+    """Return a rule's figure for an output column, or empty text if it is unknown."""
     figure = rule_set.figures(rule, rule_set.basis(rule)).get(rule_set.outcome.OUTPUTS[role])
     return "" if figure is None else f"{figure:.4f}"
 
 
 def _check_distinct(
-    dialect: Dialect, needed: Sequence[str], others: Sequence[str], advice: str
+    dialect: Dialect, needed: Iterable[str], others: Collection[str], advice: str
 ) -> None:
     for name in needed:
         if alike := [other for other in others if dialect.fold(other) == dialect.fold(name)][1:]:
@@ -62,11 +68,11 @@ def _works_out_dates(rule_set: RuleSet, dialect: Dialect) -> bool:
     return dialect.name == "portable" and any(view == "date" for _, view in rule_set.reads)
 
 
-def _say_what_sql_cannot_know(rule_set: RuleSet, dialect: Dialect) -> None:
+def _note_what_sql_cannot_know(rule_set: RuleSet, dialect: Dialect) -> None:
     if _works_out_dates(rule_set, dialect):
         note(
             "Databases share no function of dates, so this portable SQL works them out. For one"
-            " that reads better, name your database with --dialect."
+            f" that reads better, name your database with {option_name('dialect')}."
         )
     for column in rule_set.inputs:
         name, odd = quoted(column.name), column.spelling.unclean
@@ -74,7 +80,7 @@ def _say_what_sql_cannot_know(rule_set: RuleSet, dialect: Dialect) -> None:
             note(
                 f"{name} had time zones ({quoted(odd[0])}), and rules count them as written."
                 " A database that stores it as a timestamp forgets the zone, and may give"
-                " others. Store it as a date, or as text with --untyped."
+                f" others. Store it as a date, or as text with {option_name('untyped', True)}."
             )
         merged = [text for text in odd if text.lower() in BOOLEAN_WORDS]
         if merged and dialect.guesses_booleans:
@@ -84,39 +90,56 @@ def _say_what_sql_cannot_know(rule_set: RuleSet, dialect: Dialect) -> None:
             )
 
 
+def _fields(
+    rule_set: RuleSet, names: Mapping[str, str], dialect: Dialect, untyped: bool
+) -> dict[str, Field | Derived]:
+    """Return the SQL form of each column and derived value that the rules test."""
+    sources = {
+        column.name: Field(column, dialect.identifier(names[column.name]), dialect, untyped)
+        for column in rule_set.inputs
+    }
+    return {
+        c.name: Derived(c, c.formula, sources, dialect) if c.formula else sources[c.name]
+        for c in rule_set.used
+    }
+
+
+def _steps(
+    rule_set: RuleSet, layout: str | None, fields: Iterable[Field | Derived], dialect: Dialect
+) -> list[Step]:
+    """Lay out the rules, and fall back to flat if the dialect cannot nest CASE that deep."""
+    # Nested, a long expression stands once for each split, and not in each rule below it.
+    usual = "nested" if _works_out_dates(rule_set, dialect) else None
+    steps = lower(rule_set, layout or usual).steps
+    # The guards within a test add levels, and NULLIF counts as a CASE too.
+    guards = max((len(re.findall("NULLIF|CASE", field.value)) for field in fields), default=0)
+    if max(step.depth for step in steps) + 1 + guards <= dialect.deepest:
+        return steps
+    if layout:
+        advice = f"Use {option_name('layout', 'flat')}."
+        raise dialect.refuse(f"over {dialect.deepest} levels of CASE", advice)
+    return lower(rule_set, "flat").steps
+
+
 def sql(rule_set: RuleSet, options: EmitOptions) -> str:
     dialect = find_dialect(options.dialect)
     untyped = options.untyped or dialect.always_untyped
     if not options.select and (options.view or options.as_name or options.reasons):
-        raise RulegenError("--view, --as and --reasons need the table to read. Add --select TABLE.")
+        raise RulegenError(
+            f"{option_name('view')}, {option_name('as_name')} and {option_name('reasons')} need the"
+            f" table to read. Add {option_name('select', placeholder='TABLE')}.",
+            option="select",
+        )
     names = stored_names(rule_set, options)
     if dialect.long_doubles and {"true", "false"} & {name.lower() for name in names.values()}:
         dialect = replace(dialect, booleans=("(1 = 0)", "(1 = 1)"))  # SQLite would mean the column
-    _say_what_sql_cannot_know(rule_set, dialect)
+    _note_what_sql_cannot_know(rule_set, dialect)
     used = [names[column.name] for column in rule_set.inputs]
-    _check_distinct(dialect, used, list(names.values()), "Tell them apart with --rename.")
-    sources = {
-        c.name: Field(c, dialect.identifier(names[c.name]), dialect, untyped)
-        for c in rule_set.inputs
-    }
-    fields: dict[str, Field | Derived] = {
-        c.name: Derived(c, c.formula, sources, dialect) if c.formula else sources[c.name]
-        for c in rule_set.used
-    }
+    _check_distinct(dialect, used, names.values(), f"Tell them apart with {option_name('rename')}.")
+    fields = _fields(rule_set, names, dialect, untyped)
     outputs = output_names(rule_set, options.as_name, options.reasons) if options.select else {}
     all_names = [*outputs.values(), *names.values(), rule_set.outcome.target]
-    _check_distinct(dialect, list(outputs.values()), all_names, "Name the answer with --as NAME.")
-
-    # Nested, a long expression stands once for each split, and not in each rule below it.
-    usual = "nested" if _works_out_dates(rule_set, dialect) else None
-    program = steps(rule_set, options.layout or usual)
-    # NULLIF in the guards is a CASE too.
-    guards = max((len(re.findall("NULLIF|CASE", f.value)) for f in fields.values()), default=0)
-    if max(step.depth for step in program) + 1 + guards > dialect.deepest:
-        if options.layout:
-            raise dialect.refuse(f"over {dialect.deepest} levels of CASE", "Use --layout flat.")
-        program = steps(rule_set, "flat")
-
+    _check_distinct(dialect, outputs.values(), all_names, f"{renaming_advice()}.")
     predicate = cache(lambda test: fields[test.column].predicate(test))
 
     def conjunction(when: Sequence[Condition], indent: str) -> str:
@@ -142,7 +165,7 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
         # With a point, as a whole number would be divided as an integer.
         return replace(dialect, narrows_literals=False, whole_suffix=".0").number(float(rule.then))
 
-    def share(rule: Rule, role: str) -> str:
+    def output(rule: Rule, role: str) -> str:
         if role == "reason":
             return dialect.literal(captions.reason(rule, rule_set))
         return output_figure(rule_set, rule, role) or f"CAST(NULL AS {dialect.double})"
@@ -150,7 +173,7 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
     return render(
         "sql.sql.j2",
         rule_set=rule_set,
-        steps=program,
+        steps=_steps(rule_set, options.layout, fields.values(), dialect),
         dialect=dialect,
         untyped=untyped,
         table=options.select and dialect.table(options.select),
@@ -160,7 +183,7 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
         conjunction=conjunction,
         caption=caption,
         label=label,
-        share=share,
+        output=output,
         comment=words.comment,
     )
 
@@ -168,7 +191,11 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
 def dbt(rule_set: RuleSet, options: EmitOptions) -> str:
     """dbt runs a model through Jinja, so each brace of users' text is written as a string."""
     if not (options.select and re.fullmatch(r"[\w.]+", options.select)):
-        raise RulegenError("--to dbt needs the name of the model to read: --select NAME")
+        raise RulegenError(
+            f"{option_name('to', 'dbt')} needs the name of the model to read:"
+            f" {option_name('select', placeholder='NAME')}",
+            option="select",
+        )
     text = sql(rule_set, replace(options, select="ref")).replace("{", "{{ '{' }}")
     start, end = re.split(r"(?m)(?<=^  FROM )\S+(?= AS input_rows\n\) AS matched_rows\n\Z)", text)
     return f"{start}{{{{ ref('{options.select}') }}}}{end}"

@@ -10,8 +10,9 @@ from rulegen.model.columns.operators import lowered
 from rulegen.model.columns.terms import DAY_1970, Day
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.predicate import IsMissing
-from rulegen.sql.dialects import TIME, Dialect
+from rulegen.sql.dialects import TIME
 from rulegen.sql.predicates import Field
+from rulegen.sql.syntax import Dialect
 
 
 @dataclass(frozen=True)

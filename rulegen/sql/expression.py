@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rulegen.sql.dialects import Dialect
+from rulegen.sql.syntax import Dialect
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from rulegen.model.columns.terms import DAY_1970, EPOCHS, Day, Term
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.predicate import Comparison
 from rulegen.model.printer import Connectives, Infix, InfixPrinter, ValueSet
-from rulegen.sql.dialects import Dialect
+from rulegen.sql.syntax import Dialect
 
 INFINITE = "1.797e308"  # a literal that every engine reads, above any threshold in practice
 MONTH_NAMES = "'janfebmaraprmayjunjulaugsepoctnovdec'"

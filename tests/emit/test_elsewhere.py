@@ -38,6 +38,18 @@ def test_java_is_cut_into_methods():
     assert model.verify(save("Rules.java", source)).passed
 
 
+@pytest.mark.parametrize("name", ["Rules.java", "rules.go", "Rules.cs"])
+def test_a_large_tree_is_nested(name):
+    need(PROGRAMS[name])
+    model = rulegen.learn(noise(300), algorithm="id3")
+    cli("compile", save("r.json", model.emit("json")), "-o", name)
+    tests = [
+        line for line in Path(name).read_text("utf-8").splitlines() if line.strip()[:3] == "if "
+    ]
+    assert len({line.index("if") for line in tests}) > 3
+    assert model.verify(name).passed
+
+
 def test_probabilities_are_those_of_the_rules():
     need("go")
     source = rulegen.learn(WEATHER, max_rules=1).emit("go", package="main")

@@ -56,15 +56,15 @@ class Day(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "Day":
-        own = date.fromisoformat(text)
-        return cls(own.toordinal(), own.year, own.month, own.day)
+        day = date.fromisoformat(text)
+        return cls(day.toordinal(), day.year, day.month, day.day)
 
-    # In these two a year starts in March, so that a leap day is its last, and five months
-    # have 153 days.
+    # The next two methods start the year in March, so that a leap day is its last day and
+    # each run of five months has 153 days.
 
     @classmethod
     def of_digits(cls, digits: Any) -> "Day":
-        """From a number such as 20240331."""
+        """Make the day that a number such as 20240331 spells."""
         shifted, month, day = digits - 300, digits // 100 % 100, digits % 100
         years = shifted // 10**4 * 365 + shifted // 40_000 - shifted // 10**6 + shifted // 4_000_000
         number = years + ((month + 9) % 12 * 153 + 2) // 5 + day - 306
@@ -72,7 +72,7 @@ class Day(NamedTuple):
 
     @classmethod
     def of_number(cls, number: Any) -> "Day":
-        """From March 1900 to February 2100, when every fourth year is a leap year."""
+        """Make a day from March 1900 to February 2100, when every fourth year is a leap year."""
         quarters = (number - MARCH_1900) * 4 + 3
         fifths = quarters % 1461 // 4 * 5 + 2
         year = quarters // 1461 + fifths // 1530 + 1900
@@ -87,7 +87,7 @@ class Epoch(NamedTuple):
     slack: float = 0  # in hours. A fraction of a day is rounded, and may fall just short.
 
     def hours(self, number: Any) -> Any:
-        """Since 1970, and not yet whole."""
+        """Return the hours since 1970, with their fraction."""
         since = number - self.zero if self.zero else number
         hours = since * 24 / self.per_day
         return hours + self.slack if self.slack else hours
