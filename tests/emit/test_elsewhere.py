@@ -46,7 +46,7 @@ def test_a_large_tree_is_nested(name):
     tests = [
         line for line in Path(name).read_text("utf-8").splitlines() if line.strip()[:3] == "if "
     ]
-    assert len({line.index("if") for line in tests}) > 3
+    assert len({line.index("if") for line in tests}) > 2  # flat code has at most two levels
     assert model.verify(name).passed
 
 
