@@ -294,10 +294,9 @@ def learn(
         rule_set, profiles = learner.learn(screened, options), screened.profiles
     warn(rule_set, profiles, options)
 
-    provenance = rule_set.provenance._replace(target_by_default=target is None)
-    rule_set = replace(rule_set, recipe=recipe_of(options, columns), provenance=provenance)
+    rule_set = replace(rule_set, recipe=recipe_of(options, columns))
     if (label := given.get("on_unknown")) is not None:
-        rule_set = on_unknown(rule_set, typed_answer(label, rule_set.outcome, "--on-unknown"))
+        rule_set = on_unknown(rule_set, typed_answer(label, rule_set.outcome, "on_unknown"))
     model = Model(rule_set)
     if held:
         model._unseen = observation.held_out(rule_set, held, reading)

@@ -89,7 +89,7 @@ def with_rows(difference: Diff, old: RuleSet, new: RuleSet, raw: Raw, reading: R
 def of_last_change(old: RuleSet, new: RuleSet, source: str) -> Diff:
     """With the rows that the edit or refresh itself counted, wherever they are."""
     difference = compare(old, new)
-    if not (new.changes and (flows := new.changes.flows)):
+    if not (new.history.changes and (flows := new.history.changes.flows)):
         return difference
     before, after = ({rule.id: rule for rule in own.all_rules} for own in (old, new))
     met, evidence = [(before[was], after[now]) for was, now in flows], list(flows.values())

@@ -95,7 +95,11 @@ class Comparison:
     def _note_figures(self, before: Rule, after: Rule) -> None:
         if before.id != after.id:
             self.renamed.add(before.id)
-        unsettled = before.evidence and after.evidence and before.id not in self.reweighted
+        unsettled = (
+            self.old.statistics(before)
+            and self.new.statistics(after)
+            and before.id not in self.reweighted
+        )
         if unsettled and _shares(before, self.old) != _shares(after, self.new):
             self.reweighted.add(before.id)
 
@@ -134,11 +138,9 @@ def compare(old: RuleSet, new: RuleSet) -> Diff:
 
 
 def _shares(rule: Rule, rule_set: RuleSet) -> dict[Label, float]:
-    if not (rule.evidence and rule.evidence.rows):
+    if not ((statistics := rule_set.statistics(rule)) and statistics.rows):
         return {}
-    return {
-        label: share for label, share in rule_set.outcome.shares(rule.evidence).items() if share
-    }
+    return {label: share for label, share in rule_set.outcome.shares(statistics).items() if share}
 
 
 def _read_differently(old: RuleSet, new: RuleSet) -> list[str]:

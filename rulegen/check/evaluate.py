@@ -14,8 +14,8 @@ from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Sample, Statistics, total
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.outcomes.significance import auc
-from rulegen.model.rules.rule import DecisionList, Rule
-from rulegen.model.ruleset import RuleSet, reach_figures
+from rulegen.model.rules.rule import Rule
+from rulegen.model.ruleset import RuleSet, audit_figures
 from rulegen.options import LearnOptions
 from rulegen.report.evaluation import Report, Scored, evaluation_text
 from rulegen.report.findings import findings
@@ -111,7 +111,7 @@ def _area(seen: Observed) -> float | None:
         return None
 
     def score(rule: Rule) -> float:
-        basis = rule.evidence if rule.evidence and rule.evidence.rows else whole
+        basis = seen.rule_set.counts.statistics[rule.id] if seen.rule_set.rows(rule) else whole
         return outcome.shares(basis)[outcome.classes[1]]
 
     weights = zip(seen.rule_set.all_rules, map(outcome.weights, seen.evidence))
@@ -122,10 +122,10 @@ def evaluate(seen: Observed) -> Evaluation:
     rule_set, outcome = seen.rule_set, seen.rule_set.outcome
     # A weighted mean cannot be made a plain one.
     is_comparable = seen.labelled and not (seen.lacking and not outcome.classes)
-    drift = Drift(rule_set.own_baseline, outcome, seen.outcome, seen.evidence, is_comparable)
+    drift = Drift(rule_set.as_baseline, outcome, seen.outcome, seen.evidence, is_comparable)
     rules = [_then_and_now(*pair, seen, drift) for pair in zip(rule_set.body.listed, seen.evidence)]
     for own, rule, reach in zip(rules, rule_set.rules, seen.reaches):
-        own |= reach_figures(rule, reach, seen.outcome, drift.whole) if seen.labelled else {}
+        own |= audit_figures(rule, reach, seen.outcome, drift.whole) if seen.labelled else {}
         own |= {"matches": reach.matches.rows, "changed_if_dropped": reach.changed.rows}
     fallbacks = {
         "rows": seen.fallen,
@@ -141,7 +141,7 @@ def evaluate(seen: Observed) -> Evaluation:
     if seen.labelled:
         report |= scores([seen])
     report |= _of_alerts(seen)
-    report |= outcome.scores_then(rule_set.body.answered)
+    report |= outcome.scores_then(rule_set.answered)
     drifted = fallbacks["drift"] or any(rule["drift"] for rule in rules)
     report |= {"rules": rules, "fallbacks": fallbacks, "drift": drifted}
     if seen.novel:
@@ -184,9 +184,9 @@ def _as_seen(seen: Observed) -> RuleSet:
     """A list with the figures of these rows."""
     if (saved := seen.rule_set).tree:
         return saved
-    body = DecisionList(saved.rules, saved.fallbacks).with_evidence(seen.evidence)
-    rules = tuple(replace(rule, reach=own) for rule, own in zip(body.rules, seen.reaches))
-    return replace(saved, outcome=seen.outcome, body=replace(body, rules=rules))
+    recounted = replace(saved, outcome=seen.outcome).with_statistics(seen.evidence)
+    audit = dict(zip((rule.id for rule in saved.rules), seen.reaches))
+    return replace(recounted, counts=replace(recounted.counts, audit=audit))
 
 
 def _of_alerts(seen: Observed) -> Report:

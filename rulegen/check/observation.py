@@ -13,7 +13,7 @@ from rulegen.db.urls import is_database
 from rulegen.emit import captions
 from rulegen.errors import RulegenError, note, plural, quoted
 from rulegen.formats.raw import Array, Raw
-from rulegen.learner.counting import also_read, reaches
+from rulegen.learner.counting import also_read, audit_list
 from rulegen.learner.data.dataset import Dataset, MemoryDataset
 from rulegen.model.columns.column import Value, matching
 from rulegen.model.outcomes.base import Answered, Outcome, Sample, Statistics, total
@@ -88,7 +88,7 @@ def _like_with_like(rule_set: RuleSet, names: list[str], source: str) -> tuple[R
 
 def _reaches(rule_set: RuleSet, dataset: Dataset) -> list[RuleAudit]:
     """Of rows without an outcome, the value of the cases is unknown too."""
-    return [] if rule_set.tree else reaches(replace(rule_set, outcome=dataset.outcome), dataset)
+    return [] if rule_set.tree else audit_list(replace(rule_set, outcome=dataset.outcome), dataset)
 
 
 def _target_in(names: list[str], rule_set: RuleSet, given: Any, source: str) -> str | None:

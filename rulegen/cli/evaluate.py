@@ -84,7 +84,7 @@ class Gates:
         for text in self.min_recall:
             name, _, number = text.rpartition("=")
             label = (
-                find_class(name, report["classes"], "--min-recall") if name else report["positive"]
+                find_class(name, report["classes"], "min_recall") if name else report["positive"]
             )
             least = _share(number, "--min-recall")
             found += [

@@ -147,5 +147,8 @@ class DatabaseDataset:
 
     def confirm(self, rule_set: RuleSet) -> None:
         """Count the rules once more, which shows a change in rows that no late level read."""
-        if any(rule.evidence != now for rule, now in zip(rule_set.rules, self.tally(rule_set))):
+        if any(
+            rule_set.statistics(rule) != now
+            for rule, now in zip(rule_set.rules, self.tally(rule_set))
+        ):
             raise self.table.changed()

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from rulegen.errors import plural
 from rulegen.model.analysis.directions import reversals
+from rulegen.model.history.events import SplitChosen
 from rulegen.model.language import words
 from rulegen.model.language.words import percent, printable, word
 from rulegen.model.outcomes.alerts import Alerts
@@ -24,9 +25,9 @@ def size(rule_set: RuleSet) -> str:
 
 def summary(rule_set: RuleSet, in_code: bool = False) -> str:
     outcome = rule_set.outcome
-    by_default = rule_set.provenance.target_by_default and not in_code
+    by_default = rule_set.recipe.target_by_default and not in_code
     start = f"{size(rule_set)} for {words.target(outcome.target, by_default)}"
-    if not (rule_set.whole and (answered := rule_set.body.answered)):
+    if not (rule_set.whole and (answered := rule_set.answered)):
         return f"{start}, with {'some ' if rule_set.whole else ''}figures unknown until recounted"
     rows = plural(rule_set.whole.rows, f"{counted_on(rule_set)} row")
     return f"{start}, {outcome.describe_fit(answered)} on {rows}"
@@ -48,18 +49,22 @@ def definitions(rule_set: RuleSet) -> list[str]:
 def edits(rule_set: RuleSet) -> list[str]:
     """Those that concern more than one rule's own line."""
     found = []
-    if rule_set.provenance.by_hand:
+    if rule_set.history.edited_by_hand:
         found.append("A person edited this file by hand.")
     for node in rule_set.tree.nodes if rule_set.tree else ():
         where = (
             f"where {words.sentence(node.when, rule_set.column)}" if node.when else "at the root"
         )
-        if node.steered and node.children:
+        if rule_set.history.find(SplitChosen, node.id) and node.children:
             found.append(f"A person chose the split on {word(node.column)} {where}.")
-        elif node.steered:
+        elif rule_set.history.find(SplitChosen, node.id):
             found.append(f"A person merged rules into {node.rule.id}.")
     if rule_set.tree and (added := rule_set.tree.added):
-        how = "for a person's edits" if any(rule.upholds for rule in added) else "by a person"
+        how = (
+            "for a person's edits"
+            if any(rule_set.history.upholds_edit(rule) for rule in added)
+            else "by a person"
+        )
         found.append(f"Added {how}, and tried first: {', '.join(rule.id for rule in added)}.")
     return found
 
@@ -101,7 +106,7 @@ def _unknown_values(rule_set: RuleSet, answer: str) -> str:
 
 
 def counted_on(rule_set: RuleSet) -> str:
-    return "recounted" if rule_set.provenance.recounted else "training"
+    return "recounted" if rule_set.counts.recounted else "training"
 
 
 def options(rule_set: RuleSet) -> str:
@@ -123,7 +128,11 @@ def reason(rule: Rule, rule_set: RuleSet) -> str:
 
 
 def notes(rule: Rule, rule_set: RuleSet) -> list[str]:
-    edited = [f"Edited: {printable(rule.edited)}"] if rule.edited else []
+    edited = (
+        [f"Edited: {printable(rule_set.history.edited(rule))}"]
+        if rule_set.history.edited(rule)
+        else []
+    )
     lines = (words.isolated(printable(line)) for line in rule.note.splitlines())
     return edited + [f"Note: {line}".rstrip() for line in lines]
 

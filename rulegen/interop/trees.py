@@ -17,11 +17,12 @@ from rulegen.formats import frames, sources
 from rulegen.formats.raw import Raw
 from rulegen.interop.transforms import Derived, Rejected, Unknown, through
 from rulegen.model.columns.column import Column, Label, as_text
-from rulegen.model.history.log import Recipe
+from rulegen.model.history.log import History
 from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Quantity
 from rulegen.model.predicates.conditions import Condition
+from rulegen.model.recipe import Recipe
 from rulegen.model.rules.tree import NodeSpec, build_tree
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
@@ -61,10 +62,15 @@ def from_sklearn(
         if hasattr(tree, "classes_")
         else Quantity(name, medians=tree.criterion == "absolute_error")
     )
-    body = build_tree(_nodes(tree.tree_, inputs, found, outcome), found)
-    rule_set = RuleSet(outcome, tuple(found.values()), body, Recipe("scikit-learn"))
+    specs, statistics = zip(*_nodes(tree.tree_, inputs, found, outcome))
+    rule_set = RuleSet(
+        columns=tuple(found.values()),
+        body=build_tree(specs, found),
+        outcome=outcome,
+        recipe=Recipe("scikit-learn"),
+    ).with_statistics(statistics)
     if raw is not None:
-        return Model(replace(recount(rule_set, raw, ReadOptions()), kept_baseline=None))
+        return Model(replace(recount(rule_set, raw, ReadOptions()), history=History()))
     if (
         not np.array_equal(tree.tree_.n_node_samples, tree.tree_.weighted_n_node_samples)
         or getattr(tree, "class_weight", None)
@@ -77,7 +83,7 @@ def from_sklearn(
             "The tree was fitted with weights or another loss, so its figures are not those of"
             " rows. Give the data to count them."
         )
-        rule_set = rule_set.without_evidence()
+        rule_set = rule_set.as_uncounted_list()
     return Model(rule_set)
 
 
@@ -152,16 +158,17 @@ def _column(name: str, inputs: list[Derived], used: list[Derived], raw: Raw | No
 
 def _nodes(
     tree: Any, inputs: list[Derived], columns: dict[str, Column], outcome: Outcome
-) -> list[NodeSpec]:
+) -> list[tuple[NodeSpec, Statistics]]:
     left, right, feature, cut = (
         a.tolist() for a in (tree.children_left, tree.children_right, tree.feature, tree.threshold)
     )
     blank_left = tree.missing_go_to_left.tolist()
-    nodes: list[NodeSpec] = []
+    nodes: list[tuple[NodeSpec, Statistics]] = []
     todo: list[tuple[int, int, Condition | None]] = [(0, 0, None)]
     while todo:
         j, depth, test = todo.pop()
-        nodes.append(NodeSpec(depth, test, *_answer(tree, j, outcome)))
+        then, statistics = _answer(tree, j, outcome)
+        nodes.append((NodeSpec(depth, test, then), statistics))
         if left[j] >= 0:
             derived = inputs[feature[j]]
             tests = _tests(derived, columns[derived.column], cut[j], bool(blank_left[j]))

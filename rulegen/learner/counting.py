@@ -1,98 +1,119 @@
-"""What each rule of a list would do alone, what its loss would change, and the value it catches."""
+"""Count finished rules on a table, wherever it is: each rule's rows, and a list's audit."""
 
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import count
 
-from rulegen.errors import RulegenError, quoted
+from rulegen.errors import option_error, quoted
 from rulegen.learner.data.dataset import Dataset, MemoryDataset, by_value
 from rulegen.model.columns.column import Column, matching
 from rulegen.model.columns.terms import Day
 from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Statistics, total
 from rulegen.model.rules.rule import DecisionList, Role, Rule, RuleAudit
+from rulegen.model.rules.tree import NodeSpec, build_tree
 from rulegen.model.ruleset import RuleSet
 from rulegen.scoring.overlaps import reaches_in
 
 
-def with_reach(rule_set: RuleSet, dataset: Dataset) -> RuleSet:
-    """Of rules that were just counted on these rows."""
-    if rule_set.tree:
+def counted(rule_set: RuleSet, dataset: Dataset, audit: bool = False) -> RuleSet:
+    """Replace the counts with those of these rows. The audit is slow, so drafts go without it."""
+    rule_set = rule_set.with_statistics(part_statistics(rule_set, dataset))
+    if rule_set.tree or not audit:
         return rule_set
-    found = dict(zip((rule.id for rule in rule_set.rules), reaches(rule_set, dataset)))
-    new = rule_set.revised(lambda rule: replace(rule, reach=found.get(rule.id)))
-    return replace(new, days=_days(rule_set, dataset))
+    audits = dict(zip((rule.id for rule in rule_set.rules), audit_list(rule_set, dataset)))
+    counts = replace(rule_set.counts, audit=audits, days=_days_spanned(rule_set, dataset))
+    return replace(rule_set, counts=counts)
+
+
+def part_statistics(rule_set: RuleSet, dataset: Dataset) -> list[Statistics]:
+    """The rows of each of a list's rules, or of a tree's added rules and then its nodes."""
+    if not (tree := rule_set.tree):
+        return dataset.tally(rule_set)
+    # With a fallback at every node, the tally shows where each row stops.
+    specs = [NodeSpec(node.depth, node.test, node.then) for node in tree.nodes]
+    numbers = count(rule_set.last_id + 1)
+    full = build_tree(specs, rule_set.column, every_fallback=True, rule_numbers=numbers)
+    asked = rule_set.draft(replace(full, added=tree.added))
+    stopped = {rule.id: rows for rule, rows in zip(asked.all_rules, dataset.tally(asked))}
+    reached: dict[str, Statistics] = {}
+    for node in reversed(full.nodes):
+        here = [stopped[rule.id] for rule in (node.spec.rule, node.fallback) if rule]
+        reached[node.id] = total([*here, *(reached[child.id] for child in node.children)])
+    return [*(stopped[rule.id] for rule in tree.added), *(reached[n.id] for n in full.nodes)]
 
 
 def also_read(rule_set: RuleSet, names: Sequence[str]) -> list[Column]:
-    """Of a new table's columns, those that the figures of alerts rest on."""
+    """The columns of a new table that no rule may test, but that the figures of alerts need."""
     outcome = rule_set.outcome
     wanted = (outcome.value, outcome.time) if isinstance(outcome, Alerts) else ()
-    return [own for own in rule_set.columns if own.name in wanted and matching(own.name, names)]
+    return [c for c in rule_set.columns if c.name in wanted and matching(c.name, names)]
 
 
-def reaches(rule_set: RuleSet, dataset: Dataset) -> list[RuleAudit]:
-    """For each rule but the fallbacks."""
+def audit_list(rule_set: RuleSet, dataset: Dataset) -> list[RuleAudit]:
+    """The audit of each rule of a list, without its fallbacks."""
     if isinstance(dataset, MemoryDataset):
-        found = reaches_in(dataset.table, rule_set)
+        audits = reaches_in(dataset.table, rule_set)
     else:
-        found = reaches_by_asking(rule_set, dataset)
-    for j, value in zip(range(len(found)), value_shares(rule_set, dataset)):
-        alone = value_shares(_only(rule_set, [rule_set.rules[j]]), dataset)[0]
-        found[j] = found[j]._replace(value=value, value_alone=alone)
-    return found
+        audits = audit_by_queries(rule_set, dataset)
+    for j, value in enumerate(_value_shares(rule_set, dataset)[: len(audits)]):
+        alone = _value_shares(_alone(rule_set, rule_set.rules[j]), dataset)[0]
+        audits[j] = audits[j]._replace(value=value, value_alone=alone)
+    return audits
 
 
-def _only(rule_set: RuleSet, rules: Sequence[Rule]) -> RuleSet:
-    return replace(rule_set, body=DecisionList(tuple(rules), rule_set.fallbacks[-1:]))
+def _alone(rule_set: RuleSet, rule: Rule) -> RuleSet:
+    return rule_set.draft(DecisionList((rule,), rule_set.fallbacks[-1:]))
 
 
-def reaches_by_asking(rule_set: RuleSet, dataset: Dataset) -> list[RuleAudit]:
-    """What `reaches_in` gives, where the rows are out of sight."""
+def audit_by_queries(rule_set: RuleSet, dataset: Dataset) -> list[RuleAudit]:
+    """The audit for a table in a database, from a few counts of each rule."""
 
     def changed_without(rule: Rule, others: Collection[str]) -> list[Statistics]:
-        kept = (own for own in rule_set.rules if own is not rule and own.id not in others)
-        rest = replace(rule_set, body=DecisionList(tuple(kept), rule_set.fallbacks))
+        kept = (other for other in rule_set.rules if other is not rule and other.id not in others)
+        rest = rule_set.draft(DecisionList(tuple(kept), rule_set.fallbacks))
         return [
-            own
-            for (was, now), own in dataset.flows(rule_set, rest).items()
-            if rule_set.all_rules[was] is rule and rest.all_rules[now].then != rule.then
+            rows
+            for (before, after), rows in dataset.flows(rule_set, rest).items()
+            if rule_set.all_rules[before] is rule and rest.all_rules[after].then != rule.then
         ]
 
-    found, spare = [], set[str]()
+    audits, spare = [], set[str]()
     for rule in reversed(rule_set.rules):
-        matches, changed = dataset.tally(_only(rule_set, [rule]))[0], changed_without(rule, ())
+        matches, changed = dataset.tally(_alone(rule_set, rule))[0], changed_without(rule, ())
         if rule.role is not Role.GUARD and not (changed_without(rule, spare) if spare else changed):
             spare.add(rule.id)
-        found.append(RuleAudit(matches, total([matches - matches, *changed]), rule.id in spare))
-    return found[::-1]
+        audits.append(RuleAudit(matches, total([matches - matches, *changed]), rule.id in spare))
+    return audits[::-1]
 
 
-def value_shares(rule_set: RuleSet, dataset: Dataset) -> list[float]:
-    """Of the cases' value, in each rule and fallback. None at all where it is not known."""
+def _value_shares(rule_set: RuleSet, dataset: Dataset) -> list[float]:
+    """Each rule's and fallback's share of the cases' value. Empty where that is not known."""
     if not (isinstance(outcome := rule_set.outcome, Alerts) and outcome.value):
         return []
     sums = dataset.worth(rule_set, outcome.value, outcome.classes.index(outcome.positive))
-    # A database adds them in any order.
-    return [round(own / (math.fsum(sums) or 1), 9) for own in sums]
+    # Rounded, because a database adds the amounts in any order.
+    return [round(amount / (math.fsum(sums) or 1), 9) for amount in sums]
+
+
+def _days_spanned(rule_set: RuleSet, dataset: Dataset) -> int | None:
+    time = rule_set.outcome.time if isinstance(rule_set.outcome, Alerts) else None
+    if not any(p.column.name == time and p.column.kind == "date" for p in dataset.profiles):
+        return None
+    [dates], _ = by_value(dataset, [str(time)])
+    days = [Day.of(date).number for date in dates.values if date]
+    return days[-1] - days[0] + 1 if days else None
 
 
 def check_values(outcome: Alerts, dataset: Dataset) -> None:
-    """A file's are checked as they are read, with their line."""
+    """Refuse blank or negative amounts. A file's are checked earlier, where their line is known."""
     if outcome.value is None:
         return
     [bins] = dataset.only([outcome.value]).source(binned=True).bins
     is_blank = dataset.seen(outcome.value).blanks
     if is_blank or bins.column.kind != "numeric" or bins.low[0] < 0:
         fault = "blank" if is_blank else "negative"
-        raise RulegenError(
-            f"--value: {quoted(outcome.value)} is {fault} in some rows. Correct or remove them."
+        raise option_error(
+            "value", f"{quoted(outcome.value)} is {fault} in some rows. Correct or remove them."
         )
-
-
-def _days(rule_set: RuleSet, dataset: Dataset) -> int | None:
-    time = rule_set.outcome.time if isinstance(rule_set.outcome, Alerts) else None
-    if not any(own.column.name == time and own.column.kind == "date" for own in dataset.profiles):
-        return None
-    days = [Day.of(own).number for own in by_value(dataset, [str(time)])[0][0].values if own]
-    return days[-1] - days[0] + 1 if days else None

@@ -1,13 +1,13 @@
 """From a dataset to a rule set: screen the columns, grow, prune, and give each rule its answer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from rulegen.errors import RulegenError, quoted
 from rulegen.learner.alerts.choice import learn_alerts
 from rulegen.learner.algorithms import find_algorithm
-from rulegen.learner.counting import with_reach
+from rulegen.learner.counting import counted, part_statistics
 from rulegen.learner.data.dataset import Dataset, inputs_of
 from rulegen.learner.data.histograms import HistogramSource
 from rulegen.learner.data.nodes import GrowingNode, leaves_of, preorder, pruned_copy
@@ -23,9 +23,9 @@ from rulegen.learner.trees.auto import HANDFUL, noise
 from rulegen.learner.trees.bounds import cut_reversals
 from rulegen.learner.trees.pruning import cheapest, cheapest_within, collapse, prune
 from rulegen.learner.trees.rounding import round_thresholds
-from rulegen.model.columns.column import Column, Seen
+from rulegen.model.columns.column import Column, Label, Seen
 from rulegen.model.outcomes.alerts import Alerts
-from rulegen.model.outcomes.base import Answered, Outcome, Statistics, total
+from rulegen.model.outcomes.base import Outcome, total
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.rules.tree import NodeSpec, build_tree
 from rulegen.model.ruleset import RuleSet
@@ -50,7 +50,7 @@ def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
     if isinstance(outcome := dataset.outcome, Alerts):
         found = learn_alerts(dataset, outcome, options)
         point_out_leak(inputs_of(dataset).source(binned=True), found.tests)
-        return with_reach(with_seen(found, dataset, found.used), dataset)
+        return counted(with_seen(found, dataset, found.used), dataset, audit=True)
     learner = Learner(dataset, options)
     if (first := learner.source.constraints.first) is not None and not learner.root.splits:
         raise RulegenError(
@@ -61,7 +61,8 @@ def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
     rule_set = replace(learner.rule_set(), columns=columns)
     if not learner.algorithm.textbook:
         point_out_leak(learner.source, rule_set.tests)
-    return with_reach(with_seen(rule_set, dataset, rule_set.used), dataset)
+    rule_set = with_seen(rule_set, dataset, rule_set.used)
+    return rule_set if rule_set.tree else counted(rule_set, dataset, audit=True)
 
 
 def learn_sizes(dataset: Dataset, options: LearnOptions, sizes: Sequence[int]) -> list[RuleSet]:
@@ -79,7 +80,7 @@ def learn_sizes(dataset: Dataset, options: LearnOptions, sizes: Sequence[int]) -
 
 
 class Learner:
-    """Grows the whole table's tree, whose noise sets the price of a rule anywhere in the table."""
+    """Grows, prunes and rounds trees on one table, with one complexity penalty for all of it."""
 
     def __init__(self, dataset: Dataset, options: LearnOptions) -> None:
         dataset = inputs_of(dataset)
@@ -89,21 +90,30 @@ class Learner:
         objective.by_share = isinstance(options.min_leaf, str)
         self.options = options.for_table(int(objective.rows(objective.whole)))
         self.whole_numbers = whole_numbers(dataset)
-        self.root = self.algorithm.grow(self.source, self.options)
+
+    @cached_property
+    def root(self) -> GrowingNode:
+        """The whole table's tree, grown when it is first needed. `rule_set` prunes it."""
+        return self.algorithm.grow(self.source, self.options)
+
+    def calibrate(self) -> None:
+        """Fix the complexity penalty from the noise in the full tree, before that is pruned."""
+        _ = self.cost, self.charge
 
     @cached_property
     def cost(self) -> Cost:
-        """Of a leaf. It must be asked for before the root is pruned."""
-        given = self.root, self.objective, self.dataset, self.options
-        return self.objective.segment_cost() or self.algorithm.cost(*given)
+        """The loss of a leaf, with its complexity penalty."""
+        objective = self.objective
+        return objective.segment_cost() or self.algorithm.cost(
+            self.root, objective, self.dataset, self.options
+        )
 
     @cached_property
     def charge(self) -> float:
-        """For one more rule, as a share of all that is at stake. Also before pruning."""
+        """The complexity penalty of one more rule, as a share of the whole table's size."""
         objective = self.objective
-        return objective.rule_charge(noise(self.root, objective)) / float(
-            objective.size(objective.whole)
-        )
+        penalty = objective.rule_charge(noise(self.root, objective))
+        return penalty / float(objective.size(objective.whole))
 
     def finish(self, node: GrowingNode, max_rules: int | None) -> None:
         """Prune and round the tree or a subtree."""
@@ -147,45 +157,39 @@ def with_seen(rule_set: RuleSet, dataset: Dataset, columns: Iterable[Column]) ->
 
 
 def _as_tree(root: GrowingNode, dataset: Dataset, source: HistogramSource) -> RuleSet:
-    nodes, outcome, constraints = list(preorder(root)), source.objective.outcome, source.constraints
+    """Give each node of a pruned tree its exact statistics and its answer."""
+    outcome, constraints = source.objective.outcome, source.constraints
     columns = {profile.column.name: profile.column for profile in dataset.profiles}
 
-    def rule_set(answered: Answered) -> RuleSet:
-        specs = [NodeSpec(node.depth, node.test, *own) for node, own in zip(nodes, answered)]
+    def rule_set(answer: Callable[[GrowingNode], Label]) -> RuleSet:
+        specs = [NodeSpec(node.depth, node.test, answer(node)) for node in preorder(root)]
         tree = build_tree(specs, columns, every_fallback=bool(constraints.directions))
-        return RuleSet(outcome, tuple(columns.values()), tree)
+        return RuleSet(columns=tuple(columns.values()), body=tree, outcome=outcome)
 
-    if outcome.classes and not outcome.weight:  # rows were counted, so the sums are exact
-        evidence = {node: outcome.statistics(node.sums.tolist()) for node in nodes}
+    if outcome.classes and not outcome.weight:  # the histograms counted rows, so they are exact
+        statistics = {node: outcome.statistics(node.sums.tolist()) for node in preorder(root)}
     else:
-        tallied = dataset.tally(rule_set([("", Statistics(0, ()))] * len(nodes)))
-        evidence = dict(zip(reversed(leaves_of(root)), tallied))
-        for node in reversed(nodes):
-            if node.children:
-                evidence[node] = total(evidence[child] for child in node.children)
+        statistics = dict(zip(preorder(root), part_statistics(rule_set(lambda _: ""), dataset)))
     if constraints.directions:
-        cut_reversals(
-            root, {node: outcome.level(own) for node, own in evidence.items()}, constraints
-        )
-        nodes = list(preorder(root))
-    return rule_set([(outcome.answer(evidence[n], evidence[root]), evidence[n]) for n in nodes])
+        levels = {node: outcome.level(rows) for node, rows in statistics.items()}
+        cut_reversals(root, levels, constraints)
+    answered = rule_set(lambda node: outcome.answer(statistics[node], statistics[root]))
+    return answered.with_statistics([statistics[node] for node in preorder(root)])
 
 
 def _as_list(lines: list[Line], dataset: Dataset, outcome: Outcome) -> RuleSet:
-    """Each rule answers for the rows that reach it in the whole table, if any do."""
+    """Each rule answers for the rows that reach it in the whole table. One without any goes."""
     columns = tuple(profile.column for profile in dataset.profiles)
-    unanswered = _numbered([Rule("", when, "", None) for when in lines])
-    reached = dataset.tally(RuleSet(outcome, columns, unanswered))
-    whole = total(reached)
-    rules = [
-        Rule("", when, outcome.answer(evidence, whole), evidence)
-        for when, evidence in zip(lines, reached)
-        if evidence.rows
-    ]
-    return RuleSet(outcome, columns, _numbered(rules))
+    unanswered = _numbered([Rule("", when, "") for when in lines])
+    draft = RuleSet(columns=columns, body=unanswered, outcome=outcome)
+    reached = [(when, rows) for when, rows in zip(lines, dataset.tally(draft)) if rows.rows]
+    whole = total(rows for _, rows in reached)
+    rules = [Rule("", when, outcome.answer(rows, whole)) for when, rows in reached]
+    rule_set = RuleSet(columns=columns, body=_numbered(rules), outcome=outcome)
+    return rule_set.with_statistics([rows for _, rows in reached])
 
 
 def _numbered(rules: list[Rule]) -> DecisionList:
-    """The last becomes the default."""
+    """Give the rules their ids. The last becomes the default."""
     numbered = tuple(replace(rule, id=f"R{n}") for n, rule in enumerate(rules[:-1], 1))
     return DecisionList(numbered, (replace(rules[-1], id="F1", when=(), role=Role.DEFAULT),))

@@ -10,8 +10,8 @@ from fractions import Fraction
 from typing import Any, Self
 
 from rulegen.model.columns.column import Label
-from rulegen.model.history.log import Recipe
 from rulegen.model.outcomes.base import Sample
+from rulegen.model.recipe import Recipe
 from rulegen.options import checks
 from rulegen.options.rows import Options, option, several, switch, table
 
@@ -167,7 +167,8 @@ class LearnOptions(Options):
 
 def recipe_of(options: LearnOptions, columns: ColumnOptions) -> Recipe:
     given = vars(options) | vars(columns)
-    return Recipe(**{own.name: given[own.name] for own in fields(Recipe) if own.name in given})
+    recorded = {field.name: given[field.name] for field in fields(Recipe) if field.name in given}
+    return Recipe(**recorded, target_by_default=columns.target is None)
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,14 @@ from typing import Any
 
 from rulegen.errors import RulegenError, note, quoted, some
 from rulegen.formats import sources
-from rulegen.learner.counting import with_reach
+from rulegen.learner.counting import counted
 from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.learner.induction import with_seen
 from rulegen.model import limits
 from rulegen.model.columns.column import Label
-from rulegen.model.history.log import Provenance
+from rulegen.model.counts import Counts
+from rulegen.model.history.events import Imported
+from rulegen.model.history.log import History
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
@@ -22,7 +24,6 @@ from rulegen.options import ColumnOptions, LearnOptions, ReadOptions, recipe_of
 from rulegen.policy.cases import SqlPolicy
 from rulegen.policy.logic import ALWAYS, Clause
 from rulegen.policy.sheets import SheetPolicy
-from rulegen.scoring.recount import counted
 from rulegen.table.selection import choose
 from rulegen.table.training import training_table
 
@@ -67,21 +68,21 @@ def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> Ru
         clauses = policy.clauses(dataset, found)
     except RecursionError:
         raise RulegenError(f"{file.name} nests too deeply to be read. Flatten it.") from None
-    body = _listed(clauses, _answers(clauses, dataset.outcome, file.name), file.name)
+    body, origins = _listed(clauses, _answers(clauses, dataset.outcome, file.name), file.name)
+    dialect = given.get("dialect") if is_sql(file) else None
     rule_set = RuleSet(
-        dataset.outcome,
-        tuple(found.values()),
-        body,
-        replace(
-            recipe_of(options, columns), dialect=given.get("dialect") if is_sql(file) else None
-        ),
-        Provenance(target_by_default=columns.target is None, recounted=True),
+        columns=tuple(found.values()),
+        body=body,
+        outcome=dataset.outcome,
+        recipe=replace(recipe_of(options, columns), dialect=dialect),
+        counts=Counts(recounted=True),
+        history=History(tuple(origins)),
     ).with_actions()
     kept = (own for own in rule_set.columns if not own.formula or own.name in rule_set.tests)
     rule_set = replace(rule_set, columns=tuple(kept))
     dataset = dataset.with_columns([own for own in rule_set.used if own.formula])
     rule_set = with_seen(rule_set, dataset, rule_set.used)
-    return with_reach(counted(rule_set, dataset.tally), dataset)
+    return counted(rule_set, dataset, audit=True)
 
 
 def _answers(clauses: Sequence[Clause], outcome: Outcome, name: str) -> dict[Label, Label]:
@@ -112,17 +113,20 @@ def _letters() -> Iterator[str]:
     return ("".join(own) for size in count(1) for own in product(ascii_lowercase, repeat=size))
 
 
-def _listed(clauses: Sequence[Clause], answers: Mapping[Label, Label], name: str) -> DecisionList:
+def _listed(
+    clauses: Sequence[Clause], answers: Mapping[Label, Label], name: str
+) -> tuple[DecisionList, list[Imported]]:
     last = next(j for j, own in enumerate(clauses) if own.ways == ALWAYS)
     if any(own.ways != ALWAYS for own in clauses[last:]):
         note(f"{name}, {clauses[last].origin}: every row passes this, so what follows is left out.")
-    rules = []
+    rules, origins = [], []
     for number, own in enumerate(clauses[:last], 1):
         for when, letter in zip(own.ways, _letters() if own.ways[1:] else [""]):
-            rule = Rule(f"R{number}{letter}", when, answers[own.then], None, Role.ADDED)
-            rules.append(replace(rule, name=own.name, note=own.note, origin=own.origin))
+            rule_id = f"R{number}{letter}"
+            rules.append(Rule(rule_id, when, answers[own.then], Role.ADDED, own.name, own.note))
+            origins.append(Imported(rule_id, own.origin))
     if len(rules) > limits.POLICY_RULES:
         raise RulegenError(f"{name} comes to over the limit of {limits.POLICY_RULES:,} rules.")
     own = clauses[last]
-    default = Rule("F1", (), answers[own.then], None, Role.DEFAULT, own.name, own.note)
-    return DecisionList(tuple(rules), (replace(default, origin=own.origin),))
+    default = Rule("F1", (), answers[own.then], Role.DEFAULT, own.name, own.note)
+    return DecisionList(tuple(rules), (default,)), [*origins, Imported(default.id, own.origin)]

@@ -7,14 +7,18 @@ from rulegen.model.ruleset import RuleSet
 
 
 def lead(rule_set: RuleSet) -> list[str]:
-    outcome, whole, answered = rule_set.outcome, rule_set.whole, rule_set.body.answered
+    outcome, whole, answered = rule_set.outcome, rule_set.whole, rule_set.answered
     if not isinstance(outcome, Alerts):
         return []
     found = [_limits(outcome)]
     if not (whole and answered):
         return found
     flagged = outcome.flagged(answered)
-    a_day = f", about {amount(flagged.rows / rule_set.days, 2)} a day" if rule_set.days else ""
+    a_day = (
+        f", about {amount(flagged.rows / rule_set.counts.days, 2)} a day"
+        if rule_set.counts.days
+        else ""
+    )
     share = f"{outcome.coverage(flagged, whole):.2%}{' of the weight' * bool(outcome.weight)}"
     precision = percent(outcome.level(flagged) if flagged.rows else None)
     expected, usual = rule_set.outlook.precision, percent(outcome.level(whole))
@@ -43,7 +47,7 @@ def _limits(outcome: Alerts) -> str:
 
 def budgets(rule_set: RuleSet) -> tuple[tuple[Catch, ...], Catch] | None:
     """What other budgets would catch, and what these rules do."""
-    outcome, whole, answered = rule_set.outcome, rule_set.whole, rule_set.body.answered
+    outcome, whole, answered = rule_set.outcome, rule_set.whole, rule_set.answered
     if not (isinstance(outcome, Alerts) and whole and answered and rule_set.outlook.budgets):
         return None
     flagged = outcome.flagged(answered)
@@ -54,6 +58,6 @@ def budgets(rule_set: RuleSet) -> tuple[tuple[Catch, ...], Catch] | None:
 
 
 def _value(rule_set: RuleSet, outcome: Alerts) -> float | None:
-    reaches = (rule.reach for rule in rule_set.rules if outcome.flags(rule.then))
+    reaches = (rule_set.audit(rule) for rule in rule_set.rules if outcome.flags(rule.then))
     known = [own.value for own in reaches if own and own.value is not None]
     return min(sum(known), 1) if known else None

@@ -21,9 +21,9 @@ REMARKS = {
 
 
 def changes_text(rule_set: RuleSet) -> str:
-    if not (changes := rule_set.changes):
+    if not (changes := rule_set.history.changes):
         return ""
-    lines = (_edit if changes.news is None else _refresh)(rule_set, changes)
+    lines = (_edit if changes.drifted is None else _refresh)(rule_set, changes)
     return "\n".join(lines) + "\n"
 
 
@@ -34,18 +34,20 @@ def _edit(rule_set: RuleSet, changes: Changes) -> list[str]:
         lines.append(f"The cutoff was {old}, and is now {percent(now.cutoff)}.")
     if now.on_unknown is not None and now.on_unknown != was.on_unknown:
         lines.append(f"A new value or an unexpected blank now gets {word(now.on_unknown)}.")
-    lines += _rule_by_rule(changes.before, rule_set.all_rules, rule_set) or ["No rule changes."]
+    lines += _rule_by_rule(changes.before.rules, rule_set.all_rules, rule_set) or [
+        "No rule changes."
+    ]
     if changes.flows:
         pairs, evidence = _pairs(rule_set, changes), list(changes.flows.values())
         swaps = swap_table(pairs, [own.rows for own in evidence], rule_set.outcome, evidence)
         lines += ["", _changed_rows(rule_set, changes)]
         lines += layout.table(swaps, (0, 1)) if swaps[1:] else []
-    elif unknown := [rule.id for rule in rule_set.body.listed if not rule.evidence]:
+    elif unknown := [rule.id for rule in rule_set.body.listed if not rule_set.statistics(rule)]:
         ids = first_few(unknown, 12)
         lines += ["", f"The figures of {ids} are unknown. --data TABLE recounts them."]
     if isinstance(outcome := rule_set.outcome, Alerts):
         unknown_load = "Whether the limits of the alerts still hold is unknown until then."
-        answered = rule_set.body.answered
+        answered = rule_set.answered
         lines += (
             [f"! {text}" for text in outcome.breaches(answered)] if answered else [unknown_load]
         )
@@ -57,13 +59,15 @@ def _rule_by_rule(olds: Sequence[Rule], news: Sequence[Rule], rule_set: RuleSet)
         named = f" ({word(rule.name)})" if rule.name else ""
         return f"{sentence(rule.when, rule_set.column)} -> {word(rule.then)}{named}"
 
+    assert rule_set.history.changes
+    earlier = rule_set.history.changes.before.history
     before, lines = {rule.id: rule for rule in olds}, []
     for rule in news:
         if not (was := before.pop(rule.id, None)):
             lines.append(f"{rule.id} is new: {said(rule)}")
         elif said(was) != said(rule):
             lines += [f"{rule.id} was: {said(was)}", f"{' ' * len(rule.id)} now: {said(rule)}"]
-        elif rule.overruled not in (None, was.overruled):
+        elif rule_set.history.overruled(rule) not in (None, earlier.overruled(was)):
             lines.append(f"{rule.id} keeps its answer, which is now a person's.")
         if was and was.note != rule.note:
             lines.append(f"{rule.id} has the note: {word(rule.note)}")
@@ -71,7 +75,9 @@ def _rule_by_rule(olds: Sequence[Rule], news: Sequence[Rule], rule_set: RuleSet)
 
 
 def _pairs(rule_set: RuleSet, changes: Changes) -> list[tuple[Rule, Rule]]:
-    before, after = ({r.id: r for r in rules} for rules in (changes.before, rule_set.all_rules))
+    before, after = (
+        {r.id: r for r in rules} for rules in (changes.before.rules, rule_set.all_rules)
+    )
     return [(before[old], after[new]) for old, new in changes.flows]
 
 
@@ -91,7 +97,7 @@ def _refresh(rule_set: RuleSet, changes: Changes) -> list[str]:
 
     after, moved = {rule.id: rule for rule in rule_set.body.listed}, []
     rows, verdicts = [["Rule", "Verdict", "Answer", "Then", "Now"]], Counter[str]()
-    for was in filter(is_listed, changes.before):
+    for was in filter(is_listed, changes.before.rules):
         answer, rule, remark = word(was.then), after.pop(was.id, None), ""
         if not rule:
             heirs = [new for old, new in changes.flows if old == was.id]
@@ -102,11 +108,14 @@ def _refresh(rule_set: RuleSet, changes: Changes) -> list[str]:
             verdict, remark = "changed", ": moved"
             moved.append((was, rule))
         else:
-            verdict, remark = "kept", " (edited)" if rule.edited else ""
+            verdict, remark = "kept", " (edited)" if rule_set.history.edited(rule) else ""
             if reason := changes.reasons.get(was.id):
                 remark += REMARKS.get(reason, "")
         verdicts[verdict] += 1
-        figures = _record(was, was.evidence, rule_set), now(rule, 1) if rule else now(was, 0)
+        figures = (
+            _record(was, changes.before.statistics(was), rule_set),
+            now(rule, 1) if rule else now(was, 0),
+        )
         rows.append([was.id, verdict + remark, answer, *figures])
     counts = ", ".join(f"{verdicts[own]} {own}" for own in ("kept", "changed", "replaced"))
     lines = [f"{plural(len(rows) - 1, 'rule')}: {counts}, and {len(after)} new."]
@@ -122,20 +131,20 @@ def _refresh(rule_set: RuleSet, changes: Changes) -> list[str]:
             "",
             *_rule_by_rule([was for was, _ in moved], [own for _, own in moved], rule_set),
         ]
-    if upholding := [rule.id for rule in after.values() if rule.upholds]:
+    if upholding := [rule.id for rule in after.values() if rule_set.history.upholds_edit(rule)]:
         lines += ["", f"Added so that rows keep the answer of an edit: {', '.join(upholding)}."]
     olds, news = (
-        [r for r in own if not is_listed(r)] for own in (changes.before, rule_set.fallbacks)
+        [r for r in own if not is_listed(r)] for own in (changes.before.rules, rule_set.fallbacks)
     )
     fallbacks = _rule_by_rule(olds, news, rule_set)
     return [*lines, "", *fallbacks] if fallbacks else lines
 
 
 def _effect(rule_set: RuleSet, changes: Changes) -> list[str]:
-    what = "rules and their figures" if changes.before == rule_set.all_rules else "rules"
+    what = "rules and their figures" if changes.before == rule_set.snapshot else "rules"
     found = (
         []
-        if changes.news
+        if changes.drifted
         else [f"These rows differ no more than chance explains, so the {what} stay."]
     )
     if sides := list(zip(*_pairs(rule_set, changes))):

@@ -17,11 +17,12 @@ MOST_COMPARISONS = 50_000
 
 def findings(rule_set: RuleSet, judged: bool = True) -> list[str]:
     """A sentence each. Unless `judged`, the rows have no outcome."""
-    rules = [rule for rule in rule_set.rules if rule.reach and not rule.is_fallback]
-    idle = [rule for rule in rules if rule.evidence and not rule.evidence.rows]
+    audits = rule_set.counts.audit
+    rules = [rule for rule in rule_set.rules if rule.id in audits and not rule.is_fallback]
+    idle = [rule for rule in rules if not rule_set.rows(rule)]
     dead = _unreachable(idle, rule_set)
-    same = [r for r in rules if r.reach and not r.reach.changed.rows and r not in idle]
-    spare = [rule for rule in rules if rule.reach and rule.reach.spare]
+    same = [rule for rule in rules if not audits[rule.id].changed.rows and rule not in idle]
+    spare = [rule for rule in rules if audits[rule.id].spare]
     poor = [rule for rule in rules if judged and _is_poor(rule, rule_set)]
     groups = {
         "Can never fire, whatever the rows": dead,
@@ -61,7 +62,7 @@ def _unreachable(idle: Sequence[Rule], rule_set: RuleSet) -> list[Rule]:
 def _is_poor(rule: Rule, rule_set: RuleSet) -> bool:
     """Judged on the rows whose answer it decides."""
     outcome, whole = rule_set.outcome, rule_set.whole
-    if not (whole and rule.reach and (own := rule.reach.changed).rows):
+    if not (whole and (audit := rule_set.audit(rule)) and (own := audit.changed).rows):
         return False
     if isinstance(outcome, Rate):
         return outcome.flags(rule.then) and outcome.level(own) <= outcome.level(whole)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from rulegen.model.history.events import ChangedByHand, RemovedByHand
 from rulegen.model.language.words import first_few, sentence, word
 from rulegen.model.predicates.regions import Space
 from rulegen.model.ruleset import RuleSet
@@ -12,16 +13,20 @@ MOST_NOTES = 20
 
 def removals(rule_set: RuleSet) -> list[str]:
     """A rule that has the same columns as a removed one may be that one, changed."""
-    found, heirs = [], [rule for rule in rule_set.rules if rule.by_hand]
-    for old in rule_set.removed[:MOST_NOTES]:
+    found, heirs = (
+        [],
+        [rule for rule in rule_set.rules if rule_set.history.find(ChangedByHand, rule.id)],
+    )
+    removed = rule_set.history.find(RemovedByHand)
+    for old in removed[:MOST_NOTES]:
         said = f"{sentence(old.when, rule_set.column)} -> {word(old.then)}"
         alike = [r for r in heirs if {t.column for t in r.when} == {t.column for t in old.when}]
         heir = max(alike, key=lambda rule: len(set(rule.when) & set(old.when)), default=None)
         heirs = [rule for rule in heirs if rule is not heir]
         found.append(f"{heir.id} was: {said}." if heir else f"Deleted by hand: {said}.")
-    if rule_set.removed[MOST_NOTES:]:
-        return [*found, f"And {len(rule_set.removed) - MOST_NOTES:,} more."]
-    return found + [f"Added by hand: {rule.id}." for rule in heirs if rule_set.removed]
+    if removed[MOST_NOTES:]:
+        return [*found, f"And {len(removed) - MOST_NOTES:,} more."]
+    return found + [f"Added by hand: {rule.id}." for rule in heirs if removed]
 
 
 def gaps_and_overlaps(rule_set: RuleSet) -> list[str]:
@@ -56,7 +61,7 @@ def gaps_and_overlaps(rule_set: RuleSet) -> list[str]:
 def _gaps(rule_set: RuleSet, space: Space) -> Iterator[str]:
     """Rows that a rule answered before the edit, and that now fall to a fallback."""
     now = [rule.when for rule in rule_set.rules]
-    for when in (rule.when for rule in rule_set.removed):
+    for when in (rule.when for rule in rule_set.history.find(RemovedByHand)):
         if when in now or (box := space.meet({}, when)) is None:
             continue
         for gap in space.outside(box, now):

@@ -17,7 +17,7 @@ from rulegen.model.language.words import (
     telling_share,
     word,
 )
-from rulegen.model.outcomes.base import Figures, Sample
+from rulegen.model.outcomes.base import Figures, Sample, Statistics
 from rulegen.model.outcomes.classes import find_class
 from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
@@ -70,6 +70,7 @@ class Entry:
     weak: bool
     arrow: str  # where its headline figure differs on the holdout, beyond chance
     wrong: bool = False  # its rows show that another answer does better
+    statistics: Statistics | None = None
 
     @property
     def decayed(self) -> bool:
@@ -98,14 +99,14 @@ class Listing:
 def listing(rule_set: RuleSet, options: EmitOptions, sortable: bool = False) -> Listing:
     outcome, body, unseen = rule_set.outcome, rule_set.body, options.unseen
     now = [evidence for _, evidence in unseen.answered] if unseen else []
-    drift = unseen and Drift(rule_set.own_baseline, outcome, unseen.outcome, now)
+    drift = unseen and Drift(rule_set.as_baseline, outcome, unseen.outcome, now)
     entries, selection = _sorted(_entries(rule_set, unseen, drift), rule_set, options.sort), []
     if options.only_class is not None:
         if not outcome.classes:
             raise RulegenError(
                 "--class is for classes, and these rules predict a quantity. Leave it out."
             )
-        label = find_class(options.only_class, outcome.classes + outcome.actions, "--class")
+        label = find_class(options.only_class, outcome.classes + outcome.actions, "only_class")
         entries = [entry for entry in entries if entry.rule.then == label]
         selection.append(f"Shown: the {plural(len(entries), 'rule')} for {word(label)}.")
     first = tried_in_order(rule_set)
@@ -147,7 +148,7 @@ def _left_out(rule_set: RuleSet) -> list[str]:
     found = ["changed_if_dropped_accuracy" if outcome.actions else "changed_if_dropped_outcomes"]
     if outcome.actions and not any(rule.then in outcome.classes for rule in rule_set.body.listed):
         found += ["accuracy", "accuracy_low", *["lift"] * (outcome.positive is None)]
-    if any(rule.origin for rule in rule_set.rules):  # which are not ranked
+    if rule_set.is_imported:  # which are not ranked
         found += ["cumulative_rows", "cumulative"]
     return found
 
@@ -169,22 +170,22 @@ def _entries(rule_set: RuleSet, unseen: Sample | None, drift: Drift | None) -> l
             name = rule_set.outcome.HEADLINE
             arrow = "↑" if name == "accuracy" and figures[HOLDOUT + name] > figures[name] else "↓"
         marks = _is_weak(rule, rule_set), arrow, _is_wrong(rule, rule_set)
-        entries.append(Entry(rule, j + 1, figures, *marks))
+        entries.append(Entry(rule, j + 1, figures, *marks, rule_set.statistics(rule)))
     return entries
 
 
 def _is_wrong(rule: Rule, rule_set: RuleSet) -> bool:
-    outcome, evidence, whole = rule_set.outcome, rule.evidence, rule_set.whole
+    outcome, evidence, whole = rule_set.outcome, rule_set.statistics(rule), rule_set.whole
     if not (evidence and evidence.rows and whole) or rule_set.refers(rule):
         return False
     return not outcome.is_action(rule.then) and outcome.refutes(rule.then, evidence, whole)
 
 
 def _is_weak(rule: Rule, rule_set: RuleSet) -> bool:
-    evidence, whole = rule.evidence, rule_set.whole
+    evidence, whole = rule_set.statistics(rule), rule_set.whole
     if rule.role in (Role.GUARD, Role.FALLBACK):  # it is not meant to have rows
         return False
-    if rule.reach and evidence and not evidence.rows:  # the audit says more
+    if rule_set.audit(rule) and evidence and not evidence.rows:  # the audit says more
         return False
     return bool(evidence and whole and rule_set.outcome.is_weak(rule.then, evidence, whole))
 
@@ -223,7 +224,7 @@ def _legend(rule_set: RuleSet, entries: Sequence[Entry]) -> list[str]:
     lines = [rows] if outcome.HEADLINE in _left_out(rule_set) else [rows, outcome.terms()]
     if any("cumulative" in entry.figures for entry in entries):
         lines[-1] += ' "Cum." adds up the shares from the top.'
-    if any(entry.rule.reach for entry in entries):
+    if any(rule_set.audit(entry.rule) for entry in entries):
         lines.append(
             '"Alone" is what fits a rule, wherever it stands. It "Decides" the rows that would get'
             " another answer without it."
@@ -236,7 +237,7 @@ def _legend(rule_set: RuleSet, entries: Sequence[Entry]) -> list[str]:
         )
     if any(entry.arrow == "↑" for entry in entries):
         lines.append("↑ Its accuracy on the holdout is higher beyond chance.")
-    if not rule_set.body.answered:
+    if not rule_set.answered:
         lines.append(
             "An edit left some figures unknown. Recount: rulegen compile RULES --data DATA"
         )

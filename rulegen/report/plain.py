@@ -106,7 +106,7 @@ def decision_rows(
     for own in figures.values() if typed and "rate" in headings else ():
         own["low"], own["high"] = own.get("rate_interval") or (None, None)
         headings |= {"low": "rate from", "high": "rate to"}
-    edits = ["edited"] if any(rule.edited for rule in rule_set.all_rules) else []
+    edits = ["edited"] if any(rule_set.history.edited(rule) for rule in rule_set.all_rules) else []
     head = [
         "rule",
         "order",
@@ -132,7 +132,7 @@ def decision_rows(
                 *(n and round(n, 4) for n in numbers),
                 rule.name,
                 rule.note,
-                *(rule.edited for _ in edits),
+                *(rule_set.history.edited(rule) for _ in edits),
             ]
         )
     return rows

@@ -49,7 +49,7 @@ def gains(rule_set: RuleSet, figures: Sequence[Figures] | None = None) -> Gains 
     """Rules rank by their own rates. `figures` count all rules and fallbacks on other rows."""
     outcome, whole, listed = rule_set.outcome, rule_set.whole, rule_set.body.listed
     if isinstance(outcome, Alerts) or not (
-        isinstance(outcome, Rate) and whole and rule_set.body.answered
+        isinstance(outcome, Rate) and whole and rule_set.answered
     ):
         return None
 

@@ -33,8 +33,9 @@ class RuleRecord(NamedTuple):
 
 def record_of(rule: Rule, rule_set: RuleSet) -> RuleRecord:
     known = rule_set.figures(rule) | {
-        key: getattr(rule, key) for key in ("id", "then", "name", "note", "is_fallback", "edited")
+        key: getattr(rule, key) for key in ("id", "then", "name", "note", "is_fallback")
     }
+    known["edited"] = rule_set.history.edited(rule)
     known["when"] = sentence(rule.when, rule_set.column)
     if (basis := rule_set.basis(rule)) and rule_set.outcome.classes:
         known["counts"] = rule_set.outcome.counts(basis)

@@ -24,14 +24,14 @@ class Revision(NamedTuple):
 
 def step_between(old: RuleSet, new: RuleSet) -> Changes | None:
     """The one edit or refresh that leads from the first to the second, if there is one."""
-    changes = new.changes
+    changes = new.history.changes
     is_step = changes and changes.parent == old.fingerprint and changes.settings == old.settings
-    return changes if is_step and changes != old.changes else None
+    return changes if is_step and changes != old.history.changes else None
 
 
 def revisions(old: RuleSet, new: RuleSet) -> list[Revision]:
     """Rules are one if their conditions are. Failing that, if their ids and columns are."""
-    left, step, found = {rule.id: rule for rule in old.all_rules}, step_between(old, new), []
+    left, found = {rule.id: rule for rule in old.all_rules}, []
     partner: dict[str, Rule] = {}
     keys: list[Callable[[Rule], object]] = [
         lambda rule: (rule.id, frozenset(rule.when)),
@@ -45,9 +45,11 @@ def revisions(old: RuleSet, new: RuleSet) -> list[Revision]:
                 partner[rule.id] = left.pop(was.id)
     for rule in new.all_rules:
         was = partner.get(rule.id)
-        verdict = "added" if not was else "kept" if _said(was) == _said(rule) else "changed"
-        found.append(Revision(verdict, was, rule, _reason(was, rule, step)))
-    found += (Revision("dropped", was, None, _reason(was, None, step)) for was in left.values())
+        verdict = (
+            "added" if not was else "kept" if _said(was, old) == _said(rule, new) else "changed"
+        )
+        found.append(Revision(verdict, was, rule, _reason(was, rule, old, new)))
+    found += (Revision("dropped", was, None, _reason(was, None, old, new)) for was in left.values())
     return sorted(found, key=lambda own: VERDICTS.index(own.verdict))
 
 
@@ -58,20 +60,29 @@ def is_reordered(found: list[Revision], old: RuleSet, new: RuleSet) -> bool:
     return order != sorted(order)
 
 
-def _said(rule: Rule) -> tuple[object, ...]:
-    return rule.id, frozenset(rule.when), rule.then, rule.name, rule.note, rule.edited
+def _said(rule: Rule, rule_set: RuleSet) -> tuple[object, ...]:
+    return (
+        rule.id,
+        frozenset(rule.when),
+        rule.then,
+        rule.name,
+        rule.note,
+        rule_set.history.edited(rule),
+    )
 
 
-def _reason(was: Rule | None, now: Rule | None, step: Changes | None) -> str:
+def _reason(was: Rule | None, now: Rule | None, old: RuleSet, new: RuleSet) -> str:
+    step = step_between(old, new)
     if step and was and was.id in step.reasons:
         return REASONS[step.reasons[was.id]]
-    earlier, later = (own.edited.split("; ") if own else [] for own in (was, now))
+    earlier = old.history.edit_phrases(was) if was else []
+    later = new.history.edit_phrases(now) if now else []
     if made := [text for text in later if text and text not in earlier]:
         return f"Edit: {'; '.join(made)}."
     if now and (undone := [text for text in earlier if text and text not in later]):
         return f"Undone: {'; '.join(undone)}."
-    if not step or (was and now and _said(was) == _said(now)):
+    if not step or (was and now and _said(was, old) == _said(now, new)):
         return ""
-    if step.news is None:
+    if step.drifted is None:
         return "By this edit."
     return "Moved to keep the limits." if was and now else "Learned from the new rows."

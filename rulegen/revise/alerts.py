@@ -10,7 +10,7 @@ from rulegen.learner.alerts import choice
 from rulegen.learner.alerts.cells import Alert
 from rulegen.learner.alerts.sample import AlertSample
 from rulegen.learner.alerts.sliding import slide
-from rulegen.learner.counting import check_values
+from rulegen.learner.counting import check_values, counted
 from rulegen.learner.induction import whole_numbers, with_seen
 from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.predicates.conditions import Condition
@@ -18,14 +18,10 @@ from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown
 from rulegen.revise.decisions import Decisions
+from rulegen.revise.lists import is_pinned
 from rulegen.revise.rows import NewRows, learn_options
-from rulegen.scoring.recount import counted
 
 IN_USE = 0.9  # of the budget: with more in use, no threshold is loosened
-
-
-def _is_free(rule: Rule) -> bool:
-    return rule.role is Role.LEARNED and not (rule.is_decided or rule.moves)
 
 
 class AlertRefresh:
@@ -34,15 +30,16 @@ class AlertRefresh:
         assert now.whole
         self.now, self.outcome, self.rows, self.whole = now, outcome, rows, now.whole
         self.decisions = Decisions(now, whole_numbers(rows.dataset))
-        self.free = list(filter(_is_free, now.rules))
-        self.pinned = [rule for rule in now.rules if not _is_free(rule)]
-        settled = [*(rule.when for rule in self.pinned), *(own.when for own in now.decided)]
+        self.free = [rule for rule in now.rules if not is_pinned(rule, now)]
+        self.pinned = [rule for rule in now.rules if is_pinned(rule, now)]
+        settled = [
+            *(rule.when for rule in self.pinned),
+            *(own.when for own in now.history.decided_regions),
+        ]
         known = [rule.when for rule in self.free]
         options = replace(learn_options(now), simplify=False)
         self.sample = AlertSample(rows.dataset, now.whole, outcome, options, settled, known)
-        self.taken = outcome.flagged(
-            counted(self._with(self.pinned), rows.dataset.tally).body.answered or ()
-        )
+        self.taken = outcome.flagged(counted(self._with(self.pinned), rows.dataset).answered or ())
         self.room = float(outcome.room(now.whole) - outcome.load(self.taken))
         self._conditions = {self.sample.cells.test(test): test for when in known for test in when}
         self.alerts = [tuple(map(self.sample.cells.test, when)) for when in known]
@@ -51,11 +48,11 @@ class AlertRefresh:
         check_values(self.outcome, self.rows.dataset)
         new = self.now
         if self.sample.is_case[self.sample.open].any():
-            may_grow = news and not self.now.fallbacks[-1].is_decided
+            may_grow = news and not self.now.history.locks_answer(self.now.fallbacks[-1])
             new = self._moved(may_grow)
             with suppress(RulegenError):  # no new rules can keep the limits
                 new = self._or_learned_again(new) if may_grow else new
-        if breaches := self.outcome.breaches(new.body.answered or ()):
+        if breaches := self.outcome.breaches(new.answered or ()):
             raise RulegenError(
                 f"On {self.rows.source}: {breaches[0]} No threshold that a refresh may move mends"
                 " that. Change the rules that a person decided with edit, or learn again."
@@ -63,7 +60,7 @@ class AlertRefresh:
         return new
 
     def _with(self, rules: Sequence[Rule]) -> RuleSet:
-        return self.now.with_body(DecisionList(tuple(rules), self.now.fallbacks))
+        return self.now.draft(DecisionList(tuple(rules), self.now.fallbacks))
 
     def _when(self, alert: Alert) -> tuple[Condition, ...]:
         spelt = zip(alert, self.sample.cells.conditions(alert))
@@ -113,21 +110,19 @@ class AlertRefresh:
             whens = map(self._when, sample.best_first(list(filter(None, alerts))))
             new = self._with(self.pinned)
             for when in whens:
-                rule = same.get(frozenset(when)) or Rule(
-                    f"R{new.last_id + 1}", when, outcome.alarm, None
-                )
-                new = new.with_body(DecisionList((*new.rules, rule), new.fallbacks))
+                rule = same.get(frozenset(when)) or Rule(f"R{new.last_id + 1}", when, outcome.alarm)
+                new = new.draft(DecisionList((*new.rules, rule), new.fallbacks))
             new = with_seen(new, self.rows.dataset, new.used)
             return self.decisions.upheld(
                 new if new.unknown is None else on_unknown(new, new.unknown)
             )
 
         places = sample.shape.max_rules - sum(
-            r.role is Role.LEARNED and not r.upholds for r in self.pinned
+            r.role is Role.LEARNED and not self.now.history.upholds_edit(r) for r in self.pinned
         )
         sample.search.shape = sample.shape._replace(max_rules=max(places, 0))
         alerts = sample.search.run(room, choice.ROUNDS, self.alerts[:places])
         found = choice.within_limits(sample, alerts, room, listed, self.rows.dataset)
-        if not alerts or outcome.breaches(found.body.answered or ()):
+        if not alerts or outcome.breaches(found.answered or ()):
             return moved
         return choice.with_outlook(found, sample, trials, room, self.taken)

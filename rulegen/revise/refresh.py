@@ -1,4 +1,4 @@
-"""Bring approved rules up to date: is there news, and if so, does a change do better?"""
+"""Bring approved rules up to date: have the rows drifted, and if so, does a change do better?"""
 
 import math
 from collections.abc import Callable
@@ -6,12 +6,13 @@ from dataclasses import replace
 from itertools import count
 
 from rulegen.errors import holding_notes, note
-from rulegen.learner.counting import with_reach
+from rulegen.learner.counting import counted
 from rulegen.learner.data.dataset import Dataset
 from rulegen.learner.induction import whole_numbers, with_seen
 from rulegen.model.analysis.directions import new_reversal, reversals
 from rulegen.model.columns.column import Label
-from rulegen.model.history.log import Changes, Reason
+from rulegen.model.history.events import ThresholdMoved
+from rulegen.model.history.log import Changes, History, Reason
 from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Statistics, total
 from rulegen.model.rules.rule import Role, Rule
@@ -19,158 +20,154 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown
 from rulegen.revise.alerts import AlertRefresh
 from rulegen.revise.decisions import Decisions
-from rulegen.revise.drift import News
+from rulegen.revise.drift import DriftCheck
 from rulegen.revise.lists import refresh_list
 from rulegen.revise.recount import changes_between, recounted, with_new_classes
 from rulegen.revise.rows import NewRows, with_offers
 from rulegen.revise.subtrees import refresh_tree
 from rulegen.revise.trial import Trial
-from rulegen.scoring.recount import counted
 
+# The number of rules that a draft is penalised for. It is infinite where the draft is forbidden.
 Size = Callable[[RuleSet], float]
 
 
 def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
     old = with_new_classes(old, rows)
-    news = News(old, rows)
-    rows.outcome.check_refreshable(news.drift.whole, rows.source)
-    must_change = news.anywhere or _breaks_a_limit(old, rows)
+    drift = DriftCheck(old, rows)
+    rows.outcome.check_refreshable(drift.whole, rows.source)
+    must_change = drift.anywhere or _breaks_a_limit(old, rows)
     if must_change:
         with holding_notes():
             wider, rows = with_offers(old, rows)
-            new = _changed(recounted(wider, rows), rows, news)
-        kept = (own for own in new.columns if own.name in old.column or own.name in new.tests)
-        new = replace(new, columns=tuple(kept))
-        new = with_reach(
-            replace(counted(new, rows.dataset.tally), kept_baseline=None), rows.dataset
-        )
+            new = _changed(recounted(wider, rows), rows, drift)
+        needed = tuple(c for c in new.columns if c.name in old.column or c.name in new.tests)
+        # The rules have now been judged on these rows, which become the baseline.
+        new = replace(new, columns=needed, history=History(new.history.events))
+        new = counted(new, rows.dataset, audit=True)
         for reversal in reversals(new):
             note(f"On {rows.source}, {reversal}")
-    elif old.body.answered and old.whole and old.whole.rows >= news.drift.whole.rows:
+    elif old.answered and old.whole and old.whole.rows >= drift.whole.rows:
         new = old  # other figures would be noise, as they rest on no more rows
     else:
         new = recounted(old, rows)
     changes = changes_between(old, new, rows)
-    return replace(
-        new, changes=replace(changes, news=must_change, reasons=_reasons(new, changes, news))
-    )
+    changes = replace(changes, drifted=must_change, reasons=_reasons(new, changes, drift))
+    return replace(new, history=replace(new.history, changes=changes))
 
 
 def _breaks_a_limit(rule_set: RuleSet, rows: NewRows) -> bool:
-    """Be it by chance: a budget is a guarantee."""
+    """Even a breach that chance could explain counts, because a budget is a guarantee."""
     outcome = rule_set.outcome
     return isinstance(outcome, Alerts) and bool(
-        outcome.breaches(counted(rule_set, rows.dataset.tally).body.answered or ())
+        outcome.breaches(counted(rule_set, rows.dataset).answered or ())
     )
 
 
-def _changed(now: RuleSet, rows: NewRows, news: News) -> RuleSet:
+def _changed(now: RuleSet, rows: NewRows, drift: DriftCheck) -> RuleSet:
+    """Change answers that the rows refute, and then the rules that others outdo."""
     if isinstance(now.outcome, Alerts):
-        new = AlertRefresh(now, now.outcome, rows).run(news.anywhere)
-        is_stale = (
-            new.fingerprint != now.fingerprint and new.outlook.precision == now.outlook.precision
-        )
-        return replace(new, outlook=new.outlook._replace(precision=None)) if is_stale else new
-    if all(rule.is_decided for rule in now.all_rules):
+        return AlertRefresh(now, now.outcome, rows).run(drift.anywhere)
+    is_locked = now.history.locks_answer
+    if all(map(is_locked, now.all_rules)):
         return now
     decisions = Decisions(now, whole_numbers(rows.dataset))
-    if not (free := rows.outside(decisions.regions())):
+    if not (open_rows := rows.outside(decisions.regions())):
         return now
-
-    quiet = {frozenset(rule.when) for rule in news.quiet(now.rules)}
+    stable = {frozenset(rule.when) for rule in drift.stable(now.rules)}
 
     def size(draft: RuleSet) -> float:
-        """Infinite where the owner's limits forbid it. A quiet rule that is lost counts too."""
-        upheld, root = decisions.upheld(draft), draft.tree and draft.tree.nodes[0]
-        too_many = _size(draft) > max(_size(now), now.recipe.max_rules or math.inf)
-        unsplit = root and now.constraints.first and not root.children
-        if too_many or unsplit or new_reversal(now, upheld):
+        """Losing a rule that has not drifted costs as much as adding one."""
+        upheld = decisions.upheld(draft)
+        too_many = _learned_rules(draft) > max(
+            _learned_rules(now), now.recipe.max_rules or math.inf
+        )
+        lacks_first_split = now.constraints.first and len(draft.body.nodes) == 1
+        if too_many or lacks_first_split or new_reversal(now, upheld):
             return math.inf
-        return _size(upheld) + len(quiet - {frozenset(rule.when) for rule in draft.rules})
+        return _learned_rules(upheld) + len(stable - {frozenset(rule.when) for rule in draft.rules})
 
-    new = _answered_again(now, free, news, size)
-    # In another list, a new rule would take the rows of its fallbacks, or of a decided default.
-    if new.tree or (new.body.ends_in_default and not new.fallbacks[-1].is_decided):
-        new = _restructured(new, free, size)
+    new = _answered_again(now, open_rows, drift, size)
+    # In any other list, a new rule would take the rows of its fallbacks, or of a locked default.
+    if new.tree or (new.body.ends_in_default and not is_locked(new.fallbacks[-1])):
+        new = _restructured(new, open_rows, size)
     return decisions.upheld(new)
 
 
-def _size(rule_set: RuleSet) -> int:
-    return sum(r.upholds or r.role in (Role.LEARNED, Role.DEFAULT) for r in rule_set.all_rules)
+def _learned_rules(rule_set: RuleSet) -> int:
+    return sum(
+        rule.role in (Role.LEARNED, Role.DEFAULT) or rule_set.history.upholds_edit(rule)
+        for rule in rule_set.all_rules
+    )
 
 
-def _answered_again(now: RuleSet, free: Dataset, news: News, size: Size) -> RuleSet:
-    """Where the rows refute an answer: in all such rules or, failing that, in those that may."""
-    judged, outcome, whole = counted(now, free.tally), now.outcome, news.drift.whole
-    refuted: dict[tuple[str, ...], Label] = {}
+def _answered_again(now: RuleSet, open_rows: Dataset, drift: DriftCheck, size: Size) -> RuleSet:
+    """Change every answer that the rows refute or, if that is forbidden, as many as possible."""
+    outcome, whole = now.outcome, drift.whole
+    better: dict[tuple[str, ...], Label] = {}  # by the ids of the rules under a rule or node
 
-    def find(then: Label, evidence: Statistics, ids: list[str]) -> Label:
-        if news.about(ids) and outcome.refutes(then, evidence, whole):
-            refuted[tuple(ids)] = outcome.answer(evidence, whole)
+    def collect(then: Label, statistics: Statistics, ids: list[str]) -> Label:
+        if drift.among(ids) and outcome.refutes(then, statistics, whole):
+            better[tuple(ids)] = outcome.answer(statistics, whole)
         return then
 
     def changed(chosen: list[tuple[str, ...]]) -> RuleSet:
         return now.answering(
-            lambda then, _, ids: refuted[tuple(ids)] if tuple(ids) in chosen else then
+            lambda then, _, ids: better[tuple(ids)] if tuple(ids) in chosen else then
         )
 
-    judged.answering(find)
-    if size(changed(chosen := list(refuted))) == math.inf:
+    counted(now, open_rows).answering(collect)
+    if size(changed(chosen := list(better))) == math.inf:
         chosen = []
-        for ids in [*refuted, *reversed(refuted)]:  # one may make room for another
+        for ids in [*better, *reversed(better)]:  # twice, as one change may make room for another
             if ids not in chosen and size(changed([*chosen, ids])) < math.inf:
                 chosen.append(ids)
     return changed(chosen)
 
 
-def _restructured(now: RuleSet, free: Dataset, size: Size) -> RuleSet:
-    trial = Trial(now, free, size)
+def _restructured(now: RuleSet, open_rows: Dataset, size: Size) -> RuleSet:
+    trial = Trial(now, open_rows, size)
     if now.tree:
         refresh_tree(now.tree, trial)
     else:
         refresh_list(trial)
     if (new := trial.all_rows.rule_set) is trial.all_rows.approved:
         return now
-    new = with_seen(_identified(new, now), free, new.used)
+    new = with_seen(_with_final_ids(new, now), open_rows, new.used)
     return new if new.unknown is None else on_unknown(new, new.unknown)
 
 
-def _identified(new: RuleSet, old: RuleSet) -> RuleSet:
+def _with_final_ids(new: RuleSet, old: RuleSet) -> RuleSet:
     """A rule with the conditions of a replaced one is that rule. Others get the next ids."""
-    olds, news = ({rule.id for rule in own.all_rules} for own in (old, new))
-    gone = {(r.role, frozenset(r.when)): r for r in old.all_rules if r.id not in news}
-    moves = dict.fromkeys(move for rule in old.all_rules for move in rule.moves)
-    numbers, found = count(old.last_id + 1), {}
-    for rule in (rule for rule in new.all_rules if rule.id not in olds):
-        if same := gone.pop((rule.role, frozenset(rule.when)), None):
-            found[rule.id] = replace(same, then=rule.then, evidence=rule.evidence)
+    old_ids, kept_ids = ({rule.id for rule in rule_set.all_rules} for rule_set in (old, new))
+    replaced = {(r.role, frozenset(r.when)): r for r in old.all_rules if r.id not in kept_ids}
+    moves = dict.fromkeys(move for rule in old.all_rules for move in old.history.moves(rule))
+    numbers, final, events = count(old.last_id + 1), {}, []
+    for rule in (rule for rule in new.all_rules if rule.id not in old_ids):
+        if same := replaced.pop((rule.role, frozenset(rule.when)), None):
+            final[rule.id] = replace(same, then=rule.then)
         else:
-            own = tuple(move for move in moves if any(map(move.placed, rule.when)))
-            letter = "F" if rule.is_fallback else "R"
-            found[rule.id] = replace(rule, id=f"{letter}{next(numbers)}", moves=own)
-    new = new.revised(lambda rule: found.get(rule.id, rule))
-    return replace(new, provenance=new.provenance._replace(last_id=old.last_id))
+            rule_id = f"{'F' if rule.is_fallback else 'R'}{next(numbers)}"
+            final[rule.id] = replace(rule, id=rule_id)
+            events += [ThresholdMoved(rule_id, m) for m in moves if any(map(m.placed, rule.when))]
+    new = new.revised(lambda rule: final.get(rule.id, rule))
+    return replace(new, last_id=old.last_id).logged(*events)
 
 
-def _reasons(new: RuleSet, changes: Changes, news: News) -> dict[str, Reason]:
-    before, outcome = {rule.id: rule for rule in changes.before}, new.outcome
+def _reasons(new: RuleSet, changes: Changes, drift: DriftCheck) -> dict[str, Reason]:
+    before, outcome = {rule.id: rule for rule in changes.before.rules}, new.outcome
 
     def is_refuted(rule: Rule) -> bool:
-        rows = [own for (_, key), own in changes.flows.items() if key == rule.id]
+        rows = [statistics for (_, to), statistics in changes.flows.items() if to == rule.id]
         is_action = new.refers(rule) or (outcome.classes and rule.then not in outcome.classes)
-        return (
-            bool(rows)
-            and not is_action
-            and outcome.refutes(rule.then, total(rows), news.drift.whole)
-        )
+        return bool(rows) and not is_action and outcome.refutes(rule.then, total(rows), drift.whole)
 
-    found = dict.fromkeys(
-        sorted(before.keys() - {rule.id for rule in new.all_rules}), Reason.OUTDONE
-    )
+    gone = before.keys() - {rule.id for rule in new.all_rules}
+    reasons = dict.fromkeys(sorted(gone), Reason.OUTDONE)
     for rule in new.body.listed:
-        was, drifted = before.get(rule.id), news.drifted(rule.id)
-        if was and (rule.then != was.then or ((rule.is_decided or drifted) and is_refuted(rule))):
-            found[rule.id] = Reason.REFUTED
+        was, drifted = before.get(rule.id), drift.in_rule(rule.id)
+        is_in_doubt = drifted or new.history.locks_answer(rule)
+        if was and (rule.then != was.then or (is_in_doubt and is_refuted(rule))):
+            reasons[rule.id] = Reason.REFUTED
         elif drifted:
-            found[rule.id] = Reason.DRIFTED
-    return found
+            reasons[rule.id] = Reason.DRIFTED
+    return reasons

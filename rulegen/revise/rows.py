@@ -37,7 +37,17 @@ class NewRows(NamedTuple):
     source: str
     outcome: Outcome  # with any class that only they have
     dataset: Dataset
-    outside: Callable[[Sequence[Region]], Dataset | None]  # None where no row is left
+    # Gives the rows that lie in none of some regions, or None where no row is left.
+    outside: Callable[[Sequence[Region]], Dataset | None]
+
+    def with_columns(self, columns: Sequence[Column]) -> "NewRows":
+        dataset = self.dataset.with_columns(columns)
+
+        def outside(regions: Sequence[Region]) -> Dataset | None:
+            rest = self.outside(regions)
+            return dataset if rest is self.dataset else rest and rest.with_columns(columns)
+
+        return self._replace(dataset=dataset, outside=outside)
 
 
 def with_offers(rule_set: RuleSet, rows: NewRows) -> tuple[RuleSet, NewRows]:
@@ -46,14 +56,7 @@ def with_offers(rule_set: RuleSet, rows: NewRows) -> tuple[RuleSet, NewRows]:
         return rule_set, rows
     if not (new := [c for c in offers(rows.dataset)[0] if c.name not in rule_set.column]):
         return rule_set, rows
-    dataset = rows.dataset.with_columns(new)
-
-    def outside(regions: Sequence[Region]) -> Dataset | None:
-        found = rows.outside(regions)
-        return dataset if found is rows.dataset else found and found.with_columns(new)
-
-    wider = replace(rule_set, columns=(*rule_set.columns, *new))
-    return wider, rows._replace(dataset=dataset, outside=outside)
+    return replace(rule_set, columns=(*rule_set.columns, *new)), rows.with_columns(new)
 
 
 def with_columns_of(
@@ -95,14 +98,22 @@ def present(rule_set: RuleSet, names: Sequence[str], source: str) -> list[Column
     """The columns that the rules use or constrain are needed. The others may be absent."""
     needed = {*rule_set.tests, *rule_set.constraints.directions, rule_set.constraints.first}
     earlier = [rule.when for rule in rule_set.baseline.rules] if rule_set.baseline else []
-    earlier += [when for region in rule_set.decided for when in (region.when, *region.unless)]
+    earlier += [
+        when
+        for region in rule_set.history.decided_regions
+        for when in (region.when, *region.unless)
+    ]
     needed |= {test.column for when in earlier for test in when}
     needed.add(getattr(rule_set.outcome, "value", None))
     for column in rule_set.sources_of(c for c in rule_set.columns if c.name in needed):
         find_column(column.name, names, source)
     if absent := [c.name for c in rule_set.columns if not (c.formula or matching(c.name, names))]:
         note(f"{source} has no column {some(absent)}, so no new rule can use it.")
-    learned = (rule for rule in rule_set.rules if rule.role is Role.LEARNED and not rule.upholds)
+    learned = (
+        rule
+        for rule in rule_set.rules
+        if rule.role is Role.LEARNED and not rule_set.history.upholds_edit(rule)
+    )
     inputs = {test.column for rule in learned for test in rule.when}
     inputs |= {*rule_set.constraints.directions, *filter(None, [rule_set.constraints.first])}
     return [

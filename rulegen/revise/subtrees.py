@@ -3,123 +3,112 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import groupby
 
-from rulegen.learner.data.nodes import GrowingNode, leaves_of, levels, preorder
+from rulegen.learner.counting import part_statistics
+from rulegen.learner.data.nodes import GrowingNode, leaves_of, preorder
 from rulegen.learner.trees.bounds import set_bounds
+from rulegen.model.counts import counted_parts
+from rulegen.model.history.events import SplitChosen
+from rulegen.model.history.log import History
 from rulegen.model.rules.tree import Node, NodeSpec, Tree
 from rulegen.model.ruleset import RuleSet
 from rulegen.revise.trial import Fit, Trial
-from rulegen.scoring.recount import counted
-
-Path = tuple[int, ...]  # the branch that is taken at each depth
 
 
 def refresh_tree(tree: Tree, trial: Trial) -> None:
-    """From the leaves up, so that the smallest change that mends a fault is the one made."""
+    """Work from the leaves up, so that the smallest change that mends a fault is the one made."""
     skeleton_of, fit = cache(skeleton_in), trial.all_rows
-    skeleton, pinned = skeleton_of(fit), _pinned(tree)
-    paths = {node: path for path, node in skeleton.items()}
-    cost: dict[GrowingNode, float] = {}
+    skeleton, pinned = skeleton_of(fit), _pinned(tree, fit.approved.history)
+    leaf_cost, rows_in = fit.learner.cost, fit.learner.objective.rows
+    cost: dict[str, float] = {}  # of each node's subtree as it now stands, by id
 
-    def graft(path: Path, rival: GrowingNode, own: Fit) -> RuleSet:
-        return grafted(
-            own, path, rival if own is fit else _rivals(own, skeleton_of(own), [path])[0]
-        )
+    def graft(node: Node, rival: GrowingNode, fold: Fit) -> RuleSet:
+        if fold is not fit:
+            [rival] = _rivals(fold, skeleton_of(fold), [node])
+        return grafted(fold, node.id, rival)
 
-    for level in reversed(levels([skeleton[()]])):
+    by_depth = sorted(tree.nodes, key=lambda node: -node.depth)
+    for level in (list(nodes) for _, nodes in groupby(by_depth, lambda node: node.depth)):
         for node in level:
-            own = fit.cost(node.sums) if fit.learner.objective.rows(node.sums) else 0.0
-            cost[node] = sum(cost[child] for child in node.children) if node.children else own
-        open_paths = [
-            path
-            for node in level
-            if (path := paths[node]) not in pinned and fit.learner.objective.rows(node.sums)
-        ]
-        for path, rival in zip(open_paths, _rivals(fit, skeleton, open_paths)):
-            # A trial takes time, so it is for rivals that the learner itself would prefer.
-            own = sum(fit.cost(leaf.sums) for leaf in leaves_of(rival))
-            if own < cost[skeleton[path]] and trial.consider(
-                partial(graft, path, rival), node_at(tree, path).when
+            sums = skeleton[node.id].sums
+            if node.children:
+                cost[node.id] = sum(cost[child.id] for child in node.children)
+            else:
+                cost[node.id] = leaf_cost(sums) if rows_in(sums) else 0.0
+        free = [n for n in level if n.id not in pinned and rows_in(skeleton[n.id].sums)]
+        for node, rival in zip(free, _rivals(fit, skeleton, free)):
+            # A trial takes time, so it is only for rivals that the learner itself would prefer.
+            rival_cost = sum(leaf_cost(leaf.sums) for leaf in leaves_of(rival))
+            if rival_cost < cost[node.id] and trial.consider(
+                partial(graft, node, rival), node.when
             ):
-                cost[skeleton[path]] = own
+                cost[node.id] = rival_cost
 
 
-def node_at(tree: Tree | None, path: Path) -> Node:
-    assert tree
-    node = tree.nodes[0]
-    for branch in path:
-        node = node.children[branch]
-    return node
-
-
-def _pinned(tree: Tree) -> set[Path]:
-    """The nodes that hold a person's answer, threshold or split, and all above them."""
-    moves = {move for rule in tree.rules[len(tree.added) :] for move in rule.moves}
-    pinned: set[Path] = set()
-    todo: list[tuple[Path, Node]] = [((), tree.nodes[0])]
-    while todo:
-        path, node = todo.pop()
-        todo += [((*path, j), child) for j, child in enumerate(node.children)]
-        moved = any(m.placed(child.test) for child in node.children if child.test for m in moves)
+def _pinned(tree: Tree, history: History) -> set[str]:
+    """The ids of the nodes that hold a person's answer, threshold or split, and of all above."""
+    moves = {move for rule in tree.rules[len(tree.added) :] for move in history.moves(rule)}
+    pinned: set[str] = set()
+    for node in reversed(tree.nodes):
+        tests = [child.test for child in node.children if child.test]
         if (
-            moved
-            or node.steered
-            or any(rule and rule.is_decided for rule in (node.spec.rule, node.fallback))
+            any(child.id in pinned for child in node.children)
+            or any(move.placed(test) for test in tests for move in moves)
+            or history.find(SplitChosen, node.id)
+            or any(rule and history.locks_answer(rule) for rule in (node.spec.rule, node.fallback))
         ):
-            pinned.update(path[:depth] for depth in range(len(path) + 1))
+            pinned.add(node.id)
     return pinned
 
 
-def skeleton_in(fit: Fit) -> dict[Path, GrowingNode]:
-    """The approved tree, with the sums of these rows."""
-    source = fit.learner.source
-    found: dict[Path, GrowingNode] = {(): GrowingNode(None, None, source.objective.whole)}
-    todo: list[Path] = [()]
-    while todo:
-        path = todo.pop()
-        split = [
-            (c.test, source.objective.whole)
-            for c in node_at(fit.approved.tree, path).children
-            if c.test
-        ]
-        for j, child in enumerate(found[path].add(split) if split else ()):
-            found[*path, j] = child
-            todo.append((*path, j))
-    for node, sums in zip(found.values(), source.sums(list(found.values()))):
-        node.sums = sums
-    for node in preorder(found[()]):
-        if node.children and source.constraints.directions:
-            set_bounds(node.children, source.objective, source.constraints)
-    return found
+def skeleton_in(fit: Fit) -> dict[str, GrowingNode]:
+    """The approved tree as the learner holds one, with the sums of these rows, by node id."""
+    source, nodes = fit.learner.source, fit.approved.body.nodes
+    whole = source.objective.whole
+    skeleton = {node.id: GrowingNode(None, None, whole) for node in nodes[:1]}
+    for node in (node for node in nodes if node.children):
+        branches = [(child.test, whole) for child in node.children if child.test]
+        skeleton.update(zip((child.id for child in node.children), skeleton[node.id].add(branches)))
+    for growing, sums in zip(skeleton.values(), source.sums(list(skeleton.values()))):
+        growing.sums = sums
+    for node in nodes if source.constraints.directions else ():
+        if node.children:
+            set_bounds(skeleton[node.id].children, source.objective, source.constraints)
+    return skeleton
 
 
-def _rivals(
-    fit: Fit, skeleton: dict[Path, GrowingNode], paths: Sequence[Path]
-) -> list[GrowingNode]:
-    """For nodes of one depth."""
+def _rivals(fit: Fit, skeleton: dict[str, GrowingNode], nodes: Sequence[Node]) -> list[GrowingNode]:
+    """Learn a new subtree for each of these nodes, which are all of one depth."""
     learner, tree = fit.learner, fit.rule_set.tree
-    rivals = [replace(skeleton[path], splits=[]) if path else learner.root for path in paths]
-    if any(paths):
+    assert tree
+    rivals = [
+        replace(skeleton[node.id], splits=[]) if node.depth else learner.root for node in nodes
+    ]
+    if any(node.depth for node in nodes):
         learner.algorithm.grow(learner.source, learner.options, *rivals)
-    for path, rival in zip(paths, rivals):
-        elsewhere, most = (
-            node_at(tree, ()).leaves - node_at(tree, path).leaves,
-            learner.options.max_rules,
-        )
-        learner.finish(rival, most and max(most - elsewhere, 1))
+    for node, rival in zip(nodes, rivals):
+        leaves_elsewhere = tree.nodes[0].leaves - tree.node[node.id].leaves
+        most = learner.options.max_rules
+        learner.finish(rival, most and max(most - leaves_elsewhere, 1))
     return rivals
 
 
-def grafted(fit: Fit, path: Path, rival: GrowingNode) -> RuleSet:
+def grafted(fit: Fit, node_id: str, subtree: GrowingNode) -> RuleSet:
+    """Put a subtree in place of one node, and give its nodes their statistics and answers."""
     rule_set, tree = fit.rule_set, fit.rule_set.tree
     assert tree
-    node, specs = node_at(tree, path), [own.spec for own in tree.nodes]
-    start = next(j for j, own in enumerate(tree.nodes) if own is node)
-    new = [NodeSpec(own.depth, own.test, node.then, None) for own in preorder(rival)]
-    specs[start : start + len(list(node.below()))] = new
-    rows = fit.training_in(node.when)
-    draft = counted(rule_set.with_tree(specs, tree.added), rows.tally).tree
-    assert draft
-    for j, own in enumerate(draft.nodes[start : start + len(new)], start):
-        specs[j] = specs[j]._replace(then=fit.answer(own.when, own.evidence), evidence=own.evidence)
-    return rule_set.with_tree(specs, tree.added)
+    node = tree.node[node_id]
+    specs = [NodeSpec(new.depth, new.test, node.then) for new in preorder(subtree)]
+    specs[0] = specs[0]._replace(id=node.spec.id)
+    draft = rule_set.with_tree(tree.replacing(node, specs), tree.added)
+    # Only the rows of that node are counted again, which is much quicker in a large table.
+    start = len(tree.added) + tree.nodes.index(node)
+    inside, parts = slice(start, start + len(specs)), counted_parts(draft)
+    statistics = list(map(draft.statistics, parts))
+    statistics[inside] = part_statistics(draft, fit.training_in(node.when))[inside]
+    specs = [
+        spec._replace(then=fit.answer(part.when, rows))
+        for spec, part, rows in zip(specs, parts[inside], statistics[inside])
+    ]
+    return rule_set.with_tree(tree.replacing(node, specs), tree.added).with_statistics(statistics)

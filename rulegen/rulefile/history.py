@@ -1,124 +1,117 @@
-"""What a rule file remembers of edits and refreshes."""
+"""What a rule file remembers of edits and refreshes, apart from the marks on each rule."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from rulegen.errors import RulegenError
 from rulegen.model.history.edits import Settings
-from rulegen.model.history.log import Baseline, Changes, Reason
-from rulegen.model.outcomes.alerts import Catch, Outlook
+from rulegen.model.history.events import Event, FileEdited, RemovedByHand, RowsDecided
+from rulegen.model.history.log import Changes, Reason, Snapshot
 from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.predicates.regions import Region
-from rulegen.model.rules.rule import Role, Rule
+from rulegen.model.rules.rule import Role
 from rulegen.model.ruleset import RuleSet
 from rulegen.rulefile.items import Item
-from rulegen.rulefile.rules import read_rule, write_rule
+from rulegen.rulefile.rules import read_rule, snapshot_of, write_rule
 from rulegen.rulefile.statistics import read_statistics, write_statistics
-from rulegen.rulefile.values import read_any_answer, read_when, write_when
+from rulegen.rulefile.values import read_any_answer, read_when, write_answer, write_when
 
 
 def write_history(rule_set: RuleSet) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    outcome, columns = rule_set.outcome, rule_set.column
-    if rule_set.days:
-        found["days"] = rule_set.days
-    if any(outlook := rule_set.outlook):
-        found["outlook"] = {
-            "precision": outlook.precision,
-            "budgets": [own._asdict() for own in outlook.budgets],
-        }
-    if rule_set.decided:
-        found["decided"] = [
+    outcome, columns, history = rule_set.outcome, rule_set.column, rule_set.history
+
+    def rules_of(snapshot: Snapshot) -> list[dict[str, Any]]:
+        return [write_rule(rule, snapshot, rule_set) for rule in snapshot.rules]
+
+    result: dict[str, Any] = {
+        "removed": [
+            {"when": write_when(rule.when, columns), "then": write_answer(rule.then, outcome)}
+            for rule in history.find(RemovedByHand)
+        ],
+        "decided": [
             {"when": write_when(when, columns), "unless": [write_when(w, columns) for w in unless]}
-            for when, unless in rule_set.decided
-        ]
-    if (baseline := rule_set.baseline) and baseline != rule_set.own_baseline:
-        rules = [write_rule(rule, rule_set, Role.LEARNED) for rule in baseline.rules]
-        found["baseline"] = {"whole": write_statistics(baseline.whole, outcome), "rules": rules}
-    if changes := rule_set.changes:
-        found["changes"] = {
+            for when, unless in history.decided_regions
+        ],
+    }
+    if (baseline := history.baseline) and baseline != rule_set.as_baseline:
+        whole = write_statistics(baseline.counts.whole, outcome)
+        result["baseline"] = {"whole": whole, "rules": rules_of(baseline)}
+    if changes := history.changes:
+        result["changes"] = {
             "parent": changes.parent,
-            "news": changes.news,
+            "news": changes.drifted,
             **changes.settings._asdict(),
             "reasons": {key: reason.value for key, reason in changes.reasons.items()},
-            "before": [write_rule(rule, rule_set, Role.LEARNED) for rule in changes.before],
+            "before": rules_of(changes.before),
             "flows": [
-                {"from": old, "to": new, **write_statistics(own, outcome)}
-                for (old, new), own in changes.flows.items()
+                {"from": old, "to": new, **write_statistics(rows, outcome)}
+                for (old, new), rows in changes.flows.items()
             ],
         }
-    return found
+    return {key: value for key, value in result.items() if value}
 
 
-def read_decided(top: Item, rule_set: RuleSet) -> tuple[Region, ...]:
-    def region(item: Item) -> Region:
+def read_events(top: Item, rule_set: RuleSet) -> Iterator[Event]:
+    """The events that are about no single rule or node."""
+    if top.get("edited_by_hand", False).of(bool):
+        yield FileEdited()
+    for item in top.get("decided", []).each():
         whens = [item.get("when"), *item.get("unless", []).each()]
         try:
-            when, *unless = (read_when(own, rule_set.column) for own in whens)
+            when, *unless = (read_when(part, rule_set.column) for part in whens)
         except RulegenError as error:
             raise RulegenError(f"{error} To let these rows go, remove the item.") from None
-        return Region(when, tuple(unless))
+        yield RowsDecided(Region(when, tuple(unless)))
+    with suppress(RulegenError):  # a later edit may have removed a column that they name
+        for item in top.get("removed", []).each():
+            when = read_when(item.get("when"), rule_set.column)
+            yield RemovedByHand(when, read_any_answer(item.get("then"), rule_set.outcome))
 
-    return tuple(map(region, top.get("decided", []).each()))
 
-
-def with_history(top: Item, rule_set: RuleSet) -> RuleSet:
-    """It holds only for the rules that it was saved with."""
-    outcome, days = rule_set.outcome, max(top.get("days", 0).of(int), 0)
-    rule_set = replace(rule_set, outlook=_outlook(top.get("outlook", {})), days=days or None)
+def with_earlier_states(top: Item, rule_set: RuleSet) -> RuleSet:
+    """Add the baseline and the last change. They hold only for the rules that were saved."""
+    history = rule_set.history
     if (item := top.get("baseline", {})).value:
-        rules = _earlier_rules(item.get("rules"), rule_set)
-        baseline = Baseline(_counted(item.get("whole"), outcome), rules)
-        rule_set = replace(rule_set, kept_baseline=baseline)
+        whole = _required_statistics(item.get("whole"), rule_set.outcome)
+        history = replace(history, baseline=_snapshot(item.get("rules"), rule_set, whole))
     if (item := top.get("changes", {})).value:
-        rule_set = replace(rule_set, changes=_changes(item, rule_set))
-    return rule_set
+        history = replace(history, changes=_changes(item, rule_set))
+    return replace(rule_set, history=history)
 
 
-def _outlook(item: Item) -> Outlook:
-    def share(own: Item, key: str, needed: bool = False) -> Any:
-        return own.get(key).number() if needed or own.get(key, None).value is not None else None
-
-    budgets = item.get("budgets", []).each()
-    catches = (
-        Catch(*(share(own, key, key != "value") for key in Catch._fields)) for own in budgets
-    )
-    return Outlook(share(item, "precision"), tuple(catches))
-
-
-def _counted(item: Item, outcome: Outcome) -> Statistics:
+def _required_statistics(item: Item, outcome: Outcome) -> Statistics:
     return read_statistics(item, outcome) or item.fail("its figures do not fit. Remove the key.")
 
 
-def _earlier_rules(item: Item, rule_set: RuleSet) -> tuple[Rule, ...]:
-    def rule(own: Item) -> Rule:
-        role = own.get("role", Role.LEARNED).among(list(Role))
-        then = read_any_answer(own.get("then"), rule_set.outcome)
-        return read_rule(own, own.get("id").of(str), role, then, rule_set)
-
-    if not (rules := tuple(map(rule, item.each()))) or rules[-1].when:
-        item.fail('the last needs "when": []. Remove the key that holds these.')
-    return rules
+def _snapshot(listed: Item, rule_set: RuleSet, whole: Statistics | None = None) -> Snapshot:
+    saved = []
+    for item in listed.each():
+        role = item.get("role", Role.LEARNED).among(list(Role))
+        then = read_any_answer(item.get("then"), rule_set.outcome)
+        saved.append(read_rule(item, item.get("id").of(str), role, then, rule_set))
+    if not saved or saved[-1].rule.when:
+        listed.fail('the last needs "when": []. Remove the key that holds these.')
+    return snapshot_of(saved, whole)
 
 
 def _changes(item: Item, rule_set: RuleSet) -> Changes:
-    outcome, before = rule_set.outcome, _earlier_rules(item.get("before"), rule_set)
-    cutoff, unknown, news = (item.get(key, None) for key in (*Settings._fields, "news"))
-    olds, ids = ({own.id for own in rules} for rules in (before, rule_set.all_rules))
+    outcome, before = rule_set.outcome, _snapshot(item.get("before"), rule_set)
+    old_ids, new_ids = ({rule.id for rule in rules} for rules in (before.rules, rule_set.all_rules))
     flows = {
-        (own.get("from").of(str), own.get("to").of(str)): _counted(own, outcome)
-        for own in item.get("flows").each()
+        (flow.get("from").of(str), flow.get("to").of(str)): _required_statistics(flow, outcome)
+        for flow in item.get("flows").each()
     }
-    if not all(old in olds and new in ids for old, new in flows):
+    if not all(old in old_ids and new in new_ids for old, new in flows):
         flows = {}  # a person has given the rules other ids
+    unknown = item.get("on_unknown", None)
+    label = None if unknown.value is None else read_any_answer(unknown, outcome)
     return Changes(
         item.get("parent").of(str),
         before,
-        Settings(
-            None if cutoff.value is None else cutoff.number(),
-            None if unknown.value is None else read_any_answer(unknown, outcome),
-        ),
-        news.among((None, False, True)),
-        {key: own.among(list(Reason)) for key, own in item.get("reasons").items()},
+        Settings(item.optional_number("cutoff"), label),
+        item.get("news", None).among((None, False, True)),
+        {key: reason.among(list(Reason)) for key, reason in item.get("reasons").items()},
         flows,
     )

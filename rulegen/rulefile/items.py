@@ -43,6 +43,9 @@ class Item:
             self.fail(f"expected a number without quotes, found {quoted(self.value)}.")
         return float(self.value) + 0.0
 
+    def optional_number(self, key: str) -> float | None:
+        return None if self.get(key, None).value is None else self.get(key).number()
+
     def get(self, key: str, default: Any = ...) -> "Item":
         if key not in self.of(dict) and default is ...:
             self.fail(f'"{key}" is missing. Add it.')

@@ -1,12 +1,12 @@
 """The keys of the rule file. Users' files and templates rely on each."""
 
 FORMAT = "rulegen"
-NEWEST = 3
+NEWEST = 4
 
 FILE = (
     *("$schema", "format", "version", "target", "target_by_default", "classes", "ordered"),
     *("recounted", "options", "fingerprint", "columns", "rules", "fallbacks", "tree"),
-    *("outcome", "on_unknown", "whole", "last_id", "edited_by_hand"),
+    *("outcome", "on_unknown", "whole", "last_id", "last_node_id", "edited_by_hand"),
     *("medians", "decided", "baseline", "changes", "outlook", "days", "actions", "removed"),
 )
 # Beside a column's name and kind, with the field of `Spelling` that each one holds.
@@ -23,10 +23,10 @@ SPELLING = {
     "epoch": "epoch",
 }
 FIGURES = ("rows", "correct", "coverage", "accuracy", "accuracy_low", "lift", "rate")
-EVIDENCE = ("counts", "weights", "squared_weights", "weight", "exposure", "mean", "sd")
-REACH = ("matches", "changed_if_dropped")
+STATISTICS = ("counts", "weights", "squared_weights", "weight", "exposure", "mean", "sd")
+AUDIT = ("matches", "changed_if_dropped")
 ALERTS = ("budget", "precision", "value")  # among the options
 MARKS = ("role", "moved", "overruled", "by_hand", "upholds", "edited", "origin", "spare")
-RULE = ("id", "name", "note", *MARKS, "when", "then", *EVIDENCE, *FIGURES, *REACH, "value")
+RULE = ("id", "name", "note", *MARKS, "when", "then", *STATISTICS, *FIGURES, *AUDIT, "value")
 ROLES = ("count", "weight", "exposure")  # among the options
 CONDITION = ("column", "in", "not_in", "above", "up_to", "missing")

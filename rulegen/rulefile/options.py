@@ -6,9 +6,9 @@ from typing import Any
 
 from rulegen.errors import RulegenError, quoted
 from rulegen.model.columns.column import Column, show
-from rulegen.model.history.log import Recipe
 from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.rate import Rate
+from rulegen.model.recipe import Recipe
 from rulegen.model.rules.constraints import Constraints, join_values, parse_values
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, LearnOptions, recipe_of

@@ -6,18 +6,19 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from rulegen.errors import RulegenError, note, quoted
+from rulegen.interface import how_to
 from rulegen.model import limits
-from rulegen.model.history.log import Provenance
+from rulegen.model.counts import Counts
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import quantity_of
 from rulegen.model.outcomes.rate import Rate
-from rulegen.model.rules.rule import DecisionList, Role, Rule
+from rulegen.model.rules.rule import DecisionList, Role
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown
 from rulegen.rulefile import keys
 from rulegen.rulefile.columns import read_columns
-from rulegen.rulefile.history import read_decided, with_history
+from rulegen.rulefile.history import read_events, with_earlier_states
 from rulegen.rulefile.items import Item, load_json
 from rulegen.rulefile.migration import migrate
 from rulegen.rulefile.options import (
@@ -27,9 +28,10 @@ from rulegen.rulefile.options import (
     read_recipe,
     with_orders,
 )
-from rulegen.rulefile.rules import ROLES, read_rule
+from rulegen.rulefile.outlook import read_outlook
+from rulegen.rulefile.rules import ROLES, SavedRule, read_rule, snapshot_of
 from rulegen.rulefile.statistics import read_statistics
-from rulegen.rulefile.trees import before_the_edit, edited_by_hand, read_removed, with_stored_tree
+from rulegen.rulefile.trees import edited_by_hand, with_stored_tree
 from rulegen.rulefile.values import read_answer, read_any_answer, read_label
 
 
@@ -40,56 +42,68 @@ class Opened(NamedTuple):
 
 def parse(data: bytes, name: str) -> Opened:
     top = Item(load_json(data, name), name)
-    if _version(top) < keys.NEWEST:
+    if _version(top) < 3:  # version 4 only added keys
         migrate(top)
     top.allow(keys.FILE)
     saved, tree = _as_written(top), top.get("tree", [])
-    uncounted = not any(rule.keys() & keys.EVIDENCE for rule in top.value["rules"])
-    if top.get("fingerprint", "").value != saved.fingerprint or not (saved.whole or uncounted):
-        before = before_the_edit(tree, saved)
-        return Opened(_referring(edited_by_hand(saved, before), name), True)
+    has_counts = any(rule.keys() & keys.STATISTICS for rule in top.value["rules"])
+    if top.get("fingerprint", "").value != saved.fingerprint or (has_counts and not saved.whole):
+        return Opened(_referring(edited_by_hand(tree, saved), name), edited=True)
     if not saved.whole:
-        found = saved.without_evidence()
+        rule_set = saved.as_uncounted_list()
     elif top.get("ordered", False).of(bool) and not tree.value:
-        found = saved
+        rule_set = saved
     else:
-        found = with_stored_tree(tree, saved)
-    if (found := _referring(found, name)).fingerprint == saved.fingerprint:
-        return Opened(with_history(top, found))
-    note(f'{name}: "on_unknown" was typed in, so its fingerprint is now {found.fingerprint}.')
-    return Opened(found)
+        rule_set = with_stored_tree(tree, saved, is_partly_counted="whole" in top.value)
+    rule_set = _referring(rule_set, name)
+    if rule_set.fingerprint != saved.fingerprint:
+        note(
+            f'{name}: "on_unknown" was typed in, so its fingerprint is now {rule_set.fingerprint}.'
+        )
+        return Opened(rule_set)
+    return Opened(replace(with_earlier_states(top, rule_set), outlook=read_outlook(top)))
 
 
 def _as_written(top: Item) -> RuleSet:
-    """As a list, whatever it was."""
+    """The file's rules as a list, even if they are a tree's."""
     outcome, options = _outcome(top), top.get("options", {})
     columns = with_orders(read_columns(top.get("columns")), options)
     constraints, unknown = read_constraints(columns, options), top.get("on_unknown", None)
     if constraints.directions and not outcome.SEGMENTS:
         options.fail('a direction needs "positive", or a quantity.')
-    flags = (
-        top.get(k, False).of(bool) for k in ("target_by_default", "recounted", "edited_by_hand")
+    by_default = top.get("target_by_default", False).of(bool)
+    empty = RuleSet(
+        columns=tuple(columns.values()),
+        body=DecisionList((), ()),
+        unknown=None if unknown.value is None else read_any_answer(unknown, outcome),
+        last_id=max(top.get("last_id", 0).of(int), 0),
+        last_node_id=max(top.get("last_node_id", 0).of(int), 0),
+        outcome=outcome,
+        recipe=replace(read_recipe(options), target_by_default=by_default),
+        constraints=constraints,
     )
-    saved = RuleSet(
-        outcome,
-        tuple(columns.values()),
-        DecisionList((), ()),
-        read_recipe(options),
-        Provenance(*flags)._replace(last_id=top.get("last_id", 0).of(int)),
-        constraints,
-        None if unknown.value is None else read_any_answer(unknown, outcome),
-        read_statistics(top.get("whole", {}), outcome),
-    )
-    saved = replace(saved, body=_rules(top, saved), decided=read_decided(top, saved)).with_actions()
-    saved = replace(saved, removed=read_removed(top, saved))
-    for test in (test for tests in saved.tests.values() for test in tests):
+    state, size = snapshot_of(_saved_rules(top, empty)), len(top.value["rules"])
+    for test in (test for rule in state.rules for test in rule.when):
         if any("\r" in str(value) for value in test.values):
             columns[test.column] = columns[test.column].spelt(keeps_returns=True)
-    return replace(saved, columns=tuple(columns.values()))
+    rule_set = replace(
+        empty,
+        columns=tuple(columns.values()),
+        body=DecisionList(state.rules[:size], state.rules[size:]),
+    ).with_actions()
+    whole = read_statistics(top.get("whole", {}), outcome)
+    counts = replace(
+        Counts.of(rule_set, list(map(state.statistics, state.rules)), whole),
+        audit=state.counts.audit,
+        days=max(top.get("days", 0).of(int), 0) or None,
+        recounted=top.get("recounted", False).of(bool),
+    )
+    history = state.history.adding(*read_events(top, rule_set))
+    return replace(rule_set, counts=counts, history=history)
 
 
 def _referring(rule_set: RuleSet, name: str) -> RuleSet:
-    """With "on_unknown" applied, where the file only states it."""
+    """Apply "on_unknown", where a person has typed it in and the rules do not yet give it."""
     answers = {rule.then for rule in rule_set.all_rules if rule_set.refers(rule)}
     if rule_set.unknown is None or answers == {rule_set.unknown}:
         return rule_set
@@ -101,7 +115,7 @@ def _referring(rule_set: RuleSet, name: str) -> RuleSet:
 
 def _version(top: Item) -> int:
     if not isinstance(top.value, dict) or top.value.get("format") != keys.FORMAT:
-        top.fail("not a rulegen rule file. Make one with: rulegen compile DATA -o rules.json")
+        top.fail(f"not a rulegen rule file. Make one with: {how_to('learn')}")
     version, newest = top.get("version").of(int), keys.NEWEST
     if not 1 <= version <= newest:
         advice = "Upgrade rulegen." if version > newest else "Compile it again from its table."
@@ -146,27 +160,28 @@ def _outcome(top: Item) -> Outcome:
         return options.fail(str(error))
 
 
-def _rules(top: Item, saved: RuleSet) -> DecisionList:
+def _saved_rules(top: Item, empty: RuleSet) -> list[SavedRule]:
+    """The rules and then the fallbacks. One that has no id gets the next."""
     groups = {key: top.get(key).each() for key in ROLES}
     given = [item.get("id", "").of(str) for items in groups.values() for item in items]
-    numbers = (int(n) for text in given for n in re.findall("[0-9]{1,9}", text))
-    unused = count(max(saved.provenance.last_id, 0, *numbers) + 1)
-    found: dict[str, Rule] = {}
+    numbers = (int(digits) for text in given for digits in re.findall("[0-9]{1,9}", text))
+    unused = count(max([empty.last_id, *numbers]) + 1)
+    by_id: dict[str, SavedRule] = {}
     for key, items in groups.items():
         for item in items:
             role = item.get("role", ROLES[key][0]).among(ROLES[key])
             prefix = "R" if role in (Role.LEARNED, Role.ADDED) else "F"
             rule_id = item.value.get("id") or f"{prefix}{next(unused)}"
             # Ids are names in generated code, where their letter tells a fallback from a rule.
-            if not re.fullmatch(prefix + "[0-9]{1,10}[a-z]{0,3}", rule_id) or rule_id in found:
+            if not re.fullmatch(prefix + "[0-9]{1,10}[a-z]{0,3}", rule_id) or rule_id in by_id:
                 item.fail(
                     f"the id {quoted(rule_id)} must be unique and look like {prefix}7 or "
                     f'{prefix}7b. Words go in "name".'
                 )
-            own = Item(item.value, f"{top.where}, rule {rule_id}")
-            then = read_answer(own.get("then"), saved.outcome, saved.unknown)
-            found[rule_id] = read_rule(own, rule_id, role, then, saved)
-    rules, size = tuple(found.values()), len(groups["rules"])
-    if not rules[size:] or rules[-1].when:
+            named = Item(item.value, f"{top.where}, rule {rule_id}")
+            then = read_answer(named.get("then"), empty.outcome, empty.unknown)
+            by_id[rule_id] = read_rule(named, rule_id, role, then, empty)
+    saved = list(by_id.values())
+    if not groups["fallbacks"] or saved[-1].rule.when:
         top.get("fallbacks").fail('the last needs "when": [], so that every row gets an answer.')
-    return DecisionList(rules[:size], rules[size:])
+    return saved

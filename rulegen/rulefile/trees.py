@@ -1,111 +1,130 @@
 """Read a rule file's stored tree. The rules are the authority, so it counts only if they agree."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 
 from rulegen.errors import RulegenError, note
 from rulegen.model.analysis.pieces import changed_regions
+from rulegen.model.history.events import (
+    ChangedByHand,
+    FileEdited,
+    RemovedByHand,
+    RowsDecided,
+    SplitChosen,
+)
 from rulegen.model.outcomes.base import total
 from rulegen.model.predicates.regions import Region
-from rulegen.model.rules.rule import DecisionList, Rule
+from rulegen.model.rules.rule import Rule
 from rulegen.model.rules.tree import NodeSpec, build_tree, is_partition
 from rulegen.model.ruleset import RuleSet
 from rulegen.rulefile.items import Item
 from rulegen.rulefile.statistics import read_statistics
-from rulegen.rulefile.values import read_answer, read_any_answer, read_condition, read_when
+from rulegen.rulefile.values import read_answer, read_condition
 
 
-def _specs(item: Item, saved: RuleSet) -> list[NodeSpec]:
-    """None at all, unless they make a tree. The saved rules are lent to their nodes."""
+def _specs(tree: Item, saved: RuleSet) -> list[NodeSpec]:
+    """The stored nodes, or none at all if they make no tree."""
     specs: list[NodeSpec] = []
     depth = -1
-    for part in item.each():
-        before, depth = depth, part.get("depth").of(int)
+    for item in tree.each():
+        before, depth = depth, item.get("depth").of(int)
         if not min(before + 1, 1) <= depth <= before + 1:
-            part.fail('this depth does not follow from the node before. Remove "tree".')
-        test = read_condition(part.get("test"), saved.column) if depth else None
-        then = read_answer(part.get("then"), saved.outcome, saved.unknown)
-        evidence, steered = (
-            read_statistics(part, saved.outcome),
-            part.get("steered", False).of(bool),
-        )
-        specs.append(NodeSpec(depth, test, then, evidence, steered=steered))
-    if not (specs and is_partition(specs)):
-        return []
-    leaves, fallbacks = (
-        iter(saved.rules[len(saved.body.added) :]),
-        {f.when: f for f in saved.fallbacks},
-    )
+            item.fail('this depth does not follow from the node before. Remove "tree".')
+        test = read_condition(item.get("test"), saved.column) if depth else None
+        then = read_answer(item.get("then"), saved.outcome, saved.unknown)
+        specs.append(NodeSpec(depth, test, then))
+    return specs if is_partition(specs) else []
+
+
+def _with_saved_ids(specs: list[NodeSpec], tree: Item, saved: RuleSet) -> list[NodeSpec]:
+    """Give each node its stored id, or for a leaf its rule, and the fallback that has its path."""
+    nodes = build_tree(specs, saved.column).nodes
+    leaves = iter(saved.rules[len(saved.body.added) :])
+    fallbacks = {rule.when: rule for rule in saved.fallbacks}
+    ids = [item.get("id", "").of(str) for item in tree.each()]
+    inner_ids = [node_id for node_id, node in zip(ids, nodes) if node.children]
+    if len(set(filter(re.compile("N[0-9]{1,10}").fullmatch, inner_ids))) < len(inner_ids):
+        ids = [""] * len(ids)  # as in files before version 4, so the nodes are numbered afresh
     return [
         spec._replace(
-            rule=None if n.children else next(leaves, None), fallback=fallbacks.get(n.when)
+            id=node_id,
+            rule=None if node.children else next(leaves, None),
+            fallback=fallbacks.get(node.when),
         )
-        for spec, n in zip(specs, build_tree(specs, saved.column).nodes)
+        for spec, node, node_id in zip(specs, nodes, ids)
     ]
 
 
-def with_stored_tree(item: Item, saved: RuleSet) -> RuleSet:
-    """Or else as a list, whose fallbacks count the rows that they answer, not their nodes'."""
-    specs = _specs(item, saved)
-    if specs and (saved.known_whole or all(spec.evidence for spec in specs)):
-        rebuilt = saved.with_tree(specs, saved.body.added)
+def with_stored_tree(tree: Item, saved: RuleSet, is_partly_counted: bool) -> RuleSet:
+    """Turn rules that were read as a list into the stored tree, if that says the same."""
+    specs, added = _specs(tree, saved), saved.body.added
+    statistics = [read_statistics(item, saved.outcome) for item in tree.each()]
+    if specs and (is_partly_counted or all(statistics)):
+        rebuilt = saved.as_uncounted_list().with_tree(_with_saved_ids(specs, tree, saved), added)
         # With an answer for unknown values, which may just have been typed in, there is only one.
         same_fallbacks = rebuilt.fallbacks == saved.fallbacks or saved.unknown is not None
         if rebuilt.rules == saved.rules and same_fallbacks:
-            return rebuilt
-    if item.value:
-        note(f"{item.where} does not agree with the rules, and was dropped.")
-    own, root = [rule.evidence for rule in saved.rules], saved.fallbacks[-1].evidence
-    if saved.body.added or not (root and own and all(own)):
-        return saved.without_evidence()
-    rest = root - total(filter(None, own))
-    evidence = [*own, *[None if rest.rows else root - root] * len(saved.fallbacks)]
-    body = DecisionList(saved.rules, saved.fallbacks).with_evidence(evidence)
-    return replace(saved, body=body, known_whole=root)
+            marked = zip(rebuilt.body.nodes, tree.each())
+            steered = [node.id for node, item in marked if item.get("steered", False).of(bool)]
+            statistics = [*map(saved.statistics, added), *statistics]
+            whole = saved.whole if is_partly_counted else None
+            return rebuilt.with_statistics(statistics, whole).logged(*map(SplitChosen, steered))
+    if tree.value:
+        note(f"{tree.where} does not agree with the rules, and was dropped.")
+    return _without_tree(saved)
 
 
-def before_the_edit(item: Item, saved: RuleSet) -> RuleSet | None:
-    """Of a file that was edited by hand, if it has its tree."""
+def _without_tree(saved: RuleSet) -> RuleSet:
+    """The fallbacks were saved with their nodes' rows, but in a list they count their own."""
+    statistics, root = (
+        list(map(saved.statistics, saved.rules)),
+        saved.statistics(saved.fallbacks[-1]),
+    )
+    if saved.body.added or not (root and statistics and all(statistics)):
+        return saved.as_uncounted_list()
+    fallen = root - total(filter(None, statistics))
+    statistics += [None if fallen.rows else root - root] * len(saved.fallbacks)
+    return saved.with_statistics(statistics, root)
+
+
+def _before_the_edit(tree: Item, saved: RuleSet) -> RuleSet | None:
+    """The rules that the stored tree gives, if the file still has one."""
     with suppress(RulegenError):  # the edit may have removed a column or class that it names
-        if specs := _specs(item, saved):
-            bare = [spec._replace(rule=None, fallback=None) for spec in specs]
-            tree = build_tree(bare, saved.column, True, saved.unknown)
-            return replace(saved, body=replace(tree, added=saved.body.added))
+        if specs := _specs(tree, saved):
+            body = build_tree(
+                specs,
+                saved.column,
+                every_fallback=True,
+                unknown=saved.unknown,
+                rule_numbers=count(saved.last_id + 1),
+            )
+            return saved.draft(replace(body, added=saved.body.added))
     return None
 
 
-def read_removed(top: Item, saved: RuleSet) -> tuple[Rule, ...]:
-    with suppress(RulegenError):  # a later edit may have removed a column that they name
-        return tuple(
-            Rule(
-                "",
-                read_when(own.get("when"), saved.column),
-                read_any_answer(own.get("then"), saved.outcome),
-                None,
-            )
-            for own in top.get("removed", []).each()
-        )
-    return ()
+def edited_by_hand(tree: Item, saved: RuleSet) -> RuleSet:
+    """Log what a person changed in the file, and drop the figures, which no longer hold.
 
+    The stored tree shows what changed. Without one, every answer counts as a person's.
+    """
 
-def edited_by_hand(saved: RuleSet, before: RuleSet | None) -> RuleSet:
-    """A list without figures. Where nothing shows what changed, all its answers are a person's."""
-    known = {(frozenset(rule.when), rule.then) for rule in before.all_rules} if before else set()
-    counted = any(rule.evidence for rule in saved.all_rules)
-
-    def marked(rule: Rule) -> Rule:
-        as_it_was = (
-            (frozenset(rule.when), rule.then) in known if before else rule.evidence or not counted
-        )
-        return rule if as_it_was or saved.refers(rule) else replace(rule, by_hand=True)
+    def meaning(rule: Rule) -> object:
+        return frozenset(rule.when), rule.then
 
     everywhere = Region(())
-    decided = changed_regions(before, saved, everywhere) if before else [everywhere]
-    now = {(frozenset(rule.when), rule.then) for rule in saved.rules}
-    gone = (r for r in (before.rules if before else ()) if (frozenset(r.when), r.then) not in now)
-    return replace(
-        saved.revised(marked),
-        removed=(*saved.removed, *(Rule("", rule.when, rule.then, None) for rule in gone)),
-        provenance=saved.provenance._replace(by_hand=True),
-        decided=tuple(dict.fromkeys((*saved.decided, *decided))),
-    ).without_evidence()
+    if before := _before_the_edit(tree, saved):
+        old, new = set(map(meaning, before.all_rules)), set(map(meaning, saved.rules))
+        changed = [rule for rule in saved.all_rules if meaning(rule) not in old]
+        removed = [rule for rule in before.rules if meaning(rule) not in new]
+        decided = changed_regions(before, saved, everywhere)
+    else:  # a rule that was typed in has no counts
+        uncounted = [rule for rule in saved.all_rules if not saved.statistics(rule)]
+        changed, removed, decided = uncounted if saved.counts.statistics else [], [], [everywhere]
+    return saved.as_uncounted_list().logged(
+        FileEdited(),
+        *(ChangedByHand(rule.id) for rule in changed if not saved.refers(rule)),
+        *(RemovedByHand(rule.when, rule.then) for rule in removed),
+        *map(RowsDecided, decided),
+    )

@@ -3,6 +3,7 @@
 from typing import Any
 
 from rulegen.model.columns.column import Column, Spelling
+from rulegen.model.history.events import SplitChosen
 from rulegen.model.language.words import expression
 from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.rules.tree import Node
@@ -10,40 +11,39 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.rulefile import keys
 from rulegen.rulefile.history import write_history
 from rulegen.rulefile.options import write_options
+from rulegen.rulefile.outlook import write_outlook
 from rulegen.rulefile.rules import write_rule
 from rulegen.rulefile.statistics import write_statistics
 from rulegen.rulefile.values import write_answer, write_when
 
 
 def document(rule_set: RuleSet) -> dict[str, Any]:
-    tree, provenance, outcome = rule_set.tree, rule_set.provenance, rule_set.outcome
-    unknown, in_part = rule_set.unknown, rule_set.whole and not rule_set.body.answered
-    removed = [
-        {"when": write_when(rule.when, rule_set.column), "then": write_answer(rule.then, outcome)}
-        for rule in rule_set.removed
-    ]
+    outcome, counts, unknown = rule_set.outcome, rule_set.counts, rule_set.unknown
+    is_partly_counted = rule_set.whole and not rule_set.answered
     return {
         "format": keys.FORMAT,
         "version": keys.NEWEST,
         **({} if outcome.classes else {"outcome": "quantity"}),
         **({"medians": True} if getattr(outcome, "medians", False) else {}),
         "target": outcome.target,
-        "target_by_default": provenance.target_by_default,
+        "target_by_default": rule_set.recipe.target_by_default,
         "classes": list(outcome.classes),
         **({"actions": list(outcome.actions)} if outcome.actions else {}),
         "ordered": rule_set.body.ordered or bool(rule_set.body.added),
-        "recounted": provenance.recounted,
-        **({"edited_by_hand": True} if provenance.by_hand else {}),
+        "recounted": counts.recounted,
+        **({"edited_by_hand": True} if rule_set.history.edited_by_hand else {}),
         "options": write_options(rule_set),
         "fingerprint": rule_set.fingerprint,
         "last_id": rule_set.last_id,
+        **({"last_node_id": rule_set.last_node_id} if rule_set.last_node_id else {}),
         **({} if unknown is None else {"on_unknown": write_answer(unknown, outcome)}),
-        **({"whole": write_statistics(rule_set.whole, outcome)} if in_part else {}),
+        **({"whole": write_statistics(rule_set.whole, outcome)} if is_partly_counted else {}),
         "columns": [_column(column) for column in rule_set.columns],
         "rules": [_rule(rule, rule_set, Role.LEARNED) for rule in rule_set.rules],
         "fallbacks": [_rule(rule, rule_set, Role.FALLBACK) for rule in rule_set.fallbacks],
-        "tree": [_node(node, rule_set) for node in tree.nodes] if tree else [],
-        **({"removed": removed} if removed else {}),
+        "tree": [_node(node, rule_set) for node in rule_set.body.nodes],
+        **({"days": counts.days} if counts.days else {}),
+        **write_outlook(rule_set.outlook),
         **write_history(rule_set),
     }
 
@@ -66,16 +66,17 @@ def _rule(rule: Rule, rule_set: RuleSet, usual: Role) -> dict[str, Any]:
     # A tree's fallback did not answer the rows of its node, so it has no figures.
     figures = {} if rule.is_fallback and rule_set.tree else rule_set.figures(rule)
     known = {key: round(figures[key], 4) for key in keys.FIGURES if figures.get(key) is not None}
-    return write_rule(rule, rule_set, usual) | known
+    return write_rule(rule, rule_set, rule_set, usual) | known
 
 
 def _node(node: Node, rule_set: RuleSet) -> dict[str, Any]:
     test = {"test": write_when([node.test], rule_set.column)[0]} if node.test else {}
     then = write_answer(node.then, rule_set.outcome)
     return {
+        "id": node.id,
         "depth": node.depth,
         **test,
         "then": then,
-        **({"steered": True} if node.steered else {}),
-        **write_statistics(node.evidence, rule_set.outcome),
+        **({"steered": True} if rule_set.history.find(SplitChosen, node.id) else {}),
+        **write_statistics(rule_set.statistics(node), rule_set.outcome),
     }

@@ -40,7 +40,7 @@ def probe_rows(rule_set: RuleSet) -> list[Row]:
     # In flat code a tree is a list, whose rules can hide each other's faults.
     forms = [rule_set]
     if rule_set.tree and len(rule_set.rules) <= MOST_AS_LIST:
-        forms.append(rule_set.without_evidence())
+        forms.append(rule_set.as_uncounted_list())
     for form in forms:
         for rule, box, avoid, _ in pieces(form):
             add(box, avoid, {})

@@ -15,14 +15,14 @@ def test_the_interval_is_wilsons(hits, rows):
 
 
 def test_a_tie_goes_to_the_commonest_class_and_then_to_the_first():
-    tied = THREE.evidence([4, 4, 1])
-    assert THREE.answer(tied, THREE.evidence([10, 20, 90])) == "b"
-    assert THREE.answer(tied, THREE.evidence([20, 20, 90])) == "a"
+    tied = THREE.statistics([4, 4, 1])
+    assert THREE.answer(tied, THREE.statistics([10, 20, 90])) == "b"
+    assert THREE.answer(tied, THREE.statistics([20, 20, 90])) == "a"
 
 
 def test_a_rate_counts_every_other_class_as_one():
     rate = Rate.of(THREE, "C", None)
     assert rate.classes == ("c", "not c")
     assert [rate.position(value) for value in "abcd"] == [1, 1, 0, 1]
-    whole = rate.evidence([10, 90])
-    assert [rate.answer(rate.evidence([n, 18]), whole) for n in (2, 3)] == ["not c", "c"]
+    whole = rate.statistics([10, 90])
+    assert [rate.answer(rate.statistics([n, 18]), whole) for n in (2, 3)] == ["not c", "c"]

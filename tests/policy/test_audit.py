@@ -7,7 +7,7 @@ from helpers import save
 from tables import payments
 
 import rulegen
-from rulegen.learner.counting import reaches_by_asking
+from rulegen.learner.counting import audit_by_queries
 from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.options import ReadOptions
 from rulegen.revise.rows import in_memory
@@ -33,11 +33,13 @@ def test_the_figures_are_those_of_a_recount_and_spare_rules_can_go_together(seed
         assert rule["changed_if_dropped"] == sum(a != b for a, b in zip(answers, without))
         assert rule["matches"] == policy(when).rules[0].rows
     rule_set, reading = model._rule_set, ReadOptions()
-    spare = [rule.id for rule in rule_set.rules if rule.reach.spare]
+    spare = [rule.id for rule in rule_set.rules if rule_set.audit(rule).spare]
     assert model.edit(drop=spare).predict(ROWS) == answers
     rows = in_memory(rule_set, read_for(rule_set, ROWS, reading), reading, rule_set.used)
     assert isinstance(rows.dataset, MemoryDataset)
-    assert reaches_by_asking(rule_set, rows.dataset) == [rule.reach for rule in rule_set.rules]
+    assert audit_by_queries(rule_set, rows.dataset) == [
+        rule_set.audit(rule) for rule in rule_set.rules
+    ]
 
 
 def test_findings_are_said_in_words():

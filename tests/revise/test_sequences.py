@@ -105,7 +105,7 @@ class Sequences(RuleBasedStateMachine):
         self.options = outcome | shape
         if self.has_alerts:
             self.options.pop("simplify", None)
-        self.rows = table(self.options, seed, 0)
+        self.rows = self.counted_rows = table(self.options, seed, 0)
         self.model = rulegen.learn(self.rows, "y", only=list(KINDS), **self.options)
         self.referral = "refer" if self.model.classes else -1
         self.held = {}  # by probe, the answer that a person gave it
@@ -150,11 +150,12 @@ class Sequences(RuleBasedStateMachine):
         for j, (was, now) in enumerate(zip(before, self.fired())):
             if decides(was, now) and not self.rule_set.refers(now):
                 self.held[j] = now.then
-            elif "cutoff" in given and was.is_decided:
+            elif "cutoff" in given and old._rule_set.history.locks_answer(was):
                 assert now.then == was.then
             elif (was.id, was.then) != (now.id, now.then):
                 self.held.pop(j, None)
         if with_data:
+            self.counted_rows = self.rows
             self.check_report(old, self.rows, counted=True)
         return True
 
@@ -217,7 +218,8 @@ class Sequences(RuleBasedStateMachine):
 
     @rule(seed=NUMBERS, drift=DRIFTS)
     def recount(self, seed, drift):
-        new = self.model.recount(table(self.options, seed, drift))
+        self.counted_rows = table(self.options, seed, drift)
+        new = self.model.recount(self.counted_rows)
         assert new.fingerprint == self.model.fingerprint
         self.become(new)
 
@@ -231,11 +233,13 @@ class Sequences(RuleBasedStateMachine):
             assert self.has_alerts and edited, error
             return
         self.rows = rows
+        if new._rule_set.counts is not old._rule_set.counts:
+            self.counted_rows = rows
         self.become(new, moved=self.has_alerts)
         alerts = [row["y"] for row in rows if self.rule_set.match(row).then == "bad"]
         assert len(alerts) <= 0.4 * len(rows) or "budget" not in self.options
         assert alerts.count("bad") >= self.options.get("precision", 0) * len(alerts)
-        self.check_report(old, self.rows, self.rule_set.changes.news)
+        self.check_report(old, self.rows, self.rule_set.history.changes.drifted)
 
     @rule(seed=NUMBERS)
     def refresh_after_a_drift(self, seed):
@@ -247,7 +251,7 @@ class Sequences(RuleBasedStateMachine):
         new = pickle.loads(pickle.dumps(self.model)) if pickled else rulegen.load("rules.json")
         assert (new.fingerprint, new.changes) == (self.model.fingerprint, self.model.changes)
         assert [r.edited for r in new.rules] == [r.edited for r in self.model.rules]
-        assert new._rule_set.decided == self.rule_set.decided
+        assert new._rule_set.history.decided_regions == self.rule_set.history.decided_regions
         self.become(new)
 
     def check_report(self, old, rows, counted):
@@ -260,10 +264,19 @@ class Sequences(RuleBasedStateMachine):
             changed += times * (was.then != now.then)
         assert f"The answer changes for {changed:,} of {answers.total():,} rows." in saved.changes
         for own in saved._rule_set.body.listed:
-            assert not counted or own.evidence.rows == answers[own.id]
-            if saved._rule_set.changes.news is not None:
+            assert not counted or saved._rule_set.rows(own) == answers[own.id]
+            if saved._rule_set.history.changes.drifted is not None:
                 said = f"on {answers[own.id]:,} rows?" if answers[own.id] else "no rows"
                 assert re.search(rf"(?m)^{own.id} .*{said}$", saved.changes)
+
+    @invariant()
+    def known_figures_can_be_recounted(self):
+        """Also those that outlive an edit without data."""
+        rule_set, answers = self.rule_set, Counter()
+        for row in self.counted_rows:
+            answers[rule_set.match(row).id] += row["size"] if "count" in self.options else 1
+        for listed in filter(rule_set.statistics, rule_set.body.listed):
+            assert rule_set.rows(listed) == answers[listed.id]
 
     @invariant()
     def decisions_hold(self):
@@ -284,7 +297,7 @@ class Sequences(RuleBasedStateMachine):
         rule_set = self.rule_set
         learned = [own for own in rule_set.body.listed if own.role in (Role.LEARNED, Role.DEFAULT)]
         learned = [own for own in learned if own.when or not self.has_alerts]
-        upholding = self.is_resized or any(own.upholds for own in learned)
+        upholding = self.is_resized or any(map(rule_set.history.upholds_edit, learned))
         assert upholding or len(learned) <= self.options.get("max_rules", math.inf)
         if "split_first" in self.options:
             assert all(own.when[0].column == AGE for own in learned)

@@ -7,6 +7,7 @@ from helpers import save
 
 import rulegen
 from rulegen.model.history.edits import Move
+from rulegen.model.history.events import ChangedByHand
 from rulegen.model.rules.rule import Role
 
 NAME = "added; answered x before"
@@ -15,7 +16,7 @@ ROWS = [{NAME: x, "y": "bad" if x > 40 else "good"} for x in range(80)] * 2
 
 def as_version_2(model, **edited):
     saved = json.loads(model.emit("json")) | {"version": 2}
-    for key in ("decided", "baseline", "changes"):
+    for key in ("decided", "baseline", "changes", "last_node_id"):
         saved.pop(key, None)
     saved["options"]["last_id"] = saved.pop("last_id")
     saved["options"]["seen"] = {c["name"]: c.pop("seen") for c in saved["columns"]}
@@ -32,7 +33,9 @@ def test_sentences_become_records(simplify):
     model = model.edit(ROWS, move=f"{NAME}=40:50", add=f'"{NAME}" < 5 -> bad')
     old = as_version_2(model)
     assert old._rule_set.all_rules == model._rule_set.all_rules
-    assert any(rule.moves == (Move(NAME, 40, 50),) for rule in old._rule_set.rules)
+    assert any(
+        old._rule_set.history.moves(rule) == [Move(NAME, 40, 50)] for rule in old._rule_set.rules
+    )
     assert (old._rule_set.fallbacks[-1].role is Role.DEFAULT) == simplify
     everybody = [row | {"y": "bad" if row[NAME] > 10 else "good"} for row in ROWS]
     assert old.refresh(everybody).predict([{NAME: 45}, {NAME: 30}]) == ["good", "bad"]
@@ -45,8 +48,9 @@ def test_only_a_persons_answer_is_a_decision():
         "R2": "answered good before",
         "F1": "Odd",
     }
-    rules = as_version_2(model, **said)._rule_set.all_rules
-    assert [(rule.overruled, rule.by_hand) for rule in rules] == [
+    old = as_version_2(model, **said)._rule_set
+    by_hand = {event.id for event in old.history.find(ChangedByHand)}
+    assert [(old.history.overruled(rule), rule.id in by_hand) for rule in old.all_rules] == [
         (None, False),
         ("good", False),
         (None, True),

@@ -13,9 +13,10 @@ from rulegen.formats.raw import Array
 from rulegen.learner.alerts.cells import Alert
 from rulegen.learner.alerts.sample import FEWEST_ROWS, AlertSample
 from rulegen.learner.alerts.sliding import slide
-from rulegen.learner.counting import check_values
+from rulegen.learner.counting import check_values, counted
 from rulegen.learner.data.dataset import Dataset
-from rulegen.model.history.log import Provenance
+from rulegen.model.history.events import AnswerGiven, Event, FileEdited, Imported, RemovedByHand
+from rulegen.model.history.log import History
 from rulegen.model.language.words import percent
 from rulegen.model.outcomes.alerts import Alerts, Catch, Outlook
 from rulegen.model.outcomes.base import Statistics
@@ -23,7 +24,6 @@ from rulegen.model.outcomes.significance import wilson_interval
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import LearnOptions
-from rulegen.scoring.recount import counted
 
 ROUNDS, ROUNDS_A_FOLD = 5, 2
 LADDER = (4, 2, 1, 1 / 2, 1 / 4)  # the rooms that are tried on unseen rows, beside the expected
@@ -38,17 +38,22 @@ class Trial(NamedTuple):
 
 
 def learn_alerts(dataset: Dataset, outcome: Alerts, options: LearnOptions) -> RuleSet:
-    default = Rule("F1", (), outcome.negative, None, Role.DEFAULT)
+    default = Rule("F1", (), outcome.negative, Role.DEFAULT)
     columns = tuple(own.column for own in dataset.profiles)
-    start = RuleSet(outcome, columns, DecisionList((), (default,)), constraints=dataset.constraints)
+    start = RuleSet(
+        columns=columns,
+        body=DecisionList((), (default,)),
+        outcome=outcome,
+        constraints=dataset.constraints,
+    )
     if options.start_from:
         start = _from_policy(start, options.start_from)
-    start = _with_a_limit(counted(start, dataset.tally))
-    assert isinstance(start.outcome, Alerts) and start.whole and start.body.answered
+    start = _with_a_limit(counted(start, dataset))
+    assert isinstance(start.outcome, Alerts) and start.whole and start.answered
     outcome, whole = start.outcome, start.whole
-    _check(outcome, start.fallbacks[-1].evidence or whole, dataset)
+    _check(outcome, start.statistics(start.fallbacks[-1]) or whole, dataset)
     sample = AlertSample(dataset, whole, outcome, options, [rule.when for rule in start.rules])
-    taken = outcome.flagged(start.body.answered)
+    taken = outcome.flagged(start.answered)
     room, trials = chosen_room(
         sample, float(outcome.room(whole) - outcome.load(taken)), whole, taken
     )
@@ -58,8 +63,8 @@ def learn_alerts(dataset: Dataset, outcome: Alerts, options: LearnOptions) -> Ru
             tuple(sample.cells.conditions(own))
             for own in sample.best_first(list(filter(None, alerts)))
         )
-        new = [Rule(f"R{n}", when, outcome.alarm, None) for n, when in enumerate(whens, first)]
-        return start.with_body(DecisionList((*start.rules, *new), start.fallbacks))
+        new = [Rule(f"R{n}", when, outcome.alarm) for n, when in enumerate(whens, first)]
+        return start.draft(DecisionList((*start.rules, *new), start.fallbacks))
 
     first = start.last_id + 1 if start.rules else 1
     found = within_limits(sample, sample.search.run(room, ROUNDS), room, listed, dataset)
@@ -70,14 +75,19 @@ def learn_alerts(dataset: Dataset, outcome: Alerts, options: LearnOptions) -> Ru
 
 def _from_policy(start: RuleSet, policy: RuleSet) -> RuleSet:
     """Its rules stay above the new ones, and its default is open to them."""
-    default = replace(policy.fallbacks[-1], origin="", overruled=None)
+    default = policy.fallbacks[-1]
+
+    def is_void(event: Event) -> bool:
+        locks_default = isinstance(event, Imported | AnswerGiven) and event.id == default.id
+        return locks_default or isinstance(event, RemovedByHand | FileEdited)
+
     start = replace(
         start,
         outcome=replace(start.outcome, actions=policy.outcome.actions),
         body=DecisionList(policy.rules, (default,)),
-        provenance=Provenance(last_id=policy.last_id),
+        last_id=policy.last_id,
         unknown=policy.unknown,
-        decided=policy.decided,
+        history=History(policy.history.without(is_void).events),
     ).with_actions()
     if default.then == start.outcome.positive:
         raise RulegenError(
@@ -91,11 +101,11 @@ def _from_policy(start: RuleSet, policy: RuleSet) -> RuleSet:
 
 
 def _with_a_limit(start: RuleSet) -> RuleSet:
-    outcome, answered = start.outcome, start.body.answered
+    outcome, answered = start.outcome, start.answered
     assert isinstance(outcome, Alerts) and answered
     if outcome.budget or outcome.precision:
         return start
-    rest = start.fallbacks[-1].evidence or answered[-1][1]
+    rest = start.statistics(start.fallbacks[-1]) or answered[-1][1]
     budget = max(outcome.flagged(answered).rows + outcome.correct(outcome.positive, rest), 1)
     note(f"With no --budget or --precision, there is one alert for each case: --budget {budget}.")
     return replace(start, outcome=replace(outcome, budget=budget))
@@ -178,11 +188,11 @@ def within_limits(
     """Counted on all rows, and tightened until the limits hold there, or no alert is left."""
     outcome, stakes = sample.outcome, sample.search.stakes(room)
     while True:
-        found = counted(listed(alerts), dataset.tally)
-        assert found.whole and found.body.answered
-        if not (outcome.breaches(found.body.answered) and any(alerts)):
+        found = counted(listed(alerts), dataset)
+        assert found.whole and found.answered
+        if not (outcome.breaches(found.answered) and any(alerts)):
             return found
-        flagged = outcome.flagged(found.body.answered)
+        flagged = outcome.flagged(found.answered)
         if (excess := float(outcome.load(flagged) - outcome.room(found.whole))) > 0:
             room, by = stakes.load_of(alerts) - min(max(excess, 1e-3 * room), room / 4), stakes
         else:  # then the rows to shed are those that are least often cases, whatever their value
@@ -197,7 +207,7 @@ def within_limits(
 def with_outlook(
     rule_set: RuleSet, sample: AlertSample, trials: Sequence[Trial], room: float, taken: Statistics
 ) -> RuleSet:
-    outcome, whole, answered = sample.outcome, rule_set.whole, rule_set.body.answered
+    outcome, whole, answered = sample.outcome, rule_set.whole, rule_set.answered
     assert whole and answered
     if not (trials := [own for own in reversed(trials) if own.flagged.any()]):
         return rule_set

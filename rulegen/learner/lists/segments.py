@@ -1,5 +1,6 @@
 """A tree of rates or means as a list, highest first."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from rulegen.learner.lists.search import Line
 from rulegen.model.predicates.conditions import Condition, merge
 from rulegen.model.predicates.regions import Space
 from rulegen.model.rules.constraints import Constraints
-from rulegen.model.rules.tree import Tree
+from rulegen.model.rules.tree import Node, Tree
 from rulegen.model.ruleset import RuleSet
 from rulegen.scoring.matches import passing
 
@@ -22,11 +23,11 @@ def ranked_segments(dataset: Dataset, rule_set: RuleSet, constraints: Constraint
     """
     assert rule_set.tree
     paths = (
-        _paths_for_all_rows(rule_set.tree)
+        _paths_for_all_rows(rule_set.tree, rule_set.rows)
         if constraints.directions
         else [r.when for r in rule_set.rules]
     )
-    levels = [rule_set.outcome.level(rule.evidence) for rule in rule_set.rules if rule.evidence]
+    levels = [rule_set.outcome.level(rule_set.counts.statistics[r.id]) for r in rule_set.rules]
     table, space = dataset.sample(), Space(rule_set.columns)
     unanswered = np.arange(len(table))
     lines: list[Line] = []
@@ -51,7 +52,7 @@ def ranked_segments(dataset: Dataset, rule_set: RuleSet, constraints: Constraint
     return lines
 
 
-def _paths_for_all_rows(tree: Tree) -> list[Line]:
+def _paths_for_all_rows(tree: Tree, rows_of: Callable[[Node], int]) -> list[Line]:
     """A list has no fallbacks, so what fits neither branch of a split joins the larger."""
     paths = {id(tree.nodes[0]): Line()}
     for node in tree.nodes:
@@ -59,9 +60,7 @@ def _paths_for_all_rows(tree: Tree) -> list[Line]:
             [other] = (own for own in node.children if own is not child)
             assert child.test and other.test
             test = child.test
-            if child is max(
-                node.children, key=lambda own: own.evidence.rows if own.evidence else 0
-            ):
+            if child is max(node.children, key=rows_of):
                 [test] = (
                     [replace(test, missing=not other.test.missing)]
                     if test.bounded

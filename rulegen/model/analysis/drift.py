@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from rulegen.model.history.log import Baseline
+from rulegen.model.history.log import Snapshot
 from rulegen.model.outcomes.base import Outcome, Statistics, total
 from rulegen.model.outcomes.significance import combined, fisher_test
 from rulegen.model.rules.rule import Role
@@ -11,28 +11,37 @@ ALARM = 0.01  # the chance of any false alarm in one report
 
 
 class Drift:
-    """For each rule that has a baseline, how often chance would move its figures so far."""
+    """The p-value of the change in each rule's coverage, and in its headline figure."""
 
     def __init__(
         self,
-        baseline: Baseline | None,
+        baseline: Snapshot | None,
         saved: Outcome,
         outcome: Outcome,
         now: Sequence[Statistics],
         labelled: bool = True,
     ) -> None:
-        """`outcome` is that of the new rows, and `now` their evidence for the baseline's rules."""
+        """`now` has the new rows that each of the baseline's rules answers.
+
+        `saved` is the baseline's outcome, and `outcome` that of the new rows.
+        """
         self.baseline, self.whole = baseline, total(now)
         self.coverage: dict[str, float] = {}
         self.headline: dict[str, float] = {}
-        for rule, own in zip(baseline.rules if baseline else (), now):
-            if not (baseline and (before := rule.evidence)):
-                continue
-            n, m = saved.effective_rows(baseline.whole), outcome.effective_rows(self.whole)
-            was, share = saved.coverage(before, baseline.whole), outcome.coverage(own, self.whole)
-            self.coverage[rule.id] = fisher_test(was * n, n, share * m, m)
-            if labelled and before.rows and own.rows:
-                self.headline[rule.id] = outcome.chance(rule.then, outcome.widened(before), own)
+        if baseline and (whole_then := baseline.counts.whole):
+            rows_then, rows_now = (
+                saved.effective_rows(whole_then),
+                outcome.effective_rows(self.whole),
+            )
+            for rule, after in zip(baseline.rules, now):
+                if not (before := baseline.statistics(rule)):
+                    continue
+                covered_then = saved.coverage(before, whole_then) * rows_then
+                covered_now = outcome.coverage(after, self.whole) * rows_now
+                self.coverage[rule.id] = fisher_test(covered_then, rows_then, covered_now, rows_now)
+                if labelled and before.rows and after.rows:
+                    before = outcome.widened(before)
+                    self.headline[rule.id] = outcome.change_p_value(rule.then, before, after)
         # Bonferroni's correction: each rule's coverage and headline, and the fallbacks' coverage.
         self.level = ALARM / (len(self.coverage) * (2 if labelled else 1) + 1)
 
@@ -42,15 +51,18 @@ class Drift:
     def in_headline(self, rule_id: str) -> bool:
         return self.headline.get(rule_id, 1) < self.level
 
-    def in_fallen(self, rows: int) -> bool:
-        """Given how many now fall to a fallback or, in a list, have something new."""
-        if not self.baseline:
+    def in_fallen(self, fallen_now: int) -> bool:
+        """Whether the rows that reach a fallback or, in a list, have something new have drifted."""
+        if not (self.baseline and (whole_then := self.baseline.counts.whole)):
             return False
-        whole, rules = self.baseline
-        usual = [rule.evidence for rule in rules if rule.role not in (Role.GUARD, Role.FALLBACK)]
-        then = whole.rows - sum(own.rows for own in usual if own) if all(usual) else 0
-        return fisher_test(then, whole.rows, rows, self.whole.rows) < self.level
+        usual = [
+            self.baseline.statistics(rule)
+            for rule in self.baseline.rules
+            if rule.role not in (Role.GUARD, Role.FALLBACK)
+        ]
+        fallen_then = whole_then.rows - sum(s.rows for s in usual if s) if all(usual) else 0
+        return fisher_test(fallen_then, whole_then.rows, fallen_now, self.whole.rows) < self.level
 
     def together(self, ids: Collection[str]) -> float:
-        """The chance for these rules as a group, in which a slow drift shows first."""
-        return combined([self.headline[own] for own in ids if own in self.headline])
+        """The p-value for these rules as a group, in which a slow drift shows first."""
+        return combined([self.headline[key] for key in ids if key in self.headline])

@@ -7,10 +7,13 @@ from rulegen.model.ruleset import RuleSet
 
 
 def importance(rule_set: RuleSet) -> list[tuple[str, float]]:
-    """Each column's share of the impurity removed. A list's rule shares its own equally."""
-    if not (rule_set.whole and (answered := rule_set.body.answered)):
+    """Each column's share of the impurity that the rules remove, largest first.
+
+    A list's rule shares its gain equally among its conditions.
+    """
+    if not (rule_set.whole and rule_set.answered):
         return []
-    impurity = rule_set.outcome.impurity
+    impurity, statistics = rule_set.outcome.impurity, rule_set.counts.statistics
     at_first = impurity(rule_set.whole) or 1
 
     def gain(*parts: Statistics) -> float:
@@ -20,14 +23,13 @@ def importance(rule_set: RuleSet) -> list[tuple[str, float]]:
     if rule_set.tree:
         for node in rule_set.tree.nodes:
             if node.children:
-                gains[node.column] += gain(
-                    *(child.evidence for child in node.children if child.evidence)
-                )
+                gains[node.column] += gain(*(statistics[child.id] for child in node.children))
     else:
-        later = answered[-1][1]
-        for rule, (_, own) in reversed(list(zip(rule_set.body.listed, answered[:-1]))):
+        *rules, last = rule_set.all_rules
+        later = statistics[last.id]
+        for rule in reversed(rules):
             for test in rule.when:
-                gains[test.column] += gain(own, later) / len(rule.when)
-            later += own
-    shares = [(name, own / sum(gains.values())) for name, own in gains.items() if own > 1e-9]
+                gains[test.column] += gain(statistics[rule.id], later) / len(rule.when)
+            later += statistics[rule.id]
+    shares = [(name, part / sum(gains.values())) for name, part in gains.items() if part > 1e-9]
     return sorted(shares, key=lambda item: -item[1])

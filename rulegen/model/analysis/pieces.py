@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from rulegen.model.predicates.regions import Box, Region, Space, When
 from rulegen.model.rules.rule import Rule
+from rulegen.model.rules.rules import Rules
 from rulegen.model.rules.tree import Node
-from rulegen.model.ruleset import RuleSet
 
 MOST_PAIRS = 10_000  # of pieces that are compared
 
@@ -21,17 +21,17 @@ class Piece(NamedTuple):
         return Region(tuple(self.box.values()), tuple(map(tuple, self.avoid)))
 
 
-def pieces(rule_set: RuleSet) -> list[Piece]:
+def pieces(rules: Rules) -> list[Piece]:
     """A rule answers in its box, outside the conditions of the rules before it.
 
     In a tree those are only the added rules, and one of its fallbacks may have several pieces.
     """
-    space, tree = Space(rule_set.columns), rule_set.tree
-    in_order = tree.added if tree else rule_set.all_rules
+    space = Space(rules.columns)
+    in_order = rules.body.in_order
     boxes: list[tuple[Rule, Box | None, tuple[Rule, ...], Node | None]] = [
         (rule, space.meet({}, rule.when), in_order[:j], None) for j, rule in enumerate(in_order)
     ]
-    for node in tree.nodes if tree else ():
+    for node in rules.body.nodes:
         if node.escape or not node.children:
             box = space.meet({t.column: t for t in node.when}, filter(None, [node.escape]))
             boxes.append((node.rule, box, in_order, node))
@@ -42,16 +42,16 @@ def pieces(rule_set: RuleSet) -> list[Piece]:
     ]
 
 
-def changed_regions(old: RuleSet, new: RuleSet, within: Region) -> list[Region]:
+def changed_regions(old: Rules, new: Rules, within: Region) -> list[Region]:
     """The parts of new rules that hold a row with another answer."""
     space = Space(new.columns)
     before, after = (
         dict.fromkeys(
             (part, piece.rule.then)
-            for piece in pieces(rule_set)
+            for piece in pieces(rules)
             if (part := space.common(piece.region, within))
         )
-        for rule_set in (old, new)
+        for rules in (old, new)
     )
     olds, news = [o for o in before if o not in after], [n for n in after if n not in before]
     if len(olds) * len(news) > MOST_PAIRS:
@@ -59,5 +59,5 @@ def changed_regions(old: RuleSet, new: RuleSet, within: Region) -> list[Region]:
     return [
         region
         for region, then in news
-        if any(was != then and space.common(region, own) for own, was in olds)
+        if any(was != then and space.common(region, part) for part, was in olds)
     ]

@@ -1,58 +1,130 @@
-"""Where a rule set comes from: its options, the rows that judged it, and its last changes."""
+"""The log of what people did to a rule set, with its baseline and its last change."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import NamedTuple
+from functools import cached_property
+from typing import TypeVar
 
-from rulegen.model.history.edits import Settings
+from rulegen.model.columns.column import Label, show
+from rulegen.model.counts import Counts
+from rulegen.model.history.edits import Move, Settings
+from rulegen.model.history.events import (
+    AnswerGiven,
+    ChangedByHand,
+    EditUpheld,
+    Event,
+    FileEdited,
+    Imported,
+    PartEvent,
+    RowsDecided,
+    ThresholdMoved,
+)
+from rulegen.model.language.words import word
 from rulegen.model.outcomes.base import Statistics
-from rulegen.model.rules.rule import DecisionList, Rule
+from rulegen.model.predicates.regions import Region
+from rulegen.model.rules.rule import DecisionList, Role, Rule
+
+E = TypeVar("E", bound=Event)
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """The options of learning that the outcome, the columns and the constraints do not hold."""
+class History:
+    events: tuple[Event, ...] = ()
+    # What a refresh compares new rows with. It is kept only where an edit or a recount has come
+    # since the rules were learned or last refreshed. Otherwise the present counts serve.
+    baseline: "Snapshot | None" = None
+    changes: "Changes | None" = None  # what the last edit or refresh did
 
-    algorithm: str = "auto"
-    simplify: bool = False
-    max_depth: int | None = None
-    min_leaf: int | str | None = None
-    min_gain: float | None = None
-    max_rules: int | None = None
-    only: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    nominal: tuple[str, ...] = ()
-    numeric: tuple[str, ...] = ()
-    missing: tuple[str, ...] = ()
-    derive: tuple[str, ...] = ()
-    group: str | int | None = None
-    time: str | int | None = None
-    dialect: str | None = None  # of the SQL that the rules were imported from
+    def adding(self, *events: Event) -> "History":
+        return replace(self, events=(*self.events, *events))
+
+    def without(self, is_void: Callable[[Event], bool]) -> "History":
+        return replace(self, events=tuple(event for event in self.events if not is_void(event)))
+
+    @cached_property
+    def _by_id(self) -> dict[str, list[PartEvent]]:
+        by_id = defaultdict(list)
+        for event in self.events:
+            if isinstance(event, PartEvent):
+                by_id[event.id].append(event)
+        return dict(by_id)
+
+    def about(self, part_id: str) -> list[PartEvent]:
+        """All that was done to one rule or node, oldest first."""
+        return self._by_id.get(part_id, [])
+
+    def find(self, kind: type[E], part_id: str | None = None) -> list[E]:
+        """The events of one kind: all of them, or those about one rule or node."""
+        events = self.events if part_id is None else self.about(part_id)
+        return [event for event in events if isinstance(event, kind)]
+
+    @property
+    def edited_by_hand(self) -> bool:
+        return bool(self.find(FileEdited))
+
+    @property
+    def decided_regions(self) -> list[Region]:
+        return list(dict.fromkeys(event.region for event in self.find(RowsDecided)))
+
+    def locks_answer(self, rule: Rule) -> bool:
+        """Whether a person decided this rule's answer, so that a refresh must keep it."""
+        return rule.role is Role.ADDED or any(event.locks_answer for event in self.about(rule.id))
+
+    def moves(self, rule: Rule) -> list[Move]:
+        return [event.move for event in self.find(ThresholdMoved, rule.id)]
+
+    def overruled(self, rule: Rule) -> Label | None:
+        """The answer that the rule had before a person gave it its present one, if one did."""
+        return next((event.before for event in reversed(self.find(AnswerGiven, rule.id))), None)
+
+    def origin(self, rule: Rule) -> str:
+        """Where an imported rule stood in its policy. Empty for any other rule."""
+        return next((event.origin for event in self.find(Imported, rule.id)), "")
+
+    def upholds_edit(self, rule: Rule) -> bool:
+        return bool(self.find(EditUpheld, rule.id))
+
+    def edit_phrases(self, rule: Rule) -> list[str]:
+        """What people did to this rule, a phrase for each edit."""
+        phrases = []
+        if self.upholds_edit(rule):
+            phrases.append("keeps the answer of an edit")
+        elif rule.role is Role.ADDED and not self.origin(rule):
+            phrases.append("added")
+        if self.find(ChangedByHand, rule.id):
+            phrases.append("changed by hand")
+        for move in self.moves(rule):
+            phrases.append(f"{word(move.column)} moved from {show(move.old)} to {show(move.new)}")
+        if (before := self.overruled(rule)) == rule.then:
+            phrases.append("answer confirmed")
+        elif before is not None:
+            phrases.append(f"answered {word(before)} before")
+        return phrases
+
+    def edited(self, rule: Rule) -> str:
+        return "; ".join(self.edit_phrases(rule))
 
 
-class Provenance(NamedTuple):
-    """It changes no answer."""
+@dataclass(frozen=True)
+class Snapshot:
+    """The rules and fallbacks of an earlier state, in order, with their counts and edits."""
 
-    target_by_default: bool = False
-    recounted: bool = False  # the evidence may be of other rows than those it was learned from
-    by_hand: bool = False  # a person has edited the file
-    last_id: int = 0  # the highest number that an id has had
-
-
-class Baseline(NamedTuple):
-    """What new rows are compared with: some rows, and the rules as they were on them."""
-
-    whole: Statistics
-    rules: tuple[Rule, ...]  # and fallbacks, in order, with the rows that each answered if known
+    rules: tuple[Rule, ...]
+    counts: Counts
+    history: History = field(default_factory=History)
 
     @property
     def body(self) -> DecisionList:
         return DecisionList(self.rules[:-1], self.rules[-1:])
 
+    def statistics(self, rule: Rule) -> Statistics | None:
+        return self.counts.statistics.get(rule.id)
+
 
 class Reason(StrEnum):
-    """What a refresh found of a rule."""
+    """What a refresh found out about a rule."""
 
     REFUTED = "refuted"  # the rows go against its answer
     OUTDONE = "outdone"  # other rules do better
@@ -61,12 +133,13 @@ class Reason(StrEnum):
 
 @dataclass(frozen=True)
 class Changes:
-    """What an edit or a refresh did to give the rule set that holds this."""
+    """What one edit or refresh did to give the present rules."""
 
     parent: str  # the fingerprint that it started from
-    before: tuple[Rule, ...]  # that one's rules and fallbacks
-    settings: Settings  # and its settings
-    news: bool | None = None  # of a refresh: whether the rows differed. None for an edit.
-    reasons: Mapping[str, Reason] = field(default_factory=dict)  # by id
-    # With data: the rows that each old rule and each new one share, by their ids.
+    before: Snapshot
+    settings: Settings  # as they were before
+    # For a refresh: whether the rows had drifted or broke a limit. None for an edit.
+    drifted: bool | None = None
+    reasons: Mapping[str, Reason] = field(default_factory=dict)  # by rule id
+    # With data: the rows that went from each old rule to each new one, by their ids.
     flows: Mapping[tuple[str, str], Statistics] = field(default_factory=dict)

@@ -159,7 +159,7 @@ class Outcome(ABC):
         """What a split of these rows would lower."""
 
     @abstractmethod
-    def chance(self, then: Label, before: Statistics, now: Statistics) -> float:
+    def change_p_value(self, then: Label, before: Statistics, now: Statistics) -> float:
         """How often chance would part a rule's headline figure so far on two sets of rows."""
 
     @abstractmethod
@@ -171,7 +171,7 @@ class Outcome(ABC):
         return then
 
     @abstractmethod
-    def advantage(
+    def loss_reduction(
         self, first: Label, second: Label, evidence: Statistics, whole: Statistics
     ) -> tuple[float, float]:
         """The loss that the second forecast saves on these rows, and its variance.

@@ -7,7 +7,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
-from rulegen.errors import RulegenError, quoted, some, suggest
+from rulegen.errors import RulegenError, option_error, quoted, some, suggest
+from rulegen.interface import option_name
 from rulegen.model import limits
 from rulegen.model.columns.column import NUMBER, Label, as_text, show
 from rulegen.model.language.words import first_few, percent, telling_share, word
@@ -65,9 +66,12 @@ class Classes(Outcome):
         for text in given:
             name, _, number = text.rpartition("=")
             if not (name and NUMBER.fullmatch(number.strip()) and 0 < float(number) < math.inf):
-                raise RulegenError(f"--cost needs LABEL=N with N above 0, not {quoted(text)}.")
-            if (label := find_class(name, self.classes, "--cost")) in costs:
-                raise RulegenError(f"--cost: {quoted(label)} has two costs. Give it one.")
+                raise RulegenError(
+                    f"{option_name('cost')} needs LABEL=N with N above 0, not {quoted(text)}.",
+                    "cost",
+                )
+            if (label := find_class(name, self.classes, "cost")) in costs:
+                raise option_error("cost", f"{quoted(label)} has two costs. Give it one.")
             costs[label] = float(number)
         return replace(self, costs=costs)
 
@@ -172,7 +176,7 @@ class Classes(Outcome):
         shares = filter(None, self.shares(evidence).values())
         return float(self.size(evidence)) * -sum(share * math.log2(share) for share in shares)
 
-    def chance(self, then: Label, before: Statistics, now: Statistics) -> float:
+    def change_p_value(self, then: Label, before: Statistics, now: Statistics) -> float:
         return fisher_test(*self._hits(then, before), *self._hits(then, now))
 
     def refutes(self, then: Label, evidence: Statistics, whole: Statistics) -> bool:
@@ -182,7 +186,7 @@ class Classes(Outcome):
         even = self.costs.get(then, 1) / (self.costs.get(then, 1) + self.costs.get(best, 1))
         return best != then and binomial_test(better, own + better, even) < REFUTING
 
-    def advantage(
+    def loss_reduction(
         self, first: Label, second: Label, evidence: Statistics, whole: Statistics
     ) -> tuple[float, float]:
         if first == second:
@@ -297,7 +301,7 @@ def same_number(first: Label, second: Label) -> bool:
     return all(map(NUMBER.fullmatch, texts)) and float(texts[0]) == float(texts[1])
 
 
-def find_class(wanted: Label, classes: Sequence[Label], flag: str) -> Label:
+def find_class(wanted: Label, classes: Sequence[Label], option: str) -> Label:
     """The class that a user means, typed or as text, in any letter case that is clear."""
     text = as_text(wanted)
     exact = [label for label in classes if as_text(label) == text]
@@ -305,4 +309,4 @@ def find_class(wanted: Label, classes: Sequence[Label], flag: str) -> Label:
     equal = [label for label in classes if same_number(label, text)]
     if len(found := exact or alike or equal) == 1:
         return found[0]
-    raise RulegenError(f"{flag}: no class is {quoted(wanted)}. {suggest(text, map(show, classes))}")
+    raise option_error(option, f"no class is {quoted(wanted)}. {suggest(text, map(show, classes))}")

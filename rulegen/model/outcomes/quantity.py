@@ -133,7 +133,7 @@ class Quantity(Outcome):
     def impurity(self, evidence: Statistics) -> float:
         return self.squared_error(evidence)
 
-    def chance(self, then: Label, before: Statistics, now: Statistics) -> float:
+    def change_p_value(self, then: Label, before: Statistics, now: Statistics) -> float:
         gap, rows = self.level(now) - self.level(before), map(self.effective_rows, (before, now))
         return means_differ(gap, *rows, *map(self.standard_error, (before, now)))
 
@@ -145,7 +145,7 @@ class Quantity(Outcome):
             low, high = low - reach, high + reach
         return not low <= float(then) <= high and self.answer(evidence, whole) != then
 
-    def advantage(
+    def loss_reduction(
         self, first: Label, second: Label, evidence: Statistics, whole: Statistics
     ) -> tuple[float, float]:
         unit, step = self.squared_error(whole) or 1, float(second) - float(first)
@@ -234,15 +234,15 @@ class Exposure(Quantity):
         low, high = self.interval(evidence, whole)
         return high - low >= self.level(evidence)
 
-    def chance(self, then: Label, before: Statistics, now: Statistics) -> float:
+    def change_p_value(self, then: Label, before: Statistics, now: Statistics) -> float:
         """Given all their events, one rate would share them out by exposure."""
         both, event = before + now, max(self._event(before), self._event(now))
         if not event:
-            return super().chance(then, before, now)
+            return super().change_p_value(then, before, now)
         share = float(now.sums[0] / both.sums[0])
         return binomial_test(now.sums[2] / event, both.sums[2] / event, share)
 
-    def advantage(
+    def loss_reduction(
         self, first: Label, second: Label, evidence: Statistics, whole: Statistics
     ) -> tuple[float, float]:
         """In deviance. No rate counts as under a hundredth of the table's."""

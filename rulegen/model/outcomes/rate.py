@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
-from rulegen.errors import RulegenError, quoted
+from rulegen.errors import RulegenError, option_error, quoted
 from rulegen.model.columns.column import Label, show
 from rulegen.model.language.words import percent, word
 from rulegen.model.outcomes.base import REFUTING, Answered, Figures, Statistics, total
@@ -44,10 +44,10 @@ class Rate(Classes):
     @classmethod
     def of(cls, classes: Classes, wanted: Label, cutoff: float | None) -> Self:
         labels = classes.classes
-        positive = find_class(wanted, labels, "--positive")
+        positive = find_class(wanted, labels, "positive")
         if len(labels) == 1:
-            raise RulegenError(
-                f"--positive: every row is {quoted(positive)}, so no rate can differ."
+            raise option_error(
+                "positive", f"every row is {quoted(positive)}, so no rate can differ."
             )
         if len(labels) > 2:
             positive = show(positive)
@@ -132,8 +132,8 @@ class Rate(Classes):
             return high - low > VAGUE
         return low < self.cutoff_in(whole) < high or high - low > VAGUE
 
-    def chance(self, then: Label, before: Statistics, now: Statistics) -> float:
-        return super().chance(self.positive, before, now)
+    def change_p_value(self, then: Label, before: Statistics, now: Statistics) -> float:
+        return super().change_p_value(self.positive, before, now)
 
     def refutes(self, then: Label, evidence: Statistics, whole: Statistics) -> bool:
         chance = binomial_test(*self._hits(self.positive, evidence), self.cutoff_in(whole))
@@ -144,7 +144,7 @@ class Rate(Classes):
         hits, rows = self._hits(self.positive, evidence)
         return (hits + 0.5) / (rows + 1)
 
-    def advantage(
+    def loss_reduction(
         self, first: Label, second: Label, evidence: Statistics, whole: Statistics
     ) -> tuple[float, float]:
         """In bits, of odds that the costs have scaled as they do in learning."""

@@ -1,37 +1,33 @@
 """A rule, and rules that are tried in order."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from itertools import takewhile
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from rulegen.model.columns.column import Label, show
-from rulegen.model.history.edits import Move
-from rulegen.model.language.words import word
-from rulegen.model.outcomes.base import Answered, Statistics
+from rulegen.model.columns.column import Label
+from rulegen.model.outcomes.base import Statistics
 from rulegen.model.predicates.conditions import Condition
 
 
 class Role(StrEnum):
-    """In the order in which rules are tried."""
+    """Why a rule is there. Rules are tried in this order of roles."""
 
-    ADDED = "added"  # by a person
-    GUARD = "guard"  # of a list, against unknown values
+    ADDED = "added"  # a person wrote it
+    GUARD = "guard"  # in a list, it catches unknown values before the learned rules can
     LEARNED = "learned"
-    FALLBACK = "fallback"  # for a row that was not meant to fit no rule
+    FALLBACK = "fallback"  # it answers a row that fits no rule of a tree
     DEFAULT = "default"  # the ordinary last rule of a list
 
 
 class RuleAudit(NamedTuple):
-    """Of a rule among others that overlap it."""
+    """What one rule of a list contributes, given that other rules overlap it."""
 
     matches: Statistics  # the rows that pass it, wherever it stands
-    changed: Statistics  # those that would get another answer without it
-    spare: bool = False  # it can go, with all others that have this mark, and no answer changes
-    # Of the cases' value: the share in the rows that it answers, and in all that it matches.
-    value: float | None = None
-    value_alone: float | None = None
+    changed: Statistics  # the rows that would get another answer without it
+    spare: bool = False  # all rules with this mark can go together, and no row changes answer
+    value: float | None = None  # the share of the cases' value in the rows that it answers
+    value_alone: float | None = None  # and in all the rows that it matches
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,57 +37,29 @@ class Rule:
     id: str
     when: tuple[Condition, ...]
     then: Label
-    evidence: Statistics | None  # None where it is unknown, as after an edit
     role: Role = Role.LEARNED
     name: str = ""
     note: str = ""
-    # What a person did to it.
-    moves: tuple[Move, ...] = ()
-    overruled: Label | None = None  # the answer that it had
-    by_hand: bool = False  # changed it in the file
-    upholds: bool = False  # a refresh added it, so that some rows keep the answer of an edit
-    reach: RuleAudit | None = None  # in a list, on the rows of its evidence
-    origin: str = ""  # where it stood in a policy that was imported
 
     @property
     def is_fallback(self) -> bool:
-        """As users know it: its id starts with F."""
+        """Whether users know it as a fallback, with an id that starts with F."""
         return self.role not in (Role.ADDED, Role.LEARNED)
-
-    @property
-    def is_decided(self) -> bool:
-        """Whether its answer is a person's."""
-        is_written = self.role is Role.ADDED or self.by_hand or bool(self.origin)
-        return is_written or self.overruled is not None or self.upholds
-
-    @property
-    def edited(self) -> str:
-        """What a person did, for people to read."""
-        said = []
-        if self.upholds:
-            said.append("keeps the answer of an edit")
-        elif self.role is Role.ADDED and not self.origin:
-            said.append("added")
-        if self.by_hand:
-            said.append("changed by hand")
-        said += (f"{word(m.column)} moved from {show(m.old)} to {show(m.new)}" for m in self.moves)
-        if self.overruled is not None:
-            same = self.overruled == self.then
-            said.append("answer confirmed" if same else f"answered {word(self.overruled)} before")
-        return "; ".join(said)
 
 
 @dataclass(frozen=True)
 class DecisionList:
-    """Rules that may overlap, so the first match wins. Statistics is of the rows that reach one."""
+    """Rules that may overlap, so the first match wins."""
 
     rules: tuple[Rule, ...]
     fallbacks: tuple[Rule, ...]  # the last has no conditions
+
     ordered: ClassVar[bool] = True
+    nodes: ClassVar[tuple[Any, ...]] = ()  # so that code for trees needs no case for lists
 
     @property
     def ends_in_default(self) -> bool:
-        """Otherwise these were a tree's rules, and a row that fits none is news."""
+        """False where these were once a tree's rules, so that a row which fits none is unusual."""
         return self.fallbacks[-1].role is Role.DEFAULT
 
     @property
@@ -100,17 +68,10 @@ class DecisionList:
 
     @property
     def listed(self) -> tuple[Rule, ...]:
-        """The rules whose evidence is of the rows that they answer."""
+        """The rules that have figures of their own in a listing."""
         return self.rules + self.fallbacks
 
     @property
-    def answered(self) -> Answered | None:
-        known = [(rule.then, rule.evidence) for rule in self.listed if rule.evidence]
-        return known if len(known) == len(self.listed) else None
-
-    def with_evidence(self, evidence: Sequence[Statistics | None]) -> "DecisionList":
-        rules = tuple(
-            replace(rule, evidence=own, reach=None)
-            for rule, own in zip(self.rules + self.fallbacks, evidence)
-        )
-        return DecisionList(rules[: len(self.rules)], rules[len(self.rules) :])
+    def in_order(self) -> tuple[Rule, ...]:
+        """The rules that can take rows from those after them."""
+        return self.listed

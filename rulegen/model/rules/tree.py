@@ -7,7 +7,6 @@ from itertools import count
 from typing import ClassVar, NamedTuple
 
 from rulegen.model.columns.column import Column, Label
-from rulegen.model.outcomes.base import Answered, Statistics, total
 from rulegen.model.predicates.conditions import Condition, merge, uncovered
 from rulegen.model.rules.rule import Role, Rule
 
@@ -20,27 +19,25 @@ class NodeSpec(NamedTuple):
     depth: int
     test: Condition | None  # None at the root
     then: Label
-    evidence: Statistics | None
-    # These lend their ids, names and notes to the node's rule and to its fallback.
+    # A node that was in a tree before keeps its id, and its rules keep their ids, names and notes.
+    id: str = ""
     rule: Rule | None = None
     fallback: Rule | None = None
-    steered: bool = False  # a person chose its split, or that it has none
 
 
 @dataclass(frozen=True, slots=True)
 class Node:
+    id: str  # N1, N2… for an inner node, and its rule's id for a leaf
     depth: int
     test: Condition | None
     then: Label
-    evidence: Statistics | None
     when: When  # the path from the root, merged
-    escape: Condition | None  # what can arrive here and fit no branch
-    rule: Rule  # answers a row that stops here: a leaf's own rule, or a fallback
-    fallback: Rule | None  # its own
+    escape: Condition | None  # passes what can arrive here and fit no branch
+    rule: Rule  # answers a row that stops here: a leaf's rule, or the nearest fallback
+    fallback: Rule | None  # None where it shares the fallback of a node above
     leaves: int
     # Left out of comparisons, so that nothing about a deep tree needs recursion.
     children: tuple["Node", ...] = field(compare=False, repr=False)
-    steered: bool = False
 
     @property
     def column(self) -> str:
@@ -50,7 +47,7 @@ class Node:
         return test.column
 
     def below(self) -> Iterator["Node"]:
-        """It and all the nodes under it, in preorder."""
+        """This node and all the nodes under it, in preorder."""
         todo = [self]
         while todo:
             yield (node := todo.pop())
@@ -58,16 +55,17 @@ class Node:
 
     @property
     def spec(self) -> NodeSpec:
-        own = None if self.children else self.rule
-        given = self.depth, self.test, self.then, self.evidence
-        return NodeSpec(*given, own, self.fallback, self.steered)
+        if self.children:
+            return NodeSpec(self.depth, self.test, self.then, self.id, fallback=self.fallback)
+        return NodeSpec(self.depth, self.test, self.then, rule=self.rule, fallback=self.fallback)
 
 
 @dataclass(frozen=True)
 class Tree:
     nodes: tuple[Node, ...]  # in preorder
-    fallbacks: tuple[Rule, ...]  # deepest first, each with the evidence of its whole node
+    fallbacks: tuple[Rule, ...]  # deepest first
     added: tuple[Rule, ...] = ()  # by a person, and tried first; the nodes count the other rows
+
     ordered: ClassVar[bool] = False
     ends_in_default: ClassVar[bool] = False
 
@@ -77,70 +75,80 @@ class Tree:
 
     @property
     def listed(self) -> tuple[Rule, ...]:
-        """The rules whose evidence is of the rows that they answer."""
+        """The rules that have figures of their own in a listing."""
         return self.rules
 
+    @property
+    def in_order(self) -> tuple[Rule, ...]:
+        """The rules that can take rows from those after them. Leaves never overlap."""
+        return self.added
+
     @cached_property
-    def answered(self) -> Answered | None:
-        """Recounted rows may stop inside the tree: a node answers what its children do not."""
-        if not all([rule.evidence for rule in self.added] + [n.evidence for n in self.nodes]):
-            return None
-        found = [(rule.then, rule.evidence) for rule in self.added if rule.evidence]
-        for node in self.nodes:
-            own, *below = (part.evidence for part in (node, *node.children) if part.evidence)
-            found.append((node.rule.then, own - total(below) if below else own))
-        return found
+    def node(self) -> dict[str, Node]:
+        return {node.id: node for node in self.nodes}
+
+    def replacing(self, node: Node, subtree: Sequence[NodeSpec]) -> list[NodeSpec]:
+        """The specs of this tree with another subtree in place of one node's."""
+        specs = [each.spec for each in self.nodes]
+        start = self.nodes.index(node)
+        specs[start : start + len(list(node.below()))] = subtree
+        return specs
 
 
 def build_tree(
     specs: Sequence[NodeSpec],
     columns: Mapping[str, Column],
+    *,
     every_fallback: bool = False,
     unknown: Label | None = None,
-    numbers: Iterator[int] | None = None,
+    rule_numbers: Iterator[int] | None = None,
+    node_numbers: Iterator[int] | None = None,
 ) -> Tree:
-    """With `every_fallback` a node has its own, even where the one above gives the same label.
+    """Work out each node's path, rule and fallback. New ids take the numbers, or count from 1.
 
-    With `unknown` there is just one, which gives that. New ids take `numbers`, or count from 1.
+    With `every_fallback` a node has its own, even where the one above gives the same answer.
+    With `unknown` the whole tree has a single fallback, which gives that answer.
     """
     children = _children(specs)
     paths = _paths(specs, children)
     escapes = [
-        _escape([specs[child].test for child in own], path, columns) if own else None
-        for own, path in zip(children, paths)
+        _escape([specs[child].test for child in branches], path, columns) if branches else None
+        for branches, path in zip(children, paths)
     ]
-    catchers = [0] * len(specs)
     if unknown is None:
         catchers = _catchers(specs, children, escapes, every_fallback)
+    else:
+        catchers = [0] * len(specs)
 
-    def rule_at(j: int, lender: Rule | None, role: Role, counter: Iterator[int]) -> Rule:
-        prefix = "R" if role is Role.LEARNED else "F"
-        then = specs[j].then if role is Role.LEARNED or unknown is None else unknown
-        rule = lender or Rule(f"{prefix}{next(numbers or counter)}", (), then, None, role)
-        return replace(rule, when=paths[j], then=then, evidence=specs[j].evidence)
+    leaf_numbers, fallback_numbers = rule_numbers or count(1), rule_numbers or count(1)
+    node_numbers = node_numbers or count(1)
+    leaf_rules, fallbacks, ids = {}, {}, []
+    for j, spec in enumerate(specs):
+        if children[j]:
+            ids.append(spec.id or f"N{next(node_numbers)}")
+        else:
+            rule = spec.rule or Rule(f"R{next(leaf_numbers)}", (), spec.then)
+            leaf_rules[j] = replace(rule, when=paths[j], then=spec.then)
+            ids.append(rule.id)
+    for j in sorted(set(catchers), key=lambda j: (-specs[j].depth, j)):
+        then = specs[j].then if unknown is None else unknown
+        rule = specs[j].fallback or Rule(f"F{next(fallback_numbers)}", (), then, Role.FALLBACK)
+        fallbacks[j] = replace(rule, when=paths[j], then=then)
 
-    counters = count(1), count(1)
-    rules = {
-        j: rule_at(j, specs[j].rule, Role.LEARNED, counters[0])
-        for j, own in enumerate(children)
-        if not own
-    }
-    catching = sorted(set(catchers), key=lambda j: (-specs[j].depth, j))
-    fallbacks = {j: rule_at(j, specs[j].fallback, Role.FALLBACK, counters[1]) for j in catching}
     nodes: dict[int, Node] = {}
-    for j in reversed(range(len(specs))):
+    for j, spec in reversed(list(enumerate(specs))):
         below = tuple(nodes[child] for child in children[j])
-        rule = fallbacks[catchers[j]] if below else rules[j]
-        size = sum(child.leaves for child in below) or 1
         nodes[j] = Node(
-            *specs[j][:4],
-            paths[j],
-            escapes[j],
-            rule,
-            fallbacks.get(j),
-            size,
-            below,
-            specs[j].steered,
+            ids[j],
+            spec.depth,
+            spec.test,
+            spec.then,
+            when=paths[j],
+            escape=escapes[j],
+            rule=fallbacks[catchers[j]] if below else leaf_rules[j],
+            fallback=fallbacks.get(j),
+            leaves=sum(child.leaves for child in below) or 1,
+            children=below,
         )
     return Tree(tuple(reversed(nodes.values())), tuple(fallbacks.values()))
 
@@ -157,8 +165,8 @@ def _children(specs: Sequence[NodeSpec]) -> list[list[int]]:
 
 def _paths(specs: Sequence[NodeSpec], children: list[list[int]]) -> list[When]:
     paths: list[When] = [()] * len(specs)
-    for parent, own in enumerate(children):
-        for child in own:
+    for parent, branches in enumerate(children):
+        for child in branches:
             paths[child] = merge(filter(None, [*paths[parent], specs[child].test]))
     return paths
 
@@ -183,18 +191,18 @@ def _catchers(
     One that it has already stays, as a person may have named it.
     """
     catchers = [0] * len(specs)
-    for parent, own in enumerate(children):
+    for parent, branches in enumerate(children):
         above = catchers[parent]
-        for child in own:
+        for child in branches:
             spec = specs[child]
-            own_answer = every or spec.fallback or spec.then != specs[above].then
-            catchers[child] = child if escapes[child] and own_answer else above
+            needs_its_own = every or spec.fallback or spec.then != specs[above].then
+            catchers[child] = child if escapes[child] and needs_its_own else above
     return catchers
 
 
 def is_partition(specs: Sequence[NodeSpec]) -> bool:
     """Whether each split tests one column with disjoint branches, as `uncovered` assumes."""
-    splits = ([test for j in own if (test := specs[j].test)] for own in _children(specs))
+    splits = ([test for j in branches if (test := specs[j].test)] for branches in _children(specs))
     return all(_disjoint(tests) for tests in splits if tests)
 
 

@@ -72,10 +72,12 @@ def html(difference: Difference, old: Side, new: Side) -> str:
 
 def _how(old: RuleSet, new: RuleSet) -> list[str]:
     if step := step_between(old, new):
-        return ["This is an edit." if step.news is None else "This is a refresh on new rows."]
+        return ["This is an edit." if step.drifted is None else "This is a refresh on new rows."]
     if step := step_between(new, old):
-        return [f"This undoes the last {'edit' if step.news is None else 'refresh'}."]
-    return ["A person edited the file by hand."] * (new.provenance.by_hand > old.provenance.by_hand)
+        return [f"This undoes the last {'edit' if step.drifted is None else 'refresh'}."]
+    return ["A person edited the file by hand."] * (
+        new.history.edited_by_hand > old.history.edited_by_hand
+    )
 
 
 def _cutoffs(*rule_sets: RuleSet) -> list[str]:

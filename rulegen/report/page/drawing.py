@@ -1,7 +1,7 @@
 """What the pictures of a tree and of a list show."""
 
 import heapq
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from rulegen.model.columns.column import Label
@@ -46,30 +46,26 @@ class Palette:
         return parts
 
 
-def cards(tree: Tree) -> list[Card]:
+def cards(tree: Tree, rows_of: Callable[[Node], int]) -> list[Card]:
     """In preorder."""
-    unfolded, everything = _unfolded(tree), _rows(tree.nodes[0]) or 1
+    unfolded, everything = _unfolded(tree, rows_of), rows_of(tree.nodes[0]) or 1
     later: dict[int, int] = {}
     for node in tree.nodes:
         rows = 0
         for child in reversed(node.children):
-            later[id(child)], rows = rows, rows + _rows(child)
+            later[id(child)], rows = rows, rows + rows_of(child)
     return [
         Card(
             node,
             bool(node.children) and id(node) not in unfolded,
-            _rows(node) / everything,
+            rows_of(node) / everything,
             later.get(id(node), 0) / everything,
         )
         for node in tree.nodes
     ]
 
 
-def _rows(node: Node) -> int:
-    return node.evidence.rows if node.evidence else 0
-
-
-def _unfolded(tree: Tree) -> set[int]:
+def _unfolded(tree: Tree, rows_of: Callable[[Node], int]) -> set[int]:
     """The ids of the nodes with the most rows, as far as there is room."""
     root = tree.nodes[0]
     place = {id(node): j for j, node in enumerate(tree.nodes)}
@@ -81,5 +77,5 @@ def _unfolded(tree: Tree) -> set[int]:
             found.add(id(node))
             ends += len(node.children) - 1
             for child in node.children:
-                heapq.heappush(waiting, (-_rows(child), place[id(child)]))
+                heapq.heappush(waiting, (-rows_of(child), place[id(child)]))
     return found

@@ -126,6 +126,6 @@ def _of_means(outcome: Quantity, ranges: Ranges, values: list[float], whole: Sta
 
 def _range(outcome: Outcome, entry: Entry) -> Range:
     value, later = entry.figures[outcome.HEADLINE], entry.figures.get(HOLDOUT + outcome.HEADLINE)
-    assert entry.rule.evidence
-    low, high = outcome.band(entry.rule.then, entry.rule.evidence, entry.figures)
+    assert entry.statistics
+    low, high = outcome.band(entry.rule.then, entry.statistics, entry.figures)
     return Range(low, value, high, later)

@@ -89,7 +89,7 @@ def knowledge(rule_set: RuleSet) -> dict[str, Any]:
 
 def _said(rule: Rule, rule_set: RuleSet) -> list[str]:
     """Its answer, and what that rests on."""
-    outcome, evidence = rule_set.outcome, rule.evidence
+    outcome, evidence = rule_set.outcome, rule_set.statistics(rule)
     answer = show(rule.then)
     if isinstance(outcome, Quantity):
         answer = f"{grouped(float(rule.then))} {outcome.unit}"
@@ -99,7 +99,12 @@ def _said(rule: Rule, rule_set: RuleSet) -> list[str]:
         return [answer, "No counted row reached it." if evidence else ""]
     rows = plural(evidence.rows, "row")
     if rule.is_fallback and rule_set.tree:
-        return [answer, "" if rule.is_decided else f"That suits the {rows} that came as far."]
+        return [
+            answer,
+            ""
+            if rule_set.history.locks_answer(rule)
+            else f"That suits the {rows} that came as far.",
+        ]
     if rule.then not in outcome.classes:
         return [answer, f"It has {rows}: {outcome.caption(evidence)}."]
     right = outcome.counts(evidence)[outcome.classes.index(rule.then)]

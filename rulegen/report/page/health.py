@@ -63,7 +63,7 @@ def _review(report: Report, rule_set: RuleSet, now: Sample | None, rows: str) ->
         else f"The outcome of {rows} is unknown, so only the shares of the rules are checked."
     ]
     if then:
-        counted = "were last counted on" if rule_set.provenance.recounted else "were learned from"
+        counted = "were last counted on" if rule_set.counts.recounted else "were learned from"
         said["Before"] = [
             lead.verdict(f"the {plural(then.whole.rows, 'row')} they {counted}", then, "they")
         ]
@@ -105,7 +105,15 @@ def _status(report: Report) -> tuple[str, str]:
 def _entries(report: Report, rule_set: RuleSet) -> list[Entry]:
     names = "rows", "coverage", rule_set.outcome.HEADLINE
     return [
-        Entry(rule, j, rule_set.figures(rule) | {HOLDOUT + n: now[n] for n in names}, False, "")
+        Entry(
+            rule,
+            j,
+            rule_set.figures(rule) | {HOLDOUT + n: now[n] for n in names},
+            False,
+            "",
+            False,
+            rule_set.statistics(rule),
+        )
         for j, (rule, now) in enumerate(zip(rule_set.body.listed, report["rules"]), 1)
     ]
 

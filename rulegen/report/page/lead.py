@@ -19,7 +19,7 @@ MOST_NAMED = 8
 
 
 def own_sample(rule_set: RuleSet) -> Sample | None:
-    answered = rule_set.body.answered
+    answered = rule_set.answered
     return Sample(rule_set.outcome, answered) if answered else None
 
 
@@ -34,7 +34,7 @@ def purpose(rule_set: RuleSet) -> list[str]:
     if isinstance(outcome, Alerts):
         case = f"{word(outcome.target)} is {word(outcome.positive)}"
         return [f"With {captions.size(rule_set)}, this flags rows. A case is a row where {case}."]
-    if any(rule.origin for rule in rule_set.all_rules):
+    if rule_set.is_imported:
         found.append("People wrote these rules, and they were imported.")
     elif isinstance(outcome, Rate) and rule_set.whole:
         cutoff = percent(outcome.cutoff_in(rule_set.whole))
@@ -48,7 +48,7 @@ def data(rule_set: RuleSet) -> list[str]:
     columns = f"The rules use {len(rule_set.inputs)} of {every}."
     if whole is None:
         return [columns, *captions.definitions(rule_set)]
-    rows = f"{'Recounted on' if rule_set.provenance.recounted else 'Learned from'} "
+    rows = f"{'Recounted on' if rule_set.counts.recounted else 'Learned from'} "
     rows += plural(whole.rows, "row") + outcome.describe_rows(whole)
     what = "Shares" if outcome.classes else "Means, errors and shares"
     weighted = [f"{what} are weighted by {word(outcome.weight)}."] if outcome.weight else []
@@ -69,7 +69,7 @@ def quality(rule_set: RuleSet, unseen: Sample | None) -> list[str]:
         )
     if unseen:
         found.append(verdict(f"{plural(unseen.whole.rows, 'row')} they never saw", unseen, "they"))
-    elif own and not (rule_set.provenance.recounted or rule_set.outlook.precision):
+    elif own and not (rule_set.counts.recounted or rule_set.outlook.precision):
         found.append("No unseen rows were scored here, and those usually score lower.")
     return found
 
@@ -100,7 +100,7 @@ def constraints(rule_set: RuleSet) -> list[str]:
 def edits(rule_set: RuleSet) -> list[str]:
     by_change: dict[str, list[str]] = {}
     for rule in rule_set.all_rules:
-        if rule.edited and not (rule_set.tree and rule in rule_set.tree.added):
-            by_change.setdefault(printable(rule.edited), []).append(rule.id)
+        if rule_set.history.edited(rule) and not (rule_set.tree and rule in rule_set.tree.added):
+            by_change.setdefault(printable(rule_set.history.edited(rule)), []).append(rule.id)
     changes = [f"{first_few(ids, MOST_NAMED)}: {what}." for what, ids in by_change.items()]
     return [*captions.edits(rule_set), *changes, *removals(rule_set)] or ["None is recorded."]

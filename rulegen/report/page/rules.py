@@ -20,7 +20,7 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
         options.unseen,
     )
     every = shown if options.only_class is None else listing(rule_set, EmitOptions(unseen=unseen))
-    own_name = "Recounted" if rule_set.provenance.recounted else "Training"
+    own_name = "Recounted" if rule_set.counts.recounted else "Training"
     return render(
         "page/rules.html.j2",
         rule_set=rule_set,
@@ -33,7 +33,9 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
             "Audit": shown.findings,
             "Constraints": lead.constraints(rule_set),
             "Edits": lead.edits(rule_set),
-            "Gaps and overlaps": gaps_and_overlaps(rule_set) if rule_set.provenance.by_hand else [],
+            "Gaps and overlaps": gaps_and_overlaps(rule_set)
+            if rule_set.history.edited_by_hand
+            else [],
         },
         tiles=scorecard.tiles({own_name: own, "Unseen": unseen}),
         curves={own_name: gains(rule_set), "Unseen": unseen and gains(rule_set, unseen.figures())},
@@ -43,7 +45,7 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
         marks={entry.rule.id: _marks(entry) for entry in shown.entries},
         plot=figures.plot(rule_set, shown.entries),
         in_order=tried_in_order(rule_set),
-        cards=drawing.cards(rule_set.tree) if rule_set.tree else [],
+        cards=drawing.cards(rule_set.tree, rule_set.rows) if rule_set.tree else [],
         palette=_palette(rule_set),
         sample=unseen or own,
         sample_name="unseen" if unseen else own_name.lower(),
@@ -63,5 +65,8 @@ def _palette(rule_set: RuleSet) -> drawing.Palette:
     outcome = rule_set.outcome
     if outcome.classes:
         return drawing.Palette(outcome)
-    means = [0, *(outcome.level(rule.evidence) for rule in rule_set.all_rules if rule.evidence)]
+    means = [
+        0,
+        *(outcome.level(rows) for rows in map(rule_set.statistics, rule_set.all_rules) if rows),
+    ]
     return drawing.Palette(outcome, (min(means), max(means)))

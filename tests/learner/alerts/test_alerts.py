@@ -85,7 +85,8 @@ def test_what_the_owner_states_holds():
     )
     assert len(model.rules) <= 2
     for rule in model._rule_set.rules:
-        assert rule.when[0].column == "channel" and len(rule.when) <= 3 and rule.evidence.rows >= 30
+        assert rule.when[0].column == "channel" and len(rule.when) <= 3
+        assert model._rule_set.rows(rule) >= 30
         assert not any(test.column == "amount" and test.above for test in rule.when)
 
 
