@@ -171,7 +171,8 @@ class ListSearch:
             if len(kept) + len(entries) - j < self.max_rules:
                 fill(correct[j])
             fill(correct[j + 1], entry)
-        while len(kept) + 1 < self.max_rules:  # several rules may be inserted above the default
+        # Several rules may be inserted above the default.
+        while entries and len(kept) + 1 < self.max_rules:
             if not fill(correct[-1]):
                 break
         default = int(self.rows.real(self.rows.of_class & remaining).argmax())
