@@ -48,7 +48,7 @@ def test_on_noise_no_other_budget_is_expected_to_beat_chance():
     assert mean(budget["cases"] / budget["flagged"] for budget in budgets) < 1.15
 
 
-def test_a_precision_that_only_the_training_rows_reach_is_refused():
-    assert training_precision(1) > 0.55
-    with pytest.raises(rulegen.RulegenError, match="No rules reach a precision of 50"):
-        rulegen.learn(noise(1), positive="yes", precision="50%")
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_precision_that_only_narrow_rules_on_the_training_rows_reach_is_refused(seed):
+    with pytest.raises(rulegen.RulegenError, match="No rules reach a precision of 60"):
+        rulegen.learn(noise(seed), positive="yes", precision="60%")

@@ -92,8 +92,8 @@ def test_the_penalty_grows_with_the_splits_tried():
     assert penalty[0] == pytest.approx(np.array([1.25 * 4, 0, 1.25 * 4 + 9]))
 
 
-def test_among_very_many_columns_a_few_values_are_charged_too():
-    def charge_for_values(columns):
+def test_among_very_many_columns_a_few_values_are_penalised_too():
+    def penalty_for_values(columns):
         rows = [
             {"few": "abcde"[n % 5], **{f"x{j}": n % 2 for j in range(columns)}, "y": "AB"[n % 2]}
             for n in range(10)
@@ -101,7 +101,7 @@ def test_among_very_many_columns_a_few_values_are_charged_too():
         few, two, *_ = selection_penalty(at_the_root(rows, two_groups=True))[0]
         return few - two - 1.25 * 2  # less its four places
 
-    assert (charge_for_values(255), charge_for_values(256)) == pytest.approx((0, 3))
+    assert (penalty_for_values(255), penalty_for_values(256)) == pytest.approx((0, 3))
 
 
 def test_pooling_values_with_the_same_counts_finds_the_same_groups(monkeypatch):

@@ -32,9 +32,9 @@ def passing(test, rows):
     return [row for row in rows if test.passes(row[test.column])]
 
 
-def charge(tree, rows):
+def cost(tree, rows):
     if tree:
-        return sum(charge(below, passing(test, rows)) for test, below in tree)
+        return sum(cost(below, passing(test, rows)) for test, below in tree)
     right = max(Counter(row["y"] for row in rows).values())
     return pessimistic_errors(len(rows) - right, len(rows))
 
@@ -44,9 +44,9 @@ def plainly_pruned(tree, rows, raised):
         return tree
     tree = [(test, plainly_pruned(below, passing(test, rows), raised)) for test, below in tree]
     _, largest = max(reversed(tree), key=lambda branch: len(passing(branch[0], rows)))
-    if charge([], rows) <= min(charge(tree, rows), charge(largest, rows)) + 0.1:
+    if cost([], rows) <= min(cost(tree, rows), cost(largest, rows)) + 0.1:
         return []
-    if charge(largest, rows) <= charge(tree, rows) + 0.1:
+    if cost(largest, rows) <= cost(tree, rows) + 0.1:
         raised.append(largest)
         return plainly_pruned(largest, rows, raised)
     return tree
@@ -87,7 +87,7 @@ def test_cart_keeps_the_tree_that_cross_validates_best(seed):
     folds = list(table.folds(10))
     wrong = {p: sum(held_out_errors(pruned_cart(a, p), b) for a, b in folds) for p in prices}
     best = max(price for price in prices if wrong[price] == min(wrong.values()))
-    assert textbook.cart_leaf_charge(table, OPTIONS) == pytest.approx(best)
+    assert textbook.cart_alpha(table, OPTIONS) == pytest.approx(best)
     size = len(rulegen.learn(rows, algorithm="cart").rules)
     assert (
         1 < size == len(leaves_of(pruned_cart(table, best))) < len(leaves_of(pruned_cart(table, 0)))
