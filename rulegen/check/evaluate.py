@@ -6,11 +6,11 @@ from statistics import fmean
 
 from rulegen.check import sizes as by_size
 from rulegen.check.observation import Causes, Observed, commonest, observe
+from rulegen.emit.wording import describe_breach
 from rulegen.errors import RulegenError, holding_notes, progress
 from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.learner.induction import learn, learn_sizes, screen
 from rulegen.model.analysis.drift import Drift
-from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Sample, Statistics, total
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.outcomes.significance import auc
@@ -84,11 +84,8 @@ def cross_validate(
 
 def _with_its_share(part: Table, table: Table) -> Table:
     """Of a budget in rows."""
-    outcome = table.response.outcome
-    if not (isinstance(outcome, Alerts) and isinstance(outcome.budget, int)):
-        return part
-    outcome = replace(outcome, budget=max(outcome.budget * len(part) // len(table), 1))
-    return replace(part, response=replace(part.response, outcome=outcome))
+    limits = table.constraints.alerts and table.constraints.alerts.for_part(len(part), len(table))
+    return replace(part, constraints=replace(part.constraints, alerts=limits))
 
 
 def scores(parts: Sequence[Observed]) -> Report:
@@ -195,8 +192,8 @@ def _of_alerts(seen: Observed) -> Report:
         return {}
     flagged, whole = outcome.flagged(seen.answered), total(seen.evidence)
     found: Report = {"alerts": flagged.rows, "flagged": seen.outcome.coverage(flagged, whole)}
-    if seen.labelled and isinstance(outcome, Alerts):
-        found["breaches"] = outcome.breaches(seen.answered)
+    if seen.labelled and seen.rule_set.task.has_limits:
+        found["breaches"] = list(map(describe_breach, seen.rule_set.breaches(seen.answered)))
     pairs = zip(seen.rule_set.rules, seen.reaches)
     if values := [
         own.value for rule, own in pairs if own.value is not None and outcome.flags(rule.then)

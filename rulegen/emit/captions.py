@@ -2,21 +2,22 @@
 
 from collections.abc import Iterable
 
+from rulegen.emit.wording import wording
 from rulegen.errors import plural
 from rulegen.model.analysis.directions import reversals
 from rulegen.model.history.events import SplitChosen
 from rulegen.model.language import words
 from rulegen.model.language.words import percent, printable, word
-from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Sample, Statistics
 from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.tasks import AlertTask
 from rulegen.rulefile.options import write_options
 
 
 def size(rule_set: RuleSet) -> str:
     count = sum(not rule.is_fallback for rule in rule_set.rules)
-    if isinstance(rule_set.outcome, Alerts):
+    if isinstance(rule_set.task, AlertTask):
         return plural(count, "alert rule")
     if rule_set.body.ordered:
         return f"{plural(count, 'ordered rule')} and a default"
@@ -30,11 +31,11 @@ def summary(rule_set: RuleSet, in_code: bool = False) -> str:
     if not (rule_set.whole and (answered := rule_set.answered)):
         return f"{start}, with {'some ' if rule_set.whole else ''}figures unknown until recounted"
     rows = plural(rule_set.whole.rows, f"{counted_on(rule_set)} row")
-    return f"{start}, {outcome.describe_fit(answered)} on {rows}"
+    return f"{start}, {wording(outcome).describe_fit(answered)} on {rows}"
 
 
 def holdout(unseen: Sample) -> str:
-    fit = unseen.outcome.describe_fit(unseen.answered)
+    fit = wording(unseen.outcome).describe_fit(unseen.answered)
     return f"Holdout: {fit} on {plural(unseen.whole.rows, 'unseen row')}."
 
 
@@ -84,7 +85,7 @@ def constraints(rule_set: RuleSet) -> list[str]:
         return found + broken
     for name, sign in stated.directions.items():
         never = f"the {what} never {'falls' if sign > 0 else 'rises'}"
-        if isinstance(outcome, Alerts):
+        if isinstance(rule_set.task, AlertTask):
             never = f"a row never {'loses' if sign > 0 else 'gains'} an alert"
         found.append(f"As {word(name)} rises, {never}.")
     if stated.first is not None:
@@ -145,7 +146,7 @@ def remarks(rule: Rule, rule_set: RuleSet) -> list[str]:
 
 def record(rule: Rule, rule_set: RuleSet) -> str:
     figures = rule_set.figures(rule)
-    return rule_set.outcome.describe(figures) if figures else "figures unknown"
+    return wording(rule_set).describe(figures) if figures else "figures unknown"
 
 
 def rows(evidence: Statistics | None) -> str:

@@ -9,11 +9,11 @@ from rulegen.errors import option_error, quoted
 from rulegen.learner.data.dataset import Dataset, MemoryDataset, by_value
 from rulegen.model.columns.column import Column, matching
 from rulegen.model.columns.terms import Day
-from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Statistics, total
 from rulegen.model.rules.rule import DecisionList, Role, Rule, RuleAudit
 from rulegen.model.rules.tree import NodeSpec, build_tree
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.tasks import AlertTask
 from rulegen.scoring.overlaps import reaches_in
 
 
@@ -46,8 +46,7 @@ def part_statistics(rule_set: RuleSet, dataset: Dataset) -> list[Statistics]:
 
 def also_read(rule_set: RuleSet, names: Sequence[str]) -> list[Column]:
     """The columns of a new table that no rule may test, but that the figures of alerts need."""
-    outcome = rule_set.outcome
-    wanted = (outcome.value, outcome.time) if isinstance(outcome, Alerts) else ()
+    wanted = rule_set.task.value, rule_set.task.time
     return [c for c in rule_set.columns if c.name in wanted and matching(c.name, names)]
 
 
@@ -90,15 +89,16 @@ def audit_by_queries(rule_set: RuleSet, dataset: Dataset) -> list[RuleAudit]:
 
 def _value_shares(rule_set: RuleSet, dataset: Dataset) -> list[float]:
     """Each rule's and fallback's share of the cases' value. Empty where that is not known."""
-    if not (isinstance(outcome := rule_set.outcome, Alerts) and outcome.value):
+    outcome, value = rule_set.outcome, rule_set.task.value
+    if value is None:
         return []
-    sums = dataset.worth(rule_set, outcome.value, outcome.classes.index(outcome.positive))
+    sums = dataset.worth(rule_set, value, outcome.classes.index(outcome.positive))
     # Rounded, because a database adds the amounts in any order.
     return [round(amount / (math.fsum(sums) or 1), 9) for amount in sums]
 
 
 def _days_spanned(rule_set: RuleSet, dataset: Dataset) -> int | None:
-    time = rule_set.outcome.time if isinstance(rule_set.outcome, Alerts) else None
+    time = rule_set.task.time
     if not any(p.column.name == time and p.column.kind == "date" for p in dataset.profiles):
         return None
     [dates], _ = by_value(dataset, [str(time)])
@@ -106,14 +106,14 @@ def _days_spanned(rule_set: RuleSet, dataset: Dataset) -> int | None:
     return days[-1] - days[0] + 1 if days else None
 
 
-def check_values(outcome: Alerts, dataset: Dataset) -> None:
+def check_values(task: AlertTask, dataset: Dataset) -> None:
     """Refuse blank or negative amounts. A file's are checked earlier, where their line is known."""
-    if outcome.value is None:
+    if task.value is None:
         return
-    [bins] = dataset.only([outcome.value]).source(binned=True).bins
-    is_blank = dataset.seen(outcome.value).blanks
+    [bins] = dataset.only([task.value]).source(binned=True).bins
+    is_blank = dataset.seen(task.value).blanks
     if is_blank or bins.column.kind != "numeric" or bins.low[0] < 0:
         fault = "blank" if is_blank else "negative"
         raise option_error(
-            "value", f"{quoted(outcome.value)} is {fault} in some rows. Correct or remove them."
+            "value", f"{quoted(task.value)} is {fault} in some rows. Correct or remove them."
         )

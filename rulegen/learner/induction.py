@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from rulegen.errors import RulegenError, quoted
+from rulegen.errors import RulegenError, option_error, quoted
 from rulegen.learner.alerts.choice import learn_alerts
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.counting import counted, part_statistics
@@ -24,11 +24,11 @@ from rulegen.learner.trees.bounds import cut_reversals
 from rulegen.learner.trees.pruning import cheapest, cheapest_within, collapse, prune
 from rulegen.learner.trees.rounding import round_thresholds
 from rulegen.model.columns.column import Column, Label, Seen
-from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Outcome, total
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.rules.tree import NodeSpec, build_tree
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.tasks import AlertTask, ListTask, Task, TreeTask
 from rulegen.options import LearnOptions
 
 
@@ -47,22 +47,39 @@ def screen(dataset: Dataset, options: LearnOptions) -> Dataset:
 
 
 def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
-    if isinstance(outcome := dataset.outcome, Alerts):
-        found = learn_alerts(dataset, outcome, options)
-        point_out_leak(inputs_of(dataset).source(binned=True), found.tests)
-        return counted(with_seen(found, dataset, found.used), dataset, audit=True)
+    """Learn the rules of the task that the options ask for, with their counts."""
+    task = dataset.constraints.alerts or (ListTask() if options.simplify else TreeTask())
+    rule_set = LEARNERS[type(task)](dataset, options)
+    rule_set = with_seen(rule_set, dataset, rule_set.used)
+    # Growing has counted a tree already, but a list still needs its audit.
+    return rule_set if rule_set.tree else counted(rule_set, dataset, audit=True)
+
+
+def _learn_from_tree(dataset: Dataset, options: LearnOptions) -> RuleSet:
     learner = Learner(dataset, options)
     if (first := learner.source.constraints.first) is not None and not learner.root.splits:
-        raise RulegenError(
-            f"--split-first: {quoted(first)} cannot split these rows. It needs two values with"
-            " enough rows each, in the order that any direction asks for."
+        raise option_error(
+            "split_first",
+            f"{quoted(first)} cannot split these rows. It needs two values with enough rows each,"
+            " in the order that any direction asks for.",
         )
-    columns = tuple(profile.column for profile in dataset.profiles)
-    rule_set = replace(learner.rule_set(), columns=columns)
+    rule_set = learner.rule_set()
     if not learner.algorithm.textbook:
         point_out_leak(learner.source, rule_set.tests)
-    rule_set = with_seen(rule_set, dataset, rule_set.used)
-    return rule_set if rule_set.tree else counted(rule_set, dataset, audit=True)
+    return replace(rule_set, columns=tuple(profile.column for profile in dataset.profiles))
+
+
+def _learn_alerts(dataset: Dataset, options: LearnOptions) -> RuleSet:
+    rule_set = learn_alerts(dataset, options)
+    point_out_leak(inputs_of(dataset).source(binned=True), rule_set.tests)
+    return rule_set
+
+
+LEARNERS: dict[type[Task], Callable[[Dataset, LearnOptions], RuleSet]] = {
+    TreeTask: _learn_from_tree,
+    ListTask: _learn_from_tree,
+    AlertTask: _learn_alerts,
+}
 
 
 def learn_sizes(dataset: Dataset, options: LearnOptions, sizes: Sequence[int]) -> list[RuleSet]:

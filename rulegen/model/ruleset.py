@@ -10,15 +10,16 @@ from rulegen.model.counts import Counts
 from rulegen.model.history.edits import Settings
 from rulegen.model.history.events import Event
 from rulegen.model.history.log import History, Snapshot
-from rulegen.model.outcomes.alerts import Outlook
 from rulegen.model.outcomes.base import Answered, Figures, Outcome, Statistics, total
 from rulegen.model.outcomes.classes import Classes
+from rulegen.model.outlook import Outlook
 from rulegen.model.predicates.regions import Space
 from rulegen.model.recipe import Recipe
 from rulegen.model.rules.constraints import Constraints
 from rulegen.model.rules.rule import DecisionList, Rule, RuleAudit
 from rulegen.model.rules.rules import Rules
 from rulegen.model.rules.tree import Node, NodeSpec, Tree, build_tree
+from rulegen.model.tasks import Breach, ListTask, Task, TreeTask
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,15 @@ class RuleSet(Rules):
         super().__post_init__()
         if self.counts.fingerprint:
             assert self.counts.fingerprint == self.fingerprint, "these counts are of other rules"
+
+    @property
+    def task(self) -> Task:
+        return self.constraints.alerts or (TreeTask() if self.tree else ListTask())
+
+    def breaches(self, answered: Answered | None = None) -> list[Breach]:
+        """The owner's limits that do not hold on these rows, or else on the counted ones."""
+        answered = answered or self.answered
+        return self.task.breaches(self.outcome, answered) if answered else []
 
     @property
     def settings(self) -> Settings:

@@ -1,16 +1,20 @@
 """What the owner of alerts asks first."""
 
+from rulegen.emit.wording import describe_breach
 from rulegen.errors import plural
 from rulegen.model.language.words import amount, percent, word
-from rulegen.model.outcomes.alerts import Alerts, Catch
+from rulegen.model.outcomes.rate import Rate
+from rulegen.model.outlook import Catch
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.tasks import Task
 
 
 def lead(rule_set: RuleSet) -> list[str]:
     outcome, whole, answered = rule_set.outcome, rule_set.whole, rule_set.answered
-    if not isinstance(outcome, Alerts):
+    task = rule_set.task
+    if not (task.has_limits and isinstance(outcome, Rate)):
         return []
-    found = [_limits(outcome)]
+    found = [_limits(task)]
     if not (whole and answered):
         return found
     flagged = outcome.flagged(answered)
@@ -26,29 +30,29 @@ def lead(rule_set: RuleSet) -> list[str]:
         expected
     )
     share_of_value = _value(rule_set, outcome)
-    value = f" and {percent(share_of_value)} of their {word(outcome.value or '')}" * bool(
+    value = f" and {percent(share_of_value)} of their {word(task.value or '')}" * bool(
         share_of_value
     )
     return [
         f"Alerts: {flagged.rows:,} of {plural(whole.rows, 'row')} ({share}){a_day}. {found[0]}",
         f"Precision: {precision} on these rows, against {usual} by chance.{outlook}",
         f"Caught: {percent(outcome.share_of_cases(flagged, whole))} of the cases{value}.",
-        *(f"! {text}" for text in outcome.breaches(answered)),
+        *(f"! {describe_breach(breach)}" for breach in rule_set.breaches()),
     ]
 
 
-def _limits(outcome: Alerts) -> str:
-    budget = plural(outcome.budget, "row") if isinstance(outcome.budget, int) else outcome.budget
+def _limits(task: Task) -> str:
+    budget = plural(task.budget, "row") if isinstance(task.budget, int) else task.budget
     said = [f"The budget is {budget}."] if budget else []
-    if outcome.precision:
-        said.append(f"The precision must be at least {percent(outcome.precision)}.")
+    if task.precision:
+        said.append(f"The precision must be at least {percent(task.precision)}.")
     return " ".join(said)
 
 
 def budgets(rule_set: RuleSet) -> tuple[tuple[Catch, ...], Catch] | None:
     """What other budgets would catch, and what these rules do."""
     outcome, whole, answered = rule_set.outcome, rule_set.whole, rule_set.answered
-    if not (isinstance(outcome, Alerts) and whole and answered and rule_set.outlook.budgets):
+    if not (isinstance(outcome, Rate) and whole and answered and rule_set.outlook.budgets):
         return None
     flagged = outcome.flagged(answered)
     shares = outcome.coverage(flagged, whole), outcome.share_of_cases(flagged, whole)
@@ -57,7 +61,7 @@ def budgets(rule_set: RuleSet) -> tuple[tuple[Catch, ...], Catch] | None:
     )
 
 
-def _value(rule_set: RuleSet, outcome: Alerts) -> float | None:
+def _value(rule_set: RuleSet, outcome: Rate) -> float | None:
     reaches = (rule_set.audit(rule) for rule in rule_set.rules if outcome.flags(rule.then))
     known = [own.value for own in reaches if own and own.value is not None]
     return min(sum(known), 1) if known else None

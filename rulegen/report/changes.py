@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rulegen.emit import captions
+from rulegen.emit.wording import describe_breach, wording
 from rulegen.errors import plural
 from rulegen.model.history.log import Changes, Reason
 from rulegen.model.language.words import amount, first_few, percent, sentence, word
-from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Statistics, total
 from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
@@ -45,11 +45,11 @@ def _edit(rule_set: RuleSet, changes: Changes) -> list[str]:
     elif unknown := [rule.id for rule in rule_set.body.listed if not rule_set.statistics(rule)]:
         ids = first_few(unknown, 12)
         lines += ["", f"The figures of {ids} are unknown. --data TABLE recounts them."]
-    if isinstance(outcome := rule_set.outcome, Alerts):
+    if rule_set.task.has_limits:
         unknown_load = "Whether the limits of the alerts still hold is unknown until then."
         answered = rule_set.answered
         lines += (
-            [f"! {text}" for text in outcome.breaches(answered)] if answered else [unknown_load]
+            [f"! {describe_breach(b)}" for b in rule_set.breaches()] if answered else [unknown_load]
         )
     return lines
 
@@ -151,9 +151,8 @@ def _effect(rule_set: RuleSet, changes: Changes) -> list[str]:
         answered = [
             [(r.then, own) for r, own in zip(side, changes.flows.values())] for side in sides
         ]
-        if isinstance(rule_set.outcome, Alerts):
-            found += [f"Before: {text}" for text in rule_set.outcome.breaches(answered[0])]
-        fits = map(rule_set.outcome.describe_fit, answered)
+        found += [f"Before: {describe_breach(b)}" for b in rule_set.breaches(answered[0])]
+        fits = map(wording(rule_set).describe_fit, answered)
         found += [
             "On the new rows: {} before, {} after.".format(*fits),
             _changed_rows(rule_set, changes),
@@ -166,7 +165,7 @@ def _record(rule: Rule, evidence: Statistics | None, rule_set: RuleSet) -> str:
         return "no rows" if evidence else "–"
     figures = rule_set.outcome.figures(rule.then, evidence, evidence)
     said = (
-        rule_set.outcome.describe(figures)
+        wording(rule_set).describe(figures)
         if "correct" in figures
         else f"mean {amount(figures['mean'])}"
     )

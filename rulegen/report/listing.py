@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from rulegen.emit import captions
+from rulegen.emit.wording import wording
 from rulegen.errors import RulegenError, plural, quoted, suggest
 from rulegen.model.analysis.drift import Drift
 from rulegen.model.language.words import (
@@ -123,9 +124,13 @@ def listing(rule_set: RuleSet, options: EmitOptions, sortable: bool = False) -> 
     remarks += [*selection, *captions.guarantees(rule_set)]
     headings = {}
     if rule_set.whole:
-        remarks += [*outcome.remarks(rule_set.whole), *top_remark(rule_set)]
-        headings = {name: FIGURES[name][0] for name in ("rows", *outcome.LISTED)}
-        reached = (name for name in outcome.REACHED if any(name in own.figures for own in entries))
+        remarks += [*wording(rule_set).remarks(rule_set.whole), *top_remark(rule_set)]
+        headings = {name: FIGURES[name][0] for name in ("rows", *wording(rule_set).LISTED)}
+        reached = (
+            name
+            for name in wording(rule_set).AUDITED
+            if any(name in own.figures for own in entries)
+        )
         headings |= {name: FIGURES[name][0] for name in reached}
     headings = {name: text for name, text in headings.items() if name not in _left_out(rule_set)}
     if "cases" in headings:
@@ -178,7 +183,9 @@ def _is_wrong(rule: Rule, rule_set: RuleSet) -> bool:
     outcome, evidence, whole = rule_set.outcome, rule_set.statistics(rule), rule_set.whole
     if not (evidence and evidence.rows and whole) or rule_set.refers(rule):
         return False
-    return not outcome.is_action(rule.then) and outcome.refutes(rule.then, evidence, whole)
+    return not outcome.is_action(rule.then) and rule_set.task.refutes(
+        outcome, rule.then, evidence, whole
+    )
 
 
 def _is_weak(rule: Rule, rule_set: RuleSet) -> bool:
@@ -187,17 +194,19 @@ def _is_weak(rule: Rule, rule_set: RuleSet) -> bool:
         return False
     if rule_set.audit(rule) and evidence and not evidence.rows:  # the audit says more
         return False
-    return bool(evidence and whole and rule_set.outcome.is_weak(rule.then, evidence, whole))
+    return bool(
+        evidence and whole and rule_set.task.is_weak(rule_set.outcome, rule.then, evidence, whole)
+    )
 
 
 def _sorted(entries: list[Entry], rule_set: RuleSet, given: str | None) -> list[Entry]:
-    sort = given or rule_set.outcome.SORT
+    sort = given or wording(rule_set).SORT
     if sort not in SORTS:
         raise RulegenError(f"--sort: {quoted(sort)} is unknown. {suggest(sort, SORTS)}")
     if given not in (None, "order") and rule_set.whole is None:
         raise RulegenError("--sort needs figures, but these rules have none. Add --data DATA.")
     outcome, kept = rule_set.outcome, 0 if given else len(tried_in_order(rule_set))
-    figure = sort if sort in (*outcome.LISTED, "order") else outcome.HEADLINE
+    figure = sort if sort in (*wording(rule_set).LISTED, "order") else outcome.HEADLINE
     return entries[:kept] + sorted(entries[kept:], key=lambda e: -(e.figures.get(figure) or 0))
 
 
@@ -221,7 +230,7 @@ def _legend(rule_set: RuleSet, entries: Sequence[Entry]) -> list[str]:
         return ["The figures are unknown. Recount them with: rulegen compile RULES --data DATA"]
     rows = f"Figures are on the {captions.counted_on(rule_set)} rows; new rows usually score lower."
     outcome = rule_set.outcome
-    lines = [rows] if outcome.HEADLINE in _left_out(rule_set) else [rows, outcome.terms()]
+    lines = [rows] if outcome.HEADLINE in _left_out(rule_set) else [rows, wording(rule_set).terms()]
     if any("cumulative" in entry.figures for entry in entries):
         lines[-1] += ' "Cum." adds up the shares from the top.'
     if any(rule_set.audit(entry.rule) for entry in entries):
@@ -230,7 +239,7 @@ def _legend(rule_set: RuleSet, entries: Sequence[Entry]) -> list[str]:
             " another answer without it."
         )
     if any(entry.weak for entry in entries):
-        lines.append(f"! Weak: {rule_set.outcome.WEAK}")
+        lines.append(f"! Weak: {wording(rule_set).WEAK}")
     if any(entry.decayed for entry in entries):
         lines.append(
             f"↓ Decayed: its {rule_set.outcome.HEADLINE} on the holdout differs beyond chance."

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rulegen.model.language.words import percent, word
-from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Figures, Statistics
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.rules.rule import Rule
@@ -48,9 +47,7 @@ class Gains:
 def gains(rule_set: RuleSet, figures: Sequence[Figures] | None = None) -> Gains | None:
     """Rules rank by their own rates. `figures` count all rules and fallbacks on other rows."""
     outcome, whole, listed = rule_set.outcome, rule_set.whole, rule_set.body.listed
-    if isinstance(outcome, Alerts) or not (
-        isinstance(outcome, Rate) and whole and rule_set.answered
-    ):
+    if rule_set.task.has_limits or not (isinstance(outcome, Rate) and whole and rule_set.answered):
         return None
 
     def basis(rule: Rule) -> Statistics:

@@ -183,7 +183,7 @@ def _stored_ends(rule_set: RuleSet, move: Move) -> tuple[Any, Any]:
 
 
 def _with_cutoff(rule_set: RuleSet, cutoff: float) -> RuleSet:
-    outcome, whole = rule_set.outcome.with_cutoff(cutoff), rule_set.whole
+    outcome, whole = rule_set.task.with_cutoff(rule_set.outcome, cutoff), rule_set.whole
     if not (whole and rule_set.answered):
         raise RulegenError(
             f"{option_name('cutoff')} needs every rule's rate, and some are unknown. Add"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 from rulegen.errors import holding_notes, note
@@ -13,12 +14,12 @@ from rulegen.model.analysis.directions import new_reversal, reversals
 from rulegen.model.columns.column import Label
 from rulegen.model.history.events import ThresholdMoved
 from rulegen.model.history.log import Changes, History, Reason
-from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Statistics, total
 from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.tasks import AlertTask, ListTask, Task, TreeTask
 from rulegen.model.unknown import on_unknown
-from rulegen.revise.alerts import AlertRefresh
+from rulegen.revise.alerts import refresh_alerts
 from rulegen.revise.decisions import Decisions
 from rulegen.revise.drift import DriftCheck
 from rulegen.revise.lists import refresh_list
@@ -39,7 +40,7 @@ def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
     if must_change:
         with holding_notes():
             wider, rows = with_offers(old, rows)
-            new = _changed(recounted(wider, rows), rows, drift)
+            new = REFRESHERS[type(old.task)](recounted(wider, rows), rows, drift)
         needed = tuple(c for c in new.columns if c.name in old.column or c.name in new.tests)
         # The rules have now been judged on these rows, which become the baseline.
         new = replace(new, columns=needed, history=History(new.history.events))
@@ -57,16 +58,13 @@ def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
 
 def _breaks_a_limit(rule_set: RuleSet, rows: NewRows) -> bool:
     """Even a breach that chance could explain counts, because a budget is a guarantee."""
-    outcome = rule_set.outcome
-    return isinstance(outcome, Alerts) and bool(
-        outcome.breaches(counted(rule_set, rows.dataset).answered or ())
-    )
+    return rule_set.task.has_limits and bool(counted(rule_set, rows.dataset).breaches())
 
 
-def _changed(now: RuleSet, rows: NewRows, drift: DriftCheck) -> RuleSet:
-    """Change answers that the rows refute, and then the rules that others outdo."""
-    if isinstance(now.outcome, Alerts):
-        return AlertRefresh(now, now.outcome, rows).run(drift.anywhere)
+def _refresh_rules(
+    restructure: Callable[[Trial], None], now: RuleSet, rows: NewRows, drift: DriftCheck
+) -> RuleSet:
+    """Change the answers that the rows refute, and then the rules that others outdo."""
     is_locked = now.history.locks_answer
     if all(map(is_locked, now.all_rules)):
         return now
@@ -89,8 +87,15 @@ def _changed(now: RuleSet, rows: NewRows, drift: DriftCheck) -> RuleSet:
     new = _answered_again(now, open_rows, drift, size)
     # In any other list, a new rule would take the rows of its fallbacks, or of a locked default.
     if new.tree or (new.body.ends_in_default and not is_locked(new.fallbacks[-1])):
-        new = _restructured(new, open_rows, size)
+        new = _restructured(new, restructure, open_rows, size)
     return decisions.upheld(new)
+
+
+REFRESHERS: dict[type[Task], Callable[[RuleSet, NewRows, DriftCheck], RuleSet]] = {
+    TreeTask: partial(_refresh_rules, refresh_tree),
+    ListTask: partial(_refresh_rules, refresh_list),
+    AlertTask: refresh_alerts,
+}
 
 
 def _learned_rules(rule_set: RuleSet) -> int:
@@ -124,12 +129,11 @@ def _answered_again(now: RuleSet, open_rows: Dataset, drift: DriftCheck, size: S
     return changed(chosen)
 
 
-def _restructured(now: RuleSet, open_rows: Dataset, size: Size) -> RuleSet:
+def _restructured(
+    now: RuleSet, restructure: Callable[[Trial], None], open_rows: Dataset, size: Size
+) -> RuleSet:
     trial = Trial(now, open_rows, size)
-    if now.tree:
-        refresh_tree(now.tree, trial)
-    else:
-        refresh_list(trial)
+    restructure(trial)
     if (new := trial.all_rows.rule_set) is trial.all_rows.approved:
         return now
     new = with_seen(_with_final_ids(new, now), open_rows, new.used)
@@ -159,7 +163,11 @@ def _reasons(new: RuleSet, changes: Changes, drift: DriftCheck) -> dict[str, Rea
     def is_refuted(rule: Rule) -> bool:
         rows = [statistics for (_, to), statistics in changes.flows.items() if to == rule.id]
         is_action = new.refers(rule) or (outcome.classes and rule.then not in outcome.classes)
-        return bool(rows) and not is_action and outcome.refutes(rule.then, total(rows), drift.whole)
+        return (
+            bool(rows)
+            and not is_action
+            and new.task.refutes(outcome, rule.then, total(rows), drift.whole)
+        )
 
     gone = before.keys() - {rule.id for rule in new.all_rules}
     reasons = dict.fromkeys(sorted(gone), Reason.OUTDONE)

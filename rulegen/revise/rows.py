@@ -104,7 +104,7 @@ def present(rule_set: RuleSet, names: Sequence[str], source: str) -> list[Column
         for when in (region.when, *region.unless)
     ]
     needed |= {test.column for when in earlier for test in when}
-    needed.add(getattr(rule_set.outcome, "value", None))
+    needed.add(rule_set.task.value)
     for column in rule_set.sources_of(c for c in rule_set.columns if c.name in needed):
         find_column(column.name, names, source)
     if absent := [c.name for c in rule_set.columns if not (c.formula or matching(c.name, names))]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from rulegen.emit.wording import wording
 from rulegen.errors import RulegenError, note, option_error, quoted, some, suggest
 from rulegen.formats.raw import Raw
 from rulegen.interface import option_name
@@ -194,7 +195,7 @@ def candidates(rule_set: RuleSet, raw: Raw, reading: ReadOptions, at: str) -> li
             {
                 "when": phrase(child.test, rule_set.column),
                 "rows": statistics.rows,
-                "outcome": rows.outcome.caption(statistics),
+                "outcome": wording(rows.outcome).caption(statistics),
             }
             for child in split.body.nodes[steering.position].children
             if child.test and (statistics := split.statistics(child))

@@ -16,9 +16,11 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.revise.trial import Fit, Trial
 
 
-def refresh_tree(tree: Tree, trial: Trial) -> None:
+def refresh_tree(trial: Trial) -> None:
     """Work from the leaves up, so that the smallest change that mends a fault is the one made."""
     skeleton_of, fit = cache(skeleton_in), trial.all_rows
+    tree = fit.approved.tree
+    assert tree
     skeleton, pinned = skeleton_of(fit), _pinned(tree, fit.approved.history)
     leaf_cost, rows_in = fit.learner.cost, fit.learner.objective.rows
     cost: dict[str, float] = {}  # of each node's subtree as it now stands, by id

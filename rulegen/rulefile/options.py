@@ -6,11 +6,11 @@ from typing import Any
 
 from rulegen.errors import RulegenError, quoted
 from rulegen.model.columns.column import Column, show
-from rulegen.model.outcomes.alerts import Alerts
-from rulegen.model.outcomes.rate import Rate
+from rulegen.model.outcomes.base import Outcome
 from rulegen.model.recipe import Recipe
 from rulegen.model.rules.constraints import Constraints, join_values, parse_values
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.tasks import AlertTask
 from rulegen.options import ColumnOptions, LearnOptions, recipe_of
 from rulegen.options.rows import table
 from rulegen.rulefile import keys
@@ -24,8 +24,7 @@ def write_options(rule_set: RuleSet) -> dict[str, Any]:
     found = asdict(rule_set.recipe) | {
         "simplify": rule_set.recipe.simplify or None,
         **{key: getattr(outcome, key) for key in ("positive", "cutoff", *keys.ROLES)},
-        **{key: getattr(outcome, key, None) for key in keys.ALERTS},
-        **({"time": outcome.time} if isinstance(outcome, Alerts) else {}),
+        **{key: limit for key, limit in asdict(rule_set.task).items() if limit is not None},
         "cost": [f"{show(label)}={show(cost)}" for label, cost in outcome.costs.items()],
         "order": [
             f"{c.name}={join_values(c.order)}"
@@ -54,17 +53,18 @@ def read_recipe(options: Item) -> Recipe:
     return replace(recipe, dialect=options.get("dialect", "").of(str) or None)
 
 
-def read_alerts(rate: Rate, options: Item) -> Rate:
-    if not (given := {key: options.value[key] for key in keys.ALERTS if key in options.value}):
-        return rate
+def _alert_limits(options: Item, outcome: Outcome) -> AlertTask | None:
+    given = {key: options.value[key] for key in keys.ALERTS if key in options.value}
+    if not given or outcome.positive is None:
+        return None
     try:
-        read = LearnOptions.of(given | {"positive": rate.positive})
+        checked = LearnOptions.of(given | {"positive": outcome.positive})
     except RulegenError as error:
         return options.fail(str(error))
     value, time = (
         options.get(k).of(str) if k in options.value else None for k in ("value", "time")
     )
-    return Alerts.around(rate, budget=read.budget, precision=read.precision, value=value, time=time)
+    return AlertTask(checked.budget, checked.precision, value, time)
 
 
 def with_orders(columns: Mapping[str, Column], options: Item) -> dict[str, Column]:
@@ -77,7 +77,7 @@ def with_orders(columns: Mapping[str, Column], options: Item) -> dict[str, Colum
     return found
 
 
-def read_constraints(columns: Mapping[str, Column], options: Item) -> Constraints:
+def read_constraints(columns: Mapping[str, Column], options: Item, outcome: Outcome) -> Constraints:
     directions = {}
     for key, sign in DIRECTIONS.items():
         for item in options.get(key, []).each():
@@ -86,4 +86,6 @@ def read_constraints(columns: Mapping[str, Column], options: Item) -> Constraint
                 item.fail(f"{quoted(item.value)} is no column of numbers, dates or ordered values.")
             directions[column.name] = sign
     first = options.get("split_first").of(str) if "split_first" in options.value else None
-    return Constraints(dict(sorted(directions.items())), first)
+    if directions and not outcome.SEGMENTS:
+        options.fail('a direction needs "positive", or a quantity.')
+    return Constraints(dict(sorted(directions.items())), first, _alert_limits(options, outcome))

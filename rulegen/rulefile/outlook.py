@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rulegen.model.outcomes.alerts import Catch, Outlook
+from rulegen.model.outlook import Catch, Outlook
 from rulegen.rulefile.items import Item
 
 

@@ -21,13 +21,7 @@ from rulegen.rulefile.columns import read_columns
 from rulegen.rulefile.history import read_events, with_earlier_states
 from rulegen.rulefile.items import Item, load_json
 from rulegen.rulefile.migration import migrate
-from rulegen.rulefile.options import (
-    DIRECTIONS,
-    read_alerts,
-    read_constraints,
-    read_recipe,
-    with_orders,
-)
+from rulegen.rulefile.options import DIRECTIONS, read_constraints, read_recipe, with_orders
 from rulegen.rulefile.outlook import read_outlook
 from rulegen.rulefile.rules import ROLES, SavedRule, read_rule, snapshot_of
 from rulegen.rulefile.statistics import read_statistics
@@ -68,9 +62,7 @@ def _as_written(top: Item) -> RuleSet:
     """The file's rules as a list, even if they are a tree's."""
     outcome, options = _outcome(top), top.get("options", {})
     columns = with_orders(read_columns(top.get("columns")), options)
-    constraints, unknown = read_constraints(columns, options), top.get("on_unknown", None)
-    if constraints.directions and not outcome.SEGMENTS:
-        options.fail('a direction needs "positive", or a quantity.')
+    constraints, unknown = read_constraints(columns, options, outcome), top.get("on_unknown", None)
     by_default = top.get("target_by_default", False).of(bool)
     empty = RuleSet(
         columns=tuple(columns.values()),
@@ -151,7 +143,7 @@ def _outcome(top: Item) -> Outcome:
         positive = read_label(options.get("positive"), outcome.classes)
         if len(outcome.classes) != 2:
             options.fail('"positive" needs exactly two classes. Remove it.')
-        outcome = read_alerts(Rate.of(outcome, positive, options.value.get("cutoff")), options)
+        outcome = Rate.of(outcome, positive, options.value.get("cutoff"))
     if top.get("actions", []).value:
         outcome = replace(outcome, actions=_classes(top.get("actions")))
     try:

@@ -1,6 +1,6 @@
 """Raw cells to the table that a learner sees: read the target, and decide what it is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +10,12 @@ from rulegen.formats.raw import Array, Raw
 from rulegen.model import limits
 from rulegen.model.columns.column import Column, Kind, Label, Spelling
 from rulegen.model.language.words import amount
-from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import quantity_of
 from rulegen.model.outcomes.rate import Rate
+from rulegen.model.rules.constraints import Constraints
+from rulegen.model.tasks import AlertTask
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.table import hints, kinds
 from rulegen.table.amounts import checked, number_feature, numbers_of, read_sizes
@@ -69,8 +70,19 @@ def training_table(
     derive = Deriver({feature.column.name: feature for feature in found})
     found += map(derive, chosen.derived(feature.column for feature in found))
     values = ((feature.column, feature.values) for feature in found)
-    constraints = checked_constraints(chosen.constraints, chosen.by_wildcard, outcome, values)
+    constraints = stated_constraints(chosen, options, outcome, values)
     return Table(found, response, chosen.named, constraints, row_keys(raw, chosen, reading))
+
+
+def stated_constraints(
+    chosen: Chosen, options: LearnOptions, outcome: Outcome, columns: Iterable[tuple[Column, Array]]
+) -> Constraints:
+    """All that the owner stated, checked against each column and its values."""
+    constraints = checked_constraints(chosen.constraints, chosen.by_wildcard, outcome, columns)
+    if not options.wants_alerts:
+        return constraints
+    limits = AlertTask(options.budget, options.precision, chosen.value, chosen.keys.get("time"))
+    return replace(constraints, alerts=limits)
 
 
 def _with_row_weights(chosen: Chosen, raw: Raw) -> Chosen:
@@ -185,9 +197,6 @@ def outcome_of(
     classes = Classes(name, labels, **chosen.roles)  # type: ignore[arg-type]
     if options.positive is not None:
         classes = Rate.of(classes, options.positive, options.cutoff)
-        if options.wants_alerts:
-            goals = {"budget": options.budget, "precision": options.precision}
-            return Alerts.around(classes, value=chosen.value, time=chosen.keys.get("time"), **goals)
     return classes.with_costs(options.cost)
 
 

@@ -18,9 +18,10 @@ from rulegen.learner.data.dataset import Dataset
 from rulegen.model.history.events import AnswerGiven, Event, FileEdited, Imported, RemovedByHand
 from rulegen.model.history.log import History
 from rulegen.model.language.words import percent
-from rulegen.model.outcomes.alerts import Alerts, Catch, Outlook
 from rulegen.model.outcomes.base import Statistics
+from rulegen.model.outcomes.rate import Rate
 from rulegen.model.outcomes.significance import wilson_interval
+from rulegen.model.outlook import Catch, Outlook
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import LearnOptions
@@ -37,7 +38,9 @@ class Trial(NamedTuple):
     catch: Catch
 
 
-def learn_alerts(dataset: Dataset, outcome: Alerts, options: LearnOptions) -> RuleSet:
+def learn_alerts(dataset: Dataset, options: LearnOptions) -> RuleSet:
+    outcome = dataset.outcome
+    assert isinstance(outcome, Rate)
     default = Rule("F1", (), outcome.negative, Role.DEFAULT)
     columns = tuple(own.column for own in dataset.profiles)
     start = RuleSet(
@@ -49,13 +52,17 @@ def learn_alerts(dataset: Dataset, outcome: Alerts, options: LearnOptions) -> Ru
     if options.start_from:
         start = _from_policy(start, options.start_from)
     start = _with_a_limit(counted(start, dataset))
-    assert isinstance(start.outcome, Alerts) and start.whole and start.answered
+    task = start.constraints.alerts
+    assert task and isinstance(start.outcome, Rate) and start.whole and start.answered
     outcome, whole = start.outcome, start.whole
     _check(outcome, start.statistics(start.fallbacks[-1]) or whole, dataset)
-    sample = AlertSample(dataset, whole, outcome, options, [rule.when for rule in start.rules])
+    check_values(task, dataset)
+    sample = AlertSample(
+        dataset, whole, outcome, task, options, [rule.when for rule in start.rules]
+    )
     taken = outcome.flagged(start.answered)
     room, trials = chosen_room(
-        sample, float(outcome.room(whole) - outcome.load(taken)), whole, taken
+        sample, float(task.capacity(outcome, whole) - task.load(outcome, taken)), whole, taken
     )
 
     def listed(alerts: Sequence[Alert]) -> RuleSet:
@@ -94,7 +101,7 @@ def _from_policy(start: RuleSet, policy: RuleSet) -> RuleSet:
             f"--start-from: its default answers {quoted(default.then)}, so it misses no row."
         )
     outcome = start.outcome
-    assert isinstance(outcome, Alerts)
+    assert isinstance(outcome, Rate)
     if len(set(filter(outcome.flags, (rule.then for rule in start.rules)))) > 1:
         note(f"New rules answer {quoted(outcome.alarm)}. edit --answer gives one another action.")
     return start
@@ -102,16 +109,17 @@ def _from_policy(start: RuleSet, policy: RuleSet) -> RuleSet:
 
 def _with_a_limit(start: RuleSet) -> RuleSet:
     outcome, answered = start.outcome, start.answered
-    assert isinstance(outcome, Alerts) and answered
-    if outcome.budget or outcome.precision:
+    assert isinstance(outcome, Rate) and answered and start.constraints.alerts
+    if start.task.has_limits:
         return start
     rest = start.statistics(start.fallbacks[-1]) or answered[-1][1]
     budget = max(outcome.flagged(answered).rows + outcome.correct(outcome.positive, rest), 1)
     note(f"With no --budget or --precision, there is one alert for each case: --budget {budget}.")
-    return replace(start, outcome=replace(outcome, budget=budget))
+    limits = replace(start.constraints.alerts, budget=budget)
+    return replace(start, constraints=replace(start.constraints, alerts=limits))
 
 
-def _check(outcome: Alerts, rest: Statistics, dataset: Dataset) -> None:
+def _check(outcome: Rate, rest: Statistics, dataset: Dataset) -> None:
     if (cases := outcome.correct(outcome.positive, rest)) < FEWEST_ROWS:
         raise RulegenError(
             f"Alerts need {FEWEST_ROWS} rows that are {quoted(outcome.positive)} to learn from, and"
@@ -119,7 +127,6 @@ def _check(outcome: Alerts, rest: Statistics, dataset: Dataset) -> None:
         )
     if not any(own.column.use == "input" for own in dataset.profiles):
         raise RulegenError("No column is left to learn alerts from. Check --only and --ignore.")
-    check_values(outcome, dataset)
 
 
 def chosen_room(
@@ -129,24 +136,24 @@ def chosen_room(
     outcome, every = sample.outcome, float(sample.load[sample.open].sum())
     least = sample.shape.min_rows * every / sample.rows[sample.open].sum()
     if room < least - 1e-9:
-        raise _too_small(sample, float(outcome.load(taken)) + least, whole, taken)
+        raise _too_small(sample, float(sample.task.load(outcome, taken)) + least, whole, taken)
     room = min(room, every)
-    if not outcome.precision:
+    if not sample.task.precision:
         return room, tried(
             sample, [min(room * step, every) for step in LADDER if room * step >= least]
         )
-    top = min(_forecast_room(sample, outcome.precision, least), room / 2)
+    top = min(_forecast_room(sample, sample.task.precision, least), room / 2)
     rooms = [min(top * step, room) for step in (*LADDER[1:], 1 / 8, 1 / 16) if top * step >= least]
     trials = tried(sample, rooms or [least])
     found = [(own.room, precision_with(taken, own.catch, sample)) for own in trials]
     for (more, lower), (less, higher) in pairwise([found[0], *found]):
-        if higher >= outcome.precision:
-            part = (higher - outcome.precision) / (higher - lower) if higher > lower else 0
+        if higher >= sample.task.precision:
+            part = (higher - sample.task.precision) / (higher - lower) if higher > lower else 0
             return less * (more / less) ** part, trials
     best, precision = max(found, key=lambda pair: pair[1])
     raise RulegenError(
-        f"No rules reach a precision of {percent(outcome.precision)} on new rows. The best is"
-        f" {percent(precision)}, flagging {best / float(outcome.load(whole)):.2%}. Ask for less."
+        f"No rules reach a precision of {percent(sample.task.precision)} on new rows. The best is"
+        f" {percent(precision)}, flagging {best / float(sample.task.load(outcome, whole)):.2%}. Ask for less."
     )
 
 
@@ -190,10 +197,14 @@ def within_limits(
     while True:
         found = counted(listed(alerts), dataset)
         assert found.whole and found.answered
-        if not (outcome.breaches(found.answered) and any(alerts)):
+        if not (found.breaches() and any(alerts)):
             return found
         flagged = outcome.flagged(found.answered)
-        if (excess := float(outcome.load(flagged) - outcome.room(found.whole))) > 0:
+        if (
+            excess := float(
+                sample.task.load(outcome, flagged) - sample.task.capacity(outcome, found.whole)
+            )
+        ) > 0:
             room, by = stakes.load_of(alerts) - min(max(excess, 1e-3 * room), room / 4), stakes
         else:  # then the rows to shed are those that are least often cases, whatever their value
             room, by = (
@@ -234,9 +245,9 @@ def with_outlook(
 
 def _as_budget(sample: AlertSample, load: float, whole: Statistics) -> str:
     """Rounded up."""
-    if isinstance(sample.outcome.budget, int):
+    if isinstance(sample.task.budget, int):
         return str(math.ceil(load - 1e-9))
-    share = 100 * load / float(sample.outcome.load(whole))
+    share = 100 * load / float(sample.task.load(sample.outcome, whole))
     digits = max(1 - math.floor(math.log10(share)), 0)
     return f"{math.ceil(share * 10**digits - 1e-9) / 10**digits:.{digits}f}%"
 
@@ -247,7 +258,7 @@ def _too_small(
     already = f"{plural(taken.rows, 'row')} have an alert already, and " if taken.rows else ""
     rows, budget = sample.shape.min_rows, _as_budget(sample, least, whole)
     return RulegenError(
-        f"--budget {sample.outcome.budget} is too small, as {already}a rule needs {rows:,.0f} rows"
+        f"--budget {sample.task.budget} is too small, as {already}a rule needs {rows:,.0f} rows"
         f" to be believed. The least is {budget}."
     )
 
@@ -255,12 +266,12 @@ def _too_small(
 def _no_rule_fits(sample: AlertSample, room: float, whole: Statistics) -> RulegenError:
     outcome, every = sample.outcome, sample.load[sample.open].sum()
     for larger in (room * 1.5**step for step in range(1, 40) if room * 1.5 ** (step - 1) < every):
-        if outcome.precision or not (alerts := sample.search.run(larger, ROUNDS_A_FOLD)):
+        if sample.task.precision or not (alerts := sample.search.run(larger, ROUNDS_A_FOLD)):
             continue
         least = min(float(sample.load[sample.flagged([own])].sum()) for own in alerts)
         return RulegenError(
-            f"No rule fits in --budget {outcome.budget}. The narrowest that finds cases needs"
-            f" {_as_budget(sample, least + float(outcome.room(whole)) - room, whole)}."
+            f"No rule fits in --budget {sample.task.budget}. The narrowest that finds cases needs"
+            f" {_as_budget(sample, least + float(sample.task.capacity(outcome, whole)) - room, whole)}."
         )
     return RulegenError(
         "No rule within these limits finds cases more often than chance. Loosen them, or give more"

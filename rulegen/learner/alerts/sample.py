@@ -14,12 +14,14 @@ from rulegen.learner.alerts.search import AlertSearch, Shape
 from rulegen.learner.data.dataset import Dataset
 from rulegen.learner.data.nodes import levels
 from rulegen.learner.lists import forest
-from rulegen.model.outcomes.alerts import Alerts, Catch
 from rulegen.model.outcomes.base import Statistics
 from rulegen.model.outcomes.classes import Classes
+from rulegen.model.outcomes.rate import Rate
+from rulegen.model.outlook import Catch
 from rulegen.model.predicates.conditions import merge
 from rulegen.model.predicates.regions import When
 from rulegen.model.rules.constraints import Constraints
+from rulegen.model.tasks import AlertTask
 from rulegen.options import LearnOptions
 from rulegen.scoring.matches import passing
 from rulegen.table import partition
@@ -38,13 +40,14 @@ class AlertSample:
         self,
         dataset: Dataset,
         whole: Statistics,
-        outcome: Alerts,
+        outcome: Rate,
+        task: AlertTask,
         options: LearnOptions,
         fixed: Sequence[When] = (),
         known: Sequence[When] = (),
     ) -> None:
         """Rows that pass one of `fixed` are settled. `known` rules can be taken up as they are."""
-        self.outcome, self.constraints = outcome, dataset.constraints
+        self.outcome, self.task, self.constraints = outcome, task, dataset.constraints
         table = _drawn(dataset, outcome.counts(whole))
         labels, every = table.response.labels, np.arange(len(table))
         self.is_case = labels == outcome.classes.index(outcome.positive)
@@ -52,10 +55,8 @@ class AlertSample:
         self.rows = (np.array(outcome.counts(whole)) / drawn)[labels]
         size = table.response.amounts.size
         self.weight = self.rows if size is None else self.rows * size
-        self.load = self.rows if isinstance(outcome.budget, int) else self.weight
-        self.worth = self.weight * (
-            numbers_of(table.feature[outcome.value]) if outcome.value else 1
-        )
+        self.load = self.rows if isinstance(task.budget, int) else self.weight
+        self.worth = self.weight * (numbers_of(table.feature[task.value]) if task.value else 1)
         self.open = np.ones(len(table), dtype=bool)
         for when in fixed:
             self.open[passing(table.feature, when, every)] = False
@@ -148,7 +149,7 @@ class AlertSample:
         precision = (self.weight * self.is_case)[flagged & among].sum() / (
             self.weight[flagged & among].sum() or 1
         )
-        value = share(self.worth * self.is_case) if self.outcome.value else None
+        value = share(self.worth * self.is_case) if self.task.value else None
         return Catch(
             share(self.weight), share(self.weight * self.is_case), value, round(float(precision), 6)
         )

@@ -6,7 +6,6 @@ from rulegen.formats.raw import Array
 from rulegen.learner.objectives.base import Objective
 from rulegen.learner.objectives.classes import ClassObjective, RateObjective
 from rulegen.learner.objectives.quantity import ExposureObjective, QuantityObjective
-from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Exposure, Quantity
@@ -17,7 +16,6 @@ def objective_for(outcome: Outcome, whole: Array, steps: Sequence[float]) -> Obj
     kinds: dict[type[Outcome], Callable[..., Objective]] = {
         Classes: ClassObjective,
         Rate: RateObjective,
-        Alerts: RateObjective,
         Quantity: QuantityObjective,
         Exposure: ExposureObjective,
     }

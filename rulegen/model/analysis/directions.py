@@ -36,7 +36,7 @@ def reversals(rule_set: RuleSet, figure: str = "rate") -> list[str]:
     """A sentence for each direction that is broken, by the answers or else by this figure."""
     if not rule_set.constraints.directions:
         return []
-    rules = rule_set.all_rules if rule_set.outcome.RATES_OBEY else ()
+    rules = rule_set.all_rules if rule_set.task.orders_figures else ()
     levels = {rule.id: rule_set.figures(rule).get(figure) for rule in rules}
     first = (
         next(_reversals(rule_set, name, levels), None) for name in rule_set.constraints.directions

@@ -8,7 +8,6 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from rulegen.errors import RulegenError
 from rulegen.model.columns.column import Label
-from rulegen.model.language.words import word
 
 # By their names in the rule file. A share is None where there were no rows.
 Figures = dict[str, Any]
@@ -56,14 +55,9 @@ class Outcome(ABC):
     actions: tuple[Label, ...] = ()
     usual: Label | None = None
 
-    LISTED: ClassVar[tuple[str, ...]]  # the figures of a listing, after rows
-    REACHED: ClassVar[tuple[str, ...]]  # and those that follow in a list, where known
     HEADLINE: ClassVar[str]  # the one figure that says most about a rule
     OUTPUTS: ClassVar[Mapping[str, str]]  # columns added beside a prediction, and their figures
-    SORT: ClassVar[str] = "order"
-    WEAK: ClassVar[str]  # what `is_weak` means
     SEGMENTS: ClassVar[bool] = True  # whether rules are told apart by their `level`, not by a label
-    RATES_OBEY: ClassVar[bool] = True  # whether a direction is also about their figures
 
     @property
     def measure(self) -> str:
@@ -186,38 +180,6 @@ class Outcome(ABC):
     @abstractmethod
     def scores_then(self, answered: Answered | None) -> Figures:
         """The chief one, on the rows that the rules were counted on."""
-
-    @abstractmethod
-    def purpose(self) -> str:
-        """What is predicted, in a few words."""
-
-    @abstractmethod
-    def caption(self, evidence: Statistics) -> str:
-        """The mean, the rate, or the commonest class of some rows."""
-
-    def describe_rows(self, whole: Statistics) -> str:
-        """A clause to follow the number of rows."""
-        return ""
-
-    def describe_costs(self) -> list[str]:
-        return []
-
-    @abstractmethod
-    def describe(self, figures: Figures) -> str:
-        """A rule's headline figure, in a few words."""
-
-    @abstractmethod
-    def describe_fit(self, answered: Answered) -> str:
-        """How well all the rules do, in a few words."""
-
-    @abstractmethod
-    def terms(self) -> str:
-        """A sentence that explains the listed figures."""
-
-    def remarks(self, whole: Statistics) -> list[str]:
-        """What a reader must know before the listing."""
-        weighted = f"Rows are counted, and all else is weighted by {word(self.weight or '')}."
-        return [*([weighted] if self.weight else []), *self.describe_costs()]
 
 
 class Sample(NamedTuple):

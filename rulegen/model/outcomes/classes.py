@@ -11,7 +11,6 @@ from rulegen.errors import RulegenError, option_error, quoted, some, suggest
 from rulegen.interface import option_name
 from rulegen.model import limits
 from rulegen.model.columns.column import NUMBER, Label, as_text, show
-from rulegen.model.language.words import first_few, percent, telling_share, word
 from rulegen.model.outcomes.base import REFUTING, Answered, Figures, Outcome, Statistics, total
 from rulegen.model.outcomes.significance import binomial_test, fisher_test, wilson_interval
 
@@ -24,17 +23,8 @@ class Classes(Outcome):
     all squared weights follow.
     """
 
-    LISTED: ClassVar[tuple[str, ...]] = ("coverage", "accuracy", "accuracy_low", "lift")
-    REACHED: ClassVar[tuple[str, ...]] = (
-        "outcomes",
-        "matches",
-        "changed_if_dropped",
-        "changed_if_dropped_accuracy",
-        "changed_if_dropped_outcomes",
-    )
     HEADLINE = "accuracy"
     OUTPUTS: ClassVar[Mapping[str, str]] = {"confidence": "accuracy"}
-    WEAK = "too few rows, or too mixed, to be sure that it gives the better answer."
     SEGMENTS = False
 
     @cached_property
@@ -263,37 +253,6 @@ class Classes(Outcome):
 
     def scores_then(self, answered: Answered | None) -> Figures:
         return {"accuracy_then": self.accuracy(answered) if answered else None}
-
-    def purpose(self) -> str:
-        return f"{word(self.target)}, as one of {first_few([word(c) for c in self.classes], 8)}"
-
-    def caption(self, evidence: Statistics) -> str:
-        shares = self.shares(evidence)
-        label = max(shares, key=shares.__getitem__) if self.positive is None else self.positive
-        return f"{percent(shares[label])} {word(label)}"
-
-    def describe(self, figures: Figures) -> str:
-        if figures["accuracy"] is None and figures.get("outcomes"):
-            return telling_share(figures["outcomes"])
-        return f"{percent(figures['accuracy'])} right"
-
-    def describe_fit(self, answered: Answered) -> str:
-        fit = self._describe_answers(answered)
-        return f"{fit} at a cost of {self.cost(answered):.3g} a row" if self.costs else fit
-
-    def _describe_answers(self, answered: Answered) -> str:
-        if (accuracy := self.accuracy(answered)) is None and self.actions:
-            return f"giving {first_few([word(own) for own in self.actions], 4)}"
-        return f"{percent(accuracy)} right" + " where they answer a class" * bool(self.actions)
-
-    def terms(self) -> str:
-        return '"At least" is the low end of the 95% interval for accuracy.'
-
-    def describe_costs(self) -> list[str]:
-        if not self.costs:
-            return []
-        costs = ", ".join(f"{word(label)} costs {show(n)}" for label, n in self.costs.items())
-        return [f"Each rule gives its cheapest answer: missing {costs}, any other error 1."]
 
 
 def same_number(first: Label, second: Label) -> bool:

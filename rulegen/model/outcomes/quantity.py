@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 
 from rulegen.errors import RulegenError
 from rulegen.model.columns.column import Label
-from rulegen.model.language.words import amount, grouped, percent, word
 from rulegen.model.outcomes.base import Answered, Figures, Outcome, Statistics, total
 from rulegen.model.outcomes.significance import binomial_test, means_differ, poisson_interval
 
@@ -26,12 +25,8 @@ class Quantity(Outcome):
     same_digits: bool = field(default=False, kw_only=True)  # so that rounding keeps a direction
     medians: bool = field(default=False, kw_only=True)  # are the answers, in an imported tree
 
-    LISTED = ("coverage", "sd", "mean_low", "mean_high")
-    REACHED = ("matches", "changed_if_dropped", "changed_if_dropped_mean")
     HEADLINE = "mean"
     OUTPUTS: ClassVar[Mapping[str, str]] = {}
-    WEAK = "too few rows, or too spread out, to be sure of its answer."
-    figure: ClassVar[str] = "mean"  # what its level is called
 
     def check_refreshable(self, whole: Statistics, source: str) -> None:
         if self.medians:
@@ -172,45 +167,10 @@ class Quantity(Outcome):
     def scores_then(self, answered: Answered | None) -> Figures:
         return {"r2_then": self.r2(answered) if answered else None}
 
-    def purpose(self) -> str:
-        return f"the amount of {word(self.target)}"
-
-    @property
-    def unit(self) -> str:
-        return word(self.target)
-
-    def caption(self, evidence: Statistics) -> str:
-        return f"{self.figure} {amount(self.level(evidence), 3)}"
-
-    def describe_rows(self, whole: Statistics) -> str:
-        return f", whose {self.figure} is {amount(self.level(whole))}"
-
-    def describe(self, figures: Figures) -> str:
-        return f"spread {amount(figures['sd'], 3)}"
-
-    def describe_fit(self, answered: Answered) -> str:
-        return f"R² {percent(self.r2(answered))}"
-
-    def terms(self) -> str:
-        return (
-            '"Spread" is the standard deviation of a rule\'s rows. "From" and "To" are the 95%'
-            " interval of their mean."
-        )
-
-    def _what(self) -> str:
-        return f"the {'median' if self.medians else 'mean'} {word(self.target)} of its rows"
-
-    def remarks(self, whole: Statistics) -> list[str]:
-        mean = f"{'. The mean is' if self.medians else ':'} {amount(self.level(whole))}"
-        text = f"A rule answers {self._what()}{mean} in the whole table."
-        return [text, *super().remarks(whole)]
-
 
 @dataclass(frozen=True)
 class Exposure(Quantity):
     """A rate for one unit of exposure. In the sums, w is a row's exposure and y its rate."""
-
-    figure = "rate"
 
     def _event(self, evidence: Statistics) -> float:
         """The dispersion: the amount that varies as one Poisson event does. 0 with no event."""
@@ -277,23 +237,6 @@ class Exposure(Quantity):
 
     def scores_then(self, answered: Answered | None) -> Figures:
         return {"r2_then": None}
-
-    def purpose(self) -> str:
-        return f"{word(self.target)} for each {word(self.exposure or '')}"
-
-    @property
-    def unit(self) -> str:
-        return self.purpose()
-
-    def span(self, answered: Answered) -> str:
-        rates = [float(then) for then, evidence in answered if evidence.rows]
-        return f"{grouped(min(rates))} to {grouped(max(rates))}"
-
-    def describe_fit(self, answered: Answered) -> str:
-        return f"with rates from {self.span(answered)}"
-
-    def _what(self) -> str:
-        return f"its rows' {self.purpose()}"
 
 
 def _expected(answered: Answered) -> float:

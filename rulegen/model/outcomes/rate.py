@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 
 from rulegen.errors import RulegenError, option_error, quoted
 from rulegen.model.columns.column import Label, show
-from rulegen.model.language.words import percent, word
 from rulegen.model.outcomes.base import REFUTING, Answered, Figures, Statistics, total
 from rulegen.model.outcomes.classes import Classes, find_class, same_number
 from rulegen.model.outcomes.significance import binomial_test
@@ -21,24 +20,8 @@ class Rate(Classes):
 
     positive: Label = field()
 
-    LISTED: ClassVar[tuple[str, ...]] = (
-        "rate",
-        "rate_interval",
-        "lift",
-        "coverage",
-        "cases",
-        "cumulative_rows",
-        "cumulative",
-    )
-    REACHED: ClassVar[tuple[str, ...]] = (
-        "matches",
-        "changed_if_dropped",
-        "changed_if_dropped_rate",
-    )
     HEADLINE = "rate"
     OUTPUTS: ClassVar[Mapping[str, str]] = {"confidence": "accuracy", "rate": "rate"}
-    SORT = "lift"
-    WEAK = "too few rows to know its rate, or which side of the cutoff it lies on."
     SEGMENTS = True
 
     @classmethod
@@ -164,32 +147,3 @@ class Rate(Classes):
             "precision": self.level(flagged) if flagged.rows else None,
             "caught": self.share_of_cases(flagged, whole),
         }
-
-    def purpose(self) -> str:
-        case = f"{word(self.target)} is {word(self.positive)}"
-        return f"how often {case}. Such a row is called a case"
-
-    def describe_rows(self, whole: Statistics) -> str:
-        return f", of which {self.correct(self.positive, whole):,} are cases"
-
-    def describe(self, figures: Figures) -> str:
-        return f"{percent(figures['rate'])} {word(self.positive)}"
-
-    def _describe_answers(self, answered: Answered) -> str:
-        flagged, whole = self.flagged(answered), total(own for _, own in answered)
-        rows, cases = self.coverage(flagged, whole), self.share_of_cases(flagged, whole)
-        of = " of the weight" * bool(self.weight)
-        return f"flagging {percent(rows)}{of} to find {percent(cases)} of all {word(self.positive)}"
-
-    def terms(self) -> str:
-        return (
-            f'Cases are the rows that are {word(self.positive)}. "Lift" is the rate over the whole'
-            " table's."
-        )
-
-    def remarks(self, whole: Statistics) -> list[str]:
-        rate = percent(self.level(whole))
-        text = f"Rate is the share of {word(self.positive)}: {rate} in the whole table."
-        if self.cutoff is not None or self.costs:
-            text += f" The cutoff is {percent(self.cutoff_in(whole))}."
-        return [text, *super().remarks(whole)]

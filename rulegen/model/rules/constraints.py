@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from rulegen.model.columns.column import clean
+from rulegen.model.tasks import AlertTask
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class Constraints:
     # For a column, 1 if the rate or quantity never falls as it rises, and -1 if it never rises.
     directions: Mapping[str, int] = field(default_factory=dict)
     first: str | None = None  # the column of the first test
+    alerts: AlertTask | None = None  # the limits, where the rules are to be alerts
 
     def within(self, names: Collection[str]) -> "Constraints":
         return replace(

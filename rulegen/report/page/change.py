@@ -4,9 +4,9 @@ from collections import Counter
 
 from rulegen.emit import captions
 from rulegen.emit.render import render
+from rulegen.emit.wording import describe_breach
 from rulegen.errors import plural
 from rulegen.model.language import words
-from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
@@ -46,8 +46,8 @@ def html(difference: Difference, old: Side, new: Side) -> str:
         said["Before"] = [lead.verdict(rows, samples["Before"], "the old rules")]
         said["After"] = [lead.verdict("the same rows", samples["After"], "the new rules")]
         said["Caution"] = ["Rules score higher on any rows that they were learned from."]
-    if isinstance(after.outcome, Alerts) and samples:
-        said["Limits"] = after.outcome.breaches(samples["After"].answered)
+    if after.task.has_limits and samples:
+        said["Limits"] = list(map(describe_breach, after.breaches(samples["After"].answered)))
     is_unchanged = difference.equivalent and not (difference.settings or verdicts.keys() - {"kept"})
     said["Also"] = difference.notes
     said["Constraints"] = lead.constraints(new.rule_set)
@@ -85,7 +85,10 @@ def _cutoffs(*rule_sets: RuleSet) -> list[str]:
     found = [
         words.percent(own.outcome.cutoff_in(own.whole))
         for own in rule_sets
-        if type(own.outcome) is Rate and own.outcome.cutoff is None and own.whole
+        if isinstance(own.outcome, Rate)
+        and not own.task.has_limits
+        and own.outcome.cutoff is None
+        and own.whole
     ]
     said = "The cutoff is the table's own rate, which went from {} to {}."
     return [said.format(*found)] if len(set(found)) == 2 else []

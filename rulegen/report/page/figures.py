@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from functools import singledispatch
 from typing import NamedTuple
 
+from rulegen.emit.wording import wording
 from rulegen.model.language.words import amount, percent
-from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.outcomes.quantity import Quantity
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.tasks import Task
 from rulegen.report.listing import HOLDOUT, Entry
 
 MEANINGS = {
@@ -80,7 +81,7 @@ def meanings(rule_set: RuleSet) -> dict[str, str]:
     if rule_set.outcome.exposure:
         found = {figure: text.replace("mean", "rate") for figure, text in found.items()}
     if isinstance(rule_set.outcome, Quantity):
-        found["mean"] += f", in {rule_set.outcome.unit}"
+        found["mean"] += f", in {wording(rule_set.outcome).unit}"
     return found
 
 
@@ -93,20 +94,24 @@ def plot(rule_set: RuleSet, entries: Sequence[Entry]) -> Plot | None:
     if not (whole and ranges):
         return None
     values = [value for own in ranges.values() for value in own if value is not None]
-    return _plot(outcome, ranges, values, whole)
+    return _plot(outcome, rule_set.task, ranges, values, whole)
 
 
 @singledispatch
-def _plot(outcome: Outcome, ranges: Ranges, values: list[float], whole: Statistics) -> Plot:
+def _plot(
+    outcome: Outcome, task: Task, ranges: Ranges, values: list[float], whole: Statistics
+) -> Plot:
     return Plot(ranges, 0, 1, ("0", "100%"), None, "the dot is accuracy, the band its interval.")
 
 
 @_plot.register
-def _of_rates(outcome: Rate, ranges: Ranges, values: list[float], whole: Statistics) -> Plot:
-    line = outcome.cutoff_in(whole)
+def _of_rates(
+    outcome: Rate, task: Task, ranges: Ranges, values: list[float], whole: Statistics
+) -> Plot:
+    line = task.required_rate(outcome, whole)
     what = f"the {percent(line)} cutoff"
-    if isinstance(outcome, Alerts):
-        what = f"the {percent(line)} {'that is asked for' if outcome.precision else 'of all rows'}"
+    if task.has_limits:
+        what = f"the {percent(line)} {'that is asked for' if task.precision else 'of all rows'}"
     elif outcome.usual is not None:  # a policy of actions has no cutoff
         what = f"at {percent(line)}"
     end = min(math.ceil(20 * max(line, *values)) / 20, 1)
@@ -115,10 +120,14 @@ def _of_rates(outcome: Rate, ranges: Ranges, values: list[float], whole: Statist
 
 
 @_plot.register
-def _of_means(outcome: Quantity, ranges: Ranges, values: list[float], whole: Statistics) -> Plot:
+def _of_means(
+    outcome: Quantity, task: Task, ranges: Ranges, values: list[float], whole: Statistics
+) -> Plot:
     start, end = min(values), max(values)
     band = "its 95% interval" if outcome.exposure else "the spread on either side"
-    meaning = f"the dot is the {outcome.figure}, the band {band}, the line that of all rows."
+    meaning = (
+        f"the dot is the {wording(outcome).figure}, the band {band}, the line that of all rows."
+    )
     return Plot(
         ranges, start, end, (amount(start, 2), amount(end, 2)), outcome.level(whole), meaning
     )

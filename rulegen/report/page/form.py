@@ -4,6 +4,7 @@ from datetime import date
 from typing import Any
 
 from rulegen.emit import code
+from rulegen.emit.wording import wording
 from rulegen.errors import plural
 from rulegen.model.columns.column import Column, show
 from rulegen.model.language.words import first_few, grouped, name_of, word
@@ -92,7 +93,7 @@ def _said(rule: Rule, rule_set: RuleSet) -> list[str]:
     outcome, evidence = rule_set.outcome, rule_set.statistics(rule)
     answer = show(rule.then)
     if isinstance(outcome, Quantity):
-        answer = f"{grouped(float(rule.then))} {outcome.unit}"
+        answer = f"{grouped(float(rule.then))} {wording(outcome).unit}"
     if rule_set.refers(rule):
         return [answer, "That is the answer for unknown values."]
     if not (evidence and evidence.rows):
@@ -106,7 +107,7 @@ def _said(rule: Rule, rule_set: RuleSet) -> list[str]:
             else f"That suits the {rows} that came as far.",
         ]
     if rule.then not in outcome.classes:
-        return [answer, f"It has {rows}: {outcome.caption(evidence)}."]
+        return [answer, f"It has {rows}: {wording(outcome).caption(evidence)}."]
     right = outcome.counts(evidence)[outcome.classes.index(rule.then)]
     return [answer, f"It rests on {rows}, of which {right:,} had that outcome."]
 

@@ -4,12 +4,13 @@ import os
 from collections.abc import Sequence
 
 from rulegen.emit import captions
+from rulegen.emit.wording import wording
 from rulegen.errors import plural
 from rulegen.model.language.words import first_few, percent, printable, word
-from rulegen.model.outcomes.alerts import Alerts
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.tasks import AlertTask
 from rulegen.report.hand_edits import removals
 from rulegen.report.listing import Entry
 from rulegen.report.page.scorecard import fit
@@ -30,8 +31,8 @@ def file_name(source: str) -> str:
 
 def purpose(rule_set: RuleSet) -> list[str]:
     outcome = rule_set.outcome
-    found = [f"With {captions.size(rule_set)}, this predicts {outcome.purpose()}."]
-    if isinstance(outcome, Alerts):
+    found = [f"With {captions.size(rule_set)}, this predicts {wording(outcome).purpose()}."]
+    if isinstance(rule_set.task, AlertTask) and isinstance(outcome, Rate):
         case = f"{word(outcome.target)} is {word(outcome.positive)}"
         return [f"With {captions.size(rule_set)}, this flags rows. A case is a row where {case}."]
     if rule_set.is_imported:
@@ -49,7 +50,7 @@ def data(rule_set: RuleSet) -> list[str]:
     if whole is None:
         return [columns, *captions.definitions(rule_set)]
     rows = f"{'Recounted on' if rule_set.counts.recounted else 'Learned from'} "
-    rows += plural(whole.rows, "row") + outcome.describe_rows(whole)
+    rows += plural(whole.rows, "row") + wording(outcome).describe_rows(whole)
     what = "Shares" if outcome.classes else "Means, errors and shares"
     weighted = [f"{what} are weighted by {word(outcome.weight)}."] if outcome.weight else []
     return [f"{rows}.", columns, *captions.definitions(rule_set), *weighted]
@@ -64,7 +65,7 @@ def quality(rule_set: RuleSet, unseen: Sample | None) -> list[str]:
     if own := own_sample(rule_set):
         found = (
             []
-            if isinstance(rule_set.outcome, Alerts)
+            if isinstance(rule_set.task, AlertTask)
             else [verdict("those rows", own), *top_remark(rule_set)]
         )
     if unseen:
@@ -90,7 +91,7 @@ def cautions(entries: Sequence[Entry], measure: str) -> list[str]:
 
 
 def stated(rule_set: RuleSet) -> list[str]:
-    return [*captions.constraints(rule_set), *rule_set.outcome.describe_costs()]
+    return [*captions.constraints(rule_set), *wording(rule_set).describe_costs()]
 
 
 def constraints(rule_set: RuleSet) -> list[str]:

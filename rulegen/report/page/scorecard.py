@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import singledispatch
 from typing import NamedTuple
 
+from rulegen.emit.wording import wording
 from rulegen.model.language.words import amount, percent, word
 from rulegen.model.outcomes.base import Outcome, Sample, total
 from rulegen.model.outcomes.classes import Classes
@@ -115,7 +116,7 @@ def _of_amounts(outcome: Quantity, sample: Sample) -> Fit:
         [
             Score(
                 "Typical error",
-                f"How far an answer is from the true {outcome.unit} ({how}).",
+                f"How far an answer is from the true {wording(outcome).unit} ({how}).",
                 error,
                 f"{baseline} by {always}",
             ),
@@ -130,13 +131,13 @@ def _of_amounts(outcome: Quantity, sample: Sample) -> Fit:
 
 @_fit.register
 def _of_rates(outcome: Exposure, sample: Sample) -> Fit:
-    span, usual = outcome.span(sample.answered), amount(outcome.level(sample.whole), 3)
+    span, usual = wording(outcome).span(sample.answered), amount(outcome.level(sample.whole), 3)
     return Fit(
-        f"answer from {span} {outcome.unit}, against {usual} for all rows together",
+        f"answer from {span} {wording(outcome).unit}, against {usual} for all rows together",
         [
             Score(
                 "Rates",
-                f"The lowest and highest answer, in {outcome.unit}.",
+                f"The lowest and highest answer, in {wording(outcome).unit}.",
                 span,
                 f"{usual} in all",
             ),
