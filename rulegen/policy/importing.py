@@ -22,7 +22,8 @@ from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions, recipe_of
 from rulegen.policy.cases import SqlPolicy
-from rulegen.policy.logic import ALWAYS, Clause
+from rulegen.policy.clause import Clause
+from rulegen.model.predicates.regions import Space
 from rulegen.policy.sheets import SheetPolicy
 from rulegen.table.selection import choose
 from rulegen.table.training import training_table
@@ -64,14 +65,14 @@ def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> Ru
         wanted = replace(columns, target=target, only=policy.inputs)
         dataset = MemoryDataset(training_table(raw, wanted, reading, options))
         del raw
-        found = {own.column.name: own.column for own in dataset.table.features}
-        clauses = policy.clauses(dataset, found)
+        space = Space(feature.column for feature in dataset.table.features)
+        clauses = policy.clauses(dataset, space)
     except RecursionError:
         raise RulegenError(f"{file.name} nests too deeply to be read. Flatten it.") from None
     body, origins = _listed(clauses, _answers(clauses, dataset.outcome, file.name), file.name)
     dialect = given.get("dialect") if is_sql(file) else None
     rule_set = RuleSet(
-        columns=tuple(found.values()),
+        columns=tuple(space.column.values()),
         body=body,
         outcome=dataset.outcome,
         recipe=replace(recipe_of(options, columns), dialect=dialect),
@@ -116,12 +117,12 @@ def _letters() -> Iterator[str]:
 def _listed(
     clauses: Sequence[Clause], answers: Mapping[Label, Label], name: str
 ) -> tuple[DecisionList, list[Imported]]:
-    last = next(j for j, own in enumerate(clauses) if own.ways == ALWAYS)
-    if any(own.ways != ALWAYS for own in clauses[last:]):
+    last = next(j for j, own in enumerate(clauses) if own.is_default)
+    if not all(own.is_default for own in clauses[last:]):
         note(f"{name}, {clauses[last].origin}: every row passes this, so what follows is left out.")
     rules, origins = [], []
     for number, own in enumerate(clauses[:last], 1):
-        for when, letter in zip(own.ways, _letters() if own.ways[1:] else [""]):
+        for when, letter in zip(own.alternatives, _letters() if own.alternatives[1:] else [""]):
             rule_id = f"R{number}{letter}"
             rules.append(Rule(rule_id, when, answers[own.then], Role.ADDED, own.name, own.note))
             origins.append(Imported(rule_id, own.origin))

@@ -1,40 +1,45 @@
-"""Where an SQL test is true, and where it is false. With a NULL it may be neither."""
+"""An SQL test as two predicates: where it is true, and where it is false.
+
+SQL's logic has three values, so on a row with a NULL a test may be neither.
+"""
 
 import operator
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Any
+from unicodedata import normalize
 
 from sqlglot import exp
 
 from rulegen.errors import RulegenError, quoted
+from rulegen.interface import option_name
 from rulegen.model.columns.column import BLANKS, BOOLEANS, NUMBER, Column, clean
 from rulegen.model.columns.operators import OPERATORS, lowered
-from rulegen.model.predicates.conditions import Condition
-from rulegen.policy.logic import ALWAYS, Ways, is_missing
-from rulegen.policy.values import Piece, Subject, Values
-from rulegen.revise.parser import bound_of, compared_with
+from rulegen.model.columns.terms import EPOCH_HOURS
+from rulegen.model.language.parser import bound_of
+from rulegen.model.predicates.predicate import (
+    ALWAYS,
+    NEVER,
+    IsMissing,
+    Membership,
+    Predicate,
+    all_of,
+    any_of,
+    compared,
+)
+from rulegen.model.predicates.regions import Space
+from rulegen.policy.idioms import Subject
+from rulegen.policy.values import INEXPRESSIBLE, Piece, Values
 from rulegen.sql.statement import CASELESS, Node, Statement
 
-SIGNS: dict[type, str] = {
-    exp.EQ: "=",
-    exp.NEQ: "<>",
-    exp.LT: "<",
-    exp.LTE: "<=",
-    exp.GT: ">",
-    exp.GTE: ">=",
-}
+SIGNS: dict[type, str] = {exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<="}
+SIGNS |= {exp.GT: ">", exp.GTE: ">="}
 NEGATED = {"=": "<>", "<>": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 MIRRORED = {"=": "=", "<>": "<>", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
-MEANINGS: dict[str, Callable[[Any, Any], bool]] = {
-    "=": operator.eq,
-    "<>": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
+MEANINGS: dict[str, Callable[[Any, Any], bool]] = {"=": operator.eq, "<>": operator.ne}
+MEANINGS |= {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+# A shape says where a piece stands in some text, as `Operator.like` does.
 SHAPES: dict[type, str] = {exp.Contains: "%{1}%", exp.StartsWith: "{1}%", exp.EndsWith: "%{1}"}
 BACKSLASHING = ("postgres", "mysql", "spark", "bigquery")  # in LIKE, unless it names an ESCAPE
 MIDNIGHT = re.compile(r"[ T]00:00(:00(\.0+)?)?$")
@@ -44,109 +49,119 @@ class Truth:
     def __init__(
         self,
         statement: Statement,
-        columns: dict[str, Column],
-        whole: Collection[str],
+        space: Space,
+        whole_numbers: Collection[str],
         timestamps: Collection[str],
-        known: Mapping[str, Collection[str]],
+        seen_values: Mapping[str, Collection[str]],
     ) -> None:
-        """`known` has the values of each nominal column."""
-        self.values = Values(statement, columns, whole, timestamps, self.holds)
-        self.logic, self.refuse, self._known = self.values.logic, statement.refuse, known
-        self._dialect, self._is_own = statement.dialect.name, statement.is_own
-        self._blank_is_null = False
+        self.values = Values(statement, space, whole_numbers, timestamps, self._where)
+        self._space, self._seen_values = space, seen_values
+        self._dialect, self._refuse = statement.dialect.name, statement.refuse
+        self._blank_is_null = False  # whether a missing value is taken for NULL, or for ''
+        self.listed_spellings = False  # whether an = that ignores letter case has been read
 
-    def passing(self, node: Node) -> Ways:
-        """Rules cannot tell NULL from empty text, so the test must not either."""
-        found = self.holds(node)
-        if not self._is_own and any(own.name in BLANKS for own in node.find_all(exp.Literal)):
+    def predicate(self, node: Node) -> Predicate:
+        """Return where the test is true. Rules cannot tell NULL from '', so it must not either."""
+        readings = [self._where(node)]
+        if any(literal.name in BLANKS for literal in node.find_all(exp.Literal)):
             self._blank_is_null = True
-            other, self._blank_is_null = self.holds(node), False
-            if set(map(frozenset, found)) != set(map(frozenset, other)):
-                raise self.refuse(
+            readings.append(self._where(node))
+            self._blank_is_null = False
+            first, second = (set(map(frozenset, self._space.normal_form(p))) for p in readings)
+            if first != second:
+                raise self._refuse(
                     node,
                     "rules read NULL, '' and '?' alike as missing, and this test tells them apart."
                     " Test for both, as in COALESCE(x, '') = ''.",
                 )
-        return found
+        return readings[0]
 
-    def holds(self, node: Node, wanted: bool = True) -> Ways:
-        """Where it is true; or, unless `wanted`, where it is false."""
-        node, logic, escape = node.unnest(), self.logic, None
+    def _where(self, node: Node, wanted: bool = True) -> Predicate:
+        """Return where the test has the `wanted` truth value."""
+        node, escape = node.unnest(), None
         if isinstance(node, exp.Escape):
             node, escape = node.this, node.expression.name
         wanted = wanted != bool(node.args.get("negate"))
+        sql_and, sql_or = (all_of, any_of) if wanted else (any_of, all_of)  # De Morgan's laws
+
+        def comparison(left: Node, sign: str, right: Node, wanted: bool = wanted) -> Predicate:
+            sign = sign if wanted else NEGATED[sign]
+            return self._each_pair(left, right, lambda a, b: self._compared(node, a, sign, b))
+
         if isinstance(node, exp.Not):
-            return self.holds(node.this, not wanted)
+            return self._where(node.this, not wanted)
         if isinstance(node, exp.And | exp.Or):
-            parts = (self.holds(own, wanted) for own in node.flatten())
-            return (logic.all_of if isinstance(node, exp.And) == wanted else logic.either)(parts)
+            join = sql_and if isinstance(node, exp.And) else sql_or
+            return join(*(self._where(part, wanted) for part in node.flatten()))
         if isinstance(node, exp.Between) and not node.args.get("symmetric"):
-            ends = ((">=", node.args["low"]), ("<=", node.args["high"]))
-            parts = (self._compared(node, node.this, *end, wanted) for end in ends)
-            return (logic.all_of if wanted else logic.either)(parts)
+            low, high = node.args["low"], node.args["high"]
+            return sql_and(comparison(node.this, ">=", low), comparison(node.this, "<=", high))
         if isinstance(node, exp.In) and node.expressions:
-            parts = (self._compared(node, node.this, "=", own, wanted) for own in node.expressions)
-            return (logic.either if wanted else logic.all_of)(parts)
+            return sql_or(*(comparison(node.this, "=", item) for item in self._listed(node)))
         if isinstance(node, exp.Is) and isinstance(node.expression, exp.Null):
-            return self.values.present(node.this, not wanted)
+            return self.values.is_null(node.this, wanted)
         if isinstance(node, exp.Is) and isinstance(node.expression, exp.Boolean):
-            found = self.holds(node.this, node.expression.this)
-            return found if wanted else logic.opposite(found)
+            has_value = self._where(node.this, node.expression.this)
+            return has_value if wanted else self._space.negation(has_value)
         if isinstance(node, exp.NullSafeEQ | exp.NullSafeNEQ):
-            nulls = logic.all_of(self.values.present(own, False) for own in node.iter_expressions())
-            found = logic.either([self._compared(node, node.this, "=", node.expression), nulls])
-            return found if isinstance(node, exp.NullSafeEQ) == wanted else logic.opposite(found)
+            both_null = all_of(*map(self.values.is_null, node.iter_expressions()))
+            same = any_of(comparison(node.this, "=", node.expression, True), both_null)
+            return (
+                same if isinstance(node, exp.NullSafeEQ) == wanted else self._space.negation(same)
+            )
         if isinstance(node, exp.Like | exp.ILike) or type(node) in SHAPES:
-            return self._pairs(
+            return self._each_pair(
                 node.this, node.expression, lambda a, b: self._like(node, a, b, escape, wanted)
             )
-        if isinstance(node, exp.EQ | exp.NEQ) and (found_piece := _piece_test(node)):
-            text, shape, piece, is_there = found_piece
-            is_exact = self._is_own or self._dialect not in CASELESS
-            return self._pairs(
+        if isinstance(node, exp.EQ | exp.NEQ) and (search := _piece_test(node)):
+            text, shape, piece, is_there = search
+            is_exact = self._dialect not in CASELESS
+            return self._each_pair(
                 text, piece, lambda a, b: self._has(node, a, b, shape, is_exact, wanted == is_there)
             )
         if type(node) in SIGNS:
-            return self._compared(node, node.this, SIGNS[type(node)], node.expression, wanted)
-        return self._compared(node, node, "<>", exp.false(), wanted)
+            return comparison(node.this, SIGNS[type(node)], node.expression)
+        return comparison(node, "<>", exp.false())
 
-    def _pairs(self, left: Node, right: Node, test: Callable[[Any, Any], Ways]) -> Ways:
-        return self.logic.either(
-            self.logic.all_of([first.ways, second.ways, test(first.value, second.value)])
-            for first in self.values.options(left)
-            for second in self.values.options(right)
+    def _listed(self, node: exp.In) -> list[Node]:
+        """Return the items, without the padded spellings of texts that are listed anyway."""
+        values = [self.values.constant(item) for item in node.expressions]
+        texts = {value for value in values if isinstance(value, str)}
+        padded = {text for text in texts if clean(text) != text and clean(text) in texts}
+        return [item for item, value in zip(node.expressions, values) if value not in padded]
+
+    def _each_pair(
+        self, left: Node, right: Node, test: Callable[[Any, Any], Predicate]
+    ) -> Predicate:
+        """Apply the test to each pair of values that the two sides can have, other than NULL."""
+        parts = (
+            all_of(first.when, second.when, test(first.value, second.value))
+            for first in self.values.branches(left)
+            for second in self.values.branches(right)
             if first.value is not None and second.value is not None
         )
+        return any_of(*parts)
 
-    def _compared(
-        self, node: Node, left: Node, sign: str, right: Node, wanted: bool = True
-    ) -> Ways:
-        sign = sign if wanted else NEGATED[sign]
-        return self._pairs(left, right, lambda first, second: self._test(node, first, sign, second))
-
-    def _test(self, node: Node, left: Any, sign: str, right: Any) -> Ways:
+    def _compared(self, node: Node, left: Any, sign: str, right: Any) -> Predicate:
+        meaning = MEANINGS[sign]
         if not isinstance(left, Subject):
             if isinstance(right, Subject):
-                return self._test(node, right, MIRRORED[sign], left)
+                return self._compared(node, right, MIRRORED[sign], left)
             if isinstance(left, str) != isinstance(right, str):
-                raise self.refuse(node, "this compares text with a number.")
-            if isinstance(left, str) and self._dialect in CASELESS and not self._is_own:
+                raise self._refuse(node, "this compares text with a number.")
+            if isinstance(left, str) and self._dialect in CASELESS:
                 left, right = left.lower(), right.lower()
-            return ALWAYS if MEANINGS[sign](left, right) else []
-        column, meaning = left.column, MEANINGS[sign]
+            return ALWAYS if meaning(left, right) else NEVER
+        column, name = left.column, left.column.name
         if isinstance(right, Subject):
-            if (
-                not (column.is_ordered and right.column.is_ordered)
-                or left.has_time
-                or right.has_time
-            ):
-                raise self.refuse(node, "of two columns, rules compare only numbers or whole days.")
-            return self._bounded(
-                self.values.derived(node, ["minus", "since"], left, right), sign, 0.0
-            )
+            if any(side.has_time or not side.column.is_ordered for side in (left, right)):
+                raise self._refuse(
+                    node, "of two columns, rules compare only numbers or whole days."
+                )
+            difference = self.values.derived(node, ["minus", "since"], left, right)
+            return compared(difference.name, sign, 0.0)
         if column.kind == "boolean" and (truth := BOOLEANS.get(str(right).lower())) is not None:
-            passing = (own for own in (False, True) if meaning(own, truth))
-            return self.logic.of(Condition.among(column.name, passing))
+            return Membership(name, tuple(flag for flag in (False, True) if meaning(flag, truth)))
         if column.kind == "nominal" and left.is_plain:
             return self._text(node, left, sign, right)
         if column.kind == "date" and left.is_plain:
@@ -155,117 +170,138 @@ class Truth:
             raise self._other_kind(node, column, "nominal")
         number = float(right) + 0.0
         if left.numbers:
-            passing_names = (name for name, n in left.numbers.items() if meaning(n, number))
-            return self.logic.of(Condition.among(column.name, passing_names))
-        if left.is_year:
-            return self._year(node, column, sign, number)
-        return self._bounded(column, sign, number)
+            passing = (value for value, place in left.numbers.items() if meaning(place, number))
+            return Membership(name, tuple(passing))
+        return (
+            self._year(node, name, sign, number) if left.is_year else compared(name, sign, number)
+        )
 
     def _other_kind(self, node: Node, column: Column, kind: str) -> RulegenError:
         name = quoted(column.name)
-        return self.refuse(
-            node, f"the table's {name} is {column.kind}. If not, add --{kind} {name}."
-        )
+        advice = f"If not, add {option_name(kind, placeholder=name)}."
+        return self._refuse(node, f"the table's {name} is {column.kind}. {advice}")
 
-    def _bounded(self, column: Column, sign: str, bound: Any) -> Ways:
-        signs = ["<", ">"] if sign == "<>" else [sign]
-        return self.logic.of(*(compared_with(column, own, bound) for own in signs))
-
-    def _year(self, node: Node, column: Column, sign: str, year: float) -> Ways:
+    def _year(self, node: Node, name: str, sign: str, year: float) -> Predicate:
+        """Turn a comparison of a date's year into comparisons with its first and last day."""
         if not (year.is_integer() and 1 < year < 9999):
-            raise self.refuse(node, "expected a year here.")
-        first, last = (f"{year:04.0f}-{day}" for day in ("01-01", "12-31"))
+            raise self._refuse(node, "expected a year here.")
+        first, last = f"{year:04.0f}-01-01", f"{year:04.0f}-12-31"
         if sign == "=":
-            return self.logic.both(
-                self._bounded(column, ">=", first), self._bounded(column, "<=", last)
-            )
+            return all_of(compared(name, ">=", first), compared(name, "<=", last))
         if sign == "<>":
-            return self._bounded(column, "<", first) + self._bounded(column, ">", last)
-        return self._bounded(column, sign, first if sign in ("<", ">=") else last)
+            return any_of(compared(name, "<", first), compared(name, ">", last))
+        return compared(name, sign, first if sign in ("<", ">=") else last)
 
-    def _day(self, node: Node, left: Subject, sign: str, right: Any) -> Ways:
-        column = left.column
-        if not isinstance(right, str):
-            if not (self._is_own and column.spelling.epoch):
+    def _day(self, node: Node, subject: Subject, sign: str, value: Any) -> Predicate:
+        column = subject.column
+        if not isinstance(value, str):
+            if not subject.counts_days:
                 raise self._other_kind(node, column, "numeric")
-            right = column.spelt(epoch="seconds").spelling.day(str(right * 86_400))
-        day = bound_of(MIDNIGHT.sub("", right), column)
-        if day in (None, "0001-01-01"):
-            raise self.refuse(node, "rules compare whole days. Write one as in '2024-03-31'.")
-        if left.has_time and sign not in ("<", ">=") and not self._is_own:
-            raise self.refuse(
+            with_seconds = column.spelt(epoch="seconds").spelling
+            value = with_seconds.day(str(value * 86_400)) if _is_epoch_day(value) else ""
+        if (day := bound_of(MIDNIGHT.sub("", value), column)) is None:
+            raise self._refuse(node, "rules compare whole days. Write one as in '2024-03-31'.")
+        if subject.has_time and sign not in ("<", ">="):
+            raise self._refuse(
                 node, "rules compare whole days, and this column has times. Use < or >=, or DATE()."
             )
-        return self._bounded(column, sign, day)
+        return compared(column.name, sign, day)
 
-    def _text(self, node: Node, left: Subject, sign: str, text: Any) -> Ways:
-        column, name, wanted = left.column, left.column.name, sign == "="
+    def _text(self, node: Node, subject: Subject, sign: str, text: Any) -> Predicate:
+        column, name, wanted = subject.column, subject.column.name, sign == "="
+        if subject.replacements:
+            raise self._refuse(node, INEXPRESSIBLE)
         if not isinstance(text, str) or sign not in ("=", "<>"):
             raise self._other_kind(node, column, "numeric")
         if column.read(text) is None:
-            as_blank = [] if self._blank_is_null else [is_missing(name)]
-            return self.logic.of(*(as_blank if wanted else [Condition(name)]))
-        if clean(text) != text and not self._is_own:
-            raise self.refuse(node, "rules trim text, so they cannot see this padding. Remove it.")
-        if left.fold:
-            return self._has(node, left, text, "{1}", True, wanted)
+            return NEVER if wanted and self._blank_is_null else IsMissing(name, negated=not wanted)
+        if clean(text) != text:
+            raise self._refuse(node, "rules trim text, so they cannot see this padding. Remove it.")
+        if subject.fold:
+            return self._has(node, subject, text, "{1}", True, wanted)
         texts = {str(column.read(text))}
-        if self._dialect in CASELESS and not self._is_own:
-            texts |= {own for own in self._known[name] if lowered(own) == lowered(text)}
-        return self.logic.of(Condition(name, tuple(sorted(texts)), only=wanted))
+        if self._dialect in CASELESS and not subject.is_binary:
+            self.listed_spellings = True
+            texts |= {seen for seen in self._seen_values[name] if lowered(seen) == lowered(text)}
+        return Membership(name, tuple(texts), negated=not wanted)
 
-    def _like(self, node: Node, left: Any, pattern: Any, escape: str | None, wanted: bool) -> Ways:
+    def _like(
+        self, node: Node, text: Any, pattern: Any, escape: str | None, wanted: bool
+    ) -> Predicate:
         if not isinstance(pattern, str):
-            raise self.refuse(node, "rules look only for text that is written out.")
-        is_caseless = self._dialect in ("sqlite", *CASELESS) and not self._is_own
+            raise self._refuse(node, "rules look only for text that is written out.")
+        is_column = isinstance(text, Subject)
+        is_exact = self._dialect not in CASELESS or (is_column and text.is_binary)
         if type(node) in SHAPES:
-            is_exact = not is_caseless or self._dialect == "sqlite"
-            return self._has(node, left, pattern, SHAPES[type(node)], is_exact, wanted)
+            return self._has(node, text, pattern, SHAPES[type(node)], is_exact, wanted)
         escape = escape or ("\\" if self._dialect in BACKSLASHING else "\0")
-        wild = "%_[" if self._dialect == "sqlserver" else "%_"
-        letter = f"{re.escape(escape)}.|[^{re.escape(wild + escape)}]"
-        if not (found := re.fullmatch(f"(?s)(%*)((?:{letter})*)(%*)", pattern)):
-            raise self.refuse(node, "rules have wildcards only at the ends of text, and only %.")
-        piece = re.sub(f"(?s){re.escape(escape)}(.)", r"\1", found[2])
-        is_ascii_only = self._dialect == "sqlite" and is_caseless
-        if is_ascii_only and any(not c.isascii() and c.lower() != c.upper() for c in piece):
-            raise self.refuse(node, "SQLite ignores the case of some of these letters, not of all.")
-        shape = f"{found[1][:1]}{{1}}{found[3][:1]}"
-        is_exact = not (is_caseless or isinstance(node, exp.ILike))
-        return self._has(node, left, piece, shape, is_exact, wanted)
+        wildcards = "%_[" if self._dialect == "sqlserver" else "%_"
+        letter = f"{re.escape(escape)}.|[^{re.escape(wildcards + escape)}]"
+        if not (parts := re.fullmatch(f"(?s)(%*)((?:{letter})*)(%*)", pattern)):
+            raise self._refuse(node, "rules have wildcards only at the ends of text, and only %.")
+        piece = re.sub(f"(?s){re.escape(escape)}(.)", r"\1", parts[2])
+        folded = {new for _, new in text.replacements} if is_column else set()
+        if self._dialect == "sqlite" and any(map(_sqlite_minds_case, set(piece) - folded)):
+            raise self._refuse(
+                node, "SQLite ignores the case of some of these letters, not of all."
+            )
+        shape = f"{parts[1][:1]}{{1}}{parts[3][:1]}"
+        is_exact = is_exact and self._dialect != "sqlite" and not isinstance(node, exp.ILike)
+        return self._has(node, text, piece, shape, is_exact, wanted)
 
     def _has(
-        self, node: Node, left: Any, piece: str, shape: str, is_exact: bool, wanted: bool
-    ) -> Ways:
-        """`shape` says where the piece stands, as `Operator.like` does."""
-        if isinstance(left, str):
+        self, node: Node, text: Any, piece: str, shape: str, is_exact: bool, wanted: bool
+    ) -> Predicate:
+        """Return where the text has the piece in that shape or, if not `wanted`, lacks it."""
+        if isinstance(text, str):
             pattern = shape.replace("%", ".*").format("", re.escape(piece))
-            passes = re.fullmatch(pattern, left, re.DOTALL | (0 if is_exact else re.IGNORECASE))
-            return ALWAYS if bool(passes) == wanted else []
-        if not isinstance(left, Subject):
-            raise self.refuse(node, "this looks for text in a number.")
-        if left.column.kind != "nominal" or not left.is_plain:
-            raise self._other_kind(node, left.column, "nominal")
-        present = self.logic.of(Condition(left.column.name))
-        if shape == "{1}" and (not piece or (is_exact and not left.fold)):
-            return self._text(node, replace(left, fold=None), "=" if wanted else "<>", piece)
+            passes = re.fullmatch(pattern, text, re.DOTALL | (0 if is_exact else re.IGNORECASE))
+            return ALWAYS if bool(passes) == wanted else NEVER
+        if not isinstance(text, Subject):
+            raise self._refuse(node, "this looks for text in a number.")
+        if text.column.kind != "nominal" or not text.is_plain:
+            raise self._other_kind(node, text.column, "nominal")
+        if not all(_only_tidies(old, new, text, piece) for old, new in text.replacements):
+            raise self._refuse(node, INEXPRESSIBLE)
+        is_present = IsMissing(text.column.name, negated=True)
+        if shape == "{1}" and (not piece or (is_exact and not text.fold)):
+            return self._text(node, replace(text, fold=None), "=" if wanted else "<>", piece)
         if not piece:
-            return present if wanted else []
-        if left.fold and is_exact and left.fold(piece) != piece:
-            return [] if wanted else present
+            return is_present if wanted else NEVER
+        if text.fold and is_exact and text.fold(piece) != piece:
+            return NEVER if wanted else is_present
         if not piece.isprintable():
-            raise self.refuse(node, "rules look only for text on one line.")
-        view = "exact" if is_exact and not left.fold and piece.lower() != piece.upper() else "text"
-        [key] = (k for k, own in OPERATORS.items() if (own.takes[0], own.like) == (view, shape))
-        column = self.values.derived(
-            node, [key], left, Piece(piece if view == "exact" else lowered(piece))
-        )
-        found = self.logic.of(Condition.among(column.name, [wanted]))
-        return found if wanted else self.logic.both(present, found)
+            raise self._refuse(node, "rules look only for text on one line.")
+        view = "exact" if is_exact and not text.fold and piece.lower() != piece.upper() else "text"
+        [key] = (key for key, op in OPERATORS.items() if (op.takes[0], op.like) == (view, shape))
+        sought = Piece(piece if view == "exact" else lowered(piece))
+        column = self.values.derived(node, [key], Subject(text.column), sought)
+        test = Membership(column.name, (wanted,))
+        return test if wanted else all_of(is_present, test)
+
+
+def _is_epoch_day(number: float) -> bool:
+    return float(number).is_integer() and int(number) * 24 in EPOCH_HOURS
+
+
+def _sqlite_minds_case(letter: str) -> bool:
+    """Whether rules would take another letter for this one, though SQLite folds only ASCII."""
+    others = {lowered(letter), letter.upper(), "ẞ"} - {letter}
+    return not letter.isascii() and any(lowered(other) == lowered(letter) for other in others)
+
+
+def _only_tidies(old: str, new: str, text: Subject, piece: str) -> bool:
+    """Whether a REPLACE does only what rules do anyway before they look for this piece."""
+    if old.isspace():
+        return new == " " and " " not in piece
+    return normalize("NFC", old) == new or (text.fold is str.lower and lowered(old) == new)
 
 
 def _piece_test(node: Node) -> tuple[Node, str, Node, bool] | None:
-    """Of a comparison that seeks a piece: the text, its shape, the piece, and if it is there."""
+    """Recognise a search that is written with REPLACE, LEFT, RIGHT or SUBSTRING.
+
+    Return the text, the shape, the piece, and whether the test is true where the piece is there.
+    """
     left, right, is_equal = node.this.unnest(), node.expression.unnest(), isinstance(node, exp.EQ)
     if isinstance(left, exp.Replace) and left.this == right and left.expression.is_string:
         is_removed = left.args.get("replacement") == exp.Literal.string("")

@@ -1,8 +1,9 @@
-"""What an SQL expression stands for, in the terms of rules."""
+"""What an SQL expression stands for: a column, a derived value or a constant, on which rows."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -13,12 +14,13 @@ from rulegen.model.columns.column import Column, matching
 from rulegen.model.columns.formulas import Formula
 from rulegen.model.columns.operators import MONTHS, WEEKDAYS
 from rulegen.model.language.notation import FormulaParser, column_for
-from rulegen.model.predicates.conditions import Condition
-from rulegen.policy.logic import ALWAYS, Logic, Ways, is_missing
+from rulegen.model.predicates.predicate import ALWAYS, NEVER, And, IsMissing, Predicate, any_of
+from rulegen.model.predicates.regions import Space
+from rulegen.policy.idioms import Idioms, Subject
 from rulegen.sql.statement import Node, Statement
 
 Type = exp.DataType.Type
-SIGNS: dict[type, list[str]] = {
+OPERATOR_KEYS: dict[type, list[str]] = {
     exp.Add: ["plus"],
     exp.Sub: ["minus", "since"],
     exp.Mul: ["times"],
@@ -26,273 +28,30 @@ SIGNS: dict[type, list[str]] = {
     exp.SafeDivide: ["over"],
 }
 TRUNCATING = ("sqlite", "postgres", "sqlserver")  # where 7 / 2 is 3
-# For each part of a date: its operator, and SQL's numbers for the names that this gives.
 FROM_SUNDAY = (*WEEKDAYS[-1:], *WEEKDAYS[:-1])
-PARTS: dict[str, tuple[str, dict[str, int]]] = {
-    "hour": ("hour", {}),
-    "day": ("day", {}),
-    "month": ("month", {name: n for n, name in enumerate(MONTHS, 1)}),
-    "isodow": ("weekday", {name: n for n, name in enumerate(WEEKDAYS, 1)}),
-    "dow": ("weekday", {name: n for n, name in enumerate(FROM_SUNDAY)}),
-    "dayofweek": ("weekday", {name: n for n, name in enumerate(FROM_SUNDAY, 1)}),
-    "weekday": ("weekday", {name: n for n, name in enumerate(WEEKDAYS)}),
+# For each part of a date: its operator, the names that this gives, and SQL's number for the first.
+PARTS: dict[str, tuple[str, tuple[str, ...], int]] = {
+    "hour": ("hour", (), 0),
+    "day": ("day", (), 0),
+    "month": ("month", MONTHS, 1),
+    "isodow": ("weekday", WEEKDAYS, 1),
+    "dow": ("weekday", FROM_SUNDAY, 0),
+    "dayofweek": ("weekday", FROM_SUNDAY, 1),
+    "weekday": ("weekday", WEEKDAYS, 0),
 }
-PART_FUNCTIONS: dict[type, str] = {
-    exp.Hour: "hour",
-    exp.Day: "day",
-    exp.DayOfMonth: "day",
-    exp.Month: "month",
-}
-PART_FUNCTIONS |= {exp.Year: "year", exp.DayOfWeekIso: "isodow"}
+PART_FUNCTIONS: dict[type, str] = {exp.Hour: "hour", exp.Day: "day", exp.DayOfMonth: "day"}
+PART_FUNCTIONS |= {exp.Month: "month", exp.Year: "year", exp.DayOfWeekIso: "isodow"}
 PART_FORMATS = {"%H": "hour", "%d": "day", "%m": "month", "%Y": "year", "%w": "dow"}
+FOLDS: dict[type, Callable[[str], str]] = {exp.Lower: str.lower, exp.Upper: str.upper}
 TODAY = exp.CurrentDate, exp.CurrentTimestamp, exp.CurrentTime, exp.CurrentDatetime
+INEXPRESSIBLE = "rules cannot say this exactly. Make it a column of the table."
 
 
-@dataclass(frozen=True)
-class Subject:
-    """A column or a derived value, as an expression sees it."""
+class Branch(NamedTuple):
+    """On the rows that pass `when`, an expression is a Subject, a constant, or None for NULL."""
 
-    column: Column
-    is_whole: bool = False  # so that the engine may hold it as an integer
-    has_time: bool = False
-    fold: Callable[[str], str] | None = None  # of letter case
-    numbers: Mapping[str, int] | None = None  # that stand for its names
-    is_year: bool = False
-
-    @property
-    def is_plain(self) -> bool:
-        return not (self.numbers or self.is_year)
-
-
-class Option(NamedTuple):
-    """What an expression is, for some rows: a Subject, a constant, or None for NULL."""
-
-    ways: Ways
+    when: Predicate
     value: Any
-
-
-class Values:
-    def __init__(
-        self,
-        statement: Statement,
-        columns: dict[str, Column],
-        whole: Collection[str],
-        timestamps: Collection[str],
-        holds: Callable[[Node], Ways],
-    ) -> None:
-        """Derived values are added to `columns`. `holds` says where a test is true."""
-        self.statement, self.columns, self.logic = statement, columns, Logic(columns)
-        self._whole, self._timestamps, self._holds = whole, timestamps, holds
-        self._dialect, self.refuse = statement.dialect.name, statement.refuse
-
-    def options(self, node: Node) -> list[Option]:
-        """They share no row, and leave none out."""
-        node = node.unnest()
-        if isinstance(node, exp.Case | exp.If):
-            return self._first([(self._holds(when), then) for when, then in arms(node)])
-        if isinstance(node, exp.Coalesce):
-            *firsts, last = node.this, *node.expressions
-            return self._first([*((self.present(own), own) for own in firsts), (ALWAYS, last)])
-        if isinstance(node, exp.Nullif):
-            if node.expression.is_string and node.expression.name == "NaN":  # missing in rules
-                return self.options(node.this)
-            is_equal = self._holds(exp.EQ(this=node.this.copy(), expression=node.expression.copy()))
-            return self._first([(is_equal, exp.Null()), (ALWAYS, node.this)])
-        if isinstance(node, exp.Abs):
-            is_negative = self._holds(node.this < 0)
-            return self._first([(is_negative, -exp.paren(node.this)), (ALWAYS, node.this)])
-        if self._is_endless(node):
-            above, below = exp.paren(node.this), exp.paren(node.expression)
-            ends = [(self._holds(below.eq(0).and_(above < 0)), -math.inf)]
-            ends += [(self._holds(below.eq(0).and_(above >= 0)), math.inf)]  # NaN is above all
-            return self._first([*ends, (ALWAYS, exp.SafeDivide(this=above, expression=below))])
-        found = []
-        for chosen in product(*map(self.options, self._operands(node))):
-            if ways := self.logic.all_of(own.ways for own in chosen):
-                values = [own.value for own in chosen]
-                found.append(Option(ways, None if None in values else self._value(node, values)))
-        return found
-
-    def present(self, node: Node, wanted: bool = True) -> Ways:
-        """Where it is not NULL; or, unless `wanted`, where it is."""
-
-        def part(value: Any) -> Ways:
-            if not isinstance(value, Subject):
-                return ALWAYS if (value is not None) == wanted else []
-            name = value.column.name
-            return self.logic.of(Condition(name) if wanted else is_missing(name))
-
-        options = self.options(node)
-        return self.logic.either(self.logic.both(own.ways, part(own.value)) for own in options)
-
-    def derived(self, node: Node, keys: list[str], *operands: Any) -> Column:
-        given = [self._operand(node, own) for own in operands]
-        parser = FormulaParser("", self.columns, "")
-        try:
-            formula = parser.checked(parser.applied(keys, [(own, 0) for own in given]), 0)
-        except RulegenError as error:
-            raise self.refuse(node, str(error).splitlines()[0].removeprefix(": ")) from None
-        column = column_for(formula, self.columns, "aside")
-        return self.columns.setdefault(column.name, column)
-
-    def _operand(self, node: Node, value: Any) -> Formula | str | float:
-        if isinstance(value, Subject) and value.is_plain:
-            return value.column.formula or value.column.name
-        if type(value) in (int, float) and math.isfinite(value):
-            return float(value)
-        if isinstance(value, Piece):
-            return str(value)
-        raise self.refuse(node, "rules cannot work this out. Compare a column with a value.")
-
-    def _first(self, cases: list[tuple[Ways, Any]]) -> list[Option]:
-        found, rest = [], ALWAYS
-        for ways, then in cases:
-            own = self.logic.both(rest, ways)
-            inner = self.options(then) if isinstance(then, Node) else [Option(ALWAYS, then)]
-            found += [Option(self.logic.both(own, o.ways), o.value) for o in inner]
-            rest = self.logic.both(rest, self.logic.opposite(ways))
-        return [own for own in (*found, Option(rest, None)) if own.ways]
-
-    def _is_endless(self, node: Node) -> bool:
-        """DuckDB gives infinity for a division by zero, where others give NULL or stop."""
-        is_open = isinstance(node, exp.Div) and self._divisor(node) is node.expression
-        return is_open and self._dialect == "duckdb" and bool(node.expression.find(exp.Column))
-
-    @staticmethod
-    def _divisor(node: Node) -> Node:
-        inner = node.expression.unnest()
-        is_guard = isinstance(inner, exp.Nullif) and inner.expression.name in ("0", "0.0")
-        return inner.this if is_guard else node.expression  # type: ignore[no-any-return]
-
-    def _operands(self, node: Node) -> list[Node]:
-        is_call = isinstance(node, exp.Anonymous) and node.name.lower() in ("now", "getdate")
-        if isinstance(node, TODAY) or is_call:
-            raise self.refuse(node, "a rule cannot know today's date. Make it a column.")
-        if isinstance(node, exp.Div | exp.SafeDivide):
-            return [node.this, self._divisor(node)]
-        if type(node) in SIGNS or isinstance(node, exp.DateDiff):
-            return [node.this, node.expression]
-        if isinstance(node, exp.Extract | exp.Introducer):
-            return [node.expression]
-        if isinstance(node, exp.Anonymous):
-            return node.expressions[:1]
-        inner = node.args.get("this")
-        return [inner] if isinstance(inner, Node) and not isinstance(node, exp.Column) else []
-
-    def _value(self, node: Node, values: list[Any]) -> Any:
-        if isinstance(node, exp.Column):
-            return self._column(node)
-        if not values:
-            return self._constant(node)
-        if type(node) in SIGNS:
-            return self._arithmetic(node, SIGNS[type(node)], values)
-        if isinstance(node, exp.Neg):
-            return self._arithmetic(node, ["times"], [-1, *values])
-        if isinstance(node, exp.DateDiff) and node.text("unit").upper() in ("", "DAY"):
-            return Subject(self.derived(node, ["since"], *values), is_whole=True)
-        if (part := self._part(node)) and isinstance(values[0], Subject):
-            if part == "year" and values[0].column.kind == "date":
-                return Subject(values[0].column, is_whole=True, is_year=True)
-            if part in PARTS:
-                column = self.derived(node, [PARTS[part][0]], *values)
-                return Subject(column, is_whole=True, numbers=PARTS[part][1])
-        if (found := self._converted(node, values[0])) is None:
-            raise self._unknown(node)
-        return found
-
-    def _unknown(self, node: Node) -> RulegenError:
-        return self.refuse(node, "rules cannot say this exactly. Make it a column of the table.")
-
-    def _column(self, node: exp.Column) -> Subject:
-        if node.name in self.columns and self.columns[node.name].formula:  # of rulegen's own SQL
-            column = self.columns[node.name]
-            return Subject(column, numbers={name: n for n, name in enumerate(column.order, 1)})
-        names = [name for name, own in self.columns.items() if not own.formula]
-        if len(found := matching(node.name, names)) != 1:
-            hint = suggest(node.name, self.statement.columns)
-            raise self.refuse(node, f"the table has no such column. {hint}")
-        [name] = found
-        return Subject(self.columns[name], name in self._whole, name in self._timestamps)
-
-    def _constant(self, node: Node) -> Any:
-        if isinstance(node, exp.Null | exp.Boolean):
-            return node.to_py()
-        if node.is_string or isinstance(node, exp.National | exp.ByteString | exp.RawString):
-            return node.name
-        if isinstance(node, exp.HexString) and self.statement.is_own:
-            return bytes.fromhex(node.name).decode()
-        if node.is_number and math.isfinite(number := float(node.name)):
-            if node.name.isdecimal() and int(node.name) != number:
-                raise self.refuse(node, "rules hold numbers as doubles, and this one is too long.")
-            return int(node.name) if node.name.isdecimal() else number
-        raise self._unknown(node)
-
-    def _arithmetic(self, node: Node, keys: list[str], values: list[Any]) -> Any:
-        if self.statement.is_own and all(isinstance(own, str) for own in values):
-            return "".join(values)
-        subjects = [own for own in values if isinstance(own, Subject)]
-        is_whole = all(own.is_whole if own in subjects else type(own) is int for own in values)
-        truncates = self._dialect in TRUNCATING and not self.statement.is_own
-        if keys == ["over"] and is_whole and truncates:
-            raise self.refuse(
-                node,
-                f"{self._dialect} drops the remainder if these are stored as integers. If they are"
-                " not, multiply the first by 1.0.",
-            )
-        if any(own.column.kind == "date" for own in subjects):
-            if any(own.has_time for own in subjects) or self._dialect in ("sqlite", "mysql"):
-                raise self.refuse(node, "this is no count of whole days. Use DATEDIFF, or dates.")
-            is_whole = True
-        if keys == ["times"] and 1 in values and subjects:
-            return replace(subjects[0], is_whole=is_whole)
-        if subjects:
-            return Subject(self.derived(node, keys, *values), is_whole and keys != ["over"])
-        found = Formula(keys[0], ()).result([self._operand(node, own) for own in values])
-        return int(found) if is_whole and keys != ["over"] else found
-
-    def _part(self, node: Node) -> str | None:
-        counts_from_one = self._dialect in ("mysql", "spark", "bigquery")
-        if isinstance(node, exp.DayOfWeek):
-            return "dayofweek" if counts_from_one else "dow"
-        if isinstance(node, exp.Anonymous):
-            return "weekday" if counts_from_one and node.name.lower() == "weekday" else None
-        if isinstance(
-            node, exp.Extract
-        ):  # elsewhere the numbers of weekdays differ, or are a setting
-            is_sure = self._dialect in ("portable", "postgres", "duckdb")
-            sure = ("hour", "day", "month", "year", *(("dow", "isodow") if is_sure else ()))
-            return node.name.lower() if node.name.lower() in sure else None
-        if isinstance(node, exp.TimeToStr) and isinstance(node.parent, exp.Cast):
-            return PART_FORMATS.get(node.text("format"))
-        return PART_FUNCTIONS.get(type(node))
-
-    def _converted(self, node: Node, value: Any) -> Any:
-        """Where a cast or a function of text changes nothing that rules can see."""
-        is_subject = isinstance(value, Subject)
-        kind = "numeric" if type(value) in (int, float) else "text" if type(value) is str else None
-        kind = ("numeric" if not value.is_plain else value.column.kind) if is_subject else kind
-        is_text, to = kind in ("nominal", "text"), node.to if isinstance(node, exp.Cast) else None
-        if isinstance(node, exp.Lower | exp.Upper) and is_text:
-            fold = str.lower if isinstance(node, exp.Lower) else str.upper
-            return replace(value, fold=fold) if is_subject else fold(value)
-        if isinstance(node, exp.Trim) and not (node.expression or node.args.get("position")):
-            return value if kind == "nominal" else None
-        is_day = isinstance(node, exp.Date | exp.TsOrDsToDate) or (to and to.is_type(Type.DATE))
-        if is_day and not (node.args.get("zone") or node.args.get("format") or node.expressions):
-            if kind == "date":
-                return replace(value, has_time=False)
-            return value[:10] if kind == "text" else None
-        is_moment = isinstance(node, exp.TimeStrToTime | exp.TsOrDsToTimestamp)
-        if is_moment or (to and to.is_type(Type.TIMESTAMP, Type.TIMESTAMPNTZ, Type.DATETIME)):
-            return value if kind in ("date", "text") else None
-        if to and kind == "numeric" and to.is_type(Type.DOUBLE, Type.FLOAT):
-            return replace(value, is_whole=False) if is_subject else float(value)
-        if to and kind == "numeric" and to.is_type(*exp.DataType.INTEGER_TYPES):
-            return value if (value.is_whole if is_subject else type(value) is int) else None
-        if to and is_text and to.is_type(*exp.DataType.TEXT_TYPES) and not to.expressions:
-            return value
-        tidies = exp.Cast, exp.Collate, exp.Introducer, exp.Replace, exp.Trim
-        return value if self.statement.is_own and is_text and isinstance(node, tidies) else None
 
 
 class Piece(str):
@@ -301,17 +60,278 @@ class Piece(str):
     __slots__ = ()
 
 
-def arms(node: Node) -> list[tuple[Node, Node]]:
-    """Each test of a CASE or an IF, and its result. An ELSE has the test TRUE."""
-    if isinstance(node, exp.If):
-        found, default = [(node.this, node.args["true"])], node.args.get("false")
-    else:
-        subject, default = node.this, node.args.get("default")
-        found = [
-            (
-                exp.EQ(this=subject.copy(), expression=own.this.copy()) if subject else own.this,
-                own.args["true"],
+class Values:
+    def __init__(
+        self,
+        statement: Statement,
+        space: Space,
+        whole_numbers: Collection[str],
+        timestamps: Collection[str],
+        where_true: Callable[[Node], Predicate],
+    ) -> None:
+        """Derived values are added to `space`. `where_true` reads the tests inside a value."""
+        self._statement, self._space, self._where_true = statement, space, where_true
+        self._whole_numbers, self._timestamps = whole_numbers, timestamps
+        self._dialect, self._refuse = statement.dialect.name, statement.refuse
+        self._idioms = Idioms(statement, space.column, self._column)
+
+    def branches(self, node: Node) -> list[Branch]:
+        """Return what the expression can be. Each row is in exactly one of the branches."""
+        node = node.unnest()
+        if subject := self._idioms.recognised(node):
+            return [Branch(ALWAYS, replace(subject, column=self._space.add(subject.column)))]
+        if cases := self._as_cases(node):
+            return self._first_of(cases)
+        branches = []
+        for operands in product(*map(self.branches, self._operands(node))):
+            when = self._space.simplified(And(tuple(operand.when for operand in operands)))
+            if when != NEVER:
+                values = [operand.value for operand in operands]
+                branches.append(Branch(when, None if None in values else self._value(node, values)))
+        return branches
+
+    def constant(self, node: Node) -> Any:
+        """Return the value that the expression has on every row, or None if there is none."""
+        first, *others = self.branches(node)
+        return None if others or isinstance(first.value, Subject) else first.value
+
+    def is_null(self, node: Node, wanted: bool = True) -> Predicate:
+        """Return where the expression is NULL or, if that is not `wanted`, where it is not."""
+        parts: list[Predicate] = []
+        for when, value in self.branches(node):
+            if isinstance(value, Subject):
+                parts.append(And((when, IsMissing(value.column.name, negated=not wanted))))
+            elif (value is None) == wanted:
+                parts.append(when)
+        return any_of(*parts)
+
+    def derived(self, node: Node, keys: list[str], *operands: Any) -> Column:
+        """Return the derived value that applies whichever of these operators suits the operands."""
+        placed = [(self._operand(node, operand), 0) for operand in operands]
+        parser = FormulaParser("", self._space.column, "")
+        try:
+            formula = parser.checked(parser.applied(keys, placed), 0)
+        except RulegenError as error:
+            raise self._refuse(node, str(error).splitlines()[0].removeprefix(": ")) from None
+        return self._space.add(column_for(formula, self._space.column, "aside"))
+
+    def _operand(self, node: Node, value: Any) -> Formula | str | float:
+        if isinstance(value, Subject) and value.is_plain and not value.replacements:
+            return value.column.formula or value.column.name
+        if type(value) in (int, float) and math.isfinite(value):
+            return float(value)
+        if isinstance(value, Piece):
+            return str(value)
+        raise self._refuse(node, "rules cannot work this out. Compare a column with a value.")
+
+    def _as_cases(self, node: Node) -> list[tuple[Predicate, Any]]:
+        """Write an expression that chooses among values as the tests and results of a CASE."""
+        if isinstance(node, exp.Case | exp.If):
+            return [(self._where_true(test), then) for test, then in arms(node)]
+        if isinstance(node, exp.Coalesce):
+            *firsts, last = node.this, *node.expressions
+            return [*((self.is_null(part, False), part) for part in firsts), (ALWAYS, last)]
+        if isinstance(node, exp.Nullif):
+            if node.expression.is_string and node.expression.name == "NaN":  # missing in rules
+                return [(ALWAYS, node.this)]
+            is_equal = exp.EQ(this=node.this.copy(), expression=node.expression.copy())
+            return [(self._where_true(is_equal), None), (ALWAYS, node.this)]
+        if isinstance(node, exp.Abs):
+            return [(self._where_true(node.this < 0), -exp.paren(node.this)), (ALWAYS, node.this)]
+        # DuckDB gives infinity for a division by zero, where others give NULL or stop.
+        is_unguarded = isinstance(node, exp.Div) and _divisor(node) is node.expression
+        if is_unguarded and self._dialect == "duckdb" and node.expression.find(exp.Column):
+            above, below = exp.paren(node.this), exp.paren(node.expression)
+            return [
+                (self._where_true(below.eq(0).and_(above < 0)), -math.inf),
+                (self._where_true(below.eq(0).and_(above >= 0)), math.inf),  # NaN is above all
+                (ALWAYS, exp.SafeDivide(this=above, expression=below)),
+            ]
+        return []
+
+    def _first_of(self, cases: list[tuple[Predicate, Any]]) -> list[Branch]:
+        """Give each row the result of the first test that it passes, and NULL if it passes none."""
+        space, branches = self._space, []
+        undecided: Predicate = ALWAYS
+        for test, then in cases:
+            results = self.branches(then) if isinstance(then, Node) else [Branch(ALWAYS, then)]
+            for when, value in results:
+                branches.append(Branch(space.simplified(And((undecided, test, when))), value))
+            undecided = space.simplified(And((undecided, space.negation(test))))
+        return [branch for branch in (*branches, Branch(undecided, None)) if branch.when != NEVER]
+
+    def _operands(self, node: Node) -> list[Node]:
+        is_now = isinstance(node, exp.Anonymous) and node.name.lower() in ("now", "getdate")
+        if isinstance(node, TODAY) or is_now:
+            raise self._refuse(node, "a rule cannot know today's date. Make it a column.")
+        if isinstance(node, exp.Div | exp.SafeDivide):
+            return [node.this, _divisor(node)]
+        if type(node) in OPERATOR_KEYS or isinstance(node, exp.DateDiff):
+            return [node.this, node.expression]
+        if isinstance(node, exp.Extract):
+            return [node.expression]
+        if isinstance(node, exp.Anonymous):
+            return node.expressions[:1]
+        inner = node.args.get("this")
+        return [inner] if isinstance(inner, Node) and not isinstance(node, exp.Column) else []
+
+    def _value(self, node: Node, operands: list[Any]) -> Any:
+        """Apply the node to the values of its operands, none of which is NULL."""
+        if isinstance(node, exp.Column):
+            return self._column(node)
+        if not operands:
+            return self._literal(node)
+        if type(node) in OPERATOR_KEYS:
+            return self._arithmetic(node, OPERATOR_KEYS[type(node)], operands)
+        if isinstance(node, exp.Neg):
+            return self._arithmetic(node, ["times"], [-1, *operands])
+        if isinstance(node, exp.DateDiff) and node.text("unit").upper() in ("", "DAY"):
+            return Subject(self.derived(node, ["since"], *operands), is_whole=True)
+        operand = operands[0]
+        if (part := self._date_part(node)) and isinstance(operand, Subject):
+            if part == "year" and operand.column.kind == "date":
+                return Subject(operand.column, is_whole=True, is_year=True)
+            if part in PARTS:
+                key, names, first = PARTS[part]
+                numbers = {name: number for number, name in enumerate(names, first)}
+                return Subject(self.derived(node, [key], *operands), is_whole=True, numbers=numbers)
+        if (converted := self._converted(node, operand)) is None:
+            raise self._refuse(node, INEXPRESSIBLE)
+        return converted
+
+    def _column(self, node: exp.Column) -> Subject:
+        columns = self._space.column
+        names = matching(node.name, [name for name in columns if not columns[name].formula])
+        if len(names) != 1:
+            hint = suggest(node.name, self._statement.columns)
+            raise self._refuse(node, f"the table has no such column. {hint}")
+        [name] = names
+        return Subject(columns[name], name in self._whole_numbers, name in self._timestamps)
+
+    def _literal(self, node: Node) -> Any:
+        if isinstance(node, exp.Null | exp.Boolean):
+            return node.to_py()
+        if node.is_string or isinstance(node, exp.National | exp.ByteString | exp.RawString):
+            return node.name
+        if isinstance(node, exp.Introducer) and node.name.lower() == "_utf8mb4":
+            text, is_hex = node.expression.name, isinstance(node.expression, exp.HexString)
+            with suppress(ValueError):
+                return bytes.fromhex(text).decode() if is_hex else text
+        if node.is_number and math.isfinite(number := float(node.name)):
+            if node.name.isdecimal() and int(node.name) != number:
+                raise self._refuse(node, "rules hold numbers as doubles, and this one is too long.")
+            return int(node.name) if node.name.isdecimal() else number
+        raise self._refuse(node, INEXPRESSIBLE)
+
+    def _arithmetic(self, node: Node, keys: list[str], operands: list[Any]) -> Any:
+        is_text = all(isinstance(operand, str) for operand in operands)
+        if is_text and keys == ["plus"] and self._dialect == "sqlserver":
+            return "".join(operands)
+        subjects = [operand for operand in operands if isinstance(operand, Subject)]
+        is_whole = all(map(_is_whole, operands))
+        if keys == ["over"] and is_whole and self._dialect in TRUNCATING:
+            raise self._refuse(
+                node,
+                f"{self._dialect} drops the remainder if these are stored as integers. If they are"
+                " not, multiply the first by 1.0.",
             )
-            for own in node.args["ifs"]
-        ]
-    return found + ([(exp.true(), default)] if default else [])
+        if any(subject.column.kind == "date" for subject in subjects):
+            has_time = any(subject.has_time for subject in subjects)
+            if has_time or self._dialect in ("sqlite", "mysql"):
+                raise self._refuse(node, "this is no count of whole days. Use DATEDIFF, or dates.")
+            is_whole = True
+        is_whole = is_whole and keys != ["over"]
+        if keys == ["times"] and 1 in operands and subjects:
+            return replace(subjects[0], is_whole=is_whole)
+        if subjects:
+            return Subject(self.derived(node, keys, *operands), is_whole)
+        result = Formula(keys[0], ()).result([self._operand(node, number) for number in operands])
+        return int(result) if is_whole else result
+
+    def _date_part(self, node: Node) -> str | None:
+        """Return the part of a date that the node takes, if its numbering is certain."""
+        counts_from_one = self._dialect in ("mysql", "spark", "bigquery")
+        if isinstance(node, exp.DayOfWeek):
+            return "dayofweek" if counts_from_one else "dow"
+        if isinstance(node, exp.Anonymous):
+            return "weekday" if counts_from_one and node.name.lower() == "weekday" else None
+        if isinstance(node, exp.Extract):
+            certain = ["hour", "day", "month", "year"]
+            if self._dialect in ("portable", "postgres", "duckdb"):
+                certain += ["dow", "isodow"]  # elsewhere these differ, or depend on a setting
+            return node.name.lower() if node.name.lower() in certain else None
+        if isinstance(node, exp.TimeToStr) and isinstance(node.parent, exp.Cast):
+            return PART_FORMATS.get(node.text("format"))
+        return PART_FUNCTIONS.get(type(node))
+
+    def _converted(self, node: Node, value: Any) -> Any:
+        """Apply a cast or a function of text. Return None if rules cannot follow it."""
+        is_subject = isinstance(value, Subject)
+        if is_subject:
+            kind = value.column.kind if value.is_plain else "numeric"
+        else:
+            kind = {int: "numeric", float: "numeric", str: "text"}.get(type(value))
+        is_day = isinstance(node, exp.Date | exp.TsOrDsToDate) or _casts_to(node, Type.DATE)
+        if is_day and not (node.args.get("zone") or node.args.get("format") or node.expressions):
+            if kind == "date":
+                return replace(value, has_time=False)
+            return value[:10] if kind == "text" else None
+        is_moment = isinstance(node, exp.TimeStrToTime | exp.TsOrDsToTimestamp)
+        if is_moment or _casts_to(node, Type.TIMESTAMP, Type.TIMESTAMPNTZ, Type.DATETIME):
+            return value if kind in ("date", "text") else None
+        if kind == "numeric" and _casts_to(node, Type.DOUBLE, Type.FLOAT):
+            return replace(value, is_whole=False) if is_subject else float(value)
+        if kind == "numeric" and _casts_to(node, *exp.DataType.INTEGER_TYPES):
+            return value if _is_whole(value) else None
+        return self._converted_text(node, value) if kind in ("nominal", "text") else None
+
+    def _converted_text(self, node: Node, text: Subject | str) -> Subject | str | None:
+        is_binary = _casts_to(node, Type.BINARY, Type.VARBINARY)
+        is_unicode = _casts_to(node, Type.CHARACTER_SET) and "utf8mb4" in node.args["to"].sql()
+        if is_binary or is_unicode or _casts_to(node, *exp.DataType.TEXT_TYPES):
+            if any(size.name.lower() != "max" for size in node.args["to"].expressions):
+                return None  # it would cut the text short
+            return replace(text, is_binary=is_binary) if isinstance(text, Subject) else text
+        fold = FOLDS.get(type(node))
+        if isinstance(text, str):
+            return fold(text) if fold else None
+        if fold and not text.is_binary:  # bytes have no letter case
+            return replace(text, fold=fold)
+        if isinstance(node, exp.Trim) and not node.expression:  # rules trim all text
+            return text
+        if isinstance(node, exp.Collate) and node.expression.name.upper().endswith("_BIN2"):
+            return replace(text, is_binary=True)
+        if isinstance(node, exp.Replace) and node.args.get("replacement"):
+            old, new = self.constant(node.expression), self.constant(node.args["replacement"])
+            if isinstance(old, str) and isinstance(new, str):
+                return replace(text, replacements=(*text.replacements, (old, new)))
+        return None
+
+
+def _is_whole(value: Any) -> bool:
+    return value.is_whole if isinstance(value, Subject) else type(value) is int
+
+
+def _casts_to(node: Node, *types: Any) -> bool:
+    return isinstance(node, exp.Cast) and node.to.is_type(*types)
+
+
+def _divisor(division: Node) -> Node:
+    """Look through NULLIF(x, 0), as a division by zero is missing in rules anyway."""
+    inner = division.expression.unnest()
+    is_guard = isinstance(inner, exp.Nullif) and inner.expression.name in ("0", "0.0")
+    return inner.this if is_guard else division.expression  # type: ignore[no-any-return]
+
+
+def arms(node: Node) -> list[tuple[Node, Node]]:
+    """Return each test of a CASE or an IF, with its result. An ELSE has the test TRUE."""
+    if isinstance(node, exp.If):
+        pairs, default = [(node.this, node.args["true"])], node.args.get("false")
+    else:
+        pairs, default = [], node.args.get("default")
+        for arm in node.args["ifs"]:
+            test = arm.this
+            if node.this:  # CASE x WHEN 1
+                test = exp.EQ(this=node.this.copy(), expression=test.copy())
+            pairs.append((test, arm.args["true"]))
+    return [*pairs, (exp.true(), default)] if default else pairs

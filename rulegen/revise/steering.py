@@ -17,13 +17,13 @@ from rulegen.learner.trees.choices import Choice, choices_at
 from rulegen.model.columns.column import Column
 from rulegen.model.history.edits import Grow, Split
 from rulegen.model.history.events import SplitChosen
+from rulegen.model.language.parser import bound_of
 from rulegen.model.language.words import phrase
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.regions import Region
 from rulegen.model.rules.tree import Node, NodeSpec, Tree
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
-from rulegen.revise.parser import bound_of
 from rulegen.revise.recount import recounted, with_new_classes
 from rulegen.revise.rows import NewRows, in_memory, present
 from rulegen.revise.subtrees import grafted, skeleton_in

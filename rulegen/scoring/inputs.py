@@ -13,6 +13,7 @@ from rulegen.cores import across_cores
 from rulegen.errors import RulegenError, holding_notes, note, quoted, some
 from rulegen.formats import sources
 from rulegen.formats.raw import Array, Raw, find_column
+from rulegen.interface import option_name
 from rulegen.model.columns.column import Column, Kind, Spelling, matching
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.outcomes.classes import Classes
@@ -34,15 +35,12 @@ from rulegen.table.training import label_feature, labelled, response_of
 
 
 def read_for(rule_set: RuleSet, source: Any, reading: ReadOptions) -> Raw:
-    """A file for rules that were learned without a header has none either, unless it shows one."""
-    own = [column.name for column in rule_set.columns if not column.formula]
-    names = [rule_set.outcome.target, *own]
+    """Read a table. If the rules were learned without a header, expect none unless it shows one."""
+    inputs = [column.name for column in rule_set.columns if not column.formula]
+    names = [rule_set.outcome.target, *inputs]
     unnamed = all(re.fullmatch(r"column\d+", name) for name in names)
-    if (
-        unnamed
-        and isinstance(source, str | os.PathLike | sources.File)
-        and not (reading.no_header or reading.header)
-    ):
+    is_file = isinstance(source, str | os.PathLike | sources.File)
+    if unnamed and is_file and not (reading.no_header or reading.header):
         source = sources.open_file(source)
         with holding_notes(), suppress(RulegenError):
             raw = sources.read(source, replace(reading, no_header=True))
@@ -53,28 +51,28 @@ def read_for(rule_set: RuleSet, source: Any, reading: ReadOptions) -> Raw:
                 f"{source.name}: read without a header, as the table that the rules came from was.",
                 choice=("header", 0),
             )
-    return by_position(sources.read(source, reading), own)
+    return by_position(sources.read(source, reading), inputs)
 
 
 def by_position(raw: Raw, wanted: Sequence[str]) -> Raw:
-    """scikit-learn does not record names that are numbers, and calls those columns x0, x1..."""
+    """Rename numbered columns to x0, x1…, which is what scikit-learn called them in training."""
     numbered = [name for name in raw.names if name.isdecimal()]
     if not raw.typed or list(wanted) != [f"x{j}" for j in range(len(numbered))]:
         return raw
     new = dict(zip(numbered, wanted))
     originals = [(new.get(name, name), cells) for name, cells in raw.originals]
-    return replace(
-        raw, cells={new.get(n, n): own for n, own in raw.cells.items()}, originals=originals
-    )
+    renamed = {new.get(name, name): cells for name, cells in raw.cells.items()}
+    return replace(raw, cells=renamed, originals=originals)
 
 
 def saved_features(
     raw: Raw, rule_set: RuleSet, reading: ReadOptions, columns: Sequence[Column] = ()
 ) -> dict[str, Feature]:
-    """These columns, or those that the rules use, and their sources, with their saved kinds."""
-    derived = [column for column in columns or rule_set.used if column.formula]
-    clocks = {own for column in derived if column.formula for own in column.formula.reads}
-    used = rule_set.sources_of(columns or rule_set.used)
+    """Read these columns (by default, those in use) and their sources, with their saved kinds."""
+    columns = columns or rule_set.used
+    derived = [column for column in columns if column.formula]
+    reads = {read for column in derived if column.formula for read in column.formula.reads}
+    used = rule_set.sources_of(columns)
     names = [raw.find(column.name) for column in used]
     if len(set(names)) < len(names):
         alike = [column.name for column, name in zip(used, names) if names.count(name) > 1]
@@ -82,36 +80,30 @@ def saved_features(
 
     def first_look(j: int) -> tuple[Cells, Numbers | None]:
         markers, is_date = used[j].spelling.missing, used[j].kind == "date"
-        return look(
-            parsed_at_once(raw, names[j]) if is_date and not markers else raw, names[j], markers
-        )
+        source = parsed_at_once(raw, names[j]) if is_date and not markers else raw
+        return look(source, names[j], markers)
 
-    def feature(cells: Cells, column: Column) -> Feature:
-        found, has_clock = encode(cells, column), (column.name, "clock") in clocks
-        return with_hours(found, cells) if has_clock and column.kind == "date" else found
+    def encoded(j: int) -> Feature:
+        cells, column = looks[j][0], spelt[j]
+        needs_hours = column.kind == "date" and (column.name, "clock") in reads
+        return with_hours(encode(cells, column), cells) if needs_hours else encode(cells, column)
 
     looks = across_cores(first_look, range(len(used)), len(raw))
     shown = kinds.decimal_mark(numbers for _, numbers in looks)
-    spelt = [(own[0], _as_spelt(*own, column, shown, reading)) for own, column in zip(looks, used)]
-    found = {own.column.name: own for own in across_cores(lambda p: feature(*p), spelt, len(raw))}
-    for name, own in found.items():
-        if (
-            (name, "clock") in clocks
-            and own.hours
-            and len(own.values) > 1
-            and not own.hours.values.any()
-        ):
-            note(
-                f"{raw.name}: {quoted(name)} has no times, so its hour is 0.",
-                choice=("no time", name),
-            )
-    return found | {own.column.name: own for own in map(Deriver(found), derived)}
+    spelt = [_as_spelt(*seen, column, shown, reading) for seen, column in zip(looks, used)]
+    features = {f.column.name: f for f in across_cores(encoded, range(len(used)), len(raw))}
+    for name, feature in features.items():
+        is_midnight = feature.hours and not feature.hours.values.any()
+        if (name, "clock") in reads and is_midnight and len(feature.values) > 1:
+            message = f"{raw.name}: {quoted(name)} has no times, so its hour is 0."
+            note(message, choice=("no time", name))
+    return features | {f.column.name: f for f in map(Deriver(features), derived)}
 
 
 def _as_spelt(
     cells: Cells, numbers: Numbers | None, saved: Column, shown: str | None, reading: ReadOptions
 ) -> Column:
-    """The user's spelling; else the saved one, if it reads every cell; else the file's own."""
+    """Choose the user's spelling, else the saved one if it reads every cell, else the file's."""
     if "%" in saved.spelling.symbols and not (numbers and numbers.symbol):
         note(
             f"{cells.raw.name}: {quoted(cells.name)} has no % signs, unlike in training, where 5% "
@@ -137,13 +129,14 @@ def _dates_as_spelt(cells: Cells, saved: Column, given: str | None) -> Column:
     unread = unread_dates(cells, saved)
     if not given and not unread.any():
         return saved
-    own = (
-        date_column(cells, _unspelt(saved), given or saved.spelling.date_format, sure=True) or saved
-    )
-    pattern = own.spelling.date_format or "%Y-%m-%d"
-    if unread.any() and own is not saved and pattern != given:
-        _announce(cells, unread, f"as {pattern}", f"--date-format {quoted(pattern)}")
-    return own
+    preferred = given or saved.spelling.date_format
+    column = date_column(cells, _unspelt(saved), preferred, sure=True) or saved
+    pattern = column.spelling.date_format or "%Y-%m-%d"
+    if unread.any() and column is not saved and pattern != given:
+        _announce(
+            cells, unread, f"as {pattern}", option_name("date_format", placeholder=quoted(pattern))
+        )
+    return column
 
 
 def _numbers_as_spelt(
@@ -153,38 +146,38 @@ def _numbers_as_spelt(
     cells, spelling = numbers.cells, saved.spelling
     unread = numbers.unread_by(spelling)
     if given in (None, spelling.decimal) and not unread.any():
-        if (
-            not given
-            and shown not in (None, spelling.decimal)
-            and (marked := cells.matches("[.,]")).any()
-        ):
+        others_differ = shown not in (None, spelling.decimal)
+        if others_differ and not given and (marked := cells.matches("[.,]")).any():
             where, text = cells.example(marked)
             note(
                 f"{where}: {quoted(text)} is read as in training, though other columns have the"
-                f" decimal mark {quoted(shown)}. If this one has too, add --decimal {shown}"
+                f" decimal mark {quoted(shown)}. If this one has too, add"
+                f" {option_name('decimal', shown)}"
             )
         return saved
     # A sign that training did not have changes the unit: 5% is not 5.
     if not numbers.fits.all() or numbers.symbol not in spelling.symbols:
         return saved
     known = spelling.decimal if spelling.thousands or spelling.decimal == "," else None
-    own = numbers.column(_unspelt(saved), given or shown or known)
-    mark = own.spelling.decimal
-    if mark != given and unread.any() and not own.spelling.accounting:  # which has its own note
-        _announce(cells, unread, f"with the decimal mark {quoted(mark)}", f"--decimal {mark}")
-    return own
+    column = numbers.column(_unspelt(saved), given or shown or known)
+    mark = column.spelling.decimal
+    if mark != given and unread.any() and not column.spelling.accounting:  # which has its own note
+        _announce(
+            cells, unread, f"with the decimal mark {quoted(mark)}", option_name("decimal", mark)
+        )
+    return column
 
 
-def _announce(cells: Cells, unread: Array, how: str, flag: str) -> None:
+def _announce(cells: Cells, unread: Array, how: str, option: str) -> None:
     where, text = cells.example(unread)
     note(
         f"{where}: {quoted(text)} is not spelt as in training, so all of {quoted(cells.name)} is"
-        f" read {how}. Generated code would not do so. Confirm it with {flag}"
+        f" read {how}. Generated code would not do so. Confirm it with {option}"
     )
 
 
 def target_of(raw: Raw, rule_set: RuleSet, name: str, reading: ReadOptions) -> Feature:
-    """The column `name`, read as the target was in training."""
+    """Read the column `name` as the target was in training."""
     outcome, recipe = rule_set.outcome, rule_set.recipe
     given = markers_by_column(recipe.missing, [outcome.target, *rule_set.column])
     markers = markers_of(outcome.target, given)
@@ -193,7 +186,7 @@ def target_of(raw: Raw, rule_set: RuleSet, name: str, reading: ReadOptions) -> F
     first = outcome.classes[0]
     if outcome.positive is not None and f"not {outcome.positive}" in outcome.classes:
         # Its two classes are text whatever the target was, so that is told from the cells again.
-        is_text = any(matching(own, [outcome.target]) for own in recipe.nominal)
+        is_text = any(matching(given, [outcome.target]) for given in recipe.nominal)
         return label_feature(raw, name, markers, "nominal" if is_text else None)
     kind: Kind = (
         "nominal" if isinstance(first, str) else "boolean" if isinstance(first, bool) else "numeric"
@@ -211,33 +204,32 @@ def target_of(raw: Raw, rule_set: RuleSet, name: str, reading: ReadOptions) -> F
 def saved_roles(
     outcome: Outcome, names: Sequence[str], source: str, labelled: bool
 ) -> dict[str, str]:
-    """Those of the count, weight and exposure columns that a new table has."""
-    found = {}
+    """Find those of the count, weight and exposure columns that a new table has."""
+    roles = {}
     for role in ROLES:
         if (name := getattr(outcome, role)) is None or (role == "exposure" and not labelled):
             continue
         if matching(name, names) or role == "exposure":
-            found[role] = find_column(name, names, source)
+            roles[role] = find_column(name, names, source)
         else:
             note(f"{source} has no column {quoted(name)}, so each row has a {role} of 1.")
-    return found
+    return roles
 
 
 def without_target(outcome: Outcome) -> Classes:
-    """Of rows that are only counted and weighed."""
+    """Return an outcome for rows that are only counted and weighed."""
     return Classes("", count=outcome.count, weight=outcome.weight)
 
 
 def saved_response(
     raw: Raw, rule_set: RuleSet, name: str | None, reading: ReadOptions
 ) -> tuple[Raw, Response]:
-    """The rows that count, and their values in the column `name`, if there is one."""
+    """Return the rows that count, and their values in the column `name`, if there is one."""
     outcome = rule_set.outcome
-    if (
-        name
-        and not (known := labelled(raw, target := target_of(raw, rule_set, name, reading))).all()
-    ):
-        raw, target = raw.keep(known), target.take(known)
+    if name:
+        target = target_of(raw, rule_set, name, reading)
+        if not (known := labelled(raw, target)).all():
+            raw, target = raw.keep(known), target.take(known)
     before = raw.lines
     roles = saved_roles(outcome, [*raw.names, *raw.roles.values()], raw.name, bool(name))
     raw, amounts = read_sizes(raw, roles, reading)

@@ -1,4 +1,4 @@
-"""Raw rows whose derived values pass some conditions. Where none is found, a near one serves."""
+"""Make up raw rows whose derived values pass some conditions, or else come near to passing."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -25,11 +25,11 @@ Row = dict[str, Any]
 SIZES = (0, 1, 3, 7, 20, 100, 1000, 10_000, 10**6, 10**9, 10**12)
 GRID = sorted({sign * size for size in SIZES for sign in (1, -1)}, key=abs)
 # Some engines stop at a result that is too large or too small for a double.
-TAME = 1e-9, 1e15
+SAFE_SIZES = 1e-9, 1e15
 
 
 def stored(column: Column, value: Any, hour: float | None, late: bool = False) -> Any:
-    """A day and its hour as a typed table holds them. `late` is in the hour's last second."""
+    """Return a day and hour as a typed table holds them. `late` picks the hour's last second."""
     if value is None or column.kind != "date" or not (column.spelling.epoch or hour is not None):
         return value
     if not column.spelling.epoch:
@@ -53,7 +53,7 @@ class Witness:
                 self._solve(formula, test)
 
     def rows(self) -> Iterator[Row]:
-        """With whole numbers too, which some engines divide in another way, and other letters."""
+        """Yield the row, and variants that engines may get wrong: integers, capitals, wildcards."""
         changes: list[tuple[Callable[[float], float], Callable[[str], str]]] = [
             (float, str),
             (
@@ -72,26 +72,30 @@ class Witness:
                 row[name] = stored(self.columns[name], value, self.hours.get(name), turn == 1)
             yield row
 
-    def _own(self, name: str) -> Condition:
+    def _condition(self, name: str) -> Condition:
         return self.box.get(name, Condition(name, missing=True))
 
-    def _alone(self, name: str, views: Sequence[View]) -> list[Test]:
+    def _function_tests(self, name: str, views: Sequence[View]) -> list[Test]:
+        """Return the tests of functions that read just this column, in one of these views."""
         unary = ((f, test) for f, test in self.tests if not f.operator.binding)
         return [(f, test) for f, test in unary if f.reads[0] in ((name, view) for view in views)]
 
     def _choose(self, name: str) -> None:
-        """A value for the tests that read this column alone."""
-        kind, own, value = self.columns[name].kind, self._own(name), self.row[name]
-        clock, others = self._alone(name, ["clock"]), self._alone(name, ["date", *TEXT_VIEWS])
+        """Give the column a value that passes the tests which read no other column."""
+        kind, condition, value = self.columns[name].kind, self._condition(name), self.row[name]
+        clock, others = (
+            self._function_tests(name, ["clock"]),
+            self._function_tests(name, ["date", *TEXT_VIEWS]),
+        )
         hour = next((h for h in map(float, range(24)) if passes_all(clock, h)), None)
-        if hour is None or (own.only and not own.values):
+        if hour is None or (condition.only and not condition.values):
             value = None
         elif kind == "numeric":
-            size = min(max(abs(value or 0), TAME[0]), TAME[1])
+            size = min(max(abs(value or 0), SAFE_SIZES[0]), SAFE_SIZES[1])
             value = math.copysign(size, value) if value else 0.0 if name in self.box else 3.0
         elif kind == "date" and not (name in self.box and value and passes_all(others, value)):
-            value = next(days_passing(own, others), None)
-        elif kind == "nominal" and not own.only:
+            value = next(days_passing(condition, others), None)
+        elif kind == "nominal" and not condition.only:
             value = f"{hour:02.0f}:30" if name in self.hours else text_for(others)
             value = value if passes_all(others, value) else None
         self.row[name] = value
@@ -106,7 +110,7 @@ class Witness:
         return formula.value(read)
 
     def _solve(self, formula: Formula, test: Condition) -> None:
-        """Move one column at a time, until the result passes."""
+        """Change one column at a time, until the formula passes the test."""
         for name, view in dict.fromkeys(reversed(formula.reads)):  # a divisor first, to try 0
             if test.passes(self._value(formula, {})):
                 return
@@ -114,7 +118,8 @@ class Witness:
                 self.row[name] = self._moved(name, formula, test)
 
     def _moved(self, name: str, formula: Formula, test: Condition) -> Any:
-        is_date, own = self.columns[name].kind == "date", self._own(name)
+        """Return a value of the column with which the formula passes, or one near its bound."""
+        is_date, condition = self.columns[name].kind == "date", self._condition(name)
 
         def cell(number: float) -> Any:
             day = min(max(USUAL_DAY + int(number), 1), date.max.toordinal()) if is_date else 0
@@ -124,14 +129,16 @@ class Witness:
             return self._value(formula, {name: cell(number)})
 
         def allowed(value: Any) -> bool:
-            return own.passes(value) and passes_all(self._alone(name, ["date"]), value)
+            return condition.passes(value) and passes_all(
+                self._function_tests(name, ["date"]), value
+            )
 
         tried = list(map(float, GRID))
         target = test.above if test.up_to is None else test.up_to
         for low, high in pairwise(sorted(tried)) if test.bounded else ():
             tried += _crossing(result, target, low, high, is_date)
-        cells = [own for own in (*map(cell, tried), None) if allowed(own)]
-        passing = (own for own in cells if test.passes(self._value(formula, {name: own})))
+        cells = list(filter(allowed, [*map(cell, tried), None]))
+        passing = (value for value in cells if test.passes(self._value(formula, {name: value})))
         nearest = [cell(n) for n in tried[len(GRID) :] if allowed(cell(n))][-1:]
         return next(passing, [self.row[name], *nearest][-1])
 
@@ -139,15 +146,15 @@ class Witness:
 def _crossing(
     result: Callable[[float], Any], target: float, low: float, high: float, whole: bool
 ) -> list[float]:
-    """By bisection: the neighbours between which the result passes the target, if it does."""
+    """Bisect for the two neighbours between which the result crosses the target, if it does."""
 
     def above(number: float) -> bool | None:
-        return None if (found := result(number)) is None else bool(found > target)
+        return None if (value := result(number)) is None else bool(value > target)
 
     if (start := above(low)) == above(high) or None in (start, above(high)):
         return []
     while low < (middle := (low + high) // 2 if whole else (low + high) / 2) < high:
-        if abs(middle) < TAME[0] and not whole:
+        if abs(middle) < SAFE_SIZES[0] and not whole:
             break
         low, high = (middle, high) if above(middle) == start else (low, middle)
     return [low, high] if start is False else [high, low]

@@ -37,11 +37,12 @@ class Feature:
         return {value: code for code, value in enumerate(self.values.tolist())}
 
     def cells(self) -> list[Any]:
-        """Each row's value, or None."""
+        """Return each row's value, or None."""
         values = [*self.values.tolist(), None]
         return [values[code] for code in self.codes.tolist()]
 
     def passes(self, test: Condition, rows: Array | None = None) -> Array:
+        """Return whether each row, or each of these row numbers, passes the condition."""
         codes = self.codes if rows is None else self.codes.take(rows)
         size = len(self.values)
         if test.bounded:
@@ -57,7 +58,7 @@ class Feature:
         return verdict.take(codes)
 
     def take(self, rows: Array | slice) -> "Feature":
-        """Some rows, without the values that they do not have."""
+        """Return some rows, without the values that they do not have."""
         codes = self.codes[rows]
         seen = np.bincount(codes, minlength=len(self.values) + 1) > 0
         seen[-1] = True
@@ -70,7 +71,7 @@ class Named(NamedTuple):
     """The columns that the user asked for by name."""
 
     columns: frozenset[str] = frozenset()
-    categories: frozenset[str] = frozenset()  # of those, by --nominal
+    categories: frozenset[str] = frozenset()  # of those, by `nominal`
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,30 +91,30 @@ class Table:
 
     def take(self, rows: Array) -> "Table":
         features = [feature.take(rows) for feature in self.features]
-        keys = {name: own[rows] for name, own in self.keys.items()}
+        keys = {name: key[rows] for name, key in self.keys.items()}
         return replace(self, features=features, response=self.response.take(rows), keys=keys)
 
     def shuffled_rows(self) -> Array:
-        """A random-looking order that depends on the rows' content, not on how they were sorted."""
+        """Return a random-looking order that depends on the rows' content, not on their order."""
         key = self.response.labels.astype(np.uint64) << np.uint64(40)
         parts = [self.feature[name].codes for name in sorted(self.feature)]
         # By rank, so that the scale of the weights has no say, nor have equal ones.
-        varying = (own for own in self.response.amounts if own is not None and np.ptp(own))
-        parts += [np.unique(own, return_inverse=True)[1] for own in varying]
+        varying = (part for part in self.response.amounts if part is not None and np.ptp(part))
+        parts += [np.unique(part, return_inverse=True)[1] for part in varying]
         for part in parts:  # a multiplicative hash, by the golden ratio
             key = (key ^ part.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
             key ^= key >> np.uint64(29)
         return np.random.default_rng(0).permutation(np.argsort(key))
 
     def drawn(self, sizes: Array, rows: int) -> Array:
-        """So many rows, each about as often as its size says: systematic sampling."""
+        """Draw so many rows by systematic sampling, each about as often as its size says."""
         order = self.shuffled_rows()
         ends = np.cumsum(sizes[order])
         places: Array = ends.searchsorted((np.arange(rows) + 0.5) * (ends[-1] / rows))
         return order.take(places)
 
     def repeated(self) -> "Table":
-        """With each row as often as its count says."""
+        """Return the table with each row as often as its count says."""
         counts, rows = self.response.amounts.count, self.response.rows
         if counts is None:
             return self
@@ -126,33 +127,32 @@ class Table:
         return replace(table, response=replace(table.response, amounts=once))
 
     def stratified_rows(self) -> Array:
-        """Shuffled within each class, so that every nth row is a fair sample."""
+        """Shuffle the rows within each class, so that every nth row is a fair sample."""
         order = self.shuffled_rows()
         return order.take(np.argsort(self.response.labels[order], kind="stable"))
 
     def fold_rows(self, count: int) -> list[Array]:
-        """The held-out rows of each fold, with every class spread evenly."""
+        """Return the held-out rows of each fold, with every class spread evenly."""
         order = self.stratified_rows()
         return [np.sort(order[k::count]) for k in range(count)]
 
     def folds(self, count: int) -> Iterator[tuple["Table", "Table"]]:
-        """The training and the held-out part of each."""
+        """Yield the training part and the held-out part of each fold."""
         for rows in self.fold_rows(count):
             yield self.take(np.delete(np.arange(len(self)), rows)), self.take(rows)
 
 
 def feature_of(column: Column, cells: Sequence[Any]) -> Feature:
-    """From values that are read already."""
+    """Encode values that have been read already."""
     values = sorted(set(cells) - {None})
     code = {value: j for j, value in enumerate([*values, None])}
     codes = np.array([code[cell] for cell in cells], dtype=np.min_scalar_type(len(values)))
-    return Feature(
-        column, np.array(values, dtype=float if column.kind == "numeric" else object), codes
-    )
+    dtype = float if column.kind == "numeric" else object
+    return Feature(column, np.array(values, dtype=dtype), codes)
 
 
 def of_numbers(column: Column, numbers: Array, index: Array | slice = slice(None)) -> Feature:
-    """NaN is missing. `index` gives each row's place among them."""
+    """Encode numbers, of which NaN is missing. `index` gives each row's place among them."""
     # Infinity falls on the same side of every threshold as the largest double.
     values, position = np.unique(np.clip(numbers, -LARGEST, LARGEST) + 0.0, return_inverse=True)
     values = values[~np.isnan(values)]
@@ -160,10 +160,10 @@ def of_numbers(column: Column, numbers: Array, index: Array | slice = slice(None
 
 
 def of_hours(column: Column, hours: Array, index: Array) -> Feature:
-    """Dates, from whole hours since 1970."""
-    found = of_numbers(column, hours // 24, index)
-    days = found.values.astype(np.int64).astype("datetime64[D]").astype(str).astype(object)
-    return replace(found, values=days, hours=of_numbers(column, hours % 24, index))
+    """Encode dates that are given as whole hours since 1970."""
+    feature = of_numbers(column, hours // 24, index)
+    days = feature.values.astype(np.int64).astype("datetime64[D]").astype(str).astype(object)
+    return replace(feature, values=days, hours=of_numbers(column, hours % 24, index))
 
 
 def encode(cells: Cells, column: Column) -> Feature:
@@ -174,8 +174,8 @@ def encode(cells: Cells, column: Column) -> Feature:
         return of_numbers(column.spelt(guards=("nan",) if has_nan else ()), numbers, cells.index)
     if column.spelling.epoch:
         return of_hours(column, _epoch_hours(cells, column), cells.index)
-    found = feature_of(column, _read_each(cells, column))
-    values, position = found.values, found.codes
+    distinct = feature_of(column, _read_each(cells, column))
+    values, position = distinct.values, distinct.codes
     if column.kind == "nominal" and cells.is_text:
         texts = cells.distinct.drop_null().to_pylist()
         odd = {t.strip(" ") for t in texts if column.spelling.tidy(t) != t.strip(" ")}
@@ -204,20 +204,17 @@ def _epoch_hours(cells: Cells, column: Column) -> Array:
 
 
 def _holds_nan(cells: Cells) -> bool:
-    found = (
-        pc.equal(pc.ascii_upper(cells.trimmed), "NAN")
-        if cells.is_text
-        else pc.is_nan(cells.distinct)
-    )
-    return bool(pc.any(found).as_py())
+    if cells.is_text:
+        return bool(pc.any(pc.equal(pc.ascii_upper(cells.trimmed), "NAN")).as_py())
+    return bool(pc.any(pc.is_nan(cells.distinct)).as_py())
 
 
 def _merged_as_booleans(values: Array) -> set[str]:
-    """Such as Yes and yes, which become one where a loader reads their column as booleans."""
+    """Return values such as Yes and yes, which become one if a loader reads them as booleans."""
     if not all(value.lower() in BOOLEAN_WORDS for value in values):
         return set()
     meanings = [BOOLEAN_WORDS[value.lower()] for value in values]
-    return {value for value, own in zip(values, meanings) if meanings.count(own) > 1}
+    return {value for value, meaning in zip(values, meanings) if meanings.count(meaning) > 1}
 
 
 def _numbers(cells: Cells, column: Column) -> Array:
@@ -243,10 +240,10 @@ def _read_each(cells: Cells, column: Column) -> list[Any]:
     if column.kind == "date" and cells.is_text:
         encoded = days(cells.trimmed)
         distinct, index = encoded.dictionary, encoded.indices.to_pylist()
-    found = []
+    values = []
     for j, cell in enumerate(distinct.to_pylist()):
         try:
-            found.append(column.read(cell))
+            values.append(column.read(cell))
         except RulegenError as error:
             cells.fail(index.index(j), f"{error}. {CORRECT_IT}")
-    return [found[j] for j in index]
+    return [values[j] for j in index]

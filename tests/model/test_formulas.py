@@ -11,12 +11,13 @@ from rulegen.errors import RulegenError
 from rulegen.model.columns.column import Column
 from rulegen.model.columns.terms import Day
 from rulegen.model.language.notation import FormulaParser
+from rulegen.model.language.parser import ConditionParser
 from rulegen.model.language.words import expression, sentence
 from rulegen.model.outcomes.classes import Classes
+from rulegen.model.predicates.conditions import as_written
 from rulegen.model.predicates.regions import Space
 from rulegen.model.rules.rule import DecisionList
 from rulegen.model.ruleset import RuleSet
-from rulegen.revise.parser import Parser
 
 KINDS = {
     "a": "numeric",
@@ -97,8 +98,8 @@ def test_a_bad_expression_gets_its_place_and_cause(typed, place, message):
 
 
 def conditions(text):
-    parser = Parser(text, RULES)
-    return parser.conditions(), parser.found
+    parser = ConditionParser(text, COLUMNS, "add")
+    return as_written(parser.predicate()), parser.column
 
 
 @pytest.mark.parametrize(

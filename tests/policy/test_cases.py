@@ -223,3 +223,53 @@ def test_verify_remembers_the_dialect(dialect):
     sql = "SELECT CASE WHEN job LIKE 'man%' THEN 1 ELSE 0 END FROM `a-b`"
     imported(sql, dialect=dialect).save("rules.json")
     assert rulegen.load("rules.json").verify("policy.sql").passed
+
+
+@pytest.mark.parametrize(
+    ("sign", "answers"),
+    [("<", "ynnn"), ("<=", "yyyn"), ("=", "nyyn"), ("<>", "ynny"), (">=", "nyyy"), (">", "nnny")],
+)
+def test_a_year_runs_from_its_first_day_to_its_last(sign, answers):
+    days = [date(2023, 12, 31), date(2024, 1, 1), date(2024, 12, 31), date(2025, 1, 1)]
+    model = imported(f"CASE WHEN YEAR(opened) {sign} 2024 THEN 'y' ELSE 'n' END")
+    assert "".join(model.predict([{"opened": day} for day in days])) == answers
+
+
+def test_an_import_and_an_edit_agree_that_june_has_no_31st():
+    test = "(MONTH(opened) = 6 AND DAY(opened) > 30) OR age > 25"
+    model = imported(f"CASE WHEN {test} THEN 'yes' ELSE 'no' END")
+    assert [rule.when for rule in model.rules] == ["age > 25"]
+    with pytest.raises(rulegen.RulegenError, match="no row can pass"):
+        model.edit(add="month(opened) = Jun and day(opened) > 30 -> yes")
+
+
+@pytest.mark.parametrize("dialect", [None, *DIALECTS])
+def test_its_own_sql_needs_no_header_to_read_back(dialect):
+    rows = [row | {"job": job} for row, job in zip(ROWS, ["Été ", "été\t", "a\\b", "Clerk"] * 75)]
+    model = rulegen.learn(rows, max_depth=0).edit(
+        add=[
+            "job ends with été and weekday(opened) = Mon -> yes",
+            "job = a\\b and seen - opened > 3 and vip = true -> no",
+            "job = été and age / debt > 9 -> yes",
+            "job exactly contains C and hour(seen) < 9 -> no",
+        ]
+    )
+    for untyped in (False, True):
+        sql = re.sub(r"(?m)^ *--.*\n", "", model.emit("sql", dialect=dialect, untyped=untyped))
+        back = rulegen.load(save("bare.sql", sql), rows, dialect=dialect)
+        assert back.predict(rows) == model.predict(rows)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "REPLACE(job, 'a', 'e') LIKE '%men%'",
+        "REPLACE(job, 'M', 'm') = 'manager'",
+        "LOWER(CAST(job AS BINARY)) = 'manager'",
+        "CAST(job AS CHAR(3)) = 'man'",
+        "(WEEKDAY(CAST(opened AS DATE)) + 2) = 3",
+    ],
+)
+def test_what_only_resembles_an_idiom_is_refused(test):
+    with pytest.raises(rulegen.RulegenError, match="rules cannot"):
+        imported(f"CASE WHEN {test} THEN 1 ELSE 0 END", dialect="mysql")

@@ -7,8 +7,9 @@ from strategies import OPTIONS, tables
 from tables import customers_file
 
 import rulegen
+from rulegen.model.language.parser import ConditionParser
 from rulegen.model.language.words import sentence
-from rulegen.revise.parser import Parser
+from rulegen.model.predicates.conditions import as_written
 
 KNOCK_OUT = "humidity = high and windy = true -> no"
 TEXT_TARGETS = ("text", "tree", "markdown", "csv", "html", "python", "javascript", "sql")
@@ -102,7 +103,8 @@ def test_every_listed_condition_parses_back(table, options):
     rule_set = table.learn(**options)._rule_set
     for rule in (rule for rule in rule_set.all_rules if rule.when):
         text = sentence(rule.when, rule_set.column)
-        assert Parser(text, rule_set).conditions() == rule.when, text
+        parser = ConditionParser(text, rule_set.column, "add", rule_set.tests)
+        assert as_written(parser.predicate()) == rule.when, text
 
 
 @pytest.mark.parametrize("simplify", [False, True])

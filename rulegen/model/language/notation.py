@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping
-from itertools import accumulate
 from typing import Any, NoReturn
 from unicodedata import normalize
 
@@ -13,7 +12,15 @@ from rulegen.model.columns.column import EXPECTED, NUMBER, Column, Use, loosely
 from rulegen.model.columns.formulas import Formula
 from rulegen.model.columns.operators import OPERATORS, lowered
 from rulegen.model.columns.terms import PRODUCT, SUM
-from rulegen.model.language.words import END_ISOLATE, ISOLATE, expression, operand, printable, word
+from rulegen.model.language.words import (
+    END_ISOLATE,
+    ISOLATE,
+    bracket_depths,
+    expression,
+    operand,
+    printable,
+    word,
+)
 
 QUOTED = r'"((?:[^"]|"")*)"|' + r"'((?:[^']|'')*)'(?=\s*([,)]|$|->|→)|\s+(and|or|to)\b)"
 VALUE_END = re.compile(r"\s*([,)]|$|->|→)|\s+(and|or|to)(\s|$)", re.IGNORECASE)
@@ -25,7 +32,7 @@ UNKNOWN_NAME = re.compile(
 SIGNS = {"+": r"\+", "-": "[-−](?!>)", "*": "[*×]", "/": "[/÷]"}
 KINDS = {"number": ["numeric"], "date": ["date"], "clock": ["date", "nominal"], "text": ["nominal"]}
 KINDS["exact"] = KINDS["text"]
-FUNCTIONS = {own.written[:-5]: key for key, own in OPERATORS.items() if own.written[-5:] == "({0})"}
+FUNCTIONS = {op.written[:-5]: key for key, op in OPERATORS.items() if op.written.endswith("({0})")}
 
 Operand = Formula | str | float
 
@@ -41,6 +48,7 @@ class Scanner:
         self.where, self.at = where, 0
 
     def fail(self, problem: str, at: int | None = None) -> NoReturn:
+        """Raise an error that shows the text, with a caret under the place."""
         self.at = self.at if at is None else at
         self.take("")
         start = max(self.at - 200, 0)
@@ -49,22 +57,22 @@ class Scanner:
         raise RulegenError(f"{self.where}: {problem}\n  {shown}\n  {caret}")
 
     def take(self, pattern: str) -> re.Match[str] | None:
+        """Skip any spaces, and read the pattern if it stands next."""
         self.at += len(self.text[self.at :]) - len(self.text[self.at :].lstrip())
-        if found := re.compile(pattern, re.IGNORECASE).match(self.text, self.at):
-            self.at = found.end()
-        return found
+        if match := re.compile(pattern, re.IGNORECASE).match(self.text, self.at):
+            self.at = match.end()
+        return match
 
     def need(self, pattern: str, what: str) -> str:
         return (self.take(pattern) or self.fail(f"expected {what} here."))[0]
 
     def words(self, end: re.Pattern[str] = VALUE_END) -> str:
-        """A value, with or without quotes."""
+        """Read a value in quotes, or else up to the first `end` outside brackets."""
         self.take("")
-        start, found = self.at, self.take(QUOTED)
-        if found:
-            text = (
-                found[1].replace('""', '"') if found[1] is not None else found[2].replace("''", "'")
-            )
+        start = self.at
+        if match := self.take(QUOTED):
+            quote = match[0][0]
+            text = match[0][1:-1].replace(quote * 2, quote)
         else:
             self.at, depth = start, 0
             while self.at < len(self.text) and (depth or not end.match(self.text, self.at)):
@@ -84,29 +92,27 @@ class FormulaParser(Scanner):
         self.begin()
 
     def begin(self) -> None:
-        """An expression, whose size is counted as it is read."""
+        """Start a new expression, whose size is counted as it is read."""
         self._depth = self._operators = 0
 
     def formula(self) -> Formula:
-        """All the rest of the text."""
-        start, found = self.at, self.arithmetic()
-        test = self.text_test(found, start)
+        """Read all the rest of the text as one formula."""
+        start, parsed = self.at, self.arithmetic()
+        test = self.text_test(parsed, start)
         if test and not test[1]:
             self.fail("derive the test itself, as rules can use both of its answers.", start)
         self.need("$", "+, -, *, / or the end")
-        return self.checked(test[0] if test else found, start)
+        return self.checked(test[0] if test else parsed, start)
 
-    def checked(self, found: Operand, start: int) -> Formula:
-        """Also against the limits, as names may have stood for long expressions."""
-        if not (isinstance(found, Formula) and found.sources):
+    def checked(self, parsed: Operand, start: int) -> Formula:
+        """Refuse what uses no column, or is over the limits now that names are written out."""
+        if not (isinstance(parsed, Formula) and parsed.sources):
             self.fail(
                 "this derives nothing. Write it as in amount / usual, or hour(placed).", start
             )
-        shape = found.spelt(lambda *_: "", lambda part: part.operator.written)
-        self._within_limits(
-            len(list(found.parts())), max(accumulate((c == "(") - (c == ")") for c in shape))
-        )
-        return found
+        shape = parsed.spelt(lambda *_: "", lambda part: part.operator.written)
+        self._within_limits(len(list(parsed.parts())), max(bracket_depths(shape)))
+        return parsed
 
     def _within_limits(self, operators: int, depth: int) -> None:
         if operators > limits.FORMULA_OPERATORS:
@@ -115,19 +121,15 @@ class FormulaParser(Scanner):
             self.fail(f"brackets nest past the limit of {limits.FORMULA_NESTING}. Shorten it.")
 
     def text_test(self, subject: Operand, start: int) -> tuple[Formula, bool] | None:
-        """The test that follows, if one does, and whether it is to pass."""
-        for key, own in OPERATORS.items():
-            for written, wanted in (
-                ((own.written, True), (own.negated, False)) if own.negated else ()
-            ):
+        """Read any test such as `contains x`. Return its formula, and whether it must be true."""
+        for key, operator in OPERATORS.items():
+            for written, wanted in ((operator.written, True), (operator.negated, False)):
                 words = written.format("", "").split()
-                if self.take(r"\s+".join(words) + r"\b"):
-                    piece = (
-                        [(self._piece(own.takes[0] == "exact"), self.at)]
-                        if "piece" in own.takes
-                        else []
-                    )
-                    return self.applied([key], [(subject, start), *piece]), wanted
+                if operator.negated and self.take(r"\s+".join(words) + r"\b"):
+                    operands = [(subject, start)]
+                    if "piece" in operator.takes:
+                        operands.append((self._piece(operator.takes[0] == "exact"), self.at))
+                    return self.applied([key], operands), wanted
         return None
 
     def _piece(self, exact: bool) -> str:
@@ -140,19 +142,19 @@ class FormulaParser(Scanner):
     def arithmetic(self, binding: int = SUM) -> Operand:
         if binding > PRODUCT:
             return self._factor()
-        start, found = self.at, self.arithmetic(binding + 1)
+        start, parsed = self.at, self.arithmetic(binding + 1)
         while keys := self._sign(binding):
             at = self.at
-            found = self.applied(keys, [(found, start), (self.arithmetic(binding + 1), at)])
-        return found
+            parsed = self.applied(keys, [(parsed, start), (self.arithmetic(binding + 1), at)])
+        return parsed
 
     def _sign(self, binding: int) -> list[str]:
-        """The operators that the next sign may be."""
+        """Read a sign that binds so tightly, and return the operators that it may stand for."""
         for sign, pattern in SIGNS.items():
             keys = [
                 key
-                for key, own in OPERATORS.items()
-                if own.binding == binding and own.written.split()[1] == sign
+                for key, operator in OPERATORS.items()
+                if operator.binding == binding and operator.written.split()[1] == sign
             ]
             if keys and self.take(pattern):
                 return keys
@@ -176,9 +178,9 @@ class FormulaParser(Scanner):
             self._within_limits(self._operators + 1, self._depth)
             self._operators += 1
             return self.applied(["times"], [(-1.0, start), (self._factor(), start + 1)])
-        if not (found := UNKNOWN_NAME.match(self.text, start)) or not found[0]:
+        if not (unknown := UNKNOWN_NAME.match(self.text, start)) or not unknown[0]:
             self.fail("expected a column or a number here.")
-        wanted = found[0].strip('"')
+        wanted = unknown[0].strip('"')
         return self.fail(f"there is no column {quoted(wanted)}. {suggest(wanted, self.columns)}")
 
     def _bracketed(self, function: str, start: int) -> Operand:
@@ -194,14 +196,13 @@ class FormulaParser(Scanner):
         return self.applied([FUNCTIONS[function.lower()]], [(inner, at)]) if function else inner
 
     def names(self) -> list[str]:
-        """Without those that are expressions, which are read as such."""
-        return [
-            n for n, own in self.columns.items() if not (own and own.formula and operand(n) != n)
-        ]
+        """Return the columns' names, except those that are expressions and are read as such."""
+        derived = {name for name, column in self.columns.items() if column and column.formula}
+        return [name for name in self.columns if name not in derived or operand(name) == name]
 
     def _longest_name(self) -> tuple[str | None, int]:
-        """The column whose name stands here, and where that ends. Letter case settles a tie."""
-        found: list[tuple[int, bool, Any]] = [(self.at, True, None)]
+        """Return the column whose name stands here, and where it ends. Exact case wins a tie."""
+        matches: list[tuple[int, bool, Any]] = [(self.at, True, None)]
         for name in self.names():
             forms = {operand(name)}
             if not self._saved:
@@ -211,35 +212,35 @@ class FormulaParser(Scanner):
                 is_loose = not self._saved and text == text.rstrip()
                 alike = text == form or (is_loose and loosely(text) == loosely(form))
                 if alike and not re.fullmatch(r"\w\w", self.text[end - 1 : end + 1]):
-                    found.append((end, text == form, name))
-        end, _, name = max(found, key=lambda own: own[:2])
+                    matches.append((end, text == form, name))
+        end, _, name = max(matches, key=lambda match: match[:2])
         return name, end
 
-    def _kind(self, own: Operand) -> str | None:
-        if isinstance(own, str):
-            return column.kind if (column := self.columns[own]) else None
-        return Column.derived("", own).kind if isinstance(own, Formula) else "numeric"
+    def _kind(self, value: Operand) -> str | None:
+        if isinstance(value, str):
+            return column.kind if (column := self.columns[value]) else None
+        return Column.derived("", value).kind if isinstance(value, Formula) else "numeric"
 
     def applied(self, keys: list[str], operands: list[tuple[Operand, int]]) -> Formula:
-        """The one of these operators that takes such operands. Each comes with its place."""
+        """Apply whichever operator suits the operands, which come with their places in the text."""
         self._operators += keys != ["times"] or operands[0][0] != -1
         self._within_limits(self._operators, self._depth)
         first = self._kind(operands[0][0])
         key = next((k for k in keys if first in KINDS[OPERATORS[k].takes[0]]), keys[0])
-        for (own, at), view in zip(operands, OPERATORS[key].takes):
-            if view == "piece" or (kind := self._kind(own)) is None:
+        for (value, at), view in zip(operands, OPERATORS[key].takes):
+            if view == "piece" or (kind := self._kind(value)) is None:
                 continue
-            if kind not in KINDS[view] or (view != "number" and not isinstance(own, str)):
-                what = expression(own) if isinstance(own, Formula) else own
+            if kind not in KINDS[view] or (view != "number" and not isinstance(value, str)):
+                what = expression(value) if isinstance(value, Formula) else value
                 wanted = (
                     "a timestamp or a time of day" if view == "clock" else EXPECTED[KINDS[view][0]]
                 )
                 self.fail(f"expected {wanted} here, but {quoted(what)} is {kind}.", at)
-        return Formula(key, tuple(own for own, _ in operands))
+        return Formula(key, tuple(value for value, _ in operands))
 
 
 def column_for(formula: Formula, columns: Mapping[str, Column | None], use: Use) -> Column:
-    """The one that has this formula, or else a new one that is named by it."""
+    """Return the column that has this formula, or else a new one that is named by it."""
     for column in columns.values():
         if column and column.formula == formula:
             return column

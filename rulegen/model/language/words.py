@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import accumulate
@@ -12,7 +12,15 @@ from rulegen.model.columns.column import Column, Label, show
 from rulegen.model.columns.formulas import Formula
 from rulegen.model.columns.operators import View
 from rulegen.model.predicates.conditions import Condition
-from rulegen.model.predicates.thresholds import comparisons
+from rulegen.model.predicates.predicate import (
+    NEVER,
+    And,
+    Comparison,
+    IsMissing,
+    Membership,
+    Or,
+    Predicate,
+)
 
 NEW = "any new value"
 # Text that would read as part of the rule around it.
@@ -28,9 +36,9 @@ _isolating = ContextVar("isolating", default=False)
 
 @contextmanager
 def isolating() -> Iterator[None]:
-    """For output that is laid out by Unicode's bidirectional algorithm, as in a browser.
+    """Isolate right-to-left text, for output that Unicode's bidirectional algorithm lays out.
 
-    There a right-to-left name would draw the signs and numbers beside it into its own direction.
+    In a browser, such a name would draw the signs and numbers beside it into its direction.
     """
     token = _isolating.set(True)
     try:
@@ -48,12 +56,12 @@ def isolated(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """One line, in which control and invisible characters show as escapes."""
+    """Return one line, in which control and invisible characters show as escapes."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def comment(text: str) -> str:
-    """Safe in a line comment of SQL or C.
+    """Make text safe for a line comment of SQL or C.
 
     Both can join lines at a backslash, Spark expands ${...}, and drivers take % for a parameter.
     """
@@ -61,33 +69,34 @@ def comment(text: str) -> str:
     return re.sub(" ?%", " percent", text)
 
 
+def bracket_depths(text: str) -> list[int]:
+    """Return 0, and then how many brackets are open after each bracket of the text."""
+    return [0, *accumulate(1 if bracket == "(" else -1 for bracket in re.findall("[()]", text))]
+
+
 def word(value: Label) -> str:
-    """So that `revise.parser` reads it back."""
+    """Write a value, in quotes where `ConditionParser` would otherwise misread it."""
     text = show(value)
     if "\\" in text and (re.search(r"\\[\\nrtxuU]", text) or not text.isprintable()):
         text = text.replace("\\", "\\\\")  # it would read as an escape
     text = printable(text)
-    depths = (
-        list(accumulate((c == "(") - (c == ")") for c in text))
-        if "(" in text or ")" in text
-        else [0]
-    )
+    depths = bracket_depths(text)
     unclear = min(depths) < 0 or depths[-1] or MISLEADING.search(text)
     return isolated('"' + text.replace('"', '""') + '"' if unclear else text)
 
 
 def operand(name: str) -> str:
-    """A column inside an expression, where a sign in its name would be arithmetic."""
+    """Write a column's name for an expression, where a bare sign would read as arithmetic."""
     if (PLAIN_NAME.fullmatch(name) and not KEYWORD.search(name)) or word(name)[0] == '"':
         return word(name)
     return '"' + word(name) + '"'
 
 
 def expression(formula: Formula, negated: bool = False) -> str:
-    """So that `notation` reads it back. Without a name of its own, a derived value has this."""
+    """Write a formula as `FormulaParser` reads it. This names a derived value by default."""
 
-    def leaf(own: str | float, view: View) -> str:
-        return operand(own) if isinstance(own, str) and view != "piece" else word(own)
+    def leaf(value: str | float, view: View) -> str:
+        return operand(value) if isinstance(value, str) and view != "piece" else word(value)
 
     token = _isolating.set(False)
     try:
@@ -101,54 +110,53 @@ def name_of(column: Column) -> str:
 
 
 def definition(column: Column) -> str:
-    """Of a derived value that has a name of its own."""
+    """Return `name = expression` for a derived value that was given a name, and else ""."""
     text = column.formula and expression(column.formula)
     return f"{name_of(column)} = {isolated(text)}" if text and text != column.name else ""
 
 
-def _bounds(test: Condition, column: Column) -> list[tuple[str, str]]:
-    found = comparisons(test.above, test.up_to)
-    if column.is_whole and len(found) == 2 and math.floor(test.above) + 1 == math.floor(test.up_to):
-        found = [("=", math.floor(test.up_to))]
-    return [(SIGNS[sign], show(bound)) for sign, bound in found]
-
-
 def phrase(test: Condition, columns: Mapping[str, Column], space: str = " ") -> str:
-    """`space` stands for the spaces inside the name and the values."""
+    """Write a condition in words. `space` stands for the spaces inside the name and the values."""
+    column = columns[test.column]
+    name = name_of(column).replace(" ", space)
+    is_text_test = column.kind == "boolean" and not definition(column)
+    if column.formula and is_text_test and test.passes(True) != test.passes(False):
+        return isolated(expression(column.formula, test.passes(False))).replace(" ", space)
 
+    def spelt(predicate: Predicate) -> str:
+        match predicate:
+            case Or((present, IsMissing())):
+                return f"{spelt(present)} or missing"
+            case And((Comparison(_, sign, low), Comparison(_, high_sign, high))):
+                if column.is_whole and math.floor(test.above) + 1 == math.floor(test.up_to):
+                    return f"{name} = {math.floor(test.up_to)}"
+                low_sign = "<" if sign == ">" else "≤"
+                return f"{show(low)} {low_sign} {name} {SIGNS[high_sign]} {show(high)}"
+            case Comparison(_, sign, bound):
+                return f"{name} {SIGNS[sign]} {show(bound)}"
+            case Membership():
+                return f"{name} {_among(predicate, column, space)}"
+            case IsMissing(_, negated):
+                return f"{name} is {'present' if negated else 'missing'}"
+        return f"{name} is {'nothing' if predicate == NEVER else 'present or missing'}"
+
+    return spelt(test.predicate)
+
+
+def _among(test: Membership, column: Column, space: str) -> str:
     def shown(value: Label) -> str:
         return word(value).replace(" ", space)
 
-    column = columns[test.column]
-    name, bounds = name_of(column).replace(" ", space), _bounds(test, column)
-    is_test = column.formula and column.kind == "boolean" and not definition(column)
-    if column.formula and is_test and test.passes(True) != test.passes(False):
-        return isolated(expression(column.formula, test.passes(False))).replace(" ", space)
-    if len(bounds) == 2:
-        (sign, low), high = bounds
-        text = f"{low} {'<' if sign == '>' else '≤'} {name} {' '.join(high)}"
-    elif bounds:
-        text = f"{name} {' '.join(bounds[0])}"
-    elif test.values:
-        text = f"{name} {_among(test, column, shown)}"
-    elif test.only:
-        return f"{name} is {'missing' if test.missing else 'nothing'}"
-    else:
-        text = f"{name} is present"
-    return f"{text} or missing" if test.missing else text
-
-
-def _among(test: Condition, column: Column, shown: Callable[[Label], str]) -> str:
     values = column.arranged(test.values)
     if len(values) == 1:
-        return f"{'=' if test.only else '≠'} {shown(values[0])}"
-    if not test.only:
+        return f"{'≠' if test.negated else '='} {shown(values[0])}"
+    if test.negated:
         return f"not in ({', '.join(map(shown, values))})"
     if len(values) > 2 and values[0] in column.order:
         start = column.order.index(values[0])
         if list(column.order[start : start + len(values)]) == values:
             return f"from {shown(values[0])} to {shown(values[-1])}"
-    if column.seen and not column.formula and is_long(test, column.seen.values):
+    if column.seen and not column.formula and is_long(Condition.of(test), column.seen.values):
         others = column.arranged(sorted(set(column.seen.values) - set(values)))
         return f"not in ({', '.join([*map(shown, others), NEW])})"
     return f"in ({', '.join(map(shown, values))})"
@@ -163,9 +171,9 @@ def is_long(test: Condition, seen: Collection[str]) -> bool:
 def phrases(
     when: Sequence[Condition], columns: Mapping[str, Column], space: str = " "
 ) -> list[str]:
-    """Each condition, bracketed where its "or" would be unclear beside an "and"."""
-    found = [phrase(test, columns, space) for test in when]
-    return [f"({p})" if len(found) > 1 and p.endswith(" or missing") else p for p in found]
+    """Write each condition, in brackets where its "or" would be unclear beside an "and"."""
+    texts = [phrase(test, columns, space) for test in when]
+    return [f"({text})" if texts[1:] and text.endswith(" or missing") else text for text in texts]
 
 
 def sentence(when: Sequence[Condition], columns: Mapping[str, Column]) -> str:
@@ -173,7 +181,7 @@ def sentence(when: Sequence[Condition], columns: Mapping[str, Column]) -> str:
 
 
 def percent(share: float | None) -> str:
-    """Rounding never turns "nearly all" into all, or "a few" into none."""
+    """Write a share. Rounding never turns "nearly all" into all, or "a few" into none."""
     if share is None:
         return "–"
     if 0 < share < 0.0005:
@@ -182,31 +190,29 @@ def percent(share: float | None) -> str:
 
 
 def telling_share(shares: Mapping[str, float]) -> str:
-    """Of two classes the second, such as yes or 1. Of more, the commonest."""
+    """Write the share of the second of two classes, such as yes, or of the commonest of more."""
     label = list(shares)[1] if len(shares) == 2 else max(shares, key=shares.__getitem__)
     return f"{percent(shares[label])} {word(label)}"
 
 
 def between(interval: tuple[float, float]) -> str:
-    """Of two shares. Where they are small or close, with a decimal."""
+    """Write a range of shares, with a decimal where they are small or close."""
     low, high = (100 * end for end in interval)
     digits = int(high < 10 or high - low < 3)
     return f"{low:.{digits}f}–{high:.{digits}f}%"
 
 
 def amount(number: float | None, digits: int = 4) -> str:
-    """To these significant digits, or to the unit where that is more."""
+    """Round a number to these significant digits, or to the unit where that keeps more."""
     if number is None:
         return "–"
-    return (
-        f"{number:,.0f}"
-        if 10**digits <= abs(number) < 1e18
-        else show(float(f"{number:.{digits}g}"))
-    )
+    if 10**digits <= abs(number) < 1e18:
+        return f"{number:,.0f}"
+    return show(float(f"{number:.{digits}g}"))
 
 
 def grouped(number: float) -> str:
-    """All its digits, with thousands apart as `amount` has them."""
+    """Write all the digits, with thousands apart as `amount` has them."""
     return f"{number:,}".removesuffix(".0") if abs(number) >= 10_000 else show(number)
 
 

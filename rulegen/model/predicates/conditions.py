@@ -1,14 +1,17 @@
-"""A test on one column, and the algebra that merges and negates tests."""
+"""The normal form of a predicate on one column, in which rules are stored."""
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from typing import Any
 
 from rulegen.model.columns.column import Column, Value
 from rulegen.model.predicates.predicate import (
     ALWAYS,
     NEVER,
+    And,
+    Atom,
     Comparison,
     IsMissing,
     Membership,
@@ -16,7 +19,7 @@ from rulegen.model.predicates.predicate import (
     Predicate,
     all_of,
 )
-from rulegen.model.predicates.thresholds import comparisons
+from rulegen.model.predicates.thresholds import comparisons, just_below
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +40,20 @@ class Condition:
     @classmethod
     def among(cls, column: str, values: Iterable[Value], missing: bool = False) -> "Condition":
         return cls(column, tuple(sorted(values)), only=True, missing=missing)
+
+    @classmethod
+    def of(cls, atom: Atom) -> "Condition":
+        if isinstance(atom, IsMissing):
+            return cls(atom.column, only=not atom.negated, missing=not atom.negated)
+        if isinstance(atom, Membership):
+            return cls(atom.column, tuple(sorted(atom.values)), only=not atom.negated)
+        bound = before = atom.bound
+        if atom.sign in ("<", ">=", "="):
+            is_day = isinstance(bound, str)
+            before = str(date.fromisoformat(bound) - timedelta(1)) if is_day else just_below(bound)
+        above = None if "<" in atom.sign else before
+        up_to = {"<": before, "<=": bound, "=": bound}.get(atom.sign)
+        return cls(atom.column, above=above, up_to=up_to)
 
     @property
     def bounded(self) -> bool:
@@ -80,8 +97,22 @@ class Condition:
         excluded = tuple(sorted({*self.values, *other.values}))
         return Condition(self.column, excluded, False, above, up_to, missing)
 
+    def union(self, other: "Condition") -> "Condition | None":
+        """Return a condition that passes what either does, or None if a gap lies between them."""
+        missing = self.missing or other.missing
+        if not (self.bounded or other.bounded):
+            return (self.opposites()[0] & other.opposites()[0]).opposites()[0]
+        if not (self.bounded and other.bounded):
+            interval, presence = (self, other) if self.bounded else (other, self)
+            return replace(interval if presence.only else presence, missing=missing)
+        lows, highs = (self.above, other.above), (self.up_to, other.up_to)
+        if any(None not in (low, high) and low > high for low, high in zip(lows, highs[::-1])):
+            return None
+        above, up_to = None if None in lows else min(lows), None if None in highs else max(highs)
+        return Condition(self.column, above=above, up_to=up_to, missing=missing)
+
     def opposites(self) -> list["Condition"]:
-        """Disjoint conditions that together pass just what this one fails."""
+        """Return disjoint conditions that together pass just what this one fails."""
         if not self.bounded:
             return [Condition(self.column, self.values, not self.only, missing=not self.missing)]
         sides = [(None, self.above), (self.up_to, None)]
@@ -100,7 +131,7 @@ class Condition:
 
 
 def merge(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
-    """The same conjunction with one condition a column, in order of first mention."""
+    """Return the same conjunction with one condition a column, in order of first mention."""
     merged: dict[str, Condition] = {}
     for condition in conditions:
         earlier = merged.get(condition.column)
@@ -108,8 +139,23 @@ def merge(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
     return tuple(merged.values())
 
 
+def as_written(predicate: Predicate) -> tuple[Condition, ...]:
+    """Return the conditions of one rule, keeping even those that no row, or every row, passes.
+
+    An OR must join tests of one column with no gap between them. `Space.normal_form` takes any.
+    """
+    if isinstance(predicate, And):
+        return merge(test for part in predicate.parts for test in as_written(part))
+    if isinstance(predicate, Or):
+        [first], [second] = map(as_written, predicate.parts)
+        union = first.union(second)
+        assert union and first.column == second.column
+        return (union,)
+    return (Condition.of(predicate),)
+
+
 def uncovered(tests: Iterable[Condition]) -> Condition:
-    """What passes none of the branches of one split."""
+    """Return the condition for the rows that pass none of the branches of one split."""
     tests = list(tests)
     column, missing = tests[0].column, not any(test.missing for test in tests)
     named = {value for test in tests if test.only for value in test.values}

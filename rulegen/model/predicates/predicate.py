@@ -5,9 +5,10 @@ it is negated, and only `IsMissing` can pass one.
 """
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 Sign = Literal["<", "<=", "=", ">=", ">"]
+OTHER_SPELLINGS = {"≤": "<=", "=<": "<=", "≥": ">=", "=>": ">=", "==": "="}
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Or:
     parts: tuple["Predicate", ...]
 
 
-Predicate = Comparison | Membership | IsMissing | And | Or
+Atom = Comparison | Membership | IsMissing
+Predicate = Atom | And | Or
 ALWAYS, NEVER = And(()), Or(())
 
 
@@ -50,3 +52,14 @@ def all_of(*parts: Predicate) -> Predicate:
 
 def any_of(*parts: Predicate) -> Predicate:
     return parts[0] if len(parts) == 1 else Or(parts)
+
+
+def plain_sign(text: str) -> Sign:
+    return cast(Sign, OTHER_SPELLINGS.get(text, text))
+
+
+def compared(column: str, sign: str, bound: Any) -> Predicate:
+    """Compare a number or a day, with any spelling of a sign. "Not equal" is below or above."""
+    if sign in ("<>", "!=", "≠"):
+        return Or((Comparison(column, "<", bound), Comparison(column, ">", bound)))
+    return Comparison(column, plain_sign(sign), bound)

@@ -15,7 +15,7 @@ MOST_RANKS = 7  # four digits
 
 
 def threshold(low: Any, high: Any) -> Any:
-    """A cut with `low <= cut < high`, for numbers or ISO days."""
+    """Return a cut with `low <= cut < high`, for numbers or ISO days."""
     if isinstance(low, str):
         first, last = date.fromisoformat(low), date.fromisoformat(high)
         return (first + (last - first) // 2).isoformat()
@@ -29,7 +29,7 @@ def threshold(low: Any, high: Any) -> Any:
 
 
 def _shortest_in_middle_half(low: float, high: float) -> float:
-    """Fewest digits, then nearest the midpoint, then the larger; `low` if no double fits."""
+    """Prefer few digits, then the midpoint, then the larger. Return `low` if no double fits."""
     # The gap as people read it: 0.1 is a tenth here, not the double next to it.
     start, end = Decimal(repr(low)), Decimal(repr(high))
     half = Decimal("0.5")
@@ -43,10 +43,10 @@ def _shortest_in_middle_half(low: float, high: float) -> float:
 
 
 def rounder(cut: Any, whole_numbers: bool) -> list[tuple[int, Any]]:
-    """The round numbers or ends of months on both sides of a cut, which may be one of them.
+    """Return the round numbers or month ends on both sides of a cut, which may be one of them.
 
     Each comes with its rank: 0 for one digit, 1 for two that end in 5, 2 for any two, and so on.
-    They are sorted by rank and nearness, and none ranks worse than the cut need.
+    They are sorted by rank and nearness, and none ranks worse than the cut itself.
     """
     nearest: list[tuple[int, Any]]
     if as_strict(cut) is not None:
@@ -54,10 +54,10 @@ def rounder(cut: Any, whole_numbers: bool) -> list[tuple[int, Any]]:
     if isinstance(cut, str):
         day = date.fromisoformat(cut)
         steps = enumerate((12, 3, 1))  # years, quarters and months
-        found = [(rank, end) for rank, months in steps for end in _ends_around(day, months)]
+        ends = [(rank, end) for rank, months in steps for end in _ends_around(day, months)]
         nearest = [
             (rank, end.isoformat())
-            for rank, end in sorted(found, key=lambda e: (e[0], abs(e[1] - day)))
+            for rank, end in sorted(ends, key=lambda e: (e[0], abs(e[1] - day)))
         ]
     else:
         nearest = [
@@ -95,7 +95,7 @@ def just_below(number: float) -> float:
 
 
 def as_strict(bound: Any) -> float | None:
-    """The short number that this bound is just below, if there is one."""
+    """Undo `just_below`: return the short number that is next above this bound, if any is."""
     if not isinstance(bound, float) or (len(repr(bound)) < 17 and bound != just_below(0)):
         return None
     above = math.nextafter(bound, math.inf) + 0.0
@@ -103,13 +103,13 @@ def as_strict(bound: Any) -> float | None:
 
 
 def comparisons(above: Any, up_to: Any) -> list[tuple[Sign, Any]]:
-    """The signs and numbers that a value must pass, as people would write them."""
+    """Return the signs and numbers that a value must pass, as people would write them."""
     if isinstance(up_to, float) and above == just_below(up_to):
         return [("=", up_to)]
-    found: list[tuple[Sign, Any]] = []
+    signed: list[tuple[Sign, Any]] = []
     sides: list[tuple[Any, Sign, Sign]] = [(above, ">", ">="), (up_to, "<=", "<")]
     for bound, sign, strict_sign in sides:
         if bound is not None:
             strict = as_strict(bound)
-            found.append((sign, bound) if strict is None else (strict_sign, strict))
-    return found
+            signed.append((sign, bound) if strict is None else (strict_sign, strict))
+    return signed
