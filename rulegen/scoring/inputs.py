@@ -21,10 +21,10 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
 from rulegen.table import kinds
 from rulegen.table.amounts import number_feature, read_sizes
-from rulegen.table.cells import Cells
+from rulegen.table.cells import Cells, UnreadableCell
 from rulegen.table.dates import date_column, unread_dates
 from rulegen.table.derivation import Deriver
-from rulegen.table.features import CORRECT_IT, Feature, encode
+from rulegen.table.features import Feature, encode
 from rulegen.table.moments import parsed_at_once, with_hours
 from rulegen.table.numbers import Numbers
 from rulegen.table.reading import look
@@ -148,9 +148,8 @@ def _numbers_as_spelt(
     if given in (None, spelling.decimal) and not unread.any():
         others_differ = shown not in (None, spelling.decimal)
         if others_differ and not given and (marked := cells.matches("[.,]")).any():
-            where, text = cells.example(marked)
             note(
-                f"{where}: {quoted(text)} is read as in training, though other columns have the"
+                f"{cells.cite(marked)} is read as in training, though other columns have the"
                 f" decimal mark {quoted(shown)}. If this one has too, add"
                 f" {option_name('decimal', shown)}"
             )
@@ -169,9 +168,8 @@ def _numbers_as_spelt(
 
 
 def _announce(cells: Cells, unread: Array, how: str, option: str) -> None:
-    where, text = cells.example(unread)
     note(
-        f"{where}: {quoted(text)} is not spelt as in training, so all of {quoted(cells.name)} is"
+        f"{cells.cite(unread)} is not spelt as in training, so all of {quoted(cells.name)} is"
         f" read {how}. Generated code would not do so. Confirm it with {option}"
     )
 
@@ -194,10 +192,9 @@ def target_of(raw: Raw, rule_set: RuleSet, name: str, reading: ReadOptions) -> F
     spelling = Spelling(markers, keeps_returns=any("\r" in str(c) for c in outcome.classes))
     try:
         return encode(Cells.of(raw, name, markers), Column(name, kind, spelling))
-    except RulegenError as error:
-        problem = str(error).removesuffix(CORRECT_IT)
+    except UnreadableCell as error:
         raise RulegenError(
-            f"{problem}The rules answer {some(outcome.classes)}; spell the classes so."
+            f"{error.problem}. The rules answer {some(outcome.classes)}; spell the classes so."
         ) from None
 
 

@@ -19,7 +19,6 @@ from rulegen.table.cells import Cells
 from rulegen.table.dates import days
 from rulegen.table.response import Response
 
-CORRECT_IT = "Correct the cell, or leave it empty."
 ZONE = r":\d\d(\.\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$"
 MOST_REPEATED = 1_000_000
 LARGEST = np.finfo(np.float64).max
@@ -197,9 +196,7 @@ def _epoch_hours(cells: Cells, column: Column) -> Array:
     if (outside := (hours < EPOCH_HOURS.start) | (hours >= EPOCH_HOURS.stop)).any():
         cell = int(outside.argmax())
         text = show(float(numbers[cell]))
-        cells.fail(
-            cell, f"{text} in {quoted(cells.name)} is no date from 1901 to 2099. {CORRECT_IT}"
-        )
+        cells.refuse(cell, f"{text} in {quoted(cells.name)} is no date from 1901 to 2099")
     return hours
 
 
@@ -245,5 +242,5 @@ def _read_each(cells: Cells, column: Column) -> list[Any]:
         try:
             values.append(column.read(cell))
         except RulegenError as error:
-            cells.fail(index.index(j), f"{error}. {CORRECT_IT}")
+            cells.refuse(index.index(j), str(error))
     return [values[j] for j in index]
