@@ -32,6 +32,8 @@ def imported(heading, cell):
         ("plan", "not Basic, pro", ["plan not in (Basic, pro)"]),
         ("plan", "is missing", ["plan is missing"]),
         ("plan", "contains a", ["plan contains a"]),
+        ("plan contains a", "yes", ["plan contains a"]),
+        ("plan contains a", "no", ["plan does not contain a"]),
         ("active", "TRUE", ["active = true"]),
     ],
 )
@@ -47,6 +49,7 @@ def test_a_cell_is_a_condition_in_full_or_in_short(heading, cell, whens):
         ("charges", "> 1,500", "line 2, 'charges': cannot read '1,500'"),
         ("calls", "4..2", "lower end first"),
         ("calls", ">1, <4", "'and' or 'or'"),
+        ("plan", "pro & calls>3", "join conditions with 'and'"),
         ("cals", "3", "Closest match: 'calls'"),
     ],
 )

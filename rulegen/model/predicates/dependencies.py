@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cache
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 from rulegen.errors import RulegenError
@@ -113,7 +113,7 @@ def days_passing(condition: Condition, tests: Sequence[Test]) -> Iterator[str]:
 def text_for(tests: Sequence[Test]) -> str:
     """Make up text that has the pieces which these tests need, and no other that they name."""
     named = "".join(str(formula.operands[-1]) for formula, _ in tests)
-    gap = next(chr(code) for code in (126, *range(0x4E00, 0xA000)) if chr(code) not in named)
+    gap = next(chr(code) for code in chain([126], range(0x4E00, 0xA000)) if chr(code) not in named)
     needed = [formula for formula, test in tests if not test.passes(False)]
     shapes = sorted(
         ((f.operator.like, str(f.operands[1])) for f in needed if f.operands[1:]),
