@@ -1,5 +1,6 @@
-"""From a policy and a table to an ordered list with figures."""
+"""Import a policy as an ordered list of rules, and count a table's rows against it."""
 
+from rulegen.interface import option_name
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -37,17 +38,19 @@ def is_sql(file: sources.File) -> bool:
 
 
 def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> RuleSet:
-    """`given` has the keywords of `load`."""
+    """Read the policy in `file`, with the columns of `data`. `given` has the keywords of `load`."""
     with file.opened() as stream:
         if stream.seek(0, 2) > limits.POLICY_BYTES:
+            option = option_name("data")
             raise RulegenError(
-                f"With --data, {file.name} is read as a policy, but it is over the limit of"
-                f" {limits.POLICY_BYTES >> 20} MB. To learn from it, leave out --data."
+                f"With {option}, {file.name} is read as a policy, but it is over the limit of"
+                f" {limits.POLICY_BYTES >> 20} MB. To learn from it, leave out {option}."
             )
     columns, options = ColumnOptions.of(given), LearnOptions.of(given)
     reading = ReadOptions.of(given)
-    sheet = reading.sheet if file.start.startswith((b"PK", b"\xd0\xcf")) else None
-    reading = replace(reading, sheet=None) if sheet is not None else reading
+    sheet = None
+    if file.start.startswith((b"PK", b"\xd0\xcf")):  # a workbook, so the sheet is the policy's
+        sheet, reading = reading.sheet, replace(reading, sheet=None)
     raw = sources.read(data, reading)
     target = choose(columns, options, raw.names, raw.name).target
     try:
@@ -59,9 +62,8 @@ def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> Ru
             rows = sources.read(file, ReadOptions(sheet=sheet, every_row=True))
             policy = SheetPolicy(rows, target, raw)
         if target in policy.inputs:
-            raise RulegenError(
-                f"{file.name} tests {quoted(target)}, the target. Name the --target."
-            )
+            advice = f"Name the {option_name('target')}."
+            raise RulegenError(f"{file.name} tests {quoted(target)}, the target. {advice}")
         wanted = replace(columns, target=target, only=policy.inputs)
         dataset = MemoryDataset(training_table(raw, wanted, reading, options))
         del raw
@@ -79,55 +81,59 @@ def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> Ru
         counts=Counts(recounted=True),
         history=History(tuple(origins)),
     ).with_actions()
-    kept = (own for own in rule_set.columns if not own.formula or own.name in rule_set.tests)
+    kept = (c for c in rule_set.columns if not c.formula or c.name in rule_set.tests)
     rule_set = replace(rule_set, columns=tuple(kept))
-    dataset = dataset.with_columns([own for own in rule_set.used if own.formula])
+    dataset = dataset.with_columns([column for column in rule_set.used if column.formula])
     rule_set = with_seen(rule_set, dataset, rule_set.used)
     return counted(rule_set, dataset, audit=True)
 
 
 def _answers(clauses: Sequence[Clause], outcome: Outcome, name: str) -> dict[Label, Label]:
-    """Each as the rules hold it. They are all of one type, as in any database."""
-    given = list(dict.fromkeys(own.then for own in clauses))
-    texts = [own for own in given if isinstance(own, str)]
+    """Map each answer to the label that the rules hold. All have one type, as in a database."""
+    given = list(dict.fromkeys(clause.then for clause in clauses))
+    texts = [answer for answer in given if isinstance(answer, str)]
     if texts and len(texts) < len(given):
         raise RulegenError(f"{name} answers both text and numbers: {some(given)}. Use one kind.")
     if not outcome.classes and texts:
         raise RulegenError(
             f"{name} answers {quoted(texts[0])}, but {quoted(outcome.target)} is a quantity. Name"
-            " a --target of classes, or answer numbers."
+            f" a {option_name('target')} of classes, or answer numbers."
         )
     if not outcome.classes:
-        return {own: float(own) for own in given}
-    if all(own in outcome.classes for own in given):
-        return {own: outcome.classes[outcome.classes.index(own)] for own in given}
-    for own, label in product(texts, outcome.classes):
-        if own not in outcome.classes and own.casefold() == str(label).casefold():
-            note(f"{name} answers {quoted(own)}, which is not the class {quoted(label)}.")
-    if texts or all(isinstance(own, bool) for own in given):
-        return {own: own for own in given}
-    is_whole = all(float(own).is_integer() for own in given) and outcome.answer_type is not float
-    return {own: int(own) if is_whole else float(own) for own in given}
+        return {answer: float(answer) for answer in given}
+    if all(answer in outcome.classes for answer in given):
+        return {answer: outcome.classes[outcome.classes.index(answer)] for answer in given}
+    for answer, label in product(texts, outcome.classes):
+        if answer not in outcome.classes and answer.casefold() == str(label).casefold():
+            note(f"{name} answers {quoted(answer)}, which is not the class {quoted(label)}.")
+    if texts or all(isinstance(answer, bool) for answer in given):
+        return {answer: answer for answer in given}
+    is_whole = all(float(answer).is_integer() for answer in given) and outcome.answer_type is not float
+    return {answer: int(answer) if is_whole else float(answer) for answer in given}
 
 
 def _letters() -> Iterator[str]:
-    return ("".join(own) for size in count(1) for own in product(ascii_lowercase, repeat=size))
+    """Yield a to z, and then aa, ab and so on."""
+    for size in count(1):
+        yield from map("".join, product(ascii_lowercase, repeat=size))
 
 
 def _listed(
     clauses: Sequence[Clause], answers: Mapping[Label, Label], name: str
 ) -> tuple[DecisionList, list[Imported]]:
-    last = next(j for j, own in enumerate(clauses) if own.is_default)
-    if not all(own.is_default for own in clauses[last:]):
+    """Make a rule of each alternative, up to the default, and record the line that each is from."""
+    last = next(j for j, clause in enumerate(clauses) if clause.is_default)
+    if not all(clause.is_default for clause in clauses[last:]):
         note(f"{name}, {clauses[last].origin}: every row passes this, so what follows is left out.")
     rules, origins = [], []
-    for number, own in enumerate(clauses[:last], 1):
-        for when, letter in zip(own.alternatives, _letters() if own.alternatives[1:] else [""]):
+    for number, clause in enumerate(clauses[:last], 1):
+        letters = _letters() if clause.alternatives[1:] else [""]
+        for when, letter in zip(clause.alternatives, letters):
             rule_id = f"R{number}{letter}"
-            rules.append(Rule(rule_id, when, answers[own.then], Role.ADDED, own.name, own.note))
-            origins.append(Imported(rule_id, own.origin))
+            rules.append(Rule(rule_id, when, answers[clause.then], Role.ADDED, clause.name, clause.note))
+            origins.append(Imported(rule_id, clause.origin))
     if len(rules) > limits.POLICY_RULES:
         raise RulegenError(f"{name} comes to over the limit of {limits.POLICY_RULES:,} rules.")
-    own = clauses[last]
-    default = Rule("F1", (), answers[own.then], Role.DEFAULT, own.name, own.note)
-    return DecisionList(tuple(rules), (default,)), [*origins, Imported(default.id, own.origin)]
+    clause = clauses[last]
+    default = Rule("F1", (), answers[clause.then], Role.DEFAULT, clause.name, clause.note)
+    return DecisionList(tuple(rules), (default,)), [*origins, Imported(default.id, clause.origin)]

@@ -11,7 +11,7 @@ import numpy as np
 
 from rulegen.formats.raw import Array
 from rulegen.model.predicates.conditions import Condition
-from rulegen.model.ruleset import RuleSet
+from rulegen.model.rules.rules import Rules
 from rulegen.table.features import Feature
 
 Features = Mapping[str, Feature]
@@ -61,7 +61,7 @@ class Bitsets:
         return reduce(np.bitwise_and, map(self._evaluate, when), self.all_rows)
 
 
-def first_matches(rule_set: RuleSet, features: Features, size: int) -> Array:
+def first_matches(rule_set: Rules, features: Features, size: int) -> Array:
     """Return for each row the position in `all_rules` of the first rule that it passes."""
     bitsets = Bitsets((features, size))
     positions, unanswered = np.zeros(size, dtype=np.intp), bitsets.all_rows
@@ -72,7 +72,7 @@ def first_matches(rule_set: RuleSet, features: Features, size: int) -> Array:
     return positions
 
 
-def fired(rule_set: RuleSet, features: Features, size: int) -> Array:
+def fired(rule_set: Rules, features: Features, size: int) -> Array:
     """Return what `first_matches` does, but send rows down a tree, which is faster if it is big."""
     tree = rule_set.tree
     if not tree:

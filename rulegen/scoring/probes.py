@@ -1,4 +1,4 @@
-"""Rows that reach every rule, and stand on both sides of its every test."""
+"""Make up probes: rows that reach every rule, and stand on both sides of each of its tests."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,22 +19,23 @@ from rulegen.table.derivation import Deriver
 from rulegen.table.features import feature_of
 
 NEW = "never seen"
-MOST_AS_LIST = 100  # that search grows with the square of the rules
+MOST_AS_LIST = 100  # rules of a tree that is also probed as a list, which takes quadratic time
 
 
 def probe_rows(rule_set: RuleSet) -> list[Row]:
     space, inputs = Space(rule_set.columns), rule_set.inputs
-    usual = {c.name: next(iter(_values(c, rule_set.tests.get(c.name, ())))) for c in inputs}
+    usual = {c.name: next(_telling_values(c, rule_set.tests.get(c.name, ()))) for c in inputs}
     is_plain = not rule_set.reads and not any(column.spelling.epoch for column in inputs)
     rows: dict[tuple[Any, ...], None] = {}
-    value_in = cache(lambda test: _inside(rule_set.column[test.column], test))
+    value_in = cache(lambda test: _value_passing(rule_set.column[test.column], test))
 
     def add(box: Box | None, avoid: Sequence[When], cell: Row) -> None:
+        """Add a row that has this cell, is in the box, and passes nothing in `avoid`."""
         if box is not None and (free := next(space.outside(box, avoid), None)) is not None:
             inside = {name: value_in(test) for name, test in free.items()}
             row = {name: value for name, value in (usual | inside | cell).items() if name in usual}
-            for own in [row] if is_plain else Witness(rule_set, row, free).rows():
-                rows[tuple(own.values())] = None
+            for variant in [row] if is_plain else Witness(rule_set, row, free).rows():
+                rows[tuple(variant.values())] = None
 
     position = {rule.id: j for j, rule in enumerate(rule_set.all_rules)}
     # In flat code a tree is a list, whose rules can hide each other's faults.
@@ -50,14 +51,15 @@ def probe_rows(rule_set: RuleSet) -> list[Row]:
                 # An earlier rule may hide this test's own edge, so its edges are tried as well.
                 near = [when for when in earlier if space.meet(rest, when) is not None]
                 tests = [test, *(t for when in near for t in when if t.column == name)]
-                for value in dict.fromkeys(_values(column, tests)):
-                    add({**rest, name: _just(column, value)}, near, {name: value})
+                for value in dict.fromkeys(_telling_values(column, tests)):
+                    add({**rest, name: _equal_to(column, value)}, near, {name: value})
     for name in sorted({name for name, _ in rule_set.reads}):
-        add({name: _just(rule_set.column[name], None)}, [], {})
+        add({name: _equal_to(rule_set.column[name], None)}, [], {})
     return [dict(zip(usual, cells)) for cells in rows]
 
 
 def answered_probes(rule_set: RuleSet) -> list[tuple[Row, Rule]]:
+    """Return each probe with the first rule that it passes, as `verify` expects of any code."""
     rows, features = probe_rows(rule_set), {}
     for column in rule_set.inputs:
         cells, read = [row[column.name] for row in rows], cache(column.read)
@@ -72,7 +74,7 @@ def answered_probes(rule_set: RuleSet) -> list[tuple[Row, Rule]]:
 
 
 def _step(bound: Any, up: bool = True) -> Any:
-    """The next number or day."""
+    """Return the next number or day."""
     if isinstance(bound, str):
         day = min(max(date.fromisoformat(bound), date(1, 1, 2)), date(9999, 12, 30))
         return (day + timedelta(1 if up else -1)).isoformat()
@@ -80,11 +82,12 @@ def _step(bound: Any, up: bool = True) -> Any:
     return value if math.isfinite(value) else bound
 
 
-def _values(column: Column, tests: Iterable[Condition]) -> Iterator[Value | None]:
+def _telling_values(column: Column, tests: Sequence[Condition]) -> Iterator[Value | None]:
+    """Yield values on both sides of these tests, and then one that is missing."""
+    bounds = [bound for test in tests for bound in (test.above, test.up_to) if bound is not None]
     if column.kind == "boolean":
         yield from (False, True)
     elif column.is_whole:
-        bounds = (b for t in tests for b in (t.above, t.up_to) if b is not None)
         yield from (float(math.floor(bound) + step) for bound in bounds for step in (0, 1))
     elif column.kind == "nominal":
         for test in tests:
@@ -93,25 +96,25 @@ def _values(column: Column, tests: Iterable[Condition]) -> Iterator[Value | None
             yield from (text for text in variants if column.read(text) == text)
         yield NEW
     else:
-        for bound in (b for t in tests for b in (t.above, t.up_to) if b is not None):
+        for bound in bounds:
             yield from (bound, _step(bound))
-        yield _inside(column, Condition(column.name))
+        yield _value_passing(column, Condition(column.name))
     yield None
 
 
 def _plain(column: Column) -> Column:
-    """Probes have days, until they are stored."""
+    """Drop any epoch, as probes hold ISO days until they are stored."""
     return column.spelt(epoch="") if column.spelling.epoch else column
 
 
-def _just(column: Column, value: Any) -> Condition:
+def _equal_to(column: Column, value: Any) -> Condition:
     value = _plain(column).read(value)
     if value is None or not column.is_ordered:
         return Condition.among(column.name, [] if value is None else [value], value is None)
     return Condition(column.name, above=_step(value, up=False), up_to=value)
 
 
-def _inside(column: Column, test: Condition) -> Value | None:
+def _value_passing(column: Column, test: Condition) -> Value | None:
     candidates: dict[str, list[Any]] = {
         "nominal": [*test.values, NEW, NEW + "".join(map(str, test.values))],
         "boolean": [False, True],
@@ -119,13 +122,12 @@ def _inside(column: Column, test: Condition) -> Value | None:
         "date": ["2000-01-01"],
     }
     edges = [test.up_to] if test.up_to is not None else [_step(test.above)] if test.bounded else []
-    return next(
-        (v for v in [*edges, *candidates[column.kind]] if test.passes(_plain(column).read(v))), None
-    )
+    values, read = [*edges, *candidates[column.kind]], _plain(column).read
+    return next((value for value in values if test.passes(read(value))), None)
 
 
 def as_written(rows: Sequence[Row], columns: Iterable[Column]) -> list[Row]:
-    """The rows as a raw file might hold them. Blanks and padding vary from row to row."""
+    """Return the rows as a raw file might hold them. Blanks and padding vary from row to row."""
     written: list[Row] = [{} for _ in rows]
     for column in columns:
         blanks = ["", "?", " ", *column.spelling.missing]

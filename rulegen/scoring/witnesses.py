@@ -19,7 +19,7 @@ from rulegen.model.predicates.dependencies import (
     text_for,
 )
 from rulegen.model.predicates.regions import Box
-from rulegen.model.ruleset import RuleSet
+from rulegen.model.rules.rules import Rules
 
 Row = dict[str, Any]
 SIZES = (0, 1, 3, 7, 20, 100, 1000, 10_000, 10**6, 10**9, 10**12)
@@ -41,7 +41,7 @@ def stored(column: Column, value: Any, hour: float | None, late: bool = False) -
 
 
 class Witness:
-    def __init__(self, rule_set: RuleSet, row: Row, box: Box) -> None:
+    def __init__(self, rule_set: Rules, row: Row, box: Box) -> None:
         """`row` has a value for each column, and passes the box's conditions on columns."""
         self.columns, self.reads, self.row, self.box = rule_set.column, rule_set.reads, row, box
         self.hours = {name: 12.0 for name, view in self.reads if view == "clock"}
