@@ -1,6 +1,5 @@
 """Import a policy as an ordered list of rules, and count a table's rows against it."""
 
-from rulegen.interface import option_name
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,6 +9,7 @@ from typing import Any
 
 from rulegen.errors import RulegenError, note, quoted, some
 from rulegen.formats import sources
+from rulegen.interface import option_name
 from rulegen.learner.counting import counted
 from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.learner.induction import with_seen
@@ -19,12 +19,12 @@ from rulegen.model.counts import Counts
 from rulegen.model.history.events import Imported
 from rulegen.model.history.log import History
 from rulegen.model.outcomes.base import Outcome
+from rulegen.model.predicates.regions import Space
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions, recipe_of
 from rulegen.policy.cases import SqlPolicy
 from rulegen.policy.clause import Clause
-from rulegen.model.predicates.regions import Space
 from rulegen.policy.sheets import SheetPolicy
 from rulegen.table.selection import choose
 from rulegen.table.training import training_table
@@ -108,7 +108,9 @@ def _answers(clauses: Sequence[Clause], outcome: Outcome, name: str) -> dict[Lab
             note(f"{name} answers {quoted(answer)}, which is not the class {quoted(label)}.")
     if texts or all(isinstance(answer, bool) for answer in given):
         return {answer: answer for answer in given}
-    is_whole = all(float(answer).is_integer() for answer in given) and outcome.answer_type is not float
+    is_whole = (
+        all(float(answer).is_integer() for answer in given) and outcome.answer_type is not float
+    )
     return {answer: int(answer) if is_whole else float(answer) for answer in given}
 
 
@@ -130,7 +132,9 @@ def _listed(
         letters = _letters() if clause.alternatives[1:] else [""]
         for when, letter in zip(clause.alternatives, letters):
             rule_id = f"R{number}{letter}"
-            rules.append(Rule(rule_id, when, answers[clause.then], Role.ADDED, clause.name, clause.note))
+            rules.append(
+                Rule(rule_id, when, answers[clause.then], Role.ADDED, clause.name, clause.note)
+            )
             origins.append(Imported(rule_id, clause.origin))
     if len(rules) > limits.POLICY_RULES:
         raise RulegenError(f"{name} comes to over the limit of {limits.POLICY_RULES:,} rules.")
