@@ -28,8 +28,8 @@ class DerivedField(NamedTuple):
 def xml(value: Label) -> str:
     if forbidden := NOT_XML.search(text := show(value)):
         raise RulegenError(
-            f"PMML is XML, which cannot hold the character U+{ord(forbidden[0]):04X} in {quoted(text)}."
-            " Remove it from the table, and learn again."
+            f"PMML is XML, which cannot hold the character U+{ord(forbidden[0]):04X} in"
+            f" {quoted(text)}. Remove it from the table, and learn again."
         )
     return text.translate(ENTITIES)
 

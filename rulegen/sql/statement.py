@@ -87,8 +87,16 @@ class Statement:
 
     def comment_above(self, when: Node) -> list[str]:
         """Return the comment lines directly above a WHEN, if it starts a line."""
-        starts = [part.meta["start"] for part in when.walk() if "start" in part.meta]
-        if not starts or not (place := bisect(self._whens, min(starts))):
+        placed = [node for node in when.walk() if "start" in node.meta]
+        if not placed:
+            return []
+        node = min(placed, key=lambda node: node.meta["start"])
+        place = bisect(self._whens, node.meta["start"])
+        while node is not when and node.parent:  # step back over each CASE that starts the test
+            if isinstance(node, exp.If) and isinstance(node.parent, exp.Case):
+                place -= 1
+            node = node.parent
+        if place < 1:
             return []
         *above, before = self.text[: self._whens[place - 1]].rsplit("\n", 50)
         lines: list[str] = []
