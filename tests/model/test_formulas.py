@@ -13,11 +13,10 @@ from rulegen.model.columns.terms import Day
 from rulegen.model.language.notation import FormulaParser
 from rulegen.model.language.parser import ConditionParser
 from rulegen.model.language.words import expression, sentence
-from rulegen.model.outcomes.classes import Classes
 from rulegen.model.predicates.conditions import as_written
 from rulegen.model.predicates.regions import Space
 from rulegen.model.rules.rule import DecisionList
-from rulegen.model.ruleset import RuleSet
+from rulegen.model.rules.rules import Rules
 
 KINDS = {
     "a": "numeric",
@@ -28,7 +27,7 @@ KINDS = {
     "s": "nominal",
 }
 COLUMNS = {name: Column(name, kind) for name, kind in KINDS.items()}
-RULES = RuleSet(Classes("y", ("A",)), tuple(COLUMNS.values()), DecisionList((), ()))
+RULES = Rules(columns=tuple(COLUMNS.values()), body=DecisionList((), ()))
 
 
 def parsed(text):

@@ -142,7 +142,8 @@ def test_rules_show_where_they_came_from():
         ("R3", "age is nothing", "", ""),
     ]
     assert model.rules[0].note == "Since the review of 2019."
-    assert [r.origin for r in model._rule_set.rules] == ["line 4", "line 4", "line 5", "line 6"]
+    origins = map(model._rule_set.history.origin, model._rule_set.rules)
+    assert list(origins) == ["line 4", "line 4", "line 5", "line 6"]
 
 
 def test_the_case_is_found_in_a_view_with_what_its_subqueries_work_out():
