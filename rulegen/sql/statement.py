@@ -52,7 +52,6 @@ class Statement:
     ) -> None:
         """`columns` are the table's. What a subquery works out from them is written into `case`."""
         self.text, self.name, self.columns = _without_dbt(text), name, columns
-        self.is_own = own_dialect(text) is not None
         self.dialect = find_dialect(dialect or own_dialect(text))
         self.glot = GLOT_NAMES.get(self.dialect.name, self.dialect.name)
         self._tables: dict[str, str] = {}  # the table that qualifies each column, if one does
