@@ -18,7 +18,7 @@ from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.predicate import Comparison
 from rulegen.model.printer import Printer, ValueSet
-from rulegen.model.program import steps
+from rulegen.model.program import lower
 from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
@@ -159,7 +159,8 @@ def _nodes(rule_set: RuleSet) -> Iterator[PmmlNode]:
     tree = rule_set.tree
     yield PmmlNode(0, Element("True", {}), rule_set.fallbacks[-1].then, rule_set.whole)
     if not tree or not tree.nodes[0].children:
-        yield from (leaf(1, step.when, step.rule) for step in steps(rule_set, "flat") if step.rule)
+        steps = lower(rule_set, "flat").block
+        yield from (leaf(1, step.when, step.rule) for step in steps if step.rule)
         return
     yield from (leaf(1, rule.when, rule) for rule in tree.added)
     last: list[PmmlNode] = []  # the fallback that closes each open node
