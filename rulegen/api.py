@@ -6,25 +6,18 @@ from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from rulegen import targets
 from rulegen.check import observation
-from rulegen.check.audit import open_rules, with_policy
-from rulegen.db.urls import is_database
+from rulegen.check.audit import open_rules
 from rulegen.emit import captions
-from rulegen.errors import RulegenError, holding_notes, progress
+from rulegen.errors import RulegenError
 from rulegen.files import write_atomically
 from rulegen.formats import sources
-from rulegen.formats.raw import give_back_memory
-from rulegen.learner import induction as learner
-from rulegen.learner.algorithms import find_algorithm
-from rulegen.learner.data.dataset import MemoryDataset
-from rulegen.learner.warnings import warn
+from rulegen.interface import how_to, option_name
+from rulegen.learning import Learning
 from rulegen.model.columns.column import Label
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.unknown import on_unknown, typed_answer
 from rulegen.options import (
     HOLDOUT,
     IMPORTING,
@@ -36,14 +29,11 @@ from rulegen.options import (
     EmitOptions,
     LearnOptions,
     ReadOptions,
-    recipe_of,
 )
-from rulegen.options.checks import held_share
 from rulegen.options.rows import keywords, table
 from rulegen.report.records import RuleRecord, record_of
 from rulegen.rulefile.reader import parse
 from rulegen.scoring.inputs import read_for
-from rulegen.table import partition
 
 # Each job is imported when it is first asked for, as start-up is most of a small compile.
 if TYPE_CHECKING:
@@ -100,9 +90,9 @@ class Model:
 
     def _reading(self, data: Any, given: dict[str, Any]) -> ReadOptions:
         """The file that it was learned from is read as it was then."""
-        path, then = self._learned_from
-        own = isinstance(data, str | os.PathLike) and os.path.abspath(data) == path
-        return ReadOptions.of(then | given if own else given)
+        path, earlier = self._learned_from
+        is_same_file = isinstance(data, str | os.PathLike) and os.path.abspath(data) == path
+        return ReadOptions.of(earlier | given if is_same_file else given)
 
     @keywords(table(ReadOptions))
     def explain(self, rows: Any, **given: Any) -> list[RuleRecord]:
@@ -126,8 +116,7 @@ class Model:
         def shares(rule: RuleRecord) -> dict[Label, float]:
             if not rule.counts or not any(rule.counts):
                 raise RulegenError(
-                    f"{rule.id} has no counted rows. Recount with: rulegen compile RULES --data"
-                    " DATA"
+                    f"{rule.id} has no counted rows. Recount with: {how_to('recount')}"
                 )
             sizes = rule.weights or rule.counts
             return {label: size / sum(sizes) for label, size in zip(self.classes, sizes)}
@@ -136,7 +125,7 @@ class Model:
 
     @keywords(table(EmitOptions))
     def emit(self, to: str | None = None, **given: Any) -> Any:
-        """A format of `rulegen compile --to`, by default the listing. Only Excel is bytes."""
+        """Write the rules in one format, by default the listing. Excel is bytes, the rest text."""
         options = replace(EmitOptions.of(given), unseen=self._unseen)
         [target] = targets.choose(to, [None], options)
         options = observation.with_holdout(
@@ -202,7 +191,7 @@ class Model:
 
     @keywords(table(EditOptions), table(ReadOptions))
     def edit(self, data: Any = None, **given: Any) -> "Model":
-        """With the edits of `rulegen edit`, recounted on any `data`. `changes` reports them."""
+        """Make a new model with these edits, recounted on any `data`. `changes` reports them."""
         from rulegen.revise.edit import edit
 
         reading = self._reading(data, given)
@@ -211,7 +200,7 @@ class Model:
 
     @keywords(table(ReadOptions), table(DatabaseOptions))
     def refresh(self, data: Any, **given: Any) -> "Model":
-        """Changed only where new rows demand it. Its `changes` says what became of each rule."""
+        """Make a new model, changed only where new rows demand it. `changes` says where."""
         from rulegen.revise.refresh import refresh
         from rulegen.revise.rows import new_rows
 
@@ -260,54 +249,18 @@ def learn(
     """
     if isinstance(given.get("start_from"), Model):
         given["start_from"] = given["start_from"]._rule_set
-    given |= {"target": target, "algorithm": algorithm, "simplify": simplify}
-    columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
-    options, database = LearnOptions.of(given), DatabaseOptions.of(given)
-    method = find_algorithm(options.algorithm)
-    options = with_policy(
-        method.settled(options)
-    )  # now, so that a slip does not cost the time of reading
-    share, held = held_share(given.get("holdout")), None
-    if given.get("holdout") is not None and (share is None or is_database(source, database)):
-        raise RulegenError("--holdout keeps back a share, such as 25%, of a file or a frame.")
-    if is_database(source, database):
-        from rulegen.db.survey import survey
-        from rulegen.db.table import open_table
-
-        with open_table(source, database) as stored:
-            dataset = learner.screen(survey(stored, columns, reading, options), options)
-            rule_set = learner.learn(dataset, options)
-            dataset.confirm(rule_set)
-            profiles = dataset.profiles
-    else:
-        progress("reading")
-        raw = sources.read(source, reading)
-        if share:
-            with holding_notes():
-                rows = method.table(raw, columns, reading, options)
-            is_held = np.isin(raw.lines, rows.keys["line"][partition.held_out(rows, share)])
-            raw, held = raw.keep(~is_held), raw.keep(is_held)
-        rows = method.table(raw, columns, reading, options)
-        del raw
-        give_back_memory(len(rows))
-        screened = learner.screen(MemoryDataset(rows), options)
-        rule_set, profiles = learner.learn(screened, options), screened.profiles
-    warn(rule_set, profiles, options)
-
-    rule_set = replace(rule_set, recipe=recipe_of(options, columns))
-    if (label := given.get("on_unknown")) is not None:
-        rule_set = on_unknown(rule_set, typed_answer(label, rule_set.outcome, "on_unknown"))
+    learning = Learning.of(given | {"target": target, "algorithm": algorithm, "simplify": simplify})
+    rule_set, unseen = learning.run(source)
     model = Model(rule_set)
-    if held:
-        model._unseen = observation.held_out(rule_set, held, reading)
+    model._unseen = unseen
     if isinstance(source, str | os.PathLike):
-        model._learned_from = os.path.abspath(source), reading.given
+        model._learned_from = os.path.abspath(source), learning.reading.given
     return model
 
 
 @keywords(IMPORTING, table(ReadOptions))
 def load(path: Path, data: Any = None, **given: Any) -> Model:
-    """Open a rule file. With `data` that is recounted, or else a policy is imported.
+    """Open a rule file, and recount it on any `data`. With `data`, `path` may be a policy.
 
     A policy is an SQL CASE or a decision table. The options are those of `rulegen compile`.
     """
@@ -319,5 +272,7 @@ def load(path: Path, data: Any = None, **given: Any) -> Model:
     model = Model(open_rules(file, will_recount=data is not None))
     model._file = file.name
     for name in (name for name in IMPORTING if given.get(name) not in (None, ())):
-        raise RulegenError(f"{name} is for importing a policy, but {file.name} is a rule file.")
+        raise RulegenError(
+            f"{option_name(name)} is for importing a policy, but {file.name} is a rule file.", name
+        )
     return model if data is None else model.recount(data, **ReadOptions.of(given).given)

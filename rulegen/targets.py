@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 from pkgutil import resolve_name
 
-from rulegen.errors import RulegenError, quoted, suggest
+from rulegen.errors import RulegenError, option_error, quoted, suggest
+from rulegen.interface import option_name
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
-from rulegen.options.rows import table
 from rulegen.sql.dialects import find_dialect
 
 LISTING = ("sort", "only_class", "holdout")
@@ -38,10 +38,10 @@ class Target:
         self, rule_set: RuleSet, options: EmitOptions, path: str | None = None
     ) -> str | bytes:
         stem = PurePath(path).stem if path and path.lower().endswith(self.extensions) else None
-        found: str | bytes = resolve_name(f"rulegen.{self.writer}")(
+        written: str | bytes = resolve_name(f"rulegen.{self.writer}")(
             rule_set, replace(options, file_stem=stem)
         )
-        return found
+        return written
 
 
 TARGETS = {
@@ -72,8 +72,9 @@ def choose(to: str | None, paths: Sequence[str | None], options: EmitOptions) ->
         users = [user for user, other in TARGETS.items() if given in other.takes]
         if users and not any(given in target.takes for target in chosen):
             raise RulegenError(
-                f"{table(EmitOptions)[given].flag} does not apply to {' or '.join(names)} output. "
-                f"Leave it out, or use --to {' or '.join(users)}."
+                f"{option_name(given)} does not apply to {' or '.join(names)} output. Leave it"
+                f" out, or use {option_name('to', placeholder=' or '.join(users))}.",
+                given,
             )
     find_dialect(options.dialect)  # now, so that a slip does not cost the time of learning
     return list(chosen)
@@ -82,7 +83,9 @@ def choose(to: str | None, paths: Sequence[str | None], options: EmitOptions) ->
 def _choose(to: str | None, path: str | None, options: EmitOptions) -> tuple[str, Target]:
     """The target that `to` names, else the one for this file's extension, else the listing."""
     if options.template and to:
-        raise RulegenError("--template decides the output. Leave out --to.")
+        raise RulegenError(
+            f"{option_name('template')} decides the output. Leave out {option_name('to')}.", "to"
+        )
     suffix = PurePath(path or "").suffix.lower()
     if (
         suffix in NOT_TEXT
@@ -96,14 +99,14 @@ def _choose(to: str | None, path: str | None, options: EmitOptions) -> tuple[str
     known = {"": "text"} | {ext: name for name, t in TARGETS.items() for ext in t.extensions}
     if not (to or options.template or suffix in known):
         raise RulegenError(
-            f"-o {path}: rulegen writes nothing that ends in {suffix}. Name a format with --to:"
-            f" {', '.join(TARGETS)}."
+            f"{option_name('output', path)}: rulegen writes nothing that ends in {suffix}. Name a"
+            f" format with {option_name('to')}: {', '.join(TARGETS)}."
         )
     name = to or known.get(suffix, "text")
     by_extension = {ext[1:]: t for t in TARGETS.values() for ext in t.extensions}
     target = (by_extension | TARGETS).get(name.lower())
     if options.template:
-        name, target = "--template", Target("emit.custom:custom", (), SQL)
+        name, target = option_name("template"), Target("emit.custom:custom", (), SQL)
     if target is None:
-        raise RulegenError(f"--to: {quoted(name)} is unknown. {suggest(name, TARGETS)}")
+        raise option_error("to", f"{quoted(name)} is unknown. {suggest(name, TARGETS)}")
     return name, target

@@ -8,6 +8,7 @@ from helpers import cli, save
 from tables import customers
 
 import rulegen
+from rulegen.cli.spelling import flag
 from rulegen.options import ColumnOptions, LearnOptions
 from rulegen.options.rows import table
 
@@ -60,7 +61,7 @@ def from_python(given):
 
 
 def from_the_command(given):
-    words = [OPTIONS[n].flag + ("" if v is True else f"={v}") for n, v in given.items()]
+    words = [flag(n) + ("" if v is True else f"={v}") for n, v in given.items()]
     done = cli("compile", "t.csv", "--to", "json", *words, status=None)
     return done.err.splitlines()[-1] if done.status else meaning(done.out)
 

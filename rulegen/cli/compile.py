@@ -1,4 +1,4 @@
-"""rulegen compile"""
+"""rulegen compile: get rules from a table, a rule file or a policy, and write them out."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,62 +24,90 @@ from rulegen.options import (
 from rulegen.options.checks import held_share
 from rulegen.options.rows import table
 
-LEARNING = table(ColumnOptions), table(LearnOptions), table(DatabaseOptions)
+LEARNING = table(ColumnOptions) | table(LearnOptions) | table(DatabaseOptions) | HOLDOUT
+Given = dict[str, Any]
+Outputs = Sequence[str | None]  # None is stdout
 
 
-def _writes_sql(to: str | None, outputs: Sequence[str | None]) -> bool:
-    return to in ("sql", "dbt") or any(str(path).lower().endswith(".sql") for path in outputs)
-
-
-def run(
-    source: str,
-    to: str | None,
-    outputs: Sequence[str | None],
-    data: str | None,
-    given: dict[str, Any],
-) -> None:
-    # A share is kept back by learning, whatever is written.
-    share = {"holdout": given.pop("holdout")} if held_share(given["holdout"]) else {}
+def run(source: str, to: str | None, outputs: Outputs, data: str | None, given: Given) -> None:
     file = None if sources.is_url(source) else sources.open_file(source)
-    saved = file is not None and file.holds_rules
-    is_policy = file is not None and not saved and bool(data)
-    importing = flags.among(given, IMPORTING) if is_policy else {}
-    if is_policy and not _writes_sql(to, outputs):
-        given |= {"dialect": None}
-    if is_policy and not given["select"]:
-        given |= {"as_name": None}
-    options, reading = EmitOptions.of(given), ReadOptions.of(given)
-    chosen = dict(zip(outputs, targets.choose(to, outputs, options)))
-    if terminal.on_screen() and any(chosen[p].is_binary for p in (None, "-") if p in chosen):
-        raise RulegenError("A workbook is no text. Name its file: -o rules.xlsx")
-    if None in chosen:
-        options = replace(options, width=terminal.width(), colour=terminal.colour())
+    is_saved = bool(file and file.holds_rules)
+    is_policy = bool(file and data and not is_saved)
+    # A holdout that is a share is kept back by learning. One that is a file is for the listing.
+    no_holdout = given | {"holdout": None}
+    for_rules, for_output = (
+        (given, no_holdout) if held_share(given["holdout"]) else (no_holdout, given)
+    )
+    options = EmitOptions.of(_beside_policy(for_output, to, outputs) if is_policy else for_output)
+    reading = ReadOptions.of(given)
+    chosen = _targets(to, outputs, options)
     terminal.protect(
         outputs, data, options.holdout, options.template, given["table"], given["start_from"]
     )
-    # A rule file may be saved over itself.
     as_json = [path for path, target in chosen.items() if target is targets.TARGETS["json"]]
-    terminal.protect((path for path in outputs if not (saved and path in as_json)), source)
-    if file and saved:
-        flags.refuse_learning(given | share, file.name, *LEARNING, HOLDOUT if share else {})
-        model = api.Model(open_rules(file, will_recount=bool(data)))
-        if data:
-            model = model.recount(data, **reading.given)
-        if given["on_unknown"] is not None:
-            model = model.edit(data, on_unknown=given["on_unknown"], **reading.given)
+    # A rule file may be saved over itself.
+    terminal.protect((path for path in outputs if not (is_saved and path in as_json)), source)
+
+    if file and is_saved:
+        model = _opened(file, data, for_rules, reading)
     elif file and is_policy:
-        others = {name: own for name, own in (given | share).items() if name not in IMPORTING}
-        flags.refuse_learning(others, file.name, *LEARNING, ON_UNKNOWN, HOLDOUT if share else {})
-        model = api.load(file, data, **importing, **reading.given)  # type: ignore[arg-type]
+        model = _imported(file, data, for_rules, reading)
     elif data:
         raise RulegenError("--data goes with a rule file or a policy, not with a database.")
     elif source.lower().endswith(".sql"):
         raise RulegenError(f"To import {source}, name the table that it is for: --data TABLE")
     else:
         model = api.learn(
-            file or source, **flags.among(given, *LEARNING, ON_UNKNOWN), **reading.given, **share
+            file or source, **flags.among(for_rules, LEARNING, ON_UNKNOWN), **reading.given
         )
+    _write(model, chosen, options, reading)
+
+
+def _opened(file: sources.File, data: str | None, given: Given, reading: ReadOptions) -> api.Model:
+    flags.refuse_learning(given, file.name, LEARNING)
+    model = api.Model(open_rules(file, will_recount=bool(data)))
+    if data:
+        model = model.recount(data, **reading.given)
+    if given["on_unknown"] is not None:
+        model = model.edit(data, on_unknown=given["on_unknown"], **reading.given)
+    return model
+
+
+def _imported(file: Any, data: str | None, given: Given, reading: ReadOptions) -> api.Model:
+    others = {name: value for name, value in given.items() if name not in IMPORTING}
+    flags.refuse_learning(others, file.name, LEARNING, ON_UNKNOWN)
+    return api.load(file, data, **flags.among(given, IMPORTING), **reading.given)
+
+
+def _beside_policy(given: Given, to: str | None, outputs: Outputs) -> Given:
+    """--dialect and --as describe the policy. They reach the output only where it can use them."""
+    writes_sql = to in ("sql", "dbt") or any(str(path).lower().endswith(".sql") for path in outputs)
+    return given | {
+        "dialect": given["dialect"] if writes_sql else None,
+        "as_name": given["as_name"] if given["select"] else None,
+    }
+
+
+def _targets(
+    to: str | None, outputs: Outputs, options: EmitOptions
+) -> dict[str | None, targets.Target]:
+    chosen = dict(zip(outputs, targets.choose(to, outputs, options)))
+    if terminal.on_screen() and any(
+        chosen[path].is_binary for path in (None, "-") if path in chosen
+    ):
+        raise RulegenError("A workbook cannot be shown on a terminal. Name its file: -o rules.xlsx")
+    return chosen
+
+
+def _write(
+    model: api.Model,
+    chosen: dict[str | None, targets.Target],
+    options: EmitOptions,
+    reading: ReadOptions,
+) -> None:
     rule_set = model._rule_set
+    if None in chosen:
+        options = replace(options, width=terminal.width(), colour=terminal.colour())
     options = with_holdout(rule_set, replace(options, unseen=model._unseen), reading)
     terminal.write({path: target.write(rule_set, options, path) for path, target in chosen.items()})
     if None not in chosen:

@@ -6,13 +6,14 @@ from typing import Annotated, Any
 
 import typer
 
+from rulegen.cli.spelling import flag
 from rulegen.errors import RulegenError
 from rulegen.options.rows import Function, Option, add_parameters
 
 
 def _parameter(name: str, row: Option) -> inspect.Parameter:
-    flag = typer.Option(
-        row.flag,
+    declared = typer.Option(
+        flag(name),
         metavar=row.metavar,
         help=row.help,
         rich_help_panel=row.heading,
@@ -20,7 +21,7 @@ def _parameter(name: str, row: Option) -> inspect.Parameter:
     )
     typed, default = (bool, False) if row.typed is bool else (row.typed | None, None)
     return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[typed, flag]
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[typed, declared]
     )
 
 
@@ -38,14 +39,12 @@ def taking(*tables: Mapping[str, Option]) -> Callable[[Function], Function]:
 
 def among(given: Mapping[str, Any], *tables: Mapping[str, Option]) -> dict[str, Any]:
     """Those of these options that stand on the command line."""
-    found = {name: given.get(name) for rows in tables for name in rows}
-    return {name: v for name, v in found.items() if v is not None and v is not False and v != []}
+    values = {name: given.get(name) for rows in tables for name in rows}
+    return {name: v for name, v in values.items() if v is not None and v is not False and v != []}
 
 
 def refuse_learning(given: Mapping[str, Any], rules: str, *tables: Mapping[str, Option]) -> None:
-    for rows in tables:
-        for name in among(given, rows):
-            raise RulegenError(
-                f"{rows[name].flag} is for learning, but {rules} holds finished rules."
-                " Leave it out."
-            )
+    for name in among(given, *tables):
+        raise RulegenError(
+            f"{flag(name)} is for learning, but {rules} holds finished rules. Leave it out."
+        )

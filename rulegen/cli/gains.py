@@ -30,10 +30,10 @@ def at_rule(
     if data is None or at is None or steps:
         raise RulegenError("Write gains DATA [--steps], or gains RULES DATA --at ID [--json].")
     flags.refuse_learning(given, rules, table(ColumnOptions), table(LearnOptions))
-    found = api.load(rules).gains(data, at, **flags.among(given, table(ReadOptions)))
+    candidates = api.load(rules).gains(data, at, **flags.among(given, table(ReadOptions)))
     if as_json:
         terminal.show(
-            json.dumps({"at": at, "candidates": found}, ensure_ascii=False, indent=2) + "\n"
+            json.dumps({"at": at, "candidates": candidates}, ensure_ascii=False, indent=2) + "\n"
         )
     else:
-        terminal.show(candidates_text(at, found))
+        terminal.show(candidates_text(at, candidates))

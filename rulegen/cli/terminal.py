@@ -90,11 +90,13 @@ def write(results: Mapping[str | None, str | bytes | Iterable[bytes]]) -> None:
 
     def to_stdout() -> None:
         nonlocal closed
-        closed = not all(_printed(own) for path, own in encoded.items() if path in (None, "", "-"))
+        closed = not all(
+            _printed(chunks) for path, chunks in encoded.items() if path in (None, "", "-")
+        )
 
     try:
         write_atomically(
-            {path: own for path, own in encoded.items() if path and path != "-"}, to_stdout
+            {path: chunks for path, chunks in encoded.items() if path and path != "-"}, to_stdout
         )
     except BrokenPipeError:
         closed = True

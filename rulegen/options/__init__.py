@@ -1,6 +1,6 @@
 """Every option, as one row of a table.
 
-A row gives the flag and its help, the Python keyword, the check, and the record in the rule file.
+A row gives the Python keyword, its check, its record in the rule file, and the help of its flag.
 """
 
 import math
@@ -17,7 +17,7 @@ from rulegen.options.rows import Options, option, several, switch, table
 
 Names = Sequence[str | int]
 FOR_ALERTS: dict[str, Any] = {
-    "needs": ("positive", "Alerts are for one class. Name it with --positive LABEL."),
+    "for_one_class": True,
     "conflicts": ("algorithm", "simplify", "min_gain", "cutoff", "cost"),
 }
 
@@ -88,9 +88,9 @@ class LearnOptions(Options):
     cutoff: float | None = option(
         float,
         "RATE",
-        "The rate at which a rule answers --positive. Default: the table's.",
+        "The rate at which a rule answers the positive class. Default: the table's.",
         checks.number(float, 0, 1, "a rate from 0 to 1"),
-        needs=("positive", "--cutoff is a rate of one class. Name it with --positive LABEL."),
+        for_one_class=True,
         conflicts=("cost",),
     )
     budget: Any = option(
@@ -159,7 +159,7 @@ class LearnOptions(Options):
         return bool(self.given.keys() & {"budget", "precision", "value", "start_from"})
 
     def for_table(self, rows: int) -> Self:
-        """With a share of the rows as a number of them."""
+        """Turn a `min_leaf` that is a share into a number of rows."""
         if not isinstance(self.min_leaf, str):
             return self
         return replace(self, min_leaf=math.ceil(Fraction(self.min_leaf[:-1]) * rows / 100))
@@ -214,9 +214,7 @@ class EmitOptions(Options):
     layout: str | None = option(str, "NAME", "flat or nested. Default: flat up to 50 rules.")
     template: Any = option(str, "FILE", "Your own Jinja template.")
     sort: str | None = option(str, "KEY", "Listings: coverage, accuracy, lift, mean or order.")
-    only_class: Label | None = option(
-        str, "LABEL", "Listings: only the rules that answer LABEL.", flag="--class"
-    )
+    only_class: Label | None = option(str, "LABEL", "Listings: only the rules that answer LABEL.")
     holdout: Any = option(
         str, "FILE", "Figures on unseen rows too: a file, or a share such as 25% to keep back."
     )
@@ -234,9 +232,9 @@ class EmitOptions(Options):
     select: str | None = option(
         str, "TABLE", "SQL: a statement that adds prediction, confidence and rule_id to TABLE."
     )
-    view: str | None = option(str, "NAME", "SQL: create this view of the --select statement.")
+    view: str | None = option(str, "NAME", "SQL: create this view of the statement.")
     as_name: str | None = option(
-        str, "NAME", "Call the added columns NAME, NAME_confidence, NAME_rule_id.", flag="--as"
+        str, "NAME", "Call the added columns NAME, NAME_confidence, NAME_rule_id."
     )
     reasons: bool = switch("Also add a column reason: the rule's name, or else its conditions.")
     package: str | None = option(str, "NAME", "Java, Go and C#: the package or namespace.")

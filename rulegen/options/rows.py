@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Any, ClassVar, Self, TypeVar, cast
 
 from rulegen.errors import RulegenError
+from rulegen.interface import option_name
 from rulegen.options.checks import Check, texts
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -18,20 +19,20 @@ class Option:
     metavar: str | None
     help: str
     check: Check | None = None
-    needs: tuple[str, str] | None = None  # another option, and the message for its absence
+    for_one_class: bool = False  # it needs the option "positive"
     conflicts: tuple[str, ...] = ()  # options of its group that cannot be given with it
-    flag: str = ""  # by default, the name with dashes
     default: Any = None
-    heading: str = ""  # in --help
+    heading: str = ""  # in the command's help
 
 
 def option(*row: Any, **more: Any) -> Any:
-    found = Option(*row, **more)
-    return field(default=found.default, metadata={"option": found})
+    """Declare a field of a group. The arguments are those of `Option`."""
+    declared = Option(*row, **more)
+    return field(default=declared.default, metadata={"option": declared})
 
 
 def switch(help: str) -> Any:
-    return option(bool, None, help, lambda value, flag: bool(value), default=False)
+    return option(bool, None, help, lambda value, name: bool(value), default=False)
 
 
 def several(metavar: str, help: str, check: Check | None = None, **more: Any) -> Any:
@@ -45,51 +46,55 @@ class Options:
     HEADING: ClassVar[str]
 
     def __post_init__(self) -> None:
-        rows = table(type(self))
-        for name, row in rows.items():
-            if (value := getattr(self, name)) is row.default:
-                continue
-            if row.check:
-                object.__setattr__(self, name, row.check(value, row.flag))
-            if row.needs and getattr(self, row.needs[0]) is None:
-                raise RulegenError(row.needs[1])
-            for other in self.given.keys() & set(row.conflicts) if name in self.given else ():
-                raise RulegenError(
-                    f"{row.flag} does not go with {rows[other].flag}. Leave one out."
-                )
+        for name, row in table(type(self)).items():
+            if getattr(self, name) is not row.default:
+                try:
+                    self._check(name, row)
+                except RulegenError as error:
+                    raise RulegenError(str(error), name) from None
+
+    def _check(self, name: str, row: Option) -> None:
+        spelt = option_name(name)
+        if row.check:
+            object.__setattr__(self, name, row.check(getattr(self, name), spelt))
+        if row.for_one_class and getattr(self, "positive", None) is None:
+            positive = option_name("positive", placeholder="LABEL")
+            raise RulegenError(f"{spelt} is about one class. Name it with {positive}.")
+        for other in row.conflicts if name in self.given else ():
+            if other in self.given:
+                raise RulegenError(f"{spelt} does not go with {option_name(other)}. Leave one out.")
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
-        """From those of these keywords that belong to this group. None means the default."""
+        """Make the group from those of these keywords that belong to it. None is the default."""
         return cls(**{name: given[name] for name in table(cls) if given.get(name) is not None})
 
     @property
     def given(self) -> dict[str, Any]:
-        """Those that differ from their defaults, in the form that a rule file records."""
-        found = {}
+        """The options that differ from their defaults, in the form that a rule file records."""
+        changed = {}
         for name, row in table(type(self)).items():
             value = getattr(self, name)
             if value is not None and (row.default is None or value != row.default):
-                found[name] = list(value) if isinstance(value, tuple) else value
-        return found
+                changed[name] = list(value) if isinstance(value, tuple) else value
+        return changed
 
 
 def table(group: type[Options], *names: str) -> dict[str, Option]:
     """The rows of a group by name: all, or just these."""
-    rows = {}
-    for own in fields(group):
-        if own.metadata and (own.name in names or not names):
-            row, flag = own.metadata["option"], "--" + own.name.replace("_", "-")
-            rows[own.name] = replace(row, flag=row.flag or flag, heading=group.HEADING)
-    return rows
+    return {
+        declared.name: replace(declared.metadata["option"], heading=group.HEADING)
+        for declared in fields(group)
+        if declared.metadata and (declared.name in names or not names)
+    }
 
 
 def add_parameters(function: Function, added: Iterable[inspect.Parameter]) -> Function:
     """Show these in the signature, in place of the function's `**given`."""
     signature = inspect.signature(function)
-    *own, _ = signature.parameters.values()
+    *declared, _ = signature.parameters.values()
     new = [parameter for parameter in added if parameter.name not in signature.parameters]
-    function.__signature__ = signature.replace(parameters=own + new)  # type: ignore[attr-defined]
+    function.__signature__ = signature.replace(parameters=declared + new)  # type: ignore[attr-defined]
     return function
 
 

@@ -76,6 +76,7 @@ class Mending:
             self.rules = rules
 
     def _first_matches(self, rules: Sequence[Rule]) -> Array:
+        """For each row, the place of the rule that answers it. The default's is the last."""
         place = np.full(len(self.table), len(rules))
         for j in reversed(range(len(rules))):
             place[self.rows[rules[j].when]] = j

@@ -51,7 +51,7 @@ class NewRows(NamedTuple):
 
 
 def with_offers(rule_set: RuleSet, rows: NewRows) -> tuple[RuleSet, NewRows]:
-    """With the values that only these rows suggest, such as a new word."""
+    """Add the derived values that only the new rows suggest, such as a new word."""
     if ALGORITHMS[learn_options(rule_set).algorithm].textbook:
         return rule_set, rows
     if not (new := [c for c in offers(rows.dataset)[0] if c.name not in rule_set.column]):
@@ -62,16 +62,16 @@ def with_offers(rule_set: RuleSet, rows: NewRows) -> tuple[RuleSet, NewRows]:
 def with_columns_of(
     rule_set: RuleSet, raw: Raw, reading: ReadOptions, texts: Sequence[str]
 ) -> RuleSet:
-    """With those of a table's other columns that these texts may name, set aside."""
-    outcome, said = rule_set.outcome, loosely(" ".join(texts))
+    """Add a table's other columns that these texts may name. Nothing is learned from them."""
+    outcome, wanted = rule_set.outcome, loosely(" ".join(texts))
     known = [*rule_set.column, outcome.target]
-    names = [n for n in raw.cells if n and loosely(n) in said and not matching(n, known)]
+    names = [n for n in raw.cells if n and loosely(n) in wanted and not matching(n, known)]
     if not names:
         return rule_set
     markers = markers_by_column(rule_set.recipe.missing, raw.names)
     chosen = Chosen(outcome.target, {}, names, {}, Named(), markers, {}, Constraints())
-    found = (replace(own.column, use="aside") for own in features(raw, chosen, reading))
-    return replace(rule_set, columns=(*rule_set.columns, *found))
+    added = (replace(feature.column, use="aside") for feature in features(raw, chosen, reading))
+    return replace(rule_set, columns=(*rule_set.columns, *added))
 
 
 def learn_options(rule_set: RuleSet) -> LearnOptions:
@@ -95,7 +95,7 @@ def new_rows(
 
 
 def present(rule_set: RuleSet, names: Sequence[str], source: str) -> list[Column]:
-    """The columns that the rules use or constrain are needed. The others may be absent."""
+    """The rules' columns that a table has. One that they test or constrain must be there."""
     needed = {*rule_set.tests, *rule_set.constraints.directions, rule_set.constraints.first}
     earlier = [rule.when for rule in rule_set.baseline.rules] if rule_set.baseline else []
     earlier += [
@@ -126,12 +126,14 @@ def present(rule_set: RuleSet, names: Sequence[str], source: str) -> list[Column
 def in_memory(
     rule_set: RuleSet, raw: Raw, reading: ReadOptions, columns: Sequence[Column]
 ) -> NewRows:
-    columns = list({own.name: own for own in (*also_read(rule_set, raw.names), *columns)}.values())
+    columns = list({c.name: c for c in (*also_read(rule_set, raw.names), *columns)}.values())
     raw, response = saved_response(raw, rule_set, raw.find(rule_set.outcome.target), reading)
     orders = {column.name: column.order for column in columns if column.order}
     read = saved_features(raw, rule_set, reading, columns)
-    found = (replace(read[c.name], column=replace(read[c.name].column, use=c.use)) for c in columns)
-    table = Table([with_order(f, orders) for f in found], response, Named(), rule_set.constraints)
+    encoded = (
+        replace(read[c.name], column=replace(read[c.name].column, use=c.use)) for c in columns
+    )
+    table = Table([with_order(f, orders) for f in encoded], response, Named(), rule_set.constraints)
     dataset = MemoryDataset(table)
 
     def outside(regions: Sequence[Region]) -> Dataset | None:
@@ -164,16 +166,16 @@ def _in_database(rule_set: RuleSet, stored: DatabaseTable, columns: Sequence[Col
     dataset = survey_for(response, rule_set, columns, binned)
 
     def passes(when: When) -> str:
-        """1 or 0, and never NULL."""
+        """SQL that gives 1 or 0, and never NULL."""
         tests = " AND ".join(dataset.columns[test.column].predicate(test) for test in when)
         return f"CASE WHEN {tests} THEN 1 ELSE 0 END" if when else "1"
 
     def outside(regions: Sequence[Region]) -> Dataset | None:
         inside = (
-            " AND ".join([f"{passes(when)} = 1", *(f"{passes(own)} = 0" for own in unless)])
+            " AND ".join([f"{passes(when)} = 1", *(f"{passes(other)} = 0" for other in unless)])
             for when, unless in regions
         )
-        rest, arms = copy(table), " ".join(f"WHEN {own} THEN 1" for own in inside)
+        rest, arms = copy(table), " ".join(f"WHEN {region} THEN 1" for region in inside)
         rest.keep(f"CASE WHEN 1 = 0 THEN 1 {arms} ELSE 0 END = 0")
         if (rows := rest.count()) in (0, response.rows):
             return dataset if rows else None

@@ -28,22 +28,24 @@ def read_columns(listed: Item) -> dict[str, Column]:
     if len(columns) < len(items):
         listed.fail("a name stands twice. Remove one.")
     sources = {
-        n: own for (n, own), item in zip(columns.items(), items) if "derived" not in item.value
+        name: column
+        for (name, column), item in zip(columns.items(), items)
+        if "derived" not in item.value
     }
-    for item, own in zip(items, list(columns.values())):
-        if own.name not in sources:
+    for item, column in zip(items, list(columns.values())):
+        if column.name not in sources:
             text = item.get("derived")
             formula = FormulaParser(text.of(str), sources, text.where, saved=True).formula()
-            derived = Column.derived(own.name, formula)
-            if derived.kind != own.kind:
+            derived = Column.derived(column.name, formula)
+            if derived.kind != column.kind:
                 item.fail(f'it needs "kind": "{derived.kind}".')
-            if operand(own.name) != own.name and own.name.strip("()") != expression(formula).strip(
-                "()"
-            ):
+            if operand(column.name) != column.name and column.name.strip("()") != expression(
+                formula
+            ).strip("()"):
                 item.fail(
                     f"its name says otherwise. Call it {quoted(expression(formula))}, or a word."
                 )
-            columns[own.name] = replace(own, order=derived.order, formula=formula)
+            columns[column.name] = replace(column, order=derived.order, formula=formula)
     return columns
 
 

@@ -32,28 +32,28 @@ def migrate(top: Item) -> None:
 
 def _read_edits(rule: Item, names: list[str], top: Item) -> None:
     """These versions kept only the sentence. A cutoff is no longer an edit of rules."""
-    said = rule.get("edited", "").of(str)
+    sentence = rule.get("edited", "").of(str)
 
     def take(pattern: str) -> list[re.Match[str]]:
-        nonlocal said
+        nonlocal sentence
         whole_part = re.compile(f"(?:^|; ){pattern}(?=; |$)")
-        found, said = list(whole_part.finditer(said)), whole_part.sub("", said)
-        return found
+        matches, sentence = list(whole_part.finditer(sentence)), whole_part.sub("", sentence)
+        return matches
 
-    for name in names if said else ():
-        for found in take(rf"{re.escape(word(name))} moved from (\S+) to (\S+?)"):
-            old, new = (float(end) if NUMBER.fullmatch(end) else end for end in found.groups())
+    for name in names if sentence else ():
+        for match in take(rf"{re.escape(word(name))} moved from (\S+) to (\S+?)"):
+            old, new = (float(end) if NUMBER.fullmatch(end) else end for end in match.groups())
             rule.value.setdefault("moved", []).append({"column": name, "from": old, "to": new})
             top.value.setdefault("decided", []).append(_band(rule, name, old, new))
     labels = {word(label): label for label in top.get("classes").of(list)}
-    for text in [found[1] for found in take(ANSWERED) if not found[2]][:1]:
+    for text in [match[1] for match in take(ANSWERED) if not match[2]][:1]:
         is_amount = not labels and NUMBER.fullmatch(text)
         rule.value["overruled"] = (
             float(text) if is_amount else labels.get(text, rule.get("then").value)
         )
     if take("added"):
         rule.value["role"] = "added"
-    if said:
+    if sentence:
         rule.value["by_hand"] = True
 
 

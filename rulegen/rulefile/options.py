@@ -21,7 +21,7 @@ DIRECTIONS = {"increasing": 1, "decreasing": -1}
 
 def write_options(rule_set: RuleSet) -> dict[str, Any]:
     outcome, directions = rule_set.outcome, rule_set.constraints.directions
-    found = asdict(rule_set.recipe) | {
+    recorded = asdict(rule_set.recipe) | {
         "simplify": rule_set.recipe.simplify or None,
         **{key: getattr(outcome, key) for key in ("positive", "cutoff", *keys.ROLES)},
         **{key: limit for key, limit in asdict(rule_set.task).items() if limit is not None},
@@ -35,9 +35,9 @@ def write_options(rule_set: RuleSet) -> dict[str, Any]:
         "split_first": rule_set.constraints.first,
     }
     in_order = (
-        (key, found.get(key)) for key in (*table(LearnOptions), *table(ColumnOptions), "dialect")
+        (key, recorded.get(key)) for key in (*table(LearnOptions), *table(ColumnOptions), "dialect")
     )
-    listed = ((key, list(own) if isinstance(own, tuple) else own) for key, own in in_order)
+    listed = ((key, list(value) if isinstance(value, tuple) else value) for key, value in in_order)
     return {key: value for key, value in listed if value not in (None, [])}
 
 
@@ -45,7 +45,7 @@ def read_recipe(options: Item) -> Recipe:
     for marker in options.get("missing", []).each():
         marker.of(str)
     options.get("algorithm", "").of(str)
-    given = {own.name: options.value.get(own.name) for own in fields(Recipe)}
+    given = {field.name: options.value.get(field.name) for field in fields(Recipe)}
     try:
         recipe = recipe_of(LearnOptions.of(given), ColumnOptions.of(given))
     except RulegenError as error:
@@ -68,13 +68,13 @@ def _alert_limits(options: Item, outcome: Outcome) -> AlertTask | None:
 
 
 def with_orders(columns: Mapping[str, Column], options: Item) -> dict[str, Column]:
-    found = dict(columns)
+    ordered = dict(columns)
     for item in options.get("order", []).each():
         names = [name for name in columns if item.of(str).startswith(f"{name}=")]
         if not names or columns[name := max(names, key=len)].kind != "nominal":
             item.fail('expected COLUMN=LOW,…,HIGH, for a nominal one of "columns".')
-        found[name] = replace(found[name], order=parse_values(item.value[len(name) + 1 :]))
-    return found
+        ordered[name] = replace(ordered[name], order=parse_values(item.value[len(name) + 1 :]))
+    return ordered
 
 
 def read_constraints(columns: Mapping[str, Column], options: Item, outcome: Outcome) -> Constraints:

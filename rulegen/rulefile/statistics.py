@@ -9,42 +9,46 @@ from rulegen.model.outcomes.quantity import Quantity
 from rulegen.rulefile.items import Item
 
 
-def write_statistics(evidence: Statistics | None, outcome: Outcome) -> dict[str, Any]:
-    return {} if evidence is None else _write(outcome, evidence)
+def write_statistics(statistics: Statistics | None, outcome: Outcome) -> dict[str, Any]:
+    return {} if statistics is None else _write(outcome, statistics)
 
 
 def read_statistics(item: Item, outcome: Outcome) -> Statistics | None:
     """None where it is absent, or does not fit the classes."""
     if item.get("counts" if outcome.classes else "mean", None).value is None:
         return None
-    evidence = _read(outcome, item)
-    if evidence and evidence.rows and not all(_sizes(evidence, outcome)):
+    statistics = _read(outcome, item)
+    if statistics and statistics.rows and not all(_sizes(statistics, outcome)):
         item.fail("it has rows, but they weigh nothing. Remove its figures.")
-    return evidence
+    return statistics
 
 
-def _sizes(evidence: Statistics, outcome: Outcome) -> tuple[Any, ...]:
+def _sizes(statistics: Statistics, outcome: Outcome) -> tuple[Any, ...]:
     if outcome.classes:
-        return (outcome.size(evidence), evidence.sums[-1]) if outcome.weight else ()
-    return evidence.sums[:2]
+        return (outcome.size(statistics), statistics.sums[-1]) if outcome.weight else ()
+    return statistics.sums[:2]
 
 
 @singledispatch
-def _write(outcome: Outcome, evidence: Statistics) -> dict[str, Any]:
-    found: dict[str, Any] = {"counts": list(outcome.counts(evidence))}
+def _write(outcome: Outcome, statistics: Statistics) -> dict[str, Any]:
+    written: dict[str, Any] = {"counts": list(outcome.counts(statistics))}
     if outcome.weight:
-        found["weights"] = list(map(float, outcome.weights(evidence)))
-        found["squared_weights"] = float(evidence.sums[-1])
-    return found
+        written["weights"] = list(map(float, outcome.weights(statistics)))
+        written["squared_weights"] = float(statistics.sums[-1])
+    return written
 
 
 @_write.register
-def _write_quantity(outcome: Quantity, evidence: Statistics) -> dict[str, Any]:
-    size, squares = map(float, evidence.sums[:2])
-    found = {"rows": evidence.rows, "mean": outcome.level(evidence), "sd": outcome.sd(evidence)}
+def _write_quantity(outcome: Quantity, statistics: Statistics) -> dict[str, Any]:
+    size, squares = map(float, statistics.sums[:2])
+    written = {
+        "rows": statistics.rows,
+        "mean": outcome.level(statistics),
+        "sd": outcome.sd(statistics),
+    }
     if outcome.weight:
-        return found | {"weight": size, "squared_weights": squares}
-    return found | ({"exposure": size} if outcome.exposure else {})
+        return written | {"weight": size, "squared_weights": squares}
+    return written | ({"exposure": size} if outcome.exposure else {})
 
 
 @singledispatch

@@ -37,7 +37,7 @@ def write_when(when: Iterable[Condition], columns: Mapping[str, Column]) -> list
 
 
 def read_any_answer(item: Item, outcome: Outcome) -> Label:
-    """Of the answers' type, but not always one of them."""
+    """Read an answer that has the right type, but need not be a class or a known action."""
     kind = outcome.answer_type
     label: Label = item.number() if kind is float else item.of(kind)
     return label

@@ -159,3 +159,14 @@ def test_a_known_value_may_hold_such_a_word():
     rows = [{"kind": kind, "y": kind} for kind in ("Rock AND Roll", "Folk")] * 5
     new = rulegen.learn(rows).edit(add="kind = Rock AND Roll -> Rock AND Roll")
     assert new.explain(rows)[0].id == new.rules[0].id
+
+
+def test_a_new_cutoff_gets_a_new_audit():
+    table = customers_file()
+    model = rulegen.learn(table, positive="left", simplify=True)
+    rates = sorted(rule.rate for rule in model.rules)
+    edited = model.edit(table, cutoff=(rates[-1] + rates[-2]) / 2)
+    assert edited.fingerprint != model.fingerprint
+    audit, recounted = (m._rule_set.counts.audit for m in (edited, edited.recount(table)))
+    assert audit == recounted != model._rule_set.counts.audit
+    assert not model.edit(cutoff=0.99)._rule_set.counts.audit

@@ -92,3 +92,23 @@ def test_sizes_are_scored_as_max_rules_would_be(way):
     with open("r.html", encoding="utf-8") as file:
         assert len(re.search('points="(.*?)"', file.read())[1].split()) == len(sizes)
     assert "--simplify" in refused("evaluate", data, "--sizes", "--simplify")
+
+
+@pytest.mark.parametrize("like", ["low", "high"])
+def test_blanks_join_the_side_of_a_manual_split_that_they_are_like(like):
+    rows = [{"x": x, "y": "low" if x <= 50 else "high"} for x in range(100)]
+    rows += [{"x": None, "y": like}] * 20
+    stump = rulegen.learn(rows, max_depth=0)
+    assert stump.edit(rows, split="R1=x:50").predict([{"x": None}]) == [like]
+
+
+def test_inner_nodes_keep_their_ids_and_none_is_given_out_twice(stump):
+    def ids(model):
+        model.save("saved.json")
+        return [node["id"] for node in json.loads(rulegen.load("saved.json").emit("json"))["tree"]]
+
+    assert ids(stump) == ["N1", "R1", "R2"]
+    split = stump.edit("customers.csv", split="R1=charges:77")
+    assert ids(split)[:2] == ["N1", "N2"]
+    split.edit(merge=",".join(ids(split)[2:4])).save("merged.json")
+    assert ids(rulegen.load("merged.json").edit("customers.csv", split="R2=charges:77"))[2] == "N3"

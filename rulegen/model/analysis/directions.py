@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import permutations
 from typing import Any, NamedTuple
 
+from rulegen.interface import option_name
 from rulegen.model.analysis.pieces import pieces
 from rulegen.model.columns.column import Column
 from rulegen.model.language.words import word
@@ -14,7 +15,8 @@ from rulegen.model.predicates.regions import Space, When
 from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 
-RAISED = "\0"  # starts the name of a column once more, with the higher value
+# A row is compared with a copy that has a higher value. The copy's columns get this prefix.
+RAISED = "\0"
 
 
 class Reversal(NamedTuple):
@@ -22,30 +24,29 @@ class Reversal(NamedTuple):
 
     column: str
     sign: int
-    low: str
+    low: str  # the id of the rule at the lower value
     high: str
-    how: str
+    how: str  # what is wrong with the second rule
 
     def __str__(self) -> str:
-        flag = "--increasing" if self.sign > 0 else "--decreasing"
-        move = f"as it rises a row can go from {self.low} to {self.high}"
-        return f"{flag} {word(self.column)} does not hold: {move}, {self.how}."
+        stated = option_name(
+            "increasing" if self.sign > 0 else "decreasing", placeholder=word(self.column)
+        )
+        return f"{stated} does not hold: as it rises a row can go from {self.low} to {self.high}, {self.how}."
 
 
 def reversals(rule_set: RuleSet, figure: str = "rate") -> list[str]:
     """A sentence for each direction that is broken, by the answers or else by this figure."""
-    if not rule_set.constraints.directions:
+    if not (directions := rule_set.constraints.directions):
         return []
     rules = rule_set.all_rules if rule_set.task.orders_figures else ()
     levels = {rule.id: rule_set.figures(rule).get(figure) for rule in rules}
-    first = (
-        next(_reversals(rule_set, name, levels), None) for name in rule_set.constraints.directions
-    )
+    first = (next(_reversals(rule_set, name, levels), None) for name in directions)
     return [str(reversal) for reversal in first if reversal]
 
 
 def new_reversal(old: RuleSet, new: RuleSet) -> Reversal | None:
-    """Of the answers, which are what a direction guarantees. Figures move with every count."""
+    """A reversal of answers that only the new rules have. Figures are no part of the guarantee."""
     for name in new.constraints.directions:
         before = set(_reversals(old, name, {}))
         for reversal in _reversals(new, name, {}):
@@ -55,37 +56,42 @@ def new_reversal(old: RuleSet, new: RuleSet) -> Reversal | None:
 
 
 def _reversals(rule_set: RuleSet, name: str, levels: Mapping[str, Any]) -> Iterator[Reversal]:
+    """Search every pair of rules for a row that the first answers, and the second once raised."""
     column, sign = rule_set.column[name], rule_set.constraints.directions[name]
-    # What is tied to it may change in any way.
-    moving = {name, *(own.name for own in rule_set.columns if column.movers & set(own.sources))}
-    copies = (replace(rule_set.column[own], name=RAISED + own) for own in moving)
-    space = Space([*rule_set.columns, *(replace(own, formula=None) for own in copies)])
-    parts = [part for part in pieces(rule_set) if not rule_set.refers(part.rule)]
-    for (low, box, avoid, _), (high, high_box, high_avoid, _) in permutations(parts, 2):
-        if not (how := _against(rule_set, low, high, sign, levels)):
+    # Values that depend on the same cells may change with it, in any way.
+    moving = {
+        name,
+        *(other.name for other in rule_set.columns if column.movers & set(other.sources)),
+    }
+    copies = (replace(rule_set.column[key], name=RAISED + key, formula=None) for key in moving)
+    space = Space([*rule_set.columns, *copies])
+    answering = [piece for piece in pieces(rule_set) if not rule_set.refers(piece.rule)]
+    for low, high in permutations(answering, 2):
+        if not (how := _wrong_side(rule_set, low.rule, high.rule, sign, levels)):
             continue
-        both = space.meet(box, _raised(list(high_box.values()), moving))
-        unless = [*avoid, *(_raised(when, moving) for when in high_avoid)]
+        both = space.meet(low.box, _raised(list(high.box.values()), moving))
+        unless = [*low.avoid, *(_raised(when, moving) for when in high.avoid)]
         if both is not None and any(
-            _can_rise(column, part.get(name), part.get(RAISED + name))
-            for part in space.outside(both, unless)
+            _can_rise(column, box.get(name), box.get(RAISED + name))
+            for box in space.outside(both, unless)
         ):
-            yield Reversal(name, sign, low.id, high.id, how)
+            yield Reversal(name, sign, low.rule.id, high.rule.id, how)
 
 
 def _raised(when: When, names: Collection[str]) -> When:
     return [replace(t, column=RAISED + t.column) if t.column in names else t for t in when]
 
 
-def _against(
+def _wrong_side(
     rule_set: RuleSet, low: Rule, high: Rule, sign: int, levels: Mapping[str, Any]
 ) -> str | None:
-    outcome, ends = rule_set.outcome, (levels.get(low.id), levels.get(high.id))
+    """How the step from one rule to another would go against the direction, if it would."""
+    outcome, before, after = rule_set.outcome, levels.get(low.id), levels.get(high.id)
     if outcome.classes and not {low.then, high.then} <= set(outcome.classes):
         return None  # a referral is neither high nor low
     if sign * (outcome.rank(high.then) - outcome.rank(low.then)) < 0:
         return f"which answers {word(high.then)}"
-    if ends[0] is not None and ends[1] is not None and sign * (ends[1] - ends[0]) < 0:
+    if before is not None and after is not None and sign * (after - before) < 0:
         return f"whose {outcome.HEADLINE} is {'lower' if sign > 0 else 'higher'}"
     return None
 
@@ -94,9 +100,10 @@ def _can_rise(column: Column, before: Condition | None, after: Condition | None)
     """Whether a value that passes one test lies below a value that passes the other."""
     before, after = (test or Condition(column.name) for test in (before, after))
     if column.order:
-        lowest, highest = (
+        starts, ends = (
             [j for j, v in enumerate(column.order) if t.passes(v)] for t in (before, after)
         )
-        return min(lowest, default=math.inf) < max(highest, default=-1)
-    ends: tuple[Any, Any] = before.above, after.up_to
-    return not (before.only or after.only) and (None in ends or bool(ends[0] < ends[1]))
+        return min(starts, default=math.inf) < max(ends, default=-1)
+    if before.only or after.only:  # which in a column of numbers pass no value, only blanks
+        return False
+    return before.above is None or after.up_to is None or bool(before.above < after.up_to)

@@ -43,7 +43,7 @@ def pieces(rules: Rules) -> list[Piece]:
 
 
 def changed_regions(old: Rules, new: Rules, within: Region) -> list[Region]:
-    """The parts of new rules that hold a row with another answer."""
+    """The pieces of the new rules, inside a region, in which some row gets another answer."""
     space = Space(new.columns)
     before, after = (
         dict.fromkeys(

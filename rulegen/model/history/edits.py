@@ -1,4 +1,4 @@
-"""What a person can do to approved rules. `revise.parser` reads these from text."""
+"""What a person can do to approved rules. `revise.requests` reads these from text."""
 
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ from rulegen.model.predicates.thresholds import as_strict
 
 
 class Move(NamedTuple):
-    """A threshold, wherever it stands. The ends are as a listing shows them."""
+    """Shift a threshold, wherever it stands. The ends are as a listing shows them."""
 
     column: str
     old: Any
@@ -60,7 +60,7 @@ class Note(NamedTuple):
 
 
 class Settings(NamedTuple):
-    """They hold for all rules, and mark none. Each is None where it is not set."""
+    """What an edit can set for all rules at once. Each is None where it is not set."""
 
     cutoff: float | None = None
     on_unknown: Label | None = None

@@ -17,13 +17,14 @@ class Constraints:
     alerts: AlertTask | None = None  # the limits, where the rules are to be alerts
 
     def within(self, names: Collection[str]) -> "Constraints":
+        """Keep the directions of these columns only."""
         return replace(
             self, directions={n: sign for n, sign in self.directions.items() if n in names}
         )
 
 
 def parse_values(text: str) -> tuple[str, ...]:
-    """Commas part them, as in a row of CSV."""
+    """Split a list of values at its commas, as in a row of CSV."""
     return tuple(
         clean(cell) for row in csv.reader(io.StringIO(text), skipinitialspace=True) for cell in row
     )

@@ -1,0 +1,99 @@
+"""From any source to learned rules: read the table, keep back a holdout, screen, and learn."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from rulegen.check import observation
+from rulegen.check.audit import with_policy
+from rulegen.db.urls import is_database
+from rulegen.errors import RulegenError, holding_notes, progress
+from rulegen.formats import sources
+from rulegen.formats.raw import Raw, give_back_memory
+from rulegen.interface import option_name
+from rulegen.learner import induction
+from rulegen.learner.algorithms import find_algorithm
+from rulegen.learner.data.dataset import Dataset, MemoryDataset
+from rulegen.learner.warnings import warn
+from rulegen.model.columns.column import Label
+from rulegen.model.outcomes.base import Sample
+from rulegen.model.ruleset import RuleSet
+from rulegen.model.unknown import on_unknown, typed_answer
+from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions, recipe_of
+from rulegen.options.checks import held_share
+from rulegen.table import partition
+from rulegen.table.features import Table
+
+
+@dataclass(frozen=True)
+class Learning:
+    """One request to learn. Its options are checked before any time is spent on reading."""
+
+    columns: ColumnOptions
+    options: LearnOptions
+    reading: ReadOptions
+    database: DatabaseOptions
+    holdout: Any
+    on_unknown: Label | None
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """`given` has the keywords of `rulegen.learn`."""
+        columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
+        options, database = LearnOptions.of(given), DatabaseOptions.of(given)
+        options = with_policy(find_algorithm(options.algorithm).settled(options))
+        return cls(
+            columns, options, reading, database, given.get("holdout"), given.get("on_unknown")
+        )
+
+    def run(self, source: Any) -> tuple[RuleSet, Sample | None]:
+        """The rules, and what they made of any rows that were kept back."""
+        share, in_database = held_share(self.holdout), is_database(source, self.database)
+        if self.holdout is not None and (share is None or in_database):
+            raise RulegenError(
+                f"{option_name('holdout')} keeps back a share, such as 25%, of a file or a frame.",
+                "holdout",
+            )
+        if in_database:
+            return self._in_database(source), None
+        progress("reading")
+        raw, held_out = sources.read(source, self.reading), None
+        if share:
+            raw, held_out = self._split(raw, share)
+        table = self._table(raw)
+        del raw
+        give_back_memory(len(table))
+        rule_set = self._learn(MemoryDataset(table))
+        return rule_set, observation.held_out(
+            rule_set, held_out, self.reading
+        ) if held_out else None
+
+    def _table(self, raw: Raw) -> Table:
+        algorithm = find_algorithm(self.options.algorithm)
+        return algorithm.table(raw, self.columns, self.reading, self.options)
+
+    def _split(self, raw: Raw, share: float) -> tuple[Raw, Raw]:
+        """The rows to learn from, and this share of the rows to keep back."""
+        with holding_notes():  # they are given when the training rows are read
+            table = self._table(raw)
+        is_held_out = np.isin(raw.lines, table.keys["line"][partition.held_out(table, share)])
+        return raw.keep(~is_held_out), raw.keep(is_held_out)
+
+    def _in_database(self, source: Any) -> RuleSet:
+        from rulegen.db.survey import survey
+        from rulegen.db.table import open_table
+
+        with open_table(source, self.database) as stored:
+            return self._learn(survey(stored, self.columns, self.reading, self.options))
+
+    def _learn(self, dataset: Dataset) -> RuleSet:
+        dataset = induction.screen(dataset, self.options)
+        rule_set = induction.learn(dataset, self.options)
+        dataset.confirm(rule_set)
+        warn(rule_set, dataset.profiles, self.options)
+        rule_set = replace(rule_set, recipe=recipe_of(self.options, self.columns))
+        if self.on_unknown is None:
+            return rule_set
+        return on_unknown(rule_set, typed_answer(self.on_unknown, rule_set.outcome, "on_unknown"))
