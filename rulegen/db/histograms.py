@@ -14,7 +14,7 @@ import numpy as np
 from rulegen.db.bins import literal, search
 from rulegen.db.columns import StoredColumn
 from rulegen.db.response import StoredResponse
-from rulegen.db.table import COLUMNS_PER_QUERY, DatabaseTable
+from rulegen.db.table import COLUMNS_PER_QUERY
 from rulegen.formats.raw import Array
 from rulegen.learner.data.histograms import (
     Bins,
@@ -33,16 +33,16 @@ from rulegen.table.features import LARGEST
 class DatabaseHistograms:
     def __init__(
         self,
-        table: DatabaseTable,
         columns: Mapping[str, StoredColumn],
         response: StoredResponse,
         bins: Sequence[Bins],
         whole: Array,
         constraints: Constraints,
     ) -> None:
-        self.table, self.columns, self.response, self.bins = table, columns, response, bins
+        self.columns, self.response, self.bins = columns, response, bins
+        self.table, self.engine = response.table, response.table.db.engine
         self.constraints = constraints
-        self.engine, (self.totals, steps) = table.db.engine, response.fixed_point
+        self.totals, steps = response.fixed_point
         self.objective = objective_for(response.outcome, whole, steps)
         self._bin_of = [{v: j for j, v in enumerate([*each.low.tolist(), None])} for each in bins]
         self._kept = KeptHistograms(bins, self.objective, large=0)

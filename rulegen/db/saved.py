@@ -12,19 +12,22 @@ from rulegen.db.response import StoredResponse
 from rulegen.db.table import MOST_CELLS, DatabaseTable
 from rulegen.errors import RulegenError, quoted
 from rulegen.formats.raw import Array, Raw, find_column
+from rulegen.interface import option_name
 from rulegen.learner.counting import also_read
 from rulegen.model.columns.column import BOOLEAN_WORDS, Column
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.predicates.conditions import Condition
-from rulegen.model.rules.constraints import Constraints
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
 from rulegen.scoring.inputs import saved_roles, target_of, without_target
-from rulegen.table.features import Feature, Named, feature_of
+from rulegen.table.features import Feature, feature_of
 
 
 def respelt(column: Column, rule_set: RuleSet) -> Callable[[Any], Any]:
-    """Undo a loader's turning Yes and No into booleans, where the rules show the spelling."""
+    """Return a function that turns booleans back into the words that the rules use.
+
+    Some loaders store a column of Yes and No as booleans.
+    """
     named = [value for test in rule_set.tests.get(column.name, ()) for value in test.values]
     outcome = rule_set.outcome
     texts = [str(text) for text in (outcome.classes if column.name == outcome.target else named)]
@@ -35,39 +38,29 @@ def respelt(column: Column, rule_set: RuleSet) -> Callable[[Any], Any]:
 
 
 class SavedRules:
+    """A database table, with the SQL for each column that saved rules read from it."""
+
     def __init__(self, table: DatabaseTable, rule_set: RuleSet, target: str | None) -> None:
         self.table, self.rule_set = table, rule_set
-        more = also_read(rule_set, list(table.types))
-        names = {
-            c: find_column(c.name, list(table.types), table.name) for c in (*rule_set.inputs, *more)
-        }
+        needed = *rule_set.inputs, *also_read(rule_set, list(table.types))
+        names = {c: find_column(c.name, list(table.types), table.name) for c in needed}
         read = {c: name for c, name in names.items() if c.is_ordered or c.name in rule_set.tests}
-        listed = [name for column, name in read.items() if not column.is_ordered]
+        enumerated = [name for column, name in read.items() if not column.is_ordered]
         self.response = self._response(target)
         if not self.response.rows:
             raise RulegenError(f"{table.name} has no rows to check. Give it some.")
-        self._cells = table.distinct(listed)
+        self._cells = table.distinct(enumerated)
         self.columns = {c.name: self._stored(c, name) for c, name in read.items()}
         sources = {column.name: (column, name) for column, name in names.items()}
         self.columns |= {c.name: table.derived(c, sources) for c in rule_set.used if c.formula}
 
     @property
     def dataset(self) -> DatabaseDataset:
-        """For counting alone."""
-        response = self.response
-        return DatabaseDataset(
-            self.table,
-            self.columns,
-            {},
-            [],
-            response,
-            response.sums(),
-            Named(),
-            Constraints(),
-            True,
-        )
+        """The table as a dataset that can count rows, but not be learned from."""
+        return DatabaseDataset(self.response, self.response.sums(), self.columns)
 
     def _meaning(self, column: Column, name: str, cells: Mapping[Any, int]) -> dict[Any, Any]:
+        """Read each distinct cell as the rules' column reads it."""
         if len(cells) > MOST_CELLS:
             raise RulegenError(
                 f"{self.table.name}: {quoted(name)} has over {MOST_CELLS:,} values, the limit."
@@ -76,30 +69,32 @@ class SavedRules:
         try:
             return {cell: column.read(spell(cell)) for cell in cells}
         except RulegenError as error:
-            raise RulegenError(f"{self.table.name}: {error}. Convert it in a --query.") from None
+            raise RulegenError(
+                f"{self.table.name}: {error}. Convert it with {option_name('query')}."
+            ) from None
 
     def _stored(self, column: Column, name: str) -> StoredColumn:
         table = self.table
         if not column.is_ordered:
             return table.enumerated(column, name, self._meaning(column, name, self._cells[name]))
         stored = table.ordered(column, name)
-        if table.kind(name) not in (
-            column.kind,
-            "numeric" * bool(column.spelling.epoch),
-        ):  # SQL takes any text that it cannot read for missing
+        is_epoch = column.spelling.epoch and table.kind(name) == "numeric"
+        if table.kind(name) != column.kind and not is_epoch:
+            # SQL turns text that it cannot parse into NULL, so check that such cells are missing.
             query = (
                 f"SELECT DISTINCT {table.cell(name)} FROM {table.rows} WHERE {stored.value} IS"
                 " NULL LIMIT 1000"
             )
-            unread = self._meaning(column, name, {row[0]: 1 for row in table.db.rows(query)})
-            if odd := [cell for cell, value in unread.items() if value is not None]:
+            null_in_sql = self._meaning(column, name, {row[0]: 1 for row in table.db.rows(query)})
+            if unparsed := [cell for cell, value in null_in_sql.items() if value is not None]:
                 raise RulegenError(
-                    f"{table.name}: SQL cannot read {quoted(odd[0])} in {quoted(name)}. Convert it"
-                    " in a --query."
+                    f"{table.name}: SQL cannot read {quoted(unparsed[0])} in {quoted(name)}."
+                    f" Convert it with {option_name('query')}."
                 )
         return stored
 
     def _response(self, name: str | None) -> StoredResponse:
+        """Read the target from the column `name`. Without one, rows are only counted."""
         table, rule_set, outcome = self.table, self.rule_set, self.rule_set.outcome
         roles = saved_roles(outcome, list(table.types), table.name, bool(name))
         if not name:
@@ -118,28 +113,26 @@ class SavedRules:
         return stored_response(table, name, roles, read, with_new_classes)
 
     def _any_of(self, tests: Sequence[Condition] | None) -> str:
-        """Without tests, that no rule answers."""
+        """Return SQL for passing any of the tests, or, given None, for matching no rule."""
         if tests is None:
             return f"{rule_number(self.rule_set, self.columns)} >= {len(self.rule_set.rules)}"
         return " OR ".join(self.columns[t.column].predicate(t) for t in tests) or "1 = 0"
 
     def count(self, tests: Sequence[Condition]) -> int:
-        """The rows that pass any of these."""
-        query = (
-            f"SELECT SUM({self.table.row_count}) FROM {self.table.rows} WHERE {self._any_of(tests)}"
-        )
-        return int(self.table.db.rows(query)[0][0] or 0)
+        """Count the rows that pass any of these tests."""
+        return self.table.count(self._any_of(tests))
 
     def fetch(
         self, tests: Sequence[Condition] | None, most: int
     ) -> tuple[dict[str, Feature], Array]:
-        """Some such rows, and how many each stands for."""
-        values = ", ".join([*(own.value for own in self.columns.values()), self.table.row_count])
+        """Fetch at most so many rows that pass `_any_of`, and the count of each."""
+        values = ", ".join([*(sql.value for sql in self.columns.values()), self.table.row_count])
         rows = self.table.db.rows(
             f"SELECT {values} FROM {self.table.rows} WHERE {self._any_of(tests)} LIMIT {most}"
         )
         with self.table.unchanged():
-            return {
+            features = {
                 name: feature_of(self.rule_set.column[name], [stored.read(row[j]) for row in rows])
                 for j, (name, stored) in enumerate(self.columns.items())
-            }, np.array([float(row[-1]) for row in rows])
+            }
+        return features, np.array([float(row[-1]) for row in rows])

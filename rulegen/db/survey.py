@@ -71,7 +71,7 @@ def survey(
         lambda target, rows: training.outcome_of(target, rows, chosen, columns, options),
     )
     if not response.outcome.classes:
-        training.note_wild_values(response.outcome, response.span, *response.tails)
+        training.note_outliers(response.outcome, response.span, *response.tails)
     binned = not find_algorithm(options.algorithm).textbook
     dataset = _survey_columns(response, chosen, reading, binned, dict(_epochs(table, chosen)))
     dataset = dataset.with_columns(chosen.derived(profile.column for profile in dataset.profiles))
@@ -157,16 +157,9 @@ def _survey_columns(
             column, bins[name].low, bins[name].high, sizes.__getitem__, response.rows
         )
     in_order = [profiles[name] for name in chosen.features if name in profiles]
+    stored |= compared
     return DatabaseDataset(
-        table,
-        stored | compared,
-        bins,
-        in_order,
-        response,
-        response.sums(),
-        chosen.named,
-        chosen.constraints,
-        binned,
+        response, response.sums(), stored, bins, in_order, chosen.named, chosen.constraints, binned
     )
 
 

@@ -106,8 +106,9 @@ class DatabaseTable:
         """Return the values of these aggregates over the whole table."""
         return self.db.rows(f"SELECT {aggregates} FROM {self.rows}")[0]
 
-    def count(self) -> int:
-        return int(self.row(f"SUM({self.row_count})")[0] or 0)
+    def count(self, predicate: str = "1 = 1") -> int:
+        [[rows]] = self.db.rows(f"SELECT SUM({self.row_count}) FROM {self.rows} WHERE {predicate}")
+        return int(rows or 0)
 
     def has_nan(self, name: str) -> bool:
         if not self._is_float(name):

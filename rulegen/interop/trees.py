@@ -41,10 +41,10 @@ def from_sklearn(
     With `data`, the figures are recounted on it. `target` is the name of what is predicted, or
     the labels for `data`. `columns` names the inputs of an estimator that was fitted on an array.
     """
-    steps, tree = _taken_apart(estimator)
+    steps, tree = _steps_and_tree(estimator)
     names = _input_names(steps, tree, columns)
-    given = target if isinstance(target, str) else getattr(target, "name", None)
-    raw, name = None, "target" if given is None else str(given)
+    target_name = target if isinstance(target, str) else getattr(target, "name", None)
+    raw, name = None, "target" if target_name is None else str(target_name)
     if data is not None:
         raw = _with_labels(data, names, name, target)
     inputs = [Derived(column) for column in names]
@@ -56,29 +56,24 @@ def from_sklearn(
             " the pipeline again."
         )
     used = [inputs[j] for j in sorted(set(tree.tree_.feature.tolist())) if j >= 0]
-    found = {column: _column(column, inputs, used, raw) for column in names}
+    by_name = {column: _column(column, inputs, used, raw) for column in names}
     outcome = (
         Classes(name, tuple(tree.classes_.tolist()))
         if hasattr(tree, "classes_")
         else Quantity(name, medians=tree.criterion == "absolute_error")
     )
-    specs, statistics = zip(*_nodes(tree.tree_, inputs, found, outcome))
+    specs, statistics = zip(*_nodes(tree.tree_, inputs, by_name, outcome))
     rule_set = RuleSet(
-        columns=tuple(found.values()),
-        body=build_tree(specs, found),
+        columns=tuple(by_name.values()),
+        body=build_tree(specs, by_name),
         outcome=outcome,
         recipe=Recipe("scikit-learn"),
     ).with_statistics(statistics)
     if raw is not None:
         return Model(replace(recount(rule_set, raw, ReadOptions()), history=History()))
-    if (
-        not np.array_equal(tree.tree_.n_node_samples, tree.tree_.weighted_n_node_samples)
-        or getattr(tree, "class_weight", None)
-        or (
-            not outcome.classes
-            and (tree.criterion not in SQUARED or tree.monotonic_cst is not None)
-        )
-    ):
+    weighted = not np.array_equal(tree.tree_.n_node_samples, tree.tree_.weighted_n_node_samples)
+    stores_means = tree.criterion in SQUARED and tree.monotonic_cst is None
+    if weighted or getattr(tree, "class_weight", None) or not (outcome.classes or stores_means):
         note(
             "The tree was fitted with weights or another loss, so its figures are not those of"
             " rows. Give the data to count them."
@@ -87,7 +82,7 @@ def from_sklearn(
     return Model(rule_set)
 
 
-def _taken_apart(estimator: Any) -> tuple[list[Any], Any]:
+def _steps_and_tree(estimator: Any) -> tuple[list[Any], Any]:
     steps: list[Any] = []
     tree = getattr(estimator, "best_estimator_", estimator)
     while type(tree).__name__ == "Pipeline":
@@ -108,23 +103,23 @@ def _taken_apart(estimator: Any) -> tuple[list[Any], Any]:
 
 def _input_names(steps: list[Any], tree: Any, given: Sequence[str] | None) -> list[str]:
     first = next(step for step in [*steps, tree] if hasattr(step, "n_features_in_"))
-    own = getattr(first, "feature_names_in_", [f"x{j}" for j in range(first.n_features_in_)])
-    names = [str(name) for name in (own if given is None else given)]
-    if len(set(names)) != len(own) or len(names) != len(own):
-        raise RulegenError(f"columns needs {len(own)} distinct names, one for each input.")
+    fitted = getattr(first, "feature_names_in_", [f"x{j}" for j in range(first.n_features_in_)])
+    names = [str(name) for name in (fitted if given is None else given)]
+    if len(set(names)) != len(fitted) or len(names) != len(fitted):
+        raise RulegenError(f"columns needs {len(fitted)} distinct names, one for each input.")
     return names
 
 
 def _with_labels(data: Any, names: list[str], name: str, target: Any) -> Raw:
+    """Read the data, and add the target as a column if it was given as labels."""
     if target is None:
         raise RulegenError(
             "To recount, from_sklearn needs the target too: its column's name, or the labels."
         )
-    raw = (
-        frames.of_columns("the table", dict(zip(names, data.T)))
-        if isinstance(data, np.ndarray)
-        else by_position(sources.read(data, ReadOptions()), names)
-    )
+    if isinstance(data, np.ndarray):
+        raw = frames.of_columns("the table", dict(zip(names, data.T)))
+    else:
+        raw = by_position(sources.read(data, ReadOptions()), names)
     if isinstance(target, str):
         return raw
     if len(target) != len(raw) or name in names:
@@ -137,6 +132,7 @@ def _with_labels(data: Any, names: list[str], name: str, target: Any) -> Raw:
 
 
 def _column(name: str, inputs: list[Derived], used: list[Derived], raw: Raw | None) -> Column:
+    """Infer an original column's kind from how the pipeline and the tree use it."""
     categories = [c for d in inputs if d.column == name for c in d.categories or ()]
     encoded = any(d.column == name and d.categories is not None for d in inputs)
     stored = raw.cells[name].type if raw and name in raw.cells else None
@@ -151,33 +147,29 @@ def _column(name: str, inputs: list[Derived], used: list[Derived], raw: Raw | No
             f"from_sklearn cannot follow {quoted(name)} both as a number and as categories. Keep"
             " one."
         )
-    return Column(
-        name, "nominal" if encoded or (stored == pa.string() and not measured) else "numeric"
-    )
+    is_nominal = encoded or (stored == pa.string() and not measured)
+    return Column(name, "nominal" if is_nominal else "numeric")
 
 
 def _nodes(
     tree: Any, inputs: list[Derived], columns: dict[str, Column], outcome: Outcome
 ) -> list[tuple[NodeSpec, Statistics]]:
-    left, right, feature, cut = (
-        a.tolist() for a in (tree.children_left, tree.children_right, tree.feature, tree.threshold)
-    )
-    blank_left = tree.missing_go_to_left.tolist()
+    """List the tree's nodes in preorder, each with its statistics."""
     nodes: list[tuple[NodeSpec, Statistics]] = []
     todo: list[tuple[int, int, Condition | None]] = [(0, 0, None)]
     while todo:
         j, depth, test = todo.pop()
         then, statistics = _answer(tree, j, outcome)
         nodes.append((NodeSpec(depth, test, then), statistics))
-        if left[j] >= 0:
-            derived = inputs[feature[j]]
-            tests = _tests(derived, columns[derived.column], cut[j], bool(blank_left[j]))
-            todo += [(right[j], depth + 1, tests[1]), (left[j], depth + 1, tests[0])]
+        if (left := tree.children_left[j]) >= 0:
+            derived, threshold = inputs[tree.feature[j]], float(tree.threshold[j])
+            tests = _tests(derived, columns[derived.column], threshold, tree.missing_go_to_left[j])
+            todo += [(tree.children_right[j], depth + 1, tests[1]), (left, depth + 1, tests[0])]
     return nodes
 
 
 def _answer(tree: Any, node: int, outcome: Outcome) -> tuple[Label, Statistics]:
-    """A regressor's answer is not rounded, so that it stays equal to `predict`."""
+    """Return a node's answer and statistics. A number is not rounded, so it equals `predict`."""
     values, rows = tree.value[node, 0], int(tree.n_node_samples[node])
     if isinstance(outcome, Quantity):
         variance = Fraction(max(float(tree.impurity[node]), 0.0))
@@ -186,36 +178,39 @@ def _answer(tree: Any, node: int, outcome: Outcome) -> tuple[Label, Statistics]:
 
 
 def _tests(
-    derived: Derived, column: Column, cut: float, blank_left: bool
+    derived: Derived, column: Column, threshold: float, missing_left: bool
 ) -> tuple[Condition, Condition]:
+    """Translate a split on a transformed input into two conditions on the original column."""
+
     def side(value: Any) -> int | None:
-        """0 for left, 1 for right. The tree compares in float32."""
+        """Return 0 for left, 1 for right, or None for an error. The tree compares in float32."""
         if (number := derived.of(value)) is Rejected:
             return None
         with np.errstate(over="ignore"):
-            return int(not blank_left if math.isnan(number) else float(np.float32(number)) > cut)
+            return int(
+                not missing_left if math.isnan(number) else float(np.float32(number)) > threshold
+            )
 
-    name, blank = column.name, side(math.nan)
+    name, missing_side = column.name, side(math.nan)
     if column.kind == "numeric" and side(-LARGEST) != side(LARGEST):
         edge = _last_where(lambda value: side(value) == 0)
-        return Condition(name, up_to=edge, missing=blank == 0), Condition(
-            name, above=edge, missing=blank == 1
+        left = Condition(name, up_to=edge, missing=missing_side == 0)
+        return left, Condition(name, above=edge, missing=missing_side == 1)
+    is_boolean = column.kind == "boolean"
+    known = (False, True) if is_boolean else derived.categories or ()
+    spell = bool if is_boolean else as_text
+    unknown_side = None if is_boolean else side(0.0 if derived.categories is None else Unknown)
+    values = [[spell(value) for value in known if side(value) == s] for s in (0, 1)]
+    tests = [Condition.among(name, values[s], missing_side == s) for s in (0, 1)]
+    if unknown_side is not None:  # the side that takes unknown values takes all but the other's
+        tests[unknown_side] = Condition(
+            name, tuple(sorted(values[1 - unknown_side])), missing=missing_side == unknown_side
         )
-    known = (False, True) if column.kind == "boolean" else derived.categories or ()
-    spell = bool if column.kind == "boolean" else as_text
-    rest = (
-        None if column.kind == "boolean" else side(0.0 if derived.categories is None else Unknown)
-    )
-    tests = [
-        Condition.among(name, [spell(v) for v in known if side(v) == s], blank == s) for s in (0, 1)
-    ]
-    if rest is not None:
-        tests[rest] = Condition(name, tests[1 - rest].values, missing=blank == rest)
     return tests[0], tests[1]
 
 
 def _last_where(holds: Callable[[float], bool]) -> float:
-    """The last double for which a test holds, by halving. Doubles sort as their bits do."""
+    """Find by bisection the last double for which a test holds. Doubles sort as their bits."""
 
     def double(rank: int) -> float:
         return math.copysign(struct.unpack("<d", struct.pack("<q", abs(rank)))[0], rank)

@@ -54,7 +54,7 @@ def refuse_amount(where: str, role: str, name: str, number: float | None) -> NoR
     )
 
 
-def checked(raw: Raw, role: str, name: str, numbers: Array) -> Array:
+def checked_amounts(raw: Raw, role: str, name: str, numbers: Array) -> Array:
     """Return the numbers, or refuse the first that cannot serve in this role."""
     valid = np.abs(numbers) <= LARGEST_AMOUNT
     if role != "value":
@@ -89,7 +89,9 @@ def read_sizes(raw: Raw, roles: Mapping[str, str], reading: ReadOptions) -> tupl
     """Read each row's count, weight or exposure, and drop the rows where one is 0."""
     amounts: dict[str, Array] = {}
     for role, name in roles.items():
-        numbers = checked(raw, role, name, numbers_of(number_feature(raw, name, (), reading)))
+        numbers = checked_amounts(
+            raw, role, name, numbers_of(number_feature(raw, name, (), reading))
+        )
         amounts["count" if role == "count" else "size"] = numbers
         if role == "count":
             check_total(raw.name, name, numbers.sum())

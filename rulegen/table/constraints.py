@@ -1,67 +1,86 @@
-"""Match what the owner states to a table's columns, and refuse what cannot hold."""
+"""Resolve the orders, directions and first split that the user states, and check them."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from rulegen.errors import RulegenError, note, quoted, some
+from rulegen.errors import RulegenError, note, option_error, quoted, some
 from rulegen.formats.raw import Array, find_column
+from rulegen.interface import option_name
 from rulegen.model.columns.column import Column, matching
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.rules.constraints import Constraints, parse_values
 from rulegen.options import LearnOptions
 from rulegen.table.features import Feature
 
+DIRECTIONS = {1: "increasing", -1: "decreasing"}  # the option that gives each sign
+
 
 def orders_of(
     given: Iterable[str], names: Sequence[str], source: str
 ) -> dict[str, tuple[str, ...]]:
-    """Each is COLUMN=LOW,...,HIGH. A name or a value may hold an = too."""
-    found: dict[str, tuple[str, ...]] = {}
+    """Parse each COLUMN=LOW,...,HIGH of `order`. A name or a value may contain an = too."""
+    orders: dict[str, tuple[str, ...]] = {}
     for text in given:
-        if not (ends := [j for j, sign in enumerate(text) if sign == "="]):
-            raise RulegenError(f"--order needs COLUMN=LOW,…,HIGH, not {quoted(text)}.")
-        end = next((j for j in ends if matching(text[:j].strip(), names)), ends[0])
-        name, values = find_column(text[:end].strip(), names, source), parse_values(text[end + 1 :])
-        if name in found or len(set(values)) < max(len(values), 2) or "" in values:
+        if not (equals_signs := [j for j, sign in enumerate(text) if sign == "="]):
             raise RulegenError(
-                f"--order: give {quoted(name)} one list of two or more different values."
+                f"{option_name('order')} needs COLUMN=LOW,…,HIGH, not {quoted(text)}.", "order"
             )
-        found[name] = values
-    return found
+        end = next((j for j in equals_signs if matching(text[:j].strip(), names)), equals_signs[0])
+        name, values = find_column(text[:end].strip(), names, source), parse_values(text[end + 1 :])
+        if name in orders or len(set(values)) < max(len(values), 2) or "" in values:
+            raise option_error(
+                "order", f"give {quoted(name)} one list of two or more different values."
+            )
+        orders[name] = values
+    return orders
 
 
 def constraints_of(
-    options: LearnOptions, named: Callable[..., set[str]], inputs: Collection[str]
+    options: LearnOptions, resolve: Callable[..., set[str]], inputs: Collection[str]
 ) -> tuple[Constraints, set[str]]:
-    """With the columns that only a wildcard gave a direction, which yields to a name."""
+    """Return the constraints, and the columns that got their direction only from a wildcard.
+
+    A column that is named outright in one direction is exempt from the other's wildcards.
+    """
     lists = options.increasing, options.decreasing
-    up, down = (named(own, wildcards=False) for own in lists)
-    any_up, any_down = (named(own).intersection(inputs) - up - down for own in lists)
-    up, down = up | any_up, down | any_down
+    up, down = (resolve(given, wildcards=False) for given in lists)
+    wildcard_up, wildcard_down = (
+        resolve(given).intersection(inputs) - up - down for given in lists
+    )
+    up, down = up | wildcard_up, down | wildcard_down
     if both := up & down:
         raise RulegenError(
-            f"{some(sorted(both))} is both --increasing and --decreasing. Choose one."
+            f"{some(sorted(both))} is both {option_name('increasing')} and"
+            f" {option_name('decreasing')}. Choose one.",
+            "decreasing",
         )
-    first = named([] if options.split_first is None else [options.split_first])
+    first = resolve([] if options.split_first is None else [options.split_first])
     if len(first) > 1:
-        raise RulegenError("--split-first takes one column.")
+        raise RulegenError(f"{option_name('split_first')} takes one column.", "split_first")
     if first and (options.max_rules == 1 or options.max_depth == 0):
-        raise RulegenError("--split-first needs a split. Raise --max-rules or --max-depth.")
+        raise RulegenError(
+            f"{option_name('split_first')} needs a split. Raise {option_name('max_rules')} or"
+            f" {option_name('max_depth')}.",
+            "split_first",
+        )
     directions = {name: 1 if name in up else -1 for name in sorted(up | down)}
-    return Constraints(directions, next(iter(first), None)), any_up | any_down
+    return Constraints(directions, next(iter(first), None)), wildcard_up | wildcard_down
 
 
 def tied_to_directions(inputs: Sequence[Column], constraints: Constraints) -> set[str]:
-    """The columns that move with a derived value which has a direction. They could undo it."""
+    """Return the sources of derived columns that have a direction: they could undo it."""
     by_name = {column.name: column for column in inputs}
     tied = set()
     for name, sign in constraints.directions.items():
         movers = by_name[name].movers if name in by_name else {name}
-        for other in (own for own in inputs if own.name != name and movers & set(own.sources)):
-            raise RulegenError(
-                f"{'--increasing' if sign > 0 else '--decreasing'} {quoted(name)} does not go with"
-                f" --derive of {quoted(other.name)}, which moves with it. Leave one out."
-            )
+        for other in inputs:
+            if other.name != name and movers & set(other.sources):
+                raise RulegenError(
+                    f"{option_name(DIRECTIONS[sign])} {quoted(name)} does not go with"
+                    f" {option_name('derive')} of {quoted(other.name)}, which moves with it. Leave"
+                    " one out.",
+                    DIRECTIONS[sign],
+                )
         tied |= movers - {name}
     if tied:
         note(f"Not learning from {some(sorted(tied))}, which could undo a direction.")
@@ -73,7 +92,7 @@ def with_order(feature: Feature, orders: Mapping[str, tuple[str, ...]]) -> Featu
     if name not in orders:
         return feature
     if kind != "nominal":
-        raise RulegenError(f"--order: {quoted(name)} is {kind}, and needs no order. Leave it out.")
+        raise option_error("order", f"{quoted(name)} is {kind}, and needs no order. Leave it out.")
     return replace(feature, column=replace(feature.column, order=orders[name]))
 
 
@@ -83,27 +102,36 @@ def checked_constraints(
     outcome: Outcome,
     columns: Iterable[tuple[Column, Array]],
 ) -> Constraints:
-    """Without the wildcards' columns that can have no direction. Each comes with its values."""
+    """Check orders and directions against each column and its values.
+
+    A column that cannot have a direction is refused, or dropped if only a wildcard gave it one.
+    """
     directed = []
     for column, values in columns:
         if column.order and (strays := sorted(set(values.tolist()) - set(column.order))):
-            raise RulegenError(
-                f"--order: {quoted(column.name)} also holds {some(strays)}. Give each a place, or"
-                " name it with --missing."
+            raise option_error(
+                "order",
+                f"{quoted(column.name)} also holds {some(strays)}. Give each a place, or"
+                f" name it with {option_name('missing')}.",
             )
         if sign := constraints.directions.get(column.name):
-            flag = "--increasing" if sign > 0 else "--decreasing"
+            option = DIRECTIONS[sign]
             if not outcome.SEGMENTS:
                 raise RulegenError(
-                    f"{flag} is about the rate of one class. Name it with --positive LABEL."
+                    f"{option_name(option)} is about the rate of one class. Name it with"
+                    f" {option_name('positive', placeholder='LABEL')}.",
+                    option,
                 )
             if column.is_ordered or column.order:
                 directed.append(column.name)
             elif column.name not in by_wildcard:
-                raise RulegenError(
-                    f"{flag}: {quoted(column.name)} is {column.kind}, but a direction needs"
-                    " numbers, dates or an --order."
+                raise option_error(
+                    option,
+                    f"{quoted(column.name)} is {column.kind}, but a direction needs"
+                    f" numbers, dates or an {option_name('order')}.",
                 )
     if constraints.directions and not directed:
-        raise RulegenError("No column that has a direction holds numbers, dates or an --order.")
+        raise RulegenError(
+            f"No column that has a direction holds numbers, dates or an {option_name('order')}."
+        )
     return constraints.within(directed)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 from rulegen.errors import RulegenError, note, option_error, plural, quoted, some
@@ -11,6 +11,7 @@ from rulegen.formats.raw import find_column
 from rulegen.interface import option_name
 from rulegen.model.columns.column import Column, Kind, Use, loosely, matching
 from rulegen.model.rules.constraints import Constraints
+from rulegen.model.tasks import AlertTask
 from rulegen.options import ColumnOptions, LearnOptions
 from rulegen.table.constraints import constraints_of, orders_of, tied_to_directions
 from rulegen.table.features import Named
@@ -209,6 +210,8 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
         also_read.update(filter(None, [value, keys.get("time")]))
         if value:
             kinds[value] = "numeric"
+        alerts = AlertTask(options.budget, options.precision, value, keys.get("time"))
+        constraints = replace(constraints, alerts=alerts)
     for column in options.start_from.inputs if options.start_from else ():
         if column.name not in names or column.name == target:
             raise option_error("start_from", f"{source} has no input {quoted(column.name)}.")
