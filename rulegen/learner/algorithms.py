@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from rulegen.errors import RulegenError, quoted, suggest
+from rulegen.errors import RulegenError, option_error, quoted, suggest
 from rulegen.formats.raw import Raw
+from rulegen.interface import option_name
 from rulegen.learner.data.dataset import Dataset
 from rulegen.learner.data.histograms import HistogramSource
 from rulegen.learner.data.nodes import GrowingNode
@@ -20,24 +21,27 @@ class Algorithm:
     grow: Callable[..., GrowingNode]  # from a source and options; or also from these roots
     cost: Callable[[GrowingNode, Objective, Dataset, LearnOptions], Cost]  # given the grown tree
     prune: Callable[[GrowingNode, HistogramSource, LearnOptions, Cost], None]
-    # Otherwise it bins long columns, leaves out IDs, rounds thresholds and takes constraints.
+    # One that is not textbook bins long columns, drops IDs, rounds thresholds and takes
+    # constraints.
     textbook: bool = True
     classes_only: bool = False
-    # Why it may make no split, and what to try, where that is not as for the others.
+    # Its own explanation and advice for when it makes no split.
     stuck: tuple[str, str] | None = None
 
     def settled(self, options: LearnOptions) -> LearnOptions:
-        """With what it implies, unless it cannot take them."""
-        flag = f"--algorithm {options.algorithm}"
+        """Refuse the options that this algorithm cannot take, and add those that it implies."""
+        chosen = option_name("algorithm", options.algorithm)
         for name in ("order", "increasing", "decreasing", "split_first"):
             if self.textbook and name in options.given:
-                raise RulegenError(
-                    f"--{name.replace('_', '-')} does not go with {flag}, which is kept as its"
-                    " textbook has it. Leave one out."
-                )
+                problem = f"does not go with {chosen}, which is kept as its textbook has it"
+                raise RulegenError(f"{option_name(name)} {problem}. Leave one out.", name)
         if self.classes_only and (options.exposure or options.outcome == "quantity"):
-            other = "--exposure" if options.exposure else "--outcome quantity"
-            raise RulegenError(f"{flag} is for classes, and {other} for a quantity. Leave one out.")
+            other = (
+                option_name("exposure") if options.exposure else option_name("outcome", "quantity")
+            )
+            raise RulegenError(
+                f"{chosen} is for classes, and {other} for a quantity. Leave one out."
+            )
         return replace(options, outcome="classes") if self.classes_only else options
 
     def table(
@@ -78,7 +82,7 @@ ALGORITHMS = {
 
 def find_algorithm(name: str) -> Algorithm:
     if name not in ALGORITHMS:
-        raise RulegenError(
-            f"--algorithm: {quoted(name)} is unknown. {suggest(str(name), ALGORITHMS)}"
+        raise option_error(
+            "algorithm", f"{quoted(name)} is unknown. {suggest(str(name), ALGORITHMS)}"
         )
     return ALGORITHMS[name]

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from rulegen.errors import RulegenError, option_error, quoted
+from rulegen.errors import option_error, quoted
 from rulegen.learner.alerts.choice import learn_alerts
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.counting import counted, part_statistics
-from rulegen.learner.data.dataset import Dataset, inputs_of
+from rulegen.learner.data.dataset import Dataset, columns_of, inputs_of
 from rulegen.learner.data.histograms import HistogramSource
 from rulegen.learner.data.nodes import GrowingNode, leaves_of, preorder, pruned_copy
 from rulegen.learner.lists.distillation import simplify
@@ -33,17 +33,19 @@ from rulegen.options import LearnOptions
 
 
 def screen(dataset: Dataset, options: LearnOptions) -> Dataset:
-    """What is decided once for a whole table, even where it is then cut into folds."""
+    """Add derived features and leave out IDs, once for the whole table and not for each fold."""
     if find_algorithm(options.algorithm).textbook:
         return without_ids(dataset, leave_out=False)
     used = options.start_from.used if options.start_from else ()
     dataset = with_offers(dataset)
-    known = {own.column.name: own.column.formula for own in dataset.profiles}
-    if clashing := [own.name for own in used if known.get(own.name, own.formula) != own.formula]:
-        raise RulegenError(f"--start-from: its {quoted(clashing[0])} is another value. Rename one.")
-    derived = [replace(own, use="aside") for own in used if own.name not in known]
+    known = {column.name: column.formula for column in columns_of(dataset)}
+    for column in used:
+        if known.get(column.name, column.formula) != column.formula:
+            problem = f"its {quoted(column.name)} is another value. Rename one."
+            raise option_error("start_from", problem)
+    derived = [replace(column, use="aside") for column in used if column.name not in known]
     dataset = dataset.with_columns(derived) if derived else dataset
-    return without_ids(dataset, leave_out=True, needed=[own.name for own in used])
+    return without_ids(dataset, leave_out=True, needed=[column.name for column in used])
 
 
 def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
@@ -66,7 +68,7 @@ def _learn_from_tree(dataset: Dataset, options: LearnOptions) -> RuleSet:
     rule_set = learner.rule_set()
     if not learner.algorithm.textbook:
         point_out_leak(learner.source, rule_set.tests)
-    return replace(rule_set, columns=tuple(profile.column for profile in dataset.profiles))
+    return replace(rule_set, columns=columns_of(dataset))
 
 
 def _learn_alerts(dataset: Dataset, options: LearnOptions) -> RuleSet:
@@ -83,17 +85,16 @@ LEARNERS: dict[type[Task], Callable[[Dataset, LearnOptions], RuleSet]] = {
 
 
 def learn_sizes(dataset: Dataset, options: LearnOptions, sizes: Sequence[int]) -> list[RuleSet]:
-    """The tree as usual, and then the best one within each size, all from one growing."""
+    """Return the usual tree, and then the best one within each size, all from one growing."""
     learner = Learner(dataset, options)
-    columns = tuple(profile.column for profile in dataset.profiles)
     natural = len(leaves_of(learner.root, cheapest(learner.root, learner.cost)))
     smaller = [size for size in sizes if size < natural]
     prunings = cheapest_within(learner.root, learner.cost, smaller) if smaller else []
     copies = [pruned_copy(learner.root, kept) for kept in prunings]
-    found = [_as_tree(root, learner.dataset, learner.source) for root in copies]
+    trees = [_as_tree(root, learner.dataset, learner.source) for root in copies]
     usual = learner.rule_set()
-    found = [usual, *found, *[usual] * (len(sizes) - len(smaller))]
-    return [replace(own, columns=columns) for own in found]
+    trees = [usual, *trees, *[usual] * (len(sizes) - len(smaller))]
+    return [replace(tree, columns=columns_of(dataset)) for tree in trees]
 
 
 class Learner:
@@ -146,31 +147,33 @@ class Learner:
             collapse(node, objective)
 
     def rule_set(self) -> RuleSet:
+        """Turn the whole table's tree into the finished tree or list."""
         dataset, objective, options = self.dataset, self.objective, self.options
         if options.simplify and isinstance(objective, ClassObjective) and not objective.segments:
             lines = simplify(dataset.sample(), self.root, objective, options, self.whole_numbers)
-            found = _as_list(lines, dataset, objective.outcome)
+            rule_set = _as_list(lines, dataset, objective.outcome)
         else:
             self.finish(self.root, options.max_rules)
-            found = _as_tree(self.root, dataset, self.source)
-        if options.simplify and found.tree:
-            lines = ranked_segments(dataset, found, self.source.constraints)
-            found = _as_list(lines, dataset, objective.outcome)
-        return replace(found, constraints=self.source.constraints)
+            rule_set = _as_tree(self.root, dataset, self.source)
+        if options.simplify and rule_set.tree:
+            lines = ranked_segments(dataset, rule_set, self.source.constraints)
+            rule_set = _as_list(lines, dataset, objective.outcome)
+        return replace(rule_set, constraints=self.source.constraints)
 
 
 def whole_numbers(dataset: Dataset) -> set[str]:
+    """Return the names of the columns that hold only whole numbers."""
     return {profile.column.name for profile in dataset.profiles if profile.span is not None}
 
 
 def with_seen(rule_set: RuleSet, dataset: Dataset, columns: Iterable[Column]) -> RuleSet:
-    """With what these rows have in these columns, besides what the columns had."""
-    found = dict(rule_set.column)
+    """Add the categories and blanks in these rows to those that the columns have seen."""
+    by_name = dict(rule_set.column)
     for column in columns:
         before, now = column.seen or Seen((), False), dataset.seen(column.name)
         values = () if column.formula else tuple(sorted({*before.values, *now.values}))
-        found[column.name] = replace(column, seen=Seen(values, before.blanks or now.blanks))
-    return replace(rule_set, columns=tuple(found.values()))
+        by_name[column.name] = replace(column, seen=Seen(values, before.blanks or now.blanks))
+    return replace(rule_set, columns=tuple(by_name.values()))
 
 
 def _as_tree(root: GrowingNode, dataset: Dataset, source: HistogramSource) -> RuleSet:
@@ -196,7 +199,7 @@ def _as_tree(root: GrowingNode, dataset: Dataset, source: HistogramSource) -> Ru
 
 def _as_list(lines: list[Line], dataset: Dataset, outcome: Outcome) -> RuleSet:
     """Each rule answers for the rows that reach it in the whole table. One without any goes."""
-    columns = tuple(profile.column for profile in dataset.profiles)
+    columns = columns_of(dataset)
     unanswered = _numbered([Rule("", when, "") for when in lines])
     draft = RuleSet(columns=columns, body=unanswered, outcome=outcome)
     reached = [(when, rows) for when, rows in zip(lines, dataset.tally(draft)) if rows.rows]

@@ -1,8 +1,9 @@
-"""Say what will not last in rules that were just learned, and why there is only one."""
+"""Warn of rules that will not hold on new rows, and explain why only one rule was learned."""
 
 from collections.abc import Sequence
 
 from rulegen.errors import note, quoted
+from rulegen.interface import option_name
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.data.dataset import Profile
 from rulegen.learner.screening.identifiers import FEW
@@ -11,7 +12,7 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.options import LearnOptions
 
 RARE = 0.25  # of the rows
-FEWEST_ROWS = 8  # in which values that never repeat are more than luck
+FEWEST_ROWS = 8  # below this, a column may have no repeats by chance
 
 
 def warn(rule_set: RuleSet, profiles: Sequence[Profile], options: LearnOptions) -> None:
@@ -21,13 +22,14 @@ def warn(rule_set: RuleSet, profiles: Sequence[Profile], options: LearnOptions) 
             last = max(bound for test in tests for bound in (test.above, test.up_to) if bound)
             note(
                 f"The rules cut {name} at {last}. If it dates each row, every future row will be"
-                " past that. To use only its parts, name it with --time."
+                f" past that. To use only its parts, name it with {option_name('time')}."
             )
         names_rows = profile.column.kind == "nominal" or profile.span == profile.distinct - 1
         if tests and names_rows and FEWEST_ROWS <= profile.distinct == profile.present <= FEW:
+            ignore = option_name("ignore", placeholder=name)
             note(
                 f"The rules use {name}, which differs in every row, so they may only memorise this"
-                f" table. If it names the rows, leave it out with --ignore {name}."
+                f" table. If it names the rows, leave it out with {ignore}."
             )
     if len(rule_set.body.listed) == 1 and options.max_rules != 1 and options.max_depth != 0:
         _explain_one_rule(rule_set, options)
@@ -37,19 +39,17 @@ def _explain_one_rule(rule_set: RuleSet, options: LearnOptions) -> None:
     outcome, whole = rule_set.outcome, rule_set.whole
     assert whole
     if len(outcome.classes) == 1:
-        return  # which reading has said
+        return  # reading the table has already given a note about that
     why, advice = "no split explains more than chance would", "More rows or other columns may help"
     if stuck := find_algorithm(options.algorithm).stuck:
         why, advice = stuck
     elif not outcome.SEGMENTS:
         share, label = min((share, str(label)) for label, share in outcome.shares(whole).items())
         if share < RARE:
-            why = f"{quoted(label)} is only {percent(share)} of the rows, and nowhere the most"
-            advice = f"To find where it is commonest, try --positive {quoted(label)}"
-    limits = [
-        f"--{n.replace('_', '-')}"
-        for n in ("min_leaf", "min_gain", "increasing", "decreasing")
-        if n in options.given
-    ]
+            why = f"{quoted(label)} is {percent(share)} of the rows, and the majority in no segment"
+            positive = option_name("positive", placeholder=quoted(label))
+            advice = f"To find where it is commonest, try {positive}"
+    limiting = ("min_leaf", "min_gain", "increasing", "decreasing")
+    limits = [option_name(name) for name in limiting if name in options.given]
     within = f" within {' and '.join(limits)}" if limits else ""
     note(f"There is only one rule, as{within} {why}. {advice}.")

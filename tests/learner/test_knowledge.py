@@ -22,7 +22,7 @@ def applicants(seed=0, rows=500):
     """Every effect is a random walk, so left alone the rules would go both ways."""
     draw = np.random.default_rng(seed)
     codes = {name: draw.integers(5, size=rows) for name in ("debt", "day", "grade", "job")}
-    score = sum(np.cumsum(draw.normal(0.4, 1, 5))[own] for own in codes.values())
+    score = sum(np.cumsum(draw.normal(0.4, 1, 5))[code] for code in codes.values())
     table = pd.DataFrame(
         {
             "debt": codes["debt"] / 4,
@@ -53,8 +53,10 @@ def levels(model):
     }
     python = module(model.emit("python"))
     rules = [python.explain(dict(zip(axes, row))) for row in itertools.product(*axes.values())]
-    found = [[float(r.then), r.counts[1] / sum(r.counts) if model.classes else 0] for r in rules]
-    return np.reshape(found, [*map(len, axes.values()), 2])
+    predicted = [
+        [float(r.then), r.counts[1] / sum(r.counts) if model.classes else 0] for r in rules
+    ]
+    return np.reshape(predicted, [*map(len, axes.values()), 2])
 
 
 def goes_against(grid, name, sign):
@@ -85,7 +87,7 @@ def test_a_direction_holds_for_every_possible_row(seed, outcome, signs, way, wil
 
 @pytest.mark.parametrize("simplify", [False, True])
 def test_the_search_for_reversals_finds_what_the_grid_finds(simplify):
-    found = []
+    has_reversal = []
     for seed, name in itertools.product(range(5), AXES):
         free = rulegen.learn(
             applicants(seed), order=ORDER, simplify=simplify, max_rules=6, **OUTCOMES[1]
@@ -93,9 +95,9 @@ def test_the_search_for_reversals_finds_what_the_grid_finds(simplify):
         saved = json.loads(free.emit("json"))
         saved["options"]["increasing"] = [name]
         stated = rulegen.load(save("rules.json", saved))
-        found.append(bool(list(reversals(stated._rule_set))))
-        assert found[-1] == goes_against(levels(free), name, 1)
-    assert set(found) == {False, True}
+        has_reversal.append(bool(list(reversals(stated._rule_set))))
+        assert has_reversal[-1] == goes_against(levels(free), name, 1)
+    assert set(has_reversal) == {False, True}
 
 
 def test_a_direction_is_stated_and_a_recount_says_when_it_breaks(caplog):
@@ -113,14 +115,14 @@ def test_a_direction_is_stated_and_a_recount_says_when_it_breaks(caplog):
 )
 def test_ordered_values_are_tested_by_runs_and_listed_in_order(way):
     runs = [GRADES[i:j] for i in range(5) for j in range(i + 1, 6)]
-    found = []
+    tested = []
     for seed in range(4):
         saved = json.loads(
             rulegen.learn(applicants(seed), ignore="loss", order=ORDER, **way).emit("json")
         )
-        found += [t.get("in") for r in saved["rules"] for t in r["when"] if t["column"] == "grade"]
-    assert found
-    assert all(values in runs for values in found if values)
+        tested += [t.get("in") for r in saved["rules"] for t in r["when"] if t["column"] == "grade"]
+    assert tested
+    assert all(values in runs for values in tested if values)
 
 
 def test_a_frame_brings_its_order():

@@ -16,7 +16,7 @@ from tables import customers_file
 import rulegen
 
 
-def said(model):
+def rules_of(model):
     return {(rule.when, rule.then, rule.rows) for rule in model.rules}
 
 
@@ -30,7 +30,7 @@ def records(X, y):
 @pytest.mark.parametrize("algorithm", ["auto", "id3", "c45"])
 def test_weather_gives_the_textbook_rules(algorithm):
     model = rulegen.learn(WEATHER, algorithm=algorithm)
-    assert said(model) == {
+    assert rules_of(model) == {
         ("outlook = overcast", "yes", 4),
         ("outlook = rainy and windy = false", "yes", 3),
         ("outlook = rainy and windy = true", "no", 2),
@@ -47,7 +47,7 @@ def test_weather_gives_the_textbook_rules(algorithm):
     "options", [{}, {"algorithm": "id3"}, {"algorithm": "id3", "min_gain": 0.1}]
 )
 def test_loans_gives_the_textbook_rules(options):
-    assert said(rulegen.learn(LOANS, "類型", **options)) == {
+    assert rules_of(rulegen.learn(LOANS, "類型", **options)) == {
         ("有自己的房子 = 是", "是", 6),
         ("有自己的房子 = 否 and 有工作 = 是", "是", 3),
         ("有自己的房子 = 否 and 有工作 = 否", "否", 6),
@@ -140,8 +140,8 @@ def test_the_root_split_is_the_best_by_brute_force(table):
         for parts in partitions({r[name] for r in table.rows}, kind in ("numeric", "date"))
     )
     rules = table.learn(algorithm="id3", max_depth=1).rules
-    found = bits([[j for j, n in enumerate(rule.counts) for _ in range(n)] for rule in rules])
-    assert found == pytest.approx(best, abs=1e-6 * len(table.rows))
+    achieved = bits([[j for j, n in enumerate(rule.counts) for _ in range(n)] for rule in rules])
+    assert achieved == pytest.approx(best, abs=1e-6 * len(table.rows))
 
 
 def test_c45_gives_the_iris_tree_of_j48():
@@ -285,8 +285,8 @@ def test_a_column_that_every_path_needs_moves_to_the_root():
     pick, rows = random.Random(0), []
     for _ in range(70_000):
         row = {name: pick.choice("pq") for name in ("switch", "a", "b", "c")}
-        own = row["a"] + row["b"] if row["switch"] == "p" else row["c"]
-        rows.append(row | {"y": {"pp": 0, "pq": 1, "qp": 1, "qq": 2, "p": 0, "q": 2}[own]})
+        key = row["a"] + row["b"] if row["switch"] == "p" else row["c"]
+        rows.append(row | {"y": {"pp": 0, "pq": 1, "qp": 1, "qq": 2, "p": 0, "q": 2}[key]})
     assert [rule.accuracy for rule in rulegen.learn(rows).rules] == [1] * 6
 
 
@@ -299,5 +299,5 @@ def test_counting_large_nodes_jointly_changes_no_rule(algorithm, monkeypatch):
     )
     jointly = rulegen.learn(rows, algorithm=algorithm, max_depth=4)
     monkeypatch.setattr("rulegen.learner.data.memory.LARGE", math.inf)
-    assert said(rulegen.learn(rows, algorithm=algorithm, max_depth=4)) == said(jointly)
+    assert rules_of(rulegen.learn(rows, algorithm=algorithm, max_depth=4)) == rules_of(jointly)
     assert len(jointly.rules) > 4

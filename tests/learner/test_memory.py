@@ -34,17 +34,17 @@ def test_every_cell_of_every_level(large, long, room, values, monkeypatch):
     rows = drawn(3000, values)
     source = memory.MemoryHistograms(table_of(rows))
     for level in levels([grow_cart(source, LearnOptions(max_depth=7))]):
-        found, wanted = Counter(), Counter()
+        counted, wanted = Counter(), Counter()
         for each in source.histograms(level):
-            for node, column, own, sums in zip(each.node, each.column, each.bin, each.sums.T):
-                value = [*source.bins[column].low, None][own]
+            for node, column, code, sums in zip(each.node, each.column, each.bin, each.sums.T):
+                value = [*source.bins[column].low, None][code]
                 for label, count in zip("ABC", sums.tolist()):
-                    found[each.nodes[node], "xc"[column], value, label] += count
+                    counted[each.nodes[node], "xc"[column], value, label] += count
         for node in level:
             path = node.path()
             for row in (row for row in rows if all(t.passes(row[t.column]) for t in path)):
                 wanted.update((node, name, row[name], row["y"]) for name in "xc")
-        assert +found == wanted
+        assert +counted == wanted
 
 
 def test_bins_hold_about_equal_rows_and_a_window_gives_their_values():
@@ -52,5 +52,5 @@ def test_bins_hold_about_equal_rows_and_a_window_gives_their_values():
     source = memory.MemoryHistograms(table_of(rows), binned=True)
     [bins] = source.bins
     assert (np.sqrt(bins.high) - np.sqrt(bins.low)).tolist() == [9] * MOST_BINS
-    [found] = source.value_counts([ValueQuery(source.root(np.arange(13)), "x", 100, 361)])
-    assert (found.values, found.sums.tolist()) == ([100, 121, 144], [[1, 0, 1], [0, 1, 0]])
+    [counted] = source.value_counts([ValueQuery(source.root(np.arange(13)), "x", 100, 361)])
+    assert (counted.values, counted.sums.tolist()) == ([100, 121, 144], [[1, 0, 1], [0, 1, 0]])

@@ -26,7 +26,11 @@ def used(model):
 
 
 def offered(model):
-    return {own.name for own in model._rule_set.columns if own.formula and own.use == "input"}
+    return {
+        column.name
+        for column in model._rule_set.columns
+        if column.formula and column.use == "input"
+    }
 
 
 def events(rate, days=400, rows=4000, seed=0):
@@ -34,7 +38,7 @@ def events(rate, days=400, rows=4000, seed=0):
     pick = random.Random(seed)
     luck = [pick.random() for _ in range(days)]
     drawn = ((date(2022, 1, 1) + timedelta(n), luck[n]) for n in pick.choices(range(days), k=rows))
-    return [{"at": own[0], "x": pick.random(), "y": pick.random() < rate(*own)} for own in drawn]
+    return [{"at": row[0], "x": pick.random(), "y": pick.random() < rate(*row)} for row in drawn]
 
 
 @pytest.mark.parametrize("way", [{}, {"simplify": True}, {"positive": "yes"}], ids=str)
@@ -86,14 +90,16 @@ def test_a_part_is_offered_where_it_comes_round(days, rate, parts):
 
 
 SPELLINGS = {
-    "us": lambda own: own.strftime("%m/%d/%Y %I:%M:%S %p").lstrip("0"),
-    "sas": lambda own: own.strftime("%d%b%Y:%H:%M:%S").upper(),
-    "zoned": lambda own: own.isoformat() + "-05:00",
-    "named": lambda own: f"{own} {('America/Lima', 'Europe/Amsterdam')[own.second % 2]}",
-    "halves": lambda own: own.strftime("%Y-%m-%d %I:%M:%S %p"),
-    "seconds": lambda own: int((own - datetime(1970, 1, 1)).total_seconds()),
-    "milliseconds": lambda own: int((own - datetime(1970, 1, 1)).total_seconds()) * 1000 + 999,
-    "serial": lambda own: round((own - SERIAL_ZERO) / timedelta(1), 6),
+    "us": lambda moment: moment.strftime("%m/%d/%Y %I:%M:%S %p").lstrip("0"),
+    "sas": lambda moment: moment.strftime("%d%b%Y:%H:%M:%S").upper(),
+    "zoned": lambda moment: moment.isoformat() + "-05:00",
+    "named": lambda moment: f"{moment} {('America/Lima', 'Europe/Amsterdam')[moment.second % 2]}",
+    "halves": lambda moment: moment.strftime("%Y-%m-%d %I:%M:%S %p"),
+    "seconds": lambda moment: int((moment - datetime(1970, 1, 1)).total_seconds()),
+    "milliseconds": lambda moment: (
+        int((moment - datetime(1970, 1, 1)).total_seconds()) * 1000 + 999
+    ),
+    "serial": lambda moment: round((moment - SERIAL_ZERO) / timedelta(1), 6),
 }
 
 
@@ -115,7 +121,7 @@ def test_any_spelling_of_a_timestamp_gives_the_same_rules(how):
     assert [r.when.replace("_at", "") for r in model.rules] == [r.when for r in clean.rules]
     assert "hour(placed)" in used(clean)
     assert [module(model.emit("python")).explain(rows[0]).id] == ids[:1]
-    assert [own[0] for own in in_node([model.emit("javascript")], [rows])[0]] == ids
+    assert [answer[0] for answer in in_node([model.emit("javascript")], [rows])[0]] == ids
     assert model.verify(data="orders.csv", dialect="sqlite").passed
 
 
@@ -126,7 +132,7 @@ def test_sql_reads_the_hour_of_any_spelling(engine):
         engine.load(dict.fromkeys(rows[0], "nominal"), rows[:150])
         select = model.emit("sql", dialect=engine.dialect, untyped=True, select="t")
         assert engine.run(f"SELECT rule_id FROM (\n{select}) AS q ORDER BY n") == [
-            (own,) for own in ids[:150]
+            (rule_id,) for rule_id in ids[:150]
         ]
 
 
@@ -144,7 +150,7 @@ def test_numbers_stay_numbers_unless_name_and_range_agree():
     ]
     for numeric, dates in (((), {"due_date"}), ("due_date", set())):
         columns = rulegen.learn(rows, numeric=numeric)._rule_set.columns
-        assert {own.name for own in columns if own.kind == "date"} == dates
+        assert {column.name for column in columns if column.kind == "date"} == dates
 
 
 def test_times_of_day_have_an_hour():
@@ -253,12 +259,12 @@ def test_accents_typed_as_marks_are_found_in_sql_and_pmml(sqlite):
     sqlite.load({"s": "nominal"}, rows)
     wanted = [row["y"] for row in rows]
     assert [
-        own for (own,) in sqlite.run(f"SELECT\n{model.emit('sql')} FROM t ORDER BY n")
+        answer for (answer,) in sqlite.run(f"SELECT\n{model.emit('sql')} FROM t ORDER BY n")
     ] == wanted
-    [found] = in_engine(
-        "jpmml_evaluator", [model.emit("pmml")], [[{"s": own["s"]} for own in rows]]
+    [answers] = in_engine(
+        "jpmml_evaluator", [model.emit("pmml")], [[{"s": row["s"]} for row in rows]]
     )
-    assert [own["prediction"] for own in found] == wanted
+    assert [answer["prediction"] for answer in answers] == wanted
 
 
 def test_plain_sql_has_guards_for_what_training_had(duckdb):
@@ -269,8 +275,8 @@ def test_plain_sql_has_guards_for_what_training_had(duckdb):
 
     model = rulegen.learn(orders_file(spell=spell)).edit(add="s ends with urgent -> true")
     duckdb.load({"at": "nominal", "s": "nominal"}, rows := read_rows("orders.csv"))
-    found = duckdb.run(f"SELECT\n{model.emit('sql', dialect='duckdb')} FROM t ORDER BY n")
-    assert [own for (own,) in found] == model.predict(rows)
+    answers = duckdb.run(f"SELECT\n{model.emit('sql', dialect='duckdb')} FROM t ORDER BY n")
+    assert [answer for (answer,) in answers] == model.predict(rows)
 
 
 def test_what_would_mislead_is_said():

@@ -31,10 +31,13 @@ def test_the_steps_are_found_and_the_figures_can_be_recounted(way):
     assert {round(rule["then"], -2) for rule in model.records()} == {100, 200, 300}
     assert len(model.records()) == 3 or "algorithm" in way
     for rule in model.records():
-        own = table.y[ids == rule["id"]]
-        assert (rule["rows"], rule["mean"]) == (len(own), pytest.approx(own.mean(), rel=1e-14))
-        assert rule["sd"] == pytest.approx(own.std(ddof=0))
-        assert rule["then"] == round(own.mean(), 0 if own.sem() >= 1 else 1)
+        values_in_rule = table.y[ids == rule["id"]]
+        assert (rule["rows"], rule["mean"]) == (
+            len(values_in_rule),
+            pytest.approx(values_in_rule.mean(), rel=1e-14),
+        )
+        assert rule["sd"] == pytest.approx(values_in_rule.std(ddof=0))
+        assert rule["then"] == round(values_in_rule.mean(), 0 if values_in_rule.sem() >= 1 else 1)
     assert len(rulegen.learn(table, max_rules=2, **way).records()) == 2
 
 
@@ -60,11 +63,11 @@ def test_the_interval_is_students():
         ([0, 1], ["--outcome", "quantity"], "quantity", ""),
     ],
 )
-def test_classes_or_a_quantity(values, flags, kind, said):
+def test_classes_or_a_quantity(values, flags, kind, noted):
     done = cli(
         "compile", save("t.csv", [["x", "y"], *([1, y] for y in values)]), *flags, "--to", "json"
     )
-    assert (json.loads(done.out).get("outcome"), said in done.err) == (kind, True)
+    assert (json.loads(done.out).get("outcome"), noted in done.err) == (kind, True)
 
 
 def test_a_large_offset_changes_nothing():
@@ -91,14 +94,14 @@ def test_a_wild_value_makes_no_rule_and_spoils_no_other(wild, algorithm, caplog)
 
 def test_exact_prices_stay_exact():
     rows = [{"g": g, "y": y} for g, y in zip("abc", (1234.56, 199.9, 0))] * 7
-    found = rulegen.learn(rows, outcome="quantity").rules
-    assert sorted((rule.then, rule.sd) for rule in found) == [(0, 0), (199.9, 0), (1234.56, 0)]
+    rules = rulegen.learn(rows, outcome="quantity").rules
+    assert sorted((rule.then, rule.sd) for rule in rules) == [(0, 0), (199.9, 0), (1234.56, 0)]
 
 
 def test_evaluate_gives_the_usual_scores_and_sees_a_change():
     model, new = rulegen.learn(steps()), steps(seed=1)
-    found, answers = model.evaluate(new).figures, model.predict(new)
-    assert [found[key] for key in ("r2", "rmse", "mae", "baseline_mae")] == pytest.approx(
+    figures, answers = model.evaluate(new).figures, model.predict(new)
+    assert [figures[key] for key in ("r2", "rmse", "mae", "baseline_mae")] == pytest.approx(
         [
             metrics.r2_score(new.y, answers),
             metrics.root_mean_squared_error(new.y, answers),
@@ -106,7 +109,7 @@ def test_evaluate_gives_the_usual_scores_and_sees_a_change():
             (new.y - new.y.mean()).abs().mean(),
         ]
     )
-    assert not found["drift"]
+    assert not figures["drift"]
     assert str(model.evaluate(new.assign(y=new.y + 15 * (new.x < 40)))).count("! mean changed") == 1
     new.to_csv("new.csv", index=False)
     assert json.loads(cli("evaluate", "new.csv", "--json").out)["r2"] > 0.9
@@ -129,9 +132,11 @@ def test_a_short_exposure_does_not_pass_for_a_low_rate(algorithm, most):
         "young = false": 0.1,
         "young = true": 0.5,
     }
-    found, expected = model.evaluate(table).figures, model.predict(table) * table.years
-    assert found["deviance"] == pytest.approx(metrics.mean_poisson_deviance(table.claims, expected))
-    assert found["actual_over_expected"] == pytest.approx(table.claims.sum() / expected.sum())
+    figures, expected = model.evaluate(table).figures, model.predict(table) * table.years
+    assert figures["deviance"] == pytest.approx(
+        metrics.mean_poisson_deviance(table.claims, expected)
+    )
+    assert figures["actual_over_expected"] == pytest.approx(table.claims.sum() / expected.sum())
     with pytest.raises(rulegen.RulegenError, match="no column 'years'"):
         model.evaluate(table.drop(columns="years"))
 

@@ -39,14 +39,14 @@ WAYS = [{}, {"simplify": True}, {"positive": True}, {"outcome": "quantity"}]
 
 @pytest.mark.parametrize("way", WAYS, ids=str)
 def test_a_gradual_effect_gets_round_thresholds(way):
-    found = []
+    thresholds = []
     for draw in map(np.random.default_rng, range(6)):
         x = draw.uniform(0, 9000, 1000).round(2)
         y = draw.random(1000) < x / 9000
         table = pd.DataFrame({"x": x, "y": y * 1.0 if "outcome" in way else y})
-        found += bounds(rulegen.learn(table, max_rules=3, **way))
-    assert len(found) > 5
-    assert np.mean([float(f"{bound:.2g}") == bound for bound in found]) >= 0.3  # 1% by chance
+        thresholds += bounds(rulegen.learn(table, max_rules=3, **way))
+    assert len(thresholds) > 5
+    assert np.mean([float(f"{bound:.2g}") == bound for bound in thresholds]) >= 0.3  # 1% by chance
 
 
 @pytest.mark.parametrize("way", WAYS[:3], ids=str)

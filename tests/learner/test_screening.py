@@ -15,12 +15,12 @@ def used(model):
 
 
 def loans(code, rows=1500, seed=0):
-    pick, found = random.Random(seed), []
+    pick, table = random.Random(seed), []
     for _ in range(rows):
         age = pick.randrange(18, 80)
         bad = pick.random() < (0.7 if age < 40 else 0.25)
-        found.append({"ref": code(pick, age), "age": age, "y": "bad" if bad else "good"})
-    return found
+        table.append({"ref": code(pick, age), "age": age, "y": "bad" if bad else "good"})
+    return table
 
 
 @pytest.mark.parametrize("way", WAYS, ids=str)
@@ -47,7 +47,8 @@ def test_codes_that_carry_a_signal_are(way):
 
     answers = rulegen.learn(shops(0), **way).predict(rows := shops(1))
     right = sum(
-        (round(own) if "outcome" in way else own) == row["y"] for own, row in zip(answers, rows)
+        (round(answer) if "outcome" in way else answer) == row["y"]
+        for answer, row in zip(answers, rows)
     )
     assert right > 0.81 * len(rows)
 
@@ -102,5 +103,5 @@ def test_a_blank_that_gives_one_of_three_classes_away_is_named(caplog):
 @pytest.mark.parametrize("target", ["reading", "y"])
 def test_a_far_off_value_that_repeats_gets_a_note(far, noted, target):
     rows = [[far if j % 9 == 0 else 5 + 3.5 * j, "AB"[j % 2]] for j in range(300)]
-    said = cli("compile", save("t.csv", [["reading", "y"], *rows]), "--target", target).err
-    assert (f"--missing 'reading={far}'" in said) == noted
+    notes = cli("compile", save("t.csv", [["reading", "y"], *rows]), "--target", target).err
+    assert (f"--missing 'reading={far}'" in notes) == noted

@@ -30,7 +30,7 @@ def with_column(table, values):
     return table.assign(w=values)[["w", *table.columns]]
 
 
-def said(model):
+def rules_of(model):
     return [(rule.when, rule.then, rule.rows, rule.counts) for rule in model.rules]
 
 
@@ -47,9 +47,9 @@ def test_weights_have_no_scale_and_equal_ones_change_nothing(way):
     table, weights = frame(), np.random.default_rng(0).choice([0.3, 1, 4], 400)
 
     def learned(values):
-        return said(rulegen.learn(with_column(table, values), weight="w", **way))
+        return rules_of(rulegen.learn(with_column(table, values), weight="w", **way))
 
-    assert learned(0.7) == said(rulegen.learn(table, **way)) != learned(weights)
+    assert learned(0.7) == rules_of(rulegen.learn(table, **way)) != learned(weights)
     assert learned(weights) == learned(weights * 1000) == learned(weights / 1000)
 
 
@@ -58,21 +58,23 @@ def test_weighted_figures_can_be_recounted():
     model, left = rulegen.learn(table, weight="w"), table.churn == "left"
     ids = np.array([rule.id for rule in model.explain(table)])
     for rule in model.rules:
-        own = table[ids == rule.id]
-        assert (rule.rows, rule.correct) == (len(own), (own.churn == rule.then).sum())
-        assert rule.accuracy == pytest.approx(np.average(own.churn == rule.then, weights=own.w))
-        assert rule.coverage == pytest.approx(own.w.sum() / table.w.sum())
+        matched = table[ids == rule.id]
+        assert (rule.rows, rule.correct) == (len(matched), (matched.churn == rule.then).sum())
+        assert rule.accuracy == pytest.approx(
+            np.average(matched.churn == rule.then, weights=matched.w)
+        )
+        assert rule.coverage == pytest.approx(matched.w.sum() / table.w.sum())
     shares = [each["left"] for each in model.predict_proba(table)]
     assert np.average(shares, weights=table.w) == pytest.approx(np.average(left, weights=table.w))
     python = module(model.emit("python"))
     assert [python.predict_proba(row)["left"] for row in table.to_dict("records")] == shares
-    found = model.evaluate(table).figures
-    assert found["auc"] == pytest.approx(roc_auc_score(left, shares, sample_weight=table.w))
+    figures = model.evaluate(table).figures
+    assert figures["auc"] == pytest.approx(roc_auc_score(left, shares, sample_weight=table.w))
     recall = recall_score(
         table.churn, model.predict(table), pos_label="left", sample_weight=table.w
     )
-    assert found["per_class"][0]["recall"] == pytest.approx(recall)
-    assert not found["drift"]
+    assert figures["per_class"][0]["recall"] == pytest.approx(recall)
+    assert not figures["drift"]
 
 
 def test_one_heavy_row_is_not_many_rows():
@@ -141,9 +143,9 @@ def test_arff_row_weights():
 )
 def test_bad_input(source, cell, flags, message):
     save("t.csv", f"x,w,zero,y\na,1,0,1\nb,{cell},0,2\n")
-    found = refused("compile", *source.split(), *flags.split())
-    assert message in found
-    assert "line 3" in found or source != "t.csv" or " is " not in message or cell == "1"
+    error = refused("compile", *source.split(), *flags.split())
+    assert message in error
+    assert "line 3" in error or source != "t.csv" or " is " not in message or cell == "1"
 
 
 def test_rows_of_no_weight_are_left_out_and_the_weight_is_no_input():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.alerts.grid import OTHERS, condition_of
+from rulegen.learner.alerts.binning import OTHERS, condition_of
 from rulegen.model.predicates.conditions import Condition
 from rulegen.table.features import Feature
 
@@ -143,6 +143,7 @@ class BinGrid:
         return bool((sign * np.diff(passing.astype(int)) >= 0).all())
 
     def is_idle(self, test: Test) -> bool:
+        """Check whether a test passes every row."""
         return bool(test.passing[self.is_bin[test.column] | self._nameable[test.column]].all())
 
     def test(self, condition: Condition) -> Test:

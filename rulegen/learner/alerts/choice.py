@@ -1,4 +1,8 @@
-"""Choose the room that the owner's limits leave, the rules for it, and what to expect of them."""
+"""Learn alerts: choose how much to flag, search for the rules, and cross-validate their precision.
+
+The capacity is the load that new rules may flag, in rows or in weight. A budget states it. For a
+precision, it is the largest capacity at which rules reach that precision on held-out rows.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,13 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.errors import RulegenError, note, plural, quoted
+from rulegen.errors import RulegenError, note, option_error, plural, quoted
 from rulegen.formats.raw import Array
+from rulegen.interface import option_name
 from rulegen.learner.alerts.cells import Alert
 from rulegen.learner.alerts.sample import FEWEST_ROWS, AlertSample
 from rulegen.learner.alerts.sliding import slide
 from rulegen.learner.counting import check_values, counted
-from rulegen.learner.data.dataset import Dataset
+from rulegen.learner.data.dataset import Dataset, columns_of
 from rulegen.model.history.events import AnswerGiven, Event, FileEdited, Imported, RemovedByHand
 from rulegen.model.history.log import History
 from rulegen.model.language.words import percent
@@ -27,14 +32,14 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.options import LearnOptions
 
 ROUNDS, ROUNDS_A_FOLD = 5, 2
-LADDER = (4, 2, 1, 1 / 2, 1 / 4)  # the rooms that are tried on unseen rows, beside the expected
+LADDER = (4, 2, 1, 1 / 2, 1 / 4)  # multiples of the capacity that are cross-validated
 
 
 class Trial(NamedTuple):
-    """Of the rules that the folds learn for one room."""
+    """The result of cross-validating the search at one capacity."""
 
     room: float
-    flagged: Array  # a mask, of the rows that each fold had not seen
+    flagged: Array  # a mask of the rows flagged by the rules of the fold that held them out
     catch: Catch
 
 
@@ -42,12 +47,9 @@ def learn_alerts(dataset: Dataset, options: LearnOptions) -> RuleSet:
     outcome = dataset.outcome
     assert isinstance(outcome, Rate)
     default = Rule("F1", (), outcome.negative, Role.DEFAULT)
-    columns = tuple(own.column for own in dataset.profiles)
+    body, constraints = DecisionList((), (default,)), dataset.constraints
     start = RuleSet(
-        columns=columns,
-        body=DecisionList((), (default,)),
-        outcome=outcome,
-        constraints=dataset.constraints,
+        columns=columns_of(dataset), body=body, outcome=outcome, constraints=constraints
     )
     if options.start_from:
         start = _from_policy(start, options.start_from)
@@ -55,33 +57,30 @@ def learn_alerts(dataset: Dataset, options: LearnOptions) -> RuleSet:
     task = start.constraints.alerts
     assert task and isinstance(start.outcome, Rate) and start.whole and start.answered
     outcome, whole = start.outcome, start.whole
-    _check(outcome, start.statistics(start.fallbacks[-1]) or whole, dataset)
+    _check_learnable(outcome, start.statistics(start.fallbacks[-1]) or whole, dataset)
     check_values(task, dataset)
-    sample = AlertSample(
-        dataset, whole, outcome, task, options, [rule.when for rule in start.rules]
-    )
+    fixed = [rule.when for rule in start.rules]
+    sample = AlertSample(dataset, whole, outcome, task, options, fixed)
     taken = outcome.flagged(start.answered)
-    room, trials = chosen_room(
-        sample, float(task.capacity(outcome, whole) - task.load(outcome, taken)), whole, taken
-    )
+    available = float(task.capacity(outcome, whole) - task.load(outcome, taken))
+    capacity, trials = chosen_room(sample, available, whole, taken)
 
     def listed(alerts: Sequence[Alert]) -> RuleSet:
-        whens = (
-            tuple(sample.cells.conditions(own))
-            for own in sample.best_first(list(filter(None, alerts)))
-        )
-        new = [Rule(f"R{n}", when, outcome.alarm) for n, when in enumerate(whens, first)]
+        ranked = sample.best_first(list(filter(None, alerts)))
+        new = [
+            Rule(f"R{n}", tuple(sample.cells.conditions(alert)), outcome.alarm)
+            for n, alert in enumerate(ranked, start.last_id + 1 if start.rules else 1)
+        ]
         return start.draft(DecisionList((*start.rules, *new), start.fallbacks))
 
-    first = start.last_id + 1 if start.rules else 1
-    found = within_limits(sample, sample.search.run(room, ROUNDS), room, listed, dataset)
-    if len(found.rules) == len(start.rules):
-        raise _no_rule_fits(sample, room, whole)
-    return with_outlook(found, sample, trials, room, taken)
+    rule_set = within_limits(sample, sample.search.run(capacity, ROUNDS), capacity, listed, dataset)
+    if len(rule_set.rules) == len(start.rules):
+        raise _no_rule_fits(sample, capacity, whole)
+    return with_outlook(rule_set, sample, trials, capacity, taken)
 
 
 def _from_policy(start: RuleSet, policy: RuleSet) -> RuleSet:
-    """Its rules stay above the new ones, and its default is open to them."""
+    """Start from a policy: its rules stay on top, and new ones take rows from its default."""
     default = policy.fallbacks[-1]
 
     def is_void(event: Event) -> bool:
@@ -97,157 +96,165 @@ def _from_policy(start: RuleSet, policy: RuleSet) -> RuleSet:
         history=History(policy.history.without(is_void).events),
     ).with_actions()
     if default.then == start.outcome.positive:
-        raise RulegenError(
-            f"--start-from: its default answers {quoted(default.then)}, so it misses no row."
-        )
+        problem = f"its default answers {quoted(default.then)}, so it misses no row."
+        raise option_error("start_from", problem)
     outcome = start.outcome
     assert isinstance(outcome, Rate)
     if len(set(filter(outcome.flags, (rule.then for rule in start.rules)))) > 1:
-        note(f"New rules answer {quoted(outcome.alarm)}. edit --answer gives one another action.")
+        edit = f"edit {option_name('answer')}"
+        note(f"New rules answer {quoted(outcome.alarm)}. {edit} gives one another action.")
     return start
 
 
 def _with_a_limit(start: RuleSet) -> RuleSet:
+    """If no limit was given, set a budget of one alert for each case."""
     outcome, answered = start.outcome, start.answered
     assert isinstance(outcome, Rate) and answered and start.constraints.alerts
     if start.task.has_limits:
         return start
     rest = start.statistics(start.fallbacks[-1]) or answered[-1][1]
     budget = max(outcome.flagged(answered).rows + outcome.correct(outcome.positive, rest), 1)
-    note(f"With no --budget or --precision, there is one alert for each case: --budget {budget}.")
+    note(
+        f"With no {option_name('budget')} or {option_name('precision')}, there is one alert for"
+        f" each case: {option_name('budget', budget)}."
+    )
     limits = replace(start.constraints.alerts, budget=budget)
     return replace(start, constraints=replace(start.constraints, alerts=limits))
 
 
-def _check(outcome: Rate, rest: Statistics, dataset: Dataset) -> None:
+def _check_learnable(outcome: Rate, rest: Statistics, dataset: Dataset) -> None:
     if (cases := outcome.correct(outcome.positive, rest)) < FEWEST_ROWS:
         raise RulegenError(
             f"Alerts need {FEWEST_ROWS} rows that are {quoted(outcome.positive)} to learn from, and"
             f" there are {cases}. Give more rows."
         )
-    if not any(own.column.use == "input" for own in dataset.profiles):
-        raise RulegenError("No column is left to learn alerts from. Check --only and --ignore.")
+    if not any(column.use == "input" for column in columns_of(dataset)):
+        options = f"{option_name('only')} and {option_name('ignore')}"
+        raise RulegenError(f"No column is left to learn alerts from. Check {options}.")
 
 
 def chosen_room(
-    sample: AlertSample, room: float, whole: Statistics, taken: Statistics
+    sample: AlertSample, capacity: float, whole: Statistics, taken: Statistics
 ) -> tuple[float, list[Trial]]:
-    """The budget's, or less if the precision asks for that. `taken` is flagged in any case."""
-    outcome, every = sample.outcome, float(sample.load[sample.open].sum())
-    least = sample.shape.min_rows * every / sample.rows[sample.open].sum()
-    if room < least - 1e-9:
-        raise _too_small(sample, float(sample.task.load(outcome, taken)) + least, whole, taken)
-    room = min(room, every)
-    if not sample.task.precision:
-        return room, tried(
-            sample, [min(room * step, every) for step in LADDER if room * step >= least]
-        )
-    top = min(_forecast_room(sample, sample.task.precision, least), room / 2)
-    rooms = [min(top * step, room) for step in (*LADDER[1:], 1 / 8, 1 / 16) if top * step >= least]
-    trials = tried(sample, rooms or [least])
-    found = [(own.room, precision_with(taken, own.catch, sample)) for own in trials]
-    for (more, lower), (less, higher) in pairwise([found[0], *found]):
-        if higher >= sample.task.precision:
-            part = (higher - sample.task.precision) / (higher - lower) if higher > lower else 0
-            return less * (more / less) ** part, trials
-    best, precision = max(found, key=lambda pair: pair[1])
+    """Return the capacity to fill, lowered if the precision demands it, and the trials made.
+
+    `taken` counts the rows that fixed rules flag in any case.
+    """
+    total_load, wanted = float(sample.load[sample.open].sum()), sample.task.precision
+    least = sample.shape.min_rows * total_load / sample.rows[sample.open].sum()
+    if capacity < least - 1e-9:
+        raise _too_small(sample, sample.load_of(taken) + least, whole, taken)
+    capacity = min(capacity, total_load)
+    if not wanted:
+        ladder = [min(capacity * step, total_load) for step in LADDER if capacity * step >= least]
+        return capacity, _cross_validate(sample, ladder)
+    top = min(_forest_capacity(sample, wanted, least), capacity / 2)
+    steps = (*LADDER[1:], 1 / 8, 1 / 16)
+    ladder = [min(top * step, capacity) for step in steps if top * step >= least]
+    trials = _cross_validate(sample, ladder or [least])
+    curve = [(trial.room, _joint_precision(taken, trial.catch, sample)) for trial in trials]
+    # Precision rises as capacity falls. Interpolate, on a log scale, where it is first enough.
+    for (larger, lower), (smaller, higher) in pairwise([curve[0], *curve]):
+        if higher >= wanted:
+            fraction = (higher - wanted) / (higher - lower) if higher > lower else 0
+            return smaller * (larger / smaller) ** fraction, trials
+    load, precision = max(curve, key=lambda point: point[1])
     raise RulegenError(
-        f"No rules reach a precision of {percent(sample.task.precision)} on new rows. The best is"
-        f" {percent(precision)}, flagging {best / float(sample.task.load(outcome, whole)):.2%}. Ask for less."
+        f"No rules reach a precision of {percent(wanted)} on new rows. The best is"
+        f" {percent(precision)}, flagging {load / sample.load_of(whole):.2%}. Ask for less."
     )
 
 
-def _forecast_room(sample: AlertSample, precision: float, least: float) -> float:
-    """The most rows that the forest could flag at this precision, which rules will not reach."""
-    search, rows = sample.search, np.flatnonzero(sample.open)
-    rows = rows[np.argsort(-(search.forecast / search.load)[rows].round(12), kind="stable")]
+def _forest_capacity(sample: AlertSample, precision: float, least: float) -> float:
+    """Return the largest load that the forest flags at this precision. Rules will flag less."""
+    rows = sample.search.ranked_rows
     reached = np.cumsum((sample.weight * (sample.is_case - precision))[rows]) >= 0
     return max(float(np.cumsum(sample.load[rows])[reached].max(initial=0)), 4 * least)
 
 
-def tried(sample: AlertSample, rooms: Sequence[float]) -> list[Trial]:
-    """From the largest room down, so that each search starts from the one before."""
-    rooms = sorted(set(rooms), reverse=True)
-    flagged, tested = np.zeros((len(rooms), len(sample.open)), dtype=bool), sample.flagged([])
-    for search, unseen in sample.folds:
+def _cross_validate(sample: AlertSample, capacities: Sequence[float]) -> list[Trial]:
+    """Try each capacity, largest first so that each search starts from the last one's rules."""
+    capacities = sorted(set(capacities), reverse=True)
+    tested = np.zeros(len(sample.open), dtype=bool)
+    flagged = [tested.copy() for _ in capacities]
+    for search, held_out in sample.folds:
         alerts: list[Alert] = []
-        for j, room in enumerate(rooms):
-            alerts = search.run(room * sample.share_in(search), ROUNDS_A_FOLD, alerts)
-            flagged[j] |= sample.flagged(alerts) & unseen
-        tested |= unseen
-    return [Trial(room, own, sample.catch(own, tested)) for room, own in zip(rooms, flagged)]
+        for j, capacity in enumerate(capacities):
+            alerts = search.run(capacity * sample.share_in(search), ROUNDS_A_FOLD, alerts)
+            flagged[j] |= sample.flagged(alerts) & held_out
+        tested |= held_out
+    catches = [sample.catch(mask, tested) for mask in flagged]
+    return list(map(Trial, capacities, flagged, catches))
 
 
-def precision_with(taken: Statistics, catch: Catch, sample: AlertSample) -> float:
-    """Of both together."""
-    outcome, new = sample.outcome, catch.flagged * float(sample.weight[sample.open].sum())
-    old = float(outcome.size(taken))
-    return (old * outcome.level(taken) + new * catch.precision) / (old + new or 1)
+def _joint_precision(taken: Statistics, catch: Catch, sample: AlertSample) -> float:
+    """Return the precision of the fixed rules and the new ones together."""
+    old = float(sample.outcome.size(taken))
+    new = catch.flagged * float(sample.weight[sample.open].sum())
+    return (old * sample.outcome.level(taken) + new * catch.precision) / (old + new or 1)
 
 
 def within_limits(
     sample: AlertSample,
     alerts: Sequence[Alert],
-    room: float,
+    capacity: float,
     listed: Callable[[Sequence[Alert]], RuleSet],
     dataset: Dataset,
 ) -> RuleSet:
-    """Counted on all rows, and tightened until the limits hold there, or no alert is left."""
-    outcome, stakes = sample.outcome, sample.search.stakes(room)
+    """Tighten the alerts until the limits hold on the whole table, not only on the sample."""
+    stakes = sample.search.stakes(capacity)
+    # For precision, the rows to shed are those that are least often cases, whatever their value.
+    by_cases = stakes._replace(profit=sample.weight * sample.is_case)
     while True:
-        found = counted(listed(alerts), dataset)
-        assert found.whole and found.answered
-        if not (found.breaches() and any(alerts)):
-            return found
-        flagged = outcome.flagged(found.answered)
-        if (
-            excess := float(
-                sample.task.load(outcome, flagged) - sample.task.capacity(outcome, found.whole)
-            )
-        ) > 0:
-            room, by = stakes.load_of(alerts) - min(max(excess, 1e-3 * room), room / 4), stakes
-        else:  # then the rows to shed are those that are least often cases, whatever their value
-            room, by = (
-                stakes.load_of(alerts) * 0.97,
-                stakes._replace(profit=sample.weight * sample.is_case),
-            )
-        tighter = slide(alerts, room, by, fill=False)
+        rule_set = counted(listed(alerts), dataset)
+        assert rule_set.whole and rule_set.answered
+        if not (rule_set.breaches() and any(alerts)):
+            return rule_set
+        load = sample.load_of(sample.outcome.flagged(rule_set.answered))
+        excess = load - float(sample.task.capacity(sample.outcome, rule_set.whole))
+        if excess > 0:
+            capacity = stakes.load_of(alerts) - min(max(excess, 1e-3 * capacity), capacity / 4)
+        else:
+            capacity = stakes.load_of(alerts) * 0.97
+        tighter = slide(alerts, capacity, stakes if excess > 0 else by_cases, fill=False)
         alerts = tighter if tighter != list(alerts) else [()] * len(alerts)
 
 
 def with_outlook(
-    rule_set: RuleSet, sample: AlertSample, trials: Sequence[Trial], room: float, taken: Statistics
+    rule_set: RuleSet, sample: AlertSample, trials: list[Trial], capacity: float, taken: Statistics
 ) -> RuleSet:
+    """Record the cross-validated precision, and what the other capacities would catch."""
     outcome, whole, answered = sample.outcome, rule_set.whole, rule_set.answered
     assert whole and answered
-    if not (trials := [own for own in reversed(trials) if own.flagged.any()]):
+    if not (trials := [trial for trial in reversed(trials) if trial.flagged.any()]):
         return rule_set
-    rooms, levels = zip(
-        *((math.log(t.room), precision_with(taken, t.catch, sample)) for t in trials)
-    )
+    precisions = [_joint_precision(taken, trial.catch, sample) for trial in trials]
+    held_out = np.interp(math.log(capacity), [math.log(trial.room) for trial in trials], precisions)
     flagged = outcome.flagged(answered)
-    expected = min(float(np.interp(math.log(room), rooms, levels)), outcome.level(flagged))
+    expected = min(float(held_out), outcome.level(flagged))  # never above the training precision
     rows = outcome.effective_rows(flagged)
     if rows and wilson_interval(expected * rows, rows)[0] <= outcome.level(whole):
         note("On unseen rows such alerts do no better than chance. More rows or columns may help.")
-    rest = 1 - outcome.coverage(taken, whole), 1 - outcome.share_of_cases(taken, whole)
+    # A trial's shares are of the rows that the fixed rules leave.
+    rows_left = 1 - outcome.coverage(taken, whole)
+    cases_left = 1 - outcome.share_of_cases(taken, whole)
     budgets = (
         Catch(
-            round(1 - rest[0] * (1 - own.catch.flagged), 6),
-            round(1 - rest[1] * (1 - own.catch.cases), 6),
-            None if taken.rows else own.catch.value,
-            round(level, 6),
+            round(1 - rows_left * (1 - trial.catch.flagged), 6),
+            round(1 - cases_left * (1 - trial.catch.cases), 6),
+            None if taken.rows else trial.catch.value,
+            round(precision, 6),
         )
-        for own, level in zip(trials, levels)
+        for trial, precision in zip(trials, precisions)
     )
     return replace(rule_set, outlook=Outlook(round(expected, 6), tuple(sorted(budgets))))
 
 
 def _as_budget(sample: AlertSample, load: float, whole: Statistics) -> str:
-    """Rounded up."""
+    """Write a load in the budget's unit, rows or percent, rounded up."""
     if isinstance(sample.task.budget, int):
         return str(math.ceil(load - 1e-9))
-    share = 100 * load / float(sample.task.load(sample.outcome, whole))
+    share = 100 * load / sample.load_of(whole)
     digits = max(1 - math.floor(math.log10(share)), 0)
     return f"{math.ceil(share * 10**digits - 1e-9) / 10**digits:.{digits}f}%"
 
@@ -256,23 +263,26 @@ def _too_small(
     sample: AlertSample, least: float, whole: Statistics, taken: Statistics
 ) -> RulegenError:
     already = f"{plural(taken.rows, 'row')} have an alert already, and " if taken.rows else ""
-    rows, budget = sample.shape.min_rows, _as_budget(sample, least, whole)
     return RulegenError(
-        f"--budget {sample.task.budget} is too small, as {already}a rule needs {rows:,.0f} rows"
-        f" to be believed. The least is {budget}."
+        f"{option_name('budget', sample.task.budget)} is too small, as {already}a rule needs"
+        f" {sample.shape.min_rows:,.0f} rows. The least is {_as_budget(sample, least, whole)}.",
+        option="budget",
     )
 
 
-def _no_rule_fits(sample: AlertSample, room: float, whole: Statistics) -> RulegenError:
-    outcome, every = sample.outcome, sample.load[sample.open].sum()
-    for larger in (room * 1.5**step for step in range(1, 40) if room * 1.5 ** (step - 1) < every):
-        if sample.task.precision or not (alerts := sample.search.run(larger, ROUNDS_A_FOLD)):
-            continue
-        least = min(float(sample.load[sample.flagged([own])].sum()) for own in alerts)
-        return RulegenError(
-            f"No rule fits in --budget {sample.task.budget}. The narrowest that finds cases needs"
-            f" {_as_budget(sample, least + float(sample.task.capacity(outcome, whole)) - room, whole)}."
-        )
+def _no_rule_fits(sample: AlertSample, capacity: float, whole: Statistics) -> RulegenError:
+    """Build the error, naming the least budget that would do if a larger one finds a rule."""
+    task, larger = sample.task, capacity
+    while not task.precision and larger < sample.load[sample.open].sum():
+        larger *= 1.5
+        if alerts := sample.search.run(larger, ROUNDS_A_FOLD):
+            least = min(float(sample.load[sample.flagged([alert])].sum()) for alert in alerts)
+            needed = least + float(task.capacity(sample.outcome, whole)) - capacity
+            return RulegenError(
+                f"No rule fits in {option_name('budget', task.budget)}. The narrowest that finds"
+                f" cases needs {_as_budget(sample, needed, whole)}.",
+                option="budget",
+            )
     return RulegenError(
         "No rule within these limits finds cases more often than chance. Loosen them, or give more"
         " rows or columns."

@@ -1,4 +1,4 @@
-"""The rows that alerts are chosen on, a forest's view of them, and what rules catch among them."""
+"""The sample that alerts are chosen on, a forest's forecast for it, and what rules catch in it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,8 +8,8 @@ import numpy as np
 
 from rulegen.errors import RulegenError, note, progress
 from rulegen.formats.raw import Array
+from rulegen.learner.alerts.binning import binned_feature
 from rulegen.learner.alerts.cells import Alert, BinGrid
-from rulegen.learner.alerts.grid import coarse
 from rulegen.learner.alerts.search import AlertSearch, Shape
 from rulegen.learner.data.dataset import Dataset
 from rulegen.learner.data.nodes import levels
@@ -32,10 +32,17 @@ from rulegen.table.response import Response
 MOST_RULES, MOST_CONDITIONS, FEWEST_ROWS = 5, 4, 10  # by default
 MOST_ROWS, FOLDS = 40_000, 3
 TREES, TREES_A_FOLD, DEEPEST = 30, 12, 6
-PRIOR_ROWS = 10  # that draw a small node's rate towards its parent's
+PRIOR_ROWS = 10  # the strength with which a node's rate is smoothed towards its parent's
 
 
 class AlertSample:
+    """Holds one entry for each sampled row in each of these arrays.
+
+    `is_case` marks the positive rows, and `open` those that no fixed rule takes. `rows` and
+    `weight` are how much of the table a row stands for, `load` is whichever of them the budget
+    counts, and `worth` is what catching the row would bring.
+    """
+
     def __init__(
         self,
         dataset: Dataset,
@@ -46,9 +53,9 @@ class AlertSample:
         fixed: Sequence[When] = (),
         known: Sequence[When] = (),
     ) -> None:
-        """Rows that pass one of `fixed` are settled. `known` rules can be taken up as they are."""
+        """Rows that pass a rule in `fixed` are closed. The bins can express those in `known`."""
         self.outcome, self.task, self.constraints = outcome, task, dataset.constraints
-        table = _drawn(dataset, outcome.counts(whole))
+        table = _stratified_sample(dataset, outcome.counts(whole))
         labels, every = table.response.labels, np.arange(len(table))
         self.is_case = labels == outcome.classes.index(outcome.positive)
         drawn = np.maximum(np.bincount(labels, minlength=2), 1)
@@ -60,10 +67,12 @@ class AlertSample:
         self.open = np.ones(len(table), dtype=bool)
         for when in fixed:
             self.open[passing(table.feature, when, every)] = False
-        inputs = sorted(n for n, own in table.feature.items() if own.column.use == "input")
+        inputs = sorted(f.column.name for f in table.features if f.column.use == "input")
         tests = [test for when in known for test in when]
         features = [
-            coarse(table.feature[name], self.is_case, [t for t in tests if t.column == name])
+            binned_feature(
+                table.feature[name], self.is_case, [t for t in tests if t.column == name]
+            )
             for name in inputs
         ]
         self.cells, self._table = BinGrid(features, self.constraints.directions), table
@@ -81,21 +90,28 @@ class AlertSample:
 
     @cached_property
     def folds(self) -> list[tuple[AlertSearch, Array]]:
-        """A search on some rows, and a mask of others to test it on."""
+        """For each fold, a search on its training rows and a mask of its held-out rows."""
         try:
             parts = partition.fold_rows(self._table, FOLDS)
         except RulegenError:  # too few groups or times
             parts = partition.fold_rows(replace(self._table, keys={}), FOLDS)
-        usable = (
-            (a[self.open[a]], np.isin(np.arange(len(self.open)), b) & self.open) for a, b in parts
-        )
-        return [(self._search(a, TREES_A_FOLD), b) for a, b in usable if self.is_case[a].any()]
+        folds = []
+        for training, held_out in parts:
+            training = training[self.open[training]]
+            if self.is_case[training].any():
+                is_held_out = np.isin(np.arange(len(self.open)), held_out) & self.open
+                folds.append((self._search(training, TREES_A_FOLD), is_held_out))
+        return folds
+
+    def load_of(self, statistics: Statistics) -> float:
+        return float(self.task.load(self.outcome, statistics))
 
     def share_in(self, search: AlertSearch) -> float:
-        """Of the open rows' load."""
+        """Return the share of the open rows' load that a search trains on."""
         return float(self.load[search.usable].sum() / self.load[self.open].sum())
 
     def _search(self, rows: Array, trees: int) -> AlertSearch:
+        """Set up a search on these rows, with a forest's forecasts and its paths as candidates."""
         progress("choosing the alerts")
         features = [
             self._table.feature[f.column.name] if f.column.order or f.column.domain else f
@@ -105,74 +121,68 @@ class AlertSample:
         table = Table(features, response, constraints=Constraints(first=self.constraints.first))
         roots = forest.plant(table.take(rows), np.random.default_rng(0), trees)
         # The forest counted each row once, though those of one class may stand for more.
-        each = [
-            self.weight[self.is_case == own].mean() if (self.is_case == own).any() else 1
-            for own in (False, True)
+        class_weights = [
+            self.weight[self.is_case == label].mean() if (self.is_case == label).any() else 1
+            for label in (False, True)
         ]
-        shares = forest.shares(roots, table.feature, len(table), PRIOR_ROWS) * each
-        rate, usual = shares[:, 1] / shares.sum(axis=1), self.is_case[rows].mean()
+        shares = forest.shares(roots, table.feature, len(table), PRIOR_ROWS) * class_weights
+        rate, base_rate = shares[:, 1] / shares.sum(axis=1), self.is_case[rows].mean()
         nodes = (node for level in levels(roots)[1 : DEEPEST + 1] for node in level)
-        paths = dict.fromkeys(merge(n.path()) for n in nodes if n.sums[1] > usual * n.sums.sum())
+        paths = dict.fromkeys(
+            merge(n.path()) for n in nodes if n.sums[1] > base_rate * n.sums.sum()
+        )
         usable = np.isin(np.arange(len(table)), rows)
-        caught = self.worth * self.is_case
         shape = self.shape._replace(min_rows=self.shape.min_rows * len(rows) / self.open.sum())
+        caught, forecast = self.worth * self.is_case, self.worth * rate
+        candidates = self._candidates(list(paths))
         return AlertSearch(
-            self.cells,
-            shape,
-            usable,
-            self.rows,
-            self.load,
-            caught,
-            self.worth * rate,
-            self._candidates(list(paths)),
+            self.cells, shape, usable, self.rows, self.load, caught, forecast, candidates
         )
 
     def _candidates(self, paths: Sequence[When]) -> list[Alert]:
-        """Without the tests that go against a direction, or are one too many."""
-        cells, shape = self.cells, self.shape
-        known = {test: cells.test(test) for test in {test for when in paths for test in when}}
+        """Turn paths into alerts, less the tests that break a direction or exceed the depth."""
+        grid, shape = self.cells, self.shape
+        known = {test: grid.test(test) for test in {test for when in paths for test in when}}
         tests = ([known[test] for test in when] for when in paths)
-        kept = (tuple(t for t in own if cells.obeys(t) and not cells.is_idle(t)) for own in tests)
-        found = dict.fromkeys(own[: shape.max_conditions] for own in kept)
-        return [own for own in found if own and shape.first in (None, own[0].column)]
+        kept = (tuple(t for t in path if grid.obeys(t) and not grid.is_idle(t)) for path in tests)
+        distinct = dict.fromkeys(alert[: shape.max_conditions] for alert in kept)
+        return [alert for alert in distinct if alert and shape.first in (None, alert[0].column)]
 
     def flagged(self, alerts: Sequence[Alert]) -> Array:
-        found = np.zeros(len(self.open), dtype=bool)
+        """Return a mask of the open rows that any of the alerts flags."""
+        flagged = np.zeros(len(self.open), dtype=bool)
         for alert in filter(None, alerts):
-            found |= self.cells.rows(alert)
-        return found & self.open
+            flagged |= self.cells.rows(alert)
+        return flagged & self.open
 
     def catch(self, flagged: Array, among: Array) -> Catch:
+        """Measure what the flagged rows catch `among` some rows. Both are masks."""
+
         def share(weights: Array) -> float:
             return round(float(weights[flagged & among].sum() / (weights[among].sum() or 1)), 6)
 
-        precision = (self.weight * self.is_case)[flagged & among].sum() / (
-            self.weight[flagged & among].sum() or 1
-        )
+        cases, hit = self.weight * self.is_case, flagged & among
+        precision = float(cases[hit].sum() / (self.weight[hit].sum() or 1))
         value = share(self.worth * self.is_case) if self.task.value else None
-        return Catch(
-            share(self.weight), share(self.weight * self.is_case), value, round(float(precision), 6)
-        )
+        return Catch(share(self.weight), share(cases), value, round(precision, 6))
 
     def best_first(self, alerts: Sequence[Alert]) -> list[Alert]:
-        """Each next rule is the one whose further rows have the highest rate."""
+        """Order alerts greedily, by their precision on the rows that earlier ones leave."""
         waiting, placed = list(alerts), list[Alert]()
         while waiting:
             rest = self.open & ~self.flagged(placed)
-            placed.append(
-                max(waiting, key=lambda own: self.catch(self.cells.rows(own), rest).precision)
-            )
-            waiting.remove(placed[-1])
+            precisions = [self.catch(self.cells.rows(alert), rest).precision for alert in waiting]
+            placed.append(waiting.pop(int(np.argmax(precisions))))
         return placed
 
 
-def _drawn(dataset: Dataset, counts: Sequence[int]) -> Table:
-    """The rarer class is kept whole, up to half of the sample."""
+def _stratified_sample(dataset: Dataset, counts: Sequence[int]) -> Table:
+    """Draw a sample that keeps all of the rarer class, up to half of the sample."""
     rare = min(*counts, MOST_ROWS // 2)
-    most = [rare if own == min(counts) else MOST_ROWS - rare for own in counts]
+    most = [rare if rows == min(counts) else MOST_ROWS - rare for rows in counts]
     if sum(counts) > MOST_ROWS:
         note(
             f"Choosing on a sample of about {MOST_ROWS:,} rows, {rare:,} of them from the rarer"
             f" class. The figures and the budget count all {sum(counts):,}."
         )
-    return dataset.class_sample([min(own / (rows or 1), 1) for own, rows in zip(most, counts)])
+    return dataset.class_sample([min(kept / (rows or 1), 1) for kept, rows in zip(most, counts)])

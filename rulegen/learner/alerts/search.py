@@ -49,8 +49,8 @@ class AlertSearch:
         self.gain = FORECAST_WEIGHT * self.forecast + (1 - FORECAST_WEIGHT) * self.caught
         usable = np.flatnonzero(self.usable)
         ratio = (self.forecast / self.load)[usable]
-        self._order = usable[np.argsort(-ratio.round(12), kind="stable")]
-        self._cumulative_load = np.cumsum(self.load[self._order])
+        self.ranked_rows = usable[np.argsort(-ratio.round(12), kind="stable")]  # best first
+        self._cumulative_load = np.cumsum(self.load[self.ranked_rows])
         self._mean_gain = float(self.gain[usable].sum() / self._cumulative_load[-1])
         masks = (self.grid.rows(rule) & self.usable for rule in self.candidates)
         self.candidate_rows = list(map(np.flatnonzero, masks))
@@ -59,13 +59,13 @@ class AlertSearch:
 
     def _multiplier(self, load: float) -> float:
         """Return the forecast per unit of load of the last row, when the best rows fill `load`."""
-        last = min(int(self._cumulative_load.searchsorted(load)), len(self._order) - 1)
-        row = self._order[last]
+        last = min(int(self._cumulative_load.searchsorted(load)), len(self.ranked_rows) - 1)
+        row = self.ranked_rows[last]
         return float(self.forecast[row] / self.load[row])
 
     def stakes(self, capacity: float) -> Stakes:
         """Return the problem for this capacity. A row's profit is its gain above the average."""
-        best = self._order[: self._cumulative_load.searchsorted(capacity) + 1]
+        best = self.ranked_rows[: self._cumulative_load.searchsorted(capacity) + 1]
         gain_norm = math.sqrt((self.gain[best] ** 2).sum())
         residual_norm = math.sqrt(((self.caught - self.forecast)[best] ** 2).sum())
         penalty = GAIN_PENALTY * gain_norm + NOISE_PENALTY * residual_norm

@@ -27,6 +27,8 @@ from rulegen.table.moments import holds_times
 
 @dataclass(frozen=True)
 class Profile:
+    """A summary of one column, which screening judges it by."""
+
     column: Column
     distinct: int  # values
     present: int  # rows with a value
@@ -35,6 +37,8 @@ class Profile:
 
 
 class Dataset(Protocol):
+    """The operations that learning needs of a table, in memory or in a database."""
+
     @property
     def profiles(self) -> Sequence[Profile]: ...
 
@@ -50,35 +54,35 @@ class Dataset(Protocol):
     def only(self, names: Sequence[str]) -> "Dataset": ...
 
     def with_columns(self, columns: Sequence[Column]) -> "Dataset":
-        """Each is a new derived value, or gives one of its columns another use."""
+        """Add these derived columns. One with a known name replaces that column's definition."""
 
     def narrowed(self, when: When) -> "Dataset":
-        """The rows that pass, and others too where it saves no time to leave them out."""
+        """Keep the rows that pass, and the others too if dropping them would save no time."""
 
     def seen(self, name: str) -> Seen: ...
 
     def source(self, binned: bool) -> HistogramSource: ...
 
     def sample(self) -> Table:
-        """Rows, for the learners that need them. A database gives a bounded number."""
+        """Return rows for the learners that need them. A database gives a bounded number."""
 
     def class_sample(self, shares: Sequence[float]) -> Table:
-        """About this share of each class's rows."""
+        """Sample about the given share of each class's rows."""
 
     def worth(self, rule_set: RuleSet, name: str, label: int) -> list[float]:
-        """For each rule and fallback: that column, summed over its rows of one class.
+        """Sum a column over one class's rows, for each rule and fallback.
 
-        None at all without the column. A blank is 0.
+        A blank counts as 0. The list is empty if the table has no such column.
         """
 
     def tally(self, rule_set: RuleSet) -> list[Statistics]:
-        """The rows that each rule and fallback answers."""
+        """Return the statistics of the rows that each rule and fallback answers."""
 
     def confirm(self, rule_set: RuleSet) -> None:
-        """That the rows are still those that the rules were learned from."""
+        """Raise an error if the rows have changed since the rules were learned from them."""
 
     def flows(self, old: RuleSet, new: RuleSet) -> dict[tuple[int, int], Statistics]:
-        """The rows that each pair of rules shares, by their positions, where there are any."""
+        """Return the statistics of the rows that each old and new rule share, by their indices."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,8 @@ class MemoryDataset:
 
     @cached_property
     def profiles(self) -> Sequence[Profile]:
-        return [profile(own, self.table.response.amounts.count) for own in self.table.features]
+        counts = self.table.response.amounts.count
+        return [profile(feature, counts) for feature in self.table.features]
 
     @property
     def named(self) -> Named:
@@ -105,15 +110,14 @@ class MemoryDataset:
         features = dict(self.table.feature)
         derive = Deriver(features)
         for column in columns:
-            own = features.get(column.name)
-            features[column.name] = replace(own, column=column) if own else derive(column)
+            known = features.get(column.name)
+            features[column.name] = replace(known, column=column) if known else derive(column)
         return MemoryDataset(replace(self.table, features=list(features.values())))
 
     def only(self, names: Sequence[str]) -> "MemoryDataset":
-        features, constraints = [self.table.feature[n] for n in names], self.table.constraints
-        return MemoryDataset(
-            replace(self.table, features=features, constraints=constraints.within(names))
-        )
+        features = [self.table.feature[name] for name in names]
+        constraints = self.table.constraints.within(names)
+        return MemoryDataset(replace(self.table, features=features, constraints=constraints))
 
     def narrowed(self, when: When) -> "MemoryDataset":
         rows = passing(self.table.feature, when, np.arange(len(self.table)))
@@ -142,11 +146,9 @@ class MemoryDataset:
         if name not in self.table.feature:
             return []
         rows = np.flatnonzero(self.table.response.labels == label)
-        features = {own: self.table.feature[own].take(rows) for own in (name, *rule_set.tests)}
-        amounts, rules = (
-            np.nan_to_num(numbers_of(features[name])),
-            fired(rule_set, features, len(rows)),
-        )
+        features = {key: self.table.feature[key].take(rows) for key in (name, *rule_set.tests)}
+        amounts = np.nan_to_num(numbers_of(features[name]))
+        rules = fired(rule_set, features, len(rows))
         for factor in self.table.response.amounts:
             amounts = amounts if factor is None else amounts * factor[rows]
         return [math.fsum(amounts[rules == j]) for j in range(len(rule_set.all_rules))]
@@ -159,11 +161,11 @@ class MemoryDataset:
         pass
 
     def flows(self, old: RuleSet, new: RuleSet) -> dict[tuple[int, int], Statistics]:
-        before, after = (fired(own, self.table.feature, len(self.table)) for own in (old, new))
+        before, after = (fired(rules, self.table.feature, len(self.table)) for rules in (old, new))
         keys = before * len(new.all_rules) + after
         pairs = np.unique(keys)
-        evidence = self.table.response.tally(pairs.searchsorted(keys), len(pairs))
-        return {divmod(key, len(new.all_rules)): own for key, own in zip(pairs.tolist(), evidence)}
+        shared = self.table.response.tally(pairs.searchsorted(keys), len(pairs))
+        return {divmod(key, len(new.all_rules)): rows for key, rows in zip(pairs.tolist(), shared)}
 
 
 def profile(feature: Feature, counts: Array | None = None) -> Profile:
@@ -181,14 +183,18 @@ def has_clock(feature: Feature) -> bool:
     return len(feature.hours.values) > 1 if feature.hours else holds_times(feature)
 
 
+def columns_of(dataset: Dataset) -> tuple[Column, ...]:
+    return tuple(summary.column for summary in dataset.profiles)
+
+
 def inputs_of(dataset: Dataset) -> Dataset:
-    """The columns that rules are learned on."""
-    names = [own.column.name for own in dataset.profiles if own.column.use == "input"]
+    """Narrow a dataset to the columns that rules may test."""
+    names = [column.name for column in columns_of(dataset) if column.use == "input"]
     return dataset if len(names) == len(dataset.profiles) else dataset.only(names)
 
 
 def by_value(dataset: Dataset, names: Sequence[str]) -> tuple[list[ValueCounts], Objective]:
-    """The sums of each value of these columns."""
+    """Return the sums of each value of these columns, and the objective that reads them."""
     source = dataset.only(names).source(binned=False)
     root = GrowingNode(None, None, source.objective.whole)
     return source.value_counts([ValueQuery(root, name) for name in names]), source.objective

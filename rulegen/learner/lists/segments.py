@@ -1,4 +1,4 @@
-"""A tree of rates or means as a list, highest first."""
+"""Turn a tree of rates or means into an ordered list, highest first."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,10 +16,10 @@ from rulegen.scoring.matches import passing
 
 
 def ranked_segments(dataset: Dataset, rule_set: RuleSet, constraints: Constraints) -> list[Line]:
-    """Without the conditions that earlier rules make needless.
+    """Rank a tree's leaves, and drop the conditions that earlier rules make redundant.
 
-    That is judged on the rows. A direction holds for rows that were never seen as well, so there
-    it is judged on all possible rows.
+    Redundancy is judged on the table's rows. A monotonic constraint must hold for unseen rows as
+    well, so with one it is judged on all possible rows.
     """
     assert rule_set.tree
     paths = (
@@ -39,25 +39,25 @@ def ranked_segments(dataset: Dataset, rule_set: RuleSet, constraints: Constraint
                 box is not None and next(space.outside(box, lines), None) is not None
                 for box in added
             )
-        return 0 < len(own) == len(passing(table.feature, rest, unanswered))
+        return 0 < len(matched) == len(passing(table.feature, rest, unanswered))
 
     for _, when in sorted(zip(levels, paths), key=lambda pair: -pair[0]):
-        own = passing(table.feature, when, unanswered)
+        matched = passing(table.feature, when, unanswered)
         for test in when:
             rest = tuple(other for other in when if other is not test)
             if rest and test.column != constraints.first and needless(test, rest):
                 when = rest
         lines.append(when)
-        unanswered = np.setdiff1d(unanswered, own, assume_unique=True)
+        unanswered = np.setdiff1d(unanswered, matched, assume_unique=True)
     return lines
 
 
 def _paths_for_all_rows(tree: Tree, rows_of: Callable[[Node], int]) -> list[Line]:
-    """A list has no fallbacks, so what fits neither branch of a split joins the larger."""
+    """Return leaf paths that cover every row: what fits neither branch joins the larger one."""
     paths = {id(tree.nodes[0]): Line()}
     for node in tree.nodes:
         for child in node.children:
-            [other] = (own for own in node.children if own is not child)
+            [other] = (sibling for sibling in node.children if sibling is not child)
             assert child.test and other.test
             test = child.test
             if child is max(node.children, key=rows_of):

@@ -9,7 +9,7 @@ import numpy as np
 from rulegen.errors import note, quoted
 from rulegen.formats.raw import Array
 from rulegen.interface import option_name
-from rulegen.learner.data.dataset import Dataset, Profile, by_value, inputs_of
+from rulegen.learner.data.dataset import Dataset, Profile, by_value, columns_of, inputs_of
 from rulegen.learner.data.histograms import ValueCounts
 from rulegen.learner.objectives.base import Objective
 
@@ -41,7 +41,7 @@ def id_reasons(dataset: Dataset) -> dict[str, str]:
 def without_ids(dataset: Dataset, leave_out: bool, needed: Collection[str] = ()) -> Dataset:
     """Note each ID column, and drop it if `leave_out`. One that is `needed` is only set aside."""
     reasons = id_reasons(dataset)
-    columns = [profile.column for profile in dataset.profiles]
+    columns = columns_of(dataset)
     ids = [column for column in columns if column.name in reasons]
     for column in ids:
         name, reason = quoted(column.name), reasons[column.name]

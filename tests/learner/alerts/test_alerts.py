@@ -48,7 +48,7 @@ def test_value_changes_what_is_caught():
 
 
 def test_a_precision_holds_on_new_rows():
-    strict, loose = (flagged(learned(precision=own), NEW) for own in ("60%", 0.3))
+    strict, loose = (flagged(learned(precision=wanted), NEW) for wanted in ("60%", 0.3))
     assert caught(strict) / len(strict) > 0.57 and caught(loose) / len(loose) > 0.28
     assert caught(loose) > caught(strict) > 0.6 * caught(NEW)
 
@@ -63,7 +63,9 @@ def test_the_listing_can_be_recounted():
         values = (
             {t: rule_set.value(rule_set.column[t.column], row) for t in rule.when} for row in ROWS
         )
-        alone = [row for row, own in zip(ROWS, values) if all(t.passes(v) for t, v in own.items())]
+        alone = [
+            row for row, cells in zip(ROWS, values) if all(t.passes(v) for t, v in cells.items())
+        ]
         figures = rule_set.figures(rule)
         assert (figures["matches"], figures["matches_cases"]) == (
             len(alone),
@@ -183,10 +185,12 @@ def test_gates_and_reasons(sqlite):
     assert len(json.loads(failed.out)["failures"]) == 2
     wanted = [rule.name or rule.when for rule in model.explain(ROWS)]
     save("out.csv", cli("predict", "rules.json", data, "--reasons").out)
-    assert [own.removeprefix("'") for own in pd.read_csv("out.csv")["reason"]] == wanted
+    assert [reason.removeprefix("'") for reason in pd.read_csv("out.csv")["reason"]] == wanted
     sqlite.load(PAYMENT_KINDS, ROWS)
     select = model.emit("sql", dialect="sqlite", select="t", reasons=True)
-    assert [own for (own,) in sqlite.run(f"SELECT reason FROM (\n{select}) ORDER BY n")] == wanted
+    assert [
+        reason for (reason,) in sqlite.run(f"SELECT reason FROM (\n{select}) ORDER BY n")
+    ] == wanted
     assert model.verify(save("rules.sql", select)).passed
 
 

@@ -30,11 +30,11 @@ def cost(sums):
 
 def all_prunings(node):
     """The cost and the number of leaves of each."""
-    found = {(cost(node.sums), 1)}
+    prunings = {(cost(node.sums), 1)}
     for split in node.splits:
         for parts in itertools.product(*map(all_prunings, split)):
-            found.add(tuple(map(sum, zip(*parts))))
-    return found
+            prunings.add(tuple(map(sum, zip(*parts))))
+    return prunings
 
 
 @pytest.mark.parametrize("seed", range(12))

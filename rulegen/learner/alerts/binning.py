@@ -21,7 +21,7 @@ MOST_VALUES, FEWEST_ROWS = 100, 10  # of the values that a rule may name
 OTHERS = "\0"
 
 
-def coarse(feature: Feature, is_case: Array, tests: Sequence[Condition]) -> Feature:
+def binned_feature(feature: Feature, is_case: Array, tests: Sequence[Condition]) -> Feature:
     """Bin a feature so that no bin straddles one of `tests`. An ordered bin holds its top value."""
     column, values = feature.column, feature.values
     rows = np.bincount(feature.codes, minlength=len(values) + 1)[:-1]

@@ -5,9 +5,9 @@ from itertools import product
 import numpy as np
 import pytest
 
+from rulegen.learner.alerts.binning import binned_feature
 from rulegen.learner.alerts.cells import BinGrid
 from rulegen.learner.alerts.cells import Test as CellTest
-from rulegen.learner.alerts.grid import coarse
 from rulegen.model.columns.column import Column
 from rulegen.table.features import feature_of
 
@@ -18,7 +18,7 @@ def test_the_best_test_is_the_best_of_all(seed):
     kind, sign = [("numeric", 0), ("numeric", 1), ("numeric", -1), ("nominal", 0)][seed % 4]
     values = [None, *([1.0, 2.0, 3.0, 4.0, 5.0] if kind == "numeric" else "abcde")]
     feature = feature_of(Column("x", kind), [values[j] for j in pick.integers(6, size=200)])
-    grid = BinGrid([coarse(feature, np.ones(200), [])], {"x": sign})
+    grid = BinGrid([binned_feature(feature, np.ones(200), [])], {"x": sign})
     profit = pick.normal(size=200)
     gained, test = grid.best_test(grid.sums(np.arange(200), profit), 1.5, np.zeros(1, bool))
 
@@ -39,5 +39,7 @@ def test_the_best_test_is_the_best_of_all(seed):
 
 def test_cuts_are_round():
     numbers = np.random.default_rng(0).lognormal(5, 1, 5000).tolist()
-    cuts = coarse(feature_of(Column("x", "numeric"), numbers), np.ones(5000), []).values[:-1]
+    cuts = binned_feature(feature_of(Column("x", "numeric"), numbers), np.ones(5000), []).values[
+        :-1
+    ]
     assert sum(float(f"{cut:.3g}") == cut for cut in cuts) > 0.9 * len(cuts) > 60
