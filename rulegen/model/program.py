@@ -87,23 +87,27 @@ class Program:
 
 def lower(rule_set: RuleSet, layout: str | None = None) -> Program:
     """Return the program of a rule set. By default a large tree is nested, and the rest flat."""
+    return Program(rule_set.inputs, rule_set.used, _laid_out(rule_set, layout))
+
+
+def steps(rule_set: RuleSet, layout: str | None = None) -> list[Step]:
+    """Return the steps alone. The learner's drafts have these, but do not know their inputs."""
+    return list(_preorder(_laid_out(rule_set, layout)))
+
+
+def _laid_out(rule_set: RuleSet, layout: str | None) -> Block:
     if layout not in (None, "flat", "nested"):
         raise option_error("layout", f"it is flat or nested, not {layout!r}.")
     is_nested = layout == "nested" if layout else len(rule_set.rules) > MOST_FLAT_RULES
     if rule_set.tree and is_nested:
-        block = [Step(0, rule.when, rule) for rule in rule_set.tree.added]
-        block += _nested(rule_set.tree.nodes[0], 0)
-    else:
-        block = []
-        for rule in rule_set.all_rules:
-            block.append(Step(0, rule.when, rule))
-            if not rule.when:
-                break
-    return Program(rule_set.inputs, rule_set.used, tuple(block))
-
-
-def steps(rule_set: RuleSet, layout: str | None = None) -> list[Step]:
-    return lower(rule_set, layout).steps
+        added = (Step(0, rule.when, rule) for rule in rule_set.tree.added)
+        return (*added, *_nested(rule_set.tree.nodes[0], 0))
+    block = []
+    for rule in rule_set.all_rules:
+        block.append(Step(0, rule.when, rule))
+        if not rule.when:
+            break
+    return tuple(block)
 
 
 def _preorder(block: Block) -> Iterator[Step]:
