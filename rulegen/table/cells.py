@@ -126,6 +126,3 @@ class Cells:
 
     def refuse(self, cell: int, problem: str) -> NoReturn:
         raise UnreadableCell(f"{self.where(cell)}: {problem}") from None
-
-    def fail(self, cell: int, problem: str) -> NoReturn:
-        raise RulegenError(f"{self.where(cell)}: {problem}") from None
