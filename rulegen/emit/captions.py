@@ -1,7 +1,5 @@
 """What listings and comments say about a rule set and its rules."""
 
-from collections.abc import Iterable
-
 from rulegen.emit.wording import wording
 from rulegen.errors import plural
 from rulegen.model.analysis.directions import reversals
@@ -11,20 +9,16 @@ from rulegen.model.language.words import percent, printable, word
 from rulegen.model.outcomes.base import Sample, Statistics
 from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tasks import AlertTask
 from rulegen.rulefile.options import write_options
 
 
 def size(rule_set: RuleSet) -> str:
     count = sum(not rule.is_fallback for rule in rule_set.rules)
-    if isinstance(rule_set.task, AlertTask):
-        return plural(count, "alert rule")
-    if rule_set.body.ordered:
-        return f"{plural(count, 'ordered rule')} and a default"
-    return plural(count, "rule")
+    return wording(rule_set).describe_size(count, rule_set.body.ordered)
 
 
 def summary(rule_set: RuleSet, in_code: bool = False) -> str:
+    """Say in one line how many rules there are, what they predict, and how well."""
     outcome = rule_set.outcome
     by_default = rule_set.recipe.target_by_default and not in_code
     start = f"{size(rule_set)} for {words.target(outcome.target, by_default)}"
@@ -39,62 +33,51 @@ def holdout(unseen: Sample) -> str:
     return f"Holdout: {fit} on {plural(unseen.whole.rows, 'unseen row')}."
 
 
-def guarantees(rule_set: RuleSet) -> list[str]:
-    return definitions(rule_set) + edits(rule_set) + constraints(rule_set)
-
-
 def definitions(rule_set: RuleSet) -> list[str]:
+    """Define each derived column that the rules test."""
     return [f"{text}." for text in map(words.definition, rule_set.used) if text]
 
 
 def edits(rule_set: RuleSet) -> list[str]:
-    """Those that concern more than one rule's own line."""
-    found = []
-    if rule_set.history.edited_by_hand:
-        found.append("A person edited this file by hand.")
-    for node in rule_set.tree.nodes if rule_set.tree else ():
-        where = (
-            f"where {words.sentence(node.when, rule_set.column)}" if node.when else "at the root"
-        )
-        if rule_set.history.find(SplitChosen, node.id) and node.children:
-            found.append(f"A person chose the split on {word(node.column)} {where}.")
-        elif rule_set.history.find(SplitChosen, node.id):
-            found.append(f"A person merged rules into {node.rule.id}.")
+    """Describe the edits that cannot be shown on a single rule's line."""
+    history, lines = rule_set.history, []
+    if history.edited_by_hand:
+        lines.append("A person edited this file by hand.")
+    for node in rule_set.body.nodes:
+        if not history.find(SplitChosen, node.id):
+            continue
+        if node.children:
+            path = words.sentence(node.when, rule_set.column)
+            where = f"where {path}" if node.when else "at the root"
+            lines.append(f"A person chose the split on {word(node.column)} {where}.")
+        else:
+            lines.append(f"A person merged rules into {node.rule.id}.")
     if rule_set.tree and (added := rule_set.tree.added):
-        how = (
-            "for a person's edits"
-            if any(rule_set.history.upholds_edit(rule) for rule in added)
-            else "by a person"
-        )
-        found.append(f"Added {how}, and tried first: {', '.join(rule.id for rule in added)}.")
-    return found
+        how = "for a person's edits" if any(map(history.upholds_edit, added)) else "by a person"
+        lines.append(f"Added {how}, and tried first: {', '.join(rule.id for rule in added)}.")
+    return lines
 
 
 def constraints(rule_set: RuleSet) -> list[str]:
-    """What the owner stated, a sentence each."""
-    outcome, stated = rule_set.outcome, rule_set.constraints
-    what = "rate" if outcome.classes or outcome.exposure else "answer"
-    found = [
+    """Describe each constraint that the owner stated, or else where a direction is broken."""
+    stated = rule_set.constraints
+    lines = [
         f"{word(column.name)} is ordered: {' < '.join(map(word, column.order))}."
         for column in rule_set.columns
         if column.order and not column.formula
     ]
     if rule_set.unknown is not None:
-        found.append(_unknown_values(rule_set, word(rule_set.unknown)))
+        lines.append(_unknown_values(rule_set, word(rule_set.unknown)))
     if broken := reversals(rule_set):
-        return found + broken
+        return lines + broken
     for name, sign in stated.directions.items():
-        never = f"the {what} never {'falls' if sign > 0 else 'rises'}"
-        if isinstance(rule_set.task, AlertTask):
-            never = f"a row never {'loses' if sign > 0 else 'gains'} an alert"
-        found.append(f"As {word(name)} rises, {never}.")
+        lines.append(f"As {word(name)} rises, {wording(rule_set).describe_direction(sign > 0)}.")
     if stated.first is not None:
-        found.append(f"{word(stated.first)} is tested first.")
-    return found
+        lines.append(f"{word(stated.first)} is tested first.")
+    return lines
 
 
 def _unknown_values(rule_set: RuleSet, answer: str) -> str:
-    unless = ", unless an added rule takes the row first" * bool(rule_set.body.added)
     if not rule_set.body.ends_in_default:
         return (
             f"A row that fits no rule gets {answer}. One with a new value or an unexpected blank"
@@ -103,6 +86,7 @@ def _unknown_values(rule_set: RuleSet, answer: str) -> str:
     guards = (rule for rule in rule_set.rules if rule.role is Role.GUARD)
     if not (names := [word(test.column) for rule in guards for test in rule.when]):
         return f"No rule gives {answer} for unknown values, as no learned rule tests such a column."
+    unless = ", unless an added rule takes the row first" if rule_set.body.added else ""
     return f"A new value or an unexpected blank in {', '.join(names)} gets {answer}{unless}."
 
 
@@ -111,13 +95,14 @@ def counted_on(rule_set: RuleSet) -> str:
 
 
 def options(rule_set: RuleSet) -> str:
-    def flags(key: str, value: object) -> Iterable[str]:
+    """Spell the learning options as flags in every interface, so that saved listings are alike."""
+    parts = []
+    for key, setting in write_options(rule_set).items():
         flag = "--" + printable(key).replace("_", "-")
-        if value is True and key != "positive":
-            return [flag]
-        return (f"{flag} {word(str(v))}" for v in (value if isinstance(value, list) else [value]))
-
-    return " ".join(flag for item in write_options(rule_set).items() for flag in flags(*item))
+        for value in setting if isinstance(setting, list) else [setting]:
+            is_switch = setting is True and key != "positive"  # True can also be a class
+            parts.append(flag if is_switch else f"{flag} {word(str(value))}")
+    return " ".join(parts)
 
 
 def title(rule: Rule) -> str:
@@ -129,32 +114,29 @@ def reason(rule: Rule, rule_set: RuleSet) -> str:
 
 
 def notes(rule: Rule, rule_set: RuleSet) -> list[str]:
-    edited = (
-        [f"Edited: {printable(rule_set.history.edited(rule))}"]
-        if rule_set.history.edited(rule)
-        else []
-    )
-    lines = (words.isolated(printable(line)) for line in rule.note.splitlines())
-    return edited + [f"Note: {line}".rstrip() for line in lines]
+    lines = [f"Note: {words.isolated(printable(line))}".rstrip() for line in rule.note.splitlines()]
+    edited = rule_set.history.edited(rule)
+    return [f"Edited: {printable(edited)}", *lines] if edited else lines
 
 
 def remarks(rule: Rule, rule_set: RuleSet) -> list[str]:
-    """What a reviewer wrote, a line each."""
+    """Return a rule's name, edits and note, a line each."""
     name = [f"Name: {printable(rule.name)}".rstrip()] if rule.name else []
     return name + notes(rule, rule_set)
 
 
 def record(rule: Rule, rule_set: RuleSet) -> str:
+    """Say how a rule did on its rows, as in "93.1% right"."""
     figures = rule_set.figures(rule)
     return wording(rule_set).describe(figures) if figures else "figures unknown"
 
 
-def rows(evidence: Statistics | None) -> str:
-    return plural(evidence.rows, "row") if evidence else "? rows"
+def rows(statistics: Statistics | None) -> str:
+    return plural(statistics.rows, "row") if statistics else "? rows"
 
 
 def caption(rule: Rule, rule_set: RuleSet) -> str:
-    """The comment over a rule in code."""
+    """Return the comment over a rule in code."""
     start = f"{rule.id} gives {word(rule.then)}"
     if rule.is_fallback and not rule_set.body.ordered:
         return f"{start}: fallback for a new value or an unexpected blank"

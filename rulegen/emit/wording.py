@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, overload
 
@@ -12,41 +13,68 @@ from rulegen.model.outcomes.base import Answered, Figures, Outcome, Statistics, 
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Exposure, Quantity
 from rulegen.model.outcomes.rate import Rate
+from rulegen.model.outlook import Catch
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tasks import AlertTask, Breach
+from rulegen.model.tasks import AlertTask, Breach, Task
 
 
 @dataclass(frozen=True)
 class Wording(ABC):
+    """In the methods, `whole` holds the statistics of the whole table."""
+
     outcome: Outcome
 
-    LISTED: ClassVar[tuple[str, ...]]  # the figures of a listing, after the rows
-    AUDITED: ClassVar[tuple[str, ...]]  # those that follow in a list, where they are known
-    SORT: ClassVar[str] = "order"
+    LISTED: ClassVar[Sequence[str]]  # the figures of a listing, after the rows
+    AUDITED: ClassVar[Sequence[str]]  # those that follow in a list, where they are known
+    SORT: ClassVar[str] = "order"  # the figure that a listing is sorted by, by default
     WEAK: ClassVar[str]  # what the mark on a weak rule means
+    RANKS_ROWS: ClassVar[bool] = False  # whether reports show a gains curve
 
     @abstractmethod
     def purpose(self) -> str:
-        """What is predicted, in a few words."""
+        """Say what the rules do, starting with a verb such as "predicts"."""
 
     @abstractmethod
     def caption(self, rows: Statistics) -> str:
-        """The mean, the rate, or the commonest class of some rows."""
+        """Give the mean, the rate, or the commonest class of some rows."""
 
     @abstractmethod
     def describe(self, figures: Figures) -> str:
-        """A rule's headline figure, in a few words."""
+        """Give a rule's headline figure, in a few words."""
 
     @abstractmethod
     def describe_fit(self, answered: Answered) -> str:
-        """How well all the rules do, in a few words."""
+        """Say how well all the rules do, in a few words."""
 
     @abstractmethod
     def terms(self) -> str:
-        """A sentence that explains the listed figures."""
+        """Explain the listed figures."""
+
+    def describe_size(self, count: int, ordered: bool) -> str:
+        if ordered:
+            return f"{plural(count, 'ordered rule')} and a default"
+        return plural(count, "rule")
+
+    def describe_direction(self, increasing: bool) -> str:
+        """Say what is guaranteed as a column with a stated direction rises."""
+        subject = "rate" if self.outcome.classes or self.outcome.exposure else "answer"
+        return f"the {subject} never {'falls' if increasing else 'rises'}"
+
+    def describe_basis(self, rule_set: RuleSet) -> list[str]:
+        """Say where the answers come from, if that is not obvious."""
+        return ["People wrote these rules, and they were imported."] if rule_set.is_imported else []
+
+    def describe_required_rate(self, task: Task, rate: float) -> str:
+        """Name the rate that a rule must reach to flag its rows."""
+        is_policy = self.outcome.usual is not None  # a policy of actions has no cutoff
+        return f"at {percent(rate)}" if is_policy else f"the {percent(rate)} cutoff"
+
+    def in_short(self, rule_set: RuleSet) -> list[str]:
+        """Say how the rules do against the owner's limits, if the task has any."""
+        return []
 
     def describe_rows(self, whole: Statistics) -> str:
-        """A clause to follow the number of rows."""
+        """Return a clause to follow the number of rows."""
         return ""
 
     def describe_costs(self) -> list[str]:
@@ -56,22 +84,30 @@ class Wording(ABC):
         return [sentence] if costs else []
 
     def remarks(self, whole: Statistics) -> list[str]:
-        """What a reader must know before the listing."""
+        """Say what a reader must know before the listing."""
         weight = self.outcome.weight
-        weighted = [f"Rows are counted, and all else is weighted by {word(weight)}."] if weight else []
+        weighted = (
+            [f"Rows are counted, and all else is weighted by {word(weight)}."] if weight else []
+        )
         return [*weighted, *self.describe_costs()]
 
 
 class ClassWording(Wording):
     outcome: Classes
 
-    LISTED: ClassVar[tuple[str, ...]] = ("coverage", "accuracy", "accuracy_low", "lift")
-    AUDITED: ClassVar[tuple[str, ...]] = ("outcomes", "matches", "changed_if_dropped", "changed_if_dropped_accuracy", "changed_if_dropped_outcomes")
+    LISTED: ClassVar[Sequence[str]] = ("coverage", "accuracy", "accuracy_low", "lift")
+    AUDITED: ClassVar[Sequence[str]] = (
+        "outcomes",
+        "matches",
+        "changed_if_dropped",
+        "changed_if_dropped_accuracy",
+        "changed_if_dropped_outcomes",
+    )
     WEAK = "too few rows, or too mixed, to be sure that it gives the better answer."
 
     def purpose(self) -> str:
         classes = first_few([word(label) for label in self.outcome.classes], 8)
-        return f"{word(self.outcome.target)}, as one of {classes}"
+        return f"predicts {word(self.outcome.target)}, as one of {classes}"
 
     def caption(self, rows: Statistics) -> str:
         shares, positive = self.outcome.shares(rows), self.outcome.positive
@@ -102,9 +138,18 @@ class ClassWording(Wording):
 class RateWording(ClassWording):
     outcome: Rate
 
-    LISTED: ClassVar[tuple[str, ...]] = ("rate", "rate_interval", "lift", "coverage", "cases", "cumulative_rows", "cumulative")
-    AUDITED: ClassVar[tuple[str, ...]] = ("matches", "changed_if_dropped", "changed_if_dropped_rate")
+    LISTED: ClassVar[Sequence[str]] = (
+        "rate",
+        "rate_interval",
+        "lift",
+        "coverage",
+        "cases",
+        "cumulative_rows",
+        "cumulative",
+    )
+    AUDITED: ClassVar[Sequence[str]] = ("matches", "changed_if_dropped", "changed_if_dropped_rate")
     SORT = "lift"
+    RANKS_ROWS = True
     WEAK = "too few rows to know its rate, or which side of the cutoff it lies on."
 
     @property
@@ -112,7 +157,14 @@ class RateWording(ClassWording):
         return word(self.outcome.positive)
 
     def purpose(self) -> str:
-        return f"how often {word(self.outcome.target)} is {self.case}. Such a row is called a case"
+        target = word(self.outcome.target)
+        return f"predicts how often {target} is {self.case}. Such a row is called a case"
+
+    def describe_basis(self, rule_set: RuleSet) -> list[str]:
+        if rule_set.is_imported or not rule_set.whole:
+            return super().describe_basis(rule_set)
+        cutoff = percent(self.outcome.cutoff_in(rule_set.whole))
+        return [f"A rule flags its rows if their rate of cases reaches {cutoff}, the cutoff."]
 
     def describe_rows(self, whole: Statistics) -> str:
         return f", of which {self.outcome.correct(self.outcome.positive, whole):,} are cases"
@@ -123,16 +175,22 @@ class RateWording(ClassWording):
     def _describe_answers(self, answered: Answered) -> str:
         outcome = self.outcome
         flagged, whole = outcome.flagged(answered), total(rows for _, rows in answered)
-        share = percent(outcome.coverage(flagged, whole)) + (" of the weight" if outcome.weight else "")
+        share = percent(outcome.coverage(flagged, whole)) + (
+            " of the weight" if outcome.weight else ""
+        )
         caught = percent(outcome.share_of_cases(flagged, whole))
         return f"flagging {share} to find {caught} of all {self.case}"
 
     def terms(self) -> str:
-        return f'Cases are the rows that are {self.case}. "Lift" is the rate over the whole table\'s.'
+        return (
+            f'Cases are the rows that are {self.case}. "Lift" is the rate over the whole table\'s.'
+        )
 
     def remarks(self, whole: Statistics) -> list[str]:
         outcome = self.outcome
-        text = f"Rate is the share of {self.case}: {percent(outcome.level(whole))} in the whole table."
+        text = (
+            f"Rate is the share of {self.case}: {percent(outcome.level(whole))} in the whole table."
+        )
         if outcome.cutoff is not None or outcome.costs:
             text += f" The cutoff is {percent(outcome.cutoff_in(whole))}."
         return [text, *super().remarks(whole)]
@@ -140,9 +198,57 @@ class RateWording(ClassWording):
 
 class AlertWording(RateWording):
     LISTED = ("coverage", "rate", "cases")
-    AUDITED = ("value", "matches", "matches_rate", "matches_cases", "matches_value", "changed_if_dropped")
+    AUDITED = (
+        "value",
+        "matches",
+        "matches_rate",
+        "matches_cases",
+        "matches_value",
+        "changed_if_dropped",
+    )
     SORT = "order"
     WEAK = "too few rows to be sure that it does better than chance."
+    RANKS_ROWS = False
+
+    def purpose(self) -> str:
+        return f"flags rows. A case is a row where {word(self.outcome.target)} is {self.case}"
+
+    def describe_size(self, count: int, ordered: bool) -> str:
+        return plural(count, "alert rule")
+
+    def describe_direction(self, increasing: bool) -> str:
+        return f"a row never {'loses' if increasing else 'gains'} an alert"
+
+    def describe_basis(self, rule_set: RuleSet) -> list[str]:
+        return []
+
+    def describe_required_rate(self, task: Task, rate: float) -> str:
+        return f"the {percent(rate)} {'that is asked for' if task.precision else 'of all rows'}"
+
+    def in_short(self, rule_set: RuleSet) -> list[str]:
+        outcome, whole, limits = self.outcome, rule_set.whole, _describe_limits(rule_set.task)
+        if not (whole and rule_set.answered and (catch := caught_by(rule_set))):
+            return [limits]
+        alerts = outcome.flagged(rule_set.answered).rows
+        share = f"{catch.flagged:.2%}{' of the weight' if outcome.weight else ''}"
+        volume = f"{alerts:,} of {plural(whole.rows, 'row')} ({share})"
+        if days := rule_set.counts.days:
+            volume += f", about {amount(alerts / days, 2)} a day"
+        precision = f"{percent(catch.precision if alerts else None)} on these rows"
+        precision += f", against {percent(outcome.level(whole))} by chance."
+        if expected := rule_set.outlook.precision:
+            precision += (
+                f" On new rows expect about {percent(expected)}, as estimated out of sample."
+            )
+        caught = f"{percent(catch.cases)} of the cases"
+        if catch.value:
+            caught += f" and {percent(catch.value)} of their {word(rule_set.task.value or '')}"
+        return [
+            f"Alerts: {volume}. {limits}",
+            f"Precision: {precision}",
+            f"Caught: {caught}.",
+            *(f"! {describe_breach(breach)}" for breach in rule_set.breaches()),
+        ]
 
     def terms(self) -> str:
         return (
@@ -151,7 +257,7 @@ class AlertWording(RateWording):
         )
 
     def remarks(self, whole: Statistics) -> list[str]:
-        """Alerts have no cutoff, and their lead gives the table's rate."""
+        """Alerts have no cutoff, and `in_short` gives the table's rate."""
         return Wording.remarks(self, whole)
 
 
@@ -168,7 +274,7 @@ class QuantityWording(Wording):
         return word(self.outcome.target)
 
     def purpose(self) -> str:
-        return f"the amount of {self.unit}"
+        return f"predicts the amount of {self.unit}"
 
     def caption(self, rows: Statistics) -> str:
         return f"{self.figure} {amount(self.outcome.level(rows), 3)}"
@@ -206,7 +312,7 @@ class ExposureWording(QuantityWording):
         return f"{word(self.outcome.target)} for each {word(self.outcome.exposure or '')}"
 
     def purpose(self) -> str:
-        return self.unit
+        return f"predicts {self.unit}"
 
     def span(self, answered: Answered) -> str:
         rates = [float(then) for then, rows in answered if rows.rows]
@@ -235,10 +341,31 @@ def wording(subject: Quantity) -> QuantityWording: ...
 @overload
 def wording(subject: RuleSet | Outcome) -> Wording: ...
 def wording(subject: RuleSet | Outcome) -> Wording:
+    """Choose the wording for a rule set, or for an outcome whatever its task."""
     if isinstance(subject, Outcome):
         return BY_OUTCOME[type(subject)](subject)
     kind = BY_TASK.get(type(subject.task)) or BY_OUTCOME[type(subject.outcome)]
     return kind(subject.outcome)
+
+
+def caught_by(rule_set: RuleSet) -> Catch | None:
+    """Return what the flagged rows hold, or None if the rules have no rate or no figures."""
+    outcome, whole, answered = rule_set.outcome, rule_set.whole, rule_set.answered
+    if not (isinstance(outcome, Rate) and whole and answered):
+        return None
+    flagged = outcome.flagged(answered)
+    audits = (rule_set.audit(rule) for rule in rule_set.rules if outcome.flags(rule.then))
+    values = [audit.value for audit in audits if audit and audit.value is not None]
+    shares = outcome.coverage(flagged, whole), outcome.share_of_cases(flagged, whole)
+    return Catch(*shares, min(sum(values), 1) if values else None, outcome.level(flagged))
+
+
+def _describe_limits(task: Task) -> str:
+    budget = plural(task.budget, "row") if isinstance(task.budget, int) else task.budget
+    limits = [f"The budget is {budget}."] if budget else []
+    if task.precision:
+        limits.append(f"The precision must be at least {percent(task.precision)}.")
+    return " ".join(limits)
 
 
 def describe_breach(breach: Breach) -> str:

@@ -1,7 +1,7 @@
 """A report, described once as blocks of plain text, and its rendering in each format.
 
-Blocks hold no markup, so each renderer escapes all that it is given. Pages render blocks with
-the macros in `templates/page/document.html.j2`.
+Each renderer escapes the text that it is given. Pages render blocks with the macros in
+`templates/page/document.html.j2`.
 """
 
 import re
@@ -9,6 +9,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from rulegen.report import layout
+
+
+class Markdown(str):
+    """Text that is already Markdown, and is not escaped again."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,8 @@ def _markdown_row(cells: Sequence[str]) -> str:
 
 def escape_markdown(text: str) -> str:
     """Escape only what could start markup, so that the source stays readable."""
+    if isinstance(text, Markdown):
+        return text
     return re.sub(
         r"[\\`*\[\]|&~$@#]|<(?! )|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//|\w+:)|(?<=www)\.",
         r"\\\g<0>",

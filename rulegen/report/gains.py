@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rulegen.interface import how_to, option_name
 from rulegen.learner.trees.gains import NodeGains, node_gains
 from rulegen.model.columns.column import Column
 from rulegen.model.language import words
@@ -15,15 +16,19 @@ MOST_BRANCHES = 30
 
 
 def gains(table: Table, options: LearnOptions, steps: bool, target_by_default: bool) -> str:
+    """Show each column's gain at the root, or with `steps` at every node, with its branches."""
     outcome, whole = table.response.outcome, table.response.statistics()
     columns = {name: feature.column for name, feature in table.feature.items()}
     target = words.target(outcome.target, target_by_default)
     lines = [f"Target: {target}. Entropy and gain are in bits."]
     for node in node_gains(table, options, steps):
         where = words.sentence(node.when, columns) if node.when else "All rows"
-        lines += ["", f"{where}: {_mix(node.evidence, outcome)}; entropy {node.entropy:.4f}"]
+        lines += [
+            "",
+            f"{where}: {_class_counts(node.evidence, outcome)}; entropy {node.entropy:.4f}",
+        ]
         if node.columns:
-            lines += _table(node, columns, outcome, steps)
+            lines += _gain_table(node, columns, outcome, steps)
         if steps and node.chosen:
             lines.append(f"→ split on {words.word(node.chosen)}")
         elif steps:
@@ -31,44 +36,46 @@ def gains(table: Table, options: LearnOptions, steps: bool, target_by_default: b
     return "\n".join(lines) + "\n"
 
 
-def _mix(evidence: Statistics, outcome: Outcome) -> str:
-    counts = zip(outcome.classes, evidence.sums)
+def _class_counts(statistics: Statistics, outcome: Outcome) -> str:
+    counts = zip(outcome.classes, statistics.sums)
     return ", ".join(f"{n:,} {words.word(label)}" for label, n in counts if n)
 
 
-def _table(
+def _gain_table(
     node: NodeGains, columns: Mapping[str, Column], outcome: Outcome, steps: bool
 ) -> list[str]:
     rows = [["Column", "Rows" if steps else "", "Entropy", "Gain", "Split entropy", "Gain ratio"]]
-    for own in node.columns:
-        figures = (node.entropy - own.gain, own.gain, own.split_entropy, own.ratio)
-        name = words.word(own.column)
-        if not steps and own.branches and own.branches[0][0].bounded:
-            name = words.phrase(own.branches[0][0], columns)
+    for column in node.columns:
+        figures = (node.entropy - column.gain, column.gain, column.split_entropy, column.ratio)
+        name = words.word(column.column)
+        if not steps and column.branches and column.branches[0][0].bounded:
+            name = words.phrase(column.branches[0][0], columns)
         rows.append([name, "", *(f"{abs(figure):.4f}" for figure in figures)])
         if not steps:
             continue
-        for test, evidence, entropy in own.branches[:MOST_BRANCHES]:
-            mix = _mix(evidence, outcome)
-            rows.append([f"  {words.phrase(test, columns)}", mix, f"{entropy:.4f}", "", "", ""])
-        if own.branches[MOST_BRANCHES:]:
-            rows.append([f"  and {len(own.branches) - MOST_BRANCHES:,} more", *[""] * 5])
+        for test, statistics, entropy in column.branches[:MOST_BRANCHES]:
+            counts = _class_counts(statistics, outcome)
+            rows.append([f"  {words.phrase(test, columns)}", counts, f"{entropy:.4f}"])
+        if column.branches[MOST_BRANCHES:]:
+            rows.append([f"  and {len(column.branches) - MOST_BRANCHES:,} more"])
     return layout.table(rows, (0, 1))
 
 
 def candidates_text(at: str, candidates: Sequence[Mapping[str, Any]]) -> str:
+    """Show the best split of each column, for the rows of the rule `at`."""
     if not candidates:
         return f"No column can split the rows of {at}.\n"
     rows = [["Column", "Gain", "Branch", "Rows", "Outcome", ""]]
-    for own in candidates:
-        start = [words.word(own["column"]), words.percent(own["gain"])]
-        for j, branch in enumerate(own["branches"]):
-            mark = "" if j or own["beyond_chance"] else "!"
+    for candidate in candidates:
+        start = [words.word(candidate["column"]), words.percent(candidate["gain"])]
+        for j, branch in enumerate(candidate["branches"]):
+            mark = "" if j or candidate["beyond_chance"] else "!"
             figures = [branch["when"], f"{branch['rows']:,}", branch["outcome"], mark]
             rows.append([*(["", ""] if j else start), *figures])
+    split = option_name("split", f"{at}=COLUMN")
     legend = [
         "Gain is the share of the rows' entropy, or variance, that a split removes.",
         "! Chance could gain as much, given the splits that the column offers.",
-        f"Take one with: rulegen edit RULES --data DATA --split {at}=COLUMN",
+        f"Take one with: {how_to('edit', option_name('data', placeholder='DATA'), split)}",
     ]
     return "\n".join([*layout.table(rows, (0, 2, 4), 2), "", *legend]) + "\n"

@@ -9,9 +9,9 @@ from rich.cells import cell_len, chop_cells
 
 from rulegen.model.language import words
 
-NARROWEST = 24
-ROOMY = 32
-GLUE = "\u00a0"  # a space that is not broken at. Users' own are shown as escapes.
+NARROWEST = 24  # a wrapped column keeps this width, even if the table then overflows
+ROOMY = 32  # a wrapped column this wide never runs on under its neighbours
+GLUE = "\u00a0"  # a no-break space. Those in users' text are shown as escapes.
 
 
 def wrap(text: str, width: int, indent: str = "") -> list[str]:
@@ -32,6 +32,7 @@ def wrap(text: str, width: int, indent: str = "") -> list[str]:
 
 
 def _words(text: str, width: int) -> Iterator[str]:
+    """Yield the pieces to keep on one line. Glued words come apart only if they do not fit."""
     for word in re.findall(r" *(?:or missing\)?|[^ ]+)", text):
         if cell_len(word.lstrip(" ")) <= width:
             yield word
@@ -45,8 +46,9 @@ def table(
     wrapped: int | None = None,
     width: int = 100,
 ) -> list[str]:
-    """The text of each row. Columns not in `left` are aligned right, as numbers are."""
-    cells = [[cell.split("\n") for cell in row] for row in rows]
+    """Return the text of each row. Columns not in `left` are aligned right, as numbers are."""
+    count = max(map(len, rows), default=0)
+    cells = [[cell.split("\n") for cell in row] + [[""]] * (count - len(row)) for row in rows]
 
     def widths() -> list[int]:
         return [max(cell_len(line) for cell in column for line in cell) for column in zip(*cells)]
@@ -55,13 +57,13 @@ def table(
         room = width - sum(w + 2 for j, w in enumerate(widths()) if j != wrapped)
         room = max(room, NARROWEST)
         under_the_rest = max(room, width - sum(w + 2 for w in widths()[:wrapped]))
-        for row, split in zip(rows, cells):
-            first, *later = row[wrapped].split("\n")
+        for row in cells:
+            first, *later = row[wrapped]
             # In a narrow column, later lines may run on where the cells beside it have ended.
-            runs_on = room < ROOMY and all(len(cell) == 1 for cell in split[wrapped + 1 :])
-            split[wrapped] = wrap(first, room, "    ")
+            runs_on = room < ROOMY and all(len(cell) == 1 for cell in row[wrapped + 1 :])
+            row[wrapped] = wrap(first, room, "    ")
             for line in later:
-                split[wrapped] += wrap(line, under_the_rest if runs_on else room, "    ")
+                row[wrapped] += wrap(line, under_the_rest if runs_on else room, "    ")
     sizes = widths()
     if wrapped is not None:
         sizes[wrapped] = min(sizes[wrapped], room)
@@ -80,6 +82,7 @@ def table(
 
 
 def as_csv(rows: Sequence[Sequence[object]]) -> str:
+    """Write rows as CSV, in which a spreadsheet will not take any text for a formula."""
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows(
         [

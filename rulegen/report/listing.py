@@ -3,73 +3,96 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from rulegen.emit import captions
 from rulegen.emit.wording import wording
-from rulegen.errors import RulegenError, plural, quoted, suggest
+from rulegen.errors import RulegenError, option_error, plural, quoted, suggest
+from rulegen.interface import how_to, option_name
 from rulegen.model.analysis.drift import Drift
-from rulegen.model.language.words import (
-    amount,
-    between,
-    first_few,
-    grouped,
-    percent,
-    telling_share,
-    word,
-)
+from rulegen.model.language import words
+from rulegen.model.language.words import amount, grouped, percent, telling_share
 from rulegen.model.outcomes.base import Figures, Sample, Statistics
 from rulegen.model.outcomes.classes import find_class
 from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
-from rulegen.report import alerts
-from rulegen.report.findings import findings
 from rulegen.report.ranking import top_remark
 
 SORTS = ("coverage", "accuracy", "lift", "mean", "order")
-# How each figure is headed and written.
-FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
-    "rows": ("Rows", "{:,}".format),
-    "coverage": ("Coverage", percent),
-    "accuracy": ("Accuracy", percent),
-    "accuracy_low": ("At least", percent),
-    "lift": ("Lift", "{:.2f}".format),
-    "rate": ("Rate", percent),
-    "rate_interval": ("95% interval", between),
-    "cases": ("% of cases", percent),
-    "cumulative_rows": ("Cum. rows", percent),
-    "cumulative": ("Cum. cases", percent),
-    "value": ("% of value", percent),
-    "matches": ("Alone rows", "{:,}".format),
-    "matches_rate": ("Alone rate", percent),
-    "matches_cases": ("Alone cases", percent),
-    "matches_value": ("Alone value", percent),
-    "outcomes": ("Outcome", telling_share),
-    "changed_if_dropped": ("Decides", "{:,}".format),
-    "changed_if_dropped_outcomes": ("Their outcome", telling_share),
-    "changed_if_dropped_accuracy": ("Their accuracy", percent),
-    "changed_if_dropped_rate": ("Their rate", percent),
-    "changed_if_dropped_mean": ("Their mean", amount),
-    "mean": ("Mean", amount),
-    "sd": ("Spread", lambda spread: amount(spread, 3)),
-    "mean_low": ("From", grouped),
-    "mean_high": ("To", grouped),
+HOLDOUT = "holdout "  # starts the name of a figure that was counted on unseen rows
+
+
+class Figure(NamedTuple):
+    heading: str
+    write: Callable[[Any], str]
+    meaning: str  # for a page's key, where "those" are the rows of the figure before it
+
+
+FIGURES = {
+    "rows": Figure("Rows", "{:,}".format, "how many rows the rule answers"),
+    "coverage": Figure("Coverage", percent, "its share of all rows"),
+    "accuracy": Figure("Accuracy", percent, "how often its answer is right"),
+    "accuracy_low": Figure(
+        "At least",
+        percent,
+        "the lowest plausible accuracy, given its number of rows (95% interval)",
+    ),
+    "lift": Figure(
+        "Lift",
+        "{:.2f}".format,
+        "how many times commoner its answer is among its rows than in all rows",
+    ),
+    "rate": Figure("Rate", percent, "the share of its rows that are cases"),
+    "rate_interval": Figure(
+        "95% interval",
+        words.between,
+        "where the true rate plausibly lies, given its number of rows",
+    ),
+    "cases": Figure("% of cases", percent, "its share of all cases"),
+    "cumulative_rows": Figure(
+        "Cum. rows", percent, "the share of all rows, in this rule and those shown above it"
+    ),
+    "cumulative": Figure("Cum. cases", percent, "the same for cases"),
+    "value": Figure("% of value", percent, "its share of the value of all cases"),
+    "matches": Figure("Alone rows", "{:,}".format, "how many rows pass it, wherever it stands"),
+    "matches_rate": Figure("Alone rate", percent, "the share of those that are cases"),
+    "matches_cases": Figure("Alone cases", percent, "their share of all cases"),
+    "matches_value": Figure("Alone value", percent, "their share of the value of all cases"),
+    "outcomes": Figure("Outcome", telling_share, "the share of one class among its rows"),
+    "changed_if_dropped": Figure(
+        "Decides", "{:,}".format, "how many rows would get another answer without it"
+    ),
+    "changed_if_dropped_outcomes": Figure(
+        "Their outcome", telling_share, "the share of one class among those"
+    ),
+    "changed_if_dropped_accuracy": Figure(
+        "Their accuracy", percent, "the share of those that it gets right"
+    ),
+    "changed_if_dropped_rate": Figure("Their rate", percent, "the share of those that are cases"),
+    "changed_if_dropped_mean": Figure("Their mean", amount, "the mean of those"),
+    "mean": Figure("Mean", amount, "the mean of its rows"),
+    "sd": Figure(
+        "Spread",
+        lambda spread: amount(spread, 3),
+        "how far its rows typically lie from their mean (standard deviation)",
+    ),
+    "mean_low": Figure(
+        "From", grouped, "the lowest plausible mean, given its number of rows (95% interval)"
+    ),
+    "mean_high": Figure("To", grouped, "the highest"),
 }
-HOLDOUT = "holdout "
-
-
-def written(figure: str, value: Any) -> str:
-    return "–" if value is None else FIGURES[figure][1](value)
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One rule's line in a listing."""
+
     rule: Rule
-    order: int
+    order: int  # its place in the rule set, from 1
     figures: Figures  # with those on the holdout, whose names start with HOLDOUT
     weak: bool
-    arrow: str  # where its headline figure differs on the holdout, beyond chance
+    arrow: str  # ↑ or ↓ where its headline figure differs on the holdout, beyond chance
     wrong: bool = False  # its rows show that another answer does better
     statistics: Statistics | None = None
 
@@ -82,7 +105,8 @@ class Entry:
         return ("!" if self.weak else "") + self.arrow
 
     def text(self, figure: str) -> str:
-        return written(figure.removeprefix(HOLDOUT), self.figures.get(figure))
+        value = self.figures.get(figure)
+        return "–" if value is None else FIGURES[figure.removeprefix(HOLDOUT)].write(value)
 
 
 @dataclass(frozen=True)
@@ -90,136 +114,150 @@ class Listing:
     entries: list[Entry]
     fallbacks: Sequence[Rule]  # those that are not entries already
     headings: dict[str, str]  # by figure
-    reordered: bool  # rules that are tried in order, shown in part or in another order
+    reordered: bool  # rules that are tried in order are shown in part, or in another order
     remarks: list[str]  # how to read it, above the table
     selection: list[str]  # those of the remarks that are about which rules stand where
     legend: list[str]
-    findings: list[str]
 
 
 def listing(rule_set: RuleSet, options: EmitOptions, sortable: bool = False) -> Listing:
-    outcome, body, unseen = rule_set.outcome, rule_set.body, options.unseen
-    now = [evidence for _, evidence in unseen.answered] if unseen else []
-    drift = unseen and Drift(rule_set.as_baseline, outcome, unseen.outcome, now)
+    """Describe the rules for any format. A `sortable` table can be reordered by its reader."""
+    outcome, unseen, drift = rule_set.outcome, options.unseen, None
+    remarks = wording(rule_set).in_short(rule_set)
+    if unseen:
+        on_holdout = [statistics for _, statistics in unseen.answered]
+        drift = Drift(rule_set.as_baseline, outcome, unseen.outcome, on_holdout)
+        remarks.append(_holdout_remark(unseen, drift))
     entries, selection = _sorted(_entries(rule_set, unseen, drift), rule_set, options.sort), []
     if options.only_class is not None:
         if not outcome.classes:
             raise RulegenError(
-                "--class is for classes, and these rules predict a quantity. Leave it out."
+                f"{option_name('only_class')} is for classes, and these rules predict a quantity."
+                " Leave it out.",
+                "only_class",
             )
         label = find_class(options.only_class, outcome.classes + outcome.actions, "only_class")
         entries = [entry for entry in entries if entry.rule.then == label]
-        selection.append(f"Shown: the {plural(len(entries), 'rule')} for {word(label)}.")
-    first = tried_in_order(rule_set)
-    reordered = tuple(entry.rule for entry in entries[: len(first)]) != first
-    if first:
-        how = "in the order of the Order column, not as listed" if reordered else "from the top"
-        how = "in the order of the Order column" if sortable else how
+        selection.append(f"Shown: the {plural(len(entries), 'rule')} for {words.word(label)}.")
+    in_order = tried_in_order(rule_set)
+    reordered = tuple(entry.rule for entry in entries[: len(in_order)]) != in_order
+    if in_order:
+        how = "in the order of the Order column" if sortable or reordered else "from the top"
+        if reordered and not sortable:
+            how += ", not as listed"
         selection.append(
             f"The first match wins: rules are tried {how}. Figures count the rows that reach a"
             " rule."
         )
-    remarks = alerts.lead(rule_set)
-    remarks += [_holdout_remark(unseen, drift)] if unseen and drift else []
-    remarks += [*selection, *captions.guarantees(rule_set)]
-    headings = {}
+    remarks += selection + captions.definitions(rule_set)
+    remarks += captions.edits(rule_set) + captions.constraints(rule_set)
     if rule_set.whole:
-        remarks += [*wording(rule_set).remarks(rule_set.whole), *top_remark(rule_set)]
-        headings = {name: FIGURES[name][0] for name in ("rows", *wording(rule_set).LISTED)}
-        reached = (
-            name
-            for name in wording(rule_set).AUDITED
-            if any(name in own.figures for own in entries)
-        )
-        headings |= {name: FIGURES[name][0] for name in reached}
-    headings = {name: text for name, text in headings.items() if name not in _left_out(rule_set)}
+        remarks += wording(rule_set).remarks(rule_set.whole) + top_remark(rule_set)
+    headings = _headings(rule_set, entries, unseen)
+    if "cumulative" in headings:
+        _add_running_totals(entries)
+    fallbacks = () if rule_set.body.ordered else rule_set.fallbacks
+    legend = _legend(rule_set, entries)
+    return Listing(entries, fallbacks, headings, reordered, remarks, selection, legend)
+
+
+def _headings(rule_set: RuleSet, entries: Sequence[Entry], unseen: Sample | None) -> dict[str, str]:
+    """Choose the figures to show, and return the heading of each."""
+    outcome, names = rule_set.outcome, []
+    if rule_set.whole:
+        known = {name for entry in entries for name in entry.figures}
+        audited = [name for name in wording(rule_set).AUDITED if name in known]
+        names = ["rows", *wording(rule_set).LISTED, *audited]
+    headings = {name: FIGURES[name].heading for name in names if name not in _left_out(rule_set)}
     if "cases" in headings:
         headings["coverage"] = f"% of {outcome.measure}"
     if "cumulative" in headings:
         headings["cumulative_rows"] = f"Cum. {outcome.measure}"
-        _accumulate(entries)
     if unseen:
         for name in ("rows", outcome.HEADLINE):
-            headings[HOLDOUT + name] = f"Holdout {FIGURES[name][0].lower()}"
-    fallbacks, legend = () if body.ordered else body.fallbacks, _legend(rule_set, entries)
-    return Listing(
-        entries, fallbacks, headings, reordered, remarks, selection, legend, findings(rule_set)
-    )
+            headings[HOLDOUT + name] = f"Holdout {FIGURES[name].heading.lower()}"
+    return headings
 
 
 def _left_out(rule_set: RuleSet) -> list[str]:
-    """Figures that say nothing of these rules, or that another one says."""
+    """Name the figures that mean nothing for these rules, or that repeat another."""
     outcome = rule_set.outcome
-    found = ["changed_if_dropped_accuracy" if outcome.actions else "changed_if_dropped_outcomes"]
+    names = ["changed_if_dropped_accuracy" if outcome.actions else "changed_if_dropped_outcomes"]
     if outcome.actions and not any(rule.then in outcome.classes for rule in rule_set.body.listed):
-        found += ["accuracy", "accuracy_low", *["lift"] * (outcome.positive is None)]
-    if rule_set.is_imported:  # which are not ranked
-        found += ["cumulative_rows", "cumulative"]
-    return found
+        names += ["accuracy", "accuracy_low"]
+        if outcome.positive is None:
+            names.append("lift")
+    if rule_set.is_imported:  # a policy's rules are not ranked by their rates
+        names += ["cumulative_rows", "cumulative"]
+    return names
 
 
 def tried_in_order(rule_set: RuleSet) -> tuple[Rule, ...]:
-    """The rules whose place matters. A tree's own never overlap."""
+    """Return the rules whose place matters. A tree's leaves never overlap, so theirs does not."""
     if rule_set.tree:
         return rule_set.tree.added
     return rule_set.body.listed if rule_set.body.ordered else ()
 
 
 def _entries(rule_set: RuleSet, unseen: Sample | None, drift: Drift | None) -> list[Entry]:
-    entries, on_unseen = [], unseen.figures() if unseen else []
+    entries, on_holdout = [], unseen.figures() if unseen else []
     for j, rule in enumerate(rule_set.body.listed):
         figures, arrow = rule_set.figures(rule), ""
         if unseen:
-            figures |= {HOLDOUT + name: value for name, value in on_unseen[j].items()}
+            figures |= {HOLDOUT + name: value for name, value in on_holdout[j].items()}
         if drift and drift.in_headline(rule.id):
             name = rule_set.outcome.HEADLINE
             arrow = "↑" if name == "accuracy" and figures[HOLDOUT + name] > figures[name] else "↓"
-        marks = _is_weak(rule, rule_set), arrow, _is_wrong(rule, rule_set)
-        entries.append(Entry(rule, j + 1, figures, *marks, rule_set.statistics(rule)))
+        weak, wrong = _is_weak(rule, rule_set), _is_wrong(rule, rule_set)
+        entries.append(Entry(rule, j + 1, figures, weak, arrow, wrong, rule_set.statistics(rule)))
     return entries
 
 
 def _is_wrong(rule: Rule, rule_set: RuleSet) -> bool:
-    outcome, evidence, whole = rule_set.outcome, rule_set.statistics(rule), rule_set.whole
-    if not (evidence and evidence.rows and whole) or rule_set.refers(rule):
+    outcome, statistics, whole = rule_set.outcome, rule_set.statistics(rule), rule_set.whole
+    if rule_set.refers(rule) or outcome.is_action(rule.then):  # these predict nothing
         return False
-    return not outcome.is_action(rule.then) and rule_set.task.refutes(
-        outcome, rule.then, evidence, whole
-    )
+    if not (statistics and statistics.rows and whole):
+        return False
+    return rule_set.task.refutes(outcome, rule.then, statistics, whole)
 
 
 def _is_weak(rule: Rule, rule_set: RuleSet) -> bool:
-    evidence, whole = rule_set.statistics(rule), rule_set.whole
-    if rule.role in (Role.GUARD, Role.FALLBACK):  # it is not meant to have rows
+    statistics, whole = rule_set.statistics(rule), rule_set.whole
+    if not (statistics and whole) or rule.role in (Role.GUARD, Role.FALLBACK):
+        return False  # guards and fallbacks are not meant to have rows
+    if rule_set.audit(rule) and not statistics.rows:  # the audit reports that it never fired
         return False
-    if rule_set.audit(rule) and evidence and not evidence.rows:  # the audit says more
-        return False
-    return bool(
-        evidence and whole and rule_set.task.is_weak(rule_set.outcome, rule.then, evidence, whole)
-    )
+    return bool(rule_set.task.is_weak(rule_set.outcome, rule.then, statistics, whole))
 
 
-def _sorted(entries: list[Entry], rule_set: RuleSet, given: str | None) -> list[Entry]:
-    sort = given or wording(rule_set).SORT
+def _sorted(entries: list[Entry], rule_set: RuleSet, requested: str | None) -> list[Entry]:
+    """Put the highest figure first. By default, rules whose place matters keep it."""
+    sort = requested or wording(rule_set).SORT
     if sort not in SORTS:
-        raise RulegenError(f"--sort: {quoted(sort)} is unknown. {suggest(sort, SORTS)}")
-    if given not in (None, "order") and rule_set.whole is None:
-        raise RulegenError("--sort needs figures, but these rules have none. Add --data DATA.")
-    outcome, kept = rule_set.outcome, 0 if given else len(tried_in_order(rule_set))
-    figure = sort if sort in (*wording(rule_set).LISTED, "order") else outcome.HEADLINE
-    return entries[:kept] + sorted(entries[kept:], key=lambda e: -(e.figures.get(figure) or 0))
+        raise option_error("sort", f"{quoted(sort)} is unknown. {suggest(sort, SORTS)}")
+    if sort == "order":
+        return entries
+    if requested and rule_set.whole is None:
+        problem = f"these rules have no figures to sort by. Recount them with: {how_to('recount')}"
+        raise option_error("sort", problem)
+    fixed = 0 if requested else len(tried_in_order(rule_set))
+    figure = sort if sort in wording(rule_set).LISTED else rule_set.outcome.HEADLINE
+    rest = sorted(entries[fixed:], key=lambda entry: -(entry.figures.get(figure) or 0))
+    return entries[:fixed] + rest
 
 
 def _holdout_remark(unseen: Sample, drift: Drift) -> str:
-    said = captions.holdout(unseen)
-    if moved := list(filter(drift.in_coverage, drift.coverage)):
-        said += f" The coverage of {first_few(moved, 8)} differs beyond chance."
-    return said
+    remark = captions.holdout(unseen)
+    if drifted := list(filter(drift.in_coverage, drift.coverage)):
+        remark += f" The coverage of {words.first_few(drifted, 8)} differs beyond chance."
+    return remark
 
 
-def _accumulate(entries: Sequence[Entry]) -> None:
+def _add_running_totals(entries: Sequence[Entry]) -> None:
+    """Add up the shares of rows and cases from the top, as far as all are known."""
     rows = cases = 0.0
-    for entry in takewhile(lambda entry: "cases" in entry.figures, entries):  # while all are known
+    for entry in takewhile(lambda entry: "cases" in entry.figures, entries):
         rows += entry.figures["coverage"]
         cases += entry.figures["cases"]
         entry.figures.update(cumulative_rows=round(rows, 9), cumulative=round(cases, 9))
@@ -227,10 +265,11 @@ def _accumulate(entries: Sequence[Entry]) -> None:
 
 def _legend(rule_set: RuleSet, entries: Sequence[Entry]) -> list[str]:
     if rule_set.whole is None:
-        return ["The figures are unknown. Recount them with: rulegen compile RULES --data DATA"]
-    rows = f"Figures are on the {captions.counted_on(rule_set)} rows; new rows usually score lower."
-    outcome = rule_set.outcome
-    lines = [rows] if outcome.HEADLINE in _left_out(rule_set) else [rows, wording(rule_set).terms()]
+        return [f"The figures are unknown. Recount them with: {how_to('recount')}"]
+    headline, counted_on = rule_set.outcome.HEADLINE, captions.counted_on(rule_set)
+    lines = [f"Figures are on the {counted_on} rows; new rows usually score lower."]
+    if headline not in _left_out(rule_set):
+        lines.append(wording(rule_set).terms())
     if any("cumulative" in entry.figures for entry in entries):
         lines[-1] += ' "Cum." adds up the shares from the top.'
     if any(rule_set.audit(entry.rule) for entry in entries):
@@ -241,13 +280,9 @@ def _legend(rule_set: RuleSet, entries: Sequence[Entry]) -> list[str]:
     if any(entry.weak for entry in entries):
         lines.append(f"! Weak: {wording(rule_set).WEAK}")
     if any(entry.decayed for entry in entries):
-        lines.append(
-            f"↓ Decayed: its {rule_set.outcome.HEADLINE} on the holdout differs beyond chance."
-        )
+        lines.append(f"↓ Decayed: its {headline} on the holdout differs beyond chance.")
     if any(entry.arrow == "↑" for entry in entries):
         lines.append("↑ Its accuracy on the holdout is higher beyond chance.")
     if not rule_set.answered:
-        lines.append(
-            "An edit left some figures unknown. Recount: rulegen compile RULES --data DATA"
-        )
+        lines.append(f"An edit left some figures unknown. Recount: {how_to('recount')}")
     return lines

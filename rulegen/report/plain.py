@@ -1,20 +1,35 @@
 """Listings in plain text: the rules and the tree, and the same as Markdown, CSV and dot."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from rulegen.emit import captions
 from rulegen.emit.render import render
 from rulegen.errors import RulegenError
+from rulegen.interface import option_name
 from rulegen.model.columns.column import show
 from rulegen.model.language import words
 from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.report import layout
-from rulegen.report.listing import HOLDOUT, listing
+from rulegen.report.document import (
+    Block,
+    Bullets,
+    Document,
+    Heading,
+    Markdown,
+    Paragraph,
+    Table,
+    escape_markdown,
+)
+from rulegen.report.findings import findings
+from rulegen.report.listing import HOLDOUT, Listing, listing
 
-BOLD, DIM, YELLOW = 1, 2, 33
+escaped = escape_markdown
+BOLD, DIM, YELLOW = 1, 2, 33  # ANSI styles
+FALLBACKS = "Fallbacks, in order, for a new value or a blank that fits no rule:"
 # Programs read the decision table, so its figures keep these names and this order.
 CSV_FIGURES = {
     **{name: name for name in ("rows", "coverage", "accuracy")},
@@ -27,65 +42,76 @@ CSV_FIGURES = {
 }
 
 
-def _conditions(rule: Rule, rule_set: RuleSet) -> str:
-    return "\n".join(
-        [
-            "\nand ".join(words.phrases(rule.when, rule_set.column, layout.GLUE)) or "otherwise",
-            *captions.remarks(rule, rule_set),
-        ]
-    )
+def _rule_cells(shown: Listing, conditions: Callable[[Rule], str]) -> list[list[str]]:
+    """Return the headings, a row for each entry, and then a short row for each fallback."""
+    order = ["Order"] if shown.reordered else []
+    rows = [["Rule", "If", "Then", *order, *shown.headings.values()]]
+    for entry in shown.entries:
+        rule, order = entry.rule, [str(entry.order)] if shown.reordered else []
+        figures = map(entry.text, shown.headings)
+        rows.append([rule.id, conditions(rule), words.word(rule.then), *order, *figures])
+    return rows + [[rule.id, conditions(rule), words.word(rule.then)] for rule in shown.fallbacks]
 
 
 def text(rule_set: RuleSet, options: EmitOptions) -> str:
-    shown = listing(rule_set, options)
-    order = ["Order"] if shown.reordered else []
-    headings = (re.sub(r"(?<!At) (?=\w+$)", "\n", text) for text in shown.headings.values())
-    rows = [["Rule", "If", "Then", *order, *headings, ""]]
-    for entry in shown.entries:
-        rule, figures = entry.rule, [entry.text(figure) for figure in shown.headings]
-        if shown.reordered:
-            figures.insert(0, str(entry.order))
-        rows.append(
-            [rule.id, _conditions(rule, rule_set), words.word(rule.then), *figures, entry.marks]
-        )
-    rest = [""] * (len(rows[0]) - 3)
-    rows += [
-        [rule.id, _conditions(rule, rule_set), words.word(rule.then), *rest]
-        for rule in shown.fallbacks
-    ]
-    if not rule_set.body.ordered and len(rule_set.rules) == 1 and shown.entries:
-        rows[1][1] = rows[1][1].replace("otherwise", "always", 1)
-    heading, *lines = layout.table(rows, (0, 1, 2), 1, options.width)
+    def conditions(rule: Rule) -> str:
+        is_only_rule = not rule_set.body.ordered and rule_set.rules == (rule,)
+        tests = "\nand ".join(words.phrases(rule.when, rule_set.column, layout.GLUE))
+        tests = tests or ("always" if is_only_rule else "otherwise")
+        return "\n".join([tests, *captions.remarks(rule, rule_set)])
 
     def paint(text: str, style: int | None) -> str:
         return f"\x1b[{style}m{text}\x1b[0m" if options.colour and style else text
 
-    return render(
-        "text.txt.j2",
-        rule_set=rule_set,
-        listing=shown,
-        heading=paint(heading, BOLD),
-        rules=[paint(line, YELLOW if e.weak else None) for line, e in zip(lines, shown.entries)],
-        fallbacks=lines[len(shown.entries) :],
-        say=lambda text, style=None: paint("\n".join(layout.wrap(text, options.width)), style),
-        BOLD=BOLD,
-        DIM=DIM,
-    )
+    def wrap(text: str, style: int | None = None) -> str:
+        return paint("\n".join(layout.wrap(text, options.width)), style)
 
-
-def escaped(text: str) -> str:
-    """Only what could start markup is escaped, so that the source stays readable."""
-    return re.sub(
-        r"[\\`*\[\]|&~$@#]|<(?! )|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//|\w+:)|(?<=www)\.",
-        r"\\\g<0>",
-        text,
-    )
+    shown = listing(rule_set, options)
+    head, *rows = _rule_cells(shown, conditions)
+    # A heading's last word goes on a second line, to keep its column narrow.
+    head = [re.sub(r"(?<!At) (?=\w+$)", "\n", heading) for heading in head] + [""]
+    for row, entry in zip(rows, shown.entries):
+        row.append(entry.marks)
+    heading, *lines = layout.table([head, *rows], (0, 1, 2), 1, options.width)
+    rules = [
+        paint(line, YELLOW if entry.weak else None) for line, entry in zip(lines, shown.entries)
+    ]
+    record = f"Options: {captions.options(rule_set)}. Fingerprint: {rule_set.fingerprint}."
+    paragraphs = [
+        [wrap(f"{captions.summary(rule_set)}.", BOLD), *map(wrap, shown.remarks)],
+        [paint(heading, BOLD), *rules],
+        [wrap(FALLBACKS), *lines[len(rules) :]] if shown.fallbacks else [],
+        # A command stays on one line, so that it can be copied.
+        [line if option_name("drop") in line else wrap(line) for line in findings(rule_set)],
+        [wrap(line, DIM) for line in (*shown.legend, record)],
+    ]
+    return Document([Paragraph(lines) for lines in paragraphs]).text()
 
 
 @words.isolating()
 def markdown(rule_set: RuleSet, options: EmitOptions) -> str:
+    def conditions(rule: Rule) -> str:
+        lines = [words.sentence(rule.when, rule_set.column), *captions.notes(rule, rule_set)]
+        name = escape_markdown(words.isolated(words.printable(rule.name).strip()))
+        cell = escape_markdown("\n".join(lines))
+        return Markdown(f"**{name}**\n{cell}" if rule.name else cell)
+
     shown = listing(rule_set, options)
-    return render("markdown.md.j2", rule_set=rule_set, listing=shown, md=escaped)
+    head, *rows = _rule_cells(shown, conditions)
+    rules, fallbacks = rows[: len(shown.entries)], rows[len(shown.entries) :]
+    for row, entry in zip(rules, shown.entries):
+        row[0] = f"{entry.rule.id} {entry.marks}".rstrip()
+    flags = escape_markdown(captions.options(rule_set))
+    record = Markdown(f"Options: {flags}. Fingerprint: `{rule_set.fingerprint}`.")
+    blocks: list[Block] = [
+        Heading(f"Rules for {words.word(rule_set.outcome.target)}"),
+        Paragraph([f"{captions.summary(rule_set)}.", *shown.remarks]),
+        Table(head, rules, left=(0, 1, 2)),
+        Paragraph([FALLBACKS] if fallbacks else []),
+        Table(["Fallback", "If", "Then"], fallbacks, left=(0, 1, 2)),
+        Bullets([*shown.legend, record]),
+    ]
+    return Document(blocks).markdown()
 
 
 def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
@@ -95,66 +121,48 @@ def decision_table(rule_set: RuleSet, options: EmitOptions) -> str:
 def decision_rows(
     rule_set: RuleSet, options: EmitOptions, typed: bool = False
 ) -> list[list[object]]:
-    """Under their headings. A `typed` table has booleans, and each rate's interval."""
-    shown = listing(rule_set, options)
-    names = [column.name for column in rule_set.used]
+    """Return the headings and a row for each rule. If `typed`, for a sheet rather than for CSV."""
+    shown, history = listing(rule_set, options), rule_set.history
     # Sets are spelt out, as a table that is read back knows no order and no training values.
     columns = {c.name: c if c.formula else replace(c, seen=None, order=()) for c in rule_set.used}
     order = {rule.id: number for number, rule in enumerate(rule_set.all_rules, 1)}
     figures = {entry.rule.id: entry.figures for entry in shown.entries}
     headings = {name: text for name, text in CSV_FIGURES.items() if name in shown.headings}
-    for own in figures.values() if typed and "rate" in headings else ():
-        own["low"], own["high"] = own.get("rate_interval") or (None, None)
-        headings |= {"low": "rate from", "high": "rate to"}
-    edits = ["edited"] if any(rule_set.history.edited(rule) for rule in rule_set.all_rules) else []
-    head = [
-        "rule",
-        "order",
-        *(words.definition(column) or column.name for column in rule_set.used),
-        rule_set.outcome.target,
-        *headings.values(),
-        "name",
-        "note",
-        *edits,
-    ]
-    rows: list[list[object]] = [list(head)]
+    if typed and "rate" in headings:
+        for values in figures.values():
+            values["low"], values["high"] = values.get("rate_interval") or (None, None)
+            headings |= {"low": "rate from", "high": "rate to"}
+    inputs = [words.definition(column) or column.name for column in rule_set.used]
+    head = ["rule", "order", *inputs, rule_set.outcome.target, *headings.values()]
+    rows: list[list[object]] = [[*head, "name", "note", "edited"]]
     for rule in [*(entry.rule for entry in shown.entries), *shown.fallbacks]:
         tests = {test.column: words.phrase(test, columns) for test in rule.when}
-        numbers = (figures.get(rule.id, {}).get(heading) for heading in headings)
-        label = show(rule.then) if isinstance(rule.then, bool) and not typed else rule.then
-        cells = [tests.get(name, "") for name in names]
-        rows.append(
-            [
-                rule.id,
-                order[rule.id],
-                *cells,
-                label,
-                *(n and round(n, 4) for n in numbers),
-                rule.name,
-                rule.note,
-                *(rule_set.history.edited(rule) for _ in edits),
-            ]
-        )
-    return rows
+        answer = show(rule.then) if isinstance(rule.then, bool) and not typed else rule.then
+        row = [rule.id, order[rule.id], *(tests.get(name, "") for name in columns), answer]
+        numbers = (figures.get(rule.id, {}).get(figure) for figure in headings)
+        rounded = (number and round(number, 4) for number in numbers)
+        rows.append([*row, *rounded, rule.name, rule.note, history.edited(rule)])
+    has_edits = any(map(history.edited, rule_set.all_rules))
+    return rows if has_edits else [row[:-1] for row in rows]
 
 
 def tree(rule_set: RuleSet, options: EmitOptions) -> str:
     if not rule_set.tree:
-        raise RulegenError("These rules are an ordered list, so they have no tree. Use --to text.")
+        instead = option_name("to", "text")
+        raise RulegenError(f"These rules are an ordered list, so they have no tree. Use {instead}.")
     return render("tree.txt.j2", rule_set=rule_set, nodes=rule_set.tree.nodes)
 
 
-def _dot(*lines: str) -> str:
-    """Graphviz reads backslashes and HTML entities in a label, and no string over 16 kB."""
+def _dot_label(*lines: str) -> str:
+    """Quote a label. Graphviz reads backslashes and HTML entities, and no string over 16 kB."""
     parts = [part for line in lines for part in layout.wrap(line, 40)]
-    safe = (re.sub(r'[\\"]', r"\\\g<0>", part).replace("&", "&amp;") for part in parts)
-    shown = list(safe) if len(parts) <= 40 else [*list(safe)[:40], "…"]
-    return '"' + "\\n".join(shown) + '"'
+    parts = [*parts[:40], "…"] if len(parts) > 40 else parts
+    escaped = (re.sub(r'[\\"]', r"\\\g<0>", part).replace("&", "&amp;") for part in parts)
+    return '"' + "\\n".join(escaped) + '"'
 
 
 @words.isolating()
 def dot(rule_set: RuleSet, options: EmitOptions) -> str:
-    nodes = rule_set.tree.nodes if rule_set.tree else ()
-    number = {id(node): j for j, node in enumerate(nodes)}
-    parents = {number[id(child)]: j for j, node in enumerate(nodes) for child in node.children}
-    return render("dot.dot.j2", rule_set=rule_set, nodes=nodes, parents=parents, label=_dot)
+    nodes = rule_set.body.nodes
+    parents = {child.id: j for j, node in enumerate(nodes) for child in node.children}
+    return render("dot.dot.j2", rule_set=rule_set, nodes=nodes, parents=parents, label=_dot_label)

@@ -32,13 +32,13 @@ class RuleRecord(NamedTuple):
 
 
 def record_of(rule: Rule, rule_set: RuleSet) -> RuleRecord:
-    known = rule_set.figures(rule) | {
+    fields = rule_set.figures(rule) | {
         key: getattr(rule, key) for key in ("id", "then", "name", "note", "is_fallback")
     }
-    known["edited"] = rule_set.history.edited(rule)
-    known["when"] = sentence(rule.when, rule_set.column)
+    fields["edited"] = rule_set.history.edited(rule)
+    fields["when"] = sentence(rule.when, rule_set.column)
     if (basis := rule_set.basis(rule)) and rule_set.outcome.classes:
-        known["counts"] = rule_set.outcome.counts(basis)
+        fields["counts"] = rule_set.outcome.counts(basis)
         if rule_set.outcome.weight:
-            known["weights"] = tuple(map(float, rule_set.outcome.weights(basis)))
-    return RuleRecord._make(map(known.get, RuleRecord._fields))
+            fields["weights"] = tuple(map(float, rule_set.outcome.weights(basis)))
+    return RuleRecord._make(map(fields.get, RuleRecord._fields))

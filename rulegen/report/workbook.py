@@ -20,7 +20,7 @@ from rulegen.report.plain import decision_rows
 from rulegen.scoring.probes import answered_probes
 
 MOST_CHARACTERS = 10_000_000  # in the formulas of all example rows, as each row holds every rule
-STEPS = (1, 0.1, 0.001, 1e-6)
+STEPS = (1, 0.1, 0.001, 1e-6)  # how far from a threshold an example may lie, the roundest first
 SHARES = ("coverage", "accuracy", "at least", "rate", "cumulative", "rate from", "rate to")
 INPUT_FORMATS = {"nominal": "@", "date": FORMATS["date"], "timestamp": FORMATS["datetime"]}
 INPUT_FORMATS["time"] = FORMATS["time"]
@@ -37,12 +37,12 @@ def workbook(rule_set: RuleSet, options: EmitOptions) -> bytes:
                 "created": datetime(2000, 1, 1),
             }
         )
-        _rules(book, rule_set, options)
-        _trial(book, rule_set)
+        _write_rules(book, rule_set, options)
+        _write_trial(book, rule_set)
     return out.getvalue()
 
 
-def _headed(book: Any, name: str, headings: list[Any]) -> Any:
+def _add_sheet(book: Any, name: str, headings: list[Any]) -> Any:
     sheet = book.add_worksheet(name)
     bold = book.add_format({"bold": True, "bottom": 1, "bg_color": "#E8ECF1"})
     for j, text in enumerate(headings):
@@ -51,9 +51,9 @@ def _headed(book: Any, name: str, headings: list[Any]) -> Any:
     return sheet
 
 
-def _rules(book: Any, rule_set: RuleSet, options: EmitOptions) -> None:
+def _write_rules(book: Any, rule_set: RuleSet, options: EmitOptions) -> None:
     headings, *rows = decision_rows(rule_set, options, typed=True)
-    sheet, answer = _headed(book, "Rules", headings), 2 + len(rule_set.used)
+    sheet, answer = _add_sheet(book, "Rules", headings), 2 + len(rule_set.used)
     for j, cells in enumerate(zip(headings, *rows)):
         style: dict[str, Any] = {"valign": "top", "text_wrap": True, "bold": j == answer}
         if j > answer and str(cells[0]).removeprefix("holdout ") in SHARES:
@@ -69,7 +69,7 @@ def _rules(book: Any, rule_set: RuleSet, options: EmitOptions) -> None:
 
 
 def as_cell(cell: Any, kind: str) -> Any:
-    """From `typed_cell`."""
+    """Turn the dates and hours that `typed_cell` gives into values that a sheet can hold."""
     if cell is None or kind not in ("date", "timestamp", "time"):
         return cell
     if kind == "time":
@@ -79,26 +79,26 @@ def as_cell(cell: Any, kind: str) -> Any:
 
 
 def _examples(rule_set: RuleSet, formulas: Formulas) -> list[tuple[list[Any], Any]]:
-    """For each rule that a row can reach, the probe that is shortest to write."""
-    best: dict[str, tuple[int, list[Any]]] = {}
+    """Return an example row for each rule that can fire: the probe that is shortest to write."""
+    shortest: dict[str, tuple[int, list[Any]]] = {}
     for probe, rule in answered_probes(rule_set):
         for step in STEPS:
             row = {name: _rounded(cell, step) for name, cell in probe.items()}
             cells = [
-                as_cell(typed_cell(own, rule_set, row[own.name]), formulas.types[own.name])
-                for own in rule_set.inputs
+                as_cell(typed_cell(column, rule_set, row[column.name]), formulas.types[column.name])
+                for column in rule_set.inputs
             ]
             size = sum(30 if cell is None else len(str(cell)) for cell in cells)
-            if rule.id in best and size >= best[rule.id][0]:
+            if rule.id in shortest and size >= shortest[rule.id][0]:
                 break
             if all(map(_fits, cells)) and (row == probe or rule_set.match(row) is rule):
-                best[rule.id] = size, cells
+                shortest[rule.id] = size, cells
                 break
-    return [(best[rule.id][1], rule) for rule in rule_set.all_rules if rule.id in best]
+    return [(shortest[rule.id][1], rule) for rule in rule_set.all_rules if rule.id in shortest]
 
 
 def _rounded(cell: Any, step: float) -> Any:
-    """A probe that lies just beside a threshold, a step further from it."""
+    """Move a number that lies just beside a threshold a step away, so that a sheet can tell."""
     if not isinstance(cell, float) or _fits(cell):
         return cell
     threshold = float(f"{cell:.14g}") if abs(cell) > 1e-300 else 0.0
@@ -106,20 +106,21 @@ def _rounded(cell: Any, step: float) -> Any:
 
 
 def _fits(cell: Any) -> bool:
-    """A spreadsheet compares 15 digits."""
+    """Whether a sheet holds this value exactly. It compares 15 digits, and has no early dates."""
     if isinstance(cell, float):
         return float(f"{cell:.14g}") == cell and (not cell or 1e-300 < abs(cell) < 1e300)
     return not isinstance(cell, datetime) or cell.isoformat() >= FIRST_DAY
 
 
-def _trial(book: Any, rule_set: RuleSet) -> None:
-    formulas, inputs = Formulas(rule_set), [own.name for own in rule_set.inputs]
+def _write_trial(book: Any, rule_set: RuleSet) -> None:
+    """Write the sheet Try: the inputs, then the answer and its rule, then the working."""
+    formulas, inputs = Formulas(rule_set), [column.name for column in rule_set.inputs]
     if taken := [name for name in OUTPUTS if name in inputs]:
         raise RulegenError(
             f"The sheet Try cannot have two columns {some(taken)}. Rename the input."
         )
     titles = [words.printable(title) for title, _ in formulas.working]
-    sheet, size = _headed(book, "Try", [*inputs, *OUTPUTS, *titles]), len(inputs)
+    sheet, size = _add_sheet(book, "Try", [*inputs, *OUTPUTS, *titles]), len(inputs)
     for j, name in enumerate(inputs):
         style = {"num_format": INPUT_FORMATS.get(formulas.types[name], "General")}
         sheet.set_column(j, j, max(len(name) + 2, 18), book.add_format(style))
@@ -136,7 +137,7 @@ def _trial(book: Any, rule_set: RuleSet) -> None:
     for i, (cells, rule) in enumerate(examples[:most], 1):
         for j, cell in enumerate(cells):
             write_cell(sheet, i, j, cell)
-        shown = [rule.then, rule.id] if rule else []  # for viewers that do not calculate
+        cached = [rule.then, rule.id] if rule else []  # for viewers that do not calculate
         for j, code in enumerate(codes):
-            value = shown[j] if j < len(shown) else ""
+            value = cached[j] if j < len(cached) else ""
             sheet.write_formula(i, size + j, "=" + code.replace(ROW, str(i + 1)), None, value)

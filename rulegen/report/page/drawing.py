@@ -9,7 +9,7 @@ from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.rules.tree import Node, Tree
 
 # What is unfolded at first fits one sheet of paper.
-MOST_ENDS, MOST_DEPTH = 20, 5
+MOST_TIPS, MOST_DEPTH = 20, 5
 HUES = 8
 
 
@@ -28,54 +28,48 @@ class Palette:
         self.hues = {label: f"c{j % HUES}" for j, label in enumerate(outcome.classes)}
         if outcome.positive is not None:
             self.hues = dict.fromkeys(outcome.classes, "rest") | {outcome.positive: "case"}
-            self.hues |= {
-                own: "rest" if own == outcome.usual else "case" for own in outcome.actions
-            }
+            for action in outcome.actions:
+                self.hues[action] = "rest" if action == outcome.usual else "case"
 
     def hue(self, label: Label) -> str:
         return self.hues.get(label, "plain")
 
-    def bar(self, evidence: Statistics) -> Mapping[str, float]:
-        """The length of each hue's part, out of 1."""
+    def bar(self, statistics: Statistics) -> Mapping[str, float]:
+        """Return the length of each hue's part, out of 1."""
         if self.outcome.SEGMENTS:
             (low, high), hue = self.means, "case" if self.hues else "c0"
-            return {hue: (self.outcome.level(evidence) - low) / (high - low or 1)}
+            return {hue: (self.outcome.level(statistics) - low) / (high - low or 1)}
         parts: dict[str, float] = {}
-        for label, share in self.outcome.shares(evidence).items():
+        for label, share in self.outcome.shares(statistics).items():
             parts[self.hue(label)] = parts.get(self.hue(label), 0) + share
         return parts
 
 
 def cards(tree: Tree, rows_of: Callable[[Node], int]) -> list[Card]:
-    """In preorder."""
-    unfolded, everything = _unfolded(tree, rows_of), rows_of(tree.nodes[0]) or 1
-    later: dict[int, int] = {}
+    """Return a card for each node, in preorder."""
+    unfolded, all_rows = _unfolded(tree, rows_of), rows_of(tree.nodes[0]) or 1
+    later: dict[str, int] = {}
     for node in tree.nodes:
         rows = 0
         for child in reversed(node.children):
-            later[id(child)], rows = rows, rows + rows_of(child)
+            later[child.id], rows = rows, rows + rows_of(child)
+    folded = {node.id for node in tree.nodes if node.children} - unfolded
     return [
-        Card(
-            node,
-            bool(node.children) and id(node) not in unfolded,
-            rows_of(node) / everything,
-            later.get(id(node), 0) / everything,
-        )
+        Card(node, node.id in folded, rows_of(node) / all_rows, later.get(node.id, 0) / all_rows)
         for node in tree.nodes
     ]
 
 
-def _unfolded(tree: Tree, rows_of: Callable[[Node], int]) -> set[int]:
-    """The ids of the nodes with the most rows, as far as there is room."""
-    root = tree.nodes[0]
-    place = {id(node): j for j, node in enumerate(tree.nodes)}
-    found, ends, waiting = set(), 1, [(0, 0)]
-    while waiting:
-        node = tree.nodes[heapq.heappop(waiting)[1]]
-        fits = ends + len(node.children) - 1 <= MOST_ENDS and node.depth < MOST_DEPTH
-        if node.children and (fits or node is root):
-            found.add(id(node))
-            ends += len(node.children) - 1
+def _unfolded(tree: Tree, rows_of: Callable[[Node], int]) -> set[str]:
+    """Return the ids of the nodes to show open: the largest first, as far as there is room."""
+    place = {node.id: j for j, node in enumerate(tree.nodes)}
+    unfolded, tips, largest_first = set(), 1, [(0, 0)]
+    while largest_first:
+        node = tree.nodes[heapq.heappop(largest_first)[1]]
+        fits = tips + len(node.children) - 1 <= MOST_TIPS and node.depth < MOST_DEPTH
+        if node.children and (fits or node is tree.nodes[0]):
+            unfolded.add(node.id)
+            tips += len(node.children) - 1
             for child in node.children:
-                heapq.heappush(waiting, (-rows_of(child), place[id(child)]))
-    return found
+                heapq.heappush(largest_first, (-rows_of(child), place[child.id]))
+    return unfolded

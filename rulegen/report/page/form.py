@@ -13,21 +13,14 @@ from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.thresholds import comparisons
 from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.options import EmitOptions
-
-ISO = "%Y-%m-%d"
-
-
-def fields(rule_set: RuleSet) -> list[dict[str, Any]]:
-    return [_field(column, rule_set) for column in rule_set.inputs]
 
 
 def _field(column: Column, rule_set: RuleSet) -> dict[str, Any]:
     tests, has_clock = rule_set.tests.get(column.name, []), (column.name, "clock") in rule_set.reads
-    known = {value for test in tests for value in test.values}
-    known |= {False, True} if column.kind == "boolean" else set()
-    known |= set(column.seen.values if column.seen else ())
-    values = column.arranged(sorted(known))
+    suggestions = {value for test in tests for value in test.values}
+    suggestions |= {False, True} if column.kind == "boolean" else set()
+    suggestions |= set(column.seen.values if column.seen else ())
+    values = column.arranged(sorted(suggestions))
     return {
         "name": column.name,
         "label": word(column.name),
@@ -42,75 +35,74 @@ def _field(column: Column, rule_set: RuleSet) -> dict[str, Any]:
 
 
 def _example(column: Column, has_clock: bool) -> str:
-    day = date(2024, 3, 31).strftime(column.spelling.date_format or ISO) * (column.kind == "date")
-    return f"as in {day} {'17:30' * has_clock}".replace("  ", " ").strip() * bool(day or has_clock)
+    """Show how to type a date or a time. Other columns need no example."""
+    parts = [_spell_date(date(2024, 3, 31), column)] if column.kind == "date" else []
+    if has_clock:
+        parts.append("17:30")
+    return f"as in {' '.join(parts)}" if parts else ""
+
+
+def _spell_date(day: date, column: Column) -> str:
+    return day.strftime(column.spelling.date_format or "%Y-%m-%d")
 
 
 def _cuts(column: Column, tests: list[Condition]) -> str:
-    """Spelt as the table spells them, since that is how they will be read."""
+    """Name the thresholds in the table's spelling, since the form reads its input that way."""
 
-    def spelt(bound: Any) -> str:
+    def spell(bound: Any) -> str:
         if column.kind == "date":
-            return date.fromisoformat(bound).strftime(column.spelling.date_format or ISO)
+            return _spell_date(date.fromisoformat(bound), column)
         return show(bound).replace(".", column.spelling.decimal)
 
     bounds = {bound for test in tests for _, bound in comparisons(test.above, test.up_to)}
-    cuts = [spelt(bound) for bound in sorted(bounds)]
+    cuts = [spell(bound) for bound in sorted(bounds)]
     if len(cuts) > 2:
         return f"cuts from {cuts[0]} to {cuts[-1]}"
     return f"cut at {' and '.join(cuts)}" if cuts else ""
 
 
-def knowledge(rule_set: RuleSet) -> dict[str, Any]:
-    """For the script. A test is [tested value, values, only, above, up to, missing]."""
+def script_data(rule_set: RuleSet) -> dict[str, Any]:
+    """Return what `case.js` needs to show the form, a row's path, and the reason for its answer."""
     place = {column.name: j for j, column in enumerate(rule_set.used)}
 
-    def test(own: Condition) -> list[Any]:
-        return [place[own.column], own.values, own.only, own.above, own.up_to, own.missing]
+    def encode(test: Condition) -> list[Any]:
+        return [place[test.column], test.values, test.only, test.above, test.up_to, test.missing]
 
     inputs = [column.name for column in rule_set.inputs]
-    nodes = rule_set.tree.nodes if rule_set.tree else ()
-    tested = () if nodes else {own for rule in rule_set.rules for own in rule.when}
+    nodes = rule_set.body.nodes
+    tested = () if nodes else {test for rule in rule_set.rules for test in rule.when}
     return {
-        "fields": fields(rule_set),
+        "fields": [_field(column, rule_set) for column in rule_set.inputs],
         "tested": [
             {
-                "label": name_of(own),
-                "kind": own.kind,
-                "fields": [inputs.index(n) for n in own.sources],
+                "label": name_of(column),
+                "kind": column.kind,
+                "fields": [inputs.index(n) for n in column.sources],
             }
-            for own in rule_set.used
+            for column in rule_set.used
         ],
-        "nodes": [node.test and test(node.test) for node in nodes],
-        "surprises": [test(own) for own in rule_set.surprises if rule_set.body.ends_in_default],
-        "tests": sorted(map(test, tested), key=repr),
-        "said": {rule.id: _said(rule, rule_set) for rule in rule_set.all_rules},
+        "nodes": [node.test and encode(node.test) for node in nodes],
+        "surprises": [encode(test) for test in rule_set.surprises if rule_set.body.ends_in_default],
+        "tests": sorted(map(encode, tested), key=repr),
+        "said": {rule.id: _answer_and_basis(rule, rule_set) for rule in rule_set.all_rules},
     }
 
 
-def _said(rule: Rule, rule_set: RuleSet) -> list[str]:
-    """Its answer, and what that rests on."""
-    outcome, evidence = rule_set.outcome, rule_set.statistics(rule)
+def _answer_and_basis(rule: Rule, rule_set: RuleSet) -> list[str]:
+    """Return a rule's answer, and a sentence on the rows that it rests on."""
+    outcome, statistics = rule_set.outcome, rule_set.statistics(rule)
     answer = show(rule.then)
     if isinstance(outcome, Quantity):
         answer = f"{grouped(float(rule.then))} {wording(outcome).unit}"
     if rule_set.refers(rule):
         return [answer, "That is the answer for unknown values."]
-    if not (evidence and evidence.rows):
-        return [answer, "No counted row reached it." if evidence else ""]
-    rows = plural(evidence.rows, "row")
+    if not (statistics and statistics.rows):
+        return [answer, "No counted row reached it." if statistics else ""]
+    rows = plural(statistics.rows, "row")
     if rule.is_fallback and rule_set.tree:
-        return [
-            answer,
-            ""
-            if rule_set.history.locks_answer(rule)
-            else f"That suits the {rows} that came as far.",
-        ]
+        set_by_person = rule_set.history.locks_answer(rule)
+        return [answer, "" if set_by_person else f"That suits the {rows} that came as far."]
     if rule.then not in outcome.classes:
-        return [answer, f"It has {rows}: {wording(outcome).caption(evidence)}."]
-    right = outcome.counts(evidence)[outcome.classes.index(rule.then)]
+        return [answer, f"It has {rows}: {wording(outcome).caption(statistics)}."]
+    right = outcome.counts(statistics)[outcome.classes.index(rule.then)]
     return [answer, f"It rests on {rows}, of which {right:,} had that outcome."]
-
-
-def module(rule_set: RuleSet) -> str:
-    return code.javascript(rule_set, EmitOptions(), for_page=True)

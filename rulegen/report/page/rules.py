@@ -1,11 +1,13 @@
 """The HTML target: one file to sign the rules off on, and to try a case."""
 
+from rulegen.emit import captions, code
 from rulegen.emit.render import render
+from rulegen.emit.wording import caught_by, wording
 from rulegen.model.analysis.importance import importance
 from rulegen.model.language import words
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
-from rulegen.report import alerts
+from rulegen.report.findings import findings
 from rulegen.report.hand_edits import gaps_and_overlaps
 from rulegen.report.listing import Entry, listing, tried_in_order
 from rulegen.report.page import drawing, figures, form, lead, scorecard
@@ -14,32 +16,32 @@ from rulegen.report.ranking import gains
 
 @words.isolating()
 def html(rule_set: RuleSet, options: EmitOptions) -> str:
-    shown, own, unseen = (
-        listing(rule_set, options, sortable=True),
-        lead.own_sample(rule_set),
-        options.unseen,
-    )
-    every = shown if options.only_class is None else listing(rule_set, EmitOptions(unseen=unseen))
-    own_name = "Recounted" if rule_set.counts.recounted else "Training"
+    shown, unseen = listing(rule_set, options, sortable=True), options.unseen
+    # The cautions cover all rules, even where the table shows those of one class.
+    full = shown if options.only_class is None else listing(rule_set, EmitOptions(unseen=unseen))
+    counted, counted_on = lead.own_sample(rule_set), captions.counted_on(rule_set).title()
+    gaps = gaps_and_overlaps(rule_set) if rule_set.history.edited_by_hand else []
     return render(
         "page/rules.html.j2",
         rule_set=rule_set,
         lead={
-            "In short": alerts.lead(rule_set),
+            "In short": wording(rule_set).in_short(rule_set),
             "Purpose": lead.purpose(rule_set),
             "Data": lead.data(rule_set),
             "How well": lead.quality(rule_set, unseen),
-            "Caution": lead.cautions(every.entries, rule_set.outcome.measure),
-            "Audit": shown.findings,
+            "Caution": lead.cautions(full.entries, rule_set.outcome.measure),
+            "Audit": findings(rule_set),
             "Constraints": lead.constraints(rule_set),
             "Edits": lead.edits(rule_set),
-            "Gaps and overlaps": gaps_and_overlaps(rule_set)
-            if rule_set.history.edited_by_hand
-            else [],
+            "Gaps and overlaps": gaps,
         },
-        tiles=scorecard.tiles({own_name: own, "Unseen": unseen}),
-        curves={own_name: gains(rule_set), "Unseen": unseen and gains(rule_set, unseen.figures())},
-        budgets=alerts.budgets(rule_set),
+        tiles=scorecard.tiles({counted_on: counted, "Unseen": unseen}),
+        curves={
+            counted_on: gains(rule_set),
+            "Unseen": unseen and gains(rule_set, unseen.figures()),
+        },
+        budgets=rule_set.outlook.budgets if counted else (),
+        caught=caught_by(rule_set),
         listing=shown,
         meanings=figures.meanings(rule_set),
         marks={entry.rule.id: _marks(entry) for entry in shown.entries},
@@ -47,26 +49,24 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
         in_order=tried_in_order(rule_set),
         cards=drawing.cards(rule_set.tree, rule_set.rows) if rule_set.tree else [],
         palette=_palette(rule_set),
-        sample=unseen or own,
-        sample_name="unseen" if unseen else own_name.lower(),
+        sample=unseen or counted,
+        sample_name="unseen" if unseen else counted_on.lower(),
         importance=dict(importance(rule_set)),
-        knowledge=form.knowledge(rule_set),
-        module=form.module(rule_set),
+        form=form.script_data(rule_set),
+        module=code.javascript(rule_set, EmitOptions(), for_page=True),
     )
 
 
 def _marks(entry: Entry) -> list[str]:
     marks = {"wrong": entry.wrong, "weak": entry.weak and not entry.wrong, "decayed": entry.decayed}
-    return [mark for mark, own in marks.items() if own]
+    return [mark for mark, applies in marks.items() if applies]
 
 
 def _palette(rule_set: RuleSet) -> drawing.Palette:
-    """A mean's bar starts at nothing, or at the lowest mean if that is negative."""
+    """Choose the scale of the bars. A mean's starts at zero, or at the lowest negative mean."""
     outcome = rule_set.outcome
     if outcome.classes:
         return drawing.Palette(outcome)
-    means = [
-        0,
-        *(outcome.level(rows) for rows in map(rule_set.statistics, rule_set.all_rules) if rows),
-    ]
+    statistics = filter(None, map(rule_set.statistics, rule_set.all_rules))
+    means = [0, *map(outcome.level, statistics)]
     return drawing.Palette(outcome, (min(means), max(means)))
