@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,10 +13,11 @@ from rulegen.db.urls import is_database
 from rulegen.emit import captions
 from rulegen.errors import RulegenError, note, plural, quoted
 from rulegen.formats.raw import Array, Raw
+from rulegen.interface import option_name
 from rulegen.learner.counting import also_read, audit_list
 from rulegen.learner.data.dataset import Dataset, MemoryDataset
 from rulegen.model.columns.column import Value, matching
-from rulegen.model.outcomes.base import Answered, Outcome, Sample, Statistics, total
+from rulegen.model.outcomes.base import Outcome, Sample, Statistics, total
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.rule import RuleAudit
 from rulegen.model.ruleset import RuleSet
@@ -30,65 +31,135 @@ from rulegen.table.selection import position_or_name
 from rulegen.table.sums import Amounts
 
 Causes = Counter[tuple[str, Value | None]]  # rows, by the column and value that fit no branch
+# Unusual rows are those that pass any of these tests or, for None, those that fit no rule.
+UnusualTests = Sequence[Condition] | None
 MOST_ROWS_FETCHED = 10_000
 
 
-@dataclass(frozen=True)
-class Observed:
-    rule_set: RuleSet
-    outcome: Outcome  # with any new classes
-    evidence: list[Statistics]  # for each of `rule_set.all_rules`
-    fallen: int  # rows that fell to a fallback or, in a list, had something new
+class Cause(NamedTuple):
+    column: str
+    value: Value | None
+    rows: int
+
+
+class Fallen(NamedTuple):
+    """A count of unusual rows, and the values that made them so."""
+
+    rows: int
     causes: Causes
-    labelled: bool = True  # otherwise the evidence is only of how many rows there are
-    # For a quantity: the summed absolute errors of the rules and of the baseline.
-    # With an exposure: the sum of y log(y / exposure).
-    losses: Sequence[float] = ()
-    source: str = ""  # the name of the file or table
-    reaches: Sequence[RuleAudit] = ()  # of a list's rules
-    novel: "Fallen | None" = None  # rows with a new value or an unexpected blank, wherever they go
-    lacking: str | None = None  # the weight column, where the rows have none
+
+    @classmethod
+    def among(cls, rule_set: RuleSet, features: Mapping[str, Feature], rules: Array) -> "Fallen":
+        """Count the rows that fell to a fallback or, in a list, had something new."""
+        tests = _fallen_tests(rule_set)
+        rows = _unusual_rows(rule_set, tests, features, rules)
+        return cls(len(rows), _causes(rule_set, tests, features, rows[:MOST_ROWS_FETCHED]))
 
     @property
-    def answered(self) -> Answered:
-        return [(rule.then, own) for rule, own in zip(self.rule_set.all_rules, self.evidence)]
+    def commonest(self) -> list[Cause]:
+        ranked = sorted(self.causes.items(), key=lambda item: (-item[1], repr(item[0])))
+        return [Cause(column, value, rows) for (column, value), rows in ranked]
+
+    def note(self, rule_set: RuleSet, of_rows: int) -> None:
+        """Tell the user of these rows, so that a fallback never answers silently."""
+        if not self.rows:
+            return
+        message = f"{self.rows:,} of {plural(of_rows, 'row')} "
+        if rule_set.body.ends_in_default:
+            message += "had a new value or an unexpected blank"
+        else:
+            message += "fell to a fallback"
+        if self.causes:
+            message += ", as where " + ", ".join(
+                f"{quoted(column)} is {'missing' if value is None else quoted(value)}"
+                for column, value, _ in self.commonest[:3]
+            )
+        note(f"{message}.")
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The rows that each rule answers, which is all that scores need."""
+
+    rule_set: RuleSet
+    outcome: Outcome  # with any classes that only these rows have
+    statistics: list[Statistics]  # for each of `rule_set.all_rules`
+    losses: Sequence[float]  # the totals of `_row_losses`, for a quantity
+
+    @property
+    def sample(self) -> Sample:
+        answers = (rule.then for rule in self.rule_set.all_rules)
+        return Sample(self.outcome, list(zip(answers, self.statistics)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observed(Tally):
+    """A tally, and all else that a review needs from the rows."""
+
+    source: str  # the name of the file or table
+    labelled: bool  # otherwise the statistics only say how many rows there are
+    audit: Mapping[str, RuleAudit]  # by id, for a list
+    novel: Fallen  # the rows with a new value or an unexpected blank, wherever they go
+    fallen: Fallen  # the rows that fell to a fallback or, in a list, had something new
+    lacking_weight: str | None  # the rules' weight column, if these rows do not have it
 
 
 def observe_source(
     rule_set: RuleSet, data: Any, target: Any, reading: ReadOptions, database: DatabaseOptions
 ) -> Observed:
-    """On a file, a frame or a database table, whose target may have another name or be absent."""
+    """Apply rules to a file, frame or database table. Its target may be renamed or absent."""
     if is_database(data, database):
         return _observe_database(rule_set, data, target, database)
     raw = read_for(rule_set, data, reading)
     name = _target_in(raw.names, rule_set, target, raw.name)
-    rule_set, lacking = _like_with_like(rule_set, [*raw.names, *raw.roles.values()], raw.name)
+    rule_set, lacking = _weighted_as(rule_set, [*raw.names, *raw.roles.values()], raw.name)
     raw, response = saved_response(raw, rule_set, name, reading)
     columns = dict.fromkeys([*rule_set.used, *also_read(rule_set, raw.names)])
     features = saved_features(raw, rule_set, reading, list(columns))
-    found = _reaches(rule_set, MemoryDataset(Table(list(features.values()), response)))
-    rows = _passing_any(rule_set.novelties, features)
-    causes = _causes(rule_set, features, rows, response.amounts.count, rule_set.novelties)
-    return replace(
-        observe(rule_set, features, response),
-        labelled=bool(name),
-        source=raw.name,
-        reaches=found,
-        novel=Fallen(response.take(rows).rows, causes),
-        lacking=lacking,
+    rules = fired(rule_set, features, len(response))
+
+    def count_unusual(tests: UnusualTests) -> Fallen:
+        rows = _unusual_rows(rule_set, tests, features, rules)
+        causes = _causes(rule_set, tests, features, rows, response.amounts.count)
+        return Fallen(response.take(rows).rows, causes)
+
+    dataset = MemoryDataset(Table(list(features.values()), response))
+    tally = tally_rows(rule_set, rules, response)
+    return _observed(tally, dataset, count_unusual, raw.name, bool(name), lacking)
+
+
+def _observed(
+    tally: Tally,
+    dataset: Dataset,
+    count_unusual: Callable[[UnusualTests], Fallen],
+    source: str,
+    labelled: bool,
+    lacking_weight: str | None,
+) -> Observed:
+    """Add the audit and the unusual rows to a tally, in memory or in a database."""
+    rule_set, tests = tally.rule_set, _fallen_tests(tally.rule_set)
+    novel = count_unusual(rule_set.novelties)
+    # The rows' own outcome tells the audit whether they are labelled.
+    audits = (
+        [] if rule_set.tree else audit_list(replace(rule_set, outcome=dataset.outcome), dataset)
+    )
+    return Observed(
+        **vars(tally),
+        source=source,
+        labelled=labelled,
+        audit={rule.id: audit for rule, audit in zip(rule_set.rules, audits)},
+        novel=novel,
+        fallen=novel if tests == rule_set.novelties else count_unusual(tests),
+        lacking_weight=lacking_weight,
     )
 
 
-def _like_with_like(rule_set: RuleSet, names: list[str], source: str) -> tuple[RuleSet, str | None]:
+def _weighted_as(rule_set: RuleSet, names: list[str], source: str) -> tuple[RuleSet, str | None]:
+    """Drop the rules' weights if the rows lack that column, and then also return its name."""
     if (weight := rule_set.outcome.weight) is None or matching(weight, names):
         return rule_set, None
     note(f"{source} has no column {quoted(weight)}, so each row has a weight of 1.")
     return rule_set.unweighted(), weight
-
-
-def _reaches(rule_set: RuleSet, dataset: Dataset) -> list[RuleAudit]:
-    """Of rows without an outcome, the value of the cases is unknown too."""
-    return [] if rule_set.tree else audit_list(replace(rule_set, outcome=dataset.outcome), dataset)
 
 
 def _target_in(names: list[str], rule_set: RuleSet, given: Any, source: str) -> str | None:
@@ -100,29 +171,28 @@ def _target_in(names: list[str], rule_set: RuleSet, given: Any, source: str) -> 
     return None
 
 
-def observe(
-    rule_set: RuleSet,
-    features: Mapping[str, Feature],
-    response: Response,
-    mean: float | None = None,
-) -> Observed:
-    """`mean` is the baseline's answer for a quantity, where that is not these rows' own."""
-    rules, amounts = fired(rule_set, features, len(response)), response.amounts
-    fallen = _fallen(rule_set, features, rules)
-    causes = _causes(rule_set, features, fallen, amounts.count)
-    evidence = response.tally(rules, len(rule_set.all_rules))
-    seen = Observed(rule_set, response.outcome, evidence, response.take(fallen).rows, causes)
-    if amounts.value is None:
-        return seen
-    answers = np.array([rule.then for rule in rule_set.all_rules])[rules]
-    outcome = response.outcome
-    mean = outcome.level(total(seen.evidence)) if mean is None else mean
-    terms = _row_losses(outcome, mean, amounts, answers)
-    return replace(seen, losses=[math.fsum(term) for term in terms])
+def tally_rows(
+    rule_set: RuleSet, rules: Array, response: Response, mean: float | None = None
+) -> Tally:
+    """Sum the rows of each rule. `rules` has the position of the rule that answers each row.
+
+    `mean` is the baseline's answer for a quantity. By default it is the mean of these rows.
+    """
+    outcome, losses = response.outcome, []
+    statistics = response.tally(rules, len(rule_set.all_rules))
+    if response.amounts.value is not None:
+        answers = np.array([rule.then for rule in rule_set.all_rules])[rules]
+        mean = outcome.level(total(statistics)) if mean is None else mean
+        losses = list(map(math.fsum, _row_losses(outcome, mean, response.amounts, answers)))
+    return Tally(rule_set, outcome, statistics, losses)
 
 
 def _row_losses(outcome: Outcome, mean: float, amounts: Amounts, answer: Any) -> list[Any]:
-    """What a rule's evidence cannot tell. See `Observed.losses`."""
+    """Return the terms of the scores that statistics cannot give, as arrays or as SQL.
+
+    They are the absolute errors of the rules and of the baseline or, with an exposure,
+    y log(y / exposure).
+    """
     value, size = amounts.value, amounts.size
     if outcome.exposure:
         rate = (value / size).clip(1e-300, 1e300)
@@ -141,146 +211,110 @@ def _observe_database(
 
     with open_table(data, database) as table:
         name = _target_in(list(table.types), rule_set, target, table.name)
-        rule_set, lacking = _like_with_like(rule_set, list(table.types), table.name)
+        rule_set, lacking = _weighted_as(rule_set, list(table.types), table.name)
         saved = SavedRules(table, rule_set, name)
         outcome = saved.response.outcome
-        evidence, losses = saved.response.tally(rule_set, saved.columns), []
+        statistics, losses = saved.response.tally(rule_set, saved.columns), []
         if saved.response.amounts.value is not None:
-            terms = partial(_row_losses, outcome, outcome.level(total(evidence)))
+            terms = partial(_row_losses, outcome, outcome.level(total(statistics)))
             losses = saved.response.totals_of(terms, rule_set, saved.columns)
+        in_fallbacks = sum(part.rows for part in statistics[len(rule_set.rules) :])
 
-        def explained(tests: Sequence[Condition] | None, rows: int) -> Fallen:
-            if not rows:
+        def count_unusual(tests: UnusualTests) -> Fallen:
+            if not (rows := in_fallbacks if tests is None else saved.count(tests)):
                 return Fallen(0, Causes())
             features, counts = saved.fetch(tests, MOST_ROWS_FETCHED)
             if (fetched := int(counts.sum())) < rows:
                 note(f"The causes of fallbacks are counted on {fetched:,} of those rows.")
-            return Fallen(rows, _causes(rule_set, features, np.arange(len(counts)), counts, tests))
+            return Fallen(rows, _causes(rule_set, tests, features, np.arange(len(counts)), counts))
 
-        novel = explained(rule_set.novelties, saved.count(rule_set.novelties))
-        if not rule_set.body.ends_in_default:
-            fallen = explained(None, sum(own.rows for own in evidence[len(rule_set.rules) :]))
-        elif rule_set.surprises != rule_set.novelties:
-            fallen = explained(rule_set.surprises, saved.count(rule_set.surprises))
-        else:
-            fallen = novel
-        seen = Observed(rule_set, outcome, evidence, *fallen, bool(name), losses, table.name)
-        return replace(
-            seen, reaches=_reaches(rule_set, saved.dataset), novel=novel, lacking=lacking
-        )
-
-
-def commonest(causes: Causes) -> list[tuple[tuple[str, Value | None], int]]:
-    return sorted(causes.items(), key=lambda item: (-item[1], repr(item[0])))
-
-
-class Fallen(NamedTuple):
-    """Of some rows, those that fell to a fallback or, in a list, had something new."""
-
-    rows: int
-    causes: Causes
-
-    @classmethod
-    def among(cls, rule_set: RuleSet, features: Mapping[str, Feature], rules: Array) -> "Fallen":
-        rows = _fallen(rule_set, features, rules)
-        return cls(len(rows), _causes(rule_set, features, rows[:MOST_ROWS_FETCHED]))
-
-    def note(self, rule_set: RuleSet, of_rows: int) -> None:
-        """Fallbacks do not answer silently."""
-        if not self.rows:
-            return
-        what = (
-            "had a new value or an unexpected blank"
-            if rule_set.body.ends_in_default
-            else "fell to a fallback"
-        )
-        said = f"{self.rows:,} of {plural(of_rows, 'row')} {what}"
-        if causes := commonest(self.causes)[:3]:
-            said += ", as where " + ", ".join(
-                f"{quoted(c)} is {'missing' if v is None else quoted(v)}" for (c, v), _ in causes
-            )
-        note(f"{said}.")
+        tally = Tally(rule_set, outcome, statistics, losses)
+        return _observed(tally, saved.dataset, count_unusual, table.name, bool(name), lacking)
 
 
 def answer(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Array:
-    """The position of the rule that answers each row."""
+    """Return the position of the rule that answers each row, and note any unusual rows."""
     features = saved_features(raw, rule_set, reading)
     rules = fired(rule_set, features, len(raw))
     Fallen.among(rule_set, features, rules).note(rule_set, len(raw))
     return rules
 
 
-def _fallen(rule_set: RuleSet, features: Mapping[str, Feature], rules: Array) -> Array:
-    if not rule_set.body.ends_in_default:
+def _fallen_tests(rule_set: RuleSet) -> UnusualTests:
+    """Reaching a list's default is ordinary, so there the rows with something new count instead."""
+    return rule_set.surprises if rule_set.body.ends_in_default else None
+
+
+def _unusual_rows(
+    rule_set: RuleSet, tests: UnusualTests, features: Mapping[str, Feature], rules: Array
+) -> Array:
+    if tests is None:
         return np.flatnonzero(rules >= len(rule_set.rules))
-    return _passing_any(rule_set.surprises, features)
-
-
-def _passing_any(tests: Sequence[Condition], features: Mapping[str, Feature]) -> Array:
     return np.flatnonzero(np.any([features[test.column].passes(test) for test in tests], axis=0))
 
 
 def _causes(
     rule_set: RuleSet,
+    tests: UnusualTests,
     features: Mapping[str, Feature],
     rows: Array,
     counts: Array | None = None,
-    tests: Sequence[Condition] | None = None,
 ) -> Causes:
-    """Of the rows that pass any of these tests, or else of those that fell."""
+    """Count the values that make these rows unusual. `counts` says how many each row stands for."""
     causes = Causes()
 
     def blame(column: str, rows: Array) -> None:
-        own = features[column].take(rows)
-        sizes = np.bincount(own.codes, None if counts is None else counts[rows])
-        for value, size in zip([*own.values.tolist(), None], sizes.tolist()):
-            causes.update({(column, value): int(size)} if size else {})
+        feature = features[column].take(rows)
+        sizes = np.bincount(feature.codes, None if counts is None else counts[rows])
+        for value, size in zip([*feature.values.tolist(), None], sizes.tolist()):
+            if size:
+                causes[column, value] += int(size)
 
     if not len(rows):
         return causes
-    if tests is not None or rule_set.body.ends_in_default:
-        for test in rule_set.surprises if tests is None else tests:
+    if tests is not None:
+        for test in tests:
             blame(test.column, passing(features, [test], rows))
-        return causes
-    if rule_set.tree:
+    elif rule_set.tree:
         for node in rule_set.tree.nodes:
-            if node.escape and len(own := passing(features, [*node.when, node.escape], rows)):
-                blame(node.column, own)
-        return causes
-    for column in rule_set.used:
-        feature = features[column.name]
-        own_tests = {t for rule in rule_set.rules for t in rule.when if t.column == column.name}
-        if own_tests:
-            strange = rows[~np.any([feature.passes(test, rows) for test in own_tests], axis=0)]
-            blank = strange[feature.codes[strange] == len(feature.values)]
-            blame(
-                column.name, strange if column.kind == "nominal" and not column.formula else blank
-            )
+            if node.escape and len(stopped := passing(features, [*node.when, node.escape], rows)):
+                blame(node.column, stopped)
+    else:  # a tree that was edited into a list: blame the values that pass no test of their column
+        for column in rule_set.used:
+            feature = features[column.name]
+            asked = {t for rule in rule_set.rules for t in rule.when if t.column == column.name}
+            if asked:
+                unmatched = rows[~np.any([feature.passes(test, rows) for test in asked], axis=0)]
+                blank = unmatched[feature.codes[unmatched] == len(feature.values)]
+                is_category = column.kind == "nominal" and not column.formula
+                blame(column.name, unmatched if is_category else blank)
     return causes
 
 
 def held_out(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Sample | None:
-    """Of the rows that were kept back from learning. They may share no class with the others."""
+    """Score the rows that were kept back from learning, or note why that cannot be done."""
+    target = rule_set.outcome.target
     try:
-        seen = observe_source(rule_set, raw, rule_set.outcome.target, reading, DatabaseOptions())
-    except RulegenError as error:
+        sample = observe_source(rule_set, raw, target, reading, DatabaseOptions()).sample
+    except RulegenError as error:  # as when they share no class with the other rows
         note(f"The holdout cannot be scored. {error}")
         return None
-    note(captions.holdout(unseen := Sample(seen.outcome, seen.answered)))
-    return unseen
+    note(captions.holdout(sample))
+    return sample
 
 
 def with_holdout(rule_set: RuleSet, options: EmitOptions, reading: ReadOptions) -> EmitOptions:
+    """Score the table that `holdout` names, and return options that carry the result."""
     if options.holdout is None:
         return options
+    option = option_name("holdout")
     if held_share(options.holdout):
+        problem = f"These rules have seen their whole table, so {option} needs other rows"
+        raise RulegenError(f"{problem}, not a share.", "holdout")
+    target, reading = rule_set.outcome.target, replace(reading, rows=None)
+    observed = observe_source(rule_set, options.holdout, target, reading, DatabaseOptions())
+    if weight := observed.lacking_weight:
         raise RulegenError(
-            "These rules have seen their whole table, so --holdout needs other rows, not a share."
+            f"{option} needs the column {quoted(weight)} to be comparable.", "holdout"
         )
-    target = rule_set.outcome.target
-    seen = observe_source(
-        rule_set, options.holdout, target, replace(reading, rows=None), DatabaseOptions()
-    )
-    if seen.lacking:
-        raise RulegenError(f"--holdout needs the column {quoted(seen.lacking)} to be comparable.")
-    return replace(options, unseen=Sample(seen.outcome, seen.answered))
+    return replace(options, unseen=observed.sample)

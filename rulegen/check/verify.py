@@ -1,7 +1,7 @@
 """Prove that code gives the answers of its rules: choose the rows, and where to run it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.util import find_spec
 from itertools import repeat
 from pathlib import PurePath
@@ -20,9 +20,11 @@ from rulegen.errors import RulegenError, holding_notes, note, progress
 from rulegen.formats import sources
 from rulegen.formats.output import as_texts
 from rulegen.formats.raw import Raw
+from rulegen.interface import option_name
 from rulegen.model.columns.column import Column
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions, ReadOptions
+from rulegen.report.verification import Verification as Verification
 from rulegen.scoring.inputs import read_for, saved_features
 from rulegen.scoring.matches import fired
 from rulegen.scoring.probes import answered_probes
@@ -31,21 +33,12 @@ from rulegen.sql.dialects import Dialect, find_dialect
 from rulegen.table.features import Feature
 
 
-@dataclass(frozen=True, repr=False)
-class Verification:
-    """Prints as its report."""
-
-    verdicts: list[Verdict]
-
-    @property
-    def passed(self) -> bool:
-        return all(verdict.passed for verdict in self.verdicts)
-
-    def __repr__(self) -> str:
-        return "".join(map(str, self.verdicts))
+def verify(*arguments: Any) -> Verification:
+    """Serves `api.py` until it calls `check_code` itself."""
+    return Verification(check_code(*arguments))
 
 
-def verify(
+def check_code(
     rule_set: RuleSet,
     code: str | None,
     data: Any,
@@ -53,49 +46,52 @@ def verify(
     table: str | None,
     options: EmitOptions,
     reading: ReadOptions,
-) -> Verification:
+) -> list[Verdict]:
+    """Run a file of code, or else fresh Python and SQL, on probe rows and on any `data`."""
+    db, db_url = option_name("db"), option_name("db", placeholder="URL")
     if table and not url:
-        raise RulegenError("--table names a table in a database. Add --db URL.")
+        raise RulegenError(f"{option_name('table')} names a table in a database. Add {db_url}.")
     suffix = PurePath(code or "").suffix.lower()
     is_python = suffix == ".py"
     if code and sources.is_url(code):
-        raise RulegenError("A .py or .sql file belongs there. A database goes after --db.")
+        raise RulegenError(f"A .py or .sql file belongs there. A database goes after {db}.")
     if code and suffix not in (known := (".py", ".sql", *TOOLCHAINS)):
         raise RulegenError(
-            f"{code}: verify runs {', '.join(known)}. Test other code with compile --to cases."
+            f"{code}: verify runs {', '.join(known)}. Test other code with the rows that"
+            f" {option_name('to', 'cases')} writes."
         )
     if code and suffix != ".sql" and url:
-        raise RulegenError(f"--db runs SQL, but {code} is none. Leave one of them out.")
+        raise RulegenError(f"{db} runs SQL, but {code} is none. Leave one of them out.")
     text = sources.decode(sources.open_file(code).read(), code) if code else None
     progress("deriving probe rows")
     cases = [Case(*pair) for pair in answered_probes(rule_set)]
     if data is not None:
         cases += _real_cases(rule_set, read_for(rule_set, data, reading), reading)
     if code and text is not None and suffix in TOOLCHAINS:
-        return Verification([check_program(text, code, rule_set, cases)])
+        return [check_program(text, code, rule_set, cases)]
     verdicts = []
     if is_python or not (code or url):
         source = python(rule_set, EmitOptions(), formatted=False) if text is None else text
         verdicts.append(check_python(source, code or "Fresh Python", rule_set, cases))
     if not is_python:
         verdicts += _sql_verdicts(text, code or "Fresh SQL", url, table, rule_set, cases, options)
-    return Verification(verdicts)
+    return verdicts
 
 
 def _real_cases(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Iterator[Case]:
-    """Each distinct row with its own cells, and the rule that `predict` gives it."""
+    """Yield each distinct row with its original cells, and the rule that `predict` gives it."""
     features = saved_features(raw, rule_set, reading)
     rules = fired(rule_set, features, len(raw)).tolist()
     features = {column.name: features[column.name] for column in rule_set.inputs}
     columns = [_cells(raw, name) for name in features]
-    values = list(zip(*(_stored(own, features[own.name]) for own in rule_set.inputs)))
+    values = list(zip(*(_stored(column, features[column.name]) for column in rule_set.inputs)))
     for cells, j in {cells: j for j, cells in enumerate(zip(*columns))}.items():
         row = dict(zip(features, values[j]))
         yield Case(row, rule_set.all_rules[rules[j]], dict(zip(features, cells)))
 
 
 def _cells(raw: Raw, name: str) -> list[Any]:
-    """A timestamp's cells are days, so its time comes from the original."""
+    """Return a column's cells. Those of a timestamp are days, so its original is used."""
     cells, original = raw.cells[raw.find(name)], dict(raw.originals).get(raw.find(name))
     has_time = original is not None and pa.types.is_timestamp(original.type)
     return list((as_texts(original) if has_time else cells).to_pylist())
@@ -108,15 +104,16 @@ def _stored(column: Column, feature: Feature) -> list[Any]:
     return [stored(column, day, hour) for day, hour in zip(feature.cells(), hours)]
 
 
-def _runs(engine: Engine, dialect: Dialect) -> bool:
+def _can_run(engine: Engine, dialect: Dialect) -> bool:
     return dialect is engine.dialect or (dialect is find_dialect(None) and engine.runs_portable)
 
 
 def _without_a_server(dialect: Dialect) -> list[str]:
-    """The URLs of the first engine that can run it here, and of any others that are installed."""
-    able = [engine for engine in ENGINES if _runs(engine, dialect)]
+    """Return the URLs of the first in-process engine for a dialect, and of other installed ones."""
+    able = [engine for engine in ENGINES if _can_run(engine, dialect)]
     if not (schemes := [engine.schemes[0] for engine in able if engine.in_process]):
-        advice = "Add --db URL." if able else "rulegen has no driver for it."
+        db_url = option_name("db", placeholder="URL")
+        advice = f"Add {db_url}." if able else "rulegen has no driver for it."
         raise RulegenError(f"SQL for {dialect.name} needs its own database to run in. {advice}")
     return [f"{scheme}://" for scheme in [schemes[0], *filter(find_spec, schemes[1:])]]
 
@@ -124,7 +121,7 @@ def _without_a_server(dialect: Dialect) -> list[str]:
 def _original(
     text: str, name: str, url: str | None, rule_set: RuleSet, options: EmitOptions
 ) -> Sql:
-    """The CASE that the rules were imported from. DuckDB stands in for a server, if it can."""
+    """Return the CASE that the rules were imported from. Without a server, DuckDB runs it."""
     from rulegen.sql.statement import CASELESS, Statement
 
     names, written_in = stored_names(rule_set, options), options.dialect or rule_set.recipe.dialect
@@ -133,9 +130,10 @@ def _original(
     if not url and dialect.name not in ("sqlite", "duckdb", *CASELESS):
         dialect = find_dialect("duckdb")
         if written_in:
-            note(f"{name} is translated from {written_in} for DuckDB. --db runs it as it is.")
-    found = Sql.parse(statement.alone(names, dialect), name)
-    return replace(found, dialect=dialect, is_original=True)
+            db = option_name("db")
+            note(f"{name} is translated from {written_in} for DuckDB. {db} runs it as it is.")
+    query = Sql.parse(statement.alone(names, dialect), name)
+    return replace(query, dialect=dialect, is_original=True)
 
 
 def _sql_verdicts(
@@ -147,23 +145,25 @@ def _sql_verdicts(
     cases: list[Case],
     options: EmitOptions,
 ) -> list[Verdict]:
-    is_imported = rule_set.is_imported
-    if text is not None and is_imported and "-- Generated by rulegen" not in text:
+    """Run the given SQL, or else fresh SQL, in `url` or in each engine that needs no server."""
+    if text is not None and rule_set.is_imported and "-- Generated by rulegen" not in text:
         saved: Sql | None = _original(text, name, url, rule_set, options)
     else:
         saved = None if text is None else Sql.parse(text, name, options.dialect)
     dialect = saved.dialect if saved else find_dialect(options.dialect)
 
-    def in_database(each: str) -> list[Verdict]:
-        with connect(each) as db:
-            own = options.dialect or (db.dialect.name if url else None)
-            fresh = replace(options, dialect=own, select="probes", as_name="rulegen_answer")
+    def in_database(engine_url: str) -> list[Verdict]:
+        with connect(engine_url) as db:
+            fresh_dialect = options.dialect or (db.dialect.name if url else None)
+            fresh = replace(
+                options, dialect=fresh_dialect, select="probes", as_name="rulegen_answer"
+            )
             with holding_notes():  # its notes are for those who deploy it
                 query = saved or Sql.parse(sql(rule_set, fresh), name)
-            if not _runs(db.engine, query.dialect):
+            if not _can_run(db.engine, query.dialect):
                 raise RulegenError(
-                    f"{name} is {query.dialect.name} SQL, but --db is {db.engine.name}. Compile it"
-                    f" with --dialect {db.dialect.name}."
+                    f"{name} is {query.dialect.name} SQL, but {option_name('db')} is"
+                    f" {db.engine.name}. Compile it with {option_name('dialect', db.dialect.name)}."
                 )
             verdicts = [check_sql(query, name, db, rule_set, cases, options)]
             if table:
@@ -172,4 +172,4 @@ def _sql_verdicts(
 
     urls = [url] if url else _without_a_server(dialect)
     cells = len(cases) * len(rule_set.inputs)
-    return [verdict for own in across_cores(in_database, urls, cells) for verdict in own]
+    return [verdict for batch in across_cores(in_database, urls, cells) for verdict in batch]

@@ -2,97 +2,100 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from rulegen import api
 from rulegen.check.audit import with_policy
-from rulegen.check.evaluate import Evaluation, cross_validate
+from rulegen.check.cross_validation import CrossValidation, cross_validate
+from rulegen.check.review import Review
+from rulegen.check.scores import ClassScores, Evaluation
 from rulegen.cli import flags, reports
 from rulegen.db.urls import is_database
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats import sources
 from rulegen.learner.algorithms import find_algorithm
-from rulegen.model.language import words
+from rulegen.model.language.words import word
 from rulegen.model.outcomes.classes import find_class
 from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions, checks
 from rulegen.options.rows import table
-from rulegen.report.evaluation import Report, evaluation_csv, has_figures
+from rulegen.report.evaluation import EvaluationReport
+from rulegen.report.evaluation_json import as_csv
 
 
 @dataclass(frozen=True)
 class Gates:
+    """The limits that make the command exit with 1."""
+
     min_accuracy: float | None
     min_recall: list[str]
     fail_on_drift: bool
     min_precision: str | None
     max_flagged: str | None
 
-    def failures(self, report: Report) -> list[str]:
-        return self._of_answers(report) + self._of_alerts(report)
+    def failures(self, result: Evaluation) -> list[str]:
+        """Describe each gate that fails. A gate that does not suit these rules is an error."""
+        return self._drift(result) + self._answers(result) + self._alerts(result)
 
-    def _of_alerts(self, report: Report) -> list[str]:
-        if self.min_precision is not None and "precision" not in report:
-            raise RulegenError(
-                "--min-precision needs rules that were learned with --positive, and the column"
-                f" {quoted(report['target'])}."
-            )
-        if self.max_flagged is not None and "flagged" not in report:
-            raise RulegenError("--max-flagged needs rules that were learned with --positive.")
-        found = []
-        if self.min_precision is not None:
-            least, precision = (
-                checks.share(self.min_precision, "--min-precision"),
-                report["precision"],
-            )
-            if (precision or 0) < least:
-                found.append(f"precision {precision or 0:.4f} is below {least:g}")
-        if self.max_flagged is not None:
-            most = checks.budget(self.max_flagged, "--max-flagged")
-            is_rows = isinstance(most, int)
-            if report["alerts" if is_rows else "flagged"] > (
-                most if is_rows else checks.share(most, "")
-            ):
-                found.append(
-                    f"{report['alerts']:,} alerts ({report['flagged']:.2%}) are over {most}"
-                )
-        return found
-
-    def _of_answers(self, report: Report) -> list[str]:
-        if "r2" in report or "deviance" in report:
-            if self.min_accuracy is not None or self.min_recall:
-                raise RulegenError(
-                    "--min-accuracy and --min-recall are for classes, not a quantity. Use --json."
-                )
-        elif "accuracy" not in report and (self.min_accuracy is not None or self.min_recall):
-            raise RulegenError(
-                f"--min-accuracy and --min-recall need the column {quoted(report['target'])}. Add"
-                " it, or name it with --target."
-            )
-        elif self.min_accuracy is not None and report["accuracy"] is None:
-            raise RulegenError("--min-accuracy: these rules answer actions, and no class.")
-        if self.fail_on_drift and not has_figures(report):
+    def _drift(self, result: Evaluation) -> list[str]:
+        if not self.fail_on_drift:
+            return []
+        if not (isinstance(result, Review) and result.can_be_judged):
             raise RulegenError(
                 "--fail-on-drift needs saved rules with figures. Recount edited ones with compile"
                 " --data."
             )
-        found = ["a change beyond chance"] if self.fail_on_drift and report["drift"] else []
-        if self.min_accuracy is not None and report["accuracy"] < _share(
-            self.min_accuracy, "--min-accuracy"
-        ):
-            found.append(f"accuracy {report['accuracy']:.4f} is below {self.min_accuracy:g}")
+        return ["a change beyond chance"] if result.drifted else []
+
+    def _answers(self, result: Evaluation) -> list[str]:
+        if self.min_accuracy is None and not self.min_recall:
+            return []
+        if (scores := result.scores) is None:
+            raise RulegenError(
+                f"--min-accuracy and --min-recall need the column {quoted(result.target)}. Add"
+                " it, or name it with --target."
+            )
+        if not isinstance(scores, ClassScores):
+            raise RulegenError(
+                "--min-accuracy and --min-recall are for classes, not a quantity. Use --json."
+            )
+        failures = []
+        if self.min_accuracy is not None:
+            if scores.accuracy is None:
+                raise RulegenError("--min-accuracy: these rules answer actions, and no class.")
+            if scores.accuracy < _share(self.min_accuracy, "--min-accuracy"):
+                failures.append(f"accuracy {scores.accuracy:.4f} is below {self.min_accuracy:g}")
         for text in self.min_recall:
             name, _, number = text.rpartition("=")
-            label = (
-                find_class(name, report["classes"], "min_recall") if name else report["positive"]
-            )
+            wanted = find_class(name, scores.classes, "min_recall") if name else scores.positive
             least = _share(number, "--min-recall")
-            found += [
-                f"recall of {words.word(own['class'])}, {own['recall']:.4f}, is below {least:g}"
-                for own in report["per_class"]
-                if label in (None, own["class"]) and own["rows"] and own["recall"] < least
-            ]
-        return found
+            for label, _rows, _precision, recall in scores.per_class:
+                if wanted in (None, label) and recall is not None and recall < least:
+                    failures.append(f"recall of {word(label)}, {recall:.4f}, is below {least:g}")
+        return failures
+
+    def _alerts(self, result: Evaluation) -> list[str]:
+        alerts, failures = result.alerts, []
+        if self.min_precision is not None:
+            if not (alerts and result.scores):
+                raise RulegenError(
+                    "--min-precision needs rules that were learned with --positive, and the column"
+                    f" {quoted(result.target)}."
+                )
+            least = checks.share(self.min_precision, "--min-precision")
+            if (precision := alerts.precision or 0) < least:
+                failures.append(f"precision {precision:.4f} is below {least:g}")
+        if self.max_flagged is not None:
+            if not alerts:
+                raise RulegenError("--max-flagged needs rules that were learned with --positive.")
+            most = checks.budget(self.max_flagged, "--max-flagged")
+            if isinstance(most, int):
+                is_over = alerts.alerts > most
+            else:
+                is_over = alerts.flagged > checks.share(most, "--max-flagged")
+            if is_over:
+                failures.append(f"{alerts.alerts:,} alerts ({alerts.flagged:.2%}) are over {most}")
+        return failures
 
 
 def _share(given: str | float, flag: str) -> float:
@@ -119,8 +122,9 @@ def run(
     )
     if "csv" in forms.values() and data is None and not sizes:
         raise RulegenError("A .csv file gets the table of saved rules, or that of --sizes.")
+    result: CrossValidation | Review
     if data is None:
-        evaluation = _cross_validated(first, folds, sizes, given)
+        result = _cross_validated(first, folds, sizes, given)
     elif folds is not None or sizes:
         flag = "--sizes" if sizes else "--folds"
         raise RulegenError(
@@ -130,26 +134,26 @@ def run(
         model, target = api.load(first), given.pop("target")
         flags.refuse_learning(given, first, table(ColumnOptions), table(LearnOptions))
         reading = flags.among(given, table(ReadOptions), table(DatabaseOptions))
-        evaluation = model.evaluate(data, target, **reading)
-    failures = gates.failures(evaluation.figures)
-    evaluation = replace(evaluation, figures=evaluation.figures | {"failures": failures})
-    reports.write({path: _written(evaluation, form) for path, form in forms.items()})
+        result = model.evaluate(data, target, **reading).result
+    failures = gates.failures(result)
+    report = EvaluationReport(result, failures)
+    reports.write({path: _written(report, form) for path, form in forms.items()})
     for failure in failures:
         note(f"Failed: {failure}.")
     return int(bool(failures))
 
 
-def _written(evaluation: Evaluation, form: str) -> str:
+def _written(report: EvaluationReport, form: str) -> str:
     if form == "json":
-        return json.dumps(evaluation.figures, ensure_ascii=False, indent=2) + "\n"
+        return json.dumps(report.figures, ensure_ascii=False, indent=2) + "\n"
     if form == "csv":
-        return evaluation_csv(evaluation.figures)
-    return evaluation.html() if form == "html" else str(evaluation)
+        return as_csv(report.result)
+    return report.html() if form == "html" else str(report)
 
 
 def _cross_validated(
     data: str, folds: int | None, sizes: bool, given: dict[str, Any]
-) -> Evaluation:
+) -> CrossValidation:
     if is_database(data, DatabaseOptions.of(given)):
         raise RulegenError(
             "Cross-validation needs a file. In a database, score saved rules: rulegen evaluate"

@@ -13,9 +13,9 @@ Forms = dict[str | None, str]  # for each path, or None for stdout: the name of 
 def forms(
     outputs: Sequence[str], inputs: Sequence[str | None], more: Sequence[str], as_json: bool
 ) -> Forms:
-    """By each file's extension. Asked before the work, so that a slip does not cost its time."""
+    """Choose each file's form by its extension. Call it first, so that a slip fails early."""
     terminal.protect(outputs, *inputs)
-    found: Forms = {}
+    by_path: Forms = {}
     allowed = ("html", "text", "json", *more)
     for path in outputs:
         suffix = PurePath(path).suffix.lower()
@@ -23,12 +23,12 @@ def forms(
         if suffix in NOT_TEXT or form not in allowed:
             choices = ", ".join(TARGETS[name].extensions[0] for name in allowed)
             raise RulegenError(f"This report cannot be written as {suffix}. Name one of {choices}.")
-        found[path] = form
-    found = found or {None: "text"}
+        by_path[path] = form
+    by_path = by_path or {None: "text"}
     if as_json:  # in place of the text, or else beside the other files
-        found = {path: form.replace("text", "json") for path, form in found.items()}
-        found |= {} if "json" in found.values() else {None: "json"}
-    return found
+        by_path = {path: form.replace("text", "json") for path, form in by_path.items()}
+        by_path |= {} if "json" in by_path.values() else {None: "json"}
+    return by_path
 
 
 def write(texts: dict[str | None, str]) -> None:

@@ -1,100 +1,33 @@
-"""The report of `evaluate`, as text."""
+"""What `Model.evaluate` returns: an evaluation in each of its forms."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from rulegen.emit.render import render
-from rulegen.model.language.words import amount, percent, word
-from rulegen.model.outcomes.base import Sample
-from rulegen.model.ruleset import RuleSet
-from rulegen.report import layout
-
-Report = dict[str, Any]
-MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
-    "accuracy": ("Accuracy", "{:.1%}".format),
-    "auc": ("AUC", "{:.3f}".format),
-    "cost": ("Cost a row", amount),
-    "r2": ("R²", "{:.1%}".format),
-    "deviance": ("Deviance a row", amount),
-}
+from rulegen.check.cross_validation import CrossValidation
+from rulegen.check.review import Review
+from rulegen.report.evaluation_document import describe
+from rulegen.report.evaluation_json import as_dict
 
 
-class Scored(NamedTuple):
-    """What a report's figures came from."""
+@dataclass(frozen=True, repr=False)
+class EvaluationReport:
+    """Prints as the report of `evaluate`."""
 
-    source: str
-    sample: Sample | None  # None where the rows have no outcome
-    rule_set: RuleSet | None = None  # None in cross-validation
+    result: CrossValidation | Review
+    failures: list[str] | None = None  # of the command's gates. Python has no gates.
 
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        """The dict that the command writes as JSON."""
+        gates = {} if self.failures is None else {"failures": self.failures}
+        return as_dict(self.result) | gates
 
-def evaluation_text(report: Report) -> str:
-    return render(
-        "evaluation.txt.j2",
-        report=report,
-        judged=has_figures(report),
-        classes=_classes(report),
-        rules=_rules(report),
-        sizes=layout.table(size_table(report)) if "sizes" in report else [],
-        advice=size_advice(report),
-    )
+    def html(self) -> str:
+        """Return the page for a review."""
+        from rulegen.report.page import health
 
+        return health.html(self.result, self.failures or [])
 
-def evaluation_csv(report: Report) -> str:
-    """Its rules, or else its sizes, under their keys in the JSON."""
-    records = [
-        {key: " ".join(own) if key == "drift" else own for key, own in record.items()}
-        for record in report.get("rules") or report["sizes"]
-    ]
-    keys = dict.fromkeys(key for record in records for key in record if "outcomes" not in key)
-    return layout.as_csv([list(keys), *([record.get(key) for key in keys] for record in records)])
-
-
-def size_table(report: Report) -> list[list[str]]:
-    heading, written = MEASURES[report["sizes_measure"]]
-    rows = [
-        [f"{own['max_rules']:,}", f"{own['mean_rules']:.1f}"]
-        + [written(own[key]) for key in ("score", "standard_error")]
-        for own in report["sizes"]
-    ]
-    return [["At most", "Rules", heading, "Standard error"], *rows]
-
-
-def size_advice(report: Report) -> str:
-    size = report.get("suggested_size")
-    return f"The smallest size within a standard error of the best is {size}: --max-rules {size}"
-
-
-def _classes(report: Report) -> list[str]:
-    labels = map(word, report.get("classes", ()))
-    rows = [["Actual ↓  Predicted →", *labels, "Rows", "Recall", "Precision"]]
-    for own, row in zip(report.get("per_class", ()), report.get("confusion", ())):
-        counts = (f"{n:,}" for n in (*row, own["rows"]))
-        rows.append(
-            [word(own["class"]), *counts, percent(own["recall"]), percent(own["precision"])]
-        )
-    return layout.table(rows)
-
-
-def has_figures(report: Report) -> bool:
-    """Whether the rules had any to compare with."""
-    return any(rule["coverage_then"] is not None for rule in report.get("rules", ()))
-
-
-def _rules(report: Report) -> list[str]:
-    shown, rules = ["coverage"], report.get("rules", ())
-    if "accuracy" in report:
-        shown.append("accuracy" if report["positive"] is None else "rate")
-    elif "mean" in report:
-        shown.append("mean")
-    headings = (text for key in shown for text in (f"{key.title()} then", "now"))
-    rows = [["Rule", "Then", "Rows", *headings, ""]]
-    for rule in rules:
-        figures = (
-            (amount if key == "mean" else percent)(rule[key + when])
-            for key in shown
-            for when in ("_then", "")
-        )
-        changed = (shown[-1] if what == "accuracy" else what for what in rule["drift"])
-        flag = f"! {' and '.join(changed)} changed" if rule["drift"] else ""
-        rows.append([rule["id"], word(rule["then"]), f"{rule['rows']:,}", *figures, flag])
-    return layout.table(rows, (0, 1, len(rows[0]) - 1))
+    def __repr__(self) -> str:
+        return describe(self.result).text()

@@ -7,11 +7,12 @@ from operator import add, sub
 from typing import Any, ClassVar, NamedTuple, Self
 
 from rulegen.errors import RulegenError
+from rulegen.interface import option_name
 from rulegen.model.columns.column import Label
 
 # By their names in the rule file. A share is None where there were no rows.
 Figures = dict[str, Any]
-REFUTING = 0.05  # the chance of refuting an answer that is as good as any
+REFUTING = 0.05  # the significance level at which rows refute an answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +39,10 @@ def total(parts: Iterable[Statistics]) -> Statistics:
 
 @dataclass(frozen=True)
 class Outcome(ABC):
-    """In the methods, `whole` is the evidence of the whole table."""
+    """The kind of target: how its rows are summed, answered and compared.
+
+    In the methods, `then` is a rule's answer, and `whole` has the statistics of the whole table.
+    """
 
     target: str
     classes: tuple[Label, ...] = ()
@@ -61,137 +65,136 @@ class Outcome(ABC):
 
     @property
     def measure(self) -> str:
-        """What a share is of."""
+        """Name what a share is a share of."""
         return "weight" if self.weight else "rows"
 
     def with_cutoff(self, cutoff: float) -> Self:
         raise RulegenError(
-            "--cutoff is for rules that were learned with --positive, and without --cost."
+            f"{option_name('cutoff')} is for rules that were learned with"
+            f" {option_name('positive')}, and without {option_name('cost')}.",
+            "cutoff",
         )
 
     def check_refreshable(self, whole: Statistics, source: str) -> None:  # noqa: B027
         """Refuse rows on which its rules cannot be judged."""
 
     def plain(self) -> "Outcome":
-        """Without a positive class."""
+        """Return this outcome without its positive class."""
         return self
 
     def position(self, value: Label) -> int | None:
-        """The class of a target value, if it has one."""
+        """Return the position of a target value's class, or None if it has no class."""
         return None
 
     @property
     def answer_type(self) -> type:
-        """A policy's actions may be text where the classes are not."""
+        """The type of the answers. A policy's actions may be text where its classes are not."""
         return type((*self.actions, *self.classes, 0.0)[0])
 
     def is_action(self, then: Label) -> bool:
         return then in self.actions and then not in self.classes
 
     def including(self, values: Sequence[Label], source: str) -> Self:
-        """With any of these target values that training never had as further classes."""
+        """Add the target values that training never had, as further classes."""
         return self
 
-    def widened(self, evidence: Statistics) -> Statistics:
-        """Statistics from before `including`, with no rows in the further classes."""
-        return evidence
+    def widened(self, statistics: Statistics) -> Statistics:
+        """Pad statistics from before `including` with zeros for the further classes."""
+        return statistics
 
-    def counts(self, evidence: Statistics) -> tuple[int, ...]:
-        """The rows of each class."""
+    def counts(self, statistics: Statistics) -> tuple[int, ...]:
+        """Return the number of rows in each class."""
         return ()
 
-    def weights(self, evidence: Statistics) -> tuple[Any, ...]:
-        """Of each class. Without a weight column, a row weighs 1."""
+    def weights(self, statistics: Statistics) -> tuple[Any, ...]:
+        """Return the weight of each class. Without a weight column, a row weighs 1."""
         return ()
 
-    def shares(self, evidence: Statistics) -> dict[Label, float]:
-        size = self.size(evidence) or 1
-        return {c: float(own / size) for c, own in zip(self.classes, self.weights(evidence))}
+    def shares(self, statistics: Statistics) -> dict[Label, float]:
+        size = self.size(statistics) or 1
+        return {
+            c: float(weight / size) for c, weight in zip(self.classes, self.weights(statistics))
+        }
 
-    def level(self, evidence: Statistics) -> float:
-        """The rate or mean of a segment."""
+    def level(self, statistics: Statistics) -> float:
+        """Return the rate or the mean of these rows."""
         raise NotImplementedError
 
     def rank(self, then: Label) -> float:
-        """Where a segment's answer stands among the others, for a direction."""
+        """Return a number that orders answers, so that a direction can be checked."""
         return float(then)
 
     @abstractmethod
     def statistics(self, sums: Sequence[Any]) -> Statistics:
-        """From the exact totals of `table.sums.terms`."""
+        """Make statistics from the exact totals of `table.sums.terms`."""
 
     @abstractmethod
-    def unweighted(self, evidence: Statistics) -> Statistics:
-        """For the same outcome without its weight. A mean stays the weighted one."""
+    def unweighted(self, statistics: Statistics) -> Statistics:
+        """Convert statistics to count each row as one. A mean stays the weighted one."""
 
     @abstractmethod
-    def size(self, evidence: Statistics) -> Any:
-        """The rows, or their weight."""
+    def size(self, statistics: Statistics) -> Any:
+        """Return the number of rows, or their weight if there is a weight column."""
 
     @abstractmethod
-    def effective_rows(self, evidence: Statistics) -> float:
-        """How many rows of equal weight would tell as much (Kish's effective sample size)."""
+    def effective_rows(self, statistics: Statistics) -> float:
+        """Return Kish's effective sample size: how many equal rows would tell as much."""
 
-    def coverage(self, evidence: Statistics, whole: Statistics) -> float:
-        return float(self.size(evidence) / (self.size(whole) or 1))
-
-    @abstractmethod
-    def answer(self, evidence: Statistics, whole: Statistics) -> Label: ...
+    def coverage(self, statistics: Statistics, whole: Statistics) -> float:
+        return float(self.size(statistics) / (self.size(whole) or 1))
 
     @abstractmethod
-    def figures(self, then: Label, evidence: Statistics, whole: Statistics) -> Figures: ...
+    def answer(self, statistics: Statistics, whole: Statistics) -> Label:
+        """Return the best answer for these rows."""
 
     @abstractmethod
-    def is_weak(self, then: Label, evidence: Statistics, whole: Statistics) -> bool: ...
+    def figures(self, then: Label, statistics: Statistics, whole: Statistics) -> Figures:
+        """Return the figures that a listing shows for a rule with these rows."""
 
     @abstractmethod
-    def band(self, then: Label, evidence: Statistics, figures: Figures) -> tuple[float, float]:
-        """What a plot draws around a rule's headline figure."""
+    def is_weak(self, then: Label, statistics: Statistics, whole: Statistics) -> bool:
+        """Whether these rows are too few or too mixed to support the answer."""
 
     @abstractmethod
-    def impurity(self, evidence: Statistics) -> float:
-        """What a split of these rows would lower."""
+    def band(self, then: Label, statistics: Statistics, figures: Figures) -> tuple[float, float]:
+        """Return the range that a plot draws around a rule's headline figure."""
+
+    @abstractmethod
+    def impurity(self, statistics: Statistics) -> float:
+        """Return the total entropy or squared error, which a good split lowers."""
 
     @abstractmethod
     def change_p_value(self, then: Label, before: Statistics, now: Statistics) -> float:
-        """How often chance would part a rule's headline figure so far on two sets of rows."""
+        """Test whether a rule's headline figure is the same on two sets of rows."""
 
     @abstractmethod
-    def refutes(self, then: Label, evidence: Statistics, whole: Statistics) -> bool:
+    def refutes(self, then: Label, statistics: Statistics, whole: Statistics) -> bool:
         """Whether these rows show, beyond chance, that another answer does better."""
 
-    def forecast(self, then: Label, evidence: Statistics) -> Label:
-        """What a rule with this answer and evidence says of a new row."""
+    def forecast(self, then: Label, statistics: Statistics) -> Label:
+        """Return what a rule predicts of a new row, in the form that `loss_reduction` takes."""
         return then
 
     @abstractmethod
     def loss_reduction(
-        self, first: Label, second: Label, evidence: Statistics, whole: Statistics
+        self, first: Label, second: Label, statistics: Statistics, whole: Statistics
     ) -> tuple[float, float]:
-        """The loss that the second forecast saves on these rows, and its variance.
+        """Return the loss that the second forecast saves on these rows, and its variance.
 
-        The unit is what the whole table has at stake.
+        The unit is the total cost, or the total squared error, of the whole table.
         """
-
-    @abstractmethod
-    def scores(self, answered: Answered, losses: Sequence[float]) -> Figures:
-        """For `evaluate`, beside always giving one answer. `losses` are those of `Observed`."""
-
-    @abstractmethod
-    def scores_then(self, answered: Answered | None) -> Figures:
-        """The chief one, on the rows that the rules were counted on."""
 
 
 class Sample(NamedTuple):
-    """What some rows made of a rule set."""
+    """Some rows, grouped by the rule that answers them."""
 
     outcome: Outcome  # with any classes that only these rows have
     answered: Answered
 
     @property
     def whole(self) -> Statistics:
-        return total(evidence for _, evidence in self.answered)
+        return total(part for _, part in self.answered)
 
     def figures(self) -> list[Figures]:
         whole = self.whole
-        return [self.outcome.figures(then, evidence, whole) for then, evidence in self.answered]
+        return [self.outcome.figures(then, part, whole) for then, part in self.answered]

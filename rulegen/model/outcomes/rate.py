@@ -1,7 +1,7 @@
 """The outcome whose rules are segments, each with its rate of one class."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
@@ -67,50 +67,53 @@ class Rate(Classes):
     def rank(self, then: Label) -> float:
         return then == self.positive
 
-    def level(self, evidence: Statistics) -> float:
-        return self.share(self.positive, evidence)
+    def level(self, statistics: Statistics) -> float:
+        return self.share(self.positive, statistics)
 
     def cutoff_in(self, whole: Statistics) -> float:
-        """As given; else where the costs break even; else the table's own rate."""
+        """Return the given cutoff, else the costs' break-even rate, else the table's rate."""
         if self.cutoff is not None:
             return self.cutoff
         return self._break_even(self.positive) if self.costs else self.level(whole)
 
-    def answer(self, evidence: Statistics, whole: Statistics) -> Label:
-        """A set cutoff must be reached, but the table's own rate passed: usual is no alarm."""
-        rate, cutoff = self.level(evidence), self.cutoff_in(whole)
+    def answer(self, statistics: Statistics, whole: Statistics) -> Label:
+        """Flag rows that reach a set cutoff. The table's rate must be exceeded, as it is usual."""
+        rate, cutoff = self.level(statistics), self.cutoff_in(whole)
         is_set = self.cutoff is not None or bool(self.costs)
         return self.positive if rate > cutoff or (rate == cutoff and is_set) else self.negative
 
-    def share_of_cases(self, evidence: Statistics, whole: Statistics) -> float:
-        """A case is a row of the positive class."""
-        own, every = (self._of(self.positive, self.weights(rows)) for rows in (evidence, whole))
-        return float(own / (every or 1))
+    def share_of_cases(self, statistics: Statistics, whole: Statistics) -> float:
+        """Return these rows' share of all cases, which are the rows of the positive class."""
+        cases, all_cases = (
+            self._of(self.positive, self.weights(rows)) for rows in (statistics, whole)
+        )
+        return float(cases / (all_cases or 1))
 
     def flags(self, then: Label) -> bool:
+        """Whether this answer is an alert."""
         return then == self.positive or (self.is_action(then) and then != self.usual)
 
     @property
     def alarm(self) -> Label:
-        """What a new alert answers: in a policy of actions, the last of those."""
+        """The answer of a new alert: a policy's last action, or else the positive class."""
         actions = filter(self.flags, reversed(self.actions)) if self.usual is not None else iter(())
         return next(actions, self.positive)
 
     def flagged(self, answered: Answered) -> Statistics:
-        """The rows that get the positive class, or an action other than the default's."""
+        """Sum the rows that get the positive class, or an action other than the default's."""
         none = answered[0][1] - answered[0][1]
-        return total([none, *(own for then, own in answered if self.flags(then))])
+        return total([none, *(part for then, part in answered if self.flags(then))])
 
-    def figures(self, then: Label, evidence: Statistics, whole: Statistics) -> Figures:
-        return super().figures(then, evidence, whole) | {
-            "lift": self._lift(self.positive, evidence, whole),
-            "rate": self.level(evidence) if evidence.rows else None,
-            "rate_interval": self.interval(self.positive, evidence) if evidence.rows else None,
-            "cases": self.share_of_cases(evidence, whole),
+    def figures(self, then: Label, statistics: Statistics, whole: Statistics) -> Figures:
+        return super().figures(then, statistics, whole) | {
+            "lift": self._lift(self.positive, statistics, whole),
+            "rate": self.level(statistics) if statistics.rows else None,
+            "rate_interval": self.interval(self.positive, statistics) if statistics.rows else None,
+            "cases": self.share_of_cases(statistics, whole),
         }
 
-    def is_weak(self, then: Label, evidence: Statistics, whole: Statistics) -> bool:
-        low, high = self.interval(self.positive, evidence) if evidence.rows else (0, 1)
+    def is_weak(self, then: Label, statistics: Statistics, whole: Statistics) -> bool:
+        low, high = self.interval(self.positive, statistics) if statistics.rows else (0, 1)
         if self.is_action(then):
             return high - low > VAGUE
         return low < self.cutoff_in(whole) < high or high - low > VAGUE
@@ -118,32 +121,23 @@ class Rate(Classes):
     def change_p_value(self, then: Label, before: Statistics, now: Statistics) -> float:
         return super().change_p_value(self.positive, before, now)
 
-    def refutes(self, then: Label, evidence: Statistics, whole: Statistics) -> bool:
-        chance = binomial_test(*self._hits(self.positive, evidence), self.cutoff_in(whole))
-        return self.answer(evidence, whole) != then and chance < REFUTING
+    def refutes(self, then: Label, statistics: Statistics, whole: Statistics) -> bool:
+        chance = binomial_test(*self._hits(self.positive, statistics), self.cutoff_in(whole))
+        return self.answer(statistics, whole) != then and chance < REFUTING
 
-    def forecast(self, then: Label, evidence: Statistics) -> Label:
-        """Its rate, with half a row of each class added so that no loss is infinite."""
-        hits, rows = self._hits(self.positive, evidence)
+    def forecast(self, then: Label, statistics: Statistics) -> Label:
+        """Return the rate, with half a row of each class added so that no loss is infinite."""
+        hits, rows = self._hits(self.positive, statistics)
         return (hits + 0.5) / (rows + 1)
 
     def loss_reduction(
-        self, first: Label, second: Label, evidence: Statistics, whole: Statistics
+        self, first: Label, second: Label, statistics: Statistics, whole: Statistics
     ) -> tuple[float, float]:
-        """In bits, of odds that the costs have scaled as they do in learning."""
+        """Use log loss in bits, with the odds scaled by the costs as they are in learning."""
         cost, other = (self.costs.get(label, 1) for label in (self.positive, self.negative))
         was, now = (1 / (1 + other * (1 / float(rate) - 1) / cost) for rate in (first, second))
         saved = {
             self.positive: cost * math.log2(now / was),
             self.negative: other * math.log2((1 - now) / (1 - was)),
         }
-        return self._summed(saved, evidence, whole)
-
-    def scores(self, answered: Answered, losses: Sequence[float]) -> Figures:
-        flagged, whole = self.flagged(answered), total(own for _, own in answered)
-        return super().scores(answered, losses) | {
-            "alerts": flagged.rows,
-            "flagged": self.coverage(flagged, whole),
-            "precision": self.level(flagged) if flagged.rows else None,
-            "caught": self.share_of_cases(flagged, whole),
-        }
+        return self._total_saving(saved, statistics, whole)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import singledispatch
 from typing import NamedTuple
 
+from rulegen.check.scores import score_alerts
 from rulegen.emit.wording import wording
 from rulegen.model.language.words import amount, percent, word
 from rulegen.model.outcomes.base import Outcome, Sample, total
@@ -29,12 +30,12 @@ def fit(sample: Sample) -> Fit:
 
 
 def tiles(samples: Mapping[str, Sample | None]) -> list[dict[str, Score]]:
-    """Each score, on each of the named samples that is known."""
-    found: dict[str, dict[str, Score]] = {}
+    """Return a tile for each score, with its value on each named sample that is known."""
+    by_name: dict[str, dict[str, Score]] = {}
     for name, sample in samples.items():
         for score in fit(sample).scores if sample else ():
-            found.setdefault(score.name, {})[name] = score
-    return list(found.values())
+            by_name.setdefault(score.name, {})[name] = score
+    return list(by_name.values())
 
 
 @singledispatch
@@ -43,72 +44,72 @@ def _fit(outcome: Outcome, sample: Sample) -> Fit:
 
 
 @_fit.register
-def _of_labels(outcome: Classes, sample: Sample) -> Fit:
+def _fit_of_classes(outcome: Classes, sample: Sample) -> Fit:
     if not outcome.judged(sample.answered):
         return Fit("give actions, which are neither right nor wrong", [])
-    shares = outcome.shares(total(own for _, own in outcome.judged(sample.answered)))
+    shares = outcome.shares(total(part for _, part in outcome.judged(sample.answered)))
     majority = max(shares, key=shares.__getitem__)
     right, baseline = percent(outcome.accuracy(sample.answered)), percent(shares[majority])
     always = f"always answering {word(majority)}"
-    where = " where they answer a class" * bool(outcome.actions)
+    where = " where they answer a class" if outcome.actions else ""
     meaning = f"The share of the {outcome.measure} with the right answer."
-    found = Fit(
+    result = Fit(
         f"are right {right} of the time{where}, against {baseline} for {always}",
         [Score("Accuracy", meaning, right, f"{baseline} by {always}")],
     )
-    return _with_cost(found, outcome, sample)
+    return _with_cost(result, outcome, sample)
 
 
 @_fit.register
-def _of_flags(outcome: Rate, sample: Sample) -> Fit:
-    flagged, whole, case = outcome.flagged(sample.answered), sample.whole, word(outcome.positive)
-    rows, cases = outcome.coverage(flagged, whole), outcome.share_of_cases(flagged, whole)
-    rate, usual = outcome.level(flagged) if flagged.rows else None, percent(outcome.level(whole))
+def _fit_of_alerts(outcome: Rate, sample: Sample) -> Fit:
+    alerts, whole, case = score_alerts(outcome, sample), sample.whole, word(outcome.positive)
+    rows, cases, rate = map(percent, (alerts.flagged, alerts.caught, alerts.precision))
+    usual = percent(outcome.level(whole))
     alert = "an alert" if outcome.actions else f"the answer {case}"
-    of, by_weight = outcome.measure, ", by weight" * bool(outcome.weight)
-    counted = f" ({percent(flagged.rows / whole.rows)} of the rows)" * bool(outcome.weight)
+    measure, by_weight = outcome.measure, ", by weight" if outcome.weight else ""
+    counted = f" ({percent(alerts.alerts / whole.rows)} of the rows)" if outcome.weight else ""
     verdict = (
-        f"flag {percent(rows)} of the {of}{counted}, and so find {percent(cases)} of all"
-        f" cases{by_weight}. Of the flagged {of} {percent(rate)} are cases, against {usual} of"
-        f" all {of}"
+        f"flag {rows} of the {measure}{counted}, and so find {cases} of all"
+        f" cases{by_weight}. Of the flagged {measure} {rate} are cases, against {usual} of"
+        f" all {measure}"
     )
-    found = Fit(
-        verdict if flagged.rows else f"flag no row, though {usual} of the {of} are cases",
+    result = Fit(
+        verdict if alerts.alerts else f"flag no row, though {usual} of the {measure} are cases",
         [
-            Score("Flagged", f"The share of the {of} with {alert}.", percent(rows)),
+            Score("Flagged", f"The share of the {measure} with {alert}.", rows),
             Score(
                 "Cases found",
                 f"Of all rows that really are {case}, the share that is flagged{by_weight}.",
-                percent(cases),
-                f"{percent(rows)} by chance",
+                cases,
+                f"{rows} by chance",
             ),
             Score(
                 "Rate when flagged",
                 f"Of the flagged rows, the share that really is {case}.",
-                percent(rate),
+                rate,
                 f"{usual} by chance",
             ),
         ],
     )
-    return _with_cost(found, outcome, sample)
+    return _with_cost(result, outcome, sample)
 
 
-def _with_cost(found: Fit, outcome: Classes, sample: Sample) -> Fit:
+def _with_cost(result: Fit, outcome: Classes, sample: Sample) -> Fit:
     if not outcome.costs:
-        return found
+        return result
     cheapest, always = outcome.cheapest(sample.whole)
     cost, baseline = amount(outcome.cost(sample.answered), 3), amount(always, 3)
     how = f"always answering {word(cheapest)}"
     meaning = "What the errors cost, on average over all rows."
     return Fit(
-        f"{found.verdict}. Their errors cost {cost} a row, against {baseline} for {how}",
-        [*found.scores, Score("Cost", meaning, cost, f"{baseline} by {how}")],
+        f"{result.verdict}. Their errors cost {cost} a row, against {baseline} for {how}",
+        [*result.scores, Score("Cost", meaning, cost, f"{baseline} by {how}")],
     )
 
 
 @_fit.register
-def _of_amounts(outcome: Quantity, sample: Sample) -> Fit:
-    how = "root mean square error" + ", by weight" * bool(outcome.weight)
+def _fit_of_quantity(outcome: Quantity, sample: Sample) -> Fit:
+    how = "root mean square error" + (", by weight" if outcome.weight else "")
     error = amount(outcome.rmse(sample.answered), 3)
     baseline, always = amount(outcome.sd(sample.whole), 3), "always answering the mean"
     return Fit(
@@ -130,7 +131,7 @@ def _of_amounts(outcome: Quantity, sample: Sample) -> Fit:
 
 
 @_fit.register
-def _of_rates(outcome: Exposure, sample: Sample) -> Fit:
+def _fit_of_exposure(outcome: Exposure, sample: Sample) -> Fit:
     span, usual = wording(outcome).span(sample.answered), amount(outcome.level(sample.whole), 3)
     return Fit(
         f"answer from {span} {wording(outcome).unit}, against {usual} for all rows together",

@@ -1,0 +1,204 @@
+"""An evaluation as a `Document`. The health page is built from the public parts of it."""
+
+from collections.abc import Callable
+
+from rulegen.check.cross_validation import CrossValidation, SizeCurve
+from rulegen.check.observation import Fallen
+from rulegen.check.review import Review
+from rulegen.check.scores import ClassScores, Evaluation, ExposureScores, QuantityScores
+from rulegen.emit.wording import describe_breach
+from rulegen.errors import plural
+from rulegen.interface import option_name
+from rulegen.model.language import words
+from rulegen.model.language.words import amount, percent, word
+from rulegen.report.document import Block, Bullets, Document, Facts, Paragraph, Table
+from rulegen.report.findings import describe_findings
+
+MOST_CAUSES = 10
+MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
+    "accuracy": ("Accuracy", "{:.1%}".format),
+    "auc": ("AUC", "{:.3f}".format),
+    "cost": ("Cost a row", amount),
+    "r2": ("R²", "{:.1%}".format),
+    "deviance": ("Deviance a row", amount),
+}
+FOLDS_BY = {
+    "row": [],
+    "time": ["Each fold is later than the rows that its rules were learned from."],
+    "group": ["Each group is tested whole, on rules that were learned without it."],
+}
+
+
+def describe(result: CrossValidation | Review) -> Document:
+    return Document(_review(result) if isinstance(result, Review) else _cross_validation(result))
+
+
+def _cross_validation(result: CrossValidation) -> list[Block]:
+    target = words.target(result.target, result.target_by_default)
+    title = (
+        f"{result.folds}-fold cross-validation of {target} on {plural(result.rows, 'row')}, with"
+        f" {result.mean_rules:.1f} rules on average."
+    )
+    opening = [title, *FOLDS_BY[result.folds_by], *_alerts(result), *_weighting(result)]
+    blocks = [Paragraph(opening), *_scores(result)]
+    if result.sizes:
+        blocks += [size_table(result.sizes), Paragraph([size_advice(result.sizes)])]
+    return blocks
+
+
+def _review(review: Review) -> list[Block]:
+    target, fingerprint = words.target(review.target, False), review.rule_set.fingerprint
+    opening = [
+        f"Rules for {target} (fingerprint {fingerprint}) on {plural(review.rows, 'row')}.",
+        *_alerts(review, review.value_caught),
+        *(f"! {breach}" for breach in breaches(review)),
+        *_weighting(review),
+    ]
+    remarks = [*describe_findings(review.findings), *_unusual_rows(review), *_conclusion(review)]
+    scores = _scores(review, review.score_before)
+    return [Paragraph(opening), *scores, _rule_table(review), Bullets(remarks)]
+
+
+def breaches(review: Review) -> list[str]:
+    return list(map(describe_breach, review.breaches or ()))
+
+
+def _alerts(result: Evaluation, value_caught: float | None = None) -> list[str]:
+    if not (alerts := result.alerts):
+        return []
+    text = f"Alerts    {alerts.alerts:,} ({percent(alerts.flagged)})"
+    if result.scores:
+        value = "" if value_caught is None else f" and {percent(value_caught)} of their value"
+        text += f", with a precision of {percent(alerts.precision)}."
+        text += f" They catch {percent(alerts.caught)} of the cases{value}."
+    return [text]
+
+
+def _weighting(result: Evaluation) -> list[str]:
+    weight = result.sample.outcome.weight if result.sample else None
+    return [f"Rows are counted, and all else is weighted by {word(weight)}."] if weight else []
+
+
+def _scores(result: Evaluation, score_before: float | None = None) -> list[Block]:
+    scores = result.scores
+    before = (
+        "" if score_before is None else f" ({percent(score_before)} when the rules were counted)"
+    )
+    if isinstance(scores, ClassScores) and scores.accuracy is not None:
+        return _class_scores(scores, before)
+    if isinstance(scores, QuantityScores):
+        always = "when always answering the mean"
+        mean = amount(scores.mean)
+        rmse = f"{amount(scores.rmse)} ({amount(scores.baseline_rmse)} {always}, {mean})"
+        mae = f"{amount(scores.mae)} ({amount(scores.baseline_mae)} {always})"
+        return [Facts([("R²", percent(scores.r2) + before), ("RMSE", rmse), ("MAE", mae)])]
+    if isinstance(scores, ExposureScores):
+        deviance = "infinite" if scores.deviance is None else amount(scores.deviance)
+        always = f"when always answering the mean rate, {amount(scores.mean)}"
+        deviance += f" ({amount(scores.baseline_deviance)} {always})"
+        ratio = amount(scores.actual_over_expected, 3)
+        return [Facts([("Deviance a row", deviance), ("Actual over expected", ratio)])]
+    return []
+
+
+def _class_scores(scores: ClassScores, before: str) -> list[Block]:
+    facts = [
+        ("Accuracy", percent(scores.accuracy) + before),
+        ("Baseline", f"{percent(scores.baseline)} (always answering {word(scores.majority)})"),
+    ]
+    if scores.cheapest is not None:
+        always = f"{amount(scores.baseline_cost, 3)} when always answering {word(scores.cheapest)}"
+        facts.append(("Cost", f"{amount(scores.cost, 3)} a row ({always})"))
+    if scores.auc is not None:
+        facts.append(("AUC", f"{scores.auc:.3f}"))
+    head = ["Actual ↓  Predicted →", *map(word, scores.classes), "Rows", "Recall", "Precision"]
+    rows = []
+    for actual, predicted in zip(scores.per_class, scores.confusion):
+        counts = [f"{count:,}" for count in (*predicted, actual.rows)]
+        rows.append(
+            [word(actual.label), *counts, percent(actual.recall), percent(actual.precision)]
+        )
+    remark = "Rows that get an action are neither right nor wrong, and have no column here."
+    return [Facts(facts), Table(head, rows), Paragraph([remark] if scores.actions else [])]
+
+
+def size_table(curve: SizeCurve) -> Table:
+    heading, written = MEASURES[curve.measure]
+    rows = [
+        [f"{p.max_rules:,}", f"{p.mean_rules:.1f}", written(p.score), written(p.standard_error)]
+        for p in curve.points
+    ]
+    return Table(["At most", "Rules", heading, "Standard error"], rows)
+
+
+def size_advice(curve: SizeCurve) -> str:
+    option = option_name("max_rules", curve.suggested)
+    return f"The smallest size within a standard error of the best is {curve.suggested}: {option}"
+
+
+def figure_text(figure: str, value: float | None) -> str:
+    return amount(value) if figure == "mean" else percent(value)
+
+
+def _rule_table(review: Review) -> Table:
+    head = ["Rule", "Then", "Rows", "Coverage then", "now"]
+    if review.scores:
+        head += [f"{review.rule_set.outcome.HEADLINE.title()} then", "now"]
+    rows = []
+    for reviewed in review.rules:
+        row = [reviewed.rule.id, word(reviewed.rule.then), f"{reviewed.statistics.rows:,}"]
+        for change in (
+            [reviewed.coverage, reviewed.headline] if review.scores else [reviewed.coverage]
+        ):
+            row += [figure_text(change.figure, value) for value in (change.before, change.now)]
+        drifted = " and ".join(change.figure for change in reviewed.drifted)
+        rows.append([*row, f"! {drifted} changed" if drifted else ""])
+    return Table([*head, ""], rows, left=(0, 1, len(head)))
+
+
+def novel_rows(review: Review) -> str:
+    return f"{_share_of_rows(review.novel, review)} had a new value or an unexpected blank"
+
+
+def fallen_rows(review: Review) -> str:
+    return f"{_share_of_rows(review.fallen, review)} fell to a fallback"
+
+
+def _share_of_rows(part: Fallen, review: Review) -> str:
+    if not part.rows:
+        return "No row"
+    return f"{plural(part.rows, 'row')} ({percent(part.rows / review.rows)})"
+
+
+def _unusual_rows(review: Review) -> list[str]:
+    """A list has no fallbacks to count, so there a drift marks the rows with new values."""
+    if review.rule_set.body.ends_in_default:
+        return _with_causes(novel_rows(review), review.novel, review.fallen_drifted)
+    novel = _with_causes(novel_rows(review), review.novel, drifted=False)
+    return novel + _with_causes(fallen_rows(review), review.fallen, review.fallen_drifted)
+
+
+def _with_causes(clause: str, part: Fallen, drifted: bool) -> list[str]:
+    mark = "! " if drifted and part.rows else ""
+    lines = [f"{mark}{clause}{':' if part.causes else '.'}"]
+    for column, value, rows in part.commonest[:MOST_CAUSES]:
+        test = "is missing" if value is None else f"= {word(value)}"
+        lines.append(f"  {word(column)} {test}: {plural(rows, 'row')}")
+    if len(part.causes) > MOST_CAUSES:
+        lines.append("  and more values, which the JSON figures list")
+    return lines
+
+
+def _conclusion(review: Review) -> list[str]:
+    lines = []
+    if review.lacking_weight:
+        means = ", and means not at all" if isinstance(review.scores, QuantityScores) else ""
+        lines.append(
+            f"These rows have no {word(review.lacking_weight)}, so then and now are both compared"
+            f" by plain rows{means}."
+        )
+    if not review.can_be_judged:
+        return [*lines, "Changes cannot be judged, as the rules have no figures."]
+    if review.drifted:
+        return [*lines, "Drift: each ! marks a change beyond chance."]
+    return [*lines, "No change is beyond chance."]
