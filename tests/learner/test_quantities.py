@@ -51,7 +51,7 @@ def test_the_interval_is_students():
 
 
 @pytest.mark.parametrize(
-    ("values", "flags", "kind", "said"),
+    ("values", "flags", "kind", "noted"),
     [
         ([n / 2 for n in range(21)] * 9, [], "quantity", "--outcome classes"),
         (list(range(21)) * 4, [], "quantity", "--outcome classes"),
