@@ -56,7 +56,9 @@ def cross_validate(
     source: str,
     sizes: bool = False,
 ) -> CrossValidation:
-    if not 2 <= folds <= (rows := table.response.rows):
+    """Score each fold with rules learned from the others. `sizes` also scores pruned trees."""
+    rows = table.response.rows
+    if not 2 <= folds <= rows:
         problem = f"{option_name('folds')} must be from 2 to the number of rows, {rows:,}."
         raise RulegenError(problem, "folds")
     if sizes:

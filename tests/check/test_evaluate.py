@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from helpers import cli, refused, save
@@ -16,28 +17,34 @@ def report(*args, status=0):
 
 def test_cross_validation_does_not_believe_noise():
     rows = noise(400)
-    found = report(
+    figures = report(
         save("t.csv", [list(rows[0]), *(list(row.values()) for row in rows)]), "--algorithm", "id3"
     )
-    assert found["rows"] == sum(map(sum, found["confusion"])) == 400
-    assert 0.4 < found["accuracy"] < 0.6
-    assert 0.4 < found["auc"] < 0.6
+    assert figures["rows"] == sum(map(sum, figures["confusion"])) == 400
+    assert 0.4 < figures["accuracy"] < 0.6
+    assert 0.4 < figures["auc"] < 0.6
     assert "Baseline" in cli("evaluate", customers_file(), "--min-accuracy", 0.85).out
+
+
+@pytest.mark.parametrize("folds", [1, 601])
+def test_an_impossible_number_of_folds_is_refused(folds):
+    error = refused("evaluate", customers_file(), "--folds", folds)
+    assert "--folds must be from 2 to the number of rows, 600." in error
 
 
 def test_scores_of_saved_rules():
     model = rulegen.learn(customers_file(), max_rules=5)
     model.save("rules.json")
     new, truth = customers_file("new.csv", seed=1), [row[-1] for row in customers(seed=1)[1:]]
-    found, pairs = report("rules.json", new), list(zip(truth, model.predict(new)))
-    assert found["confusion"] == [
+    figures, pairs = report("rules.json", new), list(zip(truth, model.predict(new)))
+    assert figures["confusion"] == [
         [pairs.count((a, b)) for b in model.classes] for a in model.classes
     ]
-    assert found["baseline"] == truth.count("stayed") / 600
-    assert found["per_class"][0]["precision"] == pairs.count(("left", "left")) / model.predict(
+    assert figures["baseline"] == truth.count("stayed") / 600
+    assert figures["per_class"][0]["precision"] == pairs.count(("left", "left")) / model.predict(
         new
     ).count("left")
-    assert found["auc"] == pytest.approx(
+    assert figures["auc"] == pytest.approx(
         roc_auc_score(truth, [p["stayed"] for p in model.predict_proba(new)])
     )
     assert not report("rules.json", new, "--fail-on-drift", "--min-recall", "left=0.3")["failures"]
@@ -50,8 +57,8 @@ def test_scores_of_saved_rules():
         == 3
     )
     listing = cli("compile", "rules.json", "--holdout", new).out
-    assert f"Holdout: {found['accuracy']:.1%} right on 600 unseen rows" in listing
-    assert f"{found['rules'][0]['accuracy']:.1%}" in next(
+    assert f"Holdout: {figures['accuracy']:.1%} right on 600 unseen rows" in listing
+    assert f"{figures['rules'][0]['accuracy']:.1%}" in next(
         line for line in listing.splitlines() if line.startswith("R1")
     )
 
@@ -88,6 +95,17 @@ def test_drift():
 def test_chance_is_fishers_tail_doubled(a, n, b, m):
     tails = [fisher_exact([[a, n - a], [b, m - b]], side).pvalue for side in ("less", "greater")]
     assert fisher_test(a, n, b, m) == pytest.approx(min(1, 2 * min(tails)), rel=1e-6)
+
+
+def test_the_text_the_page_and_the_figures_mark_the_same_rules():
+    model = rulegen.learn(customers_file(), positive="left")
+    header, *rows = customers(seed=1)
+    flipped = ([*row[:-1], "left" if row[0] == "pro" else row[-1]] for row in rows)
+    evaluation = model.evaluate(save("flipped.csv", [header, *flipped]))
+    drifted = [rule["id"] for rule in evaluation.figures["rules"] if rule["drift"]]
+    assert 0 < len(drifted) < len(model.rules)
+    assert re.findall(r"^(\w+) .*! rate changed$", str(evaluation), re.M) == drifted
+    assert re.findall(r'<tr id="(\w+)" class="flagged"', evaluation.html()) == drifted
 
 
 def test_drift_allows_for_the_number_of_rules():
