@@ -1,165 +1,144 @@
-"""The rows that a change of rules affects."""
+"""Count the rows that a change of rules affects."""
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from itertools import compress, islice
+from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rulegen.check.diff import MOST_REGIONS, Comparison, Diff, compare, falls, is_same
-from rulegen.errors import RulegenError, holding_notes, quoted
+from rulegen.check.diff import MOST_REGIONS, Comparison, Difference, Disagreement, falls_back
+from rulegen.check.flows import Flow, Impact, recorded_impact, same_answer
+from rulegen.errors import RulegenError, holding_notes
 from rulegen.formats.raw import Array, Raw
-from rulegen.model.language import words
 from rulegen.model.outcomes.base import Sample
-from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
-from rulegen.report.difference import Disagreement, Side, swap_table
 from rulegen.scoring import matches
 from rulegen.scoring.inputs import saved_features, saved_response
-from rulegen.table.response import Response
+from rulegen.table.features import Feature
+
+if TYPE_CHECKING:
+    from rulegen.report.diff import Diff
 
 
-def with_rows(difference: Diff, old: RuleSet, new: RuleSet, raw: Raw, reading: ReadOptions) -> Diff:
-    sized = new if new.outcome.count or new.outcome.weight else old
-    raw, response = saved_response(every_row := raw, sized, None, reading)
-    features = [saved_features(raw, rule_set, reading) for rule_set in (old, new)]
-    fired = [matches.fired(rules, found, len(raw)) for rules, found in zip((old, new), features)]
-    # Each pair of rules that some row gets, as one number.
-    pairs, pair = np.unique(fired[0] * len(new.all_rules) + fired[1], return_inverse=True)
-    met = [
-        (old.all_rules[i], new.all_rules[j]) for i, j in zip(*np.divmod(pairs, len(new.all_rules)))
+def count_on_table(difference: Difference, table: Raw, reading: ReadOptions) -> Difference:
+    """Run both rule sets on the table, and count its rows in each flow and region."""
+    old, new = difference.old, difference.new
+    weighing = new if new.outcome.count or new.outcome.weight else old
+    rows, response = saved_response(table, weighing, None, reading)
+    old_features, new_features = (saved_features(rows, rules, reading) for rules in (old, new))
+    # Each pair of rules is coded as one number, so that NumPy can find the pairs that occur.
+    codes = matches.fired(old, old_features, len(rows)) * len(new.all_rules)
+    codes += matches.fired(new, new_features, len(rows))
+    codes, flow_of_row = np.unique(codes, return_inverse=True)
+    sizes = response.tally(flow_of_row, len(codes))
+    flows = [
+        Flow(old.all_rules[i], new.all_rules[j], size.rows, None)
+        for i, j, size in zip(*np.divmod(codes, len(new.all_rules)), sizes)
     ]
-    place = {(before.id, after.id): k for k, (before, after) in enumerate(met)}
-    changed = np.array([not is_same(before.then, after.then) for before, after in met])
-    stay, move = response.tally(changed[pair].astype(np.intp), 2)
-    # Where the two read a column alike either will do; a marker is a value to the one without it.
-    found = Comparison(old, new)
-    sides = zip((found.olds, found.news), features)
-    features = [{side.name(name): f for name, f in own.items()} for side, own in sides]
-    either = features[0] | features[1]
-    either |= {
-        n: f
-        for n, f in features[0].items()
-        if set(f.column.spelling.missing) < set(either[n].column.spelling.missing)
-    }
-    rows_of = np.split(np.argsort(pair, kind="stable"), np.cumsum(np.bincount(pair))[:-1])
 
-    def count(region: Disagreement) -> Disagreement:
-        if (region.old.id, region.new.id) not in place:
-            return replace(region, rows=0)
-        rows = rows_of[place[region.old.id, region.new.id]]
-        return replace(region, rows=response.take(matches.passing(either, region.when, rows)).rows)
+    def with_outcomes(rule_set: RuleSet) -> Impact:
+        """Add the actual outcomes, if the table has them in a form that these rules know."""
+        with holding_notes(), suppress(RulegenError):
+            target = table.find(rule_set.outcome.target)
+            labelled, actual = saved_response(table, rule_set, target, reading)
+            if (has_outcome := np.isin(rows.lines, labelled.lines)).any():
+                actual = actual.take(np.flatnonzero(np.isin(labelled.lines, rows.lines)))
+                tallies = actual.tally(flow_of_row[has_outcome], len(flows))
+                measured = [replace(flow, statistics=s) for flow, s in zip(flows, tallies)]
+                return Impact(measured, actual.outcome)
+        return Impact(flows, None)
 
-    regions = difference.regions
-    if not difference.complete:  # then list those that hold the most rows
-        sizes = np.bincount(pair, response.amounts.count)
-        largest = [met[k] for k in np.argsort(-sizes, kind="stable").tolist() if changed[k]]
-        regions = list(islice((r for own in largest for r in found.between(*own)), MOST_REGIONS))
-    regions = sorted(map(count, regions), key=lambda region: -(region.rows or 0))
-    notes, outcome = difference.notes, response.outcome
-    if outcome.weight and move.rows:
-        share = words.percent(outcome.coverage(move, stay + move))
-        notes = [
-            f"The rows that change hold {share} of the weight, {quoted(outcome.weight)}.",
-            *notes,
-        ]
-    actual = [_actual(every_row, rule_set, reading) for rule_set in (old, new)]
-    counted = [own.rows for own in response.tally(pair, len(met))]
-    fell = np.array([falls(before, after, new) for before, after in met])
-    return replace(
-        difference,
-        regions=regions,
-        to_fallback=difference.to_fallback if difference.complete else list(compress(place, fell)),
-        notes=notes,
-        rows=response.rows,
-        changed_rows=move.rows,
-        fallen_rows=response.take(np.flatnonzero(fell[pair])).rows,
-        swaps=_swaps(met, pair, counted, raw, actual[sized is new]),
-        source=raw.name,
-        shifts=_shifts(new, met, counted),
-        sides=(
-            _side(old, fired[0], raw, actual[0])._replace(rows=_rows_of(met, counted, 0)),
-            _side(new, fired[1], raw, actual[1])._replace(rows=_rows_of(met, counted, 1)),
-        ),
-    )
+    before, after = with_outcomes(old), with_outcomes(new)
+    changes = np.array([not same_answer(flow.old.then, flow.new.then) for flow in flows])
+    staying, changing = response.tally(changes[flow_of_row].astype(np.intp), 2)
+    if (weight := response.outcome.weight) and changing.rows:
+        share = response.outcome.coverage(changing, staying + changing)
+        difference = replace(difference, changed_weight=(weight, share))
+
+    comparison = Comparison(old, new)
+    if not difference.complete:
+        difference = _from_largest_flows(difference, comparison, flows)
+    features = _shared_features(comparison, old_features, new_features)
+    positions = dict(zip([(flow.old.id, flow.new.id) for flow in flows], _grouped(flow_of_row)))
+
+    def rows_in(region: Disagreement, flow: Flow) -> int:
+        passing = matches.passing(features, region.when, positions[flow.old.id, flow.new.id])
+        return response.take(passing).rows
+
+    counted = _with_impact(difference, after if weighing is new else before, rows_in)
+    return replace(counted, source=rows.name, samples=_samples(before, after))
 
 
-def of_last_change(old: RuleSet, new: RuleSet, source: str) -> Diff:
-    """With the rows that the edit or refresh itself counted, wherever they are."""
-    difference = compare(old, new)
-    if not (new.history.changes and (flows := new.history.changes.flows)):
+def count_as_recorded(difference: Difference, source: str) -> Difference:
+    """Take the counts of the edit or refresh that made the new rules, and read no rows."""
+    old, new = difference.old, difference.new
+    if not (impact := recorded_impact(new)):
         return difference
-    before, after = ({rule.id: rule for rule in own.all_rules} for own in (old, new))
-    met, evidence = [(before[was], after[now]) for was, now in flows], list(flows.values())
-    rows = [own.rows for own in evidence]
-    regions = Counter((own.old.id, own.new.id) for own in difference.regions)
+    regions_per_flow = Counter((region.old.id, region.new.id) for region in difference.regions)
 
-    def count(region: Disagreement) -> Disagreement:
-        """Unknown where two rules differ in several regions."""
-        if (ids := (region.old.id, region.new.id)) not in flows:
-            return replace(region, rows=0)
-        return replace(region, rows=flows[ids].rows if regions[ids] == 1 else None)
+    def rows_in(region: Disagreement, flow: Flow) -> int | None:
+        """How a flow's rows divide among several regions was not recorded."""
+        return flow.rows if regions_per_flow[flow.old.id, flow.new.id] == 1 else None
 
-    def side(rule_set: RuleSet, j: int) -> Side:
-        answered = [(pair[j].then, own) for pair, own in zip(met, evidence)]
-        outcome = replace(rule_set.outcome, classes=new.outcome.classes)
-        return Side(rule_set, Sample(outcome, answered), _rows_of(met, rows, j))
-
-    return replace(
-        difference,
-        regions=sorted(map(count, difference.regions), key=lambda own: -(own.rows or 0)),
-        rows=sum(rows),
-        changed_rows=sum(n for n, (was, now) in zip(rows, met) if not is_same(was.then, now.then)),
-        fallen_rows=sum(n for n, pair in zip(rows, met) if falls(*pair, new)),
-        swaps=swap_table(met, rows, new.outcome, evidence),
-        sides=(side(old, 0), side(new, 1)),
-        source=source,
-        shifts=_shifts(new, met, rows),
-    )
+    before = replace(impact, outcome=replace(old.outcome, classes=new.outcome.classes))
+    counted = _with_impact(difference, impact, rows_in)
+    return replace(counted, source=source, samples=_samples(before, impact))
 
 
-def _rows_of(pairs: list[tuple[Rule, Rule]], rows: list[int], side: int) -> Counter[str]:
-    found = Counter[str]()
-    for pair, own in zip(pairs, rows):
-        found[pair[side].id] += own
-    return found
+def _with_impact(
+    difference: Difference, impact: Impact, rows_in: Callable[[Disagreement, Flow], int | None]
+) -> Difference:
+    """Give each region its rows, and put the largest first."""
+    flows = {(flow.old.id, flow.new.id): flow for flow in impact.flows}
+    regions = []
+    for region in difference.regions:
+        flow = flows.get((region.old.id, region.new.id))
+        regions.append(replace(region, rows=rows_in(region, flow) if flow else 0))
+    regions.sort(key=lambda region: -(region.rows or 0))
+    return replace(difference, regions=regions, impact=impact)
 
 
-def _shifts(
-    new: RuleSet, pairs: list[tuple[Rule, Rule]], rows: list[int]
-) -> list[tuple[float, int]]:
-    if new.outcome.classes or any(isinstance(was.then, str) for was, _ in pairs):
-        return []
-    return [(float(now.then) - float(was.then), own) for (was, now), own in zip(pairs, rows)]
+def _samples(before: Impact, after: Impact) -> list[Sample | None]:
+    return [
+        Sample(before.outcome, before.answered("old")) if before.outcome else None,
+        Sample(after.outcome, after.answered("new")) if after.outcome else None,
+    ]
 
 
-def _actual(raw: Raw, rule_set: RuleSet, reading: ReadOptions) -> tuple[Raw, Response] | None:
-    """The rows' true outcomes, where the table has them in a form that the rules know."""
-    with holding_notes(), suppress(RulegenError):
-        return saved_response(raw, rule_set, raw.find(rule_set.outcome.target), reading)
-    return None
+def _from_largest_flows(
+    difference: Difference, comparison: Comparison, flows: list[Flow]
+) -> Difference:
+    """Where there are too many regions to list, list those of the flows with the most rows."""
+    changing = [flow for flow in flows if not same_answer(flow.old.then, flow.new.then)]
+    changing.sort(key=lambda flow: -flow.rows)
+    regions = (region for flow in changing for region in comparison.between(flow.old, flow.new))
+    fallen = [(f.old.id, f.new.id) for f in flows if falls_back(f.old, f.new, difference.new)]
+    return replace(difference, regions=list(islice(regions, MOST_REGIONS)), to_fallback=fallen)
 
 
-def _side(rule_set: RuleSet, fired: Array, raw: Raw, actual: tuple[Raw, Response] | None) -> Side:
-    if not actual or not (known := np.isin(raw.lines, actual[0].lines)).any():
-        return Side(rule_set)
-    response = actual[1].take(np.flatnonzero(np.isin(actual[0].lines, raw.lines)))
-    evidence = response.tally(fired[known], len(rule_set.all_rules))
-    answered = [(rule.then, own) for rule, own in zip(rule_set.all_rules, evidence)]
-    return Side(rule_set, Sample(response.outcome, answered))
+def _shared_features(
+    comparison: Comparison, old: dict[str, Feature], new: dict[str, Feature]
+) -> dict[str, Feature]:
+    """Return the values of the columns that regions test, under their shared names."""
+    features = {comparison.new.shared_name(name): feature for name, feature in new.items()}
+    for name, feature in old.items():
+        other = features.setdefault(name := comparison.old.shared_name(name), feature)
+        # A region may test a missing marker as a value, so the reading with fewer markers serves.
+        if set(feature.column.spelling.missing) < set(other.column.spelling.missing):
+            features[name] = feature
+    return features
 
 
-def _swaps(
-    pairs: list[tuple[Rule, Rule]],
-    pair: Array,
-    rows: list[int],
-    raw: Raw,
-    actual: tuple[Raw, Response] | None,
-) -> list[list[str]]:
-    outcome, real = None, []
-    if actual:
-        known = np.isin(raw.lines, actual[0].lines)
-        outcome, real = actual[1].outcome, actual[1].tally(pair[known], len(pairs))
-    return swap_table(pairs, rows, outcome, real)
+def _grouped(groups: Array) -> list[Array]:
+    """Return the positions of the rows in group 0, in group 1, and so on."""
+    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+
+
+def with_rows(
+    report: "Diff", old: RuleSet, new: RuleSet, table: Raw, reading: ReadOptions
+) -> "Diff":
+    return replace(report, difference=count_on_table(report.difference, table, reading))

@@ -1,4 +1,4 @@
-"""A rule set's pieces, in terms that mean the same for another rule set."""
+"""Restate a rule set's pieces, so that a column name means the same in another rule set."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,50 +13,55 @@ from rulegen.model.ruleset import RuleSet
 
 
 class Aligned:
+    """The columns and pieces of `rule_set`, in terms that can be compared with `other`."""
+
     def __init__(self, rule_set: RuleSet, other: RuleSet) -> None:
-        self.rule_set, self._theirs = rule_set, {column.name: column for column in other.inputs}
-        self._test = aligned = cache(self._aligned)
-        own = dict.fromkeys((*rule_set.inputs, *rule_set.used))
-        self.columns = [replace(c, name=self.name(c.name)) for c in own]
+        self.rule_set = rule_set
+        self._other_inputs = {column.name: column for column in other.inputs}
+        self._align = align = cache(self._aligned)
+        columns = dict.fromkeys((*rule_set.inputs, *rule_set.used))
+        self.columns = [replace(column, name=self.shared_name(column.name)) for column in columns]
         self.pieces = [
             piece._replace(
-                box={test.column: test for test in map(aligned, piece.box.values())},
-                avoid=[list(map(aligned, when)) for when in piece.avoid],
+                box={test.column: test for test in map(align, piece.box.values())},
+                avoid=[list(map(align, when)) for when in piece.avoid],
             )
             for piece in pieces(rule_set)
         ]
-        self.of_rule: dict[str, list[Piece]] = defaultdict(list)
+        self.pieces_by_rule: dict[str, list[Piece]] = defaultdict(list)
         for piece in self.pieces:
-            self.of_rule[piece.rule.id].append(piece)
-        self._in_order = [piece for piece in self.pieces if piece.node is None]
-        self._at = {id(piece.node): piece for piece in self.pieces if piece.node}
+            self.pieces_by_rule[piece.rule.id].append(piece)
+        self._outside_tree = [piece for piece in self.pieces if piece.node is None]
+        self._by_node = {piece.node.id: piece for piece in self.pieces if piece.node}
 
-    def name(self, own: str) -> str:
-        return self._test(Condition(own)).column
+    def shared_name(self, name: str) -> str:
+        return self._align(Condition(name)).column
 
     def _aligned(self, test: Condition) -> Condition:
-        own = self.rule_set.column[test.column]
-        if own.formula:  # a name may stand for another expression there
-            raw = dict.fromkeys([*self._theirs, *(c.name for c in self.rule_set.inputs)])
-            return replace(test, column=column_for(own.formula, raw, "input").name)
-        theirs = self._theirs.get(own.name, own)
-        if own.kind != theirs.kind:
-            return replace(test, column=f"{own.name} ({own.kind})")
-        markers = set(own.spelling.missing) - set(theirs.spelling.missing)
-        if markers and own.kind == "nominal" and test.missing == test.only:
+        column = self.rule_set.column[test.column]
+        if column.formula:
+            # The other rules may give this name to another formula, so the formula is the name.
+            inputs = dict.fromkeys([*self._other_inputs, *(c.name for c in self.rule_set.inputs)])
+            return replace(test, column=column_for(column.formula, inputs, "input").name)
+        other = self._other_inputs.get(column.name, column)
+        if column.kind != other.kind:
+            return replace(test, column=f"{column.name} ({column.kind})")
+        # A text that only these rules read as missing is an ordinary value to the others.
+        markers = set(column.spelling.missing) - set(other.spelling.missing)
+        if markers and column.kind == "nominal" and test.missing == test.only:
             return replace(test, values=tuple(sorted({*test.values, *markers})))
         return test
 
     def near(self, box: Box, space: Space) -> Iterator[Piece]:
-        """The pieces that may overlap the box. In a tree, branches that miss it are not entered."""
-        yield from self._in_order
-        todo = list(self.rule_set.tree.nodes[:1]) if self.rule_set.tree else []
-        while todo:
-            node = todo.pop()
-            if node.test and (test := self._test(node.test)).column in box:
+        """Yield the pieces that may overlap the box, skipping the branches that cannot."""
+        yield from self._outside_tree
+        stack = list(self.rule_set.body.nodes[:1])
+        while stack:
+            node = stack.pop()
+            if node.test and (test := self._align(node.test)).column in box:
                 both = box[test.column] & test
                 if not both.possible(space.column[test.column]):
                     continue
-            if id(node) in self._at:
-                yield self._at[id(node)]
-            todo += reversed(node.children)
+            if node.id in self._by_node:
+                yield self._by_node[node.id]
+            stack += reversed(node.children)

@@ -1,165 +1,167 @@
-"""Where two rule sets answer differently, whatever their wording."""
+"""Find where two rule sets answer differently, whatever their wording."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice, product
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulegen.check.alignment import Aligned
-from rulegen.errors import quoted, some
+from rulegen.check.flows import Impact, same_answer
 from rulegen.model.analysis.pieces import Piece
-from rulegen.model.columns.column import Label
-from rulegen.model.predicates.regions import Space
+from rulegen.model.columns.column import Column, Label
+from rulegen.model.outcomes.base import Sample
+from rulegen.model.predicates.regions import Space, When
 from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.report.difference import Difference, Disagreement, Side
+
+if TYPE_CHECKING:
+    from rulegen.report.diff import Diff as Diff
 
 # A region that would take more plain rules than this is written with exceptions instead.
 MOST_PARTS = 4
-# Two large trees that were learned apart differ in millions.
+# Two large trees that were learned apart differ in millions of regions.
 MOST_REGIONS = 10_000
-SPELLINGS = {
-    "date_format": "date format",
-    "decimal": "decimal mark",
-    "thousands": "thousands separator",
-    "symbols": "sign",
-    "date_gap": "other date separator",
-    "accounting": "accounting format",
-    "epoch": "unit of time",
-}
+# The fields of `Spelling` that decide which value a cell holds.
+SPELLINGS = ("date_format", "decimal", "thousands", "symbols", "date_gap", "accounting", "epoch")
 
 
-class Diff(Difference):
-    """Prints as its report."""
+@dataclass(frozen=True)
+class Disagreement:
+    """A region where two rules answer differently: the rows that pass `when` and no `unless`."""
 
-    def html(self) -> str:
-        """The page for approving the change."""
-        from rulegen.report.page import change
-
-        return change.html(self, *self.sides)
-
-
-def is_same(old: Label, new: Label) -> bool:
-    return old == new and isinstance(old, bool) == isinstance(new, bool)
+    old: Rule
+    new: Rule
+    when: When
+    unless: list[When]
+    rows: int | None = None
 
 
-def falls(before: Rule, after: Rule, new: RuleSet) -> bool:
-    """A list's default is an ordinary rule."""
-    return (
-        after.is_fallback
-        and not before.is_fallback
-        and bool(after.when or not new.body.ends_in_default)
-    )
+class ReadingChange(NamedTuple):
+    """A column that is read in another way, so that a cell may hold another value."""
+
+    column: str
+    field: str  # "kind", or a field of `Spelling`
+    old: Any
+    new: Any
+
+
+@dataclass(frozen=True)
+class Difference:
+    old: RuleSet
+    new: RuleSet
+    regions: list[Disagreement]
+    complete: bool  # otherwise there are too many regions to list
+    columns: Mapping[str, Column]  # that the regions test
+    read_differently: list[ReadingChange]
+    to_fallback: list[tuple[str, str]]  # the ids of a rule, and of a fallback that takes its rows
+    # The ids of the old rules whose rows keep their answer, but get another id or probabilities.
+    renumbered: list[str]
+    reweighted: list[str]
+    # The rest is known only where the change was counted on a table.
+    impact: Impact | None = None
+    source: str = ""  # the table's name
+    samples: Sequence[Sample | None] = (None, None)  # how the old and the new rules did on it
+    changed_weight: tuple[str, float] | None = None  # its weight column, and the share that changes
+
+    @property
+    def equivalent(self) -> bool:
+        return self.complete and not self.regions and not self.read_differently
+
+
+def falls_back(old: Rule, new: Rule, new_rules: RuleSet) -> bool:
+    """Tell whether rows go from a rule to a fallback. A list's default counts as a rule."""
+    is_default = new_rules.body.ends_in_default and not new.when
+    return new.is_fallback and not is_default and not old.is_fallback
 
 
 class Comparison:
-    """Goes through pairs of pieces that overlap, and collects what differs."""
+    """Intersects the old pieces with the new ones, and notes the lesser changes on the way."""
 
     def __init__(self, old: RuleSet, new: RuleSet) -> None:
-        self.old, self.new = old, new
-        self.olds, self.news = Aligned(old, new), Aligned(new, old)
-        self.space = Space([*self.olds.columns, *self.news.columns])
-        self.renamed: set[str] = set()
-        self.reweighted: set[str] = set()
-        self.fallen: dict[tuple[str, str], None] = {}
+        self.old, self.new = Aligned(old, new), Aligned(new, old)
+        self.space = Space([*self.old.columns, *self.new.columns])
+        self.same_answer: dict[tuple[str, str], tuple[Rule, Rule]] = {}  # rules that overlap
+        self.to_fallback: dict[tuple[str, str], None] = {}  # an ordered set
 
     def everywhere(self) -> Iterator[Disagreement]:
-        for before in self.olds.pieces:
-            for after in self.news.near(before.box, self.space):
-                yield from self._regions(before, after)
+        for old_piece in self.old.pieces:
+            for new_piece in self.new.near(old_piece.box, self.space):
+                yield from self._regions(old_piece, new_piece)
 
-    def between(self, before: Rule, after: Rule) -> Iterator[Disagreement]:
-        for pair in product(self.olds.of_rule[before.id], self.news.of_rule[after.id]):
+    def between(self, old: Rule, new: Rule) -> Iterator[Disagreement]:
+        for pair in product(self.old.pieces_by_rule[old.id], self.new.pieces_by_rule[new.id]):
             yield from self._regions(*pair)
 
-    def _regions(self, first: Piece, second: Piece) -> list[Disagreement]:
-        space, before, after = self.space, first.rule, second.rule
-        box = space.meet(first.box, second.box.values())
+    def _regions(self, old_piece: Piece, new_piece: Piece) -> list[Disagreement]:
+        space, old, new = self.space, old_piece.rule, new_piece.rule
+        box = space.meet(old_piece.box, new_piece.box.values())
         if box is None:
             return []
-        avoid = [
-            when for when in (*first.avoid, *second.avoid) if space.meet(box, when) is not None
-        ]
-        same = is_same(before.then, after.then)
-        if not (parts := list(islice(space.outside(box, avoid), 1 if same else MOST_PARTS + 1))):
+        earlier_rules = (*old_piece.avoid, *new_piece.avoid)
+        avoid = [when for when in earlier_rules if space.meet(box, when) is not None]
+        agree = same_answer(old.then, new.then)
+        # Where the answers agree, one part is enough to show that the two rules share rows.
+        if not (parts := list(islice(space.outside(box, avoid), 1 if agree else MOST_PARTS + 1))):
             return []
-        if falls(before, after, self.new):
-            self.fallen[before.id, after.id] = None
-        if same:
-            self._note_figures(before, after)
+        if falls_back(old, new, self.new.rule_set):
+            self.to_fallback[old.id, new.id] = None
+        if agree:
+            self.same_answer[old.id, new.id] = old, new
             return []
         if len(parts) > MOST_PARTS:
-            unless = list(dict.fromkeys(map(tuple, avoid)))
-            return [Disagreement(before, after, list(box.values()), list(unless))]
-        return [Disagreement(before, after, list(part.values()), []) for part in parts]
-
-    def _note_figures(self, before: Rule, after: Rule) -> None:
-        if before.id != after.id:
-            self.renamed.add(before.id)
-        unsettled = (
-            self.old.statistics(before)
-            and self.new.statistics(after)
-            and before.id not in self.reweighted
-        )
-        if unsettled and _shares(before, self.old) != _shares(after, self.new):
-            self.reweighted.add(before.id)
+            unless = dict.fromkeys(map(tuple, avoid))
+            return [Disagreement(old, new, list(box.values()), list(unless))]
+        return [Disagreement(old, new, list(part.values()), []) for part in parts]
 
 
-def compare(old: RuleSet, new: RuleSet) -> Diff:
-    found = Comparison(old, new)
-    regions = list(islice(found.everywhere(), MOST_REGIONS + 1))
-    complete, answer = len(regions) <= MOST_REGIONS, "label" if old.outcome.classes else "answer"
-    notes = []
-    for ids, what in (
-        (found.renamed, "another rule id"),
-        (found.reweighted, "other probabilities"),
-    ):
-        if complete and (listed := [rule.id for rule in old.all_rules if rule.id in ids]):
-            which = ", ".join(listed[:8]) + (f" and {len(listed) - 8:,} more" if listed[8:] else "")
-            notes.append(f"Some rows keep their {answer} but get {what}: those of {which}.")
-    was, now = (own.fallbacks[-1].then for own in (old, new))
-    if isinstance(was, str) != isinstance(now, str):
-        notes.append(
-            f"The answers were like {quoted(was)} and are now like {quoted(now)}: one is text."
-        )
-    if old.outcome.target != new.outcome.target:
-        notes.append(
-            f"The target was {quoted(old.outcome.target)} and is now {quoted(new.outcome.target)}."
-        )
-    return Diff(
+def compare_rules(old: RuleSet, new: RuleSet) -> Difference:
+    comparison = Comparison(old, new)
+    regions = list(islice(comparison.everywhere(), MOST_REGIONS + 1))
+    complete = len(regions) <= MOST_REGIONS
+    renumbered, reweighted = set(), set()
+    for was, now in comparison.same_answer.values() if complete else ():
+        if was.id != now.id:
+            renumbered.add(was.id)
+        is_comparable = was.id not in reweighted and old.statistics(was) and new.statistics(now)
+        if is_comparable and _probabilities(was, old) != _probabilities(now, new):
+            reweighted.add(was.id)
+    return Difference(
+        old,
+        new,
         regions[:MOST_REGIONS],
-        _read_differently(old, new),
-        notes,
-        (Side(old), Side(new)),
-        {name: replace(own, seen=None) for name, own in found.space.column.items()},
-        answer,
-        list(found.fallen),
-        complete=complete,
+        complete,
+        {name: replace(column, seen=None) for name, column in comparison.space.column.items()},
+        list(_reading_changes(old, new)),
+        list(comparison.to_fallback),
+        [rule.id for rule in old.all_rules if rule.id in renumbered],
+        [rule.id for rule in old.all_rules if rule.id in reweighted],
     )
 
 
-def _shares(rule: Rule, rule_set: RuleSet) -> dict[Label, float]:
+def _probabilities(rule: Rule, rule_set: RuleSet) -> dict[Label, float]:
     if not ((statistics := rule_set.statistics(rule)) and statistics.rows):
         return {}
     return {label: share for label, share in rule_set.outcome.shares(statistics).items() if share}
 
 
-def _read_differently(old: RuleSet, new: RuleSet) -> list[str]:
-    found, theirs = [], {column.name: column for column in new.inputs}
-    derived = {name for own in (old, new) for name, _ in own.reads}
+def _reading_changes(old: RuleSet, new: RuleSet) -> Iterator[ReadingChange]:
+    """Yield the changes of meaning that no region can state."""
+    new_inputs = {column.name: column for column in new.inputs}
+    in_formulas = {name for rule_set in (old, new) for name, _ in rule_set.reads}
     for before in old.inputs:
-        after, name = theirs.get(before.name, before), quoted(before.name)
+        after = new_inputs.get(before.name, before)
         if before.kind != after.kind:
-            found.append(f"{name} was {before.kind} and is now {after.kind}.")
+            yield ReadingChange(before.name, "kind", before.kind, after.kind)
             continue
-        for field, what in SPELLINGS.items():
-            was, now = (getattr(column.spelling, field) for column in (before, after))
+        # `Aligned` turns the missing markers of a plain nominal column into values of regions.
+        markers_are_in_regions = before.kind == "nominal" and before.name not in in_formulas
+        for field in SPELLINGS if markers_are_in_regions else (*SPELLINGS, "missing"):
+            was, now = getattr(before.spelling, field), getattr(after.spelling, field)
             if was != now:
-                was, now = (quoted(text) if text else "none" for text in (was, now))
-                found.append(f"The {what} of {name} was {was}, and is now {now}.")
-        in_regions = before.kind == "nominal" and before.name not in derived
-        if not in_regions and before.spelling.missing != after.spelling.missing:
-            found.append(
-                f"{name} had the missing markers [{some(before.spelling.missing)}], and now"
-                f" [{some(after.spelling.missing)}]."
-            )
-    return found
+                yield ReadingChange(before.name, field, was, now)
+
+
+def compare(old: RuleSet, new: RuleSet) -> "Diff":
+    from rulegen.report.diff import Diff
+
+    return Diff(compare_rules(old, new))

@@ -1,7 +1,6 @@
 """rulegen edit, and rulegen refresh"""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import PurePath
 
 from rulegen import api
@@ -18,10 +17,13 @@ def run(
     inputs: Sequence[str | None],
     revise: Callable[[api.Model], api.Model],
 ) -> None:
-    """Without a rule file among the outputs, it only shows what would change."""
+    """Apply `revise` to a rule file and report the change. Only a .json output saves it."""
     suffixes = {path: PurePath(path).suffix.lower() for path in outputs or ()}
-    for path in (path for path, own in suffixes.items() if own not in (".json", ".html", ".htm")):
-        raise RulegenError(f"-o {path}: name a .json file for the rules, or .html for the change.")
+    for path, suffix in suffixes.items():
+        if suffix not in (".json", ".html", ".htm"):
+            raise RulegenError(
+                f"-o {path}: name a .json file for the rules, or .html for the change."
+            )
     saved = [path for path in suffixes if suffixes[path] == ".json"]
     pages = [path for path in suffixes if path not in saved]
     terminal.protect(suffixes, *inputs)
@@ -30,12 +32,14 @@ def run(
     model = revise(old)
     texts: dict[str | None, str] = dict.fromkeys(saved, model.emit("json"))
     if pages:
-        from rulegen.check.affected import of_last_change
+        from rulegen.check.affected import count_as_recorded
+        from rulegen.check.diff import compare_rules
+        from rulegen.report.diff import Diff
 
-        # A URL may hold a password.
-        source = next((own for own in inputs if own and not sources.is_url(own)), "the query")
-        change = of_last_change(old._rule_set, model._rule_set, source)
-        texts |= dict.fromkeys(pages, replace(change, names=(rules, "".join(saved[:1]))).html())
+        # A URL may hold a password, so the page never names one.
+        source = next((name for name in inputs if name and not sources.is_url(name)), "the query")
+        difference = count_as_recorded(compare_rules(old._rule_set, model._rule_set), source)
+        texts |= dict.fromkeys(pages, Diff(difference, (rules, saved[0] if saved else "")).html())
     terminal.write({**texts, None: model.changes})
     wrote = [f"Wrote {', '.join(suffixes)}."] if suffixes else []
     unsaved = [] if saved else [f"{'No rule file' if pages else 'Nothing'} was saved: add -o FILE."]

@@ -1,18 +1,22 @@
-"""The report of an edit or a refresh, from the changes that the rule set holds."""
+"""The report of an edit or a refresh, from the record that the new rule set holds."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 
+from rulegen.check.flows import Impact, recorded_impact
+from rulegen.check.rule_changes import RuleChange, Verdict, rule_changes
 from rulegen.emit import captions
 from rulegen.emit.wording import describe_breach, wording
 from rulegen.errors import plural
+from rulegen.interface import option_name
+from rulegen.model.history.events import AnswerGiven
 from rulegen.model.history.log import Changes, Reason
 from rulegen.model.language.words import amount, first_few, percent, sentence, word
-from rulegen.model.outcomes.base import Statistics, total
-from rulegen.model.rules.rule import Role, Rule
+from rulegen.model.outcomes.base import Statistics
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.report import layout
 from rulegen.report.difference import swap_table
+from rulegen.report.document import Block, Document, Paragraph, Table, text_lines
 
 REMARKS = {
     Reason.REFUTED: " ! the new rows go against it",
@@ -21,152 +25,129 @@ REMARKS = {
 
 
 def changes_text(rule_set: RuleSet) -> str:
-    if not (changes := rule_set.history.changes):
+    if not (step := rule_set.history.changes):
         return ""
-    lines = (_edit if changes.drifted is None else _refresh)(rule_set, changes)
-    return "\n".join(lines) + "\n"
+    describe = _edit if step.drifted is None else _refresh
+    return Document(describe(rule_set, step, rule_changes(step.before, rule_set, step))).text()
 
 
-def _edit(rule_set: RuleSet, changes: Changes) -> list[str]:
-    lines, was, now = [], changes.settings, rule_set.settings
+def _edit(rule_set: RuleSet, step: Changes, changes: list[RuleChange]) -> list[Block]:
+    edits, was, now = [], step.settings, rule_set.settings
     if now.cutoff != was.cutoff:
-        old = "the table's rate" if was.cutoff is None else percent(was.cutoff)
-        lines.append(f"The cutoff was {old}, and is now {percent(now.cutoff)}.")
+        old_cutoff = "the table's rate" if was.cutoff is None else percent(was.cutoff)
+        edits.append(f"The cutoff was {old_cutoff}, and is now {percent(now.cutoff)}.")
     if now.on_unknown is not None and now.on_unknown != was.on_unknown:
-        lines.append(f"A new value or an unexpected blank now gets {word(now.on_unknown)}.")
-    lines += _rule_by_rule(changes.before.rules, rule_set.all_rules, rule_set) or [
-        "No rule changes."
+        edits.append(f"A new value or an unexpected blank now gets {word(now.on_unknown)}.")
+    edits += list(_rule_by_rule(changes, rule_set)) or ["No rule changes."]
+    effects = []
+    if impact := recorded_impact(rule_set):
+        effects = [_changed_rows(impact), *text_lines(swap_table(impact))]
+    elif uncounted := [rule.id for rule in rule_set.body.listed if not rule_set.statistics(rule)]:
+        ids, option = first_few(uncounted, 12), option_name("data", placeholder="TABLE")
+        effects = [f"The figures of {ids} are unknown. {option} recounts them."]
+    limits = [f"! {describe_breach(breach)}" for breach in rule_set.breaches()]
+    if rule_set.task.has_limits and not rule_set.answered:
+        limits = ["Whether the limits of the alerts still hold is unknown until then."]
+    if not effects:
+        return [Paragraph(edits + limits)]
+    return [Paragraph(edits), Paragraph(effects + limits)]
+
+
+def _rule_by_rule(changes: Iterable[RuleChange], rule_set: RuleSet) -> Iterator[str]:
+    def spell(rule: Rule) -> str:
+        name = f" ({word(rule.name)})" if rule.name else ""
+        return f"{sentence(rule.when, rule_set.column)} -> {word(rule.then)}{name}"
+
+    for change in changes:
+        old, new = change.old, change.new
+        if old and new:
+            if change.new_conditions or change.new_answer or old.name != new.name:
+                yield f"{new.id} was: {spell(old)}"
+                yield f"{' ' * len(new.id)} now: {spell(new)}"
+            elif any(isinstance(edit, AnswerGiven) for edit in change.edits):
+                yield f"{new.id} keeps its answer, which is now locked against refreshes."
+            if old.note != new.note:
+                yield f"{new.id} has the note: {word(new.note)}"
+        elif rule := new or old:
+            yield f"{rule.id} is {'new' if new else 'gone'}: {spell(rule)}"
+
+
+def _changed_rows(impact: Impact) -> str:
+    return f"The answer changes for {impact.changed_rows:,} of {plural(impact.rows, 'row')}."
+
+
+def _refresh(rule_set: RuleSet, step: Changes, changes: list[RuleChange]) -> list[Block]:
+    impact = recorded_impact(rule_set) or Impact([], None)
+    old_rules_now, new_rules_now = (
+        impact.statistics_by_rule("old"),
+        impact.statistics_by_rule("new"),
+    )
+    listed = [change for change in changes if not change.is_tree_fallback]
+
+    def on_new_rows(rule: Rule, statistics: dict[Rule, Statistics]) -> str:
+        return _record(rule, statistics[rule], rule_set) if rule in statistics else "no rows"
+
+    by_old_id, verdict_rows = {change.old.id: change for change in listed if change.old}, []
+    for old in step.before.rules:
+        if change := by_old_id.get(old.id):
+            new, answer = change.new, word(old.then)
+            if new and change.new_answer:
+                answer += f" -> {word(new.then)}"
+            then = _record(old, step.before.statistics(old), rule_set)
+            now = on_new_rows(new, new_rules_now) if new else on_new_rows(old, old_rules_now)
+            verdict_rows.append([old.id, _verdict(change, rule_set, impact), answer, then, now])
+    added = [change.new for change in listed if change.new and not change.old]
+    added_rows = [
+        [r.id, sentence(r.when, rule_set.column), word(r.then), on_new_rows(r, new_rules_now)]
+        for r in added
     ]
-    if changes.flows:
-        pairs, evidence = _pairs(rule_set, changes), list(changes.flows.values())
-        swaps = swap_table(pairs, [own.rows for own in evidence], rule_set.outcome, evidence)
-        lines += ["", _changed_rows(rule_set, changes)]
-        lines += layout.table(swaps, (0, 1)) if swaps[1:] else []
-    elif unknown := [rule.id for rule in rule_set.body.listed if not rule_set.statistics(rule)]:
-        ids = first_few(unknown, 12)
-        lines += ["", f"The figures of {ids} are unknown. --data TABLE recounts them."]
-    if rule_set.task.has_limits:
-        unknown_load = "Whether the limits of the alerts still hold is unknown until then."
-        answered = rule_set.answered
-        lines += (
-            [f"! {describe_breach(b)}" for b in rule_set.breaches()] if answered else [unknown_load]
-        )
-    return lines
-
-
-def _rule_by_rule(olds: Sequence[Rule], news: Sequence[Rule], rule_set: RuleSet) -> list[str]:
-    def said(rule: Rule) -> str:
-        named = f" ({word(rule.name)})" if rule.name else ""
-        return f"{sentence(rule.when, rule_set.column)} -> {word(rule.then)}{named}"
-
-    assert rule_set.history.changes
-    earlier = rule_set.history.changes.before.history
-    before, lines = {rule.id: rule for rule in olds}, []
-    for rule in news:
-        if not (was := before.pop(rule.id, None)):
-            lines.append(f"{rule.id} is new: {said(rule)}")
-        elif said(was) != said(rule):
-            lines += [f"{rule.id} was: {said(was)}", f"{' ' * len(rule.id)} now: {said(rule)}"]
-        elif rule_set.history.overruled(rule) not in (None, earlier.overruled(was)):
-            lines.append(f"{rule.id} keeps its answer, which is now a person's.")
-        if was and was.note != rule.note:
-            lines.append(f"{rule.id} has the note: {word(rule.note)}")
-    return lines + [f"{rule.id} is gone: {said(rule)}" for rule in before.values()]
-
-
-def _pairs(rule_set: RuleSet, changes: Changes) -> list[tuple[Rule, Rule]]:
-    before, after = (
-        {r.id: r for r in rules} for rules in (changes.before.rules, rule_set.all_rules)
+    counts = Counter(change.verdict for change in listed)
+    summary = (
+        f"{plural(len(verdict_rows), 'rule')}: {counts[Verdict.KEPT]} kept,"
+        f" {counts[Verdict.CHANGED]} changed, {counts[Verdict.DROPPED]} replaced,"
+        f" and {counts[Verdict.ADDED]} new."
     )
-    return [(before[old], after[new]) for old, new in changes.flows]
+    moved = [change for change in listed if change.new_conditions and not change.new_answer]
+    upholding = ", ".join(rule.id for rule in added if rule_set.history.upholds_edit(rule))
+    upheld = [f"Added so that rows keep the answer of an edit: {upholding}."] if upholding else []
+    fallbacks = [change for change in changes if change.is_tree_fallback]
+    return [
+        Paragraph([summary, *_effect(rule_set, step, impact)]),
+        Table(["Rule", "Verdict", "Answer", "Then", "Now"], verdict_rows, left=range(5)),
+        Table(["New", "If", "Answer", "Now"], added_rows, left=range(4), wrapped=1),
+        Paragraph(list(_rule_by_rule(moved, rule_set))),
+        Paragraph(upheld),
+        Paragraph(list(_rule_by_rule(fallbacks, rule_set))),
+    ]
 
 
-def _changed_rows(rule_set: RuleSet, changes: Changes) -> str:
-    rows = [own.rows for own in changes.flows.values()]
-    moved = sum(n for n, (old, new) in zip(rows, _pairs(rule_set, changes)) if old.then != new.then)
-    return f"The answer changes for {moved:,} of {plural(sum(rows), 'row')}."
+def _verdict(change: RuleChange, rule_set: RuleSet, impact: Impact) -> str:
+    if not change.new:
+        successors = [flow.new.id for flow in impact.flows if flow.old == change.old]
+        return f"replaced by {first_few(successors, 4)}" if successors else "replaced"
+    if change.verdict is Verdict.CHANGED:
+        return "changed: moved" if change.new_conditions and not change.new_answer else "changed"
+    kept = "kept (edited)" if rule_set.history.edited(change.new) else "kept"
+    return kept + REMARKS.get(change.reason, "") if change.reason else kept
 
 
-def _refresh(rule_set: RuleSet, changes: Changes) -> list[str]:
-    def is_listed(rule: Rule) -> bool:
-        return rule.role is not Role.FALLBACK or not rule_set.tree
-
-    def now(rule: Rule, side: int) -> str:
-        own = [evidence for ids, evidence in changes.flows.items() if ids[side] == rule.id]
-        return _record(rule, total(own), rule_set) if own else "no rows"
-
-    after, moved = {rule.id: rule for rule in rule_set.body.listed}, []
-    rows, verdicts = [["Rule", "Verdict", "Answer", "Then", "Now"]], Counter[str]()
-    for was in filter(is_listed, changes.before.rules):
-        answer, rule, remark = word(was.then), after.pop(was.id, None), ""
-        if not rule:
-            heirs = [new for old, new in changes.flows if old == was.id]
-            verdict, remark = "replaced", f" by {first_few(heirs, 4)}" if heirs else ""
-        elif rule.then != was.then:
-            verdict, answer = "changed", f"{answer} -> {word(rule.then)}"
-        elif set(rule.when) != set(was.when):
-            verdict, remark = "changed", ": moved"
-            moved.append((was, rule))
-        else:
-            verdict, remark = "kept", " (edited)" if rule_set.history.edited(rule) else ""
-            if reason := changes.reasons.get(was.id):
-                remark += REMARKS.get(reason, "")
-        verdicts[verdict] += 1
-        figures = (
-            _record(was, changes.before.statistics(was), rule_set),
-            now(rule, 1) if rule else now(was, 0),
-        )
-        rows.append([was.id, verdict + remark, answer, *figures])
-    counts = ", ".join(f"{verdicts[own]} {own}" for own in ("kept", "changed", "replaced"))
-    lines = [f"{plural(len(rows) - 1, 'rule')}: {counts}, and {len(after)} new."]
-    lines += [*_effect(rule_set, changes), "", *layout.table(rows, range(5))]
-    if after:
-        new = [
-            [r.id, sentence(r.when, rule_set.column), word(r.then), now(r, 1)]
-            for r in after.values()
-        ]
-        lines += ["", *layout.table([["New", "If", "Answer", "Now"], *new], range(4), 1)]
-    if moved:
-        lines += [
-            "",
-            *_rule_by_rule([was for was, _ in moved], [own for _, own in moved], rule_set),
-        ]
-    if upholding := [rule.id for rule in after.values() if rule_set.history.upholds_edit(rule)]:
-        lines += ["", f"Added so that rows keep the answer of an edit: {', '.join(upholding)}."]
-    olds, news = (
-        [r for r in own if not is_listed(r)] for own in (changes.before.rules, rule_set.fallbacks)
-    )
-    fallbacks = _rule_by_rule(olds, news, rule_set)
-    return [*lines, "", *fallbacks] if fallbacks else lines
+def _effect(rule_set: RuleSet, step: Changes, impact: Impact) -> Iterator[str]:
+    if not step.drifted:
+        what = "rules and their figures" if step.before == rule_set.snapshot else "rules"
+        yield f"These rows differ no more than chance explains, so the {what} stay."
+    if impact.flows:
+        before, after = impact.answered("old"), impact.answered("new")
+        yield from (f"Before: {describe_breach(breach)}" for breach in rule_set.breaches(before))
+        fit = wording(rule_set).describe_fit
+        yield f"On the new rows: {fit(before)} before, {fit(after)} after."
+        yield _changed_rows(impact)
 
 
-def _effect(rule_set: RuleSet, changes: Changes) -> list[str]:
-    what = "rules and their figures" if changes.before == rule_set.snapshot else "rules"
-    found = (
-        []
-        if changes.drifted
-        else [f"These rows differ no more than chance explains, so the {what} stay."]
-    )
-    if sides := list(zip(*_pairs(rule_set, changes))):
-        answered = [
-            [(r.then, own) for r, own in zip(side, changes.flows.values())] for side in sides
-        ]
-        found += [f"Before: {describe_breach(b)}" for b in rule_set.breaches(answered[0])]
-        fits = map(wording(rule_set).describe_fit, answered)
-        found += [
-            "On the new rows: {} before, {} after.".format(*fits),
-            _changed_rows(rule_set, changes),
-        ]
-    return found
-
-
-def _record(rule: Rule, evidence: Statistics | None, rule_set: RuleSet) -> str:
-    if not (evidence and evidence.rows):
-        return "no rows" if evidence else "–"
-    figures = rule_set.outcome.figures(rule.then, evidence, evidence)
-    said = (
-        wording(rule_set).describe(figures)
-        if "correct" in figures
-        else f"mean {amount(figures['mean'])}"
-    )
-    return f"{said} on {captions.rows(evidence)}"
+def _record(rule: Rule, statistics: Statistics | None, rule_set: RuleSet) -> str:
+    """Say how a rule did on some rows, as in "93.5% right on 77 rows"."""
+    if not (statistics and statistics.rows):
+        return "no rows" if statistics else "–"
+    figures = rule_set.outcome.figures(rule.then, statistics, statistics)
+    if rule_set.outcome.classes:
+        return f"{wording(rule_set).describe(figures)} on {captions.rows(statistics)}"
+    return f"mean {amount(figures['mean'])} on {captions.rows(statistics)}"

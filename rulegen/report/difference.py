@@ -1,201 +1,180 @@
-"""The report of `diff`."""
+"""The sentences and tables that every form of a change's report shares."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
-from rulegen.errors import plural
-from rulegen.model.columns.column import Column
-from rulegen.model.language import words
-from rulegen.model.language.words import amount, word
-from rulegen.model.outcomes.base import Outcome, Sample, Statistics, total
-from rulegen.model.predicates.regions import When
-from rulegen.model.rules.rule import Rule
-from rulegen.model.ruleset import RuleSet
-from rulegen.report import layout
+from rulegen.check.diff import Difference, ReadingChange, falls_back
+from rulegen.check.flows import Flow, Impact
+from rulegen.check.rule_changes import RuleChange, Verdict
+from rulegen.errors import plural, quoted, some
+from rulegen.model.history.events import PartEvent
+from rulegen.model.history.log import Changes, History, Reason
+from rulegen.model.language.words import amount, first_few, percent, word
+from rulegen.model.outcomes.base import total
+from rulegen.model.rules.rule import Role, Rule
+from rulegen.report.document import Table
 
-
-class Side(NamedTuple):
-    rule_set: RuleSet
-    sample: Sample | None = None  # on the data, if that has the outcome
-    rows: Mapping[str, int] | None = None  # of the data that each rule answers, if any
-
-
-@dataclass(frozen=True)
-class Disagreement:
-    """The rows that pass `when` and none of `unless`."""
-
-    old: Rule
-    new: Rule
-    when: When
-    unless: list[When]
-    rows: int | None = None
-
-
-@dataclass(frozen=True, repr=False)
-class Difference:
-    regions: list[Disagreement]
-    read_differently: list[str]  # changes of meaning that no region can state
-    notes: list[str]  # changes that leave every label as it was
-    sides: tuple[Side, Side]
-    columns: Mapping[str, Column]  # that the regions test
-    answer: str = "label"  # what the rules give
-    to_fallback: Sequence[
-        tuple[str, str]
-    ] = ()  # the ids of a rule, and of a fallback that took over
-    fallen_rows: int | None = None
-    swaps: Sequence[Sequence[str]] = ()  # a table of the rows that go from one answer to another
-    all_regions: bool = False
-    rows: int | None = None
-    changed_rows: int | None = None
-    complete: bool = True  # otherwise they differ in too many regions to list
-    source: str = ""  # the name of the data
-    names: tuple[str, str] = ("", "")  # of the two files
-    shifts: Sequence[tuple[float, int]] = ()  # of a quantity: how far so many rows' answer moves
-
-    @property
-    def settings(self) -> list[str]:
-        return settings_changed(*(side.rule_set for side in self.sides))
-
-    @property
-    def figures(self) -> dict[str, Any]:
-        """What `diff --json` prints."""
-        regions = [
-            {
-                "when": words.sentence(own.when, self.columns),
-                "unless": [words.sentence(other, self.columns) for other in own.unless],
-                "old": {"id": own.old.id, "then": own.old.then},
-                "new": {"id": own.new.id, "then": own.new.then},
-                "rows": own.rows,
-            }
-            for own in self.shown
-        ]
-        return {
-            "equivalent": self.equivalent,
-            "fingerprints": [side.rule_set.fingerprint for side in self.sides],
-            "rows": self.rows,
-            "changed_rows": self.changed_rows,
-            "complete": self.complete,
-            "regions": regions,
-            "notes": [*self.settings, *self.read_differently, *self.moves(), *self.notes],
-        }
-
-    def ups_and_downs(self) -> list[str]:
-        found = []
-        for way, sign in (("up", 1), ("down", -1)) if self.shifts else ():
-            own = [(sign * shift, rows) for shift, rows in self.shifts if sign * shift > 0 and rows]
-            if not (rows := sum(rows for _, rows in own)):
-                found.append(f"None goes {way}.")
-                continue
-            mean, most = sum(shift * n for shift, n in own) / rows, max(own)[0]
-            by = f"by {amount(mean, 3)} on average and {amount(most, 3)} at most"
-            found.append(f"{plural(rows, 'row')} {'goes' if rows == 1 else 'go'} {way}, {by}.")
-        return found
-
-    @property
-    def equivalent(self) -> bool:
-        return self.complete and not self.regions and not self.read_differently
-
-    @property
-    def shown(self) -> list[Disagreement]:
-        return [region for region in self.regions if region.rows != 0 or self.all_regions]
-
-    @property
-    def selection(self) -> str:
-        """Where the regions are not complete."""
-        if self.rows:
-            return f"Shown: {len(self.shown):,} of those with the most rows."
-        return f"Shown: the first {len(self.shown):,}. Give DATA to see those with the most rows."
-
-    def moves(self) -> list[str]:
-        if not self.to_fallback or self.fallen_rows == 0:
-            return []
-        moves = words.first_few([f"{old} to {new}" for old, new in self.to_fallback], 8)
-        which = "Some rows" if self.fallen_rows is None else plural(self.fallen_rows, "row")
-        verb = "moves" if self.fallen_rows == 1 else "move"
-        return [f"{which} {verb} from a rule to a fallback: {moves}."]
-
-    def text(self, width: int = 100) -> str:
-        lines = ["The two differ."]
-        if self.equivalent:
-            lines = [f"Equivalent: the two give every row the same {self.answer}."]
-        elif not self.complete:
-            lines = [f"The two answer differently in too many regions to list. {self.selection}"]
-        elif self.regions:
-            lines = [f"The two answer differently in {plural(len(self.regions), 'region')}."]
-        if self.rows and self.changed_rows is not None and not self.equivalent:
-            changed = f"{self.changed_rows:,} of {plural(self.rows, 'row')}"
-            share = words.percent(self.changed_rows / self.rows)
-            lines.append(f"The {self.answer} changes for {changed} ({share}).")
-            lines += self.ups_and_downs()
-        if self.swaps[1:]:
-            lines += ["", *layout.table(self.swaps, (0, 1))]
-        if shown := self.shown:
-            rows = [
-                ["If", "Was", "Now", "Rows" if self.rows else ""],
-                *(_cells(own, self.columns) for own in shown),
-            ]
-            lines += ["", *layout.table(rows, (0, 1, 2), 0, width)]
-        if self.complete and (hidden := len(self.regions) - len(shown)):
-            lines += [
-                "",
-                f"Left out: {plural(hidden, 'region')} with no rows. --all-regions shows them.",
-            ]
-        if moves := self.moves():
-            lines += ["", *moves]
-        if remarks := self.settings + self.read_differently + self.notes:
-            lines += ["", *remarks]
-        return "\n".join(lines) + "\n"
-
-    __repr__ = text
+MOST_NAMED = 8
+SPELLINGS = {
+    "date_format": "date format",
+    "decimal": "decimal mark",
+    "thousands": "thousands separator",
+    "symbols": "sign",
+    "date_gap": "other date separator",
+    "accounting": "accounting format",
+    "epoch": "unit of time",
+}
+REASONS = {
+    Reason.REFUTED: "The new rows go against its answer.",
+    Reason.OUTDONE: "Other rules do better on the new rows.",
+    Reason.DRIFTED: "Its rows differ, but nothing does better.",
+}
 
 
-def settings_changed(old: RuleSet, new: RuleSet) -> list[str]:
-    def stated(rule_set: RuleSet) -> dict[str, str | None]:
-        outcome, (cutoff, unknown) = rule_set.outcome, rule_set.settings
-        budget, precision = (getattr(outcome, name, None) for name in ("budget", "precision"))
-        return {
-            "The answer for unknown values": None if unknown is None else word(unknown),
-            "The cutoff": None if cutoff is None else words.percent(cutoff),
-            "The positive class": None if outcome.positive is None else word(outcome.positive),
-            "The budget": budget and str(budget),
-            "The least precision": precision and words.percent(precision),
-        }
+def answer_noun(difference: Difference) -> str:
+    return "label" if difference.old.outcome.classes else "answer"
 
-    return [
-        f"{what} was {was or 'not set'}, and is now {now or 'not set'}."
-        for (what, was), now in zip(stated(old).items(), stated(new).values())
-        if was != now
+
+def changed_settings(difference: Difference) -> list[str]:
+    old, new = difference.old, difference.new
+    settings: list[tuple[str, Any, Any, Callable[[Any], str]]] = [
+        ("answer for unknown values", old.unknown, new.unknown, word),
+        ("cutoff", old.outcome.cutoff, new.outcome.cutoff, percent),
+        ("positive class", old.outcome.positive, new.outcome.positive, word),
+        ("budget", old.task.budget, new.task.budget, str),
+        ("least precision", old.task.precision, new.task.precision, percent),
     ]
+    sentences = []
+    for name, was, now, spell in settings:
+        if was != now:
+            was, now = ("not set" if value is None else spell(value) for value in (was, now))
+            sentences.append(f"The {name} was {was}, and is now {now}.")
+    return sentences
 
 
-def _cells(region: Disagreement, columns: Mapping[str, Column]) -> list[str]:
-    when = "\n  and ".join(words.phrases(region.when, columns)) or "any row"
-    when += "".join(f"\n  unless {words.sentence(other, columns)}" for other in region.unless)
-    answers = [f"{words.word(rule.then)} ({rule.id})" for rule in (region.old, region.new)]
-    return [when, *answers, "" if region.rows is None else f"{region.rows:,}"]
+def changed_readings(difference: Difference) -> list[str]:
+    return [_reading(change) for change in difference.read_differently]
 
 
-def swap_table(
-    pairs: Sequence[tuple[Rule, Rule]],
-    rows: Sequence[int],
-    outcome: Outcome | None,
-    actual: Sequence[Statistics],
-) -> list[list[str]]:
-    """The swap sets: for each change of answer, its rows and, if known, what they really were."""
-    swaps: dict[tuple[str, str], list[int]] = {}
-    for j, (before, after) in enumerate(pairs):
-        swaps.setdefault((word(before.then), word(after.then)), []).append(j)
-    heading, table = ["Was", "Now", "Rows"], []
-    if outcome:
-        heading += [f"Actually {word(label)}" for label in outcome.classes] or ["Actual mean"]
-    is_amount = all(isinstance(rule.then, float) for pair in pairs for rule in pair)
-    for answers, own in sorted(
-        swaps.items(), key=lambda item: (-sum(rows[j] for j in item[1]) * is_amount, item[0])
+def _reading(change: ReadingChange) -> str:
+    name = quoted(change.column)
+    if change.field == "kind":
+        return f"{name} was {change.old} and is now {change.new}."
+    if change.field == "missing":
+        return f"{name} had the missing markers [{some(change.old)}], and now [{some(change.new)}]."
+    was, now = (quoted(text) if text else "none" for text in (change.old, change.new))
+    return f"The {SPELLINGS[change.field]} of {name} was {was}, and is now {now}."
+
+
+def moves_to_fallback(difference: Difference) -> list[str]:
+    subject = "Some rows move"
+    if impact := difference.impact:
+        rows = sum(f.rows for f in impact.flows if falls_back(f.old, f.new, difference.new))
+        if not rows:
+            return []
+        subject = f"{plural(rows, 'row')} {'moves' if rows == 1 else 'move'}"
+    moves = first_few([f"{old} to {new}" for old, new in difference.to_fallback], MOST_NAMED)
+    return [f"{subject} from a rule to a fallback: {moves}."] if moves else []
+
+
+def other_notes(difference: Difference) -> list[str]:
+    old, new, notes = difference.old, difference.new, []
+    if difference.changed_weight:
+        column, share = difference.changed_weight
+        notes.append(f"The rows that change hold {percent(share)} of the weight, {quoted(column)}.")
+    unchanged = f"Some rows keep their {answer_noun(difference)}"
+    for ids, what in (
+        (difference.renumbered, "another rule id"),
+        (difference.reweighted, "other probabilities"),
     ):
-        table.append([*answers, f"{sum(rows[j] for j in own):,}"])
+        if ids:
+            more = f" and {len(ids) - MOST_NAMED:,} more" if ids[MOST_NAMED:] else ""
+            notes.append(
+                f"{unchanged} but get {what}: those of {', '.join(ids[:MOST_NAMED])}{more}."
+            )
+    was, now = old.fallbacks[-1].then, new.fallbacks[-1].then
+    if isinstance(was, str) != isinstance(now, str):
+        notes.append(
+            f"The answers were like {quoted(was)} and are now like {quoted(now)}: one is text."
+        )
+    was, now = old.outcome.target, new.outcome.target
+    if was != now:
+        notes.append(f"The target was {quoted(was)} and is now {quoted(now)}.")
+    return notes
+
+
+def ups_and_downs(difference: Difference) -> list[str]:
+    """Say how far the answers move, if they are quantities and were counted on a table."""
+    flows = difference.impact.flows if difference.impact else []
+    if (
+        not flows
+        or difference.new.outcome.classes
+        or any(isinstance(f.old.then, str) for f in flows)
+    ):
+        return []
+    shifts = [(float(flow.new.then) - float(flow.old.then), flow.rows) for flow in flows]
+    sentences = []
+    for way, sign in (("up", 1), ("down", -1)):
+        moves = [(abs(shift), rows) for shift, rows in shifts if sign * shift > 0 and rows]
+        if not (moved := sum(rows for _, rows in moves)):
+            sentences.append(f"None goes {way}.")
+            continue
+        mean, most = sum(distance * rows for distance, rows in moves) / moved, max(moves)[0]
+        by = f"by {amount(mean, 3)} on average and {amount(most, 3)} at most"
+        sentences.append(f"{plural(moved, 'row')} {'goes' if moved == 1 else 'go'} {way}, {by}.")
+    return sentences
+
+
+def swap_table(impact: Impact | None, spell: Callable[[Any], str] = word) -> Table:
+    """List the swap sets: the rows that go from one answer to another, with their outcomes."""
+    flows, outcome = (impact.flows, impact.outcome) if impact else ([], None)
+    swaps: dict[tuple[str, str], list[Flow]] = defaultdict(list)
+    for flow in flows:
+        if (was := word(flow.old.then)) != (now := word(flow.new.then)):
+            swaps[was, now].append(flow)
+    sizes = {answers: sum(flow.rows for flow in swaps[answers]) for answers in sorted(swaps)}
+    order = list(sizes)
+    if all(isinstance(rule.then, float) for flow in flows for rule in (flow.old, flow.new)):
+        order.sort(key=lambda answers: -sizes[answers])  # quantities have many, so largest first
+    head, rows = ["Was", "Now", "Rows"], []
+    if outcome:
+        head += [f"Actually {word(label)}" for label in outcome.classes] or ["Actual mean"]
+    for answers in order:
+        swap = swaps[answers]
+        cells = [spell(swap[0].old.then), spell(swap[0].new.then), f"{sizes[answers]:,}"]
         if outcome:
-            real = total(actual[j] for j in own)
-            mean = [] if outcome.classes else [amount(outcome.level(real) if real.rows else None)]
-            table[-1] += mean or [f"{n:,}" for n in outcome.counts(real)]
-    return [heading, *(row for row in table if row[0] != row[1])]
+            actual = total(flow.statistics for flow in swap if flow.statistics)
+            if outcome.classes:
+                cells += [f"{count:,}" for count in outcome.counts(actual)]
+            else:
+                cells.append(amount(outcome.level(actual) if actual.rows else None))
+        rows.append(cells)
+    return Table(head, rows, left=(0, 1))
+
+
+def by_verdict(changes: list[RuleChange]) -> list[RuleChange]:
+    return sorted(changes, key=lambda change: list(Verdict).index(change.verdict))
+
+
+def describe_reason(change: RuleChange, step: Changes | None) -> str:
+    """Say why a rule changed. `step` is the edit or refresh that changed it, if one did."""
+    old, new = change.old, change.new
+    if change.reason:
+        return REASONS[change.reason]
+    if new and (edits := _edits(change.edits, new, old)):
+        return f"Edit: {edits}."
+    if old and new and (undone := _edits(change.undone, old, new)):
+        return f"Undone: {undone}."
+    if not step or change.verdict is Verdict.KEPT:
+        return ""
+    if step.drifted is None:
+        return "By this edit."
+    return "Moved to keep the limits." if old and new else "Learned from the new rows."
+
+
+def _edits(events: tuple[PartEvent, ...], rule: Rule, counterpart: Rule | None) -> str:
+    if counterpart and counterpart.role is Role.ADDED:
+        rule = replace(rule, role=Role.LEARNED)  # both were added, so that is not worth saying
+    return History(events).edited(rule)

@@ -1,13 +1,14 @@
 import re
 from dataclasses import replace
 
-from helpers import WEATHER, cli, edited, examples, save
+from helpers import WEATHER, cli, edited, examples, refused, save
 from hypothesis import given
 from strategies import OPTIONS, any_tables
-from tables import noise
+from tables import noise, payments
 
 import rulegen
-from rulegen.check.diff import compare
+from rulegen.check.diff import compare_rules
+from rulegen.report.difference import swap_table
 
 
 @examples(80)
@@ -19,8 +20,11 @@ def test_diff_reports_a_row_exactly_when_the_labels_differ(table, first, second)
     new = table.learn(**second)
     rows += table.unseen(new)
     old, new = old._rule_set, new._rule_set
-    found = compare(old, new)
-    regions, both = found.regions, replace(old, columns=(*old.columns, *found.columns.values()))
+    difference = compare_rules(old, new)
+    regions, both = (
+        difference.regions,
+        replace(old, columns=(*old.columns, *difference.columns.values())),
+    )
     for row in rows:
 
         def passes(when, row=row, both=both):
@@ -31,7 +35,7 @@ def test_diff_reports_a_row_exactly_when_the_labels_differ(table, first, second)
         ]
         before, after = old.match(row), new.match(row)
         assert inside == [(before, after)] * (before.then != after.then)
-    assert compare(old, old.without_evidence()).equivalent
+    assert compare_rules(old, old.draft(old.body)).equivalent
 
 
 def test_diff_sees_meaning_and_not_wording():
@@ -66,5 +70,37 @@ def test_too_many_regions_give_way_to_those_with_the_most_rows(monkeypatch):
     assert "too many regions to list" in str(old.diff(new))
     few = old.diff(new, rows)
     assert not few.equivalent
-    assert (few.changed_rows, few.swaps) == (every.changed_rows, every.swaps)
-    assert [r.rows for r in few.regions] == [r.rows for r in every.regions[:10]]
+    assert few.changed_rows == every.changed_rows
+    assert swap_table(few.difference.impact) == swap_table(every.difference.impact)
+    assert [r.rows for r in few.difference.regions] == [
+        r.rows for r in every.difference.regions[:10]
+    ]
+
+
+def test_diff_names_a_changed_budget_and_precision():
+    rows = payments(1500)
+    old = rulegen.learn(rows, positive="yes", budget="6%")
+    new = rulegen.learn(rows, positive="yes", precision="30%")
+    assert old.diff(new).figures["notes"][:2] == [
+        "The budget was 6%, and is now not set.",
+        "The least precision was not set, and is now 30.0%.",
+    ]
+
+
+def test_each_interface_is_told_its_own_way_to_see_empty_regions():
+    old = rulegen.learn(WEATHER)
+    new = old.edit(add="outlook = overcast and humidity = high -> no")
+    old.save("old.json")
+    new.save("new.json")
+    data = save("sunny.csv", "outlook,humidity,windy\nsunny,high,true\n")
+    assert "all_regions=True shows them" in str(old.diff(new, data))
+    assert "--all-regions shows them" in cli("diff", "old.json", "new.json", data, status=1).out
+
+
+def test_the_gate_takes_zero_but_not_a_bare_one():
+    files = "old.json", edited(lambda saved: saved["rules"][0].update(then="no")), WEATHER
+    cli("diff", *files, "--max-changed", "100%")
+    for zero in ("0", "0%", "0.0%"):
+        cli("diff", *files, "--max-changed", zero, status=1)
+        cli("diff", "old.json", "old.json", WEATHER, "--max-changed", zero)
+    assert "needs a share" in refused("diff", *files, "--max-changed", "1")

@@ -104,6 +104,28 @@ def test_a_refresh_gives_its_page(opened):
     assert "Other rules do better" in page.inner_text("tr.dropped")
 
 
+@pytest.mark.parametrize("theft", ["food", "fuel"])
+@pytest.mark.parametrize("kind", ["tree", "list", "alerts"])
+def test_the_terminal_the_page_and_the_pull_request_agree_on_each_rule(opened, kind, theft):
+    old = KINDS[kind]()
+    new = old.refresh(payments(4000, 1, theft=theft))
+    report = old.diff(new)
+    page = opened(save("change.html", report.html()))
+    on_page = dict(each(page, "#revisions tbody tr", "[e.dataset.rule, e.className]"))
+
+    in_markdown = re.findall(r"(?m)^\| (changed|added|dropped) \|[ |]+(\w+):", report.markdown())
+    assert {rule_id: verdict for verdict, rule_id in in_markdown} == {
+        rule_id: verdict for rule_id, verdict in on_page.items() if verdict != "kept"
+    }
+
+    counts = map(int, re.findall(r"(\d+) (?:kept|changed|replaced|new)\b", new.changes)[:4])
+    in_terminal = +Counter(dict(zip(["kept", "changed", "dropped", "added"], counts)))
+    listed = {record["id"] for model in (old, new) for record in model.records()}
+    assert in_terminal == Counter(on_page[rule_id] for rule_id in listed)
+    sentence = re.search(r"(?:Rules|With the fallbacks): ([^.]+)", page.inner_text("#lead"))[1]
+    assert in_terminal == {word: int(n) for n, word in re.findall(r"(\d+) (\w+)", sentence)}
+
+
 def health(opened, model, rows):
     report = model.evaluate(rows)
     return opened(save("health.html", report.html())), report.figures

@@ -40,7 +40,7 @@ def test_nothing_changes_on_the_rows_that_it_was_learned_from(table, options):
 def test_an_unchanged_world_keeps_its_rules(way):
     old = rulegen.learn(customers_file(rows=2000), **way)
     new = old.refresh(customers_file("next.csv", rows=2000, seed=1))
-    kept = [rule for rule, own in zip(old.rules, meaning(old)) if own in meaning(new)]
+    kept = [rule for rule, was in zip(old.rules, meaning(old)) if was in meaning(new)]
     assert sum(rule.coverage for rule in kept) >= 0.9 * sum(rule.coverage for rule in old.rules)
     new.save("new.json")
     assert rulegen.load("new.json").verify().passed
@@ -88,8 +88,8 @@ def test_a_database_gives_what_memory_gives(engine):
 def test_a_version_1_file_is_refreshed():
     for name in ("tree", "list"):
         saved = ROOT / f"tests/fixtures/version-1-{name}.json"
-        said = cli("refresh", saved, customers_file(seed=5), "-o", "new.json").out
-        assert re.match(r"\d+ rules: \d+ kept", said)
+        report = cli("refresh", saved, customers_file(seed=5), "-o", "new.json").out
+        assert re.match(r"\d+ rules: \d+ kept", report)
         cli("verify", "new.json")
 
 
@@ -104,7 +104,7 @@ def test_a_holdout_and_evaluate_flag_the_same_rules():
     assert re.findall(r"(?m)^(R\d).*↓", model.emit("text", holdout=rows)) == ["R2"]
     for wrong in range(12):
         rows = [row | ({"y": "B"} if j < wrong else {}) for j, row in enumerate(grid(last_quarter))]
-        flagged = [own["id"] for own in model.evaluate(rows).figures["rules"] if own["drift"]]
+        flagged = [r["id"] for r in model.evaluate(rows).figures["rules"] if r["drift"]]
         assert re.findall(r"(?m)^(R\d).*↓", model.emit("text", holdout=rows)) == flagged
     assert flagged == ["R1"]
 
@@ -118,27 +118,27 @@ def segments(column, no, yes, **groups):
     ]
 
 
-def test_rows_without_news_change_no_byte_of_the_code():
+def test_rows_without_drift_change_no_byte_of_the_code():
     old = rulegen.learn(customers_file(rows=2000, noise=0.2), positive="left")
     new = old.refresh(customers_file("next.csv", rows=2000, seed=1, noise=0.2))
     assert new.emit("python") == old.emit("python")
     assert "no more than chance" in new.changes
 
 
-def test_an_edit_is_no_news():
+def test_an_edit_is_not_drift():
     old = rulegen.learn(customers_file(rows=2000, noise=0.2)).edit(add="calls < 1 -> left")
     new = old.refresh(customers_file("next.csv", rows=2000, seed=1, noise=0.2))
     assert (new.fingerprint, sum(rule.rows for rule in new.rules)) == (old.fingerprint, 2000)
     assert "no more than chance" in new.changes
 
 
-def test_a_recount_does_not_use_up_the_news():
+def test_a_recount_does_not_hide_drift():
     rows = grid(this_quarter)
     rulegen.learn(grid(last_quarter)).recount(rows).save("rules.json")
     assert rulegen.load("rules.json").refresh(rows).predict(rows) == [row["y"] for row in rows]
 
 
-def test_several_times_the_rows_are_news():
+def test_several_times_the_rows_count_as_drift():
     def rows(size, pick):
         cells = [(pick.choice("pq"), pick.randrange(100)) for _ in range(size)]
         return [{"a": a, "x": x, "y": "A" if a == "p" or x >= 94 else "B"} for a, x in cells]

@@ -1,7 +1,11 @@
 """The page of `diff`: what a change of rules would do, for those who approve it."""
 
 from collections import Counter
+from dataclasses import replace
+from functools import partial
 
+from rulegen.check.diff import Difference, Disagreement
+from rulegen.check.rule_changes import RuleChange, Verdict, is_reordered, rule_changes, step_between
 from rulegen.emit import captions
 from rulegen.emit.render import render
 from rulegen.emit.wording import describe_breach
@@ -10,98 +14,109 @@ from rulegen.model.language import words
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
-from rulegen.report.difference import Difference, Side
+from rulegen.report import difference as describe
 from rulegen.report.page import drawing, lead, scorecard
-from rulegen.report.revisions import VERDICTS, is_reordered, revisions, step_between
 
 MOST_REGIONS = 500
+MOST_SWAPS = 100
 
 
 @words.isolating()
-def html(difference: Difference, old: Side, new: Side) -> str:
-    source = lead.file_name(difference.source)
-    before, after = old.rule_set, new.rule_set
-    found = revisions(before, after)
-    verdicts = Counter(own.verdict for own in found)
-    counts = ", ".join(f"{verdicts[own]:,} {own}" for own in VERDICTS if verdicts[own])
-    names = [lead.file_name(name) if name else "" for name in difference.names]
-    said = {
-        "Effect": difference.ups_and_downs(),
-        "Purpose": lead.purpose(after),
-        "Files": [f"From {names[0] or 'the old rules'} to {names[1] or 'the new rules'}."]
-        * any(names),
-        "Change": [
-            *_how(before, after),
-            f"From {captions.size(before)} to {captions.size(after)}.",
-            f"With the fallbacks: {counts}.",
-            *["Some are tried in another order."] * is_reordered(found, before, after),
-            *difference.read_differently,
-            *difference.moves(),
-        ],
-        "Settings": [*difference.settings, *_cutoffs(before, after)],
-    }
-    samples = _comparable(old, new)
+def html(difference: Difference, names: tuple[str, str], regions: list[Disagreement]) -> str:
+    old, new, impact = difference.old, difference.new, difference.impact
+    source, step = lead.file_name(difference.source), step_between(old, new)
+    changes, samples = rule_changes(old.snapshot, new, step), _comparable_samples(difference)
+    shifts, settings = describe.ups_and_downs(difference), describe.changed_settings(difference)
+    topics = {"Effect": shifts, "Purpose": lead.purpose(new)}
+    if any(names):
+        old_name, new_name = (lead.file_name(name) if name else "" for name in names)
+        topics["Files"] = [f"From {old_name or 'the old rules'} to {new_name or 'the new rules'}."]
+    topics["Change"] = _what_changed(difference, changes)
+    topics["Settings"] = settings + _implied_cutoffs(old, new)
     if samples:
         rows = f"the {plural(samples['Before'].whole.rows, 'row')} of {source}"
-        said["Before"] = [lead.verdict(rows, samples["Before"], "the old rules")]
-        said["After"] = [lead.verdict("the same rows", samples["After"], "the new rules")]
-        said["Caution"] = ["Rules score higher on any rows that they were learned from."]
-    if after.task.has_limits and samples:
-        said["Limits"] = list(map(describe_breach, after.breaches(samples["After"].answered)))
-    is_unchanged = difference.equivalent and not (difference.settings or verdicts.keys() - {"kept"})
-    said["Also"] = difference.notes
-    said["Constraints"] = lead.constraints(new.rule_set)
-    if dropped := [text for text in lead.stated(old.rule_set) if text not in said["Constraints"]]:
-        said["No longer stated"] = dropped
+        topics["Before"] = [lead.verdict(rows, samples["Before"], "the old rules")]
+        topics["After"] = [lead.verdict("the same rows", samples["After"], "the new rules")]
+        topics["Caution"] = ["Rules score higher on any rows that they were learned from."]
+        topics["Limits"] = list(map(describe_breach, new.breaches(samples["After"].answered)))
+    topics["Also"] = describe.other_notes(difference)
+    topics["Constraints"] = lead.constraints(new)
+    topics["No longer stated"] = [text for text in lead.stated(old) if text not in lead.stated(new)]
+    all_kept = all(change.verdict is Verdict.KEPT for change in changes)
+    is_unchanged = difference.equivalent and all_kept and not settings
+    swaps = describe.swap_table(impact, words.grouped if shifts else words.word)
     return render(
         "page/change.html.j2",
         difference=difference,
-        old=old.rule_set,
-        rule_set=new.rule_set,
+        rule_set=new,
         source=source,
         is_unchanged=is_unchanged,
         headline=_headline(difference, source, is_unchanged),
-        lead=said,
-        revisions=found,
-        rows=(old.rows, new.rows),
+        lead=topics,
+        changes=describe.by_verdict(changes),
+        reason=partial(describe.describe_reason, step=step),
+        rows=impact and {"old": impact.rows_by_rule("old"), "new": impact.rows_by_rule("new")},
         tiles=scorecard.tiles(samples),
-        palette=drawing.Palette(new.rule_set.outcome),
-        regions=difference.shown[:MOST_REGIONS],
+        palette=drawing.Palette(new.outcome),
+        swaps=replace(swaps, rows=swaps.rows[:MOST_SWAPS]),
+        swap_count=len(swaps.rows),
+        regions=regions[:MOST_REGIONS],
+        region_count=len(regions),
     )
 
 
-def _how(old: RuleSet, new: RuleSet) -> list[str]:
+def _what_changed(difference: Difference, changes: list[RuleChange]) -> list[str]:
+    old, new, sentences = difference.old, difference.new, []
     if step := step_between(old, new):
-        return ["This is an edit." if step.drifted is None else "This is a refresh on new rows."]
-    if step := step_between(new, old):
-        return [f"This undoes the last {'edit' if step.drifted is None else 'refresh'}."]
-    return ["A person edited the file by hand."] * (
-        new.history.edited_by_hand > old.history.edited_by_hand
+        sentences.append(
+            f"This is {'an edit' if step.drifted is None else 'a refresh on new rows'}."
+        )
+    elif step := step_between(new, old):
+        sentences.append(f"This undoes the last {'edit' if step.drifted is None else 'refresh'}.")
+    elif new.history.edited_by_hand and not old.history.edited_by_hand:
+        sentences.append("A person edited the file by hand.")
+    sentences.append(f"From {captions.size(old)} to {captions.size(new)}.")
+    rules = _count_verdicts([change for change in changes if not change.is_tree_fallback])
+    if fallbacks := _count_verdicts([change for change in changes if change.is_tree_fallback]):
+        sentences.append(f"Rules: {rules or 'none'}. Fallbacks: {fallbacks}.")
+    else:
+        sentences.append(f"With the fallbacks: {rules}.")
+    if is_reordered(changes, old, new):
+        sentences.append("Some are tried in another order.")
+    return (
+        sentences + describe.changed_readings(difference) + describe.moves_to_fallback(difference)
     )
 
 
-def _cutoffs(*rule_sets: RuleSet) -> list[str]:
-    """Where none is set, it follows the rows."""
-    found = [
-        words.percent(own.outcome.cutoff_in(own.whole))
-        for own in rule_sets
-        if isinstance(own.outcome, Rate)
-        and not own.task.has_limits
-        and own.outcome.cutoff is None
-        and own.whole
+def _count_verdicts(changes: list[RuleChange]) -> str:
+    counts = Counter(change.verdict for change in changes)
+    return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in Verdict if counts[verdict])
+
+
+def _implied_cutoffs(old: RuleSet, new: RuleSet) -> list[str]:
+    """A cutoff that nobody set is the table's rate, so it moves when the rows do."""
+    cutoffs = [
+        words.percent(outcome.cutoff_in(rule_set.whole))
+        for rule_set in (old, new)
+        if isinstance(outcome := rule_set.outcome, Rate)
+        and outcome.cutoff is None
+        and not rule_set.task.has_limits
+        and rule_set.whole
     ]
-    said = "The cutoff is the table's own rate, which went from {} to {}."
-    return [said.format(*found)] if len(set(found)) == 2 else []
+    if len(set(cutoffs)) < 2:
+        return []
+    return [f"The cutoff is the table's own rate, which went from {cutoffs[0]} to {cutoffs[1]}."]
 
 
-def _comparable(old: Side, new: Side) -> dict[str, Sample]:
-    """Where only one side ranks a class, both are scored as plain classes."""
-    if not (old.sample and new.sample) or old.sample.outcome.target != new.sample.outcome.target:
+def _comparable_samples(difference: Difference) -> dict[str, Sample]:
+    """Return both sides' results on the table, in a form that gives them the same scores."""
+    before, after = difference.samples
+    if not (before and after) or before.outcome.target != after.outcome.target:
         return {}
-    samples = {"Before": old.sample, "After": new.sample}
-    if old.sample.outcome.positive == new.sample.outcome.positive:
-        return samples
-    return {name: own._replace(outcome=own.outcome.plain()) for name, own in samples.items()}
+    if before.outcome.positive != after.outcome.positive:
+        before = before._replace(outcome=before.outcome.plain())
+        after = after._replace(outcome=after.outcome.plain())
+    return {"Before": before, "After": after}
 
 
 def _headline(difference: Difference, source: str, is_unchanged: bool) -> str:
@@ -109,8 +124,8 @@ def _headline(difference: Difference, source: str, is_unchanged: bool) -> str:
         return "Nothing changes: the two give every possible row the same answer."
     if difference.equivalent:
         return "No answer changes, for any possible row. But the rules or their settings do."
-    if not difference.rows or difference.changed_rows is None:
+    if not ((impact := difference.impact) and impact.rows):
         return "The answer changes for some rows. No data was given to count them on."
-    share = words.percent(difference.changed_rows / difference.rows)
-    rows = f"{difference.changed_rows:,} of the {plural(difference.rows, 'row')} of {source}"
+    share = words.percent(impact.changed_rows / impact.rows)
+    rows = f"{impact.changed_rows:,} of the {plural(impact.rows, 'row')} of {source}"
     return f"The answer changes for {rows} ({share})."
