@@ -139,7 +139,7 @@ def _observed(
     """Add the audit and the unusual rows to a tally, in memory or in a database."""
     rule_set, tests = tally.rule_set, _fallen_tests(tally.rule_set)
     novel = count_unusual(rule_set.novelties)
-    # The rows' own outcome tells the audit whether they are labelled.
+    # With the outcome of these rows, so that unlabelled ones give no share of the cases' value.
     audits = (
         [] if rule_set.tree else audit_list(replace(rule_set, outcome=dataset.outcome), dataset)
     )

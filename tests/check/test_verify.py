@@ -39,9 +39,9 @@ MUTATIONS = [
 
 def mutants(source, start, end):
     for pattern, changes in MUTATIONS:
-        for found in re.compile(pattern).finditer(source, source.index(start), source.rindex(end)):
-            for change in changes(found[0]):
-                yield source[: found.start()] + change + source[found.end() :]
+        for match in re.compile(pattern).finditer(source, source.index(start), source.rindex(end)):
+            for change in changes(match[0]):
+                yield source[: match.start()] + change + source[match.end() :]
 
 
 def python_ids(source, rows):
