@@ -134,10 +134,13 @@ def partitions(values, ordered):
 @examples(100)
 @given(tables(plain=True))
 def test_the_root_split_is_the_best_by_brute_force(table):
+    def as_read(cell):  # any line break is read as LF
+        return cell.replace("\r\n", "\n").replace("\r", "\n") if isinstance(cell, str) else cell
+
     best = min(
-        bits([[r["y"] for r in table.rows if r[name] in part] for part in parts])
+        bits([[r["y"] for r in table.rows if as_read(r[name]) in part] for part in parts])
         for name, kind in table.kinds.items()
-        for parts in partitions({r[name] for r in table.rows}, kind in ("numeric", "date"))
+        for parts in partitions({as_read(r[name]) for r in table.rows}, kind in ("numeric", "date"))
     )
     rules = table.learn(algorithm="id3", max_depth=1).rules
     achieved = bits([[j for j, n in enumerate(rule.counts) for _ in range(n)] for rule in rules])
