@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rulegen.check.diff import MOST_REGIONS, Comparison, Difference, Disagreement, falls_back
-from rulegen.check.flows import Flow, Impact, recorded_impact, same_answer
+from rulegen.check.flows import Flow, Impact, recorded_impact
 from rulegen.errors import RulegenError, holding_notes
 from rulegen.formats.raw import Array, Raw
 from rulegen.model.outcomes.base import Sample
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 def count_on_table(difference: Difference, table: Raw, reading: ReadOptions) -> Difference:
     """Run both rule sets on the table, and count its rows in each flow and region."""
     old, new = difference.old, difference.new
+    # Rows are sized by the count and weight columns of the new rules, or else of the old.
     weighing = new if new.outcome.count or new.outcome.weight else old
     rows, response = saved_response(table, weighing, None, reading)
     old_features, new_features = (saved_features(rows, rules, reading) for rules in (old, new))
@@ -53,7 +54,7 @@ def count_on_table(difference: Difference, table: Raw, reading: ReadOptions) -> 
         return Impact(flows, None)
 
     before, after = with_outcomes(old), with_outcomes(new)
-    changes = np.array([not same_answer(flow.old.then, flow.new.then) for flow in flows])
+    changes = np.array([flow.changes_answer for flow in flows])
     staying, changing = response.tally(changes[flow_of_row].astype(np.intp), 2)
     if (weight := response.outcome.weight) and changing.rows:
         share = response.outcome.coverage(changing, staying + changing)
@@ -113,7 +114,7 @@ def _from_largest_flows(
     difference: Difference, comparison: Comparison, flows: list[Flow]
 ) -> Difference:
     """Where there are too many regions to list, list those of the flows with the most rows."""
-    changing = [flow for flow in flows if not same_answer(flow.old.then, flow.new.then)]
+    changing = [flow for flow in flows if flow.changes_answer]
     changing.sort(key=lambda flow: -flow.rows)
     regions = (region for flow in changing for region in comparison.between(flow.old, flow.new))
     fallen = [(f.old.id, f.new.id) for f in flows if falls_back(f.old, f.new, difference.new)]

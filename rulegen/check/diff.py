@@ -80,7 +80,7 @@ class Comparison:
     def __init__(self, old: RuleSet, new: RuleSet) -> None:
         self.old, self.new = Aligned(old, new), Aligned(new, old)
         self.space = Space([*self.old.columns, *self.new.columns])
-        self.same_answer: dict[tuple[str, str], tuple[Rule, Rule]] = {}  # rules that overlap
+        self.agreeing: dict[tuple[str, str], tuple[Rule, Rule]] = {}  # rules that overlap
         self.to_fallback: dict[tuple[str, str], None] = {}  # an ordered set
 
     def everywhere(self) -> Iterator[Disagreement]:
@@ -106,7 +106,7 @@ class Comparison:
         if falls_back(old, new, self.new.rule_set):
             self.to_fallback[old.id, new.id] = None
         if agree:
-            self.same_answer[old.id, new.id] = old, new
+            self.agreeing[old.id, new.id] = old, new
             return []
         if len(parts) > MOST_PARTS:
             unless = dict.fromkeys(map(tuple, avoid))
@@ -119,7 +119,7 @@ def compare_rules(old: RuleSet, new: RuleSet) -> Difference:
     regions = list(islice(comparison.everywhere(), MOST_REGIONS + 1))
     complete = len(regions) <= MOST_REGIONS
     renumbered, reweighted = set(), set()
-    for was, now in comparison.same_answer.values() if complete else ():
+    for was, now in comparison.agreeing.values() if complete else ():
         if was.id != now.id:
             renumbered.add(was.id)
         is_comparable = was.id not in reweighted and old.statistics(was) and new.statistics(now)

@@ -27,6 +27,10 @@ class Flow:
     rows: int
     statistics: Statistics | None  # of their actual outcomes, if the table has those
 
+    @property
+    def changes_answer(self) -> bool:
+        return not same_answer(self.old.then, self.new.then)
+
 
 @dataclass(frozen=True)
 class Impact:
@@ -41,9 +45,7 @@ class Impact:
 
     @property
     def changed_rows(self) -> int:
-        return sum(
-            flow.rows for flow in self.flows if not same_answer(flow.old.then, flow.new.then)
-        )
+        return sum(flow.rows for flow in self.flows if flow.changes_answer)
 
     def rows_by_rule(self, side: Side) -> Counter[str]:
         rows = Counter[str]()

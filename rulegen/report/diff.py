@@ -134,6 +134,7 @@ class Diff:
         return [headline, changed, *describe.ups_and_downs(difference)]
 
     def _notes(self, moves: list[str]) -> list[str]:
+        """List the closing remarks. The text passes no `moves`, as it sets them apart."""
         return [
             *describe.changed_settings(self.difference),
             *describe.changed_readings(self.difference),

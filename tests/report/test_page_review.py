@@ -54,10 +54,12 @@ def test_the_counts_of_every_page_are_those_of_a_recount(opened, kind):
 
     cli("evaluate", "old.json", later, "-o", "health.html")
     page, counts = opened("health.html"), recount(model, later)
-    assert [counts[own] for own in shown(page)] == list(map(number, column(page, "Rows now")))
+    assert [counts[rule_id] for rule_id in shown(page)] == list(
+        map(number, column(page, "Rows now"))
+    )
     uses_shop = any("shop" in rule.when for rule in model.rules)
-    said = "167 rows (11.1%) had a new value" if uses_shop else "No row had a new value"
-    assert said in page.inner_text("#findings")
+    sentence = "167 rows (11.1%) had a new value" if uses_shop else "No row had a new value"
+    assert sentence in page.inner_text("#findings")
 
     add = f"last_hour > 0 and channel = web -> {'yes' if model.classes else 500}"
     cli("edit", "old.json", "--add", add, "--data", later, "-o", "new.json", "-o", "edit.html")
@@ -69,10 +71,10 @@ def test_the_counts_of_every_page_are_those_of_a_recount(opened, kind):
         assert number(page.inner_text("#status")) == swaps.total()
         assert "From old.json to new.json" in page.inner_text("#lead")
         assert sorted(map(number, each(page, "#swaps td:nth-child(3)"))) == sorted(swaps.values())
-        for place, own in ((2, counts), (3, recount(new, later))):
+        for place, recounted in ((2, counts), (3, recount(new, later))):
             cells = f"#revisions td:nth-child({place})"
             ids, rows = (each(page, f"{cells} > {s}", "e.textContent") for s in ("b", ".count"))
-            assert ids and [own[key] for key in ids] == list(map(number, rows))
+            assert ids and [recounted[key] for key in ids] == list(map(number, rows))
         assert each(page, "tr.added", "e.dataset.rule") == [new.rules[0].id]
         assert not overflows(page, 390)
     if not model.classes:
@@ -134,12 +136,14 @@ def health(opened, model, rows):
 def test_new_values_and_fallbacks_are_counted_apart(opened):
     rows = [{"outlook": "overcast", "windy": "true", "humidity": "damp", "play": "yes"}] * 2
     page, _ = health(opened, rulegen.learn(WEATHER), rows)
-    found = page.inner_text("#findings")
-    assert "2 rows (100.0%) had a new value or an unexpected blank: humidity = damp (2)" in found
-    assert "No row fell to a fallback" in found and page.get_attribute("#status", "class") != "good"
+    findings = page.inner_text("#findings")
+    assert "2 rows (100.0%) had a new value or an unexpected blank: humidity = damp (2)" in findings
+    assert (
+        "No row fell to a fallback" in findings and page.get_attribute("#status", "class") != "good"
+    )
     gap = rulegen.load(edited(lambda saved: saved["rules"].pop(0))).recount(WEATHER)
-    found = health(opened, gap, WEATHER)[0].inner_text("#findings")
-    assert "No row had a new value" in found and "4 rows (28.6%) fell to a fallback" in found
+    findings = health(opened, gap, WEATHER)[0].inner_text("#findings")
+    assert "No row had a new value" in findings and "4 rows (28.6%) fell to a fallback" in findings
 
 
 def test_findings_come_first_and_no_flagged_rule_is_folded_away(opened):
@@ -172,18 +176,18 @@ def test_an_edit_by_hand_is_shown_also_after_a_recount(opened):
 
     rulegen.load(edited(change)).recount(WEATHER).save("rules.json")
     lead = opened(rulegen.load("rules.json")).inner_text("#lead")
-    for said in (
+    for sentence in (
         "Deleted by hand: outlook = overcast -> yes",
         "R4 was: outlook = sunny",
         "Added by hand",
     ):
-        assert said in lead
+        assert sentence in lead
     assert "A gap now falls to the fallback" in lead and "comes first, and takes rows" in lead
 
 
 def test_a_rule_that_its_rows_refute_is_wrong_and_not_thin(opened):
     model = rulegen.learn(data := customers_file())
-    rule = max(model.rules, key=lambda own: own.rows)
+    rule = max(model.rules, key=lambda rule: rule.rows)
     page = opened(model.edit(data, answer={rule.id: ({"left", "stayed"} - {rule.then}).pop()}))
     assert each(page, f"#{rule.id} .mark") == ["wrong"]
     assert re.search(
@@ -255,5 +259,5 @@ def test_signs_in_names_and_wide_letters(opened):
     page.set_viewport_size({"width": 1280, "height": 900})
     page.add_style_tag(content='html { font-family: "DejaVu Sans"; }')
     assert not any(each(page, "#table thead th, .card *", "e.scrollWidth > e.clientWidth + 1"))
-    facts, chip = (page.locator(f"#leaf-R3 {own}").bounding_box() for own in (".facts", ".chip"))
+    facts, chip = (page.locator(f"#leaf-R3 {part}").bounding_box() for part in (".facts", ".chip"))
     assert chip["x"] >= facts["x"] + facts["width"]
