@@ -37,9 +37,9 @@ from rulegen.scoring.inputs import read_for
 
 # Each job is imported when it is first asked for, as start-up is most of a small compile.
 if TYPE_CHECKING:
-    from rulegen.check.diff import Diff
-    from rulegen.check.evaluate import Evaluation
-    from rulegen.check.verify import Verification
+    from rulegen.report.diff import Diff
+    from rulegen.report.evaluation import EvaluationReport
+    from rulegen.report.verification import Verification
 
 Path = str | os.PathLike[str]
 
@@ -134,28 +134,33 @@ class Model:
         return target.write(self._rule_set, options)
 
     @keywords(table(ReadOptions), table(DatabaseOptions))
-    def evaluate(self, data: Any, target: str | int | None = None, **given: Any) -> "Evaluation":
+    def evaluate(
+        self, data: Any, target: str | int | None = None, **given: Any
+    ) -> "EvaluationReport":
         """Scores on new rows, and each rule then and now, as `rulegen evaluate` gives them."""
-        from rulegen.check.evaluate import evaluate
+        from rulegen.check.review import review
+        from rulegen.report.evaluation import EvaluationReport
 
         reading, database = self._reading(data, given), DatabaseOptions.of(given)
-        return evaluate(observation.observe_source(self._rule_set, data, target, reading, database))
+        observed = observation.observe_source(self._rule_set, data, target, reading, database)
+        return EvaluationReport(review(observed))
 
     @keywords(table(ReadOptions))
     def diff(
         self, other: "Model", data: Any = None, all_regions: bool = False, **given: Any
     ) -> "Diff":
         """Where `other` answers differently, and with `data`, for how many rows."""
-        from rulegen.check import affected, diff
+        from rulegen.check.affected import count_on_table
+        from rulegen.check.diff import compare_rules
+        from rulegen.report.diff import Diff
 
         if not isinstance(other, Model):
             raise RulegenError("diff compares two models. Open a rule file with rulegen.load.")
-        old, new, reading = self._rule_set, other._rule_set, self._reading(data, given)
-        difference = replace(diff.compare(old, new), all_regions=all_regions)
-        difference = replace(difference, names=(self._file, other._file))
-        if data is None:
-            return difference
-        return affected.with_rows(difference, old, new, read_for(old, data, reading), reading)
+        old, reading = self._rule_set, self._reading(data, given)
+        difference = compare_rules(old, other._rule_set)
+        if data is not None:
+            difference = count_on_table(difference, read_for(old, data, reading), reading)
+        return Diff(difference, (self._file, other._file), all_regions)
 
     @keywords(table(ReadOptions))
     def gains(self, data: Any, at: str, **given: Any) -> list[dict[str, Any]]:
@@ -175,11 +180,12 @@ class Model:
         **given: Any,
     ) -> "Verification":
         """Execute a file of code, by default fresh ones, and compare it with the rules."""
-        from rulegen.check.verify import verify
+        from rulegen.check.verify import check_code
+        from rulegen.report.verification import Verification
 
         path = None if code is None else os.fspath(code)
         options, reading = EmitOptions.of(given), self._reading(data, given)
-        return verify(self._rule_set, path, data, db, table, options, reading)
+        return Verification(check_code(self._rule_set, path, data, db, table, options, reading))
 
     @keywords(table(ReadOptions))
     def recount(self, data: Any, **given: Any) -> "Model":

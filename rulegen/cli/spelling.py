@@ -12,6 +12,8 @@ def flag(name: str) -> str:
 
 class CommandLine(Interface):
     def option(self, name: str, value: object = None, placeholder: str = "") -> str:
+        if isinstance(value, list):
+            return " ".join(self.option(name, item) for item in value)
         if value is None or value is True:
             return f"{flag(name)} {placeholder}".rstrip()
         return f"{flag(name)} {value}"

@@ -90,7 +90,7 @@ def audit_by_queries(rule_set: RuleSet, dataset: Dataset) -> list[RuleAudit]:
 def _value_shares(rule_set: RuleSet, dataset: Dataset) -> list[float]:
     """Each rule's and fallback's share of the cases' value. Empty where that is not known."""
     outcome, value = rule_set.outcome, rule_set.task.value
-    if value is None:
+    if value is None or outcome.positive is None:  # rows without an outcome have no cases
         return []
     sums = dataset.worth(rule_set, value, outcome.classes.index(outcome.positive))
     # Rounded, because a database adds the amounts in any order.
