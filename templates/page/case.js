@@ -18,7 +18,7 @@
   /** Undefined where the field cannot be read. */
   function readField(field) {
     const { input, values } = field;
-    let value, cell, said;
+    let value, cell, message;
     try {
       const typed = cellOf(input.value, field);
       value = valueOf(typed, field);
@@ -26,14 +26,14 @@
       const loosely = (text) => text.toLowerCase().replace(/[\s_-]+/g, "");
       if (field.kind === "nominal" && value !== null && !values.includes(value)) {
         const meant = values.find((known) => loosely(known) === loosely(value));
-        said = meant && `Did you mean ${quote(meant)}?`;
+        message = meant && `Did you mean ${quote(meant)}?`;
       } else if (field.kind !== "nominal" && input.value.trim() && String(value) !== input.value.trim().slice(0, field.clock ? 10 : undefined)) {
-        said = `Read as ${value ?? "blank"}.`;
+        message = `Read as ${value ?? "blank"}.`;
       }
     } catch (error) {
-      said = `${quote(input.value)} is not ${error.message.match(/needs (.*?), not/)[1]}${field.hint ? ` (${field.hint})` : ""}.`;
+      message = `${quote(input.value)} is not ${error.message.match(/needs (.*?), not/)[1]}${field.hint ? ` (${field.hint})` : ""}.`;
     }
-    remark(field, said);
+    remark(field, message);
     input.ariaInvalid = String(cell === undefined);
     return cell;
   }
@@ -92,7 +92,7 @@
     const rule = explain(given);
     const row = testedValues(given).map((value) => (Number.isNaN(value) ? null : value));
     answer.dataset.rule = rule.id;
-    const [then, basis] = KNOWN.said[rule.id];
+    const [then, basis] = KNOWN.answers[rule.id];
     answer.replaceChildren(
       make("strong", { textContent: `\u2068${then}\u2069` }),
       rule.isFallback ? ", by fallback " : ", by rule ",

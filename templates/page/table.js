@@ -35,7 +35,7 @@
     const bare = (text) => text.replace(/[\u2068\u2069"]/g, "").trim().toLowerCase();
     const isAnswer = (row) => bare(row.cells[2].textContent) === bare(typed);
     const isName = (row) =>
-      all(".name, .note", row).some((own) => bare(own.textContent).includes(bare(typed))) ||
+      all(".name, .note", row).some((label) => bare(label.textContent).includes(bare(typed))) ||
       (/\S[<>=]|[<>=]\S/.test(typed) && bare(row.cells[1].textContent).includes(bare(typed)));
     return /[<>=≤≥≠]/.test(typed) && [isAnswer, isName].find((test) => rows.some(test));
   }
@@ -69,10 +69,11 @@
     return `${(100 * (share < 1 - 1e-7 ? Math.min(share, 0.999) : 1)).toFixed(1)}%`;
   }
 
-  function accumulate(shown, own, running) {
+  /** Fill the column `running` with the running total of the column `source`. */
+  function accumulate(shown, source, running) {
     let sum = 0;
     for (const row of running < 0 ? [] : shown) {
-      sum += row.cells[own].textContent === "–" ? NaN : Number(row.cells[own].dataset.key);
+      sum += row.cells[source].textContent === "–" ? NaN : Number(row.cells[source].dataset.key);
       row.cells[running].textContent = Number.isNaN(sum) ? "–" : percent(sum);
     }
   }

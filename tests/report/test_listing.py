@@ -119,3 +119,9 @@ def test_a_listing_of_rates_says_who_is_riskiest_and_doubts_two_rows():
     ]
     # The 2 rows of "tiny", and 18 of the 38 of "high".
     assert "hold 38.6% of all bad, about 16 of 42." in " ".join(listing.split())
+
+
+def test_a_listing_tells_python_users_how_to_recount_in_python():
+    rows = [{"x": x, "y": "high" if x > 20 else "low"} for x in (5, 15, 25, 35) * 10]
+    listing = str(rulegen.learn(rows, target="y").edit(add="x > 30 -> low"))
+    assert "Recount: model.recount(DATA)" in listing

@@ -84,7 +84,7 @@ def script_data(rule_set: RuleSet) -> dict[str, Any]:
         "nodes": [node.test and encode(node.test) for node in nodes],
         "surprises": [encode(test) for test in rule_set.surprises if rule_set.body.ends_in_default],
         "tests": sorted(map(encode, tested), key=repr),
-        "said": {rule.id: _answer_and_basis(rule, rule_set) for rule in rule_set.all_rules},
+        "answers": {rule.id: _answer_and_basis(rule, rule_set) for rule in rule_set.all_rules},
     }
 
 

@@ -55,7 +55,7 @@ def quality(rule_set: RuleSet, unseen: Sample | None) -> list[str]:
     counted, lines = own_sample(rule_set), []
     if not counted:
         lines.append("Some figures are unknown until the rules are recounted on data.")
-    elif not wording(rule_set).in_short(rule_set):  # which would have said this already
+    elif not wording(rule_set).in_short(rule_set):  # alerts give their figures there
         lines += [verdict("those rows", counted), *top_remark(rule_set)]
     if unseen:
         lines.append(verdict(f"{plural(unseen.whole.rows, 'row')} they never saw", unseen, "they"))
