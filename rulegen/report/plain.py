@@ -27,7 +27,6 @@ from rulegen.report.document import (
 from rulegen.report.findings import findings
 from rulegen.report.listing import HOLDOUT, Listing, listing
 
-escaped = escape_markdown
 BOLD, DIM, YELLOW = 1, 2, 33  # ANSI styles
 FALLBACKS = "Fallbacks, in order, for a new value or a blank that fits no rule:"
 # Programs read the decision table, so its figures keep these names and this order.

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from rulegen.emit.wording import wording
 from rulegen.model.language.words import amount
+from rulegen.model.outcomes.base import Outcome
+from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Quantity
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
@@ -63,8 +65,8 @@ def plot(rule_set: RuleSet, entries: Sequence[Entry]) -> Plot | None:
     outcome, whole, ranges = rule_set.outcome, rule_set.whole, {}
     for entry in entries:
         figures, name = entry.figures, outcome.HEADLINE
-        if entry.statistics and figures.get("rows") and figures[name] is not None:
-            low, high = outcome.band(entry.rule.then, entry.statistics, figures)
+        if figures.get("rows") and figures[name] is not None:
+            low, high = _band(outcome, entry)
             ranges[entry.rule.id] = Range(low, figures[name], high, figures.get(HOLDOUT + name))
     if not (whole and ranges):
         return None
@@ -82,3 +84,14 @@ def plot(rule_set: RuleSet, entries: Sequence[Entry]) -> Plot | None:
         labels = amount(start, 2), amount(end, 2)
         return Plot(ranges, start, end, labels, outcome.level(whole), meaning)
     return Plot(ranges, 0, 1, ("0", "100%"), None, "the dot is accuracy, the band its interval.")
+
+
+def _band(outcome: Outcome, entry: Entry) -> tuple[float, float]:
+    """Return the interval of a share or a rate, or the spread on either side of a mean."""
+    figures = entry.figures
+    if isinstance(outcome, Classes) and entry.statistics:
+        label = entry.rule.then if outcome.positive is None else outcome.positive
+        return outcome.interval(label, entry.statistics)
+    if outcome.exposure and figures["mean_low"] is not None:
+        return figures["mean_low"], figures["mean_high"]
+    return figures["mean"] - figures["sd"], figures["mean"] + figures["sd"]

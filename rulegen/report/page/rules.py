@@ -1,5 +1,6 @@
 """The HTML target: one file to sign the rules off on, and to try a case."""
 
+from rulegen.check.gaps import gaps_and_overlaps
 from rulegen.emit import captions, code
 from rulegen.emit.render import render
 from rulegen.emit.wording import caught_by, wording
@@ -8,7 +9,6 @@ from rulegen.model.language import words
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.report.findings import findings
-from rulegen.report.hand_edits import gaps_and_overlaps
 from rulegen.report.listing import Entry, listing, tried_in_order
 from rulegen.report.page import drawing, figures, form, lead, scorecard
 from rulegen.report.ranking import gains
