@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, overload
 
+from rulegen.emit.alerts import describe_alerts
 from rulegen.errors import plural
 from rulegen.model.columns.column import show
 from rulegen.model.language.words import amount, first_few, grouped, percent, telling_share, word
@@ -13,7 +14,6 @@ from rulegen.model.outcomes.base import Answered, Figures, Outcome, Statistics, 
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Exposure, Quantity
 from rulegen.model.outcomes.rate import Rate
-from rulegen.model.outlook import Catch
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tasks import AlertTask, Breach, Task
 
@@ -226,29 +226,8 @@ class AlertWording(RateWording):
         return f"the {percent(rate)} {'that is asked for' if task.precision else 'of all rows'}"
 
     def in_short(self, rule_set: RuleSet) -> list[str]:
-        outcome, whole, limits = self.outcome, rule_set.whole, _describe_limits(rule_set.task)
-        if not (whole and rule_set.answered and (catch := caught_by(rule_set))):
-            return [limits]
-        alerts = outcome.flagged(rule_set.answered).rows
-        share = f"{catch.flagged:.2%}{' of the weight' if outcome.weight else ''}"
-        volume = f"{alerts:,} of {plural(whole.rows, 'row')} ({share})"
-        if days := rule_set.counts.days:
-            volume += f", about {amount(alerts / days, 2)} a day"
-        precision = f"{percent(catch.precision if alerts else None)} on these rows"
-        precision += f", against {percent(outcome.level(whole))} by chance."
-        if expected := rule_set.outlook.precision:
-            precision += (
-                f" On new rows expect about {percent(expected)}, as estimated out of sample."
-            )
-        caught = f"{percent(catch.cases)} of the cases"
-        if catch.value:
-            caught += f" and {percent(catch.value)} of their {word(rule_set.task.value or '')}"
-        return [
-            f"Alerts: {volume}. {limits}",
-            f"Precision: {precision}",
-            f"Caught: {caught}.",
-            *(f"! {describe_breach(breach)}" for breach in rule_set.breaches()),
-        ]
+        breaches = [f"! {describe_breach(breach)}" for breach in rule_set.breaches()]
+        return describe_alerts(rule_set, self.outcome) + breaches
 
     def terms(self) -> str:
         return (
@@ -346,26 +325,6 @@ def wording(subject: RuleSet | Outcome) -> Wording:
         return BY_OUTCOME[type(subject)](subject)
     kind = BY_TASK.get(type(subject.task)) or BY_OUTCOME[type(subject.outcome)]
     return kind(subject.outcome)
-
-
-def caught_by(rule_set: RuleSet) -> Catch | None:
-    """Return what the flagged rows hold, or None if the rules have no rate or no figures."""
-    outcome, whole, answered = rule_set.outcome, rule_set.whole, rule_set.answered
-    if not (isinstance(outcome, Rate) and whole and answered):
-        return None
-    flagged = outcome.flagged(answered)
-    audits = (rule_set.audit(rule) for rule in rule_set.rules if outcome.flags(rule.then))
-    values = [audit.value for audit in audits if audit and audit.value is not None]
-    shares = outcome.coverage(flagged, whole), outcome.share_of_cases(flagged, whole)
-    return Catch(*shares, min(sum(values), 1) if values else None, outcome.level(flagged))
-
-
-def _describe_limits(task: Task) -> str:
-    budget = plural(task.budget, "row") if isinstance(task.budget, int) else task.budget
-    limits = [f"The budget is {budget}."] if budget else []
-    if task.precision:
-        limits.append(f"The precision must be at least {percent(task.precision)}.")
-    return " ".join(limits)
 
 
 def describe_breach(breach: Breach) -> str:

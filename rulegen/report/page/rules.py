@@ -2,8 +2,9 @@
 
 from rulegen.check.gaps import gaps_and_overlaps
 from rulegen.emit import captions, code
+from rulegen.emit.alerts import caught_by
 from rulegen.emit.render import render
-from rulegen.emit.wording import caught_by, wording
+from rulegen.emit.wording import wording
 from rulegen.model.analysis.importance import importance
 from rulegen.model.language import words
 from rulegen.model.ruleset import RuleSet
