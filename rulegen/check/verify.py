@@ -24,18 +24,12 @@ from rulegen.interface import option_name
 from rulegen.model.columns.column import Column
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions, ReadOptions
-from rulegen.report.verification import Verification as Verification
 from rulegen.scoring.inputs import read_for, saved_features
 from rulegen.scoring.matches import fired
 from rulegen.scoring.probes import answered_probes
 from rulegen.scoring.witnesses import stored
 from rulegen.sql.dialects import Dialect, find_dialect
 from rulegen.table.features import Feature
-
-
-def verify(*arguments: Any) -> Verification:
-    """Serves `api.py` until it calls `check_code` itself."""
-    return Verification(check_code(*arguments))
 
 
 def check_code(

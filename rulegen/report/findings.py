@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from rulegen.check.findings import Fault, Finding, find_faults
+from rulegen.interface import how_to, option_name
 from rulegen.model.language.words import first_few
 from rulegen.model.ruleset import RuleSet
 
@@ -27,6 +28,6 @@ def describe_findings(faults: Sequence[Finding]) -> list[str]:
     lines = []
     for finding in faults:
         ids = first_few(finding.rule_ids, 30)
-        drop = "rulegen edit RULES --drop " + " --drop ".join(finding.rule_ids)
+        drop = how_to("edit", option_name("drop", finding.rule_ids))
         lines += [text.format(ids=ids, drop=drop) for text in SENTENCES[finding.fault]]
     return lines

@@ -1,7 +1,6 @@
 """What an edit of the rule file by hand removed, changed and added."""
 
 from rulegen.check.gaps import MOST_NOTES
-from rulegen.check.gaps import gaps_and_overlaps as gaps_and_overlaps
 from rulegen.model.history.events import ChangedByHand, RemovedByHand
 from rulegen.model.language.words import sentence, word
 from rulegen.model.ruleset import RuleSet

@@ -108,6 +108,15 @@ def test_the_text_the_page_and_the_figures_mark_the_same_rules():
     assert re.findall(r'<tr id="(\w+)" class="flagged"', evaluation.html()) == drifted
 
 
+def test_alerts_by_value_are_counted_on_rows_without_an_outcome():
+    rows = [{"amount": n, "y": "yes" if n > 270 else "no"} for n in range(300)]
+    model = rulegen.learn(rows, positive="yes", budget="10%", value="amount")
+    unlabelled = [{"amount": row["amount"]} for row in rows]
+    figures = model.evaluate(unlabelled).figures
+    assert figures["alerts"] == model.predict(unlabelled).count("yes") > 0
+    assert "value_caught" not in figures
+
+
 def test_drift_allows_for_the_number_of_rules():
     """One rule of forty moves by what would be beyond chance, were it the only one tested."""
 

@@ -156,10 +156,6 @@ class Outcome(ABC):
         """Whether these rows are too few or too mixed to support the answer."""
 
     @abstractmethod
-    def band(self, then: Label, statistics: Statistics, figures: Figures) -> tuple[float, float]:
-        """Return the range that a plot draws around a rule's headline figure."""
-
-    @abstractmethod
     def impurity(self, statistics: Statistics) -> float:
         """Return the total entropy or squared error, which a good split lowers."""
 

@@ -161,9 +161,6 @@ class Classes(Outcome):
             return False
         return not statistics.rows or self.interval(then, statistics)[0] < self._break_even(then)
 
-    def band(self, then: Label, statistics: Statistics, figures: Figures) -> tuple[float, float]:
-        return self.interval(then if self.positive is None else self.positive, statistics)
-
     def impurity(self, statistics: Statistics) -> float:
         shares = filter(None, self.shares(statistics).values())
         return float(self.size(statistics)) * -sum(share * math.log2(share) for share in shares)

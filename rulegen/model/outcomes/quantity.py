@@ -121,11 +121,6 @@ class Quantity(Outcome):
         low, high = self.interval(statistics, whole)
         return high - low > self.sd(whole)
 
-    def band(self, then: Label, statistics: Statistics, figures: Figures) -> tuple[float, float]:
-        if self.exposure and figures["mean_low"] is not None:
-            return figures["mean_low"], figures["mean_high"]
-        return figures["mean"] - figures["sd"], figures["mean"] + figures["sd"]
-
     def impurity(self, statistics: Statistics) -> float:
         return self.squared_error(statistics)
 
