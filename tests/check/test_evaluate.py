@@ -109,7 +109,7 @@ def test_the_text_the_page_and_the_figures_mark_the_same_rules():
 
 
 def test_alerts_by_value_are_counted_on_rows_without_an_outcome():
-    rows = [{"amount": n, "y": "yes" if n > 270 else "no"} for n in range(300)]
+    rows = [{"amount": n % 50, "y": "yes" if n % 50 > 45 else "no"} for n in range(300)]
     model = rulegen.learn(rows, positive="yes", budget="10%", value="amount")
     unlabelled = [{"amount": row["amount"]} for row in rows]
     figures = model.evaluate(unlabelled).figures
