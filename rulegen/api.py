@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from rulegen import targets
 from rulegen.check import observation
-from rulegen.check.audit import open_rules
+from rulegen.check.opening import open_rules
 from rulegen.emit import captions
 from rulegen.errors import RulegenError
 from rulegen.files import write_atomically

@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from rulegen.check import observation
-from rulegen.check.audit import with_policy
+from rulegen.check.opening import with_policy
 from rulegen.db.urls import is_database
 from rulegen.errors import RulegenError, holding_notes, progress
 from rulegen.formats import sources
-from rulegen.formats.raw import Raw, give_back_memory
+from rulegen.formats.raw import RawTable, release_arrow_memory
 from rulegen.interface import option_name
 from rulegen.learner import induction
 from rulegen.learner.algorithms import find_algorithm
@@ -64,17 +64,17 @@ class Learning:
             raw, held_out = self._split(raw, share)
         table = self._table(raw)
         del raw
-        give_back_memory(len(table))
+        release_arrow_memory(len(table))
         rule_set = self._learn(MemoryDataset(table))
         return rule_set, observation.held_out(
             rule_set, held_out, self.reading
         ) if held_out else None
 
-    def _table(self, raw: Raw) -> Table:
+    def _table(self, raw: RawTable) -> Table:
         algorithm = find_algorithm(self.options.algorithm)
         return algorithm.table(raw, self.columns, self.reading, self.options)
 
-    def _split(self, raw: Raw, share: float) -> tuple[Raw, Raw]:
+    def _split(self, raw: RawTable, share: float) -> tuple[RawTable, RawTable]:
         """The rows to learn from, and this share of the rows to keep back."""
         with holding_notes():  # they are given when the training rows are read
             table = self._table(raw)

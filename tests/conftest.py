@@ -3,9 +3,6 @@ import os
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
-from rulegen.cli.spelling import CommandLine
-from rulegen.interface import speaking
-
 pytest.register_assert_rewrite("helpers")
 import servers  # noqa: E402
 from helpers import need  # noqa: E402
@@ -25,12 +22,6 @@ settings.load_profile("rulegen")
 @pytest.fixture(autouse=True)
 def in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture(autouse=True)
-def with_flags_in_messages():
-    with speaking(CommandLine()):
-        yield
 
 
 @pytest.fixture

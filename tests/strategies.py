@@ -243,7 +243,7 @@ def expression(pick, raw, depth=0):
     return pick.choice(choices + [column("whole", "number")] * 5 * bool(depth))
 
 
-class Raw(Drawn):
+class RawTable(Drawn):
     """Timestamps, text and numbers, of which only derived values are learned from."""
 
     def options(self, given):
@@ -274,7 +274,7 @@ def raw_tables(draw):
         *dict.fromkeys(expression(pick, raw) for _ in range(5)),
     ]
     rows = [raw_row(pick, raw) | {"y": pick.choice("AB")} for _ in range(12)] * 4
-    table = Raw({name: RAW[kind][0] for name, kind in raw.items()}, rows, pick, [], False)
+    table = RawTable({name: RAW[kind][0] for name, kind in raw.items()}, rows, pick, [], False)
     table.raw, table.derive = raw, pick.sample(choices, 4)
     table.derive[0] = pick.choice(["", "own = "]) + table.derive[0]
     table.ignore = [name for name in raw if raw[name] in ("text", "clock") or pick.random() < 0.6]

@@ -5,14 +5,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rulegen.check.diff import MOST_REGIONS, Comparison, Difference, Disagreement, falls_back
 from rulegen.check.flows import Flow, Impact, recorded_impact
 from rulegen.errors import RulegenError, holding_notes
-from rulegen.formats.raw import Array, Raw
+from rulegen.formats.raw import Array, RawTable
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
@@ -20,11 +19,8 @@ from rulegen.scoring import matches
 from rulegen.scoring.inputs import saved_features, saved_response
 from rulegen.table.features import Feature
 
-if TYPE_CHECKING:
-    from rulegen.report.diff import Diff
 
-
-def count_on_table(difference: Difference, table: Raw, reading: ReadOptions) -> Difference:
+def count_on_table(difference: Difference, table: RawTable, reading: ReadOptions) -> Difference:
     """Run both rule sets on the table, and count its rows in each flow and region."""
     old, new = difference.old, difference.new
     # Rows are sized by the count and weight columns of the new rules, or else of the old.
@@ -137,9 +133,3 @@ def _shared_features(
 def _grouped(groups: Array) -> list[Array]:
     """Return the positions of the rows in group 0, in group 1, and so on."""
     return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
-
-
-def with_rows(
-    report: "Diff", old: RuleSet, new: RuleSet, table: Raw, reading: ReadOptions
-) -> "Diff":
-    return replace(report, difference=count_on_table(report.difference, table, reading))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, product
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from rulegen.check.alignment import Aligned
 from rulegen.check.flows import Impact, same_answer
@@ -13,9 +13,6 @@ from rulegen.model.outcomes.base import Sample
 from rulegen.model.predicates.regions import Space, When
 from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
-
-if TYPE_CHECKING:
-    from rulegen.report.diff import Diff as Diff
 
 # A region that would take more plain rules than this is written with exceptions instead.
 MOST_PARTS = 4
@@ -159,9 +156,3 @@ def _reading_changes(old: RuleSet, new: RuleSet) -> Iterator[ReadingChange]:
             was, now = getattr(before.spelling, field), getattr(after.spelling, field)
             if was != now:
                 yield ReadingChange(before.name, field, was, now)
-
-
-def compare(old: RuleSet, new: RuleSet) -> "Diff":
-    from rulegen.report.diff import Diff
-
-    return Diff(compare_rules(old, new))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from rulegen.db import inline
 from rulegen.db.connection import Connection, QueryFailed
-from rulegen.db.saved import respelt
+from rulegen.db.saved import boolean_respeller
 from rulegen.emit.sql import stored_names
 from rulegen.errors import RulegenError, plural, progress, quoted
 from rulegen.interface import option_name
@@ -21,7 +21,7 @@ from rulegen.options import EmitOptions
 from rulegen.scoring.probes import as_written
 from rulegen.scoring.witnesses import Row
 from rulegen.sql.dialects import find_dialect
-from rulegen.sql.header import is_untyped, own_dialect
+from rulegen.sql.header import header_dialect, is_untyped
 from rulegen.sql.syntax import Dialect
 
 Reply = tuple[str | None, Any]  # a rule id where the code gives one, and a label
@@ -150,7 +150,7 @@ class Sql:
 
     @classmethod
     def parse(cls, text: str, name: str, dialect: str | None = None) -> "Sql":
-        chosen, untyped = find_dialect(dialect or own_dialect(text)), is_untyped(text)
+        chosen, untyped = find_dialect(dialect or header_dialect(text)), is_untyped(text)
         body = re.sub(
             r"\A(\s*--.*\n)*\s*((?i:CREATE\s+VIEW)\s[\s\S]*?\sAS\s+(?=(?i:SELECT)))?", "", text
         )
@@ -248,7 +248,7 @@ def check_table(
         rows, width = source, len(stored)
         places = {n: list(stored).index(db.dialect.fold(names[n])) for n in places}
     kinds: dict[str, set[str]] = {column.name: set() for column in rule_set.inputs}
-    readers = {column.name: respelt(column, rule_set) for column in rule_set.inputs}
+    readers = {column.name: boolean_respeller(column, rule_set) for column in rule_set.inputs}
 
     def as_row(cells: Sequence[Any]) -> Row:
         row = {column: cells[place] for column, place in places.items()}

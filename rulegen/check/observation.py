@@ -12,14 +12,14 @@ import numpy as np
 from rulegen.db.urls import is_database
 from rulegen.emit import captions
 from rulegen.errors import RulegenError, note, plural, quoted
-from rulegen.formats.raw import Array, Raw
+from rulegen.formats.raw import Array, RawTable
 from rulegen.interface import option_name
 from rulegen.learner.counting import also_read, audit_list
 from rulegen.learner.data.dataset import Dataset, MemoryDataset
 from rulegen.model.columns.column import Value, matching
+from rulegen.model.counts import RuleAudit
 from rulegen.model.outcomes.base import Outcome, Sample, Statistics, total
 from rulegen.model.predicates.conditions import Condition
-from rulegen.model.rules.rule import RuleAudit
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import DatabaseOptions, EmitOptions, ReadOptions
 from rulegen.options.checks import held_share
@@ -42,14 +42,16 @@ class Cause(NamedTuple):
     rows: int
 
 
-class Fallen(NamedTuple):
+class UnusualRows(NamedTuple):
     """A count of unusual rows, and the values that made them so."""
 
     rows: int
     causes: Causes
 
     @classmethod
-    def among(cls, rule_set: RuleSet, features: Mapping[str, Feature], rules: Array) -> "Fallen":
+    def among(
+        cls, rule_set: RuleSet, features: Mapping[str, Feature], rules: Array
+    ) -> "UnusualRows":
         """Count the rows that fell to a fallback or, in a list, had something new."""
         tests = _fallen_tests(rule_set)
         rows = _unusual_rows(rule_set, tests, features, rules)
@@ -99,8 +101,8 @@ class Observed(Tally):
     source: str  # the name of the file or table
     labelled: bool  # otherwise the statistics only say how many rows there are
     audit: Mapping[str, RuleAudit]  # by id, for a list
-    novel: Fallen  # the rows with a new value or an unexpected blank, wherever they go
-    fallen: Fallen  # the rows that fell to a fallback or, in a list, had something new
+    novel: UnusualRows  # the rows with a new value or an unexpected blank, wherever they go
+    fallen: UnusualRows  # the rows that fell to a fallback or, in a list, had something new
     lacking_weight: str | None  # the rules' weight column, if these rows do not have it
 
 
@@ -118,10 +120,10 @@ def observe_source(
     features = saved_features(raw, rule_set, reading, list(columns))
     rules = fired(rule_set, features, len(response))
 
-    def count_unusual(tests: UnusualTests) -> Fallen:
+    def count_unusual(tests: UnusualTests) -> UnusualRows:
         rows = _unusual_rows(rule_set, tests, features, rules)
         causes = _causes(rule_set, tests, features, rows, response.amounts.count)
-        return Fallen(response.take(rows).rows, causes)
+        return UnusualRows(response.take(rows).rows, causes)
 
     dataset = MemoryDataset(Table(list(features.values()), response))
     tally = tally_rows(rule_set, rules, response)
@@ -131,7 +133,7 @@ def observe_source(
 def _observed(
     tally: Tally,
     dataset: Dataset,
-    count_unusual: Callable[[UnusualTests], Fallen],
+    count_unusual: Callable[[UnusualTests], UnusualRows],
     source: str,
     labelled: bool,
     lacking_weight: str | None,
@@ -220,23 +222,25 @@ def _observe_database(
             losses = saved.response.totals_of(terms, rule_set, saved.columns)
         in_fallbacks = sum(part.rows for part in statistics[len(rule_set.rules) :])
 
-        def count_unusual(tests: UnusualTests) -> Fallen:
+        def count_unusual(tests: UnusualTests) -> UnusualRows:
             if not (rows := in_fallbacks if tests is None else saved.count(tests)):
-                return Fallen(0, Causes())
+                return UnusualRows(0, Causes())
             features, counts = saved.fetch(tests, MOST_ROWS_FETCHED)
             if (fetched := int(counts.sum())) < rows:
                 note(f"The causes of fallbacks are counted on {fetched:,} of those rows.")
-            return Fallen(rows, _causes(rule_set, tests, features, np.arange(len(counts)), counts))
+            return UnusualRows(
+                rows, _causes(rule_set, tests, features, np.arange(len(counts)), counts)
+            )
 
         tally = Tally(rule_set, outcome, statistics, losses)
         return _observed(tally, saved.dataset, count_unusual, table.name, bool(name), lacking)
 
 
-def answer(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Array:
+def answer(rule_set: RuleSet, raw: RawTable, reading: ReadOptions) -> Array:
     """Return the position of the rule that answers each row, and note any unusual rows."""
     features = saved_features(raw, rule_set, reading)
     rules = fired(rule_set, features, len(raw))
-    Fallen.among(rule_set, features, rules).note(rule_set, len(raw))
+    UnusualRows.among(rule_set, features, rules).note(rule_set, len(raw))
     return rules
 
 
@@ -291,7 +295,7 @@ def _causes(
     return causes
 
 
-def held_out(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Sample | None:
+def held_out(rule_set: RuleSet, raw: RawTable, reading: ReadOptions) -> Sample | None:
     """Score the rows that were kept back from learning, or note why that cannot be done."""
     target = rule_set.outcome.target
     try:

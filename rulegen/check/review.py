@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from rulegen.check.findings import Finding, find_faults
-from rulegen.check.observation import Fallen, Observed
+from rulegen.check.observation import Observed, UnusualRows
 from rulegen.check.scores import AlertScores, Evaluation, score, score_alerts
 from rulegen.model.analysis.drift import Drift
+from rulegen.model.counts import RuleAudit
 from rulegen.model.outcomes.base import Statistics
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Quantity
 from rulegen.model.outcomes.rate import Rate
-from rulegen.model.rules.rule import Rule, RuleAudit
+from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tasks import Breach
 
@@ -58,8 +59,8 @@ class Review(Evaluation):
     value_caught: float | None  # the alerts' share of the value of all cases
     breaches: list[Breach] | None  # None if there are no limits, or no outcomes to judge them by
     rules: list[RuleReview]
-    novel: Fallen
-    fallen: Fallen
+    novel: UnusualRows
+    fallen: UnusualRows
     fallen_drifted: bool
     lacking_weight: str | None
     move: Move | None

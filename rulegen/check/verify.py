@@ -19,7 +19,7 @@ from rulegen.emit.sql import sql, stored_names
 from rulegen.errors import RulegenError, holding_notes, note, progress
 from rulegen.formats import sources
 from rulegen.formats.output import as_texts
-from rulegen.formats.raw import Raw
+from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.model.columns.column import Column
 from rulegen.model.ruleset import RuleSet
@@ -28,7 +28,8 @@ from rulegen.scoring.inputs import read_for, saved_features
 from rulegen.scoring.matches import fired
 from rulegen.scoring.probes import answered_probes
 from rulegen.scoring.witnesses import stored
-from rulegen.sql.dialects import Dialect, find_dialect
+from rulegen.sql.dialects import find_dialect
+from rulegen.sql.syntax import Dialect
 from rulegen.table.features import Feature
 
 
@@ -72,7 +73,7 @@ def check_code(
     return verdicts
 
 
-def _real_cases(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Iterator[Case]:
+def _real_cases(rule_set: RuleSet, raw: RawTable, reading: ReadOptions) -> Iterator[Case]:
     """Yield each distinct row with its original cells, and the rule that `predict` gives it."""
     features = saved_features(raw, rule_set, reading)
     rules = fired(rule_set, features, len(raw)).tolist()
@@ -84,7 +85,7 @@ def _real_cases(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> Iterator[C
         yield Case(row, rule_set.all_rules[rules[j]], dict(zip(features, cells)))
 
 
-def _cells(raw: Raw, name: str) -> list[Any]:
+def _cells(raw: RawTable, name: str) -> list[Any]:
     """Return a column's cells. Those of a timestamp are days, so its original is used."""
     cells, original = raw.cells[raw.find(name)], dict(raw.originals).get(raw.find(name))
     has_time = original is not None and pa.types.is_timestamp(original.type)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from rulegen import api, targets
-from rulegen.check.audit import open_rules
 from rulegen.check.observation import with_holdout
+from rulegen.check.opening import open_rules
 from rulegen.cli import flags, terminal
 from rulegen.emit.captions import summary
 from rulegen.errors import RulegenError, note

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from rulegen import api
-from rulegen.check.audit import with_policy
 from rulegen.check.cross_validation import CrossValidation, cross_validate
+from rulegen.check.opening import with_policy
 from rulegen.check.review import Review
 from rulegen.check.scores import ClassScores, Evaluation
 from rulegen.cli import flags, reports

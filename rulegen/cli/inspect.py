@@ -9,10 +9,10 @@ import numpy as np
 from rulegen.cli import terminal
 from rulegen.errors import RulegenError, holding_notes, note, plural
 from rulegen.formats import sources
-from rulegen.formats.raw import Raw
+from rulegen.formats.raw import RawTable
 from rulegen.learner.data.dataset import MemoryDataset, profile
+from rulegen.learner.screening.derived import with_derived_features
 from rulegen.learner.screening.identifiers import id_reasons
-from rulegen.learner.screening.offers import with_offers
 from rulegen.model.columns.column import show
 from rulegen.model.language import words
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
@@ -66,13 +66,13 @@ def run(data: str, given: dict[str, Any]) -> None:
 
 
 def _learner_dataset(
-    raw: Raw, columns: ColumnOptions, reading: ReadOptions
+    raw: RawTable, columns: ColumnOptions, reading: ReadOptions
 ) -> MemoryDataset | None:
     """Return the table as the default learner gets it, or None if it would refuse the table."""
     try:
         with holding_notes():
             table = training.training_table(raw, columns, reading, LearnOptions())
-            return cast(MemoryDataset, with_offers(MemoryDataset(table)))
+            return cast(MemoryDataset, with_derived_features(MemoryDataset(table)))
     except RulegenError:
         if columns.derive:
             raise
@@ -99,7 +99,7 @@ def _use(feature: Feature, reasons: Mapping[str, str]) -> str:
 
 
 def _features(
-    raw: Raw, chosen: selection.Chosen, reading: ReadOptions
+    raw: RawTable, chosen: selection.ColumnSelection, reading: ReadOptions
 ) -> tuple[dict[str, Feature], dict[str, RulegenError]]:
     """Return the columns that can be read, and the error of each that cannot."""
     read = {chosen.target: training.target_feature(raw, chosen, reading, LearnOptions())}

@@ -10,15 +10,15 @@ from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
-from rulegen.check.audit import open_rules
-from rulegen.check.observation import Causes, Fallen
+from rulegen.check.observation import Causes, UnusualRows
+from rulegen.check.opening import open_rules
 from rulegen.cli import terminal
 from rulegen.emit import captions
 from rulegen.emit.sql import output_figure, output_names
 from rulegen.errors import RulegenError, note, plural, progress, quoted, some
 from rulegen.formats import output, sources, typed_output
 from rulegen.formats.batches import NeedsWhole, in_batches
-from rulegen.formats.raw import Array, Raw
+from rulegen.formats.raw import Array, RawTable
 from rulegen.model.columns.column import Label, show
 from rulegen.model.language.words import spreadsheet_text
 from rulegen.model.rules.rule import Rule
@@ -33,10 +33,10 @@ TYPED = {".xlsx": typed_output.as_workbook, ".parquet": typed_output.as_parquet}
 
 
 class Scored(NamedTuple):
-    raw: Raw
+    raw: RawTable
     spellings: object
     rules: Array  # the position of each row's rule in `all_rules`
-    fallen: Fallen
+    fallen: UnusualRows
 
 
 def run(rules: str, data: str, outputs: Sequence[str | None], given: dict[str, Any]) -> None:
@@ -113,15 +113,17 @@ def _score(rule_set: RuleSet, reading: ReadOptions, added: list[str], file: sour
         )
     features = saved_features(raw, rule_set, reading)
     rules = fired(rule_set, features, len(raw))
-    spellings = [feature.column.spelt(unclean=(), guards=()) for feature in features.values()]
-    return Scored(raw, spellings, rules, Fallen.among(rule_set, features, rules))
+    spellings = [
+        feature.column.with_spelling(unclean=(), guards=()) for feature in features.values()
+    ]
+    return Scored(raw, spellings, rules, UnusualRows.among(rule_set, features, rules))
 
 
 def _spool(
     batches: Iterable[Scored], answers: Mapping[str, Any], spools: Mapping[str, IO[bytes]]
-) -> tuple[int, Fallen]:
+) -> tuple[int, UnusualRows]:
     """Write each text output from its start. Return the rows, and those that no rule matched."""
-    rows, fallen = 0, Fallen(0, Causes())
+    rows, fallen = 0, UnusualRows(0, Causes())
     for raw, _, rules, in_batch in batches:
         names, columns = raw.names, [cells for _, cells in raw.originals]
         if not raw.quoting:  # only the cells of delimited text are passed on unescaped
@@ -144,7 +146,7 @@ def _spool(
                     " room for the output."
                 ) from None
         rows += len(raw)
-        fallen = Fallen(fallen.rows + in_batch.rows, fallen.causes + in_batch.causes)
+        fallen = UnusualRows(fallen.rows + in_batch.rows, fallen.causes + in_batch.causes)
         progress(f"predicting: {rows:,} rows")
     return rows, fallen
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import PurePath
 
 from rulegen import api
-from rulegen.check.audit import open_rules
+from rulegen.check.opening import open_rules
 from rulegen.cli import terminal
 from rulegen.emit.captions import summary
 from rulegen.errors import RulegenError, note

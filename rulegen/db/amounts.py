@@ -7,7 +7,7 @@ from rulegen.db.columns import StoredColumn
 from rulegen.db.response import StoredResponse
 from rulegen.db.table import DatabaseTable
 from rulegen.errors import RulegenError, holding_notes, note, plural, quoted
-from rulegen.formats.raw import Raw
+from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.model.columns.column import Column
 from rulegen.model.outcomes.base import Outcome
@@ -31,7 +31,7 @@ def stored_response(
     table: DatabaseTable,
     name: str,
     roles: Mapping[str, str],
-    read: Callable[[Raw], Feature],
+    read: Callable[[RawTable], Feature],
     outcome_of: Callable[[Feature, int], Outcome],
 ) -> StoredResponse:
     """Read the target, and restrict the table to the rows that have one and that count.

@@ -12,7 +12,7 @@ from rulegen.db.engines import BY_SCHEME, Engine
 from rulegen.db.urls import masked, scheme, secrets
 from rulegen.errors import RulegenError, suggest
 from rulegen.interface import option_name
-from rulegen.sql.dialects import Dialect
+from rulegen.sql.syntax import Dialect
 
 FILE = re.compile(r"(?i)\.(parquet|csv|tsv)(\.gz)?$")
 

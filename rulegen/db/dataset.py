@@ -20,7 +20,7 @@ from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.regions import When
 from rulegen.model.rules.constraints import Constraints
 from rulegen.model.ruleset import RuleSet
-from rulegen.table.features import Named, Table, feature_of
+from rulegen.table.features import NamedColumns, Table, feature_of
 from rulegen.table.response import Response
 from rulegen.table.sums import Amounts
 
@@ -36,7 +36,7 @@ class DatabaseDataset:
     # The rest is needed only for learning, not for counting rows.
     bins: Mapping[str, Bins] = field(default_factory=dict)
     profiles: Sequence[Profile] = ()
-    named: Named = field(default_factory=Named)
+    named: NamedColumns = field(default_factory=NamedColumns)
     constraints: Constraints = field(default_factory=Constraints)
     binned: bool = True
 
@@ -94,7 +94,7 @@ class DatabaseDataset:
         assert self.response.labels
         return self.response.labels.predicate(Condition.among("", [label]))
 
-    def worth(self, rule_set: RuleSet, name: str, label: int) -> list[float]:
+    def value_sums(self, rule_set: RuleSet, name: str, label: int) -> list[float]:
         if name not in self.columns:
             return []
         factors = [self.columns[name].value, *(sql.text for sql in self.response.amounts if sql)]

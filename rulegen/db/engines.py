@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from rulegen.db import drivers
 from rulegen.model.columns.column import Kind
-from rulegen.sql.dialects import DIALECTS, Dialect
+from rulegen.sql.dialects import DIALECTS
+from rulegen.sql.syntax import Dialect
 
 
 @dataclass(frozen=True)

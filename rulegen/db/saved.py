@@ -11,7 +11,7 @@ from rulegen.db.dataset import DatabaseDataset
 from rulegen.db.response import StoredResponse
 from rulegen.db.table import MOST_CELLS, DatabaseTable
 from rulegen.errors import RulegenError, quoted
-from rulegen.formats.raw import Array, Raw, find_column
+from rulegen.formats.raw import Array, RawTable, find_column
 from rulegen.interface import option_name
 from rulegen.learner.counting import also_read
 from rulegen.model.columns.column import BOOLEAN_WORDS, Column
@@ -23,7 +23,7 @@ from rulegen.scoring.inputs import saved_roles, target_of, without_target
 from rulegen.table.features import Feature, feature_of
 
 
-def respelt(column: Column, rule_set: RuleSet) -> Callable[[Any], Any]:
+def boolean_respeller(column: Column, rule_set: RuleSet) -> Callable[[Any], Any]:
     """Return a function that turns booleans back into the words that the rules use.
 
     Some loaders store a column of Yes and No as booleans.
@@ -65,7 +65,7 @@ class SavedRules:
             raise RulegenError(
                 f"{self.table.name}: {quoted(name)} has over {MOST_CELLS:,} values, the limit."
             )
-        spell = respelt(column, self.rule_set)
+        spell = boolean_respeller(column, self.rule_set)
         try:
             return {cell: column.read(spell(cell)) for cell in cells}
         except RulegenError as error:
@@ -101,9 +101,9 @@ class SavedRules:
             amounts = with_weights(stored_sizes(table, roles), outcome, table)
             return StoredResponse(table, without_target(outcome), None, amounts, table.count())
 
-        def read(raw: Raw) -> Feature:
+        def read(raw: RawTable) -> Feature:
             if any(isinstance(label, str) for label in outcome.classes):
-                spell = respelt(Column(outcome.target, "nominal"), rule_set)
+                spell = boolean_respeller(Column(outcome.target, "nominal"), rule_set)
                 raw = table.as_table(name, map(spell, raw.cells[name].to_pylist()))
             return target_of(raw, rule_set, name, ReadOptions())
 

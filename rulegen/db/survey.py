@@ -34,13 +34,13 @@ def _check_engine(table: DatabaseTable) -> None:
         )
 
 
-def survey_for(
+def survey_for_rules(
     response: StoredResponse, rule_set: RuleSet, columns: Sequence[Column], binned: bool
 ) -> DatabaseDataset:
     """Survey a table for saved rules, whose columns keep their kinds."""
     _check_engine(response.table)
     derived, columns = [c for c in columns if c.formula], [c for c in columns if not c.formula]
-    chosen = selection.Chosen(
+    chosen = selection.ColumnSelection(
         rule_set.outcome.target,
         features=[column.name for column in columns],
         kinds={column.name: column.kind for column in columns},
@@ -82,13 +82,15 @@ def survey(
     return replace(dataset, constraints=constraints)
 
 
-def _native(table: DatabaseTable, chosen: selection.Chosen, name: str) -> Column:
+def _native(table: DatabaseTable, chosen: selection.ColumnSelection, name: str) -> Column:
     """Return a column with the kind of its type in the database."""
     spelling = Spelling(chosen.markers(name))
     return Column(name, table.kind(name), spelling, use=chosen.uses.get(name, "input"))
 
 
-def _epochs(table: DatabaseTable, chosen: selection.Chosen) -> Iterator[tuple[str, Column]]:
+def _epochs(
+    table: DatabaseTable, chosen: selection.ColumnSelection
+) -> Iterator[tuple[str, Column]]:
     """Yield the numeric columns that count time from an epoch, as date columns."""
     for name in filter(may_be_epoch, chosen.features):
         if table.kind(name) == "numeric" and name not in chosen.kinds:
@@ -100,7 +102,7 @@ def _epochs(table: DatabaseTable, chosen: selection.Chosen) -> Iterator[tuple[st
 
 def _survey_columns(
     response: StoredResponse,
-    chosen: selection.Chosen,
+    chosen: selection.ColumnSelection,
     reading: ReadOptions,
     binned: bool,
     epochs: Mapping[str, Column],
@@ -149,7 +151,7 @@ def _survey_columns(
     for name, fetched in find_bins(table, compared, binned).items():
         column, sizes = ordered[name], [part.rows for part in fetched]
         if sum(sizes) < response.rows and column.kind == "numeric" and table.has_nan(name):
-            column = column.spelt(guards=("nan",))
+            column = column.with_spelling(guards=("nan",))
         bins[name], profiles[name] = described(column, compared[name], fetched)
         if name in with_times:
             profiles[name] = replace(profiles[name], has_clock=_has_hours(table, column))

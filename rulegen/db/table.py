@@ -12,7 +12,7 @@ from rulegen.db.connection import Connection, connect
 from rulegen.db.engines import SPARK
 from rulegen.errors import RulegenError
 from rulegen.formats import frames
-from rulegen.formats.raw import Raw, check_names
+from rulegen.formats.raw import RawTable, check_names
 from rulegen.interface import option_name
 from rulegen.model.columns.column import Column, Kind
 from rulegen.options import DatabaseOptions
@@ -120,7 +120,7 @@ class DatabaseTable:
         """Restrict all later queries to the rows that satisfy the predicate."""
         self.rows = f"(SELECT * FROM {self.rows} WHERE {predicate}) AS source_rows"
 
-    def as_table(self, name: str, cells: Iterable[Any]) -> Raw:
+    def as_table(self, name: str, cells: Iterable[Any]) -> RawTable:
         """Wrap a column's distinct cells as a table, for the readers that files go through."""
         raw = frames.of_columns(self.name, {name: list(cells)}, unit="distinct value")
         return replace(raw, typed=self.typed)
@@ -130,7 +130,7 @@ class DatabaseTable:
 
     def _field(self, column: Column, name: str) -> Field:
         dialect, kind = self.db.dialect, self.kind(name)
-        column = column.spelt(epoch="") if kind == "date" else column
+        column = column.with_spelling(epoch="") if kind == "date" else column
         expected = "numeric" if column.spelling.epoch else column.kind
         native = kind == expected and kind != "nominal"  # so that it needs no parsing
         cell = self._reference(name)

@@ -94,7 +94,7 @@ def _in_words(column: Column) -> str:
     """Return a column's name, with each sign of an unnamed formula written as a word."""
     if not column.formula or words.definition(column):
         return column.name
-    return column.formula.spelt(
+    return column.formula.spell(
         lambda operand, view: show(operand),
         lambda part: f"{{0}} {part.key} {{1}}" if part.operator.binding else part.operator.written,
     )
@@ -130,7 +130,7 @@ class Writer(InfixPrinter):
 
     def expression(self, formula: Formula) -> str:
         spelling = self.language.spelling
-        return formula.spelt(self._operand, lambda part: spelling(part.operator).split("\n")[0])
+        return formula.spell(self._operand, lambda part: spelling(part.operator).split("\n")[0])
 
     def _operand(self, operand: Any, view: View) -> str:
         language = self.language

@@ -142,7 +142,7 @@ def _escaped(text: str) -> str:
 
 def _text_test(formula: Formula, column: Column) -> str:
     text = present = _field(field_name(column))
-    changes = {old: new for old, new in column.spelling.loose_ends.items() if new != " "}
+    changes = {old: new for old, new in column.spelling.replacements.items() if new != " "}
     piece = "".join(map(str, formula.operands[1:]))
     lower = formula.operator.takes[0] == "text"
     changes |= {capital: low for capital, low in ("İi", "Σσ", "ςσ") if lower and low in piece}

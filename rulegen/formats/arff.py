@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from rulegen.errors import RulegenError, quoted
 from rulegen.formats import grid
-from rulegen.formats.raw import Raw, check_names, refuse_cell
+from rulegen.formats.raw import RawTable, check_names, refuse_cell
 from rulegen.model import limits
 from rulegen.model.columns.column import Kind
 
@@ -33,7 +33,7 @@ class Attribute:
     date_format: str = ""
 
 
-def read(text: str, name: str) -> Raw:
+def read(text: str, name: str) -> RawTable:
     lines = _tokens(text, name)
     attributes = []
     for _, where, tokens in lines:

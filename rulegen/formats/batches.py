@@ -9,7 +9,7 @@ from itertools import chain
 from typing import BinaryIO, Protocol, TypeVar
 
 from rulegen.errors import Note, RulegenError, holding_notes, note
-from rulegen.formats.raw import Raw
+from rulegen.formats.raw import RawTable
 from rulegen.formats.sources import File
 
 BYTES = 2**22  # the least size of a batch
@@ -18,7 +18,7 @@ MOST_LINES = 1000  # how far to read ahead for a closing quote
 
 class Batch(Protocol):
     @property
-    def raw(self) -> Raw: ...
+    def raw(self) -> RawTable: ...
 
     @property
     def spellings(self) -> object:

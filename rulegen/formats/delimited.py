@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError, note, option_error, plural, quoted
 from rulegen.formats import grid, regular
-from rulegen.formats.raw import Raw, check_width, refuse_cell
+from rulegen.formats.raw import RawTable, check_width, refuse_cell
 from rulegen.model import limits
 from rulegen.options import ReadOptions
 
@@ -27,7 +27,7 @@ QUOTED_CELL = r'^ *"((?:[^"]|"")*)" *$'
 END = "\0end\0"  # fed to the csv module after the last line, to expose a quote left open
 
 
-def read(text: str, name: str, reading: ReadOptions) -> Raw:
+def read(text: str, name: str, reading: ReadOptions) -> RawTable:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
     original = text
     if "\r" in text:
@@ -215,7 +215,7 @@ def _check_multiline_row(
 
 def _read_with_arrow(
     text: str, delimiter: str, quoting: bool, header: grid.Header, first: int, name: str
-) -> Raw | None:
+) -> RawTable | None:
     """Return the table, or None unless every line from `first` on is one whole row."""
     if delimiter == " " or (quoting and _skips_spaces(text, delimiter)):
         return None

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.errors import note, plural, quoted
-from rulegen.formats.raw import Array, Raw
+from rulegen.formats.raw import Array, RawTable
 from rulegen.interface import option_name
 
 MOST_NOTES = 20  # lines under a table
@@ -26,7 +26,7 @@ def blank(column: Any) -> Array:
     return np.asarray(empty, dtype=bool)
 
 
-def without_blank_rows(raw: Raw) -> Raw:
+def without_blank_rows(raw: RawTable) -> RawTable:
     empty = np.ones(len(raw), dtype=bool)
     for _, column in raw.originals:
         empty &= blank(column)
@@ -36,17 +36,17 @@ def without_blank_rows(raw: Raw) -> Raw:
     return raw.keep(~empty)
 
 
-def _cells(raw: Raw, row: int) -> list[str]:
+def _cells(raw: RawTable, row: int) -> list[str]:
     return [column[row].as_py().strip() for _, column in raw.originals]
 
 
-def _is_new(raw: Raw, row: int, position: int) -> bool:
+def _is_new(raw: RawTable, row: int, position: int) -> bool:
     """Whether no row above has this cell."""
     column = raw.originals[position][1]
     return not pc.any(pc.equal(column[:row], column[row])).as_py()
 
 
-def _may_be_a_name(raw: Raw, row: int) -> bool:
+def _may_be_a_name(raw: RawTable, row: int) -> bool:
     """Whether a lone cell may be a row's name: it directly follows a column of names."""
     above = raw.originals[0][1][:row][-SAMPLE:].to_pylist()
     names = 2 * len(set(above)) > len(above) and not all(map(NUMBER_LIKE.fullmatch, above))
@@ -55,7 +55,7 @@ def _may_be_a_name(raw: Raw, row: int) -> bool:
     )
 
 
-def without_notes(raw: Raw, short_lines: Collection[int], padded: bool) -> Raw:
+def without_notes(raw: RawTable, short_lines: Collection[int], padded: bool) -> RawTable:
     """Drop closing lines of one cell. With `padded`, empty cells may follow that cell."""
 
     def is_note(row: int) -> bool:
@@ -77,7 +77,7 @@ def without_notes(raw: Raw, short_lines: Collection[int], padded: bool) -> Raw:
     return raw.keep(np.arange(len(raw)) < end)
 
 
-def without_totals(raw: Raw) -> Raw:
+def without_totals(raw: RawTable) -> RawTable:
     """Drop closing rows that sum the rows above. A row merely labelled "Total" gets a note."""
     closing = takewhile(partial(_is_summary, raw), range(len(raw) - 1, 1, -1)[:MOST_SUMMARIES])
     if total_rows := [row for row in closing if _adds_up(raw, row)]:
@@ -100,7 +100,7 @@ def without_totals(raw: Raw) -> Raw:
     return raw
 
 
-def _is_summary(raw: Raw, row: int) -> bool:
+def _is_summary(raw: RawTable, row: int) -> bool:
     """Whether a row could be a total or a mean, because its words occur in no row above.
 
     In a short table any row's words may be new, so there a summary has at most one word.
@@ -113,7 +113,7 @@ def _is_summary(raw: Raw, row: int) -> bool:
     return (row >= 10 or len(words) < 2) and all(_is_new(raw, row, k) for k in words)
 
 
-def _adds_up(raw: Raw, row: int) -> bool:
+def _adds_up(raw: RawTable, row: int) -> bool:
     """Whether some number in the row is its column's sum. In a row of only numbers, all must be."""
     cells = _cells(raw, row)
     numbers = [k for k, cell in enumerate(cells) if NUMBER_LIKE.fullmatch(cell)]

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError, note, some
-from rulegen.formats.raw import Raw, check_width, uniquely_named
+from rulegen.formats.raw import RawTable, check_width, uniquely_named
 from rulegen.model.columns.column import Kind, as_text
 
 
-def read(source: Any) -> Raw:
+def read(source: Any) -> RawTable:
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         # Column by column: one mixed column must not fail the frame, and the index is no column.
         names = [str(name) for name in source.columns]
@@ -37,7 +37,7 @@ def read(source: Any) -> Raw:
     return _table("the table", [str(key) for key in keys], columns, typed=False, rows=len(rows))
 
 
-def read_parquet(data: bytes, name: str) -> Raw:
+def read_parquet(data: bytes, name: str) -> RawTable:
     import pyarrow.parquet
 
     try:
@@ -50,7 +50,7 @@ def read_parquet(data: bytes, name: str) -> Raw:
     return _table(name, table.column_names, table.columns)
 
 
-def of_columns(name: str, columns: Mapping[str, Any], unit: str = "row") -> Raw:
+def of_columns(name: str, columns: Mapping[str, Any], unit: str = "row") -> RawTable:
     arrays = [array(cells) for cells in columns.values()]
     return replace(_table(name, list(columns), arrays), unit=unit)
 
@@ -65,7 +65,7 @@ def array(cells: Any) -> Any:
 
 def _table(
     name: str, names: list[str], columns: list[Any], typed: bool = True, rows: int = 0
-) -> Raw:
+) -> RawTable:
     """Build a table of Arrow columns. A dictionary column is nominal, and keeps any order."""
     check_width(len(names), name)
     declared: dict[str, Kind] = {
@@ -84,7 +84,7 @@ def _table(
         for column_name, column in originals
         if pa.types.is_dictionary(column.type) and column.type.ordered and len(column)
     }
-    return Raw(name, cells, originals, lines, "row", typed, declared, orders)
+    return RawTable(name, cells, originals, lines, "row", typed, declared, orders)
 
 
 def _category_order(column: Any) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from rulegen.errors import RulegenError, note, plural, quoted, some
 from rulegen.formats import footers
-from rulegen.formats.raw import Array, Raw, check_width, uniquely_named
+from rulegen.formats.raw import Array, RawTable, check_width, uniquely_named
 from rulegen.interface import option_name
 from rulegen.options import ReadOptions
 
@@ -125,7 +125,9 @@ def _count_titles(rows: Sequence[Record], used_columns: int) -> int:
     return titles
 
 
-def from_records(records: Iterator[Record], header: Header, name: str, unit: str = "line") -> Raw:
+def from_records(
+    records: Iterator[Record], header: Header, name: str, unit: str = "line"
+) -> RawTable:
     """Collect rows, in batches so that their Python strings need not all exist at once."""
     width = len(header.names)
     needed = max((j + 1 for j, text in enumerate(header.names) if text), default=width)
@@ -173,7 +175,7 @@ def from_columns(
     name: str,
     unit: str,
     short_lines: Collection[int] = (),
-) -> Raw:
+) -> RawTable:
     """Name the columns, and drop unnamed empty ones and the rows that are not data."""
     names, kept = [], []
     for number, (text, column) in enumerate(zip(header.names, columns), 1):
@@ -186,7 +188,9 @@ def from_columns(
                     choice=("unnamed", number),
                 )
     originals = list(zip(names, kept))
-    raw = Raw(name, uniquely_named(originals), originals, lines, unit, header_guessed=header.given)
+    raw = RawTable(
+        name, uniquely_named(originals), originals, lines, unit, header_guessed=header.given
+    )
     if len(kept) < 2:
         return raw
     if header.every_row:

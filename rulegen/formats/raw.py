@@ -17,7 +17,7 @@ Array = NDArray[Any]
 
 
 @dataclass(frozen=True)
-class Raw:
+class RawTable:
     name: str
     cells: dict[str, Any]  # an Arrow array for each column whose name is unique
     originals: list[tuple[str, Any]]  # every column, with its cells as the source had them
@@ -41,7 +41,7 @@ class Raw:
     def names(self) -> list[str]:
         return [name for name, _ in self.originals]
 
-    def keep(self, rows: Array) -> "Raw":
+    def keep(self, rows: Array) -> "RawTable":
         """Return the table with only the rows where the mask is true."""
         mask = pa.array(rows)
         cells = {name: column.filter(mask) for name, column in self.cells.items()}
@@ -97,7 +97,7 @@ def refuse_cell(where: str) -> NoReturn:
     )
 
 
-def give_back_memory(rows: int) -> None:
+def release_arrow_memory(rows: int) -> None:
     """Release memory that Arrow has freed but kept, so that NumPy can use it."""
     if rows >= 500_000:
         pa.default_memory_pool().release_unused()

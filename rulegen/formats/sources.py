@@ -17,7 +17,7 @@ import chardet
 
 from rulegen.errors import RulegenError, note, option_error, quoted, suggest
 from rulegen.formats import arff, delimited, frames, workbook
-from rulegen.formats.raw import Raw
+from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.model import limits
 from rulegen.options import ReadOptions
@@ -127,9 +127,9 @@ def _unpacked(data: bytes, name: str) -> bytes:
         raise RulegenError(f"{name}: a damaged gzip file ({error}). Copy it again.") from None
 
 
-def read(source: Any, reading: ReadOptions) -> Raw:
+def read(source: Any, reading: ReadOptions) -> RawTable:
     """Read a path, `-` for stdin, an opened File, a frame or a list of dicts."""
-    if isinstance(source, Raw):
+    if isinstance(source, RawTable):
         return source
     if isinstance(source, str | os.PathLike):
         source = open_file(source)
@@ -142,7 +142,7 @@ def read(source: Any, reading: ReadOptions) -> Raw:
     return raw
 
 
-def _read_file(file: File, reading: ReadOptions) -> Raw:
+def _read_file(file: File, reading: ReadOptions) -> RawTable:
     """Recognise the format by the file's first bytes, whatever its extension says."""
     if file.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         _check_options(file.name, reading, "a workbook", "delimiter", "encoding")

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from rulegen.errors import RulegenError, note, plural, quoted, some, suggest
 from rulegen.formats import grid
-from rulegen.formats.raw import Raw
+from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.model import limits
 from rulegen.model.columns.column import show
@@ -20,7 +20,7 @@ from rulegen.options import ReadOptions
 FILLED_CELL = re.compile(rb"""[<:]c(?=\s)[^>]*?\sr=["']([A-Z]{1,3})(\d{1,9})["'][^>]*(?<!/)>""")
 
 
-def read(data: bytes, name: str, reading: ReadOptions) -> Raw:
+def read(data: bytes, name: str, reading: ReadOptions) -> RawTable:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from rulegen.api import Model
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats import frames, sources
-from rulegen.formats.raw import Raw
+from rulegen.formats.raw import RawTable
 from rulegen.interop.transforms import Derived, Rejected, Unknown, through
 from rulegen.model.columns.column import Column, Label, as_text
 from rulegen.model.history.log import History
@@ -110,7 +110,7 @@ def _input_names(steps: list[Any], tree: Any, given: Sequence[str] | None) -> li
     return names
 
 
-def _with_labels(data: Any, names: list[str], name: str, target: Any) -> Raw:
+def _with_labels(data: Any, names: list[str], name: str, target: Any) -> RawTable:
     """Read the data, and add the target as a column if it was given as labels."""
     if target is None:
         raise RulegenError(
@@ -131,7 +131,7 @@ def _with_labels(data: Any, names: list[str], name: str, target: Any) -> Raw:
     return replace(raw, cells=cells, originals=list(cells.items()))
 
 
-def _column(name: str, inputs: list[Derived], used: list[Derived], raw: Raw | None) -> Column:
+def _column(name: str, inputs: list[Derived], used: list[Derived], raw: RawTable | None) -> Column:
     """Infer an original column's kind from how the pipeline and the tree use it."""
     categories = [c for d in inputs if d.column == name for c in d.categories or ()]
     encoded = any(d.column == name and d.categories is not None for d in inputs)

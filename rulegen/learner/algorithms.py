@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from rulegen.errors import RulegenError, option_error, quoted, suggest
-from rulegen.formats.raw import Raw
+from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.learner.data.dataset import Dataset
 from rulegen.learner.data.histograms import HistogramSource
@@ -45,7 +45,7 @@ class Algorithm:
         return replace(options, outcome="classes") if self.classes_only else options
 
     def table(
-        self, raw: Raw, columns: ColumnOptions, reading: ReadOptions, options: LearnOptions
+        self, raw: RawTable, columns: ColumnOptions, reading: ReadOptions, options: LearnOptions
     ) -> Table:
         raw = replace(raw, orders={}) if self.textbook else raw
         return training_table(raw, columns, reading, self.settled(options))

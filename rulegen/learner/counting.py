@@ -9,12 +9,13 @@ from rulegen.errors import option_error, quoted
 from rulegen.learner.data.dataset import Dataset, MemoryDataset, by_value
 from rulegen.model.columns.column import Column, matching
 from rulegen.model.columns.terms import Day
+from rulegen.model.counts import RuleAudit
 from rulegen.model.outcomes.base import Statistics, total
-from rulegen.model.rules.rule import DecisionList, Role, Rule, RuleAudit
+from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.rules.tree import NodeSpec, build_tree
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tasks import AlertTask
-from rulegen.scoring.overlaps import reaches_in
+from rulegen.scoring.overlaps import audit_in_memory
 
 
 def counted(rule_set: RuleSet, dataset: Dataset, audit: bool = False) -> RuleSet:
@@ -53,7 +54,7 @@ def also_read(rule_set: RuleSet, names: Sequence[str]) -> list[Column]:
 def audit_list(rule_set: RuleSet, dataset: Dataset) -> list[RuleAudit]:
     """The audit of each rule of a list, without its fallbacks."""
     if isinstance(dataset, MemoryDataset):
-        audits = reaches_in(dataset.table, rule_set)
+        audits = audit_in_memory(dataset.table, rule_set)
     else:
         audits = audit_by_queries(rule_set, dataset)
     for j, value in enumerate(_value_shares(rule_set, dataset)[: len(audits)]):
@@ -92,7 +93,7 @@ def _value_shares(rule_set: RuleSet, dataset: Dataset) -> list[float]:
     outcome, value = rule_set.outcome, rule_set.task.value
     if value is None or outcome.positive is None:  # rows without an outcome have no cases
         return []
-    sums = dataset.worth(rule_set, value, outcome.classes.index(outcome.positive))
+    sums = dataset.value_sums(rule_set, value, outcome.classes.index(outcome.positive))
     # Rounded, because a database adds the amounts in any order.
     return [round(amount / (math.fsum(sums) or 1), 9) for amount in sums]
 

@@ -16,11 +16,11 @@ from rulegen.learner.lists.search import Line
 from rulegen.learner.lists.segments import ranked_segments
 from rulegen.learner.objectives.base import Cost
 from rulegen.learner.objectives.classes import ClassObjective
+from rulegen.learner.screening.derived import with_derived_features
 from rulegen.learner.screening.identifiers import without_ids
 from rulegen.learner.screening.leaks import point_out_leak
-from rulegen.learner.screening.offers import with_offers
 from rulegen.learner.trees.auto import HANDFUL, noise
-from rulegen.learner.trees.bounds import cut_reversals
+from rulegen.learner.trees.monotonic import cut_reversals
 from rulegen.learner.trees.pruning import cheapest, cheapest_within, collapse, prune
 from rulegen.learner.trees.rounding import round_thresholds
 from rulegen.model.columns.column import Column, Label, Seen
@@ -37,7 +37,7 @@ def screen(dataset: Dataset, options: LearnOptions) -> Dataset:
     if find_algorithm(options.algorithm).textbook:
         return without_ids(dataset, leave_out=False)
     used = options.start_from.used if options.start_from else ()
-    dataset = with_offers(dataset)
+    dataset = with_derived_features(dataset)
     known = {column.name: column.formula for column in columns_of(dataset)}
     for column in used:
         if known.get(column.name, column.formula) != column.formula:
@@ -116,7 +116,7 @@ class Learner:
 
     def calibrate(self) -> None:
         """Fix the complexity penalty from the noise in the full tree, before that is pruned."""
-        _ = self.cost, self.charge
+        _ = self.cost, self.rule_penalty
 
     @cached_property
     def cost(self) -> Cost:
@@ -127,10 +127,10 @@ class Learner:
         )
 
     @cached_property
-    def charge(self) -> float:
+    def rule_penalty(self) -> float:
         """The complexity penalty of one more rule, as a share of the whole table's size."""
         objective = self.objective
-        penalty = objective.rule_charge(noise(self.root, objective))
+        penalty = objective.rule_penalty(noise(self.root, objective))
         return penalty / float(objective.size(objective.whole))
 
     def finish(self, node: GrowingNode, max_rules: int | None) -> None:

@@ -2,12 +2,23 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from rulegen.model.outcomes.base import Answered, Statistics, total
 from rulegen.model.predicates.regions import Space, When
-from rulegen.model.rules.rule import Role, Rule, RuleAudit
+from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.rules.rules import Rules
 from rulegen.model.rules.tree import Node
+
+
+class RuleAudit(NamedTuple):
+    """What one rule of a list contributes, given that other rules overlap it."""
+
+    matches: Statistics  # the rows that pass it, wherever it stands
+    changed: Statistics  # the rows that would get another answer without it
+    spare: bool = False  # all rules with this mark can go together, and no row changes answer
+    value: float | None = None  # the share of the cases' value in the rows that it answers
+    value_alone: float | None = None  # and in all the rows that it matches
 
 
 @dataclass(frozen=True)

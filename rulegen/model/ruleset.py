@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import count
 
 from rulegen.model.columns.column import Label
-from rulegen.model.counts import Counts
+from rulegen.model.counts import Counts, RuleAudit
 from rulegen.model.history.edits import Settings
 from rulegen.model.history.events import Event
 from rulegen.model.history.log import History, Snapshot
@@ -16,7 +16,7 @@ from rulegen.model.outlook import Outlook
 from rulegen.model.predicates.regions import Space
 from rulegen.model.recipe import Recipe
 from rulegen.model.rules.constraints import Constraints
-from rulegen.model.rules.rule import DecisionList, Rule, RuleAudit
+from rulegen.model.rules.rule import DecisionList, Rule
 from rulegen.model.rules.rules import Rules
 from rulegen.model.rules.tree import Node, NodeSpec, Tree, build_tree
 from rulegen.model.tasks import Breach, ListTask, Task, TreeTask

@@ -96,7 +96,9 @@ class AlertTask(Task):
             share = outcome.coverage(flagged, whole)
             breaches.append(Breach("budget", self.budget, share, flagged.rows))
         if self.precision and flagged.rows and outcome.level(flagged) < self.precision:
-            breaches.append(Breach("precision", self.precision, outcome.level(flagged), flagged.rows))
+            breaches.append(
+                Breach("precision", self.precision, outcome.level(flagged), flagged.rows)
+            )
         return breaches
 
     def with_cutoff(self, outcome: Outcome, cutoff: float) -> Outcome:

@@ -132,6 +132,8 @@ def held_share(value: Any) -> float | None:
         return None
     if not 0 < (share := float(text.rstrip("%")) / (100 if "%" in text else 1)) < 1:
         raise RulegenError(
-            f"{option_name('holdout')} needs a file, or a share such as 25% or 0.25, not {quoted(value)}."
+            f"{option_name('holdout')} needs a file, or a share such as 25% or 0.25, not"
+            f" {quoted(value)}.",
+            "holdout",
         )
     return share

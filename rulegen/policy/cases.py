@@ -15,7 +15,7 @@ from rulegen.model.predicates.regions import NormalForm, Space, TooManyRules
 from rulegen.policy.clause import Clause
 from rulegen.policy.truth import Truth
 from rulegen.policy.values import arms
-from rulegen.sql.header import own_dialect
+from rulegen.sql.header import header_dialect
 from rulegen.sql.statement import Node, Statement
 
 LONGEST_NAME = 60  # a longer comment is a note
@@ -27,7 +27,7 @@ class SqlPolicy:
         self, text: str, name: str, dialect: str | None, alias: str | None, names: Sequence[str]
     ) -> None:
         self._statement = Statement(text, name, dialect, alias, names)
-        self._has_captions = own_dialect(text) is not None
+        self._has_captions = header_dialect(text) is not None
         self.inputs = _columns_in(self._statement.case, names)
 
     def clauses(self, dataset: MemoryDataset, space: Space) -> list[Clause]:

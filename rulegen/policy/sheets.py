@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from rulegen.errors import RulegenError, quoted, suggest
-from rulegen.formats.raw import Raw
+from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.model import limits
@@ -38,7 +38,7 @@ def _text(cell: object) -> str:
 
 
 class SheetPolicy:
-    def __init__(self, sheet: Raw, target: str, data: Raw) -> None:
+    def __init__(self, sheet: RawTable, target: str, data: RawTable) -> None:
         if len(sheet) > limits.POLICY_RULES + 1:
             raise RulegenError(f"{sheet.name} is over the limit of {limits.POLICY_RULES:,} rules.")
         self.sheet, self._data = sheet, data

@@ -197,7 +197,7 @@ class Truth:
         if not isinstance(value, str):
             if not subject.counts_days:
                 raise self._other_kind(node, column, "numeric")
-            with_seconds = column.spelt(epoch="seconds").spelling
+            with_seconds = column.with_spelling(epoch="seconds").spelling
             value = with_seconds.day(str(value * 86_400)) if _is_epoch_day(value) else ""
         if (day := bound_of(MIDNIGHT.sub("", value), column)) is None:
             raise self._refuse(node, "rules compare whole days. Write one as in '2024-03-31'.")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from rulegen.check.cross_validation import CrossValidation, SizeCurve
-from rulegen.check.observation import Fallen
+from rulegen.check.observation import UnusualRows
 from rulegen.check.review import Review
 from rulegen.check.scores import ClassScores, Evaluation, ExposureScores, QuantityScores
 from rulegen.emit.wording import describe_breach
@@ -164,7 +164,7 @@ def fallen_rows(review: Review) -> str:
     return f"{_share_of_rows(review.fallen, review)} fell to a fallback"
 
 
-def _share_of_rows(part: Fallen, review: Review) -> str:
+def _share_of_rows(part: UnusualRows, review: Review) -> str:
     if not part.rows:
         return "No row"
     return f"{plural(part.rows, 'row')} ({percent(part.rows / review.rows)})"
@@ -178,7 +178,7 @@ def _unusual_rows(review: Review) -> list[str]:
     return novel + _with_causes(fallen_rows(review), review.fallen, review.fallen_drifted)
 
 
-def _with_causes(clause: str, part: Fallen, drifted: bool) -> list[str]:
+def _with_causes(clause: str, part: UnusualRows, drifted: bool) -> list[str]:
     mark = "! " if drifted and part.rows else ""
     lines = [f"{mark}{clause}{':' if part.causes else '.'}"]
     for column, value, rows in part.commonest[:MOST_CAUSES]:

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from rulegen.check.cross_validation import CrossValidation
-from rulegen.check.observation import Fallen
+from rulegen.check.observation import UnusualRows
 from rulegen.check.review import Review, RuleReview
 from rulegen.check.scores import ClassScores, Evaluation
 from rulegen.emit.wording import describe_breach
@@ -83,7 +83,7 @@ def _review(review: Review) -> dict[str, Any]:
     return figures | {"findings": describe_findings(review.findings)}
 
 
-def _causes(fallen: Fallen) -> list[dict[str, Any]]:
+def _causes(fallen: UnusualRows) -> list[dict[str, Any]]:
     return [cause._asdict() for cause in fallen.commonest[:MOST_CAUSES]]
 
 

@@ -25,14 +25,14 @@ def gains(table: Table, options: LearnOptions, steps: bool, target_by_default: b
         where = words.sentence(node.when, columns) if node.when else "All rows"
         lines += [
             "",
-            f"{where}: {_class_counts(node.evidence, outcome)}; entropy {node.entropy:.4f}",
+            f"{where}: {_class_counts(node.statistics, outcome)}; entropy {node.entropy:.4f}",
         ]
         if node.columns:
             lines += _gain_table(node, columns, outcome, steps)
         if steps and node.chosen:
             lines.append(f"→ split on {words.word(node.chosen)}")
         elif steps:
-            lines.append(f"→ leaf: {words.word(outcome.answer(node.evidence, whole))}")
+            lines.append(f"→ leaf: {words.word(outcome.answer(node.statistics, whole))}")
     return "\n".join(lines) + "\n"
 
 

@@ -9,9 +9,9 @@ from itertools import count
 from rulegen.emit.wording import describe_breach
 from rulegen.errors import RulegenError
 from rulegen.learner.alerts import choice
-from rulegen.learner.alerts.cells import Alert
+from rulegen.learner.alerts.bin_grid import Alert
+from rulegen.learner.alerts.knapsack import slide
 from rulegen.learner.alerts.sample import AlertSample
-from rulegen.learner.alerts.sliding import slide
 from rulegen.learner.counting import check_values, counted
 from rulegen.learner.induction import whole_numbers, with_seen
 from rulegen.model.outcomes.rate import Rate
@@ -62,18 +62,18 @@ class AlertRefresh:
         # The pinned rules flag these rows whatever the others do, and leave this capacity.
         self.taken = outcome.flagged(counted(self._draft(self.pinned), rows.dataset).answered or ())
         self.capacity = float(task.capacity(outcome, now.whole) - task.load(outcome, self.taken))
-        self._conditions = {self.sample.cells.test(test): test for when in known for test in when}
+        self._conditions = {self.sample.grid.test(test): test for when in known for test in when}
         self.alerts = list(map(self._alert, self.free))
 
     def _draft(self, rules: Sequence[Rule]) -> RuleSet:
         return self.now.draft(DecisionList(tuple(rules), self.now.fallbacks))
 
     def _alert(self, rule: Rule) -> Alert:
-        return tuple(map(self.sample.cells.test, rule.when))
+        return tuple(map(self.sample.grid.test, rule.when))
 
     def _when(self, alert: Alert) -> tuple[Condition, ...]:
         """An unchanged test keeps the very condition that was approved."""
-        pairs = zip(alert, self.sample.cells.conditions(alert))
+        pairs = zip(alert, self.sample.grid.conditions(alert))
         return tuple(self._conditions.get(test, condition) for test, condition in pairs)
 
     def with_moved_thresholds(self, may_grow: bool) -> RuleSet:
@@ -85,14 +85,14 @@ class AlertRefresh:
             return self.decisions.upheld(self._draft([rule for rule in rules if rule.when]))
 
         alerts, capacity = self.alerts, max(self.capacity, 1.0)
-        stakes = self.sample.search.stakes(capacity)
-        if may_grow and not self.task.precision and stakes.load_of(alerts) < IN_USE * capacity:
-            alerts = slide(alerts, capacity, stakes)
+        knapsack = self.sample.search.knapsack(capacity)
+        if may_grow and not self.task.precision and knapsack.load_of(alerts) < IN_USE * capacity:
+            alerts = slide(alerts, capacity, knapsack)
         return choice.within_limits(self.sample, alerts, capacity, listed, self.rows.dataset)
 
     def relearned_if_better(self, moved: RuleSet) -> RuleSet:
         sample = self.sample
-        capacity, trials = choice.chosen_room(sample, self.capacity, self.whole, self.taken)
+        capacity, trials = choice.choose_capacity(sample, self.capacity, self.whole, self.taken)
         if not self._is_outdone(moved, capacity, trials):
             budgets = choice.with_outlook(
                 moved, sample, trials, capacity, self.taken
@@ -111,13 +111,13 @@ class AlertRefresh:
     def _is_outdone(self, moved: RuleSet, capacity: float, trials: Sequence[choice.Trial]) -> bool:
         """Whether new rules catch a standard error more, on rows that they were not chosen on."""
         sample, free_ids = self.sample, {rule.id for rule in self.free}
-        trial = next((t for t in trials if t.room <= capacity * (1 + 1e-9)), trials[-1])
+        trial = next((t for t in trials if t.capacity <= capacity * (1 + 1e-9)), trials[-1])
         tested = sum(unseen for _, unseen in sample.folds) > 0
         flagged_now = sample.flagged([self._alert(r) for r in moved.rules if r.id in free_ids])
         # New rules that overshoot the budget on those rows get credit only for the part that fits.
         allowed = capacity * sample.load[tested].sum() / sample.load[sample.open].sum()
         credit = min(allowed / (sample.load[trial.flagged].sum() or 1), 1)
-        gains = (sample.worth * sample.is_case * (trial.flagged * credit - flagged_now))[tested]
+        gains = (sample.value * sample.is_case * (trial.flagged * credit - flagged_now))[tested]
         return bool(gains.sum() > math.sqrt((gains**2).sum()))
 
     def _relearned(self, alerts: Sequence[Alert]) -> RuleSet:

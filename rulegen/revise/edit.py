@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from rulegen.errors import RulegenError, option_error, quoted
-from rulegen.formats.raw import Raw
+from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.learner.counting import counted
 from rulegen.learner.induction import with_seen
@@ -39,7 +39,7 @@ from rulegen.revise.requests import read_edits
 from rulegen.revise.rows import NewRows, in_memory, present, with_columns_of
 
 
-def edit(old: RuleSet, options: EditOptions, raw: Raw | None, reading: ReadOptions) -> RuleSet:
+def edit(old: RuleSet, options: EditOptions, raw: RawTable | None, reading: ReadOptions) -> RuleSet:
     """Parse the edits, read the columns that they need from any table, and apply them."""
     texts = [*options.add, *options.split]
     wider = old if raw is None else with_columns_of(old, raw, reading, texts)

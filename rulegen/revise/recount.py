@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from rulegen.errors import RulegenError, note, some
-from rulegen.formats.raw import Raw
+from rulegen.formats.raw import RawTable
 from rulegen.learner.counting import counted
 from rulegen.model.analysis.directions import reversals
 from rulegen.model.counts import Counts
@@ -13,7 +13,7 @@ from rulegen.options import ReadOptions
 from rulegen.revise.rows import NewRows, in_memory
 
 
-def recount(rule_set: RuleSet, raw: Raw, reading: ReadOptions) -> RuleSet:
+def recount(rule_set: RuleSet, raw: RawTable, reading: ReadOptions) -> RuleSet:
     rows = in_memory(rule_set, raw, reading, rule_set.used)
     new = recounted(with_new_classes(rule_set, rows), rows)
     note_figures(new, rows)

@@ -24,7 +24,7 @@ from rulegen.revise.decisions import Decisions
 from rulegen.revise.drift import DriftCheck
 from rulegen.revise.lists import refresh_list
 from rulegen.revise.recount import changes_between, recounted, with_new_classes
-from rulegen.revise.rows import NewRows, with_offers
+from rulegen.revise.rows import NewRows, with_derived_features
 from rulegen.revise.subtrees import refresh_tree
 from rulegen.revise.trial import Trial
 
@@ -39,7 +39,7 @@ def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
     must_change = drift.anywhere or _breaks_a_limit(old, rows)
     if must_change:
         with holding_notes():
-            wider, rows = with_offers(old, rows)
+            wider, rows = with_derived_features(old, rows)
             new = REFRESHERS[type(old.task)](recounted(wider, rows), rows, drift)
         needed = tuple(c for c in new.columns if c.name in old.column or c.name in new.tests)
         # The rules have now been judged on these rows, which become the baseline.

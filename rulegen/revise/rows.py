@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulegen.db.saved import SavedRules
-from rulegen.db.survey import survey_for
+from rulegen.db.survey import survey_for_rules
 from rulegen.db.table import DatabaseTable, open_table
 from rulegen.db.urls import is_database
 from rulegen.errors import holding_notes, note, some
-from rulegen.formats.raw import Raw, find_column
+from rulegen.formats.raw import RawTable, find_column
 from rulegen.learner.algorithms import ALGORITHMS
 from rulegen.learner.counting import also_read
 from rulegen.learner.data.dataset import Dataset, MemoryDataset
-from rulegen.learner.screening.offers import offers
+from rulegen.learner.screening.derived import derived_features
 from rulegen.model.columns.column import Column, loosely, matching
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.predicates.regions import Region, When
@@ -28,9 +28,9 @@ from rulegen.options import DatabaseOptions, LearnOptions, ReadOptions
 from rulegen.scoring.inputs import read_for, saved_features, saved_response
 from rulegen.scoring.matches import passing
 from rulegen.table.constraints import with_order
-from rulegen.table.features import Named, Table
+from rulegen.table.features import NamedColumns, Table
 from rulegen.table.reading import features
-from rulegen.table.selection import ROLES, Chosen, markers_by_column
+from rulegen.table.selection import ROLES, ColumnSelection, markers_by_column
 
 
 class NewRows(NamedTuple):
@@ -50,17 +50,17 @@ class NewRows(NamedTuple):
         return self._replace(dataset=dataset, outside=outside)
 
 
-def with_offers(rule_set: RuleSet, rows: NewRows) -> tuple[RuleSet, NewRows]:
+def with_derived_features(rule_set: RuleSet, rows: NewRows) -> tuple[RuleSet, NewRows]:
     """Add the derived values that only the new rows suggest, such as a new word."""
     if ALGORITHMS[learn_options(rule_set).algorithm].textbook:
         return rule_set, rows
-    if not (new := [c for c in offers(rows.dataset)[0] if c.name not in rule_set.column]):
+    if not (new := [c for c in derived_features(rows.dataset)[0] if c.name not in rule_set.column]):
         return rule_set, rows
     return replace(rule_set, columns=(*rule_set.columns, *new)), rows.with_columns(new)
 
 
 def with_columns_of(
-    rule_set: RuleSet, raw: Raw, reading: ReadOptions, texts: Sequence[str]
+    rule_set: RuleSet, raw: RawTable, reading: ReadOptions, texts: Sequence[str]
 ) -> RuleSet:
     """Add a table's other columns that these texts may name. Nothing is learned from them."""
     outcome, wanted = rule_set.outcome, loosely(" ".join(texts))
@@ -69,7 +69,9 @@ def with_columns_of(
     if not names:
         return rule_set
     markers = markers_by_column(rule_set.recipe.missing, raw.names)
-    chosen = Chosen(outcome.target, {}, names, {}, Named(), markers, {}, Constraints())
+    chosen = ColumnSelection(
+        outcome.target, {}, names, {}, NamedColumns(), markers, {}, Constraints()
+    )
     added = (replace(feature.column, use="aside") for feature in features(raw, chosen, reading))
     return replace(rule_set, columns=(*rule_set.columns, *added))
 
@@ -124,7 +126,7 @@ def present(rule_set: RuleSet, names: Sequence[str], source: str) -> list[Column
 
 
 def in_memory(
-    rule_set: RuleSet, raw: Raw, reading: ReadOptions, columns: Sequence[Column]
+    rule_set: RuleSet, raw: RawTable, reading: ReadOptions, columns: Sequence[Column]
 ) -> NewRows:
     columns = list({c.name: c for c in (*also_read(rule_set, raw.names), *columns)}.values())
     raw, response = saved_response(raw, rule_set, raw.find(rule_set.outcome.target), reading)
@@ -133,7 +135,9 @@ def in_memory(
     encoded = (
         replace(read[c.name], column=replace(read[c.name].column, use=c.use)) for c in columns
     )
-    table = Table([with_order(f, orders) for f in encoded], response, Named(), rule_set.constraints)
+    table = Table(
+        [with_order(f, orders) for f in encoded], response, NamedColumns(), rule_set.constraints
+    )
     dataset = MemoryDataset(table)
 
     def outside(regions: Sequence[Region]) -> Dataset | None:
@@ -163,7 +167,7 @@ def _in_database(rule_set: RuleSet, stored: DatabaseTable, columns: Sequence[Col
     )
     response = SavedRules(table, rule_set, target).response
     binned = not ALGORITHMS[learn_options(rule_set).algorithm].textbook
-    dataset = survey_for(response, rule_set, columns, binned)
+    dataset = survey_for_rules(response, rule_set, columns, binned)
 
     def passes(when: When) -> str:
         """SQL that gives 1 or 0, and never NULL."""
@@ -180,6 +184,8 @@ def _in_database(rule_set: RuleSet, stored: DatabaseTable, columns: Sequence[Col
         if (rows := rest.count()) in (0, response.rows):
             return dataset if rows else None
         with holding_notes():
-            return survey_for(replace(response, table=rest, rows=rows), rule_set, columns, binned)
+            return survey_for_rules(
+                replace(response, table=rest, rows=rows), rule_set, columns, binned
+            )
 
     return NewRows(table.name, response.outcome, dataset, outside)

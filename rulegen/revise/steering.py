@@ -7,7 +7,7 @@ from typing import Any
 
 from rulegen.emit.wording import wording
 from rulegen.errors import RulegenError, note, option_error, quoted, some, suggest
-from rulegen.formats.raw import Raw
+from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.learner.counting import counted
 from rulegen.learner.data.nodes import GrowingNode
@@ -184,7 +184,9 @@ def _sides(column: Column, at: str, seen: Sequence[str]) -> list[Condition]:
     return [Condition.among(name, values), Condition.among(name, set(known) - set(values))]
 
 
-def candidates(rule_set: RuleSet, raw: Raw, reading: ReadOptions, at: str) -> list[dict[str, Any]]:
+def candidates(
+    rule_set: RuleSet, raw: RawTable, reading: ReadOptions, at: str
+) -> list[dict[str, Any]]:
     """The best split of each column at one rule, as `Model.gains` gives them."""
     rows = in_memory(rule_set, raw, reading, present(rule_set, raw.names, raw.name))
     steering = Steering(recounted(with_new_classes(rule_set, rows), rows), rows, at, "at")

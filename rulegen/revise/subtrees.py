@@ -7,7 +7,7 @@ from itertools import groupby
 
 from rulegen.learner.counting import part_statistics
 from rulegen.learner.data.nodes import GrowingNode, leaves_of, preorder
-from rulegen.learner.trees.bounds import set_bounds
+from rulegen.learner.trees.monotonic import set_bounds
 from rulegen.model.counts import counted_parts
 from rulegen.model.history.events import SplitChosen
 from rulegen.model.history.log import History

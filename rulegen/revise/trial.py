@@ -74,7 +74,7 @@ class Trial:
         """`size` gives the number of rules to penalise a draft for, or infinity to forbid it."""
         self._approved, self._size = approved, size
         self.all_rows = self._fit(rows, rows)
-        self._penalty = self.all_rows.learner.charge
+        self._penalty = self.all_rows.learner.rule_penalty
 
     def _fit(self, training: Dataset, test: Dataset) -> Fit:
         fit = Fit(self._approved, training, test)

@@ -77,7 +77,7 @@ def _as_written(top: Item) -> RuleSet:
     state, size = snapshot_of(_saved_rules(top, empty)), len(top.value["rules"])
     for test in (test for rule in state.rules for test in rule.when):
         if any("\r" in str(value) for value in test.values):
-            columns[test.column] = columns[test.column].spelt(keeps_returns=True)
+            columns[test.column] = columns[test.column].with_spelling(keeps_returns=True)
     rule_set = replace(
         empty,
         columns=tuple(columns.values()),

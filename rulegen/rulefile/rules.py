@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from rulegen.model.columns.column import Label
-from rulegen.model.counts import Counts
+from rulegen.model.counts import Counts, RuleAudit
 from rulegen.model.history.edits import Move
 from rulegen.model.history.events import (
     AnswerGiven,
@@ -16,7 +16,7 @@ from rulegen.model.history.events import (
 )
 from rulegen.model.history.log import History, Snapshot
 from rulegen.model.outcomes.base import Outcome, Statistics
-from rulegen.model.rules.rule import Role, Rule, RuleAudit
+from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.rulefile import keys
 from rulegen.rulefile.items import Item

@@ -12,7 +12,7 @@ import numpy as np
 from rulegen.cores import across_cores
 from rulegen.errors import RulegenError, holding_notes, note, quoted, some
 from rulegen.formats import sources
-from rulegen.formats.raw import Array, Raw, find_column
+from rulegen.formats.raw import Array, RawTable, find_column
 from rulegen.interface import option_name
 from rulegen.model.columns.column import Column, Kind, Spelling, matching
 from rulegen.model.outcomes.base import Outcome
@@ -21,20 +21,20 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
 from rulegen.table import kinds
 from rulegen.table.amounts import number_feature, read_sizes
-from rulegen.table.cells import Cells, UnreadableCell
+from rulegen.table.cells import DistinctCells, UnreadableCell
 from rulegen.table.dates import date_column, unread_dates
 from rulegen.table.derivation import Deriver
 from rulegen.table.features import Feature, encode
-from rulegen.table.moments import parsed_at_once, with_hours
+from rulegen.table.moments import parse_iso_timestamps, with_hours
 from rulegen.table.numbers import Numbers
-from rulegen.table.reading import look
+from rulegen.table.reading import scan_column
 from rulegen.table.response import Response
 from rulegen.table.selection import ROLES, markers_by_column, markers_of
 from rulegen.table.sums import Amounts
 from rulegen.table.training import label_feature, labelled, response_of
 
 
-def read_for(rule_set: RuleSet, source: Any, reading: ReadOptions) -> Raw:
+def read_for(rule_set: RuleSet, source: Any, reading: ReadOptions) -> RawTable:
     """Read a table. If the rules were learned without a header, expect none unless it shows one."""
     inputs = [column.name for column in rule_set.columns if not column.formula]
     names = [rule_set.outcome.target, *inputs]
@@ -54,7 +54,7 @@ def read_for(rule_set: RuleSet, source: Any, reading: ReadOptions) -> Raw:
     return by_position(sources.read(source, reading), inputs)
 
 
-def by_position(raw: Raw, wanted: Sequence[str]) -> Raw:
+def by_position(raw: RawTable, wanted: Sequence[str]) -> RawTable:
     """Rename numbered columns to x0, x1…, which is what scikit-learn called them in training."""
     numbered = [name for name in raw.names if name.isdecimal()]
     if not raw.typed or list(wanted) != [f"x{j}" for j in range(len(numbered))]:
@@ -66,7 +66,7 @@ def by_position(raw: Raw, wanted: Sequence[str]) -> Raw:
 
 
 def saved_features(
-    raw: Raw, rule_set: RuleSet, reading: ReadOptions, columns: Sequence[Column] = ()
+    raw: RawTable, rule_set: RuleSet, reading: ReadOptions, columns: Sequence[Column] = ()
 ) -> dict[str, Feature]:
     """Read these columns (by default, those in use) and their sources, with their saved kinds."""
     columns = columns or rule_set.used
@@ -78,10 +78,10 @@ def saved_features(
         alike = [column.name for column, name in zip(used, names) if names.count(name) > 1]
         raise RulegenError(f"{raw.name} has one column for {some(alike)}. The rules need each.")
 
-    def first_look(j: int) -> tuple[Cells, Numbers | None]:
+    def first_look(j: int) -> tuple[DistinctCells, Numbers | None]:
         markers, is_date = used[j].spelling.missing, used[j].kind == "date"
-        source = parsed_at_once(raw, names[j]) if is_date and not markers else raw
-        return look(source, names[j], markers)
+        source = parse_iso_timestamps(raw, names[j]) if is_date and not markers else raw
+        return scan_column(source, names[j], markers)
 
     def encoded(j: int) -> Feature:
         cells, column = looks[j][0], spelt[j]
@@ -101,7 +101,11 @@ def saved_features(
 
 
 def _as_spelt(
-    cells: Cells, numbers: Numbers | None, saved: Column, shown: str | None, reading: ReadOptions
+    cells: DistinctCells,
+    numbers: Numbers | None,
+    saved: Column,
+    shown: str | None,
+    reading: ReadOptions,
 ) -> Column:
     """Choose the user's spelling, else the saved one if it reads every cell, else the file's."""
     if "%" in saved.spelling.symbols and not (numbers and numbers.symbol):
@@ -125,7 +129,7 @@ def _unspelt(saved: Column) -> Column:
     return replace(saved, spelling=Spelling(saved.spelling.missing))
 
 
-def _dates_as_spelt(cells: Cells, saved: Column, given: str | None) -> Column:
+def _dates_as_spelt(cells: DistinctCells, saved: Column, given: str | None) -> Column:
     unread = unread_dates(cells, saved)
     if not given and not unread.any():
         return saved
@@ -167,14 +171,14 @@ def _numbers_as_spelt(
     return column
 
 
-def _announce(cells: Cells, unread: Array, how: str, option: str) -> None:
+def _announce(cells: DistinctCells, unread: Array, how: str, option: str) -> None:
     note(
         f"{cells.cite(unread)} is not spelt as in training, so all of {quoted(cells.name)} is"
         f" read {how}. Generated code would not do so. Confirm it with {option}"
     )
 
 
-def target_of(raw: Raw, rule_set: RuleSet, name: str, reading: ReadOptions) -> Feature:
+def target_of(raw: RawTable, rule_set: RuleSet, name: str, reading: ReadOptions) -> Feature:
     """Read the column `name` as the target was in training."""
     outcome, recipe = rule_set.outcome, rule_set.recipe
     given = markers_by_column(recipe.missing, [outcome.target, *rule_set.column])
@@ -191,7 +195,7 @@ def target_of(raw: Raw, rule_set: RuleSet, name: str, reading: ReadOptions) -> F
     )
     spelling = Spelling(markers, keeps_returns=any("\r" in str(c) for c in outcome.classes))
     try:
-        return encode(Cells.of(raw, name, markers), Column(name, kind, spelling))
+        return encode(DistinctCells.of(raw, name, markers), Column(name, kind, spelling))
     except UnreadableCell as error:
         raise RulegenError(
             f"{error.problem}. The rules answer {some(outcome.classes)}; spell the classes so."
@@ -219,8 +223,8 @@ def without_target(outcome: Outcome) -> Classes:
 
 
 def saved_response(
-    raw: Raw, rule_set: RuleSet, name: str | None, reading: ReadOptions
-) -> tuple[Raw, Response]:
+    raw: RawTable, rule_set: RuleSet, name: str | None, reading: ReadOptions
+) -> tuple[RawTable, Response]:
     """Return the rows that count, and their values in the column `name`, if there is one."""
     outcome = rule_set.outcome
     if name:

@@ -6,8 +6,9 @@ import numpy as np
 
 from rulegen.formats.raw import Array
 from rulegen.model.columns.column import Label
+from rulegen.model.counts import RuleAudit
 from rulegen.model.outcomes.base import Statistics
-from rulegen.model.rules.rule import Role, RuleAudit
+from rulegen.model.rules.rule import Role
 from rulegen.model.ruleset import RuleSet
 from rulegen.scoring.matches import Bitsets, first_matches, packed, row_numbers
 from rulegen.table.features import Table
@@ -26,7 +27,7 @@ class Answers:
         self.rows[then] |= matches
 
 
-def reaches_in(table: Table, rule_set: RuleSet) -> list[RuleAudit]:
+def audit_in_memory(table: Table, rule_set: RuleSet) -> list[RuleAudit]:
     """Audit each rule of a list: the rows that it matches, and those that it alone decides.
 
     The rules are taken from the last one up, as a dropped rule's rows fall to those below it.

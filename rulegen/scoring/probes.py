@@ -104,7 +104,7 @@ def _telling_values(column: Column, tests: Sequence[Condition]) -> Iterator[Valu
 
 def _plain(column: Column) -> Column:
     """Drop any epoch, as probes hold ISO days until they are stored."""
-    return column.spelt(epoch="") if column.spelling.epoch else column
+    return column.with_spelling(epoch="") if column.spelling.epoch else column
 
 
 def _equal_to(column: Column, value: Any) -> Condition:

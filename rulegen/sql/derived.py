@@ -51,7 +51,7 @@ class Derived:
         if formula.operator.takes[0] != "number":
             return self._of_dates(formula)
         arithmetic = self._arithmetic(formula)
-        return arithmetic.spelt(lambda sql, view: sql, lambda part: part.operator.sql["*"])
+        return arithmetic.spell(lambda sql, view: sql, lambda part: part.operator.sql["*"])
 
     def _arithmetic(self, formula: Formula) -> Formula:
         """Return the formula with each operand that is no arithmetic as the SQL of a double."""
@@ -173,7 +173,7 @@ def _comparable(field: Field, piece: str, at_an_end: bool, lower: bool) -> str:
     """
     dialect, spelling = field.dialect, field.column.spelling
     text = field.trimmed if field.untyped or "padding" in spelling.guards else field.name
-    ends = spelling.loose_ends.items()
+    ends = spelling.replacements.items()
     letters = set(lowered(piece)) - {" "}
     changes = {old: new for old, new in ends if set(lowered(old[0] + new)) & letters}
     padding = {old: new for old, new in ends if new == " " and at_an_end and " " not in piece}

@@ -4,8 +4,7 @@ import re
 
 from rulegen.errors import option_error, quoted, suggest
 from rulegen.model.columns.column import NO_VALUE
-from rulegen.sql.syntax import Dialect as Dialect
-from rulegen.sql.syntax import standard_string
+from rulegen.sql.syntax import Dialect, standard_string
 
 TIME = "'(T|:|,? +)[0-9][0-9]?:.*'"
 

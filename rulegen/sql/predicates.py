@@ -120,7 +120,9 @@ class Field(InfixPrinter):
     @property
     def hours(self) -> Term:
         """The hours since 1970, for a column whose dates are stored as numbers."""
-        number = replace(self, column=replace(self.column, kind="numeric").spelt(epoch="")).value
+        number = replace(
+            self, column=replace(self.column, kind="numeric").with_spelling(epoch="")
+        ).value
         double = self.dialect.term(self.dialect.as_double(number))
         hours: Term = EPOCHS[self.column.spelling.epoch].hours(double)
         return hours

@@ -17,7 +17,7 @@ from rulegen.interface import option_name
 from rulegen.model.columns.column import matching
 from rulegen.model.language.words import printable
 from rulegen.sql.dialects import find_dialect
-from rulegen.sql.header import own_dialect
+from rulegen.sql.header import header_dialect
 from rulegen.sql.syntax import Dialect
 
 Node = exp.Expr
@@ -52,7 +52,7 @@ class Statement:
     ) -> None:
         """`columns` are the table's. What a subquery works out from them is written into `case`."""
         self.text, self.name, self.columns = _without_dbt(text), name, columns
-        self.dialect = find_dialect(dialect or own_dialect(text))
+        self.dialect = find_dialect(dialect or header_dialect(text))
         self.glot = GLOT_NAMES.get(self.dialect.name, self.dialect.name)
         self._tables: dict[str, str] = {}  # the table that qualifies each column, if one does
         self._taken: set[str] = set()  # columns read from the table, though a subquery has them
@@ -133,7 +133,9 @@ class Statement:
     def _chosen(self, statements: list[Node], alias: str | None) -> Candidate:
         """Return the outermost CASE, among those with this alias if one is given."""
         columns = [column for statement in statements for column in self._candidates(statement)]
-        if own_dialect(self.text) and columns and not alias:  # in generated SQL the answer is first
+        if (
+            header_dialect(self.text) and columns and not alias
+        ):  # in generated SQL the answer is first
             return min(columns, key=lambda column: column.depth)
         cases = [column for column in columns if isinstance(column.node, exp.Case | exp.If)]
         names = some([case.alias or "(no name)" for case in cases])

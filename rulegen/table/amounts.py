@@ -6,24 +6,26 @@ from typing import NoReturn
 import numpy as np
 
 from rulegen.errors import RulegenError, note, plural, quoted
-from rulegen.formats.raw import Array, Raw
+from rulegen.formats.raw import Array, RawTable
 from rulegen.interface import option_name
 from rulegen.options import ReadOptions
 from rulegen.table import kinds
 from rulegen.table.features import Feature, encode
-from rulegen.table.reading import dots_as_missing, look
+from rulegen.table.reading import dots_as_missing, scan_column
 from rulegen.table.sums import MOST_ROWS, Amounts
 
 LARGEST_AMOUNT = 1e60  # so that a weighted square stays far inside a double's range
 LEAST_SIZE = 1e-60  # likewise. A weight or exposure below it counts as 0.
 
 
-def number_feature(raw: Raw, name: str, markers: Sequence[str], reading: ReadOptions) -> Feature:
+def number_feature(
+    raw: RawTable, name: str, markers: Sequence[str], reading: ReadOptions
+) -> Feature:
     """Read a column that must hold numbers, in any format."""
-    cells, numbers = dots_as_missing(*look(raw, name, markers))
+    cells, numbers = dots_as_missing(*scan_column(raw, name, markers))
     decimal = reading.decimal
     if not decimal and numbers and len(numbers.decimals) > 1 and cells.matches("[.,]").any():
-        decimal = kinds.decimal_mark(look(raw, other, ())[1] for other in raw.cells)
+        decimal = kinds.decimal_mark(scan_column(raw, other, ())[1] for other in raw.cells)
     column = kinds.infer(cells, numbers, "numeric", decimal, None)
     if column.kind != "numeric" or cells.distinct.type == "date32":
         raise RulegenError(f"{raw.name}: {quoted(name)} must hold numbers. Name another column.")
@@ -54,7 +56,7 @@ def refuse_amount(where: str, role: str, name: str, number: float | None) -> NoR
     )
 
 
-def checked_amounts(raw: Raw, role: str, name: str, numbers: Array) -> Array:
+def checked_amounts(raw: RawTable, role: str, name: str, numbers: Array) -> Array:
     """Return the numbers, or refuse the first that cannot serve in this role."""
     valid = np.abs(numbers) <= LARGEST_AMOUNT
     if role != "value":
@@ -85,7 +87,9 @@ def report_zero_rows(where: str, role: str, name: str, zeros: int, rows: int) ->
     note(f"{where}: left out {plural(zeros, 'row')} whose {role} in {quoted(name)} is 0.")
 
 
-def read_sizes(raw: Raw, roles: Mapping[str, str], reading: ReadOptions) -> tuple[Raw, Amounts]:
+def read_sizes(
+    raw: RawTable, roles: Mapping[str, str], reading: ReadOptions
+) -> tuple[RawTable, Amounts]:
     """Read each row's count, weight or exposure, and drop the rows where one is 0."""
     amounts: dict[str, Array] = {}
     for role, name in roles.items():

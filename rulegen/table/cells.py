@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError, quoted
-from rulegen.formats.raw import Array, Raw
+from rulegen.formats.raw import Array, RawTable
 from rulegen.model.columns.column import NO_VALUE, NUMBER
 from rulegen.table.distinct import bytes_of, distinct_cells
 
@@ -30,15 +30,15 @@ class UnreadableCell(RulegenError):
 
 
 @dataclass
-class Cells:
-    raw: Raw
+class DistinctCells:
+    raw: RawTable
     name: str
     distinct: Any  # an Arrow array
     index: Array  # each row's position in `distinct`
     markers: Sequence[str]  # the texts that the user declared to mean missing
 
     @classmethod
-    def of(cls, raw: Raw, name: str, markers: Sequence[str] = ()) -> "Cells":
+    def of(cls, raw: RawTable, name: str, markers: Sequence[str] = ()) -> "DistinctCells":
         return cls(raw, name, *distinct_cells(raw.cells[name]), markers)
 
     @property

@@ -11,7 +11,7 @@ from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats.raw import Array
 from rulegen.interface import option_name
 from rulegen.model.columns.column import TIME_OF_DAY, Column
-from rulegen.table.cells import Cells
+from rulegen.table.cells import DistinctCells
 
 YEARS = ("%Y", "%y")
 # In order of preference. The empty format stands for ISO 8601.
@@ -48,7 +48,7 @@ def days(texts: Any) -> Any:
 
 
 def date_column(
-    cells: Cells, column: Column, given: str | None, sure: bool = False
+    cells: DistinctCells, column: Column, given: str | None, sure: bool = False
 ) -> Column | None:
     """Return the column with its date format, or None if it does not hold dates.
 
@@ -59,7 +59,7 @@ def date_column(
     if cells.all_match(MONTH_SHAPE):
         # All must fit, since 2010-11 beside 2012-13 is a season.
         for pattern in (*patterns, *MONTH_FORMATS):
-            if not unread_dates(cells, months := column.spelt(date_format=pattern)).any():
+            if not unread_dates(cells, months := column.with_spelling(date_format=pattern)).any():
                 return months
     if sure or cells.share(cells.matches(SHAPE)) > 0.5:
         patterns += FORMATS
@@ -67,7 +67,7 @@ def date_column(
 
 
 def _with_best_format(
-    cells: Cells, column: Column, patterns: list[str], given: str | None, sure: bool
+    cells: DistinctCells, column: Column, patterns: list[str], given: str | None, sure: bool
 ) -> Column | None:
     """Choose the format that reads the most cells. Refuse stray cells and ambiguous dates."""
     encoded = days(cells.texts)
@@ -115,10 +115,10 @@ def _with_format(column: Column, pattern: str, separators: set[str]) -> Column:
     """Allow a second separator, since a spreadsheet rewrites the dates that it can read."""
     others = separators - {pattern[2:3]}
     mixed = len(separators) == 2 and len(others) == 1 and pattern[:2] in ("%d", "%m")
-    return column.spelt(date_format=pattern, date_gap=others.pop() if mixed else "")
+    return column.with_spelling(date_format=pattern, date_gap=others.pop() if mixed else "")
 
 
-def unread_dates(cells: Cells, column: Column) -> Array:
+def unread_dates(cells: DistinctCells, column: Column) -> Array:
     """Mark the present cells that the column's date format cannot read."""
     encoded = days(cells.texts)
     unread = np.array([_day(column, text) is None for text in encoded.dictionary.to_pylist()])

@@ -35,7 +35,9 @@ class Deriver:
         has_infinity = any(
             f.column.kind == "numeric" and LARGEST in np.abs(f.values) for f in sources
         )
-        return of_numbers(column.spelt(guards=("nan",)) if has_infinity else column, numbers)
+        return of_numbers(
+            column.with_spelling(guards=("nan",)) if has_infinity else column, numbers
+        )
 
     def _operands(self, name: str, view: View) -> tuple[list[Any], Array]:
         """Return a column's distinct values in this view, missing last, and each row's code."""

@@ -15,7 +15,7 @@ from rulegen.model.columns.column import BLANKS, BOOLEAN_WORDS, Column, show
 from rulegen.model.columns.terms import EPOCH_HOURS, EPOCHS
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.constraints import Constraints
-from rulegen.table.cells import Cells
+from rulegen.table.cells import DistinctCells
 from rulegen.table.dates import days
 from rulegen.table.response import Response
 
@@ -66,7 +66,7 @@ class Feature:
         return Feature(self.column, self.values[seen[:-1]], renumbered[codes], hours)
 
 
-class Named(NamedTuple):
+class NamedColumns(NamedTuple):
     """The columns that the user asked for by name."""
 
     columns: frozenset[str] = frozenset()
@@ -77,7 +77,7 @@ class Named(NamedTuple):
 class Table:
     features: list[Feature]
     response: Response
-    named: Named = Named()  # noqa: RUF009
+    named: NamedColumns = NamedColumns()  # noqa: RUF009
     constraints: Constraints = field(default_factory=Constraints)
     keys: Mapping[str, Array] = field(default_factory=dict)  # each row's line, group and time
 
@@ -165,12 +165,14 @@ def of_hours(column: Column, hours: Array, index: Array) -> Feature:
     return replace(feature, values=days, hours=of_numbers(column, hours % 24, index))
 
 
-def encode(cells: Cells, column: Column) -> Feature:
+def encode(cells: DistinctCells, column: Column) -> Feature:
     """Read every cell as `column.read` does."""
     if column.kind == "numeric":
         numbers = _numbers(cells, column)
         has_nan = np.isnan(numbers).any() and _holds_nan(cells)
-        return of_numbers(column.spelt(guards=("nan",) if has_nan else ()), numbers, cells.index)
+        return of_numbers(
+            column.with_spelling(guards=("nan",) if has_nan else ()), numbers, cells.index
+        )
     if column.spelling.epoch:
         return of_hours(column, _epoch_hours(cells, column), cells.index)
     distinct = feature_of(column, _read_each(cells, column))
@@ -182,15 +184,15 @@ def encode(cells: Cells, column: Column) -> Feature:
         blank = any(t.strip(" ") in BLANKS and (t or cells.raw.typed) for t in texts)
         needs = {"blank": blank, "padding": any(t != t.strip(" ") for t in texts)}
         guards = tuple(guard for guard in needs if needs[guard])
-        column = column.spelt(
+        column = column.with_spelling(
             unclean=tuple(sorted(odd | _merged_as_booleans(values))), guards=guards
         )
     if column.kind == "date" and cells.is_text and (zoned := cells.matches(ZONE)).any():
-        column = column.spelt(unclean=(pc.min(cells.texts.filter(zoned)).as_py(),))
+        column = column.with_spelling(unclean=(pc.min(cells.texts.filter(zoned)).as_py(),))
     return Feature(column, values, position.astype(np.min_scalar_type(len(values)))[cells.index])
 
 
-def _epoch_hours(cells: Cells, column: Column) -> Array:
+def _epoch_hours(cells: DistinctCells, column: Column) -> Array:
     numbers = _numbers(cells, replace(column, kind="numeric"))
     hours: Array = np.floor(EPOCHS[column.spelling.epoch].hours(numbers.clip(-1e300, 1e300)))
     if (outside := (hours < EPOCH_HOURS.start) | (hours >= EPOCH_HOURS.stop)).any():
@@ -200,7 +202,7 @@ def _epoch_hours(cells: Cells, column: Column) -> Array:
     return hours
 
 
-def _holds_nan(cells: Cells) -> bool:
+def _holds_nan(cells: DistinctCells) -> bool:
     if cells.is_text:
         return bool(pc.any(pc.equal(pc.ascii_upper(cells.trimmed), "NAN")).as_py())
     return bool(pc.any(pc.is_nan(cells.distinct)).as_py())
@@ -214,7 +216,7 @@ def _merged_as_booleans(values: Array) -> set[str]:
     return {value for value, meaning in zip(values, meanings) if meanings.count(meaning) > 1}
 
 
-def _numbers(cells: Cells, column: Column) -> Array:
+def _numbers(cells: DistinctCells, column: Column) -> Array:
     numbers, spelling = np.full(len(cells.distinct), np.nan), column.spelling
     try:
         if cells.is_text and spelling.is_plain:
@@ -232,7 +234,7 @@ def _numbers(cells: Cells, column: Column) -> Array:
     return numbers
 
 
-def _read_each(cells: Cells, column: Column) -> list[Any]:
+def _read_each(cells: DistinctCells, column: Column) -> list[Any]:
     distinct, index = cells.distinct, list(range(len(cells.distinct)))
     if column.kind == "date" and cells.is_text:
         encoded = days(cells.trimmed)

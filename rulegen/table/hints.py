@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from rulegen.errors import note, quoted, some
 from rulegen.formats.grid import refuse_long_header
-from rulegen.formats.raw import Array, Raw
+from rulegen.formats.raw import Array, RawTable
 from rulegen.interface import option_name
 from rulegen.model.columns.column import NO_VALUE, SPREADSHEET_ERRORS, SYMBOLS, Column, show
 from rulegen.table.dates import SHAPE
@@ -25,7 +25,7 @@ MOST_HEADERS = 3  # the most extra header rows that are looked for
 SAMPLE_ROWS = 2000  # the rows that they are compared with
 
 
-def refuse_extra_headers(raw: Raw, names: Sequence[str]) -> None:
+def refuse_extra_headers(raw: RawTable, names: Sequence[str]) -> None:
     """Refuse first rows that hold types, roles or a survey's questions instead of data.
 
     Such a row gives itself away by cells that occur only once in columns of few values.
@@ -78,7 +78,7 @@ def sentinel_hint(
             )
 
 
-def header_hint(raw: Raw) -> None:
+def header_hint(raw: RawTable) -> None:
     """Note a header that looks like data: its names are numbers, or come again below."""
     if not raw.header_guessed:
         return
@@ -102,7 +102,7 @@ def header_hint(raw: Raw) -> None:
         )
 
 
-def value_hints(feature: Feature, raw: Raw) -> None:
+def value_hints(feature: Feature, raw: RawTable) -> None:
     """Note values that were probably meant otherwise than they were read."""
     column, values, codes = feature.column, feature.values, feature.codes
     subject = f"{raw.name}: {quoted(column.name)}"
@@ -123,7 +123,7 @@ def value_hints(feature: Feature, raw: Raw) -> None:
         _category_hints(feature, raw)
 
 
-def _category_hints(feature: Feature, raw: Raw) -> None:
+def _category_hints(feature: Feature, raw: RawTable) -> None:
     """Note two categories that are spelt nearly alike, and one that looks like a missing value."""
     name = quoted(feature.column.name)
 

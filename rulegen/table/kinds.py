@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.interface import option_name
 from rulegen.model.columns.column import NUMBER, Column, Kind, Spelling
-from rulegen.table.cells import Cells
+from rulegen.table.cells import DistinctCells
 from rulegen.table.dates import SHAPE, date_column
 from rulegen.table.numbers import Numbers, shared_unit
 
@@ -26,7 +26,7 @@ def decimal_mark(columns: Iterable[Numbers | None]) -> str | None:
 
 
 def infer(
-    cells: Cells,
+    cells: DistinctCells,
     numbers: Numbers | None,
     wanted: Kind | None,
     decimal: str | None,

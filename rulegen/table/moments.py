@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats.frames import local_times
-from rulegen.formats.raw import Array, Raw
+from rulegen.formats.raw import Array, RawTable
 from rulegen.interface import option_name
 from rulegen.model.columns.column import CLOCK, NO_VALUE, Column
 from rulegen.model.columns.terms import EPOCHS
-from rulegen.table.cells import Cells
+from rulegen.table.cells import DistinctCells
 from rulegen.table.features import Feature, of_hours, of_numbers
 
 ISO_TIMESTAMP = re.compile(r"[12]\d{3}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*")
@@ -36,7 +36,7 @@ UNITS = {
 }
 
 
-def parsed_at_once(raw: Raw, name: str) -> Raw:
+def parse_iso_timestamps(raw: RawTable, name: str) -> RawTable:
     """If a column holds only plain ISO timestamps, return it as a typed table of one column.
 
     Timestamps seldom repeat, so one Arrow cast takes a tenth of the time of reading each.
@@ -55,7 +55,7 @@ def parsed_at_once(raw: Raw, name: str) -> Raw:
     return raw
 
 
-def with_hours(feature: Feature, cells: Cells) -> Feature:
+def with_hours(feature: Feature, cells: DistinctCells) -> Feature:
     """Add each row's hour of the day to a feature of dates."""
     if feature.hours:
         return feature
@@ -65,13 +65,16 @@ def with_hours(feature: Feature, cells: Cells) -> Feature:
         index = np.asarray(pc.hour(local_times(source)[0]).fill_null(0), np.uint8)
     elif cells.is_text:
         hours, has_am_pm = _hours_of_texts(cells, column)
-        index, column = hours[cells.index], column.spelt(guards=("am_pm",) if has_am_pm else ())
+        index, column = (
+            hours[cells.index],
+            column.with_spelling(guards=("am_pm",) if has_am_pm else ()),
+        )
     index = np.where(feature.codes == len(feature.values), np.uint8(24), index)
     hour_feature = of_numbers(column, numbers, index).take(slice(None))
     return replace(feature, column=column, hours=hour_feature)
 
 
-def _hours_of_texts(cells: Cells, column: Column) -> tuple[Array, bool]:
+def _hours_of_texts(cells: DistinctCells, column: Column) -> tuple[Array, bool]:
     """Return each distinct cell's hour, and whether any has am or pm.
 
     The day and the minutes are dropped first, which leaves few texts to parse.
@@ -119,7 +122,7 @@ def as_epoch(column: Column, low: float, high: float) -> Column | None:
                 f"{quoted(column.name)} is read as {UNITS[key]}. {option_name('numeric')}"
                 " overrides."
             )
-            return replace(column, kind="date").spelt(epoch=key)
+            return replace(column, kind="date").with_spelling(epoch=key)
     return None
 
 

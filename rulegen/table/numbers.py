@@ -18,7 +18,7 @@ from rulegen.model.columns.column import (
     Column,
     Spelling,
 )
-from rulegen.table.cells import Cells
+from rulegen.table.cells import DistinctCells
 
 SPACE = r"[ \x{a0}\x{202f}]?"
 POINT_CURRENCIES = "$£¥￥₹₩₪฿"  # whose countries write thousands with a comma
@@ -43,7 +43,7 @@ def _pattern(decimal: str, symbol: str, groups: str | None = None, accounting: b
 class Numbers:
     """Which of a column's cells are numbers, and in what format."""
 
-    cells: Cells
+    cells: DistinctCells
     fits: Array  # marks the present cells that are numbers
     decimals: str  # the decimal mark that reads the most cells, or both in a tie
     symbol: str = ""  # the commonest currency or percent sign
@@ -51,7 +51,7 @@ class Numbers:
     accounting: bool = False  # negative numbers are in brackets, and 0 is a dash
 
     @classmethod
-    def of(cls, cells: Cells) -> "Numbers":
+    def of(cls, cells: DistinctCells) -> "Numbers":
         """Try both decimal marks, with the commonest symbol, and keep what reads the most cells."""
         bare = cells.bare_numbers is not None and len(cells.texts)
         if bare or cells.all_match(f"^{NUMBER.pattern}$"):
@@ -102,7 +102,7 @@ class Numbers:
         if self.accounting:
             example = cells.cite(cells.matches(r"\(|^\D*$"))
             note(f"{example} is read as in accounts: brackets are minus, a dash is 0.")
-        return column.spelt(
+        return column.with_spelling(
             accounting=self.accounting,
             decimal=decimal,
             thousands=thousands,
@@ -133,7 +133,7 @@ class Numbers:
         return self.cells.raw.delimiter == ";" or bool(bare.any() and padded.any())
 
 
-def shared_unit(cells: Cells) -> str | None:
+def shared_unit(cells: DistinctCells) -> str | None:
     """Return the unit, if every cell is a number followed by the same one."""
     match = re.fullmatch(r"[-+]?[\d.,]+\s*([^\d\s.,]{1,12})", cells.texts[0].as_py())
     if not match:

@@ -8,12 +8,12 @@ import numpy as np
 
 from rulegen.errors import RulegenError, holding_notes, option_error, quoted
 from rulegen.formats.output import as_texts
-from rulegen.formats.raw import Array, Raw
+from rulegen.formats.raw import Array, RawTable
 from rulegen.interface import option_name
 from rulegen.options import ReadOptions
 from rulegen.table.features import Feature, Table
 from rulegen.table.reading import features
-from rulegen.table.selection import Chosen
+from rulegen.table.selection import ColumnSelection
 
 CLOCK = re.compile(
     r"(?i)[T: ](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?"
@@ -21,7 +21,7 @@ CLOCK = re.compile(
 )
 
 
-def row_keys(raw: Raw, chosen: Chosen, reading: ReadOptions) -> dict[str, Array]:
+def row_keys(raw: RawTable, chosen: ColumnSelection, reading: ReadOptions) -> dict[str, Array]:
     """Return each row's line, and its group and time where those columns are named.
 
     With both, every row takes its group's earliest time, so that no group is split.
@@ -48,7 +48,7 @@ def row_keys(raw: Raw, chosen: Chosen, reading: ReadOptions) -> dict[str, Array]
     return keys
 
 
-def _instants(raw: Raw, feature: Feature) -> Array:
+def _instants(raw: RawTable, feature: Feature) -> Array:
     """Return a number for each row that sorts as the row's time does."""
     name = feature.column.name
     if not feature.column.is_ordered:

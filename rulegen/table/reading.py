@@ -5,28 +5,32 @@ from dataclasses import replace
 
 from rulegen.cores import across_cores
 from rulegen.errors import note, quoted
-from rulegen.formats.raw import Raw, give_back_memory
+from rulegen.formats.raw import RawTable, release_arrow_memory
 from rulegen.interface import option_name
 from rulegen.model.columns.column import Column
 from rulegen.options import ReadOptions
 from rulegen.table import kinds
-from rulegen.table.cells import Cells, UnreadableCell
+from rulegen.table.cells import DistinctCells, UnreadableCell
 from rulegen.table.constraints import with_order
 from rulegen.table.features import Feature, encode
-from rulegen.table.moments import as_dates_if_epoch, parsed_at_once, with_hours
+from rulegen.table.moments import as_dates_if_epoch, parse_iso_timestamps, with_hours
 from rulegen.table.numbers import Numbers
-from rulegen.table.selection import Chosen
+from rulegen.table.selection import ColumnSelection
 
 
-def look(raw: Raw, name: str, markers: Sequence[str]) -> tuple[Cells, Numbers | None]:
+def scan_column(
+    raw: RawTable, name: str, markers: Sequence[str]
+) -> tuple[DistinctCells, Numbers | None]:
     """Find a column's distinct cells and, if they are text, which of them are numbers."""
-    cells = Cells.of(raw, name, markers)
+    cells = DistinctCells.of(raw, name, markers)
     numbers = Numbers.of(cells) if cells.is_text else None
-    give_back_memory(len(raw))
+    release_arrow_memory(len(raw))
     return cells, numbers
 
 
-def dots_as_missing(cells: Cells, numbers: Numbers | None) -> tuple[Cells, Numbers | None]:
+def dots_as_missing(
+    cells: DistinctCells, numbers: Numbers | None
+) -> tuple[DistinctCells, Numbers | None]:
     """Treat "." among numbers as missing, which is how statistics packages write it."""
     if not numbers or numbers.fits.all() or not numbers.fits.any() or cells.raw.typed:
         return cells, numbers
@@ -38,13 +42,13 @@ def dots_as_missing(cells: Cells, numbers: Numbers | None) -> tuple[Cells, Numbe
     return marked, Numbers.of(marked)
 
 
-def check_markers(raw: Raw, chosen: Chosen) -> None:
+def check_markers(raw: RawTable, chosen: ColumnSelection) -> None:
     """Note each marker of missing values that matches no cell, as it is probably mistyped."""
     read = [chosen.target, *chosen.features]
     for column, markers in chosen.missing.items():
         for marker in markers:
             names = [name for name in read if column in (None, name)]
-            if not any(Cells.of(raw, name).holds(marker) for name in names):
+            if not any(DistinctCells.of(raw, name).holds(marker) for name in names):
                 where = raw.name if column is None else quoted(column)
                 note(
                     f"{option_name('missing', placeholder=quoted(marker))} matches no cell of"
@@ -52,16 +56,16 @@ def check_markers(raw: Raw, chosen: Chosen) -> None:
                 )
 
 
-def features(raw: Raw, chosen: Chosen, reading: ReadOptions) -> list[Feature]:
+def features(raw: RawTable, chosen: ColumnSelection, reading: ReadOptions) -> list[Feature]:
     """Read the selected columns. All are scanned first, since they share one decimal mark."""
     declared = raw.declared | chosen.kinds
 
-    def scan(name: str) -> tuple[Cells, Numbers | None]:
+    def scan(name: str) -> tuple[DistinctCells, Numbers | None]:
         markers = chosen.markers(name)
         as_text = markers or raw.typed or declared.get(name, "date") != "date"
-        return look(raw if as_text else parsed_at_once(raw, name), name, markers)
+        return scan_column(raw if as_text else parse_iso_timestamps(raw, name), name, markers)
 
-    def feature(cells: Cells, column: Column) -> Feature:
+    def feature(cells: DistinctCells, column: Column) -> Feature:
         encoded = encode(cells, replace(column, use=chosen.uses.get(column.name, "input")))
         if column.kind == "numeric" and column.name not in chosen.kinds:
             return as_dates_if_epoch(encoded)

@@ -14,7 +14,7 @@ from rulegen.model.rules.constraints import Constraints
 from rulegen.model.tasks import AlertTask
 from rulegen.options import ColumnOptions, LearnOptions
 from rulegen.table.constraints import constraints_of, orders_of, tied_to_directions
-from rulegen.table.features import Named
+from rulegen.table.features import NamedColumns
 from rulegen.table.requested import RequestedColumns
 
 ROLES = ("count", "weight", "exposure")
@@ -24,14 +24,14 @@ Markers = Mapping[str | None, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
-class Chosen:
+class ColumnSelection:
     """What the options say about each column, with names resolved to the table's spelling."""
 
     target: str
     roles: dict[str, str] = field(default_factory=dict)  # the count, weight and exposure columns
     features: list[str] = field(default_factory=list)  # the columns to read
     kinds: dict[str, Kind] = field(default_factory=dict)  # where an option sets one
-    named: Named = field(default_factory=Named)
+    named: NamedColumns = field(default_factory=NamedColumns)
     missing: Markers = field(default_factory=dict)
     orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
     constraints: Constraints = field(default_factory=Constraints)
@@ -153,7 +153,9 @@ def _without_duplicates(names: list[str], source: str) -> list[str]:
     return [name for name in names if name not in shared]
 
 
-def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], source: str) -> Chosen:
+def choose(
+    columns: ColumnOptions, options: LearnOptions, names: list[str], source: str
+) -> ColumnSelection:
     """Resolve the options against a table's column names, and refuse those that conflict."""
     if len(names) < 2:
         raise RulegenError(
@@ -196,7 +198,7 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
             f"{some(unused)} is no input, so it can have no order, direction or first place."
         )
     categories = orders.keys() | {name for name in kinds if kinds[name] == "nominal"}
-    named = Named(frozenset({*only, *kinds, *constrained}), frozenset(categories))
+    named = NamedColumns(frozenset({*only, *kinds, *constrained}), frozenset(categories))
     for name in orders:
         kinds.setdefault(name, "nominal")
 
@@ -219,7 +221,7 @@ def choose(columns: ColumnOptions, options: LearnOptions, names: list[str], sour
         kinds.setdefault(column.name, column.kind)
     uses: dict[str, Use] = dict.fromkeys(also_read - inputs, "aside")
     uses.update(dict.fromkeys(time - tied, "source"))
-    return Chosen(
+    return ColumnSelection(
         target,
         roles,
         [resolver.one(name) for name in dict.fromkeys(names) if name in uses or name in inputs],

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rulegen.errors import RulegenError, note, plural, quoted
-from rulegen.formats.raw import Array, Raw
+from rulegen.formats.raw import Array, RawTable
 from rulegen.interface import option_name
 from rulegen.model import limits
 from rulegen.model.columns.column import Column, Kind, Label, Spelling
@@ -22,9 +22,9 @@ from rulegen.table.constraints import checked_constraints
 from rulegen.table.derivation import Deriver
 from rulegen.table.features import Feature, Table, encode
 from rulegen.table.partition import row_keys
-from rulegen.table.reading import check_markers, features, look
+from rulegen.table.reading import check_markers, features, scan_column
 from rulegen.table.response import Response
-from rulegen.table.selection import Chosen, choose
+from rulegen.table.selection import ColumnSelection, choose
 from rulegen.table.sums import Amounts, Span
 
 FEW_VALUES = 20  # a numeric target with no more values than this is classes
@@ -32,7 +32,7 @@ ROWS_PER_CLASS = 5  # and so is one of whole numbers with this many rows for eac
 
 
 def training_table(
-    raw: Raw, columns: ColumnOptions, reading: ReadOptions, options: LearnOptions
+    raw: RawTable, columns: ColumnOptions, reading: ReadOptions, options: LearnOptions
 ) -> Table:
     """Select and read the columns, leaving out rows that have no target or no weight."""
     if not len(raw):
@@ -75,7 +75,7 @@ def training_table(
     return Table(inputs, response, chosen.named, constraints, row_keys(raw, chosen, reading))
 
 
-def _with_row_weights(chosen: Chosen, raw: Raw) -> Chosen:
+def _with_row_weights(chosen: ColumnSelection, raw: RawTable) -> ColumnSelection:
     """Add the row weights that the file's format carries, as ARFF can."""
     for role in raw.roles:
         if role in chosen.roles or (role == "weight" and "exposure" in chosen.roles):
@@ -89,7 +89,7 @@ def _with_row_weights(chosen: Chosen, raw: Raw) -> Chosen:
 
 
 def target_feature(
-    raw: Raw, chosen: Chosen, reading: ReadOptions, options: LearnOptions
+    raw: RawTable, chosen: ColumnSelection, reading: ReadOptions, options: LearnOptions
 ) -> Feature:
     """Read the target as numbers if it is or may be a quantity, and otherwise as labels."""
     name, markers = chosen.target, chosen.markers(chosen.target)
@@ -100,9 +100,9 @@ def target_feature(
     return label_feature(raw, name, markers, chosen.kinds.get(name))
 
 
-def _many_numbers(raw: Raw, name: str, markers: Sequence[str]) -> bool:
+def _many_numbers(raw: RawTable, name: str, markers: Sequence[str]) -> bool:
     """Whether the column holds too many distinct numbers to be taken for classes unasked."""
-    cells, numbers = look(raw, name, markers)
+    cells, numbers = scan_column(raw, name, markers)
     if numbers is None:
         return len(cells.distinct) > FEW_VALUES and cells.distinct.type != "date32"
     if raw.typed or numbers.fits.sum() <= FEW_VALUES or cells.share(numbers.fits) <= 0.9:
@@ -110,7 +110,7 @@ def _many_numbers(raw: Raw, name: str, markers: Sequence[str]) -> bool:
     return not (cells.have_leading_zeros() | cells.matches(r"^\d{17,}$")).any()  # those are codes
 
 
-def _stated_outcome(chosen: Chosen, options: LearnOptions) -> str | None:
+def _stated_outcome(chosen: ColumnSelection, options: LearnOptions) -> str | None:
     """Return "classes" or "quantity" if some option implies it, and refuse a mix of both."""
     imply_classes = {
         option_name("positive"): options.positive is not None,
@@ -131,9 +131,9 @@ def _stated_outcome(chosen: Chosen, options: LearnOptions) -> str | None:
     return "classes" if classes else "quantity" if quantity else None
 
 
-def label_feature(raw: Raw, name: str, markers: Sequence[str], wanted: Kind | None) -> Feature:
+def label_feature(raw: RawTable, name: str, markers: Sequence[str], wanted: Kind | None) -> Feature:
     """Read class labels: as plain numbers, as booleans, or else as text just as written."""
-    cells, numbers = look(raw, name, markers)
+    cells, numbers = scan_column(raw, name, markers)
     # Spellings of one class never come to this many, and reading millions takes gigabytes.
     if len(cells.distinct) > 100 * limits.CLASSES:
         raise _too_many(f"The target {quoted(name)}", len(cells.distinct))
@@ -152,7 +152,7 @@ def label_feature(raw: Raw, name: str, markers: Sequence[str], wanted: Kind | No
     return feature
 
 
-def labelled(raw: Raw, target: Feature) -> Array:
+def labelled(raw: RawTable, target: Feature) -> Array:
     """Mark the rows that have a value for the target, and note any that do not."""
     has_target: Array = target.codes < len(target.values)
     name = quoted(target.column.name)
@@ -170,7 +170,11 @@ def labelled(raw: Raw, target: Feature) -> Array:
 
 
 def outcome_of(
-    target: Feature, rows: int, chosen: Chosen, columns: ColumnOptions, options: LearnOptions
+    target: Feature,
+    rows: int,
+    chosen: ColumnSelection,
+    columns: ColumnOptions,
+    options: LearnOptions,
 ) -> Outcome:
     """Decide between classes, a rate and a quantity, by the options or the target's values."""
     name, values, numeric = chosen.target, target.values, target.column.kind == "numeric"
@@ -204,7 +208,7 @@ def outcome_of(
     return classes.with_costs(options.cost)
 
 
-def response_of(raw: Raw, outcome: Outcome, target: Feature, amounts: Amounts) -> Response:
+def response_of(raw: RawTable, outcome: Outcome, target: Feature, amounts: Amounts) -> Response:
     """Build the response of rows that all have a value for the target."""
     if outcome.classes:
         positions = [outcome.position(value) for value in target.values.tolist()]

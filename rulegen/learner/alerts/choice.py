@@ -15,9 +15,9 @@ import numpy as np
 from rulegen.errors import RulegenError, note, option_error, plural, quoted
 from rulegen.formats.raw import Array
 from rulegen.interface import option_name
-from rulegen.learner.alerts.cells import Alert
+from rulegen.learner.alerts.bin_grid import Alert
+from rulegen.learner.alerts.knapsack import slide
 from rulegen.learner.alerts.sample import FEWEST_ROWS, AlertSample
-from rulegen.learner.alerts.sliding import slide
 from rulegen.learner.counting import check_values, counted
 from rulegen.learner.data.dataset import Dataset, columns_of
 from rulegen.model.history.events import AnswerGiven, Event, FileEdited, Imported, RemovedByHand
@@ -38,7 +38,7 @@ LADDER = (4, 2, 1, 1 / 2, 1 / 4)  # multiples of the capacity that are cross-val
 class Trial(NamedTuple):
     """The result of cross-validating the search at one capacity."""
 
-    room: float
+    capacity: float
     flagged: Array  # a mask of the rows flagged by the rules of the fold that held them out
     catch: Catch
 
@@ -63,12 +63,12 @@ def learn_alerts(dataset: Dataset, options: LearnOptions) -> RuleSet:
     sample = AlertSample(dataset, whole, outcome, task, options, fixed)
     taken = outcome.flagged(start.answered)
     available = float(task.capacity(outcome, whole) - task.load(outcome, taken))
-    capacity, trials = chosen_room(sample, available, whole, taken)
+    capacity, trials = choose_capacity(sample, available, whole, taken)
 
     def listed(alerts: Sequence[Alert]) -> RuleSet:
         ranked = sample.best_first(list(filter(None, alerts)))
         new = [
-            Rule(f"R{n}", tuple(sample.cells.conditions(alert)), outcome.alarm)
+            Rule(f"R{n}", tuple(sample.grid.conditions(alert)), outcome.alarm)
             for n, alert in enumerate(ranked, start.last_id + 1 if start.rules else 1)
         ]
         return start.draft(DecisionList((*start.rules, *new), start.fallbacks))
@@ -133,7 +133,7 @@ def _check_learnable(outcome: Rate, rest: Statistics, dataset: Dataset) -> None:
         raise RulegenError(f"No column is left to learn alerts from. Check {options}.")
 
 
-def chosen_room(
+def choose_capacity(
     sample: AlertSample, capacity: float, whole: Statistics, taken: Statistics
 ) -> tuple[float, list[Trial]]:
     """Return the capacity to fill, lowered if the precision demands it, and the trials made.
@@ -152,7 +152,7 @@ def chosen_room(
     steps = (*LADDER[1:], 1 / 8, 1 / 16)
     ladder = [min(top * step, capacity) for step in steps if top * step >= least]
     trials = _cross_validate(sample, ladder or [least])
-    curve = [(trial.room, _joint_precision(taken, trial.catch, sample)) for trial in trials]
+    curve = [(trial.capacity, _joint_precision(taken, trial.catch, sample)) for trial in trials]
     # Precision rises as capacity falls. Interpolate, on a log scale, where it is first enough.
     for (larger, lower), (smaller, higher) in pairwise([curve[0], *curve]):
         if higher >= wanted:
@@ -202,9 +202,9 @@ def within_limits(
     dataset: Dataset,
 ) -> RuleSet:
     """Tighten the alerts until the limits hold on the whole table, not only on the sample."""
-    stakes = sample.search.stakes(capacity)
+    knapsack = sample.search.knapsack(capacity)
     # For precision, the rows to shed are those that are least often cases, whatever their value.
-    by_cases = stakes._replace(profit=sample.weight * sample.is_case)
+    by_cases = knapsack._replace(profit=sample.weight * sample.is_case)
     while True:
         rule_set = counted(listed(alerts), dataset)
         assert rule_set.whole and rule_set.answered
@@ -213,10 +213,10 @@ def within_limits(
         load = sample.load_of(sample.outcome.flagged(rule_set.answered))
         excess = load - float(sample.task.capacity(sample.outcome, rule_set.whole))
         if excess > 0:
-            capacity = stakes.load_of(alerts) - min(max(excess, 1e-3 * capacity), capacity / 4)
+            capacity = knapsack.load_of(alerts) - min(max(excess, 1e-3 * capacity), capacity / 4)
         else:
-            capacity = stakes.load_of(alerts) * 0.97
-        tighter = slide(alerts, capacity, stakes if excess > 0 else by_cases, fill=False)
+            capacity = knapsack.load_of(alerts) * 0.97
+        tighter = slide(alerts, capacity, knapsack if excess > 0 else by_cases, fill=False)
         alerts = tighter if tighter != list(alerts) else [()] * len(alerts)
 
 
@@ -229,7 +229,9 @@ def with_outlook(
     if not (trials := [trial for trial in reversed(trials) if trial.flagged.any()]):
         return rule_set
     precisions = [_joint_precision(taken, trial.catch, sample) for trial in trials]
-    held_out = np.interp(math.log(capacity), [math.log(trial.room) for trial in trials], precisions)
+    held_out = np.interp(
+        math.log(capacity), [math.log(trial.capacity) for trial in trials], precisions
+    )
     flagged = outcome.flagged(answered)
     expected = min(float(held_out), outcome.level(flagged))  # never above the training precision
     rows = outcome.effective_rows(flagged)

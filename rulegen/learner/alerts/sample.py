@@ -8,8 +8,8 @@ import numpy as np
 
 from rulegen.errors import RulegenError, note, progress
 from rulegen.formats.raw import Array
+from rulegen.learner.alerts.bin_grid import Alert, BinGrid
 from rulegen.learner.alerts.binning import binned_feature
-from rulegen.learner.alerts.cells import Alert, BinGrid
 from rulegen.learner.alerts.search import AlertSearch, Shape
 from rulegen.learner.data.dataset import Dataset
 from rulegen.learner.data.nodes import levels
@@ -40,7 +40,7 @@ class AlertSample:
 
     `is_case` marks the positive rows, and `open` those that no fixed rule takes. `rows` and
     `weight` are how much of the table a row stands for, `load` is whichever of them the budget
-    counts, and `worth` is what catching the row would bring.
+    counts, and `value` is what catching the row would bring.
     """
 
     def __init__(
@@ -63,7 +63,7 @@ class AlertSample:
         size = table.response.amounts.size
         self.weight = self.rows if size is None else self.rows * size
         self.load = self.rows if isinstance(task.budget, int) else self.weight
-        self.worth = self.weight * (numbers_of(table.feature[task.value]) if task.value else 1)
+        self.value = self.weight * (numbers_of(table.feature[task.value]) if task.value else 1)
         self.open = np.ones(len(table), dtype=bool)
         for when in fixed:
             self.open[passing(table.feature, when, every)] = False
@@ -75,7 +75,7 @@ class AlertSample:
             )
             for name in inputs
         ]
-        self.cells, self._table = BinGrid(features, self.constraints.directions), table
+        self.grid, self._table = BinGrid(features, self.constraints.directions), table
         first = self.constraints.first
         self.shape = Shape(
             options.max_rules or MOST_RULES,
@@ -115,7 +115,7 @@ class AlertSample:
         progress("choosing the alerts")
         features = [
             self._table.feature[f.column.name] if f.column.order or f.column.domain else f
-            for f in self.cells.features
+            for f in self.grid.features
         ]
         response = Response(Classes("", (False, True)), self.is_case.astype(np.uint8))
         table = Table(features, response, constraints=Constraints(first=self.constraints.first))
@@ -133,15 +133,15 @@ class AlertSample:
         )
         usable = np.isin(np.arange(len(table)), rows)
         shape = self.shape._replace(min_rows=self.shape.min_rows * len(rows) / self.open.sum())
-        caught, forecast = self.worth * self.is_case, self.worth * rate
+        caught, forecast = self.value * self.is_case, self.value * rate
         candidates = self._candidates(list(paths))
         return AlertSearch(
-            self.cells, shape, usable, self.rows, self.load, caught, forecast, candidates
+            self.grid, shape, usable, self.rows, self.load, caught, forecast, candidates
         )
 
     def _candidates(self, paths: Sequence[When]) -> list[Alert]:
         """Turn paths into alerts, less the tests that break a direction or exceed the depth."""
-        grid, shape = self.cells, self.shape
+        grid, shape = self.grid, self.shape
         known = {test: grid.test(test) for test in {test for when in paths for test in when}}
         tests = ([known[test] for test in when] for when in paths)
         kept = (tuple(t for t in path if grid.obeys(t) and not grid.is_idle(t)) for path in tests)
@@ -152,7 +152,7 @@ class AlertSample:
         """Return a mask of the open rows that any of the alerts flags."""
         flagged = np.zeros(len(self.open), dtype=bool)
         for alert in filter(None, alerts):
-            flagged |= self.cells.rows(alert)
+            flagged |= self.grid.rows(alert)
         return flagged & self.open
 
     def catch(self, flagged: Array, among: Array) -> Catch:
@@ -163,7 +163,7 @@ class AlertSample:
 
         cases, hit = self.weight * self.is_case, flagged & among
         precision = float(cases[hit].sum() / (self.weight[hit].sum() or 1))
-        value = share(self.worth * self.is_case) if self.task.value else None
+        value = share(self.value * self.is_case) if self.task.value else None
         return Catch(share(self.weight), share(cases), value, round(precision, 6))
 
     def best_first(self, alerts: Sequence[Alert]) -> list[Alert]:
@@ -171,7 +171,7 @@ class AlertSample:
         waiting, placed = list(alerts), list[Alert]()
         while waiting:
             rest = self.open & ~self.flagged(placed)
-            precisions = [self.catch(self.cells.rows(alert), rest).precision for alert in waiting]
+            precisions = [self.catch(self.grid.rows(alert), rest).precision for alert in waiting]
             placed.append(waiting.pop(int(np.argmax(precisions))))
         return placed
 

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.alerts.cells import Alert, BinGrid
-from rulegen.learner.alerts.sliding import Stakes, slide
+from rulegen.learner.alerts.bin_grid import Alert, BinGrid
+from rulegen.learner.alerts.knapsack import Knapsack, slide
 from rulegen.learner.local_search import TIE, Position, Scored
 
 FORECAST_WEIGHT = 0.6  # in a row's gain; its observed outcome, which is noisy, has the rest
@@ -63,36 +63,40 @@ class AlertSearch:
         row = self.ranked_rows[last]
         return float(self.forecast[row] / self.load[row])
 
-    def stakes(self, capacity: float) -> Stakes:
+    def knapsack(self, capacity: float) -> Knapsack:
         """Return the problem for this capacity. A row's profit is its gain above the average."""
         best = self.ranked_rows[: self._cumulative_load.searchsorted(capacity) + 1]
         gain_norm = math.sqrt((self.gain[best] ** 2).sum())
         residual_norm = math.sqrt(((self.caught - self.forecast)[best] ** 2).sum())
         penalty = GAIN_PENALTY * gain_norm + NOISE_PENALTY * residual_norm
         surplus = self.gain - self._mean_gain * self.load
-        return Stakes(
+        return Knapsack(
             self.grid, self.usable, self.rows, self.load, surplus, penalty, self.shape.min_rows
         )
 
     def run(self, capacity: float, rounds: int, start: Sequence[Alert] = ()) -> list[Alert]:
         """Sweep at `rounds` multipliers, found by bisection, and return the best list that fits."""
-        stakes, alerts = self.stakes(capacity), list(start)
+        knapsack, alerts = self.knapsack(capacity), list(start)
         seeds, results = self._seeds(capacity), []
         target_load, low, high = self.stretch * capacity, 0.0, math.inf
         for _ in range(rounds):
-            relaxed = stakes._replace(profit=self.gain - self._multiplier(target_load) * self.load)
+            relaxed = knapsack._replace(
+                profit=self.gain - self._multiplier(target_load) * self.load
+            )
             alerts = self._sweep(alerts, seeds, relaxed)
-            results.append(list(filter(None, slide(alerts, capacity, stakes))))
-            load = stakes.load_of(alerts)
+            results.append(list(filter(None, slide(alerts, capacity, knapsack))))
+            load = knapsack.load_of(alerts)
             low, high = (low, target_load) if load > capacity else (target_load, high)
             guess = target_load * min(max(capacity / max(load, TIE), 0.5), 2)
             target_load = guess if low < guess < high else (low + high) / 2
         self.stretch = target_load / capacity
         # With a high penalty, or few distinct rows, every multiplier may leave the list empty.
         if not any(results) and seeds:
-            slid = (slide([self.candidates[j]], capacity, stakes) for j in seeds[: 3 * CHALLENGERS])
+            slid = (
+                slide([self.candidates[j]], capacity, knapsack) for j in seeds[: 3 * CHALLENGERS]
+            )
             results = [list(filter(None, rules)) for rules in slid]
-        return max(filter(None, results), key=stakes.value_of, default=[])
+        return max(filter(None, results), key=knapsack.value_of, default=[])
 
     def _seeds(self, capacity: float) -> list[int]:
         """Rank the candidates by profit, scaled down for those that exceed the capacity."""
@@ -100,12 +104,12 @@ class AlertSearch:
         profits = (self._gains - multiplier * self._loads) / np.maximum(self._loads / capacity, 1)
         return list(np.argsort(-profits.round(9), kind="stable")[:SEEDS].tolist())
 
-    def _sweep(self, alerts: Sequence[Alert], seeds: list[int], stakes: Stakes) -> list[Alert]:
+    def _sweep(self, alerts: Sequence[Alert], seeds: list[int], knapsack: Knapsack) -> list[Alert]:
         """Improve, replace or drop each rule, and add rules while there are empty positions."""
         positions = [*alerts, *[()] * (self.shape.max_rules - len(alerts))]
         for j, alert in enumerate(positions):
-            unflagged = stakes.unflagged(positions[:j] + positions[j + 1 :])
-            position = AlertPosition(self, stakes, unflagged, seeds)
+            unflagged = knapsack.unflagged(positions[:j] + positions[j + 1 :])
+            position = AlertPosition(self, knapsack, unflagged, seeds)
             positions[j] = position.best_rule(alert or None) or ()
             if not any(positions[j:]):
                 break
@@ -117,7 +121,7 @@ class AlertPosition(Position[Alert]):
     """A rule here gains the profit of the rows that no other rule flags."""
 
     search: AlertSearch
-    stakes: Stakes
+    knapsack: Knapsack
     unflagged: Array  # a mask
     seeds: list[int]  # indices of the search's candidates
 
@@ -125,11 +129,11 @@ class AlertPosition(Position[Alert]):
         return np.flatnonzero(self.search.grid.rows(rule) & self.unflagged)
 
     def profit(self, rule: Alert) -> float:
-        rows, stakes = self._new_rows(rule), self.stakes
-        too_small = stakes.rows.take(rows).sum() < stakes.min_rows
-        if not rule or too_small or any(map(stakes.grid.is_idle, rule)):
+        rows, knapsack = self._new_rows(rule), self.knapsack
+        too_small = knapsack.rows.take(rows).sum() < knapsack.min_rows
+        if not rule or too_small or any(map(knapsack.grid.is_idle, rule)):
             return -math.inf
-        return float(stakes.profit.take(rows).sum() - stakes.cost(rule))
+        return float(knapsack.profit.take(rows).sum() - knapsack.cost(rule))
 
     def better_neighbour(self, current: Scored[Alert]) -> Scored[Alert] | None:
         """Visit the tests in rotation after the last one changed, and take the first that gains."""
@@ -156,18 +160,18 @@ class AlertPosition(Position[Alert]):
         barred = np.full(len(grid.features), column_is_fixed)
         for j, test in enumerate(rule):
             barred[test.column] = j != place
-        profits = grid.sums(self._new_rows(rest), self.stakes.profit)
-        profit, test = grid.best_test(profits, self.stakes.penalty, barred)
+        profits = grid.sums(self._new_rows(rest), self.knapsack.profit)
+        profit, test = grid.best_test(profits, self.knapsack.penalty, barred)
         if profit > -math.inf:
             yield (*rule[:place], test, *rule[place + 1 :])
 
     def challengers(self, incumbent: Alert | None, profit_to_beat: float) -> list[Alert]:
         """Return the seeds that are most profitable as they stand."""
-        candidates, profits = self.search.candidates, self.stakes.profit * self.unflagged
+        candidates, profits = self.search.candidates, self.knapsack.profit * self.unflagged
 
         def profit_of(seed: int) -> float:
             gain = float(profits.take(self.search.candidate_rows[seed]).sum())
-            return round(gain - self.stakes.cost(candidates[seed]), 9)
+            return round(gain - self.knapsack.cost(candidates[seed]), 9)
 
         best = sorted(self.seeds, key=profit_of, reverse=True)[:CHALLENGERS]
         return [candidates[seed] for seed in best if candidates[seed] != incumbent]

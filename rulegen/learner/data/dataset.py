@@ -21,7 +21,7 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.scoring.matches import fired, passing
 from rulegen.table.amounts import numbers_of
 from rulegen.table.derivation import Deriver
-from rulegen.table.features import Feature, Named, Table
+from rulegen.table.features import Feature, NamedColumns, Table
 from rulegen.table.moments import holds_times
 
 
@@ -43,7 +43,7 @@ class Dataset(Protocol):
     def profiles(self) -> Sequence[Profile]: ...
 
     @property
-    def named(self) -> Named: ...
+    def named(self) -> NamedColumns: ...
 
     @property
     def constraints(self) -> Constraints: ...
@@ -69,7 +69,7 @@ class Dataset(Protocol):
     def class_sample(self, shares: Sequence[float]) -> Table:
         """Sample about the given share of each class's rows."""
 
-    def worth(self, rule_set: RuleSet, name: str, label: int) -> list[float]:
+    def value_sums(self, rule_set: RuleSet, name: str, label: int) -> list[float]:
         """Sum a column over one class's rows, for each rule and fallback.
 
         A blank counts as 0. The list is empty if the table has no such column.
@@ -95,7 +95,7 @@ class MemoryDataset:
         return [profile(feature, counts) for feature in self.table.features]
 
     @property
-    def named(self) -> Named:
+    def named(self) -> NamedColumns:
         return self.table.named
 
     @property
@@ -142,7 +142,7 @@ class MemoryDataset:
         kept = [np.flatnonzero(labels == j)[: int(size)] for j, size in enumerate(sizes)]
         return table.take(order.take(np.sort(np.concatenate(kept))))
 
-    def worth(self, rule_set: RuleSet, name: str, label: int) -> list[float]:
+    def value_sums(self, rule_set: RuleSet, name: str, label: int) -> list[float]:
         if name not in self.table.feature:
             return []
         rows = np.flatnonzero(self.table.response.labels == label)

@@ -110,7 +110,7 @@ class Objective(ABC):
         bit = np.average(self.bit(before), weights=self.rows(before))
         return bool(rise <= ROUNDING_BITS * bit + 1e-9)
 
-    def rule_charge(self, noise: float) -> float:
+    def rule_penalty(self, noise: float) -> float:
         """Return the loss that one more rule must save to survive pruning."""
         return float(self.leaf_penalty(max(noise, 1)))
 

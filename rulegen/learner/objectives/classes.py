@@ -132,10 +132,10 @@ class RateObjective(ClassObjective):
         positive = weights[self.outcome.classes.index(self.outcome.positive)]
         return positive / np.maximum(weights.sum(axis=0), TINY)
 
-    def rule_charge(self, noise: float) -> float:
+    def rule_penalty(self, noise: float) -> float:
         return SEGMENT_PENALTY * math.log2(max(self.size(self.whole), 1))
 
     def segment_cost(self) -> Cost:
         """Use description length: a leaf's entropy, plus the bits to describe one more leaf."""
-        penalty = self.rule_charge(0)
+        penalty = self.rule_penalty(0)
         return lambda sums: float(self.impurity(sums) + penalty * self.bit(sums))

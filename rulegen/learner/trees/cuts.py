@@ -8,7 +8,7 @@ import numpy as np
 
 from rulegen.formats.raw import Array
 from rulegen.learner.objectives.base import Objective
-from rulegen.learner.trees.bounds import Limits
+from rulegen.learner.trees.monotonic import Limits
 from rulegen.model.rules.constraints import Constraints
 
 RIGHT, LEFT, SEPARATE = range(3)  # where the missing rows go

@@ -34,7 +34,7 @@ class ColumnGain:
 @dataclass(frozen=True)
 class NodeGains:
     when: list[Condition]
-    evidence: Statistics
+    statistics: Statistics
     entropy: float
     columns: list[ColumnGain]
     chosen: str | None

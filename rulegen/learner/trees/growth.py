@@ -9,9 +9,9 @@ from rulegen.errors import progress
 from rulegen.formats.raw import Array
 from rulegen.learner.data.histograms import HistogramSource
 from rulegen.learner.data.nodes import GrowingNode
-from rulegen.learner.trees.bounds import set_bounds
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch
+from rulegen.learner.trees.monotonic import set_bounds
 from rulegen.learner.trees.splits import BinnedCut
 
 # Which node is to split on which column, both by position. Given several columns for one node,

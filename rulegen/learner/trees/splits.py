@@ -17,8 +17,8 @@ from rulegen.formats.raw import Array
 from rulegen.learner.data.histograms import Bins, Histograms, ValueCounts, ValueQuery
 from rulegen.learner.data.nodes import Split
 from rulegen.learner.objectives.impurity import entropy, xlogx
-from rulegen.learner.trees.bounds import Limits
 from rulegen.learner.trees.cuts import LEFT, RIGHT, SEPARATE, TIE, SplitSearch, best_cuts, starts_of
+from rulegen.learner.trees.monotonic import Limits
 from rulegen.model.columns.column import Column
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.thresholds import just_below, threshold

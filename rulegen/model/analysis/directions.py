@@ -32,7 +32,8 @@ class Reversal(NamedTuple):
         stated = option_name(
             "increasing" if self.sign > 0 else "decreasing", placeholder=word(self.column)
         )
-        return f"{stated} does not hold: as it rises a row can go from {self.low} to {self.high}, {self.how}."
+        step = f"as it rises a row can go from {self.low} to {self.high}"
+        return f"{stated} does not hold: {step}, {self.how}."
 
 
 def reversals(rule_set: RuleSet, figure: str = "rate") -> list[str]:

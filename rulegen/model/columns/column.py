@@ -120,7 +120,7 @@ class Spelling:
         return text if self.keeps_returns or "\r" not in text else re.sub(r"\r\n?", "\n", text)
 
     @property
-    def loose_ends(self) -> dict[str, str]:
+    def replacements(self) -> dict[str, str]:
         """The replacements that clean the unclean cells: composed letters, and plain spaces."""
         replacements: dict[str, str] = {}
         for text in self.unclean:
@@ -212,7 +212,7 @@ class Column:
         """Whether it is tested against thresholds, not sets of values."""
         return self.kind in ("numeric", "date")
 
-    def spelt(self, **changes: Any) -> "Column":
+    def with_spelling(self, **changes: Any) -> "Column":
         """Return the column with these fields of its spelling changed."""
         return replace(self, spelling=replace(self.spelling, **changes))
 

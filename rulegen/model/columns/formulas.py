@@ -71,7 +71,7 @@ class Formula:
             return result
         return None if math.isnan(result) else float(result)
 
-    def spelt(self, leaf: Callable[[Any, View], str], pattern: Callable[["Formula"], str]) -> str:
+    def spell(self, leaf: Callable[[Any, View], str], pattern: Callable[["Formula"], str]) -> str:
         """Return the formula as code, with the brackets that keep the order of its arithmetic."""
 
         def apply(formula: Formula, texts: list[str]) -> str:

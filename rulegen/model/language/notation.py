@@ -110,7 +110,7 @@ class FormulaParser(Scanner):
             self.fail(
                 "this derives nothing. Write it as in amount / usual, or hour(placed).", start
             )
-        shape = parsed.spelt(lambda *_: "", lambda part: part.operator.written)
+        shape = parsed.spell(lambda *_: "", lambda part: part.operator.written)
         self._within_limits(len(list(parsed.parts())), max(bracket_depths(shape)))
         return parsed
 

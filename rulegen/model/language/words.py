@@ -100,7 +100,7 @@ def expression(formula: Formula, negated: bool = False) -> str:
 
     token = _isolating.set(False)
     try:
-        return formula.spelt(leaf, lambda f: f.operator.negated if negated else f.operator.written)
+        return formula.spell(leaf, lambda f: f.operator.negated if negated else f.operator.written)
     finally:
         _isolating.reset(token)
 

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import takewhile
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from rulegen.model.columns.column import Label
-from rulegen.model.outcomes.base import Statistics
 from rulegen.model.predicates.conditions import Condition
 
 
@@ -18,16 +17,6 @@ class Role(StrEnum):
     LEARNED = "learned"
     FALLBACK = "fallback"  # it answers a row that fits no rule of a tree
     DEFAULT = "default"  # the ordinary last rule of a list
-
-
-class RuleAudit(NamedTuple):
-    """What one rule of a list contributes, given that other rules overlap it."""
-
-    matches: Statistics  # the rows that pass it, wherever it stands
-    changed: Statistics  # the rows that would get another answer without it
-    spare: bool = False  # all rules with this mark can go together, and no row changes answer
-    value: float | None = None  # the share of the cases' value in the rows that it answers
-    value_alone: float | None = None  # and in all the rows that it matches
 
 
 @dataclass(frozen=True, slots=True)

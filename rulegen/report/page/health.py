@@ -65,7 +65,7 @@ def _trial(result: CrossValidation, rows: str) -> dict[str, Any]:
 def _review(review: Review, rows: str) -> dict[str, Any]:
     """Return the template's context for saved rules."""
     rule_set, now = review.rule_set, review.sample
-    before = lead.own_sample(rule_set)
+    before = lead.counted_sample(rule_set)
     unlabelled = f"The outcome of {rows} is unknown, so only the shares of the rules are checked."
     topics = {
         "Purpose": lead.purpose(rule_set),

@@ -17,7 +17,7 @@ from rulegen.report.ranking import top_remark
 MOST_NAMED = 8
 
 
-def own_sample(rule_set: RuleSet) -> Sample | None:
+def counted_sample(rule_set: RuleSet) -> Sample | None:
     """Return the rows that the rules were counted on, if all their figures are known."""
     answered = rule_set.answered
     return Sample(rule_set.outcome, answered) if answered else None
@@ -52,7 +52,7 @@ def verdict(rows: str, sample: Sample, who: str = "the rules") -> str:
 
 def quality(rule_set: RuleSet, unseen: Sample | None) -> list[str]:
     """Say how well the rules do on the rows that they were counted on, and on unseen rows."""
-    counted, lines = own_sample(rule_set), []
+    counted, lines = counted_sample(rule_set), []
     if not counted:
         lines.append("Some figures are unknown until the rules are recounted on data.")
     elif not wording(rule_set).in_short(rule_set):  # alerts give their figures there

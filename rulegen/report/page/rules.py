@@ -20,7 +20,7 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
     shown, unseen = listing(rule_set, options, sortable=True), options.unseen
     # The cautions cover all rules, even where the table shows those of one class.
     full = shown if options.only_class is None else listing(rule_set, EmitOptions(unseen=unseen))
-    counted, counted_on = lead.own_sample(rule_set), captions.counted_on(rule_set).title()
+    counted, counted_on = lead.counted_sample(rule_set), captions.counted_on(rule_set).title()
     gaps = gaps_and_overlaps(rule_set) if rule_set.history.edited_by_hand else []
     return render(
         "page/rules.html.j2",

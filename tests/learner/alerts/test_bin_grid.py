@@ -5,9 +5,9 @@ from itertools import product
 import numpy as np
 import pytest
 
+from rulegen.learner.alerts.bin_grid import BinGrid
+from rulegen.learner.alerts.bin_grid import Test as CellTest
 from rulegen.learner.alerts.binning import binned_feature
-from rulegen.learner.alerts.cells import BinGrid
-from rulegen.learner.alerts.cells import Test as CellTest
 from rulegen.model.columns.column import Column
 from rulegen.table.features import feature_of
 

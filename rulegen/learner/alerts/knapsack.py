@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.alerts.cells import Alert, BinGrid, Test
+from rulegen.learner.alerts.bin_grid import Alert, BinGrid, Test
 from rulegen.learner.local_search import TIE
 
 MOST_MOVES = 40
 
 
-class Stakes(NamedTuple):
+class Knapsack(NamedTuple):
     """The knapsack problem that alerts solve: flag the most profit within a total load."""
 
     grid: BinGrid
@@ -44,7 +44,7 @@ class Stakes(NamedTuple):
 
 
 def slide(
-    alerts: Sequence[Alert], capacity: float, stakes: Stakes, fill: bool = True
+    alerts: Sequence[Alert], capacity: float, knapsack: Knapsack, fill: bool = True
 ) -> list[Alert]:
     """Shed the least profitable rows until the rest fit. With `fill`, then add the best ones.
 
@@ -52,13 +52,13 @@ def slide(
     """
     positions = list(alerts)
     for turn in range(10 * MOST_MOVES):
-        excess = stakes.load_of(positions) - capacity
+        excess = knapsack.load_of(positions) - capacity
         if excess <= TIE and not (fill and turn < MOST_MOVES):
             break
         moves = []
         for j, alert in enumerate(positions):
             if alert:
-                moves += [(*move, j) for move in _moves(positions, j, excess, stakes)]
+                moves += [(*move, j) for move in _moves(positions, j, excess, knapsack)]
         if not moves:
             break
         _, alert, j = max(moves, key=lambda move: move[0])
@@ -67,15 +67,15 @@ def slide(
 
 
 def _moves(
-    positions: list[Alert], j: int, excess: float, stakes: Stakes
+    positions: list[Alert], j: int, excess: float, knapsack: Knapsack
 ) -> Iterator[tuple[float, Alert]]:
     """Yield the best change to each test of rule `j`, with its profit per unit of useful load."""
-    grid, alert = stakes.grid, positions[j]
-    unflagged = stakes.unflagged(positions[:j] + positions[j + 1 :])
-    weights = stakes.rows, stakes.load, stakes.profit
+    grid, alert = knapsack.grid, positions[j]
+    unflagged = knapsack.unflagged(positions[:j] + positions[j + 1 :])
+    weights = knapsack.rows, knapsack.load, knapsack.profit
     _, load, profit = (float(w[grid.rows(alert) & unflagged].sum()) for w in weights)
     if excess > TIE:
-        yield round((stakes.cost(alert) - profit) / max(min(load, excess), TIE), 9), ()
+        yield round((knapsack.cost(alert) - profit) / max(min(load, excess), TIE), 9), ()
     for k, test in enumerate(alert):
         others = np.flatnonzero(grid.rows(alert[:k] + alert[k + 1 :]) & unflagged)
         neighbours = grid.neighbours(test)
@@ -84,13 +84,13 @@ def _moves(
         added_load, gained = loads - load, profits - profit
         if not grid.ordered[test.column]:
             sizes = [grid.size(Test(test.column, bins.tobytes())) for bins in neighbours]
-            gained -= stakes.penalty * (np.array(sizes) - grid.size(test))
+            gained -= knapsack.penalty * (np.array(sizes) - grid.size(test))
         if excess > TIE:
             useful, counted = added_load < -TIE, np.minimum(-added_load, excess)
         else:  # a move that fills half of what is left beats a small one of like profit
             useful = (added_load > TIE) & (added_load <= TIE - excess) & (gained > 0)
             counted = np.maximum(added_load, -excess / 2)
-        if len(allowed := np.flatnonzero(useful & (rows >= stakes.min_rows))):
+        if len(allowed := np.flatnonzero(useful & (rows >= knapsack.min_rows))):
             scores = (gained[allowed] / counted[allowed]).round(9)
             new = Test(test.column, neighbours[allowed[scores.argmax()]].tobytes())
             yield float(scores.max()), (*alert[:k], new, *alert[k + 1 :])

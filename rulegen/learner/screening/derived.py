@@ -32,9 +32,9 @@ MARGIN_BITS = 6  # beyond what the best of so many tries gains by chance
 MOST_DATES = 8  # that are paired with each other
 
 
-def with_offers(dataset: Dataset) -> Dataset:
+def with_derived_features(dataset: Dataset) -> Dataset:
     """Add the derived features to a dataset, with a note that says so."""
-    derived, sources = offers(dataset)
+    derived, sources = derived_features(dataset)
     sources = [column for column in sources if column.name not in dataset.named.categories]
     for name in (column.name for column in sources if column.use == "input"):
         is_clock = any(column.formula == Formula("hour", (name,)) for column in derived)
@@ -46,12 +46,13 @@ def with_offers(dataset: Dataset) -> Dataset:
         note(f"Also learning from {names}. Name any with {option_name('ignore')} to leave it out.")
     # The rule file need not hold whole cells of text that is never compared whole.
     sources = [
-        replace(c, use="source").spelt(unclean=tuple(c.spelling.loose_ends)) for c in sources
+        replace(c, use="source").with_spelling(unclean=tuple(c.spelling.replacements))
+        for c in sources
     ]
     return dataset.with_columns([*sources, *derived]) if sources or derived else dataset
 
 
-def offers(dataset: Dataset) -> tuple[list[Column], list[Column]]:
+def derived_features(dataset: Dataset) -> tuple[list[Column], list[Column]]:
     """Return the new derived columns, and the columns that are useful only through them.
 
     Nothing is derived from a column with a monotonic constraint, as that could break the
