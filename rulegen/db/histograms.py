@@ -106,7 +106,10 @@ class DatabaseHistograms:
         return keys, sums.reshape(len(self.objective.whole), len(keys))
 
     def _groups(self, nodes: Sequence[GrowingNode], columns: range) -> Iterator[Any]:
-        """Yield (key, class cell, totals). A key encodes the node and a place among all bins."""
+        """Count several columns of several nodes in one query.
+
+        Yield (key, class cell, totals), where a key encodes the node and a place among all bins.
+        """
         names, each = [self.bins[j].column.name for j in columns], range(len(columns))
         rows = self._rows(list(zip(nodes, map(str, range(len(nodes))))), names)
         searches = [self._searches[j] for j in columns]

@@ -40,7 +40,7 @@ JAVASCRIPT_WORDS = """
 
 
 @dataclass(frozen=True)
-class Language:
+class ScriptLanguage:
     literal: Callable[[Any], str]
     day: Callable[[str], str]
     reserved: frozenset[str]
@@ -58,7 +58,7 @@ class Language:
     text: str
 
 
-PYTHON = Language(
+PYTHON = ScriptLanguage(
     literals.python,
     lambda day: repr(date.fromisoformat(day)).removeprefix("datetime."),
     frozenset([*keyword.kwlist, "row", "date", "isnan", "l"]),
@@ -73,7 +73,7 @@ PYTHON = Language(
     clock="_hour({})",
     text="_lowered({})",
 )
-JAVASCRIPT = Language(
+JAVASCRIPT = ScriptLanguage(
     literals.javascript,
     literals.javascript,
     frozenset(JAVASCRIPT_WORDS.split()),
@@ -122,7 +122,7 @@ def variables(columns: Iterable[Column], reserved: frozenset[str]) -> dict[str, 
 
 
 class Writer(InfixPrinter):
-    def __init__(self, rule_set: RuleSet, program: Program, language: Language) -> None:
+    def __init__(self, rule_set: RuleSet, program: Program, language: ScriptLanguage) -> None:
         self.rule_set, self.derived, self.language = rule_set, program.derived, language
         self.connectives = language.connectives
         self.variable = variables([*program.inputs, *self.derived], language.reserved)
@@ -221,7 +221,7 @@ def _record(rule: Rule, rule_set: RuleSet) -> dict[str, Any]:
 
 
 def _module(
-    template: str, rule_set: RuleSet, language: Language, options: EmitOptions, **more: Any
+    template: str, rule_set: RuleSet, language: ScriptLanguage, options: EmitOptions, **more: Any
 ) -> str:
     program = lower(rule_set, options.layout)
     inputs, writer = program.inputs, Writer(rule_set, program, language)

@@ -16,6 +16,7 @@ FEWEST_ROWS = 8  # below this, a column may have no repeats by chance
 
 
 def warn(rule_set: RuleSet, profiles: Sequence[Profile], options: LearnOptions) -> None:
+    """Warn of cuts of a date, of columns that may name their rows, and of a single rule."""
     for profile in profiles:
         name, tests = quoted(profile.column.name), rule_set.tests.get(profile.column.name, [])
         if profile.column.kind == "date" and any(test.bounded for test in tests):

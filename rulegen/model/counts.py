@@ -106,7 +106,9 @@ class Counts:
             statistics.append(
                 by_path.get(frozenset(node.when)) if is_untouched(node.when) else None
             )
-        if not new.tree and not statistics[-1] and all(statistics[:-1]):  # the last takes the rest
+        # A list's last rule takes the rest. Saved weights are rounded, so only counts subtract.
+        is_exact = all(isinstance(part, int) for part in self.whole.sums)
+        if is_exact and not new.tree and not statistics[-1] and all(statistics[:-1]):
             none = self.whole - self.whole
             statistics[-1] = self.whole - total([none, *filter(None, statistics)])
         counts = Counts.of(new, statistics, self.whole)

@@ -1,7 +1,7 @@
 """What a rule set is for: a tree, a list or alerts.
 
 A task holds its own checks. `learner.induction`, `revise.refresh` and `emit.wording` each have
-a table with a row for every task, and no other code asks which task it has.
+a table with a row for every task, and other code only asks a task for its limits.
 """
 
 from dataclasses import dataclass, replace

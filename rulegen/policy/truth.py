@@ -143,6 +143,7 @@ class Truth:
         return any_of(*parts)
 
     def _compared(self, node: Node, left: Any, sign: str, right: Any) -> Predicate:
+        """Turn a comparison of constants or columns into a predicate."""
         meaning = MEANINGS[sign]
         if not isinstance(left, Subject):
             if isinstance(right, Subject):

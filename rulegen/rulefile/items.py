@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 from typing import Any, NoReturn, TypeVar
 
 from rulegen.errors import RulegenError, quoted, suggest
+from rulegen.interface import option_name
 from rulegen.model import limits
 
 TYPE_NAMES = {
@@ -67,7 +68,7 @@ def load_json(data: bytes, name: str) -> Any:
     if len(data) > limits.RULE_FILE_BYTES:
         raise RulegenError(
             f"{name}: over the {limits.RULE_FILE_BYTES >> 20} MB limit for a rule file. "
-            "Compile it again with --max-rules."
+            f"Compile it again with {option_name('max_rules')}."
         )
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

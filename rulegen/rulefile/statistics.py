@@ -24,9 +24,12 @@ def read_statistics(item: Item, outcome: Outcome) -> Statistics | None:
 
 
 def _sizes(statistics: Statistics, outcome: Outcome) -> tuple[Any, ...]:
-    if outcome.classes:
-        return (outcome.size(statistics), statistics.sums[-1]) if outcome.weight else ()
-    return statistics.sums[:2]
+    """Return the total weight and squared weight, which are above zero if there are rows."""
+    if not outcome.classes:
+        weight, squared_weights, *_ = statistics.sums
+        return weight, squared_weights
+    *_, squared_weights = statistics.sums
+    return (outcome.size(statistics), squared_weights) if outcome.weight else ()
 
 
 @singledispatch

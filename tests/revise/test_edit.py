@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 import pytest
@@ -170,3 +171,14 @@ def test_a_new_cutoff_gets_a_new_audit():
     audit, recounted = (m._rule_set.counts.audit for m in (edited, edited.recount(table)))
     assert audit == recounted != model._rule_set.counts.audit
     assert not model.edit(cutoff=0.99)._rule_set.counts.audit
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_weighted_rules_still_open_after_a_drop_without_data(seed):
+    draw = random.Random(seed)
+    rows = [{"x": x, "w": draw.random() + 0.1, "y": "ab"[x > 50]} for x in range(100)]
+    learned = rulegen.learn(rows, weight="w", simplify=True)
+    learned.edit(rows, add="x > 90 -> a").save("added.json")
+    added = rulegen.load("added.json")
+    added.edit(drop=added.rules[0].id).save("dropped.json")
+    assert rulegen.load("dropped.json").fingerprint == learned.fingerprint

@@ -83,10 +83,10 @@ class MemoryHistograms:
         # The next question is nearly always about these nodes or their children.
         self._rows.remember_only(nodes, sum(map(self._kept.rows, nodes)) // len(nodes))
         for node in self._kept.to_count(nodes):
-            self._kept[node] = self._count_whole(node)
+            self._kept[node] = self._dense_histogram(node)
         return self._kept.in_batches(nodes, self._count_small)
 
-    def _count_whole(self, node: GrowingNode) -> Array:
+    def _dense_histogram(self, node: GrowingNode) -> Array:
         """Count one node's dense histogram, in the shape that `KeptHistograms` stores."""
         rows = self._rows(node)
         if len(rows) >= LONG:
