@@ -11,6 +11,8 @@ from helpers import ROOT, WEATHER, cli, module, save
 from tables import customers_file
 
 import rulegen
+from rulegen.cli.spelling import CommandLine
+from rulegen.interface import speaking
 
 
 def typed_pandas(path):
@@ -97,6 +99,7 @@ def test_only_these_names_are_public():
     assert all(callable(getattr(rulegen, name)) for name in rulegen.__all__)
 
 
+@speaking(CommandLine())
 def test_the_methods_print_what_the_commands_print():
     old, new = rulegen.learn(customers_file()), rulegen.learn("customers.csv", max_rules=3)
     old.save("old.json")

@@ -8,7 +8,8 @@ from helpers import cli, save
 from tables import customers
 
 import rulegen
-from rulegen.cli.spelling import flag
+from rulegen.cli.spelling import CommandLine, flag
+from rulegen.interface import speaking
 from rulegen.options import ColumnOptions, LearnOptions
 from rulegen.options.rows import table
 
@@ -53,6 +54,7 @@ def meaning(text):
     return {key: json.loads(text)[key] for key in ("rules", "fallbacks")}
 
 
+@speaking(CommandLine())
 def from_python(given):
     try:
         return meaning(rulegen.learn("t.csv", **given).emit("json"))

@@ -14,12 +14,13 @@ from rulegen.learner.alerts.knapsack import slide
 from rulegen.learner.alerts.sample import AlertSample
 from rulegen.learner.counting import check_values, counted
 from rulegen.learner.induction import whole_numbers, with_seen
+from rulegen.model.analysis.directions import new_reversal
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown
-from rulegen.revise.decisions import Decisions
+from rulegen.revise.decisions import Decisions, outside_order
 from rulegen.revise.drift import DriftCheck
 from rulegen.revise.lists import is_pinned
 from rulegen.revise.rows import NewRows, learn_options
@@ -34,6 +35,8 @@ def refresh_alerts(now: RuleSet, rows: NewRows, drift: DriftCheck) -> RuleSet:
     if refresh.sample.is_case[refresh.sample.open].any():
         may_grow = drift.anywhere and not now.history.locks_answer(now.fallbacks[-1])
         new = refresh.with_moved_thresholds(may_grow)
+        if new_reversal(now, new):  # a looser rule took rows that must keep their answer
+            new = refresh.with_moved_thresholds(may_grow=False)
         if may_grow:
             with suppress(RulegenError):  # raised where no new rules can keep the limits
                 new = refresh.relearned_if_better(new)
@@ -52,10 +55,12 @@ class AlertRefresh:
         self.now, self.rows, self.whole = now, rows, now.whole
         self.outcome, self.task = outcome, task
         self.decisions = Decisions(now, whole_numbers(rows.dataset))
-        self.free = [rule for rule in now.rules if not is_pinned(rule, now)]
-        self.pinned = [rule for rule in now.rules if is_pinned(rule, now)]
+        self.free = [rule for rule in now.rules if not self._must_stay(rule)]
+        self.pinned = [rule for rule in now.rules if self._must_stay(rule)]
+        present = {profile.column.name for profile in rows.dataset.profiles}
         settled = [rule.when for rule in self.pinned]
         settled += [region.when for region in now.history.decided_regions]
+        settled += [(test,) for test in outside_order(now) if test.column in present]
         known = [rule.when for rule in self.free]
         options = replace(learn_options(now), simplify=False)
         self.sample = AlertSample(rows.dataset, now.whole, outcome, task, options, settled, known)
@@ -64,6 +69,12 @@ class AlertRefresh:
         self.capacity = float(task.capacity(outcome, now.whole) - task.load(outcome, self.taken))
         self._conditions = {self.sample.grid.test(test): test for when in known for test in when}
         self.alerts = list(map(self._alert, self.free))
+
+    def _must_stay(self, rule: Rule) -> bool:
+        """Under a direction, a rule on top for just the protected rows could reverse it."""
+        if self.now.constraints.directions and self.decisions.answers_protected_rows(rule):
+            return True
+        return is_pinned(rule, self.now)
 
     def _draft(self, rules: Sequence[Rule]) -> RuleSet:
         return self.now.draft(DecisionList(tuple(rules), self.now.fallbacks))
@@ -104,7 +115,7 @@ class AlertRefresh:
         sample.search.shape = sample.shape._replace(max_rules=max(places, 0))
         alerts = sample.search.run(capacity, choice.ROUNDS, self.alerts[:places])
         new = choice.within_limits(sample, alerts, capacity, self._relearned, self.rows.dataset)
-        if not alerts or new.breaches():
+        if not alerts or new.breaches() or new_reversal(self.now, new):
             return moved
         return choice.with_outlook(new, sample, trials, capacity, self.taken)
 

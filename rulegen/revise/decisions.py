@@ -13,6 +13,12 @@ from rulegen.model.rules.tree import Node
 from rulegen.model.ruleset import RuleSet
 
 
+def outside_order(rule_set: RuleSet) -> list[Condition]:
+    """For each ordered column, the test for values that have no place in its order."""
+    ordered = (column for column in rule_set.columns if column.order and not column.formula)
+    return [Condition(column.name, tuple(sorted(column.order))) for column in ordered]
+
+
 class Decisions:
     def __init__(self, rule_set: RuleSet, whole_numbers: Collection[str]) -> None:
         """`whole_numbers` names the columns that hold no fractions."""
@@ -37,11 +43,13 @@ class Decisions:
     def _has_stopping_rows(self, node: Node) -> bool:
         return self._rule_set.rows(node) > sum(map(self._rule_set.rows, node.children))
 
+    def answers_protected_rows(self, rule: Rule) -> bool:
+        return any(rule.id == answering.id for _, answering in self._protected)
+
     def regions(self) -> list[Region]:
         """The rows that nothing is learned from: decided, referred, or outside a column's order."""
         rule_set, is_locked = self._rule_set, self._rule_set.history.locks_answer
-        ordered = (column for column in rule_set.columns if column.order and not column.formula)
-        unusable = [Condition(column.name, tuple(sorted(column.order))) for column in ordered]
+        unusable = outside_order(rule_set)
         if rule_set.unknown is not None:
             unusable += rule_set.surprises
         return [

@@ -71,6 +71,13 @@ def apply(old: RuleSet, edits: Sequence[Edit], settings: Settings, rows: NewRows
         new = on_unknown(new, settings.on_unknown)
     for edit in edits:
         new = _applied(new, edit, rows)
+    for rule_id in (old.find(edit.rule, "answer").id for edit in edits if isinstance(edit, Answer)):
+        if rule_id not in {rule.id for rule in new.all_rules}:
+            raise option_error(
+                "answer",
+                f"the same edit removes {rule_id}, so its new answer would be lost. Make that edit"
+                " first, and then give the answer to the rules that replace it.",
+            )
     new = new.with_actions()
     if settings.cutoff is not None:
         new = _with_cutoff(counted(new, rows.dataset) if rows else new, settings.cutoff)

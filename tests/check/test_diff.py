@@ -8,7 +8,6 @@ from tables import noise, payments
 
 import rulegen
 from rulegen.check.diff import compare_rules
-from rulegen.interface import Interface, speaking
 from rulegen.report.difference import swap_table
 
 
@@ -94,8 +93,7 @@ def test_each_interface_is_told_its_own_way_to_see_empty_regions():
     old.save("old.json")
     new.save("new.json")
     data = save("sunny.csv", "outlook,humidity,windy\nsunny,high,true\n")
-    with speaking(Interface()):
-        assert "all_regions=True shows them" in str(old.diff(new, data))
+    assert "all_regions=True shows them" in str(old.diff(new, data))
     assert "--all-regions shows them" in cli("diff", "old.json", "new.json", data, status=1).out
 
 

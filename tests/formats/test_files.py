@@ -216,7 +216,7 @@ NUMBERS = "".join(f"{n * 1.5},{'AB'[n % 2]}\n" for n in range(30))
         ("a,y\n" + "x" * (limits.CELL_CHARACTERS + 1) + ",A\n", "line 2: a cell is over the limit"),
         ("a,y\n" + "".join(f"1,c{n}\n" for n in range(1001)), "1,001 classes, over the limit"),
         ('{"format": "rulegen", "version": 1, "rul', "line 1, column"),
-        ('{"format": "rulegen", "version": 4}', "format version 4, but this rulegen reads up to 3"),
+        ('{"format": "rulegen", "version": 5}', "format version 5, but this rulegen reads up to 4"),
         ('{"a": ' + "[" * 100_000, "nest past the limit"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",

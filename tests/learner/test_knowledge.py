@@ -107,7 +107,7 @@ def test_a_direction_is_stated_and_a_recount_says_when_it_breaks(caplog):
     model.recount(table)
     assert "does not hold" not in caplog.text
     assert "never falls" not in str(model.recount(table.assign(bad=~table.bad)))
-    assert "--increasing debt does not hold" in caplog.text
+    assert "increasing=debt does not hold" in caplog.text
 
 
 @pytest.mark.parametrize(

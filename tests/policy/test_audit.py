@@ -7,7 +7,8 @@ from helpers import save
 from tables import payments
 
 import rulegen
-from rulegen.interface import Interface, speaking
+from rulegen.cli.spelling import CommandLine
+from rulegen.interface import speaking
 from rulegen.learner.counting import audit_by_queries
 from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.options import ReadOptions
@@ -50,14 +51,14 @@ def test_findings_are_said_in_words():
         "Can never fire, whatever the rows: R2.",
         "Never fired on these rows: R3.",
         "Change no answer, as later rules would give these rows the same: R1.",
-        "No answer on these rows changes with: rulegen edit RULES --drop R1 --drop R2 --drop R3",
+        "No answer on these rows changes with: model.edit(drop=['R1', 'R2', 'R3'])",
         "Do no better than the table's rate: R5.",
-        "Dropping those changes answers: rulegen edit RULES --drop R5",
+        "Dropping those changes answers: model.edit(drop=['R5'])",
     ]
     model.save("rules.json")
     assert model.evaluate(ROWS).figures["findings"] == wanted
-    with speaking(Interface()):
-        assert "model.edit(drop=['R1', 'R2', 'R3'])" in str(model.evaluate(ROWS))
+    with speaking(CommandLine()):
+        assert "rulegen edit RULES --drop R1 --drop R2 --drop R3" in str(model.evaluate(ROWS))
     for to in ("text", "html"):
         assert all(
             line.replace("'", "")

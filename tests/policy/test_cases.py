@@ -151,7 +151,7 @@ def test_the_case_is_found_in_a_view_with_what_its_subqueries_work_out():
         WITH c AS (SELECT age * 12 AS age, debt + 1 AS due FROM {{ ref('t') }})
         SELECT CASE WHEN c.age > 300 THEN 1 ELSE 0 END AS old,
                CASE WHEN due > 2 THEN 1 ELSE 0 END AS owing FROM c;"""
-    with pytest.raises(rulegen.RulegenError, match=r"'old', 'owing'\. Choose one with --as"):
+    with pytest.raises(rulegen.RulegenError, match=r"'old', 'owing'\. Choose one with as_name"):
         imported(sql)
     for name, when in (("old", "age * 12 > 300"), ("owing", "debt + 1 > 2")):
         model = imported(sql, as_name=name)
@@ -169,7 +169,7 @@ def test_the_case_is_found_in_a_view_with_what_its_subqueries_work_out():
         ("age / 2 > 10", "drops the remainder"),
         ("seen > '2024-01-04'", "has times"),
         ("job = ''", "tells them apart"),
-        ("job > 'm'", "--numeric"),
+        ("job > 'm'", "with numeric"),
         ("agee > 3", "Closest match: 'age'"),
         ("age > ) 3", "cannot read"),
         (" AND ".join(f"(age * {n} > 5 OR debt * {n} > 5)" for n in range(2, 40)), "2,000 rules"),

@@ -14,7 +14,6 @@ from rich.cells import cell_len
 from tables import customers_file
 
 import rulegen
-from rulegen.interface import Interface, speaking
 from rulegen.options import EmitOptions
 from rulegen.report import plain
 
@@ -124,6 +123,5 @@ def test_a_listing_of_rates_says_who_is_riskiest_and_doubts_two_rows():
 
 def test_a_listing_tells_python_users_how_to_recount_in_python():
     rows = [{"x": x, "y": "high" if x > 20 else "low"} for x in (5, 15, 25, 35) * 10]
-    with speaking(Interface()):
-        listing = str(rulegen.learn(rows, target="y").edit(add="x > 30 -> low"))
+    listing = str(rulegen.learn(rows, target="y").edit(add="x > 30 -> low"))
     assert "Recount: model.recount(DATA)" in listing

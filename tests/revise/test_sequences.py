@@ -140,10 +140,8 @@ class Sequences(RuleBasedStateMachine):
         try:
             new = old.edit(self.rows if with_data else None, **given)
         except rulegen.RulegenError as error:
-            assert re.search(
-                "After this edit|next threshold|Use --on-unknown|Add --data|no row can"
-                "|^--(split|grow|merge)",
-                str(error),
+            assert error.option in ("split", "grow", "merge") or re.search(
+                "After this edit|next threshold|Use on_unknown|Add data=|no row can", str(error)
             )
             return False
         self.become(new, "move" in given)

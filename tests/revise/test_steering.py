@@ -112,3 +112,10 @@ def test_inner_nodes_keep_their_ids_and_none_is_given_out_twice(stump):
     assert ids(split)[:2] == ["N1", "N2"]
     split.edit(merge=",".join(ids(split)[2:4])).save("merged.json")
     assert ids(rulegen.load("merged.json").edit("customers.csv", split="R2=charges:77"))[2] == "N3"
+
+
+@pytest.mark.parametrize("other", [{"split": "R1=charges:77"}, {"merge": "R1,R2"}])
+def test_an_answer_for_a_rule_that_the_same_edit_removes_is_refused(other):
+    model = rulegen.learn(customers_file(), max_rules=2, positive="left")
+    with pytest.raises(rulegen.RulegenError, match="the same edit removes R1"):
+        model.edit("customers.csv", answer="R1=left", **other)

@@ -7,7 +7,6 @@ from helpers import save
 
 import rulegen
 from rulegen.errors import RulegenError
-from rulegen.interface import Interface, speaking
 from rulegen.table.cells import UnreadableCell
 
 PLAIN = "x,w,y\n1,1,A\n2,1,B\n"
@@ -28,7 +27,7 @@ PLAIN = "x,w,y\n1,1,A\n2,1,B\n"
     ],
 )
 def test_an_error_names_its_option_by_keyword(table, given, option, advice):
-    with speaking(Interface()), pytest.raises(RulegenError) as raised:
+    with pytest.raises(RulegenError) as raised:
         rulegen.learn(save("t.csv", table), **given)
     assert raised.value.option == option
     assert advice in str(raised.value)
