@@ -173,7 +173,13 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
     return render(
         "sql.sql.j2",
         rule_set=rule_set,
-        steps=_steps(rule_set, options.layout, fields.values(), dialect),
+        # A bare CASE gives only the answer, so it needs no fallback for other figures.
+        steps=_steps(
+            rule_set if options.select else rule_set.with_fewest_fallbacks(),
+            options.layout,
+            fields.values(),
+            dialect,
+        ),
         dialect=dialect,
         untyped=untyped,
         table=options.select and dialect.table(options.select),

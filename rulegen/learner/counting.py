@@ -35,7 +35,7 @@ def part_statistics(rule_set: RuleSet, dataset: Dataset) -> list[Statistics]:
     # With a fallback at every node, the tally shows where each row stops.
     specs = [NodeSpec(node.depth, node.test, node.then) for node in tree.nodes]
     numbers = count(rule_set.last_id + 1)
-    full = build_tree(specs, rule_set.column, every_fallback=True, rule_numbers=numbers)
+    full = build_tree(specs, rule_set.column, rule_numbers=numbers)
     asked = rule_set.draft(replace(full, added=tree.added))
     stopped = {rule.id: rows for rule, rows in zip(asked.all_rules, dataset.tally(asked))}
     reached: dict[str, Statistics] = {}

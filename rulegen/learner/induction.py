@@ -1,6 +1,6 @@
 """From a dataset to a rule set: screen the columns, grow, prune, and give each rule its answer."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -19,11 +19,12 @@ from rulegen.learner.objectives.classes import ClassObjective
 from rulegen.learner.screening.derived import with_derived_features
 from rulegen.learner.screening.identifiers import without_ids
 from rulegen.learner.screening.leaks import point_out_leak
+from rulegen.learner.seen import with_seen
 from rulegen.learner.trees.auto import HANDFUL, noise
 from rulegen.learner.trees.monotonic import cut_reversals
 from rulegen.learner.trees.pruning import cheapest, cheapest_within, collapse, prune
 from rulegen.learner.trees.rounding import round_thresholds
-from rulegen.model.columns.column import Column, Label, Seen
+from rulegen.model.columns.column import Label
 from rulegen.model.outcomes.base import Outcome, total
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.rules.tree import NodeSpec, build_tree
@@ -166,16 +167,6 @@ def whole_numbers(dataset: Dataset) -> set[str]:
     return {profile.column.name for profile in dataset.profiles if profile.span is not None}
 
 
-def with_seen(rule_set: RuleSet, dataset: Dataset, columns: Iterable[Column]) -> RuleSet:
-    """Add the categories and blanks in these rows to those that the columns have seen."""
-    by_name = dict(rule_set.column)
-    for column in columns:
-        before, now = column.seen or Seen((), False), dataset.seen(column.name)
-        values = () if column.formula else tuple(sorted({*before.values, *now.values}))
-        by_name[column.name] = replace(column, seen=Seen(values, before.blanks or now.blanks))
-    return replace(rule_set, columns=tuple(by_name.values()))
-
-
 def _as_tree(root: GrowingNode, dataset: Dataset, source: HistogramSource) -> RuleSet:
     """Give each node of a pruned tree its exact statistics and its answer."""
     outcome, constraints = source.objective.outcome, source.constraints
@@ -183,7 +174,7 @@ def _as_tree(root: GrowingNode, dataset: Dataset, source: HistogramSource) -> Ru
 
     def rule_set(answer: Callable[[GrowingNode], Label]) -> RuleSet:
         specs = [NodeSpec(node.depth, node.test, answer(node)) for node in preorder(root)]
-        tree = build_tree(specs, columns, every_fallback=bool(constraints.directions))
+        tree = build_tree(specs, columns)
         return RuleSet(columns=tuple(columns.values()), body=tree, outcome=outcome)
 
     if outcome.classes and not outcome.weight:  # the histograms counted rows, so they are exact

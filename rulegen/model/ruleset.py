@@ -159,12 +159,33 @@ class RuleSet(Rules):
         tree = build_tree(
             specs,
             self.column,
-            every_fallback=bool(self.constraints.directions),  # each needs its node's own rate
             unknown=self.unknown,
             rule_numbers=count(self.last_id + 1),
             node_numbers=count(self.last_node_id + 1),
         )
         return self.with_body(replace(tree, added=tuple(added)))
+
+    def with_fewest_fallbacks(self) -> "RuleSet":
+        """Give the same answers without the fallbacks that only differ in their figures.
+
+        It is for outputs that show no figures of fallbacks. One that a person has touched stays.
+        """
+        if not (tree := self.tree):
+            return self
+
+        def spec_of(node: Node) -> NodeSpec:
+            rule = node.fallback
+            if (
+                node.depth
+                and rule
+                and not (rule.name or rule.note or self.history.locks_answer(rule))
+            ):
+                return node.spec._replace(fallback=None, shares_fallback=True)
+            return node.spec
+
+        by_path = {rule.when: rule for rule in tree.fallbacks}
+        fewest = self.with_tree(list(map(spec_of, tree.nodes)), tree.added)
+        return fewest.revised(lambda rule: by_path[rule.when] if rule.is_fallback else rule)
 
     def with_rule(self, rule: Rule, place: int) -> "RuleSet":
         """Insert a rule under the next id, among a list's rules or a tree's added ones."""

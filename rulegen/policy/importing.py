@@ -12,7 +12,7 @@ from rulegen.formats import sources
 from rulegen.interface import option_name
 from rulegen.learner.counting import counted
 from rulegen.learner.data.dataset import MemoryDataset
-from rulegen.learner.induction import with_seen
+from rulegen.learner.seen import with_seen
 from rulegen.model import limits
 from rulegen.model.columns.column import Label
 from rulegen.model.counts import Counts

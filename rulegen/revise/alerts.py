@@ -13,7 +13,8 @@ from rulegen.learner.alerts.bin_grid import Alert
 from rulegen.learner.alerts.knapsack import slide
 from rulegen.learner.alerts.sample import AlertSample
 from rulegen.learner.counting import check_values, counted
-from rulegen.learner.induction import whole_numbers, with_seen
+from rulegen.learner.induction import whole_numbers
+from rulegen.learner.seen import with_seen
 from rulegen.model.analysis.directions import new_reversal
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.predicates.conditions import Condition

@@ -8,7 +8,7 @@ from rulegen.errors import RulegenError, option_error, quoted
 from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.learner.counting import counted
-from rulegen.learner.induction import with_seen
+from rulegen.learner.seen import with_seen
 from rulegen.model.analysis.directions import new_reversal
 from rulegen.model.analysis.pieces import changed_regions
 from rulegen.model.columns.column import Label, show

@@ -9,7 +9,8 @@ from itertools import count
 from rulegen.errors import holding_notes, note
 from rulegen.learner.counting import counted
 from rulegen.learner.data.dataset import Dataset
-from rulegen.learner.induction import whole_numbers, with_seen
+from rulegen.learner.induction import whole_numbers
+from rulegen.learner.seen import with_seen
 from rulegen.model.analysis.directions import new_reversal, reversals
 from rulegen.model.columns.column import Label
 from rulegen.model.history.events import ThresholdMoved

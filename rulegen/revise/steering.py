@@ -12,7 +12,7 @@ from rulegen.interface import option_name
 from rulegen.learner.counting import counted
 from rulegen.learner.data.nodes import GrowingNode
 from rulegen.learner.data.nodes import Split as Branches
-from rulegen.learner.induction import with_seen
+from rulegen.learner.seen import with_seen
 from rulegen.learner.trees.choices import Choice, choices_at
 from rulegen.model.columns.column import Column
 from rulegen.model.history.edits import Grow, Split

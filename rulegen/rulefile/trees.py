@@ -52,6 +52,7 @@ def _with_saved_ids(specs: list[NodeSpec], tree: Item, saved: RuleSet) -> list[N
             id=node_id,
             rule=None if node.children else next(leaves, None),
             fallback=fallbacks.get(node.when),
+            shares_fallback=True,
         )
         for spec, node, node_id in zip(specs, nodes, ids)
     ]
@@ -94,11 +95,7 @@ def _before_the_edit(tree: Item, saved: RuleSet) -> RuleSet | None:
     with suppress(RulegenError):  # the edit may have removed a column or class that it names
         if specs := _specs(tree, saved):
             body = build_tree(
-                specs,
-                saved.column,
-                every_fallback=True,
-                unknown=saved.unknown,
-                rule_numbers=count(saved.last_id + 1),
+                specs, saved.column, unknown=saved.unknown, rule_numbers=count(saved.last_id + 1)
             )
             return saved.draft(replace(body, added=saved.body.added))
     return None

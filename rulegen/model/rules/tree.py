@@ -23,6 +23,9 @@ class NodeSpec(NamedTuple):
     id: str = ""
     rule: Rule | None = None
     fallback: Rule | None = None
+    # It has no fallback of its own while the one above gives the same answer. Trees that were
+    # saved like that must keep their ids and fingerprints.
+    shares_fallback: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +59,8 @@ class Node:
     @property
     def spec(self) -> NodeSpec:
         if self.children:
-            return NodeSpec(self.depth, self.test, self.then, self.id, fallback=self.fallback)
+            spec = NodeSpec(self.depth, self.test, self.then, self.id, fallback=self.fallback)
+            return spec._replace(shares_fallback=self.fallback is None)
         return NodeSpec(self.depth, self.test, self.then, rule=self.rule, fallback=self.fallback)
 
 
@@ -99,14 +103,13 @@ def build_tree(
     specs: Sequence[NodeSpec],
     columns: Mapping[str, Column],
     *,
-    every_fallback: bool = False,
     unknown: Label | None = None,
     rule_numbers: Iterator[int] | None = None,
     node_numbers: Iterator[int] | None = None,
 ) -> Tree:
     """Work out each node's path, rule and fallback. New ids take the numbers, or count from 1.
 
-    With `every_fallback` a node has its own, even where the one above gives the same answer.
+    A node where rows can stop has its own fallback, so that they get that node's figures.
     With `unknown` the whole tree has a single fallback, which gives that answer.
     """
     children = _children(specs)
@@ -116,7 +119,7 @@ def build_tree(
         for branches, path in zip(children, paths)
     ]
     if unknown is None:
-        catchers = _catchers(specs, children, escapes, every_fallback)
+        catchers = _catchers(specs, children, escapes)
     else:
         catchers = [0] * len(specs)
 
@@ -180,22 +183,17 @@ def _escape(
 
 
 def _catchers(
-    specs: Sequence[NodeSpec],
-    children: list[list[int]],
-    escapes: list[Condition | None],
-    every: bool,
+    specs: Sequence[NodeSpec], children: list[list[int]], escapes: list[Condition | None]
 ) -> list[int]:
-    """For each node, the node whose fallback answers a row that stops there.
-
-    A node needs its own only if rows can stop at it and the one above would answer otherwise.
-    One that it has already stays, as a person may have named it.
-    """
+    """For each node, the node whose fallback answers a row that stops there."""
     catchers = [0] * len(specs)
     for parent, branches in enumerate(children):
         above = catchers[parent]
         for child in branches:
             spec = specs[child]
-            needs_its_own = every or spec.fallback or spec.then != specs[above].then
+            needs_its_own = (
+                not spec.shares_fallback or spec.fallback or spec.then != specs[above].then
+            )
             catchers[child] = child if escapes[child] and needs_its_own else above
     return catchers
 
