@@ -1,7 +1,7 @@
 """The rules as a table for people: what goes in each cell, for every kind of listing."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from rulegen.errors import RulegenError, option_error, plural, quoted, suggest
 from rulegen.interface import how_to, option_name
 from rulegen.model.analysis.drift import Drift
 from rulegen.model.language import words
-from rulegen.model.language.words import amount, grouped, percent, telling_share
+from rulegen.model.language.words import amount, first_few, grouped, percent, telling_share
 from rulegen.model.outcomes.base import Figures, Sample, Statistics
 from rulegen.model.outcomes.classes import find_class
 from rulegen.model.rules.rule import Role, Rule
@@ -118,6 +118,18 @@ class Listing:
     remarks: list[str]  # how to read it, above the table
     selection: list[str]  # those of the remarks that are about which rules stand where
     legend: list[str]
+
+
+def short_listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
+    """The listing without the fallbacks that only repeat the answer of a later one."""
+    full, needed = listing(rule_set, options), rule_set.with_fewest_fallbacks().fallbacks
+    if not (left_out := [rule.id for rule in full.fallbacks if rule not in needed]):
+        return full
+    remark = (
+        f"Not shown: {first_few(left_out, 8)}. These fallbacks answer as the ones above do, but"
+        " with the confidence of the place in the tree where the row stopped."
+    )
+    return replace(full, fallbacks=needed, legend=[*full.legend, remark])
 
 
 def listing(rule_set: RuleSet, options: EmitOptions, sortable: bool = False) -> Listing:

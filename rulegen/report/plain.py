@@ -25,7 +25,7 @@ from rulegen.report.document import (
     escape_markdown,
 )
 from rulegen.report.findings import findings
-from rulegen.report.listing import HOLDOUT, Listing, listing
+from rulegen.report.listing import HOLDOUT, Listing, short_listing
 
 BOLD, DIM, YELLOW = 1, 2, 33  # ANSI styles
 FALLBACKS = "Fallbacks, in order, for a new value or a blank that fits no rule:"
@@ -65,7 +65,7 @@ def text(rule_set: RuleSet, options: EmitOptions) -> str:
     def wrap(text: str, style: int | None = None) -> str:
         return paint("\n".join(layout.wrap(text, options.width)), style)
 
-    shown = listing(rule_set, options)
+    shown = short_listing(rule_set, options)
     head, *rows = _rule_cells(shown, conditions)
     # A heading's last word goes on a second line, to keep its column narrow.
     head = [re.sub(r"(?<!At) (?=\w+$)", "\n", heading) for heading in head] + [""]
@@ -95,7 +95,7 @@ def markdown(rule_set: RuleSet, options: EmitOptions) -> str:
         cell = escape_markdown("\n".join(lines))
         return Markdown(f"**{name}**\n{cell}" if rule.name else cell)
 
-    shown = listing(rule_set, options)
+    shown = short_listing(rule_set, options)
     head, *rows = _rule_cells(shown, conditions)
     rules, fallbacks = rows[: len(shown.entries)], rows[len(shown.entries) :]
     for row, entry in zip(rules, shown.entries):
@@ -121,7 +121,7 @@ def decision_rows(
     rule_set: RuleSet, options: EmitOptions, typed: bool = False
 ) -> list[list[object]]:
     """Return the headings and a row for each rule. If `typed`, for a sheet rather than for CSV."""
-    shown, history = listing(rule_set, options), rule_set.history
+    shown, history = short_listing(rule_set, options), rule_set.history
     # Sets are spelt out, as a table that is read back knows no order and no training values.
     columns = {c.name: c if c.formula else replace(c, seen=None, order=()) for c in rule_set.used}
     order = {rule.id: number for number, rule in enumerate(rule_set.all_rules, 1)}

@@ -118,10 +118,7 @@ def build_tree(
         _escape([specs[child].test for child in branches], path, columns) if branches else None
         for branches, path in zip(children, paths)
     ]
-    if unknown is None:
-        catchers = _catchers(specs, children, escapes)
-    else:
-        catchers = [0] * len(specs)
+    catchers = _catchers(specs, children, escapes) if unknown is None else [0] * len(specs)
 
     leaf_numbers, fallback_numbers = rule_numbers or count(1), rule_numbers or count(1)
     node_numbers = node_numbers or count(1)
