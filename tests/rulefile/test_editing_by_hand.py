@@ -11,7 +11,7 @@ def test_an_edit_wins_and_its_figures_are_unknown_until_recounted():
         saved["rules"].insert(0, {"when": [{"column": "windy", "in": [True]}], "then": "no"})
 
     done = cli("compile", edited(change))
-    assert ids(done.out) == ["R6", "R1", "R2", "R3", "R4", "R5", "F1", "F2"]
+    assert ids(done.out) == ["R6", "R1", "R2", "R3", "R4", "R5", "F1", "F2", "F3"]
     assert "%" not in done.out
     assert "R6 comes first, and takes rows from R1, R4, R5." in done.err
     assert "R3 can never fire" in done.err
@@ -28,7 +28,7 @@ def test_an_edit_wins_and_its_figures_are_unknown_until_recounted():
     assert done.out.count("Edited: changed by hand") == 1
     new_value = {"outlook": "sunny", "windy": False, "humidity": "damp"}
     assert model.predict_proba([new_value]) == [{"no": 2 / 3, "yes": 1 / 3}]  # the sunny days
-    assert "WHEN 'F1' THEN 0.6667" in model.emit("sql", select="t")
+    assert "WHEN 'F2' THEN 0.6667" in model.emit("sql", select="t")
 
 
 def test_a_gap_is_reported_as_a_rule():
@@ -36,9 +36,9 @@ def test_a_gap_is_reported_as_a_rule():
         saved["rules"][0]["when"].append({"column": "windy", "in": [True], "missing": True})
 
     said = cli("compile", edited(tighten)).err
-    assert "A gap now falls to the fallback F2: outlook = overcast and windy ≠ true -> yes" in said
+    assert "A gap now falls to the fallback F3: outlook = overcast and windy ≠ true -> yes" in said
     out = cli("diff", "old.json", "new.json", WEATHER).out
-    assert "2 rows move from a rule to a fallback: R1 to F2" in out
+    assert "2 rows move from a rule to a fallback: R1 to F3" in out
 
 
 def test_reordered_classes_and_a_misspelt_value_are_noticed():
@@ -102,4 +102,4 @@ def test_a_file_without_its_tree_keeps_its_figures():
     assert model.rules == rulegen.load("old.json").rules
     new_value = {"outlook": "foggy", "windy": True, "humidity": "high"}
     assert model.predict_proba([new_value]) == [{"no": 5 / 14, "yes": 9 / 14}]
-    assert [rule.rows for rule in model.fallbacks] == [0, 0]
+    assert [rule.rows for rule in model.fallbacks] == [0, 0, 0]
