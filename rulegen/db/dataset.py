@@ -1,7 +1,9 @@
 """A table inside a database, as a `Dataset` to learn from."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from rulegen.db.quantiles import of_derived
 from rulegen.db.response import StoredResponse
 from rulegen.db.table import DatabaseTable
 from rulegen.errors import note
+from rulegen.formats import frames
 from rulegen.formats.raw import Array
 from rulegen.learner.data.dataset import Profile
 from rulegen.learner.data.histograms import Bins
@@ -20,11 +23,14 @@ from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.regions import When
 from rulegen.model.rules.constraints import Constraints
 from rulegen.model.ruleset import RuleSet
+from rulegen.options import ReadOptions
 from rulegen.table.features import NamedColumns, Table, feature_of
+from rulegen.table.partition import keys_of_columns
 from rulegen.table.response import Response
 from rulegen.table.sums import Amounts
 
 SAMPLE = 50_000
+MOST_GROUPS = 200_000  # that are fetched to measure a design effect
 MODULUS = 1_000_003  # a prime, for turning a hash into a fraction
 
 
@@ -70,6 +76,24 @@ class DatabaseDataset:
     def narrowed(self, when: When) -> "DatabaseDataset":
         return self
 
+    def group_sums(self, name: str) -> Array:
+        """Fetch each group's sums. Of very many groups, a sample is enough. Blanks are in none."""
+        table, cell = copy(self.table), self.table.key_cell(name)
+        table.keep(f"{cell} IS NOT NULL")
+        [groups] = table.row(f"COUNT(DISTINCT {cell})")
+        if groups > MOST_GROUPS:
+            table.keep(f"{self._fraction(cell)} < {MOST_GROUPS / groups:e}")
+        return self.response.sums_by(cell, table)
+
+    def grouped_by(self, name: str, design_effect: float) -> "DatabaseDataset":
+        outcome = replace(self.outcome, group=name, design_effect=design_effect)
+        response = replace(self.response, outcome=outcome)
+        return replace(self, response=response, named=self.named._replace(group=name))
+
+    def _fraction(self, cells: str) -> str:
+        """Return SQL that hashes these cells to a number from 0 to below 1."""
+        return f"{self.table.db.engine.row_hash.format(cells=cells, modulus=MODULUS)} / {MODULUS}.0"
+
     def seen(self, name: str) -> Seen:
         [profile] = (profile for profile in self.profiles if profile.column.name == name)
         values = self.bins[name].low.tolist() if profile.column.kind == "nominal" else ()
@@ -83,7 +107,12 @@ class DatabaseDataset:
     def sample(self) -> Table:
         if (rows := self.response.rows) > SAMPLE:
             note(f"Choosing on a sample of about {SAMPLE:,} rows. The figures count all {rows:,}.")
-        return self._sampled(f"{min(1.0, SAMPLE / rows):e}")
+        share = min(1.0, SAMPLE / rows)
+        table = self._sampled(f"{share:e}")
+        # A row keeps only this share of the others in its group.
+        design_effect = round(1 + (self.outcome.design_effect - 1) * share, 2)
+        outcome = replace(self.outcome, design_effect=design_effect)
+        return replace(table, response=replace(table.response, outcome=outcome))
 
     def class_sample(self, shares: Sequence[float]) -> Table:
         arms = (f"WHEN {self._is_class(j)} THEN {share:e}" for j, share in enumerate(shares))
@@ -117,12 +146,13 @@ class DatabaseDataset:
         uncounted = response.amounts._replace(count=None)  # a count is drawn as that many rows
         amounts = {key: sql.text for key, sql in uncounted._asdict().items() if sql}
         label = response.labels.value if response.labels else "0"
+        key_cells = {name: self.table.key_cell(name) for name in self.named.keys.values()}
         values = [*(column.value for column in columns), label, *amounts.values()]
+        values += key_cells.values()
         names = ", ".join(f"v{j}" for j in range(len(values)))
         cells = ", ".join(f"{value} AS v{j}" for j, value in enumerate(values))
-        fraction = f"{db.engine.row_hash.format(cells=names, modulus=MODULUS)} / {MODULUS}.0"
         drawn = (
-            f"SELECT {names}, FLOOR(SUM(c) * MAX(s) + {fraction}) AS copies"
+            f"SELECT {names}, FLOOR(SUM(c) * MAX(s) + {self._fraction(names)}) AS copies"
             f" FROM (SELECT {cells}, {self.table.row_count} AS c, {share} AS s"
             f" FROM {self.table.rows}) AS cells GROUP BY {names}"
         )
@@ -136,7 +166,16 @@ class DatabaseDataset:
             labels = np.array(list(map(response.label, next(fetched))), dtype=np.intp)
         arrays = {key: np.array(cells, dtype=float) for key, cells in zip(amounts, fetched)}
         sampled = Response(response.outcome, labels, Amounts(**arrays))
-        return Table(features, sampled, self.named, self.constraints)
+        keys = self._keys({name: list(cells) for name, cells in zip(key_cells, fetched)})
+        return Table(features, sampled, self.named, self.constraints, keys)
+
+    def _keys(self, cells: Mapping[str, list[Any]]) -> dict[str, Array]:
+        """Read the sampled cells of the group and time columns, as a file's are read."""
+        if not cells:
+            return {}
+        raw = replace(frames.of_columns(self.table.name, cells), typed=self.table.typed)
+        known = (bins.column for bins in self.bins.values())
+        return keys_of_columns(raw, self.named.keys, known, ReadOptions())
 
     def tally(self, rule_set: RuleSet) -> list[Statistics]:
         statistics, slots = self.response.tally(rule_set, self.columns), self.response.slots

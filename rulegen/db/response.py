@@ -1,7 +1,7 @@
 """The target of a table in a database, and its sums over groups of rows."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -128,6 +128,11 @@ class StoredResponse:
     def sums(self) -> Array:
         """Return the learner's sums over the whole table."""
         return self._grouped("0", self.fixed_point[0], [0])[1].ravel()
+
+    def sums_by(self, group: str, part: DatabaseTable) -> Array:
+        """Return the learner's sums in a part of the table, for each value of an SQL expression."""
+        groups, added = replace(self, table=part)._grouped(group, self.fixed_point[0], ())
+        return added.reshape(len(added) * self.slots, len(groups))
 
     def tally(self, rule_set: RuleSet, columns: Mapping[str, StoredColumn]) -> list[Statistics]:
         """Return the statistics of the rows that each rule and fallback answers."""

@@ -77,6 +77,12 @@ class DatabaseTable:
             return self.db.engine.exact_text.format(cell)
         return cell
 
+    def key_cell(self, name: str) -> str:
+        """Return SQL for the cells of a group or time column. A timestamp keeps its time of day."""
+        if self.kind(name) == "date":
+            return self.db.dialect.text.format(c=self._reference(name))
+        return self.cell(name)
+
     def distinct(self, names: Sequence[str]) -> dict[str, dict[Any, int]]:
         """Count the rows of each cell but NULL, for at most MOST_CELLS + 1 cells in a column."""
         counts: dict[str, dict[Any, int]] = {name: {} for name in names}

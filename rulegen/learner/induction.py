@@ -17,10 +17,11 @@ from rulegen.learner.lists.segments import ranked_segments
 from rulegen.learner.objectives.base import Cost
 from rulegen.learner.objectives.classes import ClassObjective
 from rulegen.learner.screening.derived import with_derived_features
+from rulegen.learner.screening.groups import with_groups
 from rulegen.learner.screening.identifiers import without_ids
 from rulegen.learner.screening.leaks import point_out_leak
 from rulegen.learner.seen import with_seen
-from rulegen.learner.trees.auto import HANDFUL, noise
+from rulegen.learner.trees.auto import noise
 from rulegen.learner.trees.monotonic import cut_reversals
 from rulegen.learner.trees.pruning import cheapest, cheapest_within, collapse, prune
 from rulegen.learner.trees.rounding import round_thresholds
@@ -34,8 +35,10 @@ from rulegen.options import LearnOptions
 
 
 def screen(dataset: Dataset, options: LearnOptions) -> Dataset:
-    """Add derived features and leave out IDs, once for the whole table and not for each fold."""
-    if find_algorithm(options.algorithm).textbook:
+    """Find groups, add derived features and leave out IDs, once and not for each fold."""
+    is_textbook = find_algorithm(options.algorithm).textbook
+    dataset = with_groups(dataset, discount=not is_textbook)
+    if is_textbook:
         return without_ids(dataset, leave_out=False)
     used = options.start_from.used if options.start_from else ()
     dataset = with_derived_features(dataset)
@@ -143,7 +146,7 @@ class Learner:
             options = replace(self.options, max_rules=max_rules)
             self.algorithm.prune(node, source, options, self.cost)
         if self.options.simplify or not self.algorithm.textbook:
-            min_rows = self.options.min_leaf or max(objective.min_rows, HANDFUL)
+            min_rows = self.options.min_leaf or max(objective.min_rows, objective.handful)
             round_thresholds(node, source, self.whole_numbers, min_rows)
             collapse(node, objective)
 

@@ -12,7 +12,7 @@ from rulegen.db.saved import SavedRules
 from rulegen.db.survey import survey_for_rules
 from rulegen.db.table import DatabaseTable, open_table
 from rulegen.db.urls import is_database
-from rulegen.errors import holding_notes, note, some
+from rulegen.errors import RulegenError, holding_notes, note, quoted, some
 from rulegen.formats.raw import RawTable, find_column
 from rulegen.learner.algorithms import ALGORITHMS
 from rulegen.learner.counting import also_read
@@ -29,8 +29,9 @@ from rulegen.scoring.inputs import read_for, saved_features, saved_response
 from rulegen.scoring.matches import passing
 from rulegen.table.constraints import with_order
 from rulegen.table.features import NamedColumns, Table
+from rulegen.table.partition import keys_of_columns
 from rulegen.table.reading import features
-from rulegen.table.selection import ROLES, ColumnSelection, markers_by_column
+from rulegen.table.selection import ROLES, ColumnSelection, markers_by_column, position_or_name
 
 
 class NewRows(NamedTuple):
@@ -93,7 +94,26 @@ def new_rows(
             yield _in_database(rule_set, stored, present(rule_set, list(stored.types), stored.name))
     else:
         raw = read_for(rule_set, data, reading)
-        yield in_memory(rule_set, raw, reading, present(rule_set, raw.names, raw.name))
+        columns = present(rule_set, raw.names, raw.name)
+        yield in_memory(
+            rule_set, raw, reading, columns, _key_columns(rule_set, raw.names, raw.name)
+        )
+
+
+def _key_columns(rule_set: RuleSet, names: list[str], source: str) -> NamedColumns:
+    """Find the group and time columns that the rules were learned with, among these names."""
+
+    def find(wanted: str | int | None) -> str | None:
+        if wanted is None:
+            return None
+        try:
+            return position_or_name(wanted, names, source)
+        except RulegenError:
+            note(f"{source} has no column {quoted(wanted)}, so its rows are tested without it.")
+            return None
+
+    group, time = rule_set.outcome.group or rule_set.recipe.group, rule_set.recipe.time
+    return NamedColumns(group=find(group), time=find(time))
 
 
 def present(rule_set: RuleSet, names: Sequence[str], source: str) -> list[Column]:
@@ -126,7 +146,11 @@ def present(rule_set: RuleSet, names: Sequence[str], source: str) -> list[Column
 
 
 def in_memory(
-    rule_set: RuleSet, raw: RawTable, reading: ReadOptions, columns: Sequence[Column]
+    rule_set: RuleSet,
+    raw: RawTable,
+    reading: ReadOptions,
+    columns: Sequence[Column],
+    named: NamedColumns = NamedColumns(),  # noqa: B008
 ) -> NewRows:
     columns = list({c.name: c for c in (*also_read(rule_set, raw.names), *columns)}.values())
     raw, response = saved_response(raw, rule_set, raw.find(rule_set.outcome.target), reading)
@@ -135,9 +159,9 @@ def in_memory(
     encoded = (
         replace(read[c.name], column=replace(read[c.name].column, use=c.use)) for c in columns
     )
-    table = Table(
-        [with_order(f, orders) for f in encoded], response, NamedColumns(), rule_set.constraints
-    )
+    ordered = [with_order(feature, orders) for feature in encoded]
+    keys = keys_of_columns(raw, named.keys, rule_set.columns, reading)
+    table = Table(ordered, response, named, rule_set.constraints, keys)
     dataset = MemoryDataset(table)
 
     def outside(regions: Sequence[Region]) -> Dataset | None:
@@ -158,7 +182,11 @@ def _in_database(rule_set: RuleSet, stored: DatabaseTable, columns: Sequence[Col
     names, quote, target = list(stored.types), stored.db.dialect.identifier, rule_set.outcome.target
     roles = (getattr(rule_set.outcome, role) for role in ROLES)
     raw = (column.name for column in columns if not column.formula)
+    keys = _key_columns(rule_set, names, stored.name).keys
     wanted = [*raw, target, *(n for n in roles if n and matching(n, names))]
+    wanted += (name for name in keys.values() if not matching(name, wanted))
+    keys = {key: find_column(name, wanted, stored.name) for key, name in keys.items()}
+    named = NamedColumns(group=keys.get("group"), time=keys.get("time"))
     renamed = ", ".join(
         f"{quote(find_column(n, names, stored.name))} AS {quote(n)}" for n in dict.fromkeys(wanted)
     )
@@ -167,7 +195,7 @@ def _in_database(rule_set: RuleSet, stored: DatabaseTable, columns: Sequence[Col
     )
     response = SavedRules(table, rule_set, target).response
     binned = not ALGORITHMS[learn_options(rule_set).algorithm].textbook
-    dataset = survey_for_rules(response, rule_set, columns, binned)
+    dataset = replace(survey_for_rules(response, rule_set, columns, binned), named=named)
 
     def passes(when: When) -> str:
         """SQL that gives 1 or 0, and never NULL."""
@@ -184,8 +212,7 @@ def _in_database(rule_set: RuleSet, stored: DatabaseTable, columns: Sequence[Col
         if (rows := rest.count()) in (0, response.rows):
             return dataset if rows else None
         with holding_notes():
-            return survey_for_rules(
-                replace(response, table=rest, rows=rows), rule_set, columns, binned
-            )
+            rest_response = replace(response, table=rest, rows=rows)
+            return replace(survey_for_rules(rest_response, rule_set, columns, binned), named=named)
 
     return NewRows(table.name, response.outcome, dataset, outside)

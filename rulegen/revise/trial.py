@@ -15,6 +15,7 @@ from rulegen.model.predicates.regions import When
 from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.revise.rows import learn_options
+from rulegen.table.partition import possible_fold_rows
 
 FOLDS = 5
 # Beyond the complexity penalty of its rules, a change must gain this many standard errors.
@@ -90,7 +91,11 @@ class Trial:
             return [self.all_rows]
         if whole.rows < FOLDS:
             return []
-        return [self._fit(*map(MemoryDataset, pair)) for pair in rows.sample().folds(FOLDS)]
+        table = rows.sample()
+        return [
+            self._fit(MemoryDataset(table.take(training)), MemoryDataset(table.take(test)))
+            for training, test in possible_fold_rows(table, FOLDS)
+        ]
 
     def consider(
         self, change: Callable[[Fit], RuleSet], within: tuple[Condition, ...] = ()

@@ -71,6 +71,14 @@ class NamedColumns(NamedTuple):
 
     columns: frozenset[str] = frozenset()
     categories: frozenset[str] = frozenset()  # of those, by `nominal`
+    group: str | None = None
+    time: str | None = None
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """The group and time columns, where there are any."""
+        names = {"group": self.group, "time": self.time}
+        return {key: name for key, name in names.items() if name is not None}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,8 @@
 """Split a table into training and test rows: at random, by group, or by time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +11,11 @@ from rulegen.errors import RulegenError, holding_notes, option_error, quoted
 from rulegen.formats.output import as_texts
 from rulegen.formats.raw import Array, RawTable
 from rulegen.interface import option_name
+from rulegen.model.columns.column import Column, Kind
 from rulegen.options import ReadOptions
 from rulegen.table.features import Feature, Table
 from rulegen.table.reading import features
-from rulegen.table.selection import ColumnSelection
+from rulegen.table.selection import ColumnSelection, Markers
 
 CLOCK = re.compile(
     r"(?i)[T: ](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?"
@@ -21,35 +23,67 @@ CLOCK = re.compile(
 )
 
 
-def row_keys(raw: RawTable, chosen: ColumnSelection, reading: ReadOptions) -> dict[str, Array]:
-    """Return each row's line, and its group and time where those columns are named.
-
-    With both, every row takes its group's earliest time, so that no group is split.
-    """
+def row_keys(
+    raw: RawTable, chosen: ColumnSelection, reading: ReadOptions, allow_blanks: bool = False
+) -> dict[str, Array]:
+    """Return each row's line, and its group and time where those columns are named."""
     keys = {"line": raw.lines}
     for key, name in chosen.keys.items():
         with holding_notes():
             [feature] = features(raw, alone := replace(chosen, features=[name]), reading)
-            if (
-                feature.column.spelling.epoch
-            ):  # the numbers order the rows more finely than their days
+            if feature.column.spelling.epoch:  # the numbers order the rows more finely than days
                 [feature] = features(raw, replace(alone, kinds={name: "numeric"}), reading)
-        if (blank := feature.codes == len(feature.values)).any():
+        blank = feature.codes == len(feature.values)
+        if blank.any() and not allow_blanks:
             raise RulegenError(
                 f"{raw.where(int(blank.argmax()))}: the {key} in {quoted(name)} is blank. Fill it"
                 " in, or remove the row.",
                 key,
             )
-        keys[key] = feature.codes.astype(np.intp) if key == "group" else _instants(raw, feature)
-    if "group" in keys and "time" in keys:
-        earliest = np.full(keys["group"].max() + 1, np.inf)
-        np.minimum.at(earliest, keys["group"], keys["time"])
-        keys["time"] = earliest[keys["group"]]
-    return keys
+        keys[key] = group_numbers(feature) if key == "group" else _instants(raw, feature)
+    return with_group_key(keys, keys["group"]) if "group" in keys else keys
+
+
+def keys_of_columns(
+    raw: RawTable, names: Mapping[str, str], columns: Iterable[Column], reading: ReadOptions
+) -> dict[str, Array]:
+    """Return the keys in the columns that `names` gives, in which a cell may be blank.
+
+    Those among the known `columns` are read with their markers and their date format.
+    """
+    known = [column for column in columns if column.name in names.values()]
+    missing: Markers = {column.name: column.spelling.missing for column in known}
+    for column in known:
+        reading = replace(reading, date_format=column.spelling.date_format or reading.date_format)
+    kinds: dict[str, Kind] = {names["group"]: "nominal"} if _has_plain_group(names) else {}
+    chosen = ColumnSelection("", keys=names, kinds=kinds, missing=missing)
+    return row_keys(raw, chosen, reading, allow_blanks=True)
+
+
+def _has_plain_group(names: Mapping[str, str]) -> bool:
+    """Check for a group column that is not also the time, and so can hold any text."""
+    return "group" in names and names["group"] != names.get("time")
+
+
+def group_numbers(feature: Feature) -> Array:
+    """Number each row's group. A row with a blank is a group of its own."""
+    numbers = feature.codes.astype(np.intp)
+    blank = numbers == len(feature.values)
+    numbers[blank] += np.arange(np.count_nonzero(blank))
+    return numbers
+
+
+def with_group_key(keys: Mapping[str, Array], groups: Array) -> dict[str, Array]:
+    """Add each row's group. Every row takes its group's earliest time, so no group is split."""
+    if "time" not in keys:
+        return {**keys, "group": groups}
+    earliest = np.full(groups.max() + 1, np.inf)
+    np.minimum.at(earliest, groups, keys["time"])
+    return {**keys, "group": groups, "time": earliest[groups]}
 
 
 def _instants(raw: RawTable, feature: Feature) -> Array:
-    """Return a number for each row that sorts as the row's time does."""
+    """Return a number for each row that sorts as its time does. A blank sorts first."""
     name = feature.column.name
     if not feature.column.is_ordered:
         raise option_error(
@@ -67,10 +101,11 @@ def _instants(raw: RawTable, feature: Feature) -> Array:
         return 3600 * hours + 60 * int(minute) + float(second) - utc_offset
 
     if feature.column.kind != "date":
-        return feature.codes.astype(float)
+        return np.where(feature.codes < len(feature.values), feature.codes, -np.inf)
     midnights = feature.values.astype("datetime64[D]").astype(float) * 86_400
     texts = as_texts(dict(raw.originals)[name]).to_pylist()
-    instants: Array = midnights[feature.codes] + list(map(seconds, texts))
+    clock = [seconds(text or "") for text in texts]
+    instants: Array = np.append(midnights, -np.inf)[feature.codes] + clock
     return instants
 
 
@@ -123,6 +158,15 @@ def fold_rows(table: Table, count: int) -> list[tuple[Array, Array]]:
         (every[block < k if by_time else block != k], every[block == k])
         for k in range(first_tested, blocks)
     ]
+
+
+def possible_fold_rows(table: Table, count: int) -> list[tuple[Array, Array]]:
+    """Return `fold_rows`, ignoring the times, and then the groups, if there are too few of them."""
+    without_time = {key: rows for key, rows in table.keys.items() if key != "time"}
+    for keys in (table.keys, without_time):
+        with suppress(RulegenError):
+            return fold_rows(replace(table, keys=keys), count)
+    return fold_rows(replace(table, keys={}), count)
 
 
 def folds(table: Table, count: int) -> Iterator[tuple[Table, Table]]:

@@ -198,7 +198,7 @@ def choose(
             f"{some(unused)} is no input, so it can have no order, direction or first place."
         )
     categories = orders.keys() | {name for name in kinds if kinds[name] == "nominal"}
-    named = NamedColumns(frozenset({*only, *kinds, *constrained}), frozenset(categories))
+    named = NamedColumns(frozenset({*only, *kinds, *constrained}), frozenset(categories), **keys)
     for name in orders:
         kinds.setdefault(name, "nominal")
 

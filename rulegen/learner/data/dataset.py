@@ -23,6 +23,7 @@ from rulegen.table.amounts import numbers_of
 from rulegen.table.derivation import Deriver
 from rulegen.table.features import Feature, NamedColumns, Table
 from rulegen.table.moments import holds_times
+from rulegen.table.partition import group_numbers, with_group_key
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,12 @@ class Dataset(Protocol):
 
     def narrowed(self, when: When) -> "Dataset":
         """Keep the rows that pass, and the others too if dropping them would save no time."""
+
+    def group_sums(self, name: str) -> Array:
+        """Return the learner's sums for each group of this column, shape (sums, groups)."""
+
+    def grouped_by(self, name: str, design_effect: float) -> "Dataset":
+        """Make this column the group of each row, and give the outcome its design effect."""
 
     def seen(self, name: str) -> Seen: ...
 
@@ -122,6 +129,30 @@ class MemoryDataset:
     def narrowed(self, when: When) -> "MemoryDataset":
         rows = passing(self.table.feature, when, np.arange(len(self.table)))
         return MemoryDataset(self.table.take(rows)) if 0 < 2 * len(rows) < len(self.table) else self
+
+    def _groups(self, name: str) -> Array:
+        if name == self.named.group:  # the column itself is no feature
+            return self.table.keys["group"]
+        return group_numbers(self.table.feature[name])
+
+    def group_sums(self, name: str) -> Array:
+        response, groups = (
+            self.table.response,
+            np.unique(self._groups(name), return_inverse=True)[1],
+        )
+        count = int(groups.max()) + 1
+        cells = response.labels.astype(np.intp) * count + groups
+        return response.add_up(cells, response.slots * count).reshape(-1, count)
+
+    def grouped_by(self, name: str, design_effect: float) -> "MemoryDataset":
+        outcome = replace(self.outcome, group=name, design_effect=design_effect)
+        table = replace(
+            self.table,
+            response=replace(self.table.response, outcome=outcome),
+            named=self.named._replace(group=name),
+            keys=with_group_key(self.table.keys, self._groups(name)),
+        )
+        return MemoryDataset(table)
 
     def seen(self, name: str) -> Seen:
         feature = self.table.feature[name]

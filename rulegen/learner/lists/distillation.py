@@ -17,7 +17,7 @@ from rulegen.learner.lists.groups import Groups
 from rulegen.learner.lists.readability import broad_first, rounded
 from rulegen.learner.lists.search import Entry, Line, ListSearch, Pool, Rows
 from rulegen.learner.objectives.classes import ClassObjective
-from rulegen.learner.trees.auto import HANDFUL, is_large_and_noisy, leaf_cost, noise
+from rulegen.learner.trees.auto import is_large_and_noisy, leaf_cost, noise
 from rulegen.learner.trees.pruning import cheapest
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.predicates.conditions import Condition, merge
@@ -75,7 +75,8 @@ def simplify(
         rows,
         [Pool(lines, rows) for lines in candidates],
         Pool([(), *(test for test, _ in rows_tested.most_common(MOST_CONDITIONS))], rows),
-        min_rows=options.min_leaf or (HANDFUL if is_large_and_noisy(root, objective) else 1),
+        min_rows=options.min_leaf
+        or (objective.handful if is_large_and_noisy(root, objective) else 1),
         min_copies=(options.min_leaf or 0) * len(sample) / len(table) if objective.by_share else 0,
         max_rules=options.max_rules or len(sample),
         max_conditions=len(table.features) if options.max_depth is None else options.max_depth,

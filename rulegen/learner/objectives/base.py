@@ -18,11 +18,11 @@ Cost = Callable[[Array], float]  # of a leaf with these sums
 # Between segments, a rounder threshold may cost the bits that a likelihood-ratio test at 5% allows.
 ROUNDING_BITS = 2.77
 ROWS_FOR_A_MEAN = 5
+HANDFUL = 5  # independent rows
 
 
 class Objective(ABC):
     segments = False  # True if rules predict a rate or mean, and False if they predict a label
-    min_rows = 1  # of a leaf, by default
     by_share = False  # whether `min_leaf` was given as a share of the table
     ignores_absent = False  # whether rows, size and impurity allow sums of 0 to be left out
     # For the default tree: the largest bonus in bits for a column that did well higher up, where
@@ -32,6 +32,12 @@ class Objective(ABC):
     def __init__(self, outcome: Outcome, whole: Array, steps: Sequence[float]) -> None:
         """`whole` is the table's sums. Sums are fixed-point integers, in units of `steps`."""
         self.outcome, self.whole, self.steps = outcome, whole, steps
+        self.min_rows = 1  # of a leaf, by default
+        self.handful = self.rows_worth(HANDFUL)
+
+    def rows_worth(self, independent_rows: int) -> int:
+        """Return how many of the table's rows tell as much as so many independent ones."""
+        return int(independent_rows * self.outcome.design_effect)
 
     @abstractmethod
     def rows(self, sums: Array) -> Any: ...

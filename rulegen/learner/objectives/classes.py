@@ -29,7 +29,8 @@ class ClassObjective(Objective):
     def __init__(self, outcome: Classes, whole: Array, steps: Sequence[float]) -> None:
         super().__init__(outcome, whole, steps)
         self.classes, self.weighted = len(outcome.classes), len(steps) > 1
-        self.plain = self.ignores_absent = not (self.weighted or outcome.costs)
+        is_grouped = outcome.design_effect > 1
+        self.plain = self.ignores_absent = not (self.weighted or outcome.costs or is_grouped)
         self.costs = np.array([outcome.costs.get(label, 1.0) for label in outcome.classes])
         self.costs /= float(self.bit(whole))  # after which a bit is 1 in the whole table
         # A tie goes to the commonest class in the table, then to the first.
@@ -69,12 +70,13 @@ class ClassObjective(Objective):
         return gini(self.class_weights(sums))
 
     def bit(self, sums: Array) -> Any:
-        """Return the weight of one effective row, by Kish's formula."""
+        """Return the weight of one effective row, by Kish's formula and the design effect."""
         if self.plain:
             return np.ones(sums.shape[1:])
         size = np.maximum(self.size(sums), TINY)
         squares = (self._weight_sums(sums, 2).T * self.costs**2).T.sum(axis=0)
-        return np.maximum(squares / size, size / np.maximum(self.rows(sums), 1))
+        row_weight = np.maximum(squares / size, size / np.maximum(self.rows(sums), 1))
+        return row_weight * self.outcome.design_effect
 
     def loss(self, sums: Array) -> Any:
         return errors(self.class_weights(sums))
@@ -125,7 +127,8 @@ class RateObjective(ClassObjective):
 
     def __init__(self, outcome: Classes, whole: Array, steps: Sequence[float]) -> None:
         super().__init__(outcome, whole, steps)
-        self.min_rows = min(ROWS_FOR_A_MEAN, 1 + int(self.rows(whole)) // 100)
+        independent_rows = int(outcome.independent_rows(self.rows(whole)))
+        self.min_rows = self.rows_worth(min(ROWS_FOR_A_MEAN, 1 + independent_rows // 100))
 
     def level(self, sums: Array) -> Any:
         weights = self._weight_sums(sums, 1)

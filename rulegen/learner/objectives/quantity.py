@@ -27,7 +27,7 @@ class QuantityObjective(Objective):
 
     def __init__(self, outcome: Outcome, whole: Array, steps: Sequence[float]) -> None:
         super().__init__(outcome, whole, steps)
-        self.min_rows = min(ROWS_FOR_A_MEAN, max(int(whole[0]) // 4, 1))
+        self.min_rows = min(self.rows_worth(ROWS_FOR_A_MEAN), max(int(whole[0]) // 4, 1))
         self._table_row_weight = self._mean = self._scale = 1.0
         self._table_row_weight, self._mean = (
             float(self._row_weight(whole)),
@@ -42,7 +42,11 @@ class QuantityObjective(Objective):
         return np.maximum(sums[0] if len(sums) == 3 else sums[3] * self.steps[3], TINY)
 
     def _row_weight(self, sums: Array) -> Any:
-        """Return the weight of one effective row, by Kish's formula."""
+        """Return the weight of one effective row."""
+        return self._equal_row_weight(sums) * self.outcome.design_effect
+
+    def _equal_row_weight(self, sums: Array) -> Any:
+        """Return the weight of one effective row if rows were independent, by Kish's formula."""
         mean = self._weight(sums) / np.maximum(sums[0], 1)
         if len(sums) < 5:
             return mean
@@ -55,7 +59,7 @@ class QuantityObjective(Objective):
         return sums[1] * self.steps[1] / self._weight(sums)
 
     def agreement(self, sums: Array) -> Any:
-        rows = self._weight(sums) / self._row_weight(sums)
+        rows = self._weight(sums) / self._equal_row_weight(sums)
         offset = (self.level(sums) - self._mean) ** 2
         pairs = rows**2 * offset - rows * (self._raw_variance(sums) + offset)
         return pairs / max(float(self._raw_variance(self.whole)), TINY)

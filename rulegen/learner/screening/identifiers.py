@@ -22,13 +22,31 @@ MIN_Z_SCORE = 3
 MAX_GROUP_ROWS, MIN_AGREEMENT, MIN_GROUPS = 30, 0.8, 50
 
 
-def id_reasons(dataset: Dataset) -> dict[str, str]:
-    """Return the columns that look like IDs, each with words that complete "it looks…"."""
-    suspects = {
+def _suspects(dataset: Dataset) -> dict[str, Profile]:
+    """Return the inputs that screening may leave out: all but the named and the derived ones."""
+    return {
         profile.column.name: profile
         for profile in inputs_of(dataset).profiles
         if profile.column.name not in dataset.named.columns and not profile.column.formula
     }
+
+
+def group_id(dataset: Dataset) -> str | None:
+    """Return the column that identifies groups of rows. Of several, it has the largest groups."""
+    candidates = [profile for profile in _suspects(dataset).values() if _may_be_group_id(profile)]
+    if not candidates:
+        return None
+    candidates.sort(key=lambda profile: (-profile.present / profile.distinct, profile.column.name))
+    counted, objective = by_value(dataset, [profile.column.name for profile in candidates])
+    for profile, counts in zip(candidates, counted):
+        if _is_group_id(profile, counts.sums[:, : profile.distinct], objective):
+            return profile.column.name
+    return None
+
+
+def id_reasons(dataset: Dataset) -> dict[str, str]:
+    """Return the columns that look like IDs, each with words that complete "it looks…"."""
+    suspects = _suspects(dataset)
     reasons = {name: reason for name in suspects if (reason := id_like(suspects[name]))}
     if codes := [name for name in suspects if name not in reasons and _is_code(suspects[name])]:
         counted, objective = by_value(dataset, codes)
@@ -62,8 +80,26 @@ def _is_code(profile: Profile) -> bool:
     """Check whether a column has enough values for a tree to memorise rows by it."""
     if profile.distinct <= FEW or profile.column.order:
         return False
-    repeats = 1.25 * profile.distinct <= profile.present <= MAX_GROUP_ROWS * profile.distinct
-    return profile.column.kind == "nominal" or (profile.span is not None and repeats)
+    is_whole = profile.span is not None
+    return profile.column.kind == "nominal" or (is_whole and _has_small_groups(profile))
+
+
+def _has_small_groups(profile: Profile) -> bool:
+    return 1.25 * profile.distinct <= profile.present <= MAX_GROUP_ROWS * profile.distinct
+
+
+def _may_be_group_id(profile: Profile) -> bool:
+    may_be_id = ID_NAME.search(profile.column.name) or profile.distinct >= MIN_GROUPS
+    return bool(may_be_id) and _is_code(profile) and _has_small_groups(profile)
+
+
+def _is_group_id(profile: Profile, sums: Array, objective: Objective) -> bool:
+    """Check whether rows of one value agree almost always. `sums` has those of each value."""
+    rows = objective.rows(sums).astype(float)
+    agree = objective.agreement(sums).sum() > MIN_AGREEMENT * (rows * (rows - 1)).sum() > 0
+    if not (agree and _may_be_group_id(profile)):
+        return False
+    return profile.column.kind == "nominal" or not _neighbours_agree(sums, objective)
 
 
 def _reason_from_outcomes(
@@ -71,19 +107,22 @@ def _reason_from_outcomes(
 ) -> str | None:
     """Detect a column whose rows of one value agree almost always, or no more than by chance."""
     sums = counts.sums[:, : profile.distinct]
-    rows, agreement = objective.rows(sums).astype(float), objective.agreement(sums)
     size = f"{profile.distinct:,} values in {profile.present:,} rows"
-    is_nominal, pairs = profile.column.kind == "nominal", (rows * (rows - 1)).sum()
-    may_be_id = ID_NAME.search(profile.column.name) or profile.distinct >= MIN_GROUPS
-    has_small_groups = profile.present <= MAX_GROUP_ROWS * profile.distinct
-    is_group_id = may_be_id and has_small_groups and agreement.sum() > MIN_AGREEMENT * pairs > 0
-    if is_group_id and (is_nominal or not _neighbours_agree(sums, objective)):
+    if _is_group_id(profile, sums, objective):
         return f"like the ID of a group of rows ({size}, and one outcome for each)"
-    error = np.sqrt(2 * (1 - 1 / rows).sum() / max(len(objective.outcome.classes) - 1, 1))
-    is_uninformative = (agreement / rows).sum() <= MIN_Z_SCORE * error
-    if is_nominal and objective.distinct_outcomes(objective.whole) > 1 and is_uninformative:
+    varies = objective.distinct_outcomes(objective.whole) > 1
+    if profile.column.kind == "nominal" and varies and _agree_by_chance(sums, objective):
         return f"like codes that say nothing ({size}, and rows that share one are no more alike)"
     return None
+
+
+def _agree_by_chance(sums: Array, objective: Objective) -> bool:
+    """Check whether rows of one value agree no more than chance and their groups explain."""
+    rows, design_effect = objective.rows(sums).astype(float), objective.outcome.design_effect
+    error = np.sqrt(2 * (1 - 1 / rows).sum() / max(len(objective.outcome.classes) - 1, 1))
+    within_groups = (np.minimum(rows, design_effect) - 1).sum()
+    excess = (objective.agreement(sums) / rows).sum() - within_groups
+    return bool(excess <= MIN_Z_SCORE * error * design_effect)
 
 
 def _neighbours_agree(sums: Array, objective: Objective) -> bool:

@@ -32,8 +32,8 @@ from rulegen.options import LearnOptions
 # follow the runners-up that have this share of the best score.
 SMALL_TABLE, CLOSE = 250_000, 0.75
 # A table is noisy if it has at least this many training errors, and this share of its rows. There a
-# leaf with fewer than HANDFUL rows has its complexity penalty multiplied.
-NOISY_ERRORS, NOISY_SHARE, HANDFUL, HANDFUL_PENALTY = 20, 0.02, 5, 3
+# leaf with under a handful of rows has its complexity penalty multiplied.
+NOISY_ERRORS, NOISY_SHARE, HANDFUL_PENALTY = 20, 0.02, 3
 LARGE = 1000  # rows. In a noisy table that has as many, no rule has under a handful.
 # If this share of a node's rows are tested on one column further down, it is tried at the node.
 MOST_ROWS, HINDSIGHT_ROUNDS = 0.75, 3
@@ -53,7 +53,7 @@ def grow_auto(source: HistogramSource, options: LearnOptions, *roots: GrowingNod
         root.splits += Grower(source, options, two_groups=False).grow().splits
     _regrow_with_hindsight(root, source, options)
     if not (roots or options.min_leaf) and _has_tiny_leaves(root, objective):
-        return grow_auto(source, replace(options, min_leaf=HANDFUL))
+        return grow_auto(source, replace(options, min_leaf=objective.handful))
     return root
 
 
@@ -63,10 +63,10 @@ def is_large_and_noisy(root: GrowingNode, objective: Objective) -> bool:
 
 
 def _has_tiny_leaves(root: GrowingNode, objective: Objective) -> bool:
-    if objective.min_rows >= HANDFUL or not is_large_and_noisy(root, objective):
+    if objective.min_rows >= objective.handful or not is_large_and_noisy(root, objective):
         return False
     leaves = leaves_of(root, cheapest(root, leaf_cost(root, objective)))
-    return any(objective.rows(leaf.sums) < HANDFUL for leaf in leaves)
+    return any(objective.rows(leaf.sums) < objective.handful for leaf in leaves)
 
 
 def prune_auto(
@@ -89,7 +89,7 @@ def leaf_cost(root: GrowingNode, objective: Objective) -> Cost:
     noisy = errors >= max(NOISY_ERRORS, NOISY_SHARE * size)
 
     def cost(sums: Array) -> float:
-        times = HANDFUL_PENALTY if noisy and objective.rows(sums) < HANDFUL else 1
+        times = HANDFUL_PENALTY if noisy and objective.rows(sums) < objective.handful else 1
         return objective.pessimistic_loss(sums) + times * penalty
 
     return cost

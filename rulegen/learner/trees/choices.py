@@ -8,7 +8,7 @@ import numpy as np
 
 from rulegen.learner.data.histograms import HistogramSource
 from rulegen.learner.data.nodes import GrowingNode, Split
-from rulegen.learner.trees.auto import HANDFUL, default_search
+from rulegen.learner.trees.auto import default_search
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.penalty import selection_penalty
 from rulegen.learner.trees.rounding import round_thresholds
@@ -43,7 +43,10 @@ def choices_at(
             split = split.refined(source.value_counts([split.query])[0])
         copy.add(split)
         round_thresholds(
-            copy, source, whole_numbers, options.min_leaf or max(objective.min_rows, HANDFUL)
+            copy,
+            source,
+            whole_numbers,
+            options.min_leaf or max(objective.min_rows, objective.handful),
         )
         after = sum(float(objective.impurity(child.sums)) for child in copy.children)
         branches = [(child.test, child.sums) for child in copy.children if child.test]

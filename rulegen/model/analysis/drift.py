@@ -26,6 +26,7 @@ class Drift:
         `saved` is the baseline's outcome, and `outcome` that of the new rows.
         """
         self.baseline, self.whole = baseline, total(now)
+        self._design_effect = saved.design_effect
         self.coverage: dict[str, float] = {}
         self.headline: dict[str, float] = {}
         if baseline and (whole_then := baseline.counts.whole):
@@ -61,7 +62,8 @@ class Drift:
             if rule.role not in (Role.GUARD, Role.FALLBACK)
         ]
         fallen_then = whole_then.rows - sum(s.rows for s in usual if s) if all(usual) else 0
-        return fisher_test(fallen_then, whole_then.rows, fallen_now, self.whole.rows) < self.level
+        counts = fallen_then, whole_then.rows, fallen_now, self.whole.rows
+        return fisher_test(*(rows / self._design_effect for rows in counts)) < self.level
 
     def together(self, ids: Collection[str]) -> float:
         """The p-value for these rules as a group, in which a slow drift shows first."""

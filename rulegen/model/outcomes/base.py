@@ -51,6 +51,9 @@ class Outcome(ABC):
     count: str | None = None
     weight: str | None = None
     exposure: str | None = None
+    # The column whose rows belong together, and how many rows tell as much as one independent row.
+    group: str | None = None
+    design_effect: float = 1.0
     # What the owner set, for classes.
     costs: Mapping[Label, float] = field(default_factory=dict)  # where not 1
     positive: Label | None = None
@@ -137,8 +140,16 @@ class Outcome(ABC):
         """Return the number of rows, or their weight if there is a weight column."""
 
     @abstractmethod
+    def _equal_rows(self, statistics: Statistics) -> float:
+        """Return Kish's effective sample size: how many rows of one weight would tell as much."""
+
     def effective_rows(self, statistics: Statistics) -> float:
-        """Return Kish's effective sample size: how many equal rows would tell as much."""
+        """Return how many independent rows of one weight would tell as much as these."""
+        return self.independent_rows(self._equal_rows(statistics))
+
+    def independent_rows(self, rows: float) -> float:
+        """Divide a number of rows by the design effect. Any rows are worth at least one."""
+        return max(rows / self.design_effect, min(rows, 1))
 
     def coverage(self, statistics: Statistics, whole: Statistics) -> float:
         return float(self.size(statistics) / (self.size(whole) or 1))

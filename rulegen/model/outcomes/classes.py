@@ -83,7 +83,7 @@ class Classes(Outcome):
     def size(self, statistics: Statistics) -> Any:
         return sum(self.weights(statistics)) if self.weight else statistics.rows
 
-    def effective_rows(self, statistics: Statistics) -> float:
+    def _equal_rows(self, statistics: Statistics) -> float:
         if not (self.weight and statistics.rows):
             return statistics.rows
         return float(self.size(statistics) ** 2 / statistics.sums[-1])
@@ -101,10 +101,9 @@ class Classes(Outcome):
     def _hits(self, label: Label, statistics: Statistics) -> tuple[float, float]:
         """Return the effective rows of one class, and those of all classes."""
         rows = self.effective_rows(statistics)
-        hits = (
-            self.share(label, statistics) * rows if self.weight else self.correct(label, statistics)
-        )
-        return hits, rows
+        if self.weight or self.design_effect > 1:
+            return self.share(label, statistics) * rows, rows
+        return self.correct(label, statistics), rows
 
     def interval(self, label: Label, statistics: Statistics) -> tuple[float, float]:
         return wilson_interval(*self._hits(label, statistics))

@@ -56,7 +56,7 @@ class Quantity(Outcome):
     def size(self, statistics: Statistics) -> Any:
         return statistics.sums[0] if self.weight else statistics.rows
 
-    def effective_rows(self, statistics: Statistics) -> float:
+    def _equal_rows(self, statistics: Statistics) -> float:
         if not (self.weight and statistics.rows):
             return statistics.rows
         return float(statistics.sums[0] ** 2 / statistics.sums[1])
@@ -162,10 +162,11 @@ class Exposure(Quantity):
     def _dispersion(self, statistics: Statistics) -> float:
         """Return the amount that varies as one Poisson event does, or 0 if there is none."""
         mean = self.level(statistics)
-        return self.squared_error(statistics) / mean / max(statistics.rows - 1, 1) if mean else 0.0
+        freedom = max(self.independent_rows(statistics.rows) - 1, 1)
+        return self.squared_error(statistics) / mean / freedom if mean else 0.0
 
     def interval(self, statistics: Statistics, whole: Statistics) -> tuple[float, float]:
-        if statistics.rows < 2:
+        if self.independent_rows(statistics.rows) < 2:
             return -math.inf, math.inf
         exposure, _, events, _ = map(float, statistics.sums)
         if not (event := self._dispersion(statistics) if events else self._dispersion(whole) or 1):
@@ -197,7 +198,8 @@ class Exposure(Quantity):
         was, now = (max(float(rate), usual / 100) for rate in (first, second))
         exposure, _, events, _ = map(float, statistics.sums)
         unit, step = self.squared_error(whole) / usual or 1, 2 * math.log(now / was)
-        spread = self.squared_error(statistics, (was + now) / 2) * exposure / (statistics.rows or 1)
+        rows = self.independent_rows(statistics.rows) or 1
+        spread = self.squared_error(statistics, (was + now) / 2) * exposure / rows
         return (events * step - 2 * exposure * (now - was)) / unit, step**2 * spread / unit**2
 
     def expected_events(self, answered: Answered) -> float:

@@ -14,6 +14,11 @@ from rulegen.model.outcomes.significance import binomial_test
 VAGUE = 1 / 3  # the width of an interval that says little of a rate
 
 
+def _sizes(outcome: Classes) -> dict[str, Any]:
+    """Return the fields that say how much a row counts."""
+    return {key: getattr(outcome, key) for key in ("count", "weight", "group", "design_effect")}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Rate(Classes):
     """How often one class occurs. All the others count as a second class."""
@@ -35,8 +40,7 @@ class Rate(Classes):
         if len(labels) > 2:
             positive = show(positive)
             labels = tuple(sorted([positive, f"not {positive}"]))
-        sizes: dict[str, Any] = {"count": classes.count, "weight": classes.weight}
-        return cls(classes.target, labels, positive=positive, cutoff=cutoff, **sizes)
+        return cls(classes.target, labels, positive=positive, cutoff=cutoff, **_sizes(classes))
 
     def position(self, value: Label) -> int | None:
         rest = f"not {show(self.positive)}"
@@ -47,8 +51,7 @@ class Rate(Classes):
         return super().position(self.positive if hit else rest)
 
     def plain(self) -> Classes:
-        sizes: dict[str, Any] = {"count": self.count, "weight": self.weight, "costs": self.costs}
-        return Classes(self.target, self.classes, **sizes)
+        return Classes(self.target, self.classes, costs=self.costs, **_sizes(self))
 
     def with_cutoff(self, cutoff: float) -> Self:
         return super().with_cutoff(cutoff) if self.costs else replace(self, cutoff=cutoff)
