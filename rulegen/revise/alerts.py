@@ -11,7 +11,9 @@ from rulegen.errors import RulegenError
 from rulegen.learner.alerts import choice
 from rulegen.learner.alerts.bin_grid import Alert
 from rulegen.learner.alerts.knapsack import slide
+from rulegen.learner.alerts.outlook import budget_table, with_outlook
 from rulegen.learner.alerts.sample import AlertSample
+from rulegen.learner.alerts.trials import Trial
 from rulegen.learner.counting import check_values, counted
 from rulegen.learner.induction import whole_numbers
 from rulegen.learner.seen import with_seen
@@ -106,9 +108,7 @@ class AlertRefresh:
         sample = self.sample
         capacity, trials = choice.choose_capacity(sample, self.capacity, self.whole, self.taken)
         if not self._is_outdone(moved, capacity, trials):
-            budgets = choice.with_outlook(
-                moved, sample, trials, capacity, self.taken
-            ).outlook.budgets
+            budgets = budget_table(sample, trials, capacity, self.whole, self.taken)
             return replace(moved, outlook=moved.outlook._replace(budgets=budgets))
         upholds = self.now.history.upholds_edit
         in_use = sum(rule.role is Role.LEARNED and not upholds(rule) for rule in self.pinned)
@@ -118,13 +118,13 @@ class AlertRefresh:
         new = choice.within_limits(sample, alerts, capacity, self._relearned, self.rows.dataset)
         if not alerts or new.breaches() or new_reversal(self.now, new):
             return moved
-        return choice.with_outlook(new, sample, trials, capacity, self.taken)
+        return with_outlook(new, sample, trials, capacity, self.taken)
 
-    def _is_outdone(self, moved: RuleSet, capacity: float, trials: Sequence[choice.Trial]) -> bool:
+    def _is_outdone(self, moved: RuleSet, capacity: float, trials: Sequence[Trial]) -> bool:
         """Whether new rules catch a standard error more, on rows that they were not chosen on."""
         sample, free_ids = self.sample, {rule.id for rule in self.free}
         trial = next((t for t in trials if t.capacity <= capacity * (1 + 1e-9)), trials[-1])
-        tested = sum(unseen for _, unseen in sample.folds) > 0
+        tested = sample.tested
         flagged_now = sample.flagged([self._alert(r) for r in moved.rules if r.id in free_ids])
         # New rules that overshoot the budget on those rows get credit only for the part that fits.
         allowed = capacity * sample.load[tested].sum() / sample.load[sample.open].sum()

@@ -1,23 +1,24 @@
-"""Learn alerts: choose how much to flag, search for the rules, and cross-validate their precision.
+"""Learn alerts: choose how much to flag, search for the rules, and keep them within the limits.
 
 The capacity is the load that new rules may flag, in rows or in weight. A budget states it. For a
-precision, it is the largest capacity at which rules reach that precision on held-out rows.
+precision, it is the largest capacity at which rules reach that precision on held-out rows, with an
+allowance for chance.
 """
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from rulegen.errors import RulegenError, note, option_error, plural, quoted
-from rulegen.formats.raw import Array
 from rulegen.interface import option_name
 from rulegen.learner.alerts.bin_grid import Alert
 from rulegen.learner.alerts.knapsack import slide
+from rulegen.learner.alerts.outlook import with_outlook
 from rulegen.learner.alerts.sample import FEWEST_ROWS, AlertSample
+from rulegen.learner.alerts.trials import ROUNDS_A_FOLD, Trial, assured_precision, cross_validate
 from rulegen.learner.counting import check_values, counted
 from rulegen.learner.data.dataset import Dataset, columns_of
 from rulegen.model.history.events import AnswerGiven, Event, FileEdited, Imported, RemovedByHand
@@ -25,22 +26,12 @@ from rulegen.model.history.log import History
 from rulegen.model.language.words import percent
 from rulegen.model.outcomes.base import Statistics
 from rulegen.model.outcomes.rate import Rate
-from rulegen.model.outcomes.significance import wilson_interval
-from rulegen.model.outlook import Catch, Outlook
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import LearnOptions
 
-ROUNDS, ROUNDS_A_FOLD = 5, 2
+ROUNDS = 5
 LADDER = (4, 2, 1, 1 / 2, 1 / 4)  # multiples of the capacity that are cross-validated
-
-
-class Trial(NamedTuple):
-    """The result of cross-validating the search at one capacity."""
-
-    capacity: float
-    flagged: Array  # a mask of the rows flagged by the rules of the fold that held them out
-    catch: Catch
 
 
 def learn_alerts(dataset: Dataset, options: LearnOptions) -> RuleSet:
@@ -147,21 +138,26 @@ def choose_capacity(
     capacity = min(capacity, total_load)
     if not wanted:
         ladder = [min(capacity * step, total_load) for step in LADDER if capacity * step >= least]
-        return capacity, _cross_validate(sample, ladder)
+        return capacity, cross_validate(sample, ladder)
     top = min(_forest_capacity(sample, wanted, least), capacity / 2)
     steps = (*LADDER[1:], 1 / 8, 1 / 16)
     ladder = [min(top * step, capacity) for step in steps if top * step >= least]
-    trials = _cross_validate(sample, ladder or [least])
-    curve = [(trial.capacity, _joint_precision(taken, trial.catch, sample)) for trial in trials]
+    trials = cross_validate(sample, ladder or [least])
+    curve = [(trial.capacity, assured_precision(sample, trial, whole, taken)) for trial in trials]
     # Precision rises as capacity falls. Interpolate, on a log scale, where it is first enough.
     for (larger, lower), (smaller, higher) in pairwise([curve[0], *curve]):
         if higher >= wanted:
             fraction = (higher - wanted) / (higher - lower) if higher > lower else 0
             return smaller * (larger / smaller) ** fraction, trials
-    load, precision = max(curve, key=lambda point: point[1])
+    (_, precision), best = max(zip(curve, trials), key=lambda pair: pair[0][1])
+    if precision <= sample.outcome.level(whole):
+        raise RulegenError(
+            f"No rules reach a precision of {percent(wanted)} on new rows, where none clearly beat"
+            f" the {percent(sample.outcome.level(whole))} of chance. Give more rows or columns."
+        )
     raise RulegenError(
         f"No rules reach a precision of {percent(wanted)} on new rows. The best is"
-        f" {percent(precision)}, flagging {load / sample.load_of(whole):.2%}. Ask for less."
+        f" {percent(precision)}, flagging {best.catch.flagged:.2%}. Ask for less."
     )
 
 
@@ -170,28 +166,6 @@ def _forest_capacity(sample: AlertSample, precision: float, least: float) -> flo
     rows = sample.search.ranked_rows
     reached = np.cumsum((sample.weight * (sample.is_case - precision))[rows]) >= 0
     return max(float(np.cumsum(sample.load[rows])[reached].max(initial=0)), 4 * least)
-
-
-def _cross_validate(sample: AlertSample, capacities: Sequence[float]) -> list[Trial]:
-    """Try each capacity, largest first so that each search starts from the last one's rules."""
-    capacities = sorted(set(capacities), reverse=True)
-    tested = np.zeros(len(sample.open), dtype=bool)
-    flagged = [tested.copy() for _ in capacities]
-    for search, held_out in sample.folds:
-        alerts: list[Alert] = []
-        for j, capacity in enumerate(capacities):
-            alerts = search.run(capacity * sample.share_in(search), ROUNDS_A_FOLD, alerts)
-            flagged[j] |= sample.flagged(alerts) & held_out
-        tested |= held_out
-    catches = [sample.catch(mask, tested) for mask in flagged]
-    return list(map(Trial, capacities, flagged, catches))
-
-
-def _joint_precision(taken: Statistics, catch: Catch, sample: AlertSample) -> float:
-    """Return the precision of the fixed rules and the new ones together."""
-    old = float(sample.outcome.size(taken))
-    new = catch.flagged * float(sample.weight[sample.open].sum())
-    return (old * sample.outcome.level(taken) + new * catch.precision) / (old + new or 1)
 
 
 def within_limits(
@@ -218,38 +192,6 @@ def within_limits(
             capacity = knapsack.load_of(alerts) * 0.97
         tighter = slide(alerts, capacity, knapsack if excess > 0 else by_cases, fill=False)
         alerts = tighter if tighter != list(alerts) else [()] * len(alerts)
-
-
-def with_outlook(
-    rule_set: RuleSet, sample: AlertSample, trials: list[Trial], capacity: float, taken: Statistics
-) -> RuleSet:
-    """Record the cross-validated precision, and what the other capacities would catch."""
-    outcome, whole, answered = sample.outcome, rule_set.whole, rule_set.answered
-    assert whole and answered
-    if not (trials := [trial for trial in reversed(trials) if trial.flagged.any()]):
-        return rule_set
-    precisions = [_joint_precision(taken, trial.catch, sample) for trial in trials]
-    held_out = np.interp(
-        math.log(capacity), [math.log(trial.capacity) for trial in trials], precisions
-    )
-    flagged = outcome.flagged(answered)
-    expected = min(float(held_out), outcome.level(flagged))  # never above the training precision
-    rows = outcome.effective_rows(flagged)
-    if rows and wilson_interval(expected * rows, rows)[0] <= outcome.level(whole):
-        note("On unseen rows such alerts do no better than chance. More rows or columns may help.")
-    # A trial's shares are of the rows that the fixed rules leave.
-    rows_left = 1 - outcome.coverage(taken, whole)
-    cases_left = 1 - outcome.share_of_cases(taken, whole)
-    budgets = (
-        Catch(
-            round(1 - rows_left * (1 - trial.catch.flagged), 6),
-            round(1 - cases_left * (1 - trial.catch.cases), 6),
-            None if taken.rows else trial.catch.value,
-            round(precision, 6),
-        )
-        for trial, precision in zip(trials, precisions)
-    )
-    return replace(rule_set, outlook=Outlook(round(expected, 6), tuple(sorted(budgets))))
 
 
 def _as_budget(sample: AlertSample, load: float, whole: Statistics) -> str:

@@ -20,6 +20,7 @@ class Knapsack(NamedTuple):
     rows: Array  # how many rows of the table each stands for
     load: Array
     profit: Array
+    observed_surplus: Array  # what a row catches in fact, less what chance would for its load
     penalty: float  # for a rule, and for each of its thresholds
     min_rows: float
 
@@ -66,21 +67,42 @@ def slide(
     return positions
 
 
+def trim(alerts: Sequence[Alert], knapsack: Knapsack) -> list[Alert]:
+    """Pull each threshold in past the rows at its edge that did worse than chance."""
+    grid, positions = knapsack.grid, list(alerts)
+    for j in range(len(positions)):
+        unflagged = knapsack.unflagged(positions[:j] + positions[j + 1 :])
+        for k, test in enumerate(positions[j]):
+            if not grid.ordered[test.column]:
+                continue
+            before, after = positions[j][:k], positions[j][k + 1 :]
+            others = np.flatnonzero(grid.rows(before + after) & unflagged)
+            rows = grid.column_sums(test.column, others, knapsack.rows)
+            surplus = grid.column_sums(test.column, others, knapsack.observed_surplus)
+            neighbours = grid.neighbours(test)
+            is_tighter = (neighbours <= test.passing).all(axis=1)
+            allowed = neighbours[is_tighter & (neighbours @ rows >= knapsack.min_rows)]
+            choices = np.vstack([test.passing, allowed])
+            best = choices[(choices @ surplus).round(9).argmax()]
+            positions[j] = (*before, Test(test.column, best.tobytes()), *after)
+    return positions
+
+
 def _moves(
     positions: list[Alert], j: int, excess: float, knapsack: Knapsack
 ) -> Iterator[tuple[float, Alert]]:
     """Yield the best change to each test of rule `j`, with its profit per unit of useful load."""
     grid, alert = knapsack.grid, positions[j]
     unflagged = knapsack.unflagged(positions[:j] + positions[j + 1 :])
-    weights = knapsack.rows, knapsack.load, knapsack.profit
-    _, load, profit = (float(w[grid.rows(alert) & unflagged].sum()) for w in weights)
+    weights = knapsack.rows, knapsack.load, knapsack.profit, knapsack.observed_surplus
+    _, load, profit, surplus = (float(w[grid.rows(alert) & unflagged].sum()) for w in weights)
     if excess > TIE:
         yield round((knapsack.cost(alert) - profit) / max(min(load, excess), TIE), 9), ()
     for k, test in enumerate(alert):
         others = np.flatnonzero(grid.rows(alert[:k] + alert[k + 1 :]) & unflagged)
         neighbours = grid.neighbours(test)
         by_bin = (grid.column_sums(test.column, others, weight) for weight in weights)
-        rows, loads, profits = (neighbours @ sums for sums in by_bin)
+        rows, loads, profits, surpluses = (neighbours @ sums for sums in by_bin)
         added_load, gained = loads - load, profits - profit
         if not grid.ordered[test.column]:
             sizes = [grid.size(Test(test.column, bins.tobytes())) for bins in neighbours]
@@ -89,6 +111,7 @@ def _moves(
             useful, counted = added_load < -TIE, np.minimum(-added_load, excess)
         else:  # a move that fills half of what is left beats a small one of like profit
             useful = (added_load > TIE) & (added_load <= TIE - excess) & (gained > 0)
+            useful &= surpluses > surplus  # a forecast alone is too high just outside a sharp edge
             counted = np.maximum(added_load, -excess / 2)
         if len(allowed := np.flatnonzero(useful & (rows >= knapsack.min_rows))):
             scores = (gained[allowed] / counted[allowed]).round(9)

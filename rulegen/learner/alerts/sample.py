@@ -103,6 +103,19 @@ class AlertSample:
                 folds.append((self._search(training, TREES_A_FOLD), is_held_out))
         return folds
 
+    @cached_property
+    def tested(self) -> Array:
+        """A mask of the rows that some fold holds out."""
+        tested = np.zeros(len(self.open), dtype=bool)
+        for _, held_out in self.folds:
+            tested |= held_out
+        return tested
+
+    def scaled_sum(self, amounts: Array, flagged: Array) -> float:
+        """Sum the amounts of flagged held-out rows, scaled up from the tested to all open rows."""
+        share = amounts[flagged].sum() / (amounts[self.tested].sum() or 1)
+        return float(share * amounts[self.open].sum())
+
     def load_of(self, statistics: Statistics) -> float:
         return float(self.task.load(self.outcome, statistics))
 
@@ -156,13 +169,17 @@ class AlertSample:
         return flagged & self.open
 
     def catch(self, flagged: Array, among: Array) -> Catch:
-        """Measure what the flagged rows catch `among` some rows. Both are masks."""
+        """Measure what the flagged rows catch `among` some rows.
+
+        Both are masks, or both say how many times each row counts.
+        """
+        hits = flagged * among.astype(bool)
 
         def share(weights: Array) -> float:
-            return round(float(weights[flagged & among].sum() / (weights[among].sum() or 1)), 6)
+            return round(float((weights * hits).sum() / ((weights * among).sum() or 1)), 6)
 
-        cases, hit = self.weight * self.is_case, flagged & among
-        precision = float(cases[hit].sum() / (self.weight[hit].sum() or 1))
+        cases = self.weight * self.is_case
+        precision = float((cases * hits).sum() / ((self.weight * hits).sum() or 1))
         value = share(self.value * self.is_case) if self.task.value else None
         return Catch(share(self.weight), share(cases), value, round(precision, 6))
 

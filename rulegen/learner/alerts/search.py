@@ -2,7 +2,8 @@
 
 Each flagged row uses some capacity (its load), and costs that load times a Lagrange multiplier. The
 multiplier is adjusted until the rules roughly fill the capacity, so they can trade rows freely
-among themselves. Their thresholds then slide to fill it exactly.
+among themselves. Their thresholds then slide to fill it exactly. The multiplier never falls below
+what an average row gains, so capacity is left unused before it is spent on rows worse than chance.
 """
 
 import math
@@ -14,10 +15,11 @@ import numpy as np
 
 from rulegen.formats.raw import Array
 from rulegen.learner.alerts.bin_grid import Alert, BinGrid
-from rulegen.learner.alerts.knapsack import Knapsack, slide
+from rulegen.learner.alerts.knapsack import Knapsack, slide, trim
 from rulegen.learner.local_search import TIE, Position, Scored
 
 FORECAST_WEIGHT = 0.6  # in a row's gain; its observed outcome, which is noisy, has the rest
+STRETCH = 1.3  # at one multiplier, rules flag fewer rows than the forest would
 SEEDS, CHALLENGERS = 80, 3  # candidates kept for a capacity, and climbed from at each position
 # The complexity penalty for a rule, and for each of its thresholds, is the sum of these shares of
 # the L2 norms of the best rows' gains and of their residuals.
@@ -43,7 +45,7 @@ class AlertSearch:
     caught: Array  # its value if it is a case, and otherwise 0
     forecast: Array  # a forest's prediction of `caught`
     candidates: Sequence[Alert]
-    stretch: float = 1.3  # at one multiplier, rules flag fewer rows than the forest would
+    stretch: float = STRETCH  # each run leaves a better guess for the next
 
     def __post_init__(self) -> None:
         self.gain = FORECAST_WEIGHT * self.forecast + (1 - FORECAST_WEIGHT) * self.caught
@@ -52,6 +54,8 @@ class AlertSearch:
         self.ranked_rows = usable[np.argsort(-ratio.round(12), kind="stable")]  # best first
         self._cumulative_load = np.cumsum(self.load[self.ranked_rows])
         self._mean_gain = float(self.gain[usable].sum() / self._cumulative_load[-1])
+        # The load of the rows that are forecast to do better than chance.
+        self._useful_load = float(self.load[usable][ratio > self._mean_gain].sum())
         masks = (self.grid.rows(rule) & self.usable for rule in self.candidates)
         self.candidate_rows = list(map(np.flatnonzero, masks))
         self._gains = np.array([self.gain.take(rows).sum() for rows in self.candidate_rows])
@@ -61,17 +65,26 @@ class AlertSearch:
         """Return the forecast per unit of load of the last row, when the best rows fill `load`."""
         last = min(int(self._cumulative_load.searchsorted(load)), len(self.ranked_rows) - 1)
         row = self.ranked_rows[last]
-        return float(self.forecast[row] / self.load[row])
+        return max(float(self.forecast[row] / self.load[row]), self._mean_gain)
 
     def knapsack(self, capacity: float) -> Knapsack:
         """Return the problem for this capacity. A row's profit is its gain above the average."""
-        best = self.ranked_rows[: self._cumulative_load.searchsorted(capacity) + 1]
+        last = self._cumulative_load.searchsorted(min(capacity, self._useful_load))
+        best = self.ranked_rows[: last + 1]
         gain_norm = math.sqrt((self.gain[best] ** 2).sum())
         residual_norm = math.sqrt(((self.caught - self.forecast)[best] ** 2).sum())
         penalty = GAIN_PENALTY * gain_norm + NOISE_PENALTY * residual_norm
         surplus = self.gain - self._mean_gain * self.load
+        chance = self.caught[self.usable].sum() / self._cumulative_load[-1]
         return Knapsack(
-            self.grid, self.usable, self.rows, self.load, surplus, penalty, self.shape.min_rows
+            grid=self.grid,
+            usable=self.usable,
+            rows=self.rows,
+            load=self.load,
+            profit=surplus,
+            observed_surplus=self.caught - chance * self.load,
+            penalty=penalty,
+            min_rows=self.shape.min_rows,
         )
 
     def run(self, capacity: float, rounds: int, start: Sequence[Alert] = ()) -> list[Alert]:
@@ -83,20 +96,26 @@ class AlertSearch:
             relaxed = knapsack._replace(
                 profit=self.gain - self._multiplier(target_load) * self.load
             )
-            alerts = self._sweep(alerts, seeds, relaxed)
+            previous, alerts = alerts, self._sweep(alerts, seeds, relaxed)
             results.append(list(filter(None, slide(alerts, capacity, knapsack))))
             load = knapsack.load_of(alerts)
+            if load <= capacity and target_load > self._useful_load and alerts == previous:
+                break  # the capacity does not bind, and the multiplier can fall no further
             low, high = (low, target_load) if load > capacity else (target_load, high)
             guess = target_load * min(max(capacity / max(load, TIE), 0.5), 2)
             target_load = guess if low < guess < high else (low + high) / 2
-        self.stretch = target_load / capacity
+        is_loose = target_load > self._useful_load  # all such loads have the lowest multiplier
+        if not is_loose:
+            self.stretch = target_load / capacity
         # With a high penalty, or few distinct rows, every multiplier may leave the list empty.
         if not any(results) and seeds:
             slid = (
                 slide([self.candidates[j]], capacity, knapsack) for j in seeds[: 3 * CHALLENGERS]
             )
             results = [list(filter(None, rules)) for rules in slid]
-        return max(filter(None, results), key=knapsack.value_of, default=[])
+        best = max(filter(None, results), key=knapsack.value_of, default=[])
+        # At the lowest multiplier, a forecast that is slightly too high lets poor rows in.
+        return trim(best, knapsack) if is_loose else best
 
     def _seeds(self, capacity: float) -> list[int]:
         """Rank the candidates by profit, scaled down for those that exceed the capacity."""
