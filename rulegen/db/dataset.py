@@ -109,10 +109,7 @@ class DatabaseDataset:
             note(f"Choosing on a sample of about {SAMPLE:,} rows. The figures count all {rows:,}.")
         share = min(1.0, SAMPLE / rows)
         table = self._sampled(f"{share:e}")
-        # A row keeps only this share of the others in its group.
-        design_effect = round(1 + (self.outcome.design_effect - 1) * share, 2)
-        outcome = replace(self.outcome, design_effect=design_effect)
-        return replace(table, response=replace(table.response, outcome=outcome))
+        return table.with_outcome(self.outcome.sampled(share))
 
     def class_sample(self, shares: Sequence[float]) -> Table:
         arms = (f"WHEN {self._is_class(j)} THEN {share:e}" for j, share in enumerate(shares))

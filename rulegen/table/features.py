@@ -1,5 +1,6 @@
 """A typed table: each column as small integer codes into its sorted values."""
 
+from rulegen.model.outcomes.base import Outcome
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -100,6 +101,9 @@ class Table:
         features = [feature.take(rows) for feature in self.features]
         keys = {name: key[rows] for name, key in self.keys.items()}
         return replace(self, features=features, response=self.response.take(rows), keys=keys)
+
+    def with_outcome(self, outcome: Outcome) -> "Table":
+        return replace(self, response=replace(self.response, outcome=outcome))
 
     def shuffled_rows(self) -> Array:
         """Return a random-looking order that depends on the rows' content, not on their order."""

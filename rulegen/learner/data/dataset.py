@@ -147,8 +147,7 @@ class MemoryDataset:
     def grouped_by(self, name: str, design_effect: float) -> "MemoryDataset":
         outcome = replace(self.outcome, group=name, design_effect=design_effect)
         table = replace(
-            self.table,
-            response=replace(self.table.response, outcome=outcome),
+            self.table.with_outcome(outcome),
             named=self.named._replace(group=name),
             keys=with_group_key(self.table.keys, self._groups(name)),
         )

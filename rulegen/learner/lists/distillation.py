@@ -51,7 +51,8 @@ def simplify(
     pruned = cheapest(root, leaf_cost(root, objective))
     groups = Groups(table, {node.test for node in preorder(root, pruned) if node.test})
     sample = groups.table.take(drawn)
-    unweighted = Response(Classes("", objective.outcome.classes), sample.response.labels)
+    outcome = Classes("", objective.outcome.classes, design_effect=objective.outcome.design_effect)
+    unweighted = Response(outcome.sampled(len(sample) / len(table)), sample.response.labels)
     sample = replace(sample, response=unweighted)
     trees = forest.plant(sample, random)
     progress("choosing the list")
@@ -66,7 +67,8 @@ def simplify(
     nodes = [node for level in levels([root, *trees])[1:DEEPEST] for node in level]
     class_weights = {node: node.sums for node in nodes}
     for node in chain.from_iterable(levels([root])[1:DEEPEST]):  # the forest's are unweighted
-        class_weights[node] = objective.class_weights(node.sums).round(4)
+        in_rows = objective.class_weights(node.sums) * objective.outcome.design_effect
+        class_weights[node] = in_rows.round(4)
     rows_tested: Counter[Line] = Counter()
     for node in nodes:
         rows_tested[(shorter(node.test),)] += int(class_weights[node].sum())
@@ -103,7 +105,7 @@ def simplify(
 
 def _resampled_rows(table: Table, objective: ClassObjective) -> Array:
     """Sample rows in proportion to weight and cost. The repeats of a row are adjacent."""
-    if objective.plain:
+    if not (objective.weighted or objective.outcome.costs):
         return table.shuffled_rows()[:MOST_ROWS]
     response = table.response
     weights = objective.costs[response.labels]

@@ -28,9 +28,11 @@ ORDERED_SPAN, MISMATCH = 200, 100
 
 def plant(table: Table, random: np.random.Generator, trees: int = 0) -> list[GrowingNode]:
     """Grow trees on bootstrap samples, and return their roots."""
-    source, size = MemoryHistograms(table, binned=True), min(len(table), ROWS)
+    size = min(len(table), ROWS)
+    outcome = table.response.outcome.sampled(size / len(table))
+    source = MemoryHistograms(table.with_outcome(outcome), binned=True)
     trees = trees or min(MOST_TREES, ROWS_IN_ALL // size)
-    roots = [source.root(np.sort(random.choice(len(table), size))) for _ in range(trees)]
+    roots = [source.root(np.sort(_bootstrap(table, size, random))) for _ in range(trees)]
 
     dispersion = date_overdispersion(source)
 
@@ -43,6 +45,15 @@ def plant(table: Table, random: np.random.Generator, trees: int = 0) -> list[Gro
     search = SplitSearch(source.objective, source.objective.impurity, two_groups=True)
     grow(source, search, choose, None, roots)
     return roots
+
+
+def _bootstrap(table: Table, size: int, random: np.random.Generator) -> Array:
+    """Draw rows with replacement. Groups are drawn first, so that each tree misses some of them."""
+    if table.response.outcome.design_effect == 1 or "group" not in table.keys:
+        return random.choice(len(table), size)
+    names, group = np.unique(table.keys["group"], return_inverse=True)
+    times_drawn = np.bincount(random.choice(len(names), len(names)), minlength=len(names))[group]
+    return random.choice(len(table), size, p=times_drawn / times_drawn.sum())
 
 
 def synthetic_rows(

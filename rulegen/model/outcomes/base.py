@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from operator import add, sub
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -150,6 +150,10 @@ class Outcome(ABC):
     def independent_rows(self, rows: float) -> float:
         """Divide a number of rows by the design effect. Any rows are worth at least one."""
         return max(rows / self.design_effect, min(rows, 1))
+
+    def sampled(self, share: float) -> Self:
+        """Return the outcome for a random sample of rows, in which the groups are smaller."""
+        return replace(self, design_effect=round(1 + (self.design_effect - 1) * share, 2))
 
     def coverage(self, statistics: Statistics, whole: Statistics) -> float:
         return float(self.size(statistics) / (self.size(whole) or 1))
