@@ -85,8 +85,7 @@ class DatabaseDataset:
             table.keep(f"{self._fraction(cell)} < {MOST_GROUPS / groups:e}")
         return self.response.sums_by(cell, table)
 
-    def grouped_by(self, name: str, design_effect: float) -> "DatabaseDataset":
-        outcome = replace(self.outcome, group=name, design_effect=design_effect)
+    def grouped_by(self, name: str, outcome: Outcome) -> "DatabaseDataset":
         response = replace(self.response, outcome=outcome)
         return replace(self, response=response, named=self.named._replace(group=name))
 
@@ -170,7 +169,9 @@ class DatabaseDataset:
         """Read the sampled cells of the group and time columns, as a file's are read."""
         if not cells:
             return {}
-        raw = replace(frames.of_columns(self.table.name, cells), typed=self.table.typed)
+        time_is_cast = self.named.time and self.table.kind(self.named.time) == "date"
+        typed = self.table.typed and not time_is_cast  # dates were fetched as text
+        raw = replace(frames.of_columns(self.table.name, cells), typed=typed)
         known = (bins.column for bins in self.bins.values())
         return keys_of_columns(raw, self.named.keys, known, ReadOptions())
 

@@ -17,7 +17,7 @@ from rulegen.learner.lists.segments import ranked_segments
 from rulegen.learner.objectives.base import Cost
 from rulegen.learner.objectives.classes import ClassObjective
 from rulegen.learner.screening.derived import with_derived_features
-from rulegen.learner.screening.groups import with_groups
+from rulegen.learner.screening.groups import with_column_correlations, with_groups
 from rulegen.learner.screening.identifiers import without_ids
 from rulegen.learner.screening.leaks import point_out_leak
 from rulegen.learner.seen import with_seen
@@ -49,6 +49,7 @@ def screen(dataset: Dataset, options: LearnOptions) -> Dataset:
             raise option_error("start_from", problem)
     derived = [replace(column, use="aside") for column in used if column.name not in known]
     dataset = dataset.with_columns(derived) if derived else dataset
+    dataset = with_column_correlations(dataset)
     return without_ids(dataset, leave_out=True, needed=[column.name for column in used])
 
 

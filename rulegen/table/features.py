@@ -1,6 +1,5 @@
 """A typed table: each column as small integer codes into its sorted values."""
 
-from rulegen.model.outcomes.base import Outcome
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,6 +13,7 @@ from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats.raw import Array
 from rulegen.model.columns.column import BLANKS, BOOLEAN_WORDS, Column, show
 from rulegen.model.columns.terms import EPOCH_HOURS, EPOCHS
+from rulegen.model.outcomes.base import Outcome
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.constraints import Constraints
 from rulegen.table.cells import DistinctCells

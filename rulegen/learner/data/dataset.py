@@ -63,8 +63,8 @@ class Dataset(Protocol):
     def group_sums(self, name: str) -> Array:
         """Return the learner's sums for each group of this column, shape (sums, groups)."""
 
-    def grouped_by(self, name: str, design_effect: float) -> "Dataset":
-        """Make this column the group of each row, and give the outcome its design effect."""
+    def grouped_by(self, name: str, outcome: Outcome) -> "Dataset":
+        """Make this column the group of each row, with an outcome that describes the groups."""
 
     def seen(self, name: str) -> Seen: ...
 
@@ -144,8 +144,7 @@ class MemoryDataset:
         cells = response.labels.astype(np.intp) * count + groups
         return response.add_up(cells, response.slots * count).reshape(-1, count)
 
-    def grouped_by(self, name: str, design_effect: float) -> "MemoryDataset":
-        outcome = replace(self.outcome, group=name, design_effect=design_effect)
+    def grouped_by(self, name: str, outcome: Outcome) -> "MemoryDataset":
         table = replace(
             self.table.with_outcome(outcome),
             named=self.named._replace(group=name),

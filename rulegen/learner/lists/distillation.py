@@ -51,7 +51,7 @@ def simplify(
     pruned = cheapest(root, leaf_cost(root, objective))
     groups = Groups(table, {node.test for node in preorder(root, pruned) if node.test})
     sample = groups.table.take(drawn)
-    outcome = Classes("", objective.outcome.classes, design_effect=objective.outcome.design_effect)
+    outcome = Classes("", objective.outcome.classes, **objective.outcome.grouping)
     unweighted = Response(outcome.sampled(len(sample) / len(table)), sample.response.labels)
     sample = replace(sample, response=unweighted)
     trees = forest.plant(sample, random)
@@ -67,7 +67,7 @@ def simplify(
     nodes = [node for level in levels([root, *trees])[1:DEEPEST] for node in level]
     class_weights = {node: node.sums for node in nodes}
     for node in chain.from_iterable(levels([root])[1:DEEPEST]):  # the forest's are unweighted
-        in_rows = objective.class_weights(node.sums) * objective.outcome.design_effect
+        in_rows = objective.class_weights(node.sums) * objective.design_effect
         class_weights[node] = in_rows.round(4)
     rows_tested: Counter[Line] = Counter()
     for node in nodes:

@@ -11,7 +11,7 @@ from rulegen.learner.data.nodes import GrowingNode
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch
 from rulegen.learner.trees.growth import best_columns, grow
-from rulegen.learner.trees.overdispersion import date_overdispersion
+from rulegen.learner.trees.overdispersion import overdispersion
 from rulegen.learner.trees.penalty import selection_penalty
 from rulegen.scoring.matches import split_rows
 from rulegen.table.features import Feature, Table
@@ -34,7 +34,7 @@ def plant(table: Table, random: np.random.Generator, trees: int = 0) -> list[Gro
     trees = trees or min(MOST_TREES, ROWS_IN_ALL // size)
     roots = [source.root(np.sort(_bootstrap(table, size, random))) for _ in range(trees)]
 
-    dispersion = date_overdispersion(source)
+    dispersion = overdispersion(source)
 
     def choose(candidates: SplitCandidates) -> list[tuple[int, int]]:
         net_gain = candidates.gain / dispersion - selection_penalty(candidates)

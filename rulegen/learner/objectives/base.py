@@ -32,12 +32,15 @@ class Objective(ABC):
     def __init__(self, outcome: Outcome, whole: Array, steps: Sequence[float]) -> None:
         """`whole` is the table's sums. Sums are fixed-point integers, in units of `steps`."""
         self.outcome, self.whole, self.steps = outcome, whole, steps
+        # Penalties and minimum sizes hold for all columns, so they take the whole design effect
+        # only where a group has one outcome. Growing applies the rest, column by column.
+        self.design_effect: float = outcome.design_effect**outcome.correlation
         self.min_rows = 1  # of a leaf, by default
         self.handful = self.rows_worth(HANDFUL)
 
     def rows_worth(self, independent_rows: int) -> int:
         """Return how many of the table's rows tell as much as so many independent ones."""
-        return int(independent_rows * self.outcome.design_effect)
+        return int(independent_rows * self.design_effect)
 
     @abstractmethod
     def rows(self, sums: Array) -> Any: ...

@@ -29,7 +29,7 @@ class ClassObjective(Objective):
     def __init__(self, outcome: Classes, whole: Array, steps: Sequence[float]) -> None:
         super().__init__(outcome, whole, steps)
         self.classes, self.weighted = len(outcome.classes), len(steps) > 1
-        is_grouped = outcome.design_effect > 1
+        is_grouped = self.design_effect > 1
         self.plain = self.ignores_absent = not (self.weighted or outcome.costs or is_grouped)
         self.costs = np.array([outcome.costs.get(label, 1.0) for label in outcome.classes])
         self.costs /= float(self.bit(whole))  # after which a bit is 1 in the whole table
@@ -76,7 +76,7 @@ class ClassObjective(Objective):
         size = np.maximum(self.size(sums), TINY)
         squares = (self._weight_sums(sums, 2).T * self.costs**2).T.sum(axis=0)
         row_weight = np.maximum(squares / size, size / np.maximum(self.rows(sums), 1))
-        return row_weight * self.outcome.design_effect
+        return row_weight * self.design_effect
 
     def loss(self, sums: Array) -> Any:
         return errors(self.class_weights(sums))
@@ -127,7 +127,7 @@ class RateObjective(ClassObjective):
 
     def __init__(self, outcome: Classes, whole: Array, steps: Sequence[float]) -> None:
         super().__init__(outcome, whole, steps)
-        independent_rows = int(outcome.independent_rows(self.rows(whole)))
+        independent_rows = int(self.rows(whole) / self.design_effect)
         self.min_rows = self.rows_worth(min(ROWS_FOR_A_MEAN, 1 + independent_rows // 100))
 
     def level(self, sums: Array) -> Any:

@@ -43,7 +43,7 @@ class QuantityObjective(Objective):
 
     def _row_weight(self, sums: Array) -> Any:
         """Return the weight of one effective row."""
-        return self._equal_row_weight(sums) * self.outcome.design_effect
+        return self._equal_row_weight(sums) * self.design_effect
 
     def _equal_row_weight(self, sums: Array) -> Any:
         """Return the weight of one effective row if rows were independent, by Kish's formula."""

@@ -111,14 +111,18 @@ def _reason_from_outcomes(
     if _is_group_id(profile, sums, objective):
         return f"like the ID of a group of rows ({size}, and one outcome for each)"
     varies = objective.distinct_outcomes(objective.whole) > 1
-    if profile.column.kind == "nominal" and varies and _agree_by_chance(sums, objective):
+    is_nominal = profile.column.kind == "nominal"
+    if is_nominal and varies and _agree_by_chance(profile.column.name, sums, objective):
         return f"like codes that say nothing ({size}, and rows that share one are no more alike)"
     return None
 
 
-def _agree_by_chance(sums: Array, objective: Objective) -> bool:
+def _agree_by_chance(name: str, sums: Array, objective: Objective) -> bool:
     """Check whether rows of one value agree no more than chance and their groups explain."""
-    rows, design_effect = objective.rows(sums).astype(float), objective.outcome.design_effect
+    rows, design_effect = (
+        objective.rows(sums).astype(float),
+        objective.outcome.design_effect_of(name),
+    )
     error = np.sqrt(2 * (1 - 1 / rows).sum() / max(len(objective.outcome.classes) - 1, 1))
     within_groups = (np.minimum(rows, design_effect) - 1).sum()
     excess = (objective.agreement(sums) / rows).sum() - within_groups

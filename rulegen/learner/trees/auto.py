@@ -22,7 +22,7 @@ from rulegen.learner.objectives.base import Cost, Objective
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch
 from rulegen.learner.trees.growth import grow
-from rulegen.learner.trees.overdispersion import date_overdispersion
+from rulegen.learner.trees.overdispersion import overdispersion
 from rulegen.learner.trees.penalty import selection_penalty
 from rulegen.learner.trees.pruning import cheapest, collapse, prune
 from rulegen.options import LearnOptions
@@ -113,7 +113,7 @@ class Grower:
 
     def __post_init__(self) -> None:
         self.names = np.array([bins.column.name for bins in self.source.bins], dtype=object)
-        self.by_name, self.overdispersion = np.argsort(self.names), date_overdispersion(self.source)
+        self.by_name, self.overdispersion = np.argsort(self.names), overdispersion(self.source)
         # For each node and column, from 0 to 1: a moving average of its share of the best gain.
         self.track_record: dict[GrowingNode | None, Array] = {}
 

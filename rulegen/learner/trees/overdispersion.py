@@ -1,6 +1,6 @@
-"""Estimate the overdispersion of dates. Rows of one day share shocks such as a storm or an outage.
+"""Estimate how far each column's gains are inflated because its rows are not independent.
 
-Such rows carry less information than their number suggests, so a cut of the date must stand out
+Rows of one day share shocks such as a storm or an outage, so a cut of the date must stand out
 from how neighbouring weeks differ anyway. The median difference is robust to a few real changes,
 and shows no overdispersion in a column such as a birth date.
 """
@@ -19,8 +19,18 @@ MIN_PERIODS, MIN_ROWS = 8, 30  # for an estimate: periods, and rows in each
 SIGNIFICANCE = 0.05  # of the sign test for overdispersion
 
 
+def overdispersion(source: HistogramSource) -> Array:
+    """Return the factor, at least 1, by which dates or groups inflate each column's gains."""
+    objective = source.objective
+    of_groups = [objective.outcome.design_effect_of(bins.column.name) for bins in source.bins]
+    factors: Array = np.maximum(
+        date_overdispersion(source), np.array(of_groups) / objective.design_effect
+    )
+    return factors
+
+
 def date_overdispersion(source: HistogramSource) -> Array:
-    """Return the factor, at least 1, by which overdispersion inflates each column's gains."""
+    """Return the factor, at least 1, by which shocks inflate the gains of each date."""
     root, factors = GrowingNode(None, None, source.objective.whole), np.ones(len(source.bins))
     dates = [j for j, bins in enumerate(source.bins) if bins.column.kind == "date" and len(bins)]
     by_date = source.value_counts([ValueQuery(root, source.bins[j].column.name) for j in dates])

@@ -54,6 +54,9 @@ class Outcome(ABC):
     # The column whose rows belong together, and how many rows tell as much as one independent row.
     group: str | None = None
     design_effect: float = 1.0
+    # Intraclass correlations within the groups: the outcome's, and those of the input columns.
+    correlation: float = 1.0
+    column_correlations: Mapping[str, float] = field(default_factory=dict)
     # What the owner set, for classes.
     costs: Mapping[Label, float] = field(default_factory=dict)  # where not 1
     positive: Label | None = None
@@ -150,6 +153,19 @@ class Outcome(ABC):
     def independent_rows(self, rows: float) -> float:
         """Divide a number of rows by the design effect. Any rows are worth at least one."""
         return max(rows / self.design_effect, min(rows, 1))
+
+    @property
+    def grouping(self) -> dict[str, Any]:
+        """The fields that describe the groups, for making another outcome of the same rows."""
+        names = "group", "design_effect", "correlation", "column_correlations"
+        return {name: getattr(self, name) for name in names}
+
+    def design_effect_of(self, column: str) -> float:
+        """Return the design effect of a split on this column, which is the Moulton factor.
+
+        A column that varies freely within groups cannot single them out, so its factor is 1.
+        """
+        return 1 + (self.design_effect - 1) * self.column_correlations.get(column, 1)
 
     def sampled(self, share: float) -> Self:
         """Return the outcome for a random sample of rows, in which the groups are smaller."""

@@ -16,7 +16,7 @@ VAGUE = 1 / 3  # the width of an interval that says little of a rate
 
 def _sizes(outcome: Classes) -> dict[str, Any]:
     """Return the fields that say how much a row counts."""
-    return {key: getattr(outcome, key) for key in ("count", "weight", "group", "design_effect")}
+    return {"count": outcome.count, "weight": outcome.weight, **outcome.grouping}
 
 
 @dataclass(frozen=True, kw_only=True)
