@@ -119,10 +119,8 @@ def _reason_from_outcomes(
 
 def _agree_by_chance(name: str, sums: Array, objective: Objective) -> bool:
     """Check whether rows of one value agree no more than chance and their groups explain."""
-    rows, design_effect = (
-        objective.rows(sums).astype(float),
-        objective.outcome.design_effect_of(name),
-    )
+    rows = objective.rows(sums).astype(float)
+    design_effect = objective.outcome.design_effect_of(name)
     error = np.sqrt(2 * (1 - 1 / rows).sum() / max(len(objective.outcome.classes) - 1, 1))
     within_groups = (np.minimum(rows, design_effect) - 1).sum()
     excess = (objective.agreement(sums) / rows).sum() - within_groups
