@@ -19,7 +19,8 @@ from rulegen.learner.objectives.information import (
     overdispersion_between,
 )
 from rulegen.learner.screening import vocabulary
-from rulegen.learner.screening.identifiers import FEW
+from rulegen.learner.screening.identifiers import FEW, id_like
+from rulegen.learner.screening.personal import personal_content
 from rulegen.model.columns.column import Column
 from rulegen.model.columns.formulas import Formula
 from rulegen.model.columns.terms import Day
@@ -34,22 +35,47 @@ MOST_DATES = 8  # that are paired with each other
 
 def with_derived_features(dataset: Dataset) -> Dataset:
     """Add the derived features to a dataset, with a note that says so."""
+    contents = _personal_columns(dataset)
     derived, sources = derived_features(dataset)
     sources = [column for column in sources if column.name not in dataset.named.categories]
-    for name in (column.name for column in sources if column.use == "input"):
-        is_clock = any(column.formula == Formula("hour", (name,)) for column in derived)
-        what = "times of day, of which the hour is" if is_clock else "free text, whose words are"
-        option = option_name("nominal")
-        note(f"{quoted(name)} holds {what} used. For categories, name it with {option}.")
+    for column in sources:
+        if column.use == "input":
+            _note_source(column.name, contents.get(column.name), derived)
     if derived:
         names = first_few([column.name for column in derived], 6)
         note(f"Also learning from {names}. Name any with {option_name('ignore')} to leave it out.")
     # The rule file need not hold whole cells of text that is never compared whole.
-    sources = [
-        replace(c, use="source").with_spelling(unclean=tuple(c.spelling.replacements))
-        for c in sources
-    ]
+    sources = [replace(column, use="source").without_cells() for column in sources]
     return dataset.with_columns([*sources, *derived]) if sources or derived else dataset
+
+
+def _note_source(name: str, content: str | None, derived: list[Column]) -> None:
+    """Say why a column's whole values are not used, and how to use them."""
+    formulas = [c.formula for c in derived if c.formula and name in c.sources]
+    advice = f"For categories, name it with {option_name('nominal')}."
+    if Formula("hour", (name,)) in formulas:
+        note(f"{quoted(name)} holds times of day, of which the hour is used. {advice}")
+    elif formulas:
+        note(f"{quoted(name)} holds {content or 'free text'}, whose words are used. {advice}")
+    else:
+        note(
+            f"Left out {quoted(name)}: it looks like {content or 'free text'}. {advice} To test a"
+            f" piece of it, use {option_name('derive')}."
+        )
+
+
+def _personal_columns(dataset: Dataset) -> dict[str, str]:
+    """Return the columns whose values may point to people, each with what it holds."""
+    contents = {}
+    for profile in dataset.profiles:
+        column = profile.column
+        is_text = column.kind == "nominal" and not (column.order or profile.has_clock)
+        is_chosen = column.name in (*dataset.named.categories, dataset.constraints.first)
+        if is_text and column.use != "aside" and not is_chosen:
+            values = dataset.seen(column.name).values
+            if content := personal_content(column.name, values):
+                contents[column.name] = content
+    return contents
 
 
 def derived_features(dataset: Dataset) -> tuple[list[Column], list[Column]]:
@@ -58,6 +84,7 @@ def derived_features(dataset: Dataset) -> tuple[list[Column], list[Column]]:
     Nothing is derived from a column with a monotonic constraint, as that could break the
     constraint.
     """
+    contents = _personal_columns(dataset)
     raw = [
         profile
         for profile in dataset.profiles
@@ -77,10 +104,14 @@ def derived_features(dataset: Dataset) -> tuple[list[Column], list[Column]]:
         formulas += (part for name in dates for part in _parts(name, days[name], objective))
         formulas += _durations(days)
         for profile, counts in zip(texts, counted[len(dates) :]):
-            if words := vocabulary.of(profile, counts, objective):
+            content = contents.get(profile.column.name)
+            if words := vocabulary.of(profile, counts, objective, content):
                 formulas += words.formulas
                 if words.is_free:
                     sources.append(profile.column)
+    # Screening for IDs leaves out a column that hardly repeats, with a note of its own.
+    repeated = (p.column for p in raw if p.column.name in contents and not id_like(p))
+    sources = list(dict.fromkeys([*sources, *repeated]))
     known = {profile.column.name: profile.column for profile in dataset.profiles}
     named = [column.formula for column in known.values() if column.formula]
     # The days from A to B add nothing if the user has named the days from B to A.

@@ -6,7 +6,7 @@ The generated Python and JavaScript carry their own copies of `Column.read`.
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime
@@ -158,7 +158,7 @@ class Spelling:
 class Seen(NamedTuple):
     """What a column held in the training data."""
 
-    values: tuple[str, ...]  # if it is nominal
+    values: tuple[str, ...]  # if it holds categories; other text is not recorded
     blanks: bool
 
 
@@ -182,6 +182,11 @@ class Column:
     def sources(self) -> list[str]:
         """The columns of a row that give its value."""
         return self.formula.sources if self.formula else [self.name]
+
+    @property
+    def searched(self) -> list[str]:
+        """The columns in whose text it looks for a piece."""
+        return self.sources if self.formula and "piece" in self.formula.operator.takes else []
 
     @property
     def movers(self) -> set[str]:
@@ -215,6 +220,12 @@ class Column:
     def with_spelling(self, **changes: Any) -> "Column":
         """Return the column with these fields of its spelling changed."""
         return replace(self, spelling=replace(self.spelling, **changes))
+
+    def without_cells(self, keep: Collection[Value] = ()) -> "Column":
+        """Reduce its unclean cells to their odd letters, except cells with a value in `keep`."""
+        spelling = self.spelling
+        kept = [cell for cell in spelling.unclean if spelling.tidy(cell) in keep]
+        return self.with_spelling(unclean=tuple(dict.fromkeys([*spelling.replacements, *kept])))
 
     def read(self, cell: Any) -> Value | None:
         """Return the value of a cell, typed or text, or None where it is missing."""

@@ -156,8 +156,9 @@ def _among(test: Membership, column: Column, space: str) -> str:
         start = column.order.index(values[0])
         if list(column.order[start : start + len(values)]) == values:
             return f"from {shown(values[0])} to {shown(values[-1])}"
-    if column.seen and not column.formula and is_long(Condition.of(test), column.seen.values):
-        others = column.arranged(sorted(set(column.seen.values) - set(values)))
+    seen = column.seen.values if column.seen and not column.formula else ()
+    if seen and is_long(Condition.of(test), seen):
+        others = column.arranged(sorted(set(seen) - set(values)))
         return f"not in ({', '.join([*map(shown, others), NEW])})"
     return f"in ({', '.join(map(shown, values))})"
 

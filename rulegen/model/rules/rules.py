@@ -116,8 +116,8 @@ class Rules:
     @cached_property
     def novelties(self) -> list[Condition]:
         """For each tested column, the condition that passes what training never had there."""
-        tests = ((column, _never_seen(column)) for column in self.used)
-        return [test for column, test in tests if test and test.possible(column)]
+        tests = {column.name: _never_seen(column) for column in self.used}
+        return [test for name, test in tests.items() if test and test.possible(self.column[name])]
 
     @cached_property
     def surprises(self) -> list[Condition]:
@@ -143,8 +143,12 @@ class Rules:
 
 
 def _never_seen(column: Column) -> Condition | None:
-    if column.seen and column.kind == "nominal" and not column.formula:
+    if column.seen and column.seen.values and column.kind == "nominal" and not column.formula:
         return Condition(column.name, column.seen.values, missing=not column.seen.blanks)
+    return _unexpected_blank(column)
+
+
+def _unexpected_blank(column: Column) -> Condition | None:
     if column.seen and not column.seen.blanks:
         return Condition.among(column.name, (), missing=True)
     return None

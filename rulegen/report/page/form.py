@@ -70,6 +70,7 @@ def script_data(rule_set: RuleSet) -> dict[str, Any]:
 
     inputs = [column.name for column in rule_set.inputs]
     nodes = rule_set.body.nodes
+    surprises = rule_set.surprises if rule_set.body.ends_in_default else []
     tested = () if nodes else {test for rule in rule_set.rules for test in rule.when}
     return {
         "fields": [_field(column, rule_set) for column in rule_set.inputs],
@@ -82,7 +83,7 @@ def script_data(rule_set: RuleSet) -> dict[str, Any]:
             for column in rule_set.used
         ],
         "nodes": [node.test and encode(node.test) for node in nodes],
-        "surprises": [encode(test) for test in rule_set.surprises if rule_set.body.ends_in_default],
+        "surprises": [encode(test) for test in surprises if test.column in place],
         "tests": sorted(map(encode, tested), key=repr),
         "answers": {rule.id: _answer_and_basis(rule, rule_set) for rule in rule_set.all_rules},
     }

@@ -1,0 +1,112 @@
+"""Rules are about kinds of rows: text that points to a person is neither tested nor saved."""
+
+import random
+from itertools import product
+
+import pandas as pd
+import pytest
+from helpers import cli, on, save
+
+import rulegen
+from rulegen.learner.screening.personal import CONTACTS, NAMES, SENTENCES, personal_content
+
+SYLLABLES = ["ba", "do", "fi", "gu", "ke", "lo", "mi", "nu"]
+WORDS = ["".join(parts).title() + "x" for parts in product(SYLLABLES, repeat=3)]
+PEOPLE = [f"{WORDS[k]} {WORDS[k + 100]}" for k in range(60)]
+PERSONAL = {
+    "name": lambda k, n: PEOPLE[k],
+    "phone": lambda k, n: f"(030) 555-{7001 + k}",
+    "email": lambda k, n: f"{WORDS[k]}@example.com",
+    "street": lambda k, n: f"{k + 1} {WORDS[k]} Road",
+    "same remark": lambda k, n: f"call {PEOPLE[k]} on 555-{7001 + k}",
+    "new remarks": lambda k, n: f"call {PEOPLE[k]} about order {n}",
+}
+
+
+def customers(text_of):
+    """Sixty repeat customers, of whom the first five are always late."""
+    drawn = random.Random(0).choices(range(60), k=2400)
+    return [{"x": text_of(k, n), "y": "late" if k < 5 else "fine"} for n, k in enumerate(drawn)]
+
+
+def published(model):
+    text = "".join(model.emit(target) for target in ("json", "html", "sql", "cases")).lower()
+    secrets = [*WORDS[:160], *(f"555-{7001 + k}" for k in range(60))]
+    return [secret for secret in secrets if secret.lower() in text]
+
+
+def statuses(pattern):
+    states = ["active"] * 30 + ["inactive"] + ["closed"] * 60
+    return [
+        {"x": pattern.format(state=state, n=n), "y": "yes" if state == "active" else "no"}
+        for n, state in enumerate(states * 4)
+    ]
+
+
+@pytest.mark.parametrize("kind", PERSONAL)
+def test_repeat_customers_are_not_published(kind):
+    rows = [row | {"x": row["x"] + "\u00a0"} for row in customers(PERSONAL[kind])]
+    assert published(rulegen.learn(rows)) == []
+
+
+@on("duckdb")
+def test_a_database_keeps_them_out_too(engine):
+    rows = customers(PERSONAL["same remark"])
+    rows = [row | {"x": f"{row['x']} {row['y']}ly"} for row in rows + customers(PERSONAL["name"])]
+    engine.load({"x": "nominal", "y": "nominal"}, rows)
+    model = rulegen.learn(engine.url, table="t", target="y", ignore="n")
+    assert published(model) == [] and "ly" in model.rules[0].when
+    model.save("rules.json")
+    assert "100.0%" in cli("evaluate", "rules.json", engine.url, "--table", "t").out
+
+
+def test_a_column_that_is_named_as_nominal_is_kept():
+    assert WORDS[0] in published(rulegen.learn(customers(PERSONAL["name"]), nominal="x"))
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "content"),
+    [
+        ("x", "Stainless Steel {} Bottle with Lid, 750 ml", None),
+        ("x", "senior vice president of {} and marketing", None),
+        ("x", "{} Engineer", None),
+        ("product_name", "Dried {}", None),
+        ("city", "San {}", None),
+        ("customer_state", "{}", None),
+        ("LastName", "{}", NAMES),
+        ("x", "Smith, Mrs. {}", NAMES),
+        ("x", "{}strasse 12", CONTACTS),
+        ("x", "The parcel for {} was damaged.", SENTENCES),
+    ],
+)
+def test_what_a_column_holds(name, pattern, content):
+    assert personal_content(name, [pattern.format(word) for word in WORDS[:40]]) == content
+
+
+@pytest.mark.parametrize("kind", PERSONAL)
+def test_an_imported_policy_saves_no_personal_values(kind):
+    frame = pd.DataFrame(customers(PERSONAL[kind])).assign(via="web")
+    frame.assign(x=frame.x + "\u00a0").to_csv("rows.csv", index=False)
+    save("policy.sql", "CASE WHEN x IS NULL OR via = 'post' THEN 'late' ELSE 'fine' END")
+    model = rulegen.load("policy.sql", data="rows.csv", target="y")
+    assert published(model) == []
+    assert model._rule_set.column["via"].seen.values == ("web",)
+
+
+@pytest.mark.parametrize("pattern", ["account {n} {state}", "{state} since {n}", "a {state} {n}x"])
+def test_a_piece_matches_no_other_word(pattern):
+    rows = statuses(pattern)
+    model = rulegen.learn(rows)
+    assert list(model.predict(rows)) == [row["y"] for row in rows]
+    model.save("rules.json")
+    assert rulegen.load("rules.json").verify(dialect="sqlite").passed
+
+
+def test_text_without_spaces_has_pieces():
+    pick = random.Random(0)
+    noise = ["".join(pick.choices("天地人日月山水火木金土", k=8)) for _ in range(300)]
+    rows = [
+        {"x": text[:4] + ("" if n % 3 else "退款") + text[4:], "y": n % 3 == 0}
+        for n, text in enumerate(noise)
+    ]
+    assert set(rulegen.learn(rows)._rule_set.tests) == {"x contains 退款"}
