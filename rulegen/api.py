@@ -19,6 +19,7 @@ from rulegen.model.columns.column import Label
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import (
+    ESTIMATE,
     HOLDOUT,
     IMPORTING,
     ON_UNKNOWN,
@@ -240,7 +241,10 @@ def _unpickled(text: str) -> Model:
 
 
 @keywords(
-    *map(table, (LearnOptions, ColumnOptions, ReadOptions, DatabaseOptions)), ON_UNKNOWN, HOLDOUT
+    *map(table, (LearnOptions, ColumnOptions, ReadOptions, DatabaseOptions)),
+    ON_UNKNOWN,
+    HOLDOUT,
+    ESTIMATE,
 )
 def learn(
     source: Any,

@@ -7,9 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from rulegen.check import observation
+from rulegen.check.estimate import estimate, on_holdout
 from rulegen.check.opening import with_policy
 from rulegen.db.urls import is_database
-from rulegen.errors import RulegenError, holding_notes, progress
+from rulegen.emit.expected import warning
+from rulegen.errors import RulegenError, holding_notes, note, progress
 from rulegen.formats import sources
 from rulegen.formats.raw import RawTable, release_arrow_memory
 from rulegen.interface import option_name
@@ -18,10 +20,18 @@ from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.data.dataset import Dataset, MemoryDataset
 from rulegen.learner.warnings import warn
 from rulegen.model.columns.column import Label
+from rulegen.model.expected import Expected
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown, typed_answer
-from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions, recipe_of
+from rulegen.options import (
+    ColumnOptions,
+    DatabaseOptions,
+    EstimateOptions,
+    LearnOptions,
+    ReadOptions,
+    recipe_of,
+)
 from rulegen.options.checks import held_share
 from rulegen.table import partition
 from rulegen.table.features import Table
@@ -37,6 +47,7 @@ class Learning:
     database: DatabaseOptions
     holdout: Any
     on_unknown: Label | None
+    wants_estimate: bool
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
@@ -44,9 +55,9 @@ class Learning:
         columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
         options, database = LearnOptions.of(given), DatabaseOptions.of(given)
         options = with_policy(find_algorithm(options.algorithm).settled(options))
-        return cls(
-            columns, options, reading, database, given.get("holdout"), given.get("on_unknown")
-        )
+        holdout, unknown = given.get("holdout"), given.get("on_unknown")
+        wants_estimate = not EstimateOptions.of(given).no_estimate
+        return cls(columns, options, reading, database, holdout, unknown, wants_estimate)
 
     def run(self, source: Any) -> tuple[RuleSet, Sample | None]:
         """The rules, and what they made of any rows that were kept back."""
@@ -59,27 +70,35 @@ class Learning:
         if in_database:
             return self._in_database(source), None
         progress("reading")
-        raw, held_out = sources.read(source, self.reading), None
+        raw, held_out, groups = sources.read(source, self.reading), None, None
         if share:
-            raw, held_out = self._split(raw, share)
+            raw, held_out, groups = self._split(raw, share)
         table = self._table(raw)
         del raw
         release_arrow_memory(len(table))
         rule_set = self._learn(MemoryDataset(table))
-        return rule_set, observation.held_out(
-            rule_set, held_out, self.reading
-        ) if held_out else None
+        if not held_out:
+            return rule_set, None
+        unseen = observation.held_out(rule_set, held_out, self.reading)
+        if unseen and self.wants_estimate:
+            rule_set = _expecting(rule_set, on_holdout(rule_set, held_out, self.reading, groups))
+        return rule_set, unseen
 
     def _table(self, raw: RawTable) -> Table:
         algorithm = find_algorithm(self.options.algorithm)
         return algorithm.table(raw, self.columns, self.reading, self.options)
 
-    def _split(self, raw: RawTable, share: float) -> tuple[RawTable, RawTable]:
-        """The rows to learn from, and this share of the rows to keep back."""
+    def _split(self, raw: RawTable, share: float) -> tuple[RawTable, RawTable, dict[int, int]]:
+        """The rows to learn from, this share of the rows to keep back, and each line's group."""
         with holding_notes():  # they are given when the training rows are read
             table = self._table(raw)
+            screened = induction.screen(MemoryDataset(table), self.options)
+        assert isinstance(screened, MemoryDataset)
+        keys = screened.table.keys  # screening may have found a group
+        table = replace(table, keys=keys)
+        groups = dict(zip(keys["line"].tolist(), keys["group"].tolist())) if "group" in keys else {}
         is_held_out = np.isin(raw.lines, table.keys["line"][partition.held_out(table, share)])
-        return raw.keep(~is_held_out), raw.keep(is_held_out)
+        return raw.keep(~is_held_out), raw.keep(is_held_out), groups
 
     def _in_database(self, source: Any) -> RuleSet:
         from rulegen.db.survey import survey
@@ -94,6 +113,17 @@ class Learning:
         dataset.confirm(rule_set)
         warn(rule_set, dataset.profiles, self.options)
         rule_set = replace(rule_set, recipe=recipe_of(self.options, self.columns))
-        if self.on_unknown is None:
-            return rule_set
-        return on_unknown(rule_set, typed_answer(self.on_unknown, rule_set.outcome, "on_unknown"))
+        expected = None
+        if self.wants_estimate and self.holdout is None:
+            expected = estimate(rule_set, dataset, self.options)
+        if self.on_unknown is not None:
+            answer = typed_answer(self.on_unknown, rule_set.outcome, "on_unknown")
+            rule_set = on_unknown(rule_set, answer)
+        return _expecting(rule_set, expected)
+
+
+def _expecting(rule_set: RuleSet, expected: Expected | None) -> RuleSet:
+    """Record the expected score, and warn if it is poor."""
+    if expected and (message := warning(expected)):
+        note(message)
+    return replace(rule_set, expected=expected)

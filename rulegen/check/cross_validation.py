@@ -11,6 +11,7 @@ from rulegen.errors import RulegenError, holding_notes, progress
 from rulegen.interface import option_name
 from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.learner.induction import learn, learn_sizes, screen
+from rulegen.model.expected import LOWER_IS_BETTER
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.outcomes.rate import Rate
 from rulegen.options import LearnOptions
@@ -19,7 +20,6 @@ from rulegen.table import partition
 from rulegen.table.features import Table
 
 SIZES = tuple(base * 2**power for power in range(11) for base in (2, 3))
-LOWER_IS_BETTER = ("cost", "deviance")
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from rulegen.check.observation import Tally
 from rulegen.model.columns.column import Label
-from rulegen.model.outcomes.base import Answered, Sample
+from rulegen.model.outcomes.base import Answered, Sample, total
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Exposure, Quantity
 from rulegen.model.outcomes.rate import Rate
@@ -127,13 +127,16 @@ def _class_scores(outcome: Classes, sample: Sample, tallies: Sequence[Tally]) ->
         precision = float(weights[j][j] / predicted[j]) if predicted[j] else None
         recall = float(weights[j][j] / actual[j]) if actual[j] else None
         per_class.append(ClassScore(label, outcome.counts(whole)[j], precision, recall))
-    majority = outcome.classes[actual.index(max(actual))]
+    # Accuracy leaves out the rows that get an action, so its baseline does too.
+    judged = total(part for _, part in outcome.judged(answered) or answered)
+    shares = outcome.shares(judged)
+    majority = max(shares, key=shares.__getitem__)
     cheapest, baseline_cost = outcome.cheapest(whole) if outcome.costs else (None, None)
     areas = [area for area in map(_auc, tallies) if area is not None]
     return ClassScores(
         auc=fmean(areas) if areas else None,
         accuracy=outcome.accuracy(answered),
-        baseline=outcome.share(majority, whole),
+        baseline=shares[majority],
         majority=majority,
         positive=outcome.positive,
         classes=list(outcome.classes),

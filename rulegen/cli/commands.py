@@ -12,6 +12,7 @@ from rulegen.cli.flags import taking
 from rulegen.cli.startup import start_arrow
 from rulegen.errors import RulegenError
 from rulegen.options import (
+    ESTIMATE,
     ON_UNKNOWN,
     SQL_NAMES,
     ColumnOptions,
@@ -125,7 +126,7 @@ def rulegen(
     "compile policy.sql --data history.csv --target fraud -o rules.json",
     "compile duckdb:///sales.duckdb --table orders --target returned",
 )
-@taking(COLUMNS, LEARNING, ON_UNKNOWN, OUTPUT, READING, DATABASE)
+@taking(COLUMNS, LEARNING, ESTIMATE, ON_UNKNOWN, OUTPUT, READING, DATABASE)
 def compile_(
     source: str = _argument(
         "SOURCE", "A table, - for stdin, a rule file, a policy, or a database URL."

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from rulegen import api, targets
+from rulegen.check.estimate import on_holdout
 from rulegen.check.observation import with_holdout
 from rulegen.check.opening import open_rules
 from rulegen.cli import flags, terminal
 from rulegen.emit.captions import summary
-from rulegen.errors import RulegenError, note
+from rulegen.errors import RulegenError, holding_notes, note
 from rulegen.formats import sources
 from rulegen.options import (
+    ESTIMATE,
     HOLDOUT,
     IMPORTING,
     ON_UNKNOWN,
@@ -23,8 +26,9 @@ from rulegen.options import (
 )
 from rulegen.options.checks import held_share
 from rulegen.options.rows import table
+from rulegen.scoring.inputs import read_for
 
-LEARNING = table(ColumnOptions) | table(LearnOptions) | table(DatabaseOptions) | HOLDOUT
+LEARNING = table(ColumnOptions) | table(LearnOptions) | table(DatabaseOptions) | HOLDOUT | ESTIMATE
 Given = dict[str, Any]
 Outputs = Sequence[str | None]  # None is stdout
 
@@ -60,7 +64,20 @@ def run(source: str, to: str | None, outputs: Outputs, data: str | None, given: 
         model = api.learn(
             file or source, **flags.among(for_rules, LEARNING, ON_UNKNOWN), **reading.given
         )
+        if options.holdout and Path(options.holdout).is_file() and not given["no_estimate"]:
+            model = _tested_on(model, options.holdout, reading)
     _write(model, chosen, options, reading)
+
+
+def _tested_on(model: api.Model, holdout: str, reading: ReadOptions) -> api.Model:
+    """Take the expected score from a holdout file."""
+    rule_set, reading = model._rule_set, replace(reading, rows=None)
+    try:
+        with holding_notes():
+            expected = on_holdout(rule_set, read_for(rule_set, holdout, reading), reading)
+    except RulegenError:  # it is reported when the holdout is counted for the listing
+        return model
+    return api.Model(replace(rule_set, expected=expected or rule_set.expected))
 
 
 def _opened(file: sources.File, data: str | None, given: Given, reading: ReadOptions) -> api.Model:

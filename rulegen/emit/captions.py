@@ -1,5 +1,6 @@
 """What listings and comments say about a rule set and its rules."""
 
+from rulegen.emit.expected import headline
 from rulegen.emit.wording import wording
 from rulegen.errors import plural
 from rulegen.model.analysis.directions import reversals
@@ -22,10 +23,13 @@ def summary(rule_set: RuleSet, in_code: bool = False) -> str:
     outcome = rule_set.outcome
     by_default = rule_set.recipe.target_by_default and not in_code
     start = f"{size(rule_set)} for {words.target(outcome.target, by_default)}"
+    if rule_set.expected:
+        start += f": expect {headline(rule_set.expected)}"
     if not (rule_set.whole and (answered := rule_set.answered)):
         return f"{start}, with {'some ' if rule_set.whole else ''}figures unknown until recounted"
     rows = plural(rule_set.whole.rows, f"{counted_on(rule_set)} row")
-    return f"{start}, {wording(outcome).describe_fit(answered)} on {rows}"
+    start += ";" if rule_set.expected else ","
+    return f"{start} {wording(outcome).describe_fit(answered)} on {rows}"
 
 
 def holdout(unseen: Sample) -> str:

@@ -122,7 +122,7 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
         target = add_column(target, y)
         given |= self.get_params()
         given.pop("class_weight", None)
-        self.model_ = api.learn(pa.table(columns), target, **given)
+        self.model_ = api.learn(pa.table(columns), target, no_estimate=True, **given)
         return self
 
     @property

@@ -7,6 +7,7 @@ from itertools import count
 
 from rulegen.model.columns.column import Label
 from rulegen.model.counts import Counts, RuleAudit
+from rulegen.model.expected import Expected
 from rulegen.model.history.edits import Settings
 from rulegen.model.history.events import Event
 from rulegen.model.history.log import History, Snapshot
@@ -32,6 +33,7 @@ class RuleSet(Rules):
     counts: Counts = field(default_factory=Counts)
     history: History = field(default_factory=History)
     outlook: Outlook = field(default_factory=Outlook)  # what to expect of alerts on new rows
+    expected: Expected | None = None  # the score on new rows, until the rules change
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -150,7 +152,10 @@ class RuleSet(Rules):
         rules, outlook = Rules(columns=self.columns, body=body), self.outlook
         if outlook.precision and not self.counts.same_decisions(self, rules):
             outlook = outlook._replace(precision=None)
-        return replace(self, body=body, counts=counts(rules), outlook=outlook)
+        expected = self.expected
+        if expected and not self.counts.same_decisions(self, rules):
+            expected = None
+        return replace(self, body=body, counts=counts(rules), outlook=outlook, expected=expected)
 
     def as_uncounted_list(self) -> "RuleSet":
         return self.draft(DecisionList(self.rules, self.fallbacks))

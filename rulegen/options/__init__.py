@@ -172,6 +172,13 @@ def recipe_of(options: LearnOptions, columns: ColumnOptions) -> Recipe:
 
 
 @dataclass(frozen=True)
+class EstimateOptions(Options):
+    HEADING = "Learning"
+
+    no_estimate: bool = switch("Save time: do not estimate the score on new rows.")
+
+
+@dataclass(frozen=True)
 class ReadOptions(Options):
     HEADING = "Reading a file"
 
@@ -275,6 +282,7 @@ class EditOptions(Options):
     )
 
 
+ESTIMATE = table(EstimateOptions)
 HOLDOUT = table(EmitOptions, "holdout")
 ON_UNKNOWN = table(EditOptions, "on_unknown")
 # What reading a policy takes, beside the options of reading its table.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from rulegen.emit import captions
+from rulegen.emit import captions, expected
 from rulegen.emit.wording import wording
 from rulegen.errors import RulegenError, option_error, plural, quoted, suggest
 from rulegen.interface import how_to, option_name
@@ -135,7 +135,7 @@ def short_listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
 def listing(rule_set: RuleSet, options: EmitOptions, sortable: bool = False) -> Listing:
     """Describe the rules for any format. A `sortable` table can be reordered by its reader."""
     outcome, unseen, drift = rule_set.outcome, options.unseen, None
-    remarks = wording(rule_set).in_short(rule_set)
+    remarks = expected.describe(rule_set.expected) + wording(rule_set).in_short(rule_set)
     if unseen:
         on_holdout = [statistics for _, statistics in unseen.answered]
         drift = Drift(rule_set.as_baseline, outcome, unseen.outcome, on_holdout)

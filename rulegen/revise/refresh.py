@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 
+from rulegen.check.estimate import of_alerts
 from rulegen.errors import holding_notes, note
 from rulegen.learner.counting import counted
 from rulegen.learner.data.dataset import Dataset
@@ -54,6 +55,10 @@ def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
         new = recounted(old, rows)
     changes = changes_between(old, new, rows)
     changes = replace(changes, drifted=must_change, reasons=_reasons(new, changes, drift))
+    if (
+        new.constraints.alerts and new.fingerprint != old.fingerprint
+    ):  # choosing alerts has cross-validated them
+        new = replace(new, expected=of_alerts(new))
     return replace(new, history=replace(new.history, changes=changes))
 
 

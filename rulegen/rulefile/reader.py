@@ -18,6 +18,7 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown
 from rulegen.rulefile import keys
 from rulegen.rulefile.columns import read_columns
+from rulegen.rulefile.expected import read_expected
 from rulegen.rulefile.history import read_events, with_earlier_states
 from rulegen.rulefile.items import Item, load_json
 from rulegen.rulefile.migration import migrate
@@ -55,7 +56,8 @@ def parse(data: bytes, name: str) -> Opened:
             f'{name}: "on_unknown" was typed in, so its fingerprint is now {rule_set.fingerprint}.'
         )
         return Opened(rule_set)
-    return Opened(replace(with_earlier_states(top, rule_set), outlook=read_outlook(top)))
+    rule_set, expected = with_earlier_states(top, rule_set), read_expected(top, rule_set.outcome)
+    return Opened(replace(rule_set, outlook=read_outlook(top), expected=expected))
 
 
 def _as_written(top: Item) -> RuleSet:

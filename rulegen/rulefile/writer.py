@@ -9,6 +9,7 @@ from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.rules.tree import Node
 from rulegen.model.ruleset import RuleSet
 from rulegen.rulefile import keys
+from rulegen.rulefile.expected import write_expected
 from rulegen.rulefile.history import write_history
 from rulegen.rulefile.options import write_options
 from rulegen.rulefile.outlook import write_outlook
@@ -34,6 +35,7 @@ def document(rule_set: RuleSet) -> dict[str, Any]:
         **({"edited_by_hand": True} if rule_set.history.edited_by_hand else {}),
         "options": write_options(rule_set),
         "fingerprint": rule_set.fingerprint,
+        **write_expected(rule_set.expected),
         "last_id": rule_set.last_id,
         **({"last_node_id": rule_set.last_node_id} if rule_set.last_node_id else {}),
         **({} if unknown is None else {"on_unknown": write_answer(unknown, outcome)}),

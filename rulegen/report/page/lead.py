@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from rulegen.emit import captions
+from rulegen.emit import captions, expected
 from rulegen.emit.wording import wording
 from rulegen.errors import plural
 from rulegen.model.language.words import first_few, percent, printable, word
@@ -53,13 +53,23 @@ def verdict(rows: str, sample: Sample, who: str = "the rules") -> str:
 def quality(rule_set: RuleSet, unseen: Sample | None) -> list[str]:
     """Say how well the rules do on the rows that they were counted on, and on unseen rows."""
     counted, lines = counted_sample(rule_set), []
+    if rule_set.expected:
+        lines.append(f"Expect {expected.headline(rule_set.expected)}.")
+        lines += expected.describe(rule_set.expected)
     if not counted:
         lines.append("Some figures are unknown until the rules are recounted on data.")
     elif not wording(rule_set).in_short(rule_set):  # alerts give their figures there
-        lines += [verdict("those rows", counted), *top_remark(rule_set)]
+        lines += [
+            verdict(
+                f"the {captions.counted_on(rule_set)} rows" if lines else "those rows", counted
+            ),
+            *top_remark(rule_set),
+        ]
     if unseen:
         lines.append(verdict(f"{plural(unseen.whole.rows, 'row')} they never saw", unseen, "they"))
-    elif counted and not (rule_set.counts.recounted or rule_set.outlook.precision):
+    elif counted and not (
+        rule_set.counts.recounted or rule_set.outlook.precision or rule_set.expected
+    ):
         lines.append("No unseen rows were scored here, and those usually score lower.")
     return lines
 

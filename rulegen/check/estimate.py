@@ -1,0 +1,200 @@
+"""Estimate what newly learned rules will score on new rows."""
+
+import math
+
+import numpy as np
+
+from rulegen.check import measures
+from rulegen.errors import RulegenError, holding_notes, progress
+from rulegen.formats.raw import Array, RawTable
+from rulegen.learner.data.dataset import Dataset, MemoryDataset
+from rulegen.learner.induction import learn
+from rulegen.model.expected import Expected, RareClass
+from rulegen.model.outcomes.significance import wilson_interval
+from rulegen.model.ruleset import RuleSet
+from rulegen.options import LearnOptions, ReadOptions
+from rulegen.scoring.inputs import saved_features, saved_response
+from rulegen.table import partition
+from rulegen.table.features import Table
+from rulegen.table.response import Response
+from rulegen.table.sums import Amounts
+
+FOLDS = 5
+ENOUGH_TESTED = 4_000  # rows, after which no further fold is learned
+MOST_ROWS = 50_000  # a larger table is cross-validated on a sample
+# With this many rows, and this many for each rule, the training score cannot be far off.
+LARGE, ROWS_PER_RULE = 100_000, 500
+# Folds share training rows, so their mean varies more than that of independent rows would.
+WIDENING = 1.25
+DOMINANT = 0.75  # beside a class with this share, the next one is rare
+Z = 1.96
+
+
+def estimate(rule_set: RuleSet, dataset: Dataset, options: LearnOptions) -> Expected | None:
+    """Estimate the score of rules learned from this dataset. None if its rows cannot tell."""
+    if rule_set.constraints.alerts:
+        return of_alerts(rule_set)
+    progress("estimating the score on new rows")
+    with holding_notes():
+        if isinstance(dataset, MemoryDataset) and _training_score_serves(rule_set, dataset.table):
+            return _on_training_rows(rule_set, dataset.table)
+        table = dataset.sample()
+        table = table.take(table.shuffled_rows()[:MOST_ROWS])
+        try:
+            return _cross_validated(rule_set, table, options)
+        except RulegenError:  # an option, such as a first split, that a fold's rows cannot meet
+            return None
+
+
+def of_alerts(rule_set: RuleSet) -> Expected | None:
+    """Restate the precision that was cross-validated when the alerts were chosen."""
+    outlook, whole = rule_set.outlook, rule_set.whole
+    if outlook.precision is None or outlook.low is None or outlook.high is None or not whole:
+        return None
+    figures = (outlook.precision, outlook.low, outlook.high, rule_set.outcome.level(whole))
+    value, low, high, baseline = map(_rounded, figures)
+    return Expected("precision", value, low, high, baseline, "cross-validation")
+
+
+def on_holdout(
+    rule_set: RuleSet, raw: RawTable, reading: ReadOptions, groups: dict[int, int] | None = None
+) -> Expected | None:
+    """Score rows that the rules never saw. `groups` has the group of each line."""
+    with holding_notes():  # they are given when the holdout is counted
+        raw, response = saved_response(raw, rule_set, rule_set.outcome.target, reading)
+        features = saved_features(raw, rule_set, reading)
+    keys = {"group": np.array([groups[line] for line in raw.lines.tolist()])} if groups else {}
+    table = Table(list(features.values()), response, keys=keys)
+    expected = _scored(table, measures.answers_of(rule_set, table), "holdout")
+    if expected and expected.rare and expected.rare.label not in rule_set.outcome.classes:
+        return expected._replace(rare=None)  # a rule file can name only its own classes
+    return expected
+
+
+def _training_score_serves(rule_set: RuleSet, table: Table) -> bool:
+    if "time" in table.keys:  # later rows may differ, however many rows there are
+        return False
+    pieces = len(np.unique(table.keys["group"])) if "group" in table.keys else len(table)
+    return pieces >= max(LARGE, ROWS_PER_RULE * len(rule_set.rules))
+
+
+def _on_training_rows(rule_set: RuleSet, table: Table) -> Expected | None:
+    """Score the counted rows. Unweighted classes need only the counts, and no pass over the rows."""
+    outcome = rule_set.outcome
+    if not outcome.classes or outcome.weight or "group" in table.keys or not rule_set.answered:
+        return _scored(table, measures.answers_of(rule_set, table), "training")
+    cells = [
+        (outcome.classes.index(then), label, count)
+        for then, statistics in rule_set.answered
+        for label, count in enumerate(statistics.sums)
+        if count
+    ]
+    answers, labels, counts = map(np.array, zip(*cells))
+    response = Response(outcome, labels, Amounts(count=counts.astype(float)))
+    return _scored(Table([], response), answers, "training")
+
+
+def _folds(table: Table) -> list[tuple[Array, Array]]:
+    """Return the training and test rows of as many folds as the table allows, up to `FOLDS`."""
+    for count in range(min(FOLDS, len(table)), 1, -1):
+        try:
+            return partition.fold_rows(table, count)
+        except RulegenError:  # too few groups or times
+            continue
+    return []
+
+
+def _cross_validated(rule_set: RuleSet, table: Table, options: LearnOptions) -> Expected | None:
+    """Learn folds, the latest first, until enough rows are tested."""
+    tested, answers = [], []
+    for training, test in reversed(_folds(table)):
+        fold_rules = learn(MemoryDataset(table.take(training)), options)
+        tested.append(test)
+        answers.append(measures.answers_of(fold_rules, table.take(test)))
+        if _evidence(table, np.concatenate(tested)) >= ENOUGH_TESTED:
+            break
+    if not tested:
+        return None
+    rows, unseen = np.concatenate(tested), np.concatenate(answers)
+    if "time" in table.keys or len(rows) == len(table):
+        return _scored(table.take(rows), unseen, "cross-validation")
+    return _less_optimism(table, measures.answers_of(rule_set, table), rows, unseen)
+
+
+def _evidence(table: Table, rows: Array) -> int:
+    return len(np.unique(table.keys["group"][rows])) if "group" in table.keys else len(rows)
+
+
+def _less_optimism(table: Table, seen: Array, rows: Array, unseen: Array) -> Expected | None:
+    """Lower the training score by what the tested rows lose when they are not learned from.
+
+    That loss varies far less between rows than the score does, so a part of the table measures it.
+    """
+    part = table.take(rows)
+    training = measures.ratio_of(table.response, seen)
+    before, after = training.take(rows), measures.ratio_of(part.response, unseen)
+    if training.value is None or before.value is None or after.value is None:
+        return _scored(part, unseen, "cross-validation")
+    influence = training.influence
+    influence[rows] += after.influence - before.influence
+    value = training.value - (before.value - after.value)
+    error = WIDENING * measures.standard_error(influence, table)
+    evidence = measures.effective_rows(training.denominator, table)
+    expected = _with_range(table, value, error, evidence, "cross-validation")
+    return expected._replace(rare=_rare_class(part, unseen))
+
+
+def _scored(table: Table, answers: Array, method: str) -> Expected | None:
+    ratio = measures.ratio_of(table.response, answers)
+    if ratio.value is None:
+        return None
+    error = measures.standard_error(ratio.influence, table)
+    error *= 1 if method == "holdout" else WIDENING
+    evidence = measures.effective_rows(ratio.denominator, table)
+    expected = _with_range(table, ratio.value, error, evidence, method)
+    return expected._replace(rare=_rare_class(table, answers))
+
+
+def _with_range(table: Table, value: float, error: float, rows: float, method: str) -> Expected:
+    measure = measures.measure_of(table.response.outcome)
+    if measure in ("accuracy", "precision"):
+        value = min(max(value, 0.0), 1.0)
+        if 0 < value < 1 and error > 0:
+            rows = min(rows, value * (1 - value) / error**2)
+        low, high = wilson_interval(value * rows, rows)
+        high = min(high, 1.0)
+    elif measure == "r2":
+        value = min(value, 1.0)
+        low, high = _loss_range(1 - value, error)
+        low, high = 1 - high, 1 - low
+    else:
+        value = max(value, 0.0)
+        low, high = _loss_range(value, error)
+    baseline = measures.baseline_of(table.response)
+    value, low, high, baseline = map(_rounded, (value, low, high, baseline))
+    return Expected(measure, value, low, high, baseline, method)
+
+
+def _loss_range(loss: float, error: float) -> tuple[float, float]:
+    """Return a loss's 95% range on a log scale, as a few large errors make it lopsided."""
+    factor = math.exp(min(Z * error / loss, 10)) if loss else 1
+    return loss / factor, loss * factor
+
+
+def _rare_class(table: Table, answers: Array) -> RareClass | None:
+    """Return the second commonest class with its recall, if the commonest one dominates."""
+    response = table.response
+    if measures.measure_of(response.outcome) != "accuracy":
+        return None
+    weights = measures.weights_of(response)
+    sizes = np.bincount(response.labels, weights)
+    if np.count_nonzero(sizes) < 2 or sizes.max() < DOMINANT * sizes.sum():
+        return None
+    rare = int(np.argsort(-sizes, kind="stable")[1])
+    recall = weights[(response.labels == rare) & (answers == rare)].sum() / sizes[rare]
+    return RareClass(response.outcome.classes[rare], _rounded(recall))
+
+
+def _rounded(figure: float) -> float:
+    """Keep six digits, so that the order in which rows were summed has no say."""
+    return float(f"{round(figure, 12):.6g}") + 0.0

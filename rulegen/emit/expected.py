@@ -1,0 +1,67 @@
+"""What reports say about the score to expect on new rows."""
+
+from rulegen.interface import option_name
+from rulegen.model.expected import Expected
+from rulegen.model.language.words import amount, percent, word
+
+MISLEADING = 0.9  # a baseline from which accuracy says too little to come first
+LITTLE = 0.5  # a recall below this finds little of a class
+PHRASES = {
+    "accuracy": "{} right",
+    "precision": "a precision of {}",
+    "r2": "R² {}",
+    "cost": "a cost of {} a row",
+    "deviance": "a deviance of {} a row",
+}
+METHODS = {
+    "cross-validation": "by cross-validation",
+    "holdout": "from the holdout",
+    "training": "from the training rows, which are too many for their score to be far off",
+}
+
+
+def _figure(expected: Expected, number: float) -> str:
+    return amount(number, 3) if expected.measure in ("cost", "deviance") else percent(number)
+
+
+def headline(expected: Expected) -> str:
+    """Give the score beside its baseline, in words that follow "expect"."""
+    score = PHRASES[expected.measure].format(_figure(expected, expected.value))
+    score += f" on new rows (baseline {_figure(expected, expected.baseline)})"
+    if expected.rare and expected.baseline >= MISLEADING:
+        label, recall = expected.rare
+        return f"to find {percent(recall)} of all {word(label)}, and {score}"
+    return score
+
+
+def describe(expected: Expected | None) -> list[str]:
+    """Give the range and the method, and then any cautions."""
+    if expected is None:
+        return []
+    span = f"{_figure(expected, expected.low)} to {_figure(expected, expected.high)}"
+    return [
+        f"The 95% range on new rows is {span}, {METHODS[expected.method]}.",
+        *cautions(expected),
+    ]
+
+
+def cautions(expected: Expected) -> list[str]:
+    lines = []
+    if not expected.beats_baseline:
+        baseline = "chance" if expected.measure == "precision" else "always giving one answer"
+        lines.append(f"These rules do not clearly beat the baseline, which is {baseline}.")
+    if expected.rare and expected.rare.recall < LITTLE:
+        label, recall = expected.rare
+        lines.append(f"The rules find only {percent(recall)} of the rare class {word(label)}.")
+    return lines
+
+
+def warning(expected: Expected) -> str:
+    """Return the cautions with what to try next, or nothing if there are none."""
+    lines = cautions(expected)
+    if lines and expected.measure == "accuracy":
+        positive = option_name("positive", placeholder="LABEL")
+        if expected.rare:
+            positive = option_name("positive", expected.rare.label)
+        lines.append(f"To find where one class is more common, add {positive}.")
+    return " ".join(lines)

@@ -1,0 +1,31 @@
+"""The score to expect of rules on rows that they were not learned from."""
+
+from typing import NamedTuple
+
+from rulegen.model.columns.column import Label
+
+MEASURES = ("accuracy", "precision", "r2", "cost", "deviance")
+LOWER_IS_BETTER = ("cost", "deviance")
+METHODS = ("cross-validation", "holdout", "training")
+
+
+class RareClass(NamedTuple):
+    label: Label
+    recall: float  # the share of its new rows that the rules find
+
+
+class Expected(NamedTuple):
+    measure: str
+    value: float
+    low: float  # this and `high` are the 95% range
+    high: float
+    baseline: float  # the score of always giving one answer
+    method: str
+    rare: RareClass | None = None
+
+    @property
+    def beats_baseline(self) -> bool:
+        """Whether the whole range is better than the baseline."""
+        if self.measure in LOWER_IS_BETTER:
+            return self.high < self.baseline
+        return self.low > self.baseline
