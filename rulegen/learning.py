@@ -18,6 +18,8 @@ from rulegen.interface import option_name
 from rulegen.learner import induction
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.data.dataset import Dataset, MemoryDataset
+from rulegen.learner.screening.groups import with_groups
+from rulegen.learner.screening.totals import point_out_total
 from rulegen.learner.warnings import warn
 from rulegen.model.columns.column import Label
 from rulegen.model.expected import Expected
@@ -92,7 +94,7 @@ class Learning:
         """The rows to learn from, this share of the rows to keep back, and each line's group."""
         with holding_notes():  # they are given when the training rows are read
             table = self._table(raw)
-            screened = induction.screen(MemoryDataset(table), self.options)
+            screened = with_groups(MemoryDataset(table), discount=False)
         assert isinstance(screened, MemoryDataset)
         keys = screened.table.keys  # screening may have found a group
         table = replace(table, keys=keys)
@@ -112,6 +114,7 @@ class Learning:
         rule_set = induction.learn(dataset, self.options)
         dataset.confirm(rule_set)
         warn(rule_set, dataset.profiles, self.options)
+        point_out_total(dataset, rule_set)
         rule_set = replace(rule_set, recipe=recipe_of(self.options, self.columns))
         expected = None
         if self.wants_estimate and self.holdout is None:

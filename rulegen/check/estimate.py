@@ -79,7 +79,7 @@ def _training_score_serves(rule_set: RuleSet, table: Table) -> bool:
 
 
 def _on_training_rows(rule_set: RuleSet, table: Table) -> Expected | None:
-    """Score the counted rows. Unweighted classes need only the counts, and no pass over the rows."""
+    """Score the training rows. Unweighted classes need only their counts, which saves a pass."""
     outcome = rule_set.outcome
     if not outcome.classes or outcome.weight or "group" in table.keys or not rule_set.answered:
         return _scored(table, measures.answers_of(rule_set, table), "training")
@@ -156,11 +156,12 @@ def _scored(table: Table, answers: Array, method: str) -> Expected | None:
 
 
 def _with_range(table: Table, value: float, error: float, rows: float, method: str) -> Expected:
+    """Add the range and the baseline. `rows` sets the range of a share that shows no error."""
     measure = measures.measure_of(table.response.outcome)
     if measure in ("accuracy", "precision"):
         value = min(max(value, 0.0), 1.0)
         if 0 < value < 1 and error > 0:
-            rows = min(rows, value * (1 - value) / error**2)
+            rows = min(table.response.rows, value * (1 - value) / error**2)
         low, high = wilson_interval(value * rows, rows)
         high = min(high, 1.0)
     elif measure == "r2":

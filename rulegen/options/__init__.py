@@ -49,7 +49,7 @@ class ColumnOptions(Options):
     group: str | int | None = option(
         str,
         "COLUMN",
-        "Rows with one value here are tested together. It is no input.",
+        "Rows with one value here are one piece of evidence, and tested together. It is no input.",
         checks.column_name,
     )
     time: str | int | None = option(

@@ -55,9 +55,8 @@ def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
         new = recounted(old, rows)
     changes = changes_between(old, new, rows)
     changes = replace(changes, drifted=must_change, reasons=_reasons(new, changes, drift))
-    if (
-        new.constraints.alerts and new.fingerprint != old.fingerprint
-    ):  # choosing alerts has cross-validated them
+    if new.constraints.alerts and new.fingerprint != old.fingerprint:
+        # Choosing alerts has cross-validated them, so their estimate costs nothing more.
         new = replace(new, expected=of_alerts(new))
     return replace(new, history=replace(new.history, changes=changes))
 

@@ -8,7 +8,7 @@ FILE = (
     *("recounted", "options", "fingerprint", "columns", "rules", "fallbacks", "tree"),
     *("outcome", "on_unknown", "whole", "last_id", "last_node_id", "edited_by_hand"),
     *("medians", "decided", "baseline", "changes", "outlook", "days", "actions", "removed"),
-    "expected",
+    *("expected", "groups"),
 )
 # Beside a column's name and kind, with the field of `Spelling` that each one holds.
 SPELLING = {

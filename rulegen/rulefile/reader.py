@@ -19,6 +19,7 @@ from rulegen.model.unknown import on_unknown
 from rulegen.rulefile import keys
 from rulegen.rulefile.columns import read_columns
 from rulegen.rulefile.expected import read_expected
+from rulegen.rulefile.groups import with_saved_groups
 from rulegen.rulefile.history import read_events, with_earlier_states
 from rulegen.rulefile.items import Item, load_json
 from rulegen.rulefile.migration import migrate
@@ -62,7 +63,7 @@ def parse(data: bytes, name: str) -> Opened:
 
 def _as_written(top: Item) -> RuleSet:
     """The file's rules as a list, even if they are a tree's."""
-    outcome, options = _outcome(top), top.get("options", {})
+    outcome, options = with_saved_groups(_outcome(top), top), top.get("options", {})
     columns = with_orders(read_columns(top.get("columns")), options)
     constraints, unknown = read_constraints(columns, options, outcome), top.get("on_unknown", None)
     by_default = top.get("target_by_default", False).of(bool)

@@ -10,6 +10,7 @@ from rulegen.model.rules.tree import Node
 from rulegen.model.ruleset import RuleSet
 from rulegen.rulefile import keys
 from rulegen.rulefile.expected import write_expected
+from rulegen.rulefile.groups import write_groups
 from rulegen.rulefile.history import write_history
 from rulegen.rulefile.options import write_options
 from rulegen.rulefile.outlook import write_outlook
@@ -45,6 +46,7 @@ def document(rule_set: RuleSet) -> dict[str, Any]:
         "fallbacks": [_rule(rule, rule_set, Role.FALLBACK) for rule in rule_set.fallbacks],
         "tree": [_node(node, rule_set) for node in rule_set.body.nodes],
         **({"days": counts.days} if counts.days else {}),
+        **write_groups(outcome),
         **write_outlook(rule_set.outlook),
         **write_history(rule_set),
     }
