@@ -22,9 +22,9 @@ from rulegen.table.amounts import (
     refuse_amount,
     report_zero_rows,
 )
+from rulegen.table.codes import FEW_VALUES
 from rulegen.table.features import Feature
 from rulegen.table.sums import Amounts
-from rulegen.table.training import FEW_VALUES
 
 
 def stored_response(

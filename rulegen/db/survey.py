@@ -1,6 +1,7 @@
 """Survey a database table before learning: its target, and each column's kind and bins."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 
 from rulegen.db.amounts import stored_response
@@ -10,7 +11,7 @@ from rulegen.db.engines import ENGINES
 from rulegen.db.quantiles import described, find_bins
 from rulegen.db.response import StoredResponse
 from rulegen.db.table import MOST_CELLS, DatabaseTable
-from rulegen.errors import RulegenError, note, progress, quoted
+from rulegen.errors import RulegenError, holding_notes, note, progress, quoted
 from rulegen.interface import option_name
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.data.dataset import Profile
@@ -19,8 +20,10 @@ from rulegen.model.columns.column import Column, Spelling
 from rulegen.model.columns.formulas import Formula
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
-from rulegen.table import hints, selection, training
+from rulegen.table import codes, hints, selection, training
+from rulegen.table.codes import WholeNumbers
 from rulegen.table.constraints import checked_constraints
+from rulegen.table.features import Table
 from rulegen.table.moments import as_epoch, holds_times, may_be_epoch
 from rulegen.table.reading import features
 
@@ -63,23 +66,77 @@ def survey(
     _check_engine(table)
     progress("surveying the columns")
     chosen = selection.choose(columns, options, list(table.types), table.name)
-    response = stored_response(
-        table,
-        chosen.target,
-        chosen.roles,
-        lambda cells: training.target_feature(cells, chosen, reading, options),
-        lambda target, rows: training.outcome_of(target, rows, chosen, columns, options),
-    )
+    response = _response(table, chosen, columns, reading, options)
     if not response.outcome.classes:
         training.note_outliers(response.outcome, response.span, *response.tails)
     binned = not find_algorithm(options.algorithm).textbook
     dataset = _survey_columns(response, chosen, reading, binned, dict(_epochs(table, chosen)))
+    if binned:
+        dataset = _with_codes(dataset, chosen, reading)
     dataset = dataset.with_columns(chosen.derived(profile.column for profile in dataset.profiles))
     values = ((bins.column, bins.low) for bins in dataset.bins.values())
     constraints = checked_constraints(
         chosen.constraints, chosen.by_wildcard, response.outcome, values
     )
     return replace(dataset, constraints=constraints)
+
+
+def _response(
+    table: DatabaseTable,
+    chosen: selection.ColumnSelection,
+    columns: ColumnOptions,
+    reading: ReadOptions,
+    options: LearnOptions,
+) -> StoredResponse:
+    """Read the target, and infer the outcome."""
+
+    def behaves_as_codes() -> bool:
+        """Survey the table as if the target were a quantity, and judge by a sample."""
+        as_quantity = replace(options, outcome="quantity")
+        with holding_notes():
+            response = _response(copy(table), chosen, columns, reading, as_quantity)
+            sample = _survey_columns(response, chosen, reading, True, {}).sample()
+        target = codes.quantity_feature(sample.response)
+        return codes.behaves_as_codes(target, sample.features, None)
+
+    return stored_response(
+        table,
+        chosen.target,
+        chosen.roles,
+        lambda cells: training.target_feature(cells, chosen, reading, options),
+        lambda target, rows: training.outcome_of(
+            target, rows, chosen, columns, options, behaves_as_codes
+        ),
+    )
+
+
+def _with_codes(
+    dataset: DatabaseDataset, chosen: selection.ColumnSelection, reading: ReadOptions
+) -> DatabaseDataset:
+    """Survey again, as categories, the numbers that only name things."""
+
+    def rows_of(names: list[str]) -> Table:
+        with holding_notes():
+            return dataset.only(names).sample()
+
+    whole_numbers = []
+    for profile in dataset.profiles:
+        if profile.span is not None:
+            low = float(dataset.bins[profile.column.name].low[0])
+            sizes = profile.distinct, profile.present
+            whole_numbers.append(WholeNumbers(profile.column, low, low + profile.span, *sizes))
+    if not (names := codes.find_codes(whole_numbers, chosen, rows_of)):
+        return dataset
+    only_codes = replace(codes.as_nominal(chosen, names), features=names)
+    nominal = _survey_columns(dataset.response, only_codes, reading, dataset.binned, {})
+    profiles = {p.column.name: p for p in (*dataset.profiles, *nominal.profiles)}
+    numbers = {name: stored for name, stored in dataset.columns.items() if name not in names}
+    return replace(
+        dataset,
+        columns={**numbers, **nominal.columns},
+        bins={**dataset.bins, **nominal.bins},
+        profiles=list(profiles.values()),
+    )
 
 
 def _native(table: DatabaseTable, chosen: selection.ColumnSelection, name: str) -> Column:
@@ -131,7 +188,9 @@ def _survey_columns(
             column = replace(_native(table, chosen, name), use="aside")
             profiles[name] = Profile(column, len(rows), response.rows, None)
             continue
-        raw, alone = table.as_table(name, rows), replace(chosen, features=[name])
+        # A cell that repeats is listed again at the end, so that the column is no counter.
+        repeated = [cell for cell, count in rows.items() if count > 1]
+        raw, alone = table.as_table(name, [*rows, *repeated]), replace(chosen, features=[name])
         [feature] = features(raw, alone, reading)
         if feature.column.is_ordered:
             ordered[name] = feature.column

@@ -111,6 +111,10 @@ class DistinctCells:
         """Return the share of the rows with a value that hold these cells."""
         return float(self._row_counts[mask].sum() / self._row_counts.sum()) if mask.any() else 0.0
 
+    def repeats(self, mask: Array) -> bool:
+        """Whether any of these cells is in more than one row."""
+        return bool((self._row_counts[mask] > 1).any())
+
     def example(self, mask: Array) -> tuple[str, str]:
         """Return the place and the text of the first of these cells."""
         first = np.flatnonzero(self.present)[mask.argmax()]

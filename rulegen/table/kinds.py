@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,10 +13,12 @@ from rulegen.interface import option_name
 from rulegen.model.columns.column import NUMBER, Column, Kind, Spelling
 from rulegen.table.cells import DistinctCells
 from rulegen.table.dates import SHAPE, date_column
+from rulegen.table.names import names_a_code, names_a_measure
 from rulegen.table.numbers import Numbers, shared_unit
 
 # With more distinct numbers than this, a column is a measurement rather than `2, 4, more`.
 FEW = 10
+EVEN_STEPS = 0.75  # the share of a counter's numbers that follow the one before by its usual step
 TRUE_OR_FALSE = "(?i)^(true|false)$"
 
 
@@ -94,6 +97,9 @@ def _is_numeric(numbers: Numbers) -> bool:
             )
         return True
     stray_share = cells.share(~fits)
+    if many and _are_ids(numbers):
+        note(f"{cells.cite(~fits)} is not a number. {name} looks like an ID, so it is nominal.")
+        return False
     wordless = stray_share < 0.6 and not (cells.matches(r"\pL") & ~fits).any()
     if many and (stray_share <= 0.1 or (~fits).sum() <= FEW // 2 or wordless):
         _refuse_strays(
@@ -107,6 +113,20 @@ def _is_numeric(numbers: Numbers) -> bool:
             f"If it marks a missing value, name it with {option_name('missing')}."
         )
     return False
+
+
+def _are_ids(numbers: Numbers) -> bool:
+    """Whether the numbers among a column's cells are IDs: by its name, or as a counter's are."""
+    cells = numbers.cells
+    digits = cells.matches(r"^\d{1,18}$")
+    if (digits != numbers.fits).any() or names_a_measure(cells.name):
+        return False
+    if names_a_code(cells.name):
+        return True
+    if digits.sum() <= 2 * FEW or cells.repeats(digits):
+        return False
+    steps = np.diff(np.sort(cells.texts.filter(digits).cast(pa.int64()).to_numpy()))
+    return bool(np.mean(steps == steps.min()) >= EVEN_STEPS)
 
 
 def _refuse_strays(numbers: Numbers, advice: str) -> None:

@@ -16,6 +16,7 @@ from rulegen.model.columns.column import CLOCK, NO_VALUE, Column
 from rulegen.model.columns.terms import EPOCHS
 from rulegen.table.cells import DistinctCells
 from rulegen.table.features import Feature, of_hours, of_numbers
+from rulegen.table.names import has_words
 
 ISO_TIMESTAMP = re.compile(r"[12]\d{3}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*")
 # Words in a column's name that suggest dates, and dates or timestamps.
@@ -108,8 +109,7 @@ def may_be_epoch(name: str) -> bool:
 
 
 def _name_has(name: str, words: str) -> bool:
-    spaced = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower().strip()
-    return bool(re.search(rf"\b({words})\b", spaced))
+    return has_words(name, rf"\b({words})\b")
 
 
 def as_epoch(column: Column, low: float, high: float) -> Column | None:

@@ -1,7 +1,8 @@
 """Turn raw cells into the table that a learner sees, and infer the outcome from the target."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,26 +10,27 @@ from rulegen.errors import RulegenError, note, plural, quoted
 from rulegen.formats.raw import Array, RawTable
 from rulegen.interface import option_name
 from rulegen.model import limits
-from rulegen.model.columns.column import Column, Kind, Label, Spelling
+from rulegen.model.columns.column import BLANKS, Column, Kind, Label, Spelling
 from rulegen.model.language.words import amount
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import quantity_of
 from rulegen.model.outcomes.rate import Rate
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
-from rulegen.table import hints, kinds
+from rulegen.table import codes, hints, kinds
 from rulegen.table.amounts import checked_amounts, number_feature, numbers_of, read_sizes
+from rulegen.table.codes import FEW_VALUES
 from rulegen.table.constraints import checked_constraints
 from rulegen.table.derivation import Deriver
 from rulegen.table.features import Feature, Table, encode
+from rulegen.table.names import names_a_code, names_a_measure
 from rulegen.table.partition import row_keys
 from rulegen.table.reading import check_markers, features, scan_column
 from rulegen.table.response import Response
 from rulegen.table.selection import ColumnSelection, choose
 from rulegen.table.sums import Amounts, Span
 
-FEW_VALUES = 20  # a numeric target with no more values than this is classes
-ROWS_PER_CLASS = 5  # and so is one of whole numbers with this many rows for each
+ROWS_PER_CLASS = 5  # a target of many whole numbers needs this many rows for each to be classes
 
 
 def training_table(
@@ -59,11 +61,14 @@ def training_table(
         target = target.take(np.isin(lines_before, raw.lines))
     hints.value_hints(target, raw)
     rows = len(raw) if amounts.count is None else int(amounts.count.sum())
-    outcome = outcome_of(target, rows, chosen, columns, options)
+    inputs = features(raw, chosen, reading)
+    behaves_as_codes = partial(codes.behaves_as_codes, target, inputs, amounts.count)
+    outcome = outcome_of(target, rows, chosen, columns, options, behaves_as_codes)
     response = response_of(raw, outcome, target, amounts)
     if not outcome.classes:
         note_outliers(outcome, response.span, *response.tails)
-    inputs = features(raw, chosen, reading)
+    if options.algorithm == "auto":
+        inputs = _with_codes(Table(inputs, response), raw, chosen, reading)
     for feature in inputs:
         hints.value_hints(feature, raw)
         if feature.column.name == chosen.value:
@@ -73,6 +78,29 @@ def training_table(
     values = ((feature.column, feature.values) for feature in inputs)
     constraints = checked_constraints(chosen.constraints, chosen.by_wildcard, outcome, values)
     return Table(inputs, response, chosen.named, constraints, row_keys(raw, chosen, reading))
+
+
+def _with_codes(
+    table: Table, raw: RawTable, chosen: ColumnSelection, reading: ReadOptions
+) -> list[Feature]:
+    """Return the features, with the numbers that only name things read again as categories."""
+    undeclared = (f for f in table.features if f.column.name not in raw.declared)
+    whole_numbers = codes.whole_numbers_in(undeclared, table.response.amounts.count)
+    by_name = dict(table.feature)
+    for name in codes.find_codes(whole_numbers, chosen, lambda _: table):
+        alone = replace(codes.as_nominal(chosen, [name]), features=[name])
+        # Cells such as NA were missing among the numbers, and must not become codes.
+        numbers = by_name[name]
+        blanks = raw.cells[name].filter(numbers.codes == len(numbers.values)).unique().to_pylist()
+        markers = {cell.strip() for cell in blanks if isinstance(cell, str)} - set(BLANKS)
+        missing = {**chosen.missing, name: (*chosen.markers(name), *markers)}
+        [by_name[name]] = features(raw, replace(alone, missing=missing), reading)
+        if padded := next((text for text in by_name[name].values if "." in text), None):
+            note(
+                f"{quoted(name)} has codes such as {quoted(padded)}, which match only that exact"
+                " text. If new data will have no decimals, remove them here too."
+            )
+    return list(by_name.values())
 
 
 def _with_row_weights(chosen: ColumnSelection, raw: RawTable) -> ColumnSelection:
@@ -175,8 +203,12 @@ def outcome_of(
     chosen: ColumnSelection,
     columns: ColumnOptions,
     options: LearnOptions,
+    behaves_as_codes: Callable[[], bool],
 ) -> Outcome:
-    """Decide between classes, a rate and a quantity, by the options or the target's values."""
+    """Decide between classes, a rate and a quantity, by the options or the target's values.
+
+    `behaves_as_codes` looks at the rows. It is called only where all else leaves a doubt.
+    """
     name, values, numeric = chosen.target, target.values, target.column.kind == "numeric"
     subject = f"The target {quoted(name)}" + (
         " (the last column)" if columns.target is None else ""
@@ -186,8 +218,8 @@ def outcome_of(
     if stated is None and numeric:
         values_seen = f"over {limits.CLASSES:,}" if size > limits.CLASSES else size
         summary = f"{subject} has {values_seen} values in {rows:,} rows"
-        repeats_often = whole and rows >= ROWS_PER_CLASS * size
-        if size > limits.CLASSES or (size > FEW_VALUES and not repeats_often):
+        may_be_codes = whole and size <= limits.CLASSES and rows >= ROWS_PER_CLASS * size
+        if size > FEW_VALUES and not (may_be_codes and _are_codes(name, behaves_as_codes)):
             note(
                 f"{summary}, so it is learned as a quantity. For classes, add"
                 f" {option_name('outcome', 'classes')}."
@@ -206,6 +238,10 @@ def outcome_of(
     if options.positive is not None:
         classes = Rate.of(classes, options.positive, options.cutoff)
     return classes.with_costs(options.cost)
+
+
+def _are_codes(name: str, behaves_as_codes: Callable[[], bool]) -> bool:
+    return names_a_code(name) or (not names_a_measure(name) and behaves_as_codes())
 
 
 def response_of(raw: RawTable, outcome: Outcome, target: Feature, amounts: Amounts) -> Response:
