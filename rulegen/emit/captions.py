@@ -56,7 +56,8 @@ def edits(rule_set: RuleSet) -> list[str]:
             lines.append(f"A person chose the split on {word(node.column)} {where}.")
         else:
             lines.append(f"A person merged rules into {node.rule.id}.")
-    if rule_set.tree and (added := rule_set.tree.added):
+    first = rule_set.tree.added if rule_set.tree else ()
+    if added := [rule for rule in first if rule.role is not Role.GUARD]:
         how = "for a person's edits" if any(map(history.upholds_edit, added)) else "by a person"
         lines.append(f"Added {how}, and tried first: {', '.join(rule.id for rule in added)}.")
     return lines

@@ -8,7 +8,7 @@ from rulegen.errors import RulegenError, option_error, quoted
 from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.learner.counting import counted
-from rulegen.learner.seen import with_seen
+from rulegen.learner.seen import with_seen, without_personal_cells
 from rulegen.model.analysis.directions import new_reversal
 from rulegen.model.analysis.pieces import changed_regions
 from rulegen.model.columns.column import Label, show
@@ -84,7 +84,7 @@ def apply(old: RuleSet, edits: Sequence[Edit], settings: Settings, rows: NewRows
     if broken := new_reversal(old, new):
         raise RulegenError(f"After this edit, {broken} Change the edit, or learn again without it.")
     if rows:
-        new = recounted(new, rows)
+        new = without_personal_cells(recounted(new, rows), rows.dataset)
         note_figures(new, rows)
     return replace(new, history=replace(new.history, changes=changes_between(old, new, rows)))
 
