@@ -1,7 +1,7 @@
 """Measure the error and the cost of the expected score on a folder of TSV tables.
 
 Each table has its class last and its rows shuffled. Rules are learned from each third in turn, and
-scored on the other two.
+scored on the other two. If the folder has a peers.csv, only its tables are used.
 """
 
 import argparse
@@ -20,11 +20,11 @@ import rulegen
 PARTS = 3
 
 
-def errors(path: Path, most_rows: int) -> list[tuple[float, float, bool]]:
+def errors(path: Path, most_rows: int, parts: int) -> list[tuple[float, float, bool]]:
     """Return each part's training error and expected error, and whether its range held."""
     frame = pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False)
     results = []
-    for part in range(PARTS):
+    for part in range(parts):
         is_seen = frame.index % PARTS == part
         model = rulegen.learn(frame[is_seen].head(most_rows))
         saved, unseen = json.loads(model.emit("json")), frame[~is_seen]
@@ -48,13 +48,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--rows", type=int, default=600, help="the most rows to learn from")
+    parser.add_argument("--parts", type=int, default=PARTS, help="how many thirds to learn from")
     parser.add_argument("--cost", type=Path, help="a table to time the estimate on")
     parser.add_argument("--turns", type=int, default=3)
     args = parser.parse_args()
     logging.disable()
     if args.folder:
-        paths = sorted(args.folder.glob("*.tsv"))
-        training, expected, holds = zip(*(row for path in paths for row in errors(path, args.rows)))
+        paths, peers = sorted(args.folder.glob("*.tsv")), args.folder / "peers.csv"
+        if peers.exists():
+            names = set(pd.read_csv(peers).dataset)
+            paths = [path for path in paths if path.stem in names]
+        training, expected, holds = zip(
+            *(row for path in paths for row in errors(path, args.rows, args.parts))
+        )
         for name, gaps in (("training", training), ("expected", expected)):
             bias, error = 100 * fmean(gaps), 100 * fmean(map(abs, gaps))
             print(f"{name}: {bias:+.1f} points on average, and {error:.1f} either way")

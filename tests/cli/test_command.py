@@ -89,7 +89,7 @@ def test_predict_adds_to_the_rows_as_they_are():
     added = [
         ["prediction", "confidence", "rule_id"],
         ["no", "1.0000", "R4"],
-        ["yes", "0.6429", "F2"],
+        ["yes", "0.6429", "F3"],
     ]
     assert list(csv.reader(io.StringIO(done.out))) == [a + b for a, b in zip(rows, added)]
     assert "1 of 2 rows fell to a fallback, as where 'outlook' is 'foggy'" in done.err

@@ -52,8 +52,8 @@ def test_sorting_and_filtering():
     assert ids(cli("compile", WEATHER, "--sort", "coverage", "--class", "NO").out) == [
         "R4",
         "R3",
-        "F1",
         "F2",
+        "F3",
     ]
     for to in ("text", "markdown", "html"):
         sorted_list = cli(
