@@ -1,12 +1,11 @@
 """The sample that alerts are chosen on, a forest's forecast for it, and what rules catch in it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from rulegen.errors import RulegenError, note, progress
+from rulegen.errors import note, progress
 from rulegen.formats.raw import Array
 from rulegen.learner.alerts.bin_grid import Alert, BinGrid
 from rulegen.learner.alerts.binning import binned_feature
@@ -91,10 +90,7 @@ class AlertSample:
     @cached_property
     def folds(self) -> list[tuple[AlertSearch, Array]]:
         """For each fold, a search on its training rows and a mask of its held-out rows."""
-        try:
-            parts = partition.fold_rows(self._table, FOLDS)
-        except RulegenError:  # too few groups or times
-            parts = partition.fold_rows(replace(self._table, keys={}), FOLDS)
+        parts = partition.possible_fold_rows(self._table, FOLDS)
         folds = []
         for training, held_out in parts:
             training = training[self.open[training]]

@@ -62,7 +62,7 @@ def effective_rows(sample: AlertSample, trial: Trial, taken: Statistics) -> floa
     """Return Kish's effective number of the rows on which a trial's joint precision rests."""
     weights = sample.weight[trial.flagged]
     held_out = float(weights.sum() ** 2 / ((weights**2).sum() or 1))
-    return held_out + sample.outcome.effective_rows(taken)
+    return sample.outcome.independent_rows(held_out) + sample.outcome.effective_rows(taken)
 
 
 def assured_precision(
