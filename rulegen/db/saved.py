@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rulegen.db.amounts import stored_response, stored_sizes, with_weights
-from rulegen.db.columns import StoredColumn, rule_number
+from rulegen.db.columns import EnumeratedColumn, StoredColumn, rule_number
 from rulegen.db.dataset import DatabaseDataset
 from rulegen.db.response import StoredResponse
 from rulegen.db.table import MOST_CELLS, DatabaseTable
@@ -15,6 +15,7 @@ from rulegen.formats.raw import Array, RawTable, find_column
 from rulegen.interface import option_name
 from rulegen.learner.counting import also_read
 from rulegen.model.columns.column import BOOLEAN_WORDS, Column
+from rulegen.model.columns.formulas import Formula
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.ruleset import RuleSet
@@ -53,6 +54,11 @@ class SavedRules:
         self.columns = {c.name: self._stored(c, name) for c, name in read.items()}
         sources = {column.name: (column, name) for column, name in names.items()}
         self.columns |= {c.name: table.derived(c, sources) for c in rule_set.used if c.formula}
+        # Of text that is only searched, it is enough to know where it is blank.
+        for name in sorted({test.column for test in rule_set.novelties} - self.columns.keys()):
+            is_filled = Column.derived(name, Formula("is filled in", (name,)))
+            field = table.derived(is_filled, sources).field
+            self.columns[name] = EnumeratedColumn(field, {0: None, 1: "text"})
 
     @property
     def dataset(self) -> DatabaseDataset:

@@ -130,11 +130,17 @@ def _with_codes(
     only_codes = replace(codes.as_nominal(chosen, names), features=names)
     nominal = _survey_columns(dataset.response, only_codes, reading, dataset.binned, {})
     profiles = {p.column.name: p for p in (*dataset.profiles, *nominal.profiles)}
+    bins = dict(dataset.bins)
+    for name in nominal.bins:
+        guards = (*bins[name].column.spelling.guards, "number")
+        column = profiles[name].column.with_spelling(guards=guards)
+        profiles[name] = replace(profiles[name], column=column)
+        bins[name] = replace(nominal.bins[name], column=column)
     numbers = {name: stored for name, stored in dataset.columns.items() if name not in names}
     return replace(
         dataset,
         columns={**numbers, **nominal.columns},
-        bins={**dataset.bins, **nominal.bins},
+        bins=bins,
         profiles=list(profiles.values()),
     )
 

@@ -8,6 +8,7 @@ from rulegen.interface import how_to, option_name
 from rulegen.model.columns.column import BOOLEANS, NUMBER, Label, as_text
 from rulegen.model.history.events import AnswerGiven
 from rulegen.model.outcomes.base import Outcome
+from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 
@@ -34,7 +35,8 @@ def typed_answer(given: Label, outcome: Outcome, option: str) -> Label:
 def on_unknown(rule_set: RuleSet, label: Label) -> RuleSet:
     """State the answer as ordinary rules, so that every target has it.
 
-    A tree gets a single fallback. A list gets a guard for each column that it tests.
+    A tree gets a single fallback, and a guard for each text whose words it tests. A list gets a
+    guard for each column that it tests.
     """
     new = replace(rule_set, unknown=label)
     referring = {rule.id for rule in new.all_rules if new.refers(rule)}
@@ -43,10 +45,38 @@ def on_unknown(rule_set: RuleSet, label: Label) -> RuleSet:
         lambda rule: replace(rule, then=label) if rule.id in referring and not new.tree else rule
     )
     if new.tree:
-        return new
+        return _with_text_guards(new, label)
     if new.body.ends_in_default:
         return _with_guards(new, label)
     return new.with_body(DecisionList(new.rules, new.fallbacks[-1:]))
+
+
+def _with_text_guards(rule_set: RuleSet, label: Label) -> RuleSet:
+    """Guard a tree against blank text, which has no word and so would never reach a fallback."""
+    tree = rule_set.tree
+    assert tree
+    searched = {name for column in rule_set.used for name in column.searched}
+    blanks = [
+        Condition.among(test.column, (), missing=True)
+        for test in rule_set.surprises
+        if test.column in searched and test.missing
+    ]
+    added = [replace(r, then=label) if r.role is Role.GUARD else r for r in tree.added]
+    added += _new_guards(rule_set, blanks, label)
+    if tuple(added) == tree.added:
+        return rule_set
+    return rule_set.with_body(replace(tree, added=tuple(added)))
+
+
+def _new_guards(rule_set: RuleSet, tests: list[Condition], label: Label) -> list[Rule]:
+    """Make a guard of each test whose column has none yet."""
+    guarded = {t.column for rule in rule_set.rules if rule.role is Role.GUARD for t in rule.when}
+    numbers = count(rule_set.last_id + 1)
+    return [
+        Rule(f"F{next(numbers)}", (test,), label, Role.GUARD)
+        for test in tests
+        if test.column not in guarded
+    ]
 
 
 def _with_guards(rule_set: RuleSet, label: Label) -> RuleSet:
@@ -59,13 +89,7 @@ def _with_guards(rule_set: RuleSet, label: Label) -> RuleSet:
                 f"the rules do not record what training had in {quoted(test.column)}. Add the"
                 f" training table: {how_to('edit', *options)}",
             )
-    guarded = {t.column for rule in rule_set.rules if rule.role is Role.GUARD for t in rule.when}
-    numbers = count(rule_set.last_id + 1)
-    guards = [
-        Rule(f"F{next(numbers)}", (test,), label, Role.GUARD)
-        for test in rule_set.surprises
-        if test.column not in guarded
-    ]
+    guards = _new_guards(rule_set, rule_set.surprises, label)
     first = list(takewhile(lambda rule: rule.role is not Role.LEARNED, rule_set.rules))
     in_order = sorted([*first, *guards], key=lambda rule: rule.role is Role.GUARD)
     rules = (*in_order, *rule_set.rules[len(first) :])

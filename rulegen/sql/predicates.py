@@ -49,7 +49,9 @@ class Field(InfixPrinter):
         return [Infix(self._compare(self.value, test.sign, test.bound)) for test in bounds]
 
     def among(self, column: Column, test: ValueSet) -> Infix:
-        is_text = column.kind == "nominal"
+        is_text, guards = column.kind == "nominal", column.spelling.guards
+        if is_text and "number" in guards and all(map(NUMBER.fullmatch, test.present)):
+            return Infix(self._among_numbers(test))
         return Infix(self._among_texts(test) if is_text else self._among_booleans(test))
 
     def _compare(self, value: str, sign: str, bound: float | str) -> str:
@@ -74,6 +76,12 @@ class Field(InfixPrinter):
         else:
             text = f"{value} {'IN' if wanted else 'NOT IN'} ({', '.join(items)})"
         return f"({text} OR {self.name} IS NULL)" if or_null else text
+
+    def _among_numbers(self, test: ValueSet) -> str:
+        """Compare codes as numbers, which is how a database holds them."""
+        number = replace(self, column=replace(self.column, kind="numeric")).value
+        items = [self.dialect.number(float(text)) for text in test.present]
+        return replace(self, name=number).member(number, items, not test.negated, test.passes(None))
 
     def _among_texts(self, test: ValueSet) -> str:
         dialect, spelling, values = self.dialect, self.column.spelling, test.present

@@ -94,7 +94,9 @@ def _with_codes(
         blanks = raw.cells[name].filter(numbers.codes == len(numbers.values)).unique().to_pylist()
         markers = {cell.strip() for cell in blanks if isinstance(cell, str)} - set(BLANKS)
         missing = {**chosen.missing, name: (*chosen.markers(name), *markers)}
-        [by_name[name]] = features(raw, replace(alone, missing=missing), reading)
+        [nominal] = features(raw, replace(alone, missing=missing), reading)
+        guards = (*numbers.column.spelling.guards, "number")
+        by_name[name] = replace(nominal, column=nominal.column.with_spelling(guards=guards))
         if padded := next((text for text in by_name[name].values if "." in text), None):
             note(
                 f"{quoted(name)} has codes such as {quoted(padded)}, which match only that exact"

@@ -110,3 +110,24 @@ def test_text_without_spaces_has_pieces():
         for n, text in enumerate(noise)
     ]
     assert set(rulegen.learn(rows)._rule_set.tests) == {"x contains 退款"}
+
+
+@pytest.mark.parametrize("simplify", [False, True])
+def test_a_blank_text_is_unexpected_unless_training_had_one(simplify):
+    rows, new = statuses("account {n} {state}"), [{"x": ""}, {"x": "a new one, closed"}]
+    rulegen.learn(rows, simplify=simplify, on_unknown="refer").save("rules.json")
+    model = rulegen.load("rules.json")
+    assert bool(model._rule_set.tree) != simplify
+    assert list(model.predict(new)) == ["refer", "no"] and model.verify().passed
+    assert all("refer" in model.emit(target) for target in ("text", "html", "sql"))
+    assert list(model.edit(on_unknown="ask").predict(new)) == ["ask", "no"]
+    assert list(model.refresh(rows).predict(new)) == ["refer", "no"]
+    with_blanks = rows + [{"x": "", "y": "no"}] * 5
+    model = rulegen.learn(with_blanks, simplify=simplify, on_unknown="refer")
+    assert list(model.predict(new)) == ["no", "no"]
+
+
+def test_a_rule_added_on_personal_text_saves_no_other_values():
+    rows = [row | {"x": row["x"] + "\u00a0", "k": 1} for row in customers(PERSONAL["email"])]
+    model = rulegen.learn([{"k": 1, "y": row["y"]} for row in rows])
+    assert published(model.edit(add="x is missing -> late", data=rows)) == []

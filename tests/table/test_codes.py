@@ -62,9 +62,10 @@ def test_a_database_finds_the_same_codes(engine, stored):
 
 
 @on("sqlite", "duckdb", "postgres", "mysql")
-def test_sql_tests_codes_that_are_stored_as_numbers(engine):
+@pytest.mark.parametrize("stored", ["whole", "numeric"])
+def test_sql_tests_codes_that_are_stored_as_numbers(engine, stored):
     rows = shops("shop")
-    engine.load({"shop": "whole", "x": "whole", "y": "nominal"}, rows)
+    engine.load({"shop": stored, "x": "whole", "y": "nominal"}, rows)
     model = rulegen.learn(rows)
     case = model.emit("sql", dialect=engine.dialect)
     assert [answer for (answer,) in engine.run(f"SELECT {case} FROM t ORDER BY n")] == list(

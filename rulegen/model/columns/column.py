@@ -48,7 +48,7 @@ CLOCK = re.compile(
     r"(?:([ap]m\b)? ?(?![a-z]*[ap]m)(?:[a-z]{0,3}[cktz])?[ \d:+-]*"
     r"|[\dz:+-]*[ \[]?[a-z]+\/[\w/+-]+\]?)$"
 )
-GUARDS = ("blank", "nan", "padding", "am_pm")
+GUARDS = ("blank", "nan", "padding", "am_pm", "number")
 DASHES = ("-", "–", "—")
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 

@@ -53,7 +53,9 @@ class DecisionList:
 
     @property
     def added(self) -> tuple[Rule, ...]:
-        return tuple(takewhile(lambda rule: rule.role is Role.ADDED, self.rules))
+        """The rules that stand first. Where these were once a tree's, its guards are among them."""
+        roles = (Role.ADDED,) if self.ends_in_default else (Role.ADDED, Role.GUARD)
+        return tuple(takewhile(lambda rule: rule.role in roles, self.rules))
 
     @property
     def listed(self) -> tuple[Rule, ...]:

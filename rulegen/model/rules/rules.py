@@ -115,8 +115,14 @@ class Rules:
 
     @cached_property
     def novelties(self) -> list[Condition]:
-        """For each tested column, the condition that passes what training never had there."""
+        """For each tested column, the condition that passes what training never had there.
+
+        In a column that is tested only through its words, that can only be a blank.
+        """
         tests = {column.name: _never_seen(column) for column in self.used}
+        for name in (name for column in self.used for name in column.searched):
+            if not any(test.values for test in self.tests.get(name, ())):
+                tests[name] = _unexpected_blank(self.column[name])
         return [test for name, test in tests.items() if test and test.possible(self.column[name])]
 
     @cached_property
@@ -124,6 +130,7 @@ class Rules:
         """The novelties, without those in columns that only a person's added rules test."""
         not_added = (rule for rule in self.rules if rule.role is not Role.ADDED)
         names = {test.column for rule in not_added for test in rule.when}
+        names |= {source for name in names for source in self.column[name].searched}
         return [test for test in self.novelties if test.column in names]
 
     @cached_property
