@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
@@ -22,6 +23,17 @@ settings.load_profile("rulegen")
 @pytest.fixture(autouse=True)
 def in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+# These learn thousands of rule sets, and cross-validating each would take five times as long.
+WITHOUT_ESTIMATES = {"emit", "formats", "learner", "revise", "table", "test_agreement.py"}
+
+
+@pytest.fixture(autouse=True)
+def without_needless_estimates(request, monkeypatch):
+    folder = request.path.relative_to(Path(__file__).parent).parts[0]
+    if folder in WITHOUT_ESTIMATES and "alerts" not in request.path.parts:
+        monkeypatch.setattr("rulegen.learning.estimate", lambda *_: None)
 
 
 @pytest.fixture
