@@ -138,10 +138,7 @@ def _with_codes(
         bins[name] = replace(nominal.bins[name], column=column)
     numbers = {name: stored for name, stored in dataset.columns.items() if name not in names}
     return replace(
-        dataset,
-        columns={**numbers, **nominal.columns},
-        bins=bins,
-        profiles=list(profiles.values()),
+        dataset, columns={**numbers, **nominal.columns}, bins=bins, profiles=list(profiles.values())
     )
 
 

@@ -1,6 +1,5 @@
 """Leave out columns that only name their rows or groups of them."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -12,9 +11,9 @@ from rulegen.interface import option_name
 from rulegen.learner.data.dataset import Dataset, Profile, by_value, columns_of, inputs_of
 from rulegen.learner.data.histograms import ValueCounts
 from rulegen.learner.objectives.base import Objective
+from rulegen.table.names import ID_NAME
 
 FEW = 20  # values, or errors: too few to tell anything from
-ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no|nr|number|key|index)$)|[a-z](Id|ID)$")
 # A many-valued column is kept if rows with one value agree by so many standard errors.
 MIN_Z_SCORE = 3
 # A column identifies groups, such as the lines of one order, if its groups are this small and their
