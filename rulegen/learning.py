@@ -1,6 +1,7 @@
 """From any source to learned rules: read the table, keep back a holdout, screen, and learn."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -20,7 +21,7 @@ from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.data.dataset import Dataset, MemoryDataset
 from rulegen.learner.screening.groups import with_groups
 from rulegen.learner.screening.totals import point_out_total
-from rulegen.learner.warnings import warn
+from rulegen.learner.warnings import point_out_ids_and_people, warn
 from rulegen.model.columns.column import Label
 from rulegen.model.expected import Expected
 from rulegen.model.outcomes.base import Sample
@@ -29,12 +30,14 @@ from rulegen.model.unknown import on_unknown, typed_answer
 from rulegen.options import (
     ColumnOptions,
     DatabaseOptions,
+    EmitOptions,
     EstimateOptions,
     LearnOptions,
     ReadOptions,
     recipe_of,
 )
 from rulegen.options.checks import held_share
+from rulegen.scoring.inputs import read_for
 from rulegen.table import partition
 from rulegen.table.features import Table
 
@@ -62,15 +65,15 @@ class Learning:
         return cls(columns, options, reading, database, holdout, unknown, wants_estimate)
 
     def run(self, source: Any) -> tuple[RuleSet, Sample | None]:
-        """The rules, and what they made of any rows that were kept back."""
+        """The rules, and what they made of any holdout."""
         share, in_database = held_share(self.holdout), is_database(source, self.database)
-        if self.holdout is not None and (share is None or in_database):
+        if share and in_database:
             raise RulegenError(
                 f"{option_name('holdout')} keeps back a share, such as 25%, of a file or a frame.",
                 "holdout",
             )
         if in_database:
-            return self._in_database(source), None
+            return self._in_database(source)
         progress("reading")
         raw, held_out, groups = sources.read(source, self.reading), None, None
         if share:
@@ -78,9 +81,9 @@ class Learning:
         table = self._table(raw)
         del raw
         release_arrow_memory(len(table))
-        rule_set = self._learn(MemoryDataset(table))
+        rule_set, unseen = self._learn(MemoryDataset(table))
         if not held_out:
-            return rule_set, None
+            return rule_set, unseen
         unseen = observation.held_out(rule_set, held_out, self.reading)
         if unseen and self.wants_estimate:
             rule_set = _expecting(rule_set, on_holdout(rule_set, held_out, self.reading, groups))
@@ -102,27 +105,46 @@ class Learning:
         is_held_out = np.isin(raw.lines, table.keys["line"][partition.held_out(table, share)])
         return raw.keep(~is_held_out), raw.keep(is_held_out), groups
 
-    def _in_database(self, source: Any) -> RuleSet:
+    def _in_database(self, source: Any) -> tuple[RuleSet, Sample | None]:
         from rulegen.db.survey import survey
         from rulegen.db.table import open_table
 
         with open_table(source, self.database) as stored:
             return self._learn(survey(stored, self.columns, self.reading, self.options))
 
-    def _learn(self, dataset: Dataset) -> RuleSet:
+    def _learn(self, dataset: Dataset) -> tuple[RuleSet, Sample | None]:
+        """Return the rules, and what they made of a holdout that is a table of its own."""
         dataset = induction.screen(dataset, self.options)
         rule_set = induction.learn(dataset, self.options)
         dataset.confirm(rule_set)
         warn(rule_set, dataset.profiles, self.options)
+        if find_algorithm(self.options.algorithm).textbook:
+            point_out_ids_and_people(dataset, rule_set)
         point_out_total(dataset, rule_set)
         rule_set = replace(rule_set, recipe=recipe_of(self.options, self.columns))
-        expected = None
-        if self.wants_estimate and self.holdout is None:
-            expected = estimate(rule_set, dataset, self.options)
+        learned = rule_set
         if self.on_unknown is not None:
             answer = typed_answer(self.on_unknown, rule_set.outcome, "on_unknown")
             rule_set = on_unknown(rule_set, answer)
-        return _expecting(rule_set, expected)
+        if held_share(self.holdout):
+            return rule_set, None
+        unseen, expected = (None, None) if self.holdout is None else self._on_table(rule_set)
+        if self.wants_estimate:
+            expected = expected or estimate(learned, dataset, self.options)
+            rule_set = _expecting(rule_set, expected)
+        return rule_set, unseen
+
+    def _on_table(self, rule_set: RuleSet) -> tuple[Sample | None, Expected | None]:
+        """Count the rules on the holdout table, and score them if its rows allow that."""
+        holdout, reading, expected = self.holdout, replace(self.reading, rows=None), None
+        if not is_database(holdout, DatabaseOptions()):
+            holdout = read_for(rule_set, holdout, reading)
+            with suppress(
+                RulegenError
+            ):  # without a target it is still counted; that reports errors
+                expected = on_holdout(rule_set, holdout, reading)
+        counted = observation.with_holdout(rule_set, EmitOptions(holdout=holdout), reading)
+        return counted.unseen, expected
 
 
 def _expecting(rule_set: RuleSet, expected: Expected | None) -> RuleSet:

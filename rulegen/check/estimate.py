@@ -26,7 +26,10 @@ MOST_ROWS = 50_000  # a larger table is cross-validated on a sample
 LARGE, ROWS_PER_RULE = 100_000, 500
 # Folds share training rows, so their mean varies more than that of independent rows would.
 WIDENING = 1.25
-DOMINANT = 0.75  # beside a class with this share, the next one is rare
+DOMINANT = 0.75  # beside a class with this share, every other is rare
+RARE = 0.5  # so is a class with this part of an even share
+# A rare class is reported only if it is among the commonest, and has enough rows to judge by.
+MOST_CLASSES, FEWEST_RARE_ROWS = 5, 10
 Z = 1.96
 
 
@@ -115,33 +118,35 @@ def _cross_validated(rule_set: RuleSet, table: Table, options: LearnOptions) -> 
             break
     if not tested:
         return None
-    rows, unseen = np.concatenate(tested), np.concatenate(answers)
+    rows, fold_answers = np.concatenate(tested), np.concatenate(answers)
     if "time" in table.keys or len(rows) == len(table):
-        return _scored(table.take(rows), unseen, "cross-validation")
-    return _less_optimism(table, measures.answers_of(rule_set, table), rows, unseen)
+        return _scored(table.take(rows), fold_answers, "cross-validation")
+    return _less_optimism(table, measures.answers_of(rule_set, table), rows, fold_answers)
 
 
 def _evidence(table: Table, rows: Array) -> int:
     return len(np.unique(table.keys["group"][rows])) if "group" in table.keys else len(rows)
 
 
-def _less_optimism(table: Table, seen: Array, rows: Array, unseen: Array) -> Expected | None:
+def _less_optimism(
+    table: Table, training_answers: Array, rows: Array, fold_answers: Array
+) -> Expected | None:
     """Lower the training score by what the tested rows lose when they are not learned from.
 
     That loss varies far less between rows than the score does, so a part of the table measures it.
     """
     part = table.take(rows)
-    training = measures.ratio_of(table.response, seen)
-    before, after = training.take(rows), measures.ratio_of(part.response, unseen)
+    training = measures.ratio_of(table.response, training_answers)
+    before, after = training.take(rows), measures.ratio_of(part.response, fold_answers)
     if training.value is None or before.value is None or after.value is None:
-        return _scored(part, unseen, "cross-validation")
+        return _scored(part, fold_answers, "cross-validation")
     influence = training.influence
     influence[rows] += after.influence - before.influence
     value = training.value - (before.value - after.value)
     error = WIDENING * measures.standard_error(influence, table)
     evidence = measures.effective_rows(training.denominator, table)
     expected = _with_range(table, value, error, evidence, "cross-validation")
-    return expected._replace(rare=_rare_class(part, unseen))
+    return expected._replace(rare=_rare_class(part, fold_answers))
 
 
 def _scored(table: Table, answers: Array, method: str) -> Expected | None:
@@ -183,17 +188,33 @@ def _loss_range(loss: float, error: float) -> tuple[float, float]:
 
 
 def _rare_class(table: Table, answers: Array) -> RareClass | None:
-    """Return the second commonest class with its recall, if the commonest one dominates."""
+    """Return the largest rare class that the rules mostly miss, or else the largest rare class."""
     response = table.response
     if measures.measure_of(response.outcome) != "accuracy":
         return None
     weights = measures.weights_of(response)
     sizes = np.bincount(response.labels, weights)
-    if np.count_nonzero(sizes) < 2 or sizes.max() < DOMINANT * sizes.sum():
-        return None
-    rare = int(np.argsort(-sizes, kind="stable")[1])
-    recall = weights[(response.labels == rare) & (answers == rare)].sum() / sizes[rare]
-    return RareClass(response.outcome.classes[rare], _rounded(recall))
+    sizes_found = np.bincount(response.labels, weights * (answers == response.labels))
+    rare_classes = [
+        RareClass(response.outcome.classes[label], _rounded(sizes_found[label] / sizes[label]))
+        for label in _rare_labels(sizes, np.bincount(response.labels, response.amounts.count))
+    ]
+    missed = [rare for rare in rare_classes if rare.is_mostly_missed]
+    return next(iter(missed or rare_classes), None)
+
+
+def _rare_labels(sizes: Array, rows: Array) -> list[int]:
+    """Return the rare classes that are large enough to report, the largest first."""
+    labels = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), MOST_CLASSES)]
+    shares = sizes / sizes.sum()
+    has_dominant_class = shares.max() >= DOMINANT
+    rare_share = RARE / np.count_nonzero(sizes)
+    return [
+        int(label)
+        for label in labels[1:]
+        if (has_dominant_class or shares[label] <= rare_share)
+        and (label == labels[1] or rows[label] >= FEWEST_RARE_ROWS)
+    ]
 
 
 def _rounded(figure: float) -> float:

@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from rulegen import api, targets
-from rulegen.check.estimate import on_holdout
 from rulegen.check.observation import with_holdout
 from rulegen.check.opening import open_rules
 from rulegen.cli import flags, terminal
 from rulegen.emit.captions import summary
-from rulegen.errors import RulegenError, holding_notes, note
+from rulegen.errors import RulegenError, note
 from rulegen.formats import sources
 from rulegen.options import (
     ESTIMATE,
@@ -26,7 +24,6 @@ from rulegen.options import (
 )
 from rulegen.options.checks import held_share
 from rulegen.options.rows import table
-from rulegen.scoring.inputs import read_for
 
 LEARNING = table(ColumnOptions) | table(LearnOptions) | table(DatabaseOptions) | HOLDOUT | ESTIMATE
 Given = dict[str, Any]
@@ -37,16 +34,15 @@ def run(source: str, to: str | None, outputs: Outputs, data: str | None, given: 
     file = None if sources.is_url(source) else sources.open_file(source)
     is_saved = bool(file and file.holds_rules)
     is_policy = bool(file and data and not is_saved)
-    # A holdout that is a share is kept back by learning. One that is a file is for the listing.
+    # Learning scores its own holdout. For rules that exist already, a file is for the listing.
     no_holdout = given | {"holdout": None}
-    for_rules, for_output = (
-        (given, no_holdout) if held_share(given["holdout"]) else (no_holdout, given)
-    )
+    is_for_learning = held_share(given["holdout"]) or not (is_saved or is_policy)
+    for_rules, for_output = (given, no_holdout) if is_for_learning else (no_holdout, given)
     options = EmitOptions.of(_beside_policy(for_output, to, outputs) if is_policy else for_output)
     reading = ReadOptions.of(given)
     chosen = _targets(to, outputs, options)
     terminal.protect(
-        outputs, data, options.holdout, options.template, given["table"], given["start_from"]
+        outputs, data, given["holdout"], options.template, given["table"], given["start_from"]
     )
     as_json = [path for path, target in chosen.items() if target is targets.TARGETS["json"]]
     # A rule file may be saved over itself.
@@ -64,20 +60,7 @@ def run(source: str, to: str | None, outputs: Outputs, data: str | None, given: 
         model = api.learn(
             file or source, **flags.among(for_rules, LEARNING, ON_UNKNOWN), **reading.given
         )
-        if options.holdout and Path(options.holdout).is_file() and not given["no_estimate"]:
-            model = _tested_on(model, options.holdout, reading)
     _write(model, chosen, options, reading)
-
-
-def _tested_on(model: api.Model, holdout: str, reading: ReadOptions) -> api.Model:
-    """Take the expected score from a holdout file."""
-    rule_set, reading = model._rule_set, replace(reading, rows=None)
-    try:
-        with holding_notes():
-            expected = on_holdout(rule_set, read_for(rule_set, holdout, reading), reading)
-    except RulegenError:  # it is reported when the holdout is counted for the listing
-        return model
-    return api.Model(replace(rule_set, expected=expected or rule_set.expected))
 
 
 def _opened(file: sources.File, data: str | None, given: Given, reading: ReadOptions) -> api.Model:

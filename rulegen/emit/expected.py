@@ -4,8 +4,7 @@ from rulegen.interface import option_name
 from rulegen.model.expected import Expected
 from rulegen.model.language.words import amount, percent, word
 
-MISLEADING = 0.9  # a baseline from which accuracy says too little to come first
-LITTLE = 0.5  # a recall below this finds little of a class
+HIGH_BASELINE = 0.9  # from here on, accuracy says too little to come first
 PHRASES = {
     "accuracy": "{} right",
     "precision": "a precision of {}",
@@ -28,7 +27,7 @@ def headline(expected: Expected) -> str:
     """Give the score beside its baseline, in words that follow "expect"."""
     score = PHRASES[expected.measure].format(_figure(expected, expected.value))
     score += f" on new rows (baseline {_figure(expected, expected.baseline)})"
-    if expected.rare and expected.baseline >= MISLEADING:
+    if expected.rare and expected.baseline >= HIGH_BASELINE:
         label, recall = expected.rare
         return f"to find {percent(recall)} of all {word(label)}, and {score}"
     return score
@@ -50,9 +49,10 @@ def cautions(expected: Expected) -> list[str]:
     if not expected.beats_baseline:
         baseline = "chance" if expected.measure == "precision" else "always giving one answer"
         lines.append(f"These rules do not clearly beat the baseline, which is {baseline}.")
-    if expected.rare and expected.rare.recall < LITTLE:
+    if expected.rare and expected.rare.is_mostly_missed:
         label, recall = expected.rare
-        lines.append(f"The rules find only {percent(recall)} of the rare class {word(label)}.")
+        share_found = f"only {percent(recall)}" if recall else "none"
+        lines.append(f"The rules find {share_found} of the rare class {word(label)}.")
     return lines
 
 
@@ -64,4 +64,6 @@ def warning(expected: Expected) -> str:
         if expected.rare:
             positive = option_name("positive", expected.rare.label)
         lines.append(f"To find where one class is more common, add {positive}.")
+    elif lines and expected.measure == "precision":
+        lines.append("More rows or columns may help.")
     return " ".join(lines)

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from rulegen.errors import note, quoted
 from rulegen.interface import option_name
 from rulegen.learner.algorithms import find_algorithm
-from rulegen.learner.data.dataset import Profile
-from rulegen.learner.screening.identifiers import FEW
+from rulegen.learner.data.dataset import Dataset, Profile
+from rulegen.learner.screening.derived import personal_columns
+from rulegen.learner.screening.identifiers import FEW, id_like
 from rulegen.model.language.words import percent
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import LearnOptions
+from rulegen.table.names import names_a_code
 
 RARE = 0.25  # of the rows
 FEWEST_ROWS = 8  # below this, a column may have no repeats by chance
@@ -34,6 +36,24 @@ def warn(rule_set: RuleSet, profiles: Sequence[Profile], options: LearnOptions) 
             )
     if len(rule_set.body.listed) == 1 and options.max_rules != 1 and options.max_depth != 0:
         _explain_one_rule(rule_set, options)
+    positive = rule_set.outcome.positive
+    if positive is not None and all(rule.then != positive for rule in rule_set.all_rules):
+        note(f"The rules flag no rows, so they will find no {quoted(positive)} in new rows either.")
+
+
+def point_out_ids_and_people(dataset: Dataset, rule_set: RuleSet) -> None:
+    """Note the tests of IDs and personal text that a textbook algorithm, unscreened, may make."""
+    contents = personal_columns(dataset)
+    for profile in dataset.profiles:
+        name, tests = profile.column.name, rule_set.tests.get(profile.column.name, [])
+        if not tests or name in dataset.named.columns:
+            continue
+        advice = f"To leave it out, name it with {option_name('ignore')}."
+        is_cut = any(test.bounded for test in tests)
+        if name in contents:
+            note(f"The rules show values of {quoted(name)}, which holds {contents[name]}. {advice}")
+        elif is_cut and names_a_code(name) and not id_like(profile):  # screening notes the rest
+            note(f"The rules cut {quoted(name)} into ranges, but it is named like an ID. {advice}")
 
 
 def _explain_one_rule(rule_set: RuleSet, options: LearnOptions) -> None:

@@ -7,11 +7,16 @@ from rulegen.model.columns.column import Label
 MEASURES = ("accuracy", "precision", "r2", "cost", "deviance")
 LOWER_IS_BETTER = ("cost", "deviance")
 METHODS = ("cross-validation", "holdout", "training")
+LOW_RECALL = 0.5
 
 
 class RareClass(NamedTuple):
     label: Label
     recall: float  # the share of its new rows that the rules find
+
+    @property
+    def is_mostly_missed(self) -> bool:
+        return self.recall < LOW_RECALL
 
 
 class Expected(NamedTuple):

@@ -80,7 +80,7 @@ def find_codes(
     for name, reason in reasons.items():
         note(
             f"{quoted(name)} {reason}, so its numbers are read as codes and never cut into ranges."
-            f" {option_name('numeric')} overrides."
+            f" To keep their order, name it with {option_name('numeric')}."
         )
     return list(reasons)
 
@@ -95,7 +95,7 @@ def _reasons_from_rows(table: Table, names: list[str]) -> dict[str, str]:
         if names_a_code(name) and not likeness.shows_order:
             reasons[name] = "is named like a code"
         elif likeness.shows_codes:
-            reasons[name] = "has values that matter, but neighbours no more alike than strangers"
+            reasons[name] = "has values that matter, but close numbers do not have similar outcomes"
     return reasons
 
 

@@ -1,4 +1,4 @@
-"""What the name of a column of numbers suggests that they are."""
+"""What the name of a column suggests that it holds."""
 
 import re
 
@@ -12,6 +12,30 @@ MEASURE = (
     r"|score|rate|percent|number of)s?\b"
 )
 
+ROLE = (
+    "(customer|client|contact|person|patient|passenger|employee|user|member|buyer|owner|holder"
+    "|guest|student|applicant|recipient|sender|caller|driver|tenant|borrower|author|kunde|cliente"
+    "|cardholder|policyholder|salesperson)"
+)
+# Headings such as CONTACTLASTNAME and homephone run these words into the next one.
+PREFIX = rf"\b({ROLE}|home|work|cell|mobile|billing|shipping|street|email)?"
+NUMBERED = r" ?(no|number|\d)?$"
+PERSONAL_NAME = (
+    rf"{PREFIX}(first|last|full|given|family|middle|sur|fore|nick|vor|nach|{ROLE}) ?name$"
+)
+ENDS_IN_A_ROLE = rf"\b{ROLE}$"
+PHONE_OR_EMAIL = rf"({PREFIX}(phone|telephone|tel|telefon|mobile|fax|e ?mail)|电话){NUMBERED}"
+ADDRESS = rf"({PREFIX}(address( ?line)?|street|adresse)|地址){NUMBERED}"
+REMARK = rf"({PREFIX}(remark|comment|note|message|memo|feedback|review)s?|备注)$"
+# A word that starts so says that capitalised values are not people's names.
+THING = (
+    r"\b(sub)?(product|item|article|title|job|role|position|occupation|city|town|county|country"
+    "|state|region|district|area|neighbou?rhood|location|place|station|(air)?port|origin|dest|store"
+    "|shop|branch|brand|model|make|categ|type|kind|class|group|team|depart|dept|school|course"
+    "|company|merchant|vendor|supplier|desc|species|variety|colou?r|genre|style|plan|industry"
+    "|sector|diagnos|drug)"
+)
+
 
 def has_words(name: str, pattern: str) -> bool:
     """Search a name as lower-case words, so that `shopId` and `SHOP_ID` are both "shop id"."""
@@ -22,6 +46,11 @@ def has_words(name: str, pattern: str) -> bool:
 def names_an_identifier(name: str) -> bool:
     """Whether the name leaves no doubt that the numbers only name things."""
     return has_words(name, IDENTIFIER) or has_words(name, r"^id\b")
+
+
+def names_a_person(name: str) -> bool:
+    """Whether the name leaves no doubt that each value stands for a person."""
+    return has_words(name, f"{PERSONAL_NAME}|^{ROLE}$|(姓名|氏名)$")
 
 
 def names_a_measure(name: str) -> bool:

@@ -76,7 +76,7 @@ def test_it_is_saved_until_the_rules_change():
 def test_a_holdout_file_gives_the_estimate():
     noisy(300).to_csv("seen.csv", index=False)
     noisy(200, 1).to_csv("new.csv", index=False)
-    cli("compile", "seen.csv", "--holdout", "new.csv", "-o", "rules.json", "-o", "rules.txt")
+    cli("compile", "seen.csv", "--holdout", "new.csv", "-o", "rules.json")
     model = rulegen.load("rules.json")
     assert expected(model)["value"] == pytest.approx(accuracy(model, noisy(200, 1)))
 
@@ -88,3 +88,24 @@ def test_a_rare_class_comes_first_and_a_poor_result_is_named():
     assert "expect to find 0.0% of all yes" in done.err
     assert "do not clearly beat the baseline" in done.err
     assert "--positive yes" in done.err
+
+
+def test_a_holdout_table_replaces_cross_validation_and_is_warned_of(monkeypatch):
+    monkeypatch.delattr(estimate, "_cross_validated")
+    unrelated = noisy(200, 1).assign(y=["yes", "no"] * 100)
+    assert expected(rulegen.learn(noisy(300), holdout=unrelated))["method"] == "holdout"
+    noisy(300).to_csv("seen.csv", index=False)
+    unrelated.to_csv("new.csv", index=False)
+    assert "do not clearly beat" in cli("compile", "seen.csv", "--holdout", "new.csv").err
+
+
+def test_a_rare_class_is_named_beside_two_common_ones():
+    frame = noisy(600)
+    frame["y"] = np.where(frame.index % 25, np.where(frame.a < 50, "a", "b"), "fraud")
+    frame.to_csv("rare.csv", index=False)
+    assert "none of the rare class fraud" in cli("compile", "rare.csv").err
+
+
+def test_rules_that_flag_nothing_say_so():
+    noisy(400).assign(y=["yes", *["no"] * 19] * 20).to_csv("rare.csv", index=False)
+    assert "flag no rows" in cli("compile", "rare.csv", "--positive", "yes").err

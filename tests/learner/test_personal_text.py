@@ -131,3 +131,33 @@ def test_a_rule_added_on_personal_text_saves_no_other_values():
     rows = [row | {"x": row["x"] + "\u00a0", "k": 1} for row in customers(PERSONAL["email"])]
     model = rulegen.learn([{"k": 1, "y": row["y"]} for row in rows])
     assert published(model.edit(add="x is missing -> late", data=rows)) == []
+
+
+def test_a_few_sentences_with_names_are_free_text():
+    sentences = [f"Please call {person} about her late payment." for person in PEOPLE[:15]]
+    assert personal_content("x", sentences) == SENTENCES
+    assert personal_content("x", ["It was too late.", "I did not like the price."]) is None
+
+
+@pytest.mark.parametrize(
+    "pattern", ["please call {} about order {} today.", "请联系{}处理订单{}号。"]
+)
+def test_order_numbers_do_not_make_one_remark_many(pattern):
+    people = ["hans meier", "ivan petrov", "lena fuchs"]
+    if not pattern.isascii():
+        people = ["王小明", "李建国", "张秀英"]
+    rows = [{"x": pattern.format(people[n % 3], n), "k": 1, "y": n % 3 == 0} for n in range(300)]
+    assert not rulegen.learn(rows)._rule_set.tests
+
+
+@pytest.mark.parametrize("name", ["automobile", "smartphone", "type_of_customer", "mobile"])
+def test_a_heading_needs_whole_words_and_values_that_fit(name):
+    assert personal_content(name, [f"kind{k}" for k in range(25)]) is None
+
+
+def test_a_textbook_algorithm_notes_ids_and_people():
+    pd.DataFrame(customers(PERSONAL["email"])).to_csv("people.csv", index=False)
+    assert "holds contact details" in cli("compile", "people.csv", "--algorithm", "c45").err
+    rows = [{"terminal_id": 1000 + n % 12, "y": n % 12 < 4} for n in range(120)]
+    pd.DataFrame(rows).to_csv("ids.csv", index=False)
+    assert "named like an ID" in cli("compile", "ids.csv", "--algorithm", "cart").err

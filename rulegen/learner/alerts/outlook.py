@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rulegen.errors import note
 from rulegen.learner.alerts.sample import AlertSample
 from rulegen.learner.alerts.trials import Trial, cross_validate, effective_rows, joint_precision
 from rulegen.model.outcomes.base import Statistics
@@ -29,9 +28,6 @@ def with_outlook(
         expected = min(max(training * kept, min(held_out, chance)), training)
         rows = min(effective_rows(sample, trial, taken), outcome.effective_rows(flagged))
         outlook = outlook._replace(precision=round(expected, 6), effective_rows=round(rows, 1))
-        if outlook.low is not None and outlook.low <= chance:
-            advice = "More rows or columns may help."
-            note(f"On unseen rows such alerts do no better than chance. {advice}")
     return replace(rule_set, outlook=outlook)
 
 

@@ -35,7 +35,7 @@ MOST_DATES = 8  # that are paired with each other
 
 def with_derived_features(dataset: Dataset) -> Dataset:
     """Add the derived features to a dataset, with a note that says so."""
-    contents = _personal_columns(dataset)
+    contents = personal_columns(dataset)
     derived, sources = derived_features(dataset)
     sources = [column for column in sources if column.name not in dataset.named.categories]
     for column in sources:
@@ -64,7 +64,7 @@ def _note_source(name: str, content: str | None, derived: list[Column]) -> None:
         )
 
 
-def _personal_columns(dataset: Dataset) -> dict[str, str]:
+def personal_columns(dataset: Dataset) -> dict[str, str]:
     """Return the columns whose values may point to people, each with what it holds."""
     contents = {}
     for profile in dataset.profiles:
@@ -84,7 +84,7 @@ def derived_features(dataset: Dataset) -> tuple[list[Column], list[Column]]:
     Nothing is derived from a column with a monotonic constraint, as that could break the
     constraint.
     """
-    contents = _personal_columns(dataset)
+    contents = personal_columns(dataset)
     raw = [
         profile
         for profile in dataset.profiles

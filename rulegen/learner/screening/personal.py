@@ -3,13 +3,13 @@
 The patterns are for Arrow, whose regular expressions know Unicode's classes and scripts.
 """
 
-import re
 from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.learner.screening.identifiers import FEW
+from rulegen.table import names
 
 SAMPLE = 1000  # values that a column is judged by
 # The shares of a column's values that must match a pattern which is sure, telling, or only a hint.
@@ -41,25 +41,14 @@ SENTENCE = (
     r"|would|[Pp]lease|wants|asked|called|said|says) \S+ \S"
 )
 
-# These match the end of a column's name, in lower case and without separators.
-ROLES = (
-    "customer|client|contact|person|patient|passenger|employee|user|member|buyer|owner|holder"
-    "|guest|student|applicant|recipient|sender|caller|driver|tenant|borrower|author|kunde|cliente"
+NAME_IN_A_SENTENCE = (
+    rf"\b\p{{Ll}}+[,:]? {CAPITALISED} {CAPITALISED}|^{CAPITALISED} {CAPITALISED} \p{{Ll}}"
+    rf"|{TITLED_NAME}"
 )
-PERSON_HEADING = re.compile(
-    rf"((first|last|full|given|family|middle|sur|fore|nick|vor|nach|{ROLES})name|{ROLES}|姓名|氏名)$"
-)
-CONTACT_HEADING = re.compile(
-    r"(phone|^tel|telefon|mobile|fax|email|address|addressline|street|adresse|电话|地址)(no|number|\d)?$"
-)
-REMARK_HEADING = re.compile(r"(remark|comment|note|message|memo|feedback|review|备注)s?$")
-# This matches anywhere in it, and says that capitalised words are not a person's name.
-THING_HEADING = re.compile(
-    "product|item|article|title|job|role|position|occupation|city|town|county|country|state|region"
-    "|district|area|hood|location|place|station|port|origin|dest|store|shop|branch|brand|model|make"
-    "|categ|type|class|group|team|depart|dept|school|course|company|merchant|vendor|supplier|desc"
-    "|species|variety|colou?r|genre|style|plan|industry|sector|diagnos|drug"
-)
+# These are too loose to tell anything alone, but they confirm what a heading suggests.
+LIKE_A_PHONE_OR_EMAIL = r"(?:\d\D{0,2}){6}|@"
+LIKE_AN_ADDRESS = r"\S\s+\S|\p{Han}|@|\d[.:]\d"
+LIKE_A_NAME = r"^\pL[\pL\pM\pZ.,'’-]+$"
 
 NAMES, CONTACTS, SENTENCES = "people's names", "contact details", "free text"
 
@@ -74,23 +63,41 @@ def share_matching(texts: pa.Array, pattern: str) -> float:
 
 def personal_content(name: str, values: Sequence[object]) -> str | None:
     """Say what a column's distinct values are, if they may point to people."""
-    texts, heading = sample_of(values), re.sub(r"[\W_]", "", name.lower())
+    texts = sample_of(values)
+
+    def is_confirmed(heading: str, pattern: str) -> bool:
+        return names.has_words(name, heading) and share_matching(texts, pattern) >= MANY
+
     has_contacts = share_matching(texts, f"{EMAIL}|{PHONE}") >= ANY
-    if len(values) <= FEW:  # so few sentences or capitalised phrases are a form's fixed choices
-        is_named_so = heading.endswith("name") and PERSON_HEADING.search(heading)
-        return CONTACTS if has_contacts else NAMES if is_named_so else None
-    is_remark = REMARK_HEADING.search(heading) and share_matching(texts, r"\s\S+\s|\p{Han}") >= MANY
-    if is_remark or share_matching(texts, SENTENCE) >= MANY:
+    is_remark = is_confirmed(names.REMARK, r"\s\S+\s|\p{Han}")
+    are_sentences = is_remark or share_matching(texts, SENTENCE) >= MANY
+    if len(values) <= FEW:  # so few values are a form's fixed choices, unless they point to people
+        if has_contacts:
+            return CONTACTS
+        if are_sentences and _mention_people(texts):
+            return SENTENCES
+        return NAMES if names.has_words(name, names.PERSONAL_NAME) else None
+    if are_sentences:
         return SENTENCES
-    if has_contacts or CONTACT_HEADING.search(heading):
+    if (
+        has_contacts
+        or is_confirmed(names.PHONE_OR_EMAIL, LIKE_A_PHONE_OR_EMAIL)
+        or is_confirmed(names.ADDRESS, LIKE_AN_ADDRESS)
+    ):
         return CONTACTS
-    if PERSON_HEADING.search(heading) or share_matching(texts, TITLED_NAME) >= MANY:
+    if names.names_a_person(name) or share_matching(texts, TITLED_NAME) >= MANY:
         return NAMES
-    if THING_HEADING.search(heading):
+    if names.has_words(name, names.THING):
         return None
+    if is_confirmed(names.ENDS_IN_A_ROLE, LIKE_A_NAME):
+        return NAMES
     if share_matching(texts, f"{SHORT_PHONE}|{STREET}") >= MANY:
         return CONTACTS
     return NAMES if _are_full_names(texts) else None
+
+
+def _mention_people(sentences: pa.Array) -> bool:
+    return share_matching(sentences, f"{NAME_IN_A_SENTENCE}|{SHORT_PHONE}|{STREET}") >= MANY
 
 
 def _are_full_names(texts: pa.Array) -> bool:

@@ -84,7 +84,11 @@ class PieceSearch:
     ) -> None:
         self.written, self.texts = pa.array(values), pa.array(list(map(lowered, values)))
         self.sums, self.objective, self.content = sums, objective, content
-        self.fewest_texts = min(COMMON, max(FEWEST_TEXTS, len(values) // COMMON))
+        # One customer's remarks may differ only in an order number, so those count as one text.
+        wordings = pc.replace_substring_regex(self.texts, r"\d+", "") if content else self.texts
+        encoded = pc.dictionary_encode(wordings)
+        self.wording = np.asarray(encoded.indices, dtype=np.int64)
+        self.fewest_texts = min(COMMON, max(FEWEST_TEXTS, len(encoded.dictionary) // COMMON))
 
     def informative_pieces(self, is_unspaced: bool) -> list[Piece]:
         """Return the pieces that gain more than the best word would by chance, best first."""
@@ -110,7 +114,8 @@ class PieceSearch:
         pairs = np.sort(text * len(words) + word)
         text, word = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], len(words))
         totals = np.array([np.bincount(word, term.take(text)) for term in self.sums], np.int64)
-        kept = (self.objective.rows(totals) >= COMMON) & (np.bincount(word) >= self.fewest_texts)
+        wordings = np.bincount(np.unique(self.wording[text] * len(words) + word) % len(words))
+        kept = (self.objective.rows(totals) >= COMMON) & (wordings >= self.fewest_texts)
         kept &= np.asarray(pc.utf8_length(words)) > 1
         return words.filter(kept).to_pylist(), totals[:, kept]
 
@@ -118,7 +123,8 @@ class PieceSearch:
         """Yield pieces that find this word and no other, each with the texts that it matches."""
         positions = np.flatnonzero(np.asarray(pc.match_substring(self.texts, word)))
         if is_unspaced:
-            yield Piece("contains", word), positions
+            if not self._is_personal(word, positions):
+                yield Piece("contains", word), positions
             return
         texts = self.texts.take(positions)
         as_a_word = f"(^|{NO_LETTER}){word}($|{NO_LETTER})"
