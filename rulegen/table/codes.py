@@ -17,6 +17,7 @@ from rulegen.table.response import Response
 from rulegen.table.selection import ColumnSelection
 
 FEW_VALUES = 20  # too few for neighbours to show anything, so such a target is classes
+NEARLY_ALL = 0.9  # a value that more subjects share may be constant within them by chance
 YEARS = 1800, 2100
 MOST_CELLS = 2_000_000  # in a table of counts by value and class
 
@@ -76,16 +77,18 @@ def find_codes(
     suspects = [c.column.name for c in columns if c.column.name not in settled and c.may_be_codes]
     reasons = {name: "is named like an ID" for name in suspects if names_an_identifier(name)}
     if doubtful := [name for name in suspects if name not in reasons]:
-        reasons |= _reasons_from_rows(rows_of(doubtful), doubtful)
+        ids = list(reasons)
+        reasons |= _reasons_from_rows(rows_of([*doubtful, *ids]), doubtful, ids)
     for name, reason in reasons.items():
         note(
             f"{quoted(name)} {reason}, so its numbers are read as codes and never cut into ranges."
-            f" To keep their order, name it with {option_name('numeric')}."
+            f" To keep their order, name it with {option_name('numeric')}. If it"
+            f" names a person or another subject, name it with {option_name('group')}."
         )
     return list(reasons)
 
 
-def _reasons_from_rows(table: Table, names: list[str]) -> dict[str, str]:
+def _reasons_from_rows(table: Table, names: list[str], ids: list[str]) -> dict[str, str]:
     outcomes, reasons = _outcome_trait(table.response), {}
     for name in names:
         feature = table.feature[name]
@@ -94,9 +97,22 @@ def _reasons_from_rows(table: Table, names: list[str]) -> dict[str, str]:
         likeness = Likeness.of(feature, [outcomes], table.response.amounts.count)
         if names_a_code(name) and not likeness.shows_order:
             reasons[name] = "is named like a code"
-        elif likeness.shows_codes:
+        # A subject's score is repeated in each of its rows, so it seems to matter as a code does.
+        elif likeness.shows_codes and not any(
+            describes(feature, table.feature[key]) for key in ids
+        ):
             reasons[name] = "has values that matter, but close numbers do not have similar outcomes"
     return reasons
+
+
+def describes(feature: Feature, subject: Feature) -> bool:
+    """Whether a column is constant within each subject, and is not just another name for it."""
+    _, first_rows, subjects = np.unique(subject.codes, return_index=True, return_inverse=True)
+    by_subject = feature.codes[first_rows]
+    sizes = np.bincount(by_subject)
+    is_shared = 2 * np.count_nonzero(sizes) <= len(by_subject) <= len(subjects) / 2
+    varies = sizes.max() <= NEARLY_ALL * len(by_subject)
+    return bool(is_shared and varies and (by_subject[subjects] == feature.codes).all())
 
 
 def _outcome_trait(response: Response) -> Array:

@@ -161,3 +161,16 @@ def test_a_textbook_algorithm_notes_ids_and_people():
     rows = [{"terminal_id": 1000 + n % 12, "y": n % 12 < 4} for n in range(120)]
     pd.DataFrame(rows).to_csv("ids.csv", index=False)
     assert "named like an ID" in cli("compile", "ids.csv", "--algorithm", "cart").err
+
+
+@pytest.mark.parametrize(("has_constant_column", "group"), [(True, "id"), (False, None)])
+def test_an_id_that_fixes_another_column_is_a_subject(has_constant_column, group):
+    pick, rows = random.Random(0), []
+    for person in range(100):
+        school, chance = pick.randrange(5), pick.choice([0.2, 0.8])
+        for _ in range(8):
+            school = school if has_constant_column else pick.randrange(5)
+            rows.append({"id": person, "school": school, "y": pick.random() < chance})
+    rule_set = rulegen.learn(rows)._rule_set
+    assert rule_set.outcome.group == group
+    assert ("id" in rule_set.tests) == (group is None)

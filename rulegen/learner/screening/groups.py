@@ -7,7 +7,7 @@ import numpy as np
 from rulegen.errors import holding_notes
 from rulegen.formats.raw import Array
 from rulegen.learner.data.dataset import Dataset, inputs_of
-from rulegen.learner.screening.identifiers import group_id
+from rulegen.learner.screening.identifiers import group_id, subject_id
 from rulegen.model.outcomes.base import Outcome
 from rulegen.table.features import Feature
 
@@ -19,7 +19,7 @@ def with_groups(dataset: Dataset, discount: bool = True) -> Dataset:
 
     Folds then keep each group together. With `discount`, the outcome also gets the design effect.
     """
-    name = dataset.named.group or group_id(dataset)
+    name = dataset.named.group or group_id(dataset) or subject_id(dataset)
     if name is None:
         return dataset
     outcome = _with_design_effect(dataset, name) if discount else dataset.outcome

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.errors import note, quoted
+from rulegen.errors import holding_notes, note, quoted
 from rulegen.formats.raw import Array
 from rulegen.interface import option_name
 from rulegen.learner.data.dataset import Dataset, Profile, by_value, columns_of, inputs_of
 from rulegen.learner.data.histograms import ValueCounts
 from rulegen.learner.objectives.base import Objective
-from rulegen.table.names import ID_NAME
+from rulegen.table.codes import describes
+from rulegen.table.names import ID_NAME, names_a_measure
 
 FEW = 20  # values, or errors: too few to tell anything from
 # A many-valued column is kept if rows with one value agree by so many standard errors.
@@ -41,6 +42,31 @@ def group_id(dataset: Dataset) -> str | None:
         if _is_group_id(profile, counts.sums[:, : profile.distinct], objective):
             return profile.column.name
     return None
+
+
+def subject_id(dataset: Dataset) -> str | None:
+    """Return an ID of small groups within which another input is constant, as in panel data."""
+    candidates = [
+        name
+        for name, profile in sorted(_suspects(dataset).items())
+        if _is_code(profile) and _has_small_groups(profile) and _names_things(profile)
+    ]
+    if not candidates:
+        return None
+    with holding_notes():  # no rule is chosen on this sample
+        table = inputs_of(dataset).sample()
+    for name in candidates:
+        if any(describes(feature, table.feature[name]) for feature in table.features):
+            return name
+    return None
+
+
+def _names_things(profile: Profile) -> bool:
+    """Check whether a column is named like an ID, or holds numbers that were read as codes."""
+    column = profile.column
+    is_numeric_code = column.kind == "nominal" and "number" in column.spelling.guards
+    is_named_so = bool(ID_NAME.search(column.name)) and not names_a_measure(column.name)
+    return is_numeric_code or is_named_so
 
 
 def id_reasons(dataset: Dataset) -> dict[str, str]:
@@ -109,6 +135,8 @@ def _reason_from_outcomes(
     size = f"{profile.distinct:,} values in {profile.present:,} rows"
     if _is_group_id(profile, sums, objective):
         return f"like the ID of a group of rows ({size}, and one outcome for each)"
+    if objective.outcome.group == profile.column.name:
+        return f"like the ID of a subject ({size}, and another column is constant within each)"
     varies = objective.distinct_outcomes(objective.whole) > 1
     is_nominal = profile.column.kind == "nominal"
     if is_nominal and varies and _agree_by_chance(profile.column.name, sums, objective):
