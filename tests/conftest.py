@@ -26,7 +26,15 @@ def in_a_folder_of_its_own(tmp_path, monkeypatch):
 
 
 # These learn thousands of rule sets, and cross-validating each would take five times as long.
-WITHOUT_ESTIMATES = {"emit", "formats", "learner", "revise", "table", "test_agreement.py"}
+WITHOUT_ESTIMATES = {
+    "emit",
+    "formats",
+    "learner",
+    "revise",
+    "table",
+    "scoring",
+    "test_agreement.py",
+}
 
 
 @pytest.fixture(autouse=True)

@@ -71,9 +71,14 @@ class RuleSet(Rules):
         return self.counts.statistics.get(part.id)
 
     def rows(self, part: Rule | Node) -> int:
-        """The rows that a rule or node is known to have."""
+        """The rows with an outcome that a rule or node is known to have."""
         statistics = self.statistics(part)
         return statistics.rows if statistics else 0
+
+    def volume(self, part: Rule | Node) -> int:
+        """The rows that a rule or node is known to have, with or without an outcome."""
+        statistics = self.statistics(part)
+        return statistics.volume if statistics else 0
 
     def audit(self, rule: Rule) -> RuleAudit | None:
         return self.counts.audit.get(rule.id)

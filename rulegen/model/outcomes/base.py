@@ -19,14 +19,22 @@ REFUTING = 0.05  # the significance level at which rows refute an answer
 class Statistics:
     """What is known of a set of rows. Only its outcome knows what the sums mean."""
 
-    rows: int
+    rows: int  # that have an outcome. The sums are of these alone.
     sums: tuple[Any, ...]
+    unlabelled: int = 0  # further rows, which get a decision but whose outcome is not known
+
+    @property
+    def volume(self) -> int:
+        """All the rows, with or without an outcome."""
+        return self.rows + self.unlabelled
 
     def __add__(self, other: "Statistics") -> "Statistics":
-        return Statistics(self.rows + other.rows, tuple(map(add, self.sums, other.sums)))
+        sums = tuple(map(add, self.sums, other.sums))
+        return Statistics(self.rows + other.rows, sums, self.unlabelled + other.unlabelled)
 
     def __sub__(self, other: "Statistics") -> "Statistics":
-        return Statistics(self.rows - other.rows, tuple(map(sub, self.sums, other.sums)))
+        sums = tuple(map(sub, self.sums, other.sums))
+        return Statistics(self.rows - other.rows, sums, self.unlabelled - other.unlabelled)
 
 
 Answered = Sequence[tuple[Label, Statistics]]  # each answer, with the rows that were given it
