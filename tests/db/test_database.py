@@ -47,7 +47,7 @@ def test_the_same_rules_as_in_memory_with_few_queries(engine, monkeypatch):
     assert len(queries) <= SETUP + 2 * depth * (2 + HINDSIGHT_ROUNDS)  # two a level, each pass
     queries.clear()
     inside = rulegen.learn(engine.url, table="t", ignore="n", max_depth=depth, algorithm="id3")
-    assert len(queries) <= SETUP + depth < len(inside.rules) + SETUP
+    assert len(queries) <= SETUP + 1 + depth < len(inside.rules) + SETUP  # 1 for the estimate
 
 
 @on("spark")

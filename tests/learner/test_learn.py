@@ -38,6 +38,7 @@ def test_weather_gives_the_textbook_rules(algorithm):
         ("outlook = sunny and humidity = normal", "yes", 2),
     }
     assert [(f.when, f.then) for f in model.fallbacks] == [
+        ("outlook = rainy", "yes"),
         ("outlook = sunny", "no"),
         ("otherwise", "yes"),
     ]

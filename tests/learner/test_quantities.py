@@ -55,7 +55,8 @@ def test_the_interval_is_students():
     [
         ([n / 2 for n in range(21)] * 9, [], "quantity", "--outcome classes"),
         (list(range(21)) * 4, [], "quantity", "--outcome classes"),
-        (list(range(21)) * 5, [], None, "--outcome quantity"),
+        (list(range(20)) * 5, [], None, "--outcome quantity"),
+        (list(range(21)) * 5, [], "quantity", "--outcome classes"),
         ([f"${n},000.50" for n in range(1, 30)], [], "quantity", "--outcome classes"),
         (list(range(1001)) * 5, [], "quantity", "over 1,000 values"),
         ([n / 2 for n in range(21)], ["--algorithm", "c45"], None, ""),

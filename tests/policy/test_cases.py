@@ -169,7 +169,7 @@ def test_the_case_is_found_in_a_view_with_what_its_subqueries_work_out():
         ("age / 2 > 10", "drops the remainder"),
         ("seen > '2024-01-04'", "has times"),
         ("job = ''", "tells them apart"),
-        ("job > 'm'", "with numeric"),
+        ("job > 'm'", "add numeric='job'"),
         ("agee > 3", "Closest match: 'age'"),
         ("age > ) 3", "cannot read"),
         (" AND ".join(f"(age * {n} > 5 OR debt * {n} > 5)" for n in range(2, 40)), "2,000 rules"),

@@ -146,4 +146,5 @@ def test_the_form_and_printing_in_firefox(tmp_path):
         firefox.quit(in_app=False)
         firefox.cleanup()
     text = "\n".join(sheet.extract_text() for sheet in PdfReader(io.BytesIO(pdf)).pages)
-    assert text.count("outlook = rainy") == 3 and "Showing" not in text  # a branch and two rules
+    assert text.count("outlook = rainy") == 4  # a branch, two rules and a fallback
+    assert "Showing" not in text

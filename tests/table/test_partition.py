@@ -19,7 +19,8 @@ def test_whole_groups_are_tested_together():
     pick = random.Random(0)
     orders = [(n, round(pick.random(), 4), pick.choice("AB")) for n in range(100)]
     table = save("t.csv", [["order", "total", "y"], *orders * 8])
-    assert scores(table, "--algorithm", "id3")["accuracy"] > 0.95
+    assert scores(table, "--ignore", "order", "--algorithm", "id3")["accuracy"] > 0.95
+    assert scores(table, "--algorithm", "id3")["folds_by"] == "group"  # which screening finds
     grouped = scores(table, "--group", "order", "--algorithm", "id3")
     assert (grouped["rows"], grouped["folds_by"]) == (800, "group")
     assert grouped["accuracy"] < 0.65
