@@ -25,7 +25,7 @@ from rulegen.report.document import (
     escape_markdown,
 )
 from rulegen.report.findings import findings
-from rulegen.report.listing import HOLDOUT, Listing, short_listing
+from rulegen.report.listing import HOLDOUT, Listing, listing, short_listing
 
 BOLD, DIM, YELLOW = 1, 2, 33  # ANSI styles
 FALLBACKS = "Fallbacks, in order, for a new value or a blank that fits no rule:"
@@ -121,7 +121,7 @@ def decision_rows(
     rule_set: RuleSet, options: EmitOptions, typed: bool = False
 ) -> list[list[object]]:
     """Return the headings and a row for each rule. If `typed`, for a sheet rather than for CSV."""
-    shown, history = short_listing(rule_set, options), rule_set.history
+    shown, history = listing(rule_set, options), rule_set.history
     # Sets are spelt out, as a table that is read back knows no order and no training values.
     columns = {c.name: c if c.formula else replace(c, seen=None, order=()) for c in rule_set.used}
     order = {rule.id: number for number, rule in enumerate(rule_set.all_rules, 1)}
