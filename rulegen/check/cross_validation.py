@@ -107,8 +107,8 @@ def _try_fold(
 
 
 def _require_default_tree(options: LearnOptions) -> None:
-    others = ("algorithm", "simplify", "max_rules", "budget", "precision", "value", "start_from")
-    for name in others:
+    alerts = ("budget", "precision", "value", "start_from")
+    for name in ("algorithm", "simplify", "max_rules", "bands", *alerts):
         if name in options.given:
             problem = f"prunes the default tree, so it does not go with {option_name(name)}."
             raise RulegenError(f"{option_name('sizes')} {problem}", "sizes")

@@ -13,6 +13,7 @@ from rulegen.model.columns.column import Label
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.recipe import Recipe
 from rulegen.options import checks
+from rulegen.options.bands import check_bands
 from rulegen.options.rows import Options, option, several, switch, table
 
 Names = Sequence[str | int]
@@ -93,11 +94,21 @@ class LearnOptions(Options):
         for_one_class=True,
         conflicts=("cost",),
     )
+    bands: Any = option(
+        str,
+        "BANDS",
+        "Decisions from the highest rate down: 'decline 25%, refer 10%, approve' by share, or"
+        " 'decline > 40%, refer > 15%, approve' by rate.",
+        check_bands,
+        for_one_class=True,
+        conflicts=(*FOR_ALERTS["conflicts"], "budget", "precision", "value", "start_from"),
+    )
     budget: Any = option(
         str,
         "N",
-        "Alerts: catch the most while flagging at most a share such as 2%, or N rows.",
-        checks.budget,
+        "Alerts: catch the most while flagging at most a share such as 2%, N rows, or with a"
+        " time column N/day, N/week or N/month.",
+        checks.budget_or_pace,
         **FOR_ALERTS,
     )
     precision: Any = option(

@@ -12,6 +12,7 @@ from rulegen.errors import RulegenError, quoted
 from rulegen.interface import option_name
 from rulegen.model.columns.column import as_text, clean, date_format_problem
 from rulegen.model.rules.constraints import join_values
+from rulegen.model.tasks import DAYS_IN
 
 Check = Callable[[Any, str], Any]
 
@@ -63,6 +64,18 @@ def budget(value: Any, option: str) -> int | str:
     if re.fullmatch(r"0?\.[0-9]+|[0-9.]+e-[0-9]+", str(value)):
         value = f"{Decimal(str(value)).scaleb(2):f}%"
     return rows_or_share(value, option)
+
+
+def budget_or_pace(value: Any, option: str) -> int | str:
+    """Check a budget that may also be a number of rows in each period, such as 10/day."""
+    if "/" not in str(value):
+        return budget(value, option)
+    rows, _, period = str(value).replace(" ", "").lower().partition("/")
+    if not (re.fullmatch(r"[0-9]{0,15}\.?[0-9]{1,15}", rows) and float(rows) and period in DAYS_IN):
+        raise RulegenError(
+            f"{option} needs rows for each day, week or month, as in 10/day, not {quoted(value)}."
+        )
+    return f"{rows}/{period}"
 
 
 def line_range(value: Any, option: str) -> tuple[int, int]:

@@ -10,8 +10,9 @@ from rulegen.model.outcomes.base import Outcome
 from rulegen.model.recipe import Recipe
 from rulegen.model.rules.constraints import Constraints, join_values, parse_values
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tasks import AlertTask
+from rulegen.model.tasks import AlertTask, BandTask
 from rulegen.options import ColumnOptions, LearnOptions, recipe_of
+from rulegen.options.bands import join_bands, parse_bands
 from rulegen.options.rows import table
 from rulegen.rulefile import keys
 from rulegen.rulefile.items import Item
@@ -25,6 +26,7 @@ def write_options(rule_set: RuleSet) -> dict[str, Any]:
         "simplify": rule_set.recipe.simplify or None,
         **{key: getattr(outcome, key) for key in ("positive", "cutoff", *keys.ROLES)},
         **{key: limit for key, limit in asdict(rule_set.task).items() if limit is not None},
+        "bands": join_bands(rule_set.task.bands) or None,
         "cost": [f"{show(label)}={show(cost)}" for label, cost in outcome.costs.items()],
         "order": [
             f"{c.name}={join_values(c.order)}"
@@ -67,6 +69,18 @@ def _alert_limits(options: Item, outcome: Outcome) -> AlertTask | None:
     return AlertTask(checked.budget, checked.precision, value, time)
 
 
+def _bands(options: Item, outcome: Outcome) -> BandTask | None:
+    if "bands" not in options.value:
+        return None
+    text = options.get("bands").of(str)
+    if outcome.positive is None or options.value.keys() & keys.ALERTS:
+        options.fail('"bands" needs "positive", and does not go with the limits of alerts.')
+    try:
+        return BandTask(bands=parse_bands(text, '"bands"'))
+    except RulegenError as error:
+        return options.fail(str(error))
+
+
 def with_orders(columns: Mapping[str, Column], options: Item) -> dict[str, Column]:
     ordered = dict(columns)
     for item in options.get("order", []).each():
@@ -88,4 +102,5 @@ def read_constraints(columns: Mapping[str, Column], options: Item, outcome: Outc
     first = options.get("split_first").of(str) if "split_first" in options.value else None
     if directions and not outcome.SEGMENTS:
         options.fail('a direction needs "positive", or a quantity.')
-    return Constraints(dict(sorted(directions.items())), first, _alert_limits(options, outcome))
+    alerts, bands = _alert_limits(options, outcome), _bands(options, outcome)
+    return Constraints(dict(sorted(directions.items())), first, alerts, bands)

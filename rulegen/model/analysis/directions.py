@@ -88,9 +88,10 @@ def _wrong_side(
 ) -> str | None:
     """How the step from one rule to another would go against the direction, if it would."""
     outcome, before, after = rule_set.outcome, levels.get(low.id), levels.get(high.id)
-    if outcome.classes and not {low.then, high.then} <= set(outcome.classes):
-        return None  # a referral is neither high nor low
-    if sign * (outcome.rank(high.then) - outcome.rank(low.then)) < 0:
+    low_rank, high_rank = (rule_set.task.rank(outcome, rule.then) for rule in (low, high))
+    if low_rank is None or high_rank is None:
+        return None
+    if sign * (high_rank - low_rank) < 0:
         return f"which answers {word(high.then)}"
     if before is not None and after is not None and sign * (after - before) < 0:
         return f"whose {outcome.HEADLINE} is {'lower' if sign > 0 else 'higher'}"

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from rulegen.model.columns.column import clean
-from rulegen.model.tasks import AlertTask
+from rulegen.model.tasks import AlertTask, BandTask, Task
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,12 @@ class Constraints:
     directions: Mapping[str, int] = field(default_factory=dict)
     first: str | None = None  # the column of the first test
     alerts: AlertTask | None = None  # the limits, where the rules are to be alerts
+    bands: BandTask | None = None  # or the bands that they are to give
+
+    @property
+    def task(self) -> Task | None:
+        """The task that the owner's limits set, if there are any."""
+        return self.alerts or self.bands
 
     def within(self, names: Collection[str]) -> "Constraints":
         """Keep the directions of these columns only."""
