@@ -18,6 +18,7 @@ from rulegen.formats.raw import RawTable, release_arrow_memory
 from rulegen.interface import option_name
 from rulegen.learner import induction
 from rulegen.learner.algorithms import find_algorithm
+from rulegen.learner.counting import counted
 from rulegen.learner.data.dataset import Dataset, MemoryDataset
 from rulegen.learner.screening.groups import with_groups
 from rulegen.learner.screening.totals import point_out_total
@@ -102,7 +103,9 @@ class Learning:
         keys = screened.table.keys  # screening may have found a group
         table = replace(table, keys=keys)
         groups = dict(zip(keys["line"].tolist(), keys["group"].tolist())) if "group" in keys else {}
-        is_held_out = np.isin(raw.lines, table.keys["line"][partition.held_out(table, share)])
+        lines = table.keys["line"][partition.held_out(table, share)]
+        lines = np.append(lines, partition.unlabelled_held_out(table.all_rows, lines, share))
+        is_held_out = np.isin(raw.lines, lines)
         return raw.keep(~is_held_out), raw.keep(is_held_out), groups
 
     def _in_database(self, source: Any) -> tuple[RuleSet, Sample | None]:
@@ -116,6 +119,8 @@ class Learning:
         """Return the rules, and what they made of a holdout that is a table of its own."""
         dataset = induction.screen(dataset, self.options)
         rule_set = induction.learn(dataset, self.options)
+        if rule_set.tree and dataset.has_unlabelled:  # growing saw only the rows with an outcome
+            rule_set = counted(rule_set, dataset)
         dataset.confirm(rule_set)
         warn(rule_set, dataset.profiles, self.options)
         if find_algorithm(self.options.algorithm).textbook:
@@ -143,8 +148,8 @@ class Learning:
                 RulegenError
             ):  # without a target it is still counted; that reports errors
                 expected = on_holdout(rule_set, holdout, reading)
-        counted = observation.with_holdout(rule_set, EmitOptions(holdout=holdout), reading)
-        return counted.unseen, expected
+        scored = observation.with_holdout(rule_set, EmitOptions(holdout=holdout), reading)
+        return scored.unseen, expected
 
 
 def _expecting(rule_set: RuleSet, expected: Expected | None) -> RuleSet:

@@ -33,7 +33,7 @@ def count_on_table(difference: Difference, table: RawTable, reading: ReadOptions
     codes, flow_of_row = np.unique(codes, return_inverse=True)
     sizes = response.tally(flow_of_row, len(codes))
     flows = [
-        Flow(old.all_rules[i], new.all_rules[j], size.rows, None)
+        Flow(old.all_rules[i], new.all_rules[j], size.volume, None)
         for i, j, size in zip(*np.divmod(codes, len(new.all_rules)), sizes)
     ]
 
@@ -41,10 +41,11 @@ def count_on_table(difference: Difference, table: RawTable, reading: ReadOptions
         """Add the actual outcomes, if the table has them in a form that these rules know."""
         with holding_notes(), suppress(RulegenError):
             target = table.find(rule_set.outcome.target)
-            labelled, actual = saved_response(table, rule_set, target, reading)
-            if (has_outcome := np.isin(rows.lines, labelled.lines)).any():
-                actual = actual.take(np.flatnonzero(np.isin(labelled.lines, rows.lines)))
-                tallies = actual.tally(flow_of_row[has_outcome], len(flows))
+            counted, actual = saved_response(table, rule_set, target, reading)
+            # The two rule sets may leave out different rows for having no weight.
+            actual = actual.take(np.flatnonzero(np.isin(counted.lines, rows.lines)))
+            if len(actual.labelled):
+                tallies = actual.tally(flow_of_row[np.isin(rows.lines, counted.lines)], len(flows))
                 measured = [replace(flow, statistics=s) for flow, s in zip(flows, tallies)]
                 return Impact(measured, actual.outcome)
         return Impact(flows, None)
@@ -52,7 +53,7 @@ def count_on_table(difference: Difference, table: RawTable, reading: ReadOptions
     before, after = with_outcomes(old), with_outcomes(new)
     changes = np.array([flow.changes_answer for flow in flows])
     staying, changing = response.tally(changes[flow_of_row].astype(np.intp), 2)
-    if (weight := response.outcome.weight) and changing.rows:
+    if (weight := response.outcome.weight) and changing.volume:
         share = response.outcome.coverage(changing, staying + changing)
         difference = replace(difference, changed_weight=(weight, share))
 

@@ -13,7 +13,7 @@ from rulegen.model.expected import Expected, RareClass
 from rulegen.model.outcomes.significance import wilson_interval
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import LearnOptions, ReadOptions
-from rulegen.scoring.inputs import saved_features, saved_response
+from rulegen.scoring.inputs import labelled_response, saved_features
 from rulegen.table import partition
 from rulegen.table.features import Table
 from rulegen.table.response import Response
@@ -64,7 +64,7 @@ def on_holdout(
 ) -> Expected | None:
     """Score rows that the rules never saw. `groups` has the group of each line."""
     with holding_notes():  # they are given when the holdout is counted
-        raw, response = saved_response(raw, rule_set, rule_set.outcome.target, reading)
+        raw, response = labelled_response(raw, rule_set, reading)
         features = saved_features(raw, rule_set, reading)
     keys = {"group": np.array([groups[line] for line in raw.lines.tolist()])} if groups else {}
     table = Table(list(features.values()), response, keys=keys)

@@ -24,7 +24,7 @@ class Flow:
 
     old: Rule
     new: Rule
-    rows: int
+    rows: int  # with or without an outcome
     statistics: Statistics | None  # of their actual outcomes, if the table has those
 
     @property
@@ -71,7 +71,7 @@ def recorded_impact(rule_set: RuleSet) -> Impact | None:
     rules_before = {rule.id: rule for rule in step.before.rules}
     rules_after = {rule.id: rule for rule in rule_set.all_rules}
     flows = [
-        Flow(rules_before[old_id], rules_after[new_id], statistics.rows, statistics)
+        Flow(rules_before[old_id], rules_after[new_id], statistics.volume, statistics)
         for (old_id, new_id), statistics in step.flows.items()
     ]
     return Impact(flows, rule_set.outcome)

@@ -26,6 +26,7 @@ from rulegen.options.checks import held_share
 from rulegen.scoring.inputs import read_for, saved_features, saved_response
 from rulegen.scoring.matches import fired, passing
 from rulegen.table.features import Feature, Table
+from rulegen.table.outcomes import no_values
 from rulegen.table.response import Response
 from rulegen.table.selection import position_or_name
 from rulegen.table.sums import Amounts
@@ -99,7 +100,7 @@ class Observed(Tally):
     """A tally, and all else that a review needs from the rows."""
 
     source: str  # the name of the file or table
-    labelled: bool  # otherwise the statistics only say how many rows there are
+    labelled: bool  # whether any row has an outcome
     audit: Mapping[str, RuleAudit]  # by id, for a list
     novel: UnusualRows  # the rows with a new value or an unexpected blank, wherever they go
     fallen: UnusualRows  # the rows that fell to a fallback or, in a list, had something new
@@ -125,9 +126,9 @@ def observe_source(
         causes = _causes(rule_set, tests, features, rows, response.amounts.count)
         return UnusualRows(response.take(rows).rows, causes)
 
-    dataset = MemoryDataset(Table(list(features.values()), response))
+    dataset = MemoryDataset(Table(list(features.values()), response).labelled())
     tally = tally_rows(rule_set, rules, response)
-    return _observed(tally, dataset, count_unusual, raw.name, bool(name), lacking)
+    return _observed(tally, dataset, count_unusual, raw.name, lacking)
 
 
 def _observed(
@@ -135,20 +136,19 @@ def _observed(
     dataset: Dataset,
     count_unusual: Callable[[UnusualTests], UnusualRows],
     source: str,
-    labelled: bool,
     lacking_weight: str | None,
 ) -> Observed:
     """Add the audit and the unusual rows to a tally, in memory or in a database."""
     rule_set, tests = tally.rule_set, _fallen_tests(tally.rule_set)
     novel = count_unusual(rule_set.novelties)
-    # With the outcome of these rows, so that unlabelled ones give no share of the cases' value.
+    # With the outcome of these rows, which may have further classes.
     audits = (
         [] if rule_set.tree else audit_list(replace(rule_set, outcome=dataset.outcome), dataset)
     )
     return Observed(
         **vars(tally),
         source=source,
-        labelled=labelled,
+        labelled=any(part.rows for part in tally.statistics),
         audit={rule.id: audit for rule, audit in zip(rule_set.rules, audits)},
         novel=novel,
         fallen=novel if tests == rule_set.novelties else count_unusual(tests),
@@ -183,9 +183,13 @@ def tally_rows(
     outcome, losses = response.outcome, []
     statistics = response.tally(rules, len(rule_set.all_rules))
     if response.amounts.value is not None:
-        answers = np.array([rule.then for rule in rule_set.all_rules])[rules]
+        answers = np.array([rule.then for rule in rule_set.all_rules])[
+            rules[response.labelled_rows]
+        ]
         mean = outcome.level(total(statistics)) if mean is None else mean
-        losses = list(map(math.fsum, _row_losses(outcome, mean, response.amounts, answers)))
+        losses = list(
+            map(math.fsum, _row_losses(outcome, mean, response.labelled.amounts, answers))
+        )
     return Tally(rule_set, outcome, statistics, losses)
 
 
@@ -220,7 +224,7 @@ def _observe_database(
         if saved.response.amounts.value is not None:
             terms = partial(_row_losses, outcome, outcome.level(total(statistics)))
             losses = saved.response.totals_of(terms, rule_set, saved.columns)
-        in_fallbacks = sum(part.rows for part in statistics[len(rule_set.rules) :])
+        in_fallbacks = sum(part.volume for part in statistics[len(rule_set.rules) :])
 
         def count_unusual(tests: UnusualTests) -> UnusualRows:
             if not (rows := in_fallbacks if tests is None else saved.count(tests)):
@@ -233,7 +237,7 @@ def _observe_database(
             )
 
         tally = Tally(rule_set, outcome, statistics, losses)
-        return _observed(tally, saved.dataset, count_unusual, table.name, bool(name), lacking)
+        return _observed(tally, saved.dataset, count_unusual, table.name, lacking)
 
 
 def answer(rule_set: RuleSet, raw: RawTable, reading: ReadOptions) -> Array:
@@ -317,6 +321,8 @@ def with_holdout(rule_set: RuleSet, options: EmitOptions, reading: ReadOptions) 
         raise RulegenError(f"{problem}, not a share.", "holdout")
     target, reading = rule_set.outcome.target, replace(reading, rows=None)
     observed = observe_source(rule_set, options.holdout, target, reading, DatabaseOptions())
+    if not observed.labelled:
+        raise no_values(observed.source, target)
     if weight := observed.lacking_weight:
         raise RulegenError(
             f"{option} needs the column {quoted(weight)} to be comparable.", "holdout"

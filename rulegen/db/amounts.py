@@ -6,11 +6,12 @@ from typing import Any
 from rulegen.db.columns import StoredColumn
 from rulegen.db.response import StoredResponse
 from rulegen.db.table import DatabaseTable
-from rulegen.errors import RulegenError, holding_notes, note, plural, quoted
+from rulegen.errors import RulegenError, holding_notes, quoted
 from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.model.columns.column import Column
 from rulegen.model.outcomes.base import Outcome
+from rulegen.model.outcomes.classes import without_target
 from rulegen.model.predicates.conditions import Condition
 from rulegen.options import ReadOptions
 from rulegen.sql.expression import Expression
@@ -18,6 +19,8 @@ from rulegen.table.amounts import (
     LARGEST_AMOUNT,
     LEAST_SIZE,
     check_total,
+    note_blank_weights,
+    note_unlabelled,
     number_feature,
     refuse_amount,
     report_zero_rows,
@@ -33,11 +36,13 @@ def stored_response(
     roles: Mapping[str, str],
     read: Callable[[RawTable], Feature],
     outcome_of: Callable[[Feature, int], Outcome],
+    saved: Outcome | None = None,
 ) -> StoredResponse:
     """Read the target, and restrict the table to the rows that have one and that count.
 
     `read` turns the target's distinct cells into a feature, as it would a file's. `outcome_of`
-    chooses the outcome from that feature and the number of rows.
+    chooses the outcome from that feature and the number of rows. The rows with no value are
+    kept apart in the response. Only with the outcome of `saved` rules may that be all of them.
     """
 
     def distinct() -> tuple[Feature, dict[Any, Any]]:
@@ -48,26 +53,28 @@ def stored_response(
 
     feature, values = distinct()
     if not len(feature.values):
-        raise RulegenError(
-            f"{table.name} has no rows with a value for {quoted(name)}. Name another"
-            f" {option_name('target')}.",
-            "target",
-        )
+        if saved:
+            return without_outcomes(table, roles, saved)
+        raise _no_values(table, name)
     if feature.column.kind == "numeric" and len(feature.values) > FEW_VALUES:
         column: StoredColumn = table.ordered(feature.column, name)
     else:
         column = table.enumerated(feature.column, name, values)
     has_value = column.predicate(Condition(name))
     all_rows, rows = table.row(f"COUNT(*), COUNT(CASE WHEN {has_value} THEN 1 END)")
-    if unlabelled := all_rows - rows:
-        note(
-            f"{table.name}: left out {plural(unlabelled, 'row')} with no value for {quoted(name)}."
-        )
+    if all_rows == rows:
+        amounts, others = stored_sizes(table, roles), None
+    else:
+        note_unlabelled(table.name, name, all_rows - rows)
+        is_unlabelled = f"CASE WHEN {has_value} THEN 1 ELSE 0 END = 0"
+        amounts = stored_sizes(table, roles, is_unlabelled)
+        others = table.where(is_unlabelled)
         table.keep(has_value)
-    amounts = stored_sizes(table, roles)
     if roles:
         with holding_notes():
             (feature, values), rows = distinct(), table.count()
+        if not rows:
+            raise _no_values(table, name)
 
     outcome, labels = outcome_of(feature, rows), None
     if outcome.classes:
@@ -75,8 +82,34 @@ def stored_response(
         labels = table.enumerated(feature.column, name, positions)
     else:
         role = "events" if outcome.exposure else "value"
-        amounts = amounts._replace(value=_checked(table, role, feature.column, name))
-    return StoredResponse(table, outcome, labels, with_weights(amounts, outcome, table), rows)
+        numbers = _numbers(table, feature.column, name)
+        amounts = amounts._replace(value=_checked(table, role, numbers, name))
+    amounts = with_weights(amounts, outcome, table)
+    unlabelled = _only_counted(others, amounts, outcome) if others else None
+    return StoredResponse(table, outcome, labels, amounts, rows, unlabelled)
+
+
+def _no_values(table: DatabaseTable, name: str) -> RulegenError:
+    return RulegenError(
+        f"{table.name} has no rows with a value for {quoted(name)}. Name another"
+        f" {option_name('target')}.",
+        "target",
+    )
+
+
+def without_outcomes(
+    table: DatabaseTable, roles: Mapping[str, str], outcome: Outcome
+) -> StoredResponse:
+    """Return the response of a table in which no row has an outcome."""
+    roles = {role: name for role, name in roles.items() if role != "exposure"}
+    amounts = with_weights(stored_sizes(table, roles), outcome, table)
+    unlabelled = _only_counted(table, amounts, outcome)
+    return StoredResponse(table.where("1 = 0"), outcome, None, amounts, 0, unlabelled)
+
+
+def _only_counted(table: DatabaseTable, amounts: Amounts, outcome: Outcome) -> StoredResponse:
+    sizes = Amounts(amounts.count, amounts.size if outcome.weight else None)
+    return StoredResponse(table, without_target(outcome), None, sizes, table.count())
 
 
 def with_weights(amounts: Amounts, outcome: Outcome, table: DatabaseTable) -> Amounts:
@@ -87,15 +120,29 @@ def with_weights(amounts: Amounts, outcome: Outcome, table: DatabaseTable) -> Am
     return amounts._replace(size=Expression(f"CAST(1 AS {dialect.double})", dialect))
 
 
-def stored_sizes(table: DatabaseTable, roles: Mapping[str, str]) -> Amounts:
-    """Return SQL for each row's count, weight or exposure, and drop the rows where one is 0."""
+def stored_sizes(
+    table: DatabaseTable, roles: Mapping[str, str], is_unlabelled: str | None = None
+) -> Amounts:
+    """Return SQL for each row's count, weight or exposure, and drop the rows where one is 0.
+
+    `is_unlabelled` is SQL for the rows with no outcome, which need no exposure and no weight.
+    """
     amounts = {}
     for role, name in roles.items():
         column = Column(name, "numeric")
         if table.kind(name) != "numeric":
             cells = table.as_table(name, table.distinct([name])[name])
             column = number_feature(cells, name, (), ReadOptions()).column
-        numbers = _checked(table, role, column, name)
+        numbers = _numbers(table, column, name)
+        if is_unlabelled and role != "count":
+            is_excused = is_unlabelled
+            if role == "weight":
+                is_excused += f" AND {numbers.text} IS NULL"
+                [blanks] = table.row(f"COUNT(CASE WHEN {is_excused} THEN 1 END)")
+                note_blank_weights(table.name, name, blanks)
+            filled = f"CASE WHEN {is_excused} THEN {numbers.double(1)} ELSE {numbers.text} END"
+            numbers = Expression(filled, numbers.dialect)
+        _checked(table, role, numbers, name)
         amounts["count" if role == "count" else "size"] = numbers
         is_positive = f"{numbers.text} >= {numbers.double(LEAST_SIZE)}"
         rows, kept, total = table.row(
@@ -111,9 +158,12 @@ def stored_sizes(table: DatabaseTable, roles: Mapping[str, str]) -> Amounts:
     return Amounts(**amounts)
 
 
-def _checked(table: DatabaseTable, role: str, column: Column, name: str) -> Expression:
-    """Return SQL for a column's numbers, or refuse one that cannot serve in this role."""
-    numbers = Expression(table.ordered(column, name).value, table.db.dialect)
+def _numbers(table: DatabaseTable, column: Column, name: str) -> Expression:
+    return Expression(table.ordered(column, name).value, table.db.dialect)
+
+
+def _checked(table: DatabaseTable, role: str, numbers: Expression, name: str) -> Expression:
+    """Return a column's numbers, or refuse one that cannot serve in this role."""
     low = -LARGEST_AMOUNT if role == "value" else 0
     valid = f"{numbers.text} BETWEEN {numbers.double(low)} AND {numbers.double(LARGEST_AMOUNT)}"
     if role == "count":

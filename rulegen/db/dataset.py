@@ -54,6 +54,10 @@ class DatabaseDataset:
     def outcome(self) -> Outcome:
         return self.response.outcome
 
+    @property
+    def has_unlabelled(self) -> bool:
+        return self.response.volume > self.response.rows
+
     def with_columns(self, columns: Sequence[Column]) -> "DatabaseDataset":
         profiles, bins = (
             {profile.column.name: profile for profile in self.profiles},
@@ -96,7 +100,21 @@ class DatabaseDataset:
     def seen(self, name: str) -> Seen:
         [profile] = (profile for profile in self.profiles if profile.column.name == name)
         values = self.bins[name].low.tolist() if profile.column.kind == "nominal" else ()
-        return Seen(tuple(sorted(values)), profile.present < self.response.rows)
+        has_blanks = profile.present < self.response.rows
+        if (unlabelled := self.response.unlabelled) and (stored := self.columns.get(name)):
+            is_blank = f"CASE WHEN {stored.predicate(Condition(name))} THEN 1 ELSE 0 END = 0"
+            has_blanks = has_blanks or unlabelled.table.count(is_blank) > 0
+            if profile.column.kind == "nominal":
+                query = f"SELECT DISTINCT {stored.value} FROM {unlabelled.table.rows}"
+                with self.table.unchanged():
+                    further = {stored.read(cell) for (cell,) in self.table.db.rows(query)}
+                values = {*values, *further} - {None}
+        return Seen(tuple(sorted(values)), has_blanks)
+
+    def date_range(self, name: str) -> tuple[str, str] | None:
+        dates = self.columns[name]
+        first, last = self.response.all_rows.row(f"MIN({dates.value}), MAX({dates.value})")
+        return None if first is None else (dates.read(first), dates.read(last))
 
     def source(self, binned: bool) -> DatabaseHistograms:
         """Return the histogram source. The survey has already settled whether to bin."""
@@ -110,6 +128,11 @@ class DatabaseDataset:
         table = self._sampled(f"{share:e}")
         return table.with_outcome(self.outcome.sampled(share))
 
+    def unlabelled_sample(self) -> Table | None:
+        if not ((unlabelled := self.response.unlabelled) and unlabelled.rows):
+            return None
+        return replace(self, response=unlabelled)._sampled(f"{min(1, SAMPLE / unlabelled.rows):e}")
+
     def class_sample(self, shares: Sequence[float]) -> Table:
         arms = (f"WHEN {self._is_class(j)} THEN {share:e}" for j, share in enumerate(shares))
         table = self._sampled(f"CASE {' '.join(arms)} END")
@@ -120,7 +143,7 @@ class DatabaseDataset:
         return self.response.labels.predicate(Condition.among("", [label]))
 
     def value_sums(self, rule_set: RuleSet, name: str, label: int) -> list[float]:
-        if name not in self.columns:
+        if name not in self.columns or not self.response.rows:
             return []
         factors = [self.columns[name].value, *(sql.text for sql in self.response.amounts if sql)]
         rows = self.table.db.rows(
@@ -179,7 +202,7 @@ class DatabaseDataset:
         statistics, slots = self.response.tally(rule_set, self.columns), self.response.slots
         whole = total(statistics)
         counts = list(whole.sums[:slots]) if self.response.labels else [whole.rows]
-        if counts != self.whole[:slots].tolist():
+        if self.response.rows and counts != self.whole[:slots].tolist():
             raise self.table.changed()
         return statistics
 

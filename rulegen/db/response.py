@@ -39,6 +39,26 @@ class StoredResponse:
     labels: EnumeratedColumn | None  # whose values are positions among the classes
     amounts: Amounts  # as SQL expressions
     rows: int
+    # The rows with no outcome, if there are any. They are not in `table`, nor among `rows`.
+    unlabelled: "StoredResponse | None" = None
+
+    @property
+    def volume(self) -> int:
+        """The number of rows, with or without an outcome."""
+        return self.rows + (self.unlabelled.rows if self.unlabelled else 0)
+
+    @property
+    def all_rows(self) -> DatabaseTable:
+        """The table with the rows that have no outcome too."""
+        if not self.unlabelled:
+            return self.table
+        return self.table.joined_by(self.unlabelled.table) if self.rows else self.unlabelled.table
+
+    def where(self, predicate: str) -> "StoredResponse":
+        """Keep the rows that satisfy the predicate, with or without an outcome."""
+        table = self.table.where(predicate)
+        unlabelled = self.unlabelled and self.unlabelled.where(predicate)
+        return replace(self, table=table, rows=table.count(), unlabelled=unlabelled)
 
     @property
     def slots(self) -> int:
@@ -141,6 +161,16 @@ class StoredResponse:
 
     def tally_by(self, group: str, wanted: Iterable[int] = ()) -> dict[int, Statistics]:
         """Return the exact statistics for each value of an SQL expression."""
+        if not self.unlabelled:
+            return self._tally_labelled(group, wanted)
+        labelled = self._tally_labelled(group, ()) if self.rows else {}
+        unlabelled = self.unlabelled.tally_by(group, [*wanted, *labelled])
+        return {
+            key: labelled.get(key, self.outcome.empty).with_unlabelled(counted)
+            for key, counted in unlabelled.items()
+        }
+
+    def _tally_labelled(self, group: str, wanted: Iterable[int]) -> dict[int, Statistics]:
         terms = sums.terms(self.outcome, self.amounts, self.span.centre)
         split = [list(sums.pieces(*pair, self.rows)) for pair in zip(terms, self._extents(terms))]
         totals = self._totals([piece for pieces in split for piece, _ in pieces])

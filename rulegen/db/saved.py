@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.db.amounts import stored_response, stored_sizes, with_weights
+from rulegen.db.amounts import stored_response, without_outcomes
 from rulegen.db.columns import EnumeratedColumn, StoredColumn, rule_number
 from rulegen.db.dataset import DatabaseDataset
 from rulegen.db.response import StoredResponse
@@ -20,7 +20,7 @@ from rulegen.model.outcomes.base import Outcome
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
-from rulegen.scoring.inputs import saved_roles, target_of, without_target
+from rulegen.scoring.inputs import saved_roles, target_of
 from rulegen.table.features import Feature, feature_of
 
 
@@ -48,7 +48,8 @@ class SavedRules:
         read = {c: name for c, name in names.items() if c.is_ordered or c.name in rule_set.tests}
         enumerated = [name for column, name in read.items() if not column.is_ordered]
         self.response = self._response(target)
-        if not self.response.rows:
+        self.table = table = self.response.all_rows
+        if not self.response.volume:
             raise RulegenError(f"{table.name} has no rows to check. Give it some.")
         self._cells = table.distinct(enumerated)
         self.columns = {c.name: self._stored(c, name) for c, name in read.items()}
@@ -63,7 +64,8 @@ class SavedRules:
     @property
     def dataset(self) -> DatabaseDataset:
         """The table as a dataset that can count rows, but not be learned from."""
-        return DatabaseDataset(self.response, self.response.sums(), self.columns)
+        whole = self.response.sums() if self.response.rows else np.zeros(0, dtype=np.int64)
+        return DatabaseDataset(self.response, whole, self.columns)
 
     def _meaning(self, column: Column, name: str, cells: Mapping[Any, int]) -> dict[Any, Any]:
         """Read each distinct cell as the rules' column reads it."""
@@ -100,12 +102,11 @@ class SavedRules:
         return stored
 
     def _response(self, name: str | None) -> StoredResponse:
-        """Read the target from the column `name`. Without one, rows are only counted."""
+        """Read the target from the column `name`. Without one, no row has an outcome."""
         table, rule_set, outcome = self.table, self.rule_set, self.rule_set.outcome
         roles = saved_roles(outcome, list(table.types), table.name, bool(name))
         if not name:
-            amounts = with_weights(stored_sizes(table, roles), outcome, table)
-            return StoredResponse(table, without_target(outcome), None, amounts, table.count())
+            return without_outcomes(table, roles, outcome)
 
         def read(raw: RawTable) -> Feature:
             if any(isinstance(label, str) for label in outcome.classes):
@@ -116,7 +117,7 @@ class SavedRules:
         def with_new_classes(target: Feature, rows: int) -> Outcome:
             return outcome.including(target.values.tolist(), table.name)
 
-        return stored_response(table, name, roles, read, with_new_classes)
+        return stored_response(table, name, roles, read, with_new_classes, outcome)
 
     def _any_of(self, tests: Sequence[Condition] | None) -> str:
         """Return SQL for passing any of the tests, or, given None, for matching no rule."""

@@ -181,8 +181,11 @@ def _survey_columns(
     profiles: dict[str, Profile] = {}
 
     # The other columns' distinct cells are fetched, and read as a file's are.
-    for name, rows in table.distinct([n for n in chosen.features if n not in ordered]).items():
-        if len(rows) > MOST_CELLS:
+    enumerated = [name for name in chosen.features if name not in ordered]
+    unlabelled = response.unlabelled.table.distinct(enumerated) if response.unlabelled else {}
+    for name, rows in table.distinct(enumerated).items():
+        cells = [*rows, *(cell for cell in unlabelled.get(name, ()) if cell not in rows)]
+        if len(cells) > MOST_CELLS:
             note(
                 f"Left out {quoted(name)}: over {MOST_CELLS:,} values. If they are numbers or"
                 f" dates, convert them with {option_name('query')}. Text can be searched with"
@@ -193,14 +196,15 @@ def _survey_columns(
             continue
         # A cell that repeats is listed again at the end, so that the column is no counter.
         repeated = [cell for cell, count in rows.items() if count > 1]
-        raw, alone = table.as_table(name, [*rows, *repeated]), replace(chosen, features=[name])
+        raw, alone = table.as_table(name, [*cells, *repeated]), replace(chosen, features=[name])
         [feature] = features(raw, alone, reading)
         if feature.column.is_ordered:
             ordered[name] = feature.column
             if feature.hours:
                 with_times.add(name)
             continue
-        meaning = dict(zip(rows, feature.cells()))
+        meaning = dict(zip(cells, feature.cells()))
+        feature = feature.take(slice(len(rows)))  # nothing is learned from the other cells
         stored[name] = table.enumerated(feature.column, name, meaning)
         bins[name] = Bins.of_values(feature.column, feature.values)
         present = sum(n for cell, n in rows.items() if meaning[cell] is not None)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -125,6 +126,19 @@ class DatabaseTable:
     def keep(self, predicate: str) -> None:
         """Restrict all later queries to the rows that satisfy the predicate."""
         self.rows = f"(SELECT * FROM {self.rows} WHERE {predicate}) AS source_rows"
+
+    def where(self, predicate: str) -> "DatabaseTable":
+        """Return the rows that satisfy the predicate, and leave this table as it is."""
+        part = copy(self)
+        part.keep(predicate)
+        return part
+
+    def joined_by(self, other: "DatabaseTable") -> "DatabaseTable":
+        """Return the rows of two parts of one table."""
+        both = copy(self)
+        union = f"SELECT * FROM {self.rows} UNION ALL SELECT * FROM {other.rows}"
+        both.rows = f"({union}) AS source_rows"
+        return both
 
     def as_table(self, name: str, cells: Iterable[Any]) -> RawTable:
         """Wrap a column's distinct cells as a table, for the readers that files go through."""

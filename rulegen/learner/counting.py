@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 
 from rulegen.errors import option_error, quoted
-from rulegen.learner.data.dataset import Dataset, MemoryDataset, by_value
+from rulegen.learner.data.dataset import Dataset, MemoryDataset
 from rulegen.model.columns.column import Column, matching
 from rulegen.model.columns.terms import Day
 from rulegen.model.counts import RuleAudit
@@ -14,18 +14,20 @@ from rulegen.model.outcomes.base import Statistics, total
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.rules.tree import NodeSpec, build_tree
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tasks import AlertTask
+from rulegen.model.tasks import Task
 from rulegen.scoring.overlaps import audit_in_memory
 
 
 def counted(rule_set: RuleSet, dataset: Dataset, audit: bool = False) -> RuleSet:
     """Replace the counts with those of these rows. The audit is slow, so drafts go without it."""
     rule_set = rule_set.with_statistics(part_statistics(rule_set, dataset))
+    if audit or rule_set.task.budget_period:
+        days = None if rule_set.tree else _days_spanned(rule_set, dataset)
+        rule_set = replace(rule_set, counts=replace(rule_set.counts, days=days))
     if rule_set.tree or not audit:
         return rule_set
     audits = dict(zip((rule.id for rule in rule_set.rules), audit_list(rule_set, dataset)))
-    counts = replace(rule_set.counts, audit=audits, days=_days_spanned(rule_set, dataset))
-    return replace(rule_set, counts=counts)
+    return replace(rule_set, counts=replace(rule_set.counts, audit=audits))
 
 
 def part_statistics(rule_set: RuleSet, dataset: Dataset) -> list[Statistics]:
@@ -54,7 +56,7 @@ def also_read(rule_set: RuleSet, names: Sequence[str]) -> list[Column]:
 def audit_list(rule_set: RuleSet, dataset: Dataset) -> list[RuleAudit]:
     """The audit of each rule of a list, without its fallbacks."""
     if isinstance(dataset, MemoryDataset):
-        audits = audit_in_memory(dataset.table, rule_set)
+        audits = audit_in_memory(dataset.table.all_rows, rule_set)
     else:
         audits = audit_by_queries(rule_set, dataset)
     for j, value in enumerate(_value_shares(rule_set, dataset)[: len(audits)]):
@@ -91,7 +93,7 @@ def audit_by_queries(rule_set: RuleSet, dataset: Dataset) -> list[RuleAudit]:
 def _value_shares(rule_set: RuleSet, dataset: Dataset) -> list[float]:
     """Each rule's and fallback's share of the cases' value. Empty where that is not known."""
     outcome, value = rule_set.outcome, rule_set.task.value
-    if value is None or outcome.positive is None:  # rows without an outcome have no cases
+    if value is None or outcome.positive is None:
         return []
     sums = dataset.value_sums(rule_set, value, outcome.classes.index(outcome.positive))
     # Rounded, because a database adds the amounts in any order.
@@ -102,17 +104,20 @@ def _days_spanned(rule_set: RuleSet, dataset: Dataset) -> int | None:
     time = rule_set.task.time
     if not any(p.column.name == time and p.column.kind == "date" for p in dataset.profiles):
         return None
-    [dates], _ = by_value(dataset, [str(time)])
-    days = [Day.of(date).number for date in dates.values if date]
-    return days[-1] - days[0] + 1 if days else None
+    if not (dates := dataset.date_range(str(time))):
+        return None
+    first, last = (Day.of(date).number for date in dates)
+    return int(last - first + 1)
 
 
-def check_values(task: AlertTask, dataset: Dataset) -> None:
+def check_values(task: Task, dataset: Dataset) -> None:
     """Refuse blank or negative amounts. A file's are checked earlier, where their line is known."""
     if task.value is None:
         return
-    [bins] = dataset.only([task.value]).source(binned=True).bins
-    is_blank = dataset.seen(task.value).blanks
+    values = dataset.only([task.value])
+    source = values.source(binned=True)
+    [bins], [profile] = source.bins, values.profiles
+    is_blank = profile.present < source.objective.rows(source.objective.whole)
     if is_blank or bins.column.kind != "numeric" or bins.low[0] < 0:
         fault = "blank" if is_blank else "negative"
         raise option_error(

@@ -99,7 +99,7 @@ class Counts:
             elif rule:
                 moved.append(rule.when)
                 statistics.append(None)
-            elif before and not (rows and rows.rows == 0):
+            elif before and not (rows and rows.volume == 0):
                 moved.append(before.when)
         by_path = {frozenset(node.when): self.statistics.get(node.id) for node in old.body.nodes}
         for node in new.body.nodes:

@@ -42,12 +42,15 @@ class RuleSet(Rules):
 
     @property
     def task(self) -> Task:
-        return self.constraints.alerts or (TreeTask() if self.tree else ListTask())
+        """What the rules are for. A budget for each day covers the days of the counted rows."""
+        task = self.constraints.task or (TreeTask() if self.tree else ListTask())
+        return task.over(self.counts.days)
 
-    def breaches(self, answered: Answered | None = None) -> list[Breach]:
-        """The owner's limits that do not hold on these rows, or else on the counted ones."""
+    def breaches(self, answered: Answered | None = None, days: int | None = None) -> list[Breach]:
+        """The owner's limits that fail on these rows and days, or else on the counted ones."""
+        task = self.task.over(days) if answered else self.task
         answered = answered or self.answered
-        return self.task.breaches(self.outcome, answered) if answered else []
+        return task.breaches(self.outcome, answered) if answered else []
 
     @property
     def settings(self) -> Settings:
@@ -277,5 +280,5 @@ def audit_figures(
         if isinstance(outcome, Classes):
             figures["outcomes"] = outcome.mix(rows)
         shown = (key for key in (outcome.HEADLINE, "cases", "outcomes") if key in figures)
-        result |= {name: rows.rows} | {f"{name}_{key}": figures[key] for key in shown}
+        result |= {name: rows.volume} | {f"{name}_{key}": figures[key] for key in shown}
     return result

@@ -68,7 +68,7 @@ def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> Ru
         dataset = MemoryDataset(training_table(raw, wanted, reading, options))
         del raw
         space = Space(feature.column for feature in dataset.table.features)
-        clauses = policy.clauses(dataset, space)
+        clauses = policy.clauses(MemoryDataset(dataset.table.all_rows), space)
     except RecursionError:
         raise RulegenError(f"{file.name} nests too deeply to be read. Flatten it.") from None
     body, origins = _listed(clauses, _answers(clauses, dataset.outcome, file.name), file.name)

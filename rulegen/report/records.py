@@ -29,6 +29,7 @@ class RuleRecord(NamedTuple):
     mean: float | None = None
     sd: float | None = None
     edited: str = ""
+    unlabelled: int | None = None  # further rows, which have no outcome
 
 
 def record_of(rule: Rule, rule_set: RuleSet) -> RuleRecord:

@@ -20,7 +20,9 @@ class DriftCheck:
         now = rows.dataset.tally(judged)
         self._drift = drift = Drift(baseline, rule_set.outcome, rows.outcome, now)
         self.whole = drift.whole  # the statistics of the new rows
-        fallen = sum(s.rows for rule, s in zip(judged.all_rules, now) if rule.role is Role.FALLBACK)
+        fallen = sum(
+            s.volume for rule, s in zip(judged.all_rules, now) if rule.role is Role.FALLBACK
+        )
         whole_then = baseline and baseline.counts.whole
         self._everywhere = (
             not (whole_then and drift.coverage)

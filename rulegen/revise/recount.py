@@ -62,7 +62,7 @@ def changes_between(old: RuleSet, new: RuleSet, rows: NewRows | None) -> Changes
 def note_figures(rule_set: RuleSet, rows: NewRows) -> None:
     """Point out rules that answer none of these rows, and directions that the rows go against."""
     for rule in rule_set.rules:
-        if not (rule_set.rows(rule) or rule.is_fallback):
+        if not (rule_set.volume(rule) or rule.is_fallback):
             nominal = (t for t in rule.when if rule_set.column[t.column].kind == "nominal")
             seen = ((test, rows.dataset.seen(test.column).values) for test in nominal)
             absent = [

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from copy import copy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -29,6 +28,7 @@ from rulegen.scoring.inputs import read_for, saved_features, saved_response
 from rulegen.scoring.matches import passing
 from rulegen.table.constraints import with_order
 from rulegen.table.features import NamedColumns, Table
+from rulegen.table.outcomes import no_values
 from rulegen.table.partition import keys_of_columns
 from rulegen.table.reading import features
 from rulegen.table.selection import ROLES, ColumnSelection, markers_by_column, position_or_name
@@ -38,7 +38,7 @@ class NewRows(NamedTuple):
     source: str
     outcome: Outcome  # with any class that only they have
     dataset: Dataset
-    # Gives the rows that lie in none of some regions, or None where no row is left.
+    # Gives the rows that lie in none of some regions, or None if none of them has an outcome.
     outside: Callable[[Sequence[Region]], Dataset | None]
 
     def with_columns(self, columns: Sequence[Column]) -> "NewRows":
@@ -154,6 +154,8 @@ def in_memory(
 ) -> NewRows:
     columns = list({c.name: c for c in (*also_read(rule_set, raw.names), *columns)}.values())
     raw, response = saved_response(raw, rule_set, raw.find(rule_set.outcome.target), reading)
+    if not len(response.labelled):
+        raise no_values(raw.name, rule_set.outcome.target)
     orders = {column.name: column.order for column in columns if column.order}
     read = saved_features(raw, rule_set, reading, columns)
     encoded = (
@@ -162,7 +164,7 @@ def in_memory(
     ordered = [with_order(feature, orders) for feature in encoded]
     keys = keys_of_columns(raw, named.keys, rule_set.columns, reading)
     table = Table(ordered, response, named, rule_set.constraints, keys)
-    dataset = MemoryDataset(table)
+    dataset = MemoryDataset(table.labelled())
 
     def outside(regions: Sequence[Region]) -> Dataset | None:
         free, every = np.ones(len(table), dtype=bool), np.arange(len(table))
@@ -171,9 +173,9 @@ def in_memory(
             for when in region.unless:
                 rows = np.setdiff1d(rows, passing(table.feature, when, rows), assume_unique=True)
             free[rows] = False
-        if not free.any():
+        if not free[response.labelled_rows].any():
             return None
-        return dataset if free.all() else MemoryDataset(table.take(every[free]))
+        return dataset if free.all() else MemoryDataset(table.take(every[free]).labelled())
 
     return NewRows(raw.name, response.outcome, dataset, outside)
 
@@ -194,6 +196,8 @@ def _in_database(rule_set: RuleSet, stored: DatabaseTable, columns: Sequence[Col
         stored.db, f"(SELECT {renamed} FROM {stored.rows})", stored.name, stored.typed
     )
     response = SavedRules(table, rule_set, target).response
+    if not response.rows:
+        raise no_values(table.name, target)
     binned = not ALGORITHMS[learn_options(rule_set).algorithm].textbook
     dataset = replace(survey_for_rules(response, rule_set, columns, binned), named=named)
 
@@ -207,12 +211,11 @@ def _in_database(rule_set: RuleSet, stored: DatabaseTable, columns: Sequence[Col
             " AND ".join([f"{passes(when)} = 1", *(f"{passes(other)} = 0" for other in unless)])
             for when, unless in regions
         )
-        rest, arms = copy(table), " ".join(f"WHEN {region} THEN 1" for region in inside)
-        rest.keep(f"CASE WHEN 1 = 0 THEN 1 {arms} ELSE 0 END = 0")
-        if (rows := rest.count()) in (0, response.rows):
-            return dataset if rows else None
+        arms = " ".join(f"WHEN {region} THEN 1" for region in inside)
+        rest = response.where(f"CASE WHEN 1 = 0 THEN 1 {arms} ELSE 0 END = 0")
+        if not rest.rows or rest.volume == response.volume:
+            return dataset if rest.rows else None
         with holding_notes():
-            rest_response = replace(response, table=rest, rows=rows)
-            return replace(survey_for_rules(rest_response, rule_set, columns, binned), named=named)
+            return replace(survey_for_rules(rest, rule_set, columns, binned), named=named)
 
     return NewRows(table.name, response.outcome, dataset, outside)

@@ -25,9 +25,13 @@ SPELLING = {
 }
 FIGURES = ("rows", "correct", "coverage", "accuracy", "accuracy_low", "lift", "rate")
 STATISTICS = ("counts", "weights", "squared_weights", "weight", "exposure", "mean", "sd")
+UNLABELLED = ("unlabelled", "unlabelled_weight", "unlabelled_squared_weights")
 AUDIT = ("matches", "changed_if_dropped")
 ALERTS = ("budget", "precision", "value")  # among the options
 MARKS = ("role", "moved", "overruled", "by_hand", "upholds", "edited", "origin", "spare")
-RULE = ("id", "name", "note", *MARKS, "when", "then", *STATISTICS, *FIGURES, *AUDIT, "value")
+RULE = (
+    *("id", "name", "note", *MARKS, "when", "then"),
+    *(*STATISTICS, *UNLABELLED, *FIGURES, *AUDIT, "value"),
+)
 ROLES = ("count", "weight", "exposure")  # among the options
 CONDITION = ("column", "in", "not_in", "above", "up_to", "missing")

@@ -1,5 +1,6 @@
 """The keys that hold what is known of a rule's or a node's rows."""
 
+from dataclasses import replace
 from fractions import Fraction
 from functools import singledispatch
 from typing import Any
@@ -10,7 +11,15 @@ from rulegen.rulefile.items import Item
 
 
 def write_statistics(statistics: Statistics | None, outcome: Outcome) -> dict[str, Any]:
-    return {} if statistics is None else _write(outcome, statistics)
+    if statistics is None:
+        return {}
+    written = _write(outcome, statistics)
+    if statistics.unlabelled:
+        written["unlabelled"] = statistics.unlabelled
+        if outcome.weight:
+            written["unlabelled_weight"] = float(statistics.unlabelled_weight)
+            written["unlabelled_squared_weights"] = float(statistics.unlabelled_squares)
+    return written
 
 
 def read_statistics(item: Item, outcome: Outcome) -> Statistics | None:
@@ -20,7 +29,15 @@ def read_statistics(item: Item, outcome: Outcome) -> Statistics | None:
     statistics = _read(outcome, item)
     if statistics and statistics.rows and not all(_sizes(statistics, outcome)):
         item.fail("it has rows, but they weigh nothing. Remove its figures.")
-    return statistics
+    if not (statistics and (unlabelled := _rows(item.get("unlabelled", 0)))):
+        return statistics
+    if outcome.weight:
+        statistics = replace(
+            statistics,
+            unlabelled_weight=_size(item.get("unlabelled_weight")),
+            unlabelled_squares=_size(item.get("unlabelled_squared_weights")),
+        )
+    return replace(statistics, unlabelled=unlabelled)
 
 
 def _sizes(statistics: Statistics, outcome: Outcome) -> tuple[Any, ...]:

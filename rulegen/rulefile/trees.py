@@ -86,7 +86,7 @@ def _without_tree(saved: RuleSet) -> RuleSet:
     if saved.body.added or not (root and statistics and all(statistics)):
         return saved.as_uncounted_list()
     fallen = root - total(filter(None, statistics))
-    statistics += [None if fallen.rows else root - root] * len(saved.fallbacks)
+    statistics += [None if fallen.volume else root - root] * len(saved.fallbacks)
     return saved.with_statistics(statistics, root)
 
 

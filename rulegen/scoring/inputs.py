@@ -16,7 +16,6 @@ from rulegen.formats.raw import Array, RawTable, find_column
 from rulegen.interface import option_name
 from rulegen.model.columns.column import Column, Kind, Spelling, matching
 from rulegen.model.outcomes.base import Outcome
-from rulegen.model.outcomes.classes import Classes
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
 from rulegen.table import kinds
@@ -27,11 +26,12 @@ from rulegen.table.derivation import Deriver
 from rulegen.table.features import Feature, encode
 from rulegen.table.moments import parse_iso_timestamps, with_hours
 from rulegen.table.numbers import Numbers
+from rulegen.table.outcomes import no_values, response_of, with_sizes
 from rulegen.table.reading import scan_column
 from rulegen.table.response import Response
 from rulegen.table.selection import ROLES, markers_by_column, markers_of
 from rulegen.table.sums import Amounts
-from rulegen.table.training import label_feature, labelled, response_of
+from rulegen.table.training import label_feature
 
 
 def read_for(rule_set: RuleSet, source: Any, reading: ReadOptions) -> RawTable:
@@ -217,29 +217,35 @@ def saved_roles(
     return roles
 
 
-def without_target(outcome: Outcome) -> Classes:
-    """Return an outcome for rows that are only counted and weighed."""
-    return Classes("", count=outcome.count, weight=outcome.weight)
-
-
 def saved_response(
     raw: RawTable, rule_set: RuleSet, name: str | None, reading: ReadOptions
 ) -> tuple[RawTable, Response]:
-    """Return the rows that count, and their values in the column `name`, if there is one."""
+    """Return the rows that count, and their values in the column `name`.
+
+    Without such a column, no row has an outcome.
+    """
     outcome = rule_set.outcome
+    roles = saved_roles(outcome, [*raw.names, *raw.roles.values()], raw.name, bool(name))
     if name:
         target = target_of(raw, rule_set, name, reading)
-        if not (known := labelled(raw, target)).all():
-            raw, target = raw.keep(known), target.take(known)
-    before = raw.lines
-    roles = saved_roles(outcome, [*raw.names, *raw.roles.values()], raw.name, bool(name))
-    raw, amounts = read_sizes(raw, roles, reading)
-    if outcome.weight and amounts.size is None:
+        raw, target, amounts = with_sizes(raw, target, roles, reading)
+    else:
+        raw, amounts = read_sizes(raw, roles, reading)
+        target = Feature(Column("", "numeric"), np.empty(0), np.zeros(len(raw), dtype=np.uint8))
+    if (outcome.weight or outcome.exposure) and amounts.size is None:
         amounts = Amounts(amounts.count, np.ones(len(raw)))
-    if not name:
-        return raw, Response(without_target(outcome), np.zeros(len(raw), dtype=np.uint8), amounts)
-    if len(raw) < len(before):
-        target = target.take(np.isin(before, raw.lines))
-    if outcome.classes:
+    if outcome.classes and len(target.values):
         outcome = outcome.including(target.values.tolist(), raw.name)
     return raw, response_of(raw, outcome, target, amounts)
+
+
+def labelled_response(
+    raw: RawTable, rule_set: RuleSet, reading: ReadOptions
+) -> tuple[RawTable, Response]:
+    """Return the rows that have an outcome, and their response. There must be some."""
+    raw, response = saved_response(raw, rule_set, raw.find(rule_set.outcome.target), reading)
+    if not len(response.labelled):
+        raise no_values(raw.name, rule_set.outcome.target)
+    if response.unlabelled is None:
+        return raw, response
+    return raw.keep(~response.unlabelled), response.labelled

@@ -87,15 +87,38 @@ def report_zero_rows(where: str, role: str, name: str, zeros: int, rows: int) ->
     note(f"{where}: left out {plural(zeros, 'row')} whose {role} in {quoted(name)} is 0.")
 
 
+def note_unlabelled(where: str, target: str, rows: int) -> None:
+    note(
+        f"{where}: {quoted(target)} is blank in {plural(rows, 'row')}. Such rows count in volumes"
+        " and shares, but not in rates or in learning."
+    )
+
+
+def note_blank_weights(source: str, name: str, rows: int) -> None:
+    if rows:
+        note(
+            f"{source}: {quoted(name)} is blank in {plural(rows, 'row')} with no outcome, so each"
+            " has a weight of 1."
+        )
+
+
 def read_sizes(
-    raw: RawTable, roles: Mapping[str, str], reading: ReadOptions
+    raw: RawTable, roles: Mapping[str, str], reading: ReadOptions, unlabelled: Array | None = None
 ) -> tuple[RawTable, Amounts]:
-    """Read each row's count, weight or exposure, and drop the rows where one is 0."""
+    """Read each row's count, weight or exposure, and drop the rows where one is 0.
+
+    `unlabelled` marks the rows with no outcome, which need neither an exposure nor a weight.
+    """
     amounts: dict[str, Array] = {}
     for role, name in roles.items():
-        numbers = checked_amounts(
-            raw, role, name, numbers_of(number_feature(raw, name, (), reading))
-        )
+        numbers = numbers_of(number_feature(raw, name, (), reading))
+        if unlabelled is not None and role == "exposure":
+            numbers[unlabelled] = 1
+        if unlabelled is not None and role == "weight":
+            is_blank = unlabelled & np.isnan(numbers)
+            numbers[is_blank] = 1
+            note_blank_weights(raw.name, name, int(is_blank.sum()))
+        numbers = checked_amounts(raw, role, name, numbers)
         amounts["count" if role == "count" else "size"] = numbers
         if role == "count":
             check_total(raw.name, name, numbers.sum())
@@ -104,4 +127,5 @@ def read_sizes(
                 raw.where(int(kept.argmin())), role, name, int((~kept).sum()), len(raw)
             )
             raw, amounts = raw.keep(kept), {key: column[kept] for key, column in amounts.items()}
+            unlabelled = None if unlabelled is None else unlabelled[kept]
     return raw, Amounts(**amounts)

@@ -1,6 +1,6 @@
 """A typed table: each column as small integer codes into its sorted values."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -89,6 +89,7 @@ class Table:
     named: NamedColumns = NamedColumns()  # noqa: RUF009
     constraints: Constraints = field(default_factory=Constraints)
     keys: Mapping[str, Array] = field(default_factory=dict)  # each row's line, group and time
+    with_unlabelled: "Table | None" = None  # these rows and those with no outcome, if there are any
 
     def __len__(self) -> int:
         return len(self.response)
@@ -97,13 +98,33 @@ class Table:
     def feature(self) -> dict[str, Feature]:
         return {feature.column.name: feature for feature in self.features}
 
+    @property
+    def all_rows(self) -> "Table":
+        """The table that rules are counted on, which includes the rows with no outcome."""
+        return self if self.with_unlabelled is None else self.with_unlabelled
+
+    def labelled(self) -> "Table":
+        """Return the rows that can be learned from. The others remain in its `all_rows`."""
+        if self.response.unlabelled is None:
+            return self
+        return replace(self.take(self.response.labelled_rows), with_unlabelled=self)
+
+    def changed(self, change: Callable[["Table"], "Table"]) -> "Table":
+        """Make the same change to the columns or the outcome here and in `all_rows`."""
+        if self.with_unlabelled is None:
+            return change(self)
+        return replace(change(self), with_unlabelled=change(self.with_unlabelled))
+
     def take(self, rows: Array) -> "Table":
+        """Return these rows alone, so that they are also its `all_rows`."""
         features = [feature.take(rows) for feature in self.features]
         keys = {name: key[rows] for name, key in self.keys.items()}
-        return replace(self, features=features, response=self.response.take(rows), keys=keys)
+        return Table(features, self.response.take(rows), self.named, self.constraints, keys)
 
     def with_outcome(self, outcome: Outcome) -> "Table":
-        return replace(self, response=replace(self.response, outcome=outcome))
+        return self.changed(
+            lambda table: replace(table, response=replace(table.response, outcome=outcome))
+        )
 
     def shuffled_rows(self) -> Array:
         """Return a random-looking order that depends on the rows' content, not on their order."""
@@ -135,7 +156,8 @@ class Table:
             note(f"Choosing on a sample of {MOST_REPEATED:,} rows. The figures count all {rows:,}.")
             table = self.take(self.drawn(counts, MOST_REPEATED))
         once = table.response.amounts._replace(count=None)
-        return replace(table, response=replace(table.response, amounts=once))
+        response = replace(table.response, amounts=once)
+        return replace(table, response=response, with_unlabelled=self.with_unlabelled)
 
     def stratified_rows(self) -> Array:
         """Shuffle the rows within each class, so that every nth row is a fair sample."""

@@ -171,3 +171,18 @@ def possible_fold_rows(table: Table, count: int) -> list[tuple[Array, Array]]:
 
 def folds(table: Table, count: int) -> Iterator[tuple[Table, Table]]:
     return ((table.take(train), table.take(test)) for train, test in fold_rows(table, count))
+
+
+def unlabelled_held_out(table: Table, held_lines: Array, share: float) -> Array:
+    """Return the lines with no outcome to keep back beside these, so that shares stay fair."""
+    lines, unlabelled = table.keys["line"], table.response.unlabelled
+    if unlabelled is None:
+        return lines[:0]
+    if "time" in table.keys:
+        times = table.keys["time"]
+        start = times[np.isin(lines, held_lines)].min()
+        chosen = np.flatnonzero(unlabelled & (times >= start))
+    else:
+        order = table.shuffled_rows()
+        chosen = order[unlabelled[order]][: round(share * unlabelled.sum())]
+    return lines.take(chosen)

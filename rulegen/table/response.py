@@ -1,6 +1,6 @@
 """Each row's target in a table in memory, and its sums over groups of rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from rulegen.formats.raw import Array
 from rulegen.model.outcomes.base import Outcome, Statistics
+from rulegen.model.outcomes.classes import without_target
 from rulegen.table import sums
 from rulegen.table.sums import TAIL, Amounts, Extent, Span
 
@@ -17,6 +18,9 @@ class Response:
     outcome: Outcome
     labels: Array  # for each row, a position among the outcome's classes; 0 if it has none
     amounts: Amounts = Amounts()  # noqa: RUF009
+    # Marks the rows that have no outcome, if any. Their labels and values mean nothing, so such a
+    # response is only for `tally` and `statistics`. A learner gets `labelled`.
+    unlabelled: Array | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -33,7 +37,23 @@ class Response:
 
     def take(self, rows: Array) -> "Response":
         amounts = Amounts(*(None if column is None else column[rows] for column in self.amounts))
-        return replace(self, labels=self.labels[rows], amounts=amounts)
+        unlabelled = None if self.unlabelled is None else if_any(self.unlabelled[rows])
+        return Response(self.outcome, self.labels[rows], amounts, unlabelled)
+
+    @property
+    def labelled_rows(self) -> Any:
+        """An index that picks the rows that have an outcome."""
+        return slice(None) if self.unlabelled is None else np.flatnonzero(~self.unlabelled)
+
+    @cached_property
+    def labelled(self) -> "Response":
+        """The rows that have an outcome."""
+        return self.take(self.labelled_rows)
+
+    def only_counted(self) -> "Response":
+        """Return the same rows with their counts and weights, and no outcomes."""
+        sizes = Amounts(self.amounts.count, self.amounts.size if self.outcome.weight else None)
+        return Response(without_target(self.outcome), np.zeros_like(self.labels), sizes)
 
     @cached_property
     def tails(self) -> tuple[list[float], list[float]]:
@@ -86,6 +106,11 @@ class Response:
 
     def tally(self, group: Array, groups: int) -> list[Statistics]:
         """Return the exact statistics of each group, given each row's group."""
+        if self.unlabelled is not None:
+            counting = self.take(self.unlabelled).only_counted()
+            labelled = self.labelled.tally(group[self.labelled_rows], groups)
+            unlabelled = counting.tally(group[self.unlabelled], groups)
+            return list(map(Statistics.with_unlabelled, labelled, unlabelled))
         keys, size = group * self.slots + self.labels, groups * self.slots
 
         def add(whole_numbers: Array | None) -> Array:
@@ -96,6 +121,10 @@ class Response:
             pieces = sums.pieces(term, _extent(term), self.rows)
             totals.append(sum(add(self._counted(piece)) * step for piece, step in pieces))  # type: ignore[arg-type]
         return by_group(self.outcome, np.array(totals).reshape(-1, groups, self.slots))
+
+
+def if_any(mask: Array) -> Array | None:
+    return mask if mask.any() else None
 
 
 def by_group(outcome: Outcome, totals: Array) -> list[Statistics]:

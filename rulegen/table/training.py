@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from rulegen.errors import RulegenError, note, plural, quoted
-from rulegen.formats.raw import Array, RawTable
+from rulegen.errors import RulegenError, note, quoted
+from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.model import limits
 from rulegen.model.columns.column import BLANKS, Column, Kind, Label, Spelling
@@ -18,17 +17,17 @@ from rulegen.model.outcomes.quantity import quantity_of
 from rulegen.model.outcomes.rate import Rate
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.table import codes, hints, kinds
-from rulegen.table.amounts import checked_amounts, number_feature, numbers_of, read_sizes
+from rulegen.table.amounts import checked_amounts, number_feature, numbers_of
 from rulegen.table.codes import FEW_VALUES
 from rulegen.table.constraints import checked_constraints
 from rulegen.table.derivation import Deriver
 from rulegen.table.features import Feature, Table, encode
 from rulegen.table.names import names_a_code, names_a_measure
+from rulegen.table.outcomes import blanks_of, require_values, response_of, with_sizes
 from rulegen.table.partition import row_keys
 from rulegen.table.reading import check_markers, features, scan_column
-from rulegen.table.response import Response
 from rulegen.table.selection import ColumnSelection, choose
-from rulegen.table.sums import Amounts, Span
+from rulegen.table.sums import Span
 
 ROWS_PER_CLASS = 5  # a target of many whole numbers needs this many rows for each to be classes
 
@@ -36,7 +35,10 @@ ROWS_PER_CLASS = 5  # a target of many whole numbers needs this many rows for ea
 def training_table(
     raw: RawTable, columns: ColumnOptions, reading: ReadOptions, options: LearnOptions
 ) -> Table:
-    """Select and read the columns, leaving out rows that have no target or no weight."""
+    """Select and read the columns, leaving out rows that have no weight.
+
+    The rows that have no target are only in the result's `all_rows`.
+    """
     if not len(raw):
         raise RulegenError(f"{raw.name} has no rows. Give it some to learn from.")
     hints.header_hint(raw)
@@ -51,33 +53,49 @@ def training_table(
     chosen = replace(chosen, orders=declared_orders | chosen.orders)
     check_markers(raw, chosen)
     target = target_feature(raw, chosen, reading, options)
-    if not (has_target := labelled(raw, target)).all():
-        raw, target = raw.keep(has_target), target.take(has_target)
+    require_values(raw, target)
     if not (reading.rows or reading.no_header):  # which say where the data starts
         hints.refuse_extra_headers(raw, [chosen.target, *chosen.features])
-    lines_before = raw.lines
-    raw, amounts = read_sizes(raw, chosen.roles, reading)
-    if len(raw) < len(lines_before):
-        target = target.take(np.isin(lines_before, raw.lines))
+    raw, target, amounts = with_sizes(raw, target, chosen.roles, reading)
+    require_values(raw, target)
     hints.value_hints(target, raw)
-    rows = len(raw) if amounts.count is None else int(amounts.count.sum())
     inputs = features(raw, chosen, reading)
-    behaves_as_codes = partial(codes.behaves_as_codes, target, inputs, amounts.count)
+    unlabelled = blanks_of(target)
+    counts = amounts.count
+    if counts is not None and unlabelled is not None:
+        counts = counts[~unlabelled]
+    rows = int(
+        np.count_nonzero(target.codes < len(target.values)) if counts is None else counts.sum()
+    )
+
+    def labelled(feature: Feature) -> Feature:
+        return feature if unlabelled is None else feature.take(~unlabelled)
+
+    def behaves_as_codes() -> bool:
+        return codes.behaves_as_codes(labelled(target), list(map(labelled, inputs)), counts)
+
     outcome = outcome_of(target, rows, chosen, columns, options, behaves_as_codes)
     response = response_of(raw, outcome, target, amounts)
+    labelled_raw = raw if unlabelled is None else raw.keep(~unlabelled)
     if not outcome.classes:
-        note_outliers(outcome, response.span, *response.tails)
+        measured = response if unlabelled is None else response.labelled
+        note_outliers(outcome, measured.span, *measured.tails)
     if options.algorithm == "auto":
-        inputs = _with_codes(Table(inputs, response), raw, chosen, reading)
+        inputs = _with_codes(Table(inputs, response).labelled(), raw, chosen, reading)
     for feature in inputs:
         hints.value_hints(feature, raw)
-        if feature.column.name == chosen.value:
-            checked_amounts(raw, "amount", feature.column.name, numbers_of(feature))
+        if (name := feature.column.name) == chosen.value:
+            checked_amounts(labelled_raw, "amount", name, numbers_of(labelled(feature)))
     derive = Deriver({feature.column.name: feature for feature in inputs})
     inputs += map(derive, chosen.derived(feature.column for feature in inputs))
     values = ((feature.column, feature.values) for feature in inputs)
     constraints = checked_constraints(chosen.constraints, chosen.by_wildcard, outcome, values)
-    return Table(inputs, response, chosen.named, constraints, row_keys(raw, chosen, reading))
+    keys = row_keys(labelled_raw, chosen, reading)
+    if unlabelled is None:
+        return Table(inputs, response, chosen.named, constraints, keys)
+    all_keys = row_keys(raw, chosen, reading, allow_blanks=True)
+    table = Table(inputs, response, chosen.named, constraints, all_keys)
+    return replace(table.labelled(), keys=keys)
 
 
 def _with_codes(
@@ -86,7 +104,7 @@ def _with_codes(
     """Return the features, with the numbers that only name things read again as categories."""
     undeclared = (f for f in table.features if f.column.name not in raw.declared)
     whole_numbers = codes.whole_numbers_in(undeclared, table.response.amounts.count)
-    by_name = dict(table.feature)
+    by_name = dict(table.all_rows.feature)
     for name in codes.find_codes(whole_numbers, chosen, lambda _: table):
         alone = replace(codes.as_nominal(chosen, [name]), features=[name])
         # Cells such as NA were missing among the numbers, and must not become codes.
@@ -182,23 +200,6 @@ def label_feature(raw: RawTable, name: str, markers: Sequence[str], wanted: Kind
     return feature
 
 
-def labelled(raw: RawTable, target: Feature) -> Array:
-    """Mark the rows that have a value for the target, and note any that do not."""
-    has_target: Array = target.codes < len(target.values)
-    name = quoted(target.column.name)
-    if not has_target.any():
-        raise RulegenError(
-            f"{raw.name}: the target {name} has no values. Name another {option_name('target')}.",
-            "target",
-        )
-    if not has_target.all():
-        first = raw.where(int(has_target.argmin()))
-        note(
-            f"{first}: left out {plural(int((~has_target).sum()), 'row')} with no value for {name}."
-        )
-    return has_target
-
-
 def outcome_of(
     target: Feature,
     rows: int,
@@ -244,17 +245,6 @@ def outcome_of(
 
 def _are_codes(name: str, behaves_as_codes: Callable[[], bool]) -> bool:
     return names_a_code(name) or (not names_a_measure(name) and behaves_as_codes())
-
-
-def response_of(raw: RawTable, outcome: Outcome, target: Feature, amounts: Amounts) -> Response:
-    """Build the response of rows that all have a value for the target."""
-    if outcome.classes:
-        positions = [outcome.position(value) for value in target.values.tolist()]
-        labels = np.array(positions, dtype=np.min_scalar_type(len(outcome.classes)))
-        return Response(outcome, labels[target.codes], amounts)
-    role = "events" if outcome.exposure else "value"
-    values = checked_amounts(raw, role, target.column.name, numbers_of(target))
-    return Response(outcome, np.zeros(len(raw), dtype=np.uint8), amounts._replace(value=values))
 
 
 def note_outliers(

@@ -233,7 +233,7 @@ def test_bad_input_gets_one_message_that_says_where(content, message):
         (NUMBERS, "--no-header"),
         ("born,y\n15/03/40,A\n16/03/99,B\n", "1969 to 2068"),
         ("code,y\n1234567890123456781,A\n1234567890123456782,B\n", "more digits"),
-        ("c,y\na,A\nb,\nb,B\n", "line 3: left out 1 row"),
+        ("c,y\na,A\nb,\nb,B\n", "line 3: 'y' is blank in 1 row"),
         ("c,y\n" + "".join(f"a,{n * 1.1}\n" for n in range(30)), "learned as a quantity"),
         ("c,y\n" + "".join(f"a,id{n}\n" for n in range(30)), "like an ID"),
     ],

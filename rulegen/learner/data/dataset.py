@@ -52,6 +52,10 @@ class Dataset(Protocol):
     @property
     def outcome(self) -> Outcome: ...
 
+    @property
+    def has_unlabelled(self) -> bool:
+        """Whether some rows have no outcome. They are counted, and nothing is learned from them."""
+
     def only(self, names: Sequence[str]) -> "Dataset": ...
 
     def with_columns(self, columns: Sequence[Column]) -> "Dataset":
@@ -66,12 +70,19 @@ class Dataset(Protocol):
     def grouped_by(self, name: str, outcome: Outcome) -> "Dataset":
         """Make this column the group of each row, with an outcome that describes the groups."""
 
-    def seen(self, name: str) -> Seen: ...
+    def seen(self, name: str) -> Seen:
+        """Return a column's categories and blanks, in rows with or without an outcome."""
+
+    def date_range(self, name: str) -> tuple[str, str] | None:
+        """Return a column's first and last date, in rows with or without an outcome."""
 
     def source(self, binned: bool) -> HistogramSource: ...
 
     def sample(self) -> Table:
         """Return rows for the learners that need them. A database gives a bounded number."""
+
+    def unlabelled_sample(self) -> Table | None:
+        """Return rows with no outcome, as `sample` does, or None. Only their weights are known."""
 
     def class_sample(self, shares: Sequence[float]) -> Table:
         """Sample about the given share of each class's rows."""
@@ -79,7 +90,7 @@ class Dataset(Protocol):
     def value_sums(self, rule_set: RuleSet, name: str, label: int) -> list[float]:
         """Sum a column over one class's rows, for each rule and fallback.
 
-        A blank counts as 0. The list is empty if the table has no such column.
+        A blank counts as 0. The list is empty if the table has no such column, or no outcomes.
         """
 
     def tally(self, rule_set: RuleSet) -> list[Statistics]:
@@ -113,22 +124,34 @@ class MemoryDataset:
     def outcome(self) -> Outcome:
         return self.table.response.outcome
 
+    @property
+    def has_unlabelled(self) -> bool:
+        return self.table.with_unlabelled is not None
+
     def with_columns(self, columns: Sequence[Column]) -> "MemoryDataset":
-        features = dict(self.table.feature)
-        derive = Deriver(features)
-        for column in columns:
-            known = features.get(column.name)
-            features[column.name] = replace(known, column=column) if known else derive(column)
-        return MemoryDataset(replace(self.table, features=list(features.values())))
+        def widened(table: Table) -> Table:
+            features = dict(table.feature)
+            derive = Deriver(features)
+            for column in columns:
+                known = features.get(column.name)
+                features[column.name] = replace(known, column=column) if known else derive(column)
+            return replace(table, features=list(features.values()))
+
+        return MemoryDataset(self.table.changed(widened))
 
     def only(self, names: Sequence[str]) -> "MemoryDataset":
-        features = [self.table.feature[name] for name in names]
-        constraints = self.table.constraints.within(names)
-        return MemoryDataset(replace(self.table, features=features, constraints=constraints))
+        def with_these(table: Table) -> Table:
+            features = [table.feature[name] for name in names]
+            return replace(table, features=features, constraints=table.constraints.within(names))
+
+        return MemoryDataset(self.table.changed(with_these))
 
     def narrowed(self, when: When) -> "MemoryDataset":
         rows = passing(self.table.feature, when, np.arange(len(self.table)))
-        return MemoryDataset(self.table.take(rows)) if 0 < 2 * len(rows) < len(self.table) else self
+        if not 0 < 2 * len(rows) < len(self.table):
+            return self
+        table = self.table.take(rows)
+        return MemoryDataset(replace(table, with_unlabelled=self.table.with_unlabelled))
 
     def _groups(self, name: str) -> Array:
         if name == self.named.group:  # the column itself is no feature
@@ -153,15 +176,26 @@ class MemoryDataset:
         return MemoryDataset(table)
 
     def seen(self, name: str) -> Seen:
-        feature = self.table.feature[name]
+        feature = self.table.all_rows.feature[name]
         values = tuple(feature.values.tolist()) if feature.column.kind == "nominal" else ()
         return Seen(values, bool((feature.codes == len(feature.values)).any()))
+
+    def date_range(self, name: str) -> tuple[str, str] | None:
+        dates = self.table.all_rows.feature[name].values
+        return (dates[0], dates[-1]) if len(dates) else None
 
     def source(self, binned: bool) -> HistogramSource:
         return MemoryHistograms(self.table, binned)
 
     def sample(self) -> Table:
         return self.table.repeated()
+
+    def unlabelled_sample(self) -> Table | None:
+        table = self.table.all_rows
+        if table.response.unlabelled is None:
+            return None
+        rows = table.take(np.flatnonzero(table.response.unlabelled))
+        return replace(rows, response=rows.response.only_counted()).repeated()
 
     def class_sample(self, shares: Sequence[float]) -> Table:
         table = self.table.repeated()
@@ -172,7 +206,7 @@ class MemoryDataset:
         return table.take(order.take(np.sort(np.concatenate(kept))))
 
     def value_sums(self, rule_set: RuleSet, name: str, label: int) -> list[float]:
-        if name not in self.table.feature:
+        if name not in self.table.feature or not len(self.table):
             return []
         rows = np.flatnonzero(self.table.response.labels == label)
         features = {key: self.table.feature[key].take(rows) for key in (name, *rule_set.tests)}
@@ -183,17 +217,19 @@ class MemoryDataset:
         return [math.fsum(amounts[rules == j]) for j in range(len(rule_set.all_rules))]
 
     def tally(self, rule_set: RuleSet) -> list[Statistics]:
-        rules = fired(rule_set, self.table.feature, len(self.table))
-        return self.table.response.tally(rules, len(rule_set.all_rules))
+        table = self.table.all_rows
+        rules = fired(rule_set, table.feature, len(table))
+        return table.response.tally(rules, len(rule_set.all_rules))
 
     def confirm(self, rule_set: RuleSet) -> None:
         pass
 
     def flows(self, old: RuleSet, new: RuleSet) -> dict[tuple[int, int], Statistics]:
-        before, after = (fired(rules, self.table.feature, len(self.table)) for rules in (old, new))
+        table = self.table.all_rows
+        before, after = (fired(rules, table.feature, len(table)) for rules in (old, new))
         keys = before * len(new.all_rules) + after
         pairs = np.unique(keys)
-        shared = self.table.response.tally(pairs.searchsorted(keys), len(pairs))
+        shared = table.response.tally(pairs.searchsorted(keys), len(pairs))
         return {divmod(key, len(new.all_rules)): rows for key, rows in zip(pairs.tolist(), shared)}
 
 

@@ -31,8 +31,8 @@ class Drift:
         self.headline: dict[str, float] = {}
         if baseline and (whole_then := baseline.counts.whole):
             rows_then, rows_now = (
-                saved.effective_rows(whole_then),
-                outcome.effective_rows(self.whole),
+                saved.effective_volume(whole_then),
+                outcome.effective_volume(self.whole),
             )
             for rule, after in zip(baseline.rules, now):
                 if not (before := baseline.statistics(rule)):
@@ -61,8 +61,8 @@ class Drift:
             for rule in self.baseline.rules
             if rule.role not in (Role.GUARD, Role.FALLBACK)
         ]
-        fallen_then = whole_then.rows - sum(s.rows for s in usual if s) if all(usual) else 0
-        counts = fallen_then, whole_then.rows, fallen_now, self.whole.rows
+        fallen_then = whole_then.volume - sum(s.volume for s in usual if s) if all(usual) else 0
+        counts = fallen_then, whole_then.volume, fallen_now, self.whole.volume
         return fisher_test(*(rows / self._design_effect for rows in counts)) < self.level
 
     def together(self, ids: Collection[str]) -> float:

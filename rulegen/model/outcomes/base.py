@@ -1,7 +1,7 @@
 """The sums that rows reduce to, and the answer and figures that follow from them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from operator import add, sub
 from typing import Any, ClassVar, NamedTuple, Self
@@ -22,6 +22,9 @@ class Statistics:
     rows: int  # that have an outcome. The sums are of these alone.
     sums: tuple[Any, ...]
     unlabelled: int = 0  # further rows, which get a decision but whose outcome is not known
+    # The sums of their weights and of their squared weights, where there is a weight column.
+    unlabelled_weight: Any = 0
+    unlabelled_squares: Any = 0
 
     @property
     def volume(self) -> int:
@@ -29,12 +32,24 @@ class Statistics:
         return self.rows + self.unlabelled
 
     def __add__(self, other: "Statistics") -> "Statistics":
-        sums = tuple(map(add, self.sums, other.sums))
-        return Statistics(self.rows + other.rows, sums, self.unlabelled + other.unlabelled)
+        return self._combined(add, other)
 
     def __sub__(self, other: "Statistics") -> "Statistics":
-        sums = tuple(map(sub, self.sums, other.sums))
-        return Statistics(self.rows - other.rows, sums, self.unlabelled - other.unlabelled)
+        return self._combined(sub, other)
+
+    def _combined(self, operator: Callable[[Any, Any], Any], other: "Statistics") -> "Statistics":
+        return Statistics(
+            operator(self.rows, other.rows),
+            tuple(map(operator, self.sums, other.sums)),
+            operator(self.unlabelled, other.unlabelled),
+            operator(self.unlabelled_weight, other.unlabelled_weight),
+            operator(self.unlabelled_squares, other.unlabelled_squares),
+        )
+
+    def with_unlabelled(self, counted: "Statistics") -> "Statistics":
+        """Add rows that have no outcome, as `without_target` counted and weighed them."""
+        _, *weights = counted.sums
+        return Statistics(self.rows, self.sums, counted.rows, *weights)
 
 
 Answered = Sequence[tuple[Label, Statistics]]  # each answer, with the rows that were given it
@@ -179,8 +194,29 @@ class Outcome(ABC):
         """Return the outcome for a random sample of rows, in which the groups are smaller."""
         return replace(self, design_effect=round(1 + (self.design_effect - 1) * share, 2))
 
+    @property
+    def empty(self) -> Statistics:
+        """The statistics of no rows."""
+        return self.statistics([0] * (2 * len(self.classes) + 4))
+
+    def volume(self, statistics: Statistics) -> Any:
+        """Return the `size` of all the rows, with or without an outcome."""
+        unlabelled = statistics.unlabelled_weight if self.weight else statistics.unlabelled
+        return self.size(statistics) + unlabelled
+
+    def effective_volume(self, statistics: Statistics) -> float:
+        """Return the `effective_rows` of all the rows, with or without an outcome."""
+        if not statistics.unlabelled:
+            return self.effective_rows(statistics)
+        if not self.weight:
+            return self.independent_rows(statistics.volume)
+        squares = self.size(statistics) ** 2 / (self._equal_rows(statistics) or 1)
+        squares += statistics.unlabelled_squares
+        return self.independent_rows(float(self.volume(statistics) ** 2 / (squares or 1)))
+
     def coverage(self, statistics: Statistics, whole: Statistics) -> float:
-        return float(self.size(statistics) / (self.size(whole) or 1))
+        """Return these rows' share of the table, whether or not they have an outcome."""
+        return float(self.volume(statistics) / (self.volume(whole) or 1))
 
     @abstractmethod
     def answer(self, statistics: Statistics, whole: Statistics) -> Label:

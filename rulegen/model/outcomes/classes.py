@@ -48,7 +48,7 @@ class Classes(Outcome):
         sums, known = statistics.sums, len(statistics.sums) // (2 if self.weight else 1)
         none = (0,) * (len(self.classes) - known)
         weights = (*sums[known:-1], *none, sums[-1]) if self.weight else ()
-        return Statistics(statistics.rows, (*sums[:known], *none, *weights))
+        return replace(statistics, sums=(*sums[:known], *none, *weights))
 
     def with_costs(self, given: Iterable[str]) -> Self:
         """Add the cost of missing each class, from texts of the form LABEL=N."""
@@ -75,7 +75,7 @@ class Classes(Outcome):
         return statistics.sums[: len(self.classes) or 1]
 
     def unweighted(self, statistics: Statistics) -> Statistics:
-        return Statistics(statistics.rows, self.counts(statistics))
+        return Statistics(statistics.rows, self.counts(statistics), statistics.unlabelled)
 
     def weights(self, statistics: Statistics) -> tuple[Any, ...]:
         return statistics.sums[len(self.classes) or 1 : -1] if self.weight else statistics.sums
@@ -132,6 +132,7 @@ class Classes(Outcome):
         outcomes = {"outcomes": self.mix(statistics)} if self.actions else {}
         return outcomes | {
             "rows": statistics.rows,
+            "unlabelled": statistics.unlabelled,
             "correct": self.correct(then, statistics),
             "coverage": self.coverage(statistics, whole),
             "accuracy": self.share(then, statistics) if is_judged else None,
@@ -222,6 +223,11 @@ class Classes(Outcome):
         """Return the best single answer to give every row, and its cost."""
         always = ((label, self.cost([(label, whole)])) for label in self.classes)
         return min(always, key=lambda pair: pair[1])
+
+
+def without_target(outcome: Outcome) -> Classes:
+    """Return an outcome for rows that are only counted and weighed."""
+    return Classes("", count=outcome.count, weight=outcome.weight)
 
 
 def same_number(first: Label, second: Label) -> bool:

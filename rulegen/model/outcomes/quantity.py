@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, ClassVar
 
@@ -51,7 +51,8 @@ class Quantity(Outcome):
 
     def unweighted(self, statistics: Statistics) -> Statistics:
         rows = statistics.rows
-        return self.of(rows, self.level(statistics), self.sd(statistics) ** 2, rows, rows)
+        labelled = self.of(rows, self.level(statistics), self.sd(statistics) ** 2, rows, rows)
+        return replace(labelled, unlabelled=statistics.unlabelled)
 
     def size(self, statistics: Statistics) -> Any:
         return statistics.sums[0] if self.weight else statistics.rows
@@ -107,7 +108,11 @@ class Quantity(Outcome):
         return round(self.level(statistics), self._decimals(statistics, whole)) + 0.0
 
     def figures(self, then: Label, statistics: Statistics, whole: Statistics) -> Figures:
-        figures: Figures = {"rows": statistics.rows, "coverage": self.coverage(statistics, whole)}
+        figures: Figures = {
+            "rows": statistics.rows,
+            "unlabelled": statistics.unlabelled,
+            "coverage": self.coverage(statistics, whole),
+        }
         figures |= dict.fromkeys(("mean", "sd", "mean_low", "mean_high"))
         if statistics.rows:
             figures |= {"mean": self.level(statistics), "sd": self.sd(statistics)}
