@@ -7,6 +7,7 @@ from rulegen.model.columns.column import Label
 from rulegen.model.outcomes.base import Answered, Outcome, Statistics, total
 from rulegen.model.outcomes.quantity import Quantity
 from rulegen.model.outcomes.rate import Rate
+from rulegen.model.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,15 @@ def by_answer(answered: Answered) -> dict[Label, Statistics]:
     return {then: total(statistics) for then, statistics in parts.items()}
 
 
-def decisions(outcome: Outcome, answered: Answered) -> list[Decision]:
-    """Return a decision for each answer, including those that no row gets."""
+def decisions(outcome: Outcome, answered: Answered, task: Task | None = None) -> list[Decision]:
+    """Return a decision for each answer. The task's bands, or the positive class, come first."""
     if not (totals := by_answer(answered)):
         return []
     whole = total(totals.values())
-    return [_decision(outcome, then, statistics, whole) for then, statistics in totals.items()]
+    leading = [band.name for band in task.bands] if task and task.bands else [outcome.positive]
+    first = [then for label in leading for then in totals if then == label]
+    order = [*first, *(then for then in totals if then not in first)]
+    return [_decision(outcome, then, totals[then], whole) for then in order]
 
 
 def _decision(outcome: Outcome, then: Label, statistics: Statistics, whole: Statistics) -> Decision:

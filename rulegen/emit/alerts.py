@@ -9,15 +9,19 @@ from rulegen.model.tasks import Task
 
 
 def describe_alerts(rule_set: RuleSet, outcome: Rate) -> list[str]:
-    whole, limits = rule_set.whole, _describe_limits(rule_set.task)
+    whole, limits = rule_set.whole, describe_limits(rule_set.task)
     if not (whole and rule_set.answered and (catch := caught_by(rule_set))):
         return [limits]
-    alerts = outcome.flagged(rule_set.answered).rows
+    alerts = outcome.flagged(rule_set.answered).volume
     share = f"{catch.flagged:.2%}{' of the weight' if outcome.weight else ''}"
-    volume = f"{alerts:,} of {plural(whole.rows, 'row')} ({share})"
+    volume = f"{alerts:,} of {plural(whole.volume, 'row')} ({share})"
     if days := rule_set.counts.days:
         volume += f", about {amount(alerts / days, 2)} a day"
-    precision = f"{percent(catch.precision if alerts else None)} on these rows"
+    judged = outcome.flagged(rule_set.answered).rows
+    precision = f"{percent(catch.precision if judged else None)} on these rows"
+    if judged < alerts:
+        precision = f"{percent(catch.precision)} on the {judged:,} with an outcome"
+        precision = precision if judged else "unknown, as no alert has an outcome"
     precision += f", against {percent(outcome.level(whole))} by chance."
     if expected := rule_set.outlook.precision:
         precision += f" On new rows expect about {percent(expected)}, as estimated out of sample."
@@ -39,7 +43,7 @@ def caught_by(rule_set: RuleSet) -> Catch | None:
     return Catch(*shares, min(sum(values), 1) if values else None, outcome.level(flagged))
 
 
-def _describe_limits(task: Task) -> str:
+def describe_limits(task: Task) -> str:
     budget = plural(task.budget, "row") if isinstance(task.budget, int) else task.budget
     limits = [f"The budget is {budget}."] if budget else []
     if task.precision:

@@ -1,7 +1,7 @@
 """What listings and comments say about a rule set and its rules."""
 
 from rulegen.emit.expected import headline
-from rulegen.emit.wording import wording
+from rulegen.emit.wording import wording, wording_for
 from rulegen.errors import plural
 from rulegen.model.analysis.directions import reversals
 from rulegen.model.history.events import SplitChosen
@@ -10,6 +10,7 @@ from rulegen.model.language.words import percent, printable, word
 from rulegen.model.outcomes.base import Sample, Statistics
 from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.tasks import Task
 from rulegen.rulefile.options import write_options
 
 
@@ -27,14 +28,20 @@ def summary(rule_set: RuleSet, in_code: bool = False) -> str:
         start += f": expect {headline(rule_set.expected)}"
     if not (rule_set.whole and (answered := rule_set.answered)):
         return f"{start}, with {'some ' if rule_set.whole else ''}figures unknown until recounted"
-    rows = plural(rule_set.whole.rows, f"{counted_on(rule_set)} row")
+    counted = all_rows(rule_set.whole, f"{counted_on(rule_set)} row")
     start += ";" if rule_set.expected else ","
-    return f"{start} {wording(outcome).describe_fit(answered)} on {rows}"
+    return f"{start} {wording(rule_set).describe_fit(answered)} on {counted}"
 
 
-def holdout(unseen: Sample) -> str:
-    fit = wording(unseen.outcome).describe_fit(unseen.answered)
-    return f"Holdout: {fit} on {plural(unseen.whole.rows, 'unseen row')}."
+def all_rows(statistics: Statistics, noun: str = "row") -> str:
+    """Count all the rows, and then those with an outcome if some have none."""
+    text = plural(statistics.volume, noun)
+    return f"{text}, {statistics.rows:,} with an outcome" if statistics.unlabelled else text
+
+
+def holdout(unseen: Sample, task: Task | None = None) -> str:
+    fit = wording_for(unseen.outcome, task).describe_fit(unseen.answered)
+    return f"Holdout: {fit} on {all_rows(unseen.whole, 'unseen row')}."
 
 
 def definitions(rule_set: RuleSet) -> list[str]:
@@ -132,12 +139,17 @@ def remarks(rule: Rule, rule_set: RuleSet) -> list[str]:
 
 def record(rule: Rule, rule_set: RuleSet) -> str:
     """Say how a rule did on its rows, as in "93.1% right"."""
-    figures = rule_set.figures(rule)
-    return wording(rule_set).describe(figures) if figures else "figures unknown"
+    if not (figures := rule_set.figures(rule)):
+        return "figures unknown"
+    if rule_set.rows(rule) == rule_set.volume(rule):
+        return wording(rule_set).describe(figures)
+    if not rule_set.rows(rule):
+        return "outcome unknown"
+    return f"{wording(rule_set).describe(figures)} of the {rule_set.rows(rule):,} with an outcome"
 
 
 def rows(statistics: Statistics | None) -> str:
-    return plural(statistics.rows, "row") if statistics else "? rows"
+    return plural(statistics.volume, "row") if statistics else "? rows"
 
 
 def caption(rule: Rule, rule_set: RuleSet) -> str:
@@ -147,5 +159,5 @@ def caption(rule: Rule, rule_set: RuleSet) -> str:
         return f"{start}: fallback for a new value or an unexpected blank"
     if not (figures := rule_set.figures(rule)):
         return start
-    start += f": {plural(figures['rows'], 'row')} ({percent(figures['coverage'])})"
-    return f"{start}, {record(rule, rule_set)}" if figures["rows"] else start
+    start += f": {plural(rule_set.volume(rule), 'row')} ({percent(figures['coverage'])})"
+    return f"{start}, {record(rule, rule_set)}" if rule_set.volume(rule) else start

@@ -8,10 +8,12 @@ HIGH_BASELINE = 0.9  # from here on, accuracy says too little to come first
 PHRASES = {
     "accuracy": "{} right",
     "precision": "a precision of {}",
+    "last_band_rate": "a rate of {} in the last band",
     "r2": "R² {}",
     "cost": "a cost of {} a row",
     "deviance": "a deviance of {} a row",
 }
+AGAINST_CHANCE = ("precision", "last_band_rate")  # whose baseline is the rate of all rows
 METHODS = {
     "cross-validation": "by cross-validation",
     "holdout": "from the holdout",
@@ -47,7 +49,7 @@ def describe(expected: Expected | None) -> list[str]:
 def cautions(expected: Expected) -> list[str]:
     lines = []
     if not expected.beats_baseline:
-        baseline = "chance" if expected.measure == "precision" else "always giving one answer"
+        baseline = "chance" if expected.measure in AGAINST_CHANCE else "always giving one answer"
         lines.append(f"These rules do not clearly beat the baseline, which is {baseline}.")
     if expected.rare and expected.rare.is_mostly_missed:
         label, recall = expected.rare
@@ -64,6 +66,6 @@ def warning(expected: Expected) -> str:
         if expected.rare:
             positive = option_name("positive", expected.rare.label)
         lines.append(f"To find where one class is more common, add {positive}.")
-    elif lines and expected.measure == "precision":
+    elif lines and expected.measure in AGAINST_CHANCE:
         lines.append("More rows or columns may help.")
     return " ".join(lines)

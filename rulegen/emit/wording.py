@@ -2,20 +2,29 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, overload
 
-from rulegen.emit.alerts import describe_alerts
+from rulegen.emit.alerts import describe_alerts, describe_limits
 from rulegen.errors import plural
-from rulegen.model.columns.column import show
-from rulegen.model.language.words import amount, first_few, grouped, percent, telling_share, word
+from rulegen.model.columns.column import Label, show
+from rulegen.model.language.words import (
+    amount,
+    first_few,
+    grouped,
+    percent,
+    printable,
+    telling_share,
+    word,
+)
 from rulegen.model.outcomes.base import Answered, Figures, Outcome, Statistics, total
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Exposure, Quantity
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tasks import AlertTask, Breach, Task
+from rulegen.model.tasks import AlertTask, Band, BandTask, Breach, Task
 
 
 @dataclass(frozen=True)
@@ -68,6 +77,15 @@ class Wording(ABC):
         """Name the rate that a rule must reach to flag its rows."""
         is_policy = self.outcome.usual is not None  # a policy of actions has no cutoff
         return f"at {percent(rate)}" if is_policy else f"the {percent(rate)} cutoff"
+
+    def describe_limits(self, task: Task) -> list[str]:
+        """State the owner's limits, if the task has any."""
+        return []
+
+    @property
+    def gives_alerts(self) -> bool:
+        """Whether reports may speak of flagged rows. An action is only an alert on request."""
+        return False
 
     def in_short(self, rule_set: RuleSet) -> list[str]:
         """Say how the rules do against the owner's limits, if the task has any."""
@@ -128,8 +146,17 @@ class ClassWording(Wording):
     def _describe_answers(self, answered: Answered) -> str:
         accuracy, actions = self.outcome.accuracy(answered), self.outcome.actions
         if accuracy is None and actions:
-            return f"giving {first_few([word(action) for action in actions], 4)}"
+            return self.describe_shares(answered)
         return f"{percent(accuracy)} right{' where they answer a class' if actions else ''}"
+
+    def describe_shares(self, answered: Answered) -> str:
+        """Give the share of the table that gets each answer, the largest first."""
+        whole, totals = total(rows for _, rows in answered), defaultdict[Label, float](float)
+        for then, rows in answered:
+            totals[then] += self.outcome.coverage(rows, whole)
+        largest_first = sorted(totals.items(), key=lambda pair: -pair[1])
+        shares = [f"{word(then)} to {percent(share)}" for then, share in largest_first]
+        return f"giving {first_few(shares, 4)}"
 
     def terms(self) -> str:
         return '"At least" is the low end of the 95% interval for accuracy.'
@@ -156,8 +183,14 @@ class RateWording(ClassWording):
     def case(self) -> str:
         return word(self.outcome.positive)
 
+    @property
+    def gives_alerts(self) -> bool:
+        return not self.outcome.actions
+
     def purpose(self) -> str:
         target = word(self.outcome.target)
+        if self.outcome.actions:
+            return f"gives each row a decision. A case is a row where {target} is {self.case}"
         return f"predicts how often {target} is {self.case}. Such a row is called a case"
 
     def describe_basis(self, rule_set: RuleSet) -> list[str]:
@@ -173,13 +206,16 @@ class RateWording(ClassWording):
         return f"{percent(figures['rate'])} {self.case}"
 
     def _describe_answers(self, answered: Answered) -> str:
+        if not self.gives_alerts:
+            return self.describe_shares(answered)
         outcome = self.outcome
         flagged, whole = outcome.flagged(answered), total(rows for _, rows in answered)
         share = percent(outcome.coverage(flagged, whole)) + (
             " of the weight" if outcome.weight else ""
         )
         caught = percent(outcome.share_of_cases(flagged, whole))
-        return f"flagging {share} to find {caught} of all {self.case}"
+        cases = f"known {self.case}" if whole.unlabelled else self.case
+        return f"flagging {share} to find {caught} of all {cases}"
 
     def terms(self) -> str:
         return (
@@ -188,9 +224,8 @@ class RateWording(ClassWording):
 
     def remarks(self, whole: Statistics) -> list[str]:
         outcome = self.outcome
-        text = (
-            f"Rate is the share of {self.case}: {percent(outcome.level(whole))} in the whole table."
-        )
+        where = "of all rows with an outcome" if whole.unlabelled else "in the whole table"
+        text = f"Rate is the share of {self.case}: {percent(outcome.level(whole))} {where}."
         if outcome.cutoff is not None or outcome.costs:
             text += f" The cutoff is {percent(outcome.cutoff_in(whole))}."
         return [text, *super().remarks(whole)]
@@ -210,6 +245,13 @@ class AlertWording(RateWording):
     WEAK = "too few rows to be sure that it does better than chance."
     RANKS_ROWS = False
 
+    @property
+    def gives_alerts(self) -> bool:
+        return True
+
+    def describe_limits(self, task: Task) -> list[str]:
+        return [describe_limits(task)] if task.has_limits else []
+
     def purpose(self) -> str:
         return f"flags rows. A case is a row where {word(self.outcome.target)} is {self.case}"
 
@@ -226,8 +268,7 @@ class AlertWording(RateWording):
         return f"the {percent(rate)} {'that is asked for' if task.precision else 'of all rows'}"
 
     def in_short(self, rule_set: RuleSet) -> list[str]:
-        breaches = [f"! {describe_breach(breach)}" for breach in rule_set.breaches()]
-        return describe_alerts(rule_set, self.outcome) + breaches
+        return describe_alerts(rule_set, self.outcome) + _marked_breaches(rule_set)
 
     def terms(self) -> str:
         return (
@@ -238,6 +279,25 @@ class AlertWording(RateWording):
     def remarks(self, whole: Statistics) -> list[str]:
         """Alerts have no cutoff, and `in_short` gives the table's rate."""
         return Wording.remarks(self, whole)
+
+
+class BandWording(RateWording):
+    LISTED = ("coverage", "rate", "rate_interval", "cases")
+    SORT = "order"
+    WEAK = "too few rows to know its rate."
+    RANKS_ROWS = False
+
+    def describe_direction(self, increasing: bool) -> str:
+        return f"a row never moves to a band for {'lower' if increasing else 'higher'} rates"
+
+    def describe_basis(self, rule_set: RuleSet) -> list[str]:
+        return ["The bands run from the highest rate down, and the last takes the rest."]
+
+    def describe_limits(self, task: Task) -> list[str]:
+        return [f"The bands are {describe_bands(task.bands)}."]
+
+    def in_short(self, rule_set: RuleSet) -> list[str]:
+        return self.describe_limits(rule_set.task) + _marked_breaches(rule_set)
 
 
 class QuantityWording(Wording):
@@ -310,7 +370,8 @@ BY_OUTCOME: dict[type, type[Wording]] = {
     Quantity: QuantityWording,
     Exposure: ExposureWording,
 }
-BY_TASK: dict[type, type[Wording]] = {AlertTask: AlertWording}  # others follow their outcome
+# Other tasks follow their outcome.
+BY_TASK: dict[type, type[Wording]] = {AlertTask: AlertWording, BandTask: BandWording}
 
 
 @overload
@@ -323,13 +384,32 @@ def wording(subject: RuleSet | Outcome) -> Wording:
     """Choose the wording for a rule set, or for an outcome whatever its task."""
     if isinstance(subject, Outcome):
         return BY_OUTCOME[type(subject)](subject)
-    kind = BY_TASK.get(type(subject.task)) or BY_OUTCOME[type(subject.outcome)]
-    return kind(subject.outcome)
+    return wording_for(subject.outcome, subject.task)
+
+
+def wording_for(outcome: Outcome, task: Task | None) -> Wording:
+    """Choose the wording for a task on other rows, whose outcome may have further classes."""
+    kind = BY_TASK.get(type(task)) if isinstance(outcome, Rate) else None
+    return (kind or BY_OUTCOME[type(outcome)])(outcome)
+
+
+def describe_bands(bands: Sequence[Band]) -> str:
+    return ", ".join(printable(str(band)) for band in bands)
+
+
+def _marked_breaches(rule_set: RuleSet) -> list[str]:
+    return [f"! {describe_breach(breach)}" for breach in rule_set.breaches()]
 
 
 def describe_breach(breach: Breach) -> str:
     if breach.limit == "budget":
         alerts = f"{plural(breach.rows, 'alert')} ({breach.actual:.2%})"
         return f"{alerts} are over the budget of {breach.allowed}."
-    precision = math.floor(breach.actual * 1000) / 1000  # rounding up could reach the limit
-    return f"A precision of {percent(precision)} is below {percent(breach.allowed)}."
+    band, allowed = word(breach.band or ""), percent(breach.allowed)
+    if breach.limit == "share":
+        rows = f"{plural(breach.rows, 'row')} ({percent(breach.actual)})"
+        return f"The band {band} has {rows}, where its share should be {allowed}."
+    rate = percent(math.floor(breach.actual * 1000) / 1000)  # rounding up could reach the limit
+    if breach.limit == "rate":
+        return f"The band {band} has a rate of {rate}, which should be above {allowed}."
+    return f"A precision of {rate} is below {allowed}."

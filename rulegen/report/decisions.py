@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
-from rulegen.check.decisions import Decision
+from rulegen.check.decisions import Decision, decisions
+from rulegen.check.diff import Difference
 from rulegen.model.language.words import amount, percent, word
-from rulegen.model.outcomes.base import Outcome
+from rulegen.model.outcomes.base import Outcome, Statistics
+from rulegen.model.outcomes.classes import Classes
 from rulegen.model.ruleset import RuleSet
 from rulegen.report.document import Table
 
@@ -14,11 +16,42 @@ def gives_decisions(rule_set: RuleSet) -> bool:
     return bool(rule_set.outcome.actions) or rule_set.outcome.positive is not None
 
 
-def decision_table(outcome: Outcome, decisions: Sequence[Decision]) -> Table:
+def counted_decisions(rule_set: RuleSet) -> Table:
+    """Return the table of the rows that the rules were counted on. It may have no rows."""
+    answered = rule_set.answered if gives_decisions(rule_set) else None
+    outcome = rule_set.outcome
+    return decision_table(outcome, decisions(outcome, answered or [], rule_set.task))
+
+
+def decision_changes(difference: Difference) -> Table:
+    """Give each decision's figures before and after a change, if it was counted on a table."""
+    impact, old, new = difference.impact, difference.old, difference.new
+    if not (impact and impact.rows and (gives_decisions(old) or gives_decisions(new))):
+        return Table([], [])
+    outcome = impact.outcome or Classes("")
+    parts = [flow.statistics or Statistics(0, (0,), flow.rows) for flow in impact.flows]
+    was = [flow.old.then for flow in impact.flows]
+    now = [flow.new.then for flow in impact.flows]
+    # Both sides list the same answers in the same order, even one that they give to no row.
+    given = {*was, *now}
+    answers = [rule.then for rule in (*new.all_rules, *old.all_rules) if rule.then in given]
+    no_rows = [(then, parts[0] - parts[0]) for then in [*answers, *was, *now]]
+    before, after = (
+        decision_table(outcome, decisions(outcome, [*no_rows, *zip(side, parts)], new.task))
+        for side in (was, now)
+    )
+    rows = [
+        [cell if cell == later else f"{cell} → {later}" for cell, later in zip(*pair)]
+        for pair in zip(before.rows, after.rows)
+    ]
+    return Table(after.head, rows)
+
+
+def decision_table(outcome: Outcome, given: Sequence[Decision]) -> Table:
     """Give each decision's rows and share, and the outcomes of those rows that have one."""
-    cells = [decision_cells(outcome, decision, decisions) for decision in decisions]
+    cells = [decision_cells(outcome, decision, given) for decision in given]
     head = ["Decision", *cells[0]] if cells else []
-    rows = [[word(decision.then), *row.values()] for decision, row in zip(decisions, cells)]
+    rows = [[word(decision.then), *row.values()] for decision, row in zip(given, cells)]
     return Table(head, rows)
 
 

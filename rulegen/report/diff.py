@@ -11,6 +11,7 @@ from rulegen.model.language import words
 from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.report import difference as describe
+from rulegen.report.decisions import decision_changes
 from rulegen.report.document import Block, Bullets, Document, Heading, Paragraph, Table, text_lines
 from rulegen.report.page import change as change_page
 
@@ -70,6 +71,7 @@ class Diff:
             left_out = [f"Left out: {plural(hidden, 'region')} with no rows. {option} shows them."]
         blocks: list[Block] = [
             Paragraph(self._summary()),
+            decision_changes(difference),
             describe.swap_table(difference.impact),
             Paragraph(text_lines(regions, width)),  # only this table is wrapped to the width
             Paragraph(left_out),
@@ -98,6 +100,7 @@ class Diff:
         blocks: list[Block] = [
             Heading(f"Change to the rules for {words.word(new.outcome.target)}", level=3),
             Paragraph([" ".join(self._summary())]),
+            decision_changes(self.difference),
             *_shortened(Table(["Rule", "Before", "After", "Reason"], rules, left=range(4))),
             *_shortened(describe.swap_table(self.difference.impact)),
             Bullets(notes := self._notes(describe.moves_to_fallback(self.difference))),

@@ -8,6 +8,7 @@ from typing import Any
 from rulegen.check.diff import Difference, ReadingChange, falls_back
 from rulegen.check.flows import Flow, Impact
 from rulegen.check.rule_changes import RuleChange, Verdict
+from rulegen.emit.wording import describe_bands
 from rulegen.errors import plural, quoted, some
 from rulegen.model.history.events import PartEvent
 from rulegen.model.history.log import Changes, History, Reason
@@ -34,6 +35,8 @@ REASONS = {
 
 
 def answer_noun(difference: Difference) -> str:
+    if difference.old.outcome.actions:
+        return "decision"
     return "label" if difference.old.outcome.classes else "answer"
 
 
@@ -45,6 +48,7 @@ def changed_settings(difference: Difference) -> list[str]:
         ("positive class", old.outcome.positive, new.outcome.positive, word),
         ("budget", old.task.budget, new.task.budget, str),
         ("least precision", old.task.precision, new.task.precision, percent),
+        ("list of bands", old.task.bands or None, new.task.bands or None, describe_bands),
     ]
     sentences = []
     for name, was, now, spell in settings:
@@ -141,6 +145,9 @@ def swap_table(impact: Impact | None, spell: Callable[[Any], str] = word) -> Tab
     head, rows = ["Was", "Now", "Rows"], []
     if outcome:
         head += [f"Actually {word(label)}" for label in outcome.classes] or ["Actual mean"]
+    has_unknown = any(flow.statistics and flow.statistics.unlabelled for flow in flows)
+    if has_unknown:
+        head.append("Outcome unknown")
     for answers in order:
         swap = swaps[answers]
         cells = [spell(swap[0].old.then), spell(swap[0].new.then), f"{sizes[answers]:,}"]
@@ -150,6 +157,8 @@ def swap_table(impact: Impact | None, spell: Callable[[Any], str] = word) -> Tab
                 cells += [f"{count:,}" for count in outcome.counts(actual)]
             else:
                 cells.append(amount(outcome.level(actual) if actual.rows else None))
+            if has_unknown:
+                cells.append(f"{actual.unlabelled:,}")
         rows.append(cells)
     return Table(head, rows, left=(0, 1))
 

@@ -21,6 +21,11 @@ from rulegen.report.ranking import top_remark
 
 SORTS = ("coverage", "accuracy", "lift", "mean", "order")
 HOLDOUT = "holdout "  # starts the name of a figure that was counted on unseen rows
+# What stands in for a figure where none of a rule's rows has an outcome.
+OF_OUTCOMES = {
+    **dict.fromkeys(("accuracy", "rate", "outcomes", "mean", "sd"), "unknown"),
+    **dict.fromkeys(("cases", "value"), "–"),
+}
 
 
 class Figure(NamedTuple):
@@ -31,6 +36,11 @@ class Figure(NamedTuple):
 
 FIGURES = {
     "rows": Figure("Rows", "{:,}".format, "how many rows the rule answers"),
+    "labelled": Figure(
+        "With outcome",
+        "{:,}".format,
+        "how many of those have an outcome, and so count in its rates",
+    ),
     "coverage": Figure("Coverage", percent, "its share of all rows"),
     "accuracy": Figure("Accuracy", percent, "how often its answer is right"),
     "accuracy_low": Figure(
@@ -104,8 +114,15 @@ class Entry:
     def marks(self) -> str:
         return ("!" if self.weak else "") + self.arrow
 
+    @property
+    def outcome_is_unknown(self) -> bool:
+        """Whether the rule has rows, and none of them has an outcome."""
+        return bool(self.statistics and self.statistics.unlabelled and not self.statistics.rows)
+
     def text(self, figure: str) -> str:
         value = self.figures.get(figure)
+        if self.outcome_is_unknown and figure in OF_OUTCOMES:
+            return OF_OUTCOMES[figure]
         return "–" if value is None else FIGURES[figure.removeprefix(HOLDOUT)].write(value)
 
 
@@ -139,7 +156,7 @@ def listing(rule_set: RuleSet, options: EmitOptions, sortable: bool = False) -> 
     if unseen:
         on_holdout = [statistics for _, statistics in unseen.answered]
         drift = Drift(rule_set.as_baseline, outcome, unseen.outcome, on_holdout)
-        remarks.append(_holdout_remark(unseen, drift))
+        remarks.append(_holdout_remark(rule_set, unseen, drift))
     entries, selection = _sorted(_entries(rule_set, unseen, drift), rule_set, options.sort), []
     if options.only_class is not None:
         if not outcome.classes:
@@ -179,7 +196,8 @@ def _headings(rule_set: RuleSet, entries: Sequence[Entry], unseen: Sample | None
     if rule_set.whole:
         known = {name for entry in entries for name in entry.figures}
         audited = [name for name in wording(rule_set).AUDITED if name in known]
-        names = ["rows", *wording(rule_set).LISTED, *audited]
+        counts = ["rows", "labelled"] if rule_set.whole.unlabelled else ["rows"]
+        names = [*counts, *wording(rule_set).LISTED, *audited]
     headings = {name: FIGURES[name].heading for name in names if name not in _left_out(rule_set)}
     if "cases" in headings:
         headings["coverage"] = f"% of {outcome.measure}"
@@ -215,8 +233,11 @@ def _entries(rule_set: RuleSet, unseen: Sample | None, drift: Drift | None) -> l
     entries, on_holdout = [], unseen.figures() if unseen else []
     for j, rule in enumerate(rule_set.body.listed):
         figures, arrow = rule_set.figures(rule), ""
+        if figures:
+            figures |= {"rows": rule_set.volume(rule), "labelled": rule_set.rows(rule)}
         if unseen:
             figures |= {HOLDOUT + name: value for name, value in on_holdout[j].items()}
+            figures[HOLDOUT + "rows"] = unseen.answered[j][1].volume
         if drift and drift.in_headline(rule.id):
             name = rule_set.outcome.HEADLINE
             arrow = "↑" if name == "accuracy" and figures[HOLDOUT + name] > figures[name] else "↓"
@@ -238,8 +259,8 @@ def _is_weak(rule: Rule, rule_set: RuleSet) -> bool:
     statistics, whole = rule_set.statistics(rule), rule_set.whole
     if not (statistics and whole) or rule.role in (Role.GUARD, Role.FALLBACK):
         return False  # guards and fallbacks are not meant to have rows
-    if rule_set.audit(rule) and not statistics.rows:  # the audit reports that it never fired
-        return False
+    if not statistics.rows and (statistics.unlabelled or rule_set.audit(rule)):
+        return False  # the listing says that its outcome is unknown, or that it never fired
     return bool(rule_set.task.is_weak(rule_set.outcome, rule.then, statistics, whole))
 
 
@@ -259,8 +280,8 @@ def _sorted(entries: list[Entry], rule_set: RuleSet, requested: str | None) -> l
     return entries[:fixed] + rest
 
 
-def _holdout_remark(unseen: Sample, drift: Drift) -> str:
-    remark = captions.holdout(unseen)
+def _holdout_remark(rule_set: RuleSet, unseen: Sample, drift: Drift) -> str:
+    remark = captions.holdout(unseen, rule_set.task)
     if drifted := list(filter(drift.in_coverage, drift.coverage)):
         remark += f" The coverage of {words.first_few(drifted, 8)} differs beyond chance."
     return remark
@@ -273,6 +294,12 @@ def _add_running_totals(entries: Sequence[Entry]) -> None:
         rows += entry.figures["coverage"]
         cases += entry.figures["cases"]
         entry.figures.update(cumulative_rows=round(rows, 9), cumulative=round(cases, 9))
+
+
+def unknown_outcomes(entries: Sequence[Entry]) -> list[str]:
+    """Name the rules that cannot be judged, as none of their rows has an outcome."""
+    ids = first_few([entry.rule.id for entry in entries if entry.outcome_is_unknown], 8)
+    return [f"The outcome of {ids} is unknown: none of those rows has one."] if ids else []
 
 
 def _legend(rule_set: RuleSet, entries: Sequence[Entry]) -> list[str]:
@@ -289,6 +316,7 @@ def _legend(rule_set: RuleSet, entries: Sequence[Entry]) -> list[str]:
             '"Alone" is what fits a rule, wherever it stands. It "Decides" the rows that would get'
             " another answer without it."
         )
+    lines += unknown_outcomes(entries)
     if any(entry.weak for entry in entries):
         lines.append(f"! Weak: {wording(rule_set).WEAK}")
     if any(entry.decayed for entry in entries):

@@ -14,6 +14,7 @@ from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.report import layout
+from rulegen.report.decisions import counted_decisions
 from rulegen.report.document import (
     Block,
     Bullets,
@@ -23,6 +24,7 @@ from rulegen.report.document import (
     Paragraph,
     Table,
     escape_markdown,
+    text_lines,
 )
 from rulegen.report.findings import findings
 from rulegen.report.listing import HOLDOUT, Listing, listing, short_listing
@@ -77,13 +79,17 @@ def text(rule_set: RuleSet, options: EmitOptions) -> str:
     ]
     record = f"Options: {captions.options(rule_set)}. Fingerprint: {rule_set.fingerprint}."
     paragraphs = [
-        [wrap(f"{captions.summary(rule_set)}.", BOLD), *map(wrap, shown.remarks)],
+        [wrap(f"{captions.summary(rule_set)}.", BOLD)],
+        text_lines(counted_decisions(rule_set)),
+        list(map(wrap, shown.remarks)),
         [paint(heading, BOLD), *rules],
         [wrap(FALLBACKS), *lines[len(rules) :]] if shown.fallbacks else [],
         # A command stays on one line, so that it can be copied.
         [line if option_name("drop") in line else wrap(line) for line in findings(rule_set)],
         [wrap(line, DIM) for line in (*shown.legend, record)],
     ]
+    if not paragraphs[1]:  # with no table between them, the remarks follow the summary
+        paragraphs[:3] = [paragraphs[0] + paragraphs[2]]
     return Document([Paragraph(lines) for lines in paragraphs]).text()
 
 
@@ -102,9 +108,13 @@ def markdown(rule_set: RuleSet, options: EmitOptions) -> str:
         row[0] = f"{entry.rule.id} {entry.marks}".rstrip()
     flags = escape_markdown(captions.options(rule_set))
     record = Markdown(f"Options: {flags}. Fingerprint: `{rule_set.fingerprint}`.")
+    summary, by_decision = f"{captions.summary(rule_set)}.", counted_decisions(rule_set)
+    opening: list[Block] = [Paragraph([summary, *shown.remarks])]
+    if by_decision.rows:
+        opening = [Paragraph([summary]), by_decision, Paragraph(shown.remarks)]
     blocks: list[Block] = [
         Heading(f"Rules for {words.word(rule_set.outcome.target)}"),
-        Paragraph([f"{captions.summary(rule_set)}.", *shown.remarks]),
+        *opening,
         Table(head, rules, left=(0, 1, 2)),
         Paragraph([FALLBACKS] if fallbacks else []),
         Table(["Fallback", "If", "Then"], fallbacks, left=(0, 1, 2)),

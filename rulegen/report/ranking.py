@@ -57,10 +57,13 @@ def gains(rule_set: RuleSet, figures: Sequence[Figures] | None = None) -> Gains 
         return statistics if statistics and statistics.rows else whole
 
     counted = zip(rule_set.all_rules, figures or map(rule_set.figures, rule_set.body.listed))
+    # Cases are only known among the rows with an outcome, so the curve is of those.
+    labelled = sum(shares["rows"] for shares in figures) if figures else whole.rows
     points, cutoff, rows, cases = [], Point("", 0, 0), 0.0, 0.0
     for rule, shares in sorted(counted, key=lambda pair: -outcome.level(basis(pair[0]))):
         if shares["rows"]:
-            rows, cases = rows + shares["coverage"], cases + shares["cases"]
+            rows += shares["coverage"] if outcome.weight else shares["rows"] / labelled
+            cases += shares["cases"]
             points.append(Point(rule.id, rows, cases))
             if outcome.answer(basis(rule), whole) == outcome.positive:
                 cutoff = points[-1]
@@ -76,6 +79,8 @@ def top_remark(rule_set: RuleSet) -> list[str]:
         return []
     share, cases = curve.cases_in(TOP), outcome.correct(outcome.positive, whole)
     rows, hold, count = "rows", "hold", f"about {round(share * cases):,} of {cases:,}"
+    if whole.unlabelled:
+        rows = "labelled rows"
     if outcome.weight:
         rows, hold, count = "the weight", "holds", "by weight"
     return [

@@ -48,7 +48,7 @@ def test_findings_are_said_in_words():
     tests = ["last_hour > 2", "last_hour > 4", "amount > 1e6", "last_hour > 1", "shop = 'fuel'"]
     model = policy(*((test, "review") for test in tests), positive="yes")
     wanted = [
-        "Can never fire, whatever the rows: R2.",
+        "R2 can never fire: every row that passes it goes first to R1.",
         "Never fired on these rows: R3.",
         "Change no answer, as later rules would give these rows the same: R1.",
         "No answer on these rows changes with: model.edit(drop=['R1', 'R2', 'R3'])",

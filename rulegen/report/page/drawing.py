@@ -28,8 +28,9 @@ class Palette:
         self.hues = {label: f"c{j % HUES}" for j, label in enumerate(outcome.classes)}
         if outcome.positive is not None:
             self.hues = dict.fromkeys(outcome.classes, "rest") | {outcome.positive: "case"}
-            for action in outcome.actions:
-                self.hues[action] = "rest" if action == outcome.usual else "case"
+            # An action may approve as well as decline, so none gets the colour of the cases.
+            for j, action in enumerate(outcome.actions):
+                self.hues[action] = "rest" if action == outcome.usual else f"c{j % HUES}"
 
     def hue(self, label: Label) -> str:
         return self.hues.get(label, "plain")

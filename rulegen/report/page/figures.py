@@ -65,7 +65,7 @@ def plot(rule_set: RuleSet, entries: Sequence[Entry]) -> Plot | None:
     outcome, whole, ranges = rule_set.outcome, rule_set.whole, {}
     for entry in entries:
         figures, name = entry.figures, outcome.HEADLINE
-        if figures.get("rows") and figures[name] is not None:
+        if figures.get("labelled", figures.get("rows")) and figures[name] is not None:
             low, high = _band(outcome, entry)
             ranges[entry.rule.id] = Range(low, figures[name], high, figures.get(HOLDOUT + name))
     if not (whole and ranges):

@@ -97,9 +97,11 @@ def _answer_and_basis(rule: Rule, rule_set: RuleSet) -> list[str]:
         answer = f"{grouped(float(rule.then))} {wording(outcome).unit}"
     if rule_set.refers(rule):
         return [answer, "That is the answer for unknown values."]
+    if statistics and statistics.unlabelled and not statistics.rows:
+        return [answer, f"It has {plural(statistics.volume, 'row')}, whose outcome is unknown."]
     if not (statistics and statistics.rows):
         return [answer, "No counted row reached it." if statistics else ""]
-    rows = plural(statistics.rows, "row")
+    rows = plural(statistics.rows, "row") + (" with an outcome" if statistics.unlabelled else "")
     if rule.is_fallback and rule_set.tree:
         set_by_person = rule_set.history.locks_answer(rule)
         return [answer, "" if set_by_person else f"That suits the {rows} that came as far."]

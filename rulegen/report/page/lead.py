@@ -9,8 +9,9 @@ from rulegen.errors import plural
 from rulegen.model.language.words import first_few, percent, printable, word
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.tasks import Task
 from rulegen.report.hand_edits import removals
-from rulegen.report.listing import Entry
+from rulegen.report.listing import Entry, unknown_outcomes
 from rulegen.report.page.scorecard import fit
 from rulegen.report.ranking import top_remark
 
@@ -40,14 +41,14 @@ def data(rule_set: RuleSet) -> list[str]:
     if whole is None:
         return [columns, *captions.definitions(rule_set)]
     rows = f"{'Recounted on' if rule_set.counts.recounted else 'Learned from'} "
-    rows += plural(whole.rows, "row") + wording(outcome).describe_rows(whole)
+    rows += captions.all_rows(whole) + wording(outcome).describe_rows(whole)
     figures = "Shares" if outcome.classes else "Means, errors and shares"
     weighted = [f"{figures} are weighted by {word(outcome.weight)}."] if outcome.weight else []
     return [f"{rows}.", columns, *captions.definitions(rule_set), *weighted]
 
 
-def verdict(rows: str, sample: Sample, who: str = "the rules") -> str:
-    return f"On {rows}, {who} {fit(sample).verdict}."
+def verdict(rows: str, sample: Sample, who: str = "the rules", task: Task | None = None) -> str:
+    return f"On {rows}, {who} {fit(sample, task).verdict}."
 
 
 def quality(rule_set: RuleSet, unseen: Sample | None) -> list[str]:
@@ -61,12 +62,15 @@ def quality(rule_set: RuleSet, unseen: Sample | None) -> list[str]:
     elif not wording(rule_set).in_short(rule_set):  # alerts give their figures there
         lines += [
             verdict(
-                f"the {captions.counted_on(rule_set)} rows" if lines else "those rows", counted
+                f"the {captions.counted_on(rule_set)} rows" if lines else "those rows",
+                counted,
+                task=rule_set.task,
             ),
             *top_remark(rule_set),
         ]
     if unseen:
-        lines.append(verdict(f"{plural(unseen.whole.rows, 'row')} they never saw", unseen, "they"))
+        rows = f"{plural(unseen.whole.volume, 'row')} they never saw"
+        lines.append(verdict(rows, unseen, "they", rule_set.task))
     elif counted and not (
         rule_set.counts.recounted or rule_set.outlook.precision or rule_set.expected
     ):
@@ -87,11 +91,12 @@ def cautions(entries: Sequence[Entry], measure: str) -> list[str]:
             ids = first_few([entry.rule.id for entry in marked], MOST_NAMED)
             rules = plural(len(marked), "rule")
             lines.append(f"{mark}: {rules} with {share} of the {measure} ({ids}).")
-    return lines
+    return lines + unknown_outcomes(entries)
 
 
 def stated(rule_set: RuleSet) -> list[str]:
-    return [*captions.constraints(rule_set), *wording(rule_set).describe_costs()]
+    limits = wording(rule_set).describe_limits(rule_set.task)
+    return [*limits, *captions.constraints(rule_set), *wording(rule_set).describe_costs()]
 
 
 def constraints(rule_set: RuleSet) -> list[str]:

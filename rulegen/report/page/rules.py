@@ -1,5 +1,6 @@
 """The HTML target: one file to sign the rules off on, and to try a case."""
 
+from rulegen.check.findings import find_faults
 from rulegen.check.gaps import gaps_and_overlaps
 from rulegen.emit import captions, code
 from rulegen.emit.alerts import caught_by
@@ -9,7 +10,8 @@ from rulegen.model.analysis.importance import importance
 from rulegen.model.language import words
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
-from rulegen.report.findings import findings
+from rulegen.report.decisions import counted_decisions
+from rulegen.report.findings import advice
 from rulegen.report.listing import Entry, listing, tried_in_order
 from rulegen.report.page import drawing, figures, form, lead, scorecard
 from rulegen.report.ranking import gains
@@ -31,12 +33,13 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
             "Data": lead.data(rule_set),
             "How well": lead.quality(rule_set, unseen),
             "Caution": lead.cautions(full.entries, rule_set.outcome.measure),
-            "Audit": findings(rule_set),
+            "Audit": advice(find_faults(rule_set)),
             "Constraints": lead.constraints(rule_set),
             "Edits": lead.edits(rule_set),
             "Gaps and overlaps": gaps,
         },
-        tiles=scorecard.tiles({counted_on: counted, "Unseen": unseen}),
+        tiles=scorecard.tiles({counted_on: counted, "Unseen": unseen}, rule_set.task),
+        decisions=counted_decisions(rule_set),
         curves={
             counted_on: gains(rule_set),
             "Unseen": unseen and gains(rule_set, unseen.figures()),
@@ -48,7 +51,7 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
         marks={entry.rule.id: _marks(entry) for entry in shown.entries},
         plot=figures.plot(rule_set, shown.entries),
         in_order=tried_in_order(rule_set),
-        cards=drawing.cards(rule_set.tree, rule_set.rows) if rule_set.tree else [],
+        cards=drawing.cards(rule_set.tree, rule_set.volume) if rule_set.tree else [],
         palette=_palette(rule_set),
         sample=unseen or counted,
         sample_name="unseen" if unseen else counted_on.lower(),

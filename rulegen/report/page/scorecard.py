@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from functools import singledispatch
 from typing import NamedTuple
 
+from rulegen.check.decisions import decisions
 from rulegen.check.scores import score_alerts
-from rulegen.emit.wording import wording
-from rulegen.model.language.words import amount, percent, word
+from rulegen.emit.wording import wording, wording_for
+from rulegen.model.language.words import amount, first_few, percent, word
 from rulegen.model.outcomes.base import Outcome, Sample, total
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Exposure, Quantity
 from rulegen.model.outcomes.rate import Rate
+from rulegen.model.tasks import Task
 
 
 class Score(NamedTuple):
@@ -25,17 +27,32 @@ class Fit(NamedTuple):
     scores: list[Score]
 
 
-def fit(sample: Sample) -> Fit:
+def fit(sample: Sample, task: Task | None = None) -> Fit:
+    """Score the rules. Their actions count as alerts only if that is their `task`."""
+    outcome = sample.outcome
+    if isinstance(outcome, Rate) and not wording_for(outcome, task).gives_alerts:
+        return _fit_of_decisions(outcome, sample, task)
     return _fit(sample.outcome, sample)
 
 
-def tiles(samples: Mapping[str, Sample | None]) -> list[dict[str, Score]]:
+def tiles(samples: Mapping[str, Sample | None], task: Task | None = None) -> list[dict[str, Score]]:
     """Return a tile for each score, with its value on each named sample that is known."""
     by_name: dict[str, dict[str, Score]] = {}
     for name, sample in samples.items():
-        for score in fit(sample).scores if sample else ():
+        for score in fit(sample, task).scores if sample else ():
             by_name.setdefault(score.name, {})[name] = score
     return list(by_name.values())
+
+
+def _fit_of_decisions(outcome: Rate, sample: Sample, task: Task | None) -> Fit:
+    """Give each decision's rate. There are no scores, as the table by decision has the figures."""
+    rates = [
+        f"{word(decision.then)} to {percent(decision.share)} of the {outcome.measure} ("
+        + ("outcome unknown)" if decision.rate is None else f"{percent(decision.rate)} cases)")
+        for decision in decisions(outcome, sample.answered, task)
+        if decision.rows
+    ]
+    return Fit(f"give {first_few(rates, 6)}", [])
 
 
 @singledispatch
@@ -67,7 +84,7 @@ def _fit_of_alerts(outcome: Rate, sample: Sample) -> Fit:
     usual = percent(outcome.level(whole))
     alert = "an alert" if outcome.actions else f"the answer {case}"
     measure, by_weight = outcome.measure, ", by weight" if outcome.weight else ""
-    counted = f" ({percent(alerts.alerts / whole.rows)} of the rows)" if outcome.weight else ""
+    counted = f" ({percent(alerts.alerts / whole.volume)} of the rows)" if outcome.weight else ""
     verdict = (
         f"flag {rows} of the {measure}{counted}, and so find {cases} of all"
         f" cases{by_weight}. Of the flagged {measure} {rate} are cases, against {usual} of"
