@@ -79,7 +79,9 @@ def _shadowing(finding: Finding) -> Sentence:
 
 def _comparison(evidence: Evidence) -> str:
     shares = evidence.otherwise.items()
-    others = ", or ".join(f"{word(then)}, with {percent(share)}" for then, share in shares)
+    others = ", or ".join(
+        f"{word(then)}, where that share is {percent(share)}" for then, share in shares
+    )
     return (
         f" does not set its rows apart: it decides {plural(evidence.rows, 'row')} with an outcome,"
         f" and {percent(evidence.share)} of them are {word(evidence.label)}. They would otherwise"
