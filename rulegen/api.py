@@ -136,14 +136,25 @@ class Model:
 
     @keywords(table(ReadOptions), table(DatabaseOptions))
     def evaluate(
-        self, data: Any, target: str | int | None = None, **given: Any
+        self,
+        data: Any,
+        target: str | int | None = None,
+        *,
+        time: str | int | None = None,
+        every: str | None = None,
+        **given: Any,
     ) -> "EvaluationReport":
-        """Scores on new rows, and each rule then and now, as `rulegen evaluate` gives them."""
+        """Scores on new rows, and each rule then and now, as `rulegen evaluate` gives them.
+
+        With the column `time`, it also gives the decisions of each month, or of `every` period.
+        """
         from rulegen.check.review import review
+        from rulegen.check.timeline import Calendar
         from rulegen.report.evaluation import EvaluationReport
 
         reading, database = self._reading(data, given), DatabaseOptions.of(given)
-        observed = observation.observe_source(self._rule_set, data, target, reading, database)
+        rule_set, calendar = self._rule_set, Calendar.of(time, every)
+        observed = observation.observe_source(rule_set, data, target, reading, database, calendar)
         return EvaluationReport(review(observed))
 
     @keywords(table(ReadOptions))

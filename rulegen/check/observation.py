@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rulegen.check.timeline import Calendar, Timeline, count_in_database, count_in_memory
 from rulegen.db.urls import is_database
 from rulegen.emit import captions
 from rulegen.errors import RulegenError, note, plural, quoted
@@ -105,14 +106,20 @@ class Observed(Tally):
     novel: UnusualRows  # the rows with a new value or an unexpected blank, wherever they go
     fallen: UnusualRows  # the rows that fell to a fallback or, in a list, had something new
     lacking_weight: str | None  # the rules' weight column, if these rows do not have it
+    timeline: Timeline | None = None  # if the rows have dates
 
 
 def observe_source(
-    rule_set: RuleSet, data: Any, target: Any, reading: ReadOptions, database: DatabaseOptions
+    rule_set: RuleSet,
+    data: Any,
+    target: Any,
+    reading: ReadOptions,
+    database: DatabaseOptions,
+    calendar: Calendar | None = None,
 ) -> Observed:
     """Apply rules to a file, frame or database table. Its target may be renamed or absent."""
     if is_database(data, database):
-        return _observe_database(rule_set, data, target, database)
+        return _observe_database(rule_set, data, target, database, calendar)
     raw = read_for(rule_set, data, reading)
     name = _target_in(raw.names, rule_set, target, raw.name)
     rule_set, lacking = _weighted_as(rule_set, [*raw.names, *raw.roles.values()], raw.name)
@@ -128,7 +135,9 @@ def observe_source(
 
     dataset = MemoryDataset(Table(list(features.values()), response).labelled())
     tally = tally_rows(rule_set, rules, response)
-    return _observed(tally, dataset, count_unusual, raw.name, lacking)
+    observed = _observed(tally, dataset, count_unusual, raw.name, lacking)
+    timeline = count_in_memory(calendar, rule_set, raw, reading, rules, response)
+    return replace(observed, timeline=timeline)
 
 
 def _observed(
@@ -210,7 +219,7 @@ def _row_losses(outcome: Outcome, mean: float, amounts: Amounts, answer: Any) ->
 
 
 def _observe_database(
-    rule_set: RuleSet, data: Any, target: Any, database: DatabaseOptions
+    rule_set: RuleSet, data: Any, target: Any, database: DatabaseOptions, calendar: Calendar | None
 ) -> Observed:
     from rulegen.db.saved import SavedRules
     from rulegen.db.table import open_table
@@ -237,7 +246,8 @@ def _observe_database(
             )
 
         tally = Tally(rule_set, outcome, statistics, losses)
-        return _observed(tally, saved.dataset, count_unusual, table.name, lacking)
+        observed = _observed(tally, saved.dataset, count_unusual, table.name, lacking)
+        return replace(observed, timeline=count_in_database(calendar, saved))
 
 
 def answer(rule_set: RuleSet, raw: RawTable, reading: ReadOptions) -> Array:

@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import fmean
 
+from rulegen.check.decisions import Decision, decisions
 from rulegen.check.findings import Finding, find_faults
 from rulegen.check.observation import Observed, UnusualRows
-from rulegen.check.scores import AlertScores, Evaluation, score, score_alerts
-from rulegen.model.analysis.drift import Drift
+from rulegen.check.periods import Period, review_periods
+from rulegen.check.scores import Evaluation, score, score_alerts
+from rulegen.model.analysis.drift import ALARM, Drift
 from rulegen.model.counts import RuleAudit
-from rulegen.model.outcomes.base import Statistics
+from rulegen.model.outcomes.base import Sample, Statistics
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Quantity
 from rulegen.model.outcomes.rate import Rate
+from rulegen.model.outcomes.significance import binomial_test
 from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tasks import Breach
@@ -43,7 +47,7 @@ class RuleReview:
 
 @dataclass(frozen=True)
 class Move:
-    """How the headline figure moved, over the rules that had rows before."""
+    """How the headline figure moved, over the rules that had outcomes before."""
 
     figure: str
     then: float
@@ -55,9 +59,10 @@ class Move:
 @dataclass(frozen=True, kw_only=True)
 class Review(Evaluation):
     rule_set: RuleSet
+    all_rows: Sample  # which is there even if no row has an outcome
     score_before: float | None  # the accuracy or R² on the rows that the rules were counted on
     value_caught: float | None  # the alerts' share of the value of all cases
-    breaches: list[Breach] | None  # None if there are no limits, or no outcomes to judge them by
+    breaches: list[Breach] | None  # None if there are no limits
     rules: list[RuleReview]
     novel: UnusualRows
     fallen: UnusualRows
@@ -65,15 +70,32 @@ class Review(Evaluation):
     lacking_weight: str | None
     move: Move | None
     findings: list[Finding]
+    every: str | None  # the length of a period, if the rows have dates
+    days: int | None  # that those dates span
+    periods: list[Period]
+
+    @cached_property
+    def decisions(self) -> list[Decision]:
+        return decisions(*self.all_rows)
 
     @property
-    def can_be_judged(self) -> bool:
-        """Whether the rules have saved figures to compare with."""
-        return any(rule.coverage.before is not None for rule in self.rules)
+    def unlabelled(self) -> int:
+        return self.all_rows.whole.unlabelled
+
+    @property
+    def unjudged(self) -> list[str]:
+        """The ids of the rules that have no saved figures to compare with."""
+        return [reviewed.rule.id for reviewed in self.rules if reviewed.coverage.before is None]
+
+    @property
+    def lacks_dates(self) -> bool:
+        """Whether a budget for each period cannot be judged, as the rows have no dates."""
+        return bool(self.rule_set.task.budget_period) and not self.days
 
     @property
     def drifted(self) -> bool:
-        return self.fallen_drifted or any(rule.drifted for rule in self.rules)
+        is_shifted = any(period.shifted for period in self.periods)
+        return is_shifted or self.fallen_drifted or any(rule.drifted for rule in self.rules)
 
 
 def review(observed: Observed) -> Review:
@@ -83,25 +105,30 @@ def review(observed: Observed) -> Review:
     statistics = observed.statistics
     drift = Drift(rule_set.as_baseline, rule_set.outcome, sample.outcome, statistics, comparable)
     rules = [_review_rule(*pair, observed, drift) for pair in zip(rule_set.body.listed, statistics)]
-    has_limits = labelled and rule_set.task.has_limits
+    timeline = observed.timeline
+    days = timeline.days if timeline else None
     return Review(
         source=observed.source,
         target=rule_set.outcome.target,
-        rows=drift.whole.rows,
+        rows=drift.whole.volume,
         sample=sample if labelled else None,
         scores=score([observed]) if labelled else None,
-        alerts=_alerts(observed),
+        alerts=score_alerts(sample.outcome, sample) if isinstance(sample.outcome, Rate) else None,
         rule_set=rule_set,
+        all_rows=sample,
         score_before=_score_before(rule_set),
-        value_caught=_value_caught(rule_set, rules),
-        breaches=rule_set.breaches(sample.answered) if has_limits else None,
+        value_caught=_value_caught(rule_set, rules) if labelled else None,
+        breaches=_breaches(observed, days) if rule_set.task.has_limits else None,
         rules=rules,
         novel=observed.novel,
         fallen=observed.fallen,
         fallen_drifted=drift.in_fallen(observed.fallen.rows),
         lacking_weight=observed.lacking_weight,
-        move=_move(rules) if comparable else None,
+        move=_move(observed, rules) if comparable else None,
         findings=[] if rule_set.tree else find_faults(_recounted(observed), labelled),
+        every=timeline.every if timeline else None,
+        days=days,
+        periods=review_periods(observed),
     )
 
 
@@ -115,14 +142,22 @@ def _review_rule(rule: Rule, rows: Statistics, observed: Observed, drift: Drift)
     return RuleReview(rule, rows, coverage, headline, observed.audit.get(rule.id))
 
 
-def _alerts(observed: Observed) -> AlertScores | None:
-    saved, sample = observed.rule_set.outcome, observed.sample
-    if not isinstance(saved, Rate):
-        return None
-    if observed.labelled and isinstance(sample.outcome, Rate):
-        return score_alerts(sample.outcome, sample)
-    flagged = saved.flagged(sample.answered)
-    return AlertScores(flagged.rows, sample.outcome.coverage(flagged, sample.whole))
+def _breaches(observed: Observed, days: int | None) -> list[Breach]:
+    """Return the limits that the rows break.
+
+    A budget is a ceiling. A band's share is an aim, which few rows can miss by chance alone.
+    """
+    rule_set, sample = observed.rule_set, observed.sample
+    rows = sample.outcome.effective_volume(sample.whole)
+
+    def is_chance(breach: Breach) -> bool:
+        if breach.limit != "share":
+            return False
+        p_value = binomial_test(breach.actual * rows, rows, breach.allowed)
+        return p_value >= ALARM / len(rule_set.task.bands)
+
+    breaches = replace(rule_set, outcome=sample.outcome).breaches(sample.answered, days=days)
+    return [breach for breach in breaches if not is_chance(breach)]
 
 
 def _score_before(rule_set: RuleSet) -> float | None:
@@ -142,14 +177,21 @@ def _value_caught(rule_set: RuleSet, rules: Sequence[RuleReview]) -> float | Non
     return round(sum(shares), 9) if shares else None
 
 
-def _move(rules: Sequence[RuleReview]) -> Move | None:
-    known = [rule for rule in rules if rule.headline.before is not None and rule.coverage.before]
-    if not any(rule.coverage.now for rule in known):
+def _move(observed: Observed, rules: Sequence[RuleReview]) -> Move | None:
+    """Split the move. Each rule weighs as much as its rows that have an outcome."""
+    rule_set, before, now, remixed = observed.rule_set, [], [], []
+    for reviewed in rules:
+        headline, saved = reviewed.headline, rule_set.statistics(reviewed.rule)
+        if headline.before is None or not (saved and saved.rows):
+            continue
+        size_now = float(observed.outcome.size(reviewed.statistics))
+        before.append((headline.before, float(rule_set.outcome.size(saved))))
+        now.append((headline.now, size_now))
+        remixed.append((headline.before, size_now))
+    if not any(size for _, size in now):
         return None
-    before = _weighted_mean([(rule.headline.before, rule.coverage.before) for rule in known])
-    now = _weighted_mean([(rule.headline.now, rule.coverage.now) for rule in known])
-    remixed = _weighted_mean([(rule.headline.before, rule.coverage.now) for rule in known])
-    return Move(known[0].headline.figure, before, now, remixed - before, now - remixed)
+    start, end, middle = _weighted_mean(before), _weighted_mean(now), _weighted_mean(remixed)
+    return Move(rule_set.outcome.HEADLINE, start, end, middle - start, end - middle)
 
 
 def _weighted_mean(pairs: Sequence[tuple[float | None, float | None]]) -> float:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
+from rulegen.check.decisions import Decision, decisions
 from rulegen.check.observation import Tally
 from rulegen.model.columns.column import Label
 from rulegen.model.outcomes.base import Answered, Sample, total
@@ -64,7 +65,7 @@ Scores = ClassScores | QuantityScores | ExposureScores
 
 @dataclass(frozen=True)
 class AlertScores:
-    alerts: int
+    alerts: int  # with or without an outcome
     flagged: float  # the alerts' share of the table
     precision: float | None = None  # this and `caught` are None if the rows have no outcome
     caught: float | None = None
@@ -76,10 +77,14 @@ class Evaluation:
 
     source: str  # the name of the file or table
     target: str
-    rows: int
+    rows: int  # with or without an outcome
     sample: Sample | None  # this and `scores` are None if the rows have no outcome
     scores: Scores | None
     alerts: AlertScores | None  # None unless the rules have a positive class
+
+    @property
+    def decisions(self) -> list[Decision]:
+        return decisions(*self.sample) if self.sample else []
 
 
 def pooled(tallies: Sequence[Tally]) -> Sample:
@@ -111,10 +116,10 @@ def score(tallies: Sequence[Tally]) -> Scores:
 def score_alerts(outcome: Rate, sample: Sample) -> AlertScores:
     flagged, whole = outcome.flagged(sample.answered), sample.whole
     return AlertScores(
-        alerts=flagged.rows,
+        alerts=flagged.volume,
         flagged=outcome.coverage(flagged, whole),
         precision=outcome.level(flagged) if flagged.rows else None,
-        caught=outcome.share_of_cases(flagged, whole),
+        caught=outcome.share_of_cases(flagged, whole) if whole.rows else None,
     )
 
 

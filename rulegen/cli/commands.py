@@ -162,7 +162,7 @@ def predict(
 @command(
     "evaluate data.tsv --simplify",
     "evaluate rules.json march.csv --min-accuracy 0.9 --fail-on-drift",
-    "evaluate rules.json march.csv -o health.html",
+    "evaluate rules.json 2024.csv --time applied -o health.html",
     "evaluate rules.json postgresql://localhost/shop --table orders",
 )
 @taking(COLUMNS, LEARNING, READING, DATABASE)
@@ -173,6 +173,9 @@ def evaluate(
     ),
     folds: int | None = _option("--folds", "N", "For cross-validation. Default: 5."),
     sizes: bool = _switch("--sizes", "Also cross-validate trees of 2, 3, 4, 6, 8, 12… rules."),
+    every: str | None = _option(
+        "--every", "PERIOD", "With RULES and --time: day, week, month or quarter. Default: month."
+    ),
     min_accuracy: float | None = _option(
         "--min-accuracy", "SHARE", "Exit 1 below this, as in 0.9."
     ),
@@ -187,7 +190,10 @@ def evaluate(
     max_flagged: str | None = _option(
         "--max-flagged", "N", "Exit 1 if more are flagged: a share such as 2%, or N rows."
     ),
-    fail_on_drift: bool = _switch("--fail-on-drift", "Exit 1 on a change beyond chance."),
+    fail_on_drift: bool = _switch(
+        "--fail-on-drift",
+        "Exit 1 on a broken limit, a change beyond chance, or rules with no figures.",
+    ),
     as_json: bool = _switch("--json", "Print JSON, for programs."),
     outputs: list[str] | None = REPORT_FILES,
     **given: Any,
@@ -198,6 +204,7 @@ def evaluate(
     gates = evaluate.Gates(
         min_accuracy, min_recall or [], fail_on_drift, min_precision, max_flagged
     )
+    given["every"] = every
     raise typer.Exit(evaluate.run(first, data, folds, sizes, gates, as_json, outputs or [], given))
 
 

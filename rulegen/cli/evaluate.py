@@ -20,6 +20,7 @@ from rulegen.model.outcomes.classes import find_class
 from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions, checks
 from rulegen.options.rows import table
 from rulegen.report.evaluation import EvaluationReport
+from rulegen.report.evaluation_document import breaches, unjudged
 from rulegen.report.evaluation_json import as_csv
 
 
@@ -37,15 +38,17 @@ class Gates:
         """Describe each gate that fails. A gate that does not suit these rules is an error."""
         return self._drift(result) + self._answers(result) + self._alerts(result)
 
+    @property
+    def are_about_alerts(self) -> bool:
+        return self.min_precision is not None or self.max_flagged is not None
+
     def _drift(self, result: Evaluation) -> list[str]:
         if not self.fail_on_drift:
             return []
-        if not (isinstance(result, Review) and result.can_be_judged):
-            raise RulegenError(
-                "--fail-on-drift needs saved rules with figures. Recount edited ones with compile"
-                " --data."
-            )
-        return ["a change beyond chance"] if result.drifted else []
+        if not isinstance(result, Review):
+            raise RulegenError("--fail-on-drift needs saved rules: rulegen evaluate RULES DATA")
+        problems = [text.removesuffix(".") for text in [*breaches(result), *unjudged(result)]]
+        return [*problems, "a change beyond chance"] if result.drifted else problems
 
     def _answers(self, result: Evaluation) -> list[str]:
         if self.min_accuracy is None and not self.min_recall:
@@ -123,6 +126,11 @@ def run(
     if "csv" in forms.values() and data is None and not sizes:
         raise RulegenError("A .csv file gets the table of saved rules, or that of --sizes.")
     result: CrossValidation | Review
+    every = given.pop("every")
+    if data is None and every is not None:
+        raise RulegenError(
+            "--every is for saved rules: rulegen evaluate RULES DATA --time COLUMN --every PERIOD"
+        )
     if data is None:
         result = _cross_validated(first, folds, sizes, given)
     elif folds is not None or sizes:
@@ -131,12 +139,13 @@ def run(
             f"{flag} is for cross-validation, which takes a table alone. Leave it out."
         )
     else:
-        model, target = api.load(first), given.pop("target")
+        model, target, time = api.load(first), given.pop("target"), given.pop("time")
         flags.refuse_learning(given, first, table(ColumnOptions), table(LearnOptions))
         reading = flags.among(given, table(ReadOptions), table(DatabaseOptions))
-        result = model.evaluate(data, target, **reading).result
+        result = model.evaluate(data, target, time=time, every=every, **reading).result
     failures = gates.failures(result)
-    report = EvaluationReport(result, failures)
+    about_alerts = gates.are_about_alerts or given["start_from"] is not None
+    report = EvaluationReport(result, failures, about_alerts)
     reports.write({path: _written(report, form) for path, form in forms.items()})
     for failure in failures:
         note(f"Failed: {failure}.")

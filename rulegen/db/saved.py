@@ -52,7 +52,7 @@ class SavedRules:
         if not self.response.volume:
             raise RulegenError(f"{table.name} has no rows to check. Give it some.")
         self._cells = table.distinct(enumerated)
-        self.columns = {c.name: self._stored(c, name) for c, name in read.items()}
+        self.columns = {c.name: self.stored(c, name) for c, name in read.items()}
         sources = {column.name: (column, name) for column, name in names.items()}
         self.columns |= {c.name: table.derived(c, sources) for c in rule_set.used if c.formula}
         # Of text that is only searched, it is enough to know where it is blank.
@@ -81,7 +81,8 @@ class SavedRules:
                 f"{self.table.name}: {error}. Convert it with {option_name('query')}."
             ) from None
 
-    def _stored(self, column: Column, name: str) -> StoredColumn:
+    def stored(self, column: Column, name: str) -> StoredColumn:
+        """Return the SQL that reads the table's column `name` as `column`."""
         table = self.table
         if not column.is_ordered:
             return table.enumerated(column, name, self._meaning(column, name, self._cells[name]))

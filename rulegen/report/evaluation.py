@@ -16,6 +16,7 @@ class EvaluationReport:
 
     result: CrossValidation | Review
     failures: list[str] | None = None  # of the command's gates. Python has no gates.
+    about_alerts: bool = False  # whether the user asked about alerts, so that actions are such
 
     @cached_property
     def figures(self) -> dict[str, Any]:
@@ -30,4 +31,4 @@ class EvaluationReport:
         return health.html(self.result, self.failures or [])
 
     def __repr__(self) -> str:
-        return describe(self.result).text()
+        return describe(self.result, self.about_alerts).text()

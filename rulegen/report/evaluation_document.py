@@ -8,13 +8,16 @@ from rulegen.check.review import Review
 from rulegen.check.scores import ClassScores, Evaluation, ExposureScores, QuantityScores
 from rulegen.emit.wording import describe_breach
 from rulegen.errors import plural
-from rulegen.interface import option_name
+from rulegen.interface import how_to, option_name
 from rulegen.model.language import words
-from rulegen.model.language.words import amount, percent, word
+from rulegen.model.language.words import amount, first_few, percent, word
+from rulegen.report.decisions import decision_table, gives_decisions
 from rulegen.report.document import Block, Bullets, Document, Facts, Paragraph, Table
 from rulegen.report.findings import describe_findings
+from rulegen.report.periods import describe_shifts, period_table
 
 MOST_CAUSES = 10
+MOST_RULES_NAMED = 12
 MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "accuracy": ("Accuracy", "{:.1%}".format),
     "auc": ("AUC", "{:.3f}".format),
@@ -29,38 +32,88 @@ FOLDS_BY = {
 }
 
 
-def describe(result: CrossValidation | Review) -> Document:
-    return Document(_review(result) if isinstance(result, Review) else _cross_validation(result))
+def describe(result: CrossValidation | Review, about_alerts: bool = False) -> Document:
+    """Describe an evaluation. Actions are called alerts only if the user asked `about_alerts`."""
+    if isinstance(result, Review):
+        return Document(_review(result, about_alerts))
+    return Document(_cross_validation(result, about_alerts))
 
 
-def _cross_validation(result: CrossValidation) -> list[Block]:
+def _cross_validation(result: CrossValidation, about_alerts: bool) -> list[Block]:
     target = words.target(result.target, result.target_by_default)
     title = (
         f"{result.folds}-fold cross-validation of {target} on {plural(result.rows, 'row')}, with"
         f" {result.mean_rules:.1f} rules on average."
     )
-    opening = [title, *FOLDS_BY[result.folds_by], *_alerts(result), *_weighting(result)]
-    blocks = [Paragraph(opening), *_scores(result)]
+    assert result.sample
+    outcome = result.sample.outcome
+    blocks: list[Block] = [Paragraph([title, *FOLDS_BY[result.folds_by], *_weighting(result)])]
+    if outcome.actions or outcome.positive is not None:
+        blocks.append(decision_table(outcome, result.decisions))
+    if about_alerts or not outcome.actions:
+        blocks.append(Paragraph(_alerts(result)))
+    blocks += _scores(result)
     if result.sizes:
         blocks += [size_table(result.sizes), Paragraph([size_advice(result.sizes)])]
     return blocks
 
 
-def _review(review: Review) -> list[Block]:
-    target, fingerprint = words.target(review.target, False), review.rule_set.fingerprint
+def _review(review: Review, about_alerts: bool) -> list[Block]:
+    rule_set, target = review.rule_set, words.target(review.target, False)
     opening = [
-        f"Rules for {target} (fingerprint {fingerprint}) on {plural(review.rows, 'row')}.",
-        *_alerts(review, review.value_caught),
-        *(f"! {breach}" for breach in breaches(review)),
+        f"Rules for {target} (fingerprint {rule_set.fingerprint}) on {plural(review.rows, 'row')}.",
+        *(f"! {problem}" for problem in [*breaches(review), *unjudged(review)]),
+        *unlabelled_rows(review),
         *_weighting(review),
     ]
-    remarks = [*describe_findings(review.findings), *_unusual_rows(review), *_conclusion(review)]
-    scores = _scores(review, review.score_before)
-    return [Paragraph(opening), *scores, _rule_table(review), Bullets(remarks)]
+    blocks: list[Block] = [Paragraph(opening)]
+    if gives_decisions(rule_set):
+        blocks.append(decision_table(review.all_rows.outcome, review.decisions))
+    if about_alerts or rule_set.constraints.alerts or not rule_set.outcome.actions:
+        blocks.append(Paragraph(_alerts(review, review.value_caught)))
+    if review.periods:
+        blocks.append(period_table(review))
+    remarks = [
+        *(f"! {shift}" for shift in describe_shifts(review)),
+        *describe_findings(review.findings),
+        *_unusual_rows(review),
+        *_conclusion(review),
+    ]
+    return [*blocks, *_scores(review, review.score_before), _rule_table(review), Bullets(remarks)]
 
 
 def breaches(review: Review) -> list[str]:
-    return list(map(describe_breach, review.breaches or ()))
+    """Describe each broken limit. A budget for each period also gets the days that it spans."""
+    sentences = []
+    for breach in review.breaches or ():
+        sentences.append(describe_breach(breach))
+        if breach.limit == "budget" and review.rule_set.task.budget_period and review.days:
+            a_day = amount(breach.rows / review.days, 3)
+            sentences[-1] += (
+                f" These rows span {plural(review.days, 'day')}, so that is {a_day} a day."
+            )
+    return sentences
+
+
+def unjudged(review: Review) -> list[str]:
+    """Say which rules and limits cannot be judged, and why."""
+    sentences = []
+    if ids := review.unjudged:
+        names = "The rules" if len(ids) == len(review.rules) else first_few(ids, MOST_RULES_NAMED)
+        sentences.append(f"{names} cannot be judged, as no earlier figures were saved.")
+    if review.lacks_dates:
+        budget = review.rule_set.task.budget
+        sentences.append(f"The budget of {budget} cannot be judged, as these rows have no dates.")
+    return sentences
+
+
+def unlabelled_rows(review: Review) -> list[str]:
+    if not (review.scores and review.unlabelled):
+        return []
+    return [
+        f"The outcome of {plural(review.unlabelled, 'row')} is unknown. Rows and shares include"
+        " them, but rates and scores do not."
+    ]
 
 
 def _alerts(result: Evaluation, value_caught: float | None = None) -> list[str]:
@@ -142,11 +195,16 @@ def figure_text(figure: str, value: float | None) -> str:
 
 def _rule_table(review: Review) -> Table:
     head = ["Rule", "Then", "Rows", "Coverage then", "now"]
+    shows_labelled = review.scores and review.unlabelled
+    if shows_labelled:
+        head.insert(3, "With outcome")
     if review.scores:
         head += [f"{review.rule_set.outcome.HEADLINE.title()} then", "now"]
     rows = []
     for reviewed in review.rules:
-        row = [reviewed.rule.id, word(reviewed.rule.then), f"{reviewed.statistics.rows:,}"]
+        row = [reviewed.rule.id, word(reviewed.rule.then), f"{reviewed.statistics.volume:,}"]
+        if shows_labelled:
+            row.append(f"{reviewed.statistics.rows:,}")
         for change in (
             [reviewed.coverage, reviewed.headline] if review.scores else [reviewed.coverage]
         ):
@@ -197,8 +255,14 @@ def _conclusion(review: Review) -> list[str]:
             f"These rows have no {word(review.lacking_weight)}, so then and now are both compared"
             f" by plain rows{means}."
         )
-    if not review.can_be_judged:
-        return [*lines, "Changes cannot be judged, as the rules have no figures."]
+    if review.lacks_dates:
+        lines.append(f"Name the column of dates with {option_name('time', placeholder='COLUMN')}.")
+    if review.unjudged:
+        lines.append(f"To give every rule figures, recount on earlier rows: {how_to('recount')}")
     if review.drifted:
-        return [*lines, "Drift: each ! marks a change beyond chance."]
-    return [*lines, "No change is beyond chance."]
+        lines.append("Drift: each ! marks a change beyond chance.")
+    elif review.breaches:
+        lines.append("A limit is broken: see the ! at the top.")
+    elif not review.unjudged:
+        lines.append("No change is beyond chance.")
+    return lines

@@ -1,13 +1,16 @@
 """An evaluation as the dict that `evaluate` writes as JSON or CSV. Its keys are public."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 from rulegen.check.cross_validation import CrossValidation
+from rulegen.check.decisions import Decision
 from rulegen.check.observation import UnusualRows
 from rulegen.check.review import Review, RuleReview
 from rulegen.check.scores import ClassScores, Evaluation
 from rulegen.emit.wording import describe_breach
+from rulegen.model.outcomes.base import Outcome
 from rulegen.model.ruleset import audit_figures
 from rulegen.report import layout
 from rulegen.report.findings import describe_findings
@@ -36,7 +39,36 @@ def _cross_validation(result: CrossValidation) -> dict[str, Any]:
     if curve := result.sizes:
         figures["sizes"] = list(map(asdict, curve.points))
         figures |= {"sizes_measure": curve.measure, "suggested_size": curve.suggested}
+    assert result.sample
+    figures["decisions"] = _decisions(result.sample.outcome, result.decisions)
     return figures | _scores(result)
+
+
+def _decisions(outcome: Outcome, decisions: Sequence[Decision]) -> list[dict[str, Any]]:
+    keys = ["then", "rows", "share", "unlabelled"]
+    if outcome.positive is not None:
+        keys += ["cases", "rate"]
+    elif not outcome.classes:
+        keys.append("mean")
+    records = [{key: getattr(decision, key) for key in keys} for decision in decisions]
+    if outcome.classes and outcome.positive is None:
+        for record, decision in zip(records, decisions):
+            record["counts"] = list(outcome.counts(decision.statistics))
+    return records
+
+
+def _periods(review: Review) -> list[dict[str, Any]]:
+    return [
+        {
+            "period": period.name,
+            "rows": period.statistics.volume,
+            "unlabelled": period.statistics.unlabelled,
+            "decisions": _decisions(review.all_rows.outcome, period.decisions),
+            "psi": period.psi,
+            "drift": period.shifted,
+        }
+        for period in review.periods
+    ]
 
 
 def _scores(result: Evaluation) -> dict[str, Any]:
@@ -62,6 +94,10 @@ def _scores(result: Evaluation) -> dict[str, Any]:
 def _review(review: Review) -> dict[str, Any]:
     rule_set = review.rule_set
     figures = {"target": review.target, "fingerprint": rule_set.fingerprint} | _scores(review)
+    figures["unlabelled"] = review.unlabelled
+    figures["decisions"] = _decisions(review.all_rows.outcome, review.decisions)
+    if review.periods:
+        figures |= {"days": review.days, "periods": _periods(review)}
     if review.breaches is not None:
         figures["breaches"] = list(map(describe_breach, review.breaches))
     if review.value_caught is not None:
@@ -75,6 +111,7 @@ def _review(review: Review) -> dict[str, Any]:
         "by_default": rule_set.body.ends_in_default,
     }
     figures["drift"] = review.drifted
+    figures["unjudged"] = review.unjudged
     figures["new_values"] = {"rows": review.novel.rows, "causes": _causes(review.novel)}
     if review.lacking_weight:
         figures["lacking_weight"] = review.lacking_weight
@@ -100,7 +137,7 @@ def _rules(review: Review) -> list[dict[str, Any]]:
             now = sample.outcome.figures(rule.then, rows, whole)
             audited = audit_figures(rule, audit, sample.outcome, whole)
         now["coverage"] = reviewed.coverage.now
-        figures: dict[str, Any] = {"id": rule.id, "then": rule.then, "rows": rows.rows}
+        figures: dict[str, Any] = {"id": rule.id, "then": rule.then, "rows": rows.volume}
         if saved.classes:
             is_judged = sample and not sample.outcome.is_action(rule.then)
             figures["correct"] = now["correct"] if is_judged else None
@@ -111,7 +148,7 @@ def _rules(review: Review) -> list[dict[str, Any]]:
         changes = {"coverage": reviewed.coverage, answer: reviewed.headline}
         figures["drift"] = [name for name, change in changes.items() if change.drifted]
         if audit:
-            audited |= {"matches": audit.matches.rows, "changed_if_dropped": audit.changed.rows}
-        return figures | audited
+            audited |= {"matches": audit.matches.volume, "changed_if_dropped": audit.changed.volume}
+        return figures | audited | {"unlabelled": rows.unlabelled}
 
     return list(map(record, review.rules))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from rulegen.check.cross_validation import CrossValidation
 from rulegen.check.observation import Cause
+from rulegen.check.periods import STABLE_PSI
 from rulegen.check.review import Review, RuleReview
 from rulegen.check.scores import QuantityScores
 from rulegen.emit import captions
@@ -14,13 +15,13 @@ from rulegen.errors import plural
 from rulegen.model.language import words
 from rulegen.model.ruleset import RuleSet
 from rulegen.report import evaluation_document as document
+from rulegen.report.decisions import decision_table, gives_decisions
 from rulegen.report.evaluation_json import MOST_CAUSES
 from rulegen.report.findings import describe_findings
 from rulegen.report.listing import FIGURES, HOLDOUT, Entry
-from rulegen.report.page import drawing, figures, lead, scorecard
+from rulegen.report.page import drawing, figures, lead, scorecard, trends
+from rulegen.report.periods import describe_shifts, period_table
 from rulegen.report.ranking import gains
-
-MOST_RULES_NAMED = 12
 
 
 class Remark(NamedTuple):
@@ -36,7 +37,8 @@ def html(result: CrossValidation | Review, failures: Sequence[str]) -> str:
     context = _review(result, rows) if isinstance(result, Review) else _trial(result, rows)
     if failures:
         context["lead"] |= {"Failed": [f"{text[0].upper()}{text[1:]}." for text in failures]}
-        context["status"] = "bad", "A required check failed."
+        if not context["status"] or context["status"][0] != "bad":
+            context["status"] = "bad", "A required check failed."
     return render("page/health.html.j2", result=result, source=source, **context)
 
 
@@ -51,10 +53,13 @@ def _trial(result: CrossValidation, rows: str) -> dict[str, Any]:
     context: dict[str, Any] = {
         "rule_set": None,
         "status": None,
+        "decision_table": None,
         "lead": topics,
         "tiles": scorecard.tiles({"Unseen": result.sample}),
         "palette": drawing.Palette(result.sample.outcome),
     }
+    if result.sample.outcome.actions or result.sample.outcome.positive is not None:
+        context["decision_table"] = decision_table(result.sample.outcome, result.decisions)
     if curve := result.sizes:
         topics["Size"] = [document.size_advice(curve)]
         context["size_table"] = replace(document.size_table(curve), left=())
@@ -66,20 +71,29 @@ def _review(review: Review, rows: str) -> dict[str, Any]:
     """Return the template's context for saved rules."""
     rule_set, now = review.rule_set, review.sample
     before = lead.counted_sample(rule_set)
-    unlabelled = f"The outcome of {rows} is unknown, so only the shares of the rules are checked."
+    unlabelled = f"The outcome of {rows} is unknown, so only shares and volumes are checked."
     topics = {
         "Purpose": lead.purpose(rule_set),
-        "Now": [lead.verdict(rows, now) if now else unlabelled],
+        "Now": [lead.verdict(rows, now), *document.unlabelled_rows(review)]
+        if now
+        else [unlabelled],
     }
     if before:
         counted = "were last counted on" if rule_set.counts.recounted else "were learned from"
-        old_rows = f"the {plural(before.whole.rows, 'row')} they {counted}"
+        old_rows = f"the {plural(before.whole.volume, 'row')} they {counted}"
         topics["Before"] = [lead.verdict(old_rows, before, "they")]
     topics["Weights"] = _lacking_weight(review)
     topics["Audit"] = describe_findings(review.findings)
-    topics["Limits"] = document.breaches(review)
     topics["Edits"] = lead.edits(rule_set)
-    remarks = [*_drifted_rules(review), *_new_classes(review), *_unusual_rows(review)]
+    remarks = [
+        *(Remark("", "Limit:", text) for text in document.breaches(review)),
+        *(Remark("", "Not judged:", text) for text in document.unjudged(review)),
+        *(Remark("periods", "Stability:", text) for text in describe_shifts(review)),
+        *_drifted_rules(review),
+        *_new_classes(review),
+        *_unusual_rows(review),
+    ]
+    by_decision = decision_table(review.all_rows.outcome, review.decisions)
     entries = [_entry(rule, order, rule_set) for order, rule in enumerate(review.rules, 1)]
     headings, meanings = _columns(rule_set, labelled=now is not None)
     return {
@@ -87,11 +101,15 @@ def _review(review: Review, rows: str) -> dict[str, Any]:
         "status": _status(review),
         "remarks": remarks + _overall(review),
         "lead": topics,
+        "decision_table": by_decision if gives_decisions(rule_set) else None,
+        "period_table": period_table(review),
+        "charts": trends.charts(review),
+        "stable_psi": STABLE_PSI,
         "tiles": scorecard.tiles({"Before": before, "Now": now}),
         "curves": {"Before": gains(rule_set), "Now": now and gains(rule_set, now.figures())},
         "palette": drawing.Palette((now or rule_set).outcome),
         "entries": entries,
-        "marks": {r.rule.id: [f"{c.figure} changed" for c in r.drifted] for r in review.rules},
+        "marks": {reviewed.rule.id: _marks(reviewed) for reviewed in review.rules},
         "headings": headings,
         "meanings": meanings,
         "plot": figures.plot(rule_set, entries) if now else None,
@@ -100,23 +118,31 @@ def _review(review: Review, rows: str) -> dict[str, Any]:
 
 def _status(review: Review) -> tuple[str, str]:
     """Return the style and the text of the line at the top."""
+    if review.breaches:
+        return "bad", "The rules are outside the limits that were set for them. Review the rules."
     if review.drifted:
         return "bad", "Something has changed by more than chance explains. Review the rules."
-    if not review.can_be_judged:
-        return "bad", "Changes cannot be judged, as the rules have no figures to compare with."
+    if review.unjudged:
+        return "bad", "Rules with no earlier figures cannot be judged. Have the rules recounted."
+    if review.lacks_dates:
+        return "bad", "The budget cannot be judged without the date of each row."
     if review.novel.rows:
         rows = plural(review.novel.rows, "row")
         return "", f"No rule has changed beyond chance, but {rows} had something new."
-    if review.breaches:
-        return "bad", "No rule has changed beyond chance, but the alerts are outside their limits."
     return "good", "Nothing has changed by more than chance explains."
+
+
+def _marks(reviewed: RuleReview) -> list[str]:
+    if reviewed.coverage.before is None:
+        return ["not judged"]
+    return [f"{change.figure} changed" for change in reviewed.drifted]
 
 
 def _entry(reviewed: RuleReview, order: int, rule_set: RuleSet) -> Entry:
     """Make a row of the table of rules, in which the new rows take the holdout's place."""
     rule = reviewed.rule
     now = {HOLDOUT + change.figure: change.now for change in (reviewed.coverage, reviewed.headline)}
-    shown = rule_set.figures(rule) | now | {HOLDOUT + "rows": reviewed.statistics.rows}
+    shown = rule_set.figures(rule) | now | {HOLDOUT + "rows": reviewed.statistics.volume}
     return Entry(rule, order, shown, weak=False, arrow="", statistics=rule_set.statistics(rule))
 
 
@@ -159,9 +185,9 @@ def _figure_name(figure: str, rule_set: RuleSet) -> str:
 def _drifted_rules(review: Review) -> list[Remark]:
     """Name the rules that drifted: first those whose outcome changed, and then the largest."""
     drifted = [reviewed for reviewed in review.rules if reviewed.drifted]
-    drifted.sort(key=lambda reviewed: (not reviewed.headline.drifted, -reviewed.statistics.rows))
+    drifted.sort(key=lambda reviewed: (not reviewed.headline.drifted, -reviewed.statistics.volume))
     remarks = []
-    for reviewed in drifted[:MOST_RULES_NAMED]:
+    for reviewed in drifted[: document.MOST_RULES_NAMED]:
         moves = []
         for change in reversed(reviewed.drifted):
             assert change.before is not None and change.now is not None
@@ -172,12 +198,12 @@ def _drifted_rules(review: Review) -> list[Remark]:
             moves.append(
                 f"{_figure_name(change.figure, review.rule_set)} {way} from {before} to {now}"
             )
-        rows = plural(reviewed.statistics.rows, "row")
+        rows = plural(reviewed.statistics.volume, "row")
         text = f"Its {', and its '.join(moves)}. It now has {rows}."
         remarks.append(Remark(reviewed.rule.id, f"{captions.title(reviewed.rule)}:", text))
-    if more := len(drifted[MOST_RULES_NAMED:]):
+    if more := len(drifted[document.MOST_RULES_NAMED :]):
         remarks.append(Remark("rules", f"{more:,} more", "are marked in the table."))
-    if not drifted and review.can_be_judged:
+    if not (drifted or review.unjudged):
         remarks.append(Remark("", "Rules:", "No rule has changed beyond chance."))
     return remarks
 
