@@ -27,10 +27,10 @@ KINDS = {
 SIZES = [{}, {"count": "n"}, {"weight": "w"}, {"count": "n", "weight": "w"}]
 
 
-def loans(seed, kind="rate", risky="rent"):
+def loans(seed, kind="rate", risky="rent", size=300):
     """Low scores and boats never have an outcome, and a tenth of the other rows have none."""
     draw, rows = random.Random(seed), []
-    for _ in range(400):
+    for _ in range(size):
         score, debt = draw.randrange(100), draw.randrange(10)
         home = draw.choice(["own", "own", "rent", "rent", "boat"])
         is_bad = draw.random() < 0.05 + 0.5 * (debt > 6) + 0.4 * (home == risky)
@@ -41,6 +41,11 @@ def loans(seed, kind="rate", risky="rent"):
         inputs = {"score": score, "debt": debt, "home": home}
         rows.append(inputs | sizes | {"y": None if is_unknown else y})
     return rows
+
+
+def later_loans(seed, kind):
+    """They are more, as a refresh that changes nothing keeps the figures of the larger table."""
+    return loans(seed + 100, kind, risky="own", size=400)
 
 
 def options_for(kind, sizes):
@@ -156,7 +161,7 @@ def cases():
 
 @pytest.mark.parametrize(("seed", "kind", "sizes"), list(cases()))
 def test_every_step_counts_every_row(seed, kind, sizes):
-    rows, later = loans(seed, kind), loans(seed + 100, kind, risky="own")
+    rows, later = loans(seed, kind), later_loans(seed, kind)
     model = rulegen.learn(rows, **options_for(kind, sizes))
     Recount(rows, sizes).check(model)
     recount = Recount(later, sizes)
@@ -169,7 +174,7 @@ def test_every_step_counts_every_row(seed, kind, sizes):
 
 @pytest.mark.parametrize(("seed", "kind", "sizes"), list(cases())[1::2])
 def test_a_database_counts_every_row(seed, kind, sizes):
-    rows, later = loans(seed, kind), loans(seed + 100, kind, risky="own")
+    rows, later = loans(seed, kind), later_loans(seed, kind)
     model = rulegen.learn(stored(rows, "first"), table="loans", **options_for(kind, sizes))
     Recount(rows, sizes).check(model)
     assert (
