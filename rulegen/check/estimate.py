@@ -1,6 +1,7 @@
 """Estimate what newly learned rules will score on new rows."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from rulegen.errors import RulegenError, holding_notes, progress
 from rulegen.formats.raw import Array, RawTable
 from rulegen.learner.data.dataset import Dataset, MemoryDataset
 from rulegen.learner.induction import learn
-from rulegen.model.expected import Expected, RareClass
+from rulegen.model.expected import OF_ONE_CLASS, Expected, RareClass
 from rulegen.model.outcomes.significance import wilson_interval
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import LearnOptions, ReadOptions
@@ -43,6 +44,9 @@ def estimate(rule_set: RuleSet, dataset: Dataset, options: LearnOptions) -> Expe
             return _on_training_rows(rule_set, dataset.table)
         table = dataset.sample()
         table = table.take(table.shuffled_rows()[:MOST_ROWS])
+        if (bands := rule_set.constraints.bands) and rule_set.answered:
+            bands = bands.for_labelled_rows(rule_set.outcome, rule_set.answered)
+            table = replace(table, constraints=replace(table.constraints, bands=bands))
         try:
             return _cross_validated(rule_set, table, options)
         except RulegenError:  # an option, such as a first split, that a fold's rows cannot meet
@@ -68,7 +72,7 @@ def on_holdout(
         features = saved_features(raw, rule_set, reading)
     keys = {"group": np.array([groups[line] for line in raw.lines.tolist()])} if groups else {}
     table = Table(list(features.values()), response, keys=keys)
-    expected = _scored(table, measures.answers_of(rule_set, table), "holdout")
+    expected = _scored(rule_set, table, measures.answers_of(rule_set, table), "holdout")
     if expected and expected.rare and expected.rare.label not in rule_set.outcome.classes:
         return expected._replace(rare=None)  # a rule file can name only its own classes
     return expected
@@ -84,8 +88,9 @@ def _training_score_serves(rule_set: RuleSet, table: Table) -> bool:
 def _on_training_rows(rule_set: RuleSet, table: Table) -> Expected | None:
     """Score the training rows. Unweighted classes need only their counts, which saves a pass."""
     outcome = rule_set.outcome
-    if not outcome.classes or outcome.weight or "group" in table.keys or not rule_set.answered:
-        return _scored(table, measures.answers_of(rule_set, table), "training")
+    needs_rows = not outcome.classes or outcome.weight or outcome.actions or "group" in table.keys
+    if needs_rows or not rule_set.answered:
+        return _scored(rule_set, table, measures.answers_of(rule_set, table), "training")
     cells = [
         (outcome.classes.index(then), label, count)
         for then, statistics in rule_set.answered
@@ -94,7 +99,7 @@ def _on_training_rows(rule_set: RuleSet, table: Table) -> Expected | None:
     ]
     answers, labels, counts = map(np.array, zip(*cells))
     response = Response(outcome, labels, Amounts(count=counts.astype(float)))
-    return _scored(Table([], response), answers, "training")
+    return _scored(rule_set, Table([], response), answers, "training")
 
 
 def _folds(table: Table) -> list[tuple[Array, Array]]:
@@ -120,8 +125,8 @@ def _cross_validated(rule_set: RuleSet, table: Table, options: LearnOptions) -> 
         return None
     rows, fold_answers = np.concatenate(tested), np.concatenate(answers)
     if "time" in table.keys or len(rows) == len(table):
-        return _scored(table.take(rows), fold_answers, "cross-validation")
-    return _less_optimism(table, measures.answers_of(rule_set, table), rows, fold_answers)
+        return _scored(rule_set, table.take(rows), fold_answers, "cross-validation")
+    return _less_optimism(rule_set, table, rows, fold_answers)
 
 
 def _evidence(table: Table, rows: Array) -> int:
@@ -129,41 +134,43 @@ def _evidence(table: Table, rows: Array) -> int:
 
 
 def _less_optimism(
-    table: Table, training_answers: Array, rows: Array, fold_answers: Array
+    rule_set: RuleSet, table: Table, rows: Array, fold_answers: Array
 ) -> Expected | None:
     """Lower the training score by what the tested rows lose when they are not learned from.
 
     That loss varies far less between rows than the score does, so a part of the table measures it.
     """
-    part = table.take(rows)
-    training = measures.ratio_of(table.response, training_answers)
-    before, after = training.take(rows), measures.ratio_of(part.response, fold_answers)
+    part, measure = table.take(rows), measures.measure_of(rule_set)
+    training = measures.ratio_of(table.response, measures.answers_of(rule_set, table), measure)
+    before, after = training.take(rows), measures.ratio_of(part.response, fold_answers, measure)
     if training.value is None or before.value is None or after.value is None:
-        return _scored(part, fold_answers, "cross-validation")
+        return _scored(rule_set, part, fold_answers, "cross-validation")
     influence = training.influence
     influence[rows] += after.influence - before.influence
     value = training.value - (before.value - after.value)
     error = WIDENING * measures.standard_error(influence, table)
     evidence = measures.effective_rows(training.denominator, table)
-    expected = _with_range(table, value, error, evidence, "cross-validation")
-    return expected._replace(rare=_rare_class(part, fold_answers))
+    expected = _with_range(table, measure, value, error, evidence, "cross-validation")
+    return expected._replace(rare=_rare_class(part, fold_answers, measure))
 
 
-def _scored(table: Table, answers: Array, method: str) -> Expected | None:
-    ratio = measures.ratio_of(table.response, answers)
+def _scored(rule_set: RuleSet, table: Table, answers: Array, method: str) -> Expected | None:
+    measure = measures.measure_of(rule_set)
+    ratio = measures.ratio_of(table.response, answers, measure)
     if ratio.value is None:
         return None
     error = measures.standard_error(ratio.influence, table)
     error *= 1 if method == "holdout" else WIDENING
     evidence = measures.effective_rows(ratio.denominator, table)
-    expected = _with_range(table, ratio.value, error, evidence, method)
-    return expected._replace(rare=_rare_class(table, answers))
+    expected = _with_range(table, measure, ratio.value, error, evidence, method)
+    return expected._replace(rare=_rare_class(table, answers, measure))
 
 
-def _with_range(table: Table, value: float, error: float, rows: float, method: str) -> Expected:
+def _with_range(
+    table: Table, measure: str, value: float, error: float, rows: float, method: str
+) -> Expected:
     """Add the range and the baseline. `rows` sets the range of a share that shows no error."""
-    measure = measures.measure_of(table.response.outcome)
-    if measure in ("accuracy", "precision"):
+    if measure in ("accuracy", *OF_ONE_CLASS):
         value = min(max(value, 0.0), 1.0)
         if 0 < value < 1 and error > 0:
             rows = min(table.response.rows, value * (1 - value) / error**2)
@@ -176,7 +183,7 @@ def _with_range(table: Table, value: float, error: float, rows: float, method: s
     else:
         value = max(value, 0.0)
         low, high = _loss_range(value, error)
-    baseline = measures.baseline_of(table.response)
+    baseline = measures.baseline_of(table.response, measure)
     value, low, high, baseline = map(_rounded, (value, low, high, baseline))
     return Expected(measure, value, low, high, baseline, method)
 
@@ -187,10 +194,10 @@ def _loss_range(loss: float, error: float) -> tuple[float, float]:
     return loss / factor, loss * factor
 
 
-def _rare_class(table: Table, answers: Array) -> RareClass | None:
+def _rare_class(table: Table, answers: Array, measure: str) -> RareClass | None:
     """Return the largest rare class that the rules mostly miss, or else the largest rare class."""
     response = table.response
-    if measures.measure_of(response.outcome) != "accuracy":
+    if measure != "accuracy":
         return None
     weights = measures.weights_of(response)
     sizes = np.bincount(response.labels, weights)

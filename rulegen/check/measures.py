@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.model.outcomes.base import Outcome
+from rulegen.model.expected import OF_ONE_CLASS
 from rulegen.model.ruleset import RuleSet
 from rulegen.scoring.matches import fired
 from rulegen.table.features import Table
@@ -36,7 +36,10 @@ class Ratio(NamedTuple):
         return residuals / (self.denominator.sum() or 1)
 
 
-def measure_of(outcome: Outcome) -> str:
+def measure_of(rule_set: RuleSet) -> str:
+    outcome = rule_set.outcome
+    if rule_set.task.bands:
+        return "last_band_rate"
     if not outcome.classes:
         return "deviance" if outcome.exposure else "r2"
     if outcome.positive is not None:
@@ -45,10 +48,16 @@ def measure_of(outcome: Outcome) -> str:
 
 
 def answers_of(rule_set: RuleSet, table: Table) -> Array:
-    """Return each row's answer: an amount, or the position of a class (-1 for an action)."""
+    """Return each row's answer: an amount, or the position of a class (-1 for an action).
+
+    Every band but the last counts as the positive class.
+    """
     classes, answers = table.response.outcome.classes, [rule.then for rule in rule_set.all_rules]
     if classes:
         positions = {label: j for j, label in enumerate(classes)}
+        if bands := rule_set.task.bands:
+            flagged = classes.index(rule_set.outcome.positive)
+            positions = dict.fromkeys(answers, flagged) | {bands[-1].name: -1}
         answers = [positions.get(then, -1) for then in answers]
     by_row: Array = np.array(answers)[fired(rule_set, table.feature, len(table))]
     return by_row
@@ -62,16 +71,19 @@ def weights_of(response: Response) -> Array:
     return weights
 
 
-def ratio_of(response: Response, answers: Array) -> Ratio:
-    """Score these answers in the outcome's measure."""
+def ratio_of(response: Response, answers: Array, measure: str) -> Ratio:
+    """Score these answers in this measure."""
     outcome, labels, weights = response.outcome, response.labels, weights_of(response)
-    measure = measure_of(outcome)
     if measure == "accuracy":
         judged = weights * (answers >= 0)
         return Ratio(judged * (answers == labels), judged)
     if measure == "precision":
         flagged = weights * (answers == outcome.classes.index(outcome.positive))
         return Ratio(flagged * (answers == labels), flagged)
+    if measure == "last_band_rate":
+        positive = outcome.classes.index(outcome.positive)
+        passed = weights * (answers != positive)
+        return Ratio(passed * (labels == positive), passed)
     if measure == "cost":
         costs = np.array([outcome.costs.get(label, 1) for label in outcome.classes])
         return Ratio(weights * costs[labels] * (answers != labels), weights)
@@ -86,17 +98,17 @@ def ratio_of(response: Response, answers: Array) -> Ratio:
     return Ratio(weights * deviance, np.ones(len(response)) if counts is None else counts)
 
 
-def baseline_of(response: Response) -> float:
-    """Return the score of the best single answer. For precision, that is flagging every row."""
+def baseline_of(response: Response, measure: str) -> float:
+    """Return the score of the best single answer. For a rate, that is the table's rate."""
     outcome, whole = response.outcome, response.statistics()
+    if measure in OF_ONE_CLASS:
+        return outcome.level(whole)
     answer: float
     if not outcome.classes:
         answer = outcome.level(whole)
-    elif outcome.positive is not None:
-        answer = outcome.classes.index(outcome.positive)
     else:
         answer = outcome.classes.index(outcome.answer(whole, whole))
-    return ratio_of(response, np.full(len(response), answer)).value or 0.0
+    return ratio_of(response, np.full(len(response), answer), measure).value or 0.0
 
 
 def standard_error(influence: Array, table: Table) -> float:

@@ -22,6 +22,7 @@ from rulegen.options import (
     LearnOptions,
     ReadOptions,
 )
+from rulegen.options.bands import BY_RATE
 from rulegen.options.rows import Function, table
 from rulegen.targets import TARGETS
 
@@ -49,6 +50,17 @@ class Group(PlainHelp, TyperGroup):
 
 class Command(PlainHelp, TyperCommand):
     allow_extra_args = True  # to be refused here, as one may hold a password
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuse a second --cutoff or --bands, which would silently replace the first."""
+        flags = [arg.partition("=")[0] for arg in args]
+        for flag in ("--cutoff", "--bands"):
+            if flags.count(flag) > 1:
+                raise RulegenError(
+                    f"{flag} is given twice. For more than two decisions, learn with one --bands,"
+                    f" as in --bands {BY_RATE}."
+                )
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
         start_arrow()
@@ -122,6 +134,7 @@ def rulegen(
     "compile data.tsv --to python > rules.py",
     "compile churn.csv --target Churn --positive Yes --max-rules 12 -o rules.json",
     "compile payments.csv --positive fraud --budget 2% --value amount",
+    "compile loans.csv --positive bad --bands 'decline 25%, refer 10%, approve'",
     "compile rules.json --to sql --dialect postgres --select customers",
     "compile policy.sql --data history.csv --target fraud -o rules.json",
     "compile duckdb:///sales.duckdb --table orders --target returned",

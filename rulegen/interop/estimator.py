@@ -147,7 +147,7 @@ class RuleRegressor(RegressorMixin, RuleEstimator):  # type: ignore[misc]
     """
 
     PARAMETERS = _parameters(
-        "positive", "cutoff", "cost", "budget", "precision", "value", "start_from"
+        "positive", "cutoff", "cost", "bands", "budget", "precision", "value", "start_from"
     )
 
     @keywords(PARAMETERS)
@@ -183,6 +183,12 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         columns, target, y, weights = self._checked(X, y, sample_weight)
         check_classification_targets(y)
+        if self.bands is not None:
+            raise RulegenError(
+                "bands does not go with RuleClassifier, whose answers are classes. Use"
+                " rulegen.learn.",
+                "bands",
+            )
         self.classes_, position = np.unique(y, return_inverse=True)
         if self.positive is not None and len(self.classes_) > 2:
             raise RulegenError(

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from rulegen.errors import option_error, quoted
 from rulegen.learner.alerts.choice import learn_alerts
 from rulegen.learner.algorithms import find_algorithm
+from rulegen.learner.bands.choice import learn_bands
 from rulegen.learner.counting import counted, part_statistics
 from rulegen.learner.data.dataset import Dataset, columns_of, inputs_of
 from rulegen.learner.data.histograms import HistogramSource
@@ -30,8 +31,11 @@ from rulegen.model.outcomes.base import Outcome, total
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.rules.tree import NodeSpec, build_tree
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tasks import AlertTask, ListTask, Task, TreeTask
+from rulegen.model.tasks import AlertTask, BandTask, ListTask, Task, TreeTask
+from rulegen.model.unknown import on_unknown
 from rulegen.options import LearnOptions
+
+Learn = Callable[[Dataset, LearnOptions], RuleSet]
 
 
 def screen(dataset: Dataset, options: LearnOptions) -> Dataset:
@@ -55,11 +59,20 @@ def screen(dataset: Dataset, options: LearnOptions) -> Dataset:
 
 def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:
     """Learn the rules of the task that the options ask for, with their counts."""
-    task = dataset.constraints.alerts or (ListTask() if options.simplify else TreeTask())
-    rule_set = LEARNERS[type(task)](dataset, options)
+    rule_set = LEARNERS[_kind_of_task(dataset, options)](dataset, options)
     rule_set = with_seen(rule_set, dataset, rule_set.used)
+    if (answer := rule_set.task.unknown_answer) is not None:
+        rule_set = on_unknown(rule_set, answer)
     # Growing has counted a tree already, but a list still needs its audit.
     return rule_set if rule_set.tree else counted(rule_set, dataset, audit=True)
+
+
+def _kind_of_task(dataset: Dataset, options: LearnOptions) -> type[Task]:
+    if dataset.constraints.task:
+        return type(dataset.constraints.task)
+    if options.bands:
+        return BandTask
+    return ListTask if options.simplify else TreeTask
 
 
 def _learn_from_tree(dataset: Dataset, options: LearnOptions) -> RuleSet:
@@ -76,16 +89,17 @@ def _learn_from_tree(dataset: Dataset, options: LearnOptions) -> RuleSet:
     return replace(rule_set, columns=columns_of(dataset))
 
 
-def _learn_alerts(dataset: Dataset, options: LearnOptions) -> RuleSet:
-    rule_set = learn_alerts(dataset, options)
+def _learn_by_search(search: Learn, dataset: Dataset, options: LearnOptions) -> RuleSet:
+    rule_set = search(dataset, options)
     point_out_leak(inputs_of(dataset).source(binned=True), rule_set.tests)
     return rule_set
 
 
-LEARNERS: dict[type[Task], Callable[[Dataset, LearnOptions], RuleSet]] = {
+LEARNERS: dict[type[Task], Learn] = {
     TreeTask: _learn_from_tree,
     ListTask: _learn_from_tree,
-    AlertTask: _learn_alerts,
+    AlertTask: partial(_learn_by_search, learn_alerts),
+    BandTask: partial(_learn_by_search, learn_bands),
 }
 
 

@@ -34,6 +34,8 @@ def warn(rule_set: RuleSet, profiles: Sequence[Profile], options: LearnOptions) 
                 f"The rules use {name}, which differs in every row, so they may only memorise this"
                 f" table. If it names the rows, leave it out with {ignore}."
             )
+    if options.bands:
+        return  # their learner points out each empty band
     if len(rule_set.body.listed) == 1 and options.max_rules != 1 and options.max_depth != 0:
         _explain_one_rule(rule_set, options)
     positive = rule_set.outcome.positive

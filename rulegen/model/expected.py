@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from rulegen.model.columns.column import Label
 
-MEASURES = ("accuracy", "precision", "r2", "cost", "deviance")
-LOWER_IS_BETTER = ("cost", "deviance")
+MEASURES = ("accuracy", "precision", "r2", "cost", "deviance", "last_band_rate")
+LOWER_IS_BETTER = ("cost", "deviance", "last_band_rate")
+OF_ONE_CLASS = ("precision", "last_band_rate")  # whose baseline is the table's rate
 METHODS = ("cross-validation", "holdout", "training")
 LOW_RECALL = 0.5
 

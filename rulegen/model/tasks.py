@@ -66,6 +66,11 @@ class Task:
         return str(self.budget).partition("/")[2] or None
 
     @property
+    def periods(self) -> Fraction:
+        """How many of the budget's periods the table spans."""
+        return (self.days or 0) / DAYS_IN[self.budget_period or "day"]
+
+    @property
     def counts_rows(self) -> bool:
         """Whether the budget is in rows. A share is of the weight, where there is one."""
         return isinstance(self.budget, int) or bool(self.budget_period)
@@ -140,7 +145,7 @@ class AlertTask(Task):
             return self.budget
         if self.budget_period and self.days:
             rows_a_period = Fraction(str(self.budget).partition("/")[0])
-            return math.floor(rows_a_period * self.days / DAYS_IN[self.budget_period])
+            return math.floor(rows_a_period * self.periods)
         if self.budget and not self.budget_period:
             return self.load(outcome, whole) * Fraction(self.budget[:-1]) / 100
         return self.load(outcome, whole)
@@ -214,6 +219,14 @@ class BandTask(Task):
             name: total([none, *(rows for then, rows in answered if then == name)])
             for name in self.names
         }
+
+    def for_labelled_rows(self, outcome: Outcome, answered: Answered) -> Self:
+        """Return the task with the shares that these bands have of the rows with an outcome."""
+        whole, by_band = total(rows for _, rows in answered), self.by_band(answered)
+        if not (self.by_share and whole.unlabelled):
+            return self
+        shares = (float(outcome.size(rows) / outcome.size(whole)) for rows in by_band.values())
+        return replace(self, bands=(*map(Band, self.names[:-1], shares), self.bands[-1]))
 
     def breaches(self, outcome: Outcome, answered: Answered) -> list[Breach]:
         whole, by_band = total(rows for _, rows in answered), self.by_band(answered)

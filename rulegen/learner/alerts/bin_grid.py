@@ -43,12 +43,12 @@ class BinGrid:
         self.is_bin = np.arange(width) < sizes[:, None]  # False for padding and for missing
         self.ordered = np.array([f.column.is_ordered or bool(f.column.order) for f in features])
         self.signs = np.array([directions.get(feature.column.name, 0) for feature in features])
-        self._has_blanks = (self._codes == width - 1).any(axis=1)
+        self.has_blanks = (self._codes == width - 1).any(axis=1)
         self._nameable = self.is_bin.copy()  # the bins that a condition can list: not the pool
         for j, feature in enumerate(features):
             values = feature.values.tolist()
             self._nameable[j, : len(values)] = [value != OTHERS for value in values]
-        self._nameable[:, -1] = self._has_blanks
+        self._nameable[:, -1] = self.has_blanks
         self._rows, self.size = cache(self._rows_of), cache(self._size)
 
     def _rows_of(self, test: Test) -> Array:
@@ -95,7 +95,7 @@ class BinGrid:
         ends = np.where(inner & (self.signs <= 0)[:, None], running - penalty, -np.inf)
         starts[:, 0], ends[last] = 0, running[last]
         ranges = np.maximum.accumulate(starts, axis=1)[:, :-1] + ends[:, 1:]
-        with_blanks = self._has_blanks & (profits[:, -1] > BLANK_PENALTY * penalty)
+        with_blanks = self.has_blanks & (profits[:, -1] > BLANK_PENALTY * penalty)
         by_range = ranges.max(axis=1) + with_blanks * (profits[:, -1] - BLANK_PENALTY * penalty)
         per_value = VALUE_PENALTY * penalty
         named_in, named_out = (self._nameable & (sign * profits > per_value) for sign in (1, -1))
@@ -106,7 +106,7 @@ class BinGrid:
             - penalty
             + per_value
         )
-        by_blanks = np.where(self._has_blanks, profits[:, -1] - penalty, -np.inf)
+        by_blanks = np.where(self.has_blanks, profits[:, -1] - penalty, -np.inf)
         forms = np.where(self.ordered, [by_range, by_blanks], [by_naming, by_excluding])
         forms[:, barred] = -np.inf
         form, j = divmod(int(forms.round(9).argmax()), len(profits))
@@ -136,6 +136,16 @@ class BinGrid:
         moved: Array = np.vstack(variants)
         moved[:, -1] = passing[-1]
         return moved
+
+    def simple_tests(self, column: int) -> Array:
+        """Return the tests of one threshold, or of one value, as rows of bin masks."""
+        is_bin, nameable, sign = self.is_bin[column], self._nameable[column], self.signs[column]
+        if self.ordered[column]:
+            above = (np.arange(self.width) >= np.arange(1, is_bin.sum())[:, None]) & is_bin
+            sides = [above] if sign >= 0 else []
+            return np.vstack([*sides, ~above & is_bin] if sign <= 0 else sides)
+        one_value = np.eye(self.width, dtype=bool)[nameable]
+        return np.vstack([one_value, ~one_value & (is_bin | nameable)])
 
     def obeys(self, test: Test) -> bool:
         """Check that a row which passes still passes when moved in its column's direction."""

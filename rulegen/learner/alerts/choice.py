@@ -28,6 +28,7 @@ from rulegen.model.outcomes.base import Statistics
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.tasks import AlertTask
 from rulegen.options import LearnOptions
 
 ROUNDS = 5
@@ -45,10 +46,17 @@ def learn_alerts(dataset: Dataset, options: LearnOptions) -> RuleSet:
     if options.start_from:
         start = _from_policy(start, options.start_from)
     start = _with_a_limit(counted(start, dataset))
-    task = start.constraints.alerts
-    assert task and isinstance(start.outcome, Rate) and start.whole and start.answered
+    task = start.task
+    assert isinstance(task, AlertTask)
+    if task.budget_period and not task.days:
+        raise RulegenError(
+            f"{option_name('budget', task.budget)} needs a column of dates. Name it with"
+            f" {option_name('time')}.",
+            "budget",
+        )
+    assert isinstance(start.outcome, Rate) and start.whole and start.answered
     outcome, whole = start.outcome, start.whole
-    _check_learnable(outcome, start.statistics(start.fallbacks[-1]) or whole, dataset)
+    check_learnable(outcome, start.statistics(start.fallbacks[-1]) or whole, dataset, "Alerts")
     check_values(task, dataset)
     fixed = [rule.when for rule in start.rules]
     sample = AlertSample(dataset, whole, outcome, task, options, fixed)
@@ -113,15 +121,16 @@ def _with_a_limit(start: RuleSet) -> RuleSet:
     return replace(start, constraints=replace(start.constraints, alerts=limits))
 
 
-def _check_learnable(outcome: Rate, rest: Statistics, dataset: Dataset) -> None:
+def check_learnable(outcome: Rate, rest: Statistics, dataset: Dataset, what: str) -> None:
+    """Refuse a table without enough cases or columns. `what` is "Alerts" or "Bands"."""
     if (cases := outcome.correct(outcome.positive, rest)) < FEWEST_ROWS:
         raise RulegenError(
-            f"Alerts need {FEWEST_ROWS} rows that are {quoted(outcome.positive)} to learn from, and"
+            f"{what} need {FEWEST_ROWS} rows that are {quoted(outcome.positive)} to learn from, and"
             f" there are {cases}. Give more rows."
         )
     if not any(column.use == "input" for column in columns_of(dataset)):
         options = f"{option_name('only')} and {option_name('ignore')}"
-        raise RulegenError(f"No column is left to learn alerts from. Check {options}.")
+        raise RulegenError(f"No column is left to learn {what.lower()} from. Check {options}.")
 
 
 def choose_capacity(
@@ -196,6 +205,8 @@ def within_limits(
 
 def _as_budget(sample: AlertSample, load: float, whole: Statistics) -> str:
     """Write a load in the budget's unit, rows or percent, rounded up."""
+    if period := sample.task.budget_period:
+        return f"{math.ceil(100 * math.ceil(load - 1e-9) / sample.task.periods) / 100:g}/{period}"
     if isinstance(sample.task.budget, int):
         return str(math.ceil(load - 1e-9))
     share = 100 * load / sample.load_of(whole)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from rulegen.learner.alerts.sample import AlertSample
 from rulegen.learner.alerts.trials import Trial, cross_validate, effective_rows, joint_precision
+from rulegen.model.language.words import amount
 from rulegen.model.outcomes.base import Statistics
 from rulegen.model.outlook import BudgetPoint, Outlook
 from rulegen.model.ruleset import RuleSet
@@ -77,6 +78,8 @@ def _worth(trial: Trial) -> float:
 
 def _budget_name(sample: AlertSample, load: float, whole: Statistics) -> int | str:
     """Write a load in the unit of the budget that was given, and by default as a share."""
+    if period := sample.task.budget_period:
+        return f"{amount(float(load / sample.task.periods), 3)}/{period}"
     if isinstance(sample.task.budget, int):
         return round(load)
     return f"{100 * load / sample.load_of(whole):.3g}%"
@@ -90,7 +93,7 @@ def _point(sample: AlertSample, trial: Trial, whole: Statistics, taken: Statisti
     alerts = sample.scaled_sum(sample.rows, trial.flagged)
     cases = sample.scaled_sum(sample.rows * sample.is_case, trial.flagged)
     value = None if taken.rows else catch.value
-    amount = sample.scaled_sum(sample.value * sample.is_case, trial.flagged)
+    value_sum = sample.scaled_sum(sample.value * sample.is_case, trial.flagged)
     return BudgetPoint(
         flagged=round(1 - rows_left * (1 - catch.flagged), 6),
         cases=round(1 - cases_left * (1 - catch.cases), 6),
@@ -98,5 +101,5 @@ def _point(sample: AlertSample, trial: Trial, whole: Statistics, taken: Statisti
         precision=round(joint_precision(sample, catch, taken), 6),
         flagged_rows=taken.rows + round(alerts),
         case_rows=outcome.correct(outcome.positive, taken) + round(cases),
-        value_amount=None if value is None else float(f"{amount:.6g}"),
+        value_amount=None if value is None else float(f"{value_sum:.6g}"),
     )

@@ -20,7 +20,7 @@ from rulegen.model.outlook import Catch
 from rulegen.model.predicates.conditions import merge
 from rulegen.model.predicates.regions import When
 from rulegen.model.rules.constraints import Constraints
-from rulegen.model.tasks import AlertTask
+from rulegen.model.tasks import Task
 from rulegen.options import LearnOptions
 from rulegen.scoring.matches import passing
 from rulegen.table import partition
@@ -47,7 +47,7 @@ class AlertSample:
         dataset: Dataset,
         whole: Statistics,
         outcome: Rate,
-        task: AlertTask,
+        task: Task,
         options: LearnOptions,
         fixed: Sequence[When] = (),
         known: Sequence[When] = (),
@@ -61,7 +61,7 @@ class AlertSample:
         self.rows = (np.array(outcome.counts(whole)) / drawn)[labels]
         size = table.response.amounts.size
         self.weight = self.rows if size is None else self.rows * size
-        self.load = self.rows if isinstance(task.budget, int) else self.weight
+        self.load = self.rows if task.counts_rows else self.weight
         self.value = self.weight * (numbers_of(table.feature[task.value]) if task.value else 1)
         self.open = np.ones(len(table), dtype=bool)
         for when in fixed:
@@ -121,7 +121,7 @@ class AlertSample:
 
     def _search(self, rows: Array, trees: int) -> AlertSearch:
         """Set up a search on these rows, with a forest's forecasts and its paths as candidates."""
-        progress("choosing the alerts")
+        progress("choosing the rules")
         features = [
             self._table.feature[f.column.name] if f.column.order or f.column.domain else f
             for f in self.grid.features
@@ -179,11 +179,11 @@ class AlertSample:
         value = share(self.value * self.is_case) if self.task.value else None
         return Catch(share(self.weight), share(cases), value, round(precision, 6))
 
-    def best_first(self, alerts: Sequence[Alert]) -> list[Alert]:
+    def best_first(self, alerts: Sequence[Alert], above: Sequence[Alert] = ()) -> list[Alert]:
         """Order alerts greedily, by their precision on the rows that earlier ones leave."""
         waiting, placed = list(alerts), list[Alert]()
         while waiting:
-            rest = self.open & ~self.flagged(placed)
+            rest = self.open & ~self.flagged([*above, *placed])
             precisions = [self.catch(self.grid.rows(alert), rest).precision for alert in waiting]
             placed.append(waiting.pop(int(np.argmax(precisions))))
         return placed
@@ -196,6 +196,6 @@ def _stratified_sample(dataset: Dataset, counts: Sequence[int]) -> Table:
     if sum(counts) > MOST_ROWS:
         note(
             f"Choosing on a sample of about {MOST_ROWS:,} rows, {rare:,} of them from the rarer"
-            f" class. The figures and the budget count all {sum(counts):,}."
+            f" class. The figures and the limits count all {sum(counts):,}."
         )
     return dataset.class_sample([min(kept / (rows or 1), 1) for kept, rows in zip(most, counts)])

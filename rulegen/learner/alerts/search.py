@@ -4,6 +4,7 @@ Each flagged row uses some capacity (its load), and costs that load times a Lagr
 multiplier is adjusted until the rules roughly fill the capacity, so they can trade rows freely
 among themselves. Their thresholds then slide to fill it exactly. The multiplier never falls below
 what an average row gains, so capacity is left unused before it is spent on rows worse than chance.
+Bands must fill their shares all the same, so they do without that floor.
 """
 
 import math
@@ -33,6 +34,7 @@ class Shape(NamedTuple):
     max_conditions: int
     min_rows: float  # that a rule flags and no other does
     first: int | None  # the column that every rule starts with
+    barred: frozenset[int] = frozenset()  # the columns that no rule may test
 
 
 @dataclass
@@ -46,6 +48,7 @@ class AlertSearch:
     forecast: Array  # a forest's prediction of `caught`
     candidates: Sequence[Alert]
     stretch: float = STRETCH  # each run leaves a better guess for the next
+    stops_at_chance: bool = True
 
     def __post_init__(self) -> None:
         self.gain = FORECAST_WEIGHT * self.forecast + (1 - FORECAST_WEIGHT) * self.caught
@@ -53,19 +56,20 @@ class AlertSearch:
         ratio = (self.forecast / self.load)[usable]
         self.ranked_rows = usable[np.argsort(-ratio.round(12), kind="stable")]  # best first
         self._cumulative_load = np.cumsum(self.load[self.ranked_rows])
-        self._mean_gain = float(self.gain[usable].sum() / self._cumulative_load[-1])
+        mean_gain = float(self.gain[usable].sum() / self._cumulative_load[-1])
+        self._floor = mean_gain if self.stops_at_chance else 0.0  # of the multiplier
         # The load of the rows that are forecast to do better than chance.
-        self._useful_load = float(self.load[usable][ratio > self._mean_gain].sum())
+        self._useful_load = float(self.load[usable][ratio > self._floor].sum())
         masks = (self.grid.rows(rule) & self.usable for rule in self.candidates)
         self.candidate_rows = list(map(np.flatnonzero, masks))
         self._gains = np.array([self.gain.take(rows).sum() for rows in self.candidate_rows])
         self._loads = np.array([self.load.take(rows).sum() for rows in self.candidate_rows])
 
-    def _multiplier(self, load: float) -> float:
+    def multiplier(self, load: float) -> float:
         """Return the forecast per unit of load of the last row, when the best rows fill `load`."""
         last = min(int(self._cumulative_load.searchsorted(load)), len(self.ranked_rows) - 1)
         row = self.ranked_rows[last]
-        return max(float(self.forecast[row] / self.load[row]), self._mean_gain)
+        return max(float(self.forecast[row] / self.load[row]), self._floor)
 
     def knapsack(self, capacity: float) -> Knapsack:
         """Return the problem for this capacity. A row's profit is its gain above the average."""
@@ -74,7 +78,7 @@ class AlertSearch:
         gain_norm = math.sqrt((self.gain[best] ** 2).sum())
         residual_norm = math.sqrt(((self.caught - self.forecast)[best] ** 2).sum())
         penalty = GAIN_PENALTY * gain_norm + NOISE_PENALTY * residual_norm
-        surplus = self.gain - self._mean_gain * self.load
+        surplus = self.gain - self._floor * self.load
         chance = self.caught[self.usable].sum() / self._cumulative_load[-1]
         return Knapsack(
             grid=self.grid,
@@ -87,23 +91,34 @@ class AlertSearch:
             min_rows=self.shape.min_rows,
         )
 
-    def run(self, capacity: float, rounds: int, start: Sequence[Alert] = ()) -> list[Alert]:
-        """Sweep at `rounds` multipliers, found by bisection, and return the best list that fits."""
-        knapsack, alerts = self.knapsack(capacity), list(start)
-        seeds, results = self._seeds(capacity), []
+    def relaxations(
+        self, knapsack: Knapsack, capacity: float, rounds: int, start: Sequence[Alert]
+    ) -> Iterator[tuple[list[Alert], float]]:
+        """Sweep at `rounds` multipliers, found by bisection.
+
+        Yield the rules of each, and the load of the best rows that sets the next multiplier.
+        """
+        alerts, seeds = list(start), self.seeds(capacity)
         target_load, low, high = self.stretch * capacity, 0.0, math.inf
         for _ in range(rounds):
-            relaxed = knapsack._replace(
-                profit=self.gain - self._multiplier(target_load) * self.load
-            )
-            previous, alerts = alerts, self._sweep(alerts, seeds, relaxed)
-            results.append(list(filter(None, slide(alerts, capacity, knapsack))))
+            relaxed = knapsack._replace(profit=self.gain - self.multiplier(target_load) * self.load)
+            previous, alerts = alerts, self.sweep(alerts, seeds, relaxed)
             load = knapsack.load_of(alerts)
             if load <= capacity and target_load > self._useful_load and alerts == previous:
-                break  # the capacity does not bind, and the multiplier can fall no further
+                # The capacity does not bind, and the multiplier can fall no further.
+                yield alerts, target_load
+                return
             low, high = (low, target_load) if load > capacity else (target_load, high)
             guess = target_load * min(max(capacity / max(load, TIE), 0.5), 2)
             target_load = guess if low < guess < high else (low + high) / 2
+            yield alerts, target_load
+
+    def run(self, capacity: float, rounds: int, start: Sequence[Alert] = ()) -> list[Alert]:
+        """Return the best list that fits the capacity, from those of `rounds` multipliers."""
+        knapsack, seeds = self.knapsack(capacity), self.seeds(capacity)
+        relaxed = list(self.relaxations(knapsack, capacity, rounds, start))
+        results = [list(filter(None, slide(alerts, capacity, knapsack))) for alerts, _ in relaxed]
+        _, target_load = relaxed[-1]
         is_loose = target_load > self._useful_load  # all such loads have the lowest multiplier
         if not is_loose:
             self.stretch = target_load / capacity
@@ -117,13 +132,13 @@ class AlertSearch:
         # At the lowest multiplier, a forecast that is slightly too high lets poor rows in.
         return trim(best, knapsack) if is_loose else best
 
-    def _seeds(self, capacity: float) -> list[int]:
+    def seeds(self, capacity: float) -> list[int]:
         """Rank the candidates by profit, scaled down for those that exceed the capacity."""
-        multiplier = (self._multiplier(capacity) + self._mean_gain) / 2
+        multiplier = (self.multiplier(capacity) + self._floor) / 2
         profits = (self._gains - multiplier * self._loads) / np.maximum(self._loads / capacity, 1)
         return list(np.argsort(-profits.round(9), kind="stable")[:SEEDS].tolist())
 
-    def _sweep(self, alerts: Sequence[Alert], seeds: list[int], knapsack: Knapsack) -> list[Alert]:
+    def sweep(self, alerts: Sequence[Alert], seeds: list[int], knapsack: Knapsack) -> list[Alert]:
         """Improve, replace or drop each rule, and add rules while there are empty positions."""
         positions = [*alerts, *[()] * (self.shape.max_rules - len(alerts))]
         for j, alert in enumerate(positions):
@@ -177,6 +192,7 @@ class AlertPosition(Position[Alert]):
         if not column_is_fixed:
             yield rest
         barred = np.full(len(grid.features), column_is_fixed)
+        barred[list(shape.barred)] = True
         for j, test in enumerate(rule):
             barred[test.column] = j != place
         profits = grid.sums(self._new_rows(rest), self.knapsack.profit)

@@ -1,0 +1,1 @@
+"""Learn bands: one short list that sorts the rows into decisions, from the highest rate down."""
