@@ -86,9 +86,21 @@ class Task:
 
     def load(self, outcome: Outcome, rows: Statistics) -> Any:
         """Return how much of a budget or a share these rows take, with or without an outcome."""
-        if self.counts_rows or not outcome.weight:
-            return rows.volume
-        return outcome.size(rows) if rows.rows else rows.volume
+        return rows.volume if self.counts_rows else outcome.volume(rows)
+
+    def capacity(self, outcome: Outcome, whole: Statistics) -> Any:
+        """Return the budget in the units of `load`, for this table.
+
+        A budget for each period sets no limit on a table whose days are unknown.
+        """
+        if isinstance(self.budget, int):
+            return self.budget
+        if self.budget_period and self.days:
+            rows_a_period = Fraction(str(self.budget).partition("/")[0])
+            return math.floor(rows_a_period * self.periods)
+        if self.budget and not self.budget_period:
+            return self.load(outcome, whole) * Fraction(self.budget[:-1]) / 100
+        return self.load(outcome, whole)
 
     def share_of(self, outcome: Outcome, rows: Statistics, whole: Statistics) -> float:
         """Return these rows' share of the table's load."""
@@ -135,20 +147,6 @@ class AlertTask(Task):
     """Catch the most cases with a few rules, within a budget or above a precision."""
 
     orders_figures = False
-
-    def capacity(self, outcome: Outcome, whole: Statistics) -> Any:
-        """Return the budget in the units of `load`, for this table.
-
-        A budget for each period sets no limit on a table whose days are unknown.
-        """
-        if isinstance(self.budget, int):
-            return self.budget
-        if self.budget_period and self.days:
-            rows_a_period = Fraction(str(self.budget).partition("/")[0])
-            return math.floor(rows_a_period * self.periods)
-        if self.budget and not self.budget_period:
-            return self.load(outcome, whole) * Fraction(self.budget[:-1]) / 100
-        return self.load(outcome, whole)
 
     def breaches(self, outcome: Outcome, answered: Answered) -> list[Breach]:
         assert isinstance(outcome, Rate)

@@ -28,7 +28,6 @@ from rulegen.model.outcomes.base import Statistics
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tasks import AlertTask
 from rulegen.options import LearnOptions
 
 ROUNDS = 5
@@ -47,7 +46,6 @@ def learn_alerts(dataset: Dataset, options: LearnOptions) -> RuleSet:
         start = _from_policy(start, options.start_from)
     start = _with_a_limit(counted(start, dataset))
     task = start.task
-    assert isinstance(task, AlertTask)
     if task.budget_period and not task.days:
         raise RulegenError(
             f"{option_name('budget', task.budget)} needs a column of dates. Name it with"
@@ -112,7 +110,7 @@ def _with_a_limit(start: RuleSet) -> RuleSet:
     if start.task.has_limits:
         return start
     rest = start.statistics(start.fallbacks[-1]) or answered[-1][1]
-    budget = max(outcome.flagged(answered).rows + outcome.correct(outcome.positive, rest), 1)
+    budget = max(outcome.flagged(answered).volume + outcome.correct(outcome.positive, rest), 1)
     note(
         f"With no {option_name('budget')} or {option_name('precision')}, there is one alert for"
         f" each case: {option_name('budget', budget)}."
@@ -217,7 +215,7 @@ def _as_budget(sample: AlertSample, load: float, whole: Statistics) -> str:
 def _too_small(
     sample: AlertSample, least: float, whole: Statistics, taken: Statistics
 ) -> RulegenError:
-    already = f"{plural(taken.rows, 'row')} have an alert already, and " if taken.rows else ""
+    already = f"{plural(taken.volume, 'row')} have an alert already, and " if taken.volume else ""
     return RulegenError(
         f"{option_name('budget', sample.task.budget)} is too small, as {already}a rule needs"
         f" {sample.shape.min_rows:,.0f} rows. The least is {_as_budget(sample, least, whole)}.",

@@ -92,14 +92,14 @@ def _point(sample: AlertSample, trial: Trial, whole: Statistics, taken: Statisti
     cases_left = 1 - outcome.share_of_cases(taken, whole)
     alerts = sample.scaled_sum(sample.rows, trial.flagged)
     cases = sample.scaled_sum(sample.rows * sample.is_case, trial.flagged)
-    value = None if taken.rows else catch.value
+    value = None if taken.volume else catch.value
     value_sum = sample.scaled_sum(sample.value * sample.is_case, trial.flagged)
     return BudgetPoint(
         flagged=round(1 - rows_left * (1 - catch.flagged), 6),
         cases=round(1 - cases_left * (1 - catch.cases), 6),
         value=value,
         precision=round(joint_precision(sample, catch, taken), 6),
-        flagged_rows=taken.rows + round(alerts),
+        flagged_rows=taken.volume + round(alerts),
         case_rows=outcome.correct(outcome.positive, taken) + round(cases),
         value_amount=None if value is None else float(f"{value_sum:.6g}"),
     )

@@ -13,7 +13,7 @@ from rulegen.learner.alerts.search import Shape
 from rulegen.learner.bands import shortening
 from rulegen.learner.bands.search import BandSearch
 from rulegen.learner.bands.shortening import Bands
-from rulegen.learner.counting import accumulate, count
+from rulegen.learner.counting import counted
 from rulegen.learner.data.dataset import Dataset, columns_of
 from rulegen.model.language.words import percent
 from rulegen.model.outcomes.rate import Rate
