@@ -34,6 +34,7 @@ WITHOUT_ESTIMATES = {
     "table",
     "scoring",
     "test_agreement.py",
+    "test_options.py",
 }
 
 

@@ -174,3 +174,9 @@ def test_an_id_that_fixes_another_column_is_a_subject(has_constant_column, group
     rule_set = rulegen.learn(rows)._rule_set
     assert rule_set.outcome.group == group
     assert ("id" in rule_set.tests) == (group is None)
+
+
+def test_stock_sentences_that_differ_only_in_a_number_keep_their_words():
+    states = ["was sent on time", "was sent late", "was sent on time", "was sent on time"]
+    rows = [{"remark": f"order {n} {states[n % 4]}", "y": n % 4 == 1} for n in range(200)]
+    assert rulegen.learn(rows).predict([{"remark": "order 999 was sent late"}]) == [True]

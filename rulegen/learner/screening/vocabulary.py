@@ -24,6 +24,8 @@ MOST_CATEGORIES, ALONE = 1000, 0.05
 COMMON, MOST_PIECES = 10, 30  # rows, and different texts, with a word; pieces that are offered
 FEWEST_TEXTS = 3  # with a word, where the column has too few values to ask for COMMON
 
+# A word in this share of the texts is a stock phrase's, even if they differ only in their numbers.
+STOCK_SHARE = 0.1
 NO_LETTER = r"[^\pL\pM]"
 # The code points of scripts without spaces: Thai and Lao, Myanmar, Khmer, kana, and Han.
 UNSPACED = ((0xE01, 0xEFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3041, 0x30FF), (0x3400, 0x9FFF))
@@ -115,7 +117,9 @@ class PieceSearch:
         text, word = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], len(words))
         totals = np.array([np.bincount(word, term.take(text)) for term in self.sums], np.int64)
         wordings = np.bincount(np.unique(self.wording[text] * len(words) + word) % len(words))
-        kept = (self.objective.rows(totals) >= COMMON) & (wordings >= self.fewest_texts)
+        is_stock_phrase = np.bincount(word) >= max(STOCK_SHARE * len(self.texts), COMMON)
+        kept = self.objective.rows(totals) >= COMMON
+        kept &= (wordings >= self.fewest_texts) | is_stock_phrase
         kept &= np.asarray(pc.utf8_length(words)) > 1
         return words.filter(kept).to_pylist(), totals[:, kept]
 
