@@ -40,6 +40,7 @@ CSV_FIGURES = {
     "mean_low": "from",
     "mean_high": "to",
     **{HOLDOUT + name: HOLDOUT + name for name in ("rows", "accuracy", "rate", "mean")},
+    "labelled": "with outcome",
 }
 
 

@@ -51,6 +51,11 @@ def gains(rule_set: RuleSet, figures: Sequence[Figures] | None = None) -> Gains 
     outcome, whole = rule_set.outcome, rule_set.whole
     if not (wording(rule_set).RANKS_ROWS and whole and rule_set.answered):
         return None
+    unlabelled = (
+        any(shares.get("unlabelled") for shares in figures) if figures else whole.unlabelled
+    )
+    if outcome.weight and unlabelled:  # shares of the weight then include rows with no outcome
+        return None
 
     def basis(rule: Rule) -> Statistics:
         statistics = rule_set.basis(rule)

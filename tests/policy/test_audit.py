@@ -109,7 +109,7 @@ def lending(rows):
 def test_a_rule_that_approves_is_right_to_have_a_low_rate():
     model = lending(loans())
     assert model.evaluate(loans()).figures["findings"] == []
-    assert "giving approve to 50.0%, decline to 25.0%, refer to 25.0%" in str(model)
+    assert "giving approve to 50.0%, decline to 25.0%, refer to 25.0%" in repr(model)
     words = re.sub(r"(?s)<(script|style).*?</\1>|<[^>]+>", " ", model.emit("html"))
     assert not re.search("[Ff]lag|[Aa]lert", words + model.emit("text"))
 

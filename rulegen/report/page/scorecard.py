@@ -46,13 +46,12 @@ def tiles(samples: Mapping[str, Sample | None], task: Task | None = None) -> lis
 
 def _fit_of_decisions(outcome: Rate, sample: Sample, task: Task | None) -> Fit:
     """Give each decision's rate. There are no scores, as the table by decision has the figures."""
-    rates = [
-        f"{word(decision.then)} to {percent(decision.share)} of the {outcome.measure} ("
-        + ("outcome unknown)" if decision.rate is None else f"{percent(decision.rate)} cases)")
-        for decision in decisions(outcome, sample.answered, task)
-        if decision.rows
-    ]
-    return Fit(f"give {first_few(rates, 6)}", [])
+    phrases = []
+    for decision in decisions(outcome, sample.answered, task):
+        rate = "outcome unknown" if decision.rate is None else f"{percent(decision.rate)} cases"
+        if decision.rows:
+            phrases.append(f"{word(decision.then)} to {percent(decision.share)} ({rate})")
+    return Fit(f"give {first_few(phrases, 6)}", [])
 
 
 @singledispatch
