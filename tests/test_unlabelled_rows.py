@@ -7,7 +7,7 @@ from collections import Counter
 import duckdb
 import pandas as pd
 import pytest
-from helpers import save
+from helpers import module, save
 
 import rulegen
 
@@ -226,3 +226,19 @@ def test_they_need_no_weight():
     options = options_for("list", {"weight": "w"})
     filled.check(rulegen.learn(rows, **options))
     filled.check(rulegen.learn(stored(rows, "blank"), table="loans", **options))
+
+
+@pytest.mark.parametrize("sizes", [{}, {"weight": "w"}])
+def test_code_answers_for_a_rule_whose_outcome_is_unknown(sizes):
+    rows = loans(4)
+    save("policy.sql", "CASE WHEN score < 30 THEN 'bad' ELSE 'good' END")
+    model = rulegen.load("policy.sql", data=rows, target="y", **sizes)
+    expected = ["bad" if row["score"] < 30 else "good" for row in rows]
+    assert list(map(module(model.emit("python")).predict, rows)) == expected
+
+    query = model.emit("sql", dialect="duckdb", select="loans")
+    with duckdb.connect() as connection:
+        connection.register("loans", pd.DataFrame(rows))
+        answers = connection.execute(query).df()
+    assert answers["prediction"].tolist() == expected
+    assert answers["confidence"].isna().tolist() == [then == "bad" for then in expected]
