@@ -1,5 +1,6 @@
 """What became of each rule. Every report of a change takes its verdicts from here."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -32,9 +33,11 @@ class RuleChange:
     old: Rule | None
     new: Rule | None
     is_tree_fallback: bool  # listings leave these out, so reports count them apart
-    reason: Reason | None  # as a refresh recorded it
+    reason: Reason | None  # as the edit or refresh recorded it
     edits: tuple[PartEvent, ...]  # the events that only the new rule has
     undone: tuple[PartEvent, ...]  # the events that only the old rule had
+    successors: tuple[str, ...]  # of a dropped rule: the ids of those that took over from it
+    predecessors: tuple[str, ...]  # of an added rule: the dropped ones that it took over from
 
     @property
     def verdict(self) -> Verdict:
@@ -77,6 +80,12 @@ def rule_changes(before: Snapshot, after: RuleSet, step: Changes | None) -> list
             if rule.id not in earlier and (match := candidates.pop(key(rule), None)):
                 earlier[rule.id] = unpaired.pop(match.id)
 
+    successors = {rule_id: step.successors_of(rule_id) for rule_id in unpaired} if step else {}
+    predecessors = defaultdict(list)
+    for rule_id, ids in successors.items():
+        for successor in ids:
+            predecessors[successor].append(rule_id)
+
     def change(old: Rule | None, new: Rule | None) -> RuleChange:
         old_events = before.history.about(old.id) if old else []
         new_events = after.history.about(new.id) if new else []
@@ -86,9 +95,11 @@ def rule_changes(before: Snapshot, after: RuleSet, step: Changes | None) -> list
             old,
             new,
             is_tree_fallback=bool(after.tree) and rule.role is Role.FALLBACK,
-            reason=step.reasons.get(old.id) if step and old else None,
+            reason=step.reasons.get(rule.id) if step else None,
             edits=_without(new_events, old_events),
             undone=_without(old_events, new_events),
+            successors=() if new else successors.get(rule.id, ()),
+            predecessors=() if old else tuple(predecessors[rule.id]),
         )
 
     present = [change(earlier.get(rule.id), rule) for rule in after.all_rules]

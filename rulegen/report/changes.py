@@ -17,6 +17,7 @@ from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.report.difference import swap_table
 from rulegen.report.document import Block, Document, Paragraph, Table, text_lines
+from rulegen.report.reasons import describe_reshaping
 
 REMARKS = {
     Reason.REFUTED: " ! the new rows go against it",
@@ -38,6 +39,7 @@ def _edit(rule_set: RuleSet, step: Changes, changes: list[RuleChange]) -> list[B
         edits.append(f"The cutoff was {old_cutoff}, and is now {percent(now.cutoff)}.")
     if now.on_unknown is not None and now.on_unknown != was.on_unknown:
         edits.append(f"A new value or an unexpected blank now gets {word(now.on_unknown)}.")
+    edits += describe_reshaping(step)
     edits += list(_rule_by_rule(changes, rule_set)) or ["No rule changes."]
     effects = []
     if impact := recorded_impact(rule_set):
@@ -47,7 +49,7 @@ def _edit(rule_set: RuleSet, step: Changes, changes: list[RuleChange]) -> list[B
         effects = [f"The figures of {ids} are unknown. {option} recounts them."]
     limits = [f"! {describe_breach(breach)}" for breach in rule_set.breaches()]
     if rule_set.task.has_limits and not rule_set.answered:
-        limits = ["Whether the limits of the alerts still hold is unknown until then."]
+        limits = ["Whether the limits still hold is unknown until then."]
     if not effects:
         return [Paragraph(edits + limits)]
     return [Paragraph(edits), Paragraph(effects + limits)]
@@ -70,6 +72,8 @@ def _rule_by_rule(changes: Iterable[RuleChange], rule_set: RuleSet) -> Iterator[
                 yield f"{new.id} has the note: {word(new.note)}"
         elif rule := new or old:
             yield f"{rule.id} is {'new' if new else 'gone'}: {spell(rule)}"
+            if change.reason is Reason.ADDED:
+                yield f"{rule.id} is tried first, before the earlier rules."
 
 
 def _changed_rows(impact: Impact) -> str:
@@ -95,7 +99,7 @@ def _refresh(rule_set: RuleSet, step: Changes, changes: list[RuleChange]) -> lis
                 answer += f" -> {word(new.then)}"
             then = _record(old, step.before.statistics(old), rule_set)
             now = on_new_rows(new, new_rules_now) if new else on_new_rows(old, old_rules_now)
-            verdict_rows.append([old.id, _verdict(change, rule_set, impact), answer, then, now])
+            verdict_rows.append([old.id, _verdict(change, rule_set), answer, then, now])
     added = [change.new for change in listed if change.new and not change.old]
     added_rows = [
         [r.id, sentence(r.when, rule_set.column), word(r.then), on_new_rows(r, new_rules_now)]
@@ -121,9 +125,9 @@ def _refresh(rule_set: RuleSet, step: Changes, changes: list[RuleChange]) -> lis
     ]
 
 
-def _verdict(change: RuleChange, rule_set: RuleSet, impact: Impact) -> str:
+def _verdict(change: RuleChange, rule_set: RuleSet) -> str:
     if not change.new:
-        successors = [flow.new.id for flow in impact.flows if flow.old == change.old]
+        successors = list(change.successors)
         return f"replaced by {first_few(successors, 4)}" if successors else "replaced"
     if change.verdict is Verdict.CHANGED:
         return "changed: moved" if change.new_conditions and not change.new_answer else "changed"
@@ -137,7 +141,7 @@ def _effect(rule_set: RuleSet, step: Changes, impact: Impact) -> Iterator[str]:
         yield f"These rows differ no more than chance explains, so the {what} stay."
     if impact.flows:
         before, after = impact.answered("old"), impact.answered("new")
-        yield from (f"Before: {describe_breach(breach)}" for breach in rule_set.breaches(before))
+        yield from (f"Before: {describe_breach(breach)}" for breach in step.breaches)
         fit = wording(rule_set).describe_fit
         yield f"On the new rows: {fit(before)} before, {fit(after)} after."
         yield _changed_rows(impact)
@@ -145,9 +149,16 @@ def _effect(rule_set: RuleSet, step: Changes, impact: Impact) -> Iterator[str]:
 
 def _record(rule: Rule, statistics: Statistics | None, rule_set: RuleSet) -> str:
     """Say how a rule did on some rows, as in "93.5% right on 77 rows"."""
-    if not (statistics and statistics.rows):
-        return "no rows" if statistics else "–"
+    if not statistics:
+        return "–"
+    if not statistics.volume:
+        return "no rows"
+    rows = captions.rows(statistics)
+    if not statistics.rows:
+        return f"outcome unknown for {rows}"
+    if statistics.unlabelled:
+        rows += f", {statistics.rows:,} with an outcome"
     figures = rule_set.outcome.figures(rule.then, statistics, statistics)
     if rule_set.outcome.classes:
-        return f"{wording(rule_set).describe(figures)} on {captions.rows(statistics)}"
-    return f"mean {amount(figures['mean'])} on {captions.rows(statistics)}"
+        return f"{wording(rule_set).describe(figures)} on {rows}"
+    return f"mean {amount(figures['mean'])} on {rows}"

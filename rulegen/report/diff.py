@@ -14,6 +14,7 @@ from rulegen.report import difference as describe
 from rulegen.report.decisions import decision_changes
 from rulegen.report.document import Block, Bullets, Document, Heading, Paragraph, Table, text_lines
 from rulegen.report.page import change as change_page
+from rulegen.report.reasons import describe_reason
 
 MOST_MARKDOWN_ROWS = 100  # in one table, as a comment on a pull request has a limited length
 
@@ -92,7 +93,7 @@ class Diff:
                 change.verdict,
                 _rule_cell(change.old, old),
                 _rule_cell(change.new, new),
-                words.printable(describe.describe_reason(change, step)),
+                words.printable(describe_reason(change, step)),
             ]
             for change in describe.by_verdict(rule_changes(old.snapshot, new, step))
             if change.verdict is not Verdict.KEPT

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from rulegen.check.diff import Difference, ReadingChange, falls_back
@@ -10,11 +9,8 @@ from rulegen.check.flows import Flow, Impact
 from rulegen.check.rule_changes import RuleChange, Verdict
 from rulegen.emit.wording import describe_bands
 from rulegen.errors import plural, quoted, some
-from rulegen.model.history.events import PartEvent
-from rulegen.model.history.log import Changes, History, Reason
 from rulegen.model.language.words import amount, first_few, percent, word
 from rulegen.model.outcomes.base import total
-from rulegen.model.rules.rule import Role, Rule
 from rulegen.report.document import Table
 
 MOST_NAMED = 8
@@ -26,11 +22,6 @@ SPELLINGS = {
     "date_gap": "other date separator",
     "accounting": "accounting format",
     "epoch": "unit of time",
-}
-REASONS = {
-    Reason.REFUTED: "The new rows go against its answer.",
-    Reason.OUTDONE: "Other rules do better on the new rows.",
-    Reason.DRIFTED: "Its rows differ, but nothing does better.",
 }
 
 
@@ -165,25 +156,3 @@ def swap_table(impact: Impact | None, spell: Callable[[Any], str] = word) -> Tab
 
 def by_verdict(changes: list[RuleChange]) -> list[RuleChange]:
     return sorted(changes, key=lambda change: list(Verdict).index(change.verdict))
-
-
-def describe_reason(change: RuleChange, step: Changes | None) -> str:
-    """Say why a rule changed. `step` is the edit or refresh that changed it, if one did."""
-    old, new = change.old, change.new
-    if change.reason:
-        return REASONS[change.reason]
-    if new and (edits := _edits(change.edits, new, old)):
-        return f"Edit: {edits}."
-    if old and new and (undone := _edits(change.undone, old, new)):
-        return f"Undone: {undone}."
-    if not step or change.verdict is Verdict.KEPT:
-        return ""
-    if step.drifted is None:
-        return "By this edit."
-    return "Moved to keep the limits." if old and new else "Learned from the new rows."
-
-
-def _edits(events: tuple[PartEvent, ...], rule: Rule, counterpart: Rule | None) -> str:
-    if counterpart and counterpart.role is Role.ADDED:
-        rule = replace(rule, role=Role.LEARNED)  # both were added, so that is not worth saying
-    return History(events).edited(rule)

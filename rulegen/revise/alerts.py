@@ -6,32 +6,38 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
+import numpy as np
+
 from rulegen.emit.wording import describe_breach
 from rulegen.errors import RulegenError
+from rulegen.formats.raw import Array
 from rulegen.learner.alerts import choice
 from rulegen.learner.alerts.bin_grid import Alert
 from rulegen.learner.alerts.knapsack import slide
 from rulegen.learner.alerts.outlook import budget_table, with_outlook
 from rulegen.learner.alerts.sample import AlertSample
-from rulegen.learner.alerts.trials import Trial
+from rulegen.learner.alerts.search import AlertSearch
 from rulegen.learner.counting import check_values, counted
 from rulegen.learner.induction import whole_numbers
 from rulegen.learner.seen import with_seen
 from rulegen.model.analysis.directions import new_reversal
+from rulegen.model.history.log import Reason
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.tasks import AlertTask
 from rulegen.model.unknown import on_unknown
 from rulegen.revise.decisions import Decisions, outside_order
 from rulegen.revise.drift import DriftCheck
 from rulegen.revise.lists import is_pinned
+from rulegen.revise.record import Record
 from rulegen.revise.rows import NewRows, learn_options
 
 IN_USE = 0.9  # with this share of the budget in use, no threshold is loosened
 
 
-def refresh_alerts(now: RuleSet, rows: NewRows, drift: DriftCheck) -> RuleSet:
+def refresh_alerts(now: RuleSet, rows: NewRows, drift: DriftCheck, record: Record) -> RuleSet:
     """`now` is counted on these rows. Without drift, thresholds only tighten to keep the limits."""
     refresh, new = AlertRefresh(now, rows), now
     check_values(refresh.task, rows.dataset)
@@ -40,9 +46,10 @@ def refresh_alerts(now: RuleSet, rows: NewRows, drift: DriftCheck) -> RuleSet:
         new = refresh.with_moved_thresholds(may_grow)
         if new_reversal(now, new):  # a looser rule took rows that must keep their answer
             new = refresh.with_moved_thresholds(may_grow=False)
+        record.step(new, Reason.LIMIT if now.breaches() else Reason.UNUSED_BUDGET)
         if may_grow:
             with suppress(RulegenError):  # raised where no new rules can keep the limits
-                new = refresh.relearned_if_better(new)
+                new = record.step(refresh.relearned_if_better(new), Reason.OUTDONE)
     if breaches := new.breaches():
         raise RulegenError(
             f"On {rows.source}: {describe_breach(breaches[0])} No threshold that a refresh may move"
@@ -53,8 +60,8 @@ def refresh_alerts(now: RuleSet, rows: NewRows, drift: DriftCheck) -> RuleSet:
 
 class AlertRefresh:
     def __init__(self, now: RuleSet, rows: NewRows) -> None:
-        outcome, task = now.outcome, now.constraints.alerts
-        assert now.whole and task and isinstance(outcome, Rate)
+        outcome, task = now.outcome, now.task
+        assert now.whole and isinstance(task, AlertTask) and isinstance(outcome, Rate)
         self.now, self.rows, self.whole = now, rows, now.whole
         self.outcome, self.task = outcome, task
         self.decisions = Decisions(now, whole_numbers(rows.dataset))
@@ -107,30 +114,52 @@ class AlertRefresh:
     def relearned_if_better(self, moved: RuleSet) -> RuleSet:
         sample = self.sample
         capacity, trials = choice.choose_capacity(sample, self.capacity, self.whole, self.taken)
-        if not self._is_outdone(moved, capacity, trials):
+        if not self._is_outdone(moved, capacity):
             budgets = budget_table(sample, trials, capacity, self.whole, self.taken)
             return replace(moved, outlook=moved.outlook._replace(budgets=budgets))
-        upholds = self.now.history.upholds_edit
-        in_use = sum(rule.role is Role.LEARNED and not upholds(rule) for rule in self.pinned)
-        places = sample.shape.max_rules - in_use
-        sample.search.shape = sample.shape._replace(max_rules=max(places, 0))
-        alerts = sample.search.run(capacity, choice.ROUNDS, self.alerts[:places])
+        alerts = self._improved(sample.search, capacity)
         new = choice.within_limits(sample, alerts, capacity, self._relearned, self.rows.dataset)
         if not alerts or new.breaches() or new_reversal(self.now, new):
             return moved
         return with_outlook(new, sample, trials, capacity, self.taken)
 
-    def _is_outdone(self, moved: RuleSet, capacity: float, trials: Sequence[Trial]) -> bool:
+    def _is_outdone(self, moved: RuleSet, capacity: float) -> bool:
         """Whether new rules catch a standard error more, on rows that they were not chosen on."""
         sample, free_ids = self.sample, {rule.id for rule in self.free}
-        trial = next((t for t in trials if t.capacity <= capacity * (1 + 1e-9)), trials[-1])
-        tested = sample.tested
+        tested, flagged = sample.tested, self._flagged_in_folds(capacity)
         flagged_now = sample.flagged([self._alert(r) for r in moved.rules if r.id in free_ids])
-        # New rules that overshoot the budget on those rows get credit only for the part that fits.
+        if not (swapped := (flagged != flagged_now) & tested).any():
+            return False
+        # The rows on which the two disagree show what a unit of load catches at the margin.
+        # For a row without an outcome, the forecast stands in.
+        caught = np.where(sample.has_outcome, sample.search.caught, sample.search.forecast)[swapped]
+        load = sample.load[swapped]
+        marginal_catch = caught.sum() / load.sum()
+        # New rules that overshoot the budget on those rows would have to give that load back.
         allowed = capacity * sample.load[tested].sum() / sample.load[sample.open].sum()
-        credit = min(allowed / (sample.load[trial.flagged].sum() or 1), 1)
-        gains = (sample.value * sample.is_case * (trial.flagged * credit - flagged_now))[tested]
-        return bool(gains.sum() > math.sqrt((gains**2).sum()))
+        excess = max(sample.load[flagged].sum() - allowed, 0)
+        gain = np.where(flagged[swapped], caught, -caught).sum() - marginal_catch * excess
+        return bool(gain > math.sqrt(((caught - marginal_catch * load) ** 2).sum()))
+
+    def _flagged_in_folds(self, capacity: float) -> Array:
+        """Mark the held-out rows that are flagged after each fold improves the present rules.
+
+        A search from nothing, on a part of the rows, would lose more than a new pattern gains.
+        """
+        sample = self.sample
+        flagged = np.zeros(len(sample.open), dtype=bool)
+        for search, held_out in sample.folds:
+            alerts = self._improved(search, capacity * sample.share_in(search))
+            flagged |= sample.flagged(alerts) & held_out
+        return flagged
+
+    def _improved(self, search: AlertSearch, capacity: float) -> list[Alert]:
+        """Search from the present rules, in the places that the pinned ones leave."""
+        upholds = self.now.history.upholds_edit
+        in_use = sum(rule.role is Role.LEARNED and not upholds(rule) for rule in self.pinned)
+        places = max(self.sample.shape.max_rules - in_use, 0)
+        search.shape = search.shape._replace(max_rules=places)
+        return search.run(capacity, choice.ROUNDS, self.alerts[:places])
 
     def _relearned(self, alerts: Sequence[Alert]) -> RuleSet:
         """The pinned rules, and then these. One that was there before keeps its id."""

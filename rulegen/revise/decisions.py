@@ -41,7 +41,7 @@ class Decisions:
         return not (rule in self._rule_set.body.added or self._rule_set.refers(rule))
 
     def _has_stopping_rows(self, node: Node) -> bool:
-        return self._rule_set.rows(node) > sum(map(self._rule_set.rows, node.children))
+        return self._rule_set.volume(node) > sum(map(self._rule_set.volume, node.children))
 
     def answers_protected_rows(self, rule: Rule) -> bool:
         return any(rule.id == answering.id for _, answering in self._protected)

@@ -26,6 +26,7 @@ from rulegen.model.history.edits import (
     Split,
 )
 from rulegen.model.history.events import AnswerGiven, RowsDecided, ThresholdMoved
+from rulegen.model.history.log import Reason
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.regions import Region
 from rulegen.model.predicates.thresholds import as_strict, just_below
@@ -34,9 +35,22 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown
 from rulegen.options import EditOptions, ReadOptions
 from rulegen.revise import steering
+from rulegen.revise.record import Record
 from rulegen.revise.recount import changes_between, note_figures, recounted, with_new_classes
 from rulegen.revise.requests import read_edits
 from rulegen.revise.rows import NewRows, in_memory, present, with_columns_of
+
+REASONS: dict[type[Edit], Reason] = {
+    Move: Reason.EDITED,
+    Answer: Reason.EDITED,
+    Add: Reason.ADDED,
+    Drop: Reason.DROPPED,
+    Split: Reason.SPLIT,
+    Grow: Reason.GROWN,
+    Merge: Reason.MERGED,
+    Name: Reason.LABELLED,
+    Note: Reason.LABELLED,
+}
 
 
 def edit(old: RuleSet, options: EditOptions, raw: RawTable | None, reading: ReadOptions) -> RuleSet:
@@ -66,11 +80,12 @@ def edit(old: RuleSet, options: EditOptions, raw: RawTable | None, reading: Read
 def apply(old: RuleSet, edits: Sequence[Edit], settings: Settings, rows: NewRows | None) -> RuleSet:
     """With `rows` the result is counted afresh. Without, it keeps the counts that still hold."""
     new = replace(old, history=replace(old.history, baseline=old.baseline))
+    record = Record(old)
     if settings.on_unknown is not None:
         new = with_seen(new, rows.dataset, [c for c in new.used if not c.seen]) if rows else new
-        new = on_unknown(new, settings.on_unknown)
+        new = record.step(on_unknown(new, settings.on_unknown), Reason.UNKNOWN)
     for edit in edits:
-        new = _applied(new, edit, rows)
+        new = record.step(_applied(new, edit, rows), REASONS[type(edit)])
     for rule_id in (old.find(edit.rule, "answer").id for edit in edits if isinstance(edit, Answer)):
         if rule_id not in {rule.id for rule in new.all_rules}:
             raise option_error(
@@ -81,12 +96,14 @@ def apply(old: RuleSet, edits: Sequence[Edit], settings: Settings, rows: NewRows
     new = new.with_actions()
     if settings.cutoff is not None:
         new = _with_cutoff(counted(new, rows.dataset) if rows else new, settings.cutoff)
+        record.step(new, Reason.CUTOFF)
     if broken := new_reversal(old, new):
         raise RulegenError(f"After this edit, {broken} Change the edit, or learn again without it.")
     if rows:
         new = without_personal_cells(recounted(new, rows), rows.dataset)
         note_figures(new, rows)
-    return replace(new, history=replace(new.history, changes=changes_between(old, new, rows)))
+    changes = record.explaining(changes_between(old, new, rows))
+    return replace(new, history=replace(new.history, changes=changes))
 
 
 def _applied(rule_set: RuleSet, edit: Edit, rows: NewRows | None) -> RuleSet:

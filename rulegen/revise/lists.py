@@ -44,8 +44,8 @@ def _answered(fit: Fit, rules: Sequence[Rule]) -> RuleSet:
     """Count and answer these rules. One that has lost all its rows goes, unless it is pinned."""
     approved = fit.approved
     draft = counted(approved.draft(DecisionList(tuple(rules), approved.fallbacks)), fit.training)
-    never_fired = {rule.id for rule in approved.rules if not approved.rows(rule)}
-    kept = (r for r in draft.rules if is_pinned(r, draft) or r.id in never_fired or draft.rows(r))
+    never_fired = {rule.id for rule in approved.rules if not approved.volume(rule)}
+    kept = (r for r in draft.rules if is_pinned(r, draft) or r.id in never_fired or draft.volume(r))
 
     def answered(rule: Rule) -> Rule:
         if draft.history.locks_answer(rule) or draft.refers(rule):

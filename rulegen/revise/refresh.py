@@ -19,12 +19,14 @@ from rulegen.model.history.log import Changes, History, Reason
 from rulegen.model.outcomes.base import Statistics, total
 from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.tasks import AlertTask, ListTask, Task, TreeTask
+from rulegen.model.tasks import AlertTask, BandTask, Breach, ListTask, Task, TreeTask
 from rulegen.model.unknown import on_unknown
 from rulegen.revise.alerts import refresh_alerts
+from rulegen.revise.bands import refresh_bands
 from rulegen.revise.decisions import Decisions
 from rulegen.revise.drift import DriftCheck
 from rulegen.revise.lists import refresh_list
+from rulegen.revise.record import Record
 from rulegen.revise.recount import changes_between, recounted, with_new_classes
 from rulegen.revise.rows import NewRows, with_derived_features
 from rulegen.revise.subtrees import refresh_tree
@@ -38,36 +40,53 @@ def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
     old = with_new_classes(old, rows)
     drift = DriftCheck(old, rows)
     rows.outcome.check_refreshable(drift.whole, rows.source)
-    must_change = drift.anywhere or _breaks_a_limit(old, rows)
+    record, breaches = Record(old), _breaches(old, rows, drift)
+    must_change = drift.anywhere or bool(breaches)
     if must_change:
         with holding_notes():
             wider, rows = with_derived_features(old, rows)
-            new = REFRESHERS[type(old.task)](recounted(wider, rows), rows, drift)
+            new = REFRESHERS[type(old.task)](recounted(wider, rows), rows, drift, record)
         needed = tuple(c for c in new.columns if c.name in old.column or c.name in new.tests)
         # The rules have now been judged on these rows, which become the baseline.
         new = replace(new, columns=needed, history=History(new.history.events))
         new = counted(new, rows.dataset, audit=True)
         for reversal in reversals(new):
             note(f"On {rows.source}, {reversal}")
-    elif old.answered and old.whole and old.whole.rows >= drift.whole.rows:
+    elif old.answered and old.whole and not _has_more_rows(drift.whole, old.whole):
         new = old  # other figures would be noise, as they rest on no more rows
     else:
         new = recounted(old, rows)
-    changes = changes_between(old, new, rows)
-    changes = replace(changes, drifted=must_change, reasons=_reasons(new, changes, drift))
+    changes = record.explaining(changes_between(old, new, rows))
+    reasons = {**_remarks(new, changes, drift), **changes.reasons}
+    changes = replace(changes, drifted=must_change, reasons=reasons, breaches=breaches)
     if new.constraints.alerts and new.fingerprint != old.fingerprint:
         # Choosing alerts has cross-validated them, so their estimate costs nothing more.
         new = replace(new, expected=of_alerts(new))
     return replace(new, history=replace(new.history, changes=changes))
 
 
-def _breaks_a_limit(rule_set: RuleSet, rows: NewRows) -> bool:
-    """Even a breach that chance could explain counts, because a budget is a guarantee."""
-    return rule_set.task.has_limits and bool(counted(rule_set, rows.dataset).breaches())
+def _has_more_rows(new: Statistics, old: Statistics) -> bool:
+    return new.rows > old.rows or (new.rows == old.rows and new.volume > old.volume)
+
+
+def _breaches(rule_set: RuleSet, rows: NewRows, drift: DriftCheck) -> tuple[Breach, ...]:
+    """Return the limits that these rows break.
+
+    A budget is a guarantee, so even a breach by chance counts. A band's share or rate is an aim,
+    so one that held on the earlier rows is broken only by a drift.
+    """
+    bands_held = rule_set.task.bands and rule_set.answered and not rule_set.breaches()
+    if not rule_set.task.has_limits or (bands_held and not drift.anywhere):
+        return ()
+    return tuple(counted(rule_set, rows.dataset).breaches())
 
 
 def _refresh_rules(
-    restructure: Callable[[Trial], None], now: RuleSet, rows: NewRows, drift: DriftCheck
+    restructure: Callable[[Trial], None],
+    now: RuleSet,
+    rows: NewRows,
+    drift: DriftCheck,
+    record: Record,
 ) -> RuleSet:
     """Change the answers that the rows refute, and then the rules that others outdo."""
     is_locked = now.history.locks_answer
@@ -89,17 +108,19 @@ def _refresh_rules(
             return math.inf
         return _learned_rules(upheld) + len(stable - {frozenset(rule.when) for rule in draft.rules})
 
-    new = _answered_again(now, open_rows, drift, size)
+    new = record.step(_answered_again(now, open_rows, drift, size), Reason.REFUTED)
     # In any other list, a new rule would take the rows of its fallbacks, or of a locked default.
     if new.tree or (new.body.ends_in_default and not is_locked(new.fallbacks[-1])):
-        new = _restructured(new, restructure, open_rows, size)
-    return decisions.upheld(new)
+        trial = Trial(new, open_rows, size, stable)
+        new = record.step(_restructured(new, restructure, trial), Reason.OUTDONE)
+    return record.step(decisions.upheld(new), Reason.EDITED)
 
 
-REFRESHERS: dict[type[Task], Callable[[RuleSet, NewRows, DriftCheck], RuleSet]] = {
+REFRESHERS: dict[type[Task], Callable[[RuleSet, NewRows, DriftCheck, Record], RuleSet]] = {
     TreeTask: partial(_refresh_rules, refresh_tree),
     ListTask: partial(_refresh_rules, refresh_list),
     AlertTask: refresh_alerts,
+    BandTask: refresh_bands,
 }
 
 
@@ -116,7 +137,7 @@ def _answered_again(now: RuleSet, open_rows: Dataset, drift: DriftCheck, size: S
     better: dict[tuple[str, ...], Label] = {}  # by the ids of the rules under a rule or node
 
     def collect(then: Label, statistics: Statistics, ids: list[str]) -> Label:
-        if drift.among(ids) and outcome.refutes(then, statistics, whole):
+        if drift.puts_in_doubt(ids) and outcome.refutes(then, statistics, whole):
             better[tuple(ids)] = outcome.answer(statistics, whole)
         return then
 
@@ -134,14 +155,11 @@ def _answered_again(now: RuleSet, open_rows: Dataset, drift: DriftCheck, size: S
     return changed(chosen)
 
 
-def _restructured(
-    now: RuleSet, restructure: Callable[[Trial], None], open_rows: Dataset, size: Size
-) -> RuleSet:
-    trial = Trial(now, open_rows, size)
+def _restructured(now: RuleSet, restructure: Callable[[Trial], None], trial: Trial) -> RuleSet:
     restructure(trial)
     if (new := trial.all_rows.rule_set) is trial.all_rows.approved:
         return now
-    new = with_seen(_with_final_ids(new, now), open_rows, new.used)
+    new = with_seen(_with_final_ids(new, now), trial.all_rows.training, new.used)
     return new if new.unknown is None else on_unknown(new, new.unknown)
 
 
@@ -162,25 +180,26 @@ def _with_final_ids(new: RuleSet, old: RuleSet) -> RuleSet:
     return replace(new, last_id=old.last_id).logged(*events)
 
 
-def _reasons(new: RuleSet, changes: Changes, drift: DriftCheck) -> dict[str, Reason]:
-    before, outcome = {rule.id: rule for rule in changes.before.rules}, new.outcome
+def _remarks(new: RuleSet, changes: Changes, drift: DriftCheck) -> dict[str, Reason]:
+    """Point out the kept rules whose rows have drifted, or go against their answer."""
+    outcome = new.outcome
 
     def is_refuted(rule: Rule) -> bool:
         rows = [statistics for (_, to), statistics in changes.flows.items() if to == rule.id]
-        is_action = new.refers(rule) or (outcome.classes and rule.then not in outcome.classes)
+        is_class = not outcome.classes or rule.then in outcome.classes
+        is_action = new.refers(rule) or not (is_class or new.task.bands)
         return (
-            bool(rows)
+            any(statistics.rows for statistics in rows)
             and not is_action
             and new.task.refutes(outcome, rule.then, total(rows), drift.whole)
         )
 
-    gone = before.keys() - {rule.id for rule in new.all_rules}
-    reasons = dict.fromkeys(sorted(gone), Reason.OUTDONE)
-    for rule in new.body.listed:
-        was, drifted = before.get(rule.id), drift.in_rule(rule.id)
-        is_in_doubt = drifted or new.history.locks_answer(rule)
-        if was and (rule.then != was.then or (is_in_doubt and is_refuted(rule))):
-            reasons[rule.id] = Reason.REFUTED
+    remarks = {}
+    for rule in (rule for rule in new.body.listed if rule.id not in changes.reasons):
+        drifted = drift.in_rule(rule.id)
+        is_in_doubt = drifted or drift.is_unjudged(rule.id) or new.history.locks_answer(rule)
+        if is_in_doubt and is_refuted(rule):
+            remarks[rule.id] = Reason.REFUTED
         elif drifted:
-            reasons[rule.id] = Reason.DRIFTED
-    return reasons
+            remarks[rule.id] = Reason.DRIFTED
+    return remarks

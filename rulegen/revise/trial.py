@@ -20,6 +20,9 @@ from rulegen.table.partition import possible_fold_rows
 FOLDS = 5
 # Beyond the complexity penalty of its rules, a change must gain this many standard errors.
 STANDARD_ERRORS = 0.5
+# A rule whose rows have not drifted goes only for a significant gain. Each node of a tree is
+# tried, so at the lower margin chance alone would replace many of them.
+STANDARD_ERRORS_IF_STABLE = 2.0
 
 
 class Fit:
@@ -71,9 +74,18 @@ class Fit:
 class Trial:
     """Judges proposed changes one by one. Each is made again in every fold, and tested there."""
 
-    def __init__(self, approved: RuleSet, rows: Dataset, size: Callable[[RuleSet], float]) -> None:
-        """`size` gives the number of rules to penalise a draft for, or infinity to forbid it."""
-        self._approved, self._size = approved, size
+    def __init__(
+        self,
+        approved: RuleSet,
+        rows: Dataset,
+        size: Callable[[RuleSet], float],
+        stable: set[frozenset[Condition]],
+    ) -> None:
+        """`size` gives the number of rules to penalise a draft for, or infinity to forbid it.
+
+        `stable` has the conditions of the rules that have not drifted.
+        """
+        self._approved, self._size, self._stable = approved, size, stable
         self.all_rows = self._fit(rows, rows)
         self._penalty = self.all_rows.learner.rule_penalty
 
@@ -114,7 +126,9 @@ class Trial:
             return False
         gain, variance = map(math.fsum, zip(*reductions))
         penalty = self._penalty * (size - self._size(old))
-        margin = gain - penalty - STANDARD_ERRORS * math.sqrt(variance)
+        removed = {frozenset(r.when) for r in old.rules} - {frozenset(r.when) for r in new.rules}
+        errors = STANDARD_ERRORS_IF_STABLE if removed & self._stable else STANDARD_ERRORS
+        margin = gain - penalty - errors * math.sqrt(variance)
         if margin < 0 or (margin == 0 and len(new.rules) >= len(old.rules)):
             return False
         for fit, version in (versions | {self.all_rows: new}).items():

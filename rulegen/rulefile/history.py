@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 from rulegen.errors import RulegenError
 from rulegen.model.history.edits import Settings
@@ -13,6 +13,7 @@ from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.predicates.regions import Region
 from rulegen.model.rules.rule import Role
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.tasks import Breach
 from rulegen.rulefile.items import Item
 from rulegen.rulefile.rules import read_rule, snapshot_of, write_rule
 from rulegen.rulefile.statistics import read_statistics, write_statistics
@@ -50,6 +51,11 @@ def write_history(rule_set: RuleSet) -> dict[str, Any]:
                 for (old, new), rows in changes.flows.items()
             ],
         }
+        if changes.successors:
+            successors = changes.successors.items()
+            result["changes"]["successors"] = {key: list(ids) for key, ids in successors}
+        if changes.breaches:
+            result["changes"]["breaches"] = [breach._asdict() for breach in changes.breaches]
     return {key: value for key, value in result.items() if value}
 
 
@@ -114,4 +120,25 @@ def _changes(item: Item, rule_set: RuleSet) -> Changes:
         item.get("news", None).among((None, False, True)),
         {key: reason.among(list(Reason)) for key, reason in item.get("reasons").items()},
         flows,
+        {
+            key: tuple(successor.of(str) for successor in ids.each())
+            for key, ids in item.get("successors", {}).items()
+        },
+        tuple(map(_breach, item.get("breaches", []).each())),
+    )
+
+
+def _breach(item: Item) -> Breach:
+    limit, allowed = (
+        item.get("limit").among(get_args(get_type_hints(Breach)["limit"])),
+        item.get("allowed"),
+    )
+    is_as_typed = limit == "budget" and type(allowed.value) in (str, int)
+    band = item.get("band", None)
+    return Breach(
+        limit,
+        allowed.value if is_as_typed else allowed.number(),
+        item.get("actual").number(),
+        item.get("rows").of(int),
+        None if band.value is None else band.of(str),
     )

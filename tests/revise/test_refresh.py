@@ -1,3 +1,4 @@
+import math
 import random
 import re
 
@@ -203,3 +204,33 @@ def test_a_database_gives_it_with_an_exposure_a_count_and_an_added_rule(engine):
     assert inside.fingerprint != old.fingerprint
     causes = old.evaluate(engine.url, table="t").figures["fallbacks"]["causes"]
     assert causes == [{"column": "a", "value": "new", "rows": 3}]
+
+
+def applicants(seed, shock=0.0, rows=3000):
+    """With a shock, the 15% who live in an `other` home turn bad."""
+    pick, table = random.Random(seed), []
+    for _ in range(rows):
+        score, debt = pick.randrange(500, 800), pick.randrange(5, 60)
+        [home] = pick.choices(["own", "rent", "other"], [50, 35, 15])
+        odds = -2 - (score - 650) / 60 + (debt - 30) / 20 + shock * (home == "other")
+        is_bad = pick.random() < 1 / (1 + math.exp(-odds))
+        table.append({"score": score, "debt": debt, "home": home, "y": "bad" if is_bad else "ok"})
+    return table
+
+
+@pytest.mark.parametrize(
+    "limit", [{"budget": "35%"}, {"bands": "decline 25%, refer 10%, approve"}], ids=str
+)
+def test_a_segment_that_turns_bad_is_caught_as_well_as_by_learning_again(limit):
+    def learn(rows):
+        return rulegen.learn(rows, positive="bad", no_estimate=True, **limit)
+
+    def rate_among_the_rest(model):
+        rest = [row for row, then in zip(test, model.predict(test)) if then in ("ok", "approve")]
+        return sum(row["y"] == "bad" for row in rest) / len(rest)
+
+    old, now, test = learn(applicants(0)), applicants(1, 3), applicants(2, 3, 10_000)
+    refreshed = rate_among_the_rest(old.refresh(now))
+    assert refreshed < rate_among_the_rest(old) - 0.025
+    assert refreshed < rate_among_the_rest(learn(now)) + 0.01
+    assert [rule.id for rule in old.refresh(applicants(3)).rules] == [rule.id for rule in old.rules]

@@ -29,6 +29,10 @@ OUTCOMES = [
     {"positive": "bad", "cutoff": 0.3, "count": "size"},
     {"positive": "bad", "increasing": "debt"},
     {"positive": "bad", "budget": "40%", "increasing": "debt"},
+    {"positive": "bad", "budget": "40%", "increasing": ["debt", AGE]},
+    {"positive": "bad", "bands": "decline 30%, check 15%, approve", "increasing": "debt"},
+    {"positive": "bad", "bands": "decline > 80%, check > 40%, approve", "increasing": "debt"},
+    {"positive": "bad", "bands": "decline 30%, check 15%, approve", "weight": "size"},
     {"positive": "bad", "precision": 0.8, "value": "debt"},
     {"outcome": "quantity"},
     {"outcome": "quantity", "increasing": "debt"},
@@ -50,6 +54,7 @@ ADDED = [
     "debt is missing",
     f"{AGE} * debt > 50 and region starts with N",
 ]
+BANDS = ["approve", "check", "decline"]
 NUMBERS, DRIFTS = st.integers(0, 1000), st.sampled_from([0, 1, 1, 2])
 
 
@@ -74,7 +79,7 @@ def probes():
 PROBES = probes()
 
 
-def table(options, seed, drift, rows=400):
+def table(options, seed, drift, unlabelled, rows=400):
     pick, found = random.Random(seed), []
     for _ in range(rows):
         row = person(pick) | {"size": pick.choice([1, 1, 2, 3])}
@@ -95,17 +100,24 @@ def table(options, seed, drift, rows=400):
             )
         if drift and pick.random() < 0.02:
             row |= pick.choice([{"region": "new"}, {AGE: None}, {"grade": "z"}])
+        if pick.random() < unlabelled * row["debt"]:  # the riskier rows more often lack an outcome
+            row["y"] = None
         found.append(row)
     return found
 
 
 class Sequences(RuleBasedStateMachine):
-    @initialize(outcome=st.sampled_from(OUTCOMES), shape=st.sampled_from(SHAPES), seed=NUMBERS)
-    def learn(self, outcome, shape, seed):
-        self.options = outcome | shape
-        if self.has_alerts:
+    @initialize(
+        outcome=st.sampled_from(OUTCOMES),
+        shape=st.sampled_from(SHAPES),
+        seed=NUMBERS,
+        unlabelled=st.sampled_from([0, 0.4]),
+    )
+    def learn(self, outcome, shape, seed, unlabelled):
+        self.options, self.unlabelled = outcome | shape, unlabelled
+        if self.has_limits:
             self.options.pop("simplify", None)
-        self.rows = self.counted_rows = table(self.options, seed, 0)
+        self.rows = self.counted_rows = table(self.options, seed, 0, unlabelled)
         self.model = rulegen.learn(self.rows, "y", only=list(KINDS), **self.options)
         self.referral = "refer" if self.model.classes else -1
         self.held = {}  # by probe, the answer that a person gave it
@@ -119,10 +131,19 @@ class Sequences(RuleBasedStateMachine):
     def has_alerts(self):
         return bool(self.options.keys() & {"budget", "precision"})
 
+    @property
+    def has_limits(self):
+        return self.has_alerts or "bands" in self.options
+
+    def rank(self, then):
+        return BANDS.index(then) if "bands" in self.options else self.rule_set.outcome.rank(then)
+
     def fired(self):
         return list(map(self.rule_set.match, PROBES))
 
     def label(self, number):
+        if "bands" in self.options:
+            return BANDS[number % 3]
         return self.model.classes[number % 2] if self.model.classes else number % 90
 
     def become(self, new, moved=False):
@@ -203,7 +224,7 @@ class Sequences(RuleBasedStateMachine):
             self.thresholds = set() if how == "," else self.thresholds
             self.thresholds |= {(AGE, 47)} if "47" in how else set()
 
-    @precondition(lambda self: "positive" in self.options and not self.has_alerts)
+    @precondition(lambda self: "positive" in self.options and not self.has_limits)
     @rule(cutoff=st.sampled_from([0.05, 0.5, 0.95]), with_data=st.booleans())
     def cutoff(self, cutoff, with_data):
         self.edit(with_data, cutoff=cutoff)
@@ -216,19 +237,19 @@ class Sequences(RuleBasedStateMachine):
 
     @rule(seed=NUMBERS, drift=DRIFTS)
     def recount(self, seed, drift):
-        self.counted_rows = table(self.options, seed, drift)
+        self.counted_rows = table(self.options, seed, drift, self.unlabelled)
         new = self.model.recount(self.counted_rows)
         assert new.fingerprint == self.model.fingerprint
         self.become(new)
 
     @rule(seed=NUMBERS, drift=DRIFTS)
     def refresh(self, seed, drift):
-        old, rows = self.model, table(self.options, seed, drift)
+        old, rows = self.model, table(self.options, seed, drift, self.unlabelled)
         try:
             new = old.refresh(rows)
         except rulegen.RulegenError as error:
             edited = self.is_resized or any(own.edited for own in old.rules + old.fallbacks)
-            assert self.has_alerts and edited, error
+            assert self.has_limits and edited, error
             return
         self.rows = rows
         if new._rule_set.counts is not old._rule_set.counts:
@@ -236,7 +257,10 @@ class Sequences(RuleBasedStateMachine):
         self.become(new, moved=self.has_alerts)
         alerts = [row["y"] for row in rows if self.rule_set.match(row).then == "bad"]
         assert len(alerts) <= 0.4 * len(rows) or "budget" not in self.options
-        assert alerts.count("bad") >= self.options.get("precision", 0) * len(alerts)
+        outcomes = [y for y in alerts if y is not None]
+        assert outcomes.count("bad") >= self.options.get("precision", 0) * len(outcomes)
+        if "bands" in self.options and self.rule_set.history.changes.drifted:
+            self.check_bands(rows)
         self.check_report(old, self.rows, self.rule_set.history.changes.drifted)
 
     @rule(seed=NUMBERS)
@@ -252,6 +276,23 @@ class Sequences(RuleBasedStateMachine):
         assert new._rule_set.history.decided_regions == self.rule_set.history.decided_regions
         self.become(new)
 
+    def check_bands(self, rows):
+        sizes, labelled, cases = Counter(), Counter(), Counter()
+        for row in rows:
+            band, size = (
+                self.rule_set.match(row).then,
+                row["size"] if "weight" in self.options else 1,
+            )
+            sizes[band] += size
+            labelled[band] += size * (row["y"] is not None)
+            cases[band] += size * (row["y"] == "bad")
+        if ">" in self.options["bands"]:
+            for band, rate in {"decline": 0.8, "check": 0.4}.items():
+                assert cases[band] >= rate * labelled[band]
+        else:
+            for band, share in {"decline": 0.3, "check": 0.15, "approve": 0.55}.items():
+                assert abs(sizes[band] / sizes.total() - share) <= 0.02 + 1e-9
+
     def check_report(self, old, rows, counted):
         self.model.save("rules.json")
         saved, answers, changed = rulegen.load("rules.json"), Counter(), 0
@@ -261,10 +302,17 @@ class Sequences(RuleBasedStateMachine):
             answers[now.id] += times
             changed += times * (was.then != now.then)
         assert f"The answer changes for {changed:,} of {answers.total():,} rows." in saved.changes
+        step = saved._rule_set.history.changes
+        differing = set(old._rule_set.all_rules) ^ set(saved._rule_set.all_rules)
+        assert {rule.id for rule in differing} <= step.reasons.keys()
         for own in saved._rule_set.body.listed:
-            assert not counted or saved._rule_set.rows(own) == answers[own.id]
+            assert not counted or saved._rule_set.volume(own) == answers[own.id]
             if saved._rule_set.history.changes.drifted is not None:
-                said = f"on {answers[own.id]:,} rows?" if answers[own.id] else "no rows"
+                said = (
+                    f"(on|for) {answers[own.id]:,} rows?(, .* with an outcome)?"
+                    if answers[own.id]
+                    else "no rows"
+                )
                 assert re.search(rf"(?m)^{own.id} .*{said}$", saved.changes)
 
     @invariant()
@@ -274,7 +322,7 @@ class Sequences(RuleBasedStateMachine):
         for row in self.counted_rows:
             answers[rule_set.match(row).id] += row["size"] if "count" in self.options else 1
         for listed in filter(rule_set.statistics, rule_set.body.listed):
-            assert rule_set.rows(listed) == answers[listed.id]
+            assert rule_set.volume(listed) == answers[listed.id]
 
     @invariant()
     def decisions_hold(self):
@@ -294,14 +342,14 @@ class Sequences(RuleBasedStateMachine):
     def options_hold(self):
         rule_set = self.rule_set
         learned = [own for own in rule_set.body.listed if own.role in (Role.LEARNED, Role.DEFAULT)]
-        learned = [own for own in learned if own.when or not self.has_alerts]
+        learned = [own for own in learned if own.when or not self.has_limits]
         upholding = self.is_resized or any(map(rule_set.history.upholds_edit, learned))
         assert upholding or len(learned) <= self.options.get("max_rules", math.inf)
         if "split_first" in self.options:
             assert all(own.when[0].column == AGE for own in learned)
         for row in PROBES[:40] if "increasing" in self.options else ():
             fired = (rule_set.match(row | {"debt": debt / 25}) for debt in range(26))
-            ranks = [rule_set.outcome.rank(own.then) for own in fired if not rule_set.refers(own)]
+            ranks = [self.rank(own.then) for own in fired if not rule_set.refers(own)]
             assert ranks == sorted(ranks)
 
     @invariant()

@@ -25,6 +25,7 @@ from rulegen.model.language.words import word
 from rulegen.model.outcomes.base import Statistics
 from rulegen.model.predicates.regions import Region
 from rulegen.model.rules.rule import DecisionList, Role, Rule
+from rulegen.model.tasks import Breach
 
 E = TypeVar("E", bound=Event)
 
@@ -124,11 +125,23 @@ class Snapshot:
 
 
 class Reason(StrEnum):
-    """What a refresh found out about a rule."""
+    """Why a rule was changed, added or dropped, or what a refresh found out about a kept one."""
 
     REFUTED = "refuted"  # the rows go against its answer
-    OUTDONE = "outdone"  # other rules do better
+    OUTDONE = "outdone"  # rules that were learned from the new rows do better
     DRIFTED = "drifted"  # its rows differ, but nothing does better
+    LIMIT = "limit"  # the old rules broke a limit
+    UNUSED_BUDGET = "unused_budget"
+    # The rest are a person's edits.
+    SPLIT = "split"
+    GROWN = "grown"
+    MERGED = "merged"
+    ADDED = "added"
+    DROPPED = "dropped"
+    LABELLED = "labelled"  # with a name or a note
+    CUTOFF = "cutoff"
+    UNKNOWN = "unknown"  # the answer for unknown values was set
+    EDITED = "edited"  # a threshold or an answer, of which the log has the details
 
 
 @dataclass(frozen=True)
@@ -143,3 +156,11 @@ class Changes:
     reasons: Mapping[str, Reason] = field(default_factory=dict)  # by rule id
     # With data: the rows that went from each old rule to each new one, by their ids.
     flows: Mapping[tuple[str, str], Statistics] = field(default_factory=dict)
+    # For each rule that was split or merged, the ids of the rules that stand in its place.
+    successors: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    breaches: tuple[Breach, ...] = ()  # the limits that the old rules broke on a refresh's rows
+
+    def successors_of(self, rule_id: str) -> tuple[str, ...]:
+        """Return the ids of the rules that took over from a rule that is gone."""
+        taking_rows = (new for old, new in self.flows if old == rule_id)
+        return self.successors.get(rule_id) or tuple(taking_rows)

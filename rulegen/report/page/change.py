@@ -1,10 +1,12 @@
 """The page of `diff`: what a change of rules would do, for those who approve it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from rulegen.check.diff import Difference, Disagreement
+from rulegen.check.flows import Impact
 from rulegen.check.rule_changes import RuleChange, Verdict, is_reordered, rule_changes, step_between
 from rulegen.emit import captions
 from rulegen.emit.render import render
@@ -15,10 +17,19 @@ from rulegen.model.outcomes.base import Sample
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
 from rulegen.report import difference as describe
+from rulegen.report import reasons
+from rulegen.report.decisions import decision_changes
 from rulegen.report.page import drawing, lead, scorecard
 
 MOST_REGIONS = 500
 MOST_SWAPS = 100
+
+
+class Group(NamedTuple):
+    """Rows that go from one rule to another, and lie in any of these regions."""
+
+    regions: list[Disagreement]
+    rows: int | None
 
 
 @words.isolating()
@@ -32,11 +43,14 @@ def html(difference: Difference, names: tuple[str, str], regions: list[Disagreem
         old_name, new_name = (lead.file_name(name) if name else "" for name in names)
         topics["Files"] = [f"From {old_name or 'the old rules'} to {new_name or 'the new rules'}."]
     topics["Change"] = _what_changed(difference, changes)
+    topics["Forced by"] = reasons.describe_broken_limits(step)
     topics["Settings"] = settings + _implied_cutoffs(old, new)
     if samples:
-        rows = f"the {plural(samples['Before'].whole.rows, 'row')} of {source}"
-        topics["Before"] = [lead.verdict(rows, samples["Before"], "the old rules")]
-        topics["After"] = [lead.verdict("the same rows", samples["After"], "the new rules")]
+        rows = f"the {plural(samples['Before'].whole.volume, 'row')} of {source}"
+        topics["Before"] = [lead.verdict(rows, samples["Before"], "the old rules", task=old.task)]
+        topics["After"] = [
+            lead.verdict("the same rows", samples["After"], "the new rules", task=new.task)
+        ]
         topics["Caution"] = ["Rules score higher on any rows that they were learned from."]
         topics["Limits"] = list(map(describe_breach, new.breaches(samples["After"].answered)))
     topics["Also"] = describe.other_notes(difference)
@@ -45,6 +59,7 @@ def html(difference: Difference, names: tuple[str, str], regions: list[Disagreem
     all_kept = all(change.verdict is Verdict.KEPT for change in changes)
     is_unchanged = difference.equivalent and all_kept and not settings
     swaps = describe.swap_table(impact, words.grouped if shifts else words.word)
+    groups = _groups(regions, impact)
     return render(
         "page/change.html.j2",
         difference=difference,
@@ -54,13 +69,16 @@ def html(difference: Difference, names: tuple[str, str], regions: list[Disagreem
         headline=_headline(difference, source, is_unchanged),
         lead=topics,
         changes=describe.by_verdict(changes),
-        reason=partial(describe.describe_reason, step=step),
+        reason=partial(reasons.describe_reason, step=step),
+        verdict=reasons.verdict_word,
         rows=impact and {"old": impact.rows_by_rule("old"), "new": impact.rows_by_rule("new")},
-        tiles=scorecard.tiles(samples),
+        tiles=scorecard.tiles(samples, new.task),
+        decisions=decision_changes(difference),
         palette=drawing.Palette(new.outcome),
         swaps=replace(swaps, rows=swaps.rows[:MOST_SWAPS]),
         swap_count=len(swaps.rows),
-        regions=regions[:MOST_REGIONS],
+        groups=groups[:MOST_REGIONS],
+        group_count=len(groups),
         region_count=len(regions),
     )
 
@@ -71,6 +89,7 @@ def _what_changed(difference: Difference, changes: list[RuleChange]) -> list[str
         sentences.append(
             f"This is {'an edit' if step.drifted is None else 'a refresh on new rows'}."
         )
+        sentences += reasons.describe_reshaping(step)
     elif step := step_between(new, old):
         sentences.append(f"This undoes the last {'edit' if step.drifted is None else 'refresh'}.")
     elif new.history.edited_by_hand and not old.history.edited_by_hand:
@@ -89,8 +108,21 @@ def _what_changed(difference: Difference, changes: list[RuleChange]) -> list[str
 
 
 def _count_verdicts(changes: list[RuleChange]) -> str:
-    counts = Counter(change.verdict for change in changes)
-    return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in Verdict if counts[verdict])
+    counts = Counter(map(reasons.verdict_word, describe.by_verdict(changes)))
+    return ", ".join(f"{rules:,} {verdict}" for verdict, rules in counts.items())
+
+
+def _groups(regions: list[Disagreement], impact: Impact | None) -> list[Group]:
+    """Return the largest groups first. Regions that were only counted together form one group."""
+    flows = {(flow.old.id, flow.new.id): flow.rows for flow in impact.flows} if impact else {}
+    groups, uncounted = [], defaultdict(list)
+    for region in regions:
+        if impact and region.rows is None:
+            uncounted[region.old.id, region.new.id].append(region)
+        else:
+            groups.append(Group([region], region.rows))
+    groups += [Group(parts, flows[ids]) for ids, parts in uncounted.items()]
+    return sorted(groups, key=lambda group: -(group.rows or 0))
 
 
 def _implied_cutoffs(old: RuleSet, new: RuleSet) -> list[str]:
