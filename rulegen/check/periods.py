@@ -23,7 +23,7 @@ class Period:
     decisions: list[Decision]
     level: float | None  # the rate or mean of all its rows that have an outcome
     psi: float | None  # the population stability index, if the rules have earlier figures
-    shifted: bool  # the index is not stable, and chance does not explain that
+    shifted: bool  # some rule's share has changed by more than chance explains
 
 
 def review_periods(observed: Observed) -> list[Period]:
@@ -38,9 +38,10 @@ def review_periods(observed: Observed) -> list[Period]:
             now = _with_rest([rows.volume for rows in statistics[: len(before) - 1]], whole)
             psi = stability_index(before, now)
             alarm = ALARM / len(observed.timeline.periods)
-            shifted = psi >= STABLE_PSI and _p_value(before, now, rule_set) < alarm
+            shifted = _p_value(before, now, rule_set) < alarm
         level = outcome.level(whole) if outcome.SEGMENTS and whole.rows else None
-        by_decision = decisions(outcome, replace(observed, statistics=statistics).sample.answered)
+        answered = replace(observed, statistics=statistics).sample.answered
+        by_decision = decisions(outcome, answered, rule_set.task)
         periods.append(Period(name, whole, by_decision, level, psi, shifted))
     return periods
 
@@ -75,5 +76,13 @@ def _p_value(before: Sequence[int], now: Sequence[int], rule_set: RuleSet) -> fl
     tests = (
         fisher_test(old / effect, rows_before / effect, new / effect, rows_now / effect)
         for old, new in zip(before, now)
+        if _is_worth_testing(old, rows_before, new, rows_now)
     )
-    return min(tests) * len(before)
+    return min(tests, default=1) * len(before)
+
+
+def _is_worth_testing(old: int, rows_before: int, new: int, rows_now: int) -> bool:
+    """Whether two shares are over two standard errors apart. Closer ones raise no alarm."""
+    share = (old + new) / (rows_before + rows_now)
+    variance = share * (1 - share) * (1 / rows_before + 1 / rows_now)
+    return abs(new / rows_now - old / rows_before) > 2 * math.sqrt(variance)

@@ -47,7 +47,7 @@ class RuleReview:
 
 @dataclass(frozen=True)
 class Move:
-    """How the headline figure moved, over the rules that had outcomes before."""
+    """How the headline figure moved, over the rules whose outcome is known then and now."""
 
     figure: str
     then: float
@@ -76,7 +76,7 @@ class Review(Evaluation):
 
     @cached_property
     def decisions(self) -> list[Decision]:
-        return decisions(*self.all_rows)
+        return decisions(*self.all_rows, self.rule_set.task)
 
     @property
     def unlabelled(self) -> int:
@@ -184,6 +184,8 @@ def _move(observed: Observed, rules: Sequence[RuleReview]) -> Move | None:
         headline, saved = reviewed.headline, rule_set.statistics(reviewed.rule)
         if headline.before is None or not (saved and saved.rows):
             continue
+        if reviewed.statistics.unlabelled and not reviewed.statistics.rows:
+            continue  # its outcome is unknown now, which is no change in the mix
         size_now = float(observed.outcome.size(reviewed.statistics))
         before.append((headline.before, float(rule_set.outcome.size(saved))))
         now.append((headline.now, size_now))

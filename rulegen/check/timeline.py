@@ -103,7 +103,7 @@ def count_in_database(calendar: Calendar | None, saved: "SavedRules") -> Timelin
         column = Column(name, "date")
     elif column is None:
         cells = table.as_table(name, table.distinct([name])[name])
-        column = _read_dates(rule_set, replace(cells, typed=False), name, ReadOptions()).column
+        column = _read_dates(rule_set, cells, name, ReadOptions()).column
     dates = saved.stored(column, name)
     fetched = table.db.rows(f"SELECT DISTINCT {dates.value} FROM {table.rows}")
     days = sorted(dates.read(day) for [day] in fetched if day is not None)
@@ -134,7 +134,8 @@ def _read_dates(rule_set: RuleSet, raw: RawTable, name: str, reading: ReadOption
     if column := _saved_dates(rule_set, name):
         dates = saved_features(raw, rule_set, reading, [column])[column.name]
     else:
-        [dates] = features(raw, ColumnSelection("", features=[name]), reading)
+        # Text is read as a file's would be, since the user has said that it holds dates.
+        [dates] = features(replace(raw, typed=False), ColumnSelection("", features=[name]), reading)
     if dates.column.kind != "date" or not len(dates.values):
         raise _no_dates(name)
     return dates

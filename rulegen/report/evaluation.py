@@ -28,7 +28,7 @@ class EvaluationReport:
         """Return the page for a review."""
         from rulegen.report.page import health
 
-        return health.html(self.result, self.failures or [])
+        return health.html(self.result, self.failures or [], self.about_alerts)
 
     def __repr__(self) -> str:
         return describe(self.result, self.about_alerts).text()

@@ -6,7 +6,7 @@ from rulegen.check.cross_validation import CrossValidation, SizeCurve
 from rulegen.check.observation import UnusualRows
 from rulegen.check.review import Review
 from rulegen.check.scores import ClassScores, Evaluation, ExposureScores, QuantityScores
-from rulegen.emit.wording import describe_breach
+from rulegen.emit.wording import describe_breach, wording
 from rulegen.errors import plural
 from rulegen.interface import how_to, option_name
 from rulegen.model.language import words
@@ -69,7 +69,7 @@ def _review(review: Review, about_alerts: bool) -> list[Block]:
     blocks: list[Block] = [Paragraph(opening)]
     if gives_decisions(rule_set):
         blocks.append(decision_table(review.all_rows.outcome, review.decisions))
-    if about_alerts or rule_set.constraints.alerts or not rule_set.outcome.actions:
+    if about_alerts or wording(rule_set).gives_alerts:
         blocks.append(Paragraph(_alerts(review, review.value_caught)))
     if review.periods:
         blocks.append(period_table(review))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rulegen.check.periods import STABLE_PSI, Period
+from rulegen.check.periods import Period
 from rulegen.check.review import Review
 from rulegen.model.columns.column import Label
 from rulegen.model.language.words import amount, first_few, percent, word
@@ -65,10 +65,7 @@ def period_table(review: Review) -> Table:
 def describe_shifts(review: Review) -> list[str]:
     """Name the periods whose rows are spread over the rules in a new way, the latest first."""
     shifted = [period for period in reversed(review.periods) if period.shifted]
-    names = [f"{period_name(period)} ({period.psi:.2f})" for period in shifted]
+    names = [f"{period_name(period)} (PSI {period.psi:.3f})" for period in shifted]
     if not names:
         return []
-    return [
-        f"The population has shifted, with a stability index (PSI) of {STABLE_PSI} or more:"
-        f" {first_few(names, MOST_PERIODS_NAMED)}."
-    ]
+    return [f"The rules' shares shifted beyond chance in {first_few(names, MOST_PERIODS_NAMED)}."]

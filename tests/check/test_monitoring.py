@@ -117,6 +117,15 @@ def test_a_database_gives_the_periods_of_a_file(engine):
             assert figures["periods"] == expected
 
 
+def test_dates_that_the_rules_never_saw_may_be_typed_or_text():
+    model, rows = policy(without(applicants(), "applied")), applicants(1)
+    as_text = [row | {"applied": str(row["applied"])} for row in rows]
+    for data in (rows, as_text):
+        periods = model.evaluate(data, time="applied").figures["periods"]
+        months = Counter(PERIOD_OF["month"](row["applied"]) for row in rows)
+        assert {period["period"]: period["rows"] for period in periods} == months
+
+
 def test_one_shifted_month_is_found_without_outcomes():
     policy()
     rows = without(applicants(1), "bad")
@@ -129,6 +138,12 @@ def test_one_shifted_month_is_found_without_outcomes():
     assert "2025-03" in findings[0]
     text = cli("evaluate", "rules.json", "new.csv", "--time", "applied").out
     assert re.findall(r"(?m)^(\S+) .*! shifted$", text) == ["2025-03"]
+
+
+def test_outcomes_that_are_no_longer_known_do_not_move_the_rate():
+    rows = [row | {"bad": None} if row["score"] < 600 else row for row in applicants()]
+    move = policy().evaluate(saved(rows)).figures["move"]
+    assert (move["mix"], move["rates"]) == pytest.approx((0, 0))
 
 
 def test_the_charts_have_a_point_for_each_known_figure():
@@ -201,3 +216,26 @@ def test_actions_are_alerts_only_when_a_gate_asks():
 def test_a_bad_calendar_is_refused(args, message):
     policy()
     assert message in refused("evaluate", *args)
+
+
+def test_a_budget_for_each_day_is_judged_by_the_days_that_the_rows_span():
+    options = {"positive": "yes", "time": "applied", "budget": "2/day", "no_estimate": True}
+    rulegen.learn(saved(applicants(), "old.csv"), **options).save("rules.json")
+    twice_as_long = without(applicants(1, size=2400, days=300), "bad")
+    assert health(saved(twice_as_long), status=0)[2]["breaches"] == []
+    twice_as_busy = without(applicants(1, size=1200, days=75), "bad")
+    _, findings, figures = health(saved(twice_as_busy), "--fail-on-drift", status=1)
+    assert figures["alerts"] > 2 * figures["days"] == 150
+    assert "75 days" in findings[0]
+    undated = without(applicants(1), "applied")
+    assert "have no dates" in health(saved(undated), "--fail-on-drift", status=1)[1][0]
+
+
+def test_the_shares_of_bands_are_judged_without_outcomes_and_beyond_chance():
+    bands = "decline 20%, approve"
+    model = rulegen.learn(without(applicants(), "applied"), positive="yes", bands=bands)
+    rows = without(applicants(1), "applied", "bad")
+    assert model.predict(rows[:12]).count("decline") / 12 != pytest.approx(0.2, abs=0.02)
+    assert model.evaluate(rows[:12]).figures["breaches"] == []
+    worse = [{"score": row["score"] - 40} for row in rows]
+    assert "decline" in model.evaluate(worse).figures["breaches"][0]

@@ -14,10 +14,11 @@ from rulegen.emit.render import render
 from rulegen.errors import plural
 from rulegen.model.language import words
 from rulegen.model.ruleset import RuleSet
+from rulegen.model.tasks import AlertTask, Task
 from rulegen.report import evaluation_document as document
 from rulegen.report.decisions import decision_table, gives_decisions
 from rulegen.report.evaluation_json import MOST_CAUSES
-from rulegen.report.findings import describe_findings
+from rulegen.report.findings import advice
 from rulegen.report.listing import FIGURES, HOLDOUT, Entry
 from rulegen.report.page import drawing, figures, lead, scorecard, trends
 from rulegen.report.periods import describe_shifts, period_table
@@ -31,10 +32,15 @@ class Remark(NamedTuple):
 
 
 @words.isolating()
-def html(result: CrossValidation | Review, failures: Sequence[str]) -> str:
+def html(result: CrossValidation | Review, failures: Sequence[str], about_alerts: bool) -> str:
+    """Write the page. Actions are called alerts only if the user asked `about_alerts`."""
     source = lead.file_name(result.source)
     rows = f"the {plural(result.rows, 'row')} of {source}"
-    context = _review(result, rows) if isinstance(result, Review) else _trial(result, rows)
+    task = AlertTask() if about_alerts else None
+    if isinstance(result, Review):
+        context = _review(result, rows, task or result.rule_set.task)
+    else:
+        context = _trial(result, rows, task)
     if failures:
         context["lead"] |= {"Failed": [f"{text[0].upper()}{text[1:]}." for text in failures]}
         if not context["status"] or context["status"][0] != "bad":
@@ -42,20 +48,21 @@ def html(result: CrossValidation | Review, failures: Sequence[str]) -> str:
     return render("page/health.html.j2", result=result, source=source, **context)
 
 
-def _trial(result: CrossValidation, rows: str) -> dict[str, Any]:
+def _trial(result: CrossValidation, rows: str, task: Task | None) -> dict[str, Any]:
     """Return the template's context for a cross-validation."""
     assert result.sample
     method = (
         f"Cross-validation: {rows} were split into {result.folds} parts. Each was scored by"
         f" rules that were learned from the others, {result.mean_rules:.1f} rules on average."
     )
-    topics = {"Method": [method], "How well": [lead.verdict("rows they never saw", result.sample)]}
+    verdict = lead.verdict("rows they never saw", result.sample, task=task)
+    topics = {"Method": [method], "How well": [verdict]}
     context: dict[str, Any] = {
         "rule_set": None,
         "status": None,
         "decision_table": None,
         "lead": topics,
-        "tiles": scorecard.tiles({"Unseen": result.sample}),
+        "tiles": scorecard.tiles({"Unseen": result.sample}, task),
         "palette": drawing.Palette(result.sample.outcome),
     }
     if result.sample.outcome.actions or result.sample.outcome.positive is not None:
@@ -67,23 +74,23 @@ def _trial(result: CrossValidation, rows: str) -> dict[str, Any]:
     return context
 
 
-def _review(review: Review, rows: str) -> dict[str, Any]:
+def _review(review: Review, rows: str, task: Task) -> dict[str, Any]:
     """Return the template's context for saved rules."""
     rule_set, now = review.rule_set, review.sample
     before = lead.counted_sample(rule_set)
     unlabelled = f"The outcome of {rows} is unknown, so only shares and volumes are checked."
-    topics = {
+    topics: dict[str, Sequence[Any]] = {
         "Purpose": lead.purpose(rule_set),
-        "Now": [lead.verdict(rows, now), *document.unlabelled_rows(review)]
+        "Now": [lead.verdict(rows, now, task=task), *document.unlabelled_rows(review)]
         if now
         else [unlabelled],
     }
     if before:
         counted = "were last counted on" if rule_set.counts.recounted else "were learned from"
         old_rows = f"the {plural(before.whole.volume, 'row')} they {counted}"
-        topics["Before"] = [lead.verdict(old_rows, before, "they")]
+        topics["Before"] = [lead.verdict(old_rows, before, "they", task)]
     topics["Weights"] = _lacking_weight(review)
-    topics["Audit"] = describe_findings(review.findings)
+    topics["Audit"] = advice(review.findings)
     topics["Edits"] = lead.edits(rule_set)
     remarks = [
         *(Remark("", "Limit:", text) for text in document.breaches(review)),
@@ -93,6 +100,7 @@ def _review(review: Review, rows: str) -> dict[str, Any]:
         *_new_classes(review),
         *_unusual_rows(review),
     ]
+    palette = drawing.Palette(review.all_rows.outcome)
     by_decision = decision_table(review.all_rows.outcome, review.decisions)
     entries = [_entry(rule, order, rule_set) for order, rule in enumerate(review.rules, 1)]
     headings, meanings = _columns(rule_set, labelled=now is not None)
@@ -103,11 +111,11 @@ def _review(review: Review, rows: str) -> dict[str, Any]:
         "lead": topics,
         "decision_table": by_decision if gives_decisions(rule_set) else None,
         "period_table": period_table(review),
-        "charts": trends.charts(review),
+        "charts": trends.charts(review, palette),
         "stable_psi": STABLE_PSI,
-        "tiles": scorecard.tiles({"Before": before, "Now": now}),
+        "tiles": scorecard.tiles({"Before": before, "Now": now}, task),
         "curves": {"Before": gains(rule_set), "Now": now and gains(rule_set, now.figures())},
-        "palette": drawing.Palette((now or rule_set).outcome),
+        "palette": palette,
         "entries": entries,
         "marks": {reviewed.rule.id: _marks(reviewed) for reviewed in review.rules},
         "headings": headings,
@@ -235,8 +243,9 @@ def _overall(review: Review) -> list[Remark]:
         return f"{round(100 * size, 1) + 0:+.1f} points"  # adding 0 turns -0.0 into 0.0
 
     before, now = (document.figure_text(move.figure, value) for value in (move.then, move.now))
+    rules = "whose outcome is known before and now" if review.unlabelled else "that had rows before"
     text = (
-        f"In the rules that had rows before, the {_figure_name(move.figure, review.rule_set)} went"
+        f"In the rules {rules}, the {_figure_name(move.figure, review.rule_set)} went"
         f" from {before} to {now}: {step(move.mix)} from the mix of rows among the rules, and"
         f" {step(move.rates)} from changes within them."
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rulegen.check.periods import STABLE_PSI
 from rulegen.check.review import Review
 from rulegen.model.language.words import amount, word
-from rulegen.report.page.drawing import HUES
+from rulegen.report.page.drawing import HUES, Palette
 from rulegen.report.periods import decision_figures, level_name, shown_answers
 
 MOST_LABELS = 4  # along the axis of time
@@ -57,15 +57,19 @@ class Chart(NamedTuple):
         return range(len(self.periods) - 1, -1, -math.ceil(len(self.periods) / MOST_LABELS))
 
 
-def charts(review: Review) -> list[Chart]:
+def charts(review: Review, palette: Palette) -> list[Chart]:
     """Return the charts that have anything to show. Rows with no date are only in the table."""
     periods = [period for period in review.periods if period.name]
     names, outcome = [str(period.name) for period in periods], review.rule_set.outcome
 
+    hues = {then: palette.hue(then) for then in shown_answers(review)}
+    if len(set(hues.values())) < len(hues):  # lines are told apart by their hue alone
+        hues = {then: f"c{j % HUES}" for j, then in enumerate(hues)}
+
     def by_decision(figure: str) -> list[Line]:
         return [
-            Line(word(then), f"c{j % HUES}", decision_figures(periods, then, figure))
-            for j, then in enumerate(shown_answers(review))
+            Line(word(then), hue, decision_figures(periods, then, figure))
+            for then, hue in hues.items()
         ]
 
     def of_all_rows(values: Sequence[float | None]) -> list[Line]:
