@@ -25,7 +25,7 @@ def describe_alerts(rule_set: RuleSet, outcome: Rate) -> list[str]:
     precision += f", against {percent(outcome.level(whole))} by chance."
     if expected := rule_set.outlook.precision:
         precision += f" On new rows expect about {percent(expected)}, as estimated out of sample."
-    caught = f"{percent(catch.cases)} of the cases"
+    caught = f"{percent(catch.cases)} of the {'known ' if whole.unlabelled else ''}cases"
     if catch.value:
         caught += f" and {percent(catch.value)} of their {word(rule_set.task.value or '')}"
     return [f"Alerts: {volume}. {limits}", f"Precision: {precision}", f"Caught: {caught}."]

@@ -1,7 +1,7 @@
 """What reports say about the score to expect on new rows."""
 
 from rulegen.interface import option_name
-from rulegen.model.expected import Expected
+from rulegen.model.expected import OF_ONE_CLASS, Expected
 from rulegen.model.language.words import amount, percent, word
 
 HIGH_BASELINE = 0.9  # from here on, accuracy says too little to come first
@@ -13,7 +13,6 @@ PHRASES = {
     "cost": "a cost of {} a row",
     "deviance": "a deviance of {} a row",
 }
-AGAINST_CHANCE = ("precision", "last_band_rate")  # whose baseline is the rate of all rows
 METHODS = {
     "cross-validation": "by cross-validation",
     "holdout": "from the holdout",
@@ -49,7 +48,7 @@ def describe(expected: Expected | None) -> list[str]:
 def cautions(expected: Expected) -> list[str]:
     lines = []
     if not expected.beats_baseline:
-        baseline = "chance" if expected.measure in AGAINST_CHANCE else "always giving one answer"
+        baseline = "chance" if expected.measure in OF_ONE_CLASS else "always giving one answer"
         lines.append(f"These rules do not clearly beat the baseline, which is {baseline}.")
     if expected.rare and expected.rare.is_mostly_missed:
         label, recall = expected.rare
@@ -66,6 +65,6 @@ def warning(expected: Expected) -> str:
         if expected.rare:
             positive = option_name("positive", expected.rare.label)
         lines.append(f"To find where one class is more common, add {positive}.")
-    elif lines and expected.measure in AGAINST_CHANCE:
+    elif lines and expected.measure in OF_ONE_CLASS:
         lines.append("More rows or columns may help.")
     return " ".join(lines)
