@@ -45,6 +45,11 @@ NAME_IN_A_SENTENCE = (
     rf"\b\p{{Ll}}+[,:]? {CAPITALISED} {CAPITALISED}|^{CAPITALISED} {CAPITALISED} \p{{Ll}}"
     rf"|{TITLED_NAME}"
 )
+# In a sentence with one of these, a word that varies may be a name, even without a capital.
+ABOUT_SOMEONE = (
+    r"(?i)\b(?:call|contact|ask|tell|phone|e-?mail|meet|visit|spoke|speak|dear|customer|client"
+    r"|patient|said|says)(?:ed|d|s)?\b|联系|致电|客户|先生|女士"
+)
 # These are too loose to tell anything alone, but they confirm what a heading suggests.
 LIKE_A_PHONE_OR_EMAIL = r"(?:\d\D{0,2}){6}|@"
 LIKE_AN_ADDRESS = r"\S\s+\S|\p{Han}|@|\d[.:]\d"
@@ -106,6 +111,10 @@ def _are_full_names(texts: pa.Array) -> bool:
         return False
     last_words = {text.rpartition(" ")[2] for text in texts.to_pylist()}
     return len(last_words) > MANY * len(texts)
+
+
+def may_name_someone(texts: pa.Array) -> bool:
+    return share_matching(texts, ABOUT_SOMEONE) >= MANY
 
 
 def is_part_of_a_name(word: str, texts: pa.Array) -> bool:

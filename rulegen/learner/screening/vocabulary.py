@@ -118,6 +118,7 @@ class PieceSearch:
         totals = np.array([np.bincount(word, term.take(text)) for term in self.sums], np.int64)
         wordings = np.bincount(np.unique(self.wording[text] * len(words) + word) % len(words))
         is_stock_phrase = np.bincount(word) >= max(STOCK_SHARE * len(self.texts), COMMON)
+        is_stock_phrase &= not personal.may_name_someone(self.texts[: personal.SAMPLE])
         kept = self.objective.rows(totals) >= COMMON
         kept &= (wordings >= self.fewest_texts) | is_stock_phrase
         kept &= np.asarray(pc.utf8_length(words)) > 1
