@@ -43,8 +43,7 @@ def html(result: CrossValidation | Review, failures: Sequence[str], about_alerts
         context = _trial(result, rows, task)
     if failures:
         context["lead"] |= {"Failed": [f"{text[0].upper()}{text[1:]}." for text in failures]}
-        if not context["status"] or context["status"][0] != "bad":
-            context["status"] = "bad", "A required check failed."
+        context["status"] = "bad", "A required check failed."
     return render("page/health.html.j2", result=result, source=source, **context)
 
 
