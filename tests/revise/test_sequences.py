@@ -120,6 +120,7 @@ class Sequences(RuleBasedStateMachine):
         self.rows = self.counted_rows = table(self.options, seed, 0, unlabelled)
         self.model = rulegen.learn(self.rows, "y", only=list(KINDS), **self.options)
         self.referral = "refer" if self.model.classes else -1
+        self.unknown = "check" if "bands" in self.options else None  # the last band but one
         self.held = {}  # by probe, the answer that a person gave it
         self.thresholds, self.retired, self.is_resized = set(), set(), False
 
@@ -234,6 +235,7 @@ class Sequences(RuleBasedStateMachine):
         assert self.edit(
             with_data, on_unknown=self.referral, name={self.model.fallbacks[-1].id: "Last"}
         )
+        self.unknown = self.referral
 
     @rule(seed=NUMBERS, drift=DRIFTS)
     def recount(self, seed, drift):
@@ -336,7 +338,7 @@ class Sequences(RuleBasedStateMachine):
             own = rule_set.match(dict.fromkeys(KINDS))
             tested = any(r.when and r.role is Role.LEARNED for r in rule_set.rules)
             had_blanks = any(column.seen and column.seen.blanks for column in rule_set.used)
-            assert own.then == self.referral or own.role is Role.ADDED or had_blanks or not tested
+            assert own.then == self.unknown or own.role is Role.ADDED or had_blanks or not tested
 
     @invariant()
     def options_hold(self):
