@@ -9,11 +9,10 @@ Needs the `benchmarks` extra.
 
 import logging
 import sys
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import polars as pl
+from comparison import encoded, print_comparison
 from iguanas.rule_combination import combine_rules_budgeted
 from iguanas.rule_evaluation import apply_rules
 from iguanas.rule_generation import rule_grid_search
@@ -24,18 +23,6 @@ from xgboost import XGBClassifier
 import rulegen
 
 BUDGETS = (0.02, 0.05, 0.1)
-
-
-def encoded(table):
-    """One column for each value of a category, and the median for a blank."""
-    parts = []
-    for _, cells in table.iloc[:, :-1].items():
-        numbers = pd.to_numeric(cells.replace({"": None, "?": None}), errors="coerce")
-        is_numeric = numbers.notna().sum() > cells.nunique() / 2
-        common = cells.where(cells.isin(cells.value_counts().index[:100]))
-        parts.append(numbers.fillna(numbers.median()) if is_numeric else pd.get_dummies(common))
-    found = pd.concat(parts, axis=1).astype(float)
-    return found.set_axis([f"c{j}" for j in range(found.shape[1])], axis=1)
 
 
 def by_rulegen(table, numbers, cases, train, label):
@@ -96,19 +83,6 @@ def precision(method, table, label):
     return np.mean([at_budget(own, cases, budget) for own, budget in zip(flagged, BUDGETS)])
 
 
-def main(given):
-    logging.disable(logging.WARNING)
-    pairs = [text.split("=", 1) for text in given]
-    tables = [
-        (pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False, quoting=3), label)
-        for path, label in pairs
-    ]
-    print("| Method | Mean |", *(f"{Path(path).stem} |" for path, _ in pairs))
-    print("|---|" + "--:|" * (len(pairs) + 1))
-    for name, method in METHODS.items():
-        found = [precision(method, *own) for own in tables]
-        print(f"| {name} |", *(f"{own:.1%} |" for own in (np.mean(found), *found)), flush=True)
-
-
 if __name__ == "__main__":
-    main(sys.argv[1:] or sys.exit(__doc__))
+    logging.disable(logging.WARNING)
+    print_comparison(sys.argv[1:] or sys.exit(__doc__), METHODS, precision, ".1%")

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 from hypothesis import strategies as st
 
 import rulegen
+from rulegen.learner.alerts.sample import FEWEST_ROWS
 from rulegen.model.columns.column import clean
 from rulegen.model.language.words import operand, word
 
@@ -76,6 +78,7 @@ OPTIONS = st.sampled_from(
         {"simplify": True},
         {"algorithm": "id3", "max_rules": 4},
         {"algorithm": "id3", "min_leaf": 3},
+        {"bands": "it's high > 60%, 是 > 30%, low", "min_leaf": 2},
     ]
 )
 
@@ -99,6 +102,8 @@ class Drawn:
     def options(self, given):
         """With those that say what the target and the sizes are."""
         given = given | {role: role for role in self.sizes}
+        if "bands" in given:
+            given = self._for_bands(given)
         if not self.quantity:
             return given
         textbook = "cart" if "algorithm" in given and given["algorithm"] != "auto" else "auto"
@@ -107,6 +112,14 @@ class Drawn:
             "algorithm": textbook,
             "min_leaf": given.get("min_leaf", 1),
         }
+
+    def _for_bands(self, given):
+        """Name the commonest class, or do without bands where the table cannot have any."""
+        counts = Counter(row["y"] for row in self.rows)
+        given = {"positive": counts.most_common(1)[0][0]} | given
+        if self.quantity or len(counts) < 2 or counts[given["positive"]] < FEWEST_ROWS:
+            return {name: given[name] for name in given if name not in ("bands", "positive")}
+        return given
 
     def learn(self, **options):
         return rulegen.learn(self.arrow(), **self.options(options))

@@ -183,7 +183,7 @@ def run_the_commands(page):
     return done
 
 
-@pytest.mark.parametrize("page", ["derived.md", "alerts.md", "policies.md"])
+@pytest.mark.parametrize("page", ["derived.md", "alerts.md", "bands.md", "policies.md"])
 def test_a_worked_example_runs_and_shows_real_output(page):
     real = run_the_commands(page).stdout
     for path in sorted(Path().glob("*.json")):

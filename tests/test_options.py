@@ -24,6 +24,7 @@ VALUES = {
     "max_rules": 2,
     "positive": "left",
     "cutoff": 0.99,
+    "bands": "call 20%, write 30%, wait",
     "budget": "10%",
     "precision": 0.7,
     "value": "calls",

@@ -29,10 +29,12 @@ ATTEMPTS = 3  # to meet the shares on the whole table, where the search saw only
 
 def learn_bands(dataset: Dataset, options: LearnOptions) -> RuleSet:
     task = dataset.constraints.bands or BandTask(bands=parse_bands(options.bands))
+    actions = tuple(name for name in task.names if name not in dataset.outcome.classes)
+    usual = task.names[-1] if task.names[-1] in actions else None
     start = RuleSet(
         columns=columns_of(dataset),
         body=DecisionList((), (Rule("F1", (), task.names[-1], Role.DEFAULT),)),
-        outcome=replace(dataset.outcome, actions=task.names, usual=task.names[-1]),
+        outcome=replace(dataset.outcome, actions=actions, usual=usual),
         constraints=replace(dataset.constraints, bands=task),
     )
     rule_set = fill_bands(start, dataset, options)

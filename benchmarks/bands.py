@@ -1,0 +1,94 @@
+"""Bands beside LightGBM and a scikit-learn tree, and their time beside a plain compile.
+
+usage: bands.py FILE=LABEL...
+       bands.py ROWS
+
+Each FILE is a TSV whose last column is the outcome. Row i is in fold i % 5. The score is the rate
+among exactly 65% of the unseen rows: an excess is cut at random, and a shortfall filled from the
+next band. A library that is not installed is left out. With ROWS, a generated table is timed.
+"""
+
+import logging
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from comparison import encoded, print_comparison
+
+import rulegen
+
+BANDS, APPROVED = "decline 25%, refer 10%, approve", 0.65
+RISK = {"approve": 0, "refer": 1, "decline": 2}
+
+
+def by_rulegen(table, cases, train, label):
+    rows, unseen = (table[part].to_dict("records") for part in (train, ~train))
+    model = rulegen.learn(rows, positive=label, bands=BANDS, no_estimate=True)
+    return np.array([RISK[band] for band in model.predict(unseen)])
+
+
+def by_scores(model):
+    def risks(table, cases, train, label):
+        numbers = encoded(table)
+        return model.fit(numbers[train], cases[train]).predict_proba(numbers[~train])[:, 1]
+
+    return risks
+
+
+def methods():
+    installed = {"rulegen": by_rulegen}
+    with suppress(ImportError):
+        from lightgbm import LGBMClassifier
+
+        boosted = LGBMClassifier(learning_rate=0.05, num_leaves=15, verbose=-1)
+        installed["LightGBM's lowest scores"] = by_scores(boosted)
+    with suppress(ImportError):
+        from sklearn.tree import DecisionTreeClassifier
+
+        tree = DecisionTreeClassifier(max_leaf_nodes=12, min_samples_leaf=10, random_state=0)
+        installed["scikit-learn's tree of 12 leaves"] = by_scores(tree)
+    return installed
+
+
+def approved_rate(risks, cases):
+    by_risk = pd.Series(cases).groupby(risks).agg(["size", "sum"]).cumsum()
+    approved = APPROVED * len(cases)
+    return np.interp(approved, [0, *by_risk["size"]], [0, *by_risk["sum"]]) / approved
+
+
+def score(method, table, label):
+    cases = (table.iloc[:, -1] == label).to_numpy()
+    folds = (np.arange(len(table)) % 5 != fold for fold in range(5))
+    return np.mean(
+        [approved_rate(method(table, cases, train, label), cases[~train]) for train in folds]
+    )
+
+
+def seconds(*words):
+    started = time.perf_counter()
+    subprocess.run([sys.executable, *map(str, words)], check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+def print_times(rows):
+    with tempfile.TemporaryDirectory() as folder:
+        table = Path(folder, "table.tsv")
+        seconds(Path(__file__).with_name("generate.py"), table, rows)
+        command = ["-m", "rulegen", "compile", table, "--to", "json"]
+        plain = min(seconds(*command) for _ in range(3))
+        banded = min(seconds(*command, "--positive", "a", "--bands", BANDS) for _ in range(3))
+    print(f"{rows:,} rows: plain {plain:.1f} s, bands {banded:.1f} s, {banded / plain:.1f} times")
+
+
+if __name__ == "__main__":
+    logging.disable(logging.WARNING)
+    given = sys.argv[1:] or sys.exit(__doc__)
+    if given[0].isdecimal():
+        print_times(int(given[0]))
+    else:
+        print_comparison(given, methods(), score, ".2%")
