@@ -260,7 +260,7 @@ class RawTable(Drawn):
     """Timestamps, text and numbers, of which only derived values are learned from."""
 
     def options(self, given):
-        return given | {"derive": self.derive, "ignore": self.ignore}
+        return super().options(given) | {"derive": self.derive, "ignore": self.ignore}
 
     def unseen(self, model, count=60):
         rows = [raw_row(self.random, self.raw) for _ in range(count)] + self.rows[:count]
