@@ -78,7 +78,7 @@ OPTIONS = st.sampled_from(
         {"simplify": True},
         {"algorithm": "id3", "max_rules": 4},
         {"algorithm": "id3", "min_leaf": 3},
-        {"bands": "it's high > 60%, 是 > 30%, low", "min_leaf": 2},
+        {"bands": "it's high > 60%, 是 > 30%, low", "min_leaf": 1},
     ]
 )
 

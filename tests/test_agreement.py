@@ -221,10 +221,10 @@ def test_every_figure_can_be_recounted(table, options, positive):
         options = options | {"positive": table.rows[0]["y"]}
     rule_set = table.learn(**options)._rule_set
     fired = Counter(rule_set.match(row).id for row in table.rows)
-    assert fired == {rule.id: rule_set.rows(rule) for rule in rule_set.body.listed}
+    assert fired == Counter({rule.id: rule_set.rows(rule) for rule in rule_set.body.listed})
     assert len(rule_set.body.listed) <= options.get("max_rules", 10**6)
     assert min(fired.values()) >= min(options.get("min_leaf", 1), len(table.rows))
-    if "positive" not in options:
+    if "positive" not in table.options(options):
         right = Counter(r.id for row in table.rows if (r := rule_set.match(row)).then == row["y"])
         assert right == {
             rule.id: rule_set.figures(rule)["correct"] for rule in rule_set.body.listed

@@ -9,6 +9,7 @@ from rulegen.learner.data.dataset import Dataset, Profile
 from rulegen.learner.screening.derived import personal_columns
 from rulegen.learner.screening.identifiers import FEW, id_like
 from rulegen.model.language.words import percent
+from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import LearnOptions
 from rulegen.table.names import names_a_code
@@ -38,9 +39,10 @@ def warn(rule_set: RuleSet, profiles: Sequence[Profile], options: LearnOptions) 
         return  # their learner points out each empty band
     if len(rule_set.body.listed) == 1 and options.max_rules != 1 and options.max_depth != 0:
         _explain_one_rule(rule_set, options)
-    positive = rule_set.outcome.positive
-    if positive is not None and all(rule.then != positive for rule in rule_set.all_rules):
-        note(f"The rules flag no rows, so they will find no {quoted(positive)} in new rows either.")
+    outcome = rule_set.outcome
+    if isinstance(outcome, Rate) and not any(outcome.flags(r.then) for r in rule_set.all_rules):
+        positive = quoted(outcome.positive)
+        note(f"The rules flag no rows, so they will find no {positive} in new rows either.")
 
 
 def point_out_ids_and_people(dataset: Dataset, rule_set: RuleSet) -> None:

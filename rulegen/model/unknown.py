@@ -47,7 +47,7 @@ def on_unknown(rule_set: RuleSet, label: Label) -> RuleSet:
     if new.tree:
         return _with_text_guards(new, label)
     if new.body.ends_in_default:
-        return _with_guards(new, label)
+        return _with_guards(new, label).with_actions()  # in their order, as a file reads them
     return new.with_body(DecisionList(new.rules, new.fallbacks[-1:]))
 
 
