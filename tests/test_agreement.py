@@ -230,7 +230,7 @@ def test_every_figure_can_be_recounted(table, options, positive):
             rule.id: rule_set.figures(rule)["correct"] for rule in rule_set.body.listed
         }
     for row in [] if rule_set.body.ordered else table.rows:
-        values = {name: column.read(row[name]) for name, column in rule_set.column.items()}
+        values = {column.name: rule_set.value(column, row) for column in rule_set.used}
         assert sum(all(t.passes(values[t.column]) for t in r.when) for r in rule_set.rules) == 1
 
 
