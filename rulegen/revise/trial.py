@@ -20,9 +20,9 @@ from rulegen.table.partition import possible_fold_rows
 FOLDS = 5
 # Beyond the complexity penalty of its rules, a change must gain this many standard errors.
 STANDARD_ERRORS = 0.5
-# A rule whose rows have not drifted goes only for a significant gain. Each node of a tree is
+# A rule whose rows have not drifted goes only for a clearer gain. Each node of a tree is
 # tried, so at the lower margin chance alone would replace many of them.
-STANDARD_ERRORS_IF_STABLE = 2.0
+STANDARD_ERRORS_IF_STABLE = 1.0
 
 
 class Fit:
