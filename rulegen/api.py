@@ -1,5 +1,6 @@
 """The public functions, and the model that they return."""
 
+import math
 import os
 from dataclasses import replace
 from functools import cached_property
@@ -115,6 +116,8 @@ class Model:
             raise RulegenError("These rules predict a quantity, so use predict or explain.")
 
         def shares(rule: RuleRecord) -> dict[Label, float]:
+            if rule.unlabelled and not any(rule.counts or ()):  # its outcome is unknown
+                return dict.fromkeys(self.classes, math.nan)
             if not rule.counts or not any(rule.counts):
                 raise RulegenError(
                     f"{rule.id} has no counted rows. Recount with: {how_to('recount')}"

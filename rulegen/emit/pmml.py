@@ -124,8 +124,8 @@ def _probabilities(rule_set: RuleSet, as_name: str | None) -> dict[Label, str]:
     uncounted = [name for name, basis in bases.items() if not (basis and basis.rows)]
     if outcome.classes and uncounted:
         note(
-            f"The PMML has no probabilities, as {uncounted[0]} has no counted rows. Recount with:"
-            f" {how_to('recount')}"
+            f"The PMML has no probabilities, as {uncounted[0]} has no counted rows with an"
+            f" outcome. If its figures are unknown, recount with: {how_to('recount')}"
         )
         return {}
     return {label: f"{start}probability({show(label)})" for label in outcome.classes}

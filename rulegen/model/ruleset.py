@@ -216,7 +216,8 @@ class RuleSet(Rules):
         outcome = self.outcome
         if not outcome.classes:
             return self
-        answers = dict.fromkeys(r.then for r in self.all_rules if r.then not in outcome.classes)
+        given = (*(band.name for band in self.task.bands), *(r.then for r in self.all_rules))
+        answers = dict.fromkeys(then for then in given if then not in outcome.classes)
         # The answer for unknown values is not an action unless it was one before.
         actions = tuple(then for then in answers if then != self.unknown or then in outcome.actions)
         default = self.fallbacks[-1].then

@@ -34,9 +34,7 @@ def parse_bands(text: str, option: str = "bands") -> tuple[Band, ...]:
     names = [band.name.casefold() for band in bands]
     for band in bands:
         if names.count(band.name.casefold()) > 1:
-            raise RulegenError(
-                f"{option} names {quoted(band.name)} twice. Rename one."
-            )
+            raise RulegenError(f"{option} names {quoted(band.name)} twice. Rename one.")
     for band in upper:
         if band.share is None and band.rate is None:
             raise RulegenError(
