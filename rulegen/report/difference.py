@@ -7,7 +7,7 @@ from typing import Any
 from rulegen.check.diff import Difference, ReadingChange, falls_back
 from rulegen.check.flows import Flow, Impact
 from rulegen.check.rule_changes import RuleChange, Verdict
-from rulegen.emit.wording import describe_bands
+from rulegen.emit.task_wording import describe_bands
 from rulegen.errors import plural, quoted, some
 from rulegen.model.language.words import amount, first_few, percent, word
 from rulegen.model.outcomes.base import total

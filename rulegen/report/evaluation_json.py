@@ -9,7 +9,7 @@ from rulegen.check.decisions import Decision
 from rulegen.check.observation import UnusualRows
 from rulegen.check.review import Review, RuleReview
 from rulegen.check.scores import ClassScores, Evaluation
-from rulegen.emit.wording import describe_breach
+from rulegen.emit.task_wording import describe_breach
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.ruleset import audit_figures
 from rulegen.report import layout

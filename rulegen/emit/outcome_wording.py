@@ -1,0 +1,284 @@
+"""What reports say about each kind of outcome, and which figures they list."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from rulegen.errors import plural
+from rulegen.model.columns.column import Label, show
+from rulegen.model.language.words import amount, first_few, grouped, percent, telling_share, word
+from rulegen.model.outcomes.base import Answered, Figures, Outcome, Statistics, total
+from rulegen.model.outcomes.classes import Classes
+from rulegen.model.outcomes.quantity import Quantity
+from rulegen.model.outcomes.rate import Rate
+from rulegen.model.ruleset import RuleSet
+from rulegen.model.tasks import Task
+
+
+@dataclass(frozen=True)
+class Wording(ABC):
+    """In the methods, `whole` holds the statistics of the whole table."""
+
+    outcome: Outcome
+
+    LISTED: ClassVar[Sequence[str]]  # the figures of a listing, after the rows
+    AUDITED: ClassVar[Sequence[str]]  # those that follow in a list, where they are known
+    SORT: ClassVar[str] = "order"  # the figure that a listing is sorted by, by default
+    WEAK: ClassVar[str]  # what the mark on a weak rule means
+    RANKS_ROWS: ClassVar[bool] = False  # whether reports show a gains curve
+
+    @abstractmethod
+    def purpose(self) -> str:
+        """Say what the rules do, starting with a verb such as "predicts"."""
+
+    @abstractmethod
+    def caption(self, rows: Statistics) -> str:
+        """Give the mean, the rate, or the commonest class of some rows."""
+
+    @abstractmethod
+    def describe(self, figures: Figures) -> str:
+        """Give a rule's headline figure, in a few words."""
+
+    @abstractmethod
+    def describe_fit(self, answered: Answered) -> str:
+        """Say how well all the rules do, in a few words."""
+
+    @abstractmethod
+    def terms(self) -> str:
+        """Explain the listed figures."""
+
+    def describe_size(self, count: int, ordered: bool) -> str:
+        if ordered:
+            return f"{plural(count, 'ordered rule')} and a default"
+        return plural(count, "rule")
+
+    def describe_direction(self, increasing: bool) -> str:
+        """Say what is guaranteed as a column with a stated direction rises."""
+        subject = "rate" if self.outcome.classes or self.outcome.exposure else "answer"
+        return f"the {subject} never {'falls' if increasing else 'rises'}"
+
+    def describe_basis(self, rule_set: RuleSet) -> list[str]:
+        """Say where the answers come from, if that is not obvious."""
+        return ["People wrote these rules, and they were imported."] if rule_set.is_imported else []
+
+    def describe_required_rate(self, task: Task, rate: float) -> str:
+        """Name the rate that a rule must reach to flag its rows."""
+        is_policy = self.outcome.usual is not None  # a policy of actions has no cutoff
+        return f"at {percent(rate)}" if is_policy else f"the {percent(rate)} cutoff"
+
+    def describe_limits(self, task: Task) -> list[str]:
+        """State the owner's limits, if the task has any."""
+        return []
+
+    @property
+    def gives_alerts(self) -> bool:
+        """Whether reports may speak of flagged rows. An action is only an alert on request."""
+        return False
+
+    def in_short(self, rule_set: RuleSet) -> list[str]:
+        """Say how the rules do against the owner's limits, if the task has any."""
+        return []
+
+    def describe_rows(self, whole: Statistics) -> str:
+        """Return a clause to follow the number of rows."""
+        return ""
+
+    def describe_costs(self) -> list[str]:
+        given = self.outcome.costs.items()
+        costs = ", ".join(f"{word(label)} costs {show(cost)}" for label, cost in given)
+        sentence = f"Each rule gives its cheapest answer: missing {costs}, any other error 1."
+        return [sentence] if costs else []
+
+    def remarks(self, whole: Statistics) -> list[str]:
+        """Say what a reader must know before the listing."""
+        weight = self.outcome.weight
+        weighted = (
+            [f"Rows are counted, and all else is weighted by {word(weight)}."] if weight else []
+        )
+        return [*weighted, *self.describe_costs()]
+
+
+class ClassWording(Wording):
+    outcome: Classes
+
+    LISTED: ClassVar[Sequence[str]] = ("coverage", "accuracy", "accuracy_low", "lift")
+    AUDITED: ClassVar[Sequence[str]] = (
+        "outcomes",
+        "matches",
+        "changed_if_dropped",
+        "changed_if_dropped_accuracy",
+        "changed_if_dropped_outcomes",
+    )
+    WEAK = "too few rows, or too mixed, to be sure that it gives the better answer."
+
+    def purpose(self) -> str:
+        classes = first_few([word(label) for label in self.outcome.classes], 8)
+        return f"predicts {word(self.outcome.target)}, as one of {classes}"
+
+    def caption(self, rows: Statistics) -> str:
+        shares, positive = self.outcome.shares(rows), self.outcome.positive
+        label = max(shares, key=shares.__getitem__) if positive is None else positive
+        return f"{percent(shares[label])} {word(label)}"
+
+    def describe(self, figures: Figures) -> str:
+        if figures["accuracy"] is None and figures.get("outcomes"):
+            return telling_share(figures["outcomes"])
+        return f"{percent(figures['accuracy'])} right"
+
+    def describe_fit(self, answered: Answered) -> str:
+        fit = self._describe_answers(answered)
+        if self.outcome.costs:
+            return f"{fit} at a cost of {self.outcome.cost(answered):.3g} a row"
+        return fit
+
+    def _describe_answers(self, answered: Answered) -> str:
+        accuracy, actions = self.outcome.accuracy(answered), self.outcome.actions
+        if accuracy is None and actions:
+            return self.describe_shares(answered)
+        return f"{percent(accuracy)} right{' where they answer a class' if actions else ''}"
+
+    def describe_shares(self, answered: Answered) -> str:
+        """Give the share of the table that gets each answer, the largest first."""
+        whole, totals = total(rows for _, rows in answered), defaultdict[Label, float](float)
+        for then, rows in answered:
+            totals[then] += self.outcome.coverage(rows, whole)
+        largest_first = sorted(totals.items(), key=lambda pair: -pair[1])
+        shares = [f"{word(then)} to {percent(share)}" for then, share in largest_first]
+        return f"giving {first_few(shares, 4)}"
+
+    def terms(self) -> str:
+        return '"At least" is the low end of the 95% interval for accuracy.'
+
+
+class RateWording(ClassWording):
+    outcome: Rate
+
+    LISTED: ClassVar[Sequence[str]] = (
+        "rate",
+        "rate_interval",
+        "lift",
+        "coverage",
+        "cases",
+        "cumulative_rows",
+        "cumulative",
+    )
+    AUDITED: ClassVar[Sequence[str]] = ("matches", "changed_if_dropped", "changed_if_dropped_rate")
+    SORT = "lift"
+    RANKS_ROWS = True
+    WEAK = "too few rows to know its rate, or which side of the cutoff it lies on."
+
+    @property
+    def case(self) -> str:
+        return word(self.outcome.positive)
+
+    @property
+    def gives_alerts(self) -> bool:
+        return not self.outcome.actions
+
+    def purpose(self) -> str:
+        target = word(self.outcome.target)
+        if self.outcome.actions:
+            return f"gives each row a decision. A case is a row where {target} is {self.case}"
+        return f"predicts how often {target} is {self.case}. Such a row is called a case"
+
+    def describe_basis(self, rule_set: RuleSet) -> list[str]:
+        if rule_set.is_imported or not rule_set.whole:
+            return super().describe_basis(rule_set)
+        cutoff = percent(self.outcome.cutoff_in(rule_set.whole))
+        return [f"A rule flags its rows if their rate of cases reaches {cutoff}, the cutoff."]
+
+    def describe_rows(self, whole: Statistics) -> str:
+        return f", of which {self.outcome.correct(self.outcome.positive, whole):,} are cases"
+
+    def describe(self, figures: Figures) -> str:
+        return f"{percent(figures['rate'])} {self.case}"
+
+    def _describe_answers(self, answered: Answered) -> str:
+        if not self.gives_alerts:
+            return self.describe_shares(answered)
+        outcome = self.outcome
+        flagged, whole = outcome.flagged(answered), total(rows for _, rows in answered)
+        share = percent(outcome.coverage(flagged, whole)) + (
+            " of the weight" if outcome.weight else ""
+        )
+        caught = percent(outcome.share_of_cases(flagged, whole))
+        cases = f"known {self.case}" if whole.unlabelled else self.case
+        return f"flagging {share} to find {caught} of all {cases}"
+
+    def terms(self) -> str:
+        lift = ' "Lift" is the rate over the whole table\'s.' if "lift" in self.LISTED else ""
+        return f"Cases are the rows that are {self.case}.{lift}"
+
+    def remarks(self, whole: Statistics) -> list[str]:
+        outcome = self.outcome
+        where = "of all rows with an outcome" if whole.unlabelled else "in the whole table"
+        text = f"Rate is the share of {self.case}: {percent(outcome.level(whole))} {where}."
+        if outcome.cutoff is not None or outcome.costs:
+            text += f" The cutoff is {percent(outcome.cutoff_in(whole))}."
+        return [text, *super().remarks(whole)]
+
+
+class QuantityWording(Wording):
+    outcome: Quantity
+
+    LISTED = ("coverage", "sd", "mean_low", "mean_high")
+    AUDITED = ("matches", "changed_if_dropped", "changed_if_dropped_mean")
+    WEAK = "too few rows, or too spread out, to be sure of its answer."
+    figure: ClassVar[str] = "mean"  # what a rule's level is called
+
+    @property
+    def unit(self) -> str:
+        return word(self.outcome.target)
+
+    def purpose(self) -> str:
+        return f"predicts the amount of {self.unit}"
+
+    def caption(self, rows: Statistics) -> str:
+        return f"{self.figure} {amount(self.outcome.level(rows), 3)}"
+
+    def describe_rows(self, whole: Statistics) -> str:
+        return f", whose {self.figure} is {amount(self.outcome.level(whole))}"
+
+    def describe(self, figures: Figures) -> str:
+        return f"spread {amount(figures['sd'], 3)}"
+
+    def describe_fit(self, answered: Answered) -> str:
+        return f"R² {percent(self.outcome.r2(answered))}"
+
+    def terms(self) -> str:
+        return (
+            '"Spread" is the standard deviation of a rule\'s rows. "From" and "To" are the 95%'
+            " interval of their mean."
+        )
+
+    def _answer(self) -> str:
+        return f"the {'median' if self.outcome.medians else 'mean'} {self.unit} of its rows"
+
+    def remarks(self, whole: Statistics) -> list[str]:
+        link = ". The mean is" if self.outcome.medians else ":"
+        level = amount(self.outcome.level(whole))
+        text = f"A rule answers {self._answer()}{link} {level} in the whole table."
+        return [text, *super().remarks(whole)]
+
+
+class ExposureWording(QuantityWording):
+    figure = "rate"
+
+    @property
+    def unit(self) -> str:
+        return f"{word(self.outcome.target)} for each {word(self.outcome.exposure or '')}"
+
+    def purpose(self) -> str:
+        return f"predicts {self.unit}"
+
+    def span(self, answered: Answered) -> str:
+        rates = [float(then) for then, rows in answered if rows.rows]
+        return f"{grouped(min(rates))} to {grouped(max(rates))}"
+
+    def describe_fit(self, answered: Answered) -> str:
+        return f"with rates from {self.span(answered)}"
+
+    def _answer(self) -> str:
+        return f"its rows' {self.unit}"
