@@ -222,7 +222,9 @@ def test_a_holdout_takes_its_share_of_them():
 
 def test_they_need_no_weight():
     rows = [row | {"w": None} if row["y"] is None else row for row in loans(3)]
-    filled = Recount([row | {"w": row["w"] or 1} for row in rows], {"weight": "w"})
+    weighted = [row for row in rows if row["w"]]
+    weighted[0]["w"] += 2 * len(weighted) - sum(row["w"] for row in weighted)  # for a mean of 2
+    filled = Recount([row | {"w": row["w"] or 2} for row in rows], {"weight": "w"})
     options = options_for("list", {"weight": "w"})
     filled.check(rulegen.learn(rows, **options))
     filled.check(rulegen.learn(stored(rows, "blank"), table="loans", **options))

@@ -5,7 +5,7 @@ The fields have the names of the keys that `evaluate` writes as JSON.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import NamedTuple
 
@@ -90,7 +90,8 @@ class Evaluation:
 def pooled(tallies: Sequence[Tally]) -> Sample:
     """Put the rows of several folds into one sample."""
     answered = [pair for tally in tallies for pair in tally.sample.answered]
-    return Sample(tallies[0].sample.outcome, answered)
+    actions = dict.fromkeys(action for tally in tallies for action in tally.outcome.actions)
+    return Sample(replace(tallies[0].outcome, actions=tuple(actions)), answered)
 
 
 def score(tallies: Sequence[Tally]) -> Scores:

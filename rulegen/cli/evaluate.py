@@ -20,7 +20,7 @@ from rulegen.model.outcomes.classes import find_class
 from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions, checks
 from rulegen.options.rows import table
 from rulegen.report.evaluation import EvaluationReport
-from rulegen.report.evaluation_document import breaches, unjudged
+from rulegen.report.evaluation_document import breaches, drifts, unjudged
 from rulegen.report.evaluation_json import as_csv
 
 
@@ -47,8 +47,8 @@ class Gates:
             return []
         if not isinstance(result, Review):
             raise RulegenError("--fail-on-drift needs saved rules: rulegen evaluate RULES DATA")
-        problems = [text.removesuffix(".") for text in [*breaches(result), *unjudged(result)]]
-        return [*problems, "a change beyond chance"] if result.drifted else problems
+        problems = [*breaches(result), *unjudged(result), *drifts(result)]
+        return [text.removesuffix(".") for text in problems]
 
     def _answers(self, result: Evaluation) -> list[str]:
         if self.min_accuracy is None and not self.min_recall:

@@ -19,11 +19,11 @@ from rulegen.table.amounts import (
     LARGEST_AMOUNT,
     LEAST_SIZE,
     check_total,
-    note_blank_weights,
     note_unlabelled,
     number_feature,
     refuse_amount,
     report_zero_rows,
+    weight_for_blanks,
 )
 from rulegen.table.codes import FEW_VALUES
 from rulegen.table.features import Feature
@@ -127,20 +127,19 @@ def stored_sizes(
 
     `is_unlabelled` is SQL for the rows with no outcome, which need no exposure and no weight.
     """
-    amounts = {}
-    for role, name in roles.items():
+    amounts: dict[str, Expression] = {}
+    for role, name in sorted(roles.items()):  # counts come first, as the mean weight needs them
         column = Column(name, "numeric")
         if table.kind(name) != "numeric":
             cells = table.as_table(name, table.distinct([name])[name])
             column = number_feature(cells, name, (), ReadOptions()).column
         numbers = _numbers(table, column, name)
         if is_unlabelled and role != "count":
-            is_excused = is_unlabelled
+            is_excused, size = is_unlabelled, 1.0
             if role == "weight":
                 is_excused += f" AND {numbers.text} IS NULL"
-                [blanks] = table.row(f"COUNT(CASE WHEN {is_excused} THEN 1 END)")
-                note_blank_weights(table.name, name, blanks)
-            filled = f"CASE WHEN {is_excused} THEN {numbers.double(1)} ELSE {numbers.text} END"
+                size = _weight_for_blanks(table, name, numbers, amounts.get("count"), is_excused)
+            filled = f"CASE WHEN {is_excused} THEN {numbers.double(size)} ELSE {numbers.text} END"
             numbers = Expression(filled, numbers.dialect)
         _checked(table, role, numbers, name)
         amounts["count" if role == "count" else "size"] = numbers
@@ -156,6 +155,20 @@ def stored_sizes(
     if "count" in amounts:
         table.row_count = amounts["count"].text
     return Amounts(**amounts)
+
+
+def _weight_for_blanks(
+    table: DatabaseTable, name: str, weights: Expression, counts: Expression | None, is_blank: str
+) -> float:
+    least, largest = weights.double(LEAST_SIZE), weights.double(LARGEST_AMOUNT)
+    has_weight = f"{weights.text} BETWEEN {least} AND {largest}"
+    count = "1" if counts is None else f"({counts.text})"
+    blanks, total, rows = table.row(
+        f"COUNT(CASE WHEN {is_blank} THEN 1 END),"
+        f" SUM(CASE WHEN {has_weight} THEN ({weights.text}) * {count} END),"
+        f" SUM(CASE WHEN {has_weight} THEN {count} END)"
+    )
+    return weight_for_blanks(table.name, name, blanks, float(total or 0), float(rows or 0))
 
 
 def _numbers(table: DatabaseTable, column: Column, name: str) -> Expression:

@@ -120,13 +120,17 @@ def _probabilities(rule_set: RuleSet, as_name: str | None) -> dict[Label, str]:
     outcome, start = rule_set.outcome, f"{as_name}_" if as_name else ""
     if not _answers_as_classes(outcome):
         return {}
-    bases = {rule.id: rule_set.basis(rule) for rule in rule_set.all_rules}
-    uncounted = [name for name, basis in bases.items() if not (basis and basis.rows)]
-    if outcome.classes and uncounted:
-        note(
-            f"The PMML has no probabilities, as {uncounted[0]} has no counted rows with an"
-            f" outcome. If its figures are unknown, recount with: {how_to('recount')}"
-        )
+    for rule in rule_set.all_rules if outcome.classes else ():
+        basis = rule_set.basis(rule)
+        if basis and basis.rows:
+            continue
+        if basis is None:
+            reason = f"{rule.id} has no counted rows. Recount with: {how_to('recount')}"
+        elif basis.unlabelled:
+            reason = f"none of the rows of {rule.id} has an outcome."
+        else:
+            reason = f"{rule.id} answered no row when the rules were counted."
+        note(f"The PMML has no probabilities, as {reason}")
         return {}
     return {label: f"{start}probability({show(label)})" for label in outcome.classes}
 

@@ -1,12 +1,14 @@
 """An evaluation as a `Document`. The health page is built from the public parts of it."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from rulegen.check.cross_validation import CrossValidation, SizeCurve
 from rulegen.check.observation import UnusualRows
 from rulegen.check.review import Review
 from rulegen.check.scores import ClassScores, Evaluation, ExposureScores, QuantityScores
-from rulegen.emit.wording import describe_breach, wording
+from rulegen.emit.task_wording import describe_breach
+from rulegen.emit.wording import wording
 from rulegen.errors import plural
 from rulegen.interface import how_to, option_name
 from rulegen.model.language import words
@@ -47,7 +49,8 @@ def _cross_validation(result: CrossValidation, about_alerts: bool) -> list[Block
     )
     assert result.sample
     outcome = result.sample.outcome
-    blocks: list[Block] = [Paragraph([title, *FOLDS_BY[result.folds_by], *_weighting(result)])]
+    opening = [title, *FOLDS_BY[result.folds_by], *unlabelled_rows(result), *_weighting(result)]
+    blocks: list[Block] = [Paragraph(opening)]
     if outcome.actions or outcome.positive is not None:
         blocks.append(decision_table(outcome, result.decisions))
     if about_alerts or not outcome.actions:
@@ -107,11 +110,27 @@ def unjudged(review: Review) -> list[str]:
     return sentences
 
 
-def unlabelled_rows(review: Review) -> list[str]:
-    if not (review.scores and review.unlabelled):
+def drifts(review: Review) -> list[str]:
+    """Say what has changed beyond chance."""
+    sentences = describe_shifts(review)
+    ids_by_figure = defaultdict(list)
+    for reviewed in review.rules:
+        for change in reviewed.drifted:
+            ids_by_figure[change.figure].append(reviewed.rule.id)
+    for figure, ids in ids_by_figure.items():
+        names = first_few(ids, MOST_RULES_NAMED)
+        sentences.append(f"The {figure} of {names} changed beyond chance.")
+    if review.fallen_drifted:
+        rows = novel_rows(review) if review.rule_set.body.ends_in_default else fallen_rows(review)
+        sentences.append(f"{rows}, which is a change beyond chance.")
+    return sentences
+
+
+def unlabelled_rows(result: Evaluation) -> list[str]:
+    if not (unlabelled := result.sample and result.sample.whole.unlabelled):
         return []
     return [
-        f"The outcome of {plural(review.unlabelled, 'row')} is unknown. Rows and shares include"
+        f"The outcome of {plural(unlabelled, 'row')} is unknown. Rows and shares include"
         " them, but rates and scores do not."
     ]
 

@@ -80,6 +80,8 @@ def gains(rule_set: RuleSet, figures: Sequence[Figures] | None = None) -> Gains 
 def top_remark(rule_set: RuleSet) -> list[str]:
     """Say how many cases the rows with the highest rates hold, if the rules rank rows."""
     outcome, whole = rule_set.outcome, rule_set.whole
+    if outcome.actions:  # a policy's rows are told apart by their decision, not by rank
+        return []
     if not (isinstance(outcome, Rate) and whole and (curve := gains(rule_set))):
         return []
     share, cases = curve.cases_in(TOP), outcome.correct(outcome.positive, whole)

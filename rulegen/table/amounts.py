@@ -94,12 +94,16 @@ def note_unlabelled(where: str, target: str, rows: int) -> None:
     )
 
 
-def note_blank_weights(source: str, name: str, rows: int) -> None:
-    if rows:
+def weight_for_blanks(source: str, name: str, blanks: int, total: float, rows: float) -> float:
+    """Return the mean weight, from the `total` of the `rows` that have one, and note its use."""
+    # Rounding hides the order in which a database added the weights up.
+    mean = float(f"{total / rows:.6g}") if rows else 1.0
+    if blanks:
         note(
-            f"{source}: {quoted(name)} is blank in {plural(rows, 'row')} with no outcome, so each"
-            " has a weight of 1."
+            f"{source}: {quoted(name)} is blank in {plural(blanks, 'row')} with no outcome, so each"
+            f" has {'the mean weight,' if rows else 'a weight of'} {mean:g}."
         )
+    return mean
 
 
 def read_sizes(
@@ -110,14 +114,16 @@ def read_sizes(
     `unlabelled` marks the rows with no outcome, which need neither an exposure nor a weight.
     """
     amounts: dict[str, Array] = {}
-    for role, name in roles.items():
+    for role, name in sorted(roles.items()):  # counts come first, as the mean weight needs them
         numbers = numbers_of(number_feature(raw, name, (), reading))
         if unlabelled is not None and role == "exposure":
             numbers[unlabelled] = 1
         if unlabelled is not None and role == "weight":
             is_blank = unlabelled & np.isnan(numbers)
-            numbers[is_blank] = 1
-            note_blank_weights(raw.name, name, int(is_blank.sum()))
+            has_weight = (numbers >= LEAST_SIZE) & (numbers <= LARGEST_AMOUNT)
+            counts = amounts.get("count", np.ones(len(numbers)))[has_weight]
+            total, blanks = float(numbers[has_weight] @ counts), int(is_blank.sum())
+            numbers[is_blank] = weight_for_blanks(raw.name, name, blanks, total, counts.sum())
         numbers = checked_amounts(raw, role, name, numbers)
         amounts["count" if role == "count" else "size"] = numbers
         if role == "count":
