@@ -35,7 +35,11 @@ def warn(rule_set: RuleSet, profiles: Sequence[Profile], options: LearnOptions) 
                 f"The rules use {name}, which differs in every row, so they may only memorise this"
                 f" table. If it names the rows, leave it out with {ignore}."
             )
-    if options.bands:
+    if bands := rule_set.task.bands:
+        note(
+            f"{quoted(bands[0].name)} takes the rows with the highest rate of"
+            f" {quoted(rule_set.outcome.positive)}, and {quoted(bands[-1].name)} the lowest."
+        )
         return  # their learner points out each empty band
     if len(rule_set.body.listed) == 1 and options.max_rules != 1 and options.max_depth != 0:
         _explain_one_rule(rule_set, options)

@@ -228,9 +228,12 @@ class BandTask(Task):
 
     def breaches(self, outcome: Outcome, answered: Answered) -> list[Breach]:
         whole, by_band = total(rows for _, rows in answered), self.by_band(answered)
-        breaches = []
+        shares, breaches = self.shares, []
+        if shares:  # answers that are no band come out of the last band's share
+            others = self.share_of(outcome, whole - total(by_band.values()), whole)
+            shares[self.names[-1]] = max(round(shares[self.names[-1]] - others, 12), 0.0)
         for band in self.bands if whole.volume else ():
-            rows, wanted = by_band[band.name], self.shares.get(band.name)
+            rows, wanted = by_band[band.name], shares.get(band.name)
             share = self.share_of(outcome, rows, whole)
             if wanted is not None and round(abs(share - wanted), 9) > SHARE_TOLERANCE:
                 breaches.append(Breach("share", wanted, share, rows.volume, band.name))

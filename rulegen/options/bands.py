@@ -14,12 +14,22 @@ BY_SHARE, BY_RATE = "'decline 25%, refer 10%, approve'", "'decline > 40%, refer 
 NUMBER = r"-?[0-9]*\.?[0-9]+(?:e-[0-9]{1,2})?"
 WITH_SHARE = re.compile(rf"([^<>=%]+?)(?: *[:=] *| )({NUMBER}) ?%")
 WITH_RATE = re.compile(rf"([^<>=%]+?) ?> ?({NUMBER}) ?(%?)")
+ENDS_IN_NUMBER = re.compile(rf"(.+?)(?: *: *| ){NUMBER}")
 NAME_ALONE = re.compile("[^<>=%]+")
 
 
 def check_bands(value: Any, option: str) -> str:
     """Return the bands as a rule file records them. From Python they may be a list of texts."""
-    return join_bands(parse_bands(",".join(texts(value, option)), option))
+    *upper, last = bands = parse_bands(",".join(texts(value, option)), option)
+    # Names such as "tier 3" are fine where the other bands are numbered too.
+    is_numbered = all(ENDS_IN_NUMBER.fullmatch(band.name) for band in upper)
+    if not is_numbered and (match := ENDS_IN_NUMBER.fullmatch(last.name)):
+        raise RulegenError(
+            f"{option}: {quoted(last.name)} looks like a share without its % sign. The last band"
+            f" takes the rest, so write {quoted(match[1])} alone, or add the % sign and a band"
+            f" after it, as in {BY_SHARE}."
+        )
+    return join_bands(bands)
 
 
 def join_bands(bands: Iterable[Band]) -> str:

@@ -17,7 +17,7 @@ from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.report.difference import swap_table
 from rulegen.report.document import Block, Document, Paragraph, Table, text_lines
-from rulegen.report.reasons import describe_reshaping
+from rulegen.report.reasons import describe_reshaping, falls_through
 
 REMARKS = {
     Reason.REFUTED: " ! the new rows go against it",
@@ -99,7 +99,7 @@ def _refresh(rule_set: RuleSet, step: Changes, changes: list[RuleChange]) -> lis
                 answer += f" -> {word(new.then)}"
             then = _record(old, step.before.statistics(old), rule_set)
             now = on_new_rows(new, new_rules_now) if new else on_new_rows(old, old_rules_now)
-            verdict_rows.append([old.id, _verdict(change, rule_set), answer, then, now])
+            verdict_rows.append([old.id, _verdict(change, rule_set, step), answer, then, now])
     added = [change.new for change in listed if change.new and not change.old]
     added_rows = [
         [r.id, sentence(r.when, rule_set.column), word(r.then), on_new_rows(r, new_rules_now)]
@@ -125,7 +125,9 @@ def _refresh(rule_set: RuleSet, step: Changes, changes: list[RuleChange]) -> lis
     ]
 
 
-def _verdict(change: RuleChange, rule_set: RuleSet) -> str:
+def _verdict(change: RuleChange, rule_set: RuleSet, step: Changes) -> str:
+    if falls_through(change, step):
+        return f"dropped: its rows go to {change.successors[0]}"
     if not change.new:
         successors = list(change.successors)
         return f"replaced by {first_few(successors, 4)}" if successors else "replaced"
@@ -143,7 +145,11 @@ def _effect(rule_set: RuleSet, step: Changes, impact: Impact) -> Iterator[str]:
         before, after = impact.answered("old"), impact.answered("new")
         yield from (f"Before: {describe_breach(breach)}" for breach in step.breaches)
         fit = wording(rule_set).describe_fit
-        yield f"On the new rows: {fit(before)} before, {fit(after)} after."
+        if rule_set.task.bands or rule_set.outcome.actions:
+            yield f"On the new rows, the old rules were {fit(before)}."
+            yield f"The refreshed rules are {fit(after)}."
+        else:
+            yield f"On the new rows: {fit(before)} before, {fit(after)} after."
         yield _changed_rows(impact)
 
 

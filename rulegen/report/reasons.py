@@ -70,7 +70,7 @@ def describe_reason(change: RuleChange, step: Changes | None) -> str:
     reason = getattr(SENTENCES[change.reason], change.verdict).format(limits=limits)
     if edits and change.reason is Reason.EDITED:
         reason = ""  # the edit itself says more
-    return " ".join(filter(None, [edits, reason, _describe_replacement(change)]))
+    return " ".join(filter(None, [edits, reason, _describe_replacement(change, step)]))
 
 
 def _describe_edits(change: RuleChange) -> str:
@@ -88,9 +88,16 @@ def _edits(events: tuple[PartEvent, ...], rule: Rule, counterpart: Rule | None) 
     return History(events).edited(rule)
 
 
-def _describe_replacement(change: RuleChange) -> str:
+def falls_through(change: RuleChange, step: Changes) -> bool:
+    """Whether all the rows of a dropped rule go to the default, so that nothing replaces it."""
+    defaults = {rule.id for rule in step.before.rules if rule.role is Role.DEFAULT}
+    return bool(change.successors) and defaults.issuperset(change.successors)
+
+
+def _describe_replacement(change: RuleChange, step: Changes) -> str:
     if ids := change.successors:
-        is_replaced = change.reason is Reason.OUTDONE or change.reason in RESHAPED
+        is_outdone = change.reason is Reason.OUTDONE and not falls_through(change, step)
+        is_replaced = is_outdone or change.reason in RESHAPED
         return f"{'Replaced by' if is_replaced else 'Its rows go to'} {_named(ids)}."
     if ids := change.predecessors:
         return f"It takes the place of {_named(ids)}."

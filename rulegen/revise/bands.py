@@ -16,7 +16,7 @@ from rulegen.learner.induction import whole_numbers
 from rulegen.learner.seen import with_seen
 from rulegen.model.analysis.directions import new_reversal
 from rulegen.model.history.log import Reason
-from rulegen.model.rules.rule import DecisionList, Rule
+from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tasks import BandTask
 from rulegen.model.unknown import on_unknown
@@ -36,8 +36,9 @@ def refresh_bands(now: RuleSet, rows: NewRows, drift: DriftCheck, record: Record
     new = refresh.rival()
     if breaches and not new:
         raise RulegenError(
-            f"On {rows.source}: {describe_breach(breaches[0])} No rules that a refresh may learn"
-            " mend that. Change the rules that a person decided with edit, or learn again."
+            f"On {rows.source}: {describe_breach(breaches[0])} The refresh found no rules that meet"
+            " the bands and keep the earlier edits. Change the rules that a person decided with"
+            " edit, or learn again."
         )
     if new and (breaches or refresh.is_outdone(new)):
         return record.step(new, Reason.LIMIT if breaches else Reason.OUTDONE)
@@ -72,9 +73,27 @@ class BandRefresh:
                 new = self.decisions.upheld(self._filled(new, top, self.dataset))
         except RulegenError:  # no rules meet the shares
             return None
-        new = with_seen(new, self.dataset, new.used)
+        new = self._without_idle_guards(with_seen(new, self.dataset, new.used))
         new = counted(new if new.unknown is None else on_unknown(new, new.unknown), self.dataset)
         return None if new.breaches() or new_reversal(now, new) else new
+
+    def _without_idle_guards(self, new: RuleSet) -> RuleSet:
+        """Drop each guard that has referred no row, if no rule tests its column any more."""
+        now = self.now
+        earlier = now.baseline.counts.statistics if now.baseline else {}
+
+        def is_idle(rule: Rule) -> bool:
+            had_rows = rule.id in earlier and earlier[rule.id].volume
+            is_in_use = now.volume(rule) or had_rows or now.history.about(rule.id)
+            return rule.role is Role.GUARD and not is_in_use
+
+        def without(ids: set[str]) -> RuleSet:
+            rules = tuple(rule for rule in new.rules if rule.id not in ids)
+            return new.draft(DecisionList(rules, new.fallbacks))
+
+        idle = list(filter(is_idle, now.rules))
+        tested = {test.column for test in without({rule.id for rule in idle}).surprises}
+        return without({r.id for r in idle if tested.isdisjoint(test.column for test in r.when)})
 
     def is_outdone(self, rival: RuleSet) -> bool:
         """Whether new rules gain a standard error, on rows that they were not learned from."""

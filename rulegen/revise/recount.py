@@ -14,7 +14,7 @@ from rulegen.revise.rows import NewRows, in_memory
 
 
 def recount(rule_set: RuleSet, raw: RawTable, reading: ReadOptions) -> RuleSet:
-    rows = in_memory(rule_set, raw, reading, rule_set.used)
+    rows = in_memory(rule_set, raw, reading, rule_set.used, needs_outcomes=False)
     new = recounted(with_new_classes(rule_set, rows), rows)
     note_figures(new, rows)
     return new

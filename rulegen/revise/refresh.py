@@ -7,7 +7,7 @@ from functools import partial
 from itertools import count
 
 from rulegen.check.estimate import of_alerts
-from rulegen.errors import holding_notes, note
+from rulegen.errors import RulegenError, holding_notes, note, quoted
 from rulegen.learner.counting import counted
 from rulegen.learner.data.dataset import Dataset
 from rulegen.learner.induction import whole_numbers
@@ -37,6 +37,7 @@ Size = Callable[[RuleSet], float]
 
 
 def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
+    _check_dated(old, rows)
     old = with_new_classes(old, rows)
     drift = DriftCheck(old, rows)
     rows.outcome.check_refreshable(drift.whole, rows.source)
@@ -63,6 +64,16 @@ def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
         # Choosing alerts has cross-validated them, so their estimate costs nothing more.
         new = replace(new, expected=of_alerts(new))
     return replace(new, history=replace(new.history, changes=changes))
+
+
+def _check_dated(rule_set: RuleSet, rows: NewRows) -> None:
+    """Refuse rows without dates, if the budget is for each day, week or month."""
+    task = rule_set.task
+    if task.budget_period and not counted(rule_set, rows.dataset).task.days:
+        raise RulegenError(
+            f"The budget of {task.budget} needs the dates in the column {quoted(task.time)}, but"
+            f" {rows.source} has none. Refresh on a table that has them."
+        )
 
 
 def _has_more_rows(new: Statistics, old: Statistics) -> bool:

@@ -28,7 +28,6 @@ from rulegen.scoring.inputs import read_for, saved_features, saved_response
 from rulegen.scoring.matches import passing
 from rulegen.table.constraints import with_order
 from rulegen.table.features import NamedColumns, Table
-from rulegen.table.outcomes import no_values
 from rulegen.table.partition import keys_of_columns
 from rulegen.table.reading import features
 from rulegen.table.selection import ROLES, ColumnSelection, markers_by_column, position_or_name
@@ -145,17 +144,30 @@ def present(rule_set: RuleSet, names: Sequence[str], source: str) -> list[Column
     ]
 
 
+def _no_outcomes(source: str, target: str) -> RulegenError:
+    return RulegenError(
+        f"{source}: the target {quoted(target)} has no values, so nothing can be learned from these"
+        " rows. Give a table in which some rows have an outcome."
+    )
+
+
 def in_memory(
     rule_set: RuleSet,
     raw: RawTable,
     reading: ReadOptions,
     columns: Sequence[Column],
     named: NamedColumns = NamedColumns(),  # noqa: B008
+    needs_outcomes: bool = True,
 ) -> NewRows:
+    """Read a table for these rules. Counting their rows needs no outcomes, but learning does."""
     columns = list({c.name: c for c in (*also_read(rule_set, raw.names), *columns)}.values())
-    raw, response = saved_response(raw, rule_set, raw.find(rule_set.outcome.target), reading)
-    if not len(response.labelled):
-        raise no_values(raw.name, rule_set.outcome.target)
+    target = rule_set.outcome.target
+    name = raw.find(target) if needs_outcomes or matching(target, raw.names) else None
+    raw, response = saved_response(raw, rule_set, name, reading)
+    if needs_outcomes and not len(response.labelled):
+        raise _no_outcomes(raw.name, target)
+    if name is None:
+        note(f"{raw.name} has no column {quoted(target)}, so no row has an outcome.")
     orders = {column.name: column.order for column in columns if column.order}
     read = saved_features(raw, rule_set, reading, columns)
     encoded = (
@@ -197,7 +209,7 @@ def _in_database(rule_set: RuleSet, stored: DatabaseTable, columns: Sequence[Col
     )
     response = SavedRules(table, rule_set, target).response
     if not response.rows:
-        raise no_values(table.name, target)
+        raise _no_outcomes(table.name, target)
     binned = not ALGORITHMS[learn_options(rule_set).algorithm].textbook
     dataset = replace(survey_for_rules(response, rule_set, columns, binned), named=named)
 

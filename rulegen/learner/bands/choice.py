@@ -11,6 +11,7 @@ from rulegen.learner.alerts.choice import check_learnable
 from rulegen.learner.alerts.sample import AlertSample
 from rulegen.learner.alerts.search import Shape
 from rulegen.learner.bands import shortening
+from rulegen.learner.bands.order import check_order
 from rulegen.learner.bands.search import BandSearch
 from rulegen.learner.bands.shortening import Bands
 from rulegen.learner.counting import counted
@@ -29,6 +30,7 @@ ATTEMPTS = 3  # to meet the shares on the whole table, where the search saw only
 
 def learn_bands(dataset: Dataset, options: LearnOptions) -> RuleSet:
     task = dataset.constraints.bands or BandTask(bands=parse_bands(options.bands))
+    check_order(task, dataset.outcome)
     actions = tuple(name for name in task.names if name not in dataset.outcome.classes)
     usual = task.names[-1] if task.names[-1] in actions else None
     start = RuleSet(
