@@ -55,7 +55,7 @@ def predict_proba(row: Mapping[str, Any]) -> dict[str, float]:
     rule = explain(row)
     rows = sum(rule.counts)
     if not rows:
-        raise ValueError(f"{rule.id} has no counted rows; recount with rulegen --data")
+        raise ValueError(f"{rule.id} has no counted rows with an outcome")
     return {label: rule.counts[i] / rows for i, label in enumerate(CLASSES)}
 
 
