@@ -20,6 +20,7 @@ from rulegen.options import (
     EditOptions,
     EmitOptions,
     LearnOptions,
+    PolicyOptions,
     ReadOptions,
 )
 from rulegen.options.bands import BY_RATE
@@ -139,7 +140,7 @@ def rulegen(
     "compile policy.sql --data history.csv --target fraud -o rules.json",
     "compile duckdb:///sales.duckdb --table orders --target returned",
 )
-@taking(COLUMNS, LEARNING, ESTIMATE, ON_UNKNOWN, OUTPUT, READING, DATABASE)
+@taking(COLUMNS, LEARNING, ESTIMATE, ON_UNKNOWN, OUTPUT, READING, DATABASE, table(PolicyOptions))
 def compile_(
     source: str = _argument(
         "SOURCE", "A table, - for stdin, a rule file, a policy, or a database URL."

@@ -9,7 +9,7 @@ from rulegen.check.observation import with_holdout
 from rulegen.check.opening import open_rules
 from rulegen.cli import flags, terminal
 from rulegen.emit.captions import summary
-from rulegen.errors import RulegenError, note
+from rulegen.errors import RulegenError, note, option_error
 from rulegen.formats import sources
 from rulegen.options import (
     ESTIMATE,
@@ -20,6 +20,7 @@ from rulegen.options import (
     DatabaseOptions,
     EmitOptions,
     LearnOptions,
+    PolicyOptions,
     ReadOptions,
 )
 from rulegen.options.checks import held_share
@@ -34,6 +35,9 @@ def run(source: str, to: str | None, outputs: Outputs, data: str | None, given: 
     file = None if sources.is_url(source) else sources.open_file(source)
     is_saved = bool(file and file.holds_rules)
     is_policy = bool(file and data and not is_saved)
+    if not is_policy:
+        for name in PolicyOptions.of(given).given:
+            raise option_error(name, "this is for importing a policy with --data. Leave it out.")
     # Learning scores its own holdout. For rules that exist already, a file is for the listing.
     no_holdout = given | {"holdout": None}
     is_for_learning = held_share(given["holdout"]) or not (is_saved or is_policy)

@@ -218,6 +218,15 @@ class ReadOptions(Options):
 
 
 @dataclass(frozen=True)
+class PolicyOptions(Options):
+    HEADING = "Importing a policy"
+
+    default: Label | None = option(
+        str, "LABEL", "The answer where the policy has no ELSE, or no last row for all other cases."
+    )
+
+
+@dataclass(frozen=True)
 class DatabaseOptions(Options):
     HEADING = "Reading a database"
 
@@ -301,5 +310,6 @@ IMPORTING = (
     table(ColumnOptions, "target", "nominal", "numeric", "missing")
     | table(LearnOptions, "positive", "outcome", "count", "weight", "exposure", "cost")
     | table(EmitOptions, "dialect", "as_name")
+    | table(PolicyOptions)
 )
 SQL_NAMES = table(EmitOptions, "dialect", "untyped", "rename", "lowercase_names")

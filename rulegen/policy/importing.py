@@ -14,7 +14,7 @@ from rulegen.learner.counting import counted
 from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.learner.seen import with_seen
 from rulegen.model import limits
-from rulegen.model.columns.column import Label
+from rulegen.model.columns.column import BOOLEANS, NUMBER, Label, show
 from rulegen.model.counts import Counts
 from rulegen.model.history.events import Imported
 from rulegen.model.history.log import History
@@ -71,6 +71,7 @@ def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> Ru
         clauses = policy.clauses(MemoryDataset(dataset.table.all_rows), space)
     except RecursionError:
         raise RulegenError(f"{file.name} nests too deeply to be read. Flatten it.") from None
+    clauses = _with_typed_default(clauses, given.get("default"))
     body, origins = _listed(clauses, _answers(clauses, dataset.outcome, file.name), file.name)
     dialect = given.get("dialect") if is_sql(file) else None
     rule_set = RuleSet(
@@ -86,6 +87,22 @@ def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> Ru
     dataset = dataset.with_columns([column for column in rule_set.used if column.formula])
     rule_set = with_seen(rule_set, dataset, rule_set.used)
     return counted(rule_set, dataset, audit=True)
+
+
+def _with_typed_default(clauses: list[Clause], default: Label | None) -> list[Clause]:
+    """Give the default the type of the policy's other answers, as a command line has only text."""
+    others = [clause.then for clause in clauses if clause.then != default]
+    if default is None or not others:
+        return clauses
+    text = show(default)
+    answer: Label = text
+    if all(isinstance(other, bool) for other in others):
+        answer = BOOLEANS.get(text.lower(), default)
+    elif not any(isinstance(other, str) for other in others) and NUMBER.fullmatch(text):
+        answer = float(text)
+    return [
+        clause._replace(then=answer) if clause.then == default else clause for clause in clauses
+    ]
 
 
 def _answers(clauses: Sequence[Clause], outcome: Outcome, name: str) -> dict[Label, Label]:
