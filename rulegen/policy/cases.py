@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from sqlglot import exp
 
 from rulegen.errors import RulegenError, note
+from rulegen.interface import option_name
 from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.learner.induction import whole_numbers
 from rulegen.model import limits
@@ -19,13 +20,20 @@ from rulegen.sql.header import header_dialect
 from rulegen.sql.statement import Node, Statement
 
 LONGEST_NAME = 60  # a longer comment is a note
-NO_ELSE = "every row needs an answer, so add an ELSE to this."
 
 
 class SqlPolicy:
     def __init__(
-        self, text: str, name: str, dialect: str | None, alias: str | None, names: Sequence[str]
+        self,
+        text: str,
+        name: str,
+        dialect: str | None,
+        alias: str | None,
+        names: Sequence[str],
+        default: Label | None = None,
     ) -> None:
+        """`default` answers the rows for which a CASE has no ELSE."""
+        self._default = default
         self._statement = Statement(text, name, dialect, alias, names)
         self._has_captions = header_dialect(text) is not None
         self.inputs = _columns_in(self._statement.case, names)
@@ -57,6 +65,11 @@ class SqlPolicy:
             " Make its longest test a column of the table.",
         )
 
+    def _no_else(self, node: Node) -> RulegenError:
+        option = option_name("default", placeholder="LABEL")
+        advice = f"every row needs an answer, so add an ELSE to this, or give {option}."
+        return self._statement.refuse(node, advice)
+
     def _clauses(self, node: Node, within: Predicate, outer: Clause) -> Iterator[Clause]:
         """Yield the clauses of the result of `outer`, which the rows that pass `within` reach."""
         node, statement = node.unnest(), self._statement
@@ -64,7 +77,8 @@ class SqlPolicy:
             origin = outer.origin or f"line {statement.line_of(node)}"
             yield outer._replace(then=self._answer(node), origin=origin)
             return
-        if not (node.args.get("default") or node.args.get("false")):
+        has_else = bool(node.args.get("default") or node.args.get("false"))
+        if not has_else and self._default is None:
             yield from self._looked_up(node, within, outer)
             return
         for test, then in arms(node):
@@ -79,16 +93,19 @@ class SqlPolicy:
             origin = f"line {statement.line_of(place)}"
             clause = Clause(alternatives, "", origin, name or outer.name, remark or outer.note)
             yield from self._clauses(then, when, clause)
+        if not has_else and self._default is not None:
+            origin = outer.origin or f"line {statement.line_of(node)}"
+            yield outer._replace(then=self._default, origin=origin)
 
     def _looked_up(self, node: Node, within: Predicate, outer: Clause) -> Iterator[Clause]:
         """A CASE needs no ELSE if it only translates each answer of another, such as a rule id."""
         key = node.this.unnest() if isinstance(node, exp.Case) and node.this else None
         if not isinstance(key, exp.Case | exp.Literal):
-            raise self._statement.refuse(node, NO_ELSE)
+            raise self._no_else(node)
         results = {self._answer(arm.this): arm.args["true"] for arm in reversed(node.args["ifs"])}
         for clause in self._clauses(key, within, outer):
             if clause.then not in results:
-                raise self._statement.refuse(node, NO_ELSE)
+                raise self._no_else(node)
             yield clause._replace(then=self._answer(results[clause.then]))
 
     def _never(self, test: Node) -> NormalForm:
