@@ -1,6 +1,6 @@
 """A table inside a database, as a `Dataset` to learn from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,7 +11,7 @@ from rulegen.db.columns import StoredColumn, rule_number
 from rulegen.db.histograms import DatabaseHistograms
 from rulegen.db.quantiles import of_derived
 from rulegen.db.response import StoredResponse
-from rulegen.db.table import DatabaseTable
+from rulegen.db.table import COLUMNS_PER_QUERY, DatabaseTable
 from rulegen.errors import note
 from rulegen.formats import frames
 from rulegen.formats.raw import Array
@@ -45,6 +45,8 @@ class DatabaseDataset:
     named: NamedColumns = field(default_factory=NamedColumns)
     constraints: Constraints = field(default_factory=Constraints)
     binned: bool = True
+    # Filled when it is first needed, and shared by the copies of a dataset.
+    seen_unlabelled: dict[str, Seen] = field(default_factory=dict)
 
     @property
     def table(self) -> DatabaseTable:
@@ -101,15 +103,28 @@ class DatabaseDataset:
         [profile] = (profile for profile in self.profiles if profile.column.name == name)
         values = self.bins[name].low.tolist() if profile.column.kind == "nominal" else ()
         has_blanks = profile.present < self.response.rows
-        if (unlabelled := self.response.unlabelled) and (stored := self.columns.get(name)):
-            is_blank = f"CASE WHEN {stored.predicate(Condition(name))} THEN 1 ELSE 0 END = 0"
-            has_blanks = has_blanks or unlabelled.table.count(is_blank) > 0
-            if profile.column.kind == "nominal":
-                query = f"SELECT DISTINCT {stored.value} FROM {unlabelled.table.rows}"
-                with self.table.unchanged():
-                    further = {stored.read(cell) for (cell,) in self.table.db.rows(query)}
-                values = {*values, *further} - {None}
+        if self.response.unlabelled and name in self.columns:
+            if name not in self.seen_unlabelled:
+                self.seen_unlabelled.update(self._survey_unlabelled(self.response.unlabelled.table))
+            further = self.seen_unlabelled[name]
+            values, has_blanks = {*values, *further.values}, has_blanks or further.blanks
         return Seen(tuple(sorted(values)), has_blanks)
+
+    def _survey_unlabelled(self, table: DatabaseTable) -> Iterator[tuple[str, Seen]]:
+        """Yield what the rows without an outcome have in each column that is not yet surveyed."""
+        kinds = {profile.column.name: profile.column.kind for profile in self.profiles}
+        names = [n for n in kinds if n in self.columns and n not in self.seen_unlabelled]
+        for start in range(0, len(names), COLUMNS_PER_QUERY):
+            batch = names[start : start + COLUMNS_PER_QUERY]
+            present = (self.columns[name].predicate(Condition(name)) for name in batch)
+            blanks = table.row(", ".join(f"MAX(CASE WHEN {p} THEN 0 ELSE 1 END)" for p in present))
+            for name, has_blanks in zip(batch, blanks):
+                stored, values = self.columns[name], set()
+                if kinds[name] == "nominal":
+                    query = f"SELECT DISTINCT {stored.value} FROM {table.rows}"
+                    with self.table.unchanged():
+                        values = {stored.read(cell) for (cell,) in table.db.rows(query)} - {None}
+                yield name, Seen(tuple(values), bool(has_blanks))
 
     def date_range(self, name: str) -> tuple[str, str] | None:
         dates = self.columns[name]

@@ -215,6 +215,8 @@ class RateWording(ClassWording):
         outcome = self.outcome
         where = "of all rows with an outcome" if whole.unlabelled else "in the whole table"
         text = f"Rate is the share of {self.case}: {percent(outcome.level(whole))} {where}."
+        if not whole.rows:
+            text = f"No row has an outcome yet, so no rate of {self.case} is known."
         if outcome.cutoff is not None or outcome.costs:
             text += f" The cutoff is {percent(outcome.cutoff_in(whole))}."
         return [text, *super().remarks(whole)]

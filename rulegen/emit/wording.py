@@ -9,15 +9,13 @@ from rulegen.emit.outcome_wording import (
     RateWording,
     Wording,
 )
-from rulegen.emit.task_wording import AlertWording, BandWording, describe_breach
+from rulegen.emit.task_wording import AlertWording, BandWording
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Exposure, Quantity
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tasks import AlertTask, BandTask, Task
-
-__all__ = ["describe_breach", "wording", "wording_for"]
 
 BY_OUTCOME: dict[type, type[Wording]] = {
     Classes: ClassWording,

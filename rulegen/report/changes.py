@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from rulegen.check.flows import Impact, recorded_impact
 from rulegen.check.rule_changes import RuleChange, Verdict, rule_changes
 from rulegen.emit import captions
-from rulegen.emit.wording import describe_breach, wording
+from rulegen.emit.task_wording import describe_breach
+from rulegen.emit.wording import wording
 from rulegen.errors import plural
 from rulegen.interface import option_name
 from rulegen.model.history.events import AnswerGiven

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rulegen.check.rule_changes import RuleChange, Verdict
-from rulegen.emit.wording import describe_breach
+from rulegen.emit.task_wording import describe_breach
 from rulegen.model.history.events import PartEvent
 from rulegen.model.history.log import Changes, History, Reason
 from rulegen.model.language.words import first_few

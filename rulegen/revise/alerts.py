@@ -8,7 +8,7 @@ from itertools import count
 
 import numpy as np
 
-from rulegen.emit.wording import describe_breach
+from rulegen.emit.task_wording import describe_breach
 from rulegen.errors import RulegenError
 from rulegen.formats.raw import Array
 from rulegen.learner.alerts import choice

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from rulegen.db.dataset import SAMPLE
-from rulegen.emit.wording import describe_breach
+from rulegen.emit.task_wording import describe_breach
 from rulegen.errors import RulegenError
 from rulegen.learner.bands.choice import fill_bands
 from rulegen.learner.counting import counted

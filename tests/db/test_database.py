@@ -17,6 +17,8 @@ from rulegen.db.histograms import DatabaseHistograms
 from rulegen.learner.trees.auto import HINDSIGHT_ROUNDS
 
 SETUP = 9  # queries that survey the columns, and confirm the figures
+SAMPLING = 1  # for the expected score
+UNLABELLED = 9  # that survey and count the rows without an outcome
 KINDS = dict(
     zip(customers(0)[0], ["nominal", "nominal", "numeric", "date", "boolean", "numeric", "nominal"])
 )
@@ -47,7 +49,8 @@ def test_the_same_rules_as_in_memory_with_few_queries(engine, monkeypatch):
     assert len(queries) <= SETUP + 2 * depth * (2 + HINDSIGHT_ROUNDS)  # two a level, each pass
     queries.clear()
     inside = rulegen.learn(engine.url, table="t", ignore="n", max_depth=depth, algorithm="id3")
-    assert len(queries) <= SETUP + 1 + depth < len(inside.rules) + SETUP  # 1 for the estimate
+    assert len(queries) <= SETUP + SAMPLING + UNLABELLED + depth
+    assert depth < len(inside.rules)
 
 
 @on("spark")

@@ -17,7 +17,7 @@ def test_an_edit_wins_and_its_figures_are_unknown_until_recounted():
     assert "R3 can never fire" in done.err
     python = module(cli("compile", "new.json", "--to", "python").out)
     assert python.predict({"outlook": "overcast", "windy": True, "humidity": ""}) == "no"
-    with pytest.raises(ValueError, match="recount"):
+    with pytest.raises(ValueError, match="no counted rows"):
         python.predict_proba({"outlook": "overcast", "windy": True, "humidity": ""})
     cli("verify", "new.json")
     cli("compile", "new.json", "--data", WEATHER, "-o", "new.json")

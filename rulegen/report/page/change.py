@@ -10,7 +10,7 @@ from rulegen.check.flows import Impact
 from rulegen.check.rule_changes import RuleChange, Verdict, is_reordered, rule_changes, step_between
 from rulegen.emit import captions
 from rulegen.emit.render import render
-from rulegen.emit.wording import describe_breach
+from rulegen.emit.task_wording import describe_breach
 from rulegen.errors import plural
 from rulegen.model.language import words
 from rulegen.model.outcomes.base import Sample
