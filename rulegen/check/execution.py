@@ -49,14 +49,17 @@ class Verdict:
     example: str = ""
     faults: list[str] = field(default_factory=list)  # which fail the check, as a wrong row does
     notes: list[str] = field(default_factory=list)
+    unproved: str = ""  # what could not be run, where only a part of the code was
 
     @property
     def passed(self) -> bool:
-        return not self.wrong and not self.faults
+        return not (self.wrong or self.faults or self.unproved)
 
     def __str__(self) -> str:
         rows = plural(self.rows, "row")
         result = f"agrees with the rules on {rows}." if self.passed else "FAILS."
+        if self.unproved and not self.faults:
+            result = f"is NOT PROVED. Only its CASE was run, on {rows}.\n  {self.unproved}"
         if self.wrong:
             result = f"DIFFERS from the rules on {self.wrong:,} of {rows}, such as:\n{self.example}"
         return "\n  ".join([f"{self.what} {result}", *self.faults, *self.notes]) + "\n"
@@ -174,7 +177,7 @@ class Sql:
             yield (cells[-width - 1] if self.has_ids else None, cells[0]), cells[-width:]
 
 
-def _table_forms(
+def table_forms(
     cases: Sequence[Case], rule_set: RuleSet, names: Mapping[str, str], untyped: bool
 ) -> list[tuple[list[tuple[Row, Rule]], dict[str, str]]]:
     """Return each way in which a table may hold the cases: its rows, and its columns' types."""
@@ -205,7 +208,7 @@ def check_sql(
     verdict = Verdict(f"{name} on {db.engine.name}", notes=notes)
     if not code.has_ids:
         verdict.notes.append("A bare expression has no rule ids, so labels only were compared.")
-    forms = _table_forms(cases, rule_set, stored_names(rule_set, options), code.untyped)
+    forms = table_forms(cases, rule_set, stored_names(rule_set, options), code.untyped)
     try:
         for rows, columns in forms:
             for source in inline.sources(db, columns, [list(row.values()) for row, _ in rows]):

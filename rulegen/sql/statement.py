@@ -4,13 +4,12 @@ import logging
 import re
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple
 
 import sqlglot
 from sqlglot import TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from rulegen.errors import RulegenError, note, option_error, quoted, some
 from rulegen.interface import option_name
@@ -18,32 +17,55 @@ from rulegen.model.columns.column import matching
 from rulegen.model.language.words import printable
 from rulegen.sql.dialects import find_dialect
 from rulegen.sql.header import header_dialect
+from rulegen.sql.lineage import Lineage
+from rulegen.sql.outputs import Output, Unproved, Value
 from rulegen.sql.syntax import Dialect
 
 Node = exp.Expr
 GLOT_NAMES = {"portable": None, "sqlserver": "tsql"}  # where sqlglot's differ
 CASELESS = ("mysql", "sqlserver")  # in their default collations
-OF_MANY_ROWS = exp.AggFunc, exp.Window
-DBT_CALL = re.compile(r"\{\{-?\s*(config|ref|source)\s*\(.*?\}\}", re.DOTALL)
+DIALECTS = ("postgres", "mysql", "sqlserver", "bigquery", "snowflake", "spark", "duckdb", "sqlite")
+DBT_CALL = re.compile(r"\{\{-?\s*(config|ref|source)\s*\((.*?)\)\s*-?\}\}", re.DOTALL)
+QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""", re.DOTALL)
 COMMENT = re.compile(r"\s*(?:--+|#|/\*+)(.*?)(?:\*+/)?\s*")
 
 logging.getLogger("sqlglot").setLevel(logging.ERROR)  # it warns of statements that we pass over
 
 
 def _without_dbt(text: str) -> str:
-    def replacement(call: re.Match[str]) -> str:
-        return ("" if call[1] == "config" else "dbt_model") + "\n" * call[0].count("\n")
+    """Drop each `config`, and turn each `ref` and `source` into the name of a table."""
+    position = 0
+    while call := DBT_CALL.search(text, position):
+        start, rest = call.start(), text[call.start() :]
+        # A hook is quoted text that may have calls of its own.
+        masked = QUOTED.sub(lambda string: "_" * len(string[0]), rest)
+        whole_call = DBT_CALL.match(masked)
+        end = start + whole_call.end() if whole_call else call.end()
+        table = "" if call[1] == "config" else "_".join(["dbt", *re.findall(r"\w+", call[2])])
+        text = text[:start] + table + "\n" * text.count("\n", start, end) + text[end:]
+        position = start + len(table)
+    return text
 
-    return DBT_CALL.sub(replacement, text)
+
+def _written_parts(node: Node) -> Iterator[Node]:
+    """Yield the parts of an expression, but not those of a definition written elsewhere."""
+    return node.walk(prune=lambda part: "is_inlined" in part.meta)
 
 
-class Candidate(NamedTuple):
-    """An expression that may be the policy's CASE."""
-
-    depth: int
-    alias: str
-    node: Node
-    scope: Scope | None
+def _with_fallback(node: Node) -> Node:
+    """Turn `COALESCE(CASE …, 'x')` into a CASE that answers 'x' for NULL, where that is exact."""
+    if not isinstance(node, exp.Coalesce) or len(node.expressions) != 1:
+        return node
+    case, fallback = node.this.unnest().copy(), node.expressions[0]
+    if not isinstance(case, exp.Case) or not isinstance(fallback, exp.Literal):
+        return node
+    case.set("default", case.args.get("default") or exp.null())
+    for answer in [*(arm.args["true"] for arm in case.args["ifs"]), case.args["default"]]:
+        if isinstance(answer, exp.Null):
+            answer.replace(fallback.copy())
+        elif not isinstance(answer, exp.Literal):
+            return node
+    return case
 
 
 class Statement:
@@ -54,10 +76,21 @@ class Statement:
         self.text, self.name, self.columns = _without_dbt(text), name, columns
         self.dialect = find_dialect(dialect or header_dialect(text))
         self.glot = GLOT_NAMES.get(self.dialect.name, self.dialect.name)
-        self._tables: dict[str, str] = {}  # the table that qualifies each column, if one does
-        self._taken: set[str] = set()  # columns read from the table, though a subquery has them
-        chosen = self._chosen(self._parsed(), alias)
-        self.case = self._inlined(chosen.node, chosen.scope)
+        self.query: Node | None = None  # that gives the answer, unless the CASE is bare
+        self.is_output = True  # the answer is a column of the query's result
+        self.reads_earlier_statement = False
+        self.answer = self._chosen(self._parsed(), alias)
+        value = self._value(self.answer)
+        value = value.definition or value
+        self.case, self.stored = _with_fallback(value.node), sorted(value.stored)
+        for column in self.stored:
+            note(f"{name} works out {quoted(column)}, but the table's column of that name is used.")
+        if not isinstance(self.case, exp.Case | exp.If) and not header_dialect(text):
+            choose = option_name("as_name", placeholder="NAME")
+            raise self.refuse(
+                self.answer.item or self.case,
+                f"the answer must be a whole CASE. Move this into it, or choose with {choose}.",
+            )
 
     def alone(self, names: Mapping[str, str], dialect: Dialect) -> str:
         """Return the CASE over columns with these names. In another dialect, x / 0 is NULL."""
@@ -65,15 +98,20 @@ class Statement:
         for column in list(case.find_all(exp.Column)):
             name = next((names[match] for match in matching(column.name, list(names))), column.name)
             column.replace(exp.var(dialect.identifier(name)))
-        for division in (
-            list(case.find_all(exp.Div)) if self.glot is None or dialect is not self.dialect else ()
-        ):
+        return self.written(case, dialect)
+
+    def written(self, node: Node, dialect: Dialect) -> str:
+        """Return the SQL in a dialect. Outside its own, each x / 0 in the node becomes NULL."""
+        is_foreign = self.glot is None or dialect is not self.dialect
+        for division in reversed(list(node.find_all(exp.Div))) if is_foreign else ():
             guarded = exp.Nullif(this=division.expression.copy(), expression=exp.Literal.number(0))
             division.set("expression", guarded)
-        return case.sql(GLOT_NAMES.get(dialect.name, dialect.name), comments=False)
+        return node.sql(GLOT_NAMES.get(dialect.name, dialect.name), comments=False)
 
     def line_of(self, node: Node) -> int:
-        while not (lines := [part.meta["line"] for part in node.walk() if "line" in part.meta]):
+        while not (
+            lines := [part.meta["line"] for part in _written_parts(node) if "line" in part.meta]
+        ):
             if not node.parent:
                 return 1
             node = node.parent
@@ -86,7 +124,7 @@ class Statement:
 
     def comment_above(self, when: Node) -> list[str]:
         """Return the comment lines directly above a WHEN, if it starts a line."""
-        placed = [node for node in when.walk() if "start" in node.meta]
+        placed = [node for node in _written_parts(when) if "start" in node.meta]
         if not placed:
             return []
         node = min(placed, key=lambda node: node.meta["start"])
@@ -119,93 +157,79 @@ class Statement:
             where = f", line {first['line']}: cannot read the SQL at {quoted(first['highlight'])}"
         except SqlglotError:
             where = ": a quote or a comment is never closed"
+        for other in DIALECTS:
+            with suppress(SqlglotError):
+                statements = sqlglot.parse(self.text, GLOT_NAMES.get(other, other))
+                if not any(isinstance(statement, exp.Command) for statement in statements):
+                    advice = f"It can be read with {option_name('dialect', other)}"
+                    break
         raise RulegenError(f"{self.name}{where}. {advice}.")
 
-    def _candidates(self, statement: Node) -> Iterator[Candidate]:
-        """Yield a bare expression, or each column of each SELECT that is not a subquery."""
-        if not isinstance(statement, exp.Query | exp.Create | exp.Insert):
-            yield Candidate(0, statement.alias, statement.unalias().unnest(), None)
-            return
-        for scope in traverse_scope(statement):
-            for column in scope.expression.expressions if not scope.is_subquery else ():
-                yield Candidate(column.depth, column.alias, column.unalias().unnest(), scope)
+    def _value(self, output: Output) -> Value:
+        try:
+            return output.value(output.name or "")
+        except Unproved as error:
+            raise self.refuse(error.node or output.item or exp.null(), error.problem) from None
 
-    def _chosen(self, statements: list[Node], alias: str | None) -> Candidate:
-        """Return the outermost CASE, among those with this alias if one is given."""
-        columns = [column for statement in statements for column in self._candidates(statement)]
-        if (
-            header_dialect(self.text) and columns and not alias
-        ):  # in generated SQL the answer is first
-            return min(columns, key=lambda column: column.depth)
-        cases = [column for column in columns if isinstance(column.node, exp.Case | exp.If)]
-        names = some([case.alias or "(no name)" for case in cases])
-        if not cases:
+    def _chosen(self, statements: list[Node], alias: str | None) -> Output:
+        """Return the result's one column that comes from a CASE, or the one with this alias."""
+        size = sum(1 for statement in statements for _ in statement.walk())
+        lineage = Lineage(self.columns, size, self.refuse)
+        results: list[tuple[Output, Node]] = []
+        inner: list[tuple[Output, Node]] = []
+        views: dict[str, Node] = {}
+        readers = []  # the statements that read an earlier one's view
+        for statement in statements:
+            known = len(lineage.inner_outputs)
+            try:
+                outputs = lineage.read(statement)
+            except SqlglotError:
+                raise self.refuse(statement, "two tables have one name. Rename one.") from None
+            tables = {table.name.lower() for table in statement.find_all(exp.Table)}
+            if outputs and (read := [id(views[table]) for table in tables if table in views]):
+                results = [pair for pair in results if id(pair[1]) not in read]
+                readers.append(id(statement))
+            results += [(output, statement) for output in outputs]
+            inner += [(output, statement) for output in lineage.inner_outputs[known:]]
+            if isinstance(statement, exp.Create) and outputs:
+                views |= {t.name.lower(): statement for t in statement.this.find_all(exp.Table)}
+        if header_dialect(self.text) and results and not alias:
+            output, statement = results[0]  # in generated SQL the answer is first
+        else:
+            output, statement = self._only_case(results, inner, alias)
+        self.table_reads = lineage.table_reads
+        self.is_output = any(output is result for result, _ in results)
+        self.reads_earlier_statement = id(statement) in readers
+        query = (
+            statement.expression if isinstance(statement, exp.Create | exp.Insert) else statement
+        )
+        self.query = query.unnest() if isinstance(query, exp.Query) else None
+        return output
+
+    def _only_case(
+        self,
+        results: list[tuple[Output, Node]],
+        inner: list[tuple[Output, Node]],
+        alias: str | None,
+    ) -> tuple[Output, Node]:
+        """Choose among the result's columns. One that only a subquery has must be asked for."""
+        cases = [pair for pair in results if pair[0].has_case]
+        by_item = {id(pair[0].item): pair for pair in inner if pair[0].has_case}
+        hidden = [p for p in by_item.values() if p[0].item and p[0].item.find(exp.Case, exp.If)]
+        names = some(dict.fromkeys(output.name or "(no name)" for output, _ in cases or hidden))
+        choose = f"Choose one with {option_name('as_name', placeholder='NAME')}"
+        if not cases and not hidden:
             raise RulegenError(
                 f"{self.name} has no CASE that stands alone, or is a whole column of a SELECT."
             )
-        if alias and not (cases := [case for case in cases if matching(alias, [case.alias])]):
-            raise option_error("as_name", f"no CASE is {quoted(alias)}. There are: {names}.")
-        depth = min(case.depth for case in cases)
-        outermost, *others = (case for case in cases if case.depth == depth)
-        if others:
-            choose = f"Choose one with {option_name('as_name', placeholder='NAME')}"
+        if alias:
+            cases = [pair for pair in cases if matching(alias, [pair[0].name or ""])]
+            cases = cases or [pair for pair in hidden if matching(alias, [pair[0].name or ""])]
+            if not cases:
+                raise option_error("as_name", f"no CASE is {quoted(alias)}. There are: {names}.")
+        if not cases:
+            raise RulegenError(f"{self.name} returns none of its CASEs: {names}. {choose}.")
+        if cases[1:]:
             advice = "Keep one in the file" if alias else choose
             raise RulegenError(f"{self.name} has several CASEs: {names}. {advice}.")
-        return outermost
-
-    def _inlined(self, node: Node, scope: Scope | None) -> Node:
-        """Return the expression with each column of a subquery replaced by its definition."""
-
-        def resolved(part: Node) -> Node:
-            if isinstance(part, exp.Query | exp.Exists):
-                raise self.refuse(part, "a rule sees one row, so it can have no subquery.")
-            if isinstance(part, OF_MANY_ROWS):
-                return self._stored(part, scope)
-            if not (isinstance(part, exp.Column) and scope):
-                return part
-            known = self._tables.setdefault(f"{id(scope)} {part.name.lower()}", part.table)
-            if known and part.table and known != part.table:
-                raise self.refuse(part, "two tables have this column. Give each its own name.")
-            definition = self._definition(part, scope)
-            return exp.paren(self._inlined(*definition), copy=False) if definition else part
-
-        return node.transform(resolved)
-
-    def _stored(self, total: Node, scope: Scope | None) -> exp.Column:
-        """Replace an aggregate by the table's column of the name that the SELECT gives it."""
-        for item in scope.expression.expressions if scope else ():
-            if item.unalias() == total and matching(item.alias, self.columns):
-                return exp.column(item.alias)
-        raise self.refuse(
-            total, "a rule sees one row. Give this a name in the SELECT, and the table that column."
-        )
-
-    def _definition(self, column: exp.Column, scope: Scope) -> tuple[Node, Scope] | None:
-        """Return how a subquery computes this column, unless the table holds it already."""
-        for name, (_, source) in scope.selected_sources.items():
-            is_meant = isinstance(source, Scope) and column.table.lower() in ("", name.lower())
-            if is_meant and (definition := self._definition_in(source, column)):
-                return definition
-        return None
-
-    def _definition_in(self, source: Any, column: exp.Column) -> tuple[Node, Scope] | None:
-        name, query = column.name.lower(), source.expression
-        if isinstance(query, exp.SetOperation):
-            for select in query.find_all(exp.Select):
-                picked = (part for part in select.expressions if not isinstance(part, exp.Column))
-                if any(name in (c.name.lower() for c in p.find_all(exp.Column)) for p in picked):
-                    raise self.refuse(column, "a UNION works this out. Import the CASE alone.")
-            return None
-        stars = (item for item in query.expressions if item.is_star)
-        changed = [alias for star in stars for alias in star.find_all(exp.Alias)]
-        for item in (*changed, *query.expressions):
-            if item.alias_or_name.lower() != name:
-                continue
-            is_redefined = name in (part.name.lower() for part in item.find_all(exp.Column))
-            if not matching(name, self.columns) or (is_redefined and not item.find(*OF_MANY_ROWS)):
-                return item.unalias(), source
-            if name not in self._taken:
-                self._taken.add(name)
-                note(f"{self.name} works out {quoted(column.name)}, but the table's own is used.")
-            return None
-        return self._definition(exp.column(column.name), source)
+        return cases[0]
