@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 import chardet
 
 from rulegen.errors import RulegenError, note, option_error, quoted, suggest
-from rulegen.formats import arff, delimited, frames, workbook
+from rulegen.formats import arff, delimited, frames, rule_engines, workbook
 from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.model import limits
@@ -161,6 +161,7 @@ def _read_file(file: File, reading: ReadOptions) -> RawTable:
 
 
 def _refuse_other_formats(file: File) -> None:
+    rule_engines.refuse_if_recognised(file.name, file.start)
     for program, signature in STATISTICS_FILES.items():
         if re.match(signature, file.start):
             raise RulegenError(

@@ -4,12 +4,14 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import reduce
 from typing import IO, Any
 
 from rulegen.errors import RulegenError, note, plural, quoted, some, suggest
-from rulegen.formats import grid
+from rulegen.formats import grid, rule_engines
 from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.model import limits
@@ -40,9 +42,14 @@ def read(data: bytes, name: str, reading: ReadOptions) -> RawTable:
     def lines(first: int, last: int) -> list[grid.Record]:
         return [record for record in records if first <= record[0] <= last]
 
+    cells_at_top = (cell for _, cells in records[: grid.HEAD] for cell in cells)
+    if reading.is_policy and any(map(rule_engines.DROOLS_TABLE.match, cells_at_top)):
+        rule_engines.refuse(name, "Drools")
     header = grid.find_header(lines(*grid.header_lines(reading))[: grid.HEAD], name, "row", reading)
-    first, last = grid.data_lines(header, reading)
     merged_ranges = sheet.merged_cell_ranges or ()
+    if reading.is_policy:
+        header = _with_merged_rows(header, dict(records), merged_ranges, left)
+    first, last = grid.data_lines(header, reading)
     for (start, column), (end, _) in merged_ranges:
         if start < header.line < first <= end + 1 and header.given:
             grid.refuse_long_header(
@@ -56,6 +63,28 @@ def read(data: bytes, name: str, reading: ReadOptions) -> RawTable:
     if line := min((line for line in across if first <= line <= last), default=None):
         note(f"{name}, row {line}: cells merged across columns count in the first of them alone.")
     return grid.from_records(iter(lines(first, last)), header, name, "row")
+
+
+def _with_merged_rows(
+    header: grid.Header, rows: dict[int, list[str]], merged_ranges: Sequence[Any], left: int
+) -> grid.Header:
+    """Extend a header over the rows that merged cells join to it. The lowest name counts."""
+    first = last = header.line
+    groups = set()  # the cells that head several columns, such as "Conditions"
+    for (top, start), (bottom, end) in sorted(merged_ranges):
+        top, bottom, start, end = top + 1, bottom + 1, start - left, end - left
+        if top > last or bottom < header.line - 1:
+            continue
+        first, last = min(first, top), max(last, bottom)
+        if grid.filled(rows.get(bottom + 1, [])[start : end + 1]) > 1:
+            groups.add((top, start))
+            last = max(last, bottom + 1)
+    names = [""] * len(header.names)
+    for line in range(first, last + 1):
+        for j, cell in enumerate(rows.get(line, [])[: len(names)]):
+            if cell.strip() and (line, j) not in groups:
+                names[j] = cell.strip()
+    return replace(header, names=names, line=last)
 
 
 def _check_size(data: bytes, name: str) -> None:

@@ -215,6 +215,7 @@ class ReadOptions(Options):
         str, "MARK", "The decimal mark: a point or a comma.", checks.decimal_mark
     )
     every_row: bool = False  # no option: each row needs an answer, even a blank one or a total
+    is_policy: bool = False  # no option: it is a decision table, whose header may have two rows
 
 
 @dataclass(frozen=True)
@@ -223,6 +224,15 @@ class PolicyOptions(Options):
 
     default: Label | None = option(
         str, "LABEL", "The answer where the policy has no ELSE, or no last row for all other cases."
+    )
+    policy_header: int | None = option(
+        int, "LINE", "The line of a decision table that has its headings.", checks.whole(1)
+    )
+    policy_rows: Any = option(
+        str, "FIRST:LAST", "The lines of a decision table that hold its rules.", checks.line_range
+    )
+    policy_sheet: str | int | None = option(
+        str, "NAME", "The sheet that holds the decision table, by name or position."
     )
 
 

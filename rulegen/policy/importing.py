@@ -7,8 +7,8 @@ from itertools import count, product
 from string import ascii_lowercase
 from typing import Any
 
-from rulegen.errors import RulegenError, note, quoted, some
-from rulegen.formats import sources
+from rulegen.errors import RulegenError, note, option_error, quoted, some
+from rulegen.formats import rule_engines, sources
 from rulegen.interface import option_name
 from rulegen.learner.counting import counted
 from rulegen.learner.data.dataset import MemoryDataset
@@ -22,9 +22,10 @@ from rulegen.model.outcomes.base import Outcome
 from rulegen.model.predicates.regions import Space
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.options import ColumnOptions, LearnOptions, ReadOptions, recipe_of
+from rulegen.options import ColumnOptions, LearnOptions, PolicyOptions, ReadOptions, recipe_of
 from rulegen.policy.cases import SqlPolicy
 from rulegen.policy.clause import Clause
+from rulegen.policy.files import POLICY_OPTIONS, read_sheet
 from rulegen.policy.sheets import SheetPolicy
 from rulegen.table.selection import choose
 from rulegen.table.training import training_table
@@ -48,9 +49,15 @@ def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> Ru
             )
     columns, options = ColumnOptions.of(given), LearnOptions.of(given)
     reading = ReadOptions.of(given)
-    sheet = None
-    if file.start.startswith((b"PK", b"\xd0\xcf")):  # a workbook, so the sheet is the policy's
-        sheet, reading = reading.sheet, replace(reading, sheet=None)
+    policy_options = PolicyOptions.of(given)
+    is_workbook = file.start.startswith((b"PK", b"\xd0\xcf"))
+    if is_workbook and policy_options.policy_sheet is None:  # so the sheet is the policy's
+        policy_options = replace(policy_options, policy_sheet=reading.sheet)
+        reading = replace(reading, sheet=None)
+    rule_engines.refuse_if_recognised(file.name, file.start)
+    for name in POLICY_OPTIONS.values():
+        if name in policy_options.given and is_sql(file):
+            raise option_error(name, f"{file.name} is SQL, not a decision table. Leave it out.")
     raw = sources.read(data, reading)
     target = choose(columns, options, raw.names, raw.name).target
     try:
@@ -59,8 +66,8 @@ def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> Ru
             text, names = sources.decode(file.read(), file.name), raw.names
             policy = SqlPolicy(text, file.name, given.get("dialect"), given.get("as_name"), names)
         else:
-            rows = sources.read(file, ReadOptions(sheet=sheet, every_row=True))
-            policy = SheetPolicy(rows, target, raw)
+            sheet = read_sheet(file, policy_options)
+            policy = SheetPolicy(sheet, target, raw, policy_options.default)
         if target in policy.inputs:
             advice = f"Name the {option_name('target')}."
             raise RulegenError(f"{file.name} tests {quoted(target)}, the target. {advice}")

@@ -3,8 +3,9 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
-from rulegen.errors import RulegenError, quoted, suggest
+from rulegen.errors import RulegenError, note, quoted, suggest
 from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.learner.data.dataset import MemoryDataset
@@ -22,13 +23,15 @@ from rulegen.model.columns.column import (
 from rulegen.model.language.notation import FormulaParser, column_for, unescaped
 from rulegen.model.outcomes.classes import same_number
 from rulegen.model.predicates.conditions import Condition
-from rulegen.model.predicates.predicate import Predicate, all_of
-from rulegen.model.predicates.regions import Space, TooManyRules
+from rulegen.model.predicates.predicate import all_of
+from rulegen.model.predicates.regions import NormalForm, Space, TooManyRules
 from rulegen.policy.clause import Clause
-from rulegen.policy.shorthand import CellReader
+from rulegen.policy.headings import Headings, Role
+from rulegen.policy.problems import Problems
+from rulegen.policy.shorthand import ANY, CellReader
 
-ROLES = {"name": "name", "note": "note", "notes": "note", "comment": "note", "order": "order"}
-ROLES |= dict.fromkeys(("rule", "id", "#", "no", "no."), "id")
+CATCH_ALL = ("otherwise", "else", "default", "all other cases", "all others", "anything else")
+LONGEST_NAME = 60  # a longer description is a note
 RULE_ID = re.compile(r"(?i)[a-z#]{0,4} ?\d*[a-z.]*")
 
 
@@ -38,15 +41,16 @@ def _text(cell: object) -> str:
 
 
 class SheetPolicy:
-    def __init__(self, sheet: RawTable, target: str, data: RawTable) -> None:
+    def __init__(self, sheet: RawTable, target: str, data: RawTable, default: Label | None) -> None:
         if len(sheet) > limits.POLICY_RULES + 1:
             raise RulegenError(f"{sheet.name} is over the limit of {limits.POLICY_RULES:,} rules.")
-        self.sheet, self._data = sheet, data
+        self.sheet, self._default, self._problems = sheet, default, Problems(sheet.name)
         self._names = [name for name in data.names if name != target]
         self.headings = [_text(name) for name in sheet.names]
         self.cells = [list(map(_text, cells.to_pylist())) for _, cells in sheet.originals]
         self._is_listing = self.headings[:2] == ["rule", "order"]  # as the csv target writes it
-        self.roles = self._roles(target)
+        headings = Headings(sheet.name, self.headings, self.cells, data)
+        self.roles = headings.roles(target, self._is_listing)
         tested = (self.headings[j] for j, role in enumerate(self.roles) if role == "test")
         self.inputs = list(dict.fromkeys(name for text in tested for name in self._named_in(text)))
 
@@ -55,98 +59,130 @@ class SheetPolicy:
         inside = (name for name in self._names if loosely(name) in loosely(unescaped(heading)))
         return matching(heading, self._names) or list(inside)
 
-    def _roles(self, target: str) -> list[str]:
-        """Say what each column of the sheet holds: "test", "then", "ignored", or one of ROLES."""
-        then = [j for j, heading in enumerate(self.headings) if loosely(heading) == "then"]
-        named = [j for j, heading in enumerate(self.headings) if matching(heading, [target])]
-        places = (named or then) if self._is_listing else (then or named)
-        if not places:
-            raise RulegenError(
-                f"{self.sheet.name} has no column of answers. Head it Then, or {quoted(target)}."
-                f" To learn from a table, leave out {option_name('data')}."
-            )
-        answer, roles = places[-1], []
-        for j, heading in enumerate(self.headings):
-            role, inputs = ROLES.get(loosely(heading)), matching(heading, self._names)
-            if j == answer:
-                roles.append("then")
-            elif self._is_listing:  # whose figures follow the answer
-                roles.append("test" if 2 <= j < answer else role or "ignored")
-            elif not (heading or any(self.cells[j])):
-                roles.append("ignored")
-            elif inputs and role in ("name", "note") and role not in roles:
-                roles.append("test" if self._holds_values(j, inputs[0]) else role)
-            else:
-                roles.append("test" if inputs else role or "test")
-        return roles
-
-    def _holds_values(self, j: int, name: str) -> bool:
-        """Whether a column with a heading such as Name tests the input of that name."""
-        cells = self._data.cells[name].unique().to_pylist()
-        values = {as_text(cell).casefold() for cell in cells}
-        parts = (part.strip() for cell in self.cells[j] for part in [cell, *cell.split(",")])
-        test = re.compile(rf"(?i)({re.escape(name)}\s*)?(contains |(starts|ends) with |[=≠])")
-        return any(part and (part.casefold() in values or test.match(part)) for part in parts)
-
     def clauses(self, dataset: MemoryDataset, space: Space) -> list[Clause]:
         """Return a clause for each row, in order. `space` gains the derived values."""
         for name, column in space.column.items():
             space.column[name] = replace(column, seen=dataset.seen(name))
         self._space, self._outcome = space, dataset.outcome
-        places = [j for j, role in enumerate(self.roles) if role == "test" and any(self.cells[j])]
-        tested = {j: self._column(self.headings[j]) for j in places}
-        by_role = dict(zip(self.roles, self.cells))
-        if not all(map(RULE_ID.fullmatch, by_role.get("id", ()))):
-            by_role.setdefault("name", by_role["id"])
-        clauses, answers = [], self._answers(by_role["then"])
-        for row in self._in_order(by_role.get("order")):
-            try:
-                when = all_of(*(self._cell(j, row, column) for j, column in tested.items()))
-                alternatives = space.normal_form(when)
-            except TooManyRules:
-                problem = f"over the limit of {limits.POLICY_RULES:,} rules."
-                raise self._error(row, problem) from None
-            if not alternatives:  # the rule stays, so that the audit can say that it never fires
-                alternatives = [(Condition.among(tested[places[0]].name, ()),)]
-            name, remark = (by_role[key][row] if key in by_role else "" for key in ("name", "note"))
+        self._tests = [j for j in self._places("test") if any(self.cells[j])]
+        self._readers: dict[int, CellReader] = {}
+        for j in self._tests:
+            with self._problems.collecting():
+                self._readers[j] = self._reader(self._column(self.headings[j]), dataset)
+        ids = [cell for j in self._places("id") for cell in self.cells[j]]
+        self._ids_are_names = not all(map(RULE_ID.fullmatch, ids))
+        texts = self.cells[self._places("then")[0]]
+        default = "" if self._default is None else show(self._default)
+        *answers, default_answer = self._answers([*texts, default])
+        clauses = []
+        for row in self._in_order():
+            alternatives = self._alternatives(row)
+            if not texts[row]:
+                self._report(row, "this rule has no answer. Give it one.")
             origin = f"{self.sheet.unit} {self.sheet.lines[row]}"
-            clauses.append(Clause(alternatives, answers[row], origin, name, remark))
-        self._check_default(clauses)
+            clauses.append(Clause(alternatives, answers[row], origin, *self._name_and_note(row)))
+        clauses = self._with_default(clauses, default_answer)
+        self._problems.raise_if_any()
         return clauses
 
-    def _error(self, row: int, problem: str) -> RulegenError:
-        return RulegenError(f"{self.sheet.where(row)}: {problem}")
+    def _places(self, role: Role) -> list[int]:
+        return [j for j, other in enumerate(self.roles) if other == role]
 
-    def _in_order(self, order: list[str] | None) -> list[int]:
+    def _report(self, row: int, problem: str) -> None:
+        self._problems.add(RulegenError(f"{self.sheet.where(row)}: {problem}"))
+
+    def _reader(self, column: Column, dataset: MemoryDataset) -> CellReader:
+        @cache
+        def numbers() -> list[float]:
+            table = (dataset.with_columns([column]) if column.formula else dataset).table
+            return list(table.feature[column.name].values)
+
+        return CellReader(self._space, column, self.sheet.delimiter, numbers)
+
+    def _alternatives(self, row: int) -> NormalForm:
+        """Return the row's conditions. If it has a problem, report that and return none."""
+        cells = {j: self.cells[j][row] for j in self._tests if self.cells[j][row] not in ANY}
+        if len(cells) == 1:
+            [(j, text)] = cells.items()
+            is_value = j in self._readers and self._readers[j].is_value(text)
+            if text.lower() in CATCH_ALL and not is_value:
+                return [()]
+        predicates = {}
+        try:
+            for j, reader in self._readers.items():
+                where = f"{self.sheet.where(row)}, {quoted(self.headings[j])}"
+                with self._problems.collecting():
+                    predicates[j] = reader.predicate(self.cells[j][row], where, self._is_listing)
+            if not cells.keys() <= predicates.keys():
+                return []
+            alternatives = self._space.normal_form(all_of(*predicates.values()))
+        except TooManyRules:
+            self._report(row, f"over the limit of {limits.POLICY_RULES:,} rules.")
+            return []
+        if alternatives:
+            return alternatives
+        # The rule stays, so that the audit can say that it never fires.
+        column = self._column(self.headings[min(self._readers)])
+        return [(Condition.among(column.name, ()),)]
+
+    def _name_and_note(self, row: int) -> tuple[str, str]:
+        def texts(role: Role) -> list[str]:
+            return [self.cells[j][row] for j in self._places(role) if self.cells[j][row]]
+
+        names, descriptions = texts("name"), texts("description")
+        if not names and self._ids_are_names:
+            names = texts("id")
+        if not names and descriptions and len(descriptions[0]) <= LONGEST_NAME:
+            names = [descriptions.pop(0)]
+        details = [
+            f"{self.headings[j]}: {self.cells[j][row]}"
+            for j in self._places("detail")
+            if self.cells[j][row]
+        ]
+        name, *other_names = names or [""]
+        return name, "; ".join([*other_names, *descriptions, *texts("note"), *details])
+
+    def _in_order(self) -> list[int]:
         rows = [row for row in range(len(self.sheet)) if any(cells[row] for cells in self.cells)]
-        for row in rows if order else ():
-            if order and not NUMBER.fullmatch(order[row]):
-                raise self._error(row, "its order must be a number.")
-        return sorted(rows, key=lambda row: float(order[row])) if order else rows
+        if not self._places("order"):
+            return rows
+        order = self.cells[self._places("order")[-1]]
+        unordered = [row for row in rows if not NUMBER.fullmatch(order[row])]
+        for row in unordered:
+            self._report(row, "its order must be a number.")
+        return rows if unordered else sorted(rows, key=lambda row: float(order[row]))
 
-    def _check_default(self, clauses: list[Clause]) -> None:
-        is_default = [clause.is_default for clause in clauses]
+    def _with_default(self, clauses: list[Clause], answer: Label) -> list[Clause]:
+        """Check that the last rule, and no other, has no conditions. Add it if it was given."""
+        name, is_default = self.sheet.name, [clause.is_default for clause in clauses]
         if not any(is_default):
-            raise RulegenError(
-                f"{self.sheet.name}: every row needs an answer, so end it with a rule that has no"
-                " conditions."
+            if self._default is not None:
+                return [*clauses, Clause([()], answer, "the given default")]
+            problem = (
+                f"{name}: every row needs an answer, so end it with a rule that has no conditions,"
+                f" or give {option_name('default', placeholder='LABEL')}."
             )
+            self._problems.add(RulegenError(problem))
+            return clauses
         first = is_default.index(True)
+        where = f"{name}, {clauses[first].origin}"
         if not all(is_default[first:]) or (is_default[first + 1 :] and not self._is_listing):
-            raise RulegenError(
-                f"{self.sheet.name}, {clauses[first].origin}: this rule has no conditions, so none"
-                " below it could fire. Move it to the end."
+            problem = (
+                "this rule has no conditions, so none below it could fire. Move it to the end."
             )
+            self._problems.add(RulegenError(f"{where}: {problem}"))
+        elif self._default is not None:
+            note(f"{where}: this answers all other rows, so {option_name('default')} is not used.")
+        return clauses
 
     def _answers(self, texts: list[str]) -> list[Label]:
         """Read the answers as classes if they all are, else as numbers if they all are."""
-        for row, text in enumerate(texts):
-            if not text and any(cells[row] for cells in self.cells):
-                raise self._error(row, "this rule has no answer. Give it one.")
         texts = [
             unescaped(text) if self._is_listing and text not in self._outcome.classes else text
             for text in texts
         ]
+        if not self._is_listing:  # DMN tools put all text in quotes
+            texts = [re.sub(r'^"([^"]+)"$', r"\1", text) for text in texts]
         filled = [text for text in texts if text]
         classes = {
             text: label
@@ -168,8 +204,8 @@ class SheetPolicy:
                 return columns[names[0]]
         if not self._named_in(heading):
             raise RulegenError(
-                f"{self.sheet.name}: the table has no column {quoted(heading)}."
-                f" {suggest(heading, self._names)}"
+                f"{where}: the table has no column {quoted(heading)}."
+                f" {suggest(heading, self._names)} If it only describes the rules, head it Note."
             )
         with suppress(RulegenError):
             formula = FormulaParser(heading, columns, where).formula()
@@ -177,11 +213,6 @@ class SheetPolicy:
         name, _, text = heading.partition(" = ")
         formula = FormulaParser(text or heading, columns, where).formula()
         return self._space.add(Column.derived(name, formula, "aside"))
-
-    def _cell(self, j: int, row: int, column: Column) -> Predicate:
-        where = f"{self.sheet.where(row)}, {quoted(self.headings[j])}"
-        reader = CellReader(self._space, column, where, self.sheet.delimiter)
-        return reader.predicate(self.cells[j][row], in_full=self._is_listing)
 
 
 def _spells(text: str, label: Label) -> bool:

@@ -1,17 +1,19 @@
 """Read a cell of a decision table: a condition in full, or in short, as `60..95` or `not a, b`."""
 
 import re
-from contextlib import suppress
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from rulegen.errors import RulegenError, note, quoted, suggest
-from rulegen.model.columns.column import DASHES, NUMBER, Column, matching, show
-from rulegen.model.language.parser import (
+from rulegen.model.columns.column import DASHES, Column
+from rulegen.model.language.parser import ConditionParser
+from rulegen.model.language.values import (
     FURTHER_CONDITION,
     JOIN_WITH_AND,
-    ConditionParser,
-    bound_of,
+    TRUTHS,
+    check_new_value,
     value_of,
+    values_between,
 )
 from rulegen.model.language.words import name_of
 from rulegen.model.predicates.predicate import (
@@ -21,125 +23,155 @@ from rulegen.model.predicates.predicate import (
     Predicate,
     all_of,
     any_of,
-    compared,
 )
 from rulegen.model.predicates.regions import Space
+from rulegen.policy.ranges import MISSING, SIGN, THROUGH, RangeReader
 
 ANY = ("", "*", *DASHES)
-MISSING = ("missing", "blank", "null")
-SIGN = r"<=|>=|<>|!=|=<|=>|==?|[<>≤≥≠]"
-RANGE = re.compile(r"(.+?)\s*(?:\.\.\.?|…|\bto\b|–)\s*(.+)|(\d[\d.,]*)\s*-\s*(\d[\d.,]*)")
+ANY_WORDS = ("any", "any value", "anything", "all")
+PRESENCE = re.compile(rf"(?i)(?:is\s+)?(?:(not\s+)?(?:{'|'.join(MISSING)})|(present))")
 # The words with which a condition goes on after the name of its column.
-VERB = re.compile(
-    r"(?i)(?=\w+[\s(])(is|in\s*\(|not\s+in\s*\(|contains|starts|ends|equals|exactly|does|from)"
-)
+VERB = re.compile(r"(?i)(is|contains|starts|ends|equals|exactly|does)[\s(]")
+BRACKETED_LIST = re.compile(r"(?is)(?:(not)\s*(?:in\s*)?|in\s*)\((.*)\)")
+NEGATION = re.compile(r"(?i)not\s+|<>|!=|≠")
+QUOTED = r'"(?:[^"]|"")*"|“[^”]*”|' + r"'(?:[^']|'')*'"
+SEPARATOR = r"\s*[,;|]\s*(?:or\s+)?|\s+or\s+"
+ITEM = re.compile(rf"(?is)(?:({QUOTED})|(.+?))(?:(?:{SEPARATOR})(?=.)|[\s,;]*$)")
 
 
 class CellReader:
-    def __init__(self, space: Space, column: Column, where: str, delimiter: str | None) -> None:
-        self._space, self._column, self._where, self._delimiter = space, column, where, delimiter
-        self._seen = column.seen.values if column.seen else ()
+    """Reads the cells under one heading."""
 
-    def predicate(self, text: str, in_full: bool) -> Predicate:
-        """Read a cell. With `in_full`, the sheet is known to use no shorthand."""
-        column = self._column
+    def __init__(
+        self,
+        space: Space,
+        column: Column,
+        delimiter: str | None,
+        numbers: Callable[[], Sequence[float]],
+    ) -> None:
+        self._space, self._column = space, column
+        self._ranges = RangeReader(space, column, delimiter, numbers)
+        self._seen = dict.fromkeys(column.seen.values if column.seen else ())
+        self._spellings: dict[str, list[str]] = {}  # of each value, whatever its letter case
+        for value in self._seen:
+            self._spellings.setdefault(value.casefold(), []).append(value)
+
+    def predicate(self, text: str, where: str, in_full: bool) -> Predicate:
+        """Read a cell. With `in_full`, rulegen wrote the sheet, which so has no shorthand."""
+        column, self._where = self._column, where
         if text in ANY and text in self._seen:
-            raise self._error(f"{text} is a value too. Write = {text}, or leave it empty.")
-        if text in ANY or (text.lower() == "any" and not matching(text, self._seen)):
+            raise RulegenError(
+                f"{where}: {text} is a value too. Write = {text}, or leave it empty."
+            )
+        if text in ANY or (text.lower() in ANY_WORDS and not self.is_value(text)):
             return ALWAYS
         if in_full:
-            return self._parsed(text)
-        if text in self._seen:
-            return Membership(column.name, (text,))
+            return self._parsed(text, is_typed=False)
+        if self.is_value(text):
+            return self._value(text)
+        if presence := PRESENCE.fullmatch(text):
+            return IsMissing(column.name, negated=any(presence.groups()))
         if re.search(rf"(?i)(?<!\w){re.escape(name_of(column))}\s*({SIGN}|\s)", text):
             try:
                 return self._parsed(text)
             except RulegenError:
                 if column.kind != "nominal":  # whose values may hold the column's name
                     raise
-        if VERB.match(text):
+        is_full_list = re.match(r"(?i)(not\s+)?in\s*\(.*\)\s+\w", text)  # more follows the list
+        if VERB.match(text) or (is_full_list and not column.is_ordered):
             return self._parsed(text, about=column)
-        if column.kind == "boolean" and column.formula:
-            text = {"yes": "true", "no": "false"}.get(text.lower(), text)
-        return self._comparisons(text) if column.is_ordered else self._values(text)
+        with self._locating():
+            return self._shorthand(text)
 
-    def _error(self, problem: str) -> RulegenError:
-        return RulegenError(f"{self._where}: {problem}")
+    def is_value(self, text: str) -> bool:
+        """Whether some row has this text, in any letter case."""
+        return text.casefold() in self._spellings
 
-    def _parsed(self, text: str, about: Column | None = None) -> Predicate:
-        parser = ConditionParser(text, self._space.column, self._where)
+    @contextmanager
+    def _locating(self) -> Iterator[None]:
+        try:
+            yield
+        except RulegenError as error:
+            raise RulegenError(f"{self._where}: {str(error).removesuffix('.')}.") from None
+
+    def _parsed(self, text: str, about: Column | None = None, is_typed: bool = True) -> Predicate:
+        parser = ConditionParser(text, self._space.column, self._where, is_typed=is_typed)
         predicate = parser.predicate(about)
         for column in parser.column.values():
             self._space.add(column)
         return predicate
 
-    def _values(self, text: str) -> Predicate:
-        """Read a list such as `a, b or c`, which may follow `=` or `not`."""
-        sign = re.match(r"(?i)(?P<negation>not\s+|<>|!=|≠)|==?", text)
-        text = text[sign.end() if sign else 0 :].strip()
-        items = re.findall(r'"[^"]*"|[^\s,;|](?:(?!\s+or\s)[^,;|])*', text)
-        is_listed = any_of(*map(self._value, [text] if text in self._seen else items))
-        if sign and sign["negation"]:
-            is_present = IsMissing(self._column.name, negated=True)
-            return all_of(is_present, self._space.negation(is_listed))
-        return is_listed
-
-    def _value(self, item: str) -> Predicate:
-        name, text = self._column.name, re.sub(r"^or\s+", "", item).strip().strip('"')
-        alike = [value for value in self._seen if value.casefold() == text.casefold()]
-        if not alike and text.lower() in MISSING:
-            return IsMissing(name)
-        if not alike and '"' not in item and FURTHER_CONDITION.search(text):
-            raise self._error(JOIN_WITH_AND)
-        if self._seen and not alike:
-            note(f"{self._where}: no row has {quoted(text)}. {suggest(text, self._seen)}")
-        try:
-            return Membership(
-                name, (alike[0] if len(alike) == 1 else value_of(text, self._column),)
+    def _shorthand(self, text: str) -> Predicate:
+        """Read a list of values or comparisons, which may be negated."""
+        if bracketed := BRACKETED_LIST.fullmatch(text):
+            listed = self._listed(bracketed[2].strip())
+            return self._all_but(listed) if bracketed[1] else listed
+        negation = NEGATION.match(text)
+        is_word = bool(negation and negation[0][0].isalpha())
+        if not negation or (self._column.is_ordered and not is_word):
+            return self._listed(text)
+        rest = text[negation.end() :].strip()
+        blanks = re.search(rf"(?i)(?:{SEPARATOR})({'|'.join(MISSING)})$", rest)
+        if not blanks or self.is_value(blanks[1]):
+            return self._all_but(self._listed(rest))
+        if is_word:
+            raise RulegenError(
+                f"{quoted(text)} does not show whether a blank passes. Write not(a, b) if it"
+                " fails, and <> a, b or missing if it passes"
             )
-        except RulegenError as error:
-            raise self._error(f"{error}.") from None
+        others = self._all_but(self._listed(rest[: blanks.start()]))
+        return any_of(others, IsMissing(self._column.name))
 
-    def _comparisons(self, text: str) -> Predicate:
-        """Read comparisons of a number or a date, which `and`, `or` and commas may join."""
-        if re.fullmatch(r"[>≥][^<≤]*[,;]\s*[<≤].*", text):
-            raise self._error(f"join the parts of {quoted(text)} with 'and' or 'or'.")
-        alternatives = re.split(r"(?i)\s*(?:,\s|;|\bor\b)\s*", text)
-        conjunctions = (re.split(r"(?i)\s*(?:\band\b|&)\s*", part) for part in alternatives)
-        return any_of(*(all_of(*map(self._comparison, parts)) for parts in conjunctions))
+    def _all_but(self, listed: Predicate) -> Predicate:
+        return all_of(IsMissing(self._column.name, negated=True), self._space.negation(listed))
 
-    def _comparison(self, text: str) -> Predicate:
-        name = self._column.name
+    def _listed(self, text: str) -> Predicate:
+        if self._column.is_ordered:
+            return self._ranges.predicate(text)
+        if not self.is_value(text):
+            text = re.sub(r"^==?\s*", "", text)
+        if self.is_value(text):
+            return self._value(text)
+        if not text:
+            raise RulegenError("a value is missing from this cell")
+        return any_of(*(self._item(*item) for item in ITEM.findall(text)))
+
+    def _item(self, in_quotes: str, text: str) -> Predicate:
+        """Read one item of a list. Exactly one of the two arguments is filled."""
+        column = self._column
+        if in_quotes:
+            quote = in_quotes[-1]
+            return self._value(in_quotes[1:-1].replace(quote * 2, quote).strip())
+        if self.is_value(text):
+            return self._value(text)
         if text.lower() in MISSING:
-            return IsMissing(name)
-        if signed := re.fullmatch(rf"({SIGN})\s*(.+)", text):
-            return compared(name, signed[1], self._bound(signed[2]))
-        if ends := RANGE.fullmatch(text):
-            low, high = map(self._bound, filter(None, ends.groups()))
-            inside = all_of(compared(name, ">=", low), compared(name, "<=", high))
-            if not self._space.normal_form(inside):
-                raise self._error(f"nothing is in {quoted(text)}. Put the lower end first.")
-            return inside
-        return compared(
-            name, ">=" if text.endswith("+") else "=", self._bound(text.removesuffix("+"))
-        )
+            return IsMissing(column.name)
+        if FURTHER_CONDITION.search(text):
+            raise RulegenError(JOIN_WITH_AND)
+        run = re.fullmatch(rf"(?i)(?:from\s+|\[)?(.+?)(?:{THROUGH}|-)(.+?)\]?", text)
+        if run and column.order:
+            first, last = (value_of(end, column) for end in run.groups())
+            return Membership(column.name, values_between(first, last, column))
+        if column.kind == "boolean" or (self._seen and self._spellings.keys() <= TRUTHS.keys()):
+            return self._truth(text)
+        if not column.formula:
+            check_new_value(text, self._spellings)
+        return self._value(text)
 
-    def _bound(self, text: str) -> Any:
-        """Read a number or a day that is written plainly, or as the table spells its cells."""
-        text, column = text.strip(), self._column
-        if self._delimiter == ";" and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text):
-            raise self._error(
-                f"the point in {text} may part thousands or decimals. Leave it out, or add a 0 at"
-                " the end."
-            )
-        is_grouped = "." in column.spelling.thousands and re.fullmatch(r"\d{1,3}\.\d{3}", text)
-        is_plain = re.fullmatch(r"\d{4}-\d\d-\d\d", text) or NUMBER.fullmatch(text)
-        bound = bound_of(text, column) if is_plain and not is_grouped else None
-        if (is_grouped or not is_plain) and ":" not in text:
-            with suppress(RulegenError):
-                value = column.read(text)
-                bound = None if value is None else bound_of(show(value), column)
-        if bound is None:
-            example = "2024-03-31" if column.kind == "date" else "1500.5"
-            raise self._error(f"cannot read {quoted(text)}. Write it as in {example}.")
-        return bound
+    def _truth(self, text: str) -> Predicate:
+        """Read yes or no in any of their spellings, for a column that holds nothing else."""
+        if (truth := TRUTHS.get(text.lower())) is None:
+            raise RulegenError(f"expected yes or no here, not {quoted(text)}")
+        if self._column.kind == "boolean":
+            return Membership(self._column.name, (truth,))
+        values = tuple(value for value in self._seen if TRUTHS[value.casefold()] == truth)
+        return Membership(self._column.name, values) if values else self._value(text)
+
+    def _value(self, text: str) -> Predicate:
+        spellings = self._spellings.get(text.casefold(), [])
+        if spellings:
+            return Membership(self._column.name, (text,) if text in spellings else tuple(spellings))
+        value = value_of(text, self._column)
+        if self._seen:
+            note(f"{self._where}: no row has {quoted(text)}. {suggest(text, self._seen)}")
+        return Membership(self._column.name, (value,))

@@ -17,7 +17,7 @@ from rulegen.model.language import words
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.report.plain import decision_rows
-from rulegen.scoring.probes import answered_probes
+from rulegen.scoring.probes import MOST_AS_LIST, answered_probes
 
 MOST_CHARACTERS = 10_000_000  # in the formulas of all example rows, as each row holds every rule
 STEPS = (1, 0.1, 0.001, 1e-6)  # how far from a threshold an example may lie, the roundest first
@@ -78,10 +78,12 @@ def as_cell(cell: Any, kind: str) -> Any:
     return datetime.fromisoformat(day) + timedelta(hours=hour)
 
 
-def _examples(rule_set: RuleSet, formulas: Formulas) -> list[tuple[list[Any], Any]]:
+def _examples(rule_set: RuleSet, formulas: Formulas, most: int) -> list[tuple[list[Any], Any]]:
     """Return an example row for each rule that can fire: the probe that is shortest to write."""
     shortest: dict[str, tuple[int, list[Any]]] = {}
-    for probe, rule in answered_probes(rule_set):
+    # Probing every edge of a long list takes more than quadratic time.
+    is_long_list = not rule_set.tree and len(rule_set.rules) > MOST_AS_LIST
+    for probe, rule in answered_probes(rule_set, most if is_long_list else None):
         for step in STEPS:
             row = {name: _rounded(cell, step) for name, cell in probe.items()}
             cells = [
@@ -131,8 +133,9 @@ def _write_trial(book: Any, rule_set: RuleSet) -> None:
     answers, rule_id = xl_col_to_name(2 + len(rule_set.used)), xl_col_to_name(size + 1) + ROW
     answer = f"INDEX(Rules!${answers}:${answers},MATCH({rule_id},Rules!$A:$A,0))"
     codes = [answer, formulas.rule_id, *(code for _, code in formulas.working)]
-    examples = _examples(rule_set, formulas) or [([], None)]
-    if len(examples) > (most := max(MOST_CHARACTERS // sum(map(len, codes)), 1)):
+    most = max(MOST_CHARACTERS // sum(map(len, codes)), 1)
+    examples = _examples(rule_set, formulas, most) or [([], None)]
+    if len(rule_set.all_rules) > most:
         note(f"The sheet Try has examples of the first {most:,} rules only, to keep it small.")
     for i, (cells, rule) in enumerate(examples[:most], 1):
         for j, cell in enumerate(cells):

@@ -22,7 +22,8 @@ NEW = "never seen"
 MOST_AS_LIST = 100  # rules of a tree that is also probed as a list, which takes quadratic time
 
 
-def probe_rows(rule_set: RuleSet) -> list[Row]:
+def probe_rows(rule_set: RuleSet, first_rules: int | None = None) -> list[Row]:
+    """Return the probes. With `first_rules`, only one for each of so many rules of a list."""
     space, inputs = Space(rule_set.columns), rule_set.inputs
     usual = {c.name: next(_telling_values(c, rule_set.tests.get(c.name, ()))) for c in inputs}
     is_plain = not rule_set.reads and not any(column.spelling.epoch for column in inputs)
@@ -37,6 +38,11 @@ def probe_rows(rule_set: RuleSet) -> list[Row]:
             for variant in [row] if is_plain else Witness(rule_set, row, free).rows():
                 rows[tuple(variant.values())] = None
 
+    if first_rules is not None:
+        whens = [rule.when for rule in rule_set.all_rules[:first_rules]]
+        for j, when in enumerate(whens):
+            add(space.meet({}, when), whens[:j], {})
+        return [dict(zip(usual, cells)) for cells in rows]
     position = {rule.id: j for j, rule in enumerate(rule_set.all_rules)}
     # In flat code a tree is a list, whose rules can hide each other's faults.
     forms = [rule_set]
@@ -58,9 +64,9 @@ def probe_rows(rule_set: RuleSet) -> list[Row]:
     return [dict(zip(usual, cells)) for cells in rows]
 
 
-def answered_probes(rule_set: RuleSet) -> list[tuple[Row, Rule]]:
+def answered_probes(rule_set: RuleSet, first_rules: int | None = None) -> list[tuple[Row, Rule]]:
     """Return each probe with the first rule that it passes, as `verify` expects of any code."""
-    rows, features = probe_rows(rule_set), {}
+    rows, features = probe_rows(rule_set, first_rules), {}
     for column in rule_set.inputs:
         cells, read = [row[column.name] for row in rows], cache(column.read)
         features[column.name] = feature_of(column, list(map(read, cells)))

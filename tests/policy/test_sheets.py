@@ -1,5 +1,7 @@
 """A decision table, as people type it."""
 
+import io
+
 import openpyxl
 import pytest
 from helpers import save
@@ -35,6 +37,27 @@ def imported(heading, cell):
         ("plan contains a", "yes", ["plan contains a"]),
         ("plan contains a", "no", ["plan does not contain a"]),
         ("active", "TRUE", ["active = true"]),
+        ("active", "N", ["active = false"]),
+        ("calls", "[2..5)", ["2 ≤ calls < 5"]),
+        ("calls", "]2..5]", ["2 < calls ≤ 5"]),
+        ("calls", "(2, 5]", ["2 < calls ≤ 5"]),
+        ("calls", "between 2 and 4", ["2 ≤ calls ≤ 4"]),
+        ("calls", "3 or more", ["calls ≥ 3"]),
+        ("calls", "1 or less, over 4", ["calls ≤ 1", "calls > 4"]),
+        ("calls", "not([2..4])", ["calls < 2", "calls > 4"]),
+        ("calls", "in (1,3,5)", ["calls = 1", "calls = 3", "calls = 5"]),
+        ("charges", "> $25,000", ["charges > 25000"]),
+        ("charges", "$10-$1,250.50", ["10 ≤ charges ≤ 1250.5"]),
+        ("charges", "is not null", ["charges is present"]),
+        ("calls / charges", "> 1.1%", ["calls / charges > 0.011"]),
+        ("weekday(signup)", "Mon..Fri", ["weekday(signup) from Mon to Fri"]),
+        ("weekday(signup)", "Saturday-Sunday", ["weekday(signup) in (Sat, Sun)"]),
+        ("month(signup)", "Dec to Feb", ["month(signup) in (Jan, Feb, Dec)"]),
+        ("plan", 'not("max","pro")', ["plan not in (max, pro)"]),
+        ("plan", "'max', 'pro'", ["plan in (max, pro)"]),
+        ("plan", "<> pro or missing", ["plan ≠ pro or missing"]),
+        ("plan", "pro, new deal", ["plan in (new deal, pro)"]),
+        ("plan", '"a/b"', ["plan = a/b"]),
     ],
 )
 def test_a_cell_is_a_condition_in_full_or_in_short(heading, cell, whens):
@@ -50,6 +73,17 @@ def test_a_cell_is_a_condition_in_full_or_in_short(heading, cell, whens):
         ("calls", "4..2", "lower end first"),
         ("calls", ">1, <4", "'and' or 'or'"),
         ("plan", "pro & calls>3", "join conditions with 'and'"),
+        ("calls", "<4, >1", "'and' or 'or'"),
+        ("calls", "<> 1, 2", "unclear"),
+        ("calls", "[1, 3]", "cannot read"),
+        ("calls", "> 40%", "0.4 or 40"),
+        ("weekday(signup)", "Monkey", "expected one of"),
+        ("plan", "not pro or missing", "whether a blank passes"),
+        ("plan", 'starts with(?, "p")', "expected plain text"),
+        *(
+            ("plan", cell, "no known value")
+            for cell in ("p*", "max/pro", "max pro", "all but pro", "> 3", "Others", '"pro" x')
+        ),
         ("cals", "3", "Closest match: 'calls'"),
     ],
 )
@@ -116,3 +150,99 @@ def test_what_could_be_read_two_ways():
     ):
         with pytest.raises(rulegen.RulegenError, match=message):
             rulegen.load(save("p.csv", text), rows)
+
+
+ROWS = [
+    {"share": j / 20, "points": 5 * j, "city": ["Bern", "Rome"][j % 2], "y": "ab"[j % 2]}
+    for j in range(20)
+]
+
+
+def records(policy, **options):
+    model = rulegen.load(policy, ROWS, **options)
+    return [(r["when"], r["then"], r["name"], r["note"]) for r in model.records()]
+
+
+def test_a_percentage_takes_the_scale_of_its_column():
+    policy = save("p.csv", "share,points,city,Action\n> 40%,10-20%,Any,a\n")
+    assert records(policy, default="b")[0][0] == "share > 0.4 and 10 ≤ points ≤ 20"
+
+
+def test_describing_columns_become_the_name_and_note():
+    text = "Rule ID,Description,City,Decision,Owner,Forum\nD1,Swiss,Bern,a,Risk,Board\n"
+    assert records(save("p.csv", text), default="b") == [
+        ("city = Bern", "a", "Swiss", "Rule ID: D1; Owner: Risk; Forum: Board"),
+        ("otherwise", "b", "", ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [("Citty", "Oslo"), ("Town", "Bern"), ("Income", "> 5"), ("Status", "retired")],
+)
+def test_a_column_that_may_bear_on_the_answer_is_no_note(heading, cell):
+    with pytest.raises(rulegen.RulegenError, match=f"no column '{heading}'"):
+        records(save("p.csv", f"points,Then,{heading}\n>5,a,{cell}\n"), default="b")
+
+
+def test_all_problems_are_reported_in_one_run():
+    with pytest.raises(rulegen.RulegenError) as error:
+        records(save("p.csv", "points,citty,city,Then\nlots,Bern,,a\n>1,,B*,\n"))
+    parts = ("5 problems", "'citty'", "line 2, 'points'", "line 3, 'city'", "default=LABEL")
+    assert [part for part in parts if part not in str(error.value)] == []
+
+
+@pytest.mark.parametrize("merged", [["B1:C1"], ["A1:A2", "B1:C1", "D1:D2"]])
+def test_a_merged_header(merged):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("Policy")
+    sheet.append(["Name", "Conditions", None, "Decision"])
+    sheet.append([None, "points", "city", None])
+    sheet.append(["High", ">50", "Bern", "a"])
+    sheet.append(["Rest", "Otherwise", None, "b"])
+    for cells in merged:
+        sheet.merge_cells(cells)
+    book.save("p.xlsx")
+    assert records("p.xlsx", policy_sheet="Policy") == [
+        ("points > 50 and city = Bern", "a", "High", ""),
+        ("otherwise", "b", "Rest", ""),
+    ]
+
+
+def test_the_header_and_rows_of_a_policy_can_be_named():
+    policy = save("p.csv", "Draft,two\ncity,Then\nBern,a\n-,b\nSigned,by,us\n")
+    assert len(records(policy, policy_header=2, policy_rows="3:4")) == 2
+    with pytest.raises(rulegen.RulegenError, match="policy_rows=FIRST:LAST"):
+        records(policy, policy_header=2)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "engine"),
+    [
+        ("p.xml", '<definitions xmlns="https://www.omg.org/spec/DMN/20191111/MODEL/">', "DMN"),
+        ("p.drl", "/* Discounts */ package shop", "Drools"),
+        ("p.csv", "RuleSet,shop\nRuleTable Discounts,\nCONDITION,ACTION\n", "Drools"),
+    ],
+)
+def test_another_engines_file_is_refused_by_name(name, text, engine):
+    with pytest.raises(rulegen.RulegenError, match=f"is a {engine} file"):
+        records(save(name, text))
+
+
+@pytest.mark.parametrize(
+    "when", ["weekday(signup) = Mon..Fri", "plan = max/pro", "plan = not(pro)", "plan contains p*"]
+)
+def test_an_added_rule_is_refused_unless_its_value_is_wholly_understood(when):
+    model = rulegen.learn(customers_file(rows=60), no_estimate=True)
+    with pytest.raises(rulegen.RulegenError, match=r"expected one of|in (double )?quotes"):
+        model.edit(add=f"{when} -> left")
+
+
+def test_a_long_list_has_a_right_example_of_each_rule_in_excel():
+    text = "points,Then\n" + "".join(f"[{k}..{k + 2}),a\n" for k in range(120))
+    model = rulegen.load(save("p.csv", text), ROWS, default="b")
+    book = openpyxl.load_workbook(io.BytesIO(model.emit("excel")), data_only=True)
+    examples = [row[:3] for row in book["Try"].iter_rows(min_row=2, values_only=True)]
+    assert [rule_id for _, _, rule_id in examples] == [*(f"R{k + 1}" for k in range(120)), "F1"]
+    for points, _, rule_id in examples[:-1]:
+        assert rule_id == f"R{max(int(points), 1)}"

@@ -7,10 +7,17 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
-from rulegen.errors import RulegenError, quoted, suggest
+from rulegen.errors import RulegenError
 from rulegen.model.columns.column import NUMBER, Column
 from rulegen.model.columns.formulas import Formula
 from rulegen.model.language.notation import VALUE_END, FormulaParser, Operand, column_for
+from rulegen.model.language.values import (
+    FURTHER_CONDITION,
+    JOIN_WITH_AND,
+    check_new_value,
+    value_of,
+    values_between,
+)
 from rulegen.model.language.words import END_ISOLATE, ISOLATE, NEW, word
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.predicate import (
@@ -25,9 +32,8 @@ from rulegen.model.predicates.predicate import (
 )
 
 BOUND = rf"\d{{4}}-\d\d-\d\d|{NUMBER.pattern}"
-FURTHER_CONDITION = re.compile(r"[\s&|;].*[<>=≤≥≠]")
-JOIN_WITH_AND = "join conditions with 'and'. If all this is one value, put it in quotes."
 ALONE = rf"(?:{BOUND})(?=\s*([),]|$|->|→)|\s+(and|or)\b)"  # with no arithmetic after it
+PATTERN_OR_CALL = re.compile(r'^[(\[]|["“*|]')
 Tests = Mapping[str, Iterable[Condition]]  # by column
 
 
@@ -41,17 +47,6 @@ def bound_of(text: str, column: Column) -> Any:
     return None
 
 
-def value_of(text: str, column: Column) -> Any:
-    """Read a value of a nominal or boolean column. The error does not say where the text stood."""
-    if column.formula and column.order:
-        if text[:3].title() not in column.order:
-            raise RulegenError(f"expected one of {', '.join(column.order)} here")
-        return text[:3].title()
-    if (value := column.read(text)) is None:
-        raise RulegenError(f"{quoted(text)} counts as missing. Write 'is missing' or 'or missing'")
-    return value
-
-
 def known_values(column: Column, tests: Tests) -> set[str]:
     """Return the values of a nominal column that training saw, or that the tests name."""
     if column.kind != "nominal":
@@ -62,9 +57,18 @@ def known_values(column: Column, tests: Tests) -> set[str]:
 
 class ConditionParser(FormulaParser):
     def __init__(
-        self, text: str, columns: Mapping[str, Column], where: str, tests: Tests | None = None
+        self,
+        text: str,
+        columns: Mapping[str, Column],
+        where: str,
+        tests: Tests | None = None,
+        is_typed: bool = True,
     ) -> None:
-        """The values that existing `tests` name are recognised even without their quotes."""
+        """The values that existing `tests` name are recognised even without their quotes.
+
+        Text `is_typed` unless rulegen printed it. A person's odd values need quotes, if unknown.
+        """
+        self._is_typed = is_typed
         self.column, self._tests = dict(columns), tests or {}  # it gains what the text derives
         super().__init__(text, self.column, where)
 
@@ -182,9 +186,7 @@ class ConditionParser(FormulaParser):
                 return Comparison(difference.name, sign, 0.0)
             return Comparison(name, sign, self._bound(column))
         if column.order and self.take(r"from\b"):
-            first = self._place(column)
-            self.need(r"to\b", "'to'")
-            return Membership(name, column.order[first : self._place(column) + 1])
+            return Membership(name, self._run(column))
         if equals := self.take("==?|!=|<>|≠"):
             return Membership(name, (self._value(column),), negated=equals[0][0] != "=")
         negated = bool(self.take(r"not\b"))
@@ -213,28 +215,45 @@ class ConditionParser(FormulaParser):
         self.at = start
         return None
 
-    def _place(self, column: Column) -> int:
-        """Read a value, and return its place in the column's order."""
-        start = self.at
-        if (value := self._value(column)) not in column.order:
-            self.fail(f"{quoted(value)} is not in the order. {suggest(value, column.order)}", start)
-        return column.order.index(value)
+    def _run(self, column: Column) -> tuple[str, ...]:
+        """Read `a to b`, and return those values and all between them in the column's order."""
+        start, first = self.at, self._value(column)
+        self.need(r"to\b", "'to'")
+        last = self._value(column)
+        try:
+            return values_between(first, last, column)
+        except RulegenError as error:
+            problem = f"{error}."
+        return self.fail(problem, start)
+
+    def _piece(self, exact: bool) -> str:
+        self.take("")
+        start, piece = self.at, super()._piece(exact)
+        is_bare = self._is_typed and self.text[start] not in "\"'"
+        if is_bare and (PATTERN_OR_CALL.search(piece) or FURTHER_CONDITION.search(piece)):
+            self.fail("expected plain text here. If all this is the text, put it in quotes.", start)
+        return piece
 
     def _value(self, column: Column) -> Any:
         self.take("")
         start = self.at
         # A known value is tried first, as it may hold a word such as AND.
-        for value in sorted(known_values(column, self._tests), key=len, reverse=True):
+        known = known_values(column, self._tests)
+        for value in sorted(known, key=len, reverse=True):
             end = start + len(spelt := word(value).strip(ISOLATE + END_ISOLATE))
             if self.text.startswith(spelt, start) and VALUE_END.match(self.text, end):
                 self.at = end
                 return value
         text = self.words()
         further = FURTHER_CONDITION.search(self.text, start, self.at)
-        if further and self.text[start] not in "\"'":
+        is_bare = not re.fullmatch(r"""(?s)(["']).*\1""", self.text[start : self.at])
+        if further and is_bare:
             self.fail(JOIN_WITH_AND, further.start())
         try:
-            return value_of(text, column)
+            value = value_of(text, column)
+            if self._is_typed and is_bare and column.kind == "nominal" and value not in known:
+                check_new_value(text, known)
+            return value
         except RulegenError as error:
             problem = f"{error}."
         return self.fail(problem, start)
