@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
-from rulegen.errors import RulegenError, note
+from rulegen.errors import RulegenError
 from rulegen.interface import option_name
 from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.learner.induction import whole_numbers
@@ -14,6 +14,7 @@ from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.predicate import ALWAYS, And, Predicate
 from rulegen.model.predicates.regions import NormalForm, Space, TooManyRules
 from rulegen.policy.clause import Clause
+from rulegen.policy.problems import Problems
 from rulegen.policy.truth import Truth
 from rulegen.policy.values import arms
 from rulegen.sql.header import header_dialect
@@ -42,20 +43,17 @@ class SqlPolicy:
         """Return the clauses, with nested CASEs flattened. `space` gains derived values."""
         statement, features = self._statement, dataset.table.feature
         timestamps = [name for name, f in features.items() if f.hours and f.hours.values.any()]
-        seen_values = {name: dataset.seen(name).values for name in features}
         self._space = space
-        self._truth = Truth(statement, space, whole_numbers(dataset), timestamps, seen_values)
+        self._truth = Truth(statement, space, whole_numbers(dataset), timestamps)
+        self._problems = Problems(statement.name)
         clauses, rule_count = [], 0
-        for clause in self._clauses(statement.case, ALWAYS, Clause([()], "", "")):
-            clauses.append(clause)
-            rule_count += len(clause.alternatives)
-            if rule_count > limits.POLICY_RULES + 1:
-                raise self._too_many(statement.case)
-        if self._truth.listed_spellings:
-            note(
-                f"{statement.dialect.name} usually ignores letter case in = and IN. Rules do not,"
-                " so they list the spellings that the table has."
-            )
+        with self._problems.collecting():
+            for clause in self._clauses(statement.case, ALWAYS, Clause([()], "", "")):
+                clauses.append(clause)
+                rule_count += len(clause.alternatives)
+                if rule_count > limits.POLICY_RULES + 1:
+                    raise self._too_many(statement.case)
+        self._problems.raise_if_any()
         return clauses
 
     def _too_many(self, node: Node) -> RulegenError:
@@ -75,18 +73,28 @@ class SqlPolicy:
         node, statement = node.unnest(), self._statement
         if not isinstance(node, exp.Case | exp.If):
             origin = outer.origin or f"line {statement.line_of(node)}"
-            yield outer._replace(then=self._answer(node), origin=origin)
+            with self._problems.collecting():
+                yield outer._replace(then=self._answer(node), origin=origin)
             return
         has_else = bool(node.args.get("default") or node.args.get("false"))
-        if not has_else and self._default is None:
-            yield from self._looked_up(node, within, outer)
+        key = node.this.unnest() if isinstance(node, exp.Case) and node.this else None
+        if not has_else and isinstance(key, exp.Case | exp.Literal):
+            yield from self._looked_up(node, key, within, outer)
             return
+        if not has_else and self._default is None:
+            self._problems.add(self._no_else(node))
         for test, then in arms(node):
-            try:
-                when = And((within, self._truth.predicate(test)))
-                alternatives = self._space.normal_form(when) or self._never(test)
-            except TooManyRules:
-                raise self._too_many(test) from None
+            # After a problem, these let the search for others go on.
+            when: Predicate = within
+            alternatives: NormalForm = []
+            with self._problems.collecting():
+                try:
+                    when_true = And((within, self._truth.predicate(test)))
+                    alternatives = self._space.normal_form(when_true) or self._never(test)
+                    alternatives = list(map(self._without_implied, alternatives))
+                    when = when_true
+                except TooManyRules:
+                    raise self._too_many(test) from None
             is_else = test.parent is None and isinstance(test, exp.Boolean)
             place = then if is_else else then.parent or then
             name, remark = self._name_and_note([] if is_else else statement.comment_above(place))
@@ -97,16 +105,25 @@ class SqlPolicy:
             origin = outer.origin or f"line {statement.line_of(node)}"
             yield outer._replace(then=self._default, origin=origin)
 
-    def _looked_up(self, node: Node, within: Predicate, outer: Clause) -> Iterator[Clause]:
+    def _looked_up(
+        self, node: Node, key: Node, within: Predicate, outer: Clause
+    ) -> Iterator[Clause]:
         """A CASE needs no ELSE if it only translates each answer of another, such as a rule id."""
-        key = node.this.unnest() if isinstance(node, exp.Case) and node.this else None
-        if not isinstance(key, exp.Case | exp.Literal):
-            raise self._no_else(node)
         results = {self._answer(arm.this): arm.args["true"] for arm in reversed(node.args["ifs"])}
         for clause in self._clauses(key, within, outer):
-            if clause.then not in results:
-                raise self._no_else(node)
-            yield clause._replace(then=self._answer(results[clause.then]))
+            if clause.then in results:
+                yield clause._replace(then=self._answer(results[clause.then]))
+            elif self._default is not None:
+                yield clause._replace(then=self._default)
+            else:
+                self._problems.add(self._no_else(node))
+
+    def _without_implied(self, when: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        """Leave out "x is present" beside a test that needs a number worked out from x."""
+        columns = (self._space.column[test.column] for test in when if not test.missing)
+        derived = (column for column in columns if column.formula and column.kind == "numeric")
+        implied = {Condition(name) for column in derived for name in column.sources}
+        return tuple(test for test in when if test not in implied)
 
     def _never(self, test: Node) -> NormalForm:
         """Keep a WHEN that no row can pass as "x is nothing", so that the audit can say so."""
@@ -114,7 +131,12 @@ class SqlPolicy:
         return [(Condition.among(name, ()),) for name in names[:1]]
 
     def _answer(self, node: Node) -> Label:
-        answer: Label | None = self._truth.values.constant(node)
+        if isinstance(node, exp.Null) and self._default is not None:
+            return self._default
+        try:
+            answer: Label | None = self._truth.values.constant(node)
+        except TooManyRules:
+            answer = None
         if answer is None or answer == "":
             raise self._statement.refuse(
                 node, "an answer is one fixed text, number or truth value, and is never empty."

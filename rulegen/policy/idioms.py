@@ -18,6 +18,7 @@ from rulegen.errors import RulegenError
 from rulegen.model.columns.column import Column
 from rulegen.model.columns.formulas import Formula
 from rulegen.model.language.notation import column_for
+from rulegen.policy.rounding import Rounding
 from rulegen.sql.derived import Derived
 from rulegen.sql.predicates import Field
 from rulegen.sql.statement import Node, Statement
@@ -32,6 +33,8 @@ class Subject:
     column: Column
     is_whole: bool = False  # so the engine may hold it as an integer
     has_time: bool = False
+    is_day: bool = False  # a cast has dropped the time
+    roundings: tuple[Rounding, ...] = ()  # applied in turn to this number
     is_year: bool = False  # the expression gives the year of this date
     counts_days: bool = False  # the expression gives this date as the days since 1970
     numbers: dict[str, int] | None = None  # that the expression gives for its months or weekdays
@@ -42,7 +45,7 @@ class Subject:
     @property
     def is_plain(self) -> bool:
         """Whether the expression is of the same kind as the column."""
-        return not (self.numbers or self.is_year)
+        return not (self.numbers or self.is_year or self.roundings)
 
 
 class Idioms:
@@ -90,7 +93,7 @@ class Idioms:
             if column.kind == "boolean":
                 yield f"LOWER({self._dialect.boolean_text.format(t=field.trimmed)})", subject
             elif column.is_ordered:
-                cell = replace(subject, has_time=False, counts_days=field.counts_days)
+                cell = replace(subject, has_time=False, is_day=True, counts_days=field.counts_days)
                 yield field.value, replace(cell, is_whole=subject.is_whole and not untyped)
             formulas = [Formula(key, (column.name,)) for key in PARTS_OF.get(column.kind, ())]
         elif all(field.column.kind == "date" for field in fields.values()):

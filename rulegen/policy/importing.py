@@ -64,7 +64,14 @@ def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> Ru
         policy: SqlPolicy | SheetPolicy
         if is_sql(file):
             text, names = sources.decode(file.read(), file.name), raw.names
-            policy = SqlPolicy(text, file.name, given.get("dialect"), given.get("as_name"), names)
+            policy = SqlPolicy(
+                text,
+                file.name,
+                given.get("dialect"),
+                given.get("as_name"),
+                names,
+                default=given.get("default"),
+            )
         else:
             sheet = read_sheet(file, policy_options)
             policy = SheetPolicy(sheet, target, raw, policy_options.default)

@@ -5,32 +5,33 @@ SQL's logic has three values, so on a row with a NULL a test may be neither.
 
 import operator
 import re
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Collection
+from fractions import Fraction
 from typing import Any
-from unicodedata import normalize
 
 from sqlglot import exp
 
-from rulegen.errors import RulegenError, quoted
-from rulegen.interface import option_name
-from rulegen.model.columns.column import BLANKS, BOOLEANS, NUMBER, Column, clean
-from rulegen.model.columns.operators import OPERATORS, lowered
+from rulegen.model import limits
+from rulegen.model.columns.column import BLANKS, BOOLEANS, NUMBER, clean
 from rulegen.model.columns.terms import EPOCH_HOURS
 from rulegen.model.language.parser import bound_of
 from rulegen.model.predicates.predicate import (
     ALWAYS,
     NEVER,
-    IsMissing,
     Membership,
     Predicate,
     all_of,
     any_of,
     compared,
 )
-from rulegen.model.predicates.regions import Space
+from rulegen.model.predicates.regions import Space, TooManyRules
 from rulegen.policy.idioms import Subject
-from rulegen.policy.values import INEXPRESSIBLE, Piece, Values
+from rulegen.policy.problems import Problems
+from rulegen.policy.rounding import UncertainHalf, moved_comparison
+from rulegen.policy.scores import reaching, terms_of
+from rulegen.policy.searches import POSITION_TESTS, REGULAR_EXPRESSIONS, piece_test
+from rulegen.policy.texts import SHAPES, Texts, other_kind
+from rulegen.policy.values import UNCERTAIN_HALF, Values
 from rulegen.sql.statement import CASELESS, Node, Statement
 
 SIGNS: dict[type, str] = {exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<="}
@@ -39,9 +40,6 @@ NEGATED = {"=": "<>", "<>": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 MIRRORED = {"=": "=", "<>": "<>", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 MEANINGS: dict[str, Callable[[Any, Any], bool]] = {"=": operator.eq, "<>": operator.ne}
 MEANINGS |= {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-# A shape says where a piece stands in some text, as `Operator.like` does.
-SHAPES: dict[type, str] = {exp.Contains: "%{1}%", exp.StartsWith: "{1}%", exp.EndsWith: "%{1}"}
-BACKSLASHING = ("postgres", "mysql", "spark", "bigquery")  # in LIKE, unless it names an ESCAPE
 MIDNIGHT = re.compile(r"[ T]00:00(:00(\.0+)?)?$")
 
 
@@ -52,21 +50,21 @@ class Truth:
         space: Space,
         whole_numbers: Collection[str],
         timestamps: Collection[str],
-        seen_values: Mapping[str, Collection[str]],
     ) -> None:
         self.values = Values(statement, space, whole_numbers, timestamps, self._where)
-        self._space, self._seen_values = space, seen_values
+        self._statement, self._space = statement, space
         self._dialect, self._refuse = statement.dialect.name, statement.refuse
-        self._blank_is_null = False  # whether a missing value is taken for NULL, or for ''
-        self.listed_spellings = False  # whether an = that ignores letter case has been read
+        self._texts = Texts(statement, self.values)
 
     def predicate(self, node: Node) -> Predicate:
         """Return where the test is true. Rules cannot tell NULL from '', so it must not either."""
         readings = [self._where(node)]
         if any(literal.name in BLANKS for literal in node.find_all(exp.Literal)):
-            self._blank_is_null = True
-            readings.append(self._where(node))
-            self._blank_is_null = False
+            self._texts.blank_is_null = True
+            try:
+                readings.append(self._where(node))
+            finally:
+                self._texts.blank_is_null = False
             first, second = (set(map(frozenset, self._space.normal_form(p))) for p in readings)
             if first != second:
                 raise self._refuse(
@@ -85,19 +83,18 @@ class Truth:
         sql_and, sql_or = (all_of, any_of) if wanted else (any_of, all_of)  # De Morgan's laws
 
         def comparison(left: Node, sign: str, right: Node, wanted: bool = wanted) -> Predicate:
-            sign = sign if wanted else NEGATED[sign]
-            return self._each_pair(left, right, lambda a, b: self._compared(node, a, sign, b))
+            return self._comparison(node, left, sign if wanted else NEGATED[sign], right)
 
         if isinstance(node, exp.Not):
             return self._where(node.this, not wanted)
         if isinstance(node, exp.And | exp.Or):
             join = sql_and if isinstance(node, exp.And) else sql_or
-            return join(*(self._where(part, wanted) for part in node.flatten()))
+            return join(*self._parts(node, wanted))
         if isinstance(node, exp.Between) and not node.args.get("symmetric"):
             low, high = node.args["low"], node.args["high"]
             return sql_and(comparison(node.this, ">=", low), comparison(node.this, "<=", high))
         if isinstance(node, exp.In) and node.expressions:
-            return sql_or(*(comparison(node.this, "=", item) for item in self._listed(node)))
+            return self._among(node, wanted)
         if isinstance(node, exp.Is) and isinstance(node.expression, exp.Null):
             return self.values.is_null(node.this, wanted)
         if isinstance(node, exp.Is) and isinstance(node.expression, exp.Boolean):
@@ -111,24 +108,118 @@ class Truth:
             )
         if isinstance(node, exp.Like | exp.ILike) or type(node) in SHAPES:
             return self._each_pair(
-                node.this, node.expression, lambda a, b: self._like(node, a, b, escape, wanted)
+                node.this,
+                node.expression,
+                lambda a, b: self._texts.like(node, a, b, escape, wanted),
             )
-        if isinstance(node, exp.EQ | exp.NEQ) and (search := _piece_test(node)):
+        if isinstance(node, exp.EQ | exp.NEQ) and (search := piece_test(node)):
             text, shape, piece, is_there = search
-            is_exact = self._dialect not in CASELESS
+            return self._search(node, text, piece, shape, wanted == is_there)
+        if isinstance(node, REGULAR_EXPRESSIONS):
             return self._each_pair(
-                text, piece, lambda a, b: self._has(node, a, b, shape, is_exact, wanted == is_there)
+                node.this, node.expression, lambda a, b: self._texts.matching(node, a, b, wanted)
             )
         if type(node) in SIGNS:
             return comparison(node.this, SIGNS[type(node)], node.expression)
         return comparison(node, "<>", exp.false())
 
-    def _listed(self, node: exp.In) -> list[Node]:
-        """Return the items, without the padded spellings of texts that are listed anyway."""
-        values = [self.values.constant(item) for item in node.expressions]
-        texts = {value for value in values if isinstance(value, str)}
-        padded = {text for text in texts if clean(text) != text and clean(text) in texts}
-        return [item for item, value in zip(node.expressions, values) if value not in padded]
+    def _parts(self, node: exp.Connector, wanted: bool) -> list[Predicate]:
+        """Read each side of an AND or an OR, and report the problems of them all."""
+        parts, problems = [], Problems(self._statement.name)
+        for part in node.flatten():
+            with problems.collecting():
+                parts.append(self._where(part, wanted))
+        problems.raise_if_any()
+        return parts
+
+    def _among(self, node: exp.In, wanted: bool) -> Predicate:
+        """Return where a value is in the list or, if not `wanted`, is known not to be."""
+        sign, join = ("=", any_of) if wanted else ("<>", all_of)
+        items = [self.values.constant(item) for item in node.expressions]
+        if None in items or isinstance(
+            node.this.unnest(), exp.StrPosition | exp.Greatest | exp.Least
+        ):
+            return join(
+                *(self._comparison(node, node.this, sign, item) for item in node.expressions)
+            )
+        listed = dict.fromkeys(items)
+        # A padded spelling adds nothing to a text that is listed anyway.
+        padded = {
+            text
+            for text in listed
+            if isinstance(text, str) and clean(text) != text and clean(text) in listed
+        }
+        items = [item for item in listed if item not in padded]
+        parts = []
+        for when, value in self.values.branches(node.this):
+            if value is not None:
+                tests = [self._compared(node, value, sign, item) for item in items]
+                parts.append(all_of(when, _joined(tests, wanted)))
+        return any_of(*parts)
+
+    def _comparison(self, node: Node, left: Node, sign: str, right: Node) -> Predicate:
+        """Return where the comparison of two expressions is true."""
+        for one, direction, other in ((left, sign, right), (right, MIRRORED[sign], left)):
+            one = one.unnest()
+            if isinstance(one, exp.Greatest | exp.Least):
+                return self._extreme(node, one, direction, other)
+            if isinstance(one, exp.StrPosition):
+                return self._position(one, direction, other)
+            if isinstance(one, exp.Add) and (test := self._score(one, direction, other)):
+                return test
+        return self._each_pair(left, right, lambda a, b: self._compared(node, a, sign, b))
+
+    def _extreme(self, node: Node, extreme: Node, sign: str, other: Node) -> Predicate:
+        """Turn a comparison of a GREATEST or LEAST into comparisons of its operands."""
+        if sign == "=":
+            return all_of(*(self._extreme(node, extreme, side, other) for side in (">=", "<=")))
+        if sign == "<>":
+            return any_of(*(self._extreme(node, extreme, side, other) for side in ("<", ">")))
+        operands, skips_nulls = (
+            [extreme.this, *extreme.expressions],
+            self.values.skips_nulls(extreme),
+        )
+        tests = [self._comparison(node, operand, sign, other) for operand in operands]
+        if (">" in sign) == isinstance(extreme, exp.Greatest):  # one operand is enough
+            present = [] if skips_nulls else [self.values.is_null(part, False) for part in operands]
+            return all_of(any_of(*tests), *present)
+        if not skips_nulls:
+            return all_of(*tests)
+        none_fails = all_of(*map(any_of, tests, map(self.values.is_null, operands)))
+        return all_of(none_fails, any_of(*tests))
+
+    def _position(self, node: exp.StrPosition, sign: str, other: Node) -> Predicate:
+        """Turn a comparison such as CHARINDEX(…) > 0 into a search."""
+        test = POSITION_TESTS.get((sign, self.values.constant(other)))
+        if not test or node.args.get("position") or node.args.get("occurrence"):
+            raise self._refuse(node, "rules know only whether text is there, or is at the start.")
+        return self._search(node, node.this, node.args["substr"], *test)
+
+    def _search(self, node: Node, text: Node, piece: Node, shape: str, wanted: bool) -> Predicate:
+        def has(value: Any, sought: Any) -> Predicate:
+            if not isinstance(sought, str):
+                raise self._refuse(node, "rules look only for text that is written out.")
+            is_exact = self._texts.minds_case(value)
+            return self._texts.has(node, value, sought, shape, is_exact, wanted)
+
+        return self._each_pair(text, piece, has)
+
+    def _score(self, total: Node, sign: str, other: Node) -> Predicate | None:
+        """Compare a sum of fixed points with a number. Return None for any other sum."""
+        parts = terms_of(total)
+        if sign in ("=", "<>") or not other.unnest().is_number:
+            return None
+        terms, direction = [], 1 if ">" in sign else -1
+        for part in parts:
+            branches = self.values.branches(part)
+            kinds = (int, float) if self.values.is_decimal(total) else (int,)
+            if not all(type(value) in kinds for _, value in branches):
+                return None
+            terms.append([(when, direction * Fraction(str(value))) for when, value in branches])
+        bound = Fraction(str(self.values.constant(other)))
+        return reaching(
+            self._space, terms, lambda points: MEANINGS[sign](direction * points, bound)
+        )
 
     def _each_pair(
         self, left: Node, right: Node, test: Callable[[Any, Any], Predicate]
@@ -164,23 +255,23 @@ class Truth:
         if column.kind == "boolean" and (truth := BOOLEANS.get(str(right).lower())) is not None:
             return Membership(name, tuple(flag for flag in (False, True) if meaning(flag, truth)))
         if column.kind == "nominal" and left.is_plain:
-            return self._text(node, left, sign, right)
+            return self._texts.compared(node, left, sign, right)
         if column.kind == "date" and left.is_plain:
             return self._day(node, left, sign, right)
         if isinstance(right, str) and not NUMBER.fullmatch(right):
-            raise self._other_kind(node, column, "nominal")
+            raise other_kind(self._statement, node, column, "nominal")
         number = float(right) + 0.0
+        if left.roundings:
+            try:
+                return moved_comparison(name, left.roundings, sign, number)
+            except UncertainHalf:
+                raise self._refuse(node, UNCERTAIN_HALF) from None
         if left.numbers:
             passing = (value for value, place in left.numbers.items() if meaning(place, number))
             return Membership(name, tuple(passing))
         return (
             self._year(node, name, sign, number) if left.is_year else compared(name, sign, number)
         )
-
-    def _other_kind(self, node: Node, column: Column, kind: str) -> RulegenError:
-        name = quoted(column.name)
-        advice = f"If not, add {option_name(kind, placeholder=name)}."
-        return self._refuse(node, f"the table's {name} is {column.kind}. {advice}")
 
     def _year(self, node: Node, name: str, sign: str, year: float) -> Predicate:
         """Turn a comparison of a date's year into comparisons with its first and last day."""
@@ -197,7 +288,7 @@ class Truth:
         column = subject.column
         if not isinstance(value, str):
             if not subject.counts_days:
-                raise self._other_kind(node, column, "numeric")
+                raise other_kind(self._statement, node, column, "numeric")
             with_seconds = column.with_spelling(epoch="seconds").spelling
             value = with_seconds.day(str(value * 86_400)) if _is_epoch_day(value) else ""
         if (day := bound_of(MIDNIGHT.sub("", value), column)) is None:
@@ -208,114 +299,29 @@ class Truth:
             )
         return compared(column.name, sign, day)
 
-    def _text(self, node: Node, subject: Subject, sign: str, text: Any) -> Predicate:
-        column, name, wanted = subject.column, subject.column.name, sign == "="
-        if subject.replacements:
-            raise self._refuse(node, INEXPRESSIBLE)
-        if not isinstance(text, str) or sign not in ("=", "<>"):
-            raise self._other_kind(node, column, "numeric")
-        if column.read(text) is None:
-            return NEVER if wanted and self._blank_is_null else IsMissing(name, negated=not wanted)
-        if clean(text) != text:
-            raise self._refuse(node, "rules trim text, so they cannot see this padding. Remove it.")
-        if subject.fold:
-            return self._has(node, subject, text, "{1}", True, wanted)
-        texts = {str(column.read(text))}
-        if self._dialect in CASELESS and not subject.is_binary:
-            self.listed_spellings = True
-            texts |= {seen for seen in self._seen_values[name] if lowered(seen) == lowered(text)}
-        return Membership(name, tuple(texts), negated=not wanted)
 
-    def _like(
-        self, node: Node, text: Any, pattern: Any, escape: str | None, wanted: bool
-    ) -> Predicate:
-        if not isinstance(pattern, str):
-            raise self._refuse(node, "rules look only for text that is written out.")
-        is_column = isinstance(text, Subject)
-        is_exact = self._dialect not in CASELESS or (is_column and text.is_binary)
-        if type(node) in SHAPES:
-            return self._has(node, text, pattern, SHAPES[type(node)], is_exact, wanted)
-        escape = escape or ("\\" if self._dialect in BACKSLASHING else "\0")
-        wildcards = "%_[" if self._dialect == "sqlserver" else "%_"
-        letter = f"{re.escape(escape)}.|[^{re.escape(wildcards + escape)}]"
-        if not (parts := re.fullmatch(f"(?s)(%*)((?:{letter})*)(%*)", pattern)):
-            raise self._refuse(node, "rules have wildcards only at the ends of text, and only %.")
-        piece = re.sub(f"(?s){re.escape(escape)}(.)", r"\1", parts[2])
-        folded = {new for _, new in text.replacements} if is_column else set()
-        if self._dialect == "sqlite" and any(map(_sqlite_minds_case, set(piece) - folded)):
-            raise self._refuse(
-                node, "SQLite ignores the case of some of these letters, not of all."
-            )
-        shape = f"{parts[1][:1]}{{1}}{parts[3][:1]}"
-        is_exact = is_exact and self._dialect != "sqlite" and not isinstance(node, exp.ILike)
-        return self._has(node, text, piece, shape, is_exact, wanted)
+def _joined(tests: list[Predicate], wanted: bool) -> Predicate:
+    """Join the tests of an IN list, or of a NOT IN list, without comparing each with each."""
+    listed: dict[str, list[Any]] = {}  # by column
+    others = []
+    for test in tests:
+        if isinstance(test, Membership) and test.negated != wanted:
+            listed.setdefault(test.column, []).extend(test.values)
+        else:
+            others.append(test)
+    if len(others) > limits.POLICY_RULES and not wanted:
+        raise TooManyRules
+    merged = [Membership(name, tuple(set(values)), not wanted) for name, values in listed.items()]
+    return any_of(*merged, *others) if wanted else _all_by_halves([*merged, *others])
 
-    def _has(
-        self, node: Node, text: Any, piece: str, shape: str, is_exact: bool, wanted: bool
-    ) -> Predicate:
-        """Return where the text has the piece in that shape or, if not `wanted`, lacks it."""
-        if isinstance(text, str):
-            pattern = shape.replace("%", ".*").format("", re.escape(piece))
-            passes = re.fullmatch(pattern, text, re.DOTALL | (0 if is_exact else re.IGNORECASE))
-            return ALWAYS if bool(passes) == wanted else NEVER
-        if not isinstance(text, Subject):
-            raise self._refuse(node, "this looks for text in a number.")
-        if text.column.kind != "nominal" or not text.is_plain:
-            raise self._other_kind(node, text.column, "nominal")
-        if not all(_only_tidies(old, new, text, piece) for old, new in text.replacements):
-            raise self._refuse(node, INEXPRESSIBLE)
-        is_present = IsMissing(text.column.name, negated=True)
-        if shape == "{1}" and (not piece or (is_exact and not text.fold)):
-            return self._text(node, replace(text, fold=None), "=" if wanted else "<>", piece)
-        if not piece:
-            return is_present if wanted else NEVER
-        if text.fold and is_exact and text.fold(piece) != piece:
-            return NEVER if wanted else is_present
-        if not piece.isprintable():
-            raise self._refuse(node, "rules look only for text on one line.")
-        view = "exact" if is_exact and not text.fold and piece.lower() != piece.upper() else "text"
-        [key] = (key for key, op in OPERATORS.items() if (op.takes[0], op.like) == (view, shape))
-        sought = Piece(piece if view == "exact" else lowered(piece))
-        column = self.values.derived(node, [key], Subject(text.column), sought)
-        test = Membership(column.name, (wanted,))
-        return test if wanted else all_of(is_present, test)
+
+def _all_by_halves(tests: list[Predicate]) -> Predicate:
+    """Nest an AND, so that its normal form is not built up again for each further test."""
+    if len(tests) <= 2:
+        return all_of(*tests)
+    middle = len(tests) // 2
+    return all_of(_all_by_halves(tests[:middle]), _all_by_halves(tests[middle:]))
 
 
 def _is_epoch_day(number: float) -> bool:
     return float(number).is_integer() and int(number) * 24 in EPOCH_HOURS
-
-
-def _sqlite_minds_case(letter: str) -> bool:
-    """Whether rules would take another letter for this one, though SQLite folds only ASCII."""
-    others = {lowered(letter), letter.upper(), "ẞ"} - {letter}
-    return not letter.isascii() and any(lowered(other) == lowered(letter) for other in others)
-
-
-def _only_tidies(old: str, new: str, text: Subject, piece: str) -> bool:
-    """Whether a REPLACE does only what rules do anyway before they look for this piece."""
-    if old.isspace():
-        return new == " " and " " not in piece
-    return normalize("NFC", old) == new or (text.fold is str.lower and lowered(old) == new)
-
-
-def _piece_test(node: Node) -> tuple[Node, str, Node, bool] | None:
-    """Recognise a search that is written with REPLACE, LEFT, RIGHT or SUBSTRING.
-
-    Return the text, the shape, the piece, and whether the test is true where the piece is there.
-    """
-    left, right, is_equal = node.this.unnest(), node.expression.unnest(), isinstance(node, exp.EQ)
-    if isinstance(left, exp.Replace) and left.this == right and left.expression.is_string:
-        is_removed = left.args.get("replacement") == exp.Literal.string("")
-        return (right, "%{1}%", left.expression, not is_equal) if is_removed else None
-    if not (right.is_string and isinstance(left, exp.Left | exp.Right | exp.Substring)):
-        return None
-    text, size, shape = left.this, exp.Literal.number(len(right.name)), None
-    if isinstance(left, exp.Substring):
-        start, length = left.args.get("start"), left.args.get("length")
-        if start == exp.Literal.number(1) and length == size:
-            shape = "{1}%"
-        elif start and not length and start.sql() == f"LENGTH({text.sql()}) + 1 - {size.name}":
-            shape = "%{1}"
-    elif left.expression == size:
-        shape = "{1}%" if isinstance(left, exp.Left) else "%{1}"
-    return (text, shape, right, is_equal) if shape else None

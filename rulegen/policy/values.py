@@ -1,25 +1,39 @@
 """What an SQL expression stands for: a column, a derived value or a constant, on which rows."""
 
 import math
+import operator
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from itertools import product
 from typing import Any, NamedTuple
 
 from sqlglot import exp
 
 from rulegen.errors import RulegenError, suggest
+from rulegen.interface import option_name
+from rulegen.model import limits
 from rulegen.model.columns.column import Column, matching
 from rulegen.model.columns.formulas import Formula
-from rulegen.model.columns.operators import MONTHS, WEEKDAYS
 from rulegen.model.language.notation import FormulaParser, column_for
-from rulegen.model.predicates.predicate import ALWAYS, NEVER, And, IsMissing, Predicate, any_of
-from rulegen.model.predicates.regions import Space
+from rulegen.model.predicates.predicate import (
+    ALWAYS,
+    NEVER,
+    And,
+    IsMissing,
+    Membership,
+    Predicate,
+    all_of,
+    any_of,
+)
+from rulegen.model.predicates.regions import Space, TooManyRules
+from rulegen.policy.conversions import Conversions, is_whole_number
+from rulegen.policy.dates import PARTS, date_part, date_texts
 from rulegen.policy.idioms import Idioms, Subject
+from rulegen.policy.rounding import UncertainHalf
 from rulegen.sql.statement import Node, Statement
 
-Type = exp.DataType.Type
 OPERATOR_KEYS: dict[type, list[str]] = {
     exp.Add: ["plus"],
     exp.Sub: ["minus", "since"],
@@ -28,21 +42,17 @@ OPERATOR_KEYS: dict[type, list[str]] = {
     exp.SafeDivide: ["over"],
 }
 TRUNCATING = ("sqlite", "postgres", "sqlserver")  # where 7 / 2 is 3
-FROM_SUNDAY = (*WEEKDAYS[-1:], *WEEKDAYS[:-1])
-# For each part of a date: its operator, the names that this gives, and SQL's number for the first.
-PARTS: dict[str, tuple[str, tuple[str, ...], int]] = {
-    "hour": ("hour", (), 0),
-    "day": ("day", (), 0),
-    "month": ("month", MONTHS, 1),
-    "isodow": ("weekday", WEEKDAYS, 1),
-    "dow": ("weekday", FROM_SUNDAY, 0),
-    "dayofweek": ("weekday", FROM_SUNDAY, 1),
-    "weekday": ("weekday", WEEKDAYS, 0),
+EXACT_ARITHMETIC: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
+    "plus": operator.add,
+    "minus": operator.sub,
+    "times": operator.mul,
 }
-PART_FUNCTIONS: dict[type, str] = {exp.Hour: "hour", exp.Day: "day", exp.DayOfMonth: "day"}
-PART_FUNCTIONS |= {exp.Month: "month", exp.Year: "year", exp.DayOfWeekIso: "isodow"}
-PART_FORMATS = {"%H": "hour", "%d": "day", "%m": "month", "%Y": "year", "%w": "dow"}
-FOLDS: dict[type, Callable[[str], str]] = {exp.Lower: str.lower, exp.Upper: str.upper}
+WITHOUT_DECIMALS = ("sqlite", "bigquery")  # where 0.1 is a double
+SKIPPING_NULLS = ("duckdb", "postgres", "spark", "sqlserver")  # in GREATEST and LEAST
+UNCERTAIN_HALF = (
+    "how a half is rounded here depends on the column's type."
+    " Compare the number itself, without rounding it."
+)
 TODAY = exp.CurrentDate, exp.CurrentTimestamp, exp.CurrentTime, exp.CurrentDatetime
 INEXPRESSIBLE = "rules cannot say this exactly. Make it a column of the table."
 
@@ -74,6 +84,7 @@ class Values:
         self._whole_numbers, self._timestamps = whole_numbers, timestamps
         self._dialect, self._refuse = statement.dialect.name, statement.refuse
         self._idioms = Idioms(statement, space.column, self._column)
+        self._conversions = Conversions(self._dialect, self.constant)
 
     def branches(self, node: Node) -> list[Branch]:
         """Return what the expression can be. Each row is in exactly one of the branches."""
@@ -85,10 +96,57 @@ class Values:
         branches = []
         for operands in product(*map(self.branches, self._operands(node))):
             when = self._space.simplified(And(tuple(operand.when for operand in operands)))
-            if when != NEVER:
-                values = [operand.value for operand in operands]
-                branches.append(Branch(when, None if None in values else self._value(node, values)))
+            if when == NEVER:
+                continue
+            values = [operand.value for operand in operands]
+            if None in values:
+                branches.append(Branch(when, None))
+            elif values and (parts := self._fixed_date_parts(node, values[0])):
+                branches += [Branch(And((when, part.when)), part.value) for part in parts]
+            else:
+                branches.append(Branch(when, self._value(node, values)))
+            if len(branches) > limits.POLICY_RULES:
+                raise TooManyRules
         return branches
+
+    def _fixed_date_parts(self, node: Node, date: Any) -> list[Branch]:
+        """List the constants that the node makes of a date: names, or the hour 0 of a whole day."""
+        if not (isinstance(date, Subject) and date.column.kind == "date" and date.is_plain):
+            return []
+        part, name = date_part(self._statement, node), date.column.name
+        if part == "hour" and date.is_day:
+            return [Branch(IsMissing(name, negated=True), 0), Branch(IsMissing(name), None)]
+        if part or not (entry := date_texts(self._statement, node)):
+            return []
+        key, texts = entry
+        name = self.derived(node, [key], date).name
+        named = [Branch(Membership(name, (value,)), text) for value, text in texts.items()]
+        return [*named, Branch(IsMissing(name), None)]
+
+    def skips_nulls(self, node: Node) -> bool:
+        """Whether a GREATEST or LEAST passes over NULL, rather than giving NULL."""
+        if self._dialect == "portable":
+            has_null = any_of(*map(self.is_null, node.iter_expressions()))
+            if self._space.normal_form(has_null):
+                advice = f"Name yours with {option_name('dialect')}."
+                raise self._refuse(node, f"engines differ in what this makes of a NULL. {advice}")
+        return self._dialect in SKIPPING_NULLS or bool(
+            self._dialect == "snowflake" and node.args.get("ignore_nulls")
+        )
+
+    def is_decimal(self, node: Node) -> bool:
+        """Whether the engine works the expression out in exact decimals, and not in doubles."""
+        node = node.unnest()
+        if isinstance(node, exp.Case | exp.If):
+            return all(self.is_decimal(then) for _, then in arms(node))
+        if isinstance(node, exp.Add | exp.Sub | exp.Mul | exp.Neg):
+            return all(map(self.is_decimal, node.iter_expressions()))
+        if isinstance(node, exp.Cast) and node.to.is_type(exp.DataType.Type.DECIMAL):
+            return self._dialect != "sqlite"
+        is_written_out = node.is_number and "e" not in node.name.lower()
+        return isinstance(node, exp.Null) or (
+            is_written_out and self._dialect not in WITHOUT_DECIMALS
+        )
 
     def constant(self, node: Node) -> Any:
         """Return the value that the expression has on every row, or None if there is none."""
@@ -136,6 +194,14 @@ class Values:
                 return [(ALWAYS, node.this)]
             is_equal = exp.EQ(this=node.this.copy(), expression=node.expression.copy())
             return [(self._where_true(is_equal), None), (ALWAYS, node.this)]
+        if isinstance(node, exp.Greatest | exp.Least):
+            return self._extreme_as_cases(node)
+        if (
+            isinstance(node, exp.Cast)
+            and isinstance(node.this.unnest(), exp.Predicate | exp.Connector | exp.Not)
+            and node.to.is_type(*exp.DataType.INTEGER_TYPES)
+        ):
+            return [(self._where_true(node.this), 1), (self._where_true(exp.not_(node.this)), 0)]
         if isinstance(node, exp.Abs):
             return [(self._where_true(node.this < 0), -exp.paren(node.this)), (ALWAYS, node.this)]
         # DuckDB gives infinity for a division by zero, where others give NULL or stop.
@@ -148,6 +214,21 @@ class Values:
                 (ALWAYS, exp.SafeDivide(this=above, expression=below)),
             ]
         return []
+
+    def _extreme_as_cases(self, node: Node) -> list[tuple[Predicate, Any]]:
+        """Choose the first operand of a GREATEST or LEAST that no later one beats."""
+        operands, skips_nulls = [node.this, *node.expressions], self.skips_nulls(node)
+        holds = exp.GTE if isinstance(node, exp.Greatest) else exp.LTE
+        cases: list[tuple[Predicate, Any]] = []
+        if not skips_nulls:
+            cases.append((any_of(*map(self.is_null, operands)), None))
+        for place, operand in enumerate(operands):
+            tests = [self.is_null(operand, False)]
+            for later in operands[place + 1 :]:
+                unbeaten = self._where_true(holds(this=operand.copy(), expression=later.copy()))
+                tests.append(any_of(unbeaten, self.is_null(later)))
+            cases.append((all_of(*tests), operand))
+        return cases
 
     def _first_of(self, cases: list[tuple[Predicate, Any]]) -> list[Branch]:
         """Give each row the result of the first test that it passes, and NULL if it passes none."""
@@ -166,6 +247,8 @@ class Values:
             raise self._refuse(node, "a rule cannot know today's date. Make it a column.")
         if isinstance(node, exp.Div | exp.SafeDivide):
             return [node.this, _divisor(node)]
+        if isinstance(node, exp.DateDiff) and self._counts_elapsed_days(node):
+            return [_without_implied_cast(node.this), _without_implied_cast(node.expression)]
         if type(node) in OPERATOR_KEYS or isinstance(node, exp.DateDiff):
             return [node.this, node.expression]
         if isinstance(node, exp.Extract):
@@ -174,6 +257,10 @@ class Values:
             return node.expressions[:1]
         inner = node.args.get("this")
         return [inner] if isinstance(inner, Node) and not isinstance(node, exp.Column) else []
+
+    def _counts_elapsed_days(self, node: exp.DateDiff) -> bool:
+        """Whether it counts whole spans of 24 hours between timestamps, rather than midnights."""
+        return self._dialect == "bigquery" or (self._dialect == "spark" and bool(node.text("unit")))
 
     def _value(self, node: Node, operands: list[Any]) -> Any:
         """Apply the node to the values of its operands, none of which is NULL."""
@@ -186,16 +273,27 @@ class Values:
         if isinstance(node, exp.Neg):
             return self._arithmetic(node, ["times"], [-1, *operands])
         if isinstance(node, exp.DateDiff) and node.text("unit").upper() in ("", "DAY"):
+            has_time = any(isinstance(side, Subject) and side.has_time for side in operands)
+            if has_time and self._counts_elapsed_days(node):
+                raise self._refuse(
+                    node,
+                    "on timestamps this counts whole spans of 24 hours, and rules count"
+                    " calendar days. Cast both to dates, or make it a column of the table.",
+                )
             return Subject(self.derived(node, ["since"], *operands), is_whole=True)
         operand = operands[0]
-        if (part := self._date_part(node)) and isinstance(operand, Subject):
+        if (part := date_part(self._statement, node)) and isinstance(operand, Subject):
             if part == "year" and operand.column.kind == "date":
                 return Subject(operand.column, is_whole=True, is_year=True)
             if part in PARTS:
                 key, names, first = PARTS[part]
                 numbers = {name: number for number, name in enumerate(names, first)}
                 return Subject(self.derived(node, [key], *operands), is_whole=True, numbers=numbers)
-        if (converted := self._converted(node, operand)) is None:
+        try:
+            converted = self._conversions.converted(node, operand)
+        except UncertainHalf:
+            raise self._refuse(node, UNCERTAIN_HALF) from None
+        if converted is None:
             raise self._refuse(node, INEXPRESSIBLE)
         return converted
 
@@ -228,7 +326,7 @@ class Values:
         if is_text and keys == ["plus"] and self._dialect == "sqlserver":
             return "".join(operands)
         subjects = [operand for operand in operands if isinstance(operand, Subject)]
-        is_whole = all(map(_is_whole, operands))
+        is_whole = all(map(is_whole_number, operands))
         if keys == ["over"] and is_whole and self._dialect in TRUNCATING:
             raise self._refuse(
                 node,
@@ -243,77 +341,24 @@ class Values:
         is_whole = is_whole and keys != ["over"]
         if keys == ["times"] and 1 in operands and subjects:
             return replace(subjects[0], is_whole=is_whole)
+        adds_zero = (keys == ["plus"] and 0 in operands) or ("minus" in keys and operands[1] == 0)
+        if adds_zero and subjects and subjects[0].column.kind == "numeric":
+            return replace(subjects[0], is_whole=is_whole)
         if subjects:
             return Subject(self.derived(node, keys, *operands), is_whole)
-        result = Formula(keys[0], ()).result([self._operand(node, number) for number in operands])
+        numbers = [self._operand(node, number) for number in operands]
+        result = Formula(keys[0], ()).result(numbers)
+        if keys[0] in EXACT_ARITHMETIC and result is not None and self.is_decimal(node):
+            result = float(
+                EXACT_ARITHMETIC[keys[0]](*(Fraction(str(number)) for number in numbers))
+            )
         return int(result) if is_whole else result
 
-    def _date_part(self, node: Node) -> str | None:
-        """Return the part of a date that the node takes, if its numbering is certain."""
-        counts_from_one = self._dialect in ("mysql", "spark", "bigquery")
-        if isinstance(node, exp.DayOfWeek):
-            return "dayofweek" if counts_from_one else "dow"
-        if isinstance(node, exp.Anonymous):
-            return "weekday" if counts_from_one and node.name.lower() == "weekday" else None
-        if isinstance(node, exp.Extract):
-            certain = ["hour", "day", "month", "year"]
-            if self._dialect in ("portable", "postgres", "duckdb"):
-                certain += ["dow", "isodow"]  # elsewhere these differ, or depend on a setting
-            return node.name.lower() if node.name.lower() in certain else None
-        if isinstance(node, exp.TimeToStr) and isinstance(node.parent, exp.Cast):
-            return PART_FORMATS.get(node.text("format"))
-        return PART_FUNCTIONS.get(type(node))
 
-    def _converted(self, node: Node, value: Any) -> Any:
-        """Apply a cast or a function of text. Return None if rules cannot follow it."""
-        is_subject = isinstance(value, Subject)
-        if is_subject:
-            kind = value.column.kind if value.is_plain else "numeric"
-        else:
-            kind = {int: "numeric", float: "numeric", str: "text"}.get(type(value))
-        is_day = isinstance(node, exp.Date | exp.TsOrDsToDate) or _casts_to(node, Type.DATE)
-        if is_day and not (node.args.get("zone") or node.args.get("format") or node.expressions):
-            if kind == "date":
-                return replace(value, has_time=False)
-            return value[:10] if kind == "text" else None
-        is_moment = isinstance(node, exp.TimeStrToTime | exp.TsOrDsToTimestamp)
-        if is_moment or _casts_to(node, Type.TIMESTAMP, Type.TIMESTAMPNTZ, Type.DATETIME):
-            return value if kind in ("date", "text") else None
-        if kind == "numeric" and _casts_to(node, Type.DOUBLE, Type.FLOAT):
-            return replace(value, is_whole=False) if is_subject else float(value)
-        if kind == "numeric" and _casts_to(node, *exp.DataType.INTEGER_TYPES):
-            return value if _is_whole(value) else None
-        return self._converted_text(node, value) if kind in ("nominal", "text") else None
-
-    def _converted_text(self, node: Node, text: Subject | str) -> Subject | str | None:
-        is_binary = _casts_to(node, Type.BINARY, Type.VARBINARY)
-        is_unicode = _casts_to(node, Type.CHARACTER_SET) and "utf8mb4" in node.args["to"].sql()
-        if is_binary or is_unicode or _casts_to(node, *exp.DataType.TEXT_TYPES):
-            if any(size.name.lower() != "max" for size in node.args["to"].expressions):
-                return None  # it would cut the text short
-            return replace(text, is_binary=is_binary) if isinstance(text, Subject) else text
-        fold = FOLDS.get(type(node))
-        if isinstance(text, str):
-            return fold(text) if fold else None
-        if fold and not text.is_binary:  # bytes have no letter case
-            return replace(text, fold=fold)
-        if isinstance(node, exp.Trim) and not node.expression:  # rules trim all text
-            return text
-        if isinstance(node, exp.Collate) and node.expression.name.upper().endswith("_BIN2"):
-            return replace(text, is_binary=True)
-        if isinstance(node, exp.Replace) and node.args.get("replacement"):
-            old, new = self.constant(node.expression), self.constant(node.args["replacement"])
-            if isinstance(old, str) and isinstance(new, str):
-                return replace(text, replacements=(*text.replacements, (old, new)))
-        return None
-
-
-def _is_whole(value: Any) -> bool:
-    return value.is_whole if isinstance(value, Subject) else type(value) is int
-
-
-def _casts_to(node: Node, *types: Any) -> bool:
-    return isinstance(node, exp.Cast) and node.to.is_type(*types)
+def _without_implied_cast(node: Node) -> Node:
+    """Look through the cast to a date that the parser adds. One that was written is `safe`."""
+    is_implied = isinstance(node, exp.TsOrDsToDate) and not node.args.get("safe")
+    return node.this if is_implied else node
 
 
 def _divisor(division: Node) -> Node:
