@@ -28,7 +28,7 @@ from rulegen.model.predicates.regions import NormalForm, Space, TooManyRules
 from rulegen.policy.clause import Clause
 from rulegen.policy.headings import Headings, Role
 from rulegen.policy.problems import Problems
-from rulegen.policy.shorthand import ANY, CellReader
+from rulegen.policy.shorthand import ANY, ANY_WORDS, CellReader
 
 CATCH_ALL = ("otherwise", "else", "default", "all other cases", "all others", "anything else")
 LONGEST_NAME = 60  # a longer description is a note
@@ -75,13 +75,14 @@ class SheetPolicy:
         default = "" if self._default is None else show(self._default)
         *answers, default_answer = self._answers([*texts, default])
         clauses = []
-        for row in self._in_order():
+        rows = self._in_order()
+        for row in rows:
             alternatives = self._alternatives(row)
             if not texts[row]:
                 self._report(row, "this rule has no answer. Give it one.")
             origin = f"{self.sheet.unit} {self.sheet.lines[row]}"
             clauses.append(Clause(alternatives, answers[row], origin, *self._name_and_note(row)))
-        clauses = self._with_default(clauses, default_answer)
+        clauses = self._with_default(clauses, rows, default_answer)
         self._problems.raise_if_any()
         return clauses
 
@@ -152,7 +153,7 @@ class SheetPolicy:
             self._report(row, "its order must be a number.")
         return rows if unordered else sorted(rows, key=lambda row: float(order[row]))
 
-    def _with_default(self, clauses: list[Clause], answer: Label) -> list[Clause]:
+    def _with_default(self, clauses: list[Clause], rows: list[int], answer: Label) -> list[Clause]:
         """Check that the last rule, and no other, has no conditions. Add it if it was given."""
         name, is_default = self.sheet.name, [clause.is_default for clause in clauses]
         if not any(is_default):
@@ -166,7 +167,12 @@ class SheetPolicy:
             return clauses
         first = is_default.index(True)
         where = f"{name}, {clauses[first].origin}"
-        if not all(is_default[first:]) or (is_default[first + 1 :] and not self._is_listing):
+        # Empty cells may be a slip, but a rule that says Any is meant to take every row.
+        says_any = any(self.cells[j][rows[first]].lower() in ANY_WORDS for j in self._tests)
+        hides_default = bool(is_default[first + 1 :]) and not self._is_listing
+        if all(is_default[first:]) and hides_default and says_any:
+            note(f"{where}: every row passes this, so what follows is left out.")
+        elif not all(is_default[first:]) or hides_default:
             problem = (
                 "this rule has no conditions, so none below it could fire. Move it to the end."
             )

@@ -246,3 +246,7 @@ def test_a_long_list_has_a_right_example_of_each_rule_in_excel():
     assert [rule_id for _, _, rule_id in examples] == [*(f"R{k + 1}" for k in range(120)), "F1"]
     for points, _, rule_id in examples[:-1]:
         assert rule_id == f"R{max(int(points), 1)}"
+
+
+def test_a_rule_that_says_any_may_take_the_place_of_the_default():
+    assert records(save("p.csv", "city,Then\nAny,a\n-,b\n")) == [("otherwise", "a", "", "")]
