@@ -51,6 +51,7 @@ class CellReader:
     ) -> None:
         self._space, self._column = space, column
         self._ranges = RangeReader(space, column, delimiter, numbers)
+        self._has_decimal_points = column.spelling.decimal == "." and delimiter != ";"
         self._seen = dict.fromkeys(column.seen.values if column.seen else ())
         self._spellings: dict[str, list[str]] = {}  # of each value, whatever its letter case
         for value in self._seen:
@@ -71,11 +72,11 @@ class CellReader:
             return self._value(text)
         if presence := PRESENCE.fullmatch(text):
             return IsMissing(column.name, negated=any(presence.groups()))
-        if re.search(rf"(?i)(?<!\w){re.escape(name_of(column))}\s*({SIGN}|\s)", text):
+        if named := re.search(rf"(?i)(?<!\w){re.escape(name_of(column))}(\s*({SIGN})|\s)", text):
             try:
                 return self._parsed(text)
             except RulegenError:
-                if column.kind != "nominal":  # whose values may hold the column's name
+                if column.kind != "nominal" or named[2]:  # a value may hold the column's name
                     raise
         is_full_list = re.match(r"(?i)(not\s+)?in\s*\(.*\)\s+\w", text)  # more follows the list
         if VERB.match(text) or (is_full_list and not column.is_ordered):
@@ -104,7 +105,10 @@ class CellReader:
     def _shorthand(self, text: str) -> Predicate:
         """Read a list of values or comparisons, which may be negated."""
         if bracketed := BRACKETED_LIST.fullmatch(text):
-            listed = self._listed(bracketed[2].strip())
+            inside = bracketed[2].strip()
+            if self._has_decimal_points and re.fullmatch(r"\d+,\d\d?", inside):
+                inside = inside.replace(",", ", ")  # in a list's brackets, 1,2 is two numbers
+            listed = self._listed(inside)
             return self._all_but(listed) if bracketed[1] else listed
         negation = NEGATION.match(text)
         is_word = bool(negation and negation[0][0].isalpha())

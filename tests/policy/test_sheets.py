@@ -42,6 +42,7 @@ def imported(heading, cell):
         ("calls", "]2..5]", ["2 < calls ≤ 5"]),
         ("calls", "(2, 5]", ["2 < calls ≤ 5"]),
         ("calls", "between 2 and 4", ["2 ≤ calls ≤ 4"]),
+        ("calls", "in (1,3)", ["calls = 1", "calls = 3"]),
         ("calls", "3 or more", ["calls ≥ 3"]),
         ("calls", "1 or less, over 4", ["calls ≤ 1", "calls > 4"]),
         ("calls", "not([2..4])", ["calls < 2", "calls > 4"]),
@@ -84,6 +85,7 @@ def test_a_cell_is_a_condition_in_full_or_in_short(heading, cell, whens):
             ("plan", cell, "no known value")
             for cell in ("p*", "max/pro", "max pro", "all but pro", "> 3", "Others", '"pro" x')
         ),
+        *(("plan", cell, "no known value") for cell in ("A-M", "max,,pro", "not Any", "pr_")),
         ("cals", "3", "Closest match: 'calls'"),
     ],
 )

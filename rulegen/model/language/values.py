@@ -19,14 +19,14 @@ FURTHER_CONDITION = re.compile(r"[\s&|;].*[<>=≤≥≠]")
 JOIN_WITH_AND = "join conditions with 'and'. If all this is one value, put it in quotes."
 # Signs and words that belong to a condition: a range, a pattern, a list or a negation.
 CONDITION_SIGNS = re.compile(
-    r"""[][(){}<>=≤≥≠!~^*?%|&;/\\"“”‘…–\n]|\.\.|\s[-+]\s|\d-\d+$|\+$|^['$]"""
+    r"""[][(){}<>=≤≥≠!~^*?%|&,;/\\"“”‘…–\n]|\.\.|\s[-+]\s|\d-\d+$|[+_]$|^['$]|^\w-\w$"""
 )
 CONDITION_WORDS = re.compile(
     r"(?i)(^|\s)(and|or|not|nor|neither|either|but|except|excluding|unless|than|to|through|thru"
     r"|between|in|is|like|matches|includes?|contains?|begins|starts|ends|with|without|any|all"
     r"|only|one of|none of|outside|over|under|above|below|at least|at most)\s"
     r"|^non[- ]|\s(only|above|below|more|less|up)$"
-    r"|^(any\w+|every\w+|others?|otherwise|else|rest|default|none|empty|blank|null|n\.?a\.?"
+    r"|^(all|any\w*|every\w+|others?|otherwise|else|rest|default|none|empty|blank|null|n\.?a\.?"
     r"|ditto|same|whatever|irrelevant|(don't|doesn't|does not) (care|matter))$"
 )
 
