@@ -15,8 +15,8 @@ from rulegen.model.predicates.predicate import ALWAYS, And, Predicate
 from rulegen.model.predicates.regions import NormalForm, Space, TooManyRules
 from rulegen.policy.clause import Clause
 from rulegen.policy.problems import Problems
+from rulegen.policy.syntax import arms
 from rulegen.policy.truth import Truth
-from rulegen.policy.values import arms
 from rulegen.sql.header import header_dialect
 from rulegen.sql.statement import Node, Statement
 

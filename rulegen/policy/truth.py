@@ -26,10 +26,12 @@ from rulegen.model.predicates.predicate import (
 )
 from rulegen.model.predicates.regions import Space, TooManyRules
 from rulegen.policy.idioms import Subject
+from rulegen.policy.in_lists import joined
 from rulegen.policy.problems import Problems
 from rulegen.policy.rounding import UncertainHalf, moved_comparison
 from rulegen.policy.scores import reaching, terms_of
 from rulegen.policy.searches import POSITION_TESTS, REGULAR_EXPRESSIONS, piece_test
+from rulegen.policy.syntax import is_decimal
 from rulegen.policy.texts import SHAPES, Texts, other_kind
 from rulegen.policy.values import UNCERTAIN_HALF, Values
 from rulegen.sql.statement import CASELESS, Node, Statement
@@ -152,9 +154,17 @@ class Truth:
         items = [item for item in listed if item not in padded]
         parts = []
         for when, value in self.values.branches(node.this):
+            if isinstance(value, Subject) and (value.fold or not self._texts.minds_case(value)):
+                with_case = {
+                    item.lower()
+                    for item in items
+                    if isinstance(item, str) and item.lower() != item.upper()
+                }
+                if value.column.kind == "nominal" and len(with_case) > limits.POLICY_RULES:
+                    raise TooManyRules  # each would need an `equals` of its own
             if value is not None:
                 tests = [self._compared(node, value, sign, item) for item in items]
-                parts.append(all_of(when, _joined(tests, wanted)))
+                parts.append(all_of(when, joined(tests, wanted)))
         return any_of(*parts)
 
     def _comparison(self, node: Node, left: Node, sign: str, right: Node) -> Predicate:
@@ -212,7 +222,7 @@ class Truth:
         terms, direction = [], 1 if ">" in sign else -1
         for part in parts:
             branches = self.values.branches(part)
-            kinds = (int, float) if self.values.is_decimal(total) else (int,)
+            kinds = (int, float) if is_decimal(total, self._dialect) else (int,)
             if not all(type(value) in kinds for _, value in branches):
                 return None
             terms.append([(when, direction * Fraction(str(value))) for when, value in branches])
@@ -298,29 +308,6 @@ class Truth:
                 node, "rules compare whole days, and this column has times. Use < or >=, or DATE()."
             )
         return compared(column.name, sign, day)
-
-
-def _joined(tests: list[Predicate], wanted: bool) -> Predicate:
-    """Join the tests of an IN list, or of a NOT IN list, without comparing each with each."""
-    listed: dict[str, list[Any]] = {}  # by column
-    others = []
-    for test in tests:
-        if isinstance(test, Membership) and test.negated != wanted:
-            listed.setdefault(test.column, []).extend(test.values)
-        else:
-            others.append(test)
-    if len(others) > limits.POLICY_RULES and not wanted:
-        raise TooManyRules
-    merged = [Membership(name, tuple(set(values)), not wanted) for name, values in listed.items()]
-    return any_of(*merged, *others) if wanted else _all_by_halves([*merged, *others])
-
-
-def _all_by_halves(tests: list[Predicate]) -> Predicate:
-    """Nest an AND, so that its normal form is not built up again for each further test."""
-    if len(tests) <= 2:
-        return all_of(*tests)
-    middle = len(tests) // 2
-    return all_of(_all_by_halves(tests[:middle]), _all_by_halves(tests[middle:]))
 
 
 def _is_epoch_day(number: float) -> bool:

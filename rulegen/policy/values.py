@@ -32,6 +32,7 @@ from rulegen.policy.conversions import Conversions, is_whole_number
 from rulegen.policy.dates import PARTS, date_part, date_texts
 from rulegen.policy.idioms import Idioms, Subject
 from rulegen.policy.rounding import UncertainHalf
+from rulegen.policy.syntax import arms, divisor, is_decimal, without_implied_cast
 from rulegen.sql.statement import Node, Statement
 
 OPERATOR_KEYS: dict[type, list[str]] = {
@@ -47,7 +48,6 @@ EXACT_ARITHMETIC: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
     "minus": operator.sub,
     "times": operator.mul,
 }
-WITHOUT_DECIMALS = ("sqlite", "bigquery")  # where 0.1 is a double
 SKIPPING_NULLS = ("duckdb", "postgres", "spark", "sqlserver")  # in GREATEST and LEAST
 UNCERTAIN_HALF = (
     "how a half is rounded here depends on the column's type."
@@ -134,20 +134,6 @@ class Values:
             self._dialect == "snowflake" and node.args.get("ignore_nulls")
         )
 
-    def is_decimal(self, node: Node) -> bool:
-        """Whether the engine works the expression out in exact decimals, and not in doubles."""
-        node = node.unnest()
-        if isinstance(node, exp.Case | exp.If):
-            return all(self.is_decimal(then) for _, then in arms(node))
-        if isinstance(node, exp.Add | exp.Sub | exp.Mul | exp.Neg):
-            return all(map(self.is_decimal, node.iter_expressions()))
-        if isinstance(node, exp.Cast) and node.to.is_type(exp.DataType.Type.DECIMAL):
-            return self._dialect != "sqlite"
-        is_written_out = node.is_number and "e" not in node.name.lower()
-        return isinstance(node, exp.Null) or (
-            is_written_out and self._dialect not in WITHOUT_DECIMALS
-        )
-
     def constant(self, node: Node) -> Any:
         """Return the value that the expression has on every row, or None if there is none."""
         first, *others = self.branches(node)
@@ -205,7 +191,7 @@ class Values:
         if isinstance(node, exp.Abs):
             return [(self._where_true(node.this < 0), -exp.paren(node.this)), (ALWAYS, node.this)]
         # DuckDB gives infinity for a division by zero, where others give NULL or stop.
-        is_unguarded = isinstance(node, exp.Div) and _divisor(node) is node.expression
+        is_unguarded = isinstance(node, exp.Div) and divisor(node) is node.expression
         if is_unguarded and self._dialect == "duckdb" and node.expression.find(exp.Column):
             above, below = exp.paren(node.this), exp.paren(node.expression)
             return [
@@ -246,9 +232,9 @@ class Values:
         if isinstance(node, TODAY) or is_now:
             raise self._refuse(node, "a rule cannot know today's date. Make it a column.")
         if isinstance(node, exp.Div | exp.SafeDivide):
-            return [node.this, _divisor(node)]
+            return [node.this, divisor(node)]
         if isinstance(node, exp.DateDiff) and self._counts_elapsed_days(node):
-            return [_without_implied_cast(node.this), _without_implied_cast(node.expression)]
+            return [without_implied_cast(node.this), without_implied_cast(node.expression)]
         if type(node) in OPERATOR_KEYS or isinstance(node, exp.DateDiff):
             return [node.this, node.expression]
         if isinstance(node, exp.Extract):
@@ -348,35 +334,8 @@ class Values:
             return Subject(self.derived(node, keys, *operands), is_whole)
         numbers = [self._operand(node, number) for number in operands]
         result = Formula(keys[0], ()).result(numbers)
-        if keys[0] in EXACT_ARITHMETIC and result is not None and self.is_decimal(node):
+        if keys[0] in EXACT_ARITHMETIC and result is not None and is_decimal(node, self._dialect):
             result = float(
                 EXACT_ARITHMETIC[keys[0]](*(Fraction(str(number)) for number in numbers))
             )
         return int(result) if is_whole else result
-
-
-def _without_implied_cast(node: Node) -> Node:
-    """Look through the cast to a date that the parser adds. One that was written is `safe`."""
-    is_implied = isinstance(node, exp.TsOrDsToDate) and not node.args.get("safe")
-    return node.this if is_implied else node
-
-
-def _divisor(division: Node) -> Node:
-    """Look through NULLIF(x, 0), as a division by zero is missing in rules anyway."""
-    inner = division.expression.unnest()
-    is_guard = isinstance(inner, exp.Nullif) and inner.expression.name in ("0", "0.0")
-    return inner.this if is_guard else division.expression  # type: ignore[no-any-return]
-
-
-def arms(node: Node) -> list[tuple[Node, Node]]:
-    """Return each test of a CASE or an IF, with its result. An ELSE has the test TRUE."""
-    if isinstance(node, exp.If):
-        pairs, default = [(node.this, node.args["true"])], node.args.get("false")
-    else:
-        pairs, default = [], node.args.get("default")
-        for arm in node.args["ifs"]:
-            test = arm.this
-            if node.this:  # CASE x WHEN 1
-                test = exp.EQ(this=node.this.copy(), expression=test.copy())
-            pairs.append((test, arm.args["true"]))
-    return [*pairs, (exp.true(), default)] if default else pairs

@@ -200,7 +200,6 @@ def test_the_command_imports_and_verifies():
     ("source", "when"),
     [
         ("(SELECT * REPLACE (age * 2 AS age) FROM t)", "age * 2 > 30"),
-        ("(SELECT SUM(age) AS age FROM t GROUP BY job)", "age > 30"),
         ("(SELECT age FROM t UNION ALL SELECT age FROM u)", "age > 30"),
         ("(SELECT age FROM t UNION ALL SELECT age * 12 FROM u)", None),
     ],

@@ -27,7 +27,7 @@ COMPARISONS = [
     *("FLOOR(x) {} -2", "CEIL(x) {} 0", "CAST(x AS INTEGER) {} 2", "ROUND(x, -1) {} 30"),
     *("GREATEST(x, k) {} 2", "1 {} LEAST(x, k, 2)", "GREATEST(x, 0) + k {} 3"),
     *("COALESCE(x, 0) + k {} 3", "x {} 0.1 + 0.2", FLAGS + " {} 0.3", "INSTR(city, 'Bern') > 0"),
-    *("k NOT IN (1, 2, 5)", "INSTR(city, 'Bern') = 1"),
+    *("k NOT IN (1, 2, 5)", "x IN (3, -2, 0.3)", "INSTR(city, 'Bern') = 1"),
 ]
 ONLY_IN = {
     "sqlite": ["STRFTIME('%w', seen) IN ('0', '6')", "STRFTIME('%m', seen) {} '03'"],

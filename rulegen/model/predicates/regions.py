@@ -141,7 +141,8 @@ class Space:
 
     def _absorbed(self, alternatives: NormalForm) -> NormalForm:
         """Beside the alternative "x is missing", no other one need say that x is present."""
-        for name in [when[0].column for when in alternatives if len(when) == 1]:
+        single = (when[0] for when in alternatives if len(when) == 1)
+        for name in dict.fromkeys(test.column for test in single if test.missing):
             is_missing, is_present = Condition.among(name, (), missing=True), Condition(name)
             if (is_missing,) not in alternatives:
                 continue
