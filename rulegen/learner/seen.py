@@ -19,7 +19,7 @@ def with_seen(rule_set: RuleSet, dataset: Dataset, columns: Iterable[Column]) ->
     """
     by_name, profiles = dict(rule_set.column), _profiles(dataset)
     columns = list(columns)
-    searched = (by_name[name] for column in columns for name in column.searched)
+    searched = {name: by_name[name] for column in columns for name in column.searched}.values()
     # A database does not survey a column that it sets aside for having too many values.
     texts = [column for column in searched if column.name in profiles and column.use != "aside"]
     for column in (*texts, *columns):
