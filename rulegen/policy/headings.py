@@ -9,6 +9,7 @@ from rulegen.errors import RulegenError, note, quoted, some
 from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.model.columns.column import NUMBER, as_text, loosely, matching
+from rulegen.report.plain import CSV_FIGURES
 
 # A "detail", such as a rule's owner, goes into its note together with the heading.
 Role = Literal["test", "then", "name", "description", "note", "detail", "id", "order", "ignored"]
@@ -29,18 +30,23 @@ ROLES: dict[str, Role] = {
 LONGER_HEADINGS: dict[str, Role] = {
     "rule_?name|(rule_)?title": "name",
     "rule_?description|desc": "description",
-    "comments|remarks?|annotations?|explanation|rationale|justification": "note",
+    "comments|remarks?|(#_?)?annotations?|explanation|rationale|justification": "note",
     r"(rule|policy)_?(id|no\.?|nr\.?|number|#|code|ref)|ref|reference": "detail",
-    "(rule_|policy_|business_)?(owner|author)|approver|reviewer|version|ticket": "detail",
+    "(rule_|policy_|business_)?(owner|author)|approver|reviewer|version|ticket|source": "detail",
     "reason(_code)?|(approved|reviewed|created|updated|modified|changed|added)_by": "detail",
     "last_(review|reviewed|updated|modified|changed)|reviewed(_on)?|review_date": "detail",
 }
+FIGURES = (*CSV_FIGURES.values(), "rate from", "rate to", "edited")  # in rulegen's own tables
 ANSWER_HEADINGS = ("decision", "action", "outcome", "result", "answer", "output")
 # Columns like these may say that a rule is switched off, and so cannot just become a note.
 SWITCHES = re.compile(r"(rule_)?(status|state)|(is_)?(active|enabled|live)|in_use")
 SWITCHED_ON = ("active", "enabled", "live", "approved", "on", "yes", "y", "true", "1", "x")
 RANKS = ("priority", "rank", "salience", "precedence", "sequence", "seq", "step")
-LIMITS_IN_TIME = re.compile("expir|until|valid|disabled|inactive|retired|(end|to)_date|_to$")
+NOTE_HEADING = re.compile(r"notes?[\W_].*")
+# DMN tools mark the inputs and the output, and head the rules' numbers with the hit policy.
+INPUT_MARK = re.compile(r"(?i)^in(put)?:\s*|\s*\(in(put)?\)$")
+OUTPUT_MARK = re.compile(r"(?i)^out(put)?:|\(out(put)?\)$")
+FIRST_HIT_POLICIES = ("u", "f")  # unique and first, which agree with trying rules from the top
 CONDITION = re.compile(
     r"(?i)^([<>=≤≥≠]|!=|not\s*\(|[-*]$|any$)|\d\s*(\.\.|–|\+$)|^\d+\s*-\s*\d+$"
     r"|\d (or|and) (more|less|over|under)|^(over|under|at least|at most) \W?\d"
@@ -58,19 +64,13 @@ class Headings:
         self._names = [name for name in self._data.names if name != target]
         answer = self._answer(target, is_listing)
         roles: list[Role] = []
-        for j, heading in enumerate(self._headings):
+        for j in range(len(self._headings)):
             if j == answer:
                 roles.append("then")
             elif is_listing:  # whose figures follow the answer
-                roles.append("test" if 2 <= j < answer else ROLES.get(loosely(heading), "ignored"))
+                roles.append("test" if 2 <= j < answer else self._role_in_listing(j, roles))
             else:
                 roles.append(self._role(j, roles))
-        inputs_after = any(matching(text, self._names) for text in self._headings[answer + 1 :])
-        if "test" in roles[:answer] and not inputs_after:
-            for j in range(answer + 1, len(roles)):
-                if roles[j] == "test" and self._is_remark(j):
-                    note(f"{self._where}: {quoted(self._headings[j])} is kept as a note.")
-                    roles[j] = "detail"
         return roles
 
     def _answer(self, target: str, is_listing: bool) -> int:
@@ -80,13 +80,15 @@ class Headings:
         named = [j for j, heading in headings if matching(heading, [target])]
         if places := (named or then) if is_listing else (then or named):
             return places[-1]
-        places = [j for j, heading in headings if loosely(heading) in ANSWER_HEADINGS]
+        places = [j for j, heading in headings if OUTPUT_MARK.search(heading)]
+        places = places or [j for j, heading in headings if loosely(heading) in ANSWER_HEADINGS]
         places = [j for j in places if not matching(self._headings[j], self._names)] or places
         if len(places) > 1:
             raise RulegenError(
                 f"{self._where}: the answers could be under any of"
                 f" {some(self._headings[j] for j in places)}. Head the right column Then."
             )
+        places = places or self._only_unknown_column()
         if not places:
             raise RulegenError(
                 f"{self._where} has no column of answers. Head it Then, Decision, Action or"
@@ -95,6 +97,25 @@ class Headings:
                 f" {option_name('data')}."
             )
         return places[0]
+
+    def _only_unknown_column(self) -> list[int]:
+        """Return the last column that describes no rule, if it alone names no input."""
+        tests = [j for j in range(len(self._headings)) if self._role(j, []) == "test"]
+        unknown = [j for j in tests if not self._may_name_input(loosely(self._headings[j]))]
+        if len(tests) < 2 or unknown != tests[-1:] or self._holds_conditions(tests[-1]):
+            return []
+        note(f"{self._where}: the answers are taken from {quoted(self._headings[tests[-1]])}.")
+        return unknown
+
+    def _may_name_input(self, heading: str) -> bool:
+        has_name = any(loosely(name) in heading for name in self._names if len(name) > 1)
+        return has_name or self._is_near_input(heading, cutoff=0.7)
+
+    def _role_in_listing(self, j: int, earlier: list[Role]) -> Role:
+        """Return the role of a column outside the inputs of rulegen's own table."""
+        if self._headings[j] in FIGURES:
+            return "ignored"
+        return ROLES.get(loosely(self._headings[j])) or self._role(j, earlier)
 
     def _role(self, j: int, earlier: list[Role]) -> Role:
         heading, cells = loosely(self._headings[j]), self._cells[j]
@@ -111,6 +132,10 @@ class Headings:
             return "test"
         if role:
             return role
+        if NOTE_HEADING.fullmatch(heading):
+            return "detail"
+        if j == 0 and heading in FIRST_HIT_POLICIES and all(map(NUMBER.fullmatch, filled)):
+            return "id"
         if self._is_near_input(heading, cutoff=0.85):
             return "test"
         if SWITCHES.fullmatch(heading) and all(cell.lower() in SWITCHED_ON for cell in cells):
@@ -128,21 +153,6 @@ class Headings:
 
     def _holds_conditions(self, j: int) -> bool:
         return any(CONDITION.search(cell) for cell in self._cells[j] if cell != "-")
-
-    def _is_remark(self, j: int) -> bool:
-        """Whether nothing suggests that an unknown column bears on the answers."""
-        heading = loosely(self._headings[j])
-        if SWITCHES.fullmatch(heading) or heading in RANKS or LIMITS_IN_TIME.search(heading):
-            return False
-        words = set(re.findall(r"[^\W_]+", heading))
-        if any(words >= set(loosely(name).split("_")) for name in self._names):
-            return False
-        if any(words <= set(loosely(name).split("_")) for name in self._names):
-            return False
-        if self._is_near_input(heading, cutoff=0.7) or self._holds_conditions(j):
-            return False
-        names = (name for name in self._names if name in self._data.cells)
-        return not any(self._holds_values(j, name) for name in names)
 
     def _holds_values(self, j: int, name: str) -> bool:
         """Whether the cells of a column look like tests of this input."""

@@ -26,12 +26,13 @@ from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.predicate import all_of
 from rulegen.model.predicates.regions import NormalForm, Space, TooManyRules
 from rulegen.policy.clause import Clause
-from rulegen.policy.headings import Headings, Role
+from rulegen.policy.headings import INPUT_MARK, Headings, Role
 from rulegen.policy.problems import Problems
 from rulegen.policy.shorthand import ANY, ANY_WORDS, CellReader
 
 CATCH_ALL = ("otherwise", "else", "default", "all other cases", "all others", "anything else")
 LONGEST_NAME = 60  # a longer description is a note
+RANGE_END = re.compile(r"(?i)(?:min|max)(?:imum)?[\s_.]+(.+)")
 RULE_ID = re.compile(r"(?i)[a-z#]{0,4} ?\d*[a-z.]*")
 
 
@@ -40,14 +41,25 @@ def _text(cell: object) -> str:
     return re.sub(r"""(^|(?<=;))'(?=[\s"]*[=+\-@＝＋－＠])|^'(?=\d[-/\d]*$)""", "", as_text(cell))
 
 
+def _has_markdown_separator(columns: list[list[str]]) -> bool:
+    """Whether the first row is the line of dashes under a Markdown table's headings."""
+    first_row = "".join(cells[0] for cells in columns if cells)
+    return "---" in first_row and set(first_row) <= set("-:")
+
+
 class SheetPolicy:
     def __init__(self, sheet: RawTable, target: str, data: RawTable, default: Label | None) -> None:
         if len(sheet) > limits.POLICY_RULES + 1:
             raise RulegenError(f"{sheet.name} is over the limit of {limits.POLICY_RULES:,} rules.")
         self.sheet, self._default, self._problems = sheet, default, Problems(sheet.name)
         self._names = [name for name in data.names if name != target]
-        self.headings = [_text(name) for name in sheet.names]
+        self.headings = [
+            text if matching(text, self._names) else INPUT_MARK.sub("", text)
+            for text in map(_text, sheet.names)
+        ]
         self.cells = [list(map(_text, cells.to_pylist())) for _, cells in sheet.originals]
+        if sheet.delimiter == "|" and _has_markdown_separator(self.cells):
+            raise RulegenError(f"{sheet.name} is a Markdown table. Save it as CSV or a workbook.")
         self._is_listing = self.headings[:2] == ["rule", "order"]  # as the csv target writes it
         headings = Headings(sheet.name, self.headings, self.cells, data)
         self.roles = headings.roles(target, self._is_listing)
@@ -208,10 +220,17 @@ class SheetPolicy:
         for spelling in (heading, unescaped(heading)):
             if names := matching(spelling, list(columns)):
                 return columns[names[0]]
+        limit = RANGE_END.fullmatch(heading)
+        if limit and (names := matching(limit[1], self._names)):
+            raise RulegenError(
+                f"{where}: {quoted(heading)} is one end of a range. Put both ends in one column"
+                f" headed {quoted(names[0])}, as in 10..20 or >= 10."
+            )
         if not self._named_in(heading):
             raise RulegenError(
                 f"{where}: the table has no column {quoted(heading)}."
-                f" {suggest(heading, self._names)} If it only describes the rules, head it Note."
+                f" {suggest(heading, self._names)} If it only describes the rules, rename it"
+                f" {quoted(f'Note {heading}')} or remove it."
             )
         with suppress(RulegenError):
             formula = FormulaParser(heading, columns, where).formula()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from rulegen.errors import RulegenError, note, quoted, suggest
 from rulegen.model.columns.column import DASHES, Column
@@ -11,7 +12,7 @@ from rulegen.model.language.values import (
     FURTHER_CONDITION,
     JOIN_WITH_AND,
     TRUTHS,
-    check_new_value,
+    unknown_value,
     value_of,
     values_between,
 )
@@ -37,6 +38,19 @@ NEGATION = re.compile(r"(?i)not\s+|<>|!=|≠")
 QUOTED = r'"(?:[^"]|"")*"|“[^”]*”|' + r"'(?:[^']|'')*'"
 SEPARATOR = r"\s*[,;|]\s*(?:or\s+)?|\s+or\s+"
 ITEM = re.compile(rf"(?is)(?:({QUOTED})|(.+?))(?:(?:{SEPARATOR})(?=.)|[\s,;]*$)")
+
+
+class CellParser(ConditionParser):
+    """Parses a condition in full, in which a value that no row has needs quotes."""
+
+    def _value(self, column: Column) -> Any:
+        self.take("")
+        start = self.at
+        value = super()._value(column)
+        is_bare = self._is_typed and self.text[start] not in "\"'"
+        if is_bare and column.kind == "nominal" and column.seen and value not in column.seen.values:
+            self.fail(f"{unknown_value(value, column.seen.values)}.", start)
+        return value
 
 
 class CellReader:
@@ -96,7 +110,7 @@ class CellReader:
             raise RulegenError(f"{self._where}: {str(error).removesuffix('.')}.") from None
 
     def _parsed(self, text: str, about: Column | None = None, is_typed: bool = True) -> Predicate:
-        parser = ConditionParser(text, self._space.column, self._where, is_typed=is_typed)
+        parser = CellParser(text, self._space.column, self._where, is_typed=is_typed)
         predicate = parser.predicate(about)
         for column in parser.column.values():
             self._space.add(column)
@@ -145,7 +159,7 @@ class CellReader:
         column = self._column
         if in_quotes:
             quote = in_quotes[-1]
-            return self._value(in_quotes[1:-1].replace(quote * 2, quote).strip())
+            return self._value(in_quotes[1:-1].replace(quote * 2, quote).strip(), is_quoted=True)
         if self.is_value(text):
             return self._value(text)
         if text.lower() in MISSING:
@@ -158,8 +172,6 @@ class CellReader:
             return Membership(column.name, values_between(first, last, column))
         if column.kind == "boolean" or (self._seen and self._spellings.keys() <= TRUTHS.keys()):
             return self._truth(text)
-        if not column.formula:
-            check_new_value(text, self._spellings)
         return self._value(text)
 
     def _truth(self, text: str) -> Predicate:
@@ -171,11 +183,13 @@ class CellReader:
         values = tuple(value for value in self._seen if TRUTHS[value.casefold()] == truth)
         return Membership(self._column.name, values) if values else self._value(text)
 
-    def _value(self, text: str) -> Predicate:
+    def _value(self, text: str, is_quoted: bool = False) -> Predicate:
         spellings = self._spellings.get(text.casefold(), [])
         if spellings:
             return Membership(self._column.name, (text,) if text in spellings else tuple(spellings))
         value = value_of(text, self._column)
+        if self._column.kind == "nominal" and not (is_quoted or self._column.formula):
+            raise RulegenError(unknown_value(text, self._seen))
         if self._seen:
             note(f"{self._where}: no row has {quoted(text)}. {suggest(text, self._seen)}")
         return Membership(self._column.name, (value,))

@@ -57,7 +57,9 @@ def imported(heading, cell):
         ("plan", 'not("max","pro")', ["plan not in (max, pro)"]),
         ("plan", "'max', 'pro'", ["plan in (max, pro)"]),
         ("plan", "<> pro or missing", ["plan ≠ pro or missing"]),
-        ("plan", "pro, new deal", ["plan in (new deal, pro)"]),
+        ("plan", 'pro, "new deal"', ["plan in (new deal, pro)"]),
+        ("plan", 'not "gold"', ["plan ≠ gold"]),
+        ("plan", 'plan = "gold"', ["plan = gold"]),
         ("plan", '"a/b"', ["plan = a/b"]),
     ],
 )
@@ -86,6 +88,10 @@ def test_a_cell_is_a_condition_in_full_or_in_short(heading, cell, whens):
             for cell in ("p*", "max/pro", "max pro", "all but pro", "> 3", "Others", '"pro" x')
         ),
         *(("plan", cell, "no known value") for cell in ("A-M", "max,,pro", "not Any", "pr_")),
+        *(("plan", cell, "no known value") for cell in ("Not set", "Not provided", "Populated")),
+        *(("plan", cell, "no known value") for cell in ("No plan", "pro, gold", "<> gold")),
+        *(("plan", cell, "no known value") for cell in ("plan = Exists", "plan not in (pro, x)")),
+        ("Minimum calls", "3", "both ends in one column"),
         ("cals", "3", "Closest match: 'calls'"),
     ],
 )
@@ -171,20 +177,58 @@ def test_a_percentage_takes_the_scale_of_its_column():
 
 
 def test_describing_columns_become_the_name_and_note():
-    text = "Rule ID,Description,City,Decision,Owner,Forum\nD1,Swiss,Bern,a,Risk,Board\n"
+    text = "Rule ID,Description,City,Decision,Owner,Note Forum\nD1,Swiss,Bern,a,Risk,Board\n"
     assert records(save("p.csv", text), default="b") == [
-        ("city = Bern", "a", "Swiss", "Rule ID: D1; Owner: Risk; Forum: Board"),
+        ("city = Bern", "a", "Swiss", "Rule ID: D1; Owner: Risk; Note Forum: Board"),
         ("otherwise", "b", "", ""),
     ]
 
 
 @pytest.mark.parametrize(
     ("heading", "cell"),
-    [("Citty", "Oslo"), ("Town", "Bern"), ("Income", "> 5"), ("Status", "retired")],
+    [
+        ("Citty", "Oslo"),
+        ("Town", "Bern"),
+        ("Income", "> 5"),
+        ("Status", "retired"),
+        ("Exception", "not NY"),
+        ("Deleted", "yes"),
+        ("Effective from", "2030-01-01"),
+        ("Region", "East"),
+    ],
 )
 def test_a_column_that_may_bear_on_the_answer_is_no_note(heading, cell):
-    with pytest.raises(rulegen.RulegenError, match=f"no column '{heading}'"):
+    with pytest.raises(
+        rulegen.RulegenError, match=f"no column '{heading}'.*'Note {heading}' or remove"
+    ):
         records(save("p.csv", f"points,Then,{heading}\n>5,a,{cell}\n"), default="b")
+
+
+@pytest.mark.parametrize("headings", ["#,city,Route", "U,in:city,out:team", "F,City (in),To (out)"])
+def test_the_answers_may_have_a_heading_of_their_own(headings):
+    policy = save("p.csv", f"{headings}\n1,Bern,a\n2,-,b\n")
+    assert records(policy) == [("city = Bern", "a", "", ""), ("otherwise", "b", "", "")]
+
+
+def test_its_own_table_reads_back_where_a_value_is_gone():
+    rows = [{"city": city, "y": "ab"[city == "Oslo"]} for city in ("Oslo", "Bern", "Rome")] * 20
+    model = rulegen.learn(rows, no_estimate=True)
+    later = [{**row, "city": row["city"].replace("Oslo", "Riga")} for row in rows]
+    assert rulegen.load(save("own.csv", model.emit("csv")), later).predict(rows) == model.predict(
+        rows
+    )
+
+
+def test_an_unknown_column_added_to_its_own_table_is_refused():
+    head, *lines = rulegen.learn(ROWS, no_estimate=True).emit("csv").splitlines()
+    text = "\n".join([f"{head},Deleted", *(f"{line},yes" for line in lines)])
+    with pytest.raises(rulegen.RulegenError, match="no column 'Deleted'"):
+        records(save("own.csv", text))
+
+
+def test_a_markdown_table_is_refused_by_name():
+    with pytest.raises(rulegen.RulegenError, match="is a Markdown table"):
+        records(save("p.md", "| city | Then |\n|:---:|---|\n| Bern | a |\n| - | b |\n"))
 
 
 def test_all_problems_are_reported_in_one_run():

@@ -62,6 +62,14 @@ def values_between(first: str, last: str, column: Column) -> tuple[str, ...]:
     return column.order[start:] + column.order[: end + 1]
 
 
+def unknown_value(text: str, known: Collection[str]) -> str:
+    """Return the message that refuses an unquoted value which no row has."""
+    return (
+        f"{quoted(text)} is no known value. {suggest(text, known)} For blanks, write 'missing' or"
+        " 'not missing'. If you mean a value that no row has, put it in double quotes"
+    )
+
+
 def check_new_value(text: str, known: Collection[str]) -> None:
     """Refuse unquoted text that is no known value, if it may have been meant as a condition.
 
