@@ -1,5 +1,6 @@
 """Follow a cast, a rounding or a function of text, applied to a column or a constant."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -46,6 +47,8 @@ class Conversions:
             return None
         rounding, is_whole = effect
         if not isinstance(value, Subject):
+            if math.isinf(value):
+                return value
             number = rounded(value, rounding)
             return int(number) if is_whole else float(number)
         if not rounding:
@@ -77,6 +80,12 @@ class Conversions:
             if isinstance(old, str) and isinstance(new, str):
                 return replace(text, replacements=(*text.replacements, (old, new)))
         return None
+
+
+def overflows(node: Node, value: Any) -> bool:
+    """Whether the node casts infinity to a type that has none, which gives NULL or stops."""
+    is_infinite = isinstance(value, float) and math.isinf(value)
+    return is_infinite and _casts_to(node, Type.DECIMAL, *exp.DataType.INTEGER_TYPES)
 
 
 def is_whole_number(value: Any) -> bool:

@@ -28,7 +28,7 @@ from rulegen.model.predicates.predicate import (
     any_of,
 )
 from rulegen.model.predicates.regions import Space, TooManyRules
-from rulegen.policy.conversions import Conversions, is_whole_number
+from rulegen.policy.conversions import Conversions, is_whole_number, overflows
 from rulegen.policy.dates import PARTS, date_part, date_texts
 from rulegen.policy.idioms import Idioms, Subject
 from rulegen.policy.rounding import UncertainHalf
@@ -53,6 +53,7 @@ UNCERTAIN_HALF = (
     "how a half is rounded here depends on the column's type."
     " Compare the number itself, without rounding it."
 )
+SINGLE_PRECISION = "this type may have single precision, and rules use doubles. Cast to a double."
 TODAY = exp.CurrentDate, exp.CurrentTimestamp, exp.CurrentTime, exp.CurrentDatetime
 INEXPRESSIBLE = "rules cannot say this exactly. Make it a column of the table."
 
@@ -99,7 +100,7 @@ class Values:
             if when == NEVER:
                 continue
             values = [operand.value for operand in operands]
-            if None in values:
+            if None in values or (values and overflows(node, values[0])):
                 branches.append(Branch(when, None))
             elif values and (parts := self._fixed_date_parts(node, values[0])):
                 branches += [Branch(And((when, part.when)), part.value) for part in parts]
@@ -267,6 +268,8 @@ class Values:
                     " calendar days. Cast both to dates, or make it a column of the table.",
                 )
             return Subject(self.derived(node, ["since"], *operands), is_whole=True)
+        if isinstance(node, exp.Cast) and self._statement.is_single_precision(node):
+            raise self._refuse(node, SINGLE_PRECISION)
         operand = operands[0]
         if (part := date_part(self._statement, node)) and isinstance(operand, Subject):
             if part == "year" and operand.column.kind == "date":

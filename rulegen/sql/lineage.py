@@ -14,6 +14,7 @@ from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from rulegen.errors import RulegenError
 from rulegen.model.columns.column import matching
+from rulegen.sql.joins import agreed, common_origins, joined
 from rulegen.sql.outputs import (
     OF_MANY_ROWS,
     Node,
@@ -147,17 +148,19 @@ class Lineage:
         for join in select.find_all(exp.Join):
             if join.parent_select is not select:
                 continue
-            joined = join.this.alias_or_name.lower()
+            right = join.this.alias_or_name.lower()
             if join.side in ("LEFT", "FULL") or join.method == "POSITIONAL":
-                optional |= {joined} if joined in read else set(read)
+                optional |= {right} if right in read else set(read)
             if join.side in ("RIGHT", "FULL"):
-                optional |= set(read) - {joined}
+                optional |= set(read) - {right}
         sources, all_tables = {}, set()
         for name, (outputs, tables) in read.items():
             others = (read[other][1] for other in read if other != name and other not in optional)
             if name in optional or any(tables & other for other in others):
                 cause = OUTER_JOIN if name in optional else "a self-join"
                 outputs = [self._of_another_row(output, cause) for output in outputs]
+            elif len(read.keys() - optional) > 1:
+                outputs = [joined(o, tables or {name}, self._is_supplied) for o in outputs]
             sources[name] = outputs
             all_tables |= tables
         return sources, all_tables
@@ -243,11 +246,14 @@ class Lineage:
             return sources[column.table.lower()]
         return [output for outputs in sources.values() for output in outputs]
 
+    def _is_supplied(self, name: str) -> bool:
+        return self._has(name) and name.lower() not in self.table_reads
+
     def _stored(self, item: Any) -> Value | None:
         """Return the table's column of an item's name, unless that name has another meaning."""
         name = item.alias
         inputs = {column.name.lower() for column in item.find_all(exp.Column)}
-        if name and self._has(name) and name.lower() not in inputs | self.table_reads:
+        if name and self._is_supplied(name) and name.lower() not in inputs:
             return Value(exp.column(name), stored=frozenset([name]))
         return None
 
@@ -295,7 +301,8 @@ class Lineage:
             substitute(place, value.node)
         stored_names = frozenset(name for _, value in values for name in value.stored)
         definition = values[0][1].definition if isinstance(node, exp.Column) else None
-        return Value(copy.this.unnest().pop(), size, depth, stored_names, definition)
+        origins = common_origins(value for _, value in values)
+        return Value(copy.this.unnest().pop(), size, depth, stored_names, definition, origins)
 
     def _named_in(self, select: Node, part: Node) -> Value | None:
         """Return the table's column of the name that the SELECT gives to this value."""
@@ -326,10 +333,11 @@ class Lineage:
             providers = [output for output in providers if not output.is_optional] or providers
             if not (providers and self._has(name)):
                 providers = [o for o in providers_of(earlier, name) if o.name] or providers
-        value = self._agreed(providers, name) if providers else Value(exp.column(name))
+        value = agreed(providers, name) if providers else Value(exp.column(name))
         is_joined = table and table != next(iter(sources), None)
         is_plain = isinstance(value.node, exp.Column) and not value.stored
-        if is_plain and is_joined and len(qualifiers.get(name.lower(), ())) > 1:
+        holders = {key for key in sources if any(o.name for o in providers_of(sources[key], name))}
+        if is_plain and is_joined and len(holders.union(qualifiers.get(name.lower(), ()))) > 1:
             raise Unproved(f"two tables have this column. {ADVICE}")
         stars = [o for o in visible if o.name is None and name.lower() not in o.hidden]
         is_same = isinstance(value.node, exp.Column) and value.node.name.lower() == name.lower()
@@ -342,10 +350,3 @@ class Lineage:
                 raise Unproved("both the query and the table have this column. Rename one.")
             return stored._replace(definition=value)
         return value
-
-    def _agreed(self, providers: list[Output], name: str) -> Value:
-        """Return a column's value, which must be the same from each source that may have it."""
-        first, *others = (provider.value(name) for provider in providers)
-        if any(other.node != first.node for other in others):
-            raise Unproved("two columns have this name. Give each its own name.")
-        return first

@@ -1,11 +1,13 @@
 """The columns of a query, and the values that they stand for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from sqlglot import exp
 
 Node = exp.Expr
+Origins = Mapping[str, frozenset[str]]  # the tables that each column of a join may be from
 OF_MANY_ROWS = exp.AggFunc, exp.Window, exp.Query, exp.Exists, exp.Explode, exp.Unnest, exp.Columns
 
 
@@ -22,6 +24,7 @@ class Value(NamedTuple):
     depth: int = 0  # of the chain of definitions behind it
     stored: frozenset[str] = frozenset()  # columns that the query works out and the table holds
     definition: "Value | None" = None  # if the node is such a column
+    origins: Origins = MappingProxyType({})
 
 
 class Output(NamedTuple):

@@ -17,6 +17,7 @@ from rulegen.model.columns.column import matching
 from rulegen.model.language.words import printable
 from rulegen.sql.dialects import find_dialect
 from rulegen.sql.header import header_dialect
+from rulegen.sql.joins import origins_note
 from rulegen.sql.lineage import Lineage
 from rulegen.sql.outputs import Output, Unproved, Value
 from rulegen.sql.syntax import Dialect
@@ -24,6 +25,8 @@ from rulegen.sql.syntax import Dialect
 Node = exp.Expr
 GLOT_NAMES = {"portable": None, "sqlserver": "tsql"}  # where sqlglot's differ
 CASELESS = ("mysql", "sqlserver")  # in their default collations
+ONLY_DOUBLES = ("sqlite", "snowflake", "bigquery")
+SINGLE_PRECISION_BITS = 24
 DIALECTS = ("postgres", "mysql", "sqlserver", "bigquery", "snowflake", "spark", "duckdb", "sqlite")
 DBT_CALL = re.compile(r"\{\{-?\s*(config|ref|source)\s*\((.*?)\)\s*-?\}\}", re.DOTALL)
 QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""", re.DOTALL)
@@ -85,6 +88,8 @@ class Statement:
         self.case, self.stored = _with_fallback(value.node), sorted(value.stored)
         for column in self.stored:
             note(f"{name} works out {quoted(column)}, but the table's column of that name is used.")
+        if value.origins:
+            note(origins_note(name, value.origins))
         if not isinstance(self.case, exp.Case | exp.If) and not header_dialect(text):
             choose = option_name("as_name", placeholder="NAME")
             raise self.refuse(
@@ -142,6 +147,23 @@ class Statement:
                 break
             lines.insert(0, comment[1].strip())
         return [line for line in lines if line.strip("-=*# ")]
+
+    def is_single_precision(self, cast: exp.Cast) -> bool:
+        """Whether the engine may give the result of this cast fewer digits than a double has."""
+        is_float = cast.to.is_type(exp.DataType.Type.FLOAT)
+        if self.dialect.name in ONLY_DOUBLES or not (is_float or cast.to.is_type("double")):
+            return False
+        bits = [int(size.name) for size in cast.to.expressions if size.name.isdecimal()]
+        if bits:
+            return bits[0] <= SINGLE_PRECISION_BITS
+        if is_float and self.dialect.name == "sqlserver":
+            return self._mentions_real  # its FLOAT is a double, but the parser reads REAL as FLOAT
+        return is_float
+
+    @cached_property
+    def _mentions_real(self) -> bool:
+        tokens = sqlglot.tokenize(self.text, self.glot)
+        return any(t.token_type is TokenType.FLOAT and t.text.upper() == "REAL" for t in tokens)
 
     @cached_property
     def _whens(self) -> list[int]:

@@ -36,6 +36,8 @@ ONLY_IN = {
         *("STRFTIME(seen, '%a') = 'Mon'", "HOUR(seen::DATE) < 6", "x::DECIMAL(9, 1) {} 0.3"),
         *(r"regexp_matches(city, '^New|au$|a\.b')", "regexp_matches(city, '^(bern|axb)$', 'i')"),
         *("city ~ '^(Bern|axb)$'", "(x > 1)::INT + (k > 1)::INT {} 1"),
+        *("TRY_CAST(k / (k - 1) AS INT) {} 2", "FLOOR(k / (k - 1)) {} 1"),
+        "ROUND(-k / (k - 1), 1) {} -1.5",
     ],
 }
 
@@ -66,6 +68,9 @@ def test_an_expression_answers_as_its_engine_does(engine):
     [
         ("duckdb", "FLOOR(x) > 2", ["x ≥ 3"]),
         ("duckdb", "GREATEST(x, k) > 2", ["x > 2", "k > 2"]),
+        ("postgres", "x::FLOAT > 2", ["x > 2"]),
+        ("sqlserver", "CAST(x AS FLOAT) > 2", ["x > 2"]),
+        ("sqlite", "CAST(x AS REAL) > 2", ["x > 2"]),
         ("spark", "ROUND(x, 1) > 0.5", ["x ≥ 0.55"]),
         ("spark", "DAYNAME(seen) = 'Sat'", ["weekday(seen) = Sat"]),
         ("mysql", "UPPER(city) = 'Bern'", ["city equals bern"]),
@@ -89,6 +94,11 @@ def test_the_rules_read_plainly(dialect, test, rules):
         ("postgres", "ROUND(x) >= 3", "a half"),
         ("duckdb", "regexp_matches(city, 'B.rn')", "plain words"),
         ("duckdb", "city ~ 'Bern'", "versions differ"),
+        ("duckdb", "x::FLOAT * 3 > 0.9", "single precision"),
+        ("postgres", "x::REAL > 0.9", "single precision"),
+        ("postgres", "x::FLOAT(24) > 0.9", "single precision"),
+        ("sqlserver", "CAST(x AS REAL) > 0.9", "single precision"),
+        ("spark", "CAST(x AS FLOAT) > 0.9", "single precision"),
         (None, "DAYOFWEEK(seen) = 1", "dialect"),
         (None, "EXTRACT(DOW FROM seen) = 1", "dialect"),
         (None, "DAYNAME(seen) = 'Sat'", "dialect"),
@@ -113,3 +123,9 @@ def test_a_default_stands_in_for_each_missing_else():
     model = rulegen.load(save("policy.sql", sql), ROWS, default="b")
     rows = [{"k": 1, "x": 2}, {"k": 1, "x": None}, {"k": 3, "x": 2}, {"k": 3, "x": 0}]
     assert model.predict(rows) == list("abcb")
+
+
+def test_an_infinite_quotient_is_missing_once_cast_to_a_whole_number():
+    model = imported("CAST(x / k AS INT) >= 2", dialect="duckdb")
+    rows = [{"x": 4.8, "k": 3}, {"x": 4.2, "k": 3}, {"x": 4.8, "k": 0}]
+    assert model.predict(rows) == list("abb")

@@ -10,9 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rulegen
+from rulegen.errors import quoted
 
 ROWS = [{"id": n, "a": n * 7 % 11, "b": n * 3 % 7, "y": "pq"[n % 2]} for n in range(40)]
 CASE = "CASE WHEN a > 4 THEN 'p' WHEN b < 3 THEN 'r' ELSE 'q' END"
+RENAMED = """WITH c AS (SELECT id, a AS home FROM u)
+SELECT CASE WHEN home > 4 AND a < 4 THEN 'p' ELSE 'q' END FROM t JOIN c USING (id)"""
 STEPS = [
     "AS (SELECT * FROM {s})",
     "AS (SELECT id, b AS a, a AS b FROM {s})",
@@ -67,6 +70,12 @@ def test_any_query_is_refused_or_answers_as_duckdb_does():
     ("sql", "message"),
     [
         (f"SELECT {CASE} FROM (SELECT SUM(a) AS a, b FROM t GROUP BY b)", "one row"),
+        (RENAMED, "renamed in a joined table"),
+        (RENAMED.replace("a AS home", "a + 1 AS home"), "from two tables"),
+        (
+            "SELECT IF(u.a > 4, 'p', 'q') FROM (SELECT id, a FROM t) x JOIN u USING (id)",
+            "two tables have",
+        ),
         (f"UPDATE t SET a = 1; SELECT {CASE} FROM t", "earlier statement"),
         (f"SELECT UPPER(d) FROM (SELECT {CASE} AS d FROM t)", "whole CASE"),
         (f"SELECT *, {CASE} AS e FROM (SELECT *, {CASE} AS d FROM t)", "several CASEs"),
@@ -88,6 +97,20 @@ def test_a_comment_names_a_rule_on_a_column_of_a_dbt_model():
     )
     assert [(rule.name, rule.when) for rule in model.rules] == [("Large", "a * 2 > 8")]
     assert "The whole query was run" in str(model.verify("policy.sql"))
+
+
+def test_a_renamed_column_of_a_joined_table_is_read_under_its_new_name():
+    rows = [row | {"home": row["b"]} for row in ROWS]
+    wanted = ["p" if row["home"] > 4 and row["a"] < 4 else "q" for row in rows]
+    assert imported(RENAMED, rows).predict(rows) == wanted
+
+
+def test_a_note_names_the_table_of_each_column_of_a_join(monkeypatch):
+    notes = []
+    monkeypatch.setattr("rulegen.sql.statement.note", notes.append)
+    imported("SELECT IF(o.a > 4 AND c.b < 3, 'p', 'q') FROM orders o CROSS JOIN customers c")
+    assert f"{quoted('a')} from {quoted('orders')}, {quoted('b')} from " in notes[0]
+    assert quoted("customers") in notes[0]
 
 
 def test_a_field_is_the_column_with_its_dotted_name():
