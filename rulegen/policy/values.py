@@ -31,6 +31,7 @@ from rulegen.model.predicates.regions import Space, TooManyRules
 from rulegen.policy.conversions import Conversions, is_whole_number, overflows
 from rulegen.policy.dates import PARTS, date_part, date_texts
 from rulegen.policy.idioms import Idioms, Subject
+from rulegen.policy.intervals import shifted_date
 from rulegen.policy.rounding import UncertainHalf
 from rulegen.policy.syntax import arms, divisor, is_decimal, without_implied_cast
 from rulegen.sql.statement import Node, Statement
@@ -54,6 +55,7 @@ UNCERTAIN_HALF = (
     " Compare the number itself, without rounding it."
 )
 SINGLE_PRECISION = "this type may have single precision, and rules use doubles. Cast to a double."
+DATE_UNITS = ("year", "quarter", "month", "week", "day", "hour", "minute", "second")
 TODAY = exp.CurrentDate, exp.CurrentTimestamp, exp.CurrentTime, exp.CurrentDatetime
 INEXPRESSIBLE = "rules cannot say this exactly. Make it a column of the table."
 
@@ -90,8 +92,17 @@ class Values:
     def branches(self, node: Node) -> list[Branch]:
         """Return what the expression can be. Each row is in exactly one of the branches."""
         node = node.unnest()
+        is_unit_first = isinstance(node, exp.DateDiff) and node.this.name.lower() in DATE_UNITS
+        if is_unit_first and node.args.get("unit") and self._dialect == "portable":
+            advice = f"Name yours with {option_name('dialect')}."
+            raise self._refuse(node, f"engines differ in how they read this. {advice}")
         if subject := self._idioms.recognised(node):
             return [Branch(ALWAYS, replace(subject, column=self._space.add(subject.column)))]
+        if isinstance(node, exp.Add | exp.Sub) and isinstance(node.expression, exp.Interval):
+            sign = 1 if isinstance(node, exp.Add) else -1
+            if not (day := shifted_date(self.constant(node.this), node.expression, sign)):
+                raise self._refuse(node, INEXPRESSIBLE)
+            return [Branch(ALWAYS, day)]
         if cases := self._as_cases(node):
             return self._first_of(cases)
         branches = []

@@ -179,6 +179,11 @@ class Statement:
             where = f", line {first['line']}: cannot read the SQL at {quoted(first['highlight'])}"
         except SqlglotError:
             where = ": a quote or a comment is never closed"
+        if "{%" in self.text:
+            line = self.text.count("\n", 0, self.text.index("{%")) + 1
+            raise RulegenError(
+                f"{self.name}, line {line}: this is a dbt macro. Import the compiled SQL."
+            )
         for other in DIALECTS:
             with suppress(SqlglotError):
                 statements = sqlglot.parse(self.text, GLOT_NAMES.get(other, other))

@@ -249,7 +249,7 @@ def test_its_own_sql_needs_no_header_to_read_back(dialect):
     model = rulegen.learn(rows, max_depth=0).edit(
         add=[
             "job ends with été and weekday(opened) = Mon -> yes",
-            "job = a\\b and seen - opened > 3 and vip = true -> no",
+            r'job = "a\\b" and seen - opened > 3 and vip = true -> no',
             "job = été and age / debt > 9 -> yes",
             "job exactly contains C and hour(seen) < 9 -> no",
         ]

@@ -68,6 +68,8 @@ def test_an_expression_answers_as_its_engine_does(engine):
     [
         ("duckdb", "FLOOR(x) > 2", ["x ≥ 3"]),
         ("duckdb", "GREATEST(x, k) > 2", ["x > 2", "k > 2"]),
+        ("duckdb", "seen >= DATE '2024-03-31' - INTERVAL 1 MONTH", ["seen > 2024-02-28"]),
+        ("postgres", "seen >= DATE '2024-03-31' + INTERVAL '2 days'", ["seen > 2024-04-01"]),
         ("postgres", "x::FLOAT > 2", ["x > 2"]),
         ("sqlserver", "CAST(x AS FLOAT) > 2", ["x > 2"]),
         ("sqlite", "CAST(x AS REAL) > 2", ["x > 2"]),
@@ -99,6 +101,8 @@ def test_the_rules_read_plainly(dialect, test, rules):
         ("postgres", "x::FLOAT(24) > 0.9", "single precision"),
         ("sqlserver", "CAST(x AS REAL) > 0.9", "single precision"),
         ("spark", "CAST(x AS FLOAT) > 0.9", "single precision"),
+        (None, "DATEDIFF(month, seen, seen) > 1", "dialect"),
+        (None, "{% if a %} x > 1 {% endif %}", "dbt macro"),
         (None, "DAYOFWEEK(seen) = 1", "dialect"),
         (None, "EXTRACT(DOW FROM seen) = 1", "dialect"),
         (None, "DAYNAME(seen) = 'Sat'", "dialect"),
