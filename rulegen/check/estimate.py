@@ -21,6 +21,8 @@ from rulegen.table.response import Response
 from rulegen.table.sums import Amounts
 
 FOLDS = 5
+# From this many rows on, two thirds of them teach nearly as much as four fifths, and cost less.
+MANY_ROWS, FOLDS_OF_MANY = 20_000, 3
 ENOUGH_TESTED = 4_000  # rows, after which no further fold is learned
 MOST_ROWS = 50_000  # a larger table is cross-validated on a sample
 # With this many rows, and this many for each rule, the training score cannot be far off.
@@ -104,7 +106,8 @@ def _on_training_rows(rule_set: RuleSet, table: Table) -> Expected | None:
 
 def _folds(table: Table) -> list[tuple[Array, Array]]:
     """Return the training and test rows of as many folds as the table allows, up to `FOLDS`."""
-    for count in range(min(FOLDS, len(table)), 1, -1):
+    most = FOLDS if len(table) < MANY_ROWS else FOLDS_OF_MANY
+    for count in range(min(most, len(table)), 1, -1):
         try:
             return partition.fold_rows(table, count)
         except RulegenError:  # too few groups or times

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from pkgutil import resolve_name
 
 from rulegen.errors import option_error, quoted
-from rulegen.learner.alerts.choice import learn_alerts
 from rulegen.learner.algorithms import find_algorithm
-from rulegen.learner.bands.choice import learn_bands
 from rulegen.learner.counting import counted, part_statistics
 from rulegen.learner.data.dataset import Dataset, columns_of, inputs_of
 from rulegen.learner.data.histograms import HistogramSource
@@ -89,8 +88,9 @@ def _learn_from_tree(dataset: Dataset, options: LearnOptions) -> RuleSet:
     return replace(rule_set, columns=columns_of(dataset))
 
 
-def _learn_by_search(search: Learn, dataset: Dataset, options: LearnOptions) -> RuleSet:
-    rule_set = search(dataset, options)
+def _learn_by_search(search: str, dataset: Dataset, options: LearnOptions) -> RuleSet:
+    """`search` names a function, which is imported only now to keep start-up short."""
+    rule_set: RuleSet = resolve_name(f"rulegen.learner.{search}")(dataset, options)
     point_out_leak(inputs_of(dataset).source(binned=True), rule_set.tests)
     return rule_set
 
@@ -98,8 +98,8 @@ def _learn_by_search(search: Learn, dataset: Dataset, options: LearnOptions) -> 
 LEARNERS: dict[type[Task], Learn] = {
     TreeTask: _learn_from_tree,
     ListTask: _learn_from_tree,
-    AlertTask: partial(_learn_by_search, learn_alerts),
-    BandTask: partial(_learn_by_search, learn_bands),
+    AlertTask: partial(_learn_by_search, "alerts.choice:learn_alerts"),
+    BandTask: partial(_learn_by_search, "bands.choice:learn_bands"),
 }
 
 

@@ -3,6 +3,7 @@
 The patterns are for Arrow, whose regular expressions know Unicode's classes and scripts.
 """
 
+import re
 from collections.abc import Sequence
 
 import pyarrow as pa
@@ -55,6 +56,10 @@ LIKE_A_PHONE_OR_EMAIL = r"(?:\d\D{0,2}){6}|@"
 LIKE_AN_ADDRESS = r"\S\s+\S|\p{Han}|@|\d[.:]\d"
 LIKE_A_NAME = r"^\pL[\pL\pM\pZ.,'’-]+$"
 
+# Arrow takes milliseconds to compile each pattern above. Contact details and sentences have at
+# least an @, seven digits, three words or another script, so plain categories are spared that.
+MAY_POINT_TO_SOMEONE = re.compile(r"@|(?:\d\D{0,3}){7}|\s\S+\s|[\u2e80-\uffff]")
+
 NAMES, CONTACTS, SENTENCES = "people's names", "contact details", "free text"
 
 
@@ -68,6 +73,9 @@ def share_matching(texts: pa.Array, pattern: str) -> float:
 
 def personal_content(name: str, values: Sequence[object]) -> str | None:
     """Say what a column's distinct values are, if they may point to people."""
+    is_named = names.has_words(name, names.PERSONAL_NAME)
+    if len(values) <= FEW and not any(MAY_POINT_TO_SOMEONE.search(str(value)) for value in values):
+        return NAMES if is_named else None
     texts = sample_of(values)
 
     def is_confirmed(heading: str, pattern: str) -> bool:
@@ -81,7 +89,7 @@ def personal_content(name: str, values: Sequence[object]) -> str | None:
             return CONTACTS
         if are_sentences and _mention_people(texts):
             return SENTENCES
-        return NAMES if names.has_words(name, names.PERSONAL_NAME) else None
+        return NAMES if is_named else None
     if are_sentences:
         return SENTENCES
     if (
