@@ -26,8 +26,9 @@ LAYOUTS = st.sampled_from(["flat", "nested"])
 
 
 def small_rule_sets_laid_out(layout):
-    """The typed targets have no option for the layout, and nest only a large tree."""
-    return patch("rulegen.model.program.MOST_FLAT_RULES", 0 if layout == "nested" else 10**6)
+    """The typed targets have no option for the layout, so their limits are moved."""
+    limit = 0 if layout == "nested" else 10**6
+    return patch.multiple("rulegen.model.program", MOST_FLAT_RULES=limit, MOST_REPEATED_TESTS=limit)
 
 
 def reference(model, rows):

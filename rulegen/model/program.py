@@ -12,6 +12,8 @@ from rulegen.model.ruleset import RuleSet
 
 # Above this, nesting is easier to follow and runs many times faster in SQL.
 MOST_FLAT_RULES = 50
+# Flat rules repeat the tests that they share. Above this many repeats, a tree is nested.
+MOST_REPEATED_TESTS = 2
 
 # The last step of a block has no conditions, so a row that enters a block is answered in it.
 Block = tuple["Step", ...]
@@ -86,7 +88,7 @@ class Program:
 
 
 def lower(rule_set: RuleSet, layout: str | None = None) -> Program:
-    """Return the program of a rule set. By default a large tree is nested, and the rest flat."""
+    """Return the program of a rule set. By default a tree is nested if its rules repeat tests."""
     return Program(rule_set.inputs, rule_set.used, _laid_out(rule_set, layout))
 
 
@@ -95,11 +97,21 @@ def steps(rule_set: RuleSet, layout: str | None = None) -> list[Step]:
     return list(_preorder(_laid_out(rule_set, layout)))
 
 
+def layout_by_size(rule_set: RuleSet) -> str:
+    """Choose the layout for a target where flat rules read well until they are many."""
+    return "nested" if len(rule_set.rules) > MOST_FLAT_RULES else "flat"
+
+
+def _layout_by_repeats(rule_set: RuleSet) -> str:
+    tests = [test for rule in rule_set.rules for test in rule.when]
+    repeats = len(tests) - len(set(tests))
+    return "nested" if repeats > MOST_REPEATED_TESTS else layout_by_size(rule_set)
+
+
 def _laid_out(rule_set: RuleSet, layout: str | None) -> Block:
     if layout not in (None, "flat", "nested"):
         raise option_error("layout", f"it is flat or nested, not {layout!r}.")
-    is_nested = layout == "nested" if layout else len(rule_set.rules) > MOST_FLAT_RULES
-    if rule_set.tree and is_nested:
+    if rule_set.tree and (layout or _layout_by_repeats(rule_set)) == "nested":
         added = (Step(0, rule.when, rule) for rule in rule_set.tree.added)
         return (*added, *_nested(rule_set.tree.nodes[0], 0))
     block = []
