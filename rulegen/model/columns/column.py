@@ -91,6 +91,7 @@ class Spelling:
     date_gap: str = ""  # a second separator, which some cells use in place of the format's
     keeps_returns: bool = False  # a value holds a carriage return, so line ends must be exact
     epoch: str = ""  # a key of EPOCHS, if the dates are written as numbers
+    zone: str = ""  # of its timestamps: a name such as Europe/Paris, or an offset such as +05:30
 
     @cached_property
     def number_noise(self) -> str:
@@ -107,6 +108,13 @@ class Spelling:
     def is_plain(self) -> bool:
         """Whether its numbers are written as programs read them."""
         return self.decimal == "." and not (self.number_noise or self.accounting)
+
+    @cached_property
+    def zone_minutes(self) -> int | None:
+        """The minutes by which its zone is ahead of UTC, if the zone is given as an offset."""
+        if not (offset := re.fullmatch(r"([+-])(\d\d):(\d\d)", self.zone)):
+            return None
+        return int(offset[1] + offset[2]) * 60 + int(offset[1] + offset[3])
 
     @cached_property
     def missing_numbers(self) -> tuple[float, ...]:
@@ -211,6 +219,11 @@ class Column:
         """Sort values into the column's order, with any that are not in it last."""
         position = {value: j for j, value in enumerate(self.order)}
         return sorted(values, key=lambda value: position.get(value, len(position)))
+
+    @property
+    def has_zones(self) -> bool:
+        """Whether its timestamps had a time zone in training, or several."""
+        return self.kind == "date" and bool(self.spelling.zone or self.spelling.unclean)
 
     @property
     def is_ordered(self) -> bool:
