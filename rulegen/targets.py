@@ -48,6 +48,7 @@ TARGETS = {
     "text": Target("report.plain:text", (".txt",), LISTING, starts_with_summary=True),
     "tree": Target("report.plain:tree", (".tree",), starts_with_summary=True),
     "python": Target("emit.code:python", (".py",), ("layout",)),
+    "pandas": Target("emit.series:pandas", (), ("layout",)),
     "sql": Target("emit.sql:sql", (".sql",), SQL),
     "json": Target("emit.custom:rule_file", (".json",)),
     "javascript": Target("emit.code:javascript", (".js", ".mjs"), ("layout",)),

@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from unittest.mock import patch
 
+import pandas as pd
 import pytest
 import spreadsheets
 from helpers import PENGUINS, as_saved, examples, in_node, module, need, on, save
@@ -17,7 +18,7 @@ from strategies import OPTIONS, any_tables, tables
 
 import rulegen
 from rulegen.check import toolchains
-from rulegen.emit import code
+from rulegen.emit import code, series
 from rulegen.model.columns.column import show
 from rulegen.model.language.words import word
 from rulegen.options import EmitOptions
@@ -70,6 +71,38 @@ def test_tree_rules_python_and_reloaded_json_agree(table, options):
     assert loaded.emit("json") == model.emit("json")
     assert loaded._rule_set == as_saved(model._rule_set) or table.sizes or table.quantity
     assert [(rule.id, rule.then) for rule in loaded.explain(table.arrow(rows))] == wanted
+
+
+@examples(60)
+@given(any_tables(), OPTIONS, LAYOUTS)
+def test_pandas_agrees(table, options, layout):
+    model = table.learn(**options)
+    rows = table.unseen(model)
+    generated = module(series.pandas(model._rule_set, EmitOptions(layout), formatted=False))
+    arrow = table.arrow(rows)
+    frames = [
+        arrow.to_pandas(),
+        arrow.to_pandas(strings_to_categorical=True, date_as_object=False),
+        arrow.to_pandas(types_mapper=pd.ArrowDtype),
+        pd.DataFrame(map(as_text, rows)),
+    ]
+    for frame in frames:
+        frame.index = [n // 2 for n in reversed(range(len(rows)))]
+        labels, ids = generated.predict(frame), generated.explain(frame)["rule_id"]
+        assert repr(list(zip(ids.tolist(), labels.tolist()))) == repr(reference(model, rows))
+        assert labels.index.equals(frame.index)
+    assert generated.predict(frames[0].iloc[:0]).empty
+
+
+def test_the_row_functions_say_what_to_use_for_a_frame():
+    model, frame = (
+        rulegen.learn(PENGUINS, "species", max_rules=3),
+        pd.read_csv(PENGUINS, sep=None, engine="python"),
+    )
+    python = module(model.emit("python"))
+    with pytest.raises(TypeError, match="compile the rules to pandas"):
+        python.predict(frame)
+    assert python.predict(frame.iloc[0]) == model.predict(frame)[0]
 
 
 def test_javascript_agrees():

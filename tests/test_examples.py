@@ -69,10 +69,11 @@ def test_generated_python_passes_the_linters():
     for j, model in enumerate(models):
         for layout in ("flat", "nested"):
             save(f"rules_{layout}{j}.py", model.emit("python", layout=layout))
+        save(f"frames{j}.py", model.emit("pandas"))
     for tool in (
         ["black", "--check"],
         ["ruff", "check", "--isolated", "--target-version", "py39"],
-        ["mypy", "--strict"],
+        ["mypy", "--strict", "--exclude", "frames"],  # pandas has no types of its own
     ):
         done = subprocess.run(
             [sys.executable, "-m", *tool, "."], capture_output=True, text=True, check=False

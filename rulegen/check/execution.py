@@ -1,5 +1,6 @@
 """Run generated code on probe rows and real ones, and compare it with the reference evaluator."""
 
+import inspect
 import re
 import sys
 import types
@@ -125,18 +126,34 @@ def check_python(source: str, name: str, rule_set: RuleSet, cases: Sequence[Case
     try:
         exec(compile(source, name, "exec"), module.__dict__)
         explain, predict = module.explain, module.predict
+        takes_frames = "frame" in inspect.signature(predict).parameters
     except (Exception, SystemExit) as error:  # the user's code can fail in any way
         verdict.faults.append(f"It does not load: {type(error).__name__}: {error}")
         return verdict
     finally:
         del sys.modules["rulegen_verified"]
     typed = [(case.values, case.rule) for case in cases if not case.cells]
+    if takes_frames:
+        for rows in (typed, as_text(cases, rule_set)):
+            _judge_frame(verdict, module, rows)
+        return verdict
     for row, rule in typed + as_text(cases, rule_set):
         try:
             verdict.judge(row, rule, (explain(row).id, predict(row)))
         except Exception as error:
             verdict.judge(row, rule, f"raises {type(error).__name__}: {error}")
     return verdict
+
+
+def _judge_frame(verdict: Verdict, module: Any, rows: Sequence[tuple[Row, Rule]]) -> None:
+    """Give all the rows to a pandas module at once. rulegen itself does not need pandas."""
+    try:
+        frame = module.pd.DataFrame([row for row, _ in rows], index=range(len(rows)))
+        ids, labels = module.explain(frame)["rule_id"].tolist(), module.predict(frame).tolist()
+        for (row, rule), rule_id, label in zip(rows, ids, labels, strict=True):
+            verdict.judge(row, rule, (rule_id, label))
+    except Exception as error:  # the user's code can fail in any way
+        verdict.faults.append(f"It does not run: {type(error).__name__}: {error}")
 
 
 @dataclass(frozen=True)

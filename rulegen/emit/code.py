@@ -9,7 +9,7 @@ from datetime import date
 from textwrap import dedent
 from typing import Any
 
-from rulegen.emit import literals
+from rulegen.emit import captions, literals
 from rulegen.emit.records import unifies_line_breaks
 from rulegen.emit.render import render
 from rulegen.errors import note
@@ -31,6 +31,7 @@ from rulegen.rulefile.statistics import write_statistics
 # black needs about a second for this many.
 MOST_FORMATTED_LINES = 1500
 RECORD = ("counts", "rows", "mean", "sd", "name", "note", "weights")
+PYTHON_READERS = {"nominal": "_text", "numeric": "_number", "boolean": "_boolean", "date": "_date"}
 JAVASCRIPT_WORDS = """
     arguments await break case catch class const continue debugger default delete do else enum eval
     export extends false finally for function if implements import in instanceof interface let new
@@ -56,6 +57,8 @@ class ScriptLanguage:
     # How a cell and the variable of its value become an operand.
     clock: str
     text: str
+    comment: Callable[[str], str]  # with the gap that parts it from code
+    width: int
 
 
 PYTHON = ScriptLanguage(
@@ -72,6 +75,8 @@ PYTHON = ScriptLanguage(
     spelling=lambda operator: operator.python,
     clock="_hour({})",
     text="_lowered({})",
+    comment=lambda text: f"  # {text}",
+    width=88,
 )
 JAVASCRIPT = ScriptLanguage(
     literals.javascript,
@@ -87,6 +92,9 @@ JAVASCRIPT = ScriptLanguage(
     spelling=lambda operator: operator.javascript,
     clock="readHour({})",
     text="lowerCase({})",
+    # In a page, "</script" or "<!--" would end or change the script even from inside a comment.
+    comment=lambda text: f" // {text.replace('<', '‹')}",
+    width=100,
 )
 
 
@@ -124,15 +132,22 @@ def variables(columns: Iterable[Column], reserved: frozenset[str]) -> dict[str, 
 class Writer(InfixPrinter):
     def __init__(self, rule_set: RuleSet, program: Program, language: ScriptLanguage) -> None:
         self.rule_set, self.derived, self.language = rule_set, program.derived, language
-        self.connectives = language.connectives
+        self.program, self.connectives = program, language.connectives
         self.variable = variables([*program.inputs, *self.derived], language.reserved)
         self.tests_nan = False  # known once the conditions are written
 
+    def with_figures(self, indent: str, statement: str, rule: Rule) -> str:
+        """Put a rule's figures beside its statement, or above it if the line would be too long."""
+        comment = self.language.comment(captions.beside(rule, self.rule_set))
+        if len(line := indent + statement + comment) <= self.language.width:
+            return line
+        return f"{indent}{comment.lstrip()}\n{indent}{statement}"
+
     def expression(self, formula: Formula) -> str:
         spelling = self.language.spelling
-        return formula.spell(self._operand, lambda part: spelling(part.operator).split("\n")[0])
+        return formula.spell(self.operand, lambda part: spelling(part.operator).split("\n")[0])
 
-    def _operand(self, operand: Any, view: View) -> str:
+    def operand(self, operand: Any, view: View) -> str:
         language = self.language
         if not isinstance(operand, str):
             return repr(operand)
@@ -212,20 +227,21 @@ def reading(column: Column, tests: Sequence[Condition]) -> dict[str, Any]:
 
 
 def _record(rule: Rule, rule_set: RuleSet) -> dict[str, Any]:
-    """Return the fields of a generated rule besides its id, conditions and answer."""
+    """Return the fields of a generated rule besides its id and answer."""
     known = write_statistics(rule_set.basis(rule), rule_set.outcome) | {
         "name": rule.name,
         "note": rule.note,
     }
-    return {key: known[key] for key in RECORD if known.get(key, "") != ""}
+    figures = {key: known[key] for key in RECORD if known.get(key, "") != ""}
+    return {"when": words.sentence(rule.when, rule_set.column)} | figures
 
 
-def _module(
-    template: str, rule_set: RuleSet, language: ScriptLanguage, options: EmitOptions, **more: Any
-) -> str:
-    program = lower(rule_set, options.layout)
-    inputs, writer = program.inputs, Writer(rule_set, program, language)
+def module(template: str, writer: Writer, **more: Any) -> str:
+    rule_set, program, language = writer.rule_set, writer.program, writer.language
+    inputs = program.inputs
     readings = {c.name: reading(c, rule_set.tests.get(c.name, ())) for c in inputs}
+    # Each kind's reader has only the parameters that some column needs.
+    needs = {(c.kind, key) for c in inputs for key in readings[c.name]}
     return render(
         template,
         rule_set=rule_set,
@@ -238,8 +254,9 @@ def _module(
         views={view for _, view in rule_set.reads},
         hours=EPOCH_HOURS,
         gives_numbers=any(column.kind == "numeric" for column in writer.derived),
-        # Each kind's reader has only the parameters that some column needs.
-        needs={(c.kind, key) for c in inputs for key in readings[c.name]},
+        needs=needs,
+        formatted=any(kind == "numeric" for kind, _ in needs),
+        readers=PYTHON_READERS,
         label_type=type(rule_set.fallbacks[-1].then).__name__,
         records={rule.id: _record(rule, rule_set) for rule in rule_set.all_rules},
         **more,
@@ -247,9 +264,11 @@ def _module(
 
 
 def python(rule_set: RuleSet, options: EmitOptions, formatted: bool = True) -> str:
-    source = _module("python.py.j2", rule_set, PYTHON, options)
-    if not formatted:
-        return source
+    source = module("python.py.j2", Writer(rule_set, lower(rule_set, options.layout), PYTHON))
+    return with_black(source) if formatted else source
+
+
+def with_black(source: str) -> str:
     if source.count("\n") > MOST_FORMATTED_LINES:
         note(f"Over {MOST_FORMATTED_LINES:,} lines, so the Python is not formatted by black.")
         return source
@@ -259,4 +278,5 @@ def python(rule_set: RuleSet, options: EmitOptions, formatted: bool = True) -> s
 
 
 def javascript(rule_set: RuleSet, options: EmitOptions, for_page: bool = False) -> str:
-    return _module("javascript.js.j2", rule_set, JAVASCRIPT, options, for_page=for_page)
+    writer = Writer(rule_set, lower(rule_set, options.layout), JAVASCRIPT)
+    return module("javascript.js.j2", writer, for_page=for_page)

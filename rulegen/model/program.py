@@ -103,7 +103,7 @@ def layout_by_size(rule_set: RuleSet) -> str:
 
 
 def _layout_by_repeats(rule_set: RuleSet) -> str:
-    tests = [test for rule in rule_set.rules for test in rule.when]
+    tests = [test for rule in rule_set.all_rules for test in rule.when]
     repeats = len(tests) - len(set(tests))
     return "nested" if repeats > MOST_REPEATED_TESTS else layout_by_size(rule_set)
 

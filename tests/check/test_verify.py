@@ -61,7 +61,7 @@ def test_mutants_are_caught_wherever_they_change_a_rule(simplify, layout, sqlite
     wanted = [rule_set.match(row).id for row in mixed]
     sqlite.load({column.name: column.kind for column in rule_set.used}, mixed)
     caught = 0
-    for source in mutants(model.emit("python", layout=layout), "    # R", "return F"):
+    for source in mutants(model.emit("python", layout=layout), "\n\n    if ", "return _rule("):
         if check_python(source, "mutant.py", rule_set, cases).passed:
             assert python_ids(source, mixed) == wanted
         else:
@@ -80,7 +80,9 @@ def test_mutants_are_caught_wherever_they_change_a_rule(simplify, layout, sqlite
 @pytest.mark.parametrize(
     ("name", "flags", "old", "new"),
     [
-        ("rules.py", [], '"yes", (0, 4)', '"no", (0, 4)'),
+        ("rules.py", [], '"R1", "yes"', '"R1", "no"'),
+        ("rules.py", ["--to", "pandas"], '"R1", "yes"', '"R1", "no"'),
+        ("rules.py", ["--to", "pandas"], 'frame, "windy"', 'frame, "wind"'),
         ("rules.py", [], "def explain", "def explain_it"),
         ("rules.sql", [], "'high' THEN 'no'", "'high' THEN 'yes'"),
         ("rules.sql", ["--select", "my.days", "--view", "v"], "'R2' THEN 'yes'", "'R2' THEN 'no'"),

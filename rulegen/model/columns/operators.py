@@ -51,6 +51,7 @@ class Operator:
     function: str = ""
     undefined: str = ""
     excel: str = "{0}"
+    pandas: str = ""  # where `python` neither works on Series nor takes a single column
 
 
 def _arithmetic(sign: str, meaning: Callable[..., Any], binding: int, **typed: str) -> Operator:
@@ -99,6 +100,11 @@ OPERATORS = {
         function="divide",
         undefined="{1} == 0",
         excel='IF({1}=0,"",{0}/{1})',
+        pandas="""_divide({0}, {1})
+            def _divide(above: Any, below: Any) -> Any:
+                if isinstance(below, pd.Series):
+                    return above / below.mask(below == 0)
+                return above / (below or nan)""",
     ),
     "since": Operator(
         "{0} - {1}",
@@ -125,6 +131,7 @@ OPERATORS = {
         whole=True,
         typed={"*": "{0} - {1}"},
         excel="{0}-{1}",
+        pandas="({0} - {1}).dt.days",
     ),
     "hour": Operator(
         "hour({0})", ("clock",), lambda hour: hour, "{0}", "{0}", {"*": "{0}"}, span=range(24)
