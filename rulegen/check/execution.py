@@ -171,9 +171,9 @@ class Sql:
     @classmethod
     def parse(cls, text: str, name: str, dialect: str | None = None) -> "Sql":
         chosen, untyped = find_dialect(dialect or header_dialect(text)), is_untyped(text)
-        body = re.sub(
-            r"\A(\s*--.*\n)*\s*((?i:CREATE\s+VIEW)\s[\s\S]*?\sAS\s+(?=(?i:SELECT)))?", "", text
-        )
+        drop = r"DROP\s+VIEW\s[\s\S]*?;\s*"
+        view = rf"({drop})?CREATE\s+(OR\s+\w+\s+)?VIEW\s[\s\S]*?\sAS\s+(?=SELECT|WITH)"
+        body = re.sub(rf"(?i)\A(\s*--.*\n)*\s*({view})?", "", text)
         body = body.rstrip().removesuffix(";")
         if not re.match(r"(?i)(SELECT|WITH)\b", body):
             query = f"SELECT\n{body}\nAS rulegen_label, input_rows.* FROM "

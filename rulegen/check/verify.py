@@ -161,6 +161,8 @@ def _sql_verdicts(
             fresh = replace(
                 options, dialect=fresh_dialect, select="probes", as_name="rulegen_answer"
             )
+            if any(column.has_zones for column in rule_set.inputs) and not table:
+                fresh = replace(fresh, untyped=True)  # only text keeps a zone in every dialect
             with holding_notes():  # its notes are for those who deploy it
                 query = saved or Sql.parse(sql(rule_set, fresh), name)
             if not _can_run(db.engine, query.dialect):

@@ -22,6 +22,7 @@ SPELLING = {
     "accounting": "accounting",
     "date_gap": "date_gap",
     "epoch": "epoch",
+    "zone": "zone",
 }
 FIGURES = ("rows", "correct", "coverage", "accuracy", "accuracy_low", "lift", "rate")
 STATISTICS = ("counts", "weights", "squared_weights", "weight", "exposure", "mean", "sd")
