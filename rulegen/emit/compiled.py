@@ -12,7 +12,9 @@ from rulegen.options import EmitOptions
 # In Java a method may have 64 kB, and is not compiled to machine code above 8 kB. A class may
 # have 65,535 constants. Sizes here are in characters of code, which are more than its bytes.
 JAVA_METHOD, JAVA_RULE, JAVA_RULES = 12_000, 40_000, 5_000
-JAVA_CLASSES = ("Row", "Rule", "Values", "String", "Double", "Boolean", "List", "Map")
+JAVA_RETURN = 40
+JAVA_CLASSES: tuple[str, ...] = ("Row", "Rule", "Values", "Builder", "Details")
+JAVA_CLASSES += ("String", "Double", "Boolean", "Object", "List", "Map", "HashMap", "Arrays")
 
 
 def _ascii(text: str) -> str:
@@ -20,8 +22,13 @@ def _ascii(text: str) -> str:
     return "".join(c if c.isascii() else json.dumps(c)[1:-1] for c in text)
 
 
+def _is_hidden(character: str) -> bool:
+    """Return whether a reader could not see the character, as with an accent that stands apart."""
+    return not character.isprintable() or "\u0300" <= character <= "\u036f"
+
+
 def _string(text: str) -> str:
-    return '"' + "".join(json.dumps(c, ensure_ascii=not c.isprintable())[1:-1] for c in text) + '"'
+    return '"' + "".join(json.dumps(c, ensure_ascii=_is_hidden(c))[1:-1] for c in text) + '"'
 
 
 def _go_string(text: str) -> str:
@@ -66,6 +73,7 @@ GO = Language(
     is_nan="math.IsNaN({})",
     truths={True: "truth({}, true)", False: "truth({}, false)", None: "{} == nil"},
     date="time.Unix(int64({})*86400, 0).UTC()",
+    field="row.cells.{}",
     package=r"[A-Za-z]\w*",
     line_break=" &&\n{}",
 )
@@ -90,20 +98,20 @@ def java(rule_set: RuleSet, options: EmitOptions) -> str:
         raise RulegenError(
             f"A Java class has its file's name, so {quoted(name)} will not do. Try Rules."
         )
-    if len(rule_set.inputs) > 254:
-        raise RulegenError("A Java record cannot have over 254 fields. Learn from fewer columns.")
     writer = Writer(rule_set, JAVA)
-    if len({step.rule.id for step in writer.program.steps if step.rule}) > JAVA_RULES:
+    if len(writer.rules) > JAVA_RULES:
         raise RulegenError(f"One Java class cannot hold over {JAVA_RULES:,} rules. Use fewer.")
-    answer_size = 60 + 10 * len(rule_set.outcome.classes)
+    record_size = 60 + 10 * len(rule_set.outcome.classes)
 
     def size(step: Step) -> int:
-        characters = answer_size + sum(len(writer.code[test].text) for test in step.when)
+        characters = JAVA_RETURN + sum(len(writer.code[test].text) for test in step.when)
         if characters > JAVA_RULE:
             raise RulegenError(f"{step.title} has too many values for one Java method.")
         return characters
 
-    return writer.source(options, name=name, parts=writer.program.split(size, JAVA_METHOD))
+    parts = writer.program.split(size, JAVA_METHOD)
+    records_per_method = max(JAVA_METHOD // record_size, 1)
+    return writer.source(options, name=name, parts=parts, records_per_method=records_per_method)
 
 
 def go(rule_set: RuleSet, options: EmitOptions) -> str:

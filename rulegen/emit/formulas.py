@@ -1,13 +1,14 @@
 """Rules as the formulas of one row of a spreadsheet."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from xlsxwriter.utility import xl_col_to_name
 
-from rulegen.emit.records import RecordWriter
+from rulegen.emit.accents import compared_texts, compositions
+from rulegen.emit.records import PADDING, RecordWriter
 from rulegen.errors import RulegenError
-from rulegen.model.columns.column import BLANKS, NOT_AVAILABLE, Column, show
+from rulegen.model.columns.column import BLANKS, NO_VALUE, Column, show
 from rulegen.model.columns.operators import Operator
 from rulegen.model.predicates.predicate import Comparison
 from rulegen.model.printer import ValueSet
@@ -68,25 +69,58 @@ class Formulas(RecordWriter[str]):
         self.working.append((f"({title})", code))
         return f"{xl_col_to_name(len(self.cells) + len(OUTPUTS) + len(self.working) - 1)}{ROW}"
 
-    def _unless_blank(self, column: Column, code: str) -> str:
-        cell, markers = self.cells[column.name], [*BLANKS, *column.spelling.missing]
-        markers += NOT_AVAILABLE if self.types[column.name] != "nominal" else ()
-        return f'IF({self._equals_any(f"TRIM({cell})", markers)},"",{code})'
+    def _substituted(self, text: str, replacements: Mapping[str, str], title: str) -> str:
+        """Make the replacements in turn, in as many working cells as their depth needs."""
+        for count, (old, new) in enumerate(replacements.items()):
+            if count and count % DEEPEST == 0:
+                text = self.define(f"{title}, part {count // DEEPEST}", "nominal", text)
+            text = f"SUBSTITUTE({text},{self.text(old)},{self.text(new)})"
+        return text
+
+    def _spaced(self, column: Column, cell: str) -> str:
+        """Bind the cell's text with each kind of space made a plain one, as TRIM knows no other."""
+        title, spaces = f"{column.name}, plain spaces", dict.fromkeys(PADDING.replace(" ", ""), " ")
+        key = column.name, "spaced"
+        return self._bind(key, title, "nominal", lambda: self._substituted(cell, spaces, title))
+
+    def _read_text(self, column: Column) -> str:
+        cell = self.cells[column.name]
+        cell = f'IF(ISNA({cell}),"#N/A",{cell}&"")'
+        spaced = self._spaced(column, cell)
+        # TRIM would also merge the spaces inside, so cut at the first and last letter.
+        last = f"RIGHT(TRIM({spaced}))"
+        times = f'(LEN({spaced})-LEN(SUBSTITUTE({spaced},{last},"")))/LEN({last})'
+        end = f"FIND(CHAR(1),SUBSTITUTE({spaced},{last},CHAR(1),{times}))+LEN({last})-1"
+        inner = f"MID(LEFT({cell},{end}),FIND(LEFT(TRIM({spaced})),{spaced}),LEN({spaced}))"
+        trimmed = f'IF(EXACT(TRIM({spaced}),{spaced}),{cell},IF(TRIM({spaced})="","",{inner}))'
+        title = f"{column.name}, trimmed"
+        accents = compositions(compared_texts(column, self.rule_set))
+        text = self.define(title, "nominal", self._substituted(trimmed, accents, title))
+        return f'IF({self._equals_any(text, [*BLANKS, *column.spelling.missing])},"",{text})'
+
+    def _read_typed(self, column: Column, pattern: str) -> str:
+        """Put the cell into a pattern such as INT({}), unless it is blank, an error or a marker."""
+        cell, spelling = self.cells[column.name], column.spelling
+        spaced = self._spaced(column, f'IF(ISERROR({cell}),"",{cell}&"")')
+        text = f"TRIM({spaced})"
+        blanks = [self._equals_any(f"UPPER({text})", NO_VALUE)]
+        if spelling.missing:
+            markers = [" ".join(marker.split()) for marker in spelling.missing]
+            blanks.append(self._equals_any(text, markers))
+        value = pattern.format(f"IF(ISTEXT({cell}),{text},{cell})")
+        if column.kind == "numeric" and spelling.missing_numbers:
+            codes = [f"{value}={self.number(code)}" for code in spelling.missing_numbers]
+            value = f'IF({self.any_of(codes)},"",{value})'
+        return f'IF({self.any_of(blanks)},"",{value})'
 
     def read(self, column: Column) -> str:
-        cell = self.cells[column.name]
         if column.kind == "nominal":
-            # TRIM would also merge the spaces inside, so cut at the first and last letter.
-            last = f"RIGHT(TRIM({cell}))"
-            times = f'(LEN({cell})-LEN(SUBSTITUTE({cell},{last},"")))/LEN({last})'
-            end = f"FIND(CHAR(1),SUBSTITUTE({cell},{last},CHAR(1),{times}))+LEN({last})-1"
-            inner = f"MID(LEFT({cell},{end}),FIND(LEFT(TRIM({cell})),{cell}),LEN({cell}))"
-            return self._unless_blank(column, f'IF(EXACT(TRIM({cell}),{cell}),{cell}&"",{inner})')
-        code = {"numeric": f"{cell}+0", "date": f"INT({cell})", "boolean": f"IF({cell},1,0)"}
-        return self._unless_blank(column, code[column.kind])
+            return self._read_text(column)
+        patterns = {"numeric": "{}+0", "date": "INT({})", "boolean": "IF({},1,0)"}
+        return self._read_typed(column, patterns[column.kind])
 
     def hour(self, column: Column) -> str:
-        return self._unless_blank(column, f"HOUR({self.cells[column.name]})")
+        return self._read_typed(column, "HOUR({})")
 
     def lowercase(self, name: str) -> str:
         return f'SUBSTITUTE(LOWER(SUBSTITUTE({name},"İ","i")),"ς","σ")'

@@ -4,9 +4,10 @@ A list is a tree of one level, since a RuleSetModel has neither quantities nor p
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rulegen.emit.pmml_values import derived_fields, field_name, xml
 from rulegen.emit.render import render
@@ -147,7 +148,13 @@ def _blanks(column: Column) -> list[str]:
     usual = list(BLANKS)
     if column.kind != "nominal":
         usual = [*NO_VALUE, *map(str.lower, NOT_AVAILABLE), "NaN", "Null", " "]
-    return list(dict.fromkeys([*usual, *column.spelling.missing]))
+    return _in_both_spellings([*usual, *column.spelling.missing])
+
+
+def _in_both_spellings(values: Sequence[Any]) -> list[Any]:
+    """Add each text with its accents apart from their letters, as PMML cannot compose them."""
+    apart = [unicodedata.normalize("NFD", value) for value in values if isinstance(value, str)]
+    return list(dict.fromkeys([*values, *apart]))
 
 
 def _nodes(rule_set: RuleSet) -> Iterator[PmmlNode]:
@@ -212,7 +219,7 @@ class ElementPrinter(Printer[Element]):
         if column.formula and column.order:  # a weekday or a month is a number from 1
             values = [column.order.index(name) + 1 for name in named]
         variants = (text for text in spelling.unclean if text not in named)
-        values = values + [text for text in variants if spelling.tidy(text) in named]
+        values = _in_both_spellings(values + [t for t in variants if spelling.tidy(t) in named])
         if len(values) > 1 and all(map(_fits_an_array, values)):
             operator = "isNotIn" if test.negated else "isIn"
             attributes = {"field": field_name(column), "booleanOperator": operator}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from rulegen.emit.accents import compositions
 from rulegen.errors import RulegenError, quoted
 from rulegen.model.columns.column import Column, Label, show
 from rulegen.model.columns.formulas import Formula
@@ -144,6 +145,8 @@ def _text_test(formula: Formula, column: Column) -> str:
     text = present = _field(field_name(column))
     changes = {old: new for old, new in column.spelling.replacements.items() if new != " "}
     piece = "".join(map(str, formula.operands[1:]))
+    changes |= compositions([piece, piece.upper()])
+    changes = dict(sorted(changes.items(), key=lambda change: -len(change[0])))
     lower = formula.operator.takes[0] == "text"
     changes |= {capital: low for capital, low in ("İi", "Σσ", "ςσ") if lower and low in piece}
     for old, new in changes.items():

@@ -20,6 +20,7 @@ from rulegen.model.printer import Code, Printer, listed_values
 from rulegen.model.program import lower
 from rulegen.model.ruleset import RuleSet
 
+PADDING = "".join(filter(str.isspace, map(chr, range(0x3001))))  # what `str.strip` takes off
 FieldType = Literal["numeric", "boolean", "nominal", "date", "timestamp", "time"]
 
 

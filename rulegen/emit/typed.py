@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
 
-from rulegen.emit.records import RecordWriter, unifies_line_breaks
+from rulegen.emit import captions
+from rulegen.emit.accents import compared_texts, compositions
+from rulegen.emit.records import PADDING, RecordWriter, unifies_line_breaks
 from rulegen.emit.render import render
 from rulegen.errors import RulegenError, option_error, quoted
 from rulegen.model.columns.column import BLANKS, Column, Label
@@ -33,11 +35,10 @@ RESERVED_WORDS = """
     unsafe ushort using var virtual void volatile while yield clone equals finalize getclass
     gethashcode gettype hashcode memberwiseclone notify notifyall referenceequals tostring wait row
     rule math strings time float64 contains day days endswith hour lines lower number oneof
-    startswith text truth
+    startswith text truth build builder valueof
 """
 RESERVED = {*RESERVED_WORDS.split(), *(entry.function.lower() for entry in OPERATORS.values())}
 SIGNS = {" + ": " plus ", " - ": " minus ", " * ": " times ", " / ": " over "}
-PADDING = "".join(filter(str.isspace, map(chr, range(0x3001))))
 LONGEST_TEXT = 10_000  # of a literal. Java's limit is 65,535 bytes.
 
 
@@ -108,10 +109,18 @@ class Writer(RecordWriter[Infix], InfixPrinter):
         self.functions: dict[str, Function] = {}  # those among them that belong to operators
         super().__init__(rule_set)
 
+    @property
+    def rules(self) -> list[Rule]:
+        """The rules that the code can return, in the order of the rule file."""
+        returned = {step.rule.id for step in self.program.steps if step.rule}
+        return [rule for rule in self.rule_set.all_rules if rule.id in returned]
+
     def source(self, options: EmitOptions, **context: Any) -> str:
         language, package, classes = self.language, options.package, self.rule_set.outcome.classes
         if package is not None and not re.fullmatch(language.package, package, re.ASCII):
             raise option_error("package", f"{quoted(package)} is no such name in {language.name}.")
+        columns = self.rule_set.inputs
+        texts = [text for column in columns for text in compared_texts(column, self.rule_set)]
         return render(
             language.template,
             rule_set=self.rule_set,
@@ -124,6 +133,8 @@ class Writer(RecordWriter[Infix], InfixPrinter):
             answer_type=language.types[type(self.rule_set.fallbacks[-1].then)],
             class_type=language.types[type(classes[0])] if classes else None,
             padding=self.text(PADDING),
+            compositions=compositions(texts),
+            header=list(map(self.comment, captions.header(self.rule_set))),
             **context,
         )
 
@@ -224,11 +235,19 @@ class Writer(RecordWriter[Infix], InfixPrinter):
             return self.all_of(tests).text
         return self.language.line_break.format(indent).join(test.conjunct for test in tests)
 
-    def arguments(self, rule: Rule) -> list[str]:
-        """Return the id, answer, conditions in words, name and note of a generated `Rule`."""
-        texts = words.sentence(rule.when, self.rule_set.column), rule.name, rule.note
-        literals = (self.text(text[:LONGEST_TEXT]) for text in texts)
-        return [f'"{rule.id}"', self.label(rule.then), *literals]
+    def answer(self, rule: Rule) -> str:
+        """Return the arguments of a `return`: the rule's id and its answer."""
+        return f'"{rule.id}", {self.label(rule.then)}'
+
+    def beside(self, rule: Rule) -> str:
+        """Return the comment beside a `return`: the rule's figures."""
+        return self.comment(captions.beside(rule, self.rule_set))
+
+    def details(self, rule: Rule) -> str:
+        """Return the arguments of a rule's record: its id, conditions, name, note and sizes."""
+        texts = rule.id, words.sentence(rule.when, self.rule_set.column), rule.name, rule.note
+        literals = [self.text(text[:LONGEST_TEXT]) for text in texts]
+        return ", ".join([*literals, *map(self.number, self.class_sizes(rule))])
 
     def class_sizes(self, rule: Rule) -> list[float]:
         """Return the size of each class among a rule's rows, or nothing if none was counted."""

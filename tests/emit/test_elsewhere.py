@@ -10,10 +10,13 @@ import openpyxl
 import pyarrow.parquet
 import pytest
 import spreadsheets
+from accented import accented
 from helpers import WEATHER, cli, need, read_rows, refused, save
+from openpyxl.formula.translate import Translator
 from tables import RATIO, customers_file, noise, orders_file
 
 import rulegen
+from rulegen.check import toolchains
 from rulegen.scoring.probes import probe_rows
 
 PROGRAMS = {"Rules.java": "javac", "rules.go": "go", "Rules.cs": "mcs", "rules.mjs": "node"}
@@ -55,10 +58,113 @@ def test_probabilities_are_those_of_the_rules():
     source = rulegen.learn(WEATHER, max_rules=1).emit("go", package="main")
     save(
         "main.go",
-        'package main\nimport "fmt"\nfunc main() { fmt.Print(Probabilities(Row{})["yes"]) }',
+        'package main\nimport "fmt"\n'
+        'func main() { row, _ := NewRow().Build(); fmt.Print(Probabilities(row)["yes"]) }',
     )
     command = ["go", "run", "main.go", save("rules.go", source)]
     assert float(subprocess.run(command, capture_output=True, check=True).stdout) == 9 / 14
+
+
+# For each language: the caller's file and source, and the commands that run it.
+CALLERS = {
+    "Rules.java": (
+        "Main.java",
+        """public class Main { public static void main(String[] a) {
+        System.out.println(Rules.predict(Rules.Row.builder().income(90.0).years(5.0).build()));
+        try { Rules.Row.builder().income(90.0).build(); }
+        catch (IllegalStateException e) { System.out.println(e.getMessage()); } } }""",
+        ["javac Rules.java Main.java", "java Main"],
+    ),
+    "rules.go": (
+        "main.go",
+        """package main
+        import "fmt"
+        func main() { income, years := 90.0, 5.0
+        row, _ := NewRow().Income(&income).Years(&years).Build()
+        _, err := NewRow().Income(&income).Build()
+        fmt.Println(Predict(row), err) }""",
+        ["go run main.go rules.go"],
+    ),
+    "Rules.cs": (
+        "Main.cs",
+        """using System; using main; class Caller { static void Main() {
+        Console.WriteLine(Rules.Predict(new Row { Income = 90, Years = 5 }));
+        try { Rules.Predict(new Row { Income = 90 }); }
+        catch (InvalidOperationException e) { Console.WriteLine(e.Message); } } }""",
+        ["mcs -out:main.exe Main.cs Rules.cs", "mono main.exe"],
+    ),
+}
+
+
+def printed_by(commands):
+    for command in commands:
+        program, *arguments = command.split()
+        done = subprocess.run([need(program), *arguments], capture_output=True, check=True)
+    return done.stdout.decode()
+
+
+@pytest.mark.parametrize("name", CALLERS)
+def test_a_caller_can_neither_swap_nor_omit_a_field(name):
+    path, source, commands = CALLERS[name]
+    save(path, source)
+    package = [] if "java" in name else ["--package", "main"]
+    for columns in (["income", "years"], ["years", "income"]):
+        rows = [{"income": i, "years": j} for i in range(0, 100, 10) for j in range(0, 100, 10)]
+        labels = ["good" if row["income"] > 50 > row["years"] else "bad" for row in rows]
+        table = [[*(row[column] for column in columns), y] for row, y in zip(rows, labels)]
+        cli("compile", save("t.csv", [[*columns, "y"], *table]), "-o", name, *package)
+        assert printed_by(commands).lower().split()[:3] == ["good", "never", "set:"]
+        assert '"good")' in Path(name).read_text("utf-8")
+        message = printed_by(commands[-1:]).lower()
+        assert "years" in message and "income" not in message
+
+
+@pytest.mark.parametrize("to, suffix", [("go", ".go"), ("csharp", ".cs"), ("java", ".java")])
+def test_code_matches_both_spellings_of_an_accent(to, suffix):
+    need({"go": "go", "csharp": "mcs", "java": "javac"}[to])
+    model, rows = accented()
+    # Without its call of Normalize, C# behaves as under invariant globalization.
+    source = model.emit(to).replace(".Normalize()", ".ToString()")
+    replies = toolchains.run(source, suffix, model._rule_set, rows).replies
+    assert replies == [(rule.id, rule.then) for rule in model.explain(rows)]
+
+
+def test_csharp_answers_for_half_an_emoji():
+    model, _ = accented()
+    save("Rules.cs", model.emit("csharp"))
+    caller = r"""using Rulegen; class Caller { static void Main() {
+        System.Console.Write(Rules.Predict(new Row { City = "cre\u0300me \ud83d" })); } }"""
+    save("Main.cs", caller)
+    assert printed_by(CALLERS["Rules.cs"][2]) == "sweet"
+
+
+def test_excel_reads_odd_cells_as_predict_does():
+    need("soffice")
+    numbers = [{"x": x, "y": "low" if x < 5 else "high"} for x in range(10)] * 5
+    numbers += [{"x": "", "y": "blank"}] * 9
+    by_number = rulegen.learn(numbers, numeric="x", missing="x=-999.0").edit(
+        add="x is missing -> blank"
+    )
+    by_text, rows = accented()
+    padded = ["Zürich\u00a0", "\t Zürich \u3000", "Zü\u00a0rich", "\u00a0", "#N/A"]
+    cases = {
+        "x.xlsx": (by_number, "x", ["#N/A", "#DIV/0!", "n/a", "null", -999, "-999", "7\u00a0", 2]),
+        "city.xlsx": (by_text, "city", [row["city"] for row in rows] + padded),
+    }
+    for path, (model, _, cells) in cases.items():
+        book = openpyxl.load_workbook(save(path, model.emit("excel")))
+        sheet = book["Try"]
+        formulas = [Translator(cell.value, cell.coordinate) for cell in sheet[2][1:]]
+        sheet.delete_rows(2, sheet.max_row)
+        for i, cell in enumerate(cells):
+            filled = [formula.translate_formula(row_delta=i) for formula in formulas]
+            for j, value in enumerate([cell, *filled], 1):
+                sheet.cell(i + 2, j, value)
+        book.save(path)
+    answers = spreadsheets.recalculated(list(cases))
+    for path, (model, name, cells) in cases.items():
+        rules = model.explain([{name: cell} for cell in cells])
+        assert answers[path] == [(rule.id, rule.then) for rule in rules]
 
 
 def test_what_is_missing_or_cannot_be_said_is_named(monkeypatch):

@@ -4,6 +4,7 @@ from datetime import date
 from xml.etree import ElementTree
 
 import pytest
+from accented import accented
 from helpers import WEATHER, cli, edited, refused, save
 from pmml_engines import ENGINES, in_engine
 from tables import chain, customers_file
@@ -47,6 +48,13 @@ def test_blanks_markers_padding_and_edges_mean_what_they_mean_elsewhere(program)
             rule = model._rule_set.match(row)
             assert isinstance(own, dict), (row, own)
             assert (own["rule_id"], own["prediction"]) == (rule.id, rule.then), row
+
+
+@pytest.mark.parametrize("program", ENGINES)
+def test_both_spellings_of_an_accent_match(program):
+    model, rows = accented()
+    [answers] = in_engine(program, [model.emit("pmml")], [rows])
+    assert [answer["rule_id"] for answer in answers] == [rule.id for rule in model.explain(rows)]
 
 
 def test_text_where_a_number_or_date_belongs_is_an_error():
