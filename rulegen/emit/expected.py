@@ -30,7 +30,7 @@ def headline(expected: Expected) -> str:
     score += f" on new rows (baseline {_figure(expected, expected.baseline)})"
     if expected.rare and expected.baseline >= HIGH_BASELINE:
         label, recall = expected.rare
-        return f"to find {percent(recall)} of all {word(label)}, and {score}"
+        return f"to find {percent(recall)} of the rows of class {word(label)}, and {score}"
     return score
 
 
@@ -45,10 +45,15 @@ def describe(expected: Expected | None) -> list[str]:
     ]
 
 
+def describe_baseline(expected: Expected) -> str:
+    """Say what the baseline is the score of."""
+    return "chance" if expected.measure in OF_ONE_CLASS else "always giving one answer"
+
+
 def cautions(expected: Expected) -> list[str]:
     lines = []
     if not expected.beats_baseline:
-        baseline = "chance" if expected.measure in OF_ONE_CLASS else "always giving one answer"
+        baseline = describe_baseline(expected)
         lines.append(f"These rules do not clearly beat the baseline, which is {baseline}.")
     if expected.rare and expected.rare.is_mostly_missed:
         label, recall = expected.rare

@@ -8,7 +8,16 @@ from typing import ClassVar
 
 from rulegen.errors import plural
 from rulegen.model.columns.column import Label, show
-from rulegen.model.language.words import amount, first_few, grouped, percent, telling_share, word
+from rulegen.model.language.words import (
+    amount,
+    first_few,
+    grouped,
+    percent,
+    rows_where,
+    share_of,
+    telling_share,
+    word,
+)
 from rulegen.model.outcomes.base import Answered, Figures, Outcome, Statistics, total
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Quantity
@@ -44,10 +53,6 @@ class Wording(ABC):
     @abstractmethod
     def describe_fit(self, answered: Answered) -> str:
         """Say how well all the rules do, in a few words."""
-
-    @abstractmethod
-    def terms(self) -> str:
-        """Explain the listed figures."""
 
     def describe_size(self, count: int, ordered: bool) -> str:
         if ordered:
@@ -120,7 +125,7 @@ class ClassWording(Wording):
     def caption(self, rows: Statistics) -> str:
         shares, positive = self.outcome.shares(rows), self.outcome.positive
         label = max(shares, key=shares.__getitem__) if positive is None else positive
-        return f"{percent(shares[label])} {word(label)}"
+        return share_of(shares[label], label)
 
     def describe(self, figures: Figures) -> str:
         if figures["accuracy"] is None and figures.get("outcomes"):
@@ -148,9 +153,6 @@ class ClassWording(Wording):
         shares = [f"{word(then)} to {percent(share)}" for then, share in largest_first]
         return f"giving {first_few(shares, 4)}"
 
-    def terms(self) -> str:
-        return '"At least" is the low end of the 95% interval for accuracy.'
-
 
 class RateWording(ClassWording):
     outcome: Rate
@@ -170,18 +172,17 @@ class RateWording(ClassWording):
     WEAK = "too few rows to know its rate, or which side of the cutoff it lies on."
 
     @property
-    def case(self) -> str:
-        return word(self.outcome.positive)
+    def cases(self) -> str:
+        return rows_where(self.outcome.target, self.outcome.positive)
 
     @property
     def gives_alerts(self) -> bool:
         return not self.outcome.actions
 
     def purpose(self) -> str:
-        target = word(self.outcome.target)
         if self.outcome.actions:
-            return f"gives each row a decision. A case is a row where {target} is {self.case}"
-        return f"predicts how often {target} is {self.case}. Such a row is called a case"
+            return f"gives each row a decision. Cases are the {self.cases}"
+        return f"predicts the share of {self.cases}. Such a row is called a case"
 
     def describe_basis(self, rule_set: RuleSet) -> list[str]:
         if rule_set.is_imported or not rule_set.whole:
@@ -193,7 +194,7 @@ class RateWording(ClassWording):
         return f", of which {self.outcome.correct(self.outcome.positive, whole):,} are cases"
 
     def describe(self, figures: Figures) -> str:
-        return f"{percent(figures['rate'])} {self.case}"
+        return share_of(figures["rate"], self.outcome.positive)
 
     def _describe_answers(self, answered: Answered) -> str:
         if not self.gives_alerts:
@@ -204,22 +205,18 @@ class RateWording(ClassWording):
             " of the weight" if outcome.weight else ""
         )
         caught = percent(outcome.share_of_cases(flagged, whole))
-        cases = f"known {self.case}" if whole.unlabelled else self.case
-        return f"flagging {share} to find {caught} of all {cases}"
-
-    def terms(self) -> str:
-        lift = ' "Lift" is the rate over the whole table\'s.' if "lift" in self.LISTED else ""
-        return f"Cases are the rows that are {self.case}.{lift}"
+        known = "known " if whole.unlabelled else ""
+        return f"flagging {share} to find {caught} of the {known}{self.cases}"
 
     def remarks(self, whole: Statistics) -> list[str]:
         outcome = self.outcome
-        where = "of all rows with an outcome" if whole.unlabelled else "in the whole table"
-        text = f"Rate is the share of {self.case}: {percent(outcome.level(whole))} {where}."
+        where = "among the rows with an outcome" if whole.unlabelled else "in the whole table"
+        text = f"Their rate is {percent(outcome.level(whole))} {where}."
         if not whole.rows:
-            text = f"No row has an outcome yet, so no rate of {self.case} is known."
+            text = "No row has an outcome yet, so no rate is known."
         if outcome.cutoff is not None or outcome.costs:
             text += f" The cutoff is {percent(outcome.cutoff_in(whole))}."
-        return [text, *super().remarks(whole)]
+        return [f"Cases are the {self.cases}. {text}", *super().remarks(whole)]
 
 
 class QuantityWording(Wording):
@@ -248,12 +245,6 @@ class QuantityWording(Wording):
 
     def describe_fit(self, answered: Answered) -> str:
         return f"R² {percent(self.outcome.r2(answered))}"
-
-    def terms(self) -> str:
-        return (
-            '"Spread" is the standard deviation of a rule\'s rows. "From" and "To" are the 95%'
-            " interval of their mean."
-        )
 
     def _answer(self) -> str:
         return f"the {'median' if self.outcome.medians else 'mean'} {self.unit} of its rows"

@@ -34,7 +34,7 @@ class AlertWording(RateWording):
         return [describe_limits(task)] if task.has_limits else []
 
     def purpose(self) -> str:
-        return f"flags rows. A case is a row where {word(self.outcome.target)} is {self.case}"
+        return f"flags rows. Cases are the {self.cases}"
 
     def describe_size(self, count: int, ordered: bool) -> str:
         return plural(count, "alert rule")
@@ -51,15 +51,9 @@ class AlertWording(RateWording):
     def in_short(self, rule_set: RuleSet) -> list[str]:
         return describe_alerts(rule_set, self.outcome) + _marked_breaches(rule_set)
 
-    def terms(self) -> str:
-        return (
-            f'Cases are the rows that are {self.case}, and "Rate" is their share: the'
-            " precision. Figures are what a rule adds."
-        )
-
     def remarks(self, whole: Statistics) -> list[str]:
         """Alerts have no cutoff, and `in_short` gives the table's rate."""
-        return Wording.remarks(self, whole)
+        return [f"Cases are the {self.cases}.", *Wording.remarks(self, whole)]
 
 
 class BandWording(RateWording):

@@ -8,6 +8,7 @@ from rulegen.learner.screening.identifiers import FEW
 from rulegen.learner.screening.personal import personal_content
 from rulegen.learner.screening.vocabulary import MOST_CATEGORIES
 from rulegen.model.columns.column import Column, Seen
+from rulegen.model.language.words import FLAG_VALUES, is_flag
 from rulegen.model.rules.rule import Role
 from rulegen.model.ruleset import RuleSet
 
@@ -16,6 +17,7 @@ def with_seen(rule_set: RuleSet, dataset: Dataset, columns: Iterable[Column]) ->
     """Add the categories and blanks in these rows to those that the columns have seen.
 
     Of text that is no category only the blanks are recorded, also where its words are tested.
+    Of numbers only the values of a 0/1 flag are recorded.
     """
     by_name, profiles = dict(rule_set.column), _profiles(dataset)
     columns = list(columns)
@@ -29,6 +31,9 @@ def with_seen(rule_set: RuleSet, dataset: Dataset, columns: Iterable[Column]) ->
             is_category = _is_category(rule_set, dataset, profiles[column.name])
             values = now.values if is_category else ()
         seen = Seen(tuple(sorted({*before.values, *values})), before.blanks or now.blanks)
+        if column.kind == "numeric" and not column.formula:
+            stays_flag = _holds_flag(column, dataset, profiles.get(column.name))
+            seen = seen._replace(values=FLAG_VALUES if stays_flag else ())
         by_name[column.name] = replace(column, seen=seen)
     return without_personal_cells(replace(rule_set, columns=tuple(by_name.values())), dataset)
 
@@ -42,6 +47,14 @@ def without_personal_cells(rule_set: RuleSet, dataset: Dataset) -> RuleSet:
             tested = {value for test in rule_set.tests.get(name, ()) for value in test.values}
             by_name[name] = column.without_cells(keep=tested)
     return replace(rule_set, columns=tuple(by_name.values()))
+
+
+def _holds_flag(column: Column, dataset: Dataset, profile: Profile | None) -> bool:
+    """Check whether a numeric column has held both 0 and 1 and nothing else, then and now."""
+    if (column.seen and not is_flag(column)) or not profile or profile.distinct > 2:
+        return False
+    ends = {float(end) for end in dataset.date_range(column.name) or ()}
+    return ends <= {0, 1} if column.seen else ends == {0, 1}
 
 
 def _profiles(dataset: Dataset) -> dict[str, Profile]:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import zip_longest
 
 from rich.cells import cell_len, chop_cells
 
@@ -11,6 +12,7 @@ from rulegen.model.language import words
 
 NARROWEST = 24  # a wrapped column keeps this width, even if the table then overflows
 ROOMY = 32  # a wrapped column this wide never runs on under its neighbours
+INDENT = "    "  # starts the continuation of a wrapped cell
 GLUE = "\u00a0"  # a no-break space. Those in users' text are shown as escapes.
 
 
@@ -40,6 +42,17 @@ def _words(text: str, width: int) -> Iterator[str]:
             yield from re.findall(" *[^ ]+", word.replace(GLUE, " "))
 
 
+def fits(rows: Sequence[Sequence[str]], wrapped: int, width: int) -> bool:
+    """Check whether `table` can keep to the width without breaking a word or glued words."""
+    columns = ["\n".join(column) for column in zip_longest(*rows, fillvalue="")]
+    text = columns.pop(wrapped)
+    room = width - sum(max(map(cell_len, column.split("\n"))) + 2 for column in columns)
+    if max(map(cell_len, text.split("\n"))) <= room:
+        return True
+    longest = max(map(cell_len, re.split("[ \n]", text)))
+    return room >= max(NARROWEST, len(INDENT) + longest)
+
+
 def table(
     rows: Sequence[Sequence[str]],
     left: Collection[int] = (0,),
@@ -61,9 +74,9 @@ def table(
             first, *later = row[wrapped]
             # In a narrow column, later lines may run on where the cells beside it have ended.
             runs_on = room < ROOMY and all(len(cell) == 1 for cell in row[wrapped + 1 :])
-            row[wrapped] = wrap(first, room, "    ")
+            row[wrapped] = wrap(first, room, INDENT)
             for line in later:
-                row[wrapped] += wrap(line, under_the_rest if runs_on else room, "    ")
+                row[wrapped] += wrap(line, under_the_rest if runs_on else room, INDENT)
     sizes = widths()
     if wrapped is not None:
         sizes[wrapped] = min(sizes[wrapped], room)

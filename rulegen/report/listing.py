@@ -1,11 +1,11 @@
 """The rules as a table for people: what goes in each cell, for every kind of listing."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from rulegen.emit import captions, expected
+from rulegen.emit import captions
 from rulegen.emit.wording import wording
 from rulegen.errors import RulegenError, option_error, plural, quoted, suggest
 from rulegen.interface import how_to, option_name
@@ -41,10 +41,10 @@ FIGURES = {
         "{:,}".format,
         "how many of those have an outcome, and so count in its rates",
     ),
-    "coverage": Figure("Coverage", percent, "its share of all rows"),
+    "coverage": Figure("% of rows", percent, "its share of all rows"),
     "accuracy": Figure("Accuracy", percent, "how often its answer is right"),
     "accuracy_low": Figure(
-        "At least",
+        "Accuracy at least",
         percent,
         "the lowest plausible accuracy, given its number of rows (95% interval)",
     ),
@@ -61,36 +61,44 @@ FIGURES = {
     ),
     "cases": Figure("% of cases", percent, "its share of all cases"),
     "cumulative_rows": Figure(
-        "Cum. rows", percent, "the share of all rows, in this rule and those shown above it"
+        "Running % of rows", percent, "the share of all rows, in this rule and those shown above it"
     ),
-    "cumulative": Figure("Cum. cases", percent, "the same for cases"),
+    "cumulative": Figure("Running % of cases", percent, "the same for cases"),
     "value": Figure("% of value", percent, "its share of the value of all cases"),
-    "matches": Figure("Alone rows", "{:,}".format, "how many rows pass it, wherever it stands"),
-    "matches_rate": Figure("Alone rate", percent, "the share of those that are cases"),
-    "matches_cases": Figure("Alone cases", percent, "their share of all cases"),
-    "matches_value": Figure("Alone value", percent, "their share of the value of all cases"),
+    "matches": Figure("Rows that fit", "{:,}".format, "how many rows pass it, wherever it stands"),
+    "matches_rate": Figure("Rate if alone", percent, "the share of those that are cases"),
+    "matches_cases": Figure("% of cases if alone", percent, "their share of all cases"),
+    "matches_value": Figure(
+        "% of value if alone", percent, "their share of the value of all cases"
+    ),
     "outcomes": Figure("Outcome", telling_share, "the share of one class among its rows"),
     "changed_if_dropped": Figure(
-        "Decides", "{:,}".format, "how many rows would get another answer without it"
+        "Rows changed if dropped",
+        "{:,}".format,
+        "how many rows would get another answer without it",
     ),
     "changed_if_dropped_outcomes": Figure(
-        "Their outcome", telling_share, "the share of one class among those"
+        "Outcome of those rows", telling_share, "the share of one class among those"
     ),
     "changed_if_dropped_accuracy": Figure(
-        "Their accuracy", percent, "the share of those that it gets right"
+        "Accuracy on those rows", percent, "the share of those that it gets right"
     ),
-    "changed_if_dropped_rate": Figure("Their rate", percent, "the share of those that are cases"),
-    "changed_if_dropped_mean": Figure("Their mean", amount, "the mean of those"),
+    "changed_if_dropped_rate": Figure(
+        "Rate in those rows", percent, "the share of those that are cases"
+    ),
+    "changed_if_dropped_mean": Figure("Mean of those rows", amount, "the mean of those"),
     "mean": Figure("Mean", amount, "the mean of its rows"),
     "sd": Figure(
-        "Spread",
+        "Standard deviation",
         lambda spread: amount(spread, 3),
         "how far its rows typically lie from their mean (standard deviation)",
     ),
     "mean_low": Figure(
-        "From", grouped, "the lowest plausible mean, given its number of rows (95% interval)"
+        "Mean at least",
+        grouped,
+        "the lowest plausible mean, given its number of rows (95% interval)",
     ),
-    "mean_high": Figure("To", grouped, "the highest"),
+    "mean_high": Figure("Mean at most", grouped, "the highest"),
 }
 
 
@@ -137,27 +145,21 @@ class Listing:
     legend: list[str]
 
 
-def short_listing(rule_set: RuleSet, options: EmitOptions) -> Listing:
-    """The listing without the fallbacks that only repeat the answer of a later one."""
-    full, needed = listing(rule_set, options), rule_set.with_fewest_fallbacks().fallbacks
-    if not (left_out := [rule.id for rule in full.fallbacks if rule not in needed]):
-        return full
-    remark = (
-        f"Not shown: {first_few(left_out, 8)}. These fallbacks answer as the ones above do, but"
-        " with the confidence of the place in the tree where the row stopped."
-    )
-    return replace(full, fallbacks=needed, legend=[*full.legend, remark])
+def listing(
+    rule_set: RuleSet, options: EmitOptions, sortable: bool = False, largest_first: bool = False
+) -> Listing:
+    """Describe the rules for any format. A `sortable` table can be reordered by its reader.
 
-
-def listing(rule_set: RuleSet, options: EmitOptions, sortable: bool = False) -> Listing:
-    """Describe the rules for any format. A `sortable` table can be reordered by its reader."""
+    `largest_first` applies to the rules that neither their place nor their rate puts in order.
+    """
     outcome, unseen, drift = rule_set.outcome, options.unseen, None
-    remarks = expected.describe(rule_set.expected) + wording(rule_set).in_short(rule_set)
+    remarks = list(wording(rule_set).in_short(rule_set))
     if unseen:
         on_holdout = [statistics for _, statistics in unseen.answered]
         drift = Drift(rule_set.as_baseline, outcome, unseen.outcome, on_holdout)
         remarks.append(_holdout_remark(rule_set, unseen, drift))
-    entries, selection = _sorted(_entries(rule_set, unseen, drift), rule_set, options.sort), []
+    entries = _sorted(_entries(rule_set, unseen, drift), rule_set, options.sort, largest_first)
+    selection = []
     if options.only_class is not None:
         if not outcome.classes:
             raise RulegenError(
@@ -199,10 +201,12 @@ def _headings(rule_set: RuleSet, entries: Sequence[Entry], unseen: Sample | None
         counts = ["rows", "labelled"] if rule_set.whole.unlabelled else ["rows"]
         names = [*counts, *wording(rule_set).LISTED, *audited]
     headings = {name: FIGURES[name].heading for name in names if name not in _left_out(rule_set)}
-    if "cases" in headings:
+    if "coverage" in headings:
         headings["coverage"] = f"% of {outcome.measure}"
+    if outcome.exposure:
+        headings = {name: text.replace("Mean", "Rate") for name, text in headings.items()}
     if "cumulative" in headings:
-        headings["cumulative_rows"] = f"Cum. {outcome.measure}"
+        headings["cumulative_rows"] = f"Running % of {outcome.measure}"
     if unseen:
         for name in ("rows", outcome.HEADLINE):
             headings[HOLDOUT + name] = f"Holdout {FIGURES[name].heading.lower()}"
@@ -264,9 +268,13 @@ def _is_weak(rule: Rule, rule_set: RuleSet) -> bool:
     return bool(rule_set.task.is_weak(rule_set.outcome, rule.then, statistics, whole))
 
 
-def _sorted(entries: list[Entry], rule_set: RuleSet, requested: str | None) -> list[Entry]:
+def _sorted(
+    entries: list[Entry], rule_set: RuleSet, requested: str | None, largest_first: bool
+) -> list[Entry]:
     """Put the highest figure first. By default, rules whose place matters keep it."""
     sort = requested or wording(rule_set).SORT
+    if largest_first and not requested and sort == "order":
+        sort = "coverage"
     if sort not in SORTS:
         raise option_error("sort", f"{quoted(sort)} is unknown. {suggest(sort, SORTS)}")
     if sort == "order":
@@ -307,15 +315,6 @@ def _legend(rule_set: RuleSet, entries: Sequence[Entry]) -> list[str]:
         return [f"The figures are unknown. Recount them with: {how_to('recount')}"]
     headline, counted_on = rule_set.outcome.HEADLINE, captions.counted_on(rule_set)
     lines = [f"Figures are on the {counted_on} rows; new rows usually score lower."]
-    if headline not in _left_out(rule_set):
-        lines.append(wording(rule_set).terms())
-    if any("cumulative" in entry.figures for entry in entries):
-        lines[-1] += ' "Cum." adds up the shares from the top.'
-    if any(rule_set.audit(entry.rule) for entry in entries):
-        lines.append(
-            '"Alone" is what fits a rule, wherever it stands. It "Decides" the rows that would get'
-            " another answer without it."
-        )
     lines += unknown_outcomes(entries)
     if any(entry.weak for entry in entries):
         lines.append(f"! Weak: {wording(rule_set).WEAK}")

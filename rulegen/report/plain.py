@@ -1,7 +1,7 @@
 """Listings in plain text: the rules and the tree, and the same as Markdown, CSV and dot."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rulegen.emit import captions
@@ -27,9 +27,12 @@ from rulegen.report.document import (
     text_lines,
 )
 from rulegen.report.findings import findings
-from rulegen.report.listing import HOLDOUT, Listing, listing, short_listing
+from rulegen.report.listing import HOLDOUT, Listing, listing
+from rulegen.report.short_listing import AUDIT_HEADING, AUDIT_REMARK, score, short_listing
 
 BOLD, DIM, YELLOW = 1, 2, 33  # ANSI styles
+WIDEST = 100  # columns of a listing, however wide the terminal
+HEADING_WIDTH = 12  # a longer heading is wrapped, to keep its column narrow
 FALLBACKS = "Fallbacks, in order, for a new value or a blank that fits no rule:"
 # Programs read the decision table, so its figures keep these names and this order.
 CSV_FIGURES = {
@@ -44,18 +47,61 @@ CSV_FIGURES = {
 }
 
 
-def _rule_cells(shown: Listing, conditions: Callable[[Rule], str]) -> list[list[str]]:
+def _rule_cells(
+    rule_set: RuleSet, shown: Listing, conditions: Callable[[Rule], str]
+) -> list[list[str]]:
     """Return the headings, a row for each entry, and then a short row for each fallback."""
+
+    def answer(rule: Rule) -> str:
+        if rule_set.outcome.classes or isinstance(rule.then, str):
+            return words.word(rule.then)
+        return words.grouped(rule.then)
+
     order = ["Order"] if shown.reordered else []
     rows = [["Rule", "If", "Then", *order, *shown.headings.values()]]
     for entry in shown.entries:
         rule, order = entry.rule, [str(entry.order)] if shown.reordered else []
         figures = map(entry.text, shown.headings)
-        rows.append([rule.id, conditions(rule), words.word(rule.then), *order, *figures])
-    return rows + [[rule.id, conditions(rule), words.word(rule.then)] for rule in shown.fallbacks]
+        rows.append([rule.id, conditions(rule), answer(rule), *order, *figures])
+    return rows + [[rule.id, conditions(rule), answer(rule)] for rule in shown.fallbacks]
+
+
+def _narrow(headings: Sequence[str]) -> list[str]:
+    return ["\n".join(layout.wrap(heading, HEADING_WIDTH)) for heading in headings]
+
+
+def _rule_lines(rows: Sequence[Sequence[str]], width: int) -> list[str]:
+    """Lay out the headings and the rules. Rules too wide for a column go under their figures."""
+    if layout.fits(rows, 1, width):
+        return layout.table(rows, (0, 1, 2), 1, width)
+    heading, *figures = layout.table([[row[0], *row[3:]] for row in rows])
+    lines = [heading]
+    for first_line, (_, conditions, answer, *_) in zip(figures, rows[1:]):
+        opening = "" if conditions.partition("\n")[0] in ("always", "otherwise") else "if "
+        rule = f"{opening}{conditions}\nthen {answer.replace(' ', layout.GLUE)}"
+        wrapped = layout.wrap(rule, width - len(layout.INDENT), layout.INDENT)
+        lines.append(f"\n{layout.INDENT}".join([first_line, *wrapped]))
+    return lines
+
+
+def _finding_lines(finding: str, width: int) -> list[str]:
+    """Wrap a finding, so that a command at its end can still be copied and run."""
+    if option_name("drop") not in finding or len(finding) <= width:
+        return layout.wrap(finding, width)
+    sentence, _, command = finding.partition(": ")
+    # A shell joins lines at a backslash, even inside a list of ids. Python needs none in brackets.
+    joint = "\n" if command.endswith(")") else "\\\n"
+    lines = [""]
+    for piece in re.findall("[^ ,]+[ ,]*", command):
+        if lines[-1] and len(lines[-1] + piece) >= width:
+            lines.append("")
+        lines[-1] += piece
+    return [f"{sentence}:", joint.join(lines)]
 
 
 def text(rule_set: RuleSet, options: EmitOptions) -> str:
+    width = min(options.width, WIDEST)
+
     def conditions(rule: Rule) -> str:
         is_only_rule = not rule_set.body.ordered and rule_set.rules == (rule,)
         tests = "\nand ".join(words.phrases(rule.when, rule_set.column, layout.GLUE))
@@ -66,31 +112,30 @@ def text(rule_set: RuleSet, options: EmitOptions) -> str:
         return f"\x1b[{style}m{text}\x1b[0m" if options.colour and style else text
 
     def wrap(text: str, style: int | None = None) -> str:
-        return paint("\n".join(layout.wrap(text, options.width)), style)
+        return paint("\n".join(layout.wrap(text, width)), style)
 
-    shown = short_listing(rule_set, options)
-    head, *rows = _rule_cells(shown, conditions)
-    # A heading's last word goes on a second line, to keep its column narrow.
-    head = [re.sub(r"(?<!At) (?=\w+$)", "\n", heading) for heading in head] + [""]
+    shown, audit = short_listing(rule_set, options)
+    head, *rows = _rule_cells(rule_set, shown, conditions)
     for row, entry in zip(rows, shown.entries):
         row.append(entry.marks)
-    heading, *lines = layout.table([head, *rows], (0, 1, 2), 1, options.width)
+    heading, *lines = _rule_lines([[*_narrow(head), ""], *rows], width)
     rules = [
         paint(line, YELLOW if entry.weak else None) for line, entry in zip(lines, shown.entries)
     ]
     record = f"Options: {captions.options(rule_set)}. Fingerprint: {rule_set.fingerprint}."
+    summary, *comparison = score(rule_set)
+    advice = [line for finding in findings(rule_set) for line in _finding_lines(finding, width)]
     paragraphs = [
-        [wrap(f"{captions.summary(rule_set)}.", BOLD)],
+        [wrap(summary, BOLD), *map(wrap, comparison)],
         text_lines(counted_decisions(rule_set)),
         list(map(wrap, shown.remarks)),
         [paint(heading, BOLD), *rules],
         [wrap(FALLBACKS), *lines[len(rules) :]] if shown.fallbacks else [],
-        # A command stays on one line, so that it can be copied.
-        [line if option_name("drop") in line else wrap(line) for line in findings(rule_set)],
+        [wrap(AUDIT_HEADING, BOLD), wrap(AUDIT_REMARK)] if audit.rows else [],
+        text_lines(replace(audit, head=_narrow(audit.head))),
+        advice,
         [wrap(line, DIM) for line in (*shown.legend, record)],
     ]
-    if not paragraphs[1]:  # with no table between them, the remarks follow the summary
-        paragraphs[:3] = [paragraphs[0] + paragraphs[2]]
     return Document([Paragraph(lines) for lines in paragraphs]).text()
 
 
@@ -102,24 +147,25 @@ def markdown(rule_set: RuleSet, options: EmitOptions) -> str:
         cell = escape_markdown("\n".join(lines))
         return Markdown(f"**{name}**\n{cell}" if rule.name else cell)
 
-    shown = short_listing(rule_set, options)
-    head, *rows = _rule_cells(shown, conditions)
+    shown, audit = short_listing(rule_set, options)
+    head, *rows = _rule_cells(rule_set, shown, conditions)
     rules, fallbacks = rows[: len(shown.entries)], rows[len(shown.entries) :]
     for row, entry in zip(rules, shown.entries):
         row[0] = f"{entry.rule.id} {entry.marks}".rstrip()
     flags = escape_markdown(captions.options(rule_set))
     record = Markdown(f"Options: {flags}. Fingerprint: `{rule_set.fingerprint}`.")
-    summary, by_decision = f"{captions.summary(rule_set)}.", counted_decisions(rule_set)
-    opening: list[Block] = [Paragraph([summary, *shown.remarks])]
-    if by_decision.rows:
-        opening = [Paragraph([summary]), by_decision, Paragraph(shown.remarks)]
+    audit_section: list[Block] = [Heading(AUDIT_HEADING, 2), Paragraph([AUDIT_REMARK]), audit]
     blocks: list[Block] = [
         Heading(f"Rules for {words.word(rule_set.outcome.target)}"),
-        *opening,
+        Paragraph(score(rule_set)),
+        counted_decisions(rule_set),
+        Paragraph(shown.remarks),
         Table(head, rules, left=(0, 1, 2)),
         Paragraph([FALLBACKS] if fallbacks else []),
         Table(["Fallback", "If", "Then"], fallbacks, left=(0, 1, 2)),
         Bullets([*shown.legend, record]),
+        *(audit_section if audit.rows else []),
+        Bullets(findings(rule_set) if audit.rows else []),
     ]
     return Document(blocks).markdown()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rulegen.emit.wording import wording
-from rulegen.model.language.words import percent, word
+from rulegen.model.language.words import percent, rows_where
 from rulegen.model.outcomes.base import Figures, Statistics
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.rules.rule import Rule
@@ -92,5 +92,5 @@ def top_remark(rule_set: RuleSet) -> list[str]:
         rows, hold, count = "the weight", "holds", "by weight"
     return [
         f"The {TOP:.0%} of {rows} with the highest rates ({curve.rules_in(TOP)}) {hold}"
-        f" {percent(share)} of all {word(outcome.positive)}, {count}."
+        f" {percent(share)} of the {rows_where(outcome.target, outcome.positive)}, {count}."
     ]

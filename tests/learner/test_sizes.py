@@ -35,7 +35,7 @@ def test_a_share_of_the_weight_is_not_called_a_share_of_the_rows():
     model = rulegen.learn(rows, "y", weight="w", positive="B")
     page = " ".join(re.sub("<[^>]+>", " ", model.emit("html")).split())
     assert "flag 50.0% of the weight (10.0% of the rows)" in page
-    assert not re.search(r"50.0% of (the |all )?rows|% of rows|Cum. rows", page + model.emit())
+    assert not re.search(r"50.0% of (the |all )?rows|% of rows", page + model.emit())
 
 
 @on("duckdb", "postgres")

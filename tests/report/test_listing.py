@@ -118,10 +118,70 @@ def test_a_listing_of_rates_says_who_is_riskiest_and_doubts_two_rows():
         False,
     ]
     # The 2 rows of "tiny", and 18 of the 38 of "high".
-    assert "hold 38.6% of all bad, about 16 of 42." in " ".join(listing.split())
+    assert "hold 38.6% of the rows where y is bad, about 16 of 42." in " ".join(listing.split())
 
 
 def test_a_listing_tells_python_users_how_to_recount_in_python():
     rows = [{"x": x, "y": "high" if x > 20 else "low"} for x in (5, 15, 25, 35) * 10]
     listing = str(rulegen.learn(rows, target="y").edit(add="x > 30 -> low"))
     assert "Recount: model.recount(DATA)" in listing
+
+
+def flagged_rows(name="calls", flags=(0, 1), labels=("no", "yes")):
+    return [
+        {name: calls, "sent_email": flag, "y": labels[calls > 3 and flag == flags[0]]}
+        for calls in range(9)
+        for flag in flags
+    ] * 20
+
+
+def test_a_tree_is_listed_from_its_largest_rule_after_the_score():
+    model = rulegen.learn(customers_file())
+    rows = {rule.id: rule.rows for rule in model.rules}
+    listing = model.emit()
+    assert [rows[id] for id in ids(listing) if id in rows] == sorted(rows.values(), reverse=True)
+    assert ids(model.emit(sort="order"))[: len(rows)] == list(rows)
+    assert "baseline" in listing.splitlines()[0]
+
+
+@pytest.mark.parametrize("length", [10, 48, 85])
+@pytest.mark.parametrize("options", [{}, {"simplify": True}, {"positive": "yes"}])
+def test_a_long_name_stays_whole_within_100_columns(length, options):
+    name = ("number_of_calls_" * 6)[:length]
+    model = rulegen.learn(flagged_rows(name), no_estimate=True, **options)
+    listing = plain.text(model._rule_set, EmitOptions(width=200))
+    assert max(map(cell_len, listing.splitlines())) <= 100
+    assert name in listing
+
+
+def test_a_flag_is_listed_by_its_value_and_reads_back_as_the_same_condition():
+    rulegen.learn(flagged_rows(), no_estimate=True).save("rules.json")
+    model = rulegen.load("rules.json")
+    for value in (0, 1):
+        assert f"sent_email = {value}" in model.emit()
+        edited = model.edit(add=f"sent_email = {value} -> yes")
+        [test] = edited._rule_set.rules[0].when
+        assert test in model._rule_set.tests["sent_email"] and test.passes(value)
+
+
+@pytest.mark.parametrize("values", [(0, 1, 2), (0, 2), (0, 0.5, 1)])
+def test_other_numbers_are_no_flag(values):
+    assert "sent_email ≤ 0" in rulegen.learn(flagged_rows(flags=values), no_estimate=True).emit()
+
+
+def test_a_flag_stops_being_one_when_a_refresh_sees_another_value():
+    model = rulegen.learn(flagged_rows(), no_estimate=True)
+    assert "sent_email = 0" in model.refresh(flagged_rows()).emit()
+    assert "sent_email ≤ 0" in model.refresh(flagged_rows(flags=(0, 1, 2))).emit()
+
+
+def test_sentences_name_the_column_of_a_numeric_label():
+    model = rulegen.learn(flagged_rows(labels=(0, 1)), positive=1, no_estimate=True)
+    assert "100.0% of the rows where y is 1" in " ".join(model.emit().split())
+
+
+@pytest.mark.parametrize("to", ["text", "markdown"])
+def test_the_audit_has_its_own_section(to):
+    listing = rulegen.learn(flagged_rows(), simplify=True, no_estimate=True).emit(to)
+    rules, audit = listing.split("Audit: what each rule adds")
+    assert "if dropped" in audit and "if dropped" not in rules

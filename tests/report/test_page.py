@@ -22,7 +22,12 @@ def test_the_lead_says_what_how_well_what_holds_and_what_was_edited(opened):
     data = customers_file()
     model = churn(increasing=["calls"]).edit(data, add=["calls > 4 and plan = max -> left"])
     lead = opened(model, holdout=customers_file("new.csv", rows=200, seed=1)).inner_text("#lead")
-    for said in ("how often churn is left", "600 rows", "of all rows", "200 rows they never saw"):
+    for said in (
+        "the share of rows where churn is left",
+        "600 rows",
+        "of all rows",
+        "200 rows they never saw",
+    ):
         assert said in lead
     assert "calls" in lead[lead.index("Constraints") : lead.index("Edits")]
     assert f"Added by a person, and tried first: {model.rules[0].id}." in lead
@@ -82,7 +87,10 @@ def test_cumulative_shares_follow_sorting_and_filtering(opened):
     for step in steps:
         step()
         orders.add(tuple(shown(page)))
-        for own, running in (("% of rows", "Cum. rows"), ("% of cases", "Cum. cases")):
+        for own, running in (
+            ("% of rows", "Running % of rows"),
+            ("% of cases", "Running % of cases"),
+        ):
             expected = list(accumulate(map(share, column(page, own))))
             assert list(map(share, column(page, running))) == pytest.approx(expected, abs=0.004)
     assert len(orders) == 3

@@ -213,7 +213,7 @@ def test_a_change_is_scored_like_for_like(opened):
 
 def test_what_an_edit_left_unknown_is_not_shown_as_nothing(opened):
     page = opened(rulegen.learn(customers_file(), positive="left").edit(add=["calls < 1 -> left"]))
-    assert set(column(page, "Cum. rows")) == {"–"}
+    assert set(column(page, "Running % of rows")) == {"–"}
     page.get_by_role("button", name="Rule", exact=True).click()
-    assert set(column(page, "Cum. cases")) == {"–"}
+    assert set(column(page, "Running % of cases")) == {"–"}
     assert "0.9999" not in page.inner_text("#case")

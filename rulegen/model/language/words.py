@@ -23,6 +23,7 @@ from rulegen.model.predicates.predicate import (
 )
 
 NEW = "any new value"
+FLAG_VALUES = ("0", "1")  # what a numeric column has seen, if it held nothing else
 # Text that would read as part of the rule around it.
 MISLEADING = re.compile(
     rf'[,"≤≥≠→]|->|^[(\']|^missing$|^{NEW}$|^$|^ | $|(^| )(and|or|to)( |$)| [=<>] '
@@ -132,6 +133,8 @@ def phrase(test: Condition, columns: Mapping[str, Column], space: str = " ") -> 
                     return f"{name} = {math.floor(test.up_to)}"
                 low_sign = "<" if sign == ">" else "≤"
                 return f"{show(low)} {low_sign} {name} {SIGNS[high_sign]} {show(high)}"
+            case Comparison() if (value := flag_value(predicate, column)) is not None:
+                return f"{name} = {value}"
             case Comparison(_, sign, bound):
                 return f"{name} {SIGNS[sign]} {show(bound)}"
             case Membership():
@@ -141,6 +144,16 @@ def phrase(test: Condition, columns: Mapping[str, Column], space: str = " ") -> 
         return f"{name} is {'nothing' if predicate == NEVER else 'present or missing'}"
 
     return spelt(test.predicate)
+
+
+def is_flag(column: Column) -> bool:
+    """Check whether a numeric column held only 0 and 1 in training."""
+    return column.kind == "numeric" and bool(column.seen and column.seen.values == FLAG_VALUES)
+
+
+def flag_value(test: Comparison, column: Column) -> int | None:
+    """Return the one value of a flag that passes a cut at 0, or None for any other test."""
+    return {"<=": 0, ">": 1}.get(test.sign) if is_flag(column) and test.bound == 0 else None
 
 
 def _among(test: Membership, column: Column, space: str) -> str:
@@ -193,7 +206,20 @@ def percent(share: float | None) -> str:
 def telling_share(shares: Mapping[str, float]) -> str:
     """Write the share of the second of two classes, such as yes, or of the commonest of more."""
     label = list(shares)[1] if len(shares) == 2 else max(shares, key=shares.__getitem__)
-    return f"{percent(shares[label])} {word(label)}"
+    return share_of(shares[label], label)
+
+
+def share_of(share: float | None, label: Label) -> str:
+    """Write a class's share, with a verb where its label would read as a second number."""
+    verb = " are" if re.match(r"[-+.]?\d", show(label)) else ""
+    return f"{percent(share)}{verb} {word(label)}"
+
+
+def rows_where(target: str, label: Label) -> str:
+    """Name the rows of one class, in words that suit any label, such as 1 or "bad"."""
+    if show(label).casefold() == target.casefold():
+        return f"rows marked {word(label)}"
+    return f"rows where {word(target)} is {word(label)}"
 
 
 def between(interval: tuple[float, float]) -> str:
@@ -209,12 +235,12 @@ def amount(number: float | None, digits: int = 4) -> str:
         return "–"
     if 10**digits <= abs(number) < 1e18:
         return f"{number:,.0f}"
-    return show(float(f"{number:.{digits}g}"))
+    return grouped(float(f"{number:.{digits}g}"))
 
 
 def grouped(number: float) -> str:
-    """Write all the digits, with thousands apart as `amount` has them."""
-    return f"{number:,}".removesuffix(".0") if abs(number) >= 10_000 else show(number)
+    """Write all the digits, with a comma between the thousands."""
+    return f"{number:,}".removesuffix(".0") if abs(number) >= 1000 else show(number)
 
 
 def target(name: str, by_default: bool) -> str:
