@@ -31,7 +31,9 @@ def score(rule_set: RuleSet) -> list[str]:
     if estimate := rule_set.expected:
         lines += expected.describe(estimate)
         if estimate.beats_baseline:  # otherwise a caution has said what it is
-            lines.append(f"The baseline is what {expected.describe_baseline(estimate)} would score.")
+            lines.append(
+                f"The baseline is what {expected.describe_baseline(estimate)} would score."
+            )
     elif rule_set.whole and rule_set.whole.rows and outcome.classes and outcome.positive is None:
         commonest = wording(rule_set).caption(rule_set.whole)
         lines.append(f"The baseline is the share of the commonest class: {commonest}.")

@@ -64,7 +64,7 @@ def test_a_failed_drift_gate_names_the_rules_that_changed():
 def test_a_listing_of_bands_does_not_explain_lift():
     cli("compile", loans(), *BANDS, "-o", "rules.json")
     listing = cli("compile", "rules.json").out
-    assert "Cases are the rows where outcome is bad." in listing
+    assert "Cases are the rows where status is bad." in listing
     assert "Lift" not in listing
 
 

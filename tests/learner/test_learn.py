@@ -1,3 +1,4 @@
+import csv
 import itertools
 import json
 import math
@@ -256,8 +257,8 @@ def test_positive_keeps_segments_that_are_all_mostly_negative(simplify):
         (0.08, "not fraud"),
         (0.3, "fraud"),
     ]
-    lines = [line.split() for line in model.emit().splitlines() if "33.3%" in line and "–" in line]
-    assert [line[line.index("33.3%") + 3] for line in lines] == ["76.9%", "97.4%", "100.0%"]
+    table = csv.DictReader(model.emit("csv").splitlines())
+    assert [row["cumulative"] for row in table if row["rows"]] == ["0.7692", "0.9744", "1.0"]
     assert rulegen.learn(rows, positive="fraud", cutoff=0.08).predict([{"g": "b"}]) == ["fraud"]
 
 

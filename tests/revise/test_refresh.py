@@ -1,3 +1,4 @@
+import csv
 import math
 import random
 import re
@@ -153,8 +154,9 @@ def test_few_events_change_no_answer():
     claims = rulegen.learn(segments("n", 0, 1, a=(5000, 100), b=(5000, 1000)), exposure="years")
     quiet = segments("n", 0, 1, a=(30, 0), b=(30, 25))
     assert [rule.then for rule in claims.refresh(quiet).rules] == [0.02, 0.83]
-    assert re.search(
-        r"R1 .* 0 +0\.\d*[1-9]", claims.recount(quiet).emit()
+    first = next(csv.DictReader(claims.recount(quiet).emit("csv").splitlines()))
+    assert (
+        first["rule"] == "R1" and float(first["from"]) == 0 < float(first["to"]) < 1
     )  # the interval of no event
     costs = rulegen.learn(segments("y", "ok", "bad", a=(20000, 300), b=(2000, 600)), cost="bad=50")
     new = costs.refresh(segments("y", "ok", "bad", a=(500, 12), b=(500, 400)))

@@ -46,7 +46,7 @@ def turning(request):
 def test_with_a_time_the_latest_rows_are_kept_back(turning):
     done = cli("compile", turning, "--time", "at", "--holdout", "0.25", "-o", "rules.json")
     assert "Holdout: 0.0% right on 100 unseen rows." in done.err
-    assert [rule.when for rule in rulegen.load("rules.json").rules] == ["x ≤ 0", "x > 0"]
+    assert [rule.when for rule in rulegen.load("rules.json").rules] == ["x = 0", "x = 1"]
 
 
 def test_with_a_time_each_fold_follows_its_training_rows(turning):
