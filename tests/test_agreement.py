@@ -94,6 +94,23 @@ def test_pandas_agrees(table, options, layout):
     assert generated.predict(frames[0].iloc[:0]).empty
 
 
+def test_pandas_reads_markers_formats_and_zones_as_the_model_does():
+    frame = pd.DataFrame(
+        {
+            "code": [-999, 1, 5, 9] * 30,
+            "price": ["$1,200.50", "$30", "$2,000", "$7", "$15"] * 24,
+            "sent": pd.date_range("2024-03-30", periods=120, freq="50min", tz="Europe/Paris"),
+        }
+    )
+    frame["y"] = (frame.code % 3 + frame.price.str.len() + (frame.sent.dt.hour > 11)).map(
+        "c{}".format
+    )
+    model = rulegen.learn(frame, algorithm="id3", missing="code=-999", derive="hour(sent)")
+    assert {column.name for column in model._rule_set.used} >= {"code", "price", "hour(sent)"}
+    found = module(model.emit("pandas")).explain(frame)["rule_id"].tolist()
+    assert found == [rule.id for rule in model.explain(frame)]
+
+
 def test_the_row_functions_say_what_to_use_for_a_frame():
     model, frame = (
         rulegen.learn(PENGUINS, "species", max_rules=3),
