@@ -248,7 +248,7 @@ class DatabaseOptions(Options):
 class EmitOptions(Options):
     HEADING = "Output"
 
-    layout: str | None = option(str, "NAME", "flat or nested. Default: flat up to 50 rules.")
+    layout: str | None = option(str, "NAME", "flat or nested. Default: whichever reads better.")
     template: Any = option(str, "FILE", "Your own Jinja template.")
     sort: str | None = option(str, "KEY", "Listings: coverage, accuracy, lift, mean or order.")
     only_class: Label | None = option(str, "LABEL", "Listings: only the rules that answer LABEL.")

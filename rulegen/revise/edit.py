@@ -38,7 +38,7 @@ from rulegen.revise import steering
 from rulegen.revise.record import Record
 from rulegen.revise.recount import changes_between, note_figures, recounted, with_new_classes
 from rulegen.revise.requests import read_edits
-from rulegen.revise.rows import NewRows, in_memory, present, with_columns_of
+from rulegen.revise.rows import NewRows, in_memory, present, values_in_texts, with_columns_of
 
 REASONS: dict[type[Edit], Reason] = {
     Move: Reason.EDITED,
@@ -57,7 +57,8 @@ def edit(old: RuleSet, options: EditOptions, raw: RawTable | None, reading: Read
     """Parse the edits, read the columns that they need from any table, and apply them."""
     texts = [*options.add, *options.split]
     wider = old if raw is None else with_columns_of(old, raw, reading, texts)
-    wider, edits, settings = read_edits(wider, options)
+    values = [] if raw is None else values_in_texts(wider, raw, reading, options.add)
+    wider, edits, settings = read_edits(wider, options, values)
     named = [test.column for edit in edits if isinstance(edit, Add) for test in edit.when]
     named += (edit.column for edit in edits if isinstance(edit, Split))
     needed = {*old.column, *named, *(n for name in named for n in wider.column[name].sources)}

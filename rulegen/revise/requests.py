@@ -45,7 +45,9 @@ EDIT_OPTIONS: tuple[str, ...] = (
 EDIT_OPTIONS += ("name", "note", "on_unknown")
 
 
-def read_edits(rule_set: RuleSet, options: EditOptions) -> tuple[RuleSet, list[Edit], Settings]:
+def read_edits(
+    rule_set: RuleSet, options: EditOptions, table_values: Sequence[Condition] = ()
+) -> tuple[RuleSet, list[Edit], Settings]:
     """Return the rules with any newly derived values, the edits in order, and the new settings."""
     if not options.given:
         *others, last = map(option_name, EDIT_OPTIONS)
@@ -69,8 +71,11 @@ def read_edits(rule_set: RuleSet, options: EditOptions) -> tuple[RuleSet, list[E
     edits: list[Edit] = [_move(rule_set, text) for text in options.move]
     for rule_id, text in (_id_and_text(given, "answer") for given in options.answer):
         edits.append(Answer(rule_id, answer(text, "answer")))
+    known = rule_set.tests | {
+        t.column: [t, *rule_set.tests.get(t.column, ())] for t in table_values
+    }
     for place, given in enumerate(options.add):
-        parser = ConditionParser(given, rule_set.column, option_name("add"), rule_set.tests)
+        parser = ConditionParser(given, rule_set.column, option_name("add"), known)
         predicate, text = parser.rule()
         when = as_written(predicate)
         used = {*rule_set.column, *(test.column for test in when)}

@@ -19,6 +19,7 @@ from rulegen.learner.data.dataset import Dataset, MemoryDataset
 from rulegen.learner.screening.derived import derived_features
 from rulegen.model.columns.column import Column, loosely, matching
 from rulegen.model.outcomes.base import Outcome
+from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.regions import Region, When
 from rulegen.model.rules.constraints import Constraints
 from rulegen.model.rules.rule import Role
@@ -74,6 +75,23 @@ def with_columns_of(
     )
     added = (replace(feature.column, use="aside") for feature in features(raw, chosen, reading))
     return replace(rule_set, columns=(*rule_set.columns, *added))
+
+
+def values_in_texts(
+    rule_set: RuleSet, raw: RawTable, reading: ReadOptions, texts: Sequence[str]
+) -> list[Condition]:
+    """Find the table's categories that stand in these texts, so that they need no quotes there."""
+    text = " ".join(texts)
+    stored = (c for c in rule_set.columns if c.kind == "nominal" and not c.formula)
+    columns = [
+        c for c in stored if loosely(c.name) in loosely(text) and matching(c.name, raw.names)
+    ]
+    with holding_notes():  # they are given when the rows are counted
+        features = saved_features(raw, rule_set, reading, columns) if columns else {}
+    return [
+        Condition.among(name, [value for value in feature.values.tolist() if value in text])
+        for name, feature in features.items()
+    ]
 
 
 def learn_options(rule_set: RuleSet) -> LearnOptions:

@@ -182,3 +182,9 @@ def test_weighted_rules_still_open_after_a_drop_without_data(seed):
     added = rulegen.load("added.json")
     added.edit(drop=added.rules[0].id).save("dropped.json")
     assert rulegen.load("dropped.json").fingerprint == learned.fingerprint
+
+
+def test_a_value_that_only_the_table_shows_needs_no_quotes():
+    rows = [{"x": x, "team": ["sales/ads", "legal"][x % 2], "y": "ab"[x > 50]} for x in range(100)]
+    edited = rulegen.learn(rows).edit(rows, add="team = sales/ads -> a")
+    assert edited.rules[0].rows == 50
