@@ -26,7 +26,7 @@ from rulegen.model.history.edits import (
 from rulegen.model.language.notation import FormulaParser, column_for
 from rulegen.model.language.parser import ConditionParser, bound_of, known_values
 from rulegen.model.outcomes.classes import find_class, same_number
-from rulegen.model.predicates.conditions import as_written
+from rulegen.model.predicates.conditions import Condition, as_written
 from rulegen.model.predicates.regions import Space, When
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import typed_answer
