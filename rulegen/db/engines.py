@@ -27,7 +27,6 @@ class Engine:
     row_hash: str = ""  # hashes {cells} to a whole number from 0 to below {modulus}
     unnest: str = "UNNEST(ARRAY[{}])"
     element: str = "(CAST(ARRAY[{items}] AS {type}[]))[{at}]"
-    fence: str = ""  # ends a subquery that must not be merged into the query around it
 
 
 SPARK = Engine(
@@ -70,7 +69,6 @@ ENGINES = (
         drivers.postgres,
         runs_portable=True,
         row_hash="abs(CAST(hashtext(CAST(ROW({cells}) AS text)) AS bigint)) % {modulus}",
-        fence=" OFFSET 0",
     ),
     Engine(
         "MySQL",

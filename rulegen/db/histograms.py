@@ -117,7 +117,8 @@ class DatabaseHistograms:
             steps = (sql[step] if step < len(sql) else f"k{j}" for j, sql in enumerate(searches))
             keys = ", ".join(f"v{j}, {text} AS k{j}" for j, text in enumerate(steps))
             # Without the fence PostgreSQL merges the steps, doubling the work with each.
-            query = f"SELECT node, {self.totals.names}, {keys} FROM {rows}{self.engine.fence}"
+            fence = self.engine.dialect.fence
+            query = f"SELECT node, {self.totals.names}, {keys} FROM {rows} {fence}"
             rows = f"({query}) AS step{step}"
         # In a group only one key is set, so keys of one type can come back in one cell.
         types = [self._key_type(self.bins[j]) for j in columns]

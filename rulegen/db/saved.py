@@ -1,9 +1,11 @@
 """Run saved rules over a table inside its database."""
 
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from rulegen.db.amounts import stored_response, without_outcomes
 from rulegen.db.columns import EnumeratedColumn, StoredColumn, rule_number
@@ -27,8 +29,11 @@ from rulegen.table.features import Feature, feature_of
 def boolean_respeller(column: Column, rule_set: RuleSet) -> Callable[[Any], Any]:
     """Return a function that turns booleans back into the words that the rules use.
 
-    Some loaders store a column of Yes and No as booleans.
+    Some loaders store a column of Yes and No as booleans. For a column with a time zone, the
+    function turns timestamps back from the connection's zone instead.
     """
+    if column.spelling.zone:
+        return lambda cell: _in_zone(cell, column.spelling.zone)
     named = [value for test in rule_set.tests.get(column.name, ()) for value in test.values]
     outcome = rule_set.outcome
     texts = [str(text) for text in (outcome.classes if column.name == outcome.target else named)]
@@ -36,6 +41,12 @@ def boolean_respeller(column: Column, rule_set: RuleSet) -> Callable[[Any], Any]
         return lambda cell: cell
     spelt = {False: "no", True: "yes"} | {BOOLEAN_WORDS[text.lower()]: text for text in texts}
     return lambda cell: spelt[cell] if isinstance(cell, bool) else cell
+
+
+def _in_zone(cell: Any, zone: str) -> Any:
+    if isinstance(cell, datetime) and cell.tzinfo:
+        return pa.scalar(cell, pa.timestamp("us", zone)).as_py()
+    return cell
 
 
 class SavedRules:

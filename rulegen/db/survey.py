@@ -144,7 +144,7 @@ def _with_codes(
 
 def _native(table: DatabaseTable, chosen: selection.ColumnSelection, name: str) -> Column:
     """Return a column with the kind of its type in the database."""
-    spelling = Spelling(chosen.markers(name))
+    spelling = Spelling(chosen.markers(name), zone=table.zone(name))
     return Column(name, table.kind(name), spelling, use=chosen.uses.get(name, "input"))
 
 

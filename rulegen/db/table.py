@@ -60,6 +60,12 @@ class DatabaseTable:
         kinds = (kind for kind, pattern in TYPES.items() if re.fullmatch(pattern, self.types[name]))
         return next(kinds, "nominal")
 
+    def zone(self, name: str) -> str:
+        """Return the time zone in which the connection shows a column, if its type has one."""
+        if not re.fullmatch("timestamptz|timestamp with time zone", self.types[name]):
+            return ""
+        return str(self.db.rows("SELECT current_setting('TimeZone')")[0][0])
+
     def _is_float(self, name: str) -> bool:
         return self.kind(name) == "numeric" and "int" not in self.types[name]
 

@@ -1,9 +1,10 @@
 """The SQL target: a CASE expression, or a SELECT or view around one."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import partial
 
 from rulegen.emit import captions
 from rulegen.emit.render import render
@@ -11,17 +12,20 @@ from rulegen.errors import RulegenError, note, option_error, plural, quoted, som
 from rulegen.interface import option_name
 from rulegen.model.columns.column import BOOLEAN_WORDS, loosely
 from rulegen.model.language import words
-from rulegen.model.predicates.conditions import Condition
-from rulegen.model.program import Step, lower
+from rulegen.model.program import Step, layout_by_size, lower
 from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
+from rulegen.sql.definitions import MATCHED_RULE, Definitions
 from rulegen.sql.derived import Derived
 from rulegen.sql.dialects import find_dialect
 from rulegen.sql.predicates import Field
 from rulegen.sql.syntax import Dialect
+from rulegen.sql.wrapping import unbracketed, wrapped
 
-LINE = 80
+HEADER_WIDTH = 76  # which leaves room for a comment to spell out each % as a word
+LONG_VALUE = 40  # characters that a reader would rather not see twice
+TABLE_MARK = "\0"  # stands for the table in dbt, since no name or literal can hold it
 
 
 def stored_names(rule_set: RuleSet, options: EmitOptions) -> dict[str, str]:
@@ -76,12 +80,6 @@ def _note_what_sql_cannot_know(rule_set: RuleSet, dialect: Dialect) -> None:
         )
     for column in rule_set.inputs:
         name, odd = quoted(column.name), column.spelling.unclean
-        if column.kind == "date" and odd and not dialect.always_untyped:
-            note(
-                f"{name} had time zones ({quoted(odd[0])}), and rules count them as written."
-                " A database that stores it as a timestamp forgets the zone, and may give"
-                f" others. Store it as a date, or as text with {option_name('untyped', True)}."
-            )
         merged = [text for text in odd if text.lower() in BOOLEAN_WORDS]
         if merged and dialect.guesses_booleans:
             note(
@@ -91,25 +89,41 @@ def _note_what_sql_cannot_know(rule_set: RuleSet, dialect: Dialect) -> None:
 
 
 def _fields(
-    rule_set: RuleSet, names: Mapping[str, str], dialect: Dialect, untyped: bool
+    rule_set: RuleSet,
+    names: Mapping[str, str],
+    dialect: Dialect,
+    untyped: bool,
+    definitions: Definitions | None = None,
 ) -> dict[str, Field | Derived]:
     """Return the SQL form of each column and derived value that the rules test."""
     sources = {
-        column.name: Field(column, dialect.identifier(names[column.name]), dialect, untyped)
+        column.name: Field(
+            column,
+            dialect.identifier(names[column.name]),
+            dialect,
+            untyped,
+            definitions=definitions,
+        )
         for column in rule_set.inputs
     }
     return {
-        c.name: Derived(c, c.formula, sources, dialect) if c.formula else sources[c.name]
+        c.name: Derived(c, c.formula, sources, dialect, definitions)
+        if c.formula
+        else sources[c.name]
         for c in rule_set.used
     }
 
 
 def _steps(
-    rule_set: RuleSet, layout: str | None, fields: Iterable[Field | Derived], dialect: Dialect
+    rule_set: RuleSet,
+    layout: str | None,
+    fields: Iterable[Field | Derived],
+    dialect: Dialect,
+    repeats_dates: bool,
 ) -> list[Step]:
     """Lay out the rules, and fall back to flat if the dialect cannot nest CASE that deep."""
     # Nested, a long expression stands once for each split, and not in each rule below it.
-    usual = "nested" if _works_out_dates(rule_set, dialect) else None
+    usual = "nested" if repeats_dates else layout_by_size(rule_set)
     steps = lower(rule_set, layout or usual).steps
     # The guards within a test add levels, and NULLIF counts as a CASE too.
     guards = max((len(re.findall("NULLIF|CASE", field.value)) for field in fields), default=0)
@@ -121,7 +135,35 @@ def _steps(
     return lower(rule_set, "flat").steps
 
 
+def _check_zones(rule_set: RuleSet, dialect: Dialect) -> None:
+    """Refuse typed timestamps whose day and hour would depend on the connection's time zone."""
+    for column in rule_set.inputs:
+        if column.has_zones and not Field(column, column.name, dialect).zone_conversion:
+            zone = quoted(column.spelling.zone) if column.spelling.zone else "their own time zones"
+            advice = f"Store them as text in local time, and add {option_name('untyped', True)}."
+            if column.spelling.zone:
+                advice += f" Or choose a {option_name('dialect')} that converts, such as postgres."
+            raise dialect.refuse(f"the timestamps of {quoted(column.name)} in {zone}", advice)
+
+
+def _repeats_work(steps: Sequence[Step], fields: Mapping[str, Field | Derived]) -> bool:
+    """Return whether the steps would spell out a long conversion more than once."""
+    uses = Counter(test.column for step in steps for test in step.when)
+    repeated = (fields[name] for name, count in uses.items() if count > 1)
+    return any(
+        len(field.value) > LONG_VALUE
+        for field in repeated
+        if field.column.is_ordered or field.column.order
+    )
+
+
 def sql(rule_set: RuleSet, options: EmitOptions) -> str:
+    table = options.select and find_dialect(options.dialect).table(options.select)
+    return _sql_over(table, rule_set, options)
+
+
+def _sql_over(table: str | None, rule_set: RuleSet, options: EmitOptions) -> str:
+    """Return the statement that reads this table, which is quoted already, or else a bare CASE."""
     dialect = find_dialect(options.dialect)
     untyped = options.untyped or dialect.always_untyped
     if not options.select and (options.view or options.as_name or options.reasons):
@@ -133,19 +175,33 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
     names = stored_names(rule_set, options)
     if dialect.long_doubles and {"true", "false"} & {name.lower() for name in names.values()}:
         dialect = replace(dialect, booleans=("(1 = 0)", "(1 = 1)"))  # SQLite would mean the column
+    if not untyped:
+        _check_zones(rule_set, dialect)
     _note_what_sql_cannot_know(rule_set, dialect)
     used = [names[column.name] for column in rule_set.inputs]
     _check_distinct(dialect, used, names.values(), f"Tell them apart with {option_name('rename')}.")
-    fields = _fields(rule_set, names, dialect, untyped)
     outputs = output_names(rule_set, options.as_name, options.reasons) if options.select else {}
     all_names = [*outputs.values(), *names.values(), rule_set.outcome.target]
     _check_distinct(dialect, outputs.values(), all_names, f"{renaming_advice()}.")
-    predicate = cache(lambda test: fields[test.column].predicate(test))
+    definitions = Definitions(dialect, all_names)
+    names_values = bool(table) and dialect.names_values
+    inline = _fields(rule_set, names, dialect, untyped)
+    fields = _fields(rule_set, names, dialect, untyped, definitions) if names_values else inline
+    # A bare CASE gives only the answer, so it needs no fallback for other figures.
+    shown = rule_set if table else rule_set.with_fewest_fallbacks()
+    repeats_dates = _works_out_dates(rule_set, dialect) and not names_values
+    steps = _steps(shown, options.layout, inline.values(), dialect, repeats_dates)
+    reached = {step.rule.id for step in steps if step.rule}
+    tests = dict.fromkeys(test for step in steps for test in step.when)
+    predicates = {test: fields[test.column].predicate(test) for test in tests}
 
-    def conjunction(when: Sequence[Condition], indent: str) -> str:
-        parts = list(map(predicate, when))
-        long = sum(len(part) + 5 for part in parts) > LINE
-        return (f"\n{indent}  AND " if long else " AND ").join(parts)
+    def answer(rule: Rule) -> str:
+        return f"'{rule.id}'" if table else label(rule)
+
+    def arm(step: Step, indent: str) -> str:
+        when = " AND ".join(predicates[test] for test in step.when)
+        then = answer(step.rule) if step.rule else "CASE"
+        return wrapped(f"WHEN {when} THEN {then}", indent, dialect)
 
     def caption(rule: Rule) -> str:
         start = f"{rule.id} gives {words.word(rule.then)}" if options.select else rule.id
@@ -173,20 +229,22 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
     return render(
         "sql.sql.j2",
         rule_set=rule_set,
-        # A bare CASE gives only the answer, so it needs no fallback for other figures.
-        steps=_steps(
-            rule_set if options.select else rule_set.with_fewest_fallbacks(),
-            options.layout,
-            fields.values(),
-            dialect,
-        ),
+        steps=steps,
         dialect=dialect,
         untyped=untyped,
-        table=options.select and dialect.table(options.select),
+        table=table,
         view=options.view and dialect.table(options.view),
         outputs={role: dialect.identifier(name) for role, name in outputs.items()},
-        answer=lambda rule: f"'{rule.id}'" if options.select else label(rule),
-        conjunction=conjunction,
+        header=captions.header(rule_set, HEADER_WIDTH, f", dialect {dialect.name}"),
+        repeats_work=not table and dialect.names_values and _repeats_work(steps, inline),
+        stages=definitions.stages,
+        defined_names=[name for stage in definitions.stages.values() for name in stage.values()],
+        matched_rule=MATCHED_RULE,
+        reached=[rule for rule in rule_set.all_rules if rule.id in reached],
+        answer=answer,
+        arm=arm,
+        wrapped=partial(wrapped, dialect=dialect),
+        unbracketed=partial(unbracketed, dialect=dialect),
         caption=caption,
         label=label,
         output=output,
@@ -196,12 +254,13 @@ def sql(rule_set: RuleSet, options: EmitOptions) -> str:
 
 def dbt(rule_set: RuleSet, options: EmitOptions) -> str:
     """dbt runs a model through Jinja, so each brace of users' text is written as a string."""
-    if not (options.select and re.fullmatch(r"[\w.]+", options.select)):
+    if not (options.select and re.fullmatch(r"\w+(\.\w+)?", options.select)):
         raise RulegenError(
-            f"{option_name('to', 'dbt')} needs the name of the model to read:"
-            f" {option_name('select', placeholder='NAME')}",
+            f"{option_name('to', 'dbt')} needs the model or the source to read:"
+            f" {option_name('select', placeholder='MODEL')} or SOURCE.TABLE",
             option="select",
         )
-    text = sql(rule_set, replace(options, select="ref")).replace("{", "{{ '{' }}")
-    start, end = re.split(r"(?m)(?<=^  FROM )\S+(?= AS input_rows\n\) AS matched_rows\n\Z)", text)
-    return f"{start}{{{{ ref('{options.select}') }}}}{end}"
+    source, _, name = options.select.rpartition(".")
+    call = f"source('{source}', '{name}')" if source else f"ref('{name}')"
+    text = _sql_over(TABLE_MARK, rule_set, options).replace("{", "{{ '{' }}")
+    return text.replace(TABLE_MARK, f"{{{{ {call} }}}}")

@@ -10,7 +10,7 @@ from rulegen.model.columns.operators import lowered
 from rulegen.model.columns.terms import DAY_1970, Day
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.predicate import IsMissing
-from rulegen.sql.dialects import TIME
+from rulegen.sql.definitions import DERIVED, TEXT, Definitions
 from rulegen.sql.predicates import Field
 from rulegen.sql.syntax import Dialect
 
@@ -21,6 +21,7 @@ class Derived:
     formula: Formula
     sources: Mapping[str, Field]
     dialect: Dialect
+    definitions: Definitions | None = None  # of a statement, which derives each value once
 
     def predicate(self, test: Condition) -> str:
         """Return a condition as SQL that is safe to join with AND."""
@@ -31,7 +32,10 @@ class Derived:
             return "1 = 0"
         if column.kind == "boolean":
             return self._text_test(test.passes(True))
-        field = Field(Column(column.name, "numeric"), self.value, self.dialect, ready=True)
+        value = self.value
+        if self.definitions:
+            value = self.definitions.name(DERIVED, column.name, value)
+        field = Field(Column(column.name, "numeric"), value, self.dialect, ready=True)
         if not column.order:
             return field.predicate(test)
         numbers = [str(n) for n, name in enumerate(column.order, 1) if test.passes(name)]
@@ -124,14 +128,17 @@ def _day(field: Field) -> Day:
 
 
 def _hour(field: Field) -> str:
-    dialect, column, text = field.dialect, field.column, field.trimmed
+    dialect, column = field.dialect, field.column
     if column.spelling.epoch:
         return ((field.hours // 1 % 24 + 24) % 24).text
-    blank = f"{field.value} IS NULL" if column.kind == "date" else _not_a_time(field)
-    is_odd = "am_pm" in column.spelling.guards or column.spelling.unclean  # so it may be text
-    if column.kind == "date" and not (field.untyped or is_odd):
-        return dialect.hour.format(c=field.name)
-    digits = f"REPLACE(SUBSTRING({_clock(field)}, 1, 2), ':', '')"
+    is_odd = "am_pm" in column.spelling.guards or column.spelling.unclean
+    must_be_timestamp = field.zone_conversion and not dialect.has_zone
+    may_be_text = field.untyped or (is_odd and not must_be_timestamp)
+    if column.kind == "date" and not may_be_text:
+        return field.in_training_zone(dialect.hour)
+    text = field.once(field.trimmed, TEXT)
+    blank = f"{field.value} IS NULL" if column.kind == "date" else _not_a_time(field, text)
+    digits = f"REPLACE(SUBSTRING({_clock(field, text)}, 1, 2), ':', '')"
     hour = dialect.term(f"COALESCE(CAST(NULLIF({digits}, '') AS {dialect.integer}), 0)")
     return (
         f"(CASE WHEN {blank} THEN NULL WHEN LOWER({text}) LIKE '%pm%' THEN {(hour % 12 + 12).text}"
@@ -140,15 +147,14 @@ def _hour(field: Field) -> str:
     )
 
 
-def _not_a_time(field: Field) -> str:
-    blank = f"{field.name} IS NULL OR {field.trimmed} NOT LIKE '%:%'"
-    markers = [field.dialect.literal(text) for text in field.column.spelling.missing if ":" in text]
-    return f"{blank} OR {field.trimmed} IN ({', '.join(markers)})" if markers else blank
+def _not_a_time(field: Field, text: str) -> str:
+    blank = f"{field.name} IS NULL OR {text} NOT LIKE '%:%'"
+    markers = [field.dialect.literal(cell) for cell in field.column.spelling.missing if ":" in cell]
+    return f"{blank} OR {text} IN ({', '.join(markers)})" if markers else blank
 
 
-def _clock(field: Field) -> str:
+def _clock(field: Field, text: str) -> str:
     """Return the SQL of a cell's text from its hour on."""
-    text = field.trimmed
     if field.column.kind != "date":
         return text
     if not field.column.spelling.date_format:
@@ -156,7 +162,7 @@ def _clock(field: Field) -> str:
     if field.dialect.always_untyped:  # the first colon follows the hour, or else the day
         spaced = f"{text} GLOB '*[T ][0-9]:*' OR {text} GLOB '*[T ][0-9][0-9]:*'"
         return f"LTRIM(SUBSTR({text}, INSTR({text} || ':', ':') + IIF({spaced}, -2, 1)), 'T ')"
-    return f"LTRIM(SUBSTRING({text}, CHAR_LENGTH(REGEXP_REPLACE({text}, {TIME}, '')) + 2, 20))"
+    return f"LTRIM({field.dialect.clock.format(t=text)})"
 
 
 @cache
@@ -184,4 +190,6 @@ def _comparable(field: Field, piece: str, at_an_end: bool, lower: bool) -> str:
     for old, new in changes.items():
         text = f"REPLACE({text}, {dialect.literal(old)}, {dialect.literal(new)})"
     text = f"TRIM({text})" if padding else text
-    return f"LOWER({text})" if lower else text
+    is_plain = text == field.name
+    text = f"LOWER({text})" if lower else text
+    return text if is_plain else field.once(text)

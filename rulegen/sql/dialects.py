@@ -4,9 +4,7 @@ import re
 
 from rulegen.errors import option_error, quoted, suggest
 from rulegen.model.columns.column import NO_VALUE
-from rulegen.sql.syntax import Dialect, standard_string
-
-TIME = "'(T|:|,? +)[0-9][0-9]?:.*'"
+from rulegen.sql.syntax import TIME, Dialect, standard_string
 
 
 def _backslashed(text: str) -> str:
@@ -33,6 +31,11 @@ def _sqlserver(text: str) -> str:
 
 _NO_VALUE = f"({', '.join(map(standard_string, NO_VALUE))})"
 _NUMBER = "'^[-+]?[.0-9]+([eE][-+]?[0-9]+)?$'"
+_OR_REPLACE = "CREATE OR REPLACE VIEW {} AS"
+_SPARK_IN_UTC = (
+    "(TIMESTAMP_NTZ '1970-01-01 00:00:00'"
+    " + MAKE_DT_INTERVAL(0, 0, 0, UNIX_SECONDS(CAST({c} AS TIMESTAMP))))"
+)
 _NAMED = (
     Dialect(
         plain_name="[a-z][a-z0-9_]*",
@@ -69,6 +72,11 @@ _NAMED = (
     ),
     Dialect(
         "duckdb",
+        replace_view=_OR_REPLACE,
+        star_without="* EXCLUDE ({})",
+        has_zone="TYPEOF({c}) = 'TIMESTAMP WITH TIME ZONE'",
+        in_zone="TIMEZONE({z}, CAST({c} AS TIMESTAMPTZ))",
+        at_offset="(TIMEZONE('UTC', CAST({c} AS TIMESTAMPTZ)) + INTERVAL '{m} minutes')",
         unlowered="ς",
         guesses_booleans=True,
         narrows_literals=True,
@@ -78,6 +86,12 @@ _NAMED = (
     ),
     Dialect(
         "postgres",
+        replace_view=_OR_REPLACE,
+        lateral="CROSS JOIN LATERAL",
+        fence="OFFSET 0",
+        has_zone="PG_TYPEOF({c}) = REGTYPE 'timestamptz'",
+        in_zone="TIMEZONE({z}, CAST({c} AS timestamptz))",
+        at_offset="TIMEZONE(INTERVAL '{m} minutes', CAST({c} AS timestamptz))",
         plain_name="[a-z][a-z0-9_]*",
         name_limit=(63, "bytes"),
         fold=str,
@@ -97,6 +111,8 @@ _NAMED = (
     ),
     Dialect(
         "mysql",
+        replace_view=_OR_REPLACE,
+        names_values=False,  # MariaDB has none of the three ways
         quotes="``",
         bad_name=r"[\U00010000-\U0010ffff]|\s\Z",
         name_limit=(64, "characters"),
@@ -127,6 +143,11 @@ _NAMED = (
     ),
     Dialect(
         "spark",
+        replace_view=_OR_REPLACE,
+        lateral="CROSS JOIN LATERAL",
+        has_zone="TYPEOF({c}) = 'timestamp'",
+        in_zone=f"CONVERT_TIMEZONE('UTC', {{z}}, {_SPARK_IN_UTC})",
+        at_offset=f"CONVERT_TIMEZONE('UTC', {{z}}, {_SPARK_IN_UTC})",
         quotes="``",
         bad_name=r"\$\{",  # Spark substitutes ${...} before it parses
         fold=str.lower,
@@ -144,6 +165,14 @@ _NAMED = (
     ),
     Dialect(
         "sqlserver",
+        replace_view="CREATE OR ALTER VIEW {} AS",
+        lateral="CROSS APPLY",
+        at_offset="SWITCHOFFSET({c}, {z})",  # it knows zones only by their names in Windows
+        # An hour of one digit is sought first, as the minutes look like an hour of two.
+        clock=(
+            "SUBSTRING({t}, COALESCE(NULLIF(PATINDEX('%[T: ][0-9]:[0-9][0-9]%', {t}), 0),"
+            " NULLIF(PATINDEX('%[T: ][0-9][0-9]:[0-9][0-9]%', {t}), 0)) + 1, 20)"
+        ),
         quotes="[]",
         bad_name=r"\\[\r\n]",
         name_limit=(128, "characters"),
@@ -171,6 +200,11 @@ _NAMED = (
     ),
     Dialect(
         "bigquery",
+        replace_view=_OR_REPLACE,
+        star_without="* EXCEPT ({})",
+        in_zone="DATETIME({c}, {z})",
+        at_offset="DATETIME({c}, {z})",
+        strict_booleans=True,
         quotes="``",
         bad_name=r'[!"$()*,./;?@\[\\\]^`{}~\r\n]',
         bad_table_name=r"[`\\\r\n]",
@@ -190,6 +224,10 @@ _NAMED = (
     ),
     Dialect(
         "snowflake",
+        replace_view=_OR_REPLACE,
+        star_without="* EXCLUDE ({})",
+        in_zone="CAST(CONVERT_TIMEZONE({z}, {c}) AS TIMESTAMP_NTZ)",
+        at_offset="DATEADD(minute, {m}, CAST(CONVERT_TIMEZONE('UTC', {c}) AS TIMESTAMP_NTZ))",
         plain_name="[A-Za-z_][A-Za-z0-9_$]*",
         upper_case=True,
         from_days="DATEADD(day, {}, DATE '1970-01-01')",

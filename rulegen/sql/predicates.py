@@ -15,11 +15,13 @@ from rulegen.model.columns.column import (
     NO_VALUE,
     NUMBER,
     Column,
+    show,
 )
 from rulegen.model.columns.terms import DAY_1970, EPOCHS, Day, Term
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.predicate import Comparison
 from rulegen.model.printer import Connectives, Infix, InfixPrinter, ValueSet
+from rulegen.sql.definitions import CLEANED, TEXT, Definitions
 from rulegen.sql.syntax import Dialect
 
 INFINITE = "1.797e308"  # a literal that every engine reads, above any threshold in practice
@@ -35,6 +37,7 @@ class Field(InfixPrinter):
     dialect: Dialect
     untyped: bool = False
     ready: bool = False  # `name` is an expression that needs no conversion
+    definitions: Definitions | None = None  # of a statement, which cleans each column once
 
     connectives = Connectives(" AND ", " OR ", "1 = 1", "1 = 0")
 
@@ -63,9 +66,40 @@ class Field(InfixPrinter):
             value = self.dialect.as_double(value)
         return f"{value} {sign} {self.dialect.number(bound)}"
 
+    def once(self, sql: str, stage: str = CLEANED) -> str:
+        """Return the name that a statement gives to this SQL, or else the SQL itself."""
+        if not self.definitions or sql == self.name:
+            return sql
+        return self.definitions.name(stage, self.column.name, sql)
+
     @property
     def trimmed(self) -> str:
-        return f"TRIM({self.dialect.text.format(c=self.name)})"
+        return f"TRIM({self.in_training_zone(self.dialect.text)})"
+
+    @property
+    def zone_conversion(self) -> str:
+        """The dialect's pattern that converts to the zone of training, if both are there."""
+        dialect, spelling = self.dialect, self.column.spelling
+        if not spelling.zone or (self.untyped and not dialect.has_zone):
+            return ""
+        return dialect.in_zone if spelling.zone_minutes is None else dialect.at_offset
+
+    def in_training_zone(self, pattern: str) -> str:
+        """Apply a pattern to the cell, converting a timestamp to the zone of training first."""
+        dialect, spelling, as_stored = (
+            self.dialect,
+            self.column.spelling,
+            pattern.format(c=self.name),
+        )
+        if not self.zone_conversion:
+            return as_stored
+        zone = dialect.literal(spelling.zone)
+        local = self.zone_conversion.format(c=self.name, z=zone, m=spelling.zone_minutes)
+        converted = pattern.format(c=local)
+        if not dialect.has_zone:
+            return converted
+        has_zone = dialect.has_zone.format(c=self.name)
+        return f"(CASE WHEN {has_zone} THEN {converted} ELSE {as_stored} END)"
 
     def member(self, value: str, items: Sequence[str], wanted: bool, or_null: bool) -> str:
         """Test that `value` is among the literals, or is not. With none, test for NULL."""
@@ -88,7 +122,12 @@ class Field(InfixPrinter):
         wanted, or_null = not test.negated, test.passes(None)
         items = [dialect.exact_literal(text) for text in self._stored_texts(test)]
         trims = self.untyped or "padding" in spelling.guards
-        cell = dialect.exact.format(self.trimmed if trims else self.name)
+        text = self.trimmed if trims else self.name
+        if dialect.strict_booleans and self._may_be_loaded_as_booleans(values):
+            text = text if trims else dialect.text.format(c=text)
+            meanings = dict.fromkeys(BOOLEAN_WORDS[value.lower()] for value in values)
+            items += [dialect.literal(show(meaning)) for meaning in meanings]
+        cell = self.once(dialect.exact.format(text)) if items else self.name
         result = self.member(cell, items, wanted, or_null)
         are_boolean_words = values and all(text.lower() in BOOLEAN_WORDS for text in values)
         if self.untyped and dialect.guesses_booleans and are_boolean_words:
@@ -96,6 +135,10 @@ class Field(InfixPrinter):
             uncast = self.member(self.name, items[: len(values)], wanted, or_null and not wanted)
             return f"({result} OR {uncast})" if wanted else f"{result} AND {uncast}"
         return result
+
+    def _may_be_loaded_as_booleans(self, tested: Sequence[str]) -> bool:
+        values = [*tested, *(self.column.seen.values if self.column.seen else ())]
+        return bool(values) and all(value.lower() in BOOLEAN_WORDS for value in values)
 
     def _stored_texts(self, test: ValueSet) -> list[str]:
         """Return every way in which the table may spell the values, missing ones included."""
@@ -118,7 +161,7 @@ class Field(InfixPrinter):
         # Blank text is no NULL, so a test that passes it lists the words that fail.
         items = [f"'{word}'" for word, value in BOOLEANS.items() if test.passes(value) != or_null]
         text = self.dialect.boolean_text.format(t=self.trimmed)
-        return self.member(f"LOWER({text})", items, not or_null, or_null)
+        return self.member(self.once(f"LOWER({text})"), items, not or_null, or_null)
 
     @property
     def counts_days(self) -> bool:
@@ -128,9 +171,8 @@ class Field(InfixPrinter):
     @property
     def hours(self) -> Term:
         """The hours since 1970, for a column whose dates are stored as numbers."""
-        number = replace(
-            self, column=replace(self.column, kind="numeric").with_spelling(epoch="")
-        ).value
+        column = replace(self.column, kind="numeric").with_spelling(epoch="")
+        number = replace(self, column=column, definitions=None).value
         double = self.dialect.term(self.dialect.as_double(number))
         hours: Term = EPOCHS[self.column.spelling.epoch].hours(double)
         return hours
@@ -138,13 +180,14 @@ class Field(InfixPrinter):
     @property
     def value(self) -> str:
         """The SQL of the column's number or day, which is NULL where that is missing."""
+        return self.name if self.ready else self.once(self._cleaned())
+
+    def _cleaned(self) -> str:
         column, dialect = self.column, self.dialect
-        if self.ready:
-            return self.name
         if column.spelling.epoch:
             return (dialect.from_days or "{}").format((self.hours // 24).text)
         if not self.untyped:
-            value = dialect.day.format(c=self.name) if column.kind == "date" else self.name
+            value = self.in_training_zone(dialect.day) if column.kind == "date" else self.name
             value = dialect.without_nan.format(value) if "nan" in column.spelling.guards else value
         else:
             value = self._day() if column.kind == "date" else self._number()
@@ -175,6 +218,8 @@ class Field(InfixPrinter):
         if spelling.accounting:
             dashes = ", ".join(map(dialect.literal, DASHES))
             plain = f"(CASE WHEN {plain} IN ({dashes}) THEN '0' ELSE {plain} END)"
+        if dialect.to_number.count("{n}") > 2:
+            plain = self.once(plain, TEXT)
         if changes and dialect.always_untyped:  # a stored number must stay as it is
             cell = f"IIF(TYPEOF({cell}) = 'text', {plain}, {cell})"
         elif "." in changes:  # 1.500 would pass for a plain number
@@ -184,6 +229,7 @@ class Field(InfixPrinter):
     def _day(self) -> str:
         """Return the SQL that parses raw text as a day, in ISO form or in the column's own."""
         dialect, pattern, text = self.dialect, self.column.spelling.date_format, self.trimmed
+        text = self.once(text, TEXT) if pattern or self.zone_conversion else text
         iso = dialect.to_day.format(c=self.name, t=text)
         if not pattern:
             return iso

@@ -17,6 +17,7 @@ from rulegen.model.columns.column import matching
 from rulegen.model.language.words import printable
 from rulegen.sql.dialects import find_dialect
 from rulegen.sql.header import header_dialect
+from rulegen.sql.inlining import inline_definitions
 from rulegen.sql.joins import origins_note
 from rulegen.sql.lineage import Lineage
 from rulegen.sql.outputs import Output, Unproved, Value
@@ -82,7 +83,11 @@ class Statement:
         self.query: Node | None = None  # that gives the answer, unless the CASE is bare
         self.is_output = True  # the answer is a column of the query's result
         self.reads_earlier_statement = False
-        self.answer = self._chosen(self._parsed(), alias)
+        statements = self._parsed()
+        if header_dialect(text):
+            for statement in statements:
+                inline_definitions(statement)
+        self.answer = self._chosen(statements, alias)
         value = self._value(self.answer)
         value = value.definition or value
         self.case, self.stored = _with_fallback(value.node), sorted(value.stored)

@@ -13,6 +13,8 @@ from rulegen.interface import option_name
 from rulegen.model.columns.column import Label, show
 from rulegen.model.columns.terms import Term
 
+TIME = "'(T|:|,? +)[0-9][0-9]?:.*'"
+
 
 def standard_string(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
@@ -52,11 +54,24 @@ class Dialect:
     day: str = "CAST({c} AS DATE)"
     day_literal: str = "DATE '{}'"
     deepest: int = 100
+    replace_view: str = "DROP VIEW IF EXISTS {0};\nCREATE VIEW {0} AS"
+    # A statement names the values that it cleans, and must keep them out of its result. It does so
+    # with `star_without`, or else a `lateral` join, or else a subquery that reads the outer row.
+    names_values: bool = True  # it has one of the three
+    star_without: str = ""
+    lateral: str = ""
+    fence: str = ""  # ends a subquery that must not be merged into the query around it
+    # For timestamps with a zone. {z} is the zone to convert to, which is {m} minutes ahead of UTC.
+    in_zone: str = ""
+    at_offset: str = ""
+    has_zone: str = ""  # tests the column's type, where one without a zone can be told apart
     # For derived values. Each operator has its own spellings too.
     integer: str = "INTEGER"
     modulo: str = "{} % {}"
     from_days: str = "(DATE '1970-01-01' + {})"
     hour: str = "EXTRACT(HOUR FROM CAST({c} AS TIMESTAMP))"
+    # The text of a date that is not ISO, from its hour on.
+    clock: str = f"SUBSTRING({{t}}, CHAR_LENGTH(REGEXP_REPLACE({{t}}, {TIME}, '')) + 2, 20)"
     unlowered: str | None = None  # the letters that LOWER may get wrong, if not all beyond ASCII
     exact_like: str = ""  # where `exact` would not do
     escape: str = "!"  # in LIKE. With a backslash, there is no ESCAPE clause.
@@ -64,6 +79,7 @@ class Dialect:
     # The rest is for tables loaded as raw text.
     always_untyped: bool = False
     guesses_booleans: bool = False  # its CSV reader turns Yes and No into booleans
+    strict_booleans: bool = False  # it does too, and cannot then compare them with text
     text: str = "CAST({c} AS VARCHAR)"
     boolean_text: str = "{t}"
     to_number: str = ""

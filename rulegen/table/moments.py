@@ -15,7 +15,7 @@ from rulegen.interface import option_name
 from rulegen.model.columns.column import CLOCK, NO_VALUE, Column
 from rulegen.model.columns.terms import EPOCHS
 from rulegen.table.cells import DistinctCells
-from rulegen.table.features import Feature, of_hours, of_numbers
+from rulegen.table.features import ZONE, Feature, of_hours, of_numbers
 from rulegen.table.names import has_words
 
 ISO_TIMESTAMP = re.compile(r"[12]\d{3}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*")
@@ -57,22 +57,33 @@ def parse_iso_timestamps(raw: RawTable, name: str) -> RawTable:
 
 
 def with_hours(feature: Feature, cells: DistinctCells) -> Feature:
-    """Add each row's hour of the day to a feature of dates."""
+    """Add each row's hour of the day to a feature of dates, and note their time zone."""
     if feature.hours:
         return feature
     column, source = feature.column, dict(cells.raw.originals).get(cells.name)
     numbers, index = np.append(np.arange(24.0), np.nan), np.zeros(len(feature.codes), np.uint8)
     if source is not None and pa.types.is_timestamp(source.type):
         index = np.asarray(pc.hour(local_times(source)[0]).fill_null(0), np.uint8)
+        column = column.with_spelling(zone=source.type.tz or "")
     elif cells.is_text:
         hours, has_am_pm = _hours_of_texts(cells, column)
-        index, column = (
-            hours[cells.index],
-            column.with_spelling(guards=("am_pm",) if has_am_pm else ()),
-        )
+        index = hours[cells.index]
+        zone = _only_offset(cells) if column.has_zones else ""
+        column = column.with_spelling(guards=("am_pm",) if has_am_pm else (), zone=zone)
     index = np.where(feature.codes == len(feature.values), np.uint8(24), index)
     hour_feature = of_numbers(column, numbers, index).take(slice(None))
     return replace(feature, column=column, hours=hour_feature)
+
+
+def _only_offset(cells: DistinctCells) -> str:
+    """Return the zone that the cells are written in, or empty text if they have several."""
+    zoned = cells.texts.filter(cells.matches(ZONE))
+    endings = pc.extract_regex(zoned, r"(?P<zone>Z|UTC|[+-]\d\d:?\d*)$").flatten()[0]
+    zones = set()
+    for ending in pc.unique(endings).to_pylist():
+        offset = f"{ending[:3]}:{ending[3:].lstrip(':') or '00'}"
+        zones.add("UTC" if ending in ("Z", "UTC") or offset[1:] == "00:00" else offset)
+    return zones.pop() if len(zones) == 1 else ""
 
 
 def _hours_of_texts(cells: DistinctCells, column: Column) -> tuple[Array, bool]:

@@ -14,6 +14,7 @@ from strategies import NAMES, OPTIONS, tables
 from tables import chain, customers, noise
 
 import rulegen
+from rulegen.emit.sql import output_names
 from rulegen.sql.dialects import DIALECTS
 
 ALL = ("sqlite", "duckdb", "postgres", "mysql", "spark")
@@ -176,10 +177,10 @@ def test_a_view_in_a_schema_with_named_answers(engine):
         "sql", dialect=engine.dialect, select=f"{schema}t", view=f"{schema}scored", as_name="risk"
     )
     view = (
-        view.replace("CREATE VIEW", "CREATE TEMPORARY VIEW") if engine.dialect == "spark" else view
+        view.replace("REPLACE VIEW", "REPLACE TEMPORARY VIEW") if engine.dialect == "spark" else view
     )
     [(label, rule, *shares, theirs)] = engine.run(
-        view, "SELECT risk, risk_rule_id, risk_confidence, risk_rate, rule_id FROM scored"
+        *view.split(";\n")[:-1], "SELECT risk, risk_rule_id, risk_confidence, risk_rate, rule_id FROM scored"
     )
     engine.run("DROP VIEW scored")
     assert (label, rule, list(map(float, shares)), theirs) == ("B", "R1", [0.5, 0.5], "theirs")
@@ -205,7 +206,9 @@ def test_the_dialects_that_we_cannot_run_parse(table, options, untyped):
             model.emit("sql", dialect=ours, select="a.b", untyped=untyped), theirs
         )
         names = {column.name for column in parsed.find_all(sqlglot.exp.Column)}
-        wanted = {"rule_id", "*", *(column.name for column in model._rule_set.used)}
+        defined = {alias.alias for alias in parsed.find_all(sqlglot.exp.Alias)}
+        defined -= set(output_names(model._rule_set, None).values())
+        wanted = {"rule_id", "*", *defined, *(column.name for column in model._rule_set.used)}
         assert set(map(DIALECTS[ours].fold, names)) == set(map(DIALECTS[ours].fold, wanted))
         assert values <= {
             node.this for node in parsed.find_all(sqlglot.exp.Literal, sqlglot.exp.National)
