@@ -25,6 +25,10 @@ from rulegen.sql.wrapping import unbracketed, wrapped
 
 HEADER_WIDTH = 76  # which leaves room for a comment to spell out each % as a word
 LONG_VALUE = 40  # characters that a reader would rather not see twice
+# In a subquery, engines take these for their own values before they look at the outer row.
+BUILT_IN_NAMES = re.compile(
+    r"(?i)(session_|system_)?user|current_\w+|localtime(stamp)?|_?rowid_?|oid"
+)
 TABLE_MARK = "\0"  # stands for the table in dbt, since no name or literal can hold it
 
 
@@ -96,16 +100,16 @@ def _fields(
     definitions: Definitions | None = None,
 ) -> dict[str, Field | Derived]:
     """Return the SQL form of each column and derived value that the rules test."""
-    sources = {
-        column.name: Field(
-            column,
-            dialect.identifier(names[column.name]),
-            dialect,
-            untyped,
-            definitions=definitions,
-        )
-        for column in rule_set.inputs
-    }
+    sources = {}
+    for column in rule_set.inputs:
+        name = dialect.identifier(names[column.name])
+        if (
+            definitions
+            and not dialect.star_without
+            and BUILT_IN_NAMES.fullmatch(names[column.name])
+        ):
+            name = f"input_rows.{name}"
+        sources[column.name] = Field(column, name, dialect, untyped, definitions=definitions)
     return {
         c.name: Derived(c, c.formula, sources, dialect, definitions)
         if c.formula

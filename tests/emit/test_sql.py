@@ -177,10 +177,13 @@ def test_a_view_in_a_schema_with_named_answers(engine):
         "sql", dialect=engine.dialect, select=f"{schema}t", view=f"{schema}scored", as_name="risk"
     )
     view = (
-        view.replace("REPLACE VIEW", "REPLACE TEMPORARY VIEW") if engine.dialect == "spark" else view
+        view.replace("REPLACE VIEW", "REPLACE TEMPORARY VIEW")
+        if engine.dialect == "spark"
+        else view
     )
     [(label, rule, *shares, theirs)] = engine.run(
-        *view.split(";\n")[:-1], "SELECT risk, risk_rule_id, risk_confidence, risk_rate, rule_id FROM scored"
+        *view.split(";\n")[:-1],
+        "SELECT risk, risk_rule_id, risk_confidence, risk_rate, rule_id FROM scored",
     )
     engine.run("DROP VIEW scored")
     assert (label, rule, list(map(float, shares)), theirs) == ("B", "R1", [0.5, 0.5], "theirs")

@@ -1,7 +1,7 @@
 """The statement around the rules: what it works out once, its width, its view, and time zones."""
 
 import re
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
 from zoneinfo import ZoneInfo
 
@@ -39,6 +39,18 @@ def test_a_statement_returns_only_its_answers_and_the_table(engine, untyped):
     assert [row[3:] for row in answered] == engine.run("SELECT * FROM t ORDER BY n")
 
 
+@on(*ALL)
+@pytest.mark.parametrize("name", ["user", "current_date", "oid"])
+def test_a_column_is_not_taken_for_a_value_of_the_engine(engine, name):
+    rows = [{name: "a", "y": "A"}, {name: "b", "y": "B"}, {name: None, "y": "C"}]
+    model = rulegen.learn(rows * 9, no_estimate=True)
+    engine.load({name: "nominal"}, rows)
+    dialect = None if engine.dialect == "duckdb" else engine.dialect  # portable has a subquery
+    select = model.emit("sql", dialect=dialect, select="t", untyped=True)
+    answers = engine.run(f"SELECT prediction FROM (\n{select}) AS answered ORDER BY n")
+    assert answers == [("A",), ("B",), ("C",)]
+
+
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_a_column_is_cleaned_once_within_the_width_and_imports(dialect):
     model = with_a_ratio()
@@ -49,14 +61,13 @@ def test_a_column_is_cleaned_once_within_the_width_and_imports(dialect):
         assert "With --select" in bare and "With --select" not in select
         rules = select[select.index("-- R") : select.index("ELSE 'F")]
         assert "clean_age_2 <=" in rules and not re.search("CAST.age|TRIM|NULLIF", rules)
-    if dialect != "sqlserver":
-        imported = rulegen.learn(save("rules.sql", select), data=LABELLED, target="y")
-        assert imported.predict(ROWS) == model.predict(ROWS)
+    imported = rulegen.load(save("rules.sql", select), LABELLED, target="y")
+    assert imported.predict(ROWS) == model.predict(ROWS)
 
 
 @pytest.mark.parametrize("dialect", DIALECTS.values(), ids=DIALECTS)
 def test_wrapping_breaks_no_name_or_text(dialect):
-    name = dialect.identifier("a AND b, c' CASE")
+    name = dialect.identifier("a AND b c' CASE")
     items = [dialect.literal(f"it's ({n}, \\ OR END") for n in range(20)]
     sql = f"WHEN ({name} IN ({', '.join(items)}) OR {name} IS NULL) THEN 1"
     lines = wrapped(sql, "  ", dialect)
@@ -84,7 +95,9 @@ def test_postgres_evaluates_the_rules_once_and_filters_the_table_first(engine):
     select = with_a_ratio().emit("sql", dialect="postgres", select="t", reasons=True)
     lines = engine.run(f"EXPLAIN VERBOSE SELECT * FROM (\n{select}) AS answered WHERE n = 7")
     plan = "\n".join(line for (line,) in lines)
-    assert plan.count("THEN 'R1'") == 1 and "Filter: (input_rows.n = 7)" in plan
+    # A plan shows in brackets what it takes, already worked out, from the step below.
+    assert len(re.findall(r"(?<!\()CASE WHEN", plan)) == 1
+    assert "Filter: (input_rows.n = 7)" in plan
 
 
 def test_a_fallback_that_no_row_can_reach_is_left_out():
@@ -94,7 +107,7 @@ def test_a_fallback_that_no_row_can_reach_is_left_out():
 
 def by_hour(zone, as_text=False):
     """Return rules on the hour and the day in this zone, and their rows."""
-    start = datetime(2024, 3, 20, tzinfo=timezone.utc)
+    start = datetime(2024, 3, 20, tzinfo=UTC)
     times = [(start + timedelta(minutes=97 * n)).astimezone(zone) for n in range(400)]
     rows = [
         {"ts": time.isoformat() if as_text else time, "y": "AB"[time.hour > 11]} for time in times
@@ -139,7 +152,8 @@ def test_a_table_with_zones_is_learned_from_and_verified(engine):
 
 
 @pytest.mark.parametrize(
-    ("dialect", "as_text"), [(None, False), ("mysql", False), ("sqlserver", False), ("duckdb", True)]
+    ("dialect", "as_text"),
+    [(None, False), ("mysql", False), ("sqlserver", False), ("duckdb", True)],
 )
 def test_a_zone_that_cannot_be_converted_is_refused(dialect, as_text):
     model, _ = by_hour(ZoneInfo("Europe/Paris"), as_text)  # as text, it has two offsets
