@@ -63,6 +63,8 @@ class Lineage:
         if isinstance(statement, exp.Command):
             self._unparsed_words |= set(re.findall(r"\w+", statement.text("expression").lower()))
             return []
+        if isinstance(statement, exp.Drop):
+            return []
         is_change = isinstance(statement, exp.Update | exp.Alter | exp.Merge)
         is_filling = isinstance(statement, exp.Create | exp.Insert)
         query = statement.expression if is_filling else statement

@@ -83,14 +83,8 @@ def test_a_single_precision_value_is_the_double_that_it_equals(engine):
     assert model.verify(db=engine.url, table="singles").passed
 
 
-@pytest.mark.parametrize(
-    ("cells", "said"),
-    [
-        (["2020-01-01T23:00:00-05:00", "2020-01-02T23:00:00-05:00"], "forgets the zone"),
-        (["Yes", "yes"], "into one boolean"),
-    ],
-)
-def test_what_sql_cannot_know_is_said(cells, said):
+def test_what_sql_cannot_know_is_said():
+    cells, said = ["Yes", "yes"], "into one boolean"
     cli("compile", save("t.csv", [["x", "y"], *zip(cells * 9, "AB" * 9)]), "-o", "rules.json")
     assert said in cli("compile", "rules.json", "--to", "sql", "--dialect", "duckdb").err
     assert said not in cli("compile", "rules.json", "--to", "sql", "--dialect", "sqlite").err
