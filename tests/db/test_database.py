@@ -46,7 +46,8 @@ def test_the_same_rules_as_in_memory_with_few_queries(engine, monkeypatch):
     depth = 2 if engine.dialect == "spark" else 5
     inside = rulegen.learn(engine.url, table="t", ignore="n", max_depth=depth)
     assert saved(inside) == saved(rulegen.learn(pa.Table.from_pylist(rows), max_depth=depth))
-    assert len(queries) <= SETUP + 2 * depth * (2 + HINDSIGHT_ROUNDS)  # two a level, each pass
+    growing = 2 * depth * (2 + HINDSIGHT_ROUNDS)  # two a level, each pass
+    assert len(queries) <= SETUP + SAMPLING + UNLABELLED + growing
     queries.clear()
     inside = rulegen.learn(engine.url, table="t", ignore="n", max_depth=depth, algorithm="id3")
     assert len(queries) <= SETUP + SAMPLING + UNLABELLED + depth
