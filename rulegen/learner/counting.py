@@ -104,7 +104,7 @@ def _days_spanned(rule_set: RuleSet, dataset: Dataset) -> int | None:
     time = rule_set.task.time
     if not any(p.column.name == time and p.column.kind == "date" for p in dataset.profiles):
         return None
-    if not (dates := dataset.date_range(str(time))):
+    if not (dates := dataset.value_range(str(time))):
         return None
     first, last = (Day.of(date).number for date in dates)
     return int(last - first + 1)

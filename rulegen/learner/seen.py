@@ -53,7 +53,7 @@ def _holds_flag(column: Column, dataset: Dataset, profile: Profile | None) -> bo
     """Check whether a numeric column has held both 0 and 1 and nothing else, then and now."""
     if (column.seen and not is_flag(column)) or not profile or profile.distinct > 2:
         return False
-    ends = {float(end) for end in dataset.date_range(column.name) or ()}
+    ends = {float(end) for end in dataset.value_range(column.name) or ()}
     return ends <= {0, 1} if column.seen else ends == {0, 1}
 
 

@@ -73,7 +73,7 @@ class Dataset(Protocol):
     def seen(self, name: str) -> Seen:
         """Return a column's categories and blanks, in rows with or without an outcome."""
 
-    def date_range(self, name: str) -> tuple[str, str] | None:
+    def value_range(self, name: str) -> tuple[str, str] | None:
         """Return a column's first and last date, in rows with or without an outcome."""
 
     def source(self, binned: bool) -> HistogramSource: ...
@@ -180,7 +180,7 @@ class MemoryDataset:
         values = tuple(feature.values.tolist()) if feature.column.kind == "nominal" else ()
         return Seen(values, bool((feature.codes == len(feature.values)).any()))
 
-    def date_range(self, name: str) -> tuple[str, str] | None:
+    def value_range(self, name: str) -> tuple[str, str] | None:
         dates = self.table.all_rows.feature[name].values
         return (dates[0], dates[-1]) if len(dates) else None
 
