@@ -126,7 +126,7 @@ class DatabaseDataset:
                         values = {stored.read(cell) for (cell,) in table.db.rows(query)} - {None}
                 yield name, Seen(tuple(values), bool(has_blanks))
 
-    def value_range(self, name: str) -> tuple[str, str] | None:
+    def value_range(self, name: str) -> tuple[Any, Any] | None:
         dates = self.columns[name]
         first, last = self.response.all_rows.row(f"MIN({dates.value}), MAX({dates.value})")
         return None if first is None else (dates.read(first), dates.read(last))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -73,8 +73,8 @@ class Dataset(Protocol):
     def seen(self, name: str) -> Seen:
         """Return a column's categories and blanks, in rows with or without an outcome."""
 
-    def value_range(self, name: str) -> tuple[str, str] | None:
-        """Return a column's first and last date, in rows with or without an outcome."""
+    def value_range(self, name: str) -> tuple[Any, Any] | None:
+        """Return a column's lowest and highest value, in rows with or without an outcome."""
 
     def source(self, binned: bool) -> HistogramSource: ...
 
@@ -180,7 +180,7 @@ class MemoryDataset:
         values = tuple(feature.values.tolist()) if feature.column.kind == "nominal" else ()
         return Seen(values, bool((feature.codes == len(feature.values)).any()))
 
-    def value_range(self, name: str) -> tuple[str, str] | None:
+    def value_range(self, name: str) -> tuple[Any, Any] | None:
         dates = self.table.all_rows.feature[name].values
         return (dates[0], dates[-1]) if len(dates) else None
 
