@@ -16,13 +16,14 @@ from rulegen.model.program import Step, layout_by_size, lower
 from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
-from rulegen.sql.definitions import MATCHED_RULE, Definitions
+from rulegen.sql.definitions import CLEANED, DERIVED, MATCHED_RULE, TEXT, Definitions
 from rulegen.sql.derived import Derived
 from rulegen.sql.dialects import find_dialect
 from rulegen.sql.predicates import Field
 from rulegen.sql.syntax import Dialect
 from rulegen.sql.wrapping import unbracketed, wrapped
 
+STEP_NAMES = (TEXT, CLEANED, DERIVED, "matched_rows")
 HEADER_WIDTH = 76  # which leaves room for a comment to spell out each % as a word
 LONG_VALUE = 40  # characters that a reader would rather not see twice
 # In a subquery, engines take these for their own values before they look at the outer row.
@@ -161,6 +162,16 @@ def _repeats_work(steps: Sequence[Step], fields: Mapping[str, Field | Derived]) 
     )
 
 
+def _check_table_names(options: EmitOptions) -> None:
+    """Refuse a table that the statement would hide, or that its own view would replace."""
+    table = (options.select or "").casefold()
+    if table and table == (options.view or "").casefold():
+        raise option_error("view", "the view would replace the table that it reads. Rename it.")
+    if table in STEP_NAMES:
+        problem = f"the statement calls one of its own steps {table}. Add the table's schema."
+        raise option_error("select", problem)
+
+
 def sql(rule_set: RuleSet, options: EmitOptions) -> str:
     table = options.select and find_dialect(options.dialect).table(options.select)
     return _sql_over(table, rule_set, options)
@@ -176,6 +187,7 @@ def _sql_over(table: str | None, rule_set: RuleSet, options: EmitOptions) -> str
             f" table to read. Add {option_name('select', placeholder='TABLE')}.",
             option="select",
         )
+    _check_table_names(options)
     names = stored_names(rule_set, options)
     if dialect.long_doubles and {"true", "false"} & {name.lower() for name in names.values()}:
         dialect = replace(dialect, booleans=("(1 = 0)", "(1 = 1)"))  # SQLite would mean the column

@@ -58,8 +58,8 @@ def short_listing(rule_set: RuleSet, options: EmitOptions) -> tuple[Listing, Tab
         shown = replace(shown, remarks=[*full.remarks, f"Rules are listed from the {first}."])
     if left_out := [rule.id for rule in full.fallbacks if rule not in needed]:
         remark = (
-            f"Not shown: {first_few(left_out, 8)}. These fallbacks answer as the ones above do, but"
-            " with the confidence of the place in the tree where the row stopped."
+            f"Not shown: {first_few(left_out, 8)}. These fallbacks only repeat an answer above, so"
+            " leaving them out changes no answer."
         )
         shown = replace(shown, fallbacks=needed, legend=[*full.legend, remark])
     return shown, _audit(full)

@@ -190,3 +190,10 @@ def test_dbt_reads_a_model_or_a_source():
     assert "FROM {{ source('raw', 'orders') }} AS" in model.emit("dbt", select="raw.orders")
     with pytest.raises(rulegen.RulegenError, match=r"SOURCE\.TABLE"):
         model.emit("dbt", select="shop.raw.orders")
+
+
+@pytest.mark.parametrize("names", [{"select": "v", "view": "V"}, {"select": "matched_rows"}])
+def test_a_table_that_the_statement_would_hide_or_replace_is_refused(names):
+    model = rulegen.learn([{"x": x, "y": x > 5} for x in range(12)])
+    with pytest.raises(rulegen.RulegenError, match=r"replace the table|its own steps"):
+        model.emit("sql", dialect="sqlite", **names)
