@@ -60,6 +60,8 @@ class SeriesWriter(Writer):
         spelling = reading(column, self.rule_set.tests.get(column.name, ()))
         arguments = ["frame", literals.python(column.name), PYTHON_READERS[column.kind], *more]
         arguments += [f"{key}={literals.python(value)}" for key, value in spelling.items()]
+        if column.spelling.zone:
+            arguments.append(f"zone={literals.python(column.spelling.zone)}")
         return f"{function}({', '.join(arguments)})"
 
     def operand(self, operand: Any, view: View) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.errors import RulegenError, note, some
+from rulegen.errors import RulegenError, note, quoted, some
 from rulegen.formats.raw import RawTable, check_width, uniquely_named
 from rulegen.model.columns.column import Kind, as_text
 
@@ -73,7 +73,7 @@ def _table(
         for column_name, column in zip(names, columns)
         if pa.types.is_dictionary(column.type)
     }
-    originals = list(zip(names, columns))
+    originals = list(zip(names, map(_with_plain_timestamps, columns)))
     cells = {
         column_name: _normalised(column)
         for column_name, column in uniquely_named(originals).items()
@@ -81,10 +81,36 @@ def _table(
     lines = np.arange(len(columns[0]) if columns else rows) + 1
     orders = {
         column_name: _category_order(column)
-        for column_name, column in originals
+        for column_name, column in zip(names, columns)
         if pa.types.is_dictionary(column.type) and column.type.ordered and len(column)
     }
     return RawTable(name, cells, originals, lines, "row", typed, declared, orders)
+
+
+def _with_plain_timestamps(column: Any) -> Any:
+    """Decode a dictionary of timestamps, so that later steps find its hours and its zone."""
+    if pa.types.is_dictionary(column.type) and pa.types.is_timestamp(column.type.value_type):
+        return column.cast(column.type.value_type)
+    return column
+
+
+def in_zone(raw: RawTable, name: str, zone: str) -> RawTable:
+    """If the column holds typed timestamps with another time zone, convert them to this one."""
+    source = dict(raw.originals).get(name)
+    if not zone or source is None or not pa.types.is_timestamp(source.type):
+        return raw
+    if source.type.tz in (None, zone):
+        return raw
+    times = source.cast(pa.timestamp(source.type.unit, zone))
+    try:
+        days = _normalised(times)
+    except (ValueError, KeyError):
+        raise RulegenError(
+            f"The rules read {quoted(name)} in the time zone {quoted(zone)}, which is unknown"
+            " here. Correct it in the rule file, or install the package tzdata."
+        ) from None
+    originals = [(key, times if key == name else cells) for key, cells in raw.originals]
+    return replace(raw, cells=raw.cells | {name: days}, originals=originals)
 
 
 def _category_order(column: Any) -> tuple[str, ...]:

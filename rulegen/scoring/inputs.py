@@ -12,6 +12,7 @@ import numpy as np
 from rulegen.cores import across_cores
 from rulegen.errors import RulegenError, holding_notes, note, quoted, some
 from rulegen.formats import sources
+from rulegen.formats.frames import in_zone
 from rulegen.formats.raw import Array, RawTable, find_column
 from rulegen.interface import option_name
 from rulegen.model.columns.column import Column, Kind, Spelling, matching
@@ -77,6 +78,8 @@ def saved_features(
     if len(set(names)) < len(names):
         alike = [column.name for column, name in zip(used, names) if names.count(name) > 1]
         raise RulegenError(f"{raw.name} has one column for {some(alike)}. The rules need each.")
+    for column, name in zip(used, names):
+        raw = in_zone(raw, name, column.spelling.zone)
 
     def first_look(j: int) -> tuple[DistinctCells, Numbers | None]:
         markers, is_date = used[j].spelling.missing, used[j].kind == "date"
