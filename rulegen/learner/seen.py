@@ -49,6 +49,24 @@ def without_personal_cells(rule_set: RuleSet, dataset: Dataset) -> RuleSet:
     return replace(rule_set, columns=tuple(by_name.values()))
 
 
+def without_outdated_flags(rule_set: RuleSet, dataset: Dataset) -> RuleSet:
+    """Stop treating a column as a 0/1 flag if these rows hold another value in it."""
+    if not (flags := [column for column in rule_set.columns if is_flag(column)]):
+        return rule_set
+    by_name, profiles = dict(rule_set.column), _profiles(dataset)
+    # A profile leaves out rows with no outcome, and a range misses a fraction such as 0.5.
+    unlabelled = dataset.unlabelled_sample()
+    for column in flags:
+        if column.name not in profiles and column.name not in rule_set.tests:
+            continue  # it was not read from these rows
+        feature = unlabelled.feature.get(column.name) if unlabelled else None
+        has_other_values = feature is not None and not set(feature.values.tolist()) <= {0, 1}
+        if has_other_values or not _holds_flag(column, dataset, profiles.get(column.name)):
+            assert column.seen
+            by_name[column.name] = replace(column, seen=column.seen._replace(values=()))
+    return replace(rule_set, columns=tuple(by_name.values()))
+
+
 def _holds_flag(column: Column, dataset: Dataset, profile: Profile | None) -> bool:
     """Check whether a numeric column has held both 0 and 1 and nothing else, then and now."""
     if (column.seen and not is_flag(column)) or not profile or profile.distinct > 2:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from rulegen.errors import RulegenError, note, some
 from rulegen.formats.raw import RawTable
 from rulegen.learner.counting import counted
+from rulegen.learner.seen import without_outdated_flags
 from rulegen.model.analysis.directions import reversals
 from rulegen.model.counts import Counts
 from rulegen.model.history.log import Changes, History
@@ -22,7 +23,7 @@ def recount(rule_set: RuleSet, raw: RawTable, reading: ReadOptions) -> RuleSet:
 
 def recounted(rule_set: RuleSet, rows: NewRows) -> RuleSet:
     """Count the rules on these rows. Nobody has judged them there, so the baseline stays."""
-    new = counted(rule_set, rows.dataset, audit=True)
+    new = counted(without_outdated_flags(rule_set, rows.dataset), rows.dataset, audit=True)
     baseline = rule_set.baseline
     if not baseline and (present := new.as_baseline):  # no rule has ever been judged
         baseline = replace(present, counts=Counts(whole=new.whole))

@@ -11,7 +11,7 @@ from rulegen.errors import RulegenError, holding_notes, note, quoted
 from rulegen.learner.counting import counted
 from rulegen.learner.data.dataset import Dataset
 from rulegen.learner.induction import whole_numbers
-from rulegen.learner.seen import with_seen
+from rulegen.learner.seen import with_seen, without_outdated_flags
 from rulegen.model.analysis.directions import new_reversal, reversals
 from rulegen.model.columns.column import Label
 from rulegen.model.history.events import ThresholdMoved
@@ -38,7 +38,7 @@ Size = Callable[[RuleSet], float]
 
 def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
     _check_dated(old, rows)
-    old = with_new_classes(old, rows)
+    old = without_outdated_flags(with_new_classes(old, rows), rows.dataset)
     drift = DriftCheck(old, rows)
     rows.outcome.check_refreshable(drift.whole, rows.source)
     record, breaches = Record(old), _breaches(old, rows, drift)

@@ -154,14 +154,39 @@ def test_a_long_name_stays_whole_within_100_columns(length, options):
     assert name in listing
 
 
-def test_a_flag_is_listed_by_its_value_and_reads_back_as_the_same_condition():
+def test_a_flag_is_listed_by_its_value_and_a_typed_value_stays_exact():
     rulegen.learn(flagged_rows(), no_estimate=True).save("rules.json")
     model = rulegen.load("rules.json")
     for value in (0, 1):
         assert f"sent_email = {value}" in model.emit()
         edited = model.edit(add=f"sent_email = {value} -> yes")
         [test] = edited._rule_set.rules[0].when
-        assert test in model._rule_set.tests["sent_email"] and test.passes(value)
+        assert [number for number in (-1, 0, 0.5, 1, 2) if test.passes(number)] == [value]
+
+
+def test_an_added_rule_on_a_flag_counts_only_the_rows_that_equal_its_value():
+    model = rulegen.learn(flagged_rows(), no_estimate=True)
+    rows = flagged_rows(flags=(0, -1, 1, 2, 3))
+    added = model.edit(rows, add="sent_email = 1 -> yes").rules[0]
+    assert (added.when, added.rows) == ("sent_email = 1", len(rows) // 5)
+
+
+@pytest.mark.parametrize("flags", [(0, 1, 2), (0, -1), (0, 0.5, 1)])
+@pytest.mark.parametrize("has_outcome", [True, False])
+@pytest.mark.parametrize("action", ["recount", "edit", "refresh"])
+def test_a_table_with_another_value_ends_a_flag(action, has_outcome, flags):
+    model = rulegen.learn(flagged_rows(), no_estimate=True)
+    revise = getattr(model, action)
+    options = {"name": "R1=First"} if action == "edit" else {}
+    assert "sent_email = 1" in revise(flagged_rows(), **options).emit()
+    # With fewer rows and no drift, a refresh keeps the rules and their figures.
+    rows = flagged_rows(flags=flags)[:270]
+    for row in rows:
+        if row["sent_email"] not in (0, 1):
+            is_case = row["calls"] > 3 and row["sent_email"] < 0
+            row["y"] = ("yes" if is_case else "no") if has_outcome else None
+    listing = revise(rows, **options).emit()
+    assert "sent_email > 0" in listing and "sent_email = " not in listing
 
 
 @pytest.mark.parametrize("values", [(0, 1, 2), (0, 2), (0, 0.5, 1)])

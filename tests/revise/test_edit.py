@@ -9,7 +9,7 @@ from tables import customers_file
 
 import rulegen
 from rulegen.model.language.parser import ConditionParser
-from rulegen.model.language.words import sentence
+from rulegen.model.language.words import is_flag, sentence
 from rulegen.model.predicates.conditions import as_written
 
 KNOCK_OUT = "humidity = high and windy = true -> no"
@@ -105,7 +105,15 @@ def test_every_listed_condition_parses_back(table, options):
     for rule in (rule for rule in rule_set.all_rules if rule.when):
         text = sentence(rule.when, rule_set.column)
         parser = ConditionParser(text, rule_set.column, "add", rule_set.tests)
-        assert as_written(parser.predicate()) == rule.when, text
+        parsed = as_written(parser.predicate())
+        assert len(parsed) == len(rule.when), text
+        for read, listed in zip(parsed, rule.when):
+            if is_flag(rule_set.column[listed.column]):  # `> 0` is listed as `= 1`, which is exact
+                assert read.column == listed.column, text
+                for value in (0, 1, None):
+                    assert read.passes(value) == listed.passes(value), text
+            else:
+                assert read == listed, text
 
 
 @pytest.mark.parametrize("simplify", [False, True])

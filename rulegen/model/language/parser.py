@@ -18,7 +18,7 @@ from rulegen.model.language.values import (
     value_of,
     values_between,
 )
-from rulegen.model.language.words import END_ISOLATE, ISOLATE, NEW, flag_value, word
+from rulegen.model.language.words import END_ISOLATE, ISOLATE, NEW, word
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.predicate import (
     Atom,
@@ -184,9 +184,7 @@ class ConditionParser(FormulaParser):
                 sides = [(column.formula or name, start), (other, at)]
                 difference = self._of(self.applied(["minus", "since"], sides), start)
                 return Comparison(difference.name, sign, 0.0)
-            bound = self._bound(column)
-            cut = self._flag_cut(column, bound) if sign == "=" else None
-            return cut or Comparison(name, sign, bound)
+            return Comparison(name, sign, self._bound(column))
         if column.order and self.take(r"from\b"):
             return Membership(name, self._run(column))
         if equals := self.take("==?|!=|<>|≠"):
@@ -200,16 +198,6 @@ class ConditionParser(FormulaParser):
             values.add(self._value(column))
             if self.need("[,)]", "',' or ')'") == ")":
                 return Membership(name, tuple(values), negated)
-
-    def _flag_cut(self, column: Column, value: Any) -> Comparison | None:
-        """Return the rules' own test of a flag that a listing shows as `column = value`."""
-        for test in self._tests.get(column.name, ()):
-            cut = test.predicate
-            if isinstance(cut, Or):  # it ends in "or missing"
-                cut = cut.parts[0]
-            if isinstance(cut, Comparison) and flag_value(cut, column) == value:
-                return cut
-        return None
 
     def _bound(self, column: Column) -> Any:
         start, wanted = self.at, "a day such as 2024-03-31" if column.kind == "date" else "a number"
