@@ -51,7 +51,7 @@ namespace Rulegen
         public IReadOnlyList<double> Sizes { get; }
     }
 
-    /// <summary>Signed-off rules. Change the rule file and compile it again, not this class.</summary>
+    /// <summary>Generated rules. To change them, run rulegen again; do not edit this class.</summary>
     public static class Rules
     {
         public const string Fingerprint = "a30c2841102325c4";

@@ -11,7 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Signed-off rules. Change the rule file and compile it again, not this class. */
+/** Generated rules. To change them, run rulegen again; do not edit this class. */
 public final class Rules {
     public static final String FINGERPRINT = "a30c2841102325c4";
     public static final List<String> CLASSES = List.of("no", "yes");

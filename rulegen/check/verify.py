@@ -19,6 +19,7 @@ from rulegen.emit.code import python
 from rulegen.emit.sql import sql, stored_names
 from rulegen.errors import RulegenError, holding_notes, note, progress
 from rulegen.formats import sources
+from rulegen.formats.frames import in_zone
 from rulegen.formats.output import as_texts
 from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
@@ -82,6 +83,8 @@ def _real_cases(rule_set: RuleSet, raw: RawTable, reading: ReadOptions) -> Itera
     features = saved_features(raw, rule_set, reading)
     rules = fired(rule_set, features, len(raw)).tolist()
     features = {column.name: features[column.name] for column in rule_set.inputs}
+    for column in rule_set.inputs:
+        raw = in_zone(raw, raw.find(column.name), column.spelling.zone)
     columns = [_cells(raw, name) for name in features]
     values = list(zip(*(_stored(column, features[column.name]) for column in rule_set.inputs)))
     for cells, j in {cells: j for j, cells in enumerate(zip(*columns))}.items():

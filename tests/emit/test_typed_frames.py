@@ -53,3 +53,8 @@ def test_integer_column_labels_are_matched_as_text():
         by_frame.predict(frame[[0]])
     with pytest.raises(ValueError, match="more than one column"):
         by_frame.predict(frame.set_axis(["1", 1, 2], axis=1))
+
+
+def test_verify_converts_typed_timestamps_too():
+    times, model, _, _ = learned("named")
+    assert model.verify(data=pd.DataFrame({"ts": times.dt.tz_convert("UTC")})).passed
