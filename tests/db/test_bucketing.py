@@ -28,7 +28,7 @@ def test_the_engine_finds_the_bin_that_numpy_finds(engine, kind):
         steps = search(Bins(Column("x", "numeric"), ends.copy(), ends), db.engine, "v", "k")
         [rows] = inline.sources(db, {"v": "numeric"}, [[value] for value in [*values, None]])
         for step in steps:
-            rows = f"(SELECT rulegen_row, v, {step} AS k FROM {rows} AS step{db.dialect.fence})"
+            rows = f"(SELECT rulegen_row, v, {step} AS k FROM {rows} AS step {db.dialect.fence})"
         found = [
             k and min(k, len(ends)) - 1
             for _, _, k in sorted(db.rows(f"SELECT * FROM {rows} AS last"))
