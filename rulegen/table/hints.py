@@ -54,6 +54,26 @@ def refuse_extra_headers(raw: RawTable, names: Sequence[str]) -> None:
         refuse_long_header(raw.where(0), problem, raw.lines[extra])
 
 
+def without_units_row(raw: RawTable, target: str) -> RawTable:
+    """Leave out a first row that has no target and no number, but text above numbers, as `EUR`."""
+    if raw.typed or len(raw) < 3:
+        return raw
+    texts = {name: cells for name, cells in raw.cells.items() if cells.type == "string"}
+    first = {name: (cells[0].as_py() or "").strip() for name, cells in texts.items()}
+    if first.get(target) != "" or any(re.match(NUMBER_LIKE, cell) for cell in first.values()):
+        return raw
+
+    def holds_numbers(name: str) -> bool:
+        below = [cell.strip() for cell in texts[name][1:20].to_pylist() if cell and cell.strip()]
+        return bool(below) and all(re.match(NUMBER_LIKE, cell) for cell in below)
+
+    units = [cell for n, cell in first.items() if cell.upper() not in NO_VALUE and holds_numbers(n)]
+    if not units:
+        return raw
+    note(f"{raw.where(0)}: left out this row, which holds units ({some(units, 3)}).")
+    return raw.keep(np.arange(len(raw)) > 0)
+
+
 def sentinel_hint(
     column: Column, low: Array, high: Array, rows_at: Callable[[int], int], rows: int
 ) -> None:

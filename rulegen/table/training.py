@@ -51,6 +51,7 @@ def training_table(
         and chosen.kinds.get(name) != "numeric"
     }
     chosen = replace(chosen, orders=declared_orders | chosen.orders)
+    raw = hints.without_units_row(raw, chosen.target)
     check_markers(raw, chosen)
     target = target_feature(raw, chosen, reading, options)
     require_values(raw, target)

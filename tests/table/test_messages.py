@@ -43,3 +43,12 @@ def test_an_unreadable_cell_keeps_its_problem_apart_from_the_advice():
     error = pickle.loads(pickle.dumps(UnreadableCell("t.csv, line 2: no number")))
     assert error.problem == "t.csv, line 2: no number"
     assert str(error) == "t.csv, line 2: no number. Correct the cell, or leave it empty."
+
+
+@pytest.mark.parametrize(
+    ("first", "unlabelled"), [(",EUR,", 0), ("north,n/a,", 1), ("north,7,", 1)]
+)
+def test_a_row_of_units_is_not_counted_as_a_row_without_an_outcome(first, unlabelled):
+    rows = [f"north,{amount},{'AB'[amount > 20]}" for amount in range(40)]
+    model = rulegen.learn(save("t.csv", "\n".join(["region,amount,y", first, *rows])))
+    assert (model._rule_set.whole.rows, model._rule_set.whole.unlabelled) == (40, unlabelled)
