@@ -8,9 +8,10 @@ from helpers import cli, save
 from tables import customers
 
 import rulegen
-from rulegen.cli.spelling import CommandLine, flag
+from rulegen.cli.spelling import CommandLine
 from rulegen.interface import speaking
 from rulegen.options import ColumnOptions, LearnOptions
+from rulegen.options.command_line import flag
 from rulegen.options.rows import table
 
 OPTIONS = table(LearnOptions) | table(ColumnOptions)

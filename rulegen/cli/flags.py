@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from rulegen.cli.spelling import flag
 from rulegen.errors import RulegenError
+from rulegen.options.command_line import flag
 from rulegen.options.rows import Function, Option, add_parameters
 
 

@@ -1,13 +1,7 @@
 """The command line's spelling of the options and steps that messages name."""
 
 from rulegen.interface import Interface, Step
-
-# Python cannot have these flags as keywords.
-RESERVED_WORDS = {"as_name": "--as", "only_class": "--class", "output": "-o"}
-
-
-def flag(name: str) -> str:
-    return RESERVED_WORDS.get(name) or "--" + name.replace("_", "-")
+from rulegen.options.command_line import flag
 
 
 class CommandLine(Interface):
