@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TypeVar
 
+from rulegen.errors import checkpoint
+
 A = TypeVar("A")
 B = TypeVar("B")
 CORES = min(os.cpu_count() or 1, 8)
@@ -15,10 +17,15 @@ LONG, MANY = 5_000, 200_000
 
 def across_cores(work: Callable[[A], B], items: Iterable[A], rows: int) -> list[B]:
     """`rows` is the length of the arrays that each item has."""
+
+    def run(item: A) -> B:
+        checkpoint()
+        return work(item)
+
     items = list(items)
     if rows < LONG or rows * len(items) < MANY or len(items) < 2:
-        return [work(item) for item in items]
+        return [run(item) for item in items]
     with ThreadPoolExecutor(CORES) as pool:
-        # The caller's context says where notes go, and how messages name options.
-        futures = [pool.submit(copy_context().run, work, item) for item in items]
+        # The caller's context says where notes and progress go, and how messages name options.
+        futures = [pool.submit(copy_context().run, run, item) for item in items]
         return [future.result() for future in futures]

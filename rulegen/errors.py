@@ -2,7 +2,7 @@
 
 import difflib
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import islice
@@ -43,9 +43,37 @@ def note(message: str, choice: object = None) -> None:
         held.append(Note(message, choice))
 
 
+def held_notes() -> list[Note] | None:
+    """Return the list that notes are being collected in, or None if they are given at once."""
+    return _held_notes.get()
+
+
+# It gets each message of progress, and None at each checkpoint. It may raise to stop the work.
+Listener = Callable[[str | None], None]
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
 def progress(message: str) -> None:
     """Say what is going on. The command shows this on a terminal, while work is long."""
     log.info(message)
+    if listener := _listener.get():
+        listener(message)
+
+
+def checkpoint() -> None:
+    """Give any listener a chance to stop the work. Long loops call this on each round."""
+    if listener := _listener.get():
+        listener(None)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Pass the progress of this context, and of the threads that work for it, to a listener."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
 
 
 @contextmanager

@@ -33,6 +33,7 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.model.tasks import AlertTask, BandTask, ListTask, Task, TreeTask
 from rulegen.model.unknown import on_unknown
 from rulegen.options import LearnOptions
+from rulegen.table.verdicts import Reason, record_verdict
 
 Learn = Callable[[Dataset, LearnOptions], RuleSet]
 
@@ -40,6 +41,7 @@ Learn = Callable[[Dataset, LearnOptions], RuleSet]
 def screen(dataset: Dataset, options: LearnOptions) -> Dataset:
     """Find groups, add derived features and leave out IDs, once and not for each fold."""
     is_textbook = find_algorithm(options.algorithm).textbook
+    _record_constants(dataset)
     dataset = with_groups(dataset, discount=not is_textbook)
     if is_textbook:
         return without_ids(dataset, leave_out=False)
@@ -54,6 +56,18 @@ def screen(dataset: Dataset, options: LearnOptions) -> Dataset:
     dataset = dataset.with_columns(derived) if derived else dataset
     dataset = with_column_correlations(dataset)
     return without_ids(dataset, leave_out=True, needed=[column.name for column in used])
+
+
+def _record_constants(dataset: Dataset) -> None:
+    """Record the inputs that never vary. They stay in the dataset, as no split can choose them."""
+    for profile in dataset.profiles:
+        name = profile.column.name
+        if profile.column.use != "input":
+            continue
+        if not profile.distinct:
+            record_verdict(name, Reason.EMPTY)
+        elif profile.distinct == 1 and not dataset.seen(name).blanks:
+            record_verdict(name, Reason.CONSTANT)
 
 
 def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:

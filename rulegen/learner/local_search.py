@@ -11,6 +11,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from rulegen.errors import checkpoint
+
 TIE = 1e-9  # profits that differ by less are equal
 RuleT = TypeVar("RuleT")
 
@@ -39,6 +41,7 @@ class Position(ABC, Generic[RuleT]):
 
     def climb(self, rule: RuleT) -> Scored[RuleT]:
         """Hill-climb from a rule to a local optimum."""
+        checkpoint()
         current = Scored(rule, self.profit(rule))
         while neighbour := self.better_neighbour(current):
             current = neighbour

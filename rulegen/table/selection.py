@@ -16,6 +16,7 @@ from rulegen.options import ColumnOptions, LearnOptions
 from rulegen.table.constraints import constraints_of, orders_of, tied_to_directions
 from rulegen.table.features import NamedColumns
 from rulegen.table.requested import RequestedColumns
+from rulegen.table.verdicts import Reason, record_verdict
 
 ROLES = ("count", "weight", "exposure")
 KEYS = ("group", "time")
@@ -150,7 +151,28 @@ def _without_duplicates(names: list[str], source: str) -> list[str]:
         note(
             f"{source}: left out the columns that share the name {some(shared)}. Give each its own."
         )
+    for name in shared:
+        record_verdict(name, Reason.SHARED_NAME)
     return [name for name in names if name not in shared]
+
+
+def _record_choices(
+    names: list[str], only: set[str], ignore: set[str], target: str, roles: Mapping[str, str]
+) -> None:
+    """Record the columns that the options keep from being inputs."""
+    for name in set(names) - only if only else ():
+        record_verdict(name, Reason.IGNORED, "only")
+    for name in ignore:
+        record_verdict(name, Reason.IGNORED, "ignore")
+    for option, name in roles.items():
+        record_verdict(name, Reason.ROLE, option)
+    record_verdict(target, Reason.TARGET)
+
+
+def columns_named_by(option: str, columns: ColumnOptions, names: list[str]) -> set[str]:
+    """Return the columns that a list option such as `ignore` names, with wildcards expanded."""
+    resolver = _Resolver(names, "The table", RequestedColumns(columns.derive, names))
+    return resolver.several(getattr(columns, option))
 
 
 def choose(
@@ -174,6 +196,8 @@ def choose(
             "target",
         )
 
+    _record_choices(names, only, ignore, target, roles | keys)
+
     # The time column is not an input, but values such as its hour may be derived from it.
     allowed = [name for name in names if name not in ignore and (not only or name in only)]
     time = {keys["time"]}.intersection(allowed) if "time" in keys else set()
@@ -190,6 +214,8 @@ def choose(
     derived_inputs = [column for name, column in requested.columns.items() if name not in ignore]
     requested.refuse_target_as_source(target)
     tied = tied_to_directions(derived_inputs, constraints)
+    for name in tied.intersection([*features, *time]):
+        record_verdict(name, Reason.TIED)
     inputs = set(features) - tied
     constrained = {*orders, *constraints.directions.keys() - by_wildcard}
     constrained.update(filter(None, [constraints.first]))

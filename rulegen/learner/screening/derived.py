@@ -20,12 +20,13 @@ from rulegen.learner.objectives.information import (
 )
 from rulegen.learner.screening import vocabulary
 from rulegen.learner.screening.identifiers import FEW, id_like
-from rulegen.learner.screening.personal import personal_content
+from rulegen.learner.screening.personal import SENTENCES, personal_content
 from rulegen.model.columns.column import Column
 from rulegen.model.columns.formulas import Formula
 from rulegen.model.columns.terms import Day
 from rulegen.model.language.notation import column_for
 from rulegen.model.language.words import first_few
+from rulegen.table.verdicts import Reason, record_verdict
 
 # A part of a date must recur, or it only identifies the days. These are the least spans, in days.
 FOR_WEEKDAYS, FOR_DAYS, FOR_MONTHS = 13, 85, 720
@@ -40,7 +41,7 @@ def with_derived_features(dataset: Dataset) -> Dataset:
     sources = [column for column in sources if column.name not in dataset.named.categories]
     for column in sources:
         if column.use == "input":
-            _note_source(column.name, contents.get(column.name), derived)
+            _note_source(column.name, contents.get(column.name, SENTENCES), derived)
     if derived:
         names = first_few([column.name for column in derived], 6)
         note(f"Also learning from {names}. Name any with {option_name('ignore')} to leave it out.")
@@ -49,17 +50,20 @@ def with_derived_features(dataset: Dataset) -> Dataset:
     return dataset.with_columns([*sources, *derived]) if sources or derived else dataset
 
 
-def _note_source(name: str, content: str | None, derived: list[Column]) -> None:
+def _note_source(name: str, content: str, derived: list[Column]) -> None:
     """Say why a column's whole values are not used, and how to use them."""
     formulas = [c.formula for c in derived if c.formula and name in c.sources]
     advice = f"For categories, name it with {option_name('nominal')}."
     if Formula("hour", (name,)) in formulas:
+        record_verdict(name, Reason.HOUR_ONLY)
         note(f"{quoted(name)} holds times of day, of which the hour is used. {advice}")
     elif formulas:
-        note(f"{quoted(name)} holds {content or 'free text'}, whose words are used. {advice}")
+        record_verdict(name, Reason.WORDS_ONLY, content)
+        note(f"{quoted(name)} holds {content}, whose words are used. {advice}")
     else:
+        record_verdict(name, Reason.TEXT, content)
         note(
-            f"Left out {quoted(name)}: it looks like {content or 'free text'}. {advice} To test a"
+            f"Left out {quoted(name)}: it looks like {content}. {advice} To test a"
             f" piece of it, use {option_name('derive')}."
         )
 

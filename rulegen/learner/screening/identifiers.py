@@ -13,6 +13,7 @@ from rulegen.learner.data.histograms import ValueCounts
 from rulegen.learner.objectives.base import Objective
 from rulegen.table.codes import describes
 from rulegen.table.names import ID_NAME, names_a_measure
+from rulegen.table.verdicts import Reason, record_verdict
 
 FEW = 20  # values, or errors: too few to tell anything from
 # A many-valued column is kept if rows with one value agree by so many standard errors.
@@ -86,8 +87,10 @@ def without_ids(dataset: Dataset, leave_out: bool, needed: Collection[str] = ())
     reasons = id_reasons(dataset)
     columns = columns_of(dataset)
     ids = [column for column in columns if column.name in reasons]
+    verdict = Reason.IDENTIFIER if leave_out else Reason.KEPT_IDENTIFIER
     for column in ids:
         name, reason = quoted(column.name), reasons[column.name]
+        record_verdict(column.name, verdict, reason)
         if leave_out:
             option = option_name(column.kind)
             note(f"Left out {name}: it looks {reason}. To keep it, name it with {option}.")

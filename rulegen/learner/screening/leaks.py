@@ -12,6 +12,7 @@ from rulegen.learner.data.nodes import GrowingNode
 from rulegen.learner.objectives.classes import ClassObjective
 from rulegen.learner.screening.identifiers import FEW
 from rulegen.learner.trees.cuts import starts_of
+from rulegen.table.verdicts import Reason, record_verdict
 
 # A column that gives the target away leaves this share of the baseline's errors or variance, or
 # is right for this share of each class.
@@ -32,7 +33,10 @@ def point_out_leak(source: HistogramSource, used: Collection[str]) -> None:
         residual = np.add.reduceat(objective.noise(root.sums), starts)
         leaks = (degrees_of_freedom >= FEW) & (residual < QUANTITY_LEAK * degrees_of_freedom)
     names = (source.bins[column].column.name for column in root.column[starts[leaks]])
-    for name in sorted(name for name in names if name in used)[:3]:
+    leaking = sorted(name for name in names if name in used)
+    for name in leaking:
+        record_verdict(name, Reason.LEAK)
+    for name in leaking[:3]:
         note(
             f"{quoted(name)} alone nearly gives the target away. If it is known only after the"
             f" outcome, leave it out with {option_name('ignore', placeholder=quoted(name))}."

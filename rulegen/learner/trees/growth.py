@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.errors import progress
+from rulegen.errors import checkpoint, progress
 from rulegen.formats.raw import Array
 from rulegen.learner.data.histograms import HistogramSource
 from rulegen.learner.data.nodes import GrowingNode
@@ -38,6 +38,7 @@ def grow(
         progress(f"learning: depth {level[0].depth + 1}, {len(level):,} open nodes")
         chosen = []
         for histograms in source.histograms(level):
+            checkpoint()
             candidates = SplitCandidates(histograms, source.bins, search)
             choices = list(choose(candidates))
             if constraints.first is not None:

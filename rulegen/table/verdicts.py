@@ -1,0 +1,60 @@
+"""Why a column is not an ordinary input, recorded as data by the code that decides it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from enum import Enum, auto
+from typing import NamedTuple
+
+from rulegen.errors import Note, held_notes
+
+
+class Reason(Enum):
+    TARGET = auto()
+    ROLE = auto()  # the detail is the option that names it, such as "weight" or "time"
+    IGNORED = auto()  # the detail is the option that leaves it out: "ignore" or "only"
+    SHARED_NAME = auto()
+    TIED = auto()  # it could undo the direction that was asked for another value
+    EMPTY = auto()
+    CONSTANT = auto()
+    IDENTIFIER = auto()  # the detail completes "it looks…"
+    TEXT = auto()  # personal or free text; the detail says what it holds
+    # The columns with the remaining reasons are still learned from.
+    WORDS_ONLY = auto()  # the detail says what it holds
+    HOUR_ONLY = auto()
+    CODES = auto()  # its numbers are read as categories; the detail completes "it…"
+    KEPT_IDENTIFIER = auto()  # by a textbook algorithm; the detail completes "it looks…"
+    LEAK = auto()
+
+
+class Verdict(NamedTuple):
+    reason: Reason
+    detail: str = ""
+
+
+class _Recording(NamedTuple):
+    verdicts: dict[str, Verdict]
+    notes: list[Note] | None  # where notes went when it began
+
+
+_recording: ContextVar[_Recording | None] = ContextVar("verdicts", default=None)
+
+
+@contextmanager
+def recording_verdicts() -> Iterator[dict[str, Verdict]]:
+    """Collect the last verdict on each column, by its name.
+
+    Work that holds back its own notes, such as a fold of cross-validation, records nothing.
+    """
+    verdicts: dict[str, Verdict] = {}
+    token = _recording.set(_Recording(verdicts, held_notes()))
+    try:
+        yield verdicts
+    finally:
+        _recording.reset(token)
+
+
+def record_verdict(name: str, reason: Reason, detail: str = "") -> None:
+    recording = _recording.get()
+    if recording and recording.notes is held_notes():
+        recording.verdicts[name] = Verdict(reason, detail)
