@@ -20,14 +20,14 @@ METHODS = {
 }
 
 
-def _figure(expected: Expected, number: float) -> str:
+def figure(expected: Expected, number: float) -> str:
     return amount(number, 3) if expected.measure in ("cost", "deviance") else percent(number)
 
 
 def headline(expected: Expected) -> str:
     """Give the score beside its baseline, in words that follow "expect"."""
-    score = PHRASES[expected.measure].format(_figure(expected, expected.value))
-    score += f" on new rows (baseline {_figure(expected, expected.baseline)})"
+    score = PHRASES[expected.measure].format(figure(expected, expected.value))
+    score += f" on new rows (baseline {figure(expected, expected.baseline)})"
     if expected.rare and expected.baseline >= HIGH_BASELINE:
         label, recall = expected.rare
         return f"to find {percent(recall)} of the rows of class {word(label)}, and {score}"
@@ -38,7 +38,7 @@ def describe(expected: Expected | None) -> list[str]:
     """Give the range and the method, and then any cautions."""
     if expected is None:
         return []
-    span = f"{_figure(expected, expected.low)} to {_figure(expected, expected.high)}"
+    span = f"{figure(expected, expected.low)} to {figure(expected, expected.high)}"
     return [
         f"The 95% range on new rows is {span}, {METHODS[expected.method]}.",
         *cautions(expected),

@@ -15,6 +15,9 @@
     field.small.classList.toggle("remark", Boolean(text));
   }
 
+  /** A moment that is written as a number has its time of day in it. */
+  const isBareDay = (text) => !text.includes(":") && Number.isNaN(Number(text));
+
   /** Undefined where the field cannot be read. */
   function readField(field) {
     const { input, values } = field;
@@ -27,6 +30,8 @@
       if (field.kind === "nominal" && value !== null && !values.includes(value)) {
         const meant = values.find((known) => loosely(known) === loosely(value));
         message = meant && `Did you mean ${quote(meant)}?`;
+      } else if (field.clock && field.kind === "date" && value !== null && isBareDay(input.value)) {
+        message = `Read as ${value} at midnight. Add the time if you know it.`;
       } else if (field.kind !== "nominal" && input.value.trim() && String(value) !== input.value.trim().slice(0, field.clock ? 10 : undefined)) {
         message = `Read as ${value ?? "blank"}.`;
       }
@@ -64,6 +69,7 @@
   function mark(row, rule) {
     const leaf = byId(`leaf-${rule.id}`);
     for (const element of [byId(rule.id), leaf]) element?.classList.add("fired");
+    reveal(byId(rule.id));
     if (nodes.length) return leaf?.classList.contains("added") ? [] : walk(row, rule);
     const steps = all(".step");
     steps.slice(0, steps.indexOf(leaf)).forEach((step) => step.classList.add("passed"));

@@ -21,13 +21,20 @@
       return [text, plain(textContent), ...sides, ...each];
     });
 
-  /** A condition must match whole, and a word at its start: neither finds "male" in "female". */
+  /**
+   * A condition must match whole, and a word at its start: neither finds "male" in "female".
+   * A word also finds any part of a column's name, or of a column behind a derived value.
+   */
   function matcher(wanted) {
     if (/ [=≠≤≥<>] ./.test(wanted)) return (row) => statements(row).includes(wanted);
-    const starts = wanted.split(" ").map((word) => word.replace(/[\\^$.*+?()[\]{}|\/]/g, "\\$&"));
-    const patterns = starts.map((word) => new RegExp(`(?<![\\p{Script=Latin}\\p{N}])${word}`, "u"));
     const text = (row) => plain([...row.cells].slice(0, 3).map((cell) => cell.textContent).join(" "));
-    return (row) => patterns.every((pattern) => pattern.test(text(row)));
+    const finder = (word) => {
+      const escaped = word.replace(/[\\^$.*+?()[\]{}|\/]/g, "\\$&");
+      const start = new RegExp(`(?<![\\p{Script=Latin}\\p{N}])${escaped}`, "u");
+      return (row) => start.test(text(row)) || plain(row.cells[1].dataset.names).includes(word);
+    };
+    const finders = wanted.split(" ").map(finder);
+    return (row) => finders.every((finds) => finds(row));
   }
 
   /** A sign may be part of an answer or a name, as in <=50K. Then it is no comparison. */

@@ -21,14 +21,13 @@ def _field(column: Column, rule_set: RuleSet) -> dict[str, Any]:
     suggestions |= {False, True} if column.kind == "boolean" else set()
     suggestions |= set(column.seen.values if column.seen else ())
     values = column.arranged(sorted(suggestions))
+    tested_at = _cuts(column, tests) or first_few([word(value) for value in values], 4)
     return {
         "name": column.name,
         "label": word(column.name),
         "kind": column.kind,
         "values": [show(value) for value in values],
-        "hint": _cuts(column, tests)
-        or first_few([word(value) for value in values], 4)
-        or _example(column, has_clock),
+        "hint": "; ".join(filter(None, [_example(column, has_clock), tested_at])),
         "clock": has_clock,
         "reading": code.reading(column, tests),
     }

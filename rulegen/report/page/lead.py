@@ -34,10 +34,17 @@ def purpose(rule_set: RuleSet) -> list[str]:
     return [sentence, *wording(rule_set).describe_basis(rule_set)]
 
 
+def _columns_used(rule_set: RuleSet) -> str:
+    """A rule file lists the columns that its rules could have used, not all of the table's."""
+    used, offered = len(rule_set.inputs), sum(not column.formula for column in rule_set.columns)
+    if used == offered:
+        return f"The rules use {plural(used, 'column')}."
+    return f"The rules use {used} of the {plural(offered, 'column')} considered."
+
+
 def data(rule_set: RuleSet) -> list[str]:
     outcome, whole = rule_set.outcome, rule_set.whole
-    available = plural(sum(not column.formula for column in rule_set.columns), "column")
-    columns = f"The rules use {len(rule_set.inputs)} of {available}."
+    columns = _columns_used(rule_set)
     if whole is None:
         return [columns, *captions.definitions(rule_set)]
     rows = f"{'Recounted on' if rule_set.counts.recounted else 'Learned from'} "

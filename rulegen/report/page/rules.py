@@ -23,6 +23,7 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
     # The cautions cover all rules, even where the table shows those of one class.
     full = shown if options.only_class is None else listing(rule_set, EmitOptions(unseen=unseen))
     counted, counted_on = lead.counted_sample(rule_set), captions.counted_on(rule_set).title()
+    tiles = scorecard.tiles({counted_on: counted, "Unseen": unseen}, rule_set.task)
     gaps = gaps_and_overlaps(rule_set) if rule_set.history.edited_by_hand else []
     return render(
         "page/rules.html.j2",
@@ -38,7 +39,7 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
             "Edits": lead.edits(rule_set),
             "Gaps and overlaps": gaps,
         },
-        tiles=scorecard.tiles({counted_on: counted, "Unseen": unseen}, rule_set.task),
+        tiles=scorecard.with_expected(tiles, rule_set.expected),
         decisions=counted_decisions(rule_set),
         curves={
             counted_on: gains(rule_set),

@@ -6,13 +6,22 @@ from typing import NamedTuple
 
 from rulegen.check.decisions import decisions
 from rulegen.check.scores import score_alerts
+from rulegen.emit.expected import figure
 from rulegen.emit.wording import wording, wording_for
+from rulegen.model.expected import Expected
 from rulegen.model.language.words import amount, first_few, percent, word
 from rulegen.model.outcomes.base import Outcome, Sample, total
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Exposure, Quantity
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.tasks import Task
+
+TILE_OF_MEASURE = {
+    "accuracy": "Accuracy",
+    "precision": "Rate when flagged",
+    "r2": "Variation explained",
+    "cost": "Cost",
+}
 
 
 class Score(NamedTuple):
@@ -42,6 +51,23 @@ def tiles(samples: Mapping[str, Sample | None], task: Task | None = None) -> lis
         for score in fit(sample, task).scores if sample else ():
             by_name.setdefault(score.name, {})[name] = score
     return list(by_name.values())
+
+
+def with_expected(
+    tiles: list[dict[str, Score]], expected: Expected | None
+) -> list[dict[str, Score]]:
+    """Put the score to expect on new rows first in its tile. A holdout's is there already."""
+    if expected is None or expected.method != "cross-validation":
+        return tiles
+    value, low, high = (figure(expected, n) for n in (expected.value, expected.low, expected.high))
+
+    def led_by_expected(tile: dict[str, Score]) -> dict[str, Score]:
+        score = next(iter(tile.values()))
+        if score.name != TILE_OF_MEASURE.get(expected.measure):
+            return tile
+        return {"Expected": score._replace(value=value, baseline=f"{low} to {high}"), **tile}
+
+    return list(map(led_by_expected, tiles))
 
 
 def _fit_of_decisions(outcome: Rate, sample: Sample, task: Task | None) -> Fit:
