@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from rulegen.api import Model, learn, load
     from rulegen.interop.estimator import RuleClassifier, RuleRegressor
     from rulegen.interop.trees import from_sklearn
+    from rulegen.workbench.bench import Workbench
 
 __version__ = "0.1.0"
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "RuleClassifier",
     "RuleRegressor",
     "RulegenError",
+    "Workbench",
     "from_sklearn",
     "learn",
     "load",
@@ -24,6 +26,7 @@ __all__ = [
 _HOMES = {
     "RuleClassifier": "interop.estimator",
     "RuleRegressor": "interop.estimator",
+    "Workbench": "workbench.bench",
     "from_sklearn": "interop.trees",
 }
 

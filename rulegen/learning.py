@@ -5,14 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-import numpy as np
-
 from rulegen.check import observation
 from rulegen.check.estimate import estimate, on_holdout
 from rulegen.check.opening import with_policy
 from rulegen.db.urls import is_database
 from rulegen.emit.expected import warning
-from rulegen.errors import RulegenError, holding_notes, note, progress
+from rulegen.errors import RulegenError, note, progress
 from rulegen.formats import sources
 from rulegen.formats.raw import RawTable, release_arrow_memory
 from rulegen.interface import option_name
@@ -20,7 +18,6 @@ from rulegen.learner import induction
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.counting import counted
 from rulegen.learner.data.dataset import Dataset, MemoryDataset
-from rulegen.learner.screening.groups import with_groups
 from rulegen.learner.screening.totals import point_out_total
 from rulegen.learner.warnings import point_out_ids_and_people, warn
 from rulegen.model.columns.column import Label
@@ -38,9 +35,8 @@ from rulegen.options import (
     recipe_of,
 )
 from rulegen.options.checks import held_share
+from rulegen.revise.holdout import KeptBack, is_none, kept_back
 from rulegen.scoring.inputs import read_for
-from rulegen.table import partition
-from rulegen.table.features import Table
 
 
 @dataclass(frozen=True)
@@ -62,6 +58,7 @@ class Learning:
         options, database = LearnOptions.of(given), DatabaseOptions.of(given)
         options = with_policy(find_algorithm(options.algorithm).settled(options))
         holdout, unknown = given.get("holdout"), given.get("on_unknown")
+        holdout = None if is_none(holdout) else holdout
         wants_estimate = not EstimateOptions.of(given).no_estimate
         return cls(columns, options, reading, database, holdout, unknown, wants_estimate)
 
@@ -76,10 +73,23 @@ class Learning:
         if in_database:
             return self._in_database(source)
         progress("reading")
-        raw, held_out, groups = sources.read(source, self.reading), None, None
-        if share:
-            raw, held_out, groups = self._split(raw, share)
-        table = self._table(raw)
+        return self.from_table(sources.read(source, self.reading))
+
+    def kept_back(self, raw: RawTable) -> KeptBack | None:
+        """Choose the rows to keep back, if the holdout is a share."""
+        if not (share := held_share(self.holdout)):
+            return None
+        return kept_back(raw, share, self.columns, self.options, self.reading)
+
+    def from_table(
+        self, raw: RawTable, kept: KeptBack | None = None
+    ) -> tuple[RuleSet, Sample | None]:
+        """Learn from a table in memory. Pass `kept` if the rows to keep back are chosen already."""
+        held_out, groups = None, None
+        if kept := kept or self.kept_back(raw):
+            raw, held_out, groups = raw.keep(~kept.rows), raw.keep(kept.rows), kept.groups
+        algorithm = find_algorithm(self.options.algorithm)
+        table = algorithm.table(raw, self.columns, self.reading, self.options)
         del raw
         release_arrow_memory(len(table))
         rule_set, unseen = self._learn(MemoryDataset(table))
@@ -89,24 +99,6 @@ class Learning:
         if unseen and self.wants_estimate:
             rule_set = _expecting(rule_set, on_holdout(rule_set, held_out, self.reading, groups))
         return rule_set, unseen
-
-    def _table(self, raw: RawTable) -> Table:
-        algorithm = find_algorithm(self.options.algorithm)
-        return algorithm.table(raw, self.columns, self.reading, self.options)
-
-    def _split(self, raw: RawTable, share: float) -> tuple[RawTable, RawTable, dict[int, int]]:
-        """The rows to learn from, this share of the rows to keep back, and each line's group."""
-        with holding_notes():  # they are given when the training rows are read
-            table = self._table(raw)
-            screened = with_groups(MemoryDataset(table), discount=False)
-        assert isinstance(screened, MemoryDataset)
-        keys = screened.table.keys  # screening may have found a group
-        table = replace(table, keys=keys)
-        groups = dict(zip(keys["line"].tolist(), keys["group"].tolist())) if "group" in keys else {}
-        lines = table.keys["line"][partition.held_out(table, share)]
-        lines = np.append(lines, partition.unlabelled_held_out(table.all_rows, lines, share))
-        is_held_out = np.isin(raw.lines, lines)
-        return raw.keep(~is_held_out), raw.keep(is_held_out), groups
 
     def _in_database(self, source: Any) -> tuple[RuleSet, Sample | None]:
         from rulegen.db.survey import survey

@@ -1,0 +1,72 @@
+"""The public `Workbench`: shape rules step by step, on a table that stays in memory."""
+
+from importlib import import_module
+from typing import Any
+
+from rulegen.api import Model
+from rulegen.emit import captions
+from rulegen.errors import note
+from rulegen.options import (
+    ESTIMATE,
+    HOLDOUT,
+    ON_UNKNOWN,
+    ColumnOptions,
+    DatabaseOptions,
+    EditOptions,
+    LearnOptions,
+    ReadOptions,
+)
+from rulegen.options.rows import keywords, table
+from rulegen.workbench.workspace import Workspace
+
+
+class Workbench:
+    """Reads a table once, and learns rules from it unless `rules` is a `Model`.
+
+    The options are those of `learn`. With `holdout`, every step is also counted on unseen rows.
+    """
+
+    @keywords(
+        *map(table, (LearnOptions, ColumnOptions, ReadOptions, DatabaseOptions)),
+        ON_UNKNOWN,
+        HOLDOUT,
+        ESTIMATE,
+    )
+    def __init__(self, data: Any, rules: Model | None = None, **options: Any) -> None:
+        self._workspace = Workspace(data, rules, options)
+        self._give_notes()
+
+    def _give_notes(self) -> None:
+        for message in self._workspace.current.notes:
+            note(message)
+
+    @property
+    def model(self) -> Model:
+        """The rules as they now stand."""
+        return self._workspace.current.model
+
+    def gains(self, at: str) -> list[dict[str, Any]]:
+        """The best split that each column offers at a rule or an inner node, best first."""
+        return self._workspace.gains(at)
+
+    @keywords(table(EditOptions))
+    def edit(self, **edits: Any) -> None:
+        """Make the edits of `Model.edit`, as one step. If they are refused, nothing changes."""
+        self._workspace.edit(edits)
+        self._give_notes()
+
+    def undo(self) -> None:
+        """Take back the last step."""
+        self._workspace.undo()
+
+    def redo(self) -> None:
+        """Take the step that was last undone again."""
+        self._workspace.redo()
+
+    def open(self, port: int = 0, browser: bool = True) -> Any:
+        """Serve the page on this machine. Edits made there show in `model`."""
+        serving = import_module("rulegen.workbench.server.serving")
+        return serving.open_workbench(self._workspace, port, browser)
+
+    def __repr__(self) -> str:
+        return f"<rulegen.Workbench: {captions.summary(self._workspace.current.rule_set)}>"

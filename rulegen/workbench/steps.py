@@ -1,0 +1,30 @@
+"""One state of the rules in a workbench, with its figures on the training rows and the holdout."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from rulegen.api import Model
+from rulegen.model.outcomes.base import Sample
+from rulegen.model.ruleset import RuleSet
+from rulegen.workbench.tables import Division
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """It holds rules and figures, but no rows, so a long history takes little memory."""
+
+    rule_set: RuleSet  # counted on the training rows
+    on_holdout: RuleSet | None  # the same rules and ids, counted on the holdout
+    unseen: Sample | None  # the holdout, in the form that listings and the scorecard take
+    options: Mapping[str, Any]  # the keywords of `learn`, or of `load`, that are in force
+    edits: Mapping[str, Any]  # the keywords of `Model.edit`; empty if it was learned or opened
+    notes: Sequence[str]  # what rulegen said while making it
+    division: Division = field(repr=False)  # which rows are held out
+
+    @cached_property
+    def model(self) -> Model:
+        model = Model(self.rule_set)
+        model._unseen = self.unseen
+        return model
