@@ -6,6 +6,7 @@ from importlib.metadata import version
 from rulegen.emit.expected import headline
 from rulegen.emit.wording import wording, wording_for
 from rulegen.errors import plural
+from rulegen.model.analysis.branches import branch_tests
 from rulegen.model.analysis.directions import reversals
 from rulegen.model.history.events import SplitChosen
 from rulegen.model.language import words
@@ -159,6 +160,16 @@ def options(rule_set: RuleSet) -> str:
             is_switch = setting is True and key != "positive"  # True can also be a class
             parts.append(flag if is_switch else f"{flag} {word(str(value))}")
     return " ".join(parts)
+
+
+def branches(rule_set: RuleSet) -> dict[str, str]:
+    """Say which rows take the branch to each node of a tree, by the node's id."""
+    tests = branch_tests(rule_set)
+    root = "All other rows" if rule_set.body.added else "All rows"
+    return {
+        node.id: words.phrase(tests[node.id], rule_set.column) if node.test else root
+        for node in rule_set.body.nodes
+    }
 
 
 def title(rule: Rule) -> str:

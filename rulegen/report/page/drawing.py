@@ -4,9 +4,12 @@ import heapq
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from rulegen.emit.wording import wording
 from rulegen.model.columns.column import Label
 from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.rules.tree import Node, Tree
+from rulegen.model.ruleset import RuleSet
+from rulegen.report.listing import Entry
 
 # What is unfolded at first fits one sheet of paper.
 MOST_TIPS, MOST_DEPTH = 20, 5
@@ -32,6 +35,10 @@ class Palette:
             for j, action in enumerate(outcome.actions):
                 self.hues[action] = "rest" if action == outcome.usual else f"c{j % HUES}"
 
+    def caption(self, statistics: Statistics) -> str:
+        """Say in a few words what the bar of these rows shows."""
+        return wording(self.outcome).caption(statistics)
+
     def hue(self, label: Label) -> str:
         return self.hues.get(label, "plain")
 
@@ -44,6 +51,26 @@ class Palette:
         for label, share in self.outcome.shares(statistics).items():
             parts[self.hue(label)] = parts.get(self.hue(label), 0) + share
         return parts
+
+
+def palette(rule_set: RuleSet) -> Palette:
+    """Choose the scale of the bars. A mean's starts at zero, or at the lowest negative mean."""
+    outcome = rule_set.outcome
+    if outcome.classes:
+        return Palette(outcome)
+    statistics = filter(None, map(rule_set.statistics, rule_set.all_rules))
+    means = [0, *map(outcome.level, statistics)]
+    return Palette(outcome, (min(means), max(means)))
+
+
+def marks(entry: Entry) -> list[str]:
+    """Name the listing's judgements of a rule, as pages show them."""
+    applies = {
+        "wrong": entry.wrong,
+        "weak": entry.weak and not entry.wrong,
+        "decayed": entry.decayed,
+    }
+    return [mark for mark in applies if applies[mark]]
 
 
 def cards(tree: Tree, rows_of: Callable[[Node], int]) -> list[Card]:
