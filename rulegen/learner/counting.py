@@ -15,7 +15,6 @@ from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.rules.tree import NodeSpec, build_tree
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tasks import Task
-from rulegen.scoring.overlaps import audit_in_memory
 
 
 def counted(rule_set: RuleSet, dataset: Dataset, audit: bool = False) -> RuleSet:
@@ -56,7 +55,7 @@ def also_read(rule_set: RuleSet, names: Sequence[str]) -> list[Column]:
 def audit_list(rule_set: RuleSet, dataset: Dataset) -> list[RuleAudit]:
     """The audit of each rule of a list, without its fallbacks."""
     if isinstance(dataset, MemoryDataset):
-        audits = audit_in_memory(dataset.table.all_rows, rule_set)
+        audits = dataset.audit(rule_set)
     else:
         audits = audit_by_queries(rule_set, dataset)
     for j, value in enumerate(_value_shares(rule_set, dataset)[: len(audits)]):

@@ -73,7 +73,9 @@ def edit(old: RuleSet, options: EditOptions, raw: RawTable | None, reading: Read
             )
         return apply(old, edits, settings, None)
     columns = [*old.used, *(old.column[name] for name in named)]
-    columns += present(old, raw.names, raw.name) if learns else []
+    if learns:  # in the table's order, so that ties fall as they do in `gains`
+        usable = present(old, raw.names, raw.name)
+        columns = [*usable, *(c for c in columns if c.name not in {u.name for u in usable})]
     chooses_answers = settings.cutoff is not None or any(isinstance(e, Merge) for e in edits)
     rows = in_memory(old, raw, reading, columns, needs_outcomes=learns or chooses_answers)
     return apply(with_new_classes(old, rows), edits, settings, rows)

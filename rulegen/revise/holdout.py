@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulegen.db.urls import is_database
-from rulegen.errors import holding_notes, option_error
+from rulegen.errors import holding_notes, note, option_error
 from rulegen.formats.raw import Array, RawTable
 from rulegen.learner.algorithms import ALGORITHMS, find_algorithm
 from rulegen.learner.data.dataset import MemoryDataset
@@ -57,6 +57,12 @@ def options_of(rule_set: RuleSet, raw: RawTable) -> dict[str, Any]:
 
 def kept_back_for(rule_set: RuleSet, raw: RawTable, share: float, reading: ReadOptions) -> Array:
     """Mark the rows that learning these rules with this holdout kept back, or would have."""
+    whole = rule_set.whole
+    if whole and whole.volume == len(raw) and not rule_set.counts.recounted:
+        note(
+            f"These rules were learned from as many rows as {raw.name} has. If they have seen it"
+            " all, the holdout is not new to them, and its score is too good."
+        )
     given = options_of(rule_set, raw)
     return kept_back(raw, share, ColumnOptions.of(given), LearnOptions.of(given), reading).rows
 

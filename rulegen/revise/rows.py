@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from rulegen.db.saved import SavedRules
 from rulegen.db.survey import survey_for_rules
 from rulegen.db.table import DatabaseTable, open_table
@@ -25,9 +23,8 @@ from rulegen.model.rules.constraints import Constraints
 from rulegen.model.rules.rule import Role
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import DatabaseOptions, LearnOptions, ReadOptions
+from rulegen.revise.kept import KeptTable, definition, remembered
 from rulegen.scoring.inputs import read_for, saved_features, saved_response
-from rulegen.scoring.matches import passing
-from rulegen.table.constraints import with_order
 from rulegen.table.features import NamedColumns, Table
 from rulegen.table.partition import keys_of_columns
 from rulegen.table.reading import features
@@ -73,7 +70,11 @@ def with_columns_of(
     chosen = ColumnSelection(
         outcome.target, {}, names, {}, NamedColumns(), markers, {}, Constraints()
     )
-    added = (replace(feature.column, use="aside") for feature in features(raw, chosen, reading))
+
+    def infer() -> list[Column]:
+        return [replace(feature.column, use="aside") for feature in features(raw, chosen, reading)]
+
+    added = remembered(raw, (tuple(names), rule_set.recipe.missing, reading), infer)
     return replace(rule_set, columns=(*rule_set.columns, *added))
 
 
@@ -86,11 +87,18 @@ def values_in_texts(
     columns = [
         c for c in stored if loosely(c.name) in loosely(text) and matching(c.name, raw.names)
     ]
-    with holding_notes():  # they are given when the rows are counted
-        features = saved_features(raw, rule_set, reading, columns) if columns else {}
+
+    def categories(column: Column) -> list[str]:
+        def read() -> list[str]:
+            feature = saved_features(raw, rule_set, reading, [column])[column.name]
+            return list(feature.values.tolist())
+
+        with holding_notes():  # they are given when the rows are counted
+            return remembered(raw, (definition(column, rule_set), reading), read)
+
     return [
-        Condition.among(name, [value for value in feature.values.tolist() if value in text])
-        for name, feature in features.items()
+        Condition.among(column.name, [value for value in categories(column) if value in text])
+        for column in columns
     ]
 
 
@@ -181,33 +189,28 @@ def in_memory(
     columns = list({c.name: c for c in (*also_read(rule_set, raw.names), *columns)}.values())
     target = rule_set.outcome.target
     name = raw.find(target) if needs_outcomes or matching(target, raw.names) else None
-    raw, response = saved_response(raw, rule_set, name, reading)
-    if needs_outcomes and not len(response.labelled):
+    kept = None
+    if isinstance(raw, KeptTable) and not named.keys:
+        kept = raw.encoded(rule_set, name, reading)
+        response = kept.response
+    else:
+        raw, response = saved_response(raw, rule_set, name, reading)
+    if needs_outcomes and not response.has_outcomes:
         raise _no_outcomes(raw.name, target)
     if name is None:
         note(f"{raw.name} has no column {quoted(target)}, so no row has an outcome.")
-    orders = {column.name: column.order for column in columns if column.order}
-    read = saved_features(raw, rule_set, reading, columns)
-    encoded = (
-        replace(read[c.name], column=replace(read[c.name].column, use=c.use)) for c in columns
-    )
-    ordered = [with_order(feature, orders) for feature in encoded]
-    keys = keys_of_columns(raw, named.keys, rule_set.columns, reading)
-    table = Table(ordered, response, named, rule_set.constraints, keys)
-    dataset = MemoryDataset(table.labelled())
-
-    def outside(regions: Sequence[Region]) -> Dataset | None:
-        free, every = np.ones(len(table), dtype=bool), np.arange(len(table))
-        for region in regions:
-            rows = passing(table.feature, region.when, every)
-            for when in region.unless:
-                rows = np.setdiff1d(rows, passing(table.feature, when, rows), assume_unique=True)
-            free[rows] = False
-        if not free[response.labelled_rows].any():
-            return None
-        return dataset if free.all() else MemoryDataset(table.take(every[free]).labelled())
-
-    return NewRows(raw.name, response.outcome, dataset, outside)
+    dataset: MemoryDataset
+    if kept:
+        dataset = kept.dataset(rule_set, columns)
+    else:
+        read = saved_features(raw, rule_set, reading, columns)
+        encoded = [
+            replace(read[c.name], column=replace(read[c.name].column, use=c.use)) for c in columns
+        ]
+        keys = keys_of_columns(raw, named.keys, rule_set.columns, reading)
+        table = Table(encoded, response, named, rule_set.constraints, keys)
+        dataset = MemoryDataset(table.labelled())
+    return NewRows(raw.name, response.outcome, dataset, dataset.outside)
 
 
 def _in_database(rule_set: RuleSet, stored: DatabaseTable, columns: Sequence[Column]) -> NewRows:

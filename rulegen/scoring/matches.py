@@ -11,6 +11,7 @@ import numpy as np
 
 from rulegen.formats.raw import Array
 from rulegen.model.predicates.conditions import Condition
+from rulegen.model.predicates.regions import Region
 from rulegen.model.rules.rules import Rules
 from rulegen.table.features import Feature
 
@@ -37,8 +38,10 @@ def packed(mask: Array) -> Array:
 
 
 def row_numbers(bitset: Array) -> Array:
-    """Return the rows of a bitset. Only the words that hold any are unpacked."""
-    filled = np.flatnonzero(bitset)
+    """Return the rows of a bitset. If they are few, only the words that hold any are unpacked."""
+    filled = np.flatnonzero(bitset != 0)
+    if 2 * len(filled) > len(bitset):
+        return np.flatnonzero(np.unpackbits(bitset.view(np.uint8)).view(bool))
     bits = np.flatnonzero(np.unpackbits(bitset[filled].view(np.uint8)).view(bool))
     rows: Array = (filled[bits >> 6] << 6) + (bits & 63)
     return rows
@@ -60,16 +63,29 @@ class Bitsets:
     def passing(self, when: Iterable[Condition]) -> Array:
         return reduce(np.bitwise_and, map(self._evaluate, when), self.all_rows)
 
+    def outside(self, regions: Iterable[Region]) -> Array:
+        """Return the rows that lie in none of these regions."""
+        free = self.all_rows
+        for region in regions:
+            inside = self.passing(region.when)
+            for when in region.unless:
+                inside = inside & ~self.passing(when)
+            free = free & ~inside
+        return free
+
+    def first_matches(self, rule_set: Rules) -> Array:
+        """Return for each bit the position in `all_rules` of the first rule that its row passes."""
+        positions, unanswered = np.zeros(64 * len(self.all_rows), dtype=np.intp), self.all_rows
+        for position, rule in enumerate(rule_set.all_rules):
+            answered = self.passing(rule.when) & unanswered
+            unanswered = unanswered ^ answered
+            positions[row_numbers(answered)] = position
+        return positions
+
 
 def first_matches(rule_set: Rules, features: Features, size: int) -> Array:
     """Return for each row the position in `all_rules` of the first rule that it passes."""
-    bitsets = Bitsets((features, size))
-    positions, unanswered = np.zeros(size, dtype=np.intp), bitsets.all_rows
-    for position, rule in enumerate(rule_set.all_rules):
-        answered = bitsets.passing(rule.when) & unanswered
-        unanswered = unanswered ^ answered
-        positions[row_numbers(answered)] = position
-    return positions
+    return Bitsets((features, size)).first_matches(rule_set)[:size]
 
 
 def fired(rule_set: Rules, features: Features, size: int) -> Array:

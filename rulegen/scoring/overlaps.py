@@ -1,6 +1,7 @@
 """What the rules of a list would answer without each other. A set of rows is a bitset."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,8 +11,7 @@ from rulegen.model.counts import RuleAudit
 from rulegen.model.outcomes.base import Statistics
 from rulegen.model.rules.rule import Role
 from rulegen.model.ruleset import RuleSet
-from rulegen.scoring.matches import Bitsets, first_matches, packed, row_numbers
-from rulegen.table.features import Table
+from rulegen.scoring.matches import Bitsets, packed
 
 
 class Answers:
@@ -27,22 +27,21 @@ class Answers:
         self.rows[then] |= matches
 
 
-def audit_in_memory(table: Table, rule_set: RuleSet) -> list[RuleAudit]:
+def audit_in_memory(
+    bitsets: Bitsets, rule_set: RuleSet, statistics: Callable[[Array], Statistics]
+) -> list[RuleAudit]:
     """Audit each rule of a list: the rows that it matches, and those that it alone decides.
 
     The rules are taken from the last one up, as a dropped rule's rows fall to those below it.
+    `statistics` counts the rows of a bitset.
     """
-    bitsets = Bitsets((table.feature, len(table)))
-    first_match = first_matches(rule_set, table.feature, len(table))
+    first_match = bitsets.first_matches(rule_set)
     first_match = first_match.astype(np.min_scalar_type(len(rule_set.all_rules)))
     below, kept_below = Answers(bitsets.all_rows), Answers(bitsets.all_rows)
-
-    def statistics(bitset: Array) -> Statistics:
-        return table.response.take(row_numbers(bitset)).statistics()
-
     audits = []
     for position, rule in reversed(list(enumerate(rule_set.all_rules))):
-        matches, answered = bitsets.passing(rule.when), packed(first_match == position)
+        matches = bitsets.passing(rule.when)
+        answered = matches & packed(first_match == position)
         may_be_dropped = rule.role in (Role.ADDED, Role.LEARNED)
         is_redundant = may_be_dropped and not (answered & ~kept_below.rows[rule.then]).any()
         if position < len(rule_set.rules):

@@ -41,6 +41,10 @@ class Response:
         return Response(self.outcome, self.labels[rows], amounts, unlabelled)
 
     @property
+    def has_outcomes(self) -> bool:
+        return len(self) > 0 if self.unlabelled is None else not self.unlabelled.all()
+
+    @property
     def labelled_rows(self) -> Any:
         """An index that picks the rows that have an outcome."""
         return slice(None) if self.unlabelled is None else np.flatnonzero(~self.unlabelled)
@@ -104,11 +108,19 @@ class Response:
     def statistics(self) -> Statistics:
         return self.tally(np.zeros(len(self), dtype=np.intp), 1)[0]
 
-    def tally(self, group: Array, groups: int) -> list[Statistics]:
-        """Return the exact statistics of each group, given each row's group."""
+    @property
+    def centre(self) -> float:
+        """The value that a quantity's squares are summed around."""
+        return (self if self.unlabelled is None else self.labelled).span.centre
+
+    def tally(self, group: Array, groups: int, centre: float | None = None) -> list[Statistics]:
+        """Return the exact statistics of each group, given each row's group.
+
+        With the `centre` of a larger table, they are those that its tally gives, to the last bit.
+        """
         if self.unlabelled is not None:
             counting = self.take(self.unlabelled).only_counted()
-            labelled = self.labelled.tally(group[self.labelled_rows], groups)
+            labelled = self.labelled.tally(group[self.labelled_rows], groups, centre)
             unlabelled = counting.tally(group[self.unlabelled], groups)
             return list(map(Statistics.with_unlabelled, labelled, unlabelled))
         keys, size = group * self.slots + self.labels, groups * self.slots
@@ -117,7 +129,8 @@ class Response:
             return np.bincount(keys, whole_numbers, size).astype(np.int64).astype(object)
 
         totals = [add(self.amounts.count)]
-        for term in sums.terms(self.outcome, self.amounts, self.span.centre):
+        centre = self.centre if centre is None else centre
+        for term in sums.terms(self.outcome, self.amounts, centre):
             pieces = sums.pieces(term, _extent(term), self.rows)
             totals.append(sum(add(self._counted(piece)) * step for piece, step in pieces))  # type: ignore[arg-type]
         return by_group(self.outcome, np.array(totals).reshape(-1, groups, self.slots))

@@ -8,6 +8,7 @@ from typing import Any
 from rulegen.api import Model
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
+from rulegen.table.verdicts import Verdict
 from rulegen.workbench.tables import Division
 
 
@@ -22,6 +23,7 @@ class Step:
     edits: Mapping[str, Any]  # the keywords of `Model.edit`; empty if it was learned or opened
     notes: Sequence[str]  # what rulegen said while making it
     division: Division = field(repr=False)  # which rows are held out
+    verdicts: Mapping[str, Verdict] = field(default_factory=dict)  # why columns were left out
 
     @cached_property
     def model(self) -> Model:

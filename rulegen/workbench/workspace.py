@@ -8,26 +8,25 @@ import numpy as np
 
 from rulegen.api import Model
 from rulegen.db.urls import is_database
-from rulegen.errors import RulegenError, holding_notes, note, option_error, progress, quoted
+from rulegen.errors import RulegenError, holding_notes, option_error, progress, quoted
 from rulegen.formats import sources
 from rulegen.formats.output import as_texts
 from rulegen.interface import option_name
-from rulegen.learner.counting import counted
 from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.learning import Learning
 from rulegen.model.columns.column import Column, matching
-from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import HOLDOUT, IMPORTING, DatabaseOptions, EditOptions, ReadOptions
 from rulegen.options.checks import held_share
 from rulegen.options.rows import table
 from rulegen.revise.edit import edit
 from rulegen.revise.holdout import holdout_table, is_none, kept_back_for
-from rulegen.revise.recount import recount, with_new_classes
+from rulegen.revise.recount import recount
 from rulegen.revise.rows import NewRows, in_memory, with_columns_of
 from rulegen.revise.steering import candidates
 from rulegen.scoring.inputs import read_for
 from rulegen.scoring.matches import fired, passing
+from rulegen.table.verdicts import recording_verdicts
 from rulegen.workbench.steps import Step
 from rulegen.workbench.tables import Division, Tables
 
@@ -57,8 +56,10 @@ class Workspace:
                 self.raw = sources.read(data, reading)
             else:
                 self.raw = read_for(rules._rule_set, data, reading)
-        self.source_name = self.raw.name
+        self.source, self.opened, self.source_name = data, rules, self.raw.name
         self._tables: Tables | None = None
+        # Those of the latest learning. No other thread touches them until that has finished.
+        self._prepared: Tables | None = None
         first = self.learned(options) if rules is None else self._opened(rules, options, reading)
         self.steps = [replace(first, notes=[*(line.message for line in held), *first.notes])]
         self.position = self.version = 0
@@ -71,8 +72,14 @@ class Workspace:
     def tables(self) -> Tables:
         """The training rows and the holdout of the current step."""
         division = self.current.division
-        if not (self._tables and self._tables.division.is_like(division)):
-            self._tables = Tables.of(self.raw, division)
+        if not (self._tables and self._tables.division is division):
+            prepared = self._prepared
+            if prepared and prepared.division is division:
+                self._tables = prepared
+            else:
+                self._tables = Tables.of(self.raw, division)
+                with holding_notes():  # they were given when the step was made
+                    self._tables.prepare(self.current.rule_set)
         return self._tables
 
     def push(self, step: Step) -> None:
@@ -108,10 +115,12 @@ class Workspace:
             raise RulegenError(f"Give an edit, such as {option_name('split')}.")
         with holding_notes() as held:
             rule_set = edit(step.rule_set, options, tables.training, tables.division.reading)
-            on_holdout, unseen = _on_holdout(rule_set, tables)
+            on_holdout, unseen = tables.on_holdout(rule_set)
         notes = list(dict.fromkeys(line.message for line in held))
         edits = _without_defaults(edits)
-        return Step(rule_set, on_holdout, unseen, step.options, edits, notes, step.division)
+        return Step(
+            rule_set, on_holdout, unseen, step.options, edits, notes, step.division, step.verdicts
+        )
 
     def learned(self, options: Mapping[str, Any]) -> Step:
         """Learn from the table with these keywords of `learn`, and change nothing."""
@@ -120,16 +129,20 @@ class Workspace:
         if isinstance(given.get("start_from"), Model):
             given = given | {"start_from": given["start_from"]._rule_set}
         learning = Learning.of(given)
-        with holding_notes() as held:
+        with holding_notes() as held, recording_verdicts() as verdicts:
             kept = learning.kept_back(self.raw)
             rule_set, _ = learning.from_table(self.raw, kept)
             if kept:
                 division = Division.keeping_back(kept.rows, learning.reading)
             else:
                 division = _division(rule_set, learning.holdout, learning.reading)
-            on_holdout, unseen = _on_holdout(rule_set, Tables.of(self.raw, division))
+            tables = Tables.of(self.raw, division)
+            with holding_notes():  # learning has given them
+                tables.prepare(rule_set)
+            on_holdout, unseen = tables.on_holdout(rule_set)
+        self._prepared = tables
         notes = list(dict.fromkeys(line.message for line in held))
-        return Step(rule_set, on_holdout, unseen, options, {}, notes, division)
+        return Step(rule_set, on_holdout, unseen, options, {}, notes, division, verdicts)
 
     def _opened(self, rules: Model, options: Mapping[str, Any], reading: ReadOptions) -> Step:
         rule_set, holdout = rules._rule_set, options.get("holdout")
@@ -140,8 +153,9 @@ class Workspace:
             else:
                 division = _division(rule_set, holdout, reading)
             tables = self._tables = Tables.of(self.raw, division)
+            tables.prepare(rule_set)
             rule_set = recount(rule_set, tables.training, reading)
-            on_holdout, unseen = _on_holdout(rule_set, tables)
+            on_holdout, unseen = tables.on_holdout(rule_set)
         notes = list(dict.fromkeys(line.message for line in held))
         return Step(rule_set, on_holdout, unseen, options, {}, notes, division)
 
@@ -223,18 +237,3 @@ def _division(rule_set: RuleSet, holdout: Any, reading: ReadOptions) -> Division
     if is_none(holdout):
         return Division(reading)
     return Division(reading, other_table=holdout_table(rule_set, holdout, reading))
-
-
-def _on_holdout(rule_set: RuleSet, tables: Tables) -> tuple[RuleSet | None, Sample | None]:
-    if tables.holdout is None:
-        return None, None
-    try:
-        with holding_notes():  # they would repeat those on the training rows
-            reading = tables.division.reading
-            rows = in_memory(rule_set, tables.holdout, reading, rule_set.used, needs_outcomes=False)
-            rule_set = counted(with_new_classes(rule_set, rows), rows.dataset, audit=True)
-    except RulegenError as error:
-        note(f"The holdout cannot be scored. {error}")
-        return None, None
-    answers = (rule.then for rule in rule_set.all_rules)
-    return rule_set, Sample(rows.outcome, list(zip(answers, rows.dataset.tally(rule_set))))

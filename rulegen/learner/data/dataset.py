@@ -14,11 +14,13 @@ from rulegen.learner.data.memory import MemoryHistograms
 from rulegen.learner.data.nodes import GrowingNode
 from rulegen.learner.objectives.base import Objective
 from rulegen.model.columns.column import Column, Seen
+from rulegen.model.counts import RuleAudit
 from rulegen.model.outcomes.base import Outcome, Statistics
-from rulegen.model.predicates.regions import When
+from rulegen.model.predicates.regions import Region, When
 from rulegen.model.rules.constraints import Constraints
 from rulegen.model.ruleset import RuleSet
-from rulegen.scoring.matches import fired, passing
+from rulegen.scoring.matches import Bitsets, fired, passing, row_numbers
+from rulegen.scoring.overlaps import audit_in_memory
 from rulegen.table.amounts import numbers_of
 from rulegen.table.derivation import Deriver
 from rulegen.table.features import Feature, NamedColumns, Table
@@ -220,6 +222,23 @@ class MemoryDataset:
         table = self.table.all_rows
         rules = fired(rule_set, table.feature, len(table))
         return table.response.tally(rules, len(rule_set.all_rules))
+
+    def audit(self, rule_set: RuleSet) -> list[RuleAudit]:
+        """Return the audit of each rule of a list, without its shares of a value."""
+        table = self.table.all_rows
+
+        def statistics(bitset: Array) -> Statistics:
+            return table.response.take(row_numbers(bitset)).statistics()
+
+        return audit_in_memory(Bitsets((table.feature, len(table))), rule_set, statistics)
+
+    def outside(self, regions: Sequence[Region]) -> "MemoryDataset | None":
+        """Return the rows in none of these regions, or None if none of them has an outcome."""
+        table = self.table.all_rows
+        rows = row_numbers(Bitsets((table.feature, len(table))).outside(regions))
+        if not table.response.take(rows).has_outcomes:
+            return None
+        return self if len(rows) == len(table) else MemoryDataset(table.take(rows).labelled())
 
     def confirm(self, rule_set: RuleSet) -> None:
         pass

@@ -65,13 +65,18 @@ class MemoryHistograms:
     def __init__(self, table: Table, binned: bool = False) -> None:
         self.table, self.response, self._rows = table, table.response, NodeRows(table)
         response, self.constraints = self.response, table.constraints
-        self.objective = objective_for(response.outcome, response.sums(), response.fixed_point[1])
-        bin_feature = partial(_binned, binned=binned, counts=response.amounts.count)
-        columns = across_cores(bin_feature, table.features, len(table))
+        self.objective = objective_for(response.outcome, self._whole(), response.fixed_point[1])
+        columns = across_cores(partial(self._binned, binned=binned), table.features, len(table))
         self.bins: Sequence[Bins] = [bins for bins, _ in columns]
         self._codes = [codes for _, codes in columns]  # for each column, the bin of each row
         self._kept = KeptHistograms(self.bins, self.objective, LARGE)
         self._sizes = self._kept.sizes
+
+    def _whole(self) -> Array:
+        return self.response.sums()
+
+    def _binned(self, feature: Feature, binned: bool) -> tuple[Bins, Array]:
+        return _binned(feature, binned, self.response.amounts.count)
 
     def root(self, rows: Array) -> GrowingNode:
         """Make a root that holds only these rows, for learners that resample."""
@@ -103,7 +108,10 @@ class MemoryHistograms:
 
     @cached_property
     def _by_row(self) -> Array:
-        """The bin codes in row-major order, from which scattered rows are read far faster."""
+        return self._row_major_codes()
+
+    def _row_major_codes(self) -> Array:
+        """Return the bin codes in row-major order, where scattered rows are read far faster."""
         return np.ascontiguousarray(np.array(self._codes).T)
 
     def _places(self, by_row: Array, group: slice) -> Array:
@@ -119,6 +127,9 @@ class MemoryHistograms:
 
     @cached_property
     def _packs(self) -> list[tuple[list[int], Array]]:
+        return self._packed_codes()
+
+    def _packed_codes(self) -> list[tuple[list[int], Array]]:
         """Combine the class and a few columns into one key per row, so that one pass counts them
         all.
 
