@@ -295,10 +295,14 @@ class EditOptions(Options):
     )
     drop: Sequence[str] = several("ID", "Take a rule out of a list, or an added one off a tree.")
     split: Sequence[str] = several(
-        "ID=COLUMN[:AT]", "Split a tree's rule on this column, as in R3=age:40.", checks.pairs
+        "ID=COLUMN[:AT]",
+        "Split a tree's rule or inner node, as in R3=age:20,40,missing or 'N2=job:a,b|c'.",
+        checks.pairs,
     )
-    grow: Sequence[str] = several("ID", "Learn a subtree in place of this rule.")
-    merge: Sequence[str] = several("IDS", "Cut a tree back to the node that holds these: R3,R4.")
+    grow: Sequence[str] = several("ID", "Learn a subtree in place of this rule or inner node.")
+    merge: Sequence[str] = several(
+        "IDS", "Cut a tree back to the node that holds these: R3,R4 or N2."
+    )
     cutoff: float | None = option(
         float,
         "RATE",

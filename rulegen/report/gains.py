@@ -62,15 +62,21 @@ def _gain_table(
 
 
 def candidates_text(at: str, candidates: Sequence[Mapping[str, Any]]) -> str:
-    """Show the best split of each column, for the rows of the rule `at`."""
+    """Show the best split of each column, for the rows of the rule or inner node `at`."""
     if not candidates:
         return f"No column can split the rows of {at}.\n"
+    has_holdout = any(candidate["holdout_gain"] is not None for candidate in candidates)
     rows = [["Column", "Gain", "Branch", "Rows", "Outcome", ""]]
+    if has_holdout:
+        rows[0] += ["Holdout gain", "Rows", "Outcome"]
     for candidate in candidates:
         start = [words.word(candidate["column"]), words.percent(candidate["gain"])]
         for j, branch in enumerate(candidate["branches"]):
             mark = "" if j or candidate["beyond_chance"] else "!"
             figures = [branch["when"], f"{branch['rows']:,}", branch["outcome"], mark]
+            if has_holdout and branch["holdout_rows"] is not None:
+                figures.append("" if j else words.percent(candidate["holdout_gain"]))
+                figures += [f"{branch['holdout_rows']:,}", branch["holdout_outcome"] or "–"]
             rows.append([*(["", ""] if j else start), *figures])
     split = option_name("split", f"{at}=COLUMN")
     legend = [
@@ -78,4 +84,4 @@ def candidates_text(at: str, candidates: Sequence[Mapping[str, Any]]) -> str:
         "! Chance could gain as much, given the splits that the column offers.",
         f"Take one with: {how_to('edit', option_name('data', placeholder='DATA'), split)}",
     ]
-    return "\n".join([*layout.table(rows, (0, 2, 4), 2), "", *legend]) + "\n"
+    return "\n".join([*layout.table(rows, (0, 2, 4, 8), 2), "", *legend]) + "\n"

@@ -84,10 +84,10 @@ def read_edits(
         edits.append(Add(when, answer(text, "add"), place))
         _check_added(when, rule_set, given)
     for given in options.split:
-        rule_set, split = _split(rule_set, given)
+        rule_set, split = read_split_edit(rule_set, given)
         edits.append(split)
     edits += (Grow(given.strip()) for given in options.grow)
-    edits += (Merge(tuple(_ids(given))) for given in options.merge)
+    edits += _merges(options.merge)
     edits += map(Drop, _dropped(rule_set, options.drop))
     edits += (Name(*_id_and_text(given, "name")) for given in options.name)
     edits += (Note(*_id_and_text(given, "note")) for given in options.note)
@@ -108,6 +108,17 @@ def _ids(given: str) -> list[str]:
     return re.findall(r"[^\s,]+", given) or [given]
 
 
+def _merges(given: Sequence[str]) -> list[Merge]:
+    """Read each text as one merge. Rules that stand alone, as in ["R2", "R3"], merge together."""
+    merges, lone_rules = [], []
+    for ids in map(_ids, given):
+        if len(ids) == 1 and not ids[0].upper().startswith("N"):
+            lone_rules += ids
+        else:
+            merges.append(Merge(tuple(ids)))
+    return [*merges, Merge(tuple(lone_rules))] if lone_rules else merges
+
+
 def _dropped(rule_set: RuleSet, given: Sequence[str]) -> list[str]:
     """Return the ids of the rules to drop. R3 stands for R3a and R3b."""
     rule_ids = []
@@ -117,10 +128,10 @@ def _dropped(rule_set: RuleSet, given: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(rule_ids))
 
 
-def _split(rule_set: RuleSet, given: str) -> tuple[RuleSet, Split]:
+def read_split_edit(rule_set: RuleSet, given: str) -> tuple[RuleSet, Split]:
     """Read ID=COLUMN or ID=COLUMN:PLACE. The column's name may have a colon of its own."""
     rule_id, text = _id_and_text(given, "split")
-    ends = [len(text), *(colon.start() for colon in re.finditer(":", text))]
+    ends = [len(text), *(colon.start() for colon in reversed(list(re.finditer(":", text))))]
     end = next((j for j in ends if matching(text[:j], list(rule_set.column))), min(ends))
     column = _column(rule_set, text[:end], "split")
     if column.name not in rule_set.column:

@@ -6,6 +6,7 @@ from functools import cache, partial
 from itertools import groupby
 
 from rulegen.learner.counting import part_statistics
+from rulegen.learner.data.histograms import HistogramSource
 from rulegen.learner.data.nodes import GrowingNode, leaves_of, preorder
 from rulegen.learner.trees.monotonic import set_bounds
 from rulegen.model.counts import counted_parts
@@ -18,16 +19,16 @@ from rulegen.revise.trial import Fit, Trial
 
 def refresh_tree(trial: Trial) -> None:
     """Work from the leaves up, so that the smallest change that mends a fault is the one made."""
-    skeleton_of, fit = cache(skeleton_in), trial.all_rows
+    cached_skeleton, fit = cache(skeleton_in), trial.all_rows
     tree = fit.approved.tree
     assert tree
-    skeleton, pinned = skeleton_of(fit), _pinned(tree, fit.approved.history)
+    skeleton, pinned = cached_skeleton(fit), _pinned(tree, fit.approved.history)
     leaf_cost, rows_in = fit.learner.cost, fit.learner.objective.rows
     cost: dict[str, float] = {}  # of each node's subtree as it now stands, by id
 
     def graft(node: Node, rival: GrowingNode, fold: Fit) -> RuleSet:
         if fold is not fit:
-            [rival] = _rivals(fold, skeleton_of(fold), [node])
+            [rival] = _rivals(fold, cached_skeleton(fold), [node])
         return grafted(fold, node.id, rival)
 
     by_depth = sorted(tree.nodes, key=lambda node: -node.depth)
@@ -66,17 +67,25 @@ def _pinned(tree: Tree, history: History) -> set[str]:
 
 def skeleton_in(fit: Fit) -> dict[str, GrowingNode]:
     """The approved tree as the learner holds one, with the sums of these rows, by node id."""
-    source, nodes = fit.learner.source, fit.approved.body.nodes
+    tree = fit.approved.tree
+    assert tree
+    return skeleton_of(fit.learner.source, tree, [node for node in tree.nodes if node.children])
+
+
+def skeleton_of(
+    source: HistogramSource, tree: Tree, inner_nodes: Sequence[Node]
+) -> dict[str, GrowingNode]:
+    """Return the root and the children of these nodes, which must be in preorder, by node id."""
     whole = source.objective.whole
-    skeleton = {node.id: GrowingNode(None, None, whole) for node in nodes[:1]}
-    for node in (node for node in nodes if node.children):
+    skeleton = {tree.nodes[0].id: GrowingNode(None, None, whole)}
+    for node in inner_nodes:
         branches = [(child.test, whole) for child in node.children if child.test]
         skeleton.update(zip((child.id for child in node.children), skeleton[node.id].add(branches)))
-    for growing, sums in zip(skeleton.values(), source.sums(list(skeleton.values()))):
+    below_root = list(skeleton.values())[1:]
+    for growing, sums in zip(below_root, source.sums(below_root) if below_root else ()):
         growing.sums = sums
-    for node in nodes if source.constraints.directions else ():
-        if node.children:
-            set_bounds(skeleton[node.id].children, source.objective, source.constraints)
+    for node in inner_nodes if source.constraints.directions else ():
+        set_bounds(skeleton[node.id].children, source.objective, source.constraints)
     return skeleton
 
 

@@ -7,20 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.learner.data.histograms import HistogramSource
-from rulegen.learner.data.nodes import GrowingNode, Split
+from rulegen.learner.data.nodes import GrowingNode
 from rulegen.learner.trees.auto import default_search
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.penalty import selection_penalty
 from rulegen.learner.trees.rounding import round_thresholds
 from rulegen.learner.trees.splits import BinnedCut
+from rulegen.model.predicates.conditions import Condition
 from rulegen.options import LearnOptions
 
 
 class Choice(NamedTuple):
     column: str
-    gain: float  # a share of the node's impurity
     beyond_chance: bool
-    branches: Split
+    tests: list[Condition]  # of its branches
 
 
 def choices_at(
@@ -28,16 +28,21 @@ def choices_at(
     source: HistogramSource,
     options: LearnOptions,
     whole_numbers: Collection[str],
+    only: str | None = None,
 ) -> list[Choice]:
-    """Return each column's best split of a node, with rounded thresholds, highest gain first."""
+    """Return each column's best split of a node, or that of `only` one, with rounded thresholds."""
+    if not source.bins:
+        return []
     objective = source.objective
     search = replace(default_search(objective, options), constraints=source.constraints)
     [histograms] = source.histograms([node])
     candidates = SplitCandidates(histograms, source.bins, search)
     net_gain = candidates.gain / candidates.bit[:, None] - selection_penalty(candidates)
     choices = []
-    before = float(objective.impurity(node.sums))
     for j in np.flatnonzero(np.isfinite(candidates.gain[0])).tolist():
+        name = source.bins[j].column.name
+        if only not in (None, name):
+            continue
         split, copy = candidates.split(0, j), replace(node, splits=[])
         if isinstance(split, BinnedCut):
             split = split.refined(source.value_counts([split.query])[0])
@@ -48,9 +53,6 @@ def choices_at(
             whole_numbers,
             options.min_leaf or max(objective.min_rows, objective.handful),
         )
-        after = sum(float(objective.impurity(child.sums)) for child in copy.children)
-        branches = [(child.test, child.sums) for child in copy.children if child.test]
-        gain = max(before - after, 0) / (before or 1)
-        name = source.bins[j].column.name
-        choices.append(Choice(name, gain, bool(net_gain[0, j] > 1), branches))
-    return sorted(choices, key=lambda choice: (-round(choice.gain, 9), choice.column))
+        tests = [child.test for child in copy.children if child.test]
+        choices.append(Choice(name, bool(net_gain[0, j] > 1), tests))
+    return choices

@@ -5,6 +5,7 @@ then bounds every node below each side, so that no later split, and no pruning, 
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,18 +46,19 @@ def set_bounds(
     for child in children:
         assert child.parent
         child.bounds = child.parent.bounds
-    if sign := direction_of(children, constraints):
-        lower, upper = children[::sign]
+    for lower, upper in pairwise(_in_rising_order(children, constraints)):
         middle = float(objective.level(lower.sums) + objective.level(upper.sums)) / 2
         lower.bounds, upper.bounds = (lower.bounds[0], middle), (middle, upper.bounds[1])
 
 
-def direction_of(children: Sequence[GrowingNode], constraints: Constraints) -> int:
-    """Return 1 or -1 for a constrained split, and 0 for another or one that only parts blanks."""
-    test = children[-1].test
-    if test and (test.bounded or test.values):
-        return constraints.directions.get(test.column, 0)
-    return 0
+def _in_rising_order(
+    children: Sequence[GrowingNode], constraints: Constraints
+) -> list[GrowingNode]:
+    """Return the branches that a direction orders, lowest first. One of blanks has no place."""
+    if not (children and (sign := constraints.directions.get(children[0].column))):
+        return []
+    ranges = [child for child in children if (test := child.test) and (test.bounded or test.values)]
+    return ranges[::sign]
 
 
 def cut_reversals(
@@ -64,9 +66,7 @@ def cut_reversals(
 ) -> None:
     """Remove splits that the exact means put out of order, since growing clips outliers."""
     for node in reversed(list(preorder(root))):
-        if node.children and (sign := direction_of(node.children, constraints)):
-            lower, upper = (
-                [level[below] for below in preorder(side)] for side in node.children[::sign]
-            )
+        for sides in pairwise(_in_rising_order(node.children, constraints)):
+            lower, upper = ([level[below] for below in preorder(side)] for side in sides)
             if max(lower) > min(upper):
                 node.splits = []

@@ -36,9 +36,9 @@ class Drop(NamedTuple):
 
 
 class Split(NamedTuple):
-    rule: str
+    rule: str  # or an inner node, as in `Grow` and `Merge`
     column: str
-    at: str | None = None  # a threshold, or the values of one side. Without it, the best.
+    at: str | None = None  # the cuts, or the groups of values. Without it, the best split.
 
 
 class Grow(NamedTuple):

@@ -91,6 +91,11 @@ class Tree:
     def node(self) -> dict[str, Node]:
         return {node.id: node for node in self.nodes}
 
+    def above(self, node: Node) -> list[Node]:
+        """The nodes on the way from the root down to this one, without it."""
+        by_depth = {each.depth: each for each in self.nodes[: self.nodes.index(node)]}
+        return [by_depth[depth] for depth in range(node.depth)]
+
     def replacing(self, node: Node, subtree: Sequence[NodeSpec]) -> list[NodeSpec]:
         """The specs of this tree with another subtree in place of one node's."""
         specs = [each.spec for each in self.nodes]
@@ -208,5 +213,10 @@ def _disjoint(tests: list[Condition]) -> bool:
         values = [value for test in tests for value in test.values]
         return len(set(values)) == len(values)
     present = [replace(test, missing=False) for test in tests if test.values or not test.only]
+    if all(test.bounded and not test.values for test in present):
+        # Each range must start where another ends, so that together they cover every value.
+        present.sort(key=lambda test: (test.above is not None, test.above))
+        starts, ends = [test.above for test in present], [test.up_to for test in present]
+        return [*starts, None] == [None, *ends] and None not in ends[:-1]
     others = [replace(test, missing=False) for test in present[0].opposites()]
     return present[1:] == [test for test in others if test.values or not test.only]
