@@ -180,10 +180,12 @@ class Model:
     @keywords(table(ReadOptions))
     def gains(self, data: Any, at: str, **given: Any) -> list[dict[str, Any]]:
         """The best split that each column offers the rows of one rule, best first."""
-        from rulegen.revise.steering import candidates
+        from rulegen.revise.candidates import candidates_in_table
 
         reading = self._reading(data, given)
-        return candidates(self._rule_set, read_for(self._rule_set, data, reading), reading, at)
+        return candidates_in_table(
+            self._rule_set, read_for(self._rule_set, data, reading), reading, at
+        )
 
     @keywords(SQL_NAMES, table(EmitOptions, "as_name"), table(ReadOptions))
     def verify(

@@ -105,9 +105,7 @@ def _grafted(
     specs = [
         spec._replace(then=outcome.answer(rows, whole)) for spec, rows in zip(specs, statistics)
     ]
-    if (
-        node.children
-    ):  # it keeps its id, and its fallback keeps any answer or name that it was given
+    if node.children:  # it keeps its id, and its fallback keeps its answer and name
         specs[0] = node.spec._replace(shares_fallback=False)
     elif not outcome.refutes(node.then, statistics[0], whole):
         specs[0] = specs[0]._replace(then=node.then)

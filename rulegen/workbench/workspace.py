@@ -19,11 +19,11 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.options import HOLDOUT, IMPORTING, DatabaseOptions, EditOptions, ReadOptions
 from rulegen.options.checks import held_share
 from rulegen.options.rows import table
+from rulegen.revise.candidates import candidates_in_table
 from rulegen.revise.edit import edit
 from rulegen.revise.holdout import holdout_table, is_none, kept_back_for
 from rulegen.revise.recount import recount
 from rulegen.revise.rows import NewRows, in_memory, with_columns_of
-from rulegen.revise.steering import candidates
 from rulegen.scoring.inputs import read_for
 from rulegen.scoring.matches import fired, passing
 from rulegen.table.verdicts import recording_verdicts
@@ -163,7 +163,9 @@ class Workspace:
         """Return the best split of each column at a rule or node, best first."""
         tables = self.tables
         with holding_notes():
-            return candidates(self.current.rule_set, tables.training, tables.division.reading, at)
+            return candidates_in_table(
+                self.current.rule_set, tables.training, tables.division.reading, at
+            )
 
     def rows_for(
         self, rule_set: RuleSet, column_names: Sequence[str]
