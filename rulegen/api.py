@@ -11,9 +11,11 @@ from rulegen import targets
 from rulegen.check import observation
 from rulegen.check.opening import open_rules
 from rulegen.emit import captions
-from rulegen.errors import RulegenError
+from rulegen.errors import RulegenError, option_error
 from rulegen.files import write_atomically
 from rulegen.formats import sources
+from rulegen.formats.origin import Origin
+from rulegen.formats.raw import RawTable
 from rulegen.interface import how_to, option_name
 from rulegen.learning import Learning
 from rulegen.model.columns.column import Label
@@ -32,8 +34,10 @@ from rulegen.options import (
     LearnOptions,
     ReadOptions,
 )
+from rulegen.options.checks import held_share
 from rulegen.options.rows import keywords, table
 from rulegen.report.records import RuleRecord, record_of
+from rulegen.revise.holdout import holdout_table, is_none, training_and_holdout
 from rulegen.rulefile.reader import parse
 from rulegen.scoring.inputs import read_for
 
@@ -52,8 +56,9 @@ class Model:
     def __init__(self, rule_set: RuleSet) -> None:
         self._rule_set = rule_set
         self._learned_from: tuple[str | None, dict[str, Any]] = None, {}
-        self._unseen: Sample | None = None  # the rows that `learn` kept back
+        self._unseen: Sample | None = None  # the holdout
         self._file = ""  # that it was loaded from
+        self._origin: Origin | None = None
 
     @cached_property
     def _records(self) -> list[RuleRecord]:
@@ -95,6 +100,13 @@ class Model:
         path, earlier = self._learned_from
         is_same_file = isinstance(data, str | os.PathLike) and os.path.abspath(data) == path
         return ReadOptions.of(earlier | given if is_same_file else given)
+
+    def _divided(
+        self, data: Any, holdout: Any, reading: ReadOptions
+    ) -> tuple[RawTable, RawTable | None]:
+        """Read the rows to count, and any holdout. A share keeps back what `learn` would."""
+        raw = read_for(self._rule_set, data, reading)
+        return training_and_holdout(self._rule_set, raw, holdout, reading)
 
     @keywords(table(ReadOptions))
     def explain(self, rows: Any, **given: Any) -> list[RuleRecord]:
@@ -204,22 +216,30 @@ class Model:
         options, reading = EmitOptions.of(given), self._reading(data, given)
         return Verification(check_code(self._rule_set, path, data, db, table, options, reading))
 
-    @keywords(table(ReadOptions))
+    @keywords(table(ReadOptions), HOLDOUT)
     def recount(self, data: Any, **given: Any) -> "Model":
-        """The same rules and ids, with the figures of these rows."""
+        """The same rules and ids, with the figures of these rows, less any `holdout`."""
         from rulegen.revise.recount import recount
 
-        rule_set, reading = self._rule_set, self._reading(data, given)
-        return Model(recount(rule_set, read_for(rule_set, data, reading), reading))
+        reading = self._reading(data, given)
+        training, held_out = self._divided(data, given.get("holdout"), reading)
+        return _scored(recount(self._rule_set, training, reading), held_out, reading)
 
-    @keywords(table(EditOptions), table(ReadOptions))
+    @keywords(table(EditOptions), table(ReadOptions), HOLDOUT)
     def edit(self, data: Any = None, **given: Any) -> "Model":
-        """Make a new model with these edits, recounted on any `data`. `changes` reports them."""
+        """Make a new model with these edits, recounted on any `data`. `changes` reports them.
+
+        The rows of a `holdout` are neither learned from nor counted. The model is scored on them.
+        """
         from rulegen.revise.edit import edit
 
-        reading = self._reading(data, given)
-        raw = None if data is None else read_for(self._rule_set, data, reading)
-        return Model(edit(self._rule_set, EditOptions.of(given), raw, reading))
+        options, reading = EditOptions.of(given), self._reading(data, given)
+        training, held_out, holdout = None, None, given.get("holdout")
+        if data is not None:
+            training, held_out = self._divided(data, holdout, reading)
+        elif not is_none(holdout):
+            held_out = _holdout_alone(self._rule_set, holdout, reading)
+        return _scored(edit(self._rule_set, options, training, reading), held_out, reading)
 
     @keywords(table(ReadOptions), table(DatabaseOptions))
     def refresh(self, data: Any, **given: Any) -> "Model":
@@ -250,6 +270,22 @@ class Model:
     def __reduce__(self) -> tuple[Any, ...]:
         """As the rule file, which every later release can open."""
         return _unpickled, (self.emit("json"),)
+
+
+def _holdout_alone(rule_set: RuleSet, holdout: Any, reading: ReadOptions) -> RawTable:
+    """Read a holdout that was given without `data`, and so must be a table of its own."""
+    if held_share(holdout):
+        data = option_name("data", placeholder="TABLE")
+        raise option_error("holdout", f"a share needs the table to keep it back from. Add {data}.")
+    return holdout_table(rule_set, holdout, reading)
+
+
+def _scored(rule_set: RuleSet, held_out: RawTable | None, reading: ReadOptions) -> Model:
+    """Make a model whose listings also show its figures on any holdout."""
+    model = Model(rule_set)
+    if held_out is not None:
+        model._unseen = observation.held_out(rule_set, held_out, reading)
+    return model
 
 
 def _unpickled(text: str) -> Model:
@@ -284,21 +320,42 @@ def learn(
     return model
 
 
-@keywords(IMPORTING, table(ReadOptions))
+@keywords(IMPORTING, table(ReadOptions), HOLDOUT)
 def load(path: Path, data: Any = None, **given: Any) -> Model:
     """Open a rule file, and recount it on any `data`. With `data`, `path` may be a policy.
 
     A policy is an SQL CASE or a decision table. The options are those of `rulegen compile`.
     """
-    file = sources.open_file(path)
+    file, holdout = sources.open_file(path), given.get("holdout")
     if data is not None and not file.holds_rules:
-        from rulegen.policy.importing import import_policy
-
-        return Model(import_policy(file, data, given))
+        return _imported(file, data, given)
     model = Model(open_rules(file, will_recount=data is not None))
-    model._file = file.name
     for name in (name for name in IMPORTING if given.get(name) not in (None, ())):
         raise RulegenError(
             f"{option_name(name)} is for importing a policy, but {file.name} is a rule file.", name
         )
-    return model if data is None else model.recount(data, **ReadOptions.of(given).given)
+    reading = ReadOptions.of(given)
+    if data is not None:
+        model = model.recount(data, holdout=holdout, **reading.given)
+    else:
+        held_out = None if is_none(holdout) else _holdout_alone(model._rule_set, holdout, reading)
+        model = _scored(model._rule_set, held_out, reading)
+        model._file = file.name
+    model._origin = Origin.of(file, data, {})
+    return model
+
+
+def _imported(file: sources.File, data: Any, given: dict[str, Any]) -> Model:
+    from rulegen.policy.importing import import_policy, options_of_reading
+
+    policy_options, reading = options_of_reading(file, given)
+    if is_none(holdout := given.get("holdout")):
+        model = Model(import_policy(file, data, given))
+    else:
+        # Which rows are kept back depends on the rules' target, so they first read every row.
+        raw = sources.read(data, reading)
+        model = Model(import_policy(file, raw, given))
+        model = model.recount(raw, holdout=holdout, **reading.given)
+    options = {name: given[name] for name in IMPORTING if name in given} | policy_options.given
+    model._origin = Origin.of(file, data, options)
+    return model

@@ -13,6 +13,7 @@ from rulegen.cli.startup import start_arrow
 from rulegen.errors import RulegenError
 from rulegen.options import (
     ESTIMATE,
+    HOLDOUT,
     ON_UNKNOWN,
     SQL_NAMES,
     ColumnOptions,
@@ -279,7 +280,7 @@ def diff(
     "edit rules.json --move age=35.5:35 --answer R3=decline --data loans.csv -o new.json",
     "edit rules.json --add 'age < 18 and country in (FR, DE) -> decline' -o new.json",
 )
-@taking(table(EditOptions), READING)
+@taking(table(EditOptions), HOLDOUT, READING)
 def edit(
     rules: str = RULES,
     data: str | None = _option(
@@ -291,6 +292,7 @@ def edit(
     """Change approved rules: a threshold, an answer, a split, or a rule of your own."""
     from rulegen.cli import revision
 
+    terminal.protect(outputs or (), given["holdout"])
     revision.run(rules, outputs, [data], lambda model: model.edit(data, **given))
 
 
@@ -308,13 +310,13 @@ def refresh(
     revision.run(rules, outputs, [data, given["table"]], lambda model: model.refresh(data, **given))
 
 
-@command("gains weather.tsv --steps", "gains rules.json data.tsv --at R3")
-@taking(COLUMNS, table(LearnOptions, "max_depth", "min_leaf", "min_gain"), READING)
+@command("gains weather.tsv --steps", "gains rules.json data.tsv --at R3 --holdout 25%")
+@taking(COLUMNS, table(LearnOptions, "max_depth", "min_leaf", "min_gain"), HOLDOUT, READING)
 def gains(
     first: str = _argument("DATA|RULES", "A table, or - for stdin. With --at, a rule file."),
     data: str | None = _argument("DATA", "The table, after a rule file.", None),
     steps: bool = _switch("--steps", "Show the working at every node of the ID3 tree."),
-    at: str | None = _option("--at", "ID", "Show the best splits of this rule's rows."),
+    at: str | None = _option("--at", "ID", "Show the best splits at this rule or node."),
     as_json: bool = _switch("--json", "With --at: print JSON, for programs."),
     **given: Any,
 ) -> None:

@@ -25,8 +25,9 @@ from rulegen.options import (
 )
 from rulegen.options.checks import held_share
 from rulegen.options.rows import table
+from rulegen.revise.holdout import is_none
 
-LEARNING = table(ColumnOptions) | table(LearnOptions) | table(DatabaseOptions) | HOLDOUT | ESTIMATE
+LEARNING = table(ColumnOptions) | table(LearnOptions) | table(DatabaseOptions) | ESTIMATE
 Given = dict[str, Any]
 Outputs = Sequence[str | None]  # None is stdout
 
@@ -38,10 +39,12 @@ def run(source: str, to: str | None, outputs: Outputs, data: str | None, given: 
     if not is_policy:
         for name in PolicyOptions.of(given).given:
             raise option_error(name, "this is for importing a policy with --data. Leave it out.")
-    # Learning scores its own holdout. For rules that exist already, a file is for the listing.
+    # Learning scores its own holdout, and a share is kept back from counting too. For rules that
+    # exist already, a file is for the listing.
     no_holdout = given | {"holdout": None}
-    is_for_learning = held_share(given["holdout"]) or not (is_saved or is_policy)
-    for_rules, for_output = (given, no_holdout) if is_for_learning else (no_holdout, given)
+    given = no_holdout if is_none(given["holdout"]) else given
+    is_for_rules = held_share(given["holdout"]) or not (is_saved or is_policy)
+    for_rules, for_output = (given, no_holdout) if is_for_rules else (no_holdout, given)
     options = EmitOptions.of(_beside_policy(for_output, to, outputs) if is_policy else for_output)
     reading = ReadOptions.of(given)
     chosen = _targets(to, outputs, options)
@@ -62,25 +65,32 @@ def run(source: str, to: str | None, outputs: Outputs, data: str | None, given: 
         raise RulegenError(f"To import {source}, name the table that it is for: --data TABLE")
     else:
         model = api.learn(
-            file or source, **flags.among(for_rules, LEARNING, ON_UNKNOWN), **reading.given
+            file or source, **flags.among(for_rules, LEARNING, HOLDOUT, ON_UNKNOWN), **reading.given
         )
     _write(model, chosen, options, reading)
 
 
 def _opened(file: sources.File, data: str | None, given: Given, reading: ReadOptions) -> api.Model:
     flags.refuse_learning(given, file.name, LEARNING)
+    if given["holdout"] and not data:
+        raise option_error(
+            "holdout",
+            f"{file.name} holds finished rules, so a share needs the table to keep it back from."
+            " Add --data TABLE.",
+        )
+    counting = reading.given | {"holdout": given["holdout"]}
     model = api.Model(open_rules(file, will_recount=bool(data)))
     if data:
-        model = model.recount(data, **reading.given)
+        model = model.recount(data, **counting)
     if given["on_unknown"] is not None:
-        model = model.edit(data, on_unknown=given["on_unknown"], **reading.given)
+        model = model.edit(data, on_unknown=given["on_unknown"], **counting)
     return model
 
 
 def _imported(file: Any, data: str | None, given: Given, reading: ReadOptions) -> api.Model:
     others = {name: value for name, value in given.items() if name not in IMPORTING}
     flags.refuse_learning(others, file.name, LEARNING, ON_UNKNOWN)
-    return api.load(file, data, **flags.among(given, IMPORTING), **reading.given)
+    return api.load(file, data, **flags.among(given, IMPORTING, HOLDOUT), **reading.given)
 
 
 def _beside_policy(given: Given, to: str | None, outputs: Outputs) -> Given:

@@ -66,6 +66,11 @@ def _plain(value: Any) -> Any:
     return value.item() if is_from_numpy else value
 
 
+def is_list_of_texts(value: Any) -> bool:
+    """Whether this is the value of a repeated option, and not a table as a list of rows."""
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
 def can_spell(options: Mapping[str, Any]) -> bool:
     """Whether a command line can hold these options. It has no objects, and no NUL character."""
     values = (value for _, value in _one_by_one(options))
@@ -92,5 +97,5 @@ def spell_path(path: str) -> str:
 
 def _one_by_one(options: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, setting in in_effect(options).items():
-        for value in setting if isinstance(setting, list) else [setting]:
+        for value in setting if is_list_of_texts(setting) else [setting]:
             yield name, value

@@ -38,6 +38,17 @@ def is_sql(file: sources.File) -> bool:
     return name.endswith(".sql") or (not name.endswith("sv") and bool(SQL_START.match(file.start)))
 
 
+def options_of_reading(
+    file: sources.File, given: Mapping[str, Any]
+) -> tuple[PolicyOptions, ReadOptions]:
+    """Return the options for reading the policy in `file`, and those for reading its table."""
+    policy_options, reading = PolicyOptions.of(given), ReadOptions.of(given)
+    is_workbook = file.start.startswith((b"PK", b"\xd0\xcf"))
+    if is_workbook and policy_options.policy_sheet is None:  # so the sheet is the policy's
+        return replace(policy_options, policy_sheet=reading.sheet), replace(reading, sheet=None)
+    return policy_options, reading
+
+
 def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> RuleSet:
     """Read the policy in `file`, with the columns of `data`. `given` has the keywords of `load`."""
     with file.opened() as stream:
@@ -48,12 +59,7 @@ def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> Ru
                 f" {limits.POLICY_BYTES >> 20} MB. To learn from it, leave out {option}."
             )
     columns, options = ColumnOptions.of(given), LearnOptions.of(given)
-    reading = ReadOptions.of(given)
-    policy_options = PolicyOptions.of(given)
-    is_workbook = file.start.startswith((b"PK", b"\xd0\xcf"))
-    if is_workbook and policy_options.policy_sheet is None:  # so the sheet is the policy's
-        policy_options = replace(policy_options, policy_sheet=reading.sheet)
-        reading = replace(reading, sheet=None)
+    policy_options, reading = options_of_reading(file, given)
     rule_engines.refuse_if_recognised(file.name, file.start)
     for name in POLICY_OPTIONS.values():
         if name in policy_options.given and is_sql(file):

@@ -1,0 +1,136 @@
+"""The shell commands, and the Python calls, that repeat the steps of a workbench."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from rulegen.api import Model
+from rulegen.formats.origin import Origin
+from rulegen.formats.sources import File
+from rulegen.options.command_line import (
+    can_spell,
+    in_effect,
+    is_list_of_texts,
+    spell_options,
+    spell_path,
+)
+from rulegen.revise.holdout import is_none
+from rulegen.workbench.workspace import Workspace
+
+WIDTH = 100
+Keywords = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Replay:
+    """The last learning or opening, and the edits from there to the current step."""
+
+    first_step: int  # its position among the workspace's steps
+    data: str | None  # the table's path. None for a frame, or for what cannot be read again.
+    rules: str | None  # the file to open. None if the rules are learned.
+    # The rules that the user must first save as that file, because no file is sure to hold them.
+    unsaved_rules: Model | None
+    options: Keywords  # of `learn` or `load`
+    edits: Sequence[Keywords]  # of each `Model.edit`, with the options of reading and the holdout
+
+    @property
+    def output(self) -> str:
+        """The file that the commands write, which is none of those that they read."""
+        inputs = (self.data, self.rules, *self.options.values())
+        taken = {os.path.abspath(name) for name in inputs if isinstance(name, str)}
+        names = (f"repeated{number if number > 1 else ''}.json" for number in count(1))
+        return next(name for name in names if os.path.abspath(name) not in taken)
+
+    def shell(self) -> str | None:
+        """Return the commands, or None if something they need exists only in Python."""
+        if self.data is None or not all(map(can_spell, [self.options, *self.edits])):
+            return None
+        data, output = spell_path(self.data), f"-o {self.output}"
+        source = [data] if self.rules is None else [spell_path(self.rules), f"--data {data}"]
+        commands = [["rulegen compile", *source, *spell_options(self.options), output]]
+        for edits in self.edits:
+            start = f"rulegen edit {self.output}"
+            commands.append([start, *spell_options(edits), f"--data {data}", output])
+        # A command that fails stops the rest, which would edit other rules than they are meant for.
+        return " &&\n".join(map(_continued, commands)) + "\n"
+
+    def python(self) -> str:
+        """Return the calls. What has no literal, such as a frame, is a variable to be set first."""
+        variables = [] if self.data else ["data"]
+
+        def arguments(keywords: Keywords) -> list[str]:
+            texts = []
+            for name, value in keywords.items():
+                if is_list_of_texts(value):
+                    texts.append(f"{name}={value[0] if len(value) == 1 else value!r}")
+                elif isinstance(value, str | int | float):
+                    texts.append(f"{name}={value!r}")
+                else:
+                    variables.append(name)
+                    texts.append(f"{name}={name}")
+            return texts
+
+        start = ["data"] if self.rules is None else [repr(self.rules), "data"]
+        function = "rulegen.learn" if self.rules is None else "rulegen.load"
+        calls = [_call(function, start + arguments(self.options))]
+        calls += [_call("model.edit", ["data", *arguments(edits)]) for edits in self.edits]
+        lines = ["import rulegen", ""]
+        if variables:
+            names = " and ".join(f"`{name}`" for name in dict.fromkeys(variables))
+            lines.append(f"# First set {names} to what the workbench was given.")
+        if self.data:
+            lines.append(f"data = {self.data!r}")
+        return "\n".join([*lines, *calls, f"model.save({self.output!r})"]) + "\n"
+
+
+def replay(workspace: Workspace, saves_to: str | None = None) -> Replay:
+    """Plan the repetition of the current step. `saves_to` is the file that Save replaces."""
+    steps = workspace.steps[: workspace.position + 1]
+    first = max(position for position, step in enumerate(steps) if not step.edits)
+    start, data = steps[first], _path(workspace.source)
+    holdout = start.options.get("holdout")
+    counting = start.division.reading.given | {"holdout": None if is_none(holdout) else holdout}
+    edits = [in_effect({**step.edits, **counting}) for step in steps[first + 1 :]]
+    opened = None if first else workspace.opened
+    if opened is None:
+        return Replay(first, data, None, None, in_effect({**start.options, **counting}), edits)
+    origin = opened._origin
+    if origin and _can_open_again(origin, data, saves_to):
+        return Replay(first, data, origin.path, None, in_effect(origin.options | counting), edits)
+    copy = f"start-{opened.fingerprint}.json"
+    return Replay(first, data, copy, opened, in_effect(counting), edits)
+
+
+def _path(source: Any) -> str | None:
+    """Return the path of a table that is a file, and not a frame, stdin or a pipe."""
+    if isinstance(source, File):
+        is_stdin = source.name == "stdin" and source.content is not None
+        source = None if is_stdin else source.name
+    is_file = isinstance(source, str | os.PathLike) and source != "-" and os.path.isfile(source)
+    return os.fspath(source) if is_file else None
+
+
+def _can_open_again(origin: Origin, data: str | None, saves_to: str | None) -> bool:
+    """Whether the file gives the same rules now, and will still do so after the next Save."""
+    is_saved_over = saves_to and os.path.realpath(saves_to) == os.path.realpath(origin.path)
+    return not is_saved_over and origin.data in (None, data) and origin.is_unchanged()
+
+
+def _continued(pieces: list[str]) -> str:
+    """Join the pieces of one command, on as many lines as they need."""
+    lines = [pieces[0]]
+    for piece in pieces[1:]:
+        if len(lines[-1]) + len(piece) < WIDTH - len(" &&"):
+            lines[-1] += f" {piece}"
+        else:
+            lines.append(f"  {piece}")
+    return " \\\n".join(lines)
+
+
+def _call(function: str, arguments: list[str]) -> str:
+    line = f"model = {function}({', '.join(arguments)})"
+    if len(line) <= WIDTH:
+        return line
+    return "\n".join([f"model = {function}(", *(f"    {text}," for text in arguments), ")"])
