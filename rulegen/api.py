@@ -189,15 +189,17 @@ class Model:
             difference = count_on_table(difference, read_for(old, data, reading), reading)
         return Diff(difference, (self._file, other._file), all_regions)
 
-    @keywords(table(ReadOptions))
+    @keywords(table(ReadOptions), HOLDOUT)
     def gains(self, data: Any, at: str, **given: Any) -> list[dict[str, Any]]:
-        """The best split that each column offers the rows of one rule, best first."""
+        """The best split that each column offers at a rule or an inner node, best first.
+
+        With a `holdout`, each also has its gain on those rows.
+        """
         from rulegen.revise.candidates import candidates_in_table
 
         reading = self._reading(data, given)
-        return candidates_in_table(
-            self._rule_set, read_for(self._rule_set, data, reading), reading, at
-        )
+        training, held_out = self._divided(data, given.get("holdout"), reading)
+        return candidates_in_table(self._rule_set, training, reading, at, held_out)
 
     @keywords(SQL_NAMES, table(EmitOptions, "as_name"), table(ReadOptions))
     def verify(

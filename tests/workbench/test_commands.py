@@ -193,6 +193,22 @@ def test_a_share_keeps_back_the_rows_that_learning_did(division):
         assert model.emit("csv") == learned.emit("csv")  # which has the figures on the holdout
 
 
+@pytest.mark.parametrize("holdout", ["25%", "later.csv"])
+def test_gains_on_a_holdout_have_the_rows_of_learning(holdout):
+    data, options = loans("loans.csv"), READING | {"holdout": holdout}
+    loans("later.csv", seed=1)
+    model = rulegen.learn(data, max_rules=1, no_estimate=True, **options)
+    model.save("rules.json")
+    [flags] = shell_words(" ".join(["rulegen", *spell_options(options)]))
+    printed = json.loads(cli("gains", "rules.json", data, "--at", "R1", "--json", *flags).out)
+    best = printed["candidates"][0]
+    assert sum(branch["rows"] for branch in best["branches"]) == model.rules[0].rows
+    unseen = sum(branch["holdout_rows"] for branch in best["branches"])
+    assert f"unseen rows, {unseen} with an outcome" in " ".join(str(model).split())
+    assert best["column"] == "debt"
+    assert best["holdout_gain"] > 0
+
+
 def test_a_share_needs_its_table():
     data = save("t.csv", [["x", "y"], *([x, x > 20] for x in range(40))])
     cli("compile", data, "-o", "rules.json")
