@@ -1,0 +1,1 @@
+"""The parts of the page. Each is a module with a Flask blueprint, named `blueprint`."""
