@@ -22,6 +22,8 @@ from rulegen.table.response import Response
 
 ZONE = r":\d\d(\.\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$"
 MOST_REPEATED = 1_000_000
+# In a long column of few values, comparing with each is faster than looking up each row's.
+FEW_CODES, MANY_ROWS = 12, 20_000
 LARGEST = np.finfo(np.float64).max
 
 
@@ -55,7 +57,12 @@ class Feature:
         verdict = np.full(size + 1, not test.only)
         verdict[[self._position[v] for v in test.values if v in self._position]] = test.only
         verdict[size] = test.missing
-        return verdict.take(codes)
+        if size > FEW_CODES or len(codes) < MANY_ROWS:
+            return verdict.take(codes)
+        passed = np.zeros(len(codes), dtype=bool)
+        for code in np.flatnonzero(verdict).tolist():
+            passed |= codes == code
+        return passed
 
     def take(self, rows: Array | slice) -> "Feature":
         """Return some rows, without the values that they do not have."""

@@ -1,7 +1,9 @@
 """A table in memory, and the steps that have shaped its rules."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,19 +13,22 @@ from rulegen.db.urls import is_database
 from rulegen.errors import RulegenError, holding_notes, option_error, progress, quoted
 from rulegen.formats import sources
 from rulegen.formats.output import as_texts
+from rulegen.formats.raw import find_column
 from rulegen.interface import option_name
 from rulegen.learner.data.dataset import MemoryDataset
+from rulegen.learner.data.recent import Recent
 from rulegen.learning import Learning
 from rulegen.model.columns.column import Column, matching
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import HOLDOUT, IMPORTING, DatabaseOptions, EditOptions, ReadOptions
 from rulegen.options.checks import held_share
 from rulegen.options.rows import table
-from rulegen.revise.candidates import candidates_in_table
+from rulegen.revise.candidates import candidates
 from rulegen.revise.edit import edit
 from rulegen.revise.holdout import holdout_table, is_none, kept_back_for
+from rulegen.revise.node_rows import find_node
 from rulegen.revise.recount import recount
-from rulegen.revise.rows import NewRows, in_memory, with_columns_of
+from rulegen.revise.rows import NewRows, present, with_columns_of
 from rulegen.scoring.inputs import read_for
 from rulegen.scoring.matches import fired, passing
 from rulegen.table.verdicts import recording_verdicts
@@ -32,6 +37,8 @@ from rulegen.workbench.tables import Division, Tables
 
 # The options that apply to rules which are opened, not learned.
 OPENING = table(ReadOptions) | HOLDOUT | IMPORTING
+# Those that divide a file into cells, which is done only once.
+LAYOUT = set(table(ReadOptions)) - {"date_format", "decimal"}
 
 
 class Workspace:
@@ -56,6 +63,7 @@ class Workspace:
                 self.raw = sources.read(data, reading)
             else:
                 self.raw = read_for(rules._rule_set, data, reading)
+        self._layout = {name: options[name] for name in LAYOUT if name in options}
         self.source, self.opened, self.source_name = data, rules, self.raw.name
         self._tables: Tables | None = None
         # Those of the latest learning. No other thread touches them until that has finished.
@@ -63,6 +71,7 @@ class Workspace:
         first = self.learned(options) if rules is None else self._opened(rules, options, reading)
         self.steps = [replace(first, notes=[*(line.message for line in held), *first.notes])]
         self.position = self.version = 0
+        self._gains = Recent[list[dict[str, Any]]](50)
 
     @property
     def current(self) -> Step:
@@ -124,7 +133,10 @@ class Workspace:
 
     def learned(self, options: Mapping[str, Any]) -> Step:
         """Learn from the table with these keywords of `learn`, and change nothing."""
-        options = _without_defaults(options)
+        options = self._layout | _without_defaults(options)
+        for name in LAYOUT.intersection(ReadOptions.of(options).given):
+            if options[name] != self._layout.get(name):
+                raise option_error(name, "the table has been read. Open it again with this option.")
         given = options
         if isinstance(given.get("start_from"), Model):
             given = given | {"start_from": given["start_from"]._rule_set}
@@ -160,29 +172,36 @@ class Workspace:
         return Step(rule_set, on_holdout, unseen, options, {}, notes, division)
 
     def gains(self, at: str) -> list[dict[str, Any]]:
-        """Return the best split of each column at a rule or node, best first."""
+        """Return the best split of each usable column at a rule or node, best first."""
+        return deepcopy(self._gains.get((self.current, at), partial(self._candidates, at)))
+
+    def _candidates(self, at: str) -> list[dict[str, Any]]:
+        find_node(self.current.rule_set, at, "at")
         tables = self.tables
+        rule_set = tables.with_usable_columns(self.current.rule_set)
         with holding_notes():
-            return candidates_in_table(
-                self.current.rule_set, tables.training, tables.division.reading, at
-            )
+            columns = present(rule_set, tables.training.names, tables.training.name)
+            return candidates(rule_set, *self._rows(rule_set, columns), at)
+
+    def _rows(self, rule_set: RuleSet, columns: Sequence[Column]) -> tuple[NewRows, NewRows | None]:
+        training = self.tables.training_rows(rule_set, columns)
+        if self.current.on_holdout is None:
+            return training, None
+        return training, self.tables.holdout_rows(rule_set, columns)
 
     def rows_for(
         self, rule_set: RuleSet, column_names: Sequence[str]
     ) -> tuple[RuleSet, NewRows, NewRows | None]:
         """Return the rules with these columns too, and the training rows and holdout for them."""
-        division, training, holdout = self.tables
+        division, training, _ = self.tables
         with holding_notes():
             wider = with_columns_of(rule_set, training, division.reading, column_names)
-            names = [n if n in wider.column else training.find(n) for n in column_names]
-            for name in set(names) - wider.column.keys():
-                raise RulegenError(f"{quoted(name)} is the target, so no rule can test it.")
-            columns = [*wider.used, *(wider.column[name] for name in names)]
-            rows = in_memory(wider, training, division.reading, columns, needs_outcomes=False)
-            if holdout is None or self.current.on_holdout is None:
-                return wider, rows, None
-            unseen = in_memory(wider, holdout, division.reading, columns, needs_outcomes=False)
-        return wider, rows, unseen
+            columns = list(wider.used)
+            for name in column_names:
+                if name not in wider.column and matching(name, [rule_set.outcome.target]):
+                    raise RulegenError(f"{quoted(name)} is the target, so no rule can test it.")
+                columns.append(wider.column[find_column(name, list(wider.column), training.name)])
+            return wider, *self._rows(wider, columns)
 
     def sample(self, at: str, count: int) -> tuple[list[str], list[list[str]]]:
         """Return the column names, and training rows that reach a rule or node, as text."""
@@ -206,9 +225,13 @@ class Workspace:
     def table_columns(self) -> list[Column]:
         """Return the columns that a rule may test. `seen.values` has each one's categories."""
         rule_set = self.current.rule_set
-        others = [n for n in self.raw.cells if n and not matching(n, [rule_set.outcome.target])]
-        present = [c.name for c in rule_set.columns if c.formula]
-        wider, rows, _ = self.rows_for(rule_set, [*others, *present])
+        stored = [n for n in self.raw.cells if n and not matching(n, [rule_set.outcome.target])]
+        derived = [
+            column.name
+            for column in rule_set.columns
+            if column.formula and all(matching(name, stored) for name in column.sources)
+        ]
+        wider, rows, _ = self.rows_for(rule_set, [*stored, *derived])
         read = {profile.column.name for profile in rows.dataset.profiles}
         return [replace(c, seen=rows.dataset.seen(c.name)) for c in wider.columns if c.name in read]
 

@@ -13,7 +13,10 @@ from rulegen import RulegenError
 from rulegen.errors import holding_notes
 from rulegen.learner.data import cached_histograms, cached_tallies, memory
 from rulegen.learner.data.recent import Recent
+from rulegen.model.columns.column import Column
+from rulegen.model.predicates.conditions import Condition
 from rulegen.revise import kept
+from rulegen.table.features import feature_of
 from rulegen.table.response import Response
 from rulegen.workbench.workspace import Workspace
 
@@ -133,10 +136,8 @@ def test_any_sequence_gives_what_editing_without_a_cache_gives(recipe, seed, sav
         assert step.on_holdout.counts.audit == recounted.audit
     if nodes := bench.model._rule_set.body.nodes:
         at = draw.choice(nodes).id
-        plain = rulegen.Workbench(path, models[position])
-        assert outcome_of(plain.gains, at) == outcome_of(models[position].gains, path, at)
-        fresh = rulegen.Workbench(path, models[position], holdout=other)
-        assert outcome_of(bench.gains, at) == outcome_of(fresh.gains, at)
+        expected = outcome_of(models[position].gains, path, at, holdout=other)
+        assert outcome_of(bench.gains, at) == expected
 
 
 def test_both_sides_agree_with_a_count_by_hand(saved):
@@ -200,6 +201,23 @@ def test_the_columns_for_completion_have_their_categories(saved):
     assert columns["home"].seen.values == ("mortgage", "own", "rent")
 
 
+def test_gains_offers_the_columns_that_were_not_learned_on_but_not_ignored_ones(saved):
+    options = BAD | {"only": ["insured"], "ignore": ["lo*", "in*e"], "max_rules": 1}
+    bench = rulegen.Workbench(saved(loans()), holdout="25%", **options)
+    splits = bench.gains("R1")
+    assert splits[0]["column"] == "debt" and splits[0]["holdout_gain"] > 0.05
+    assert not {"loss", "income", "bad"} & {split["column"] for split in splits}
+    bench.edit(split=splits[0]["split"])
+    assert [r.rows for r in bench.model.rules] == [b["rows"] for b in splits[0]["branches"]]
+
+
+def test_a_condition_passes_the_same_rows_of_a_long_column():
+    cells = ["a", "b", None, "c"] * 6000
+    feature = feature_of(Column("kind", "nominal"), cells)
+    for test in (Condition.among("kind", "ac"), Condition("kind", ("b",), missing=True)):
+        assert feature.passes(test).tolist() == list(map(test.passes, cells))
+
+
 def test_rules_that_saw_the_whole_table_get_a_warning_about_the_holdout(saved):
     model = rulegen.learn(path := saved(loans()), no_estimate=True, **BAD)
     with holding_notes() as notes:
@@ -218,6 +236,7 @@ def test_what_cannot_be_done_is_refused_by_name(saved):
     with pytest.raises(RulegenError, match="max_rules is for learning") as refusal:
         rulegen.Workbench(path, bench.model, max_rules=3)
     assert refusal.value.option == "max_rules"
+    assert "has been read" in outcome_of(bench._workspace.learned, BAD | {"delimiter": ";"})
 
 
 def test_a_cache_drops_what_was_used_longest_ago():

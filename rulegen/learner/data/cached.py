@@ -39,7 +39,8 @@ class CachedRows:
         self.nodes = NodeCache(self.features, len(response))
         self.profiles: dict[str, Profile] = {}
         self.value_sums = Recent[list[float]](10_000, len)
-        self._remainders = Recent[CachedRows](1)
+        self._remainders = Recent["CachedRows"](1)
+        self._datasets = Recent["CachedDataset"](8)
 
     def table(self, columns: Sequence[Column], constraints: Constraints) -> Table:
         new = [column.name for column in columns if column.name not in self.features]
@@ -56,6 +57,11 @@ class CachedRows:
         return self._subset(self.response.labelled_rows)
 
     def dataset(self, columns: Sequence[Column], constraints: Constraints) -> "CachedDataset":
+        """Return a dataset of these columns, which is the same object if it is asked for again."""
+        key = tuple(columns), repr(constraints)
+        return self._datasets.get(key, partial(self._new_dataset, columns, constraints))
+
+    def _new_dataset(self, columns: Sequence[Column], constraints: Constraints) -> "CachedDataset":
         table = self.table(columns, constraints)
         if self.response.unlabelled is None:
             return CachedDataset(table, self, self)

@@ -216,7 +216,7 @@ class MemoryDataset:
         rules = fired(rule_set, features, len(rows))
         for factor in self.table.response.amounts:
             amounts = amounts if factor is None else amounts * factor[rows]
-        return [math.fsum(amounts[rules == j]) for j in range(len(rule_set.all_rules))]
+        return [math.fsum(amounts[rules == j].tolist()) for j in range(len(rule_set.all_rules))]
 
     def tally(self, rule_set: RuleSet) -> list[Statistics]:
         table = self.table.all_rows
