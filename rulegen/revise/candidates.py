@@ -1,12 +1,13 @@
 """The best split that each column offers one node, on the training rows and on a holdout."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from rulegen.emit.wording import wording
-from rulegen.errors import holding_notes
+from rulegen.errors import RulegenError, holding_notes
 from rulegen.formats.raw import RawTable
 from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.learner.screening.identifiers import id_reasons
@@ -16,7 +17,7 @@ from rulegen.model.columns.column import Column, Seen, matching
 from rulegen.model.language.words import phrase
 from rulegen.model.outcomes.base import Outcome, Statistics, total
 from rulegen.model.ruleset import RuleSet
-from rulegen.options import ReadOptions
+from rulegen.options import ColumnOptions, ReadOptions
 from rulegen.revise.branches import required_column
 from rulegen.revise.node_rows import NodeRows, find_node
 from rulegen.revise.recount import with_new_classes
@@ -24,7 +25,7 @@ from rulegen.revise.rows import NewRows, in_memory, present
 from rulegen.revise.search import NodeSearch
 from rulegen.revise.split_text import is_blank, split_text
 from rulegen.table.features import Table
-from rulegen.table.selection import ROLES
+from rulegen.table.selection import ROLES, columns_named_by
 
 # The columns of each table that are no inputs, and that name neither rows nor people.
 _screened: WeakKeyDictionary[Table, list[Column]] = WeakKeyDictionary()
@@ -128,12 +129,22 @@ def _usable_though_aside(rule_set: RuleSet, rows: NewRows) -> list[Column]:
     outcome, recipe = rule_set.outcome, rule_set.recipe
     roles = [outcome.target, outcome.group, recipe.group, recipe.time]
     roles += (getattr(outcome, role) for role in ROLES)
-    barred = [*(name for name in roles if isinstance(name, str)), *recipe.ignore]
+    barred = [*(name for name in roles if isinstance(name, str)), *_ignored(rule_set)]
     return [
         column
         for column in _screened[dataset.table]
-        if not any(matching(source, barred) for source in column.sources)
+        if not any(matching(name, barred) for name in (column.name, *column.sources))
     ]
+
+
+def _ignored(rule_set: RuleSet) -> set[str]:
+    """Return the columns that the owner kept out of learning, by name or by wildcard."""
+    names, ignored = list(rule_set.column), set[str]()
+    for text in map(str, rule_set.recipe.ignore):
+        for part in (text, *text.split(",")):
+            with suppress(RulegenError):  # the rules need not have every column of the table
+                ignored |= columns_named_by("ignore", ColumnOptions(ignore=[part.strip()]), names)
+    return ignored
 
 
 def _screen(dataset: MemoryDataset) -> list[Column]:

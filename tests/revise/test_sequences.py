@@ -54,6 +54,20 @@ ADDED = [
     "debt is missing",
     f"{AGE} * debt > 50 and region starts with N",
 ]
+# What follows a node's id in a split. The empty text grows it, and the comma merges.
+STEERS = [
+    "=debt",
+    f"={AGE}:47",
+    f"={AGE}:30,47,55",
+    "=debt:0.3,0.6,missing",
+    "=debt:0.2,0.4,0.7",
+    "=debt:missing",
+    "=grade:b",
+    "=region:n|s,missing",
+    "=region:n|missing",
+    "",
+    ",",
+]
 BANDS = ["approve", "check", "decline"]
 NUMBERS, DRIFTS = st.integers(0, 1000), st.sampled_from([0, 1, 1, 2])
 
@@ -215,14 +229,15 @@ class Sequences(RuleBasedStateMachine):
             self.is_resized = True
 
     @precondition(lambda self: self.rule_set.tree)
-    @rule(number=NUMBERS, how=st.sampled_from(["=debt", f"={AGE}:47", "=grade:b", "", ","]))
-    def steer(self, number, how):
-        leaves = [own.id for own in self.rule_set.rules[len(self.rule_set.body.added) :]]
-        key, other = leaves[number % len(leaves)], leaves[(number + 1) % len(leaves)]
+    @rule(number=NUMBERS, how=st.sampled_from(STEERS), at_inner_node=st.booleans())
+    def steer(self, number, how, at_inner_node):
+        nodes = self.rule_set.tree.nodes
+        keys = [node.id for node in nodes if bool(node.children) == at_inner_node] or [nodes[0].id]
+        key, other = keys[number % len(keys)], keys[(number + 1) % len(keys)]
         given = {"merge": f"{key},{other}"} if how == "," else {"split": key + how}
         if self.edit(True, **(given if how else {"grow": key})):
             self.is_resized = True
-            self.thresholds = set() if how == "," else self.thresholds
+            self.thresholds = set() if how == "," or at_inner_node else self.thresholds
             self.thresholds |= {(AGE, 47)} if "47" in how else set()
 
     @precondition(lambda self: "positive" in self.options and not self.has_limits)
