@@ -1,7 +1,6 @@
 """The public `Workbench`: shape rules step by step, on a table that stays in memory."""
 
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rulegen.api import Model
 from rulegen.emit import captions
@@ -18,6 +17,9 @@ from rulegen.options import (
 )
 from rulegen.options.rows import keywords, table
 from rulegen.workbench.workspace import Workspace
+
+if TYPE_CHECKING:  # only the page needs the web framework
+    from rulegen.workbench.server.serving import Server
 
 
 class Workbench:
@@ -43,30 +45,36 @@ class Workbench:
     @property
     def model(self) -> Model:
         """The rules as they now stand."""
-        return self._workspace.current.model
+        with self._workspace.lock:
+            return self._workspace.current.model
 
     def gains(self, at: str) -> list[dict[str, Any]]:
         """The best split that each column offers at a rule or an inner node, best first."""
-        return self._workspace.gains(at)
+        with self._workspace.lock:
+            return self._workspace.gains(at)
 
     @keywords(table(EditOptions))
     def edit(self, **edits: Any) -> None:
         """Make the edits of `Model.edit`, as one step. If they are refused, nothing changes."""
-        self._workspace.edit(edits)
-        self._give_notes()
+        with self._workspace.lock:
+            self._workspace.edit(edits)
+            self._give_notes()
 
     def undo(self) -> None:
         """Take back the last step."""
-        self._workspace.undo()
+        with self._workspace.lock:
+            self._workspace.undo()
 
     def redo(self) -> None:
         """Take the step that was last undone again."""
-        self._workspace.redo()
+        with self._workspace.lock:
+            self._workspace.redo()
 
-    def open(self, port: int = 0, browser: bool = True) -> Any:
+    def open(self, port: int = 0, browser: bool = True) -> "Server":
         """Serve the page on this machine. Edits made there show in `model`."""
-        serving = import_module("rulegen.workbench.server.serving")
-        return serving.open_workbench(self._workspace, port, browser)
+        from rulegen.workbench.server.serving import open_workbench
+
+        return open_workbench(self._workspace, port, browser)
 
     def __repr__(self) -> str:
         return f"<rulegen.Workbench: {captions.summary(self._workspace.current.rule_set)}>"

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,7 @@ LAYOUT = set(table(ReadOptions)) - {"date_format", "decimal"}
 
 
 class Workspace:
-    """Its methods must be called one at a time, except `learned`, which may run beside them."""
+    """Callers hold its `lock`, except for `learned`, which may run beside the other methods."""
 
     def __init__(self, data: Any, rules: Model | None, options: Mapping[str, Any]) -> None:
         options = _without_defaults(options)
@@ -71,6 +72,7 @@ class Workspace:
         first = self.learned(options) if rules is None else self._opened(rules, options, reading)
         self.steps = [replace(first, notes=[*(line.message for line in held), *first.notes])]
         self.position = self.version = 0
+        self.lock = RLock()
         self._gains = Recent[list[dict[str, Any]]](50)
 
     @property
