@@ -1,0 +1,1 @@
+"""What the workbench shows of ordered rules, and of an edit before it is applied."""

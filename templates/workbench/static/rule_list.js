@@ -1,0 +1,119 @@
+// The ordered rules: selecting, filtering and dropping them.
+import { edit, part, select, selected } from "./app.js";
+import { mountAddRule } from "./rule_list_add.js";
+import { closeThreshold, mountCutoff, openThreshold } from "./rule_list_move.js";
+
+// What the reader chose, which outlives each swap of the part.
+const view = { filter: "", allFigures: false };
+let body = null;
+let current = null; // the one row that the Tab key stops at
+
+const allRows = () => [...body.querySelectorAll("tr[data-id]")];
+const shownRows = () => allRows().filter((row) => !row.hidden);
+const rowOf = (id) => document.getElementById(`listed-${id}`);
+
+function setTabStops(row, index) {
+  for (const element of [row, ...row.querySelectorAll("button")]) element.tabIndex = index;
+}
+
+function showSelection() {
+  if (!body?.isConnected) return;
+  const row = rowOf(selected());
+  body.querySelector("[aria-selected=true]")?.setAttribute("aria-selected", "false");
+  row?.setAttribute("aria-selected", "true");
+  if (current) setTabStops(current, -1);
+  current = row && !row.hidden ? row : shownRows()[0];
+  if (current) setTabStops(current, 0);
+}
+
+function goTo(row) {
+  if (!row) return;
+  if (row.dataset.id !== selected()) select(row.dataset.id);
+  row.focus({ preventScroll: true });
+  row.scrollIntoView({ block: "nearest" });
+}
+
+// A condition is found as it is listed, and also as it is typed.
+function comparable(text) {
+  const typed = text.replaceAll("≤", "<=").replaceAll("≥", ">=").replaceAll("≠", "!=");
+  return typed.toLowerCase();
+}
+
+function applyFilter(status) {
+  const wanted = comparable(view.filter).split(/\s+/).filter(Boolean);
+  const rows = allRows();
+  for (const row of rows) {
+    const cells = wanted.length ? [...row.querySelectorAll("[data-searched]")] : [];
+    const text = comparable(cells.map((cell) => cell.textContent).join(" "));
+    row.hidden = !wanted.every((word) => text.includes(word));
+  }
+  status.textContent = wanted.length ? `Showing ${shownRows().length} of ${rows.length}` : status.dataset.all;
+  showSelection();
+}
+
+async function drop(row) {
+  const button = row.querySelector(".drop");
+  if (!button) return;
+  const rows = shownRows();
+  const neighbour = rows[rows.indexOf(row) + 1] ?? rows[rows.indexOf(row) - 1];
+  if (await edit({ drop: row.dataset.id }, row.querySelector(".if > div"))) goTo(rowOf(neighbour?.dataset.id));
+}
+
+function onClick(event) {
+  const row = event.target.closest("tr[data-id]");
+  if (!row) return;
+  const button = event.target.closest("button");
+  if (button?.matches(".drop")) return drop(row);
+  if (button?.matches(".rule-link")) return goTo(rowOf(button.dataset.rule));
+  goTo(row);
+  if (button?.matches(".threshold")) openThreshold(button);
+}
+
+function onKey(event) {
+  const row = event.target.closest("tr[data-id]");
+  if (!row || event.ctrlKey || event.metaKey || event.altKey) return;
+  const rows = shownRows();
+  const place = rows.indexOf(row);
+  const last = rows.length - 1;
+  const places = { ArrowUp: place - 1, ArrowDown: place + 1, PageUp: place - 10, PageDown: place + 10, Home: 0, End: last };
+  const stops = [row, ...row.querySelectorAll("button")];
+  if (event.key in places) goTo(rows[Math.max(0, Math.min(places[event.key], last))]);
+  else if (event.key === "ArrowRight") stops[stops.indexOf(event.target) + 1]?.focus();
+  else if (event.key === "ArrowLeft") stops[stops.indexOf(event.target) - 1]?.focus();
+  else if (event.key === "Delete") drop(row);
+  else if (event.target === row && ["Enter", " "].includes(event.key)) goTo(row);
+  else return;
+  event.preventDefault();
+}
+
+function mountTable(section) {
+  body = section.querySelector(".ordered tbody");
+  current = null;
+  if (!body) return;
+  body.addEventListener("click", onClick);
+  body.addEventListener("keydown", onKey);
+
+  const filter = section.querySelector("#rule-filter");
+  const status = section.querySelector("#rules-shown");
+  filter.value = view.filter;
+  filter.addEventListener("input", () => {
+    view.filter = filter.value;
+    closeThreshold();
+    applyFilter(status);
+  });
+  applyFilter(status);
+
+  const allFigures = section.querySelector("#more-figures");
+  if (!allFigures) return;
+  allFigures.checked = view.allFigures;
+  allFigures.addEventListener("change", () => (view.allFigures = allFigures.checked));
+}
+
+document.addEventListener("select", showSelection);
+part("rule_list", {
+  mounted(section) {
+    mountTable(section);
+    mountAddRule(section.querySelector(".add-rule"));
+    mountCutoff(section.querySelector(".cutoff"));
+  },
+});
