@@ -99,8 +99,12 @@ def replay(workspace: Workspace, saves_to: str | None = None) -> Replay:
     origin = opened._origin
     if origin and _can_open_again(origin, data, saves_to):
         return Replay(first, data, origin.path, None, in_effect(origin.options | counting), edits)
-    copy = f"start-{opened.fingerprint}.json"
-    return Replay(first, data, copy, opened, in_effect(counting), edits)
+    return Replay(first, data, starting_file(opened), opened, in_effect(counting), edits)
+
+
+def starting_file(opened: Model) -> str:
+    """Name the copy of the opened rules that commands start from, if their file will not do."""
+    return f"start-{opened.fingerprint}.json"
 
 
 def _path(source: Any) -> str | None:

@@ -1,0 +1,75 @@
+"""The History tab: each step with its effect, and the commands that repeat the steps."""
+
+from typing import Any, NamedTuple
+
+from flask import Blueprint, Response, request
+
+from rulegen.check.flows import recorded_impact
+from rulegen.errors import RulegenError, plural
+from rulegen.workbench.commands import replay, starting_file
+from rulegen.workbench.step_scores import Cell, ScoreLine, rule_count, score_lines
+from rulegen.workbench.step_wording import Action, describe_step
+from rulegen.workbench.steps import Step
+from rulegen.workbench.views.code import highlighted
+from rulegen.workbench.views.export import attachment
+from rulegen.workbench.views.support import destination, render, workspace
+
+blueprint = Blueprint("history", __name__)
+
+
+class Entry(NamedTuple):
+    actions: list[Action]
+    rules: Cell
+    scores: list[ScoreLine]
+    effect: str
+    notes: list[str]
+
+
+def _entry(step: Step, previous: Step | None) -> Entry:
+    was_opened = previous is None and workspace().opened is not None
+    effect = ""
+    if step.edits and (impact := recorded_impact(step.rule_set)):
+        rows = plural(impact.changed_rows, "training row")
+        effect = f"Changed the answer of {rows}" if impact.changed_rows else "Changed no answer"
+    return Entry(
+        describe_step(step, previous, was_opened),
+        rule_count(step, previous),
+        score_lines(step, previous),
+        effect,
+        list(step.notes),
+    )
+
+
+@blueprint.get("/history")
+def history() -> str:
+    steps, saves_to = workspace().steps, destination().path
+    plan = replay(workspace(), str(saves_to) if saves_to else None)
+    scripts = {"Shell": plan.shell(), "Python": plan.python()}
+    return render(
+        "history",
+        entries=[_entry(step, previous) for step, previous in zip(steps, [None, *steps])],
+        position=workspace().position,
+        has_holdout=any(step.unseen for step in steps),
+        fingerprint=workspace().current.rule_set.fingerprint,
+        plan=plan,
+        scripts={title: text for title, text in scripts.items() if text},
+        highlighted=highlighted,
+    )
+
+
+@blueprint.post("/history/go")
+def go_to() -> dict[str, Any]:
+    body = request.get_json()
+    position = body.get("position") if isinstance(body, dict) else None
+    if type(position) is not int:
+        raise RulegenError("Name the step by its position.")
+    workspace().go_to(position)
+    return {}
+
+
+@blueprint.get("/history/start")
+def starting_rules() -> Response:
+    """Send the rules as they were opened, for commands that cannot rely on their file."""
+    if not (opened := workspace().opened):
+        raise RulegenError("These rules were learned here, so no file was opened.")
+    return attachment(opened.emit("json"), starting_file(opened))
