@@ -84,6 +84,12 @@ def test_cards_agree_with_a_recount_and_carry_their_marks(page, served):
     boats = sum(row["home"] == "boat" and row["debt"] > 2 for row in HOLDOUT)
     assert f"No branch fits {boats} holdout rows" in card(page, "All other rows").inner_text()
 
+    root = card(page, "All other rows")
+    assert not root.locator(".decayed").is_visible()
+    root.locator(".tree-fold").click()
+    assert root.locator(".decayed").inner_text() == "1 decayed"
+    assert root.locator(".decayed").is_visible()
+
     added = card(page, "Tried first")
     assert added.bounding_box()["y"] < card(page, "All other rows").bounding_box()["y"]
     added.click()
@@ -149,6 +155,22 @@ def test_the_view_folds_and_selection_outlive_an_edit_and_a_reload(page, served)
     assert is_in_view(page, card(page, "debt ≤ 20")) and is_in_view(page, card(page, "debt > 20"))
 
 
+def test_two_fingers_pinch_about_their_middle(page, served):
+    opened(page, by_hand(served))
+    start = card(page, "home = own").bounding_box()
+    session = page.context.new_cdp_session(page)
+    for kind, spread in (("touchStart", 40), ("touchMove", 50), ("touchMove", 60)):
+        points = [
+            {"id": j, "x": start["x"] + side * spread, "y": start["y"]}
+            for j, side in enumerate((-1, 1))
+        ]
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    end = card(page, "home = own").bounding_box()
+    assert end["width"] / start["width"] == pytest.approx(1.5, abs=0.01)
+    assert (end["x"], end["y"]) == pytest.approx((start["x"], start["y"]), abs=2)
+
+
 def test_one_leaf_invites_a_split(page, served):
     opened(page, served(TRAINING, max_rules=1))
     page.click("#tree-grow")
@@ -191,6 +213,13 @@ def test_each_outcome_is_drawn_with_or_without_a_holdout(client, options, captio
     cards = html.count('role="treeitem"')
     assert cards and caption in html and html.count(">Training<") == cards
     assert html.count(">Holdout<") == (cards if holdout else 0)
+
+
+def test_both_sides_name_the_same_class(client):
+    training = [{"x": 1, "y": label} for label in "AAB"] * 10
+    holdout = [{"x": 1, "y": label} for label in "ABBC"]
+    html = client(training, holdout=holdout).get("/tree").text
+    assert re.findall(r"[\d.]+% [ABC]", html) == ["66.7% A", "25.0% A"]
 
 
 def test_a_list_has_no_tree(client):

@@ -6,14 +6,23 @@ from typing import NamedTuple
 
 from rulegen.emit.wording import wording
 from rulegen.model.columns.column import Label
+from rulegen.model.language.words import share_of
 from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.rules.tree import Node, Tree
 from rulegen.model.ruleset import RuleSet
 from rulegen.report.listing import Entry
 
-# What is unfolded at first fits one sheet of paper.
-MOST_TIPS, MOST_DEPTH = 20, 5
 HUES = 8
+
+
+class Room(NamedTuple):
+    """How much of a tree is unfolded at first."""
+
+    tips: int  # leaves and folded nodes
+    depth: int
+
+
+SHEET = Room(tips=20, depth=5)  # what fits one sheet of paper
 
 
 class Card(NamedTuple):
@@ -35,9 +44,18 @@ class Palette:
             for j, action in enumerate(outcome.actions):
                 self.hues[action] = "rest" if action == outcome.usual else f"c{j % HUES}"
 
-    def caption(self, statistics: Statistics) -> str:
-        """Say in a few words what the bar of these rows shows."""
-        return wording(self.outcome).caption(statistics)
+    def caption(self, statistics: Statistics, label: Label | None = None) -> str:
+        """Say in a few words what the bar of these rows shows, or the share of one class."""
+        if label is None:
+            return wording(self.outcome).caption(statistics)
+        return share_of(self.outcome.shares(statistics)[label], label)
+
+    def commonest(self, statistics: Statistics | None) -> Label | None:
+        """Return the class that the caption names, if that depends on the rows."""
+        if self.outcome.SEGMENTS or not (statistics and statistics.rows):
+            return None
+        shares = self.outcome.shares(statistics)
+        return max(shares, key=shares.__getitem__)
 
     def hue(self, label: Label) -> str:
         return self.hues.get(label, "plain")
@@ -73,9 +91,9 @@ def marks(entry: Entry) -> list[str]:
     return [mark for mark in applies if applies[mark]]
 
 
-def cards(tree: Tree, rows_of: Callable[[Node], int]) -> list[Card]:
+def cards(tree: Tree, rows_of: Callable[[Node], int], room: Room = SHEET) -> list[Card]:
     """Return a card for each node, in preorder."""
-    unfolded, all_rows = _unfolded(tree, rows_of), rows_of(tree.nodes[0]) or 1
+    unfolded, all_rows = _unfolded(tree, rows_of, room), rows_of(tree.nodes[0]) or 1
     later: dict[str, int] = {}
     for node in tree.nodes:
         rows = 0
@@ -88,13 +106,13 @@ def cards(tree: Tree, rows_of: Callable[[Node], int]) -> list[Card]:
     ]
 
 
-def _unfolded(tree: Tree, rows_of: Callable[[Node], int]) -> set[str]:
+def _unfolded(tree: Tree, rows_of: Callable[[Node], int], room: Room) -> set[str]:
     """Return the ids of the nodes to show open: the largest first, as far as there is room."""
     place = {node.id: j for j, node in enumerate(tree.nodes)}
     unfolded, tips, largest_first = set(), 1, [(0, 0)]
     while largest_first:
         node = tree.nodes[heapq.heappop(largest_first)[1]]
-        fits = tips + len(node.children) - 1 <= MOST_TIPS and node.depth < MOST_DEPTH
+        fits = tips + len(node.children) - 1 <= room.tips and node.depth < room.depth
         if node.children and (fits or node is tree.nodes[0]):
             unfolded.add(node.id)
             tips += len(node.children) - 1

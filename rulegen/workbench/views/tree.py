@@ -1,13 +1,13 @@
 """The tree in the middle of the page. Its script lays out the cards that are rendered here."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from flask import Blueprint
 
 from rulegen.emit.wording import wording
 from rulegen.model.history.events import SplitChosen
-from rulegen.model.outcomes.base import Statistics, total
-from rulegen.model.rules.tree import Node
+from rulegen.model.rules.tree import Node, Tree
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.report.listing import listing
@@ -16,6 +16,9 @@ from rulegen.workbench.steps import Step
 from rulegen.workbench.views.support import render, workspace
 
 blueprint = Blueprint("tree", __name__)
+
+WINDOW = drawing.Room(tips=8, depth=3)  # what can be read at once on a laptop
+FEW_RULES = 12  # a tree of this size is shown whole
 
 
 class Side(NamedTuple):
@@ -27,11 +30,10 @@ class Side(NamedTuple):
 
     def stopped(self, node: Node) -> int:
         """Count the rows that reach an inner node and fit none of its branches."""
-        reaching = self.rule_set.statistics(node)
-        below: list[Statistics] = list(filter(None, map(self.rule_set.statistics, node.children)))
-        if not (reaching and below) or len(below) < len(node.children):
+        rule_set = self.rule_set
+        if not all(map(rule_set.statistics, (node, *node.children))):
             return 0
-        return reaching.volume - total(below).volume
+        return rule_set.volume(node) - sum(map(rule_set.volume, node.children))
 
 
 @blueprint.get("/tree")
@@ -45,13 +47,17 @@ def tree() -> str:
     if holdout := step.on_holdout:
         sides.append(Side("Holdout", holdout, drawing.Palette(holdout.outcome, palette.means)))
     meanings = _meanings(rule_set)
+    marks = _marks(step, meanings)
+    is_small = rule_set.tree.nodes[0].leaves <= FEW_RULES
+    room = drawing.Room(FEW_RULES, FEW_RULES) if is_small else WINDOW
     return render(
         "tree",
         rule_set=rule_set,
         palette=palette,
         sides=sides,
-        cards=drawing.cards(rule_set.tree, rule_set.volume),
-        marks=_marks(step, meanings),
+        cards=drawing.cards(rule_set.tree, rule_set.volume, room),
+        marks=marks,
+        warnings_below=_warnings_below(rule_set.tree, marks),
         meanings=meanings,
         origin=_origin().rule_set.fingerprint,
     )
@@ -87,3 +93,13 @@ def _marks(step: Step, meanings: dict[str, str]) -> dict[str, dict[str, str]]:
             earlier = marks[node.id].get("edited", "")
             marks[node.id]["edited"] = f"A person {choice}. {earlier}".rstrip()
     return marks
+
+
+def _warnings_below(tree: Tree, marks: dict[str, dict[str, str]]) -> dict[str, Counter[str]]:
+    """Count the rules under each node that have each warning, so that folding hides none."""
+    counts: dict[str, Counter[str]] = {}
+    for node in reversed(tree.nodes):
+        counts[node.id] = Counter(mark for mark in marks[node.id] if mark != "edited")
+        for child in node.children:
+            counts[node.id].update(counts[child.id])
+    return counts

@@ -4,7 +4,7 @@ const MARGIN = 24; // pixels kept free around what is brought into view
 const KEPT_IN_VIEW = 80; // pixels of the tree that cannot be pushed out of the window
 const SMALLEST = 0.1;
 const LARGEST = 2;
-const READABLE = 0.7; // the camera never zooms out further than this unless it is asked to
+const READABLE = 0.78; // the camera never zooms out further than this unless it is asked to
 const FAR = 0.3; // below this scale, cards show their colour instead of their text
 const DRAG_STARTS = 4; // pixels that a pointer moves before a click becomes a drag
 const LINE_HEIGHT = 16; // for wheels that count in lines
@@ -29,11 +29,14 @@ export class Camera {
 
   resized() {
     this.room = { width: this.frame.clientWidth, height: this.frame.clientHeight };
-    this.pan(0, 0);
+    // Other parts of the page may arrive after the tree, and take some of its room.
+    if (this.refit) this.refit();
+    else this.pan(0, 0);
   }
 
   pan(right, down) {
     const { view, size, room } = this;
+    this.refit = null;
     const within = (place, length, space) => {
       const kept = Math.min(KEPT_IN_VIEW, length * view.scale);
       return clamp(place, kept - length * view.scale, space - kept);
@@ -60,6 +63,7 @@ export class Camera {
     view.x = Math.max(MARGIN, (room.width - size.width * view.scale) / 2);
     view.y = Math.max(MARGIN, (room.height - size.height * view.scale) / 3);
     this.pan(0, 0);
+    this.refit = () => this.fit(smallest); // until the view is next moved
   }
 
   fitReadably() {
@@ -71,15 +75,15 @@ export class Camera {
     const { view, room } = this;
     const wanted = Math.min(view.scale, this.#scaleToFit(box));
     const scale = Math.max(wanted, view.scale < FAR ? READABLE : Math.min(view.scale, READABLE));
+    const isZoomed = scale !== view.scale;
     view.x += box.x * (view.scale - scale);
     view.y += box.y * (view.scale - scale);
     view.scale = scale;
     const left = view.x + box.x * scale;
     const top = view.y + box.y * scale;
-    this.pan(
-      shiftInto(left, left + box.width * scale, room.width),
-      shiftInto(top, top + box.height * scale, room.height),
-    );
+    const right = shiftInto(left, left + box.width * scale, room.width);
+    const down = shiftInto(top, top + box.height * scale, room.height);
+    if (isZoomed || right || down) this.pan(right, down);
   }
 
   #scaleToFit({ width, height }) {

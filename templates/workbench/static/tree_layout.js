@@ -49,7 +49,10 @@ export function layOut(nodes) {
   for (const node of nodes) {
     const { card, parent } = node;
     card.hidden = Boolean(parent && (parent.folded || parent.card.hidden));
-    if (node.children.length) card.setAttribute("aria-expanded", !node.folded);
+    if (node.children.length && card.getAttribute("aria-expanded") !== String(!node.folded)) {
+      card.setAttribute("aria-expanded", !node.folded);
+      node.height = 0; // a folded card also shows the marks under it, so it is measured again
+    }
   }
   const shown = nodes.filter((node) => !node.card.hidden);
 

@@ -1,9 +1,14 @@
 // The field that finds cards by their id, name, test, answer or marks.
 
 const textOf = ({ card }) =>
-  [card.querySelector(".what").textContent, card.querySelector(".tree-about").textContent, card.dataset.sources]
+  [...card.querySelectorAll(".what, .tree-about > :not(.below)")]
+    .map((element) => element.textContent)
+    .concat(card.dataset.sources)
     .join(" ")
     .toLowerCase();
+
+/** Whether the text has `wanted` at the start of a word. */
+const startsWord = (text, wanted) => text.split(wanted).slice(0, -1).some((before) => !/\p{L}$/u.test(before));
 
 /**
  * Makes the field work on these nodes. `kept.query` carries its text from one drawing to the next.
@@ -26,8 +31,9 @@ export function connectSearch(section, nodes, kept, { show, choose, leave }) {
     const wanted = field.value.trim().toLowerCase();
     const withThatId = nodes.filter((node) => node.id.toLowerCase() === wanted);
     const withThatText = nodes.filter((node) => wanted && textOf(node).includes(wanted));
+    const atWordStart = withThatText.filter((node) => startsWord(textOf(node), wanted));
     for (const node of matches) node.card.classList.remove("match");
-    matches = [...new Set([...withThatId, ...withThatText])];
+    matches = [...new Set([...withThatId, ...atWordStart, ...withThatText])];
     for (const node of matches) node.card.classList.add("match");
     place = -1;
     report();
