@@ -1,0 +1,1 @@
+"""What the inspector shows of a node or a rule, and of a split that is being shaped there."""

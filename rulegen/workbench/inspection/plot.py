@@ -1,0 +1,204 @@
+"""The geometry of the plot of a node's rows and outcomes across a number or a date."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+from rulegen.errors import plural
+from rulegen.model.language.words import amount, word
+from rulegen.model.outcomes.base import Outcome
+from rulegen.report.page.drawing import HUES, Palette
+from rulegen.workbench.inspection.comparison import Sides, describe, level, tracked_class
+from rulegen.workbench.inspection.scales import round_step, short_text
+
+SIDE_STYLES = ("training", "holdout")
+BLANKS_WIDTH, BLANKS_GAP = 18, 22
+TICK_LETTER_WIDTH = 6.5
+
+
+class Bar(NamedTuple):
+    style: str
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+class Dot(NamedTuple):
+    style: str
+    x: float
+    y: float
+    radius: float
+
+
+class Slot(NamedTuple):
+    """The strip of the plot that shows one bin, or the blanks."""
+
+    title: str
+    x: float
+    width: float
+    bars: list[Bar]
+    dots: list[Dot]
+
+
+@dataclass(frozen=True)
+class ValuePlot:
+    """Outcomes stand above and rows below. Every bin is as wide as the others."""
+
+    outcomes: Sequence[Outcome]  # of each side
+    edges: Sequence[Any]  # of the bins, with both outer ones
+    bins: Sequence[tuple[str, Sides]]  # each with its condition in words
+    blanks: Sides | None
+
+    WIDTH: ClassVar[int] = 368
+    HEIGHT: ClassVar[int] = 170
+    LEFT: ClassVar[int] = 36
+    TOP: ClassVar[int] = 24
+    LEVELS_BASE: ClassVar[int] = 110
+    ROWS_HEIGHT: ClassVar[int] = 32
+    BASE: ClassVar[int] = 150
+
+    @property
+    def right(self) -> int:
+        """Where the bins end, and the gap before the blanks starts."""
+        return self.WIDTH - (BLANKS_WIDTH + BLANKS_GAP if self.blanks else 0)
+
+    @property
+    def is_stacked(self) -> bool:
+        """Whether it shows the shares of all classes, as no single level sums up the rows."""
+        return bool(self.outcomes[0].classes) and tracked_class(self.outcomes[0]) is None
+
+    @property
+    def title(self) -> str:
+        outcome = self.outcomes[0]
+        if self.is_stacked:
+            return word(outcome.target)
+        if (label := tracked_class(outcome)) is not None:
+            return f"Share with {word(outcome.target)} = {word(label)}"
+        return f"{'Rate of' if outcome.exposure else 'Mean'} {word(outcome.target)}"
+
+    @property
+    def classes(self) -> dict[str, str]:
+        """The hue of each class in the key."""
+        hues = Palette(self.outcomes[0]).hues if self.is_stacked else {}
+        return {word(label): hue for label, hue in list(hues.items())[:HUES]}
+
+    @property
+    def levels(self) -> list[tuple[float, str]]:
+        """The height and the label of each grid line."""
+        is_share = bool(self.outcomes[0].classes)
+        return [
+            (self._y(mark), f"{amount(100 * mark)}%" if is_share else short_text(mark))
+            for mark in self._marks
+        ]
+
+    @property
+    def ticks(self) -> list[tuple[float, str]]:
+        """The labels of as many edges as fit, and of the blanks."""
+        texts = [short_text(edge) for edge in self.edges]
+        label_width = TICK_LETTER_WIDTH * (max(map(len, texts), default=0) + 2)
+        spacing = math.ceil(label_width / self._bin_width)
+        spacing = next((n for n in (1, 2, 5, 10) if n >= spacing), spacing)
+
+        def digits(start: int) -> float:
+            labels = texts[start::spacing]
+            return sum(len(text.rstrip("0").removesuffix("5")) for text in labels) / len(labels)
+
+        start = min(range(min(spacing, len(texts))), key=digits, default=0)
+        ticks = [
+            (round(self.LEFT + j * self._bin_width, 1), texts[j])
+            for j in range(start, len(texts), spacing)
+        ]
+        if not self.blanks:
+            return ticks
+        ticks = [(x, text) for x, text in ticks if x + label_width / 2 < self.right + BLANKS_GAP]
+        return [*ticks, (self.WIDTH - BLANKS_WIDTH / 2, "blank")]
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        width = self._bin_width
+        slots = [
+            self._slot(text, sides, self.LEFT + j * width, width)
+            for j, (text, sides) in enumerate(self.bins)
+        ]
+        if self.blanks:
+            slots.append(self._slot("Blank", self.blanks, self.WIDTH - BLANKS_WIDTH, BLANKS_WIDTH))
+        return slots
+
+    @property
+    def trend(self) -> list[tuple[float, float]]:
+        """The line through the levels of the training rows."""
+        dots = (dot for slot in self.slots[: len(self.bins)] for dot in slot.dots)
+        return [(dot.x, dot.y) for dot in dots if dot.style == SIDE_STYLES[0]]
+
+    @property
+    def _bin_width(self) -> float:
+        return (self.right - self.LEFT) / len(self.bins)
+
+    @cached_property
+    def _row_sets(self) -> list[Sides]:
+        return [sides for _, sides in self.bins] + ([self.blanks] if self.blanks else [])
+
+    @cached_property
+    def _row_scales(self) -> list[float]:
+        """What one row of each side is of the tallest bar. Sides of one shape look alike."""
+        by_side = [[rows.volume for rows in side] for side in zip(*self._row_sets)]
+        totals = [sum(volumes) or 1 for volumes in by_side]
+        tallest = max(max(volumes) / total for volumes, total in zip(by_side, totals)) or 1
+        return [1 / total / tallest for total in totals]
+
+    @cached_property
+    def _marks(self) -> list[float]:
+        """Round levels that span all the dots."""
+        if self.is_stacked:
+            return [0, 0.5, 1]
+        label = tracked_class(self.outcomes[0])
+        levels = [
+            level(outcome, statistics, label)
+            for sides in self._row_sets
+            for outcome, statistics in zip(self.outcomes, sides)
+            if statistics.rows
+        ]
+        low = 0 if label is not None else min(levels, default=0)
+        high = max(levels, default=0)
+        step = float(round_step((high - low) / 4 or abs(high) or 1))
+        first = math.floor(low / step)
+        return [step * n for n in range(first, max(math.ceil(high / step), first + 1) + 1)]
+
+    def _y(self, value: float) -> float:
+        share = (value - self._marks[0]) / (self._marks[-1] - self._marks[0])
+        return round(self.LEVELS_BASE - share * (self.LEVELS_BASE - self.TOP), 1)
+
+    def _slot(self, text: str, sides: Sides, x: float, width: float) -> Slot:
+        lines, bars, dots = [text], [], []
+        bar_width = round(min(0.84 * width, 44) / len(sides), 2)
+        middle = round(x + width / 2, 2)
+        [descriptions] = describe(self.outcomes, [sides])
+        for j, (outcome, statistics) in enumerate(zip(self.outcomes, sides)):
+            style, description = SIDE_STYLES[j], descriptions[j]
+            lines.append(
+                f"{style.title()}: {plural(description.rows, 'row')}, {description.outcome}"
+            )
+            left = round(middle + bar_width * (j - len(sides) / 2), 2)
+            size = statistics.volume * self._row_scales[j]
+            if statistics.volume:
+                height = round(max(size * self.ROWS_HEIGHT, 1), 1)
+                bars.append(Bar(f"count {style}", left, self.BASE - height, bar_width, height))
+            if self.is_stacked:
+                for hue, y, height in self._stack(description.bar.items()):
+                    bars.append(Bar(f"{hue} {style}", left, y, bar_width, height))
+            elif statistics.rows:
+                y = self._y(level(outcome, statistics, tracked_class(self.outcomes[0])))
+                dots.append(Dot(style, middle, y, round(1.3 + 2.3 * math.sqrt(size), 1)))
+        return Slot("\n".join(lines), round(x, 2), round(width, 2), bars, dots)
+
+    def _stack(self, shares: Iterable[tuple[str, float]]) -> Iterator[tuple[str, float, float]]:
+        """Yield the hue, the top and the height of each class's part of a bar."""
+        below = 0.0
+        for hue, share in shares:
+            if share:
+                top = self._y(below + share)
+                yield hue, top, round(self._y(below) - top, 1)
+                below += share

@@ -1,0 +1,98 @@
+// The inspector: choosing a column to split on, filtering the columns, and the sample of rows.
+import { get, part, showError } from "./app.js";
+import { startSplitEditor } from "./inspector_split.js";
+
+// Text that is being typed, which must outlive the refresh after the previous field's edit.
+let unsent = null;
+
+part("inspector", {
+  followsSelection: true,
+  mounted(section) {
+    const inspector = section.querySelector(".inspector");
+    if (!inspector) return;
+    inspector.addEventListener("click", ({ target }) => {
+      const button = target.closest("button");
+      if (button?.matches("[data-open-column]")) openColumn(inspector, button);
+      if (button?.matches(".open-sample")) openSample(inspector, button);
+    });
+    for (const input of inspector.querySelectorAll(".rule-fields input")) watchField(input);
+    const ranking = inspector.querySelector(".ranking");
+    ranking?.addEventListener("input", ({ target }) => filterColumns(ranking, target.value));
+    ranking?.addEventListener("keydown", (event) => stepThroughColumns(ranking, event));
+  },
+});
+
+// Leaving a field keeps what was typed there, as pressing Enter does. Escape takes it back.
+function watchField(input) {
+  const key = `${input.id} ${input.form.dataset.prefix}`;
+  if (unsent?.key === key) input.value = unsent.text;
+  input.addEventListener("input", () => (unsent = { key, text: input.value }));
+  input.form.addEventListener("submit", () => (unsent = null));
+  input.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    unsent = null;
+    input.form.reset();
+    showError(input, null);
+  });
+  // Later, because a field also loses the focus when the inspector is replaced.
+  input.addEventListener("blur", () => setTimeout(submitUnsent));
+
+  function submitUnsent() {
+    if (!input.isConnected || !document.hasFocus() || unsent?.key !== key) return;
+    unsent = null;
+    if (input.value !== input.defaultValue) input.form.requestSubmit();
+  }
+}
+
+function filterColumns(ranking, text) {
+  const wanted = text.trim().toLowerCase();
+  const buttons = [...ranking.querySelectorAll("[data-open-column]")];
+  for (const button of buttons) {
+    button.hidden = !button.dataset.openColumn.toLowerCase().includes(wanted);
+  }
+  ranking.querySelector(".no-match").hidden = buttons.some((button) => !button.hidden);
+}
+
+function stepThroughColumns(ranking, event) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step) return;
+  const stops = [...ranking.querySelectorAll("input, [data-open-column]:not([hidden])")];
+  stops[stops.indexOf(event.target) + step]?.focus();
+  event.preventDefault();
+}
+
+async function fetchBeside(button, path, parameters) {
+  showError(button, null);
+  try {
+    return await get(path, parameters);
+  } catch (refusal) {
+    showError(button, refusal.error ?? refusal.message);
+    return null;
+  }
+}
+
+async function openColumn(inspector, button) {
+  const parameters = { at: inspector.dataset.at, column: button.dataset.openColumn };
+  const html = await fetchBeside(button, "inspector/column", parameters);
+  if (html === null || !inspector.isConnected) return;
+  const overview = inspector.querySelector(".overview");
+  inspector.querySelector(".split-editor")?.remove();
+  overview.insertAdjacentHTML("afterend", html);
+  overview.hidden = true;
+  const editor = inspector.querySelector(".split-editor");
+  startSplitEditor(editor, parameters, () => {
+    editor.remove();
+    overview.hidden = false;
+    button.focus();
+  });
+}
+
+async function openSample(inspector, button) {
+  const html = await fetchBeside(button, "inspector/sample", { at: inspector.dataset.at });
+  if (html === null || !inspector.isConnected) return;
+  const dialog = inspector.querySelector("dialog");
+  dialog.innerHTML = html;
+  dialog.querySelector("button").onclick = () => dialog.close();
+  dialog.onclick = ({ target }) => target === dialog && dialog.close();
+  dialog.showModal();
+}
