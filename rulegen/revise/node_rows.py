@@ -1,8 +1,11 @@
 """The rows that reach one node of a tree, and how a split would divide them."""
 
 import math
+import operator
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -25,7 +28,7 @@ from rulegen.table.features import Feature, Table
 from rulegen.table.response import Response
 
 # Several splits are counted in one pass, while their branches have at most so many combinations.
-MOST_COMBINATIONS = 256
+MOST_COMBINATIONS = 128
 
 
 def tree_of(rule_set: RuleSet, option: str) -> Tree:
@@ -51,26 +54,59 @@ def find_node(rule_set: RuleSet, node_id: str, option: str) -> Node:
     raise option_error(option, f"{rule.id} is no leaf of the tree. Name a leaf or an inner node.")
 
 
+@dataclass(frozen=True, eq=False)
+class KeptResponse(Response):
+    """Outcomes that are tallied again and again, so their exact terms are worked out only once."""
+
+    _terms: dict[float, list[list[tuple[Array, Fraction]]]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, response: Response) -> "KeptResponse":
+        return cls(response.outcome, response.labels, response.amounts, response.unlabelled)
+
+    @cached_property
+    def labelled(self) -> Response:
+        return KeptResponse.of(self.take(self.labelled_rows))
+
+    def exact_terms(self, centre: float) -> list[list[tuple[Array, Fraction]]]:
+        if centre not in self._terms:
+            self._terms[centre] = list(map(list, super().exact_terms(centre)))
+        return self._terms[centre]
+
+
 class Selection(NamedTuple):
     conditions: tuple[When, ...]  # the node's, and then those of the added rules
+    tested: list[Array]  # the codes of their columns, as a name may come to mean other values
     numbers: Array | None  # of the rows, or None for the whole table
-    response: Response
+    response: KeptResponse
 
 
-# A person asks many questions of one node in a row, so each table remembers the last one's rows.
-_last_selection: WeakKeyDictionary[Table, Selection] = WeakKeyDictionary()
+# A person asks many questions of one node in a row, so its rows are remembered for each table's
+# response, which stays the same whichever columns are read.
+_last_selection: WeakKeyDictionary[Response, Selection] = WeakKeyDictionary()
 
 
-def _select(table: Table, conditions: tuple[When, ...]) -> Selection:
-    if not any(conditions) and len(conditions) == 1:
-        return Selection(conditions, None, table.response)
-    path, *added = conditions
+def _selection(table: Table, conditions: tuple[When, ...]) -> Selection:
+    tested = [table.feature[test.column].codes for when in conditions for test in when]
+    last = _last_selection.get(table.response)
+    if last and last.conditions == conditions and all(map(operator.is_, last.tested, tested)):
+        return last
+    numbers = _row_numbers(table, *conditions)
+    response = table.response if numbers is None else table.response.take(numbers)
+    selection = Selection(conditions, tested, numbers, KeptResponse.of(response))
+    _last_selection[table.response] = selection
+    return selection
+
+
+def _row_numbers(table: Table, path: When, *added: When) -> Array | None:
+    if not (path or added):
+        return None
     numbers = passing(table.feature, path, np.arange(len(table)))
     for when in added:
         is_taken = np.zeros(len(table), dtype=bool)
         is_taken[passing(table.feature, when, numbers)] = True
         numbers = numbers[~is_taken[numbers]]
-    return Selection(conditions, numbers, table.response.take(numbers))
+    return numbers
 
 
 class NodeRows:
@@ -81,15 +117,12 @@ class NodeRows:
         self.node, self.source, self._columns = node, rows.source, rule_set.column
         self._table = table = rows.dataset.table.all_rows
         conditions = (node.when, *(rule.when for rule in rule_set.body.added))
-        selection = _last_selection.get(table)
-        if not selection or selection.conditions != conditions:
-            selection = _last_selection[table] = _select(table, conditions)
+        selection = _selection(table, conditions)
         self._numbers, self.response = selection.numbers, selection.response
         self._features: dict[str, Feature] = {}
 
     def require_outcomes(self, option: str) -> None:
-        unlabelled = self.response.unlabelled
-        if not len(self.response) or (unlabelled is not None and unlabelled.all()):
+        if not self.response.has_outcomes:
             raise option_error(option, f"{self.node.id} answers no row of {self.source}.")
 
     def has(self, column: Column) -> bool:
@@ -117,7 +150,8 @@ class NodeRows:
 
     def tally(self, group: Array, groups: int) -> list[Statistics]:
         """Return the statistics of each group, given each row's group."""
-        return self.response.tally(group.astype(np.intp, copy=False), groups)
+        centre = self._table.response.centre  # so that the figures are those of a recount
+        return self.response.tally(group.astype(np.intp, copy=False), groups, centre)
 
     def divided(self, splits: Sequence[Sequence[Condition]]) -> list[list[Statistics]]:
         """Return the statistics of each split's branches, and last of the rows that fit none."""

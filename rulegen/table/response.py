@@ -1,6 +1,8 @@
 """Each row's target in a table in memory, and its sums over groups of rows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -129,11 +131,15 @@ class Response:
             return np.bincount(keys, whole_numbers, size).astype(np.int64).astype(object)
 
         totals = [add(self.amounts.count)]
-        centre = self.centre if centre is None else centre
+        for pieces in self.exact_terms(self.centre if centre is None else centre):
+            totals.append(sum(add(piece) * step for piece, step in pieces))  # type: ignore[arg-type]
+        return by_group(self.outcome, np.array(totals).reshape(-1, groups, self.slots))
+
+    def exact_terms(self, centre: float) -> Iterable[Iterable[tuple[Array, Fraction]]]:
+        """Yield what each row adds to each sum, as pieces of whole numbers with their steps."""
         for term in sums.terms(self.outcome, self.amounts, centre):
             pieces = sums.pieces(term, _extent(term), self.rows)
-            totals.append(sum(add(self._counted(piece)) * step for piece, step in pieces))  # type: ignore[arg-type]
-        return by_group(self.outcome, np.array(totals).reshape(-1, groups, self.slots))
+            yield ((self._counted(piece), step) for piece, step in pieces)
 
 
 def if_any(mask: Array) -> Array | None:

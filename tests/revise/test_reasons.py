@@ -73,7 +73,9 @@ def test_the_page_of_an_edit_counts_every_group():
     added = "amount > 20 -> yes"
     report = cli("edit", "old.json", "--add", added, "--data", rows, "-o", "c.html").out
     groups = Path("c.html").read_text(encoding="utf-8").partition('id="regions"')[2]
-    sizes = [int(n.replace(",", "")) for n in re.findall(r'<td class="number">([^<]+)', groups)]
+    sizes = [
+        int(n.replace(",", "")) for n in re.findall(r'<td class="number"[^>]*>([^<]+)', groups)
+    ]
     assert sizes == sorted(sizes, reverse=True)
     assert f"The answer changes for {sum(sizes):,} of" in report
 

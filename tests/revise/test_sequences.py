@@ -59,9 +59,9 @@ STEERS = [
     "=debt",
     f"={AGE}:47",
     f"={AGE}:30,47,55",
-    "=debt:0.3,0.6,missing",
+    f"={AGE}:30,47,missing",
     "=debt:0.2,0.4,0.7",
-    "=debt:missing",
+    f"={AGE}:missing",
     "=grade:b",
     "=region:n|s,missing",
     "=region:n|missing",
@@ -94,7 +94,7 @@ PROBES = probes()
 
 
 def table(options, seed, drift, unlabelled, rows=400):
-    pick, found = random.Random(seed), []
+    pick, found, has_blanks = random.Random(seed), [], seed % 2 == 0
     for _ in range(rows):
         row = person(pick) | {"size": pick.choice([1, 1, 2, 3])}
         old, north = row[AGE] > (40, 55, 30)[drift], row["region"] == "nes"[drift]
@@ -114,6 +114,8 @@ def table(options, seed, drift, unlabelled, rows=400):
             )
         if drift and pick.random() < 0.02:
             row |= pick.choice([{"region": "new"}, {AGE: None}, {"grade": "z"}])
+        if has_blanks and pick.random() < 0.15:
+            row[pick.choice([AGE, "region"])] = None
         if pick.random() < unlabelled * row["debt"]:  # the riskier rows more often lack an outcome
             row["y"] = None
         found.append(row)
