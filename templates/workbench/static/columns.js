@@ -64,7 +64,7 @@ function showAnswers() {
   const target = byId("learn-target").value;
   for (const element of all("[data-task]")) element.hidden = element.dataset.task !== task();
   for (const tick of all("tbody .tick input")) {
-    tick.disabled = tick.dataset.key === target || "fixed" in tick.dataset;
+    tick.toggleAttribute("disabled", tick.dataset.key === target || "fixed" in tick.dataset);
   }
   const ticks = shownTicks();
   const ticked = ticks.filter((tick) => tick.checked).length;
