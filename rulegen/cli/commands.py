@@ -30,6 +30,7 @@ from rulegen.targets import TARGETS
 
 COLUMNS, LEARNING, OUTPUT = table(ColumnOptions), table(LearnOptions), table(EmitOptions)
 READING, DATABASE = table(ReadOptions), table(DatabaseOptions)
+POLICY = table(PolicyOptions) | table(EmitOptions, "dialect", "as_name")
 
 
 class PlainHelp:
@@ -161,6 +162,31 @@ def compile_(
     from rulegen.cli import compile
 
     compile.run(source, to, outputs or [None], data, given)
+
+
+@command(
+    "workbench loans.csv --target bad --positive 1",
+    "workbench rules.json --data loans.csv",
+    "workbench policy.sql --data history.csv --target fraud -o rules.json",
+)
+@taking(COLUMNS, LEARNING, ESTIMATE, ON_UNKNOWN, READING, POLICY)
+def workbench(
+    source: str = _argument("SOURCE", "A table, or with --data a rule file or a policy."),
+    data: str | None = _option("--data", "FILE", "The table for a rule file or a policy."),
+    output: str | None = _option(
+        "--output -o", "FILE", "Where Save writes. Default: the opened rule file, or rules.json."
+    ),
+    holdout: str | None = _option(
+        "--holdout", "SHARE", "The rows to keep back, or a file of them. Default: 25%. 0% for none."
+    ),
+    port: int | None = _option("--port", "N", "The port on this machine. Default: a free one."),
+    no_browser: bool = _switch("--no-browser", "Print the address, but do not open it."),
+    **given: Any,
+) -> None:
+    """Shape rules in a browser, with every figure live."""
+    from rulegen.cli import workbench
+
+    workbench.run(source, data, output, port or 0, not no_browser, given | {"holdout": holdout})
 
 
 @command("predict rules.json new.csv -o scored.csv")

@@ -5,7 +5,6 @@ from contextlib import nullcontext
 from functools import wraps
 from importlib import import_module
 from importlib.util import find_spec
-from threading import RLock
 from typing import Any
 
 from flask import Flask, Response, make_response, request
@@ -40,19 +39,18 @@ def create_app(workspace: Workspace, destination: Destination) -> Flask:
     app.register_blueprint(page.blueprint)
     for name in parts:
         app.register_blueprint(import_module(f"rulegen.workbench.views.{name}").blueprint)
-    lock = RLock()
     for endpoint, view in app.view_functions.items():
         if endpoint != "static":
-            app.view_functions[endpoint] = _in_turn(view, workspace, lock)
+            app.view_functions[endpoint] = _in_turn(view, workspace)
     app.register_error_handler(RulegenError, _refusal)
     app.register_error_handler(HTTPException, _failure)
     app.after_request(_with_script_type)
     return app
 
 
-def _in_turn(view: Callable[..., Any], workspace: Workspace, lock: Any) -> Callable[..., Response]:
+def _in_turn(view: Callable[..., Any], workspace: Workspace) -> Callable[..., Response]:
     """Wrap a view so that it waits its turn, and refuses a change from a page that is behind."""
-    turn = nullcontext() if getattr(view, "is_unlocked", False) else lock
+    turn = nullcontext() if getattr(view, "is_unlocked", False) else workspace.lock
 
     @wraps(view)
     def run(**arguments: Any) -> Response:

@@ -1,0 +1,130 @@
+"""The header's figures against a recount, and undo, redo and save in a browser."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import PENGUINS, ROOT, WEATHER
+
+import rulegen
+
+APPLICATIONS = ROOT / "examples/loan-book/applications.csv"
+
+
+def halves(path):
+    frame = pd.read_csv(path)
+    frame[::2].to_csv("training.csv", index=False)
+    frame[1::2].to_csv("holdout.csv", index=False)
+    return {"Training": frame[::2], "Holdout": frame[1::2]}
+
+
+def figures(html, sample):
+    row = re.search(rf'(?s)data-sample="{sample}".*?</tr>', html)[0]
+    return re.findall("<b>(.*?)</b>", row)
+
+
+def shares(*values):
+    return [f"{value:.1%}" for value in values]
+
+
+def of_flags(rows, answers):
+    flagged, known = answers == "bad", rows.outcome.notna()
+    bad = rows.outcome == "bad"
+    return shares(
+        flagged.mean(), flagged[bad].mean(), bad[flagged & known].mean(), bad[known].mean()
+    )
+
+
+def of_bands(rows, answers):
+    known, bad = rows.outcome.notna(), rows.outcome == "bad"
+    bands = [answers == name for name in ("decline", "approve")]
+    by_band = [figure for band in bands for figure in (band.mean(), bad[band & known].mean())]
+    return shares(*by_band, bad[known].mean())
+
+
+def of_quantity(rows, answers):
+    error, spread = ((rows.score - answers) ** 2).mean(), rows.score.var(ddof=0)
+    return [f"{error**0.5:.3g}", f"{spread**0.5:.3g}", *shares(1 - error / spread)]
+
+
+@pytest.mark.parametrize(
+    ("options", "recount"),
+    [
+        ({"target": "outcome", "positive": "bad"}, of_flags),
+        ({"target": "outcome", "positive": "bad", "bands": "decline 25%, approve"}, of_bands),
+        ({"target": "score", "max_rules": 4}, of_quantity),
+    ],
+)
+def test_the_figures_equal_a_recount(client, options, recount):
+    samples = halves(APPLICATIONS)
+    page = client("training.csv", holdout="holdout.csv", **options)
+    html, model = page.get("/header").text, page.workspace.current.model
+    for name, rows in samples.items():
+        answers = pd.Series(model.predict(f"{name.lower()}.csv"), rows.index)
+        assert figures(html, name) == recount(rows, answers)
+
+
+def test_names_stay_text_and_a_missing_holdout_is_mentioned(client):
+    rows = [{"x": j, "<script>": "<i>" if j < 20 else "b"} for j in range(40)]
+    html = client(rows, positive="<i>").get("/header").text
+    assert "&lt;script&gt;" in html and "<script>" not in html and "<i>" not in html
+    assert "With no holdout" in html and "Holdout" not in html
+
+
+def test_edit_undo_redo_reload_and_save(served, page):
+    samples = halves(PENGUINS)
+    Path("rules.json").write_text("someone else's")
+    server = served("training.csv", output="rules.json", target="species", holdout="holdout.csv")
+    page.goto(server.address)
+    page.settle()
+    assert page.is_disabled("#undo") and not page.locator("#headline .change").count()
+
+    server.workspace.edit({"merge": "N1"})  # as Python would, while the page is open
+    page.wait_for_selector("#headline .worse")
+    answer = samples["Training"].species.mode()[0]
+    for name, rows in samples.items():
+        [accuracy] = shares((rows.species == answer).mean())
+        assert re.fullmatch(f"{accuracy} −.* worse", page.inner_text(f"[data-sample={name}] td"))
+    assert page.get_attribute("#undo", "title") == "Undo: Pruned N1"
+
+    for keys, position in (("Control+z", 0), ("Control+Shift+z", 1), ("Alt+2", 1)):
+        page.keyboard.press(keys)
+        page.settle()
+        assert server.workspace.position == position
+    address = page.url
+    page.reload()
+    page.settle()
+    assert page.url == address and page.is_visible("#panel-columns")
+
+    page.keyboard.press("Control+s")
+    page.click("#replace-dialog >> text='Cancel'")
+    assert Path("rules.json").read_text() == "someone else's"
+    page.click("#save")
+    page.click("#replace-dialog >> text='Replace'")
+    page.wait_for_selector("#save >> text=Saved")
+    assert len(rulegen.load("rules.json").rules) == 1
+    page.keyboard.press("?")
+    assert page.is_visible("#keys-dialog")
+
+
+def test_a_stale_page_catches_up_and_a_stopped_server_is_announced(served, page):
+    server = served(WEATHER)
+    server.workspace.edit({"name": "R1=First"})
+    page.add_init_script("window.setInterval = () => {}")  # so that polling does not catch up first
+    page.goto(server.address)
+    page.settle()
+    server.workspace.edit({"name": "R2=Second"})
+    page.click("#undo")
+    page.settle()
+    assert server.workspace.position == 2
+    assert "was not applied" in page.inner_text("#notices")
+    assert page.get_attribute("#undo", "title") == "Undo: Named R2"
+
+    with page.expect_download() as download:
+        page.click("#save")
+    assert rulegen.load(download.value.path()).rules[1].name == "Second"
+    page.settle()
+    server.close()
+    page.click("#undo")
+    page.wait_for_selector("#stopped")
