@@ -16,7 +16,7 @@ from rulegen.options import (
     ReadOptions,
 )
 from rulegen.options.rows import keywords, table
-from rulegen.workbench.workspace import Workspace
+from rulegen.workbench.workspace import Workspace, refuse_learning
 
 if TYPE_CHECKING:  # only the page needs the web framework
     from rulegen.workbench.server.serving import Server
@@ -35,6 +35,8 @@ class Workbench:
         ESTIMATE,
     )
     def __init__(self, data: Any, rules: Model | None = None, **options: Any) -> None:
+        if rules is not None:
+            refuse_learning(options)
         self._workspace = Workspace(data, rules, options)
         self._give_notes()
 

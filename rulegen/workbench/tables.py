@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.errors import RulegenError, holding_notes, note
-from rulegen.formats.raw import Array, RawTable
+from rulegen.formats.raw import Array, RawTable, release_arrow_memory
 from rulegen.learner.counting import counted
 from rulegen.learner.data.cached_histograms import CachedHistograms
 from rulegen.learner.induction import Learner
@@ -64,6 +64,8 @@ class Tables(NamedTuple):
                 wider = with_columns_of(rule_set, training, self.division.reading, usable)
         except RulegenError:  # the options were for another table, or a column cannot be read
             return rule_set
+        if wider is rule_set:
+            return rule_set
         columns = (c for c in wider.columns if c.name in rule_set.column or c.name in usable)
         return replace(rule_set, columns=tuple(columns))
 
@@ -79,6 +81,7 @@ class Tables(NamedTuple):
                 assert isinstance(source, CachedHistograms)
                 source.prepare()
             self.holdout_rows(rule_set, columns)
+        release_arrow_memory(len(self.training))
 
     def training_rows(self, rule_set: RuleSet, columns: Sequence[Column]) -> NewRows:
         return in_memory(

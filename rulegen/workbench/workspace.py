@@ -1,6 +1,6 @@
 """A table in memory, and the steps that have shaped its rules."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -37,7 +37,7 @@ from rulegen.workbench.steps import Step
 from rulegen.workbench.tables import Division, Tables
 
 # The options that apply to rules which are opened, not learned.
-OPENING = table(ReadOptions) | HOLDOUT | IMPORTING
+OPENING = table(ReadOptions) | HOLDOUT
 # Those that divide a file into cells, which is done only once.
 LAYOUT = set(table(ReadOptions)) - {"date_format", "decimal"}
 
@@ -56,7 +56,12 @@ class Workspace:
         if rules is None:
             Learning.of(options)  # so that a bad option is refused before the table is read
         else:
-            _check_opening(rules, options)
+            if not isinstance(rules, Model):
+                raise option_error(
+                    "rules", "give a Model. Open a rule file or a policy with rulegen.load."
+                )
+            # A policy's options of importing are recorded, so that a command can repeat it.
+            refuse_learning(options, IMPORTING if rules._rule_set.is_imported else ())
             reading = rules._reading(data, options)
         progress("reading")
         with holding_notes() as held:
@@ -167,8 +172,8 @@ class Workspace:
             else:
                 division = _division(rule_set, holdout, reading)
             tables = self._tables = Tables.of(self.raw, division)
-            tables.prepare(rule_set)
             rule_set = recount(rule_set, tables.training, reading)
+            tables.prepare(rule_set)
             on_holdout, unseen = tables.on_holdout(rule_set)
         notes = list(dict.fromkeys(line.message for line in held))
         return Step(rule_set, on_holdout, unseen, options, {}, notes, division)
@@ -245,11 +250,10 @@ def _without_defaults(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if is_given(value)}
 
 
-def _check_opening(rules: Model, options: Mapping[str, Any]) -> None:
-    if not isinstance(rules, Model):
-        raise option_error("rules", "give a Model. Open a rule file or a policy with rulegen.load.")
-    allowed = OPENING if rules._rule_set.is_imported else OPENING.keys() - IMPORTING.keys()
-    for name, value in options.items():
+def refuse_learning(options: Mapping[str, Any], also_allowed: Collection[str] = ()) -> None:
+    """Refuse the options that do not apply to rules which are opened."""
+    allowed = {*OPENING, *also_allowed}
+    for name, value in _without_defaults(options).items():
         is_default = value is False or (name == "algorithm" and value == "auto")
         if name not in allowed and not is_default:
             raise RulegenError(

@@ -107,6 +107,7 @@ class CachedHistograms(MemoryHistograms):
         return self._cache.value_counts.get(key, partial(super()._value_counts, query))
 
     def prepare(self) -> None:
-        """Arrange the codes now, so that the first question about a node does not have to."""
+        """Arrange the codes and count the root now, so that the first question does not have to."""
         if self.bins:
-            _ = self._by_row, self._packs
+            _ = self._by_row
+            list(self.histograms([GrowingNode(None, None, self.objective.whole)]))

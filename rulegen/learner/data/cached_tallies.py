@@ -6,7 +6,8 @@ and an undone edit finds its figures again.
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from itertools import count
+from functools import reduce
+from itertools import accumulate, count
 from typing import NamedTuple
 
 import numpy as np
@@ -56,10 +57,10 @@ class CachedTallies:
         return reaches + [Reach(earlier, tuple(whens)) for whens in stopping.values()]
 
     def _rows(
-        self, rule_set: RuleSet, reaches: Sequence[Reach], positions: Sequence[int]
+        self, rule_set: RuleSet, reaches: Sequence[Reach], positions: Sequence[int], among: Array
     ) -> Iterator[Array]:
-        """Yield the row numbers of the rules at these positions, which must be in order."""
-        in_order, unanswered, tried = rule_set.body.in_order, self.bitsets.all_rows, 0
+        """Yield the bitset of each rule at these positions, which must be in order."""
+        in_order, unanswered, tried = rule_set.body.in_order, among, 0
         for position in positions:
             for rule in in_order[tried:position]:
                 unanswered = unanswered & ~self.bitsets.passing(rule.when)
@@ -67,7 +68,7 @@ class CachedTallies:
             passed = np.zeros_like(unanswered)
             for when in reaches[position].whens:
                 passed |= self.bitsets.passing(when)
-            yield row_numbers(passed & unanswered)
+            yield passed & unanswered
 
     def _count(self, rows: Array, group: Array, groups: int) -> list[Statistics]:
         """Tally some rows, with the very figures that tallying all of them would give."""
@@ -80,7 +81,8 @@ class CachedTallies:
     def _tally(self, rule_set: RuleSet, reaches: Sequence[Reach]) -> list[Statistics]:
         known = {j: rows for j, key in enumerate(reaches) if (rows := self._statistics.find(key))}
         if unknown := [j for j in range(len(reaches)) if j not in known]:
-            parts = list(self._rows(rule_set, reaches, unknown))
+            bitsets = self._rows(rule_set, reaches, unknown, self.bitsets.all_rows)
+            parts = list(map(row_numbers, bitsets))
             group = np.repeat(np.arange(len(parts)), list(map(len, parts)))
             for j, rows in zip(unknown, self._count(np.concatenate(parts), group, len(parts))):
                 known[j] = self._statistics.store(reaches[j], rows)
@@ -90,19 +92,19 @@ class CachedTallies:
         """Return what `Dataset.flows` does, counting only where old rules' rows are mixed."""
         before, after = self.reaches(old), self.reaches(new)
         statistics = self._tally(new, after)
-        old_position, kept = {reach: j for j, reach in enumerate(before)}, set(after)
-        flows, changed = {}, []
-        for k, reach in enumerate(after):
-            if statistics[k].volume and reach in old_position:
-                flows[old_position[reach], k] = statistics[k]
-            elif statistics[k].volume:
-                changed.append(k)
-        gone = [j for j, reach in enumerate(before) if reach not in kept] if changed else []
+        sources = _only_sources(old, new, before, after)
+        answering = [k for k, rows in enumerate(statistics) if rows.volume]
+        flows = {(sources[k], k): statistics[k] for k in answering if k in sources}
+        if not (changed := [k for k in answering if k not in sources]):
+            return dict(sorted(flows.items()))
+        all_rows, kept = self.bitsets.all_rows, set(after)
+        moved = reduce(np.bitwise_or, self._rows(new, after, changed, all_rows))
+        gone = [j for j, reach in enumerate(before) if reach not in kept]
         origin = np.zeros(len(self._response), dtype=np.min_scalar_type(len(before)))
-        for j, rows in zip(gone, self._rows(old, before, gone)):
-            origin[rows] = j
-        for k, rows in zip(changed, self._rows(new, after, changed)):
-            origins = origin.take(rows)
+        for j, bitset in zip(gone, self._rows(old, before, gone, moved)):
+            origin[row_numbers(bitset)] = j
+        for k, bitset in zip(changed, self._rows(new, after, changed, all_rows)):
+            origins = origin.take(rows := row_numbers(bitset))
             if origins.min() == origins.max():
                 flows[int(origins[0]), k] = statistics[k]
             else:
@@ -120,3 +122,21 @@ class CachedTallies:
         key = tuple((rule.when, rule.then, rule.role) for rule in rule_set.all_rules)
         audits = self._audits.get(key, lambda: audit_in_memory(self.bitsets, rule_set, statistics))
         return list(audits)
+
+
+def _only_sources(
+    old: RuleSet, new: RuleSet, before: Sequence[Reach], after: Sequence[Reach]
+) -> dict[int, int]:
+    """For the positions of some new rules, return the one old rule that had all their rows.
+
+    It has the same conditions, and each rule that was tried before it is still tried first.
+    """
+    first_tried = {rule.when: k for k, rule in reversed(list(enumerate(new.body.in_order)))}
+    new_positions = (first_tried.get(rule.when, len(after)) for rule in old.body.in_order)
+    latest = list(accumulate(new_positions, max, initial=-1))
+    old_position = {reach.whens: j for j, reach in reversed(list(enumerate(before)))}
+    return {
+        k: j
+        for k, reach in enumerate(after)
+        if (j := old_position.get(reach.whens)) is not None and latest[min(j, len(latest) - 1)] < k
+    }
