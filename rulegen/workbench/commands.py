@@ -19,7 +19,6 @@ from rulegen.options.command_line import (
 from rulegen.revise.holdout import is_none
 from rulegen.workbench.workspace import Workspace
 
-WIDTH = 100
 Keywords = Mapping[str, Any]
 
 
@@ -54,7 +53,7 @@ class Replay:
             start = f"rulegen edit {self.output}"
             commands.append([start, *spell_options(edits), f"--data {data}", output])
         # A command that fails stops the rest, which would edit other rules than they are meant for.
-        return " &&\n".join(map(_continued, commands)) + "\n"
+        return " &&\n".join(" ".join(command) for command in commands) + "\n"
 
     def python(self) -> str:
         """Return the calls. What has no literal, such as a frame, is a variable to be set first."""
@@ -74,8 +73,9 @@ class Replay:
 
         start = ["data"] if self.rules is None else [repr(self.rules), "data"]
         function = "rulegen.learn" if self.rules is None else "rulegen.load"
-        calls = [_call(function, start + arguments(self.options))]
-        calls += [_call("model.edit", ["data", *arguments(edits)]) for edits in self.edits]
+        calls = [f"model = {function}({', '.join(start + arguments(self.options))})"]
+        for edits in self.edits:
+            calls.append(f"model = model.edit(data, {', '.join(arguments(edits))})")
         lines = ["import rulegen", ""]
         if variables:
             names = " and ".join(f"`{name}`" for name in dict.fromkeys(variables))
@@ -120,21 +120,3 @@ def _can_open_again(origin: Origin, data: str | None, saves_to: str | None) -> b
     """Whether the file gives the same rules now, and will still do so after the next Save."""
     is_saved_over = saves_to and os.path.realpath(saves_to) == os.path.realpath(origin.path)
     return not is_saved_over and origin.data in (None, data) and origin.is_unchanged()
-
-
-def _continued(pieces: list[str]) -> str:
-    """Join the pieces of one command, on as many lines as they need."""
-    lines = [pieces[0]]
-    for piece in pieces[1:]:
-        if len(lines[-1]) + len(piece) < WIDTH - len(" &&"):
-            lines[-1] += f" {piece}"
-        else:
-            lines.append(f"  {piece}")
-    return " \\\n".join(lines)
-
-
-def _call(function: str, arguments: list[str]) -> str:
-    line = f"model = {function}({', '.join(arguments)})"
-    if len(line) <= WIDTH:
-        return line
-    return "\n".join([f"model = {function}(", *(f"    {text}," for text in arguments), ")"])

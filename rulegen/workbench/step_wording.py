@@ -9,7 +9,7 @@ from rulegen.model.language import words
 from rulegen.model.language.words import first_few, percent, printable, word
 from rulegen.model.rules.tree import Node
 from rulegen.model.ruleset import RuleSet
-from rulegen.options.command_line import in_effect, is_list_of_texts
+from rulegen.options.command_line import ROWS, in_effect, is_list_of_texts
 from rulegen.workbench.steps import Step
 
 MOST_NAMED = 6
@@ -42,7 +42,9 @@ def _changed_options(before: Mapping[str, Any], after: Mapping[str, Any]) -> Ite
     for name in after | before:
         old, new = (_describe_value(options.get(name)) for options in (before, after))
         if name != "target" and old != new:
-            yield f"{name.replace('_', ' ')}: {new}"
+            label = name.replace("_", " ")
+            is_switch = after.get(name) is True and ROWS[name].typed is bool
+            yield label if is_switch else f"{label}: {new}"
 
 
 def _describe_value(value: Any) -> str:

@@ -1,10 +1,12 @@
 """The Code tab: the Python and the SQL of the current rules, and the proof that they agree."""
 
 import math
+import re
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,8 +38,10 @@ DIALECT_TITLES = {
     "sqlserver": "SQL Server",
     "bigquery": "BigQuery",
 }
-# These dialects escape a quote with a backslash, which the plain SQL lexer takes for the end.
+# These dialects escape a quote with a backslash, which PostgreSQL's lexer takes for the end.
 LEXERS = dict.fromkeys(("mysql", "spark", "bigquery", "snowflake"), "mysql") | {"sqlserver": "tsql"}
+
+_verifying = Lock()  # verified Python is loaded under one module name, so one runs at a time
 
 
 class Source(NamedTuple):
@@ -63,8 +67,14 @@ def _source(rule_set: RuleSet, target: str, dialect: str | None = None) -> Sourc
 
 @lru_cache(maxsize=8)
 def highlighted(text: str, lexer: str) -> Markup:
-    """Return the code as HTML. Pygments escapes it."""
-    return Markup(highlight(text, get_lexer_by_name(lexer), HtmlFormatter(nowrap=True)))
+    """Return the code as HTML, which Pygments escapes. Long lines wrap under their own indent."""
+    html = highlight(text, get_lexer_by_name(lexer), HtmlFormatter(nowrap=True))
+    lines = []
+    for line in html.removesuffix("\n").split("\n"):
+        plain = re.sub("<[^>]*>", "", line)
+        indent = len(plain) - len(plain.lstrip(" "))
+        lines.append(f'<span class="source-line" style="--indent:{indent}ch">{line}\n</span>')
+    return Markup("".join(lines))
 
 
 def chosen_dialect() -> str:
@@ -91,7 +101,7 @@ def code() -> str:
         python=python,
         python_html=highlighted(python.text, "python"),
         sql=sql,
-        sql_html=highlighted(sql.text, LEXERS.get(dialect, "sql")),
+        sql_html=highlighted(sql.text, LEXERS.get(dialect, "postgresql")),
         dialect=dialect,
         dialects={name: dialect_title(name) for name in DIALECTS},
     )
@@ -127,7 +137,7 @@ def _verdicts(rule_set: RuleSet, source: Source, title: str, suffix: str) -> lis
     table, reading = workspace().raw, workspace().current.division.reading
     every_nth = math.ceil(len(table) / MOST_VERIFIED_ROWS)
     rows = table.keep(np.arange(len(table)) % every_nth == 0)
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, _verifying:
         path = Path(folder, "rules" + suffix)
         path.write_bytes(source.text.encode())
         verdicts = check_code(rule_set, str(path), rows, None, None, EmitOptions(), reading)

@@ -23,6 +23,9 @@ part("export", {
       button.ariaBusy = "false";
     }
 
+    menu.addEventListener("beforetoggle", () => {
+      menu.style.top = `${section.querySelector("#export-open").getBoundingClientRect().bottom + 6}px`;
+    });
     for (const button of buttons) button.addEventListener("click", () => exportWith(button));
     dbtSource.addEventListener("keydown", ({ key }) => {
       if (key === "Enter") exportWith(menu.querySelector("#export-dbt"));
