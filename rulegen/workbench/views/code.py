@@ -69,6 +69,10 @@ def _source(rule_set: RuleSet, target: str, dialect: str | None = None) -> Sourc
 def highlighted(text: str, lexer: str) -> Markup:
     """Return the code as HTML, which Pygments escapes. Long lines wrap under their own indent."""
     html = highlight(text, get_lexer_by_name(lexer), HtmlFormatter(nowrap=True))
+    if lexer == "shell":  # a browser would break a line between the dashes of a flag
+        html = re.sub(
+            "(?<=</span>)--?[a-z][a-z-]*", r'<span class="source-flag">\g<0></span>', html
+        )
     lines = []
     for line in html.removesuffix("\n").split("\n"):
         plain = re.sub("<[^>]*>", "", line)

@@ -1,6 +1,7 @@
 """The History tab: each step with its effect, and the commands that repeat the steps."""
 
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from flask import Blueprint, Response, request
 
@@ -25,7 +26,17 @@ class Entry(NamedTuple):
     notes: list[str]
 
 
+# A step never changes, and neither does the one before it.
+_entries: WeakKeyDictionary[Step, Entry] = WeakKeyDictionary()
+
+
 def _entry(step: Step, previous: Step | None) -> Entry:
+    if step not in _entries:
+        _entries[step] = _new_entry(step, previous)
+    return _entries[step]
+
+
+def _new_entry(step: Step, previous: Step | None) -> Entry:
     was_opened = previous is None and workspace().opened is not None
     effect = ""
     if step.edits and (impact := recorded_impact(step.rule_set)):
