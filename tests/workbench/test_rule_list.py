@@ -97,6 +97,20 @@ def test_a_threshold_is_stepped_previewed_and_moved(served, page, policy, tables
     expect(listed_figures(page, "R1")).to_have_text(expected)
 
 
+def test_a_long_list_is_reached_by_filter_and_by_keyboard(served, page, tables, tmp_path):
+    cases = " ".join(f"WHEN amount <= {amount} THEN 'review'" for amount in range(1, 151))
+    (tmp_path / "long.sql").write_text(f"CASE {cases} ELSE 'pass' END")
+    rules = rulegen.load(tmp_path / "long.sql", tables[0], target="fraud", positive="yes")
+    page.goto(served(tables[0], rules).address)
+    page.fill("#rule-filter", "R149")
+    expect(page.locator(".ordered tbody tr:visible > th")).to_have_text(["R149"])
+    page.fill("#rule-filter", "")
+    page.click("#listed-R1 > th")
+    page.keyboard.press("End")
+    expect(page.locator("#listed-F1")).to_be_focused()
+    expect(page.locator("#listed-F1")).to_be_in_viewport()
+
+
 def test_the_clicked_threshold_moves_where_another_has_the_same_number(client, policy):
     app = client(**policy)
     at_least_3 = {"column": "last_hour", "stored": "2.9999999999999996", "value": "2"}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rulegen.check.decisions import decisions
 from rulegen.check.flows import recorded_impact
 from rulegen.emit.task_wording import describe_breach
+from rulegen.model.columns.column import Label
 from rulegen.model.language.words import percent, word
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.rules.rule import Rule
@@ -35,6 +36,7 @@ class RuleChange(NamedTuple):
 
 class ChangedRule(NamedTuple):
     rule: Rule
+    old_answer: Label
     samples: Sequence[RuleChange]  # on training, and then on any holdout
 
 
@@ -62,9 +64,9 @@ def effect_of(workspace: Workspace, after: Step) -> Effect:
     for rule in after.rule_set.body.listed:
         samples = [_rule_change(rule, old, new) for old, new in pairs]
         if rule.id not in old_answers:
-            added.append(ChangedRule(rule, samples))
+            added.append(ChangedRule(rule, old_answers.get(rule.id, rule.then), samples))
         elif rule.then != old_answers[rule.id] or any(sample.gained for sample in samples):
-            changed.append(ChangedRule(rule, samples))
+            changed.append(ChangedRule(rule, old_answers.get(rule.id, rule.then), samples))
     changed.sort(key=lambda change: -abs(change.samples[0].gained))
     scores = [(_scores(old), _scores(new)) for old, new in pairs]
     changes = {

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from rulegen.check.findings import Fault, Finding, find_faults
@@ -45,6 +46,12 @@ class RuleTable(NamedTuple):
     spare: Sequence[Rule]  # they can go together, and no training row changes its answer
 
 
+@lru_cache(maxsize=4)
+def faults_of(step: Step) -> Sequence[Finding]:
+    """Return the audit's findings. They are kept, as their proofs are slow in a long list."""
+    return find_faults(step.rule_set)
+
+
 def rule_table(step: Step) -> RuleTable:
     """Describe the rules of a list in the order in which they are tried."""
     rule_set = step.rule_set
@@ -53,7 +60,7 @@ def rule_table(step: Step) -> RuleTable:
         listings.append(listing(step.on_holdout, EmitOptions(sort="order")))
     spare: Sequence[Rule] = ()
     findings: dict[str, list[Finding]] = defaultdict(list)
-    for finding in find_faults(rule_set):
+    for finding in faults_of(step):
         if finding.fault is Fault.SPARE:
             spare = finding.rules
             continue

@@ -3,14 +3,21 @@ import { edit, part, select, selected } from "./app.js";
 import { mountAddRule } from "./rule_list_add.js";
 import { closeThreshold, mountCutoff, openThreshold } from "./rule_list_move.js";
 
+const BATCH = 60; // a long list is laid out this many rows at a time, as the reader comes near them
+
 // What the reader chose, which outlives each swap of the part.
-const view = { filter: "", allFigures: false };
+const view = { filter: "", allFigures: false, laidOut: BATCH };
 let body = null;
+let matching = []; // the rows that pass the filter
 let current = null; // the one row that the Tab key stops at
 
 const allRows = () => [...body.querySelectorAll("tr[data-id]")];
-const shownRows = () => allRows().filter((row) => !row.hidden);
 const rowOf = (id) => document.getElementById(`listed-${id}`);
+
+function layOut(count) {
+  view.laidOut = Math.max(view.laidOut, Math.min(count, matching.length));
+  for (const row of matching.slice(0, view.laidOut)) row.hidden = false;
+}
 
 function setTabStops(row, index) {
   for (const element of [row, ...row.querySelectorAll("button")]) element.tabIndex = index;
@@ -19,10 +26,11 @@ function setTabStops(row, index) {
 function showSelection() {
   if (!body?.isConnected) return;
   const row = rowOf(selected());
+  layOut(matching.indexOf(row) + BATCH);
   body.querySelector("[aria-selected=true]")?.setAttribute("aria-selected", "false");
   row?.setAttribute("aria-selected", "true");
   if (current) setTabStops(current, -1);
-  current = row && !row.hidden ? row : shownRows()[0];
+  current = row && !row.hidden ? row : matching[0];
   if (current) setTabStops(current, 0);
 }
 
@@ -42,21 +50,22 @@ function comparable(text) {
 function applyFilter(status) {
   const wanted = comparable(view.filter).split(/\s+/).filter(Boolean);
   const rows = allRows();
-  for (const row of rows) {
+  matching = rows.filter((row) => {
     const cells = wanted.length ? [...row.querySelectorAll("[data-searched]")] : [];
     const text = comparable(cells.map((cell) => cell.textContent).join(" "));
-    row.hidden = !wanted.every((word) => text.includes(word));
-  }
-  status.textContent = wanted.length ? `Showing ${shownRows().length} of ${rows.length}` : status.dataset.all;
+    return wanted.every((word) => text.includes(word));
+  });
+  const visible = new Set(matching.slice(0, view.laidOut));
+  for (const row of rows) row.hidden = !visible.has(row);
+  status.textContent = wanted.length ? `Showing ${matching.length} of ${rows.length}` : status.dataset.all;
   showSelection();
 }
 
 async function drop(row) {
   const button = row.querySelector(".drop");
   if (!button) return;
-  const rows = shownRows();
-  const neighbour = rows[rows.indexOf(row) + 1] ?? rows[rows.indexOf(row) - 1];
-  if (await edit({ drop: row.dataset.id }, row.querySelector(".if > div"))) goTo(rowOf(neighbour?.dataset.id));
+  const neighbour = matching[matching.indexOf(row) + 1] ?? matching[matching.indexOf(row) - 1];
+  if (await edit({ drop: row.dataset.id }, row.querySelector(".rule-text"))) goTo(rowOf(neighbour?.dataset.id));
 }
 
 function onClick(event) {
@@ -72,12 +81,11 @@ function onClick(event) {
 function onKey(event) {
   const row = event.target.closest("tr[data-id]");
   if (!row || event.ctrlKey || event.metaKey || event.altKey) return;
-  const rows = shownRows();
-  const place = rows.indexOf(row);
-  const last = rows.length - 1;
+  const place = matching.indexOf(row);
+  const last = matching.length - 1;
   const places = { ArrowUp: place - 1, ArrowDown: place + 1, PageUp: place - 10, PageDown: place + 10, Home: 0, End: last };
   const stops = [row, ...row.querySelectorAll("button")];
-  if (event.key in places) goTo(rows[Math.max(0, Math.min(places[event.key], last))]);
+  if (event.key in places) goTo(matching[Math.max(0, Math.min(places[event.key], last))]);
   else if (event.key === "ArrowRight") stops[stops.indexOf(event.target) + 1]?.focus();
   else if (event.key === "ArrowLeft") stops[stops.indexOf(event.target) - 1]?.focus();
   else if (event.key === "Delete") drop(row);
@@ -92,12 +100,16 @@ function mountTable(section) {
   if (!body) return;
   body.addEventListener("click", onClick);
   body.addEventListener("keydown", onKey);
+  section.querySelector("#list-scroll").addEventListener("scroll", ({ target }) => {
+    const isNearEnd = target.scrollTop + 2 * target.clientHeight > target.scrollHeight;
+    if (isNearEnd) layOut(view.laidOut + BATCH);
+  });
 
   const filter = section.querySelector("#rule-filter");
   const status = section.querySelector("#rules-shown");
   filter.value = view.filter;
   filter.addEventListener("input", () => {
-    view.filter = filter.value;
+    Object.assign(view, { filter: filter.value, laidOut: BATCH });
     closeThreshold();
     applyFilter(status);
   });

@@ -12,6 +12,14 @@ function mountMover(form, close, applied) {
   });
   form.addEventListener("reset", close);
   form.addEventListener("keydown", (event) => event.key === "Escape" && form.reset());
+  // A date field would step whichever part has the caret, which is often the month.
+  field.addEventListener("keydown", (event) => {
+    const days = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+    if (field.type !== "date" || !days || !field.value) return;
+    event.preventDefault();
+    field.stepUp(days);
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+  });
   return function start() {
     field.focus();
     field.select();
