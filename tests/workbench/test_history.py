@@ -46,7 +46,7 @@ def test_steps_show_their_effect_and_can_be_gone_back_to(served, page):
     [
         ({"cost": "left=3"}, "Cost"),
         ({"positive": "left", "budget": "10%"}, "Cases found"),
-        ({"positive": "left", "bands": "call 20%, wait"}, "Rate in wait"),
+        ({"positive": "left", "bands": "call 20%, wait"}, "wait: rate"),
         ({"target": "calls", "outcome": "quantity"}, "Variation explained"),
         ({"target": "calls", "exposure": "years"}, "Actual over expected"),
     ],

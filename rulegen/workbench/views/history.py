@@ -7,8 +7,9 @@ from flask import Blueprint, Response, request
 
 from rulegen.check.flows import recorded_impact
 from rulegen.errors import RulegenError, plural
+from rulegen.model.language.words import word
 from rulegen.workbench.commands import replay, starting_file
-from rulegen.workbench.step_scores import Cell, ScoreLine, rule_count, score_lines
+from rulegen.workbench.headline import Cell, headline
 from rulegen.workbench.step_wording import Action, describe_step
 from rulegen.workbench.steps import Step
 from rulegen.workbench.views.code import highlighted
@@ -16,6 +17,12 @@ from rulegen.workbench.views.export import attachment
 from rulegen.workbench.views.support import destination, render, workspace
 
 blueprint = Blueprint("history", __name__)
+
+
+class ScoreLine(NamedTuple):
+    name: str
+    training: Cell
+    holdout: Cell | None
 
 
 class Entry(NamedTuple):
@@ -44,11 +51,32 @@ def _new_entry(step: Step, previous: Step | None) -> Entry:
         effect = f"Changed the answer of {rows}" if impact.changed_rows else "Changed no answer"
     return Entry(
         describe_step(step, previous, was_opened),
-        rule_count(step, previous),
-        score_lines(step, previous),
+        _rule_count(step, previous or step),
+        _score_lines(step, previous or step),
         effect,
         list(step.notes),
     )
+
+
+def _rule_count(step: Step, previous: Step) -> Cell:
+    now, before = (sum(not r.is_fallback for r in s.rule_set.rules) for s in (step, previous))
+    change = "" if now == before else f"{now - before:+,}".replace("-", "−")
+    return Cell(f"{now:,}", change)
+
+
+def _score_lines(step: Step, previous: Step) -> list[ScoreLine]:
+    """Return the header's figures, with their change if both steps counted the same rows."""
+    has_same_rows = step.division.held_bits == previous.division.held_bits
+    headings, rows = headline(step, previous if has_same_rows else step)
+    lines = []
+    for j, heading in enumerate(headings):
+        name = heading.name
+        if heading.decision is not None:
+            name = f"{word(heading.decision)}: {name.lower()}"
+        if not heading.is_baseline:
+            holdout = rows["Holdout"][j] if "Holdout" in rows else None
+            lines.append(ScoreLine(name, rows["Training"][j], holdout))
+    return lines
 
 
 @blueprint.get("/history")
