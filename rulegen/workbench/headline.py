@@ -56,8 +56,10 @@ def headline(step: Step, start: Step) -> Headline:
 
 
 def _subject(step: Step) -> tuple[object, ...]:
+    """Return what two steps must share for their figures to compare: the outcome and the rows."""
     outcome = step.rule_set.outcome
-    return type(outcome), outcome.target, outcome.positive, outcome.weight, outcome.exposure
+    columns = outcome.target, outcome.weight, outcome.exposure
+    return type(outcome), columns, outcome.positive, step.division.held_bits
 
 
 def _cell(heading: Heading, value: float | None, start: float | None) -> Cell:

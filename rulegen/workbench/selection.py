@@ -19,7 +19,7 @@ def selection_now(workspace: Workspace, selected: str) -> str:
         return tree.nodes[0].id
     rules = rule_set.all_rules
     if not earlier or earlier.tree:
-        return rules[0].id
+        return next((rule for rule in rules if not rule.is_fallback), rules[-1]).id
     place = [rule.id for rule in earlier.all_rules].index(selected)
     return rules[min(place, len(rules) - 1)].id
 

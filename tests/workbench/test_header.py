@@ -78,7 +78,7 @@ def test_edit_undo_redo_reload_and_save(served, page):
     server = served("training.csv", output="rules.json", target="species", holdout="holdout.csv")
     page.goto(server.address)
     page.settle()
-    assert page.is_disabled("#undo") and not page.locator("#headline .change").count()
+    assert page.is_disabled("#undo") and not page.locator("#headline tbody .change").count()
 
     server.workspace.edit({"merge": "N1"})  # as Python would, while the page is open
     page.wait_for_selector("#headline .worse")

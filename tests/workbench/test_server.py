@@ -41,15 +41,7 @@ def started():
     with ExitStack() as processes:
 
         def start(*args):
-            command = [
-                sys.executable,
-                "-m",
-                "rulegen",
-                "workbench",
-                "--no-browser",
-                "--no-estimate",
-            ]
-            command = command[:-1] if "--data" in args else command
+            command = [sys.executable, "-m", "rulegen", "workbench", "--no-browser"]
             pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
             process = processes.enter_context(subprocess.Popen([*command, *args], **pipes))
             processes.callback(process.kill)
@@ -144,6 +136,12 @@ def test_the_selection_moves_to_the_node_in_its_place(client):
     assert selected("R2") == successor.id != "R2"
     page.workspace.undo()
     assert selected(successor.id) == selected(successor.children[0].id) == "R2"
+
+
+def test_a_list_starts_at_its_first_rule_and_not_at_a_guard(client):
+    options = {"target": "outcome", "positive": "bad", "bands": "decline 25%, refer 10%, approve"}
+    page = client(ROOT / "examples/loan-book/applications.csv", **options)
+    assert page.get("/state").json["selected"] == "R1"
 
 
 def test_python_and_the_page_share_their_edits():

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import wraps
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from flask import Flask, Response, make_response, request
@@ -16,10 +14,20 @@ from rulegen.errors import RulegenError, holding_notes
 from rulegen.interface import speaking
 from rulegen.workbench.saving import Destination
 from rulegen.workbench.server.spelling import Page
-from rulegen.workbench.views import page
+from rulegen.workbench.views import (
+    code,
+    columns,
+    export,
+    header,
+    history,
+    inspector,
+    page,
+    rule_list,
+    tree,
+)
 from rulegen.workbench.workspace import Workspace
 
-PARTS = ("header", "export", "rule_list", "tree", "inspector", "columns", "code", "history")
+PARTS = (header, export, rule_list, tree, inspector, columns, code, history)
 MAX_REQUEST_BYTES = 1_000_000
 VERSION_HEADER = "Workbench-Version"
 STALE = "The rules were changed elsewhere, so this was not applied. The page has caught up."
@@ -29,16 +37,14 @@ UNEXPECTED = "rulegen failed unexpectedly. Your work is kept. The details are wh
 def create_app(workspace: Workspace, destination: Destination) -> Flask:
     """Make the application. It trusts every request, so it must be served behind a `Guard`."""
     app = Flask(__name__, static_folder=folder() / "workbench" / "static")
-    parts = [name for name in PARTS if find_spec(f"rulegen.workbench.views.{name}")]
     app.config.update(
         WORKSPACE=workspace,
         DESTINATION=destination,
-        PARTS=parts,
+        PARTS=[part.blueprint.name for part in PARTS],
         MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
     )
-    app.register_blueprint(page.blueprint)
-    for name in parts:
-        app.register_blueprint(import_module(f"rulegen.workbench.views.{name}").blueprint)
+    for views in (page, *PARTS):
+        app.register_blueprint(views.blueprint)
     for endpoint, view in app.view_functions.items():
         if endpoint != "static":
             app.view_functions[endpoint] = _in_turn(view, workspace)
