@@ -159,7 +159,7 @@ def test_a_rule_of_a_list_shows_its_audit_and_can_be_dropped(client, loans):
     test_client.workspace.edit({"add": "debt > 30 -> yes"})
     rule = test_client.workspace.current.rule_set.rules[0]
     text = test_client.get("/inspector", query_string={"at": rule.id}).text
-    assert all(figure in text for figure in figures(loans[loans.debt > 30]))
+    assert all(figure in re.sub("</?b>", "", text) for figure in figures(loans[loans.debt > 30]))
     assert "Drop rule" in text and "Split by" not in text
 
 

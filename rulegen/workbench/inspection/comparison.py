@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rulegen.emit.wording import wording
 from rulegen.model.columns.column import Label
-from rulegen.model.language.words import share_of
+from rulegen.model.language.words import amount, percent, share_of, word
 from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.rules.rule import Rule
 from rulegen.model.rules.tree import Node
@@ -19,7 +19,8 @@ Sides = Sequence[Statistics]
 
 class Description(NamedTuple):
     rows: int  # with or without an outcome
-    outcome: str
+    outcome: str  # as in "38.4% yes" or "mean 1,250"
+    figure: str  # the number in that text
     bar: Mapping[str, float]  # the length of each hue, out of 1
 
 
@@ -37,6 +38,15 @@ def tracked_class(outcome: Outcome) -> Label | None:
     if outcome.positive is None and len(outcome.classes) == 2:
         return outcome.classes[1]
     return outcome.positive
+
+
+def level_name(outcome: Outcome) -> str | None:
+    """Name the one figure that sums up any rows. With many classes there is none."""
+    if (label := tracked_class(outcome)) is not None:
+        return f"Share with {word(outcome.target)} = {word(label)}"
+    if outcome.classes:
+        return None
+    return f"{'Rate of' if outcome.exposure else 'Mean'} {word(outcome.target)}"
 
 
 def level(outcome: Outcome, statistics: Statistics, label: Label | None) -> float:
@@ -67,9 +77,11 @@ def describe(outcomes: Sequence[Outcome], row_sets: Sequence[Sides]) -> list[lis
 def _describe(palette: Palette, statistics: Statistics, label: Label | None) -> Description:
     outcome = palette.outcome
     if not statistics.rows:
-        return Description(statistics.volume, "unknown" if statistics.volume else "–", {})
+        text = "unknown" if statistics.volume else "–"
+        return Description(statistics.volume, text, text, {})
+    value = level(outcome, statistics, label)
     if label is None:
-        text = wording(outcome).caption(statistics)
+        text, figure = wording(outcome).caption(statistics), amount(value, 3)
     else:
-        text = share_of(level(outcome, statistics, label), label)
-    return Description(statistics.volume, text, palette.bar(statistics))
+        text, figure = share_of(value, label), percent(value)
+    return Description(statistics.volume, text, figure, palette.bar(statistics))

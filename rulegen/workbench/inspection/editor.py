@@ -1,25 +1,32 @@
 """What the editor of a split shows of one column at one node."""
 
-from dataclasses import replace
+import math
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from rulegen.errors import RulegenError, holding_notes
 from rulegen.model.columns.column import Column, show
 from rulegen.model.language.words import phrase
-from rulegen.model.outcomes.base import Outcome
+from rulegen.model.outcomes.base import Outcome, total
+from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.tree import Node
-from rulegen.revise.distribution import Branch, distribution, split_branches
+from rulegen.revise.distribution import Branch, Distribution, distribution, split_branches
 from rulegen.workbench.inspection.comparison import (
     Description,
     Sides,
     describe,
     level,
+    level_name,
     tracked_class,
 )
 from rulegen.workbench.inspection.draft import Draft
-from rulegen.workbench.inspection.plot import ValuePlot
+from rulegen.workbench.inspection.plot import Strip, ValuePlot
 from rulegen.workbench.inspection.scales import stops
 from rulegen.workbench.workspace import Workspace
+
+# Few rows are drawn in fewer, wider strips, so that the plot shows their trend and not their noise.
+ROWS_IN_A_STRIP, FEWEST_STRIPS, MOST_STRIPS = 30, 16, 50
+MOST_STACKS = 20  # of class shares, which need more width than a dot
 
 
 class Category(NamedTuple):
@@ -31,14 +38,27 @@ class Category(NamedTuple):
 
 class SplitEditor:
     def __init__(self, workspace: Workspace, node: Node, column_name: str) -> None:
-        self.node = node
-        rule_set, training, holdout = workspace.rows_for(workspace.current.rule_set, [column_name])
-        self._rule_set, self._training = rule_set, training
-        self._spread = distribution(rule_set, training, holdout, node.id, column_name)
-        self.column: Column = self._spread.column
-        self.outcomes: list[Outcome] = [training.outcome]
-        if holdout and self._spread.blanks.holdout:
-            self.outcomes.append(holdout.outcome)
+        self.node, self._column_name = node, column_name
+        counted = workspace.rows_for(workspace.current.rule_set, [column_name])
+        self._rule_set, self._training, self._holdout = counted
+
+    @cached_property
+    def _spread(self) -> Distribution:
+        rows = self._training, self._holdout
+        return distribution(self._rule_set, *rows, self.node.id, self._column_name)
+
+    @property
+    def column(self) -> Column:
+        """The column, with any categories. Only those need the rows to be counted."""
+        column = self._rule_set.column.get(self._column_name)
+        return column if column and column.is_ordered else self._spread.column
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        """The outcome of each side. A holdout that lacks the column is left out."""
+        if self._holdout and self._spread.blanks.holdout:
+            return [self._training.outcome, self._holdout.outcome]
+        return [self._training.outcome]
 
     @property
     def blanks(self) -> list[Description] | None:
@@ -61,18 +81,23 @@ class SplitEditor:
     def plot(self) -> ValuePlot:
         if not (bins := self._spread.bins):
             raise RulegenError(f"This column is blank in all the rows of {self.node.id}.")
-        tests = [branch.test for branch in bins]
-        edges = [tests[0].above, *(test.up_to for test in tests)]
-        tests[0] = replace(tests[0], above=None)  # the outer bins also take the values beyond them
-        tests[-1] = replace(tests[-1], up_to=None)
-        titles = (phrase(test, self._rule_set.column) for test in tests)
+        edges = [bins[0].test.above, *(branch.test.up_to for branch in bins)]
+        rows = sum(branch.training.volume for branch in bins)
+        most = MOST_STRIPS if level_name(self.outcomes[0]) else MOST_STACKS
+        span = math.ceil(len(bins) / min(max(rows // ROWS_IN_A_STRIP, FEWEST_STRIPS), most))
+        strips = [self._strip(start, start + span) for start in range(0, len(bins), span)]
         blanks = _sides(self._spread.blanks)
-        return ValuePlot(
-            self.outcomes,
-            edges,
-            list(zip(titles, map(_sides, bins))),
-            blanks if any(side.volume for side in blanks) else None,
-        )
+        has_blanks = any(side.volume for side in blanks)
+        return ValuePlot(self.outcomes, edges, strips, blanks if has_blanks else None)
+
+    def _strip(self, start: int, end: int) -> Strip:
+        """Join neighbouring bins. The outer ones also take the values beyond them."""
+        bins = self._spread.bins
+        above = bins[start].test.above if start else None
+        up_to = bins[end - 1].test.up_to if end < len(bins) else None
+        test = Condition(self.column.name, above=above, up_to=up_to)
+        sides = [total(side) for side in zip(*map(_sides, bins[start:end]))]
+        return Strip(phrase(test, self._rule_set.column), sides, len(bins[start:end]))
 
     def stops(self, plot: ValuePlot) -> list[dict[str, Any]]:
         return stops(plot.edges, self._spread.low, self._spread.high)

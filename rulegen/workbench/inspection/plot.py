@@ -10,12 +10,26 @@ from rulegen.errors import plural
 from rulegen.model.language.words import amount, word
 from rulegen.model.outcomes.base import Outcome
 from rulegen.report.page.drawing import HUES, Palette
-from rulegen.workbench.inspection.comparison import Sides, describe, level, tracked_class
+from rulegen.workbench.inspection.comparison import (
+    Sides,
+    describe,
+    level,
+    level_name,
+    tracked_class,
+)
 from rulegen.workbench.inspection.scales import round_step, short_text
 
 SIDE_STYLES = ("training", "holdout")
 BLANKS_WIDTH, BLANKS_GAP = 18, 22
 TICK_LETTER_WIDTH = 6.5
+
+
+class Strip(NamedTuple):
+    """One or more neighbouring bins that are drawn as one."""
+
+    condition: str
+    sides: Sides
+    bins: int
 
 
 class Bar(NamedTuple):
@@ -34,7 +48,7 @@ class Dot(NamedTuple):
 
 
 class Slot(NamedTuple):
-    """The strip of the plot that shows one bin, or the blanks."""
+    """The shapes that show one strip, or the blanks."""
 
     title: str
     x: float
@@ -49,16 +63,16 @@ class ValuePlot:
 
     outcomes: Sequence[Outcome]  # of each side
     edges: Sequence[Any]  # of the bins, with both outer ones
-    bins: Sequence[tuple[str, Sides]]  # each with its condition in words
+    strips: Sequence[Strip]
     blanks: Sides | None
 
     WIDTH: ClassVar[int] = 368
-    HEIGHT: ClassVar[int] = 170
+    HEIGHT: ClassVar[int] = 180
     LEFT: ClassVar[int] = 36
-    TOP: ClassVar[int] = 24
-    LEVELS_BASE: ClassVar[int] = 110
+    TOP: ClassVar[int] = 26
+    LEVELS_BASE: ClassVar[int] = 120
     ROWS_HEIGHT: ClassVar[int] = 32
-    BASE: ClassVar[int] = 150
+    BASE: ClassVar[int] = 160
 
     @property
     def right(self) -> int:
@@ -68,16 +82,11 @@ class ValuePlot:
     @property
     def is_stacked(self) -> bool:
         """Whether it shows the shares of all classes, as no single level sums up the rows."""
-        return bool(self.outcomes[0].classes) and tracked_class(self.outcomes[0]) is None
+        return level_name(self.outcomes[0]) is None
 
     @property
     def title(self) -> str:
-        outcome = self.outcomes[0]
-        if self.is_stacked:
-            return word(outcome.target)
-        if (label := tracked_class(outcome)) is not None:
-            return f"Share with {word(outcome.target)} = {word(label)}"
-        return f"{'Rate of' if outcome.exposure else 'Mean'} {word(outcome.target)}"
+        return level_name(self.outcomes[0]) or word(self.outcomes[0].target)
 
     @property
     def classes(self) -> dict[str, str]:
@@ -118,11 +127,10 @@ class ValuePlot:
 
     @cached_property
     def slots(self) -> list[Slot]:
-        width = self._bin_width
-        slots = [
-            self._slot(text, sides, self.LEFT + j * width, width)
-            for j, (text, sides) in enumerate(self.bins)
-        ]
+        slots, x = [], float(self.LEFT)
+        for strip in self.strips:
+            slots.append(self._slot(strip.condition, strip.sides, x, strip.bins * self._bin_width))
+            x += strip.bins * self._bin_width
         if self.blanks:
             slots.append(self._slot("Blank", self.blanks, self.WIDTH - BLANKS_WIDTH, BLANKS_WIDTH))
         return slots
@@ -130,23 +138,27 @@ class ValuePlot:
     @property
     def trend(self) -> list[tuple[float, float]]:
         """The line through the levels of the training rows."""
-        dots = (dot for slot in self.slots[: len(self.bins)] for dot in slot.dots)
+        dots = (dot for slot in self.slots[: len(self.strips)] for dot in slot.dots)
         return [(dot.x, dot.y) for dot in dots if dot.style == SIDE_STYLES[0]]
 
     @property
     def _bin_width(self) -> float:
-        return (self.right - self.LEFT) / len(self.bins)
+        return (self.right - self.LEFT) / (len(self.edges) - 1)
 
     @cached_property
     def _row_sets(self) -> list[Sides]:
-        return [sides for _, sides in self.bins] + ([self.blanks] if self.blanks else [])
+        return [strip.sides for strip in self.strips] + ([self.blanks] if self.blanks else [])
 
     @cached_property
     def _row_scales(self) -> list[float]:
-        """What one row of each side is of the tallest bar. Sides of one shape look alike."""
+        """What one row of each side is of the tallest bar. Sides of one shape look alike.
+
+        Many blanks would flatten all the other bars, so their bar is cut off instead.
+        """
         by_side = [[rows.volume for rows in side] for side in zip(*self._row_sets)]
         totals = [sum(volumes) or 1 for volumes in by_side]
-        tallest = max(max(volumes) / total for volumes, total in zip(by_side, totals)) or 1
+        peaks = [max(volumes[: len(self.strips)]) for volumes in by_side]
+        tallest = max(peak / total for peak, total in zip(peaks, totals)) or 1
         return [1 / total / tallest for total in totals]
 
     @cached_property
@@ -182,7 +194,7 @@ class ValuePlot:
                 f"{style.title()}: {plural(description.rows, 'row')}, {description.outcome}"
             )
             left = round(middle + bar_width * (j - len(sides) / 2), 2)
-            size = statistics.volume * self._row_scales[j]
+            size = min(statistics.volume * self._row_scales[j], 1.1)
             if statistics.volume:
                 height = round(max(size * self.ROWS_HEIGHT, 1), 1)
                 bars.append(Bar(f"count {style}", left, self.BASE - height, bar_width, height))

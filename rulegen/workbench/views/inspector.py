@@ -10,7 +10,12 @@ from rulegen.model.rules.tree import Node
 from rulegen.report.page.drawing import Palette
 from rulegen.revise.split_text import split_text
 from rulegen.workbench.inspection import selection
-from rulegen.workbench.inspection.comparison import counted_sides, describe, statistics_of
+from rulegen.workbench.inspection.comparison import (
+    counted_sides,
+    describe,
+    level_name,
+    statistics_of,
+)
 from rulegen.workbench.inspection.draft import node_after, read_cuts, score_changes
 from rulegen.workbench.inspection.editor import SplitEditor
 from rulegen.workbench.views.support import render, workspace
@@ -80,7 +85,7 @@ def column() -> str:
         plot = editor.plot()
         values = {"plot": plot, "stops": editor.stops(plot), "cuts": draft.cut_texts(editor.column)}
     else:
-        values = {"groups": editor.groups(draft)}
+        values = {"groups": editor.groups(draft), "measure": level_name(editor.outcomes[0])}
     return render(
         "inspector/column",
         node=node,

@@ -38,9 +38,11 @@ export function cutEditor(editor, changed) {
     handle.hidden = Number.isNaN(numberOf(input.value));
     input.setAttribute("aria-invalid", handle.hidden);
     if (handle.hidden) return;
-    handle.style.left = `${100 * placeOf(input.value)}%`;
+    const percent = 100 * placeOf(input.value);
+    handle.style.left = `${percent}%`;
+    handle.classList.toggle("near-end", percent > 90);
     handle.firstElementChild.textContent = input.value;
-    handle.setAttribute("aria-valuenow", Math.round(100 * placeOf(input.value)));
+    handle.setAttribute("aria-valuenow", Math.round(percent));
     handle.setAttribute("aria-valuetext", input.value);
   }
 
