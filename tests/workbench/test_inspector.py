@@ -112,7 +112,8 @@ def test_a_rule_is_named_and_its_rows_are_shown(page, served, loans):
     server = served(loans, target="bad", max_rules=1)
     page.goto(server.address)
     page.fill("#inspector-name", "Everyone")
-    page.press("#inspector-name", "Tab")
+    with page.expect_response("**/edit"):
+        page.press("#inspector-name", "Tab")
     page.settle()
     assert server.workspace.current.rule_set.rules[0].name == "Everyone"
     page.click(".open-sample")
@@ -154,7 +155,17 @@ def test_each_kind_of_column_is_drawn_and_previewed_for_each_outcome(client, loa
         assert preview(test_client, column, **draft).json["branches"].count('scope="row"') == 2
 
 
-def test_a_rule_of_a_list_shows_its_audit_and_can_be_dropped(client, loans):
+def test_a_category_without_outcomes_starts_in_a_group_with_others(client, loans):
+    loans = loans.assign(bad=loans.bad.mask(loans.home == "free"))
+    test_client = client(loans, target="bad", positive="yes", max_rules=1)
+    text = test_client.get("/inspector/column", query_string={"at": "R1", "column": "home"}).text
+    groups = [re.findall('data-name="(.*?)"', part) for part in text.split('"category-group"')]
+    groups = [group for group in groups if group]
+    assert sorted(map(len, groups)) == [1, 2]
+    assert "unknown" in text and "split" in preview(test_client, "home", groups=groups).json
+
+
+def test_an_added_rule_shows_its_rows_and_can_be_dropped(client, loans):
     test_client = client(loans, target="bad", max_rules=1)
     test_client.workspace.edit({"add": "debt > 30 -> yes"})
     rule = test_client.workspace.current.rule_set.rules[0]

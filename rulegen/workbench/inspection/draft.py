@@ -30,9 +30,12 @@ class Draft(NamedTuple):
         return [split_text(column, [cut]).removeprefix(f"{column.name}:") for cut in cuts]
 
     def group_of(self, value: Any) -> int:
-        """Return the position of the branch that takes a category, or else of one more."""
+        """Return the position of the branch that takes a category, or else of the first.
+
+        A category whose rows all lack an outcome is in no branch, and cannot have its own.
+        """
         passing = (j for j, test in enumerate(self.tests) if test.passes(value))
-        return next(passing, len(self.tests))
+        return next(passing, 0)
 
 
 class ScoreChange(NamedTuple):

@@ -107,7 +107,7 @@ class SplitEditor:
         bins = self._spread.bins
         if not self.column.order:
             bins = sorted(bins, key=self._highest_first)
-        groups: list[list[Category]] = [[] for _ in range(len(draft.tests) + 1)]
+        groups: list[list[Category]] = [[] for _ in range(len(draft.tests) or 1)]
         descriptions = describe(self.outcomes, [_sides(branch) for branch in bins])
         for rank, (branch, sides) in enumerate(zip(bins, descriptions)):
             [value] = branch.test.values
