@@ -1,9 +1,10 @@
 """The selected node or rule: its figures, its audit, and the columns that could split it."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from rulegen.check.findings import Fault, find_faults
+from rulegen.check.findings import Fault
 from rulegen.emit.wording import wording
 from rulegen.errors import option_error, plural, quoted
 from rulegen.model.columns.column import show
@@ -13,8 +14,9 @@ from rulegen.model.rules.tree import Node
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.report.findings import advice
-from rulegen.report.listing import FIGURES, listing
+from rulegen.report.listing import FIGURES, Entry, listing
 from rulegen.workbench.inspection.comparison import counted_sides, statistics_of
+from rulegen.workbench.lists.rows import faults_of
 from rulegen.workbench.steps import Step
 
 
@@ -58,10 +60,16 @@ def further_figures(step: Step, part: Rule | Node) -> dict[str, list[str]]:
     return texts
 
 
+@lru_cache(maxsize=4)
+def _entries(step: Step) -> dict[str, Entry]:
+    """Return each rule's line of the listing. They are kept, as each selection needs one."""
+    entries = listing(step.rule_set, EmitOptions(unseen=step.unseen)).entries
+    return {entry.rule.id: entry for entry in entries}
+
+
 def cautions(step: Step, rule: Rule) -> list[str]:
     """Say if a rule is weak or wrong, or does not hold on the holdout."""
-    entries = listing(step.rule_set, EmitOptions(unseen=step.unseen)).entries
-    if not (entry := next((entry for entry in entries if entry.rule.id == rule.id), None)):
+    if not (entry := _entries(step).get(rule.id)):
         return []
     lines = []
     if entry.wrong:
@@ -73,8 +81,9 @@ def cautions(step: Step, rule: Rule) -> list[str]:
     return lines
 
 
-def audit_sentences(rule_set: RuleSet, rule: Rule) -> list[str]:
+def audit_sentences(step: Step, rule: Rule) -> list[str]:
     """Say what an ordered rule contributes on the training rows, and any fault that it has."""
+    rule_set = step.rule_set
     if rule.is_fallback or not (audit := rule_set.audit(rule)):
         return []
     matches, changed = audit.matches.volume, audit.changed.volume
@@ -84,7 +93,7 @@ def audit_sentences(rule_set: RuleSet, rule: Rule) -> list[str]:
         f"It fits {plural(matches, 'training row')}{earlier}."
         f" Without it, {plural(changed, 'row')} would get another answer."
     ]
-    faults = [f for f in find_faults(rule_set) if rule in f.rules and f.fault is not Fault.SPARE]
+    faults = [f for f in faults_of(step) if rule in f.rules and f.fault is not Fault.SPARE]
     for sentence in advice(faults[:1]):
         lines.append("".join(piece if isinstance(piece, str) else piece.id for piece in sentence))
     return lines

@@ -43,7 +43,7 @@ def inspector() -> str:
         sides=describe(outcomes, [statistics_of(step, part)])[0],
         figures=selection.further_figures(step, part),
         cautions=selection.cautions(step, rule) if rule else [],
-        audit=selection.audit_sentences(rule_set, rule) if rule else [],
+        audit=selection.audit_sentences(step, rule) if rule else [],
         answer=show(part.then),
         answers=selection.known_answers(rule_set),
         **(_ranking(node, len(outcomes)) if node else {}),

@@ -6,8 +6,14 @@ export function cutEditor(editor, changed) {
   const [track, fields] = [".cut-track", ".cut-fields"].map((name) => editor.querySelector(name));
   const stops = JSON.parse(plot.dataset.stops);
   const parse = plot.dataset.kind === "date" ? Date.parse : parseFloat;
-  const numberOf = (text) => parse(text.replace("<", "").trim());
+  const hasWholeStops = stops.every((stop) => /^-?\d+$/.test(stop.text));
   const cuts = [];
+
+  // Among whole numbers, the cut "<15" stands where 14 does, so that 15 is drawn above it.
+  function numberOf(text) {
+    const number = parse(text.replace("<", "").trim());
+    return text.includes("<") && hasWholeStops ? Math.ceil(number) - 1 : number;
+  }
 
   function placeOf(text) {
     const number = numberOf(text);

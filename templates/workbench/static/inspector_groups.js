@@ -9,12 +9,19 @@ export function groupEditor(editor, changed) {
   const groupOf = (element) => element.closest(".category-group");
   let dragged = null;
 
+  function sizeOf(group) {
+    const [all, visible] = [categoriesOf(group).length, shown(group).length];
+    if (visible < all) return `${visible} of ${all}`;
+    return all > 1 ? `${all} categories` : "";
+  }
+
   // Each group is one stop for the Tab key, however many categories it has.
   function relabel() {
     groups().forEach((group, index) => {
       const categories = categoriesOf(group);
       const [firstShown] = shown(group);
       group.querySelector("h4").textContent = `Group ${index + 1}`;
+      group.querySelector(".group-size").textContent = sizeOf(group);
       group.setAttribute("aria-label", `Group ${index + 1}`);
       group.querySelector(".remove-group").hidden = groups().length <= 2;
       group.querySelector(".take-matches").hidden = !filter?.value.trim();
