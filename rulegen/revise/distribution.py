@@ -121,7 +121,7 @@ def _bulk(lowest: float, low: float, high: float, highest: float) -> tuple[float
     return lowest if low - lowest <= reach else low, highest if highest - high <= reach else high
 
 
-def _round_width(least: float) -> Decimal:
+def round_width(least: float) -> Decimal:
     """Return the smallest of 1, 2 and 5 times a power of ten that is at least so wide."""
     exponent = Decimal(least).adjusted()
     widths = (Decimal(digits).scaleb(exponent) for digits in (1, 2, 5, 10))
@@ -130,7 +130,7 @@ def _round_width(least: float) -> Decimal:
 
 def _number_edges(low: float, high: float, is_whole: bool) -> list[float]:
     finest = max(1.0 if is_whole else 1e-300, max(abs(low), abs(high)) * 1e-12)
-    width = _round_width(max((high - low or abs(high)) / MOST_BINS, finest))
+    width = round_width(max((high - low or abs(high)) / MOST_BINS, finest))
     first, last = (math.ceil(Decimal(repr(end)) / width) for end in (low, high))
     return [float(width * multiple) for multiple in range(first - 1, last + 1)]
 
@@ -145,7 +145,7 @@ def _day_edges(first: int, last: int) -> list[date]:
     else:
         least /= DAYS_IN_A_MONTH
         months = next((n for n in (1, 2, 3, 6, 12) if n >= least), None)
-        months = months or 12 * int(_round_width(least / 12))
+        months = months or 12 * int(round_width(least / 12))
         start, end = (
             (day.year * 12 + day.month - 1) // months
             for day in map(date.fromordinal, (first, last))

@@ -12,7 +12,7 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.report.decisions import counted_decisions
 from rulegen.report.findings import advice
-from rulegen.report.listing import Entry, listing, tried_in_order
+from rulegen.report.listing import listing, tried_in_order
 from rulegen.report.page import drawing, figures, form, lead, scorecard
 from rulegen.report.ranking import gains
 
@@ -49,29 +49,14 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
         caught=caught_by(rule_set),
         listing=shown,
         meanings=figures.meanings(rule_set),
-        marks={entry.rule.id: _marks(entry) for entry in shown.entries},
+        marks={entry.rule.id: drawing.marks(entry) for entry in shown.entries},
         plot=figures.plot(rule_set, shown.entries),
         in_order=tried_in_order(rule_set),
         cards=drawing.cards(rule_set.tree, rule_set.volume) if rule_set.tree else [],
-        palette=_palette(rule_set),
+        palette=drawing.palette(rule_set),
         sample=unseen or counted,
         sample_name="unseen" if unseen else counted_on.lower(),
         importance=dict(importance(rule_set)),
         form=form.script_data(rule_set),
         module=code.javascript(rule_set, EmitOptions(), for_page=True),
     )
-
-
-def _marks(entry: Entry) -> list[str]:
-    marks = {"wrong": entry.wrong, "weak": entry.weak and not entry.wrong, "decayed": entry.decayed}
-    return [mark for mark, applies in marks.items() if applies]
-
-
-def _palette(rule_set: RuleSet) -> drawing.Palette:
-    """Choose the scale of the bars. A mean's starts at zero, or at the lowest negative mean."""
-    outcome = rule_set.outcome
-    if outcome.classes:
-        return drawing.Palette(outcome)
-    statistics = filter(None, map(rule_set.statistics, rule_set.all_rules))
-    means = [0, *map(outcome.level, statistics)]
-    return drawing.Palette(outcome, (min(means), max(means)))

@@ -9,7 +9,7 @@ from typing import Any
 
 from rulegen.model.columns.column import show
 from rulegen.model.language.words import amount
-from rulegen.revise.distribution import _round_width
+from rulegen.revise.distribution import round_width
 
 STOPS = 225  # at most about this many along a plot, so that each is a few pixels from the next
 SUFFIXES = ((1e9, "B"), (1e6, "M"), (1e3, "k"))
@@ -17,7 +17,7 @@ SUFFIXES = ((1e9, "B"), (1e6, "M"), (1e3, "k"))
 
 def round_step(least: float) -> Decimal:
     """Return a round step of at least this size. A tenth counts as round, though no double is."""
-    return _round_width(least * (1 - 1e-9))
+    return round_width(least * (1 - 1e-9))
 
 
 def short_text(value: float | str) -> str:
