@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from rulegen.api import Model
+from rulegen.check.findings import Finding, find_faults
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
 from rulegen.table.verdicts import Verdict
@@ -24,6 +25,22 @@ class Step:
     notes: Sequence[str]  # what rulegen said while making it
     division: Division = field(repr=False)  # which rows are held out
     verdicts: Mapping[str, Verdict] = field(default_factory=dict)  # why columns were left out
+
+    @property
+    def was_learned(self) -> bool:
+        """Whether the rules come from learning here, perhaps with edits, and were not opened."""
+        return bool(self.verdicts)  # only learning gives any, and the target always has one
+
+    @property
+    def sides(self) -> dict[str, RuleSet]:
+        """The rules as counted on "Training", and then on "Holdout" if there is one."""
+        sides = {"Training": self.rule_set, "Holdout": self.on_holdout}
+        return {name: rule_set for name, rule_set in sides.items() if rule_set}
+
+    @cached_property
+    def faults(self) -> Sequence[Finding]:
+        """The audit's findings. They are cached, as their proofs are slow in a long list."""
+        return find_faults(self.rule_set)
 
     @cached_property
     def model(self) -> Model:

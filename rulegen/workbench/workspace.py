@@ -85,6 +85,11 @@ class Workspace:
         return self.steps[self.position]
 
     @property
+    def last_start(self) -> int:
+        """The position of the learning or opening that the current step's edits started from."""
+        return max(j for j in range(self.position + 1) if not self.steps[j].edits)
+
+    @property
     def tables(self) -> Tables:
         """The training rows and the holdout of the current step."""
         division = self.current.division
