@@ -8,7 +8,7 @@ from rulegen.emit.wording import wording, wording_for
 from rulegen.errors import plural
 from rulegen.model.analysis.branches import branch_tests
 from rulegen.model.analysis.directions import reversals
-from rulegen.model.history.events import SplitChosen
+from rulegen.model.history.events import RuleDropped, SplitChosen
 from rulegen.model.language import words
 from rulegen.model.language.words import percent, printable, word
 from rulegen.model.outcomes.base import Sample, Statistics
@@ -108,6 +108,8 @@ def edits(rule_set: RuleSet) -> list[str]:
             lines.append(f"A person chose the split on {word(node.column)} {where}.")
         else:
             lines.append(f"A person merged rules into {node.rule.id}.")
+    if dropped := [word(event.rule_id) for event in history.find(RuleDropped)]:
+        lines.append(f"A person dropped {words.first_few(dropped, 12)}.")
     first = rule_set.tree.added if rule_set.tree else ()
     if added := [rule for rule in first if rule.role is not Role.GUARD]:
         how = "for a person's edits" if any(map(history.upholds_edit, added)) else "by a person"

@@ -228,6 +228,8 @@ def _sql_over(table: str | None, rule_set: RuleSet, options: EmitOptions) -> str
             return start
         outcome = rule_set.outcome
         if outcome.HEADLINE != "accuracy" or outcome.weight or outcome.is_action(rule.then):
+            if not rule_set.volume(rule):
+                return f"{start}: no rows"
             return f"{start}: {plural(figures['rows'], 'row')}, {captions.record(rule, rule_set)}"
         return f"{start}: {figures['correct']:,} of {plural(figures['rows'], 'row')} right"
 

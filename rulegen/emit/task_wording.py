@@ -49,7 +49,7 @@ class AlertWording(RateWording):
         return f"the {percent(rate)} {'that is asked for' if task.precision else 'of all rows'}"
 
     def in_short(self, rule_set: RuleSet) -> list[str]:
-        return describe_alerts(rule_set, self.outcome) + _marked_breaches(rule_set)
+        return describe_alerts(rule_set, self.outcome)
 
     def remarks(self, whole: Statistics) -> list[str]:
         """Alerts have no cutoff, and `in_short` gives the table's rate."""
@@ -72,15 +72,11 @@ class BandWording(RateWording):
         return [f"The bands are {describe_bands(task.bands)}."]
 
     def in_short(self, rule_set: RuleSet) -> list[str]:
-        return self.describe_limits(rule_set.task) + _marked_breaches(rule_set)
+        return self.describe_limits(rule_set.task)
 
 
 def describe_bands(bands: Sequence[Band]) -> str:
     return ", ".join(printable(str(band)) for band in bands)
-
-
-def _marked_breaches(rule_set: RuleSet) -> list[str]:
-    return [f"! {describe_breach(breach)}" for breach in rule_set.breaches()]
 
 
 def describe_breach(breach: Breach) -> str:

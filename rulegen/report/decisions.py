@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rulegen.check.decisions import Decision, decisions
 from rulegen.check.diff import Difference
 from rulegen.model.language.words import amount, percent, word
-from rulegen.model.outcomes.base import Outcome, Statistics
+from rulegen.model.outcomes.base import Outcome, Sample, Statistics
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.ruleset import RuleSet
 from rulegen.report.document import Table
@@ -16,10 +16,14 @@ def gives_decisions(rule_set: RuleSet) -> bool:
     return bool(rule_set.outcome.actions) or rule_set.outcome.positive is not None
 
 
-def counted_decisions(rule_set: RuleSet) -> Table:
-    """Return the table of the rows that the rules were counted on. It may have no rows."""
-    answered = rule_set.answered if gives_decisions(rule_set) else None
-    outcome = rule_set.outcome
+def counted_decisions(rule_set: RuleSet, sample: Sample | None = None) -> Table:
+    """Return the table of a sample, or of the rows that the rules were counted on.
+
+    It has no rows unless the rules give decisions.
+    """
+    counted = sample or rule_set
+    answered = counted.answered if gives_decisions(rule_set) else None
+    outcome = counted.outcome
     return decision_table(outcome, decisions(outcome, answered or [], rule_set.task))
 
 

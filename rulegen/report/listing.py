@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from rulegen.emit import captions
+from rulegen.emit.task_wording import describe_breach
 from rulegen.emit.wording import wording
 from rulegen.errors import RulegenError, option_error, plural, quoted, suggest
 from rulegen.interface import how_to, option_name
@@ -154,6 +155,7 @@ def listing(
     """
     outcome, unseen, drift = rule_set.outcome, options.unseen, None
     remarks = list(wording(rule_set).in_short(rule_set))
+    remarks += (f"! {describe_breach(breach)}" for breach in rule_set.breaches())
     if unseen:
         on_holdout = [statistics for _, statistics in unseen.answered]
         drift = Drift(rule_set.as_baseline, outcome, unseen.outcome, on_holdout)

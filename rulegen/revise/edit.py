@@ -25,7 +25,7 @@ from rulegen.model.history.edits import (
     Settings,
     Split,
 )
-from rulegen.model.history.events import AnswerGiven, RowsDecided, ThresholdMoved
+from rulegen.model.history.events import AnswerGiven, RowsDecided, RuleDropped, ThresholdMoved
 from rulegen.model.history.log import Reason
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.regions import Region
@@ -146,6 +146,8 @@ def _drop(rule_set: RuleSet, rule: Rule) -> RuleSet:
         return rule_set.with_body(replace(tree, added=kept))
     kept = tuple(other for other in rule_set.rules if other is not rule)
     new = rule_set.with_body(DecisionList(kept, rule_set.fallbacks))
+    if rule.role is not Role.ADDED or rule_set.history.origin(rule):
+        new = new.logged(RuleDropped(rule.id))
     if all(map(new.history.locks_answer, new.all_rules)):
         return new
     # Without this record, a refresh would put the rule back.

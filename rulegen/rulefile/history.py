@@ -7,7 +7,7 @@ from typing import Any, get_args, get_type_hints
 
 from rulegen.errors import RulegenError
 from rulegen.model.history.edits import Settings
-from rulegen.model.history.events import Event, FileEdited, RemovedByHand, RowsDecided
+from rulegen.model.history.events import Event, FileEdited, RemovedByHand, RowsDecided, RuleDropped
 from rulegen.model.history.log import Changes, Reason, Snapshot
 from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.predicates.regions import Region
@@ -31,6 +31,7 @@ def write_history(rule_set: RuleSet) -> dict[str, Any]:
             {"when": write_when(rule.when, columns), "then": write_answer(rule.then, outcome)}
             for rule in history.find(RemovedByHand)
         ],
+        "dropped": [event.rule_id for event in history.find(RuleDropped)],
         "decided": [
             {"when": write_when(when, columns), "unless": [write_when(w, columns) for w in unless]}
             for when, unless in history.decided_regions
@@ -63,6 +64,8 @@ def read_events(top: Item, rule_set: RuleSet) -> Iterator[Event]:
     """The events that are about no single rule or node."""
     if top.get("edited_by_hand", False).of(bool):
         yield FileEdited()
+    for item in top.get("dropped", []).each():
+        yield RuleDropped(item.of(str))
     for item in top.get("decided", []).each():
         whens = [item.get("when"), *item.get("unless", []).each()]
         try:

@@ -7,7 +7,17 @@ FILE = (
     *("$schema", "format", "version", "target", "target_by_default", "classes", "ordered"),
     *("recounted", "options", "fingerprint", "columns", "rules", "fallbacks", "tree"),
     *("outcome", "on_unknown", "whole", "last_id", "last_node_id", "edited_by_hand"),
-    *("medians", "decided", "baseline", "changes", "outlook", "days", "actions", "removed"),
+    *(
+        "medians",
+        "decided",
+        "baseline",
+        "changes",
+        "outlook",
+        "days",
+        "actions",
+        "removed",
+        "dropped",
+    ),
     *("expected", "groups"),
 )
 # Beside a column's name and kind, with the field of `Spelling` that each one holds.

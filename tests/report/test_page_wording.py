@@ -88,3 +88,20 @@ def test_the_form_states_its_date_format_and_says_when_it_assumes_midnight(opene
     assert "Read as 2024-05-04 at midnight" in page.inner_text("#case")
     fill(page, placed="2024-05-04 13:10")
     assert "midnight" not in page.inner_text("#case")
+
+
+def test_the_page_of_edited_bands_says_all_that_a_signer_needs(opened):
+    data, bands = customers_file(), "call 30%, email 20%, skip"
+    model = rulegen.learn(data, positive="left", bands=bands, holdout="25%")
+    dropped = next(rule.id for rule in model.rules if rule.id.startswith("R"))
+    edits = {"drop": dropped, "add": "calls > 1 -> call"}
+    model.edit(data, **edits).edit(name="F1=Others").save("edited.json")
+    page = opened(rulegen.load("edited.json"), holdout=customers_file("new.csv", rows=200, seed=1))
+    lead = page.inner_text("#lead")
+    assert f"A person dropped {dropped}." in lead
+    assert "Limits broken" in lead and "!" not in lead
+    assert each(page, ".by-decision small") == ["Recounted rows", "Unseen rows"]
+    assert sum(map(int, each(page, ".by-decision:last-child td:first-of-type"))) == 200
+    assert sorted(each(page, "#class option")[1:]) == ["call", "email", "skip"]
+    assert "A guard" in page.inner_text("#table")
+    assert page.is_visible(".signatures")

@@ -72,8 +72,15 @@ class RemovedByHand:
 
 
 @dataclass(frozen=True)
+class RuleDropped:
+    """A person dropped a rule that was learned or imported."""
+
+    rule_id: str
+
+
+@dataclass(frozen=True)
 class FileEdited:
     """A person edited the rule file by hand."""
 
 
-Event = PartEvent | RowsDecided | RemovedByHand | FileEdited
+Event = PartEvent | RowsDecided | RemovedByHand | RuleDropped | FileEdited

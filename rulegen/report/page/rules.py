@@ -5,6 +5,7 @@ from rulegen.check.gaps import gaps_and_overlaps
 from rulegen.emit import captions, code
 from rulegen.emit.alerts import caught_by
 from rulegen.emit.render import render
+from rulegen.emit.task_wording import describe_breach
 from rulegen.emit.wording import wording
 from rulegen.model.analysis.importance import importance
 from rulegen.model.language import words
@@ -24,12 +25,17 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
     full = shown if options.only_class is None else listing(rule_set, EmitOptions(unseen=unseen))
     counted, counted_on = lead.counted_sample(rule_set), captions.counted_on(rule_set).title()
     tiles = scorecard.tiles({counted_on: counted, "Unseen": unseen}, rule_set.task)
+    decisions = {
+        counted_on: counted_decisions(rule_set),
+        "Unseen": unseen and counted_decisions(rule_set, unseen),
+    }
     gaps = gaps_and_overlaps(rule_set) if rule_set.history.edited_by_hand else []
     return render(
         "page/rules.html.j2",
         rule_set=rule_set,
         lead={
             "In short": wording(rule_set).in_short(rule_set),
+            "Limits broken": list(map(describe_breach, rule_set.breaches())),
             "Purpose": lead.purpose(rule_set),
             "Data": lead.data(rule_set),
             "How well": lead.quality(rule_set, unseen),
@@ -40,7 +46,7 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
             "Gaps and overlaps": gaps,
         },
         tiles=scorecard.with_expected(tiles, rule_set.expected),
-        decisions=counted_decisions(rule_set),
+        decisions={name: table for name, table in decisions.items() if table and table.rows},
         curves={
             counted_on: gains(rule_set),
             "Unseen": unseen and gains(rule_set, unseen.figures()),

@@ -74,7 +74,7 @@ def _fit_of_decisions(outcome: Rate, sample: Sample, task: Task | None) -> Fit:
     """Give each decision's rate. There are no scores, as the table by decision has the figures."""
     phrases = []
     for decision in decisions(outcome, sample.answered, task):
-        rate = "outcome unknown" if decision.rate is None else f"{percent(decision.rate)} cases"
+        rate = "outcome unknown" if decision.rate is None else f"rate {percent(decision.rate)}"
         if decision.rows:
             phrases.append(f"{word(decision.then)} to {percent(decision.share)} ({rate})")
     return Fit(f"give {first_few(phrases, 6)}", [])
