@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from flask import current_app
+from flask import current_app, request
 
 from rulegen.emit import render as templates
+from rulegen.errors import RulegenError, quoted
 from rulegen.workbench.saving import Destination
 from rulegen.workbench.workspace import Workspace
 
@@ -20,6 +21,17 @@ def workspace() -> Workspace:
 def destination() -> Destination:
     chosen: Destination = current_app.config["DESTINATION"]
     return chosen
+
+
+def body(**required: type) -> dict[str, Any]:
+    """Return the request's JSON object. A keyword names a key that it must have, and its type."""
+    sent = request.get_json()
+    if not isinstance(sent, dict):
+        raise RulegenError("The request must be a JSON object.")
+    for key, kind in required.items():
+        if type(sent.get(key)) is not kind:
+            raise RulegenError(f"The request must give {quoted(key)}, of type {kind.__name__}.")
+    return sent
 
 
 def render(name: str, /, **values: Any) -> str:
