@@ -178,6 +178,11 @@ class RuleSet(Rules):
         )
         return self.with_body(replace(tree, added=tuple(added)))
 
+    def with_subtree(self, node: Node, specs: Sequence[NodeSpec]) -> "RuleSet":
+        """Put another subtree in place of one node's."""
+        assert self.tree
+        return self.with_tree(self.tree.replacing(node, specs), self.tree.added)
+
     def with_fewest_fallbacks(self) -> "RuleSet":
         """Give the same answers without the fallbacks that only differ in their figures.
 

@@ -12,7 +12,7 @@ from rulegen.model.outcomes.base import Statistics
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.tree import Node
 from rulegen.model.ruleset import RuleSet
-from rulegen.revise.node_rows import NodeRows, find_node
+from rulegen.revise.node_rows import RowsAtNode, find_node
 from rulegen.revise.rows import NewRows
 from rulegen.revise.search import NodeSearch
 from rulegen.revise.split_text import MISSING, is_blank, is_ranked, read_split
@@ -35,7 +35,7 @@ def branches_of(rule_set: RuleSet, rows: NewRows, split: Split) -> tuple[Branche
     node, column = find_node(rule_set, split.rule, "split"), rule_set.column[split.column]
     if (first := required_column(rule_set, node)) not in (None, column.name):
         raise undoing_split_first("split", str(first), "Split a node below the first.")
-    node_rows = NodeRows(rule_set, rows, node)
+    node_rows = RowsAtNode(rule_set, rows, node)
     node_rows.require_outcomes("split")
     if split.at is not None:
         return _as_asked(node_rows, column, split.at)
@@ -56,7 +56,7 @@ def _best_tests(rule_set: RuleSet, rows: NewRows, node: Node, column: Column) ->
     )
 
 
-def _as_asked(node_rows: NodeRows, column: Column, at: str) -> tuple[Branches, Statistics]:
+def _as_asked(node_rows: RowsAtNode, column: Column, at: str) -> tuple[Branches, Statistics]:
     """Split at cuts or into groups. Blanks that it does not place join the branch they fit best."""
     name, node_id = column.name, node_rows.node.id
     seen = node_rows.feature(name).values.tolist() if column.kind == "nominal" else []

@@ -19,7 +19,7 @@ from rulegen.model.outcomes.base import Outcome, Statistics, total
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, ReadOptions
 from rulegen.revise.branches import required_column
-from rulegen.revise.node_rows import NodeRows, find_node
+from rulegen.revise.node_rows import RowsAtNode, find_node
 from rulegen.revise.recount import with_new_classes
 from rulegen.revise.rows import NewRows, in_memory, present
 from rulegen.revise.search import NodeSearch
@@ -50,14 +50,14 @@ def candidates(
 ) -> list[dict[str, Any]]:
     """Return each column's best split of a leaf or inner node, highest gain first."""
     node = find_node(rule_set, at, "at")
-    node_rows = NodeRows(rule_set, training, node)
+    node_rows = RowsAtNode(rule_set, training, node)
     node_rows.require_outcomes("at")
     search = NodeSearch(rule_set, training, node, _usable_though_aside(rule_set, training))
     choices = search.choices(only=required_column(rule_set, node))
     on_training = node_rows.divided([choice.tests for choice in choices])
     on_holdout = {}
     if holdout:
-        held_out = NodeRows(rule_set, holdout, node)
+        held_out = RowsAtNode(rule_set, holdout, node)
         scored = {c.column: c.tests for c in choices if held_out.has(rule_set.column[c.column])}
         on_holdout = dict(zip(scored, held_out.divided(list(scored.values()))))
 
@@ -104,7 +104,7 @@ def _caption(outcome: Outcome, statistics: Statistics) -> str | None:
     return wording(outcome).caption(statistics) if statistics.rows else None
 
 
-def _text(choice: Choice, column: Column, node_rows: NodeRows) -> str:
+def _text(choice: Choice, column: Column, node_rows: RowsAtNode) -> str:
     """Write the text that gives exactly this split."""
     blank = is_blank(column.name)
     tests, missing_apart = [test for test in choice.tests if test != blank], blank in choice.tests

@@ -48,25 +48,28 @@ def find_node(rule_set: RuleSet, node_id: str, option: str) -> Node:
     if node_id.upper() in by_id:
         return by_id[node_id.upper()]
     if node_id.upper().startswith("N"):
-        inner_ids = some([node.id for node in tree.nodes if node.children], 200) or "none"
-        raise option_error(option, f"there is no node {quoted(node_id)}. There are: {inner_ids}.")
+        if inner_ids := [node.id for node in tree.nodes if node.children]:
+            advice = f"There are: {some(inner_ids, 200)}."
+        else:
+            advice = f"The tree is the single rule {tree.nodes[0].id}, so name that."
+        raise option_error(option, f"there is no node {quoted(node_id)}. {advice}")
     rule = rule_set.find(node_id, option)
-    raise option_error(option, f"{rule.id} is no leaf of the tree. Name a leaf or an inner node.")
+    raise option_error(option, f"{rule.id} is not in the tree. Name a leaf or an inner node.")
 
 
 @dataclass(frozen=True, eq=False)
-class KeptResponse(Response):
+class CachedResponse(Response):
     """Outcomes that are tallied again and again, so their exact terms are worked out only once."""
 
     _terms: dict[float, list[list[tuple[Array, Fraction]]]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, response: Response) -> "KeptResponse":
+    def of(cls, response: Response) -> "CachedResponse":
         return cls(response.outcome, response.labels, response.amounts, response.unlabelled)
 
     @cached_property
     def labelled(self) -> Response:
-        return KeptResponse.of(self.take(self.labelled_rows))
+        return CachedResponse.of(self.take(self.labelled_rows))
 
     def exact_terms(self, centre: float) -> list[list[tuple[Array, Fraction]]]:
         if centre not in self._terms:
@@ -78,7 +81,7 @@ class Selection(NamedTuple):
     conditions: tuple[When, ...]  # the node's, and then those of the added rules
     tested: list[Array]  # the codes of their columns, as a name may come to mean other values
     numbers: Array | None  # of the rows, or None for the whole table
-    response: KeptResponse
+    response: CachedResponse
 
 
 # A person asks many questions of one node in a row, so its rows are remembered for each table's
@@ -93,7 +96,7 @@ def _selection(table: Table, conditions: tuple[When, ...]) -> Selection:
         return last
     numbers = _row_numbers(table, *conditions)
     response = table.response if numbers is None else table.response.take(numbers)
-    selection = Selection(conditions, tested, numbers, KeptResponse.of(response))
+    selection = Selection(conditions, tested, numbers, CachedResponse.of(response))
     _last_selection[table.response] = selection
     return selection
 
@@ -109,7 +112,7 @@ def _row_numbers(table: Table, path: When, *added: When) -> Array | None:
     return numbers
 
 
-class NodeRows:
+class RowsAtNode:
     """The rows of a table in memory that pass a node's path and that no added rule takes."""
 
     def __init__(self, rule_set: RuleSet, rows: NewRows, node: Node) -> None:
@@ -147,6 +150,13 @@ class NodeRows:
         for position, test in enumerate(tests):
             branch -= feature.passes(test) * kind.type(len(tests) - position)
         return branch
+
+    def shared_rows(self, first: Sequence[Condition], second: Sequence[Condition]) -> Array:
+        """Count the rows that each branch of one split has in common with each of another."""
+        height, width = len(first) + 1, len(second) + 1
+        pairs = self._branch_of_each_row(first).astype(np.intp) * width
+        pairs += self._branch_of_each_row(second)
+        return np.bincount(pairs, minlength=height * width).reshape(height, width)[:-1, :-1]
 
     def tally(self, group: Array, groups: int) -> list[Statistics]:
         """Return the statistics of each group, given each row's group."""

@@ -26,7 +26,9 @@ class Record:
             # A rule that is new keeps the reason that it was made for.
             if rule_id in self._start or rule_id not in self._reasons:
                 self._reasons[rule_id] = reason
-        if reason in RESHAPING:
+        # An adjusted split also moves rows between rules that stay, so only the flows can tell.
+        staying = before.keys() & after.keys()
+        if reason in RESHAPING and all(before[key].when == after[key].when for key in staying):
             self._note_successors(_only_in(before, after), _only_in(after, before))
         self._latest = after
         return new

@@ -15,8 +15,9 @@ from rulegen.model.outcomes.base import Statistics, total
 from rulegen.model.rules.rule import Rule
 from rulegen.model.rules.tree import Node, NodeSpec
 from rulegen.model.ruleset import RuleSet
+from rulegen.revise.adjusting import adjusted
 from rulegen.revise.branches import branches_of, required_column, undoing_split_first
-from rulegen.revise.node_rows import NodeRows, find_node, tree_of
+from rulegen.revise.node_rows import RowsAtNode, find_node, tree_of
 from rulegen.revise.rows import NewRows
 from rulegen.revise.search import NodeSearch
 from rulegen.revise.split_text import MISSING
@@ -49,18 +50,22 @@ def merge(rule_set: RuleSet, ids: Sequence[str]) -> RuleSet:
     elif statistics and statistics.rows and rule_set.whole:
         then = rule_set.outcome.answer(statistics, rule_set.whole)
     leaf = NodeSpec(node.depth, node.test, then, fallback=None if node.depth else node.fallback)
-    return _recorded(rule_set, _replacing(rule_set, node, [leaf]), node, "merge")
+    return _recorded(rule_set, rule_set.with_subtree(node, [leaf]), node, "merge")
 
 
 def branch(rule_set: RuleSet, edit: Split | Grow, rows: NewRows) -> RuleSet:
-    """Split a node, or grow a subtree in its place. `rule_set` is counted on these rows."""
+    """Split a node, adjust its split, or grow a subtree there. The rules must be counted."""
     option = "grow" if isinstance(edit, Grow) else "split"
     node = find_node(rule_set, edit.rule, option)
     if isinstance(edit, Grow):
-        specs, statistics = _grown(rule_set, node, rows)
+        new = _grafted(rule_set, node, *_grown(rule_set, node, rows))
     else:
         specs, statistics = _split(rule_set, node, edit, rows)
-    new = _recorded(rule_set, _grafted(rule_set, node, specs, statistics), node, option)
+        if node.children and node.column == edit.column:
+            new = adjusted(rule_set, node, [spec.test for spec in specs[1:] if spec.test], rows)
+        else:
+            new = _grafted(rule_set, node, specs, statistics)
+    new = _recorded(rule_set, new, node, option)
     newly_tested = (column for column in new.used if column.name not in rule_set.tests)
     return with_seen(new, rows.dataset, newly_tested)
 
@@ -82,18 +87,12 @@ def _split(
 
 def _grown(rule_set: RuleSet, node: Node, rows: NewRows) -> tuple[list[NodeSpec], list[Statistics]]:
     """Return a subtree that is learned from the node's rows, with the rows of each of its nodes."""
-    NodeRows(rule_set, rows, node).require_outcomes("grow")
+    RowsAtNode(rule_set, rows, node).require_outcomes("grow")
     subtree = NodeSearch(rule_set, rows, node).grown()
     specs = [NodeSpec(new.depth, new.test, node.then) for new in preorder(subtree)]
-    statistics = part_statistics(_replacing(rule_set, node, specs), rows.dataset)
+    statistics = part_statistics(rule_set.with_subtree(node, specs), rows.dataset)
     start = counted_parts(rule_set).index(node)
     return specs, statistics[start : start + len(specs)]
-
-
-def _replacing(rule_set: RuleSet, node: Node, specs: Sequence[NodeSpec]) -> RuleSet:
-    tree = rule_set.tree
-    assert tree
-    return rule_set.with_tree(tree.replacing(node, specs), tree.added)
 
 
 def _grafted(
@@ -112,12 +111,12 @@ def _grafted(
     parts = counted_parts(rule_set)
     start, counts = parts.index(node), list(map(rule_set.statistics, parts))
     counts[start : start + len(list(node.below()))] = statistics
-    return _replacing(rule_set, node, specs).with_statistics(counts)
+    return rule_set.with_subtree(node, specs).with_statistics(counts)
 
 
 def _recorded(old: RuleSet, new: RuleSet, node: Node, option: str) -> RuleSet:
     """Log that a person chose this node's split, and point out earlier edits that it removes."""
-    kept = {rule.id for rule in new.all_rules}
+    kept = {part.id for part in (*new.all_rules, *new.body.nodes)}
     gone = (rule for rule in old.all_rules if rule.id not in kept)
     removed = [
         f"{rule.id} ({'; '.join(edits)})" for rule in gone if (edits := _lost_edits(rule, old, new))
@@ -125,7 +124,8 @@ def _recorded(old: RuleSet, new: RuleSet, node: Node, option: str) -> RuleSet:
     removed += (
         f"the split chosen at {below.id}"
         for below in node.below()
-        if below.children and below is not node and old.history.find(SplitChosen, below.id)
+        if below.children and below.id not in {*kept, node.id}
+        if old.history.find(SplitChosen, below.id)
     )
     if removed:
         note(f"{option_name(option)}: this removes {', '.join(removed)}.")

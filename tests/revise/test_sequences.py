@@ -17,6 +17,7 @@ import rulegen
 from rulegen.emit import code
 from rulegen.model.predicates.thresholds import as_strict
 from rulegen.model.rules.rule import Role
+from rulegen.model.rules.tree import is_partition
 from rulegen.options import EmitOptions
 
 AGE = "added_years"  # a name that reads like an edit
@@ -172,6 +173,11 @@ class Sequences(RuleBasedStateMachine):
             assert before[key].role is after[key].role
         self.model = new
 
+    def adjusts(self, split):
+        key, _, how = split.partition("=")
+        node = self.rule_set.tree.node[key] if split else None
+        return bool(node and node.children and node.column == how.partition(":")[0])
+
     def edit(self, with_data, decides=lambda old, new: False, **given):
         """A later edit may take over the rows of an earlier one."""
         old, before = self.model, self.fired()
@@ -182,7 +188,7 @@ class Sequences(RuleBasedStateMachine):
                 "After this edit|next threshold|Use on_unknown|Add data=|no row can", str(error)
             )
             return False
-        self.become(new, "move" in given)
+        self.become(new, moved="move" in given or self.adjusts(given.get("split", "")))
         for j, (was, now) in enumerate(zip(before, self.fired())):
             if decides(was, now) and not self.rule_set.refers(now):
                 self.held[j] = now.then
@@ -241,6 +247,23 @@ class Sequences(RuleBasedStateMachine):
             self.is_resized = True
             self.thresholds = set() if how == "," or at_inner_node else self.thresholds
             self.thresholds |= {(AGE, 47)} if "47" in how else set()
+
+    def adjustments(self):
+        nodes = [node for node in self.rule_set.body.nodes if node.children]
+        splits = [how for how in STEERS if how.startswith("=")]
+        return [(node, how) for node in nodes for how in splits if self.adjusts(node.id + how)]
+
+    @precondition(lambda self: self.adjustments())
+    @rule(number=NUMBERS)
+    def adjust(self, number):
+        adjustments, old = self.adjustments(), self.rule_set
+        node, how = adjustments[number % len(adjustments)]
+        if self.edit(True, split=node.id + how):
+            self.is_resized, self.thresholds = True, set()
+            assert is_partition([each.spec for each in self.rule_set.tree.nodes])
+            answers = {each.id: each.then for each in self.rule_set.rules}
+            for locked in filter(old.history.locks_answer, old.rules):
+                assert answers.get(locked.id, locked.then) == locked.then
 
     @precondition(lambda self: "positive" in self.options and not self.has_limits)
     @rule(cutoff=st.sampled_from([0.05, 0.5, 0.95]), with_data=st.booleans())

@@ -280,7 +280,8 @@ def test_candidates_have_the_figures_of_the_splits_that_they_name(options, at):
         assert (
             split.fingerprint == model.edit(ROWS, split=f"{at}={candidate['column']}").fingerprint
         )
-        new_ids = [rule.id for rule in split.rules if rule.id not in {r.id for r in model.rules}]
+        place = node_ids(model).index(at)
+        new_ids = [child.id for child in split._rule_set.tree.nodes[place].children]
         for prefix, rows in (("", ROWS), ("holdout_", LATER)):
             fired = [rule.id for rule in split.explain(rows)]
             parts = [[row for row, key in zip(rows, fired) if key == new] for new in new_ids]
