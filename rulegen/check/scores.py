@@ -4,7 +4,7 @@ The fields have the names of the keys that `evaluate` writes as JSON.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import NamedTuple
@@ -12,11 +12,13 @@ from typing import NamedTuple
 from rulegen.check.decisions import Decision, decisions
 from rulegen.check.observation import Tally
 from rulegen.model.columns.column import Label
-from rulegen.model.outcomes.base import Answered, Sample, total
+from rulegen.model.outcomes.base import Answered, Outcome, Sample, Statistics, total
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Exposure, Quantity
 from rulegen.model.outcomes.rate import Rate
 from rulegen.model.outcomes.significance import auc
+from rulegen.model.rules.rule import Rule
+from rulegen.model.ruleset import RuleSet
 
 
 class ClassScore(NamedTuple):
@@ -156,13 +158,19 @@ def _class_scores(outcome: Classes, sample: Sample, tallies: Sequence[Tally]) ->
 
 
 def _auc(tally: Tally) -> float | None:
+    by_rule = zip(tally.rule_set.all_rules, tally.statistics)
+    return auc_of_rules(tally.rule_set, tally.sample.outcome, by_rule)
+
+
+def auc_of_rules(
+    rule_set: RuleSet, outcome: Outcome, by_rule: Iterable[tuple[Rule, Statistics]]
+) -> float | None:
     """Return the AUC where rows are ranked by their rule's saved share of the second class."""
-    rule_set, outcome = tally.rule_set, tally.sample.outcome
     whole = rule_set.whole
     if not (whole and whole.rows and len(rule_set.outcome.classes) == len(outcome.classes) == 2):
         return None
     groups = []
-    for rule, statistics in zip(rule_set.all_rules, tally.statistics):
+    for rule, statistics in by_rule:
         saved = rule_set.counts.statistics[rule.id] if rule_set.rows(rule) else whole
         negatives, positives = map(float, outcome.weights(statistics))
         groups.append((outcome.shares(saved)[outcome.classes[1]], negatives, positives))

@@ -28,19 +28,24 @@ def shares(*values):
     return [f"{value:.1%}" for value in values]
 
 
+def of_ranking(rows, rates):
+    """The AUC by its definition: the share of pairs in which the bad row has the higher rate."""
+    bad, good = (rates[rows.outcome == label].to_numpy() for label in ("bad", "good"))
+    area = (bad[:, None] > good).mean() + (bad[:, None] == good).mean() / 2
+    return [f"{area:.3f}", *shares(len(bad) / (len(bad) + len(good)))]
+
+
 def of_flags(rows, answers):
     flagged, known = answers == "bad", rows.outcome.notna()
     bad = rows.outcome == "bad"
-    return shares(
-        flagged.mean(), flagged[bad].mean(), bad[flagged & known].mean(), bad[known].mean()
-    )
+    return shares(flagged.mean(), flagged[bad].mean(), bad[flagged & known].mean())
 
 
 def of_bands(rows, answers):
     known, bad = rows.outcome.notna(), rows.outcome == "bad"
     bands = [answers == name for name in ("decline", "approve")]
-    by_band = [figure for band in bands for figure in (band.mean(), bad[band & known].mean())]
-    return shares(*by_band, bad[known].mean())
+    by_band = [(band.mean(), bad[band & known].mean(), band[bad].mean()) for band in bands]
+    return shares(*by_band[0], *by_band[1])
 
 
 def of_quantity(rows, answers):
@@ -62,7 +67,11 @@ def test_the_figures_equal_a_recount(client, options, recount):
     html, model = page.get("/header").text, page.workspace.current.model
     for name, rows in samples.items():
         answers = pd.Series(model.predict(f"{name.lower()}.csv"), rows.index)
-        assert figures(html, name) == recount(rows, answers)
+        expected = recount(rows, answers)
+        if "positive" in options:
+            rates = [rule.rate for rule in model.explain(f"{name.lower()}.csv")]
+            expected += of_ranking(rows, pd.Series(rates, rows.index))
+        assert figures(html, name) == expected
 
 
 def test_names_stay_text_and_a_missing_holdout_is_mentioned(client):

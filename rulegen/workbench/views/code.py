@@ -24,7 +24,7 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
 from rulegen.sql.dialects import DIALECTS, find_dialect
 from rulegen.targets import TARGETS
-from rulegen.workbench.views.support import render, unlocked, workspace
+from rulegen.workbench.views.support import body, render, unlocked, workspace
 
 blueprint = Blueprint("code", __name__)
 
@@ -88,9 +88,7 @@ def chosen_dialect() -> str:
 
 @blueprint.post("/code/dialect")
 def choose_dialect() -> dict[str, Any]:
-    body = request.get_json()
-    name = body.get("dialect") if isinstance(body, dict) else body
-    current_app.config["DIALECT"] = find_dialect(str(name)).name
+    current_app.config["DIALECT"] = find_dialect(body(dialect=str)["dialect"]).name
     return {}
 
 

@@ -3,32 +3,25 @@
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response
 
 from rulegen.check.flows import recorded_impact
 from rulegen.errors import RulegenError, plural
-from rulegen.model.language.words import word
 from rulegen.workbench.commands import replay, starting_file
-from rulegen.workbench.headline import Cell, headline
+from rulegen.workbench.headline import Cell, ScoreChange, rule_count, score_changes
 from rulegen.workbench.step_wording import Action, describe_step
 from rulegen.workbench.steps import Step
 from rulegen.workbench.views.code import highlighted
 from rulegen.workbench.views.export import attachment
-from rulegen.workbench.views.support import destination, render, workspace
+from rulegen.workbench.views.support import body, destination, render, workspace
 
 blueprint = Blueprint("history", __name__)
-
-
-class ScoreLine(NamedTuple):
-    name: str
-    training: Cell
-    holdout: Cell | None
 
 
 class Entry(NamedTuple):
     actions: list[Action]
     rules: Cell
-    scores: list[ScoreLine]
+    scores: list[ScoreChange]
     effect: str
     notes: list[str]
 
@@ -51,32 +44,11 @@ def _new_entry(step: Step, previous: Step | None) -> Entry:
         effect = f"Changed the answer of {rows}" if impact.changed_rows else "Changed no answer"
     return Entry(
         describe_step(step, previous, was_opened),
-        _rule_count(step, previous or step),
-        _score_lines(step, previous or step),
+        rule_count(step, previous or step),
+        score_changes(previous or step, step),
         effect,
         list(step.notes),
     )
-
-
-def _rule_count(step: Step, previous: Step) -> Cell:
-    now, before = (sum(not r.is_fallback for r in s.rule_set.rules) for s in (step, previous))
-    change = "" if now == before else f"{now - before:+,}".replace("-", "−")
-    return Cell(f"{now:,}", change)
-
-
-def _score_lines(step: Step, previous: Step) -> list[ScoreLine]:
-    """Return the header's figures, with their change if both steps counted the same rows."""
-    has_same_rows = step.division.held_bits == previous.division.held_bits
-    headings, rows = headline(step, previous if has_same_rows else step)
-    lines = []
-    for j, heading in enumerate(headings):
-        name = heading.name
-        if heading.decision is not None:
-            name = f"{word(heading.decision)}: {name.lower()}"
-        if not heading.is_baseline:
-            holdout = rows["Holdout"][j] if "Holdout" in rows else None
-            lines.append(ScoreLine(name, rows["Training"][j], holdout))
-    return lines
 
 
 @blueprint.get("/history")
@@ -98,11 +70,7 @@ def history() -> str:
 
 @blueprint.post("/history/go")
 def go_to() -> dict[str, Any]:
-    body = request.get_json()
-    position = body.get("position") if isinstance(body, dict) else None
-    if type(position) is not int:
-        raise RulegenError("Name the step by its position.")
-    workspace().go_to(position)
+    workspace().go_to(body(position=int)["position"])
     return {}
 
 

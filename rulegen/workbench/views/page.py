@@ -5,9 +5,8 @@ from typing import Any
 from flask import Blueprint, Response, current_app, request, send_from_directory
 
 from rulegen.emit.render import folder
-from rulegen.errors import RulegenError
 from rulegen.workbench.selection import selection_now
-from rulegen.workbench.views.support import destination, render, unlocked, workspace
+from rulegen.workbench.views.support import body, destination, render, unlocked, workspace
 
 blueprint = Blueprint("page", __name__)
 
@@ -43,7 +42,7 @@ def state() -> dict[str, Any]:
 
 @blueprint.post("/edit")
 def edit() -> dict[str, Any]:
-    workspace().edit(_body())
+    workspace().edit(body())
     return {"notes": list(workspace().current.notes)}
 
 
@@ -63,14 +62,7 @@ def redo() -> dict[str, Any]:
 def save() -> dict[str, Any]:
     """Save the rules, or ask before replacing a file. The request cannot say where to save."""
     target = destination()
-    if (conflict := target.conflict()) and _body().get("replace") is not True:
+    if (conflict := target.conflict()) and body().get("replace") is not True:
         return {"conflict": conflict}
     text = target.save()
     return {"saved": str(target.path)} if target.path else {"download": target.name, "text": text}
-
-
-def _body() -> dict[str, Any]:
-    body = request.get_json()
-    if not isinstance(body, dict):
-        raise RulegenError("The request must be a JSON object.")
-    return body

@@ -39,7 +39,7 @@ function clearError(field) {
   field.removeAttribute("aria-errormessage");
 }
 
-function paragraph(text, className) {
+export function paragraph(text, className) {
   return Object.assign(document.createElement("p"), { textContent: text, className });
 }
 
