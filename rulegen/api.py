@@ -37,7 +37,7 @@ from rulegen.options import (
 from rulegen.options.checks import held_share
 from rulegen.options.rows import keywords, table
 from rulegen.report.records import RuleRecord, record_of
-from rulegen.revise.holdout import holdout_table, is_none, training_and_holdout
+from rulegen.revise.holdout import Division, holdout_table, is_none
 from rulegen.rulefile.reader import parse
 from rulegen.scoring.inputs import read_for
 
@@ -103,10 +103,11 @@ class Model:
 
     def _divided(
         self, data: Any, holdout: Any, reading: ReadOptions
-    ) -> tuple[RawTable, RawTable | None]:
-        """Read the rows to count, and any holdout. A share keeps back what `learn` would."""
+    ) -> tuple[Division, RawTable, RawTable | None]:
+        """Read the rows to count, and any holdout. A share holds out what `learn` would."""
         raw = read_for(self._rule_set, data, reading)
-        return training_and_holdout(self._rule_set, raw, holdout, reading)
+        division = Division.of(self._rule_set, raw, holdout, reading)
+        return division, *division.split(raw)
 
     @keywords(table(ReadOptions))
     def explain(self, rows: Any, **given: Any) -> list[RuleRecord]:
@@ -198,7 +199,7 @@ class Model:
         from rulegen.revise.candidates import candidates_in_table
 
         reading = self._reading(data, given)
-        training, held_out = self._divided(data, given.get("holdout"), reading)
+        _, training, held_out = self._divided(data, given.get("holdout"), reading)
         return candidates_in_table(self._rule_set, training, reading, at, held_out)
 
     @keywords(SQL_NAMES, table(EmitOptions, "as_name"), table(ReadOptions))
@@ -224,8 +225,9 @@ class Model:
         from rulegen.revise.recount import recount
 
         reading = self._reading(data, given)
-        training, held_out = self._divided(data, given.get("holdout"), reading)
-        return _scored(recount(self._rule_set, training, reading), held_out, reading)
+        division, training, held_out = self._divided(data, given.get("holdout"), reading)
+        rule_set = recount(division.recorded_in(self._rule_set), training, reading)
+        return _scored(rule_set, held_out, division)
 
     @keywords(table(EditOptions), table(ReadOptions), HOLDOUT)
     def edit(self, data: Any = None, **given: Any) -> "Model":
@@ -236,12 +238,14 @@ class Model:
         from rulegen.revise.edit import edit
 
         options, reading = EditOptions.of(given), self._reading(data, given)
-        training, held_out, holdout = None, None, given.get("holdout")
-        if data is not None:
-            training, held_out = self._divided(data, holdout, reading)
-        elif not is_none(holdout):
-            held_out = _holdout_alone(self._rule_set, holdout, reading)
-        return _scored(edit(self._rule_set, options, training, reading), held_out, reading)
+        old, holdout = self._rule_set, given.get("holdout")
+        if data is None:
+            held_out = None if is_none(holdout) else _holdout_alone(old, holdout, reading)
+            return _scored(edit(old, options, None, reading), held_out, Division(reading))
+        division, training, held_out = self._divided(data, holdout, reading)
+        old = division.recorded_in(old)
+        new = division.after_change(old, edit(old, options, training, reading))
+        return _scored(new, held_out, division)
 
     @keywords(table(ReadOptions), table(DatabaseOptions))
     def refresh(self, data: Any, **given: Any) -> "Model":
@@ -251,7 +255,8 @@ class Model:
 
         reading, database = self._reading(data, given), DatabaseOptions.of(given)
         with new_rows(self._rule_set, data, reading, database) as rows:
-            return Model(refresh(self._rule_set, rows))
+            refreshed = refresh(self._rule_set, rows)
+        return Model(Division(reading).after_change(self._rule_set, refreshed))
 
     def save(self, path: Path) -> None:
         """Write the JSON rule file, which `load` reads."""
@@ -282,11 +287,12 @@ def _holdout_alone(rule_set: RuleSet, holdout: Any, reading: ReadOptions) -> Raw
     return holdout_table(rule_set, holdout, reading)
 
 
-def _scored(rule_set: RuleSet, held_out: RawTable | None, reading: ReadOptions) -> Model:
+def _scored(rule_set: RuleSet, held_out: RawTable | None, division: Division) -> Model:
     """Make a model whose listings also show its figures on any holdout."""
     model = Model(rule_set)
     if held_out is not None:
-        model._unseen = observation.held_out(rule_set, held_out, reading)
+        may_be_seen = division.may_be_seen_by(rule_set)
+        model._unseen = observation.held_out(rule_set, held_out, division.reading, may_be_seen)
     return model
 
 
@@ -323,7 +329,7 @@ def learn(
 
 
 @keywords(IMPORTING, table(ReadOptions), HOLDOUT)
-def load(path: Path, data: Any = None, **given: Any) -> Model:
+def load(path: Path | sources.File, data: Any = None, **given: Any) -> Model:
     """Open a rule file, and recount it on any `data`. With `data`, `path` may be a policy.
 
     A policy is an SQL CASE or a decision table. The options are those of `rulegen compile`.
@@ -341,7 +347,7 @@ def load(path: Path, data: Any = None, **given: Any) -> Model:
         model = model.recount(data, holdout=holdout, **reading.given)
     else:
         held_out = None if is_none(holdout) else _holdout_alone(model._rule_set, holdout, reading)
-        model = _scored(model._rule_set, held_out, reading)
+        model = _scored(model._rule_set, held_out, Division(reading))
         model._file = file.name
     model._origin = Origin.of(file, data, {})
     return model

@@ -35,7 +35,8 @@ from rulegen.options import (
     recipe_of,
 )
 from rulegen.options.checks import held_share
-from rulegen.revise.holdout import KeptBack, is_none, kept_back
+from rulegen.revise.held_out_rows import HeldOutRows, choose_held_out
+from rulegen.revise.holdout import Division, is_none, with_holdout_record
 from rulegen.scoring.inputs import read_for
 
 
@@ -75,29 +76,34 @@ class Learning:
         progress("reading")
         return self.from_table(sources.read(source, self.reading))
 
-    def kept_back(self, raw: RawTable) -> KeptBack | None:
-        """Choose the rows to keep back, if the holdout is a share."""
+    def held_out_rows(self, raw: RawTable) -> HeldOutRows | None:
+        """Choose the rows to hold out, if the holdout is a share."""
         if not (share := held_share(self.holdout)):
             return None
-        return kept_back(raw, share, self.columns, self.options, self.reading)
+        return choose_held_out(raw, share, self.columns, self.options, self.reading)
 
     def from_table(
-        self, raw: RawTable, kept: KeptBack | None = None
+        self, raw: RawTable, chosen: HeldOutRows | None = None
     ) -> tuple[RuleSet, Sample | None]:
-        """Learn from a table in memory. Pass `kept` if the rows to keep back are chosen already."""
-        held_out, groups = None, None
-        if kept := kept or self.kept_back(raw):
-            raw, held_out, groups = raw.keep(~kept.rows), raw.keep(kept.rows), kept.groups
+        """Learn from a table in memory. Pass `chosen` if the held-out rows are known already."""
+        held_out = None
+        if chosen := chosen or self.held_out_rows(raw):
+            raw, held_out = raw.keep(~chosen.mask), raw.keep(chosen.mask)
         algorithm = find_algorithm(self.options.algorithm)
         table = algorithm.table(raw, self.columns, self.reading, self.options)
         del raw
         release_arrow_memory(len(table))
         rule_set, unseen = self._learn(MemoryDataset(table))
-        if not held_out:
+        if not (chosen and held_out):
             return rule_set, unseen
-        unseen = observation.held_out(rule_set, held_out, self.reading)
+        start, division = self.options.start_from, Division.holding_out(chosen, self.reading)
+        may_be_seen = bool(start and division.may_be_seen_by(start))
+        if not may_be_seen:
+            rule_set = with_holdout_record(rule_set, chosen.record)
+        unseen = observation.held_out(rule_set, held_out, self.reading, may_be_seen)
         if unseen and self.wants_estimate:
-            rule_set = _expecting(rule_set, on_holdout(rule_set, held_out, self.reading, groups))
+            expected = on_holdout(rule_set, held_out, self.reading, chosen.groups)
+            rule_set = _expecting(rule_set, expected)
         return rule_set, unseen
 
     def _in_database(self, source: Any) -> tuple[RuleSet, Sample | None]:

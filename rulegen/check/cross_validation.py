@@ -52,7 +52,9 @@ class CrossValidation(Evaluation):
 
     @property
     def decisions(self) -> list[Decision]:
-        return decisions(*self.sample, self.task) if self.sample else []
+        return (
+            decisions(self.sample.outcome, self.sample.answered, self.task) if self.sample else []
+        )
 
 
 def cross_validate(

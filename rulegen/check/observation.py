@@ -309,7 +309,9 @@ def _causes(
     return causes
 
 
-def held_out(rule_set: RuleSet, raw: RawTable, reading: ReadOptions) -> Sample | None:
+def held_out(
+    rule_set: RuleSet, raw: RawTable, reading: ReadOptions, may_be_seen: bool
+) -> Sample | None:
     """Score the rows that were kept back from learning, or note why that cannot be done."""
     target = rule_set.outcome.target
     try:
@@ -317,6 +319,7 @@ def held_out(rule_set: RuleSet, raw: RawTable, reading: ReadOptions) -> Sample |
     except RulegenError as error:  # as when they share no class with the other rows
         note(f"The holdout cannot be scored. {error}")
         return None
+    sample = sample._replace(may_be_seen=may_be_seen)
     note(captions.holdout(sample))
     return sample
 

@@ -76,7 +76,7 @@ class Review(Evaluation):
 
     @cached_property
     def decisions(self) -> list[Decision]:
-        return decisions(*self.all_rows, self.rule_set.task)
+        return decisions(self.all_rows.outcome, self.all_rows.answered, self.rule_set.task)
 
     @property
     def unlabelled(self) -> int:

@@ -86,7 +86,7 @@ class Evaluation:
 
     @property
     def decisions(self) -> list[Decision]:
-        return decisions(*self.sample) if self.sample else []
+        return decisions(self.sample.outcome, self.sample.answered) if self.sample else []
 
 
 def pooled(tallies: Sequence[Tally]) -> Sample:
@@ -98,7 +98,8 @@ def pooled(tallies: Sequence[Tally]) -> Sample:
 
 def score(tallies: Sequence[Tally]) -> Scores:
     """Score the rows of all these folds together."""
-    outcome, answered = sample = pooled(tallies)
+    sample = pooled(tallies)
+    outcome, answered = sample.outcome, sample.answered
     if isinstance(outcome, Classes):
         return _class_scores(outcome, sample, tallies)
     assert isinstance(outcome, Quantity)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from rulegen import api, targets
 from rulegen.check.observation import with_holdout
@@ -32,10 +32,19 @@ Given = dict[str, Any]
 Outputs = Sequence[str | None]  # None is stdout
 
 
+def source_kind(
+    source: str, file: sources.File | None, data: str | None
+) -> Literal["table", "rule file", "policy"]:
+    """Tell what a command's source is. It has no `file` if it is a database."""
+    if file and file.holds_rules:
+        return "rule file"
+    return "policy" if file and (data or source.lower().endswith(".sql")) else "table"
+
+
 def run(source: str, to: str | None, outputs: Outputs, data: str | None, given: Given) -> None:
     file = None if sources.is_url(source) else sources.open_file(source)
-    is_saved = bool(file and file.holds_rules)
-    is_policy = bool(file and data and not is_saved)
+    kind = source_kind(source, file, data)
+    is_saved, is_policy = kind == "rule file", kind == "policy" and bool(data)
     if not is_policy:
         for name in PolicyOptions.of(given).given:
             raise option_error(name, "this is for importing a policy with --data. Leave it out.")
@@ -61,7 +70,7 @@ def run(source: str, to: str | None, outputs: Outputs, data: str | None, given: 
         model = _imported(file, data, for_rules, reading)
     elif data:
         raise RulegenError("--data goes with a rule file or a policy, not with a database.")
-    elif source.lower().endswith(".sql"):
+    elif kind == "policy":
         raise RulegenError(f"To import {source}, name the table that it is for: --data TABLE")
     else:
         model = api.learn(

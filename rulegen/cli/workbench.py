@@ -9,7 +9,7 @@ from typing import Any
 
 from rulegen import api
 from rulegen.cli import flags, terminal
-from rulegen.cli.compile import LEARNING
+from rulegen.cli.compile import LEARNING, source_kind
 from rulegen.db.urls import is_database
 from rulegen.errors import RulegenError, note, option_error
 from rulegen.formats import sources
@@ -24,11 +24,14 @@ from rulegen.options import (
 )
 from rulegen.options.command_line import spell_options, spell_path
 from rulegen.options.rows import table
+from rulegen.revise.holdout import recorded_share
+from rulegen.workbench.commands import counting_options
 from rulegen.workbench.saving import DEFAULT_NAME, Destination
 from rulegen.workbench.server.serving import Server, listen, show_in_browser
 from rulegen.workbench.workspace import Workspace
 
 DEFAULT_HOLDOUT = "25%"
+POLICY_ONLY = table(PolicyOptions) | table(EmitOptions, "dialect", "as_name")
 # Windows has no SIGHUP.
 STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 Given = dict[str, Any]
@@ -37,7 +40,6 @@ Given = dict[str, Any]
 def run(
     source: str, data: str | None, output: str | None, port: int, browser: bool, given: Given
 ) -> None:
-    given = given | {"holdout": given["holdout"] or DEFAULT_HOLDOUT}
     file = None if sources.is_url(source) else sources.open_file(source)
     is_rule_file = bool(file and file.holds_rules)
     can_save_over = is_rule_file and os.path.isfile(source) and not source.endswith(".gz")
@@ -55,8 +57,7 @@ def run(
             with Server(workspace, listener, destination) as server:
                 _serve(server, output, browser)
         finally:
-            if destination.has_unsaved_edits:
-                _recover(destination, data or source, output, given)
+            _recover(workspace, destination, data or source, output)
 
 
 def _check_output(output: str) -> None:
@@ -70,30 +71,28 @@ def _check_output(output: str) -> None:
 
 
 def _workspace(source: str, file: sources.File | None, data: str | None, given: Given) -> Workspace:
-    counting = flags.among(given, table(ReadOptions), HOLDOUT)
-    is_policy = bool(file and data and not file.holds_rules)
-    if not is_policy:
-        for name in flags.among(
-            given, table(PolicyOptions), table(EmitOptions, "dialect", "as_name")
-        ):
-            raise option_error(name, "this is for importing a policy with --data. Leave it out.")
-    if file is None or not (data or file.holds_rules or source.lower().endswith(".sql")):
+    counting = {"holdout": DEFAULT_HOLDOUT} | flags.among(given, table(ReadOptions), HOLDOUT)
+    kind = source_kind(source, file, data)
+    if kind != "policy" and (unused := flags.among(given, POLICY_ONLY)):
+        message = "this is for importing a policy with --data. Leave it out."
+        raise option_error(next(iter(unused)), message)
+    if file is None or kind == "table":
         return Workspace(file or source, None, flags.among(given, LEARNING, ON_UNKNOWN) | counting)
     if not data:
         raise RulegenError(f"To open {file.name}, name the table that it is for: --data TABLE")
     if is_database(data, DatabaseOptions()):
         return Workspace(data, None, {})  # which explains why it cannot
-    importing = flags.among(given, IMPORTING) if is_policy else {}
+    importing = flags.among(given, IMPORTING) if kind == "policy" else {}
     others = {name: value for name, value in given.items() if name not in importing}
     flags.refuse_learning(others, file.name, LEARNING, ON_UNKNOWN)
     # A policy's table is read twice, so stdin or a pipe must be kept in memory.
     rows = sources.open_file(data) if data == "-" or Path(data).is_fifo() else data
-    return Workspace(rows, _load(file, rows, importing | counting), importing | counting)
-
-
-def _load(file: Any, rows: Any, options: Given) -> api.Model:
-    """Open a rule file, which the workspace then recounts, or import a policy."""
-    return api.load(file) if file.holds_rules else api.load(file, rows, **options)
+    if kind == "policy":
+        options = importing | counting
+        return Workspace(rows, api.load(file, rows, **options), options)
+    rules = api.load(file)
+    counting["holdout"] = given["holdout"] or recorded_share(rules._rule_set) or DEFAULT_HOLDOUT
+    return Workspace(rows, rules, counting)
 
 
 def _serve(server: Server, output: str, browser: bool) -> None:
@@ -116,12 +115,17 @@ def _stop(number: int, frame: object) -> None:
     sys.exit(0 if number == signal.SIGINT else 128 + number)
 
 
-def _recover(destination: Destination, data: str, output: str, given: Given) -> None:
-    path = destination.write_recovery_file()
-    options = flags.among(given, table(ReadOptions), HOLDOUT)
-    if options["holdout"] == DEFAULT_HOLDOUT:
-        del options["holdout"]
-    command = ["rulegen workbench", spell_path(str(path)), "--data", spell_path(data)]
-    command += [*spell_options(options), "-o", spell_path(output)]
-    with suppress(OSError):  # after SIGHUP the terminal may be gone
-        note(f"Your unsaved edits are in {path}. To go on with them:\n  {' '.join(command)}")
+def _recover(workspace: Workspace, destination: Destination, data: str, output: str) -> None:
+    """Write the steps that are not saved, and say how to go on with each."""
+    positions = destination.positions_at_risk()
+    recoveries = [destination.write_recovery_files(position) for position in positions]
+    for position, (rules, commands) in zip(positions, recoveries):
+        options = counting_options(workspace.steps[position])
+        options["holdout"] = options["holdout"] or "0%"
+        command = ["rulegen workbench", spell_path(str(rules)), "--data", spell_path(data)]
+        command += [*spell_options(options), "-o", spell_path(output)]
+        is_current = position == workspace.position
+        what = "Your unsaved rules" if is_current else "The later steps, which you went back from,"
+        history = f", and the commands that repeat them are in {commands}" if commands else ""
+        with suppress(OSError):  # after SIGHUP the terminal may be gone
+            note(f"{what} are in {rules}{history}. To go on with them:\n  {' '.join(command)}")

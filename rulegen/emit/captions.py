@@ -86,7 +86,9 @@ def all_rows(statistics: Statistics, noun: str = "row") -> str:
 
 def holdout(unseen: Sample, task: Task | None = None) -> str:
     fit = wording_for(unseen.outcome, task).describe_fit(unseen.answered)
-    return f"Holdout: {fit} on {all_rows(unseen.whole, 'unseen row')}."
+    rows = all_rows(unseen.whole, f"{unseen.adjective} row")
+    caution = ", which the rules may have seen" if unseen.may_be_seen else ""
+    return f"Holdout: {fit} on {rows}{caution}."
 
 
 def definitions(rule_set: RuleSet) -> list[str]:

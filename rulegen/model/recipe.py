@@ -1,6 +1,14 @@
 """The options that rules were learned with, so that a refresh can obey them."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class HoldoutRecord(NamedTuple):
+    """Identifies the rows of a table that were held out, and that the rules have never seen."""
+
+    share: float
+    digest: str  # of their content, so it does not depend on their order or the file's format
 
 
 @dataclass(frozen=True)
@@ -23,3 +31,4 @@ class Recipe:
     time: str | int | None = None
     dialect: str | None = None  # of the SQL that the rules were imported from
     target_by_default: bool = False  # nobody named the target, so it is the last column
+    holdout: HoldoutRecord | None = None  # where a share of the table was held out

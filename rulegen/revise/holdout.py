@@ -1,43 +1,90 @@
 """Divide a table into the rows to learn from and the rows to keep back."""
 
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any
 
 import numpy as np
 
 from rulegen.db.urls import is_database
-from rulegen.errors import holding_notes, note, option_error
-from rulegen.formats.raw import Array, RawTable
-from rulegen.learner.algorithms import ALGORITHMS, find_algorithm
-from rulegen.learner.data.dataset import MemoryDataset
-from rulegen.learner.screening.groups import with_groups
+from rulegen.errors import note, option_error
+from rulegen.formats.raw import RawTable
+from rulegen.learner.algorithms import ALGORITHMS
+from rulegen.model.recipe import HoldoutRecord
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions
 from rulegen.options.checks import held_share
+from rulegen.revise.held_out_rows import HeldOutRows, choose_held_out
 from rulegen.rulefile.options import write_options
 from rulegen.scoring.inputs import read_for
-from rulegen.table import partition
 
 
-class KeptBack(NamedTuple):
-    rows: Array  # for each row of the table, whether it is held out
-    groups: dict[int, int]  # the group of each line, if the rows come in groups
+@dataclass(frozen=True, eq=False)
+class Division:
+    """How a table is read, and divided into training rows and a holdout. It holds little memory."""
+
+    reading: ReadOptions
+    held_bits: bytes | None = None  # one bit for each row, where a share is held out
+    record: HoldoutRecord | None = None  # of those rows
+    other_table: RawTable | None = None  # a holdout that is a table of its own
+    number: int = field(default_factory=count().__next__)  # unlike `id`, it never recurs
+
+    @classmethod
+    def holding_out(cls, rows: HeldOutRows, reading: ReadOptions) -> "Division":
+        return cls(reading, np.packbits(rows.mask).tobytes(), rows.record)
+
+    @classmethod
+    def of(cls, rule_set: RuleSet, raw: RawTable, holdout: Any, reading: ReadOptions) -> "Division":
+        """Divide a table for existing rules. `holdout` may be a share, a table, "0%" or None.
+
+        A share holds out the same rows as it does in learning.
+        """
+        if is_none(holdout):
+            return cls(reading)
+        if not (share := held_share(holdout)):
+            return cls(reading, other_table=holdout_table(rule_set, holdout, reading))
+        given = options_of(rule_set, raw)
+        rows = choose_held_out(raw, share, ColumnOptions.of(given), LearnOptions.of(given), reading)
+        _warn_if_all_were_seen(rule_set, raw)
+        return cls.holding_out(rows, reading)
+
+    def split(self, raw: RawTable) -> tuple[RawTable, RawTable | None]:
+        """Return the training rows, and the holdout if there is one."""
+        if self.held_bits is None:
+            return raw, self.other_table
+        bits = np.frombuffer(self.held_bits, dtype=np.uint8)
+        is_held_out = np.unpackbits(bits, count=len(raw)).view(bool)
+        return raw.keep(~is_held_out), raw.keep(is_held_out)
+
+    def may_be_seen_by(self, rule_set: RuleSet) -> bool:
+        """Check whether a share is held out that these rules may have been learned from."""
+        was_changed = rule_set.history.changes or rule_set.history.edited_by_hand
+        is_fresh_policy = rule_set.is_imported and not was_changed
+        return self.record not in (None, rule_set.recipe.holdout) and not is_fresh_policy
+
+    def recorded_in(self, rule_set: RuleSet) -> RuleSet:
+        """Record the held-out rows in rules that are known not to have seen them."""
+        if self.record is None or self.may_be_seen_by(rule_set):
+            return rule_set
+        return with_holdout_record(rule_set, self.record)
+
+    def after_change(self, old: RuleSet, new: RuleSet) -> RuleSet:
+        """Drop the record of a holdout if the rules were changed on rows that may include it."""
+        if old.recipe.holdout in (None, self.record) or new.fingerprint == old.fingerprint:
+            return new
+        return with_holdout_record(new, None)
 
 
-def kept_back(
-    raw: RawTable, share: float, columns: ColumnOptions, options: LearnOptions, reading: ReadOptions
-) -> KeptBack:
-    """Choose this share of the rows: the latest, or whole groups, or else some of each class."""
-    with holding_notes():  # they are given when the training rows are read
-        table = find_algorithm(options.algorithm).table(raw, columns, reading, options)
-        screened = with_groups(MemoryDataset(table), discount=False)
-    assert isinstance(screened, MemoryDataset)
-    keys = screened.table.keys  # screening may have found a group
-    table = replace(table, keys=keys)
-    groups = dict(zip(keys["line"].tolist(), keys["group"].tolist())) if "group" in keys else {}
-    lines = table.keys["line"][partition.held_out(table, share)]
-    lines = np.append(lines, partition.unlabelled_held_out(table.all_rows, lines, share))
-    return KeptBack(np.isin(raw.lines, lines), groups)
+def with_holdout_record(rule_set: RuleSet, record: HoldoutRecord | None) -> RuleSet:
+    if rule_set.recipe.holdout == record:
+        return rule_set
+    return replace(rule_set, recipe=replace(rule_set.recipe, holdout=record))
+
+
+def recorded_share(rule_set: RuleSet) -> str | None:
+    """Return the share that was held out when these rules were made, as in "25%"."""
+    record = rule_set.recipe.holdout
+    return f"{100 * record.share:.12g}%" if record else None
 
 
 def options_of(rule_set: RuleSet, raw: RawTable) -> dict[str, Any]:
@@ -55,16 +102,13 @@ def options_of(rule_set: RuleSet, raw: RawTable) -> dict[str, Any]:
     return {name: value for name, value in given.items() if name not in implied}
 
 
-def kept_back_for(rule_set: RuleSet, raw: RawTable, share: float, reading: ReadOptions) -> Array:
-    """Mark the rows that learning these rules with this holdout kept back, or would have."""
+def _warn_if_all_were_seen(rule_set: RuleSet, raw: RawTable) -> None:
     whole = rule_set.whole
     if whole and whole.volume == len(raw) and not rule_set.counts.recounted:
         note(
             f"These rules were learned from as many rows as {raw.name} has. If they have seen it"
             " all, the holdout is not new to them, and its score is too good."
         )
-    given = options_of(rule_set, raw)
-    return kept_back(raw, share, ColumnOptions.of(given), LearnOptions.of(given), reading).rows
 
 
 def is_none(holdout: Any) -> bool:
@@ -79,18 +123,3 @@ def holdout_table(rule_set: RuleSet, holdout: Any, reading: ReadOptions) -> RawT
     if is_database(holdout, DatabaseOptions()):
         raise option_error("holdout", "give a file, a frame or a share here, not a database.")
     return read_for(rule_set, holdout, replace(reading, rows=None))
-
-
-def training_and_holdout(
-    rule_set: RuleSet, raw: RawTable, holdout: Any, reading: ReadOptions
-) -> tuple[RawTable, RawTable | None]:
-    """Return the training rows and the holdout, which may be a share, a table, "0%" or None.
-
-    A share keeps back the same rows as it does in learning.
-    """
-    if is_none(holdout):
-        return raw, None
-    if not (share := held_share(holdout)):
-        return raw, holdout_table(rule_set, holdout, reading)
-    is_held_out = kept_back_for(rule_set, raw, share, reading)
-    return raw.keep(~is_held_out), raw.keep(is_held_out)

@@ -69,7 +69,7 @@ class KeptTable(RawTable):
         return cls(**{each.name: getattr(raw, each.name) for each in fields(RawTable)})
 
     def encoded(self, rule_set: RuleSet, target: str | None, reading: ReadOptions) -> EncodedRows:
-        """Return the rows for these rules' outcome. That before it is kept too, for an undo."""
+        """Return the rows for these rules' outcome. The previous outcome stays cached too."""
         key = rule_set.outcome, rule_set.recipe, target, reading
         rows = next((rows for known, rows in self._outcomes if known == key), None)
         if rows is None:
@@ -81,7 +81,7 @@ class KeptTable(RawTable):
 
 
 def remembered(raw: RawTable, key: Hashable, read: Callable[[], Result]) -> Result:
-    """Read something from a table, only once if it is a kept one. Its notes are given each time."""
+    """Read something from a table, only once if the table caches. Its notes are given each time."""
     if not isinstance(raw, KeptTable):
         return read()
 

@@ -18,7 +18,7 @@ FILE = (
         "removed",
         "dropped",
     ),
-    *("expected", "groups"),
+    *("expected", "groups", "holdout"),
 )
 # Beside a column's name and kind, with the field of `Spelling` that each one holds.
 SPELLING = {

@@ -21,6 +21,7 @@ from rulegen.rulefile.columns import read_columns
 from rulegen.rulefile.expected import read_expected
 from rulegen.rulefile.groups import with_saved_groups
 from rulegen.rulefile.history import read_events, with_earlier_states
+from rulegen.rulefile.holdout import read_holdout
 from rulegen.rulefile.items import Item, load_json
 from rulegen.rulefile.migration import migrate
 from rulegen.rulefile.options import DIRECTIONS, read_constraints, read_recipe, with_orders
@@ -74,7 +75,9 @@ def _as_written(top: Item) -> RuleSet:
         last_id=max(top.get("last_id", 0).of(int), 0),
         last_node_id=max(top.get("last_node_id", 0).of(int), 0),
         outcome=outcome,
-        recipe=replace(read_recipe(options), target_by_default=by_default),
+        recipe=replace(
+            read_recipe(options), target_by_default=by_default, holdout=read_holdout(top)
+        ),
         constraints=constraints,
     )
     state, size = snapshot_of(_saved_rules(top, empty)), len(top.value["rules"])

@@ -12,6 +12,7 @@ from rulegen.rulefile import keys
 from rulegen.rulefile.expected import write_expected
 from rulegen.rulefile.groups import write_groups
 from rulegen.rulefile.history import write_history
+from rulegen.rulefile.holdout import write_holdout
 from rulegen.rulefile.options import write_options
 from rulegen.rulefile.outlook import write_outlook
 from rulegen.rulefile.rules import write_rule
@@ -37,6 +38,7 @@ def document(rule_set: RuleSet) -> dict[str, Any]:
         "options": write_options(rule_set),
         "fingerprint": rule_set.fingerprint,
         **write_expected(rule_set.expected),
+        **write_holdout(rule_set.recipe.holdout),
         "last_id": rule_set.last_id,
         **({"last_node_id": rule_set.last_node_id} if rule_set.last_node_id else {}),
         **({} if unknown is None else {"on_unknown": write_answer(unknown, outcome)}),

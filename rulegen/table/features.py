@@ -133,9 +133,9 @@ class Table:
             lambda table: replace(table, response=replace(table.response, outcome=outcome))
         )
 
-    def shuffled_rows(self) -> Array:
-        """Return a random-looking order that depends on the rows' content, not on their order."""
-        key = self.response.labels.astype(np.uint64) << np.uint64(40)
+    def row_hashes(self) -> Array:
+        """Return a hash of each row's content."""
+        key: Array = self.response.labels.astype(np.uint64) << np.uint64(40)
         parts = [self.feature[name].codes for name in sorted(self.feature)]
         # By rank, so that the scale of the weights has no say, nor have equal ones.
         varying = (part for part in self.response.amounts if part is not None and np.ptp(part))
@@ -143,7 +143,11 @@ class Table:
         for part in parts:  # a multiplicative hash, by the golden ratio
             key = (key ^ part.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
             key ^= key >> np.uint64(29)
-        return np.random.default_rng(0).permutation(np.argsort(key))
+        return key
+
+    def shuffled_rows(self) -> Array:
+        """Return a random-looking order that depends on the rows' content, not on their order."""
+        return np.random.default_rng(0).permutation(np.argsort(self.row_hashes()))
 
     def drawn(self, sizes: Array, rows: int) -> Array:
         """Draw so many rows by systematic sampling, each about as often as its size says."""

@@ -142,7 +142,7 @@ def target_feature(
 ) -> Feature:
     """Read the target as numbers if it is or may be a quantity, and otherwise as labels."""
     name, markers = chosen.target, chosen.markers(chosen.target)
-    stated = _stated_outcome(chosen, options)
+    stated = stated_outcome(chosen, options)
     undecided = stated is None and raw.declared.get(name) != "nominal"
     if stated == "quantity" or (undecided and _many_numbers(raw, name, markers)):
         return number_feature(raw, name, markers, reading)
@@ -159,7 +159,7 @@ def _many_numbers(raw: RawTable, name: str, markers: Sequence[str]) -> bool:
     return not (cells.have_leading_zeros() | cells.matches(r"^\d{17,}$")).any()  # those are codes
 
 
-def _stated_outcome(chosen: ColumnSelection, options: LearnOptions) -> str | None:
+def stated_outcome(chosen: ColumnSelection, options: LearnOptions) -> str | None:
     """Return "classes" or "quantity" if some option implies it, and refuse a mix of both."""
     imply_classes = {
         option_name("positive"): options.positive is not None,
@@ -218,7 +218,7 @@ def outcome_of(
         " (the last column)" if columns.target is None else ""
     )
     whole = numeric and not (values % 1).any()
-    stated, size = _stated_outcome(chosen, options), len(values)
+    stated, size = stated_outcome(chosen, options), len(values)
     if stated is None and numeric:
         values_seen = f"over {limits.CLASSES:,}" if size > limits.CLASSES else size
         summary = f"{subject} has {values_seen} values in {rows:,} rows"

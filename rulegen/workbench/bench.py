@@ -16,7 +16,7 @@ from rulegen.options import (
     ReadOptions,
 )
 from rulegen.options.rows import keywords, table
-from rulegen.workbench.workspace import Workspace, refuse_learning
+from rulegen.workbench.workspace import Workspace, check_opening_options
 
 if TYPE_CHECKING:  # only the page needs the web framework
     from rulegen.workbench.server.serving import Server
@@ -25,7 +25,16 @@ if TYPE_CHECKING:  # only the page needs the web framework
 class Workbench:
     """Reads a table once, and learns rules from it unless `rules` is a `Model`.
 
-    The options are those of `learn`. With `holdout`, every step is also counted on unseen rows.
+    The options are those of `learn`. With `holdout`, every step is also counted on those rows.
+    Rules that were learned with a share held out are opened with the same share.
+
+        bench = rulegen.Workbench("loans.csv", target="bad", positive="yes", holdout="25%")
+        best = bench.gains("N1")[0]      # the best split at the root
+        bench.edit(split=best["split"])  # one step, which `undo` takes back
+        print(bench.model)               # the rules, with their figures on the holdout
+        bench.model.save("rules.json")
+        bench.model.emit("sql")          # or any other format
+        bench.open()                     # the page, whose History lists the steps as commands
     """
 
     @keywords(
@@ -36,7 +45,7 @@ class Workbench:
     )
     def __init__(self, data: Any, rules: Model | None = None, **options: Any) -> None:
         if rules is not None:
-            refuse_learning(options)
+            check_opening_options(options)
         self._workspace = Workspace(data, rules, options)
         self._give_notes()
 

@@ -12,12 +12,12 @@ from rulegen.errors import RulegenError, holding_notes
 from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.model.columns.column import Column, Kind, Value
 from rulegen.options import ColumnOptions
+from rulegen.revise.holdout import Division
 from rulegen.table.amounts import number_feature
 from rulegen.table.features import Feature
 from rulegen.table.reading import features
 from rulegen.table.selection import ColumnSelection, markers_by_column, markers_of
 from rulegen.table.training import label_feature
-from rulegen.workbench.tables import Division
 from rulegen.workbench.workspace import Workspace
 
 EXAMPLES = 6

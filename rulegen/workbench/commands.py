@@ -17,6 +17,7 @@ from rulegen.options.command_line import (
     spell_path,
 )
 from rulegen.revise.holdout import is_none
+from rulegen.workbench.steps import Step
 from rulegen.workbench.workspace import Workspace
 
 Keywords = Mapping[str, Any]
@@ -85,13 +86,23 @@ class Replay:
         return "\n".join([*lines, *calls, f"model.save({self.output!r})"]) + "\n"
 
 
-def replay(workspace: Workspace, saves_to: str | None = None) -> Replay:
-    """Plan the repetition of the current step. `saves_to` is the file that Save replaces."""
-    steps = workspace.steps[: workspace.position + 1]
-    first = max(position for position, step in enumerate(steps) if not step.edits)
+def counting_options(step: Step) -> dict[str, Any]:
+    """Return the options that read a step's table and hold out its rows."""
+    holdout = step.options.get("holdout")
+    return step.division.reading.given | {"holdout": None if is_none(holdout) else holdout}
+
+
+def replay(
+    workspace: Workspace, saves_to: str | None = None, position: int | None = None
+) -> Replay:
+    """Plan the repetition of a step, by default the current one.
+
+    `saves_to` is the file that Save replaces.
+    """
+    position = workspace.position if position is None else position
+    steps, first = workspace.steps[: position + 1], workspace.start_of(position)
     start, data = steps[first], _path(workspace.source)
-    holdout = start.options.get("holdout")
-    counting = start.division.reading.given | {"holdout": None if is_none(holdout) else holdout}
+    counting = counting_options(start)
     edits = [in_effect({**step.edits, **counting}) for step in steps[first + 1 :]]
     opened = None if first else workspace.opened
     if opened is None:

@@ -9,8 +9,8 @@ from rulegen.api import Model
 from rulegen.check.findings import Finding, find_faults
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
+from rulegen.revise.holdout import Division
 from rulegen.table.verdicts import Verdict
-from rulegen.workbench.tables import Division
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,37 +2,23 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from rulegen.errors import RulegenError, holding_notes, note
-from rulegen.formats.raw import Array, RawTable, release_arrow_memory
+from rulegen.formats.raw import RawTable, release_arrow_memory
 from rulegen.learner.counting import counted
 from rulegen.learner.data.cached_histograms import CachedHistograms
 from rulegen.learner.induction import Learner
 from rulegen.model.columns.column import Column, matching
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
-from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
+from rulegen.options import ColumnOptions, LearnOptions
+from rulegen.revise.holdout import Division
 from rulegen.revise.kept import KeptTable
 from rulegen.revise.recount import with_new_classes
 from rulegen.revise.rows import NewRows, in_memory, learn_options, present, with_columns_of
 from rulegen.table.selection import choose
-
-
-@dataclass(frozen=True, eq=False)
-class Division:
-    """How the table is read and divided. Learning makes one, and the edits after it share it."""
-
-    reading: ReadOptions
-    held_bits: bytes | None = None  # one bit for each row, where a share is kept back
-    other_table: RawTable | None = None  # a holdout that is a table of its own
-
-    @classmethod
-    def keeping_back(cls, is_held_out: Array, reading: ReadOptions) -> "Division":
-        return cls(reading, np.packbits(is_held_out).tobytes())
 
 
 class Tables(NamedTuple):
@@ -44,13 +30,9 @@ class Tables(NamedTuple):
 
     @classmethod
     def of(cls, raw: RawTable, division: Division) -> "Tables":
-        if division.held_bits is None:
-            other = division.other_table
-            return cls(division, KeptTable.of(raw), None if other is None else KeptTable.of(other))
-        bits = np.frombuffer(division.held_bits, dtype=np.uint8)
-        is_held_out = np.unpackbits(bits, count=len(raw)).view(bool)
-        training, holdout = raw.keep(~is_held_out), raw.keep(is_held_out)
-        return cls(division, KeptTable.of(training), KeptTable.of(holdout))
+        training, holdout = division.split(raw)
+        cached_holdout = None if holdout is None else KeptTable.of(holdout)
+        return cls(division, KeptTable.of(training), cached_holdout)
 
     def with_usable_columns(self, rule_set: RuleSet) -> RuleSet:
         """Add the table's columns that the rules were not learned on, unless they were ignored."""
@@ -111,4 +93,5 @@ class Tables(NamedTuple):
             note(f"The holdout cannot be scored. {error}")
             return None, None
         answers = (rule.then for rule in rule_set.all_rules)
-        return rule_set, Sample(rows.outcome, list(zip(answers, rows.dataset.tally(rule_set))))
+        answered = list(zip(answers, rows.dataset.tally(rule_set)))
+        return rule_set, Sample(rows.outcome, answered, self.division.may_be_seen_by(rule_set))

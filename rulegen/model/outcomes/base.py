@@ -261,6 +261,12 @@ class Sample(NamedTuple):
 
     outcome: Outcome  # with any classes that only these rows have
     answered: Answered
+    may_be_seen: bool = False  # it is a holdout, but the rules may have been learned from it
+
+    @property
+    def adjective(self) -> str:
+        """The word for these rows where they are a holdout."""
+        return "set-aside" if self.may_be_seen else "unseen"
 
     @property
     def whole(self) -> Statistics:

@@ -14,7 +14,7 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.report.listing import FIGURES, HOLDOUT, Entry
 
 HOLDOUT_MEANINGS = {
-    HOLDOUT + "rows": "how many of the unseen rows it answers",
+    HOLDOUT + "rows": "how many of the holdout's rows it answers",
     HOLDOUT + "accuracy": "how often it is right on those",
     HOLDOUT + "rate": "the share of those that are cases",
     HOLDOUT + "mean": "the mean of those",

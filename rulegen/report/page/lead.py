@@ -76,7 +76,10 @@ def quality(rule_set: RuleSet, unseen: Sample | None) -> list[str]:
             *top_remark(rule_set),
         ]
     if unseen:
-        rows = f"{plural(unseen.whole.volume, 'row')} they never saw"
+        which = (
+            "set aside now, which they may have seen" if unseen.may_be_seen else "they never saw"
+        )
+        rows = f"{plural(unseen.whole.volume, 'row')} {which}"
         lines.append(verdict(rows, unseen, "they", rule_set.task))
     elif counted and not (
         rule_set.counts.recounted or rule_set.outlook.precision or rule_set.expected
@@ -91,7 +94,7 @@ def cautions(entries: Sequence[Entry], measure: str) -> list[str]:
     for mark, marked in {
         "Wrong, as the rows go against the answer": [entry for entry in entries if entry.wrong],
         "Weak, as the evidence is thin": [e for e in entries if e.weak and not e.wrong],
-        "Changed on unseen rows, beyond chance": [entry for entry in entries if entry.arrow],
+        "Changed on the holdout, beyond chance": [entry for entry in entries if entry.arrow],
     }.items():
         if marked:
             share = percent(min(sum(entry.figures.get("coverage", 0) for entry in marked), 1))

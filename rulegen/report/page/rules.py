@@ -24,10 +24,11 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
     # The cautions cover all rules, even where the table shows those of one class.
     full = shown if options.only_class is None else listing(rule_set, EmitOptions(unseen=unseen))
     counted, counted_on = lead.counted_sample(rule_set), captions.counted_on(rule_set).title()
-    tiles = scorecard.tiles({counted_on: counted, "Unseen": unseen}, rule_set.task)
+    holdout_name = unseen.adjective if unseen else "unseen"
+    tiles = scorecard.tiles({counted_on: counted, holdout_name.capitalize(): unseen}, rule_set.task)
     decisions = {
         counted_on: counted_decisions(rule_set),
-        "Unseen": unseen and counted_decisions(rule_set, unseen),
+        holdout_name.capitalize(): unseen and counted_decisions(rule_set, unseen),
     }
     gaps = gaps_and_overlaps(rule_set) if rule_set.history.edited_by_hand else []
     return render(
@@ -49,7 +50,7 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
         decisions={name: table for name, table in decisions.items() if table and table.rows},
         curves={
             counted_on: gains(rule_set),
-            "Unseen": unseen and gains(rule_set, unseen.figures()),
+            holdout_name.capitalize(): unseen and gains(rule_set, unseen.figures()),
         },
         budgets=rule_set.outlook.budgets if counted else (),
         caught=caught_by(rule_set),
@@ -61,7 +62,8 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
         cards=drawing.cards(rule_set.tree, rule_set.volume) if rule_set.tree else [],
         palette=drawing.palette(rule_set),
         sample=unseen or counted,
-        sample_name="unseen" if unseen else counted_on.lower(),
+        sample_name=holdout_name if unseen else counted_on.lower(),
+        later=f"on {holdout_name} rows" if unseen else "",
         importance=dict(importance(rule_set)),
         form=form.script_data(rule_set),
         module=code.javascript(rule_set, EmitOptions(), for_page=True),
