@@ -118,7 +118,7 @@ def test_rows_that_the_rules_may_have_seen_are_never_called_unseen(history):
         assert record(model.edit(table, name=f"{model.rules[0].id}=Low")) == record(model)
         model = model.edit(table, split="N1=debt:20,40")
     if history == "started from":
-        model = rulegen.learn(table, start_from=model, budget="20%", **QUARTER)
+        model = rulegen.learn(table, start_from=model, budget="60%", **QUARTER)
     with holding_notes():
         recounted = model.recount(table, holdout="25%")
         opened = rulegen.Workbench(table, recounted, holdout="25%").model
