@@ -63,6 +63,8 @@ def _with_every_column(
     # Those of the target and the time stay, because they say what these mean.
     stated = raw.declared | chosen.kinds
     declared = {name: kind for name, kind in stated.items() if name in (chosen.target, time)}
+    if raw.typed and raw.cells[chosen.target].type == "string":
+        declared[chosen.target] = "nominal"  # labels, even if they look like numbers
     orders = {name: order for name, order in raw.orders.items() if name == time}
     plain = replace(raw, typed=False, declared=declared, orders=orders)
 

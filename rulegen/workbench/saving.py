@@ -44,6 +44,11 @@ class Destination:
         """Whether the file holds the current step."""
         return self._holds(self._workspace.current)
 
+    @property
+    def has_unsaved_edits(self) -> bool:
+        """Whether stopping would lose the current step."""
+        return self._workspace.position in self.positions_at_risk()
+
     def _holds(self, step: Step) -> bool:
         return step is self._saved_step and self._is_unchanged()
 

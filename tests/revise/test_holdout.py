@@ -129,6 +129,12 @@ def test_rows_that_the_rules_may_have_seen_are_never_called_unseen(history):
             assert "unseen" not in text and "they never saw" not in text
 
 
+def test_labels_that_look_like_numbers_reopen_with_their_holdout():
+    table = loans().assign(bad=lambda rows: (rows.debt * 1.5).astype(str))
+    model = rulegen.learn(table, "bad", holdout="25%", max_rules=2, no_estimate=True)
+    assert "100 unseen rows" in " ".join(str(model.recount(table, holdout="25%")).split())
+
+
 def test_an_imported_policy_has_seen_no_rows():
     with open("policy.sql", "w") as file:
         file.write("CASE WHEN debt > 35 THEN 'yes' ELSE 'no' END")
