@@ -2,6 +2,7 @@
 
 import random
 import re
+from itertools import pairwise
 
 import pytest
 from pages import each
@@ -62,7 +63,7 @@ def is_in_view(page, locator):
 
 def recount(rows, passes):
     outcomes = [row["bad"] == "yes" for row in rows if passes(row)]
-    return f"{len(outcomes)} rows {sum(outcomes) / len(outcomes):.1%} yes"
+    return f"{sum(outcomes) / len(outcomes):.1%} {len(outcomes)} rows"
 
 
 def test_cards_agree_with_a_recount_and_carry_their_marks(page, served):
@@ -76,10 +77,10 @@ def test_cards_agree_with_a_recount_and_carry_their_marks(page, served):
     }
     for label, passes in others.items():
         assert card(page, label).locator(".tree-side").all_text_contents() == [
-            f"{name} {recount([row for row in rows if row['debt'] > 2], passes)}"
-            for name, rows in (("Training", TRAINING), ("Holdout", HOLDOUT))
+            recount([row for row in rows if row["debt"] > 2], passes)
+            for rows in (TRAINING, HOLDOUT)
         ]
-    assert card(page, "home = own").locator(".mark").all_text_contents() == ["decayed"]
+    assert card(page, "home = own").locator(".mark").all_text_contents() == ["does not hold"]
     assert "chose this split" in card(page, "home = rent").locator(".edited").get_attribute("title")
     boats = sum(row["home"] == "boat" and row["debt"] > 2 for row in HOLDOUT)
     assert f"No branch fits {boats} holdout rows" in card(page, "All other rows").inner_text()
@@ -87,7 +88,7 @@ def test_cards_agree_with_a_recount_and_carry_their_marks(page, served):
     root = card(page, "All other rows")
     assert not root.locator(".decayed").is_visible()
     root.locator(".tree-fold").click()
-    assert root.locator(".decayed").inner_text() == "1 decayed"
+    assert root.locator(".decayed").inner_text() == "does not hold ×1"
     assert root.locator(".decayed").is_visible()
 
     added = card(page, "Tried first")
@@ -112,7 +113,7 @@ def test_keys_select_fold_and_search(page, served):
     assert after("ArrowLeft", "ArrowLeft") == ["home = rent"]
     assert "debt ≤ 50" not in shown(page)
     assert card(page, "home = rent").get_attribute("aria-expanded") == "false"
-    page.keyboard.type("debt")
+    page.keyboard.type("/debt")
     assert page.inner_text("#tree-matches") == "2 found"
     assert after("Enter", "Escape") == ["debt ≤ 50"]
 
@@ -191,36 +192,132 @@ def test_a_very_deep_tree_unfolds_and_fits(page, served):
     assert len(shown(page)) == 3
 
 
-def test_users_text_stays_text(client):
+@pytest.mark.parametrize("path", ["/tree", "/tree/table"])
+def test_users_text_stays_text(client, path):
     name, value = '<script>"a"', "<b>'x'</b>"
     rows = [{name: kind, "y": f"<i>{kind}"} for kind in (value, "plain")] * 20
-    html = client(rows).get("/tree").text
+    html = client(rows).get(path).text
     assert "&lt;script&gt;" in html and "&lt;b&gt;" in html
-    assert not re.search("<script|<b>|<i>", html)
+    assert not re.search("<script|<b>(?![\\d.]+%</b>)|<i>", html)
 
 
 @pytest.mark.parametrize(
     ("options", "caption"),
     [
-        ({"target": "bad"}, "% no"),
-        ({"target": "bad", "weight": "debt"}, "% no"),
-        ({"target": "debt"}, "mean "),
+        ({"target": "bad"}, "Rate of bad = yes"),
+        ({"target": "bad", "weight": "debt"}, "Rate of bad = yes"),
+        ({"target": "debt"}, "Mean debt"),
     ],
 )
 @pytest.mark.parametrize("holdout", [None, "25%"])
 def test_each_outcome_is_drawn_with_or_without_a_holdout(client, options, caption, holdout):
     html = client(TRAINING, holdout=holdout, **options).get("/tree").text
     cards = html.count('role="treeitem"')
-    assert cards and caption in html and html.count(">Training<") == cards
-    assert html.count(">Holdout<") == (cards if holdout else 0)
+    assert cards and caption in html and html.count('aria-label="Training"') == cards
+    assert html.count('aria-label="Holdout"') == (cards if holdout else 0)
 
 
 def test_both_sides_name_the_same_class(client):
-    training = [{"x": 1, "y": label} for label in "AAB"] * 10
+    training = [{"x": 1, "y": label} for label in "AAAABC"] * 10
     holdout = [{"x": 1, "y": label} for label in "ABBC"]
     html = client(training, holdout=holdout).get("/tree").text
-    assert re.findall(r"[\d.]+% [ABC]", html) == ["66.7% A", "25.0% A"]
+    assert re.findall(r'(?:<b>|tree-class">)([^<]+)', html) == ["A", "66.7%", "25.0%"]
 
 
 def test_a_list_has_no_tree(client):
-    assert client(TRAINING, simplify=True).get("/tree").text == ""
+    connection = client(TRAINING, simplify=True)
+    assert connection.get("/tree").text == connection.get("/tree/table").text == ""
+
+
+def test_with_two_classes_every_card_gives_the_same_class(client):
+    rows = [
+        {"x": x, "y": label} for x, labels in (("a", "nnny"), ("b", "nyyy")) for label in labels
+    ]
+    html = client(rows * 50).get("/tree").text
+    assert "Rate of y = y" in html
+    assert re.findall("<b>([^<]+)", html) == ["50.0%", "25.0%", "75.0%"]
+
+
+def twelve_rules(served):
+    server = by_hand(served)
+    for leaf in server.workspace.current.rule_set.tree.nodes[1:]:
+        server.workspace.edit({"split": f"{leaf.id}=debt:15,30,45,60,75"})
+    return server
+
+
+def test_the_first_view_cuts_nothing_off_and_can_be_read(page, served):
+    server = twelve_rules(served)
+    opened(page, server)
+    assert len(shown(page)) == 15
+    assert not page.locator(".tree-side[aria-label=Holdout]").first.is_visible()
+    for height in (900, 450):
+        page.set_viewport_size({"width": 1024, "height": height})
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+        cards = page.locator(".tree-card:not([hidden])").all()
+        assert len(cards) == (15 if height == 900 else 3)
+        assert all(is_in_view(page, each_card) for each_card in cards)
+        assert len({round(each_card.bounding_box()["width"]) for each_card in cards}) == 1
+        assert page.locator(".tree-side b").first.bounding_box()["height"] >= 12
+
+
+def test_zooming_in_brings_back_the_details(page, served):
+    opened(page, twelve_rules(served))
+    for _ in range(3):
+        page.click("#tree-zoom-in")
+    assert page.locator(".tree-side[aria-label=Holdout]").first.is_visible()
+    spans = each(page, ".is-rule", "[e.offsetTop, e.offsetTop + e.offsetHeight]")
+    assert all(above[1] < below[0] for above, below in pairwise(spans))
+
+
+def test_the_selection_stays_in_view_when_the_inspector_widens(page, served):
+    opened(page, twelve_rules(served))
+    last = page.locator(".tree-card").last
+    last.click()
+    page.settle()
+    page.locator("[data-part=inspector]").evaluate("(e) => (e.style.width = '1000px')")
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+    assert page.locator(".tree-window").bounding_box()["width"] < 600
+    assert is_in_view(page, last)
+
+
+def test_the_table_agrees_with_a_recount_sorts_and_selects(page, served):
+    opened(page, by_hand(served))
+    page.click("#tree-as-table")
+    page.settle()
+
+    def column(name):
+        return each(page, f"[data-column={name}]", "e.textContent")
+
+    for side, rows in (("training", TRAINING), ("holdout", HOLDOUT)):
+        figures = zip(column(f"{side}-rate"), column(f"{side}-rows"))
+        assert [f"{rate} {count} rows" for rate, count in figures] == [
+            recount(rows, lambda row, home=home: row["home"] == home) for home in ("rent", "own")
+        ]
+    assert each(page, ".curve polyline", "e.dataset.name") == ["Training", "Holdout"]
+
+    renters, owners = column("order")
+    page.click("#tree-sort-training-rate")
+    page.click("#tree-sort-training-rate")
+    assert column("order") == [owners, renters]
+    page.click(f"#tree-row-{owners}")
+    page.keyboard.press("ArrowDown")
+    edit(page, name=f"{renters}=Renters")
+    assert column("order") == [owners, renters]
+    assert "Renters" in page.inner_text("tr[aria-selected=true]:focus")
+    page.click("#tree-as-tree")
+    assert each(page, ".tree-card[aria-selected=true] .what") == ["home = rent"]
+
+
+@pytest.mark.parametrize(
+    ("options", "heading"),
+    [
+        ({"target": "bad"}, "Accuracy"),
+        ({"target": "bad", "positive": "yes", "weight": "debt"}, "Lift"),
+        ({"target": "debt"}, "Mean"),
+    ],
+)
+@pytest.mark.parametrize("holdout", [None, "25%"])
+def test_each_outcome_has_a_table(client, options, heading, holdout):
+    html = client(TRAINING, holdout=holdout, **options).get("/tree/table").text
+    assert html.count(f">{heading}<") == (2 if holdout else 1)
+    assert ("<polyline" in html) == ("positive" in options)

@@ -2,10 +2,13 @@
 
 import { part, select, selected } from "./app.js";
 import { Camera } from "./tree_camera.js";
+import { Framing, LEGIBLE } from "./tree_framing.js";
 import { boxAround, drawLines, layOut, pathTo, readNodes } from "./tree_layout.js";
 import { connectSearch } from "./tree_search.js";
+import { loadTable, markSelectedRow, panel } from "./tree_table.js";
 
 const STORAGE_KEY = `tree ${location.pathname}`;
+const TABLE_KEY = `tree table ${location.pathname}`;
 const ZOOM_STEP = 1.25;
 const PAN_STEP = 80;
 const PANS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
@@ -13,6 +16,7 @@ const PANS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDow
 // {origin, view, folded: by the id of each node, query}. It outlives edits and reloads.
 let kept = JSON.parse(sessionStorage.getItem(STORAGE_KEY)) ?? {};
 let drawing = null;
+let showsTable = sessionStorage.getItem(TABLE_KEY) === "true";
 
 class Drawing {
   constructor(section) {
@@ -28,10 +32,50 @@ class Drawing {
     if (isFresh) kept = { origin: this.frame.dataset.origin, view: { x: 0, y: 0, scale: 1 } };
     const arrivals = isFresh ? [] : this.restoreFolds();
     this.camera = new Camera(this.frame, this.stage, kept.view);
+    this.framing = new Framing(this.camera, { arrange: (anchor) => this.arrange(anchor), shown: () => this.shown });
     this.arrange();
-    if (isFresh) this.camera.fitReadably();
-    if (arrivals.length) this.camera.show(boxAround(arrivals.map((node) => node.parent ?? node).concat(arrivals)));
+    if (isFresh) this.showFirstView();
+    else if (arrivals.length) this.showArrivals(arrivals);
     this.listen();
+  }
+
+  /** Sets the view now, and again whenever the window is resized, until the user next acts. */
+  frameWith(setView) {
+    this.setView = setView;
+    setView();
+  }
+
+  /** Shows as many levels of the tree as fit the window legibly. */
+  showFirstView() {
+    const folded = new Set(this.nodes.filter((node) => node.folded));
+    const deepest = Math.max(...this.shown.map((node) => node.depth));
+    this.frameWith(() => {
+      for (let depth = deepest; depth >= Math.min(deepest, 1); depth -= 1) {
+        for (const node of this.nodes) node.folded = folded.has(node) || (node.depth === depth && node.children.length > 0);
+        this.arrange();
+        if (this.framing.fit(LEGIBLE)) return;
+      }
+    });
+  }
+
+  showArrivals(arrivals) {
+    const view = { ...kept.view };
+    const withParents = [...new Set(arrivals.flatMap((node) => [node.parent ?? node, node]))];
+    this.frameWith(() => {
+      this.framing.restore(view);
+      this.camera.useFreeRoom();
+      this.framing.reveal(withParents);
+    });
+  }
+
+  /** Follows the window, which changes as other parts arrive and as the inspector widens. */
+  resized() {
+    this.light(); // the selection may have changed in another tab
+    if (!this.camera.measure()) return;
+    if (this.setView) return this.setView();
+    this.camera.useFreeRoom();
+    const chosen = this.lit.find((node) => !node.card.hidden);
+    if (chosen) this.camera.show(boxAround([chosen]));
   }
 
   /** Folds the nodes as they were. Returns those that are new, which are all unfolded. */
@@ -88,7 +132,7 @@ class Drawing {
       this.unfoldAbove(node);
       this.arrange();
     }
-    this.camera.show(boxAround([node]));
+    this.framing.reveal([node]);
   }
 
   focus(node) {
@@ -107,7 +151,7 @@ class Drawing {
   foldAll(folded) {
     for (const node of this.nodes) node.folded = folded && node.depth > 0 && node.children.length > 0;
     this.arrange();
-    this.camera.fitReadably();
+    this.framing.fit(LEGIBLE);
   }
 
   nodeOf(element) {
@@ -121,7 +165,7 @@ class Drawing {
       "unfold-all": () => this.foldAll(false),
       "zoom-out": () => camera.zoom(1 / ZOOM_STEP),
       "zoom-in": () => camera.zoom(ZOOM_STEP),
-      fit: () => camera.fit(),
+      fit: () => this.framing.fit(),
     };
     for (const [name, action] of Object.entries(buttons)) {
       section.querySelector(`#tree-${name}`).addEventListener("click", action);
@@ -181,12 +225,12 @@ class Drawing {
       ArrowLeft: () => (isOpen ? this.fold(node, true) : go(node.parent)),
       Home: () => go(shown[0]),
       End: () => go(shown.at(-1)),
-      Enter: () => go(node),
+      Enter: () => inspect(node),
       " ": () => go(node),
       "+": () => camera.zoom(ZOOM_STEP),
       "=": () => camera.zoom(ZOOM_STEP),
       "-": () => camera.zoom(1 / ZOOM_STEP),
-      0: () => camera.fit(),
+      0: () => this.framing.fit(),
       "/": () => this.searchField.select(),
     };
     if (event.shiftKey && event.key in PANS) {
@@ -195,16 +239,19 @@ class Drawing {
     } else if (event.key in actions) {
       actions[event.key]();
     } else {
-      // A letter starts a search: it lands in the field, which now has the focus.
-      if (/^\p{L}$/u.test(event.key)) this.searchField.select();
       return;
     }
     event.preventDefault();
   }
 }
 
-function choose(node) {
-  if (node.id !== selected()) select(node.id);
+async function choose(node) {
+  if (node.id !== selected()) await select(node.id);
+}
+
+async function inspect(node) {
+  await choose(node);
+  document.dispatchEvent(new CustomEvent("inspect"));
 }
 
 // Cards can only be measured while their tab is shown, so drawing may have to wait for that.
@@ -212,12 +259,35 @@ const frameObserver = new ResizeObserver(([{ target }]) => draw(target.closest("
 
 function draw(section) {
   if (!section?.querySelector(".tree-window")?.clientWidth) return;
-  if (drawing) {
-    drawing.camera.resized();
-    drawing.light(); // the selection may have changed in another tab
+  if (drawing) drawing.resized();
+  else drawing = new Drawing(section);
+}
+
+/** Shows the cards or the table, whichever was chosen last. */
+function showChosenView(section) {
+  section.classList.toggle("as-table", showsTable);
+  section.querySelector("#tree-as-tree").setAttribute("aria-pressed", !showsTable);
+  section.querySelector("#tree-as-table").setAttribute("aria-pressed", showsTable);
+  if (showsTable) {
+    section.append(panel);
+    loadTable();
   } else {
-    drawing = new Drawing(section);
+    panel.remove();
+    draw(section);
   }
+}
+
+function switchView(section, toTable) {
+  showsTable = toTable;
+  showChosenView(section);
+  showSelection();
+}
+
+function showSelection() {
+  if (showsTable) markSelectedRow();
+  if (!drawing?.frame.clientWidth) return;
+  drawing.light();
+  if (drawing.lit.length) drawing.show(drawing.lit[0]);
 }
 
 part("tree", {
@@ -225,16 +295,21 @@ part("tree", {
     drawing = null;
     frameObserver.disconnect();
     const frame = section.querySelector(".tree-window");
-    if (frame) frameObserver.observe(frame);
-    draw(section);
+    if (!frame) return;
+    frameObserver.observe(frame);
+    section.querySelector("#tree-as-tree").addEventListener("click", () => switchView(section, false));
+    section.querySelector("#tree-as-table").addEventListener("click", () => switchView(section, true));
+    showChosenView(section);
     // The section itself gets the focus when an edit has removed the card that had it.
-    section.onfocus = () => drawing?.tabStop.card.focus({ preventScroll: true });
+    section.onfocus = () => section.querySelector("[data-id][tabindex='0']")?.focus({ preventScroll: true });
   },
 });
 
-document.addEventListener("select", () => {
-  if (!drawing?.frame.clientWidth) return;
-  drawing.light();
-  if (drawing.lit.length) drawing.show(drawing.lit[0]);
+document.addEventListener("select", showSelection);
+for (const type of ["pointerdown", "keydown", "wheel"]) {
+  addEventListener(type, () => drawing && (drawing.setView = null), { capture: true, passive: true });
+}
+addEventListener("pagehide", () => {
+  sessionStorage.setItem(STORAGE_KEY, JSON.stringify(kept));
+  sessionStorage.setItem(TABLE_KEY, showsTable);
 });
-addEventListener("pagehide", () => sessionStorage.setItem(STORAGE_KEY, JSON.stringify(kept)));

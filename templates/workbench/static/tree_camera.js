@@ -1,11 +1,9 @@
 // Pan and zoom: which part of the tree's stage is seen through its window.
 
-const MARGIN = 24; // pixels kept free around what is brought into view
+const MARGIN = 16; // pixels kept free around what is brought into view
 const KEPT_IN_VIEW = 80; // pixels of the tree that cannot be pushed out of the window
 const SMALLEST = 0.1;
 const LARGEST = 2;
-const READABLE = 0.78; // the camera never zooms out further than this unless it is asked to
-const FAR = 0.3; // below this scale, cards show their colour instead of their text
 const DRAG_STARTS = 4; // pixels that a pointer moves before a click becomes a drag
 const LINE_HEIGHT = 16; // for wheels that count in lines
 
@@ -27,16 +25,22 @@ export class Camera {
     this.#followPointers();
   }
 
-  resized() {
+  /** Measures the window again, and returns whether its size has changed. */
+  measure() {
+    const before = this.room;
     this.room = { width: this.frame.clientWidth, height: this.frame.clientHeight };
-    // Other parts of the page may arrive after the tree, and take some of its room.
-    if (this.refit) this.refit();
-    else this.pan(0, 0);
+    return before.width !== this.room.width || before.height !== this.room.height;
+  }
+
+  /** Slides what is cut off on the left into any room that is free on the right. */
+  useFreeRoom() {
+    const { view, size, room } = this;
+    const free = room.width - MARGIN - (view.x + size.width * view.scale);
+    this.pan(Math.max(0, Math.min(MARGIN - view.x, free)), 0);
   }
 
   pan(right, down) {
     const { view, size, room } = this;
-    this.refit = null;
     const within = (place, length, space) => {
       const kept = Math.min(KEPT_IN_VIEW, length * view.scale);
       return clamp(place, kept - length * view.scale, space - kept);
@@ -44,49 +48,37 @@ export class Camera {
     view.x = within(view.x + right, size.width, room.width);
     view.y = within(view.y + down, size.height, room.height);
     this.stage.style.transform = `translate(${Math.round(view.x)}px, ${Math.round(view.y)}px) scale(${view.scale})`;
-    this.stage.classList.toggle("far", view.scale < FAR);
   }
 
   /** Zooms about a point of the window, which stays where it is. */
   zoom(factor, x = this.room.width / 2, y = this.room.height / 2) {
     const { view } = this;
-    const smallest = Math.min(SMALLEST, this.#scaleToFit(this.size));
+    const smallest = Math.min(SMALLEST, this.scaleToFit(this.size));
     const scale = clamp(view.scale * factor, smallest, LARGEST);
     const growth = scale / view.scale - 1;
     view.scale = scale;
     this.pan((view.x - x) * growth, (view.y - y) * growth);
+    this.onZoom?.(x, y);
   }
 
-  fit(smallest = 0) {
+  center() {
     const { view, size, room } = this;
-    view.scale = clamp(this.#scaleToFit(size), smallest, 1);
     view.x = Math.max(MARGIN, (room.width - size.width * view.scale) / 2);
     view.y = Math.max(MARGIN, (room.height - size.height * view.scale) / 3);
     this.pan(0, 0);
-    this.refit = () => this.fit(smallest); // until the view is next moved
   }
 
-  fitReadably() {
-    this.fit(READABLE);
-  }
-
-  /** Moves as little as it can to show a box of the stage at a size that can be read. */
+  /** Moves as little as it can to show a box of the stage. */
   show(box) {
     const { view, room } = this;
-    const wanted = Math.min(view.scale, this.#scaleToFit(box));
-    const scale = Math.max(wanted, view.scale < FAR ? READABLE : Math.min(view.scale, READABLE));
-    const isZoomed = scale !== view.scale;
-    view.x += box.x * (view.scale - scale);
-    view.y += box.y * (view.scale - scale);
-    view.scale = scale;
-    const left = view.x + box.x * scale;
-    const top = view.y + box.y * scale;
-    const right = shiftInto(left, left + box.width * scale, room.width);
-    const down = shiftInto(top, top + box.height * scale, room.height);
-    if (isZoomed || right || down) this.pan(right, down);
+    const left = view.x + box.x * view.scale;
+    const top = view.y + box.y * view.scale;
+    const right = shiftInto(left, left + box.width * view.scale, room.width);
+    const down = shiftInto(top, top + box.height * view.scale, room.height);
+    this.pan(right, down);
   }
 
-  #scaleToFit({ width, height }) {
+  scaleToFit({ width, height }) {
     const free = (length) => Math.max(length - 2 * MARGIN, 1);
     return Math.min(free(this.room.width) / width, free(this.room.height) / height);
   }

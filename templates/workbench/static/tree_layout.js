@@ -1,11 +1,11 @@
 // Where the tree's cards stand, and the lines between them. Nothing recurses, so any depth is safe.
 
-const COLUMN_GAP = 44;
-const ROW_GAP = 10;
+const COLUMN_GAP = 32;
+const ROW_GAP = 8;
 const ADDED_GAP = 26; // under a rule that is tried first
 const STEM = 18; // how far below a card's top its lines meet it
-const BEND = 10;
-const FOLD_BUTTON = 90; // the room that a folded card's button takes beside it
+const BEND = 8;
+const FOLD_BUTTON = 84; // the room that a folded card's button takes beside it
 
 /** Returns the nodes in preorder, each with its card, its parent and its children. */
 export function readNodes(stage) {
@@ -49,19 +49,14 @@ export function layOut(nodes) {
   for (const node of nodes) {
     const { card, parent } = node;
     card.hidden = Boolean(parent && (parent.folded || parent.card.hidden));
-    if (node.children.length && card.getAttribute("aria-expanded") !== String(!node.folded)) {
-      card.setAttribute("aria-expanded", !node.folded);
-      node.height = 0; // a folded card also shows the marks under it, so it is measured again
-    }
+    if (node.children.length) card.setAttribute("aria-expanded", !node.folded);
   }
   const shown = nodes.filter((node) => !node.card.hidden);
 
   // All cards are measured before any is moved, so that the browser lays them out only once.
-  const columnWidths = [];
   for (const node of shown) {
-    node.width ||= node.card.offsetWidth;
-    node.height ||= node.card.offsetHeight;
-    columnWidths[node.depth] = Math.max(columnWidths[node.depth] ?? 0, node.width);
+    node.width = node.card.offsetWidth;
+    node.height = node.card.offsetHeight;
   }
 
   // A first branch stands beside its parent, and a later one under all that is in its way.
@@ -69,7 +64,7 @@ export function layOut(nodes) {
   for (const node of shown) {
     const { card, parent } = node;
     const isFirstBranch = parent?.children[0] === node;
-    node.x = parent ? parent.x + columnWidths[parent.depth] + COLUMN_GAP : 0;
+    node.x = parent ? parent.x + parent.width + COLUMN_GAP : 0;
     node.y = isFirstBranch ? parent.y : bottom;
     const gap = card.classList.contains("is-added") ? ADDED_GAP : ROW_GAP;
     bottom = Math.max(bottom, node.y + node.height + gap);
