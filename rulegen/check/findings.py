@@ -12,7 +12,7 @@ from rulegen.model.columns.column import Label
 from rulegen.model.outcomes.base import Statistics
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.predicates.regions import Space
-from rulegen.model.rules.rule import Rule
+from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
 
 # The limit for proofs that rules can never fire. A rule whose proof takes longer counts as idle.
@@ -104,8 +104,17 @@ def _why_dead(rule: Rule, rule_set: RuleSet, space: Space, comparisons: int) -> 
         return Finding(Fault.UNREACHABLE, [rule], [first_wider] if first_wider else shadows)
     fired = [other for other in shadows if rule_set.volume(other)]
     if fired and rule_set.counts.audit[rule.id].matches.volume:
-        return Finding(Fault.SHADOWED, [rule], fired)
+        # A rule that passes every row is the cause, whichever others took some rows before it.
+        catch_all = [other for other in fired if _passes_every_row(other, rule_set)]
+        return Finding(Fault.SHADOWED, [rule], catch_all[:1] or fired)
     return Finding(Fault.IDLE, [rule])
+
+
+def _passes_every_row(rule: Rule, rule_set: RuleSet) -> bool:
+    """Whether a rule passes all the counted rows that no guard takes, and so starves later ones."""
+    audit, whole = rule_set.audit(rule), rule_set.whole
+    guarded = sum(rule_set.volume(other) for other in rule_set.rules if other.role is Role.GUARD)
+    return bool(audit and whole and audit.matches.volume >= whole.volume - guarded > 0)
 
 
 def _safe_to_drop(spare: Sequence[Rule], misordered: Sequence[Rule], space: Space) -> list[Rule]:

@@ -51,6 +51,31 @@ def on_unknown(rule_set: RuleSet, label: Label) -> RuleSet:
     return new.with_body(DecisionList(new.rules, new.fallbacks[-1:]))
 
 
+def without_unused_guards(rule_set: RuleSet) -> RuleSet:
+    """Drop the guards of columns that no rule tests any more, unless a person wrote them."""
+    others = (rule for rule in rule_set.all_rules if rule.role is not Role.GUARD)
+    tested = {test.column for rule in others for test in rule.when}
+    tested |= {source for name in tested for source in rule_set.column[name].searched}
+
+    def is_needed(rule: Rule) -> bool:
+        if rule.role is not Role.GUARD or rule_set.history.locks_answer(rule):
+            return True
+        return any(test.column in tested for test in rule.when)
+
+    if all(map(is_needed, rule_set.rules)):
+        return rule_set
+    if tree := rule_set.tree:
+        return rule_set.with_body(replace(tree, added=tuple(filter(is_needed, tree.added))))
+    rules = tuple(filter(is_needed, rule_set.rules))
+    return rule_set.with_body(DecisionList(rules, rule_set.fallbacks))
+
+
+def with_current_guards(rule_set: RuleSet) -> RuleSet:
+    """Give rules that were learned again a guard for each column that they test, and no others."""
+    new = without_unused_guards(rule_set)
+    return new if new.unknown is None else on_unknown(new, new.unknown)
+
+
 def _with_text_guards(rule_set: RuleSet, label: Label) -> RuleSet:
     """Guard a tree against blank text, which has no word and so would never reach a fallback."""
     tree = rule_set.tree
@@ -80,7 +105,7 @@ def _new_guards(rule_set: RuleSet, tests: list[Condition], label: Label) -> list
 
 
 def _with_guards(rule_set: RuleSet, label: Label) -> RuleSet:
-    """Old guards stay even if no rule tests their column any more, as their rows were referred."""
+    """Give a list a guard for each tested column that has none yet."""
     for test in (t for rule in rule_set.rules if rule.role is Role.LEARNED for t in rule.when):
         if not rule_set.column[test.column].seen:
             options = (option_name("on_unknown", label), option_name("data", placeholder="TABLE"))

@@ -27,7 +27,7 @@ from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tasks import AlertTask
-from rulegen.model.unknown import on_unknown
+from rulegen.model.unknown import with_current_guards, without_unused_guards
 from rulegen.revise.decisions import Decisions, outside_order
 from rulegen.revise.drift import DriftCheck
 from rulegen.revise.lists import is_pinned
@@ -103,7 +103,8 @@ class AlertRefresh:
         def listed(alerts: Sequence[Alert]) -> RuleSet:
             whens = {rule.id: self._when(alert) for rule, alert in zip(self.free, alerts)}
             rules = [replace(rule, when=whens.get(rule.id, rule.when)) for rule in self.now.rules]
-            return self.decisions.upheld(self._draft([rule for rule in rules if rule.when]))
+            draft = self._draft([rule for rule in rules if rule.when])
+            return self.decisions.upheld(without_unused_guards(draft))
 
         alerts, capacity = self.alerts, max(self.capacity, 1.0)
         knapsack = self.sample.search.knapsack(capacity)
@@ -170,4 +171,4 @@ class AlertRefresh:
             rules.append(same or Rule(f"R{next(numbers)}", when, self.outcome.alarm))
         new = self._draft(rules)
         new = with_seen(new, self.rows.dataset, new.used)
-        return self.decisions.upheld(new if new.unknown is None else on_unknown(new, new.unknown))
+        return self.decisions.upheld(with_current_guards(new))

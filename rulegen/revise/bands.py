@@ -19,7 +19,7 @@ from rulegen.model.history.log import Reason
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tasks import BandTask
-from rulegen.model.unknown import on_unknown
+from rulegen.model.unknown import with_current_guards
 from rulegen.revise.decisions import Decisions
 from rulegen.revise.drift import DriftCheck
 from rulegen.revise.lists import is_pinned
@@ -62,38 +62,26 @@ class BandRefresh:
     def rival(self) -> RuleSet | None:
         """Return the bands as these rows give them, unless that breaks a limit or an edit."""
         now = self.now
-        if now.history.locks_answer(now.fallbacks[-1]):
-            return None
+        return None if now.history.locks_answer(now.fallbacks[-1]) else self._below(self.pinned)
+
+    def _below(self, pinned: Sequence[Rule]) -> RuleSet | None:
+        """Learn the bands again below these rules."""
         try:
-            filled = self._filled(now, self.pinned, self.dataset)
+            filled = self._filled(self.now, pinned, self.dataset)
             new = self.decisions.upheld(filled)
             # Rules that uphold an edit take rows from the bands, which are then filled again.
             if upholding := len(new.rules) - len(filled.rules):
-                top = new.rules[: len(self.pinned) + upholding]
+                top = new.rules[: len(pinned) + upholding]
                 new = self.decisions.upheld(self._filled(new, top, self.dataset))
         except RulegenError:  # no rules meet the shares
             return None
-        new = self._without_idle_guards(with_seen(new, self.dataset, new.used))
-        new = counted(new if new.unknown is None else on_unknown(new, new.unknown), self.dataset)
-        return None if new.breaches() or new_reversal(now, new) else new
-
-    def _without_idle_guards(self, new: RuleSet) -> RuleSet:
-        """Drop each guard that has referred no row, if no rule tests its column any more."""
-        now = self.now
-        earlier = now.baseline.counts.statistics if now.baseline else {}
-
-        def is_idle(rule: Rule) -> bool:
-            had_rows = rule.id in earlier and earlier[rule.id].volume
-            is_in_use = now.volume(rule) or had_rows or now.history.about(rule.id)
-            return rule.role is Role.GUARD and not is_in_use
-
-        def without(ids: set[str]) -> RuleSet:
-            rules = tuple(rule for rule in new.rules if rule.id not in ids)
-            return new.draft(DecisionList(rules, new.fallbacks))
-
-        idle = list(filter(is_idle, now.rules))
-        tested = {test.column for test in without({rule.id for rule in idle}).surprises}
-        return without({r.id for r in idle if tested.isdisjoint(test.column for test in r.when)})
+        new = counted(with_current_guards(with_seen(new, self.dataset, new.used)), self.dataset)
+        if not (new.breaches() or new_reversal(self.now, new)):
+            return new
+        # The rows of a dropped guard go to other bands, so these are filled again without it.
+        kept = {rule.id for rule in new.rules}
+        needed = [rule for rule in pinned if rule.role is not Role.GUARD or rule.id in kept]
+        return self._below(needed) if len(needed) < len(pinned) else None
 
     def is_outdone(self, rival: RuleSet) -> bool:
         """Whether new rules gain a standard error, on rows that they were not learned from."""

@@ -97,5 +97,10 @@ def _empty_branch(
     advice = "Leave that branch out."
     if test == is_blank(column.name) and has_category_missing:
         advice = f'For the category of that name, write "{MISSING}" in quotes.'
+    elif test.above is not None and test.up_to is not None:
+        advice = "Move those cuts further apart, or remove one."
+    elif test.bounded:
+        side = "below the largest" if test.up_to is None else "above the smallest"
+        advice = f"Use a cut {side} value."
     branch = phrase(test, {column.name: column})
-    return option_error("split", f"no row of {node_id} would take the branch {branch}. {advice}")
+    return option_error("split", f"{node_id} has no rows where {branch}. {advice}")

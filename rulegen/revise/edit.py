@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from rulegen.errors import RulegenError, option_error, quoted
+from rulegen.errors import RulegenError, note, option_error, quoted, some
 from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.learner.counting import counted
@@ -32,7 +32,7 @@ from rulegen.model.predicates.regions import Region
 from rulegen.model.predicates.thresholds import as_strict, just_below
 from rulegen.model.rules.rule import DecisionList, Role, Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.model.unknown import on_unknown
+from rulegen.model.unknown import on_unknown, without_unused_guards
 from rulegen.options import EditOptions, ReadOptions
 from rulegen.revise import steering
 from rulegen.revise.record import Record
@@ -97,7 +97,7 @@ def apply(old: RuleSet, edits: Sequence[Edit], settings: Settings, rows: NewRows
                 f"the same edit removes {rule_id}, so its new answer would be lost. Make that edit"
                 " first, and then give the answer to the rules that replace it.",
             )
-    new = new.with_actions()
+    new = record.step(_dropping_unused_guards(new), Reason.DROPPED).with_actions()
     if settings.cutoff is not None:
         new = _with_cutoff(counted(new, rows.dataset) if rows else new, settings.cutoff)
         record.step(new, Reason.CUTOFF)
@@ -129,6 +129,16 @@ def _applied(rule_set: RuleSet, edit: Edit, rows: NewRows | None) -> RuleSet:
             return _replaced(rule_set, replace(rule_set.find(rule_id, "name"), name=text))
         case Note(rule_id, text):
             return _replaced(rule_set, replace(rule_set.find(rule_id, "note"), note=text))
+
+
+def _dropping_unused_guards(rule_set: RuleSet) -> RuleSet:
+    """Drop the guards that are no longer needed, with a note for each."""
+    new = without_unused_guards(rule_set)
+    kept = {rule.id for rule in new.rules}
+    for guard in (rule for rule in rule_set.rules if rule.id not in kept):
+        columns = some([test.column for test in guard.when])
+        note(f"No rule tests {columns} any more, so its guard {guard.id} is dropped.")
+    return new
 
 
 def _replaced(rule_set: RuleSet, new: Rule) -> RuleSet:

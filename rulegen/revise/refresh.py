@@ -20,7 +20,7 @@ from rulegen.model.outcomes.base import Statistics, total
 from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tasks import AlertTask, BandTask, Breach, ListTask, Task, TreeTask
-from rulegen.model.unknown import on_unknown
+from rulegen.model.unknown import with_current_guards
 from rulegen.revise.alerts import refresh_alerts
 from rulegen.revise.bands import refresh_bands
 from rulegen.revise.decisions import Decisions
@@ -171,7 +171,7 @@ def _restructured(now: RuleSet, restructure: Callable[[Trial], None], trial: Tri
     if (new := trial.all_rows.rule_set) is trial.all_rows.approved:
         return now
     new = with_seen(_with_final_ids(new, now), trial.all_rows.training, new.used)
-    return new if new.unknown is None else on_unknown(new, new.unknown)
+    return with_current_guards(new)
 
 
 def _with_final_ids(new: RuleSet, old: RuleSet) -> RuleSet:

@@ -24,7 +24,7 @@ from rulegen.model.history.edits import (
     Split,
 )
 from rulegen.model.language.notation import FormulaParser, column_for
-from rulegen.model.language.parser import ConditionParser, bound_of, known_values
+from rulegen.model.language.parser import ConditionParser, known_values, typed_bound
 from rulegen.model.outcomes.classes import find_class, same_number
 from rulegen.model.predicates.conditions import Condition, as_written
 from rulegen.model.predicates.regions import Space, When
@@ -65,7 +65,7 @@ def read_edits(
         if any(_is_near(text, show(label)) or same_number(text, label) for label in labels):
             return find_class(text, labels, option)  # a slip must make no new label
         labels.append(action := typed_answer(text, outcome, option))
-        note(f"{option_name(option)}: {quoted(action)} is no class, so it is a new action.")
+        note(f"{option_name(option)}: {quoted(action)} is a new action.")
         return action
 
     edits: list[Edit] = [_move(rule_set, text) for text in options.move]
@@ -164,9 +164,9 @@ def _move(rule_set: RuleSet, given: str) -> Move:
         raise RulegenError(f"{option_name('move')} needs {form}, not {quoted(given)}.", "move")
     column = _column(rule_set, name.strip(), "move")
     texts = [text.strip() for text in ends.split(":")]
-    old, new = (bound_of(text, column) for text in texts)
+    old, new = (typed_bound(text, column) for text in texts)
     if new is None or new == old:
-        problem = f"{quoted(texts[1])} is no new threshold for {quoted(column.name)}"
+        problem = f"{quoted(texts[1])} is not a new threshold for {quoted(column.name)}"
         raise option_error("move", f"{problem}, which is {column.kind}.")
     return Move(column.name, texts[0] if old is None else old, new)
 

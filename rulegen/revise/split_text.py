@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from rulegen.errors import RulegenError, option_error, quoted, suggest
 from rulegen.model.columns.column import Column, show
 from rulegen.model.language.notation import unescaped
-from rulegen.model.language.parser import bound_of
+from rulegen.model.language.parser import NO_COMMA, typed_bound
 from rulegen.model.language.values import TRUTHS, value_of
 from rulegen.model.language.words import END_ISOLATE, ISOLATE, word
 from rulegen.model.predicates.conditions import Condition
@@ -107,17 +107,22 @@ def _ranges(column: Column, at: str) -> AskedSplit:
     cut_texts = [text for text in texts if text.casefold() != MISSING]
     if len(cut_texts) > 1 and any(re.match(r"0\d\d(?![\d-])", text) for text in cut_texts):
         raise option_error(
-            "split", f"commas part the cuts in {quoted(at)}. Write a number without them: 1000."
+            "split", f"commas separate the cuts in {quoted(at)}. Write a number without them: 1000."
         )
-    ends = [None, *sorted({_cut(column, text) for text in cut_texts}), None]
+    ends = [None, *sorted({read_cut(column, text) for text in cut_texts}), None]
     tests = [Condition(column.name, above=low, up_to=high) for low, high in pairwise(ends)]
     return AskedSplit(tests, missing_apart=len(cut_texts) < len(texts))
 
 
-def _cut(column: Column, text: str) -> Any:
+def read_cut(column: Column, text: str) -> Any:
     """Read one cut. Its own value goes to the branch below, unless it is written as `<18`."""
-    if (bound := bound_of(text.removeprefix("<").strip(), column)) is None:
-        raise option_error("split", f"{quoted(text)} is no threshold for {quoted(column.name)}.")
+    if (bound := typed_bound(text.removeprefix("<").strip(), column)) is None:
+        if column.kind == "date":
+            advice = "Write a day such as 2024-03-31."
+        else:
+            advice = NO_COMMA if "," in text else "Write a number such as 1250.5."
+        problem = f"{quoted(text)} is not a threshold for {quoted(column.name)}."
+        raise option_error("split", f"{problem} {advice}")
     if text.startswith("<"):
         return Condition.of(Comparison(column.name, "<", bound)).up_to
     return bound

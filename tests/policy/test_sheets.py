@@ -84,13 +84,16 @@ def test_a_cell_is_a_condition_in_full_or_in_short(heading, cell, whens):
         ("plan", "not pro or missing", "whether a blank passes"),
         ("plan", 'starts with(?, "p")', "expected plain text"),
         *(
-            ("plan", cell, "no known value")
+            ("plan", cell, "not a known value")
             for cell in ("p*", "max/pro", "max pro", "all but pro", "> 3", "Others", '"pro" x')
         ),
-        *(("plan", cell, "no known value") for cell in ("A-M", "max,,pro", "not Any", "pr_")),
-        *(("plan", cell, "no known value") for cell in ("Not set", "Not provided", "Populated")),
-        *(("plan", cell, "no known value") for cell in ("No plan", "pro, gold", "<> gold")),
-        *(("plan", cell, "no known value") for cell in ("plan = Exists", "plan not in (pro, x)")),
+        *(("plan", cell, "not a known value") for cell in ("A-M", "max,,pro", "not Any", "pr_")),
+        *(("plan", cell, "not a known value") for cell in ("Not set", "Not provided", "Populated")),
+        *(("plan", cell, "not a known value") for cell in ("No plan", "pro, gold", "<> gold")),
+        *(
+            ("plan", cell, "not a known value")
+            for cell in ("plan = Exists", "plan not in (pro, x)")
+        ),
         ("Minimum calls", "3", "both ends in one column"),
         ("cals", "3", "Closest match: 'calls'"),
     ],

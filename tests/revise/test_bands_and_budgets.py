@@ -80,7 +80,7 @@ def test_a_refresh_drops_a_guard_that_is_no_longer_needed(has_blanks):
     rows = [row | {"x": 1} for row in book("z")]
     rows[0]["x"] = None if has_blanks else 1
     new = old.refresh(rows)
-    assert new.predict([{"x": None, "z": 1}]) == ["decline" if has_blanks else "approve"]
+    assert new.predict([{"x": None, "z": 1}]) == ["approve"]
     assert new.predict([{"x": 1, "z": None}]) == ["decline"]
     assert "the old rules were giving approve to" in new.changes
 

@@ -190,7 +190,8 @@ class Sequences(RuleBasedStateMachine):
             return False
         self.become(new, moved="move" in given or self.adjusts(given.get("split", "")))
         for j, (was, now) in enumerate(zip(before, self.fired())):
-            if decides(was, now) and not self.rule_set.refers(now):
+            lost_guard = was.role is Role.GUARD and was not in self.rule_set.rules
+            if decides(was, now) and not (self.rule_set.refers(now) or lost_guard):
                 self.held[j] = now.then
             elif "cutoff" in given and old._rule_set.history.locks_answer(was):
                 assert now.then == was.then
@@ -379,6 +380,13 @@ class Sequences(RuleBasedStateMachine):
             tested = any(r.when and r.role is Role.LEARNED for r in rule_set.rules)
             had_blanks = any(column.seen and column.seen.blanks for column in rule_set.used)
             assert own.then == self.unknown or own.role is Role.ADDED or had_blanks or not tested
+
+    @invariant()
+    def guards_are_for_tested_columns(self):
+        rule_set = self.rule_set
+        tests = [t for r in rule_set.all_rules if r.role is not Role.GUARD for t in r.when]
+        names = {n for t in tests for n in (t.column, *rule_set.column[t.column].sources)}
+        assert all(r.when[0].column in names for r in rule_set.rules if r.role is Role.GUARD)
 
     @invariant()
     def options_hold(self):

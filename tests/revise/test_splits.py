@@ -7,6 +7,7 @@ import random
 from collections import Counter
 from dataclasses import replace
 from datetime import date, timedelta
+from itertools import chain, product
 from pathlib import Path
 
 import pytest
@@ -25,7 +26,7 @@ from rulegen.options import ReadOptions
 from rulegen.revise.candidates import candidates
 from rulegen.revise.distribution import distribution, split_branches
 from rulegen.revise.rows import in_memory, with_columns_of
-from rulegen.revise.split_text import read_split, split_text
+from rulegen.revise.split_text import read_cut, read_split, split_text
 from rulegen.scoring.inputs import read_for
 
 HOMES = ["own", "rent", "a,b", "a|b", 'say "x"', "missing", None]
@@ -148,14 +149,15 @@ def test_cuts_read_back_exactly(cuts):
     ("text", "message"),
     [
         ("R1=debt:1,000", "without them"),
-        ("R1=debt:20,20.5,40", "would take the branch 20 < debt ≤ 20.5"),
-        ("R1=debt:20,x", "'x' is no threshold"),
+        ("R1=debt:20,20.5,40", "no rows where 20 < debt ≤ 20.5. Move those cuts"),
+        ("R1=debt:20,90", "Use a cut below the largest value"),
+        ("R1=debt:20,x", "'x' is not a threshold"),
         ("R1=day:2024-05-01,missing", "day is missing"),
         ("R1=home:own|own,rent", "in two groups"),
         ("R1=home:own||rent", "left out"),
         ("R1=home:own|rnet", "Closest match: 'rent'"),
         ("R1=size:s,l|m", "has an order"),
-        ("N7=debt", "no node 'N7'"),
+        ("N7=debt", "no node 'N7'. The tree is the single rule R1"),
     ],
 )
 def test_a_split_that_cannot_be_made_is_refused(text, message):
@@ -282,15 +284,60 @@ def test_candidates_have_the_figures_of_the_splits_that_they_name(options, at):
         )
         place = node_ids(model).index(at)
         new_ids = [child.id for child in split._rule_set.tree.nodes[place].children]
+        by_side = []
         for prefix, rows in (("", ROWS), ("holdout_", LATER)):
             fired = [rule.id for rule in split.explain(rows)]
             parts = [[row for row, key in zip(rows, fired) if key == new] for new in new_ids]
             assert [branch[f"{prefix}rows"] for branch in candidate["branches"]] == [
                 *map(len, parts)
             ]
-            before = impurity([row for part in parts for row in part], target)
-            gain = 1 - sum(impurity(part, target) for part in parts) / before
-            assert candidate[f"{prefix}gain"] == pytest.approx(gain, abs=1e-6)
+            by_side.append(parts)
+        training, holdout = by_side
+        before, held_before = (impurity(list(chain(*parts)), target) for parts in by_side)
+        gain = 1 - sum(impurity(part, target) for part in training) / before
+        assert candidate["gain"] == pytest.approx(gain, abs=1e-6)
+        if target == "loss":
+            rows = list(chain(*holdout))
+            loss = sum((row[target] - then) ** 2 for row, then in zip(rows, split.predict(rows)))
+        else:
+            loss = sum(map(log_loss, training, holdout))
+        assert candidate["holdout_gain"] == pytest.approx(1 - loss / held_before, abs=1e-6)
+
+
+def log_loss(training, holdout):
+    counts = Counter(row["bad"] for row in training)
+    return -sum(math.log2((counts[row["bad"]] + 0.5) / (len(training) + 1)) for row in holdout)
+
+
+def test_a_reversed_effect_loses_on_the_holdout_and_few_cases_say_nothing():
+    def debt_gain(holdout):
+        offered = candidates(*prepared(stump(), ROWS, holdout), "R1")
+        return next(each["holdout_gain"] for each in offered if each["column"] == "debt")
+
+    reversed_rows = [row | {"debt": row["debt"] and 60 - row["debt"]} for row in LATER]
+    assert debt_gain(reversed_rows) < 0 < debt_gain(LATER)
+    one_case = [row | {"bad": "no" if j else "yes"} for j, row in enumerate(LATER)]
+    assert debt_gain(LATER[:24]) is None and debt_gain(one_case) is None
+
+
+@pytest.mark.parametrize("target", ["bad", "loss"])
+@pytest.mark.parametrize("count", [40, 300])
+def test_columns_of_noise_are_seldom_beyond_chance(target, count):
+    pick, passed = random.Random(count), []
+    for seed in range(4):
+        rows = [{target: row[target]} for row in applicants(seed, count)]
+        for row, j in product(rows, range(25)):
+            row |= {f"n{j}": pick.randrange(30), f"c{j}": pick.choice("abcdef"[: 2 + j % 5])}
+        model = rulegen.learn(rows, target, max_rules=1, no_estimate=True)
+        passed += [candidate["beyond_chance"] for candidate in model.gains(rows, "R1")]
+    assert len(passed) > 150 and sum(passed) <= 0.05 * len(passed)
+
+
+def test_one_typed_cut_may_have_commas_between_its_thousands():
+    column = Column("c", "numeric")
+    assert [read_cut(column, text) for text in ("1,500", "<1,500")] == [1500, just_below(1500.0)]
+    with pytest.raises(rulegen.RulegenError, match="Leave out the comma"):
+        read_cut(column, "1,5")
 
 
 def test_columns_that_were_set_aside_are_offered_unless_they_name_rows_or_people():

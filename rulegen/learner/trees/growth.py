@@ -35,7 +35,7 @@ def grow(
     level, constraints = list(roots) if source.bins else [], source.constraints
     search, names = replace(search, constraints=constraints), [b.column.name for b in source.bins]
     while level := list(filter(is_open, level)):
-        progress(f"learning: depth {level[0].depth + 1}, {len(level):,} open nodes")
+        progress(f"learning: growing level {level[0].depth + 1} of the tree")
         chosen = []
         for histograms in source.histograms(level):
             checkpoint()

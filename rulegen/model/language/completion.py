@@ -94,9 +94,9 @@ class SlotRecorder(ConditionParser):
         self._record("value", column)
         return super()._value(column)
 
-    def _bound(self, column: Column) -> Any:
+    def _bound(self, column: Column, may_be_list: bool = False) -> Any:
         self._record("bound", column)
-        return super()._bound(column)
+        return super()._bound(column, may_be_list)
 
     def _or_missing(self, *tests: Atom) -> Predicate:
         column = self.column[tests[0].column]

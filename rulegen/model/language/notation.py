@@ -26,7 +26,7 @@ QUOTED = r'"((?:[^"]|"")*)"|' + r"'((?:[^']|'')*)'(?=\s*([,)]|$|->|→)|\s+(and|
 VALUE_END = re.compile(r"\s*([,)]|$|->|→)|\s+(and|or|to)(\s|$)", re.IGNORECASE)
 ESCAPE = re.compile(r"\\([\\nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00[01][0-9a-f]{5})")
 UNKNOWN_NAME = re.compile(
-    r'"[^"]*"|.*?(?=\s*([-+*/()<>=!≤≥≠]|$)|\s+(not|in|is|from|does|contains|starts|ends|equals|exactly)\b)',
+    r'"[^"]*"|.*?(?=\s*([-+*/()<>=!≤≥≠]|$)|\s+(not|in|is|from|between|does|contains|starts|ends|equals|exactly)\b)',
     re.S,
 )
 SIGNS = {"+": r"\+", "-": "[-−](?!>)", "*": "[*×]", "/": "[/÷]"}

@@ -31,8 +31,11 @@ from rulegen.model.predicates.predicate import (
     plain_sign,
 )
 
-BOUND = rf"\d{{4}}-\d\d-\d\d|{NUMBER.pattern}"
+THOUSANDS = r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?!,?\d)"
+BOUND = rf"\d{{4}}-\d\d-\d\d|{THOUSANDS}|{NUMBER.pattern}"
+NO_COMMA = "Leave out the comma, as in 5000, and write decimals with a point."
 ALONE = rf"(?:{BOUND})(?=\s*([),]|$|->|→)|\s+(and|or)\b)"  # with no arithmetic after it
+BEFORE_TEST = r"(?=\s*[<>=!≤≥≠]|\s+(not\s+in|in|is|from|between)\b)"
 PATTERN_OR_CALL = re.compile(r'^[(\[]|["“*|]')
 Tests = Mapping[str, Iterable[Condition]]  # by column
 
@@ -45,6 +48,13 @@ def bound_of(text: str, column: Column) -> Any:
         if (day := date.fromisoformat(text)) > date.min:  # `< day` is stored as the day before
             return day.isoformat()
     return None
+
+
+def typed_bound(text: str, column: Column) -> Any:
+    """Read one bound like `bound_of`, but also 5,000, unless the column has decimal commas."""
+    if re.fullmatch(THOUSANDS, text) and column.spelling.decimal != ",":
+        text = text.replace(",", "")
+    return bound_of(text, column)
 
 
 def known_values(column: Column, tests: Tests) -> set[str]:
@@ -68,12 +78,13 @@ class ConditionParser(FormulaParser):
 
         Text `is_typed` unless rulegen printed it. A person's odd values need quotes, if unknown.
         """
-        self._is_typed = is_typed
+        self._is_typed, self._takes_thousands = is_typed, True
         self.column, self._tests = dict(columns), tests or {}  # it gains what the text derives
         super().__init__(text, self.column, where)
 
     def predicate(self, about: Column | None = None) -> Predicate:
         """Read all the text. If it is `about` a column, it starts after that column's name."""
+        self._takes_thousands = about is None  # a sheet's cell may have a decimal comma, or a list
         predicate = self._conjunction(about)
         self.need("$", "the end")
         return predicate
@@ -117,9 +128,13 @@ class ConditionParser(FormulaParser):
             low = None
         self.at = at = low.end() if low else start
         if column := self._name():
+            if not low and self.take(r"between\b"):
+                return self._between(column, at)
             test = self._test_of(column, at)
         else:
             subject = self.arithmetic()
+            if not low and self.take(r"between\b"):
+                return self._between(self._of(subject, at), at)
             test = self._text_test(subject, at) or self._test(column := self._of(subject, at), at)
         if not low:
             return self._or_missing(test)
@@ -129,6 +144,18 @@ class ConditionParser(FormulaParser):
         above = Comparison(column.name, ">" if low["sign"] == "<" else ">=", self._bound(column))
         self.at = end
         return self._or_missing(test, above)
+
+    def _between(self, column: Column, start: int) -> Predicate:
+        """Read the `A and B` after "between". Both ends pass, as they do in SQL."""
+        if not column.is_ordered:
+            kind = f"{word(column.name)} is {column.kind}"
+            self.fail(f"'between' is for numbers and days, and {kind}.", start)
+        at, low = self.at, self._bound(column)
+        self.need(r"and\b", "'and' and the upper end")
+        if (high := self._bound(column)) < low:
+            self.fail("put the lower end first.", at)
+        ends = Comparison(column.name, ">=", low), Comparison(column.name, "<=", high)
+        return self._or_missing(*ends)
 
     def _or_missing(self, *tests: Atom) -> Predicate:
         """Join some tests of one column, and read any "or missing" that follows them."""
@@ -153,7 +180,7 @@ class ConditionParser(FormulaParser):
         for name in self.names():
             for spelt in {word(name), '"' + name.replace('"', '""') + '"', name} - {""}:
                 self.at = start
-                if self.take(re.escape(spelt) + r"(?=\s*[<>=!≤≥≠]|\s+(not\s+in|in|is|from)\b)"):
+                if self.take(re.escape(spelt) + BEFORE_TEST):
                     matches.append((self.at, self.text.startswith(word(name), start), name))
         self.at = max(matches)[0] if matches else start
         return self.column[max(matches)[2]] if matches else None
@@ -184,7 +211,7 @@ class ConditionParser(FormulaParser):
                 sides = [(column.formula or name, start), (other, at)]
                 difference = self._of(self.applied(["minus", "since"], sides), start)
                 return Comparison(difference.name, sign, 0.0)
-            return Comparison(name, sign, self._bound(column))
+            return Comparison(name, sign, self._bound(column, may_be_list=sign == "="))
         if column.order and self.take(r"from\b"):
             return Membership(name, self._run(column))
         if equals := self.take("==?|!=|<>|≠"):
@@ -199,9 +226,14 @@ class ConditionParser(FormulaParser):
             if self.need("[,)]", "',' or ')'") == ")":
                 return Membership(name, tuple(values), negated)
 
-    def _bound(self, column: Column) -> Any:
+    def _bound(self, column: Column, may_be_list: bool = False) -> Any:
         start, wanted = self.at, "a day such as 2024-03-31" if column.kind == "date" else "a number"
-        if (bound := bound_of(self.need(BOUND, wanted), column)) is None:
+        read = typed_bound if self._takes_thousands and not may_be_list else bound_of
+        bound = read(text := self.need(BOUND, wanted), column)
+        has_comma = ("," in text and bound is None) or re.match(r",\d", self.text[self.at :])
+        if has_comma and column.kind == "numeric":
+            self.fail(f"expected one number here. {NO_COMMA}", start)
+        if bound is None:
             self.fail(f"expected {wanted} here.", start)
         return bound
 

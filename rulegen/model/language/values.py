@@ -65,13 +65,14 @@ def values_between(first: str, last: str, column: Column) -> tuple[str, ...]:
 def unknown_value(text: str, known: Collection[str]) -> str:
     """Return the message that refuses an unquoted value which no row has."""
     return (
-        f"{quoted(text)} is no known value. {suggest(text, known)} For blanks, write 'missing' or"
-        " 'not missing'. If you mean a value that no row has, put it in double quotes"
+        f"{quoted(text)} is not a known value. {suggest(text, known)} For blanks, write"
+        " 'missing' or 'not missing'. If you mean a value that no row has, put it in double"
+        " quotes"
     )
 
 
 def check_new_value(text: str, known: Collection[str]) -> None:
-    """Refuse unquoted text that is no known value, if it may have been meant as a condition.
+    """Refuse unquoted text that is not a known value, if it may be meant as a condition.
 
     Taken as a value, such text would give a rule that silently never fires.
     """
@@ -80,6 +81,6 @@ def check_new_value(text: str, known: Collection[str]) -> None:
     joins_known_values = len(words) > 1 and not folded.isdisjoint(words)
     if joins_known_values or CONDITION_SIGNS.search(text) or CONDITION_WORDS.search(text):
         raise RulegenError(
-            f"cannot read {quoted(text)} as a condition, and it is no known value. If it is one"
-            " value, put it in double quotes"
+            f"cannot read {quoted(text)} as a condition, and it is not a known value. If it is"
+            " one value, put it in double quotes"
         )

@@ -200,7 +200,7 @@ def percent(share: float | None) -> str:
         return "–"
     if 0 < share < 0.0005:
         return "<0.1%"
-    return f"{min(share, 0.999) if share < 1 else share:.1%}"
+    return f"{min(share, 0.999) if share < 1 else share:z.1%}"
 
 
 def telling_share(shares: Mapping[str, float]) -> str:
