@@ -1,6 +1,7 @@
 """Sets of rows, each described on the training rows and on the holdout."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from rulegen.emit.wording import wording
@@ -9,7 +10,6 @@ from rulegen.model.language.words import amount, percent, share_of, word
 from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.rules.rule import Rule
 from rulegen.model.rules.tree import Node
-from rulegen.model.ruleset import RuleSet
 from rulegen.report.page.drawing import Palette
 from rulegen.workbench.steps import Step
 
@@ -24,13 +24,8 @@ class Description(NamedTuple):
     bar: Mapping[str, float]  # the length of each hue, out of 1
 
 
-def counted_sides(step: Step) -> list[RuleSet]:
-    """Return the rules as counted on the training rows, and on the holdout if there is one."""
-    return [step.rule_set, *filter(None, [step.on_holdout])]
-
-
 def statistics_of(step: Step, part: Rule | Node) -> Sides:
-    return [side.statistics(part) or side.outcome.empty for side in counted_sides(step)]
+    return [side.statistics(part) or side.outcome.empty for side in step.sides.values()]
 
 
 def tracked_class(outcome: Outcome) -> Label | None:
@@ -43,7 +38,7 @@ def tracked_class(outcome: Outcome) -> Label | None:
 def level_name(outcome: Outcome) -> str | None:
     """Name the one figure that sums up any rows. With many classes there is none."""
     if (label := tracked_class(outcome)) is not None:
-        return f"Share with {word(outcome.target)} = {word(label)}"
+        return f"Rate of {word(outcome.target)} = {word(label)}"
     if outcome.classes:
         return None
     return f"{'Rate of' if outcome.exposure else 'Mean'} {word(outcome.target)}"
@@ -54,15 +49,37 @@ def level(outcome: Outcome, statistics: Statistics, label: Label | None) -> floa
     return outcome.level(statistics) if label is None else outcome.shares(statistics)[label]
 
 
-def describe(outcomes: Sequence[Outcome], row_sets: Sequence[Sides]) -> list[list[Description]]:
-    """Describe each set of rows on each side. All the bars share one scale."""
+def describe_parts(step: Step, parts: Sequence[Rule | Node]) -> list[list[Description]]:
+    """Describe nodes or rules on the scale of all the step's, so that a mean has one bar."""
+    outcomes = [side.outcome for side in step.sides.values()]
+    return describe(outcomes, [statistics_of(step, part) for part in parts], _step_scale(step))
+
+
+@lru_cache(maxsize=4)
+def _step_scale(step: Step) -> tuple[float, float]:
+    parts: list[Rule | Node] = [*step.rule_set.body.nodes, *step.rule_set.all_rules]
+    outcomes = [side.outcome for side in step.sides.values()]
+    return _scale(outcomes, (statistics_of(step, part) for part in parts))
+
+
+def _scale(outcomes: Sequence[Outcome], row_sets: Iterable[Sides]) -> tuple[float, float]:
+    """Return the levels of an empty and of a full bar."""
+    if outcomes[0].classes:
+        return 0, 1
     levels = [
         outcome.level(statistics)
         for sides in row_sets
         for outcome, statistics in zip(outcomes, sides)
         if outcome.SEGMENTS and statistics.rows
     ]
-    scale = (0, 1) if outcomes[0].classes else (min([0, *levels]), max([0, *levels]))
+    return min([0, *levels]), max([0, *levels])
+
+
+def describe(
+    outcomes: Sequence[Outcome], row_sets: Sequence[Sides], scale: tuple[float, float] | None = None
+) -> list[list[Description]]:
+    """Describe each set of rows on each side. The bars share a scale, by default their own."""
+    scale = scale or _scale(outcomes, row_sets)
     palettes = [Palette(outcome, scale) for outcome in outcomes]
     descriptions = []
     for sides in row_sets:

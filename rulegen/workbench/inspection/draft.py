@@ -1,5 +1,6 @@
 """A split that is being shaped: where it starts, and what applying it would give."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -10,8 +11,13 @@ from rulegen.model.outcomes.base import Sample
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.tree import Node
 from rulegen.report.page.scorecard import tiles
+from rulegen.revise.candidates import gain
 from rulegen.revise.split_text import read_split, split_text
+from rulegen.workbench.inspection.comparison import statistics_of
 from rulegen.workbench.steps import Step
+
+# A number as the page writes it. Any other comma may be a decimal one, and is refused.
+WITH_THOUSANDS = re.compile(r"<?\s*[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 
 class Draft(NamedTuple):
@@ -25,9 +31,7 @@ class Draft(NamedTuple):
         return cls(for_values, len(for_values) < len(tests))
 
     def cut_texts(self, column: Column) -> list[str]:
-        """Write each cut as `read_cuts` reads it."""
-        cuts = sorted(test.up_to for test in self.tests if test.up_to is not None)
-        return [split_text(column, [cut]).removeprefix(f"{column.name}:") for cut in cuts]
+        return write_cuts([test.up_to for test in self.tests if test.up_to is not None], column)
 
     def group_of(self, value: Any) -> int:
         """Return the position of the branch that takes a category, or else of the first.
@@ -44,10 +48,17 @@ class ScoreChange(NamedTuple):
     changes: list[tuple[str, str]]  # before and after, on each side
 
 
+def write_cuts(cuts: Iterable[Any], column: Column) -> list[str]:
+    """Write each cut as `read_cuts` reads it."""
+    return [split_text(column, [cut]).removeprefix(f"{column.name}:") for cut in sorted(cuts)]
+
+
 def read_cuts(texts: Sequence[str], column: Column) -> list[Any]:
     """Return the typed cuts in order. Empty fields and repeats are passed over."""
     cuts = set()
     for text in filter(None, map(str.strip, texts)):
+        if WITH_THOUSANDS.fullmatch(text):
+            text = text.replace(",", "")
         if bound_of(text.removeprefix("<").strip(), column) is None:
             form = (
                 "a day such as 2024-03-31" if column.kind == "date" else "a number such as 1250.5"
@@ -60,6 +71,26 @@ def read_cuts(texts: Sequence[str], column: Column) -> list[Any]:
 def node_after(node: Node, before: Step, after: Step) -> Node:
     """Return the node that stands in this one's place after an edit to it."""
     return after.rule_set.body.nodes[before.rule_set.body.nodes.index(node)]
+
+
+def split_gains(step: Step, node: Node) -> list[float | None]:
+    """Return the gain of a node's split on each side, as the ranking of columns measures it."""
+    by_side = zip(*(statistics_of(step, child) for child in node.children))
+    return [gain(side.outcome, parts) for side, parts in zip(step.sides.values(), by_side)]
+
+
+def branch_taking(node: Node, values: Sequence[Any]) -> Node:
+    """Return the child that takes a group of categories. Those without outcomes may be in none."""
+    return max(
+        node.children, key=lambda child: sum(map(child.test.passes, values)) if child.test else 0
+    )
+
+
+def replaced_rules(node: Node, after: Step) -> list[str]:
+    """Return the ids of the rules below an inner node that an edit to it does not keep."""
+    remaining = {part.id for part in after.rule_set.body.nodes}
+    leaves = [below for below in node.below() if below is not node and not below.children]
+    return [leaf.id for leaf in leaves if leaf.id not in remaining]
 
 
 def score_changes(before: Step, after: Step) -> list[ScoreChange]:

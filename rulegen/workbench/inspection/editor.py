@@ -4,6 +4,8 @@ import math
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rulegen.errors import RulegenError, holding_notes
 from rulegen.model.columns.column import Column, show
 from rulegen.model.language.words import phrase
@@ -11,6 +13,7 @@ from rulegen.model.outcomes.base import Outcome, total
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.tree import Node
 from rulegen.revise.distribution import Branch, Distribution, distribution, split_branches
+from rulegen.revise.node_rows import NodeRows
 from rulegen.workbench.inspection.comparison import (
     Description,
     Sides,
@@ -22,6 +25,7 @@ from rulegen.workbench.inspection.comparison import (
 from rulegen.workbench.inspection.draft import Draft
 from rulegen.workbench.inspection.plot import Strip, ValuePlot
 from rulegen.workbench.inspection.scales import stops
+from rulegen.workbench.inspection.starts import best_runs, equal_cuts
 from rulegen.workbench.workspace import Workspace
 
 # Few rows are drawn in fewer, wider strips, so that the plot shows their trend and not their noise.
@@ -102,26 +106,45 @@ class SplitEditor:
     def stops(self, plot: ValuePlot) -> list[dict[str, Any]]:
         return stops(plot.edges, self._spread.low, self._spread.high)
 
+    def equal_cuts(self, bins: int) -> list[Any]:
+        feature = NodeRows(self._rule_set, self._training, self.node).feature(self.column.name)
+        counts = np.bincount(feature.codes, minlength=len(feature.values))[: len(feature.values)]
+        return equal_cuts(feature.values[counts > 0], counts[counts > 0], bins)
+
+    def best_groups(self, count: int) -> list[list[Any]]:
+        """Return the best groups of categories that are neighbours in the order shown."""
+        parts = [branch.training for branch in self._categories]
+        runs = best_runs(self.outcomes[0], parts, count)
+        return [[self._categories[j].test.values[0] for j in run] for run in runs]
+
     def groups(self, draft: Draft) -> list[list[Category]]:
         """Return the categories of each branch. There are at least two, even if one is empty."""
-        bins = self._spread.bins
-        if not self.column.order:
-            bins = sorted(bins, key=self._highest_first)
         groups: list[list[Category]] = [[] for _ in range(len(draft.tests) or 1)]
-        descriptions = describe(self.outcomes, [_sides(branch) for branch in bins])
-        for rank, (branch, sides) in enumerate(zip(bins, descriptions)):
+        descriptions = describe(self.outcomes, [_sides(branch) for branch in self._categories])
+        for rank, (branch, sides) in enumerate(zip(self._categories, descriptions)):
             [value] = branch.test.values
             groups[draft.group_of(value)].append(Category(value, show(value), rank, sides))
-        groups = [group for group in groups if group]
+        groups = sorted(filter(None, groups), key=lambda group: group[0].rank)
         return groups + [[] for _ in range(2 - len(groups))]
 
-    def _highest_first(self, branch: Branch) -> float:
-        """Order categories by their rate or mean, or by their rows if there are many classes."""
-        outcome, rows = self.outcomes[0], branch.training
+    @cached_property
+    def _categories(self) -> list[Branch]:
+        """The categories in their own order, or else by rate or mean, highest first.
+
+        With many classes, the rate is that of the node's commonest class.
+        """
+        bins, outcome = self._spread.bins, self.outcomes[0]
+        if self.column.order or not any(branch.training.rows for branch in bins):
+            return bins
         label = tracked_class(outcome)
         if outcome.classes and label is None:
-            return -rows.volume
-        return -level(outcome, rows, label) if rows.rows else float("inf")
+            shares = outcome.shares(total(branch.training for branch in bins))
+            label = max(shares, key=shares.__getitem__)
+
+        def highest_first(branch: Branch) -> float:
+            return -level(outcome, branch.training, label) if branch.training.rows else math.inf
+
+        return sorted(bins, key=highest_first)
 
 
 def _sides(branch: Branch) -> Sides:

@@ -20,8 +20,9 @@ from rulegen.workbench.inspection.comparison import (
 from rulegen.workbench.inspection.scales import round_step, short_text
 
 SIDE_STYLES = ("training", "holdout")
-BLANKS_WIDTH, BLANKS_GAP = 18, 22
-TICK_LETTER_WIDTH = 6.5
+BLANKS_WIDTH, BLANKS_GAP = 24, 28
+TICK_LETTER_WIDTH = 7
+STEADY_ROWS = 20  # a dot of fewer rows is too noisy to set the scale
 
 
 class Strip(NamedTuple):
@@ -45,6 +46,7 @@ class Dot(NamedTuple):
     x: float
     y: float
     radius: float
+    beyond: int  # 1 if its level is above the scale, -1 if below, and else 0
 
 
 class Slot(NamedTuple):
@@ -66,13 +68,13 @@ class ValuePlot:
     strips: Sequence[Strip]
     blanks: Sides | None
 
-    WIDTH: ClassVar[int] = 368
-    HEIGHT: ClassVar[int] = 180
-    LEFT: ClassVar[int] = 36
-    TOP: ClassVar[int] = 26
-    LEVELS_BASE: ClassVar[int] = 120
-    ROWS_HEIGHT: ClassVar[int] = 32
-    BASE: ClassVar[int] = 160
+    WIDTH: ClassVar[int] = 720
+    HEIGHT: ClassVar[int] = 262
+    LEFT: ClassVar[int] = 44
+    TOP: ClassVar[int] = 28
+    LEVELS_BASE: ClassVar[int] = 198
+    ROWS_HEIGHT: ClassVar[int] = 34
+    BASE: ClassVar[int] = 242
 
     @property
     def right(self) -> int:
@@ -123,7 +125,7 @@ class ValuePlot:
         if not self.blanks:
             return ticks
         ticks = [(x, text) for x, text in ticks if x + label_width / 2 < self.right + BLANKS_GAP]
-        return [*ticks, (self.WIDTH - BLANKS_WIDTH / 2, "blank")]
+        return [*ticks, (self.WIDTH - BLANKS_WIDTH / 2, "blanks")]
 
     @cached_property
     def slots(self) -> list[Slot]:
@@ -132,14 +134,14 @@ class ValuePlot:
             slots.append(self._slot(strip.condition, strip.sides, x, strip.bins * self._bin_width))
             x += strip.bins * self._bin_width
         if self.blanks:
-            slots.append(self._slot("Blank", self.blanks, self.WIDTH - BLANKS_WIDTH, BLANKS_WIDTH))
+            slots.append(self._slot("Blanks", self.blanks, self.WIDTH - BLANKS_WIDTH, BLANKS_WIDTH))
         return slots
 
     @property
     def trend(self) -> list[tuple[float, float]]:
         """The line through the levels of the training rows."""
         dots = (dot for slot in self.slots[: len(self.strips)] for dot in slot.dots)
-        return [(dot.x, dot.y) for dot in dots if dot.style == SIDE_STYLES[0]]
+        return [(dot.x, dot.y) for dot in dots if dot.style == SIDE_STYLES[0] and not dot.beyond]
 
     @property
     def _bin_width(self) -> float:
@@ -163,19 +165,22 @@ class ValuePlot:
 
     @cached_property
     def _marks(self) -> list[float]:
-        """Round levels that span all the dots."""
+        """Round levels that span the steady dots, or the training dots if few are steady."""
         if self.is_stacked:
             return [0, 0.5, 1]
         label = tracked_class(self.outcomes[0])
+        training_rows = [sides[0].rows for sides in self._row_sets if sides[0].rows]
+        is_sparse = 2 * sum(rows >= STEADY_ROWS for rows in training_rows) < len(training_rows)
+        fewest_rows = (1 if is_sparse else STEADY_ROWS, STEADY_ROWS)  # on each side
         levels = [
             level(outcome, statistics, label)
             for sides in self._row_sets
-            for outcome, statistics in zip(self.outcomes, sides)
-            if statistics.rows
+            for outcome, statistics, fewest in zip(self.outcomes, sides, fewest_rows)
+            if statistics.rows >= fewest
         ]
         low = 0 if label is not None else min(levels, default=0)
         high = max(levels, default=0)
-        step = float(round_step((high - low) / 4 or abs(high) or 1))
+        step = float(round_step((high - low) / 6 or abs(high) or 1))
         first = math.floor(low / step)
         return [step * n for n in range(first, max(math.ceil(high / step), first + 1) + 1)]
 
@@ -203,7 +208,10 @@ class ValuePlot:
                     bars.append(Bar(f"{hue} {style}", left, y, bar_width, height))
             elif statistics.rows:
                 y = self._y(level(outcome, statistics, tracked_class(self.outcomes[0])))
-                dots.append(Dot(style, middle, y, round(1.3 + 2.3 * math.sqrt(size), 1)))
+                drawn_y = min(max(y, self.TOP), self.LEVELS_BASE)
+                beyond = (y < drawn_y) - (y > drawn_y)
+                radius = round(1.6 + 2.8 * math.sqrt(size), 1)
+                dots.append(Dot(style, middle, drawn_y, radius, beyond))
         return Slot("\n".join(lines), round(x, 2), round(width, 2), bars, dots)
 
     def _stack(self, shares: Iterable[tuple[str, float]]) -> Iterator[tuple[str, float, float]]:

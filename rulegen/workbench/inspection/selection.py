@@ -1,29 +1,24 @@
 """The selected node or rule: its figures, its audit, and the columns that could split it."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from rulegen.check.findings import Fault
-from rulegen.emit.wording import wording
 from rulegen.errors import option_error, plural, quoted
-from rulegen.model.columns.column import show
-from rulegen.model.language.words import percent
+from rulegen.model.language.words import percent, word
 from rulegen.model.rules.rule import Rule
 from rulegen.model.rules.tree import Node
 from rulegen.model.ruleset import RuleSet
-from rulegen.options import EmitOptions
 from rulegen.report.findings import advice
-from rulegen.report.listing import FIGURES, Entry, listing
-from rulegen.workbench.inspection.comparison import counted_sides, statistics_of
-from rulegen.workbench.lists.rows import faults_of
+from rulegen.report.listing import FIGURES
+from rulegen.workbench.inspection.comparison import statistics_of
 from rulegen.workbench.steps import Step
 
 
 class RankedColumn(NamedTuple):
     name: str
     branches: str  # the conditions of its best split
-    gains: list[tuple[str, float]]  # on each side, in words and as the length of a bar
+    gains: list[tuple[str, float | None]]  # on each side, in words and as the length of a bar
     beyond_chance: bool
 
 
@@ -33,9 +28,9 @@ def find_part(rule_set: RuleSet, at: str) -> Rule | Node | None:
     return next((part for part in parts if part.id == at), None)
 
 
-def find_node(rule_set: RuleSet, at: str) -> Node:
+def node_at(rule_set: RuleSet, at: str) -> Node:
     if not isinstance(node := find_part(rule_set, at), Node):
-        raise option_error("at", f"{quoted(at)} is no node of a tree. Select one that is.")
+        raise option_error("at", f"{quoted(at)} is not a node of a tree. Select one that is.")
     return node
 
 
@@ -47,7 +42,7 @@ def further_figures(step: Step, part: Rule | Node) -> dict[str, list[str]]:
         names += ["cases", "lift"]
     elif not outcome.classes and not outcome.exposure:
         names.append("sd")
-    sides = list(zip(counted_sides(step), statistics_of(step, part)))
+    sides = list(zip(step.sides.values(), statistics_of(step, part)))
     texts: dict[str, list[str]] = {}
     if any(statistics.unlabelled for _, statistics in sides):
         texts[FIGURES["labelled"].heading] = [f"{statistics.rows:,}" for _, statistics in sides]
@@ -58,27 +53,6 @@ def further_figures(step: Step, part: Rule | Node) -> dict[str, list[str]]:
             text = "–" if figures[name] is None else FIGURES[name].write(figures[name])
             texts.setdefault(heading, []).append(text)
     return texts
-
-
-@lru_cache(maxsize=4)
-def _entries(step: Step) -> dict[str, Entry]:
-    """Return each rule's line of the listing. They are kept, as each selection needs one."""
-    entries = listing(step.rule_set, EmitOptions(unseen=step.unseen)).entries
-    return {entry.rule.id: entry for entry in entries}
-
-
-def cautions(step: Step, rule: Rule) -> list[str]:
-    """Say if a rule is weak or wrong, or does not hold on the holdout."""
-    if not (entry := _entries(step).get(rule.id)):
-        return []
-    lines = []
-    if entry.wrong:
-        lines.append("Its rows show that another answer does better.")
-    elif entry.weak:
-        lines.append(f"Weak: {wording(step.rule_set).WEAK}")
-    if entry.decayed:
-        lines.append(f"Its {step.rule_set.outcome.HEADLINE} on the holdout differs beyond chance.")
-    return lines
 
 
 def audit_sentences(step: Step, rule: Rule) -> list[str]:
@@ -93,17 +67,32 @@ def audit_sentences(step: Step, rule: Rule) -> list[str]:
         f"It fits {plural(matches, 'training row')}{earlier}."
         f" Without it, {plural(changed, 'row')} would get another answer."
     ]
-    faults = [f for f in faults_of(step) if rule in f.rules and f.fault is not Fault.SPARE]
+    faults = [f for f in step.faults if rule in f.rules and f.fault is not Fault.SPARE]
     for sentence in advice(faults[:1]):
         lines.append("".join(piece if isinstance(piece, str) else piece.id for piece in sentence))
     return lines
 
 
-def known_answers(rule_set: RuleSet) -> list[str]:
-    """Return the answers to offer. A policy or bands offer their own, and not the classes."""
+def gain_meaning(rule_set: RuleSet) -> str:
     outcome = rule_set.outcome
-    labels = outcome.actions if outcome.usual is not None else outcome.classes + outcome.actions
-    return [show(label) for label in dict.fromkeys(labels)]
+    if outcome.classes:
+        impurity = "uncertainty (entropy) about"
+    else:
+        impurity = "deviance in" if outcome.exposure else "variation in"
+    return f"Gain is the share of the {impurity} {word(outcome.target)} here that a split removes."
+
+
+def gain_text(gain: float | None) -> str:
+    """Write a gain, with a minus sign only if its figure is not zero."""
+    if gain is None or gain >= 0:
+        return percent(gain)
+    size = percent(-gain)
+    return size if size == percent(0) else f"−{size}"
+
+
+def best_split(candidates: Sequence[Mapping[str, Any]]) -> Mapping[str, Any] | None:
+    """Return the highest ranked split that is beyond chance, or else the highest ranked."""
+    return max(candidates, key=lambda candidate: candidate["beyond_chance"], default=None)
 
 
 def ranked_columns(candidates: Sequence[Mapping[str, Any]], sides: int) -> list[RankedColumn]:
@@ -111,8 +100,8 @@ def ranked_columns(candidates: Sequence[Mapping[str, Any]], sides: int) -> list[
     keys = ("gain", "holdout_gain")[:sides]
     largest = max((candidate.get(key) or 0 for candidate in candidates for key in keys), default=0)
 
-    def shown(gain: float | None) -> tuple[str, float]:
-        return percent(gain).replace("-", "−"), max(gain or 0, 0) / (largest or 1)
+    def shown(gain: float | None) -> tuple[str, float | None]:
+        return gain_text(gain), None if gain is None else max(gain, 0) / (largest or 1)
 
     return [
         RankedColumn(

@@ -1,5 +1,6 @@
 // The inspector: choosing a column to split on, filtering the columns, and the sample of rows.
 import { get, part, showError } from "./app.js";
+import { returnToTree, runWaitingKey } from "./inspector_keys.js";
 import { startSplitEditor } from "./inspector_split.js";
 
 // Text that is being typed, which must outlive the refresh after the previous field's edit.
@@ -15,10 +16,15 @@ part("inspector", {
       if (button?.matches("[data-open-column]")) openColumn(inspector, button);
       if (button?.matches(".open-sample")) openSample(inspector, button);
     });
-    for (const input of inspector.querySelectorAll(".rule-fields input")) watchField(input);
+    for (const input of inspector.querySelectorAll(".rule-fields :is(input, textarea)")) watchField(input);
     const ranking = inspector.querySelector(".ranking");
     ranking?.addEventListener("input", ({ target }) => filterColumns(ranking, target.value));
     ranking?.addEventListener("keydown", (event) => stepThroughColumns(ranking, event));
+    inspector.addEventListener("keydown", ({ key, target }) => {
+      const isHandled = target.closest(".split-editor, dialog, .rule-fields form") || (target.type === "search" && target.value);
+      if (key === "Escape" && !isHandled) returnToTree();
+    });
+    runWaitingKey();
   },
 });
 
@@ -29,6 +35,10 @@ function watchField(input) {
   input.addEventListener("input", () => (unsent = { key, text: input.value }));
   input.form.addEventListener("submit", () => (unsent = null));
   input.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && input.matches("textarea") && !event.shiftKey && !event.isComposing) {
+      event.preventDefault();
+      input.form.requestSubmit();
+    }
     if (event.key !== "Escape") return;
     unsent = null;
     input.form.reset();
@@ -54,6 +64,9 @@ function filterColumns(ranking, text) {
 }
 
 function stepThroughColumns(ranking, event) {
+  if (event.key === "Enter" && event.target.matches("input")) {
+    ranking.querySelector("[data-open-column]:not([hidden])")?.click();
+  }
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (!step) return;
   const stops = [...ranking.querySelectorAll("input, [data-open-column]:not([hidden])")];
@@ -79,6 +92,7 @@ async function openColumn(inspector, button) {
   inspector.querySelector(".split-editor")?.remove();
   overview.insertAdjacentHTML("afterend", html);
   overview.hidden = true;
+  inspector.scrollTop = 0;
   const editor = inspector.querySelector(".split-editor");
   startSplitEditor(editor, parameters, () => {
     editor.remove();

@@ -1,11 +1,19 @@
 // The cuts of a number or a date. Each has a handle on the plot and a field below it.
 // The server sends the stops: round values, each with its place along the plot from 0 to 1.
 
+const WITH_THOUSANDS = /^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/;
+const LABEL_GAP = 6; // pixels
+
+function parseNumber(text) {
+  if (!text) return NaN;
+  return Number(WITH_THOUSANDS.test(text) ? text.replaceAll(",", "") : text);
+}
+
 export function cutEditor(editor, changed) {
   const plot = editor.querySelector(".value-plot");
   const [track, fields] = [".cut-track", ".cut-fields"].map((name) => editor.querySelector(name));
   const stops = JSON.parse(plot.dataset.stops);
-  const parse = plot.dataset.kind === "date" ? Date.parse : parseFloat;
+  const parse = plot.dataset.kind === "date" ? Date.parse : parseNumber;
   const hasWholeStops = stops.every((stop) => /^-?\d+$/.test(stop.text));
   const cuts = [];
 
@@ -50,6 +58,17 @@ export function cutEditor(editor, changed) {
     handle.firstElementChild.textContent = input.value;
     handle.setAttribute("aria-valuenow", Math.round(percent));
     handle.setAttribute("aria-valuetext", input.value);
+    staggerLabels();
+  }
+
+  // A label that would touch the one before it drops to a second line.
+  function staggerLabels() {
+    const labels = cuts.map(({ handle }) => [handle, handle.firstElementChild.getBoundingClientRect()]);
+    let takenUpTo = -Infinity;
+    for (const [handle, { left, right }] of labels.sort(([, a], [, b]) => a.left - b.left)) {
+      const isLowered = handle.classList.toggle("lowered", left < takenUpTo + LABEL_GAP);
+      if (!isLowered) takenUpTo = right;
+    }
   }
 
   function moveTo(cut, stop) {
@@ -80,6 +99,7 @@ export function cutEditor(editor, changed) {
     cuts.splice(cuts.indexOf(cut), 1);
     cut.handle.remove();
     cut.field.remove();
+    staggerLabels();
     editor.querySelector(".add-cut").focus();
     changed();
   }
@@ -153,5 +173,14 @@ export function cutEditor(editor, changed) {
     changed();
   });
   JSON.parse(plot.dataset.cuts).forEach(add);
-  return { read: () => ({ cuts: cuts.map(({ input }) => input.value) }) };
+  return {
+    read: () => ({ cuts: cuts.map(({ input }) => input.value) }),
+    write(draft) {
+      for (const { handle, field } of cuts.splice(0)) {
+        handle.remove();
+        field.remove();
+      }
+      draft.cuts.forEach(add);
+    },
+  };
 }

@@ -1,4 +1,4 @@
-// The groups of a column's categories. A category moves by dragging, clicking or a key.
+// The groups of a column's categories. Selected categories move by dragging, a button or a key.
 
 export function groupEditor(editor, changed) {
   const container = editor.querySelector(".category-groups");
@@ -7,7 +7,12 @@ export function groupEditor(editor, changed) {
   const categoriesOf = (group) => [...group.querySelectorAll(".category")];
   const shown = (parent) => categoriesOf(parent).filter((category) => !category.hidden);
   const groupOf = (element) => element.closest(".category-group");
+  const isSelected = (category) => category.getAttribute("aria-pressed") === "true";
+  const selection = () => categoriesOf(container).filter(isSelected);
+  const withSelection = (category) => (isSelected(category) ? selection() : [category]);
+  const addButton = editor.querySelector(".add-group");
   let dragged = null;
+  let lastClicked = null;
 
   function sizeOf(group) {
     const [all, visible] = [categoriesOf(group).length, shown(group).length];
@@ -17,6 +22,8 @@ export function groupEditor(editor, changed) {
 
   // Each group is one stop for the Tab key, however many categories it has.
   function relabel() {
+    const chosen = selection();
+    addButton.textContent = chosen.length ? `Move ${chosen.length} to a new group` : "+ New group";
     groups().forEach((group, index) => {
       const categories = categoriesOf(group);
       const [firstShown] = shown(group);
@@ -24,22 +31,41 @@ export function groupEditor(editor, changed) {
       group.querySelector(".group-size").textContent = sizeOf(group);
       group.setAttribute("aria-label", `Group ${index + 1}`);
       group.querySelector(".remove-group").hidden = groups().length <= 2;
-      group.querySelector(".take-matches").hidden = !filter?.value.trim();
+      group.querySelector(".move-here").hidden = chosen.every((category) => group.contains(category));
       for (const category of categories) category.tabIndex = category === firstShown ? 0 : -1;
     });
+  }
+
+  function setSelected(categories, state) {
+    for (const category of categories) category.setAttribute("aria-pressed", state);
+    relabel();
+  }
+
+  function toggle(category, isRange) {
+    const all = shown(container);
+    const anchor = isRange && all.includes(lastClicked) ? lastClicked : category;
+    const [first, last] = [all.indexOf(anchor), all.indexOf(category)].sort((a, b) => a - b);
+    setSelected(all.slice(first, last + 1), isRange || !isSelected(category));
+    lastClicked = category;
+  }
+
+  function addGroup() {
+    container.append(editor.querySelector("template").content.cloneNode(true));
+    return container.lastElementChild;
   }
 
   function move(categories, group) {
     const rank = (category) => Number(category.dataset.rank);
     const all = new Set([...categoriesOf(group), ...categories]);
     group.querySelector(".categories").append(...[...all].sort((a, b) => rank(a) - rank(b)));
-    relabel();
+    setSelected(categories, false);
     changed();
   }
 
-  function moveOne(category, group) {
-    if (!group || group === groupOf(category)) return;
-    move([category], group);
+  // A selected category takes the rest of the selection along.
+  function moveAlong(category, group) {
+    if (!group) return;
+    move(withSelection(category), group);
     category.focus();
   }
 
@@ -51,13 +77,13 @@ export function groupEditor(editor, changed) {
     const heir = group.previousElementSibling ?? group.nextElementSibling;
     group.remove();
     move(categoriesOf(group), heir);
-    editor.querySelector(".add-group").focus();
+    addButton.focus();
   }
 
-  container.addEventListener("click", ({ target }) => {
+  container.addEventListener("click", ({ target, shiftKey }) => {
     const [button, group] = [target.closest("button"), groupOf(target)];
-    if (button?.matches(".category")) moveOne(button, neighbour(group, 1));
-    else if (button?.matches(".take-matches")) move(shown(container), group);
+    if (button?.matches(".category")) toggle(button, shiftKey);
+    else if (button?.matches(".move-here")) moveAlong(selection()[0], group);
     else if (button?.matches(".remove-group")) removeGroup(group);
   });
 
@@ -67,9 +93,9 @@ export function groupEditor(editor, changed) {
     const sideways = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
     const downwards = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     const all = shown(container);
-    if (sideways) moveOne(category, neighbour(groupOf(category), sideways));
+    if (sideways) moveAlong(category, neighbour(groupOf(category), sideways));
     else if (downwards) all[all.indexOf(category) + downwards]?.focus();
-    else if (/^[1-9]$/.test(event.key)) moveOne(category, groups()[event.key - 1]);
+    else if (/^[1-9]$/.test(event.key)) moveAlong(category, groups()[event.key - 1]);
     else return;
     event.preventDefault();
   });
@@ -85,7 +111,7 @@ export function groupEditor(editor, changed) {
   });
   container.addEventListener("drop", (event) => {
     event.preventDefault();
-    if (dragged) moveOne(dragged, groupOf(event.target));
+    if (dragged) moveAlong(dragged, groupOf(event.target));
   });
   container.addEventListener("dragend", () => {
     dragged = null;
@@ -99,13 +125,34 @@ export function groupEditor(editor, changed) {
     }
     relabel();
   });
-  editor.querySelector(".add-group").addEventListener("click", () => {
-    container.append(editor.querySelector("template").content.cloneNode(true));
-    relabel();
-    container.lastElementChild.scrollIntoView({ block: "nearest" });
+  filter?.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    setSelected(shown(container), true);
+    shown(container)[0]?.focus();
+  });
+  addButton.addEventListener("click", () => {
+    const group = addGroup();
+    move(selection(), group);
+    group.scrollIntoView({ block: "nearest" });
   });
 
   relabel();
-  const valuesOf = (group) => categoriesOf(group).map(({ dataset }) => JSON.parse(dataset.value));
-  return { read: () => ({ groups: groups().map(valuesOf) }) };
+  const valueOf = (category) => JSON.parse(category.dataset.value);
+  return {
+    read: () => ({ groups: groups().map((group) => categoriesOf(group).map(valueOf)) }),
+    write(draft) {
+      const byValue = new Map(categoriesOf(container).map((category) => [valueOf(category), category]));
+      container.replaceChildren();
+      for (const values of draft.groups) {
+        addGroup().querySelector(".categories").append(...values.map((value) => byValue.get(value)));
+      }
+      setSelected(selection(), false);
+    },
+    showFigures(figures) {
+      groups().forEach((group, index) => {
+        group.querySelector(".group-figures").innerHTML = figures[index] ?? "";
+      });
+    },
+  };
 }

@@ -1,47 +1,45 @@
 // A split in the making: it follows each change with a preview, and applies the latest one.
-import { edit, post, showError } from "./app.js";
+import { edit, get, post, showError } from "./app.js";
 import { cutEditor } from "./inspector_cuts.js";
 import { groupEditor } from "./inspector_groups.js";
+import { returnToTree } from "./inspector_keys.js";
+import { oneAtATime } from "./rule_list_preview.js";
 
 export function startSplitEditor(editor, place, close) {
   const find = (selector) => editor.querySelector(selector);
   const [apply, blanks, problem] = [".apply", ".blanks-apart", ".draft-problem"].map(find);
   const draft = (find(".cuts") ? cutEditor : groupEditor)(editor, changed);
   let splitText = null;
-  let isOutdated = false;
   let previewing = null;
 
-  function changed() {
-    isOutdated = true;
-    previewing ??= previewLatest().finally(() => (previewing = null));
-  }
-
-  // One request is in flight at a time. Changes made meanwhile lead to one more.
-  async function previewLatest() {
-    editor.setAttribute("aria-busy", "true");
-    while (isOutdated && editor.isConnected) {
-      isOutdated = false;
-      const body = { ...place, ...draft.read(), missing_apart: Boolean(blanks?.checked) };
-      try {
-        show(await post("inspector/preview", body));
-      } catch (refusal) {
-        if (!isOutdated) refuse(refusal.error ?? refusal.message);
-      }
+  const preview = oneAtATime(async (isOutdated) => {
+    if (!editor.isConnected) return;
+    const body = { ...place, ...draft.read(), missing_apart: Boolean(blanks?.checked) };
+    try {
+      show(await post("inspector/preview", body), isOutdated());
+    } catch (refusal) {
+      if (!isOutdated()) refuse(refusal.error ?? refusal.message);
     }
-    editor.removeAttribute("aria-busy");
+  });
+
+  function changed() {
+    previewing = preview();
   }
 
-  function show(preview) {
-    splitText = preview.split;
-    find(".branches").innerHTML = preview.branches;
-    find(".score-change").innerHTML = preview.scores;
+  // An outdated reply is still shown during a drag, but its groups may no longer be those here.
+  function show(reply, isOutdated) {
+    splitText = reply.split;
+    find(".branches").innerHTML = reply.branches;
+    find(".score-change").innerHTML = reply.scores;
+    find(".draft-notes").textContent = reply.notes.join("\n");
+    apply.textContent = reply.action;
+    if (!isOutdated) draft.showFigures?.(reply.groups);
     setProblem("");
   }
 
   function refuse(message) {
     splitText = null;
     setProblem(message);
-    problem.scrollIntoView({ block: "nearest" });
   }
 
   function setProblem(message) {
@@ -51,15 +49,29 @@ export function startSplitEditor(editor, place, close) {
     showError(apply, null);
   }
 
+  editor.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const [field] = event.target.elements;
+    showError(field, null);
+    try {
+      draft.write(await get("inspector/start", { ...place, count: field.value }));
+      changed();
+    } catch (refusal) {
+      showError(field, refusal.error ?? refusal.message);
+    }
+  });
   apply.addEventListener("click", async () => {
     await previewing;
-    if (splitText) await edit({ split: splitText }, apply);
+    if (splitText && (await edit({ split: splitText }, apply))) returnToTree();
   });
   blanks?.addEventListener("change", changed);
   find(".back").addEventListener("click", close);
   editor.addEventListener("keydown", (event) => {
     if (event.key === "Escape" && !event.target.matches("[type=search]")) close();
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) apply.click();
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+      event.preventDefault();
+      apply.click();
+    }
   });
   (find(".cut-handle") ?? find(".back")).focus({ preventScroll: true });
   changed();
