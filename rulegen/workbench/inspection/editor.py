@@ -13,7 +13,7 @@ from rulegen.model.outcomes.base import Outcome, total
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.tree import Node
 from rulegen.revise.distribution import Branch, Distribution, distribution, split_branches
-from rulegen.revise.node_rows import NodeRows
+from rulegen.revise.node_rows import RowsAtNode
 from rulegen.workbench.inspection.comparison import (
     Description,
     Sides,
@@ -107,7 +107,7 @@ class SplitEditor:
         return stops(plot.edges, self._spread.low, self._spread.high)
 
     def equal_cuts(self, bins: int) -> list[Any]:
-        feature = NodeRows(self._rule_set, self._training, self.node).feature(self.column.name)
+        feature = RowsAtNode(self._rule_set, self._training, self.node).feature(self.column.name)
         counts = np.bincount(feature.codes, minlength=len(feature.values))[: len(feature.values)]
         return equal_cuts(feature.values[counts > 0], counts[counts > 0], bins)
 
