@@ -77,7 +77,7 @@ def test_cuts_are_typed_dragged_and_applied(page, served, loans):
     workspace, sides = open_column(page, served, loans, "debt")
     page.get_by_label("Cut at").fill("1,5")
     page.settle()
-    assert "cannot be a cut" in page.inner_text(".draft-problem")
+    assert "is not a threshold" in page.inner_text(".draft-problem")
     assert page.is_disabled(".apply") and page.is_hidden(".cut-handle")
 
     page.get_by_label("Cut at").fill("19")
@@ -178,6 +178,15 @@ def test_the_preview_says_what_it_would_remove(client, loans):
     reply = preview(test_client, "home", groups=[["rent"], ["own", "free"]]).json
     assert reply["action"] == "Apply, replacing 2 rules"
     assert f"{rule.id} (with a note)" in " ".join(reply["notes"])
+
+
+def test_an_adjusted_split_replaces_no_rule(client, loans):
+    test_client = client(loans, target="bad", max_rules=1)
+    test_client.workspace.edit({"split": "R1=debt:30"})
+    rule = test_client.workspace.current.rule_set.rules[0]
+    test_client.workspace.edit({"split": f"{rule.id}=home:rent"})
+    reply = preview(test_client, "debt", cuts=["31"]).json
+    assert reply["action"] == "Apply split" and ">2 rules<" in reply["branches"]
 
 
 def test_the_gain_of_a_draft_is_that_of_the_ranking(client, loans):

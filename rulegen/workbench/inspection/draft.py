@@ -1,23 +1,15 @@
 """A split that is being shaped: where it starts, and what applying it would give."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from rulegen.errors import RulegenError, quoted
 from rulegen.model.columns.column import Column
-from rulegen.model.language.parser import bound_of
-from rulegen.model.outcomes.base import Sample
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.tree import Node
-from rulegen.report.page.scorecard import tiles
-from rulegen.revise.candidates import gain
-from rulegen.revise.split_text import read_split, split_text
+from rulegen.revise.split_gain import holdout_gain, training_gain
+from rulegen.revise.split_text import read_cut, split_text
 from rulegen.workbench.inspection.comparison import statistics_of
 from rulegen.workbench.steps import Step
-
-# A number as the page writes it. Any other comma may be a decimal one, and is refused.
-WITH_THOUSANDS = re.compile(r"<?\s*[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 
 class Draft(NamedTuple):
@@ -42,12 +34,6 @@ class Draft(NamedTuple):
         return next(passing, 0)
 
 
-class ScoreChange(NamedTuple):
-    name: str
-    meaning: str
-    changes: list[tuple[str, str]]  # before and after, on each side
-
-
 def write_cuts(cuts: Iterable[Any], column: Column) -> list[str]:
     """Write each cut as `read_cuts` reads it."""
     return [split_text(column, [cut]).removeprefix(f"{column.name}:") for cut in sorted(cuts)]
@@ -55,17 +41,7 @@ def write_cuts(cuts: Iterable[Any], column: Column) -> list[str]:
 
 def read_cuts(texts: Sequence[str], column: Column) -> list[Any]:
     """Return the typed cuts in order. Empty fields and repeats are passed over."""
-    cuts = set()
-    for text in filter(None, map(str.strip, texts)):
-        if WITH_THOUSANDS.fullmatch(text):
-            text = text.replace(",", "")
-        if bound_of(text.removeprefix("<").strip(), column) is None:
-            form = (
-                "a day such as 2024-03-31" if column.kind == "date" else "a number such as 1250.5"
-            )
-            raise RulegenError(f"{quoted(text)} cannot be a cut. Write {form}.")
-        cuts.add(read_split(column, text, ()).tests[0].up_to)
-    return sorted(cuts)
+    return sorted({read_cut(column, text) for text in map(str.strip, texts) if text})
 
 
 def node_after(node: Node, before: Step, after: Step) -> Node:
@@ -75,8 +51,14 @@ def node_after(node: Node, before: Step, after: Step) -> Node:
 
 def split_gains(step: Step, node: Node) -> list[float | None]:
     """Return the gain of a node's split on each side, as the ranking of columns measures it."""
-    by_side = zip(*(statistics_of(step, child) for child in node.children))
-    return [gain(side.outcome, parts) for side, parts in zip(step.sides.values(), by_side)]
+    rule_set, holdout = step.rule_set, step.on_holdout
+    parts, *held_out = zip(*(statistics_of(step, child) for child in node.children))
+    gains: list[float | None] = [training_gain(rule_set.outcome, parts)]
+    if holdout and rule_set.whole:
+        gains.append(
+            holdout_gain(rule_set.outcome, parts, rule_set.whole, holdout.outcome, held_out[0])
+        )
+    return gains
 
 
 def branch_taking(node: Node, values: Sequence[Any]) -> Node:
@@ -91,25 +73,3 @@ def replaced_rules(node: Node, after: Step) -> list[str]:
     remaining = {part.id for part in after.rule_set.body.nodes}
     leaves = [below for below in node.below() if below is not node and not below.children]
     return [leaf.id for leaf in leaves if leaf.id not in remaining]
-
-
-def score_changes(before: Step, after: Step) -> list[ScoreChange]:
-    old_scores, changes = _scores(before), []
-    for name, (meaning, values) in _scores(after).items():
-        _, old_values = old_scores.get(name, (meaning, values))
-        changes.append(ScoreChange(name, meaning, list(zip(old_values, values))))
-    return changes
-
-
-def _scores(step: Step) -> dict[str, tuple[str, list[str]]]:
-    """Return the meaning of each score of the scorecard, and its value on each side."""
-    rule_set = step.rule_set
-    samples = {"Training": Sample(rule_set.outcome, rule_set.answered or [])}
-    if step.unseen:
-        samples["Holdout"] = step.unseen
-    scores = {}
-    for tile in tiles(samples, rule_set.task):
-        score = next(iter(tile.values()))
-        values = [tile[side].value if side in tile else "–" for side in samples]
-        scores[score.name] = score.meaning, values
-    return scores

@@ -83,11 +83,7 @@ def gain_meaning(rule_set: RuleSet) -> str:
 
 
 def gain_text(gain: float | None) -> str:
-    """Write a gain, with a minus sign only if its figure is not zero."""
-    if gain is None or gain >= 0:
-        return percent(gain)
-    size = percent(-gain)
-    return size if size == percent(0) else f"−{size}"
+    return percent(gain).replace("-", "−")
 
 
 def best_split(candidates: Sequence[Mapping[str, Any]]) -> Mapping[str, Any] | None:

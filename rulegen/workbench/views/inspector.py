@@ -6,10 +6,12 @@ from typing import Any
 from flask import Blueprint, request
 
 from rulegen.errors import RulegenError, plural
+from rulegen.interface import option_name
 from rulegen.model.columns.column import Column, show
 from rulegen.model.rules.tree import Node
 from rulegen.report.page.drawing import Palette
 from rulegen.revise.split_text import split_text
+from rulegen.workbench.headline import score_changes
 from rulegen.workbench.inspection import selection
 from rulegen.workbench.inspection.comparison import describe_parts, level_name
 from rulegen.workbench.inspection.draft import (
@@ -17,7 +19,6 @@ from rulegen.workbench.inspection.draft import (
     node_after,
     read_cuts,
     replaced_rules,
-    score_changes,
     split_gains,
     write_cuts,
 )
@@ -152,10 +153,16 @@ def preview() -> dict[str, Any]:
     return {
         "split": text,
         "scores": scores,
-        "notes": list(after.notes),
+        "notes": [_as_sentence(note) for note in after.notes],
         "action": action,
         **_branches(after, node, groups),
     }
+
+
+def _as_sentence(note: str) -> str:
+    """Leave out the edit's name, which the editor's title already gives."""
+    text = note.removeprefix(f"{option_name('split')}: ")
+    return text[:1].upper() + text[1:]
 
 
 def _drafted_split(column: Column, missing_apart: bool) -> str:

@@ -1,7 +1,7 @@
 // The cuts of a number or a date. Each has a handle on the plot and a field below it.
 // The server sends the stops: round values, each with its place along the plot from 0 to 1.
 
-const WITH_THOUSANDS = /^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/;
+const WITH_THOUSANDS = /^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/;
 const LABEL_GAP = 6; // pixels
 
 function parseNumber(text) {
