@@ -147,7 +147,7 @@ def test_a_gap_that_was_made_by_hand_stays():
 
 
 @BODIES
-def test_referred_rows_stay_referred_when_their_column_no_longer_matters(simplify):
+def test_only_a_tree_still_refers_rows_when_their_column_no_longer_matters(simplify):
     old = rulegen.learn(
         people(lambda age, region: "ok" if region in "ns" else "no"),
         simplify=simplify,
@@ -155,4 +155,6 @@ def test_referred_rows_stay_referred_when_their_column_no_longer_matters(simplif
     )
     rows = people(lambda age, region: "ok" if age > 40 else "no")
     new = old.refresh(rows + [row | {"region": "new"} for row in rows[::9]])
-    assert answers(new, (50, "new"), (50, "e"), (30, "n")) == ["refer", "ok", "no"]
+    assert answers(new, (50, "e"), (30, "n")) == ["ok", "no"]
+    assert answers(new, (50, "new")) == ["ok" if simplify else "refer"]
+    assert ("region" in new._rule_set.tests) != simplify

@@ -203,7 +203,7 @@ def test_the_columns_for_completion_have_their_categories(saved):
 
 def test_gains_offers_the_columns_that_were_not_learned_on_but_not_ignored_ones(saved):
     options = BAD | {"only": ["insured"], "ignore": ["lo*", "in*e"], "max_rules": 1}
-    bench = rulegen.Workbench(saved(loans()), holdout="25%", **options)
+    bench = rulegen.Workbench(saved(loans(rows=2000)), holdout="25%", **options)
     splits = bench.gains("R1")
     assert splits[0]["column"] == "debt" and splits[0]["holdout_gain"] > 0.05
     assert not {"loss", "income", "bad"} & {split["column"] for split in splits}
