@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,17 @@ def without_needless_estimates(request, monkeypatch):
     folder = request.path.relative_to(Path(__file__).parent).parts[0]
     if folder in WITHOUT_ESTIMATES and "alerts" not in request.path.parts:
         monkeypatch.setattr("rulegen.learning.estimate", lambda *_: None)
+
+
+# Not for the whole session, as only one Playwright can run at a time, and other tests start one.
+@pytest.fixture(scope="module")
+def browser():
+    need(module="playwright")
+    from playwright.sync_api import sync_playwright
+
+    program = need(shutil.which("chromium-browser") or "chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

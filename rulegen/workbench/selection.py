@@ -17,11 +17,14 @@ def selection_now(workspace: Workspace, selected: str) -> str:
         if earlier and earlier.tree and selected in earlier.tree.node:
             return _at_same_place(earlier.tree, selected, tree).id
         return tree.nodes[0].id
-    rules = rule_set.all_rules
-    if not earlier or earlier.tree:
-        return next((rule for rule in rules if not rule.is_fallback), rules[-1]).id
-    place = [rule.id for rule in earlier.all_rules].index(selected)
-    return rules[min(place, len(rules) - 1)].id
+    rules = _without_fallbacks(rule_set) or [rule_set.all_rules[-1].id]
+    earlier_rules = _without_fallbacks(earlier) if earlier and not earlier.tree else []
+    place = earlier_rules.index(selected) if selected in earlier_rules else 0
+    return rules[min(place, len(rules) - 1)]
+
+
+def _without_fallbacks(rule_set: RuleSet) -> list[str]:
+    return [rule.id for rule in rule_set.rules if not rule.is_fallback]
 
 
 def _has(rule_set: RuleSet, part_id: str) -> bool:

@@ -1,20 +1,8 @@
 """Fixtures that open a page in a real browser."""
 
-import shutil
 from pathlib import Path
 
 import pytest
-from helpers import need
-
-
-@pytest.fixture(scope="module")
-def browser():
-    need(module="playwright")
-    from playwright.sync_api import sync_playwright
-
-    program = need(shutil.which("chromium-browser") or "chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

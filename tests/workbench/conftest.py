@@ -1,15 +1,22 @@
 """Fixtures that serve a workbench, and open it in a browser."""
 
-import shutil
 from contextlib import ExitStack
 
 import pytest
-from helpers import need
+from flask.testing import FlaskClient
 
 from rulegen.workbench.saving import Destination
-from rulegen.workbench.server.app import create_app
+from rulegen.workbench.server.app import VERSION_HEADER, create_app
 from rulegen.workbench.server.serving import Server, listen
 from rulegen.workbench.workspace import Workspace
+
+
+class UpToDateClient(FlaskClient):
+    """It posts as a page that shows the latest version does, unless a test gives headers."""
+
+    def post(self, *args, **given):
+        given.setdefault("headers", {VERSION_HEADER: str(self.workspace.version)})
+        return super().post(*args, **given)
 
 
 @pytest.fixture
@@ -33,22 +40,11 @@ def client():
         workspace = Workspace(data, rules, options)
         app = create_app(workspace, Destination(workspace, output))
         app.testing = True
-        test_client = app.test_client()
+        test_client = UpToDateClient(app, app.response_class)
         test_client.workspace = workspace
         return test_client
 
     return connect
-
-
-# Not for the whole session, as only one Playwright can run at a time, and other tests start one.
-@pytest.fixture(scope="module")
-def browser():
-    need(module="playwright")
-    from playwright.sync_api import sync_playwright
-
-    program = need(shutil.which("chromium-browser") or "chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

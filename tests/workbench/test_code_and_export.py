@@ -92,7 +92,7 @@ def test_code_is_verified_and_downloaded_in_the_browser(served, page):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.goto(server.address + "#tab=code")
     page.select_option("#code-dialect", "sqlite")
-    page.wait_for_selector("#export-menu[data-dialect=sqlite]", state="attached")
+    page.wait_for_selector("#export-dialect [value=sqlite][selected]", state="attached")
     page.settle()
     page.click("#code-verify")
     page.wait_for_selector(".code-agrees")

@@ -81,6 +81,60 @@ def test_names_stay_text_and_a_missing_holdout_is_mentioned(client):
     assert "With no holdout" in html and "Holdout" not in html
 
 
+def changes(html):
+    return re.findall('title="It was (.*?)">(.*?)[ <]', html)
+
+
+@pytest.mark.parametrize(
+    ("limit", "stated", "answer"),
+    [
+        ({"budget": "2/day", "time": "applied"}, "budget 2/day", "bad"),
+        ({"budget": 100}, "budget 100", "bad"),
+        ({"budget": "5%"}, "budget 5%", "bad"),
+        ({"precision": 0.5}, "at least 50.0%", "bad"),
+        ({"bands": "decline 10%, approve"}, "aim 10%", "decline"),
+        ({"bands": "decline > 40%, approve"}, "above 40%", "decline"),
+    ],
+)
+def test_a_limit_is_shown_and_is_marked_once_it_is_broken(client, limit, stated, answer):
+    page = client(APPLICATIONS, positive="bad", no_estimate=True, **limit)
+    assert f">{stated}<" in page.get("/header").text
+    page.workspace.edit({"add": f"score > 500 -> {answer}"})
+    html = page.get("/header").text
+    assert f">{stated}: not met<" in html
+    if "time" in limit:
+        days = pd.to_datetime(pd.read_csv(APPLICATIONS).applied)
+        alerts = page.workspace.current.model.predict(APPLICATIONS).count("bad")
+        assert (
+            figures(html, "Training")[0] == f"{alerts / ((days.max() - days.min()).days + 1):.3g}"
+        )
+
+
+def test_changes_count_from_the_last_learning_or_from_a_chosen_step(client):
+    page = client(APPLICATIONS, target="score", holdout="25%", max_rules=4)
+    workspace = page.workspace
+    workspace.push(workspace.learned({"target": "score", "holdout": "25%", "max_rules": 3}))
+    assert not changes(page.get("/header").text)
+    workspace.edit({"merge": "N1"})
+    html = page.get("/header").text
+    assert "since learning" in html and "-0.0%" not in html
+    before, change = changes(html)[2]  # after the number of rules and the typical error
+    assert figures(html, "Training")[2] == "0.0%" and change == f"−{before[:-1]}"
+
+    page.post("/header/reference", json={})
+    assert not changes(page.get("/header").text)
+    workspace.edit({"split": f"{workspace.current.rule_set.rules[0].id}=debt_ratio"})
+    assert "since step 3" in page.get("/header").text
+    workspace.go_to(1)
+    assert "since" not in page.get("/header").text
+
+
+def test_a_small_holdout_has_a_caution_and_its_score_is_not_repeated(client):
+    html = client(PENGUINS, target="species", holdout="10%").get("/header").text
+    assert "scores are rough" in html and "expectation" not in html
+    assert "Accuracy on new rows" in client(PENGUINS, target="species").get("/header").text
+
+
 def test_edit_undo_redo_reload_and_save(served, page):
     samples = halves(PENGUINS)
     Path("rules.json").write_text("someone else's")
@@ -113,6 +167,8 @@ def test_edit_undo_redo_reload_and_save(served, page):
     page.click("#replace-dialog >> text='Replace'")
     page.wait_for_selector("#save >> text=Saved")
     assert len(rulegen.load("rules.json").rules) == 1
+    page.keyboard.press("Alt+1")
+    page.wait_for_selector("#canvas [data-id]:focus")
     page.keyboard.press("?")
     assert page.is_visible("#keys-dialog")
 
@@ -124,7 +180,8 @@ def test_a_stale_page_catches_up_and_a_stopped_server_is_announced(served, page)
     page.goto(server.address)
     page.settle()
     server.workspace.edit({"name": "R2=Second"})
-    page.click("#undo")
+    # The second click waits behind the first, and was meant for the old rules too.
+    page.evaluate("() => { for (const _ of [1, 2]) document.getElementById('undo').click() }")
     page.settle()
     assert server.workspace.position == 2
     assert "was not applied" in page.inner_text("#notices")

@@ -19,14 +19,14 @@ def test_steps_show_their_effect_and_can_be_gone_back_to(served, page):
     def accuracy(model, path):
         answers = zip(model.predict(path), read_rows(path))
         right = [answer == row["churn"] for answer, row in answers]
-        return 100 * sum(right) / len(right)
+        return float(f"{sum(right) / len(right):.1%}"[:-1])
 
     def score(path):
         change = f"{accuracy(after, path) - accuracy(before, path):+.1f}".replace("-", "−")
         return f"{accuracy(after, path):.1f}%{change}"
 
     page.goto(server.address + "#tab=history")
-    assert "Split R1 on calls\ncalls ≤ 2 · calls > 2" in page.inner_text("#history-step-1")
+    assert "Split R1 on calls\ncalls ≤ 2\ncalls > 2" in page.inner_text("#history-step-1")
     figures = page.locator("#history-step-2 .history-figure").all_text_contents()
     assert figures == ["3+1", score(data), score(later)]
     changed = sum(old != new for old, new in zip(before.predict(data), after.predict(data)))

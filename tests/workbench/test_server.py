@@ -22,6 +22,11 @@ from rulegen.workbench.server.app import MAX_REQUEST_BYTES, VERSION_HEADER
 def ask(address, path="", body=None, headers=()):
     """Send a request, as a POST if it has a body. A path with a leading / has no token."""
     parts = urlsplit(address)
+    if body is not None:
+        headers = {
+            VERSION_HEADER: json.loads(ask(address, "version").text)["version"],
+            **dict(headers),
+        }
     connection = http.client.HTTPConnection(parts.netloc, timeout=30)
     connection.request(
         "GET" if body is None else "POST",
@@ -112,6 +117,12 @@ def test_a_page_that_is_behind_changes_nothing(client):
     assert not Path("rules.json").exists()
 
 
+def test_a_change_without_a_version_is_refused(client):
+    page = client(WEATHER)
+    assert page.post("/edit", json={"name": "R1=x"}, headers={}).status_code == 400
+    assert page.workspace.version == 0
+
+
 def test_saving_asks_before_it_replaces_what_it_has_not_seen(client):
     file, page = Path("rules.json"), client(WEATHER, output="rules.json")
     for problem in ("already exists", "changed on disk"):
@@ -142,6 +153,9 @@ def test_a_list_starts_at_its_first_rule_and_not_at_a_guard(client):
     options = {"target": "outcome", "positive": "bad", "bands": "decline 25%, refer 10%, approve"}
     page = client(ROOT / "examples/loan-book/applications.csv", **options)
     assert page.get("/state").json["selected"] == "R1"
+    *_, before_last, last = page.workspace.current.rule_set.rules
+    page.workspace.edit({"drop": last.id})
+    assert page.get(f"/state?at={last.id}").json["selected"] == before_last.id
 
 
 def test_python_and_the_page_share_their_edits():

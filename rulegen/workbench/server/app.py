@@ -13,7 +13,7 @@ from rulegen.emit.render import folder
 from rulegen.errors import RulegenError, holding_notes
 from rulegen.interface import speaking
 from rulegen.workbench.saving import Destination
-from rulegen.workbench.server.spelling import Page
+from rulegen.workbench.server.spelling import Page, without_option
 from rulegen.workbench.views import (
     code,
     columns,
@@ -30,7 +30,6 @@ from rulegen.workbench.workspace import Workspace
 PARTS = (header, export, rule_list, tree, inspector, columns, code, history)
 MAX_REQUEST_BYTES = 1_000_000
 VERSION_HEADER = "Workbench-Version"
-STALE = "The rules were changed elsewhere, so this was not applied. The page has caught up."
 UNEXPECTED = "rulegen failed unexpectedly. Your work is kept. The details are where it was started."
 
 
@@ -62,9 +61,8 @@ def _in_turn(view: Callable[..., Any], workspace: Workspace) -> Callable[..., Re
     def run(**arguments: Any) -> Response:
         # A step keeps its own notes. Those of drawing the page would only repeat in the terminal.
         with turn, speaking(Page()), holding_notes():
-            seen = request.headers.get(VERSION_HEADER)
-            if request.method == "POST" and seen not in (None, str(workspace.version)):
-                raise Conflict(STALE)
+            if request.method == "POST":
+                _check_version(workspace)
             response = make_response(view(**arguments))
             response.headers[VERSION_HEADER] = str(workspace.version)
             return response
@@ -72,13 +70,15 @@ def _in_turn(view: Callable[..., Any], workspace: Workspace) -> Callable[..., Re
     return run
 
 
+def _check_version(workspace: Workspace) -> None:
+    if VERSION_HEADER not in request.headers:
+        raise RulegenError(f"The request must have the header {VERSION_HEADER}.")
+    if request.headers[VERSION_HEADER] != str(workspace.version):
+        raise Conflict("The request is for another version of the rules.")
+
+
 def _refusal(error: RulegenError) -> ResponseReturnValue:
-    message = str(error)
-    if error.option:  # it is shown beside its field, which need not be named again
-        message = message.removeprefix(f"{Page().option(error.option)}: ")
-    if message != str(error) and message.split(" ")[0].isalpha():
-        message = message[0].upper() + message[1:]
-    return {"error": message, "option": error.option}, 400
+    return {"error": without_option(str(error), error.option), "option": error.option}, 400
 
 
 def _failure(error: HTTPException) -> ResponseReturnValue:

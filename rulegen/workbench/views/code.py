@@ -1,20 +1,14 @@
 """The Code tab: the Python and the SQL of the current rules, and the proof that they agree."""
 
 import math
-import re
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
-from flask import Blueprint, current_app, request
-from markupsafe import Markup
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import get_lexer_by_name
+from flask import Blueprint, current_app
 
 from rulegen.check.execution import Verdict
 from rulegen.check.verify import check_code
@@ -22,22 +16,15 @@ from rulegen.db.engines import ENGINES
 from rulegen.errors import RulegenError, holding_notes
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import EmitOptions
-from rulegen.sql.dialects import DIALECTS, find_dialect
+from rulegen.sql.dialects import find_dialect
 from rulegen.targets import TARGETS
+from rulegen.workbench.highlighting import highlighted
+from rulegen.workbench.views.dialects import DIALECT_TITLES, chosen_dialect
 from rulegen.workbench.views.support import body, render, unlocked, workspace
 
 blueprint = Blueprint("code", __name__)
 
 MOST_VERIFIED_ROWS = 1000  # of the table. The probe rows reach every rule and threshold anyway.
-DIALECT_TITLES = {
-    "portable": "Portable",
-    "sqlite": "SQLite",
-    "duckdb": "DuckDB",
-    "postgres": "PostgreSQL",
-    "mysql": "MySQL",
-    "sqlserver": "SQL Server",
-    "bigquery": "BigQuery",
-}
 # These dialects escape a quote with a backslash, which PostgreSQL's lexer takes for the end.
 LEXERS = dict.fromkeys(("mysql", "spark", "bigquery", "snowflake"), "mysql") | {"sqlserver": "tsql"}
 
@@ -52,10 +39,6 @@ class Source(NamedTuple):
     refusal: str = ""
 
 
-def dialect_title(name: str) -> str:
-    return DIALECT_TITLES.get(name, name.title())
-
-
 def _source(rule_set: RuleSet, target: str, dialect: str | None = None) -> Source:
     try:
         with holding_notes() as notes:
@@ -63,27 +46,6 @@ def _source(rule_set: RuleSet, target: str, dialect: str | None = None) -> Sourc
     except RulegenError as error:
         return Source(refusal=str(error))
     return Source(str(text), tuple(note.message for note in notes))
-
-
-@lru_cache(maxsize=8)
-def highlighted(text: str, lexer: str) -> Markup:
-    """Return the code as HTML, which Pygments escapes. Long lines wrap under their own indent."""
-    html = highlight(text, get_lexer_by_name(lexer), HtmlFormatter(nowrap=True))
-    if lexer == "shell":  # a browser would break a line between the dashes of a flag
-        html = re.sub(
-            "(?<=</span>)--?[a-z][a-z-]*", r'<span class="source-flag">\g<0></span>', html
-        )
-    lines = []
-    for line in html.removesuffix("\n").split("\n"):
-        plain = re.sub("<[^>]*>", "", line)
-        indent = len(plain) - len(plain.lstrip(" "))
-        lines.append(f'<span class="source-line" style="--indent:{indent}ch">{line}\n</span>')
-    return Markup("".join(lines))
-
-
-def chosen_dialect() -> str:
-    """Return the SQL dialect that the request names, or else the one that was last chosen."""
-    return find_dialect(request.args.get("dialect") or current_app.config.get("DIALECT")).name
 
 
 @blueprint.post("/code/dialect")
@@ -105,7 +67,7 @@ def code() -> str:
         sql=sql,
         sql_html=highlighted(sql.text, LEXERS.get(dialect, "postgresql")),
         dialect=dialect,
-        dialects={name: dialect_title(name) for name in DIALECTS},
+        dialects=DIALECT_TITLES,
     )
 
 
@@ -126,7 +88,7 @@ def verify() -> str:
             not_run = f"The SQL was not run. {error}"
     else:
         not_run = (
-            f"The SQL was not run, as it needs a {dialect_title(dialect)} server. Choose Portable"
+            f"The SQL was not run, as it needs a {DIALECT_TITLES[dialect]} server. Choose Portable"
             " to verify SQL here."
         )
     return render("code_verdicts", verdicts=verdicts, not_run=not_run)

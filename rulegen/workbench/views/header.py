@@ -1,66 +1,115 @@
 """The header: what the rules are for, how well they do, and undo, redo and save."""
 
 from pathlib import PurePath
+from typing import Any
 
-from flask import Blueprint
+from flask import Blueprint, current_app
 
 from rulegen.emit import expected
+from rulegen.errors import plural
 from rulegen.model.language import words
+from rulegen.model.outcomes.rate import Rate
 from rulegen.model.ruleset import RuleSet
 from rulegen.report.page.drawing import Palette
-from rulegen.workbench.headline import headline
-from rulegen.workbench.step_wording import describe_step
+from rulegen.workbench.headline import headline, rule_count
+from rulegen.workbench.history.wording import step_title
+from rulegen.workbench.limits import limits_of
+from rulegen.workbench.server.spelling import without_option
 from rulegen.workbench.steps import Step
 from rulegen.workbench.views.support import destination, render, workspace
 
 blueprint = Blueprint("header", __name__)
 
+# With fewer, the 95% range of a share is wider than about 10 points (rows) or 18 (cases) each way.
+FEW_ROWS, FEW_CASES = 100, 30
+# The measures of a cross-validation, by the names that the header gives them.
+MEASURE_NAMES = {
+    "accuracy": "Accuracy",
+    "precision": "Rate when flagged",
+    "last_band_rate": "Rate of the last band",
+    "r2": "Variation explained",
+    "cost": "Cost",
+    "deviance": "Deviance",
+}
+
 
 @blueprint.get("/header")
 def header() -> str:
-    bench = workspace()
-    step, start = bench.current, bench.steps[0]
-    rule_set = step.rule_set
+    step, position = workspace().current, workspace().position
+    rule_set, reference = step.rule_set, _reference_position()
     with words.isolating():
+        figures = headline(step, workspace().steps[reference])
         return render(
             "header",
-            source=PurePath(bench.source_name),
+            source=PurePath(workspace().source_name),
             rule_set=rule_set,
             palette=Palette(rule_set.outcome),
-            rule_count=_rule_count(rule_set),
-            rule_count_at_start=_rule_count(start.rule_set),
-            headline=headline(step, start),
-            sizes={"Training": _rows(rule_set), "Holdout": _rows(step.on_holdout)},
-            expectation=expected.headline(rule_set.expected) if rule_set.expected else "",
+            rule_count=rule_count(step, workspace().steps[reference]),
+            headline=figures,
+            limits=limits_of(rule_set, figures.headings),
+            reference=_reference_name(reference) if reference != position else "",
+            sizes={side: _rows(counted) for side, counted in step.sides.items()},
+            expectation=_expectation(rule_set),
             expectation_details=" ".join(expected.describe(rule_set.expected)),
-            caution=_caution(step),
-            undo=_step_title(bench.position),
-            redo=_step_title(bench.position + 1),
+            cautions=_cautions(step),
+            notes=_notes(),
+            undo=step_title(workspace().steps, position),
+            redo=step_title(workspace().steps, position + 1),
             destination=destination(),
         )
 
 
-def _rule_count(rule_set: RuleSet) -> int:
-    return sum(not rule.is_fallback for rule in rule_set.rules)
+@blueprint.post("/header/reference")
+def choose_reference() -> dict[str, Any]:
+    """Count changes from the current step."""
+    current_app.config["REFERENCE"] = workspace().current
+    return {}
 
 
-def _rows(rule_set: RuleSet | None) -> int:
-    return rule_set.whole.volume if rule_set and rule_set.whole else 0
+def _reference_position() -> int:
+    """Return the chosen step if it leads to this one, or else the last learning or opening."""
+    chosen, start = current_app.config.get("REFERENCE"), workspace().last_start
+    positions = range(start, workspace().position + 1)
+    return next((j for j in positions if workspace().steps[j] is chosen), start)
 
 
-def _caution(step: Step) -> str:
-    if not step.on_holdout:
-        return "With no holdout, these figures may flatter the rules."
-    was_opened = not step.verdicts  # only learning gives any
-    if was_opened and not step.rule_set.is_imported and step.division.other_table is None:
-        return "The opened rules may have been learned from the holdout's rows too."
-    return ""
+def _reference_name(position: int) -> str:
+    step = workspace().steps[position]
+    if step.edits:
+        return f"step {position + 1}"
+    return "learning" if step.was_learned else "opening"
 
 
-def _step_title(position: int) -> str:
-    """Say what a step did. It is empty for the first step, and for one that does not exist."""
-    steps = workspace().steps
-    if not 0 < position < len(steps):
+def _rows(rule_set: RuleSet) -> int:
+    return rule_set.whole.volume if rule_set.whole else 0
+
+
+def _expectation(rule_set: RuleSet) -> str:
+    """Give the cross-validated score. One from the holdout or the training rows is in the table."""
+    estimate = rule_set.expected
+    if not estimate or estimate.method != "cross-validation":
         return ""
-    actions = describe_step(steps[position], steps[position - 1], was_opened=False)
-    return "; ".join(action.title for action in actions)
+    score = expected.figure(estimate, estimate.value)
+    return f"{MEASURE_NAMES[estimate.measure]} on new rows: expect {score}."
+
+
+def _cautions(step: Step) -> list[str]:
+    if not step.unseen:
+        return ["With no holdout, these figures may flatter the rules."]
+    cautions = []
+    if step.unseen.may_be_seen:
+        cautions.append("The rules may have been learned from the holdout's rows too.")
+    outcome, whole = step.unseen.outcome, step.unseen.whole
+    cases = outcome.correct(outcome.positive, whole) if isinstance(outcome, Rate) else None
+    if 0 < whole.rows < FEW_ROWS:
+        cautions.append(f"The holdout's scores are rough: it has {plural(whole.rows, 'row')}.")
+    elif whole.rows and cases is not None and cases < FEW_CASES:
+        cautions.append(f"The holdout's scores are rough: it has {plural(cases, 'case')}.")
+    return cautions
+
+
+def _notes() -> list[str]:
+    """Return the current step's notes, and then those of the last learning or opening."""
+    steps = workspace().steps
+    lines = [*workspace().current.notes, *steps[workspace().last_start].notes]
+    return list(dict.fromkeys(map(without_option, lines)))

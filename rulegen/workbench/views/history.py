@@ -9,11 +9,10 @@ from rulegen.check.flows import recorded_impact
 from rulegen.errors import RulegenError, plural
 from rulegen.workbench.commands import replay, starting_file
 from rulegen.workbench.headline import Cell, ScoreChange, rule_count, score_changes
-from rulegen.workbench.step_wording import Action, describe_step
+from rulegen.workbench.highlighting import highlighted
+from rulegen.workbench.history.wording import Action, describe_step
 from rulegen.workbench.steps import Step
-from rulegen.workbench.views.code import highlighted
-from rulegen.workbench.views.export import attachment
-from rulegen.workbench.views.support import body, destination, render, workspace
+from rulegen.workbench.views.support import attachment, body, destination, render, workspace
 
 blueprint = Blueprint("history", __name__)
 
@@ -37,13 +36,12 @@ def _entry(step: Step, previous: Step | None) -> Entry:
 
 
 def _new_entry(step: Step, previous: Step | None) -> Entry:
-    was_opened = previous is None and workspace().opened is not None
     effect = ""
     if step.edits and (impact := recorded_impact(step.rule_set)):
         rows = plural(impact.changed_rows, "training row")
         effect = f"Changed the answer of {rows}" if impact.changed_rows else "Changed no answer"
     return Entry(
-        describe_step(step, previous, was_opened),
+        describe_step(step, previous),
         rule_count(step, previous or step),
         score_changes(previous or step, step),
         effect,

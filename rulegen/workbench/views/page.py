@@ -5,7 +5,9 @@ from typing import Any
 from flask import Blueprint, Response, current_app, request, send_from_directory
 
 from rulegen.emit.render import folder
+from rulegen.workbench.history.wording import step_title
 from rulegen.workbench.selection import selection_now
+from rulegen.workbench.server.spelling import without_option
 from rulegen.workbench.views.support import body, destination, render, unlocked, workspace
 
 blueprint = Blueprint("page", __name__)
@@ -43,19 +45,19 @@ def state() -> dict[str, Any]:
 @blueprint.post("/edit")
 def edit() -> dict[str, Any]:
     workspace().edit(body())
-    return {"notes": list(workspace().current.notes)}
+    return {"notes": [without_option(line) for line in workspace().current.notes]}
 
 
 @blueprint.post("/undo")
 def undo() -> dict[str, Any]:
     workspace().undo()
-    return {}
+    return {"step": step_title(workspace().steps, workspace().position + 1)}
 
 
 @blueprint.post("/redo")
 def redo() -> dict[str, Any]:
     workspace().redo()
-    return {}
+    return {"step": step_title(workspace().steps, workspace().position)}
 
 
 @blueprint.post("/save")

@@ -1,9 +1,10 @@
 """What every view needs: the workspace, the place to save it, and the templates."""
 
+import io
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from flask import current_app, request
+from flask import Response, current_app, request, send_file
 
 from rulegen.emit import render as templates
 from rulegen.errors import RulegenError, quoted
@@ -43,3 +44,8 @@ def unlocked(view: View) -> View:
     """Let a view run while others do. It must change nothing in the workspace."""
     view.is_unlocked = True  # type: ignore[attr-defined]
     return view
+
+
+def attachment(content: str | bytes, name: str) -> Response:
+    stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
+    return send_file(stream, "application/octet-stream", as_attachment=True, download_name=name)

@@ -6,6 +6,7 @@ export { notify, showError };
 
 const VERSION_HEADER = "Workbench-Version";
 const POLL_MILLISECONDS = 1500;
+const STALE = "The rules were changed elsewhere, so this was not applied. The page has caught up.";
 const STOPPED = "The workbench has stopped, so nothing can be changed.";
 
 const partOptions = new Map();
@@ -18,6 +19,9 @@ const tabs = [...document.querySelectorAll("#top-bar [role=tab]")];
 const place = new URLSearchParams(location.hash.slice(1));
 
 let version = null;
+// How often the rules were changed elsewhere, and how many of those changes the page shows.
+let foreignChanges = 0;
+let foreignChangesShown = 0;
 let tasksUnderWay = 0;
 let lastPost = Promise.resolve();
 let lastRefresh = Promise.resolve();
@@ -52,7 +56,8 @@ export function get(path, parameters = {}, { quiet = false } = {}) {
 
 /** Sends a change, after any earlier ones, and brings the page up to date. */
 export function post(path, body = {}) {
-  const reply = lastPost.then(() => postNow(path, body));
+  const changesSeen = foreignChangesShown;
+  const reply = lastPost.then(() => postNow(path, body, changesSeen));
   lastPost = reply.catch(() => {});
   return whileBusy(reply);
 }
@@ -90,18 +95,23 @@ function catchUp() {
 async function loadState() {
   const before = selected();
   const state = await get("state", { at: before ?? "" });
-  version = state.version;
+  if (version !== null && state.version > version) foreignChanges += 1;
+  version = Math.max(version, state.version);
   const hasMoved = selected() === before && state.selected !== before;
   if (hasMoved) remember("at", state.selected);
   await loadParts();
+  foreignChangesShown = foreignChanges;
   if (hasMoved) document.dispatchEvent(new CustomEvent("select", { detail: selected() }));
 }
 
-async function postNow(path, body) {
+async function postNow(path, body, changesSeen) {
   const headers = { "Content-Type": "application/json", [VERSION_HEADER]: version };
   try {
+    // What the user asked for was meant for the rules that the page showed at that moment.
+    if (changesSeen !== foreignChanges) throw { error: STALE, option: null, isStale: true };
     const reply = await send(path, { method: "POST", headers, body: JSON.stringify(body) });
     if (reply.version !== version) {
+      version = reply.version;
       notify([]);
       await catchUp();
     }
@@ -124,7 +134,8 @@ async function send(url, options) {
   if (response.status === 413) throw { error: "That is too long to send.", option: null };
   const isJson = response.headers.get("Content-Type")?.includes("json");
   const body = await (isJson ? response.json() : response.text());
-  if (!response.ok) throw { ...(isJson ? body : { error: body }), isStale: response.status === 409 };
+  if (response.status === 409) throw { error: STALE, option: null, isStale: true };
+  if (!response.ok) throw isJson ? body : { error: body };
   return { body, version: Number(response.headers.get(VERSION_HEADER)) };
 }
 

@@ -29,9 +29,12 @@ export async function download(path, params = {}) {
   if (!response.ok) {
     throw await response.json().catch(() => ({ error: "The workbench could not write this file." }));
   }
-  const link = document.createElement("a");
-  link.download = response.headers.get("Content-Disposition").match(/filename="?([^";]+)/)[1];
-  link.href = URL.createObjectURL(await response.blob());
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  const name = response.headers.get("Content-Disposition").match(/filename="?([^";]+)/)[1];
+  saveAs(name, await response.blob());
+}
+
+export function saveAs(name, blob) {
+  const href = URL.createObjectURL(blob);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

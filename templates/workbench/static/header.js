@@ -1,5 +1,6 @@
 // Undo, redo and save, and the keyboard shortcuts of the whole page.
 import { notify, part, post, refresh, showError, showTab } from "./app.js";
+import { saveAs } from "./copying.js";
 
 const byId = (id) => document.getElementById(id);
 const title = document.title;
@@ -8,6 +9,7 @@ const actions = {
   redo: () => travel("redo"),
   keys: () => byId("keys-dialog").showModal(),
   save,
+  reference: () => post("header/reference").then(() => refresh("header")),
 };
 
 async function run(name) {
@@ -20,9 +22,8 @@ async function run(name) {
 }
 
 async function travel(direction) {
-  const description = byId(direction).title;
-  await post(direction);
-  notify([description]);
+  const { step } = await post(direction);
+  notify([`${direction === "undo" ? "Undone" : "Redone"}: ${step}`]);
 }
 
 async function save() {
@@ -31,7 +32,7 @@ async function save() {
     if (!(await mayReplace(reply.conflict))) return;
     reply = await post("save", { replace: true });
   }
-  if (reply.download) download(reply.download, reply.text);
+  if (reply.download) saveAs(reply.download, new Blob([reply.text]));
   else notify([`Saved to ${reply.saved}`]);
   await refresh("header");
 }
@@ -44,12 +45,6 @@ function mayReplace(reason) {
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => resolve(dialog.returnValue === "replace"), { once: true });
   });
-}
-
-function download(name, text) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 function actionOf(event) {
@@ -72,9 +67,17 @@ document.addEventListener("keydown", (event) => {
   const tab = digit && document.querySelectorAll("#top-bar [role=tab]")[digit - 1];
   const action = actionOf(event);
   if (tab || action) event.preventDefault();
-  if (tab) showTab(tab.dataset.tab);
+  if (tab && tab.dataset.tab === "rules") goToRules();
+  else if (tab) showTab(tab.dataset.tab);
   else if (action) run(action);
 });
+
+async function goToRules() {
+  await showTab("rules");
+  document.querySelector("#canvas [data-id][tabindex='0']")?.focus();
+}
+
+byId("skip").addEventListener("click", goToRules);
 
 if (/Mac|iPad/.test(navigator.platform)) {
   for (const key of document.querySelectorAll("kbd[data-modifier]")) key.textContent = "⌘";
@@ -82,7 +85,7 @@ if (/Mac|iPad/.test(navigator.platform)) {
 
 part("header", {
   mounted() {
-    for (const name of Object.keys(actions)) byId(name).addEventListener("click", () => run(name));
+    for (const name of Object.keys(actions)) byId(name)?.addEventListener("click", () => run(name));
     document.title = byId("save").dataset.unsaved === "true" ? `• ${title}` : title;
   },
 });

@@ -1,4 +1,4 @@
-// Refusals beside their fields, and passing notices at the foot of the page.
+// Refusals beside their fields, and one passing notice in the top bar, where it covers no work.
 
 const NOTICE_MILLISECONDS = 5000;
 const MILLISECONDS_PER_LETTER = 50;
@@ -8,12 +8,14 @@ const errorOf = new WeakMap();
 let errorsShown = 0;
 let noticeTimer;
 
-/** Shows these lines in place of the last notice, for long enough to read them. */
-export function notify(lines, kind = "quiet") {
+/** Shows the first line in place of the last notice. The header's "notes" has any others. */
+export function notify([line, ...others], kind = "quiet") {
   clearTimeout(noticeTimer);
-  notices.replaceChildren(...lines.map((line) => paragraph(line, kind)));
-  const duration = NOTICE_MILLISECONDS + MILLISECONDS_PER_LETTER * lines.join().length;
-  if (lines.length) noticeTimer = setTimeout(() => notify([]), duration);
+  notices.replaceChildren();
+  if (!line) return;
+  const text = others.length ? `${line} (1 of ${others.length + 1} notes)` : line;
+  notices.append(Object.assign(paragraph(text, kind), { title: text }));
+  noticeTimer = setTimeout(() => notify([]), NOTICE_MILLISECONDS + MILLISECONDS_PER_LETTER * text.length);
 }
 
 /** Shows a refusal beside its field, or as a notice if there is none. `null` takes it away. */

@@ -1,6 +1,6 @@
 """What a step of the workbench did, in plain words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from rulegen.errors import plural
@@ -20,21 +20,32 @@ class Action(NamedTuple):
     detail: str = ""
 
 
-def describe_step(step: Step, previous: Step | None, was_opened: bool) -> list[Action]:
+def describe_step(step: Step, previous: Step | None) -> list[Action]:
     """Return an action for each edit of the step, or the one that learned or opened its rules."""
     target = word(step.rule_set.outcome.target)
-    if was_opened:
+    if previous and not (step.edits or step.was_learned):
+        options = _changed_options(previous.options, step.options)
+        return [Action("Counted the rules again", "; ".join(options))]
+    if not (step.edits or step.was_learned):
         what = "Imported a policy" if step.rule_set.is_imported else "Opened rules"
         return [Action(f"{what} for {target}")]
     if previous is None or not step.edits:
         title = "Learned rules again" if previous else "Learned rules"
         options = _changed_options(previous.options if previous else {}, step.options)
-        return [Action(f"{title} for {target}", " · ".join(options))]
+        return [Action(f"{title} for {target}", "; ".join(options))]
     return [
         _describe_edit(name, value, previous.rule_set, step.rule_set)
         for name, setting in in_effect(step.edits).items()
         for value in (setting if isinstance(setting, list) else [setting])
     ]
+
+
+def step_title(steps: Sequence[Step], position: int) -> str:
+    """Say what a step did. It is empty for the first step, and for one that does not exist."""
+    if not 0 < position < len(steps):
+        return ""
+    actions = describe_step(steps[position], steps[position - 1])
+    return "; ".join(action.title for action in actions)
 
 
 def _changed_options(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str]:
@@ -62,7 +73,7 @@ def _describe_edit(name: str, value: Any, old: RuleSet, new: RuleSet) -> Action:
     match name:
         case "split" if (node := _successor(rule_id, old, new)) and node.children:
             tests = (child.test for child in node.children if child.test)
-            branches = " · ".join(words.phrase(test, new.column) for test in tests)
+            branches = "\n".join(words.phrase(test, new.column) for test in tests)
             return Action(f"Split {rule_id} on {words.name_of(new.column[node.column])}", branches)
         case "grow" if node := _successor(rule_id, old, new):
             return Action(f"Grew {rule_id} into {plural(node.leaves, 'rule')}")
