@@ -144,6 +144,10 @@ def test_a_tree_is_shaped_by_keys_alone(page, served, loans):
         page.settle()
     assert "=debt:" in server.workspace.current.edits["split"]
     assert page.evaluate("document.activeElement.role") == "treeitem"
+    page.keyboard.press("Enter")
+    page.wait_for_selector(".inspector [data-key=s]:focus")
+    page.keyboard.press("Escape")
+    page.wait_for_selector("[role=treeitem]:focus")
 
 
 def test_equal_bins_hold_equal_rows(client, loans):

@@ -5,12 +5,15 @@ import { startSplitEditor } from "./inspector_split.js";
 
 // Text that is being typed, which must outlive the refresh after the previous field's edit.
 let unsent = null;
+let shownId = null;
 
 part("inspector", {
   followsSelection: true,
   mounted(section) {
     const inspector = section.querySelector(".inspector");
     if (!inspector) return;
+    if (inspector.dataset.at !== shownId) inspector.scrollTop = 0;
+    shownId = inspector.dataset.at;
     inspector.addEventListener("click", ({ target }) => {
       const button = target.closest("button");
       if (button?.matches("[data-open-column]")) openColumn(inspector, button);
