@@ -61,8 +61,13 @@ class Model:
         self._origin: Origin | None = None
 
     @cached_property
+    def _rule_records(self) -> list[RuleRecord]:
+        return [record_of(rule, self._rule_set) for rule in self._rule_set.rules]
+
+    @cached_property
     def _records(self) -> list[RuleRecord]:
-        return [record_of(rule, self._rule_set) for rule in self._rule_set.all_rules]
+        fallbacks = [record_of(rule, self._rule_set) for rule in self._rule_set.fallbacks]
+        return self._rule_records + fallbacks
 
     @property
     def target(self) -> str:
@@ -78,7 +83,7 @@ class Model:
 
     @property
     def rules(self) -> list[RuleRecord]:
-        return self._records[: len(self._rule_set.rules)]
+        return list(self._rule_records)
 
     @property
     def fallbacks(self) -> list[RuleRecord]:

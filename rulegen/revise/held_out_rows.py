@@ -58,13 +58,14 @@ def _with_every_column(
     chosen = choose(columns, options, raw.names, raw.name)
     group, time = chosen.keys.get("group"), chosen.keys.get("time")
     plain_columns = ColumnOptions(chosen.target, missing=columns.missing, group=group, time=time)
-    plain_options = LearnOptions.of({"outcome": stated_outcome(chosen, options), **chosen.roles})
+    # Cells that are stored as text are labels, even if they look like numbers.
+    has_labels = raw.typed and raw.cells[chosen.target].type == "string"
+    outcome = stated_outcome(chosen, options) or ("classes" if has_labels else None)
+    plain_options = LearnOptions.of({"outcome": outcome, **chosen.roles})
     # The kinds that a file declares are dropped too, as another format would not have them.
     # Those of the target and the time stay, because they say what these mean.
     stated = raw.declared | chosen.kinds
     declared = {name: kind for name, kind in stated.items() if name in (chosen.target, time)}
-    if raw.typed and raw.cells[chosen.target].type == "string":
-        declared[chosen.target] = "nominal"  # labels, even if they look like numbers
     orders = {name: order for name, order in raw.orders.items() if name == time}
     plain = replace(raw, typed=False, declared=declared, orders=orders)
 

@@ -100,11 +100,11 @@ def replay(
     `saves_to` is the file that Save replaces.
     """
     position = workspace.position if position is None else position
-    steps, first = workspace.steps[: position + 1], workspace.start_of(position)
-    start, data = steps[first], _path(workspace.source)
+    first = workspace.start_of(position)
+    start, data = workspace.steps[first], _path(workspace.source)
     counting = counting_options(start)
-    edits = [in_effect({**step.edits, **counting}) for step in steps[first + 1 :]]
-    opened = None if first else workspace.opened
+    edits = [in_effect({**each, **counting}) for each in workspace.edits_before(position)]
+    opened = start.opened
     if opened is None:
         return Replay(first, data, None, None, in_effect({**start.options, **counting}), edits)
     origin = opened._origin

@@ -25,6 +25,9 @@ class Step:
     notes: Sequence[str]  # what rulegen said while making it
     division: Division = field(repr=False)  # which rows are held out
     verdicts: Mapping[str, Verdict] = field(default_factory=dict)  # why columns were left out
+    opened: Model | None = None  # the rules as they were opened, in the step that opened them
+    # Where they were opened again with other options, the earlier edits that this step repeats.
+    repeated_edits: Sequence[Mapping[str, Any]] = ()
 
     @property
     def was_learned(self) -> bool:

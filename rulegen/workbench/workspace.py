@@ -8,21 +8,26 @@ from typing import Any
 
 from rulegen.api import Model
 from rulegen.db.urls import is_database
-from rulegen.errors import RulegenError, holding_notes, option_error, progress, quoted
+from rulegen.errors import RulegenError, holding_notes, option_error, progress
 from rulegen.formats import sources
 from rulegen.interface import option_name
 from rulegen.learner.data.recent import Recent
 from rulegen.learning import Learning
 from rulegen.model.columns.column import Column
 from rulegen.model.ruleset import RuleSet
-from rulegen.options import HOLDOUT, IMPORTING, DatabaseOptions, EditOptions, ReadOptions
+from rulegen.options import HOLDOUT, IMPORTING, DatabaseOptions, ReadOptions
 from rulegen.options.rows import table
-from rulegen.revise.edit import edit
 from rulegen.revise.holdout import recorded_share
 from rulegen.revise.rows import NewRows
 from rulegen.scoring.inputs import read_for
 from rulegen.workbench.queries import Queries
-from rulegen.workbench.starting import learned_step, noting_new_holdout, opened_step
+from rulegen.workbench.step_making import (
+    edited_step,
+    learned_step,
+    noting_new_holdout,
+    opened_step,
+    with_positive,
+)
 from rulegen.workbench.steps import Step
 from rulegen.workbench.tables import Tables
 
@@ -66,7 +71,7 @@ class Workspace:
             else:
                 self.raw = read_for(rules._rule_set, rows, reading)
         self._layout = {name: options[name] for name in LAYOUT if name in options}
-        self.source, self.opened, self.source_name = data, rules, self.raw.name
+        self.source, self.source_name = data, self.raw.name
         self._tables: Tables | None = None
         # The rows that the latest learning or opening left ready for use. No other thread touches
         # them until that has finished.
@@ -74,7 +79,7 @@ class Workspace:
         if rules is None:
             first = self.learned(options)
         else:
-            first, self._prepared = opened_step(self.raw, rules._rule_set, options, reading)
+            first, self._prepared = opened_step(self.raw, rules, options, reading)
         self.steps = [replace(first, notes=[*(line.message for line in held), *first.notes])]
         self.position = self.version = 0
         self.lock = RLock()
@@ -83,6 +88,11 @@ class Workspace:
     @property
     def current(self) -> Step:
         return self.steps[self.position]
+
+    @property
+    def opened(self) -> Model | None:
+        """The rules that the current step was opened from, or else those of the first step."""
+        return self.steps[self.last_start].opened or self.steps[0].opened
 
     @property
     def last_start(self) -> int:
@@ -132,20 +142,35 @@ class Workspace:
 
     def preview(self, edits: Mapping[str, Any]) -> Step:
         """Return the step that these edits would give, and change nothing."""
-        if unknown := edits.keys() - table(EditOptions).keys():
-            raise RulegenError(f"{quoted(min(unknown))} is not an edit.")
-        options, step, tables = EditOptions.of(edits), self.current, self.tables
-        if not options.given:
-            raise RulegenError(f"Give an edit, such as {option_name('split')}.")
-        with holding_notes() as held:
-            rule_set = edit(step.rule_set, options, tables.training, tables.division.reading)
-            rule_set = step.division.after_change(step.rule_set, rule_set)
-            on_holdout, unseen = tables.on_holdout(rule_set)
-        notes = list(dict.fromkeys(line.message for line in held))
-        edits = _without_empty(edits)
-        return Step(
-            rule_set, on_holdout, unseen, step.options, edits, notes, step.division, step.verdicts
-        )
+        return edited_step(self.current, self.tables, _without_empty(edits))
+
+    def edits_before(self, position: int) -> list[Mapping[str, Any]]:
+        """Return the edits that lead from the last learning or opening to this step."""
+        start, *later = self.steps[self.start_of(position) : position + 1]
+        return [*start.repeated_edits, *(step.edits for step in later)]
+
+    def reopened(self, changes: Mapping[str, Any]) -> Step:
+        """Open the rules with another `positive` or `holdout`, and repeat the edits since.
+
+        None removes the option. It returns the step, and changes nothing.
+        """
+        start = self.steps[self.last_start]
+        if not start.opened:
+            raise RulegenError("These rules were learned here. Learn them again instead.")
+        rules, options = start.opened, _without_empty({**start.options, **changes})
+        check_opening_options(options, IMPORTING)
+        if "positive" in changes:
+            rules = with_positive(rules, self.raw, changes["positive"], start.division.reading)
+        step, tables = opened_step(self.raw, rules, options, start.division.reading)
+        first, edits = step, self.edits_before(self.position)
+        for each in edits:
+            try:
+                step = edited_step(step, tables, each)
+            except RulegenError as error:
+                message = f"Your edits cannot all be made again with these options. {error}"
+                raise RulegenError(message, next(iter(changes), None)) from None
+        self._prepared = tables
+        return replace(step, edits={}, notes=first.notes, opened=rules, repeated_edits=edits)
 
     def learned(self, options: Mapping[str, Any]) -> Step:
         """Learn from the table with these keywords of `learn`, and change nothing."""

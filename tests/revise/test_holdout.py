@@ -130,9 +130,11 @@ def test_rows_that_the_rules_may_have_seen_are_never_called_unseen(history):
 
 
 def test_labels_that_look_like_numbers_reopen_with_their_holdout():
-    table = loans().assign(bad=lambda rows: (rows.debt * 1.5).astype(str))
+    table = loans().assign(bad=[str(1.5 * (number % 25)) for number in range(400)])
     model = rulegen.learn(table, "bad", holdout="25%", max_rules=2, no_estimate=True)
-    assert "100 unseen rows" in " ".join(str(model.recount(table, holdout="25%")).split())
+    recounted = model.recount(table, holdout="25%")
+    assert [rule.rows for rule in recounted.rules] == [rule.rows for rule in model.rules]
+    assert "100 unseen rows" in " ".join(str(recounted).split())
 
 
 def test_an_imported_policy_has_seen_no_rows():

@@ -134,6 +134,35 @@ def test_any_steps_after_importing_a_policy_are_repeated(holdout):
     assert assert_repeats(workspace).rules == "policy.sql"
 
 
+@pytest.mark.parametrize(
+    "changes", [{"positive": "yes"}, {"holdout": None}, {"positive": "no", "holdout": "10%"}]
+)
+def test_a_policy_keeps_its_edits_under_other_options(changes):
+    data, options = loans("loans.csv"), {"missing": "-1", "holdout": "25%"} | READING
+    workspace = Workspace(data, rulegen.load(save("policy.sql", POLICY), data, **options), options)
+    workspace.edit({"name": "R1=Kept"})
+    workspace.push(workspace.reopened(changes))
+    workspace.edit({"note": "R1=Later"})
+    step = workspace.current
+    rule = step.rule_set.find("R1", "name")
+    assert (rule.name, rule.note) == ("Kept", "Later")
+    assert step.rule_set.outcome.positive == changes.get("positive")
+    assert (step.unseen is None) == (changes == {"holdout": None})
+    assert not (step.unseen and step.unseen.may_be_seen)
+    assert assert_repeats(workspace).rules == "policy.sql"
+
+
+def test_a_rule_file_takes_another_holdout_but_not_another_positive_class():
+    data = loans("loans.csv")
+    rulegen.learn(data, max_rules=3, holdout="25%", no_estimate=True, **READING).save("rules.json")
+    workspace = Workspace(data, rulegen.load("rules.json"), READING)
+    with pytest.raises(rulegen.RulegenError, match="learn again"):
+        workspace.reopened({"positive": "yes"})
+    workspace.push(workspace.reopened({"holdout": "10%"}))
+    assert workspace.current.unseen.may_be_seen
+    assert_repeats(workspace)
+
+
 def opened(data):
     rulegen.learn(data, max_rules=3, holdout="25%", no_estimate=True, **READING).save("rules.json")
     workspace = Workspace(data, rulegen.load("rules.json"), READING | {"holdout": "25%"})

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from itertools import takewhile
 from typing import Any, ClassVar
 
@@ -36,8 +37,17 @@ class Rule:
         return self.role not in (Role.ADDED, Role.LEARNED)
 
 
+class Body:
+    """What a tree and a list have in common."""
+
+    @cached_property
+    def fingerprints(self) -> dict[tuple[tuple[str, str], ...], str]:
+        """A cache, by the columns' formulas. An edit makes many rule sets that share one body."""
+        return {}
+
+
 @dataclass(frozen=True)
-class DecisionList:
+class DecisionList(Body):
     """Rules that may overlap, so the first match wins."""
 
     rules: tuple[Rule, ...]

@@ -136,10 +136,15 @@ class Rules:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the conditions and answers in order. Ids, names and notes do not change it."""
+        formulas = {c.name: expression(c.formula) for c in self.columns if c.formula}
+        cache, key = self.body.fingerprints, tuple(formulas.items())
+        if key not in cache:
+            cache[key] = self._hash(formulas)
+        return cache[key]
 
+    def _hash(self, formulas: Mapping[str, str]) -> str:
         def meaning(test: Condition) -> list[Any]:
-            formula = self.column[test.column].formula
-            subject = [expression(formula)] if formula else test.column
+            subject = [formulas[test.column]] if test.column in formulas else test.column
             return [subject, test.values, test.only, test.above, test.up_to, test.missing]
 
         parts = [

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 
 from rulegen.model.columns.column import Column, Label
 from rulegen.model.predicates.conditions import Condition, merge, uncovered
-from rulegen.model.rules.rule import Role, Rule
+from rulegen.model.rules.rule import Body, Role, Rule
 
 When = tuple[Condition, ...]
 
@@ -65,7 +65,7 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Tree:
+class Tree(Body):
     nodes: tuple[Node, ...]  # in preorder
     fallbacks: tuple[Rule, ...]  # deepest first
     added: tuple[Rule, ...] = ()  # by a person, and tried first; the nodes count the other rows

@@ -1,15 +1,18 @@
-"""Make the steps that edits start from, by learning rules or by opening them."""
+"""Make a step by learning rules, by opening them, or by editing those of another step."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from rulegen.api import Model
-from rulegen.errors import holding_notes
+from rulegen.api import Model, load
+from rulegen.errors import RulegenError, holding_notes, option_error, quoted
+from rulegen.formats import sources
 from rulegen.formats.raw import RawTable
+from rulegen.interface import option_name
 from rulegen.learning import Learning
-from rulegen.model.ruleset import RuleSet
-from rulegen.options import ReadOptions
+from rulegen.options import EditOptions, ReadOptions
+from rulegen.options.rows import table
+from rulegen.revise.edit import edit
 from rulegen.revise.holdout import Division
 from rulegen.revise.recount import recount
 from rulegen.table.verdicts import recording_verdicts
@@ -41,9 +44,10 @@ def learned_step(raw: RawTable, options: Options) -> tuple[Step, Tables]:
 
 
 def opened_step(
-    raw: RawTable, rule_set: RuleSet, options: Options, reading: ReadOptions
+    raw: RawTable, rules: Model, options: Options, reading: ReadOptions
 ) -> tuple[Step, Tables]:
     """Recount existing rules. Return the step, and its rows ready for use."""
+    rule_set = rules._rule_set
     with holding_notes() as held:
         division = Division.of(rule_set, raw, options.get("holdout"), reading)
         tables = Tables.of(raw, division)
@@ -51,7 +55,42 @@ def opened_step(
         tables.prepare(rule_set)
         on_holdout, unseen = tables.on_holdout(rule_set)
     notes = list(dict.fromkeys(line.message for line in held))
-    return Step(rule_set, on_holdout, unseen, options, {}, notes, division), tables
+    return Step(rule_set, on_holdout, unseen, options, {}, notes, division, opened=rules), tables
+
+
+def with_positive(rules: Model, raw: RawTable, positive: Any, reading: ReadOptions) -> Model:
+    """Return opened rules with this positive class. A policy is imported again to change it."""
+    if str(positive) == str(rules._rule_set.outcome.positive):
+        return rules
+    origin = rules._origin
+    file = sources.open_file(origin.path) if origin and origin.is_unchanged() else None
+    if not (origin and file) or file.holds_rules:
+        raise option_error(
+            "positive",
+            "only a policy whose file is unchanged can take another. For other rules, learn again.",
+        )
+    importing = {**origin.options, "positive": positive}
+    with holding_notes():  # they were given when it was first imported
+        imported = load(file, raw, **importing, **reading.given)
+    imported._origin = origin._replace(options=importing)
+    return imported
+
+
+def edited_step(step: Step, tables: Tables, edits: Options) -> Step:
+    """Apply these keywords of `Model.edit` to a step, whose rows are in `tables`."""
+    if unknown := edits.keys() - table(EditOptions).keys():
+        raise RulegenError(f"{quoted(min(unknown))} is not an edit.")
+    options = EditOptions.of(edits)
+    if not options.given:
+        raise RulegenError(f"Give an edit, such as {option_name('split')}.")
+    with holding_notes() as held:
+        rule_set = edit(step.rule_set, options, tables.training, step.division.reading)
+        rule_set = step.division.after_change(step.rule_set, rule_set)
+        on_holdout, unseen = tables.on_holdout(rule_set)
+    notes = list(dict.fromkeys(line.message for line in held))
+    return Step(
+        rule_set, on_holdout, unseen, step.options, edits, notes, step.division, step.verdicts
+    )
 
 
 def noting_new_holdout(step: Step, previous: Step) -> Step:
