@@ -25,7 +25,7 @@ from rulegen.options import (
 from rulegen.options.command_line import spell_options, spell_path
 from rulegen.options.rows import table
 from rulegen.revise.holdout import recorded_share
-from rulegen.workbench.commands import counting_options
+from rulegen.workbench.history.commands import counting_options
 from rulegen.workbench.saving import DEFAULT_NAME, Destination
 from rulegen.workbench.server.serving import Server, listen, show_in_browser
 from rulegen.workbench.workspace import Workspace

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from rulegen.errors import RulegenError
 from rulegen.files import write_atomically
-from rulegen.workbench.commands import replay
+from rulegen.workbench.history.commands import replay
 from rulegen.workbench.steps import Step
 from rulegen.workbench.workspace import Workspace
 

@@ -12,7 +12,7 @@ from helpers import cli, refused, save
 
 import rulegen
 from rulegen.options.command_line import can_spell, spell_options
-from rulegen.workbench.commands import replay
+from rulegen.workbench.history.commands import replay
 from rulegen.workbench.workspace import Workspace
 
 TEXTS = ["it's", 'a "b"', "$HOME `id` $(id)", "two\nlines", "-x", "--cutoff", "a\\b!", "é *"]

@@ -1,14 +1,17 @@
 """Which steps are rescued on stopping, and the files that rescue them."""
 
+import json
 import shlex
 from pathlib import Path
 
+import jsonschema
 import pytest
-from helpers import PENGUINS, cli
+from helpers import PENGUINS, ROOT, cli
 
 import rulegen
-from rulegen.cli.workbench import _recover
+from rulegen.cli.workbench import _recover, _workspace
 from rulegen.errors import holding_notes
+from rulegen.formats.sources import open_file
 from rulegen.workbench.saving import Destination
 from rulegen.workbench.workspace import Workspace
 
@@ -71,3 +74,13 @@ def test_the_commands_beside_a_recovery_file_repeat_it(is_opened):
         cli(*shlex.split(command)[1:])
     assert Path("repeated.json").read_text() == rules.read_text()
     assert rulegen.load(rules).rules[0].name == "Kept"
+
+
+def test_the_command_opens_a_rule_file_with_its_own_share():
+    rulegen.learn(PENGUINS, **OPTIONS | {"holdout": "10%"}).save("rules.json")
+    schema = json.loads((ROOT / "docs/rule-file.schema.json").read_text())
+    jsonschema.validate(json.loads(Path("rules.json").read_text()), schema)
+    for holdout, share, may_be_seen in ((None, 0.1, False), ("25%", 0.25, True)):
+        file, given = open_file("rules.json"), {"holdout": holdout}
+        step = _workspace("rules.json", file, str(PENGUINS), given).current
+        assert (step.division.record.share, step.unseen.may_be_seen) == (share, may_be_seen)

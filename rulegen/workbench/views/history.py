@@ -7,9 +7,9 @@ from flask import Blueprint, Response
 
 from rulegen.check.flows import recorded_impact
 from rulegen.errors import RulegenError, plural
-from rulegen.workbench.commands import replay, starting_file
 from rulegen.workbench.headline import Cell, ScoreChange, rule_count, score_changes
 from rulegen.workbench.highlighting import highlighted
+from rulegen.workbench.history.commands import replay, starting_file
 from rulegen.workbench.history.wording import Action, describe_step
 from rulegen.workbench.steps import Step
 from rulegen.workbench.views.support import attachment, body, destination, render, workspace
