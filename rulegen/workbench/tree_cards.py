@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from rulegen.emit import captions
 from rulegen.model.columns.column import Label
-from rulegen.model.language.words import word
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.rules.rule import Rule
 from rulegen.model.rules.tree import Node
@@ -45,8 +44,6 @@ class Face(NamedTuple):
 
 def figure_name(outcome: Outcome) -> str:
     """Name the figure that every card shows."""
-    if (label := comparison.tracked_class(outcome)) is not None:
-        return f"Rate of {word(outcome.target)} = {word(label)}"
     return comparison.level_name(outcome) or "Share of the commonest class"
 
 
@@ -54,8 +51,7 @@ def faces(step: Step) -> dict[str, Face]:
     """Describe each node and added rule, by its id."""
     rule_set, outcome = step.rule_set, step.rule_set.outcome
     parts: list[Node | Rule] = [*rule_set.body.added, *rule_set.body.nodes]
-    row_sets = [comparison.statistics_of(step, part) for part in parts]
-    descriptions = comparison.describe([side.outcome for side in step.sides.values()], row_sets)
+    descriptions = comparison.describe_parts(step, parts)
     names_class = comparison.level_name(outcome) is None
     palette, colours = drawing.palette(rule_set), _colours(rule_set, parts)
     branches, below = captions.branches(rule_set), _warnings_below(step)
