@@ -269,6 +269,12 @@ def test_zooming_in_brings_back_the_details(page, served):
     assert all(above[1] < below[0] for above, below in pairwise(spans))
 
 
+def test_pruning_to_the_root_brings_back_the_details(page, served):
+    opened(page, twelve_rules(served))
+    edit(page, merge=card(page, "All rows").get_attribute("data-id"))
+    assert is_in_view(page, page.locator(".tree-side[aria-label=Holdout]"))
+
+
 def test_the_selection_stays_in_view_when_the_inspector_widens(page, served):
     opened(page, twelve_rules(served))
     last = page.locator(".tree-card").last
@@ -278,6 +284,7 @@ def test_the_selection_stays_in_view_when_the_inspector_widens(page, served):
     page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
     assert page.locator(".tree-window").bounding_box()["width"] < 600
     assert is_in_view(page, last)
+    assert page.locator(".tree-tools").evaluate("(e) => e.scrollWidth <= e.clientWidth")
 
 
 def test_the_table_agrees_with_a_recount_sorts_and_selects(page, served):

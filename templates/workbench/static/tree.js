@@ -34,7 +34,9 @@ class Drawing {
     this.camera = new Camera(this.frame, this.stage, kept.view);
     this.framing = new Framing(this.camera, { arrange: (anchor) => this.arrange(anchor), shown: () => this.shown });
     this.arrange();
-    if (isFresh) this.showFirstView();
+    // After pruning to the root, a scale that suited the old tree would hide the details for nothing.
+    const startsAgain = arrivals.length > 0 && this.nodes.length === 1;
+    if (isFresh || startsAgain) this.showFirstView();
     else if (arrivals.length) this.showArrivals(arrivals);
     this.listen();
   }
