@@ -173,6 +173,31 @@ def test_edit_undo_redo_reload_and_save(served, page):
     assert page.is_visible("#keys-dialog")
 
 
+def test_notes_wait_behind_a_button_and_a_notice_covers_no_work(served, page):
+    server = served(APPLICATIONS, positive="bad", max_rules=2, no_estimate=True)
+    page.goto(server.address)
+    page.settle()
+    assert not page.locator("#notices p").count()
+    page.click("#notes-open")
+    assert page.locator("#header-notes li").all_inner_texts() == server.workspace.current.notes
+    page.evaluate("import('./static/messages.js').then((m) => m.notify(['A '.repeat(300), 'B']))")
+    notice = page.locator("#notices p").bounding_box()
+    assert notice["y"] + notice["height"] < page.locator("main").bounding_box()["y"]
+
+
+def test_the_export_menu_sets_the_dialect(served, page):
+    server = served(WEATHER)
+    page.goto(server.address)
+    page.click("#export-open")
+    page.select_option("#export-dialect", "mysql")
+    with page.expect_download() as download:
+        page.click("#export-sql")
+    wanted = server.workspace.current.model.emit("sql", dialect="mysql")
+    assert Path(download.value.path()).read_text() == wanted
+    page.click("#tab-code")
+    assert page.input_value("#code-dialect") == "mysql"
+
+
 def test_a_stale_page_catches_up_and_a_stopped_server_is_announced(served, page):
     server = served(WEATHER)
     server.workspace.edit({"name": "R1=First"})
