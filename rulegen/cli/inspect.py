@@ -1,18 +1,14 @@
 """rulegen inspect"""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
-
-import numpy as np
 
 from rulegen.cli import terminal
 from rulegen.errors import RulegenError, holding_notes, note, plural
 from rulegen.formats import sources
 from rulegen.formats.raw import RawTable
 from rulegen.learner.data.dataset import MemoryDataset, profile
-from rulegen.learner.screening.derived import with_derived_features
-from rulegen.learner.screening.identifiers import id_reasons
+from rulegen.learner.induction import screen
 from rulegen.model.columns.column import show
 from rulegen.model.language import words
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
@@ -20,6 +16,20 @@ from rulegen.report import layout
 from rulegen.table import hints, selection, training
 from rulegen.table.features import Feature
 from rulegen.table.reading import features
+from rulegen.table.verdicts import Reason, Verdict, recording_verdicts
+
+# In each text, {} stands for the status's detail.
+USES = {
+    Reason.ROLE: "left out: --{}",
+    Reason.IGNORED: "left out: --{}",
+    Reason.SHARED_NAME: "left out: shares its name",
+    Reason.EMPTY: "of no use: never varies",
+    Reason.CONSTANT: "of no use: never varies",
+    Reason.IDENTIFIER: "left out: looks {}",
+    Reason.TEXT: "left out: looks like {}",
+    Reason.WORDS_ONLY: "only to derive from",
+    Reason.HOUR_ONLY: "only to derive from",
+}
 
 
 def run(data: str, given: dict[str, Any]) -> None:
@@ -28,22 +38,20 @@ def run(data: str, given: dict[str, Any]) -> None:
     hints.header_hint(raw)
     chosen = selection.choose(columns, LearnOptions(), raw.names, raw.name)
     read, errors = _features(raw, chosen, reading)
-    dataset = None if errors else _learner_dataset(raw, columns, reading)
+    with holding_notes(), recording_verdicts() as statuses:
+        selection.choose(columns, LearnOptions(), raw.names, raw.name)
+        dataset = None if errors else _learner_dataset(raw, columns, reading)
     learner_features = dataset.table.feature if dataset else {}
-    reasons = id_reasons(dataset) if dataset else {}
 
     def use(name: str) -> str:
         if name == chosen.target:
             return words.target("target", columns.target is None)
-        if name not in raw.cells:
-            return "left out: shares its name"
-        if name in read:
-            return _use(learner_features.get(name, read[name]), reasons)
         if name in errors:
             return "cannot be read"
-        if name in chosen.keys.values():
-            return "left out: --group or --time"
-        return "left out: not in --only" if columns.only else "left out: --ignore"
+        status = statuses.get(name)
+        if status == Verdict(Reason.IGNORED, "only"):
+            return "left out: not in --only"
+        return USES.get(status.reason, "").format(status.detail) if status else ""
 
     rows = [["#", "Column", "Kind", "Distinct", "Missing", "Values", "Use"]]
     for number, name in enumerate(raw.names, 1):
@@ -53,8 +61,8 @@ def run(data: str, given: dict[str, Any]) -> None:
         rows.append([str(number), words.word(name), *cells, use(name)])
     for feature in learner_features.values():
         if (column := feature.column).formula:
-            status = "derived" if column.use == "input" else "left out: --ignore"
-            rows.append(["", words.definition(column) or column.name, *_described(feature), status])
+            label = words.definition(column) or column.name
+            rows.append(["", label, *_described(feature), use(column.name) or "derived"])
     size = f"{plural(len(raw), 'row')}, {plural(len(raw.names), 'column')}."
     table = layout.table(rows, (1, 2, 5, 6), 5, terminal.width())
     terminal.show("\n".join([size, "", *table, ""]))
@@ -70,9 +78,8 @@ def _learner_dataset(
 ) -> MemoryDataset | None:
     """Return the table as the default learner gets it, or None if it would refuse the table."""
     try:
-        with holding_notes():
-            table = training.training_table(raw, columns, reading, LearnOptions())
-            return cast(MemoryDataset, with_derived_features(MemoryDataset(table)))
+        table = training.training_table(raw, columns, reading, LearnOptions())
+        return cast(MemoryDataset, screen(MemoryDataset(table), LearnOptions()))
     except RulegenError:
         if columns.derive:
             raise
@@ -87,15 +94,6 @@ def _described(feature: Feature) -> list[str]:
         f"{len(feature.codes) - counts.present:,}",
         _values(feature),
     ]
-
-
-def _use(feature: Feature, reasons: Mapping[str, str]) -> str:
-    column = feature.column
-    if column.use != "input":
-        return "only to derive from"
-    if len(np.unique(feature.codes)) < 2:
-        return "of no use: never varies"
-    return f"left out: looks {reasons[column.name]}" if column.name in reasons else ""
 
 
 def _features(

@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 import rulegen
 from rulegen.errors import RulegenError, checkpoint, holding_notes, listening, progress
 from rulegen.table.verdicts import Reason, recording_verdicts
-from rulegen.workbench import learning_form
-from rulegen.workbench.learning_job import Cancelled, LearningJob
+from rulegen.workbench.columns import form
+from rulegen.workbench.columns.job import Cancelled, LearningJob
 from rulegen.workbench.workspace import Workspace
 
 ODD = '<script>"a", b'
@@ -95,8 +95,8 @@ def test_a_listener_stops_each_stage_at_a_checkpoint(options, stage):
 
 
 def answered(in_force, **answers):
-    answers = learning_form.Answers.of(answers)
-    return learning_form.answered_options(in_force, answers, NAMES, {"id": "nominal"})
+    answers = form.Answers.of(answers)
+    return form.answered_options(in_force, answers, NAMES, {"id": "nominal"})
 
 
 @pytest.mark.parametrize(
@@ -106,6 +106,7 @@ def answered(in_force, **answers):
         ({"ignore": ["a*"]}, {"inputs": {"age": True, ODD: False}}, {"ignore": [ODD, "amount"]}),
         ({"only": ["age"]}, {"inputs": {"home": True}}, {"only": ["age", "home"]}),
         ({}, {"inputs": {"id": True}}, {"nominal": ["id"]}),
+        ({"time": "opened"}, {"texts": {"time": "", "group": "home"}}, {"group": "home"}),
         ({"nominal": ["age"]}, {"kinds": {"age": ""}}, {}),
         ({"ignore": ["age"]}, {"texts": {"target": "age"}}, {"target": "age"}),
         ({"holdout": "25%"}, {"texts": {"holdout": "0%", "max_rules": " 4"}}, {"max_rules": 4}),
@@ -114,7 +115,11 @@ def answered(in_force, **answers):
             {"task": "tree"},
             {"positive": "bad"},
         ),
-        ({"algorithm": "cart"}, {"task": "list", "kept": {"algorithm": False}}, {"simplify": True}),
+        (
+            {"algorithm": "cart"},
+            {"task": "list", "others": {"algorithm": False}},
+            {"simplify": True},
+        ),
     ],
 )
 def test_answers_change_only_their_options(in_force, answers, expected):
@@ -236,6 +241,44 @@ def test_the_table_agrees_with_a_recount_and_learning_obeys_the_form(page, serve
     options = {"target": "home", "positive": "rent", "max_rules": 3, "ignore": [ODD, "y"]}
     assert server.workspace.current.options == options | {"no_estimate": True}
     assert len(server.workspace.steps) == 2
+
+
+def test_a_budget_a_day_is_set_up_in_a_form_that_survives_a_reload(page, served, path):
+    server = served(path, positive="bad", no_estimate=True)
+    page.goto(server.address)
+    page.get_by_role("button", name="Learning…").click()
+    page.get_by_label("Alerts").check()
+    page.get_by_label("Time", exact=True).select_option("opened")
+    page.get_by_label("Value to catch").select_option("age")
+    page.get_by_label("Learn from home").uncheck()
+    page.get_by_label("Budget").fill("1/day")
+    page.reload()
+    page.get_by_role("button", name="Learn again").click()
+    expect(page.locator("#learn")).to_be_hidden()
+    chosen = {"time": "opened", "value": "age", "budget": "1/day", "ignore": ["home"]}
+    assert server.workspace.current.options == chosen | {"positive": "bad", "no_estimate": True}
+
+
+def test_a_policy_keeps_its_rules_under_a_new_positive_class_and_holdout(
+    page, served, path, tmp_path
+):
+    (tmp_path / "policy.sql").write_text("CASE WHEN age < 30 THEN 'refer' ELSE 'accept' END")
+    server = served(path, rulegen.load(tmp_path / "policy.sql", path))
+    workspace = server.workspace
+    workspace.edit({"add": "age > 70 -> refer"})
+    edited = [(rule.when, rule.then) for rule in workspace.current.rule_set.all_rules]
+    open_columns(page, server)
+    page.get_by_label("Positive class").select_option("bad")
+    page.get_by_label("Holdout", exact=True).fill("25%")
+    page.get_by_label("Max rules").fill("3")
+    page.click("#learn-recount")
+    expect(page.locator("#learn .error")).to_contain_text("Only the positive class")
+    page.get_by_label("Max rules").fill("")
+    page.click("#learn-recount")
+    expect(page.locator("#learn")).to_be_hidden()
+    step = workspace.current
+    assert [(rule.when, rule.then) for rule in step.rule_set.all_rules] == edited
+    assert (step.rule_set.outcome.positive, step.on_holdout.whole.rows) == ("bad", 100)
 
 
 def test_learning_survives_a_reload_and_asks_before_it_replaces_an_edit(

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import rulegen
+from rulegen.workbench.lists.rows import rule_table
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -95,6 +96,107 @@ def test_a_threshold_is_stepped_previewed_and_moved(served, page, policy, tables
     page.keyboard.press("Enter")
     expect(page.locator("#listed-R3 .threshold")).to_have_text(["3", "690"])
     expect(listed_figures(page, "R1")).to_have_text(expected)
+
+
+def test_keys_typed_straight_after_a_click_on_a_threshold_all_count(served, page, policy):
+    page.goto(served(**policy).address)
+    page.settle()
+    page.route("**/rule_list/*", lambda request: None)  # the server never answers
+    page.click("#listed-R1 .threshold")
+    page.keyboard.type("55")
+    expect(page.locator(".moving [name=value]")).to_have_value("55")
+
+
+@pytest.fixture
+def bands(tables):
+    shares = "block 3%, review 10%, pass"
+    options = {"positive": "yes", "holdout": tables[1], "no_estimate": True, "ignore": ["shop"]}
+    return {"data": tables[0], "bands": shares, **options}
+
+
+@pytest.mark.parametrize("width", [1440, 1024])
+def test_each_heading_stands_above_its_figures(served, page, policy, width):
+    page.set_viewport_size({"width": width, "height": 700})
+    page.goto(served(**policy).address)
+    page.settle()
+    names = page.locator(".ordered .side-names th:visible").all()
+    assert [name.inner_text() for name in names[:2]] == ["Training", "Holdout"]
+    first_figures = page.locator("#listed-R1 .first:visible").all()
+    for name, figure in zip(names, first_figures, strict=True):
+        assert name.bounding_box()["x"] == figure.bounding_box()["x"]
+        assert name.bounding_box()["y"] == names[0].bounding_box()["y"]
+    assert page.locator(".ordered thead").bounding_box()["height"] < 85
+
+
+def test_guards_fold_into_one_line(served, page, bands):
+    server = served(**bands)
+    page.goto(server.address)
+    guards = [rule for rule in server.workspace.current.rule_set.rules if rule.role == "guard"]
+    expect(page.locator(".guard-summary")).to_contain_text("training never had")
+    expect(page.locator(".ordered tr.guard:visible")).to_have_count(0)
+    page.click("#show-guards")
+    expect(page.locator(".ordered tr.guard:visible > th")).to_have_text([g.id for g in guards])
+    page.click("#show-guards")
+    page.fill("#rule-filter", "guard")
+    expect(page.locator(".ordered tr.guard:visible")).to_have_count(len(guards))
+
+
+def test_previews_fit_a_small_window(served, page, bands):
+    page.set_viewport_size({"width": 1024, "height": 700})
+    page.goto(served(**bands).address)
+    page.locator(".ordered .threshold:visible").last.click()
+    page.keyboard.press("ArrowUp")
+    page.keyboard.type("0")
+    expect(page.locator(".moving .preview p").last).to_be_in_viewport()
+    page.fill("#rule-text", "shop = food ")
+    warning = page.locator(".add-rule .warning").first
+    expect(warning).to_have_text("This rule tests shop, which you left out of learning.")
+    for element in [warning, *page.locator(".add-rule .effect table").all()]:
+        expect(element).to_be_in_viewport(ratio=1)
+
+
+def test_a_copy_of_a_rule_is_edited_and_added(served, page, policy, tables):
+    page.goto(served(**policy).address)
+    page.get_by_role("button", name="Edit a copy of R4").click()
+    expect(page.locator("#rule-answer")).to_have_value("block")
+    page.keyboard.type(" and amount > 50")
+    page.keyboard.press("Enter")
+    query = "last_hour > 3 and shop == 'food' and amount > 50"
+    expect(listed_figures(page, "R5")).to_have_text(recount(tables, query))
+
+
+def test_the_text_of_a_copy_gives_the_same_conditions(client, bands):
+    workspace = client(**bands).workspace
+    for row in rule_table(workspace.current).rows:
+        if not row.rule.is_fallback:
+            added = workspace.preview({"add": f"{row.typed} -> hold"}).rule_set.rules[0]
+            assert set(added.when) == set(row.rule.when)
+
+
+def test_a_draft_on_a_leak_or_a_value_derived_from_one_is_warned_of(client, tables):
+    table = tables[0].assign(refund=(tables[0].fraud == "yes") * 10)
+    app = client(table, target="fraud", derive=["twice = 2 * refund"], no_estimate=True)
+    for text in ("refund > 5", "twice > 5"):
+        assert "gives the target away" in draft(app, text, "yes")["html"]
+    assert "This rule tests" not in draft(app, "amount > 5", "yes")["html"]
+
+
+def test_a_rare_class_becomes_the_positive_one_in_one_click(served, page, tables):
+    server = served(tables[0], no_estimate=True)
+    page.goto(server.address)
+    page.click("#choose-positive")
+    expect(page.locator("#cutoff-button")).to_be_visible()
+    expect(page.locator("#choose-positive")).to_have_count(0)
+    assert server.workspace.current.options == {"positive": "yes", "no_estimate": True}
+
+
+def test_a_policy_gets_its_rates_in_one_click(served, page, tmp_path):
+    (tmp_path / "policy.sql").write_text(POLICY)
+    page.goto(served(PAYMENTS, rulegen.load(tmp_path / "policy.sql", PAYMENTS)).address)
+    page.click("#choose-positive")
+    expect(listed_figures(page, "R1")).to_have_text(
+        recount([pd.read_csv(PAYMENTS)], "amount > 700")
+    )
 
 
 def test_a_long_list_is_reached_by_filter_and_by_keyboard(served, page, tables, tmp_path):

@@ -1,32 +1,38 @@
 """The Columns tab: how each column was read and used, and the form for learning again."""
 
+import itertools
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from flask import Blueprint, request
 
 from rulegen.emit import captions
-from rulegen.errors import RulegenError, holding_notes, plural
-from rulegen.model.columns.column import Kind, show
-from rulegen.options import ColumnOptions, LearnOptions
-from rulegen.table.selection import choose, columns_named_by
-from rulegen.table.verdicts import Reason, Verdict, recording_verdicts
-from rulegen.workbench import learning_form as form
-from rulegen.workbench.column_rows import SCREENED, ColumnRow, column_label, column_rows
-from rulegen.workbench.column_summaries import ColumnSummary, class_labels, column_summaries
-from rulegen.workbench.learning_job import LearningJob
-from rulegen.workbench.views.support import render, unlocked, workspace
+from rulegen.errors import RulegenError, plural
+from rulegen.model.columns.column import show
+from rulegen.workbench.columns import form
+from rulegen.workbench.columns.in_force import column_statuses, options_in_force, stated_kinds
+from rulegen.workbench.columns.job import LearningJob
+from rulegen.workbench.columns.rows import SCREENED, ColumnRow, column_label, column_rows
+from rulegen.workbench.columns.summaries import (
+    ColumnSummary,
+    Summaries,
+    class_labels,
+    column_summaries,
+)
+from rulegen.workbench.steps import Step
+from rulegen.workbench.views.support import body, render, unlocked, workspace
 from rulegen.workbench.workspace import Workspace
 
 blueprint = Blueprint("columns", __name__)
 POLL_SECONDS = 0.25
 _jobs: WeakKeyDictionary[Workspace, LearningJob] = WeakKeyDictionary()
+_bases: WeakKeyDictionary[Step, int] = WeakKeyDictionary()
+_numbers = itertools.count()
 
 
-class KeptOption(NamedTuple):
+class OtherOption(NamedTuple):
     name: str
     label: str
     text: str
@@ -38,57 +44,66 @@ class KeptOption(NamedTuple):
 
 @blueprint.get("/columns")
 def columns() -> str:
-    bench = workspace()
-    step, options, names = bench.current, _options_in_force(), bench.raw.names
-    outcome, kinds = step.rule_set.outcome, _stated_kinds(options)
-    summaries = column_summaries(bench, options, kinds)
-    rows = column_rows(names, step.rule_set, _verdicts(options), summaries, kinds)
+    step, options, raw = workspace().current, options_in_force(workspace()), workspace().raw
+    outcome, kinds = step.rule_set.outcome, stated_kinds(options, raw.names)
+    summaries = column_summaries(workspace(), options, kinds)
+    rows = column_rows(raw.names, step.rule_set, column_statuses(workspace()), summaries, kinds)
     positive = "" if outcome.positive is None else show(outcome.positive)
+    texts = form.field_texts(options) | {"target": outcome.target, "positive": positive}
     return render(
         "columns",
         rows=rows,
         summary=_summary(rows),
-        basis=id(step.division),  # the page keeps unsent answers until this changes
-        targets={name: column_label(name) for name in bench.raw.cells},
+        basis=_basis(workspace().steps[workspace().last_start]),
+        targets={name: column_label(name) for name in raw.cells},
+        role_choices=_role_choices(summaries, texts),
         classes=[show(label) for label in outcome.classes],
         task=form.task_of(options),
-        texts=form.field_texts(options) | {"target": outcome.target, "positive": positive},
+        texts=texts,
         help={name: form.OPTIONS[name].help for name in form.FIELDS}
-        | {"holdout": "The share of the rows to keep back from learning."},
-        kept=[_kept(name, text) for name, text in form.kept_options(options).items()],
+        | {"holdout": "The share of the rows to hold out from learning."},
+        others=[_other_option(name, text) for name, text in form.other_options(options).items()],
         has_edits=bool(step.edits or step.rule_set.is_imported or captions.edits(step.rule_set)),
+        was_learned=step.was_learned,
     )
 
 
 @blueprint.get("/columns/classes")
 def classes() -> list[str]:
-    labels = class_labels(workspace(), request.args["target"], _options_in_force())
+    labels = class_labels(workspace(), request.args["target"], options_in_force(workspace()))
     return [show(label) for label in labels]
 
 
 @blueprint.post("/columns/learn")
 def learn() -> dict[str, Any]:
-    bench, in_force = workspace(), _options_in_force()
-    if (job := _jobs.get(bench)) and job.is_running:
+    in_force, names = options_in_force(workspace()), workspace().raw.names
+    if (job := _jobs.get(workspace())) and job.is_running:
         raise RulegenError("Learning is already under way. Wait for it, or cancel it.")
-    answers = form.Answers.of(request.get_json())
-    summaries = column_summaries(bench, in_force, _stated_kinds(in_force))
+    answers = form.Answers.of(body())
+    summaries = column_summaries(workspace(), in_force, stated_kinds(in_force, names))
     screened = {
         name: summary.column.kind
-        for name, verdict in bench.current.verdicts.items()
-        if verdict.reason in SCREENED and isinstance(summary := summaries[name], ColumnSummary)
+        for name, status in workspace().current.verdicts.items()
+        if status.reason in SCREENED and isinstance(summary := summaries[name], ColumnSummary)
     }
-    options = form.answered_options(in_force, answers, bench.raw.names, screened)
-    _jobs[bench] = LearningJob(bench, options)
-    return {"state": "running", "message": _jobs[bench].message}
+    options = form.answered_options(in_force, answers, names, screened)
+    job = _jobs[workspace()] = LearningJob(workspace(), options)
+    return {"state": "running", "message": job.message}
+
+
+@blueprint.post("/columns/recount")
+def recount() -> dict[str, Any]:
+    """Count opened rules again with another positive class or holdout, and learn nothing."""
+    changes = form.counting_changes(form.Answers.of(body()), options_in_force(workspace()))
+    workspace().push(workspace().reopened(changes))
+    return {"state": "accepted"}
 
 
 @blueprint.get("/columns/job")
 @unlocked
 def job_state() -> dict[str, Any]:
     """Say how learning stands. While it runs, the answer waits a moment for it to end."""
-    bench = workspace()
-    if not (job := _jobs.get(bench)):
+    if not (job := _jobs.get(workspace())):
         return {"state": "idle"}
     job.wait(POLL_SECONDS)
     if job.is_running:
@@ -98,20 +113,19 @@ def job_state() -> dict[str, Any]:
         raise error
     if not job.step:
         return {"state": "idle"}
-    return {"state": "ready" if job.version == bench.version else "overtaken"}
+    return {"state": "ready" if job.version == workspace().version else "overtaken"}
 
 
 @blueprint.post("/columns/accept")
 def accept() -> dict[str, Any]:
     """Make the learned rules the current step. If the rules changed meanwhile, ask first."""
-    bench = workspace()
-    if not (job := _jobs.get(bench)) or not job.step:
+    if not (job := _jobs.get(workspace())) or not job.step:
         return {"state": "idle"}
-    if job.version != bench.version and not request.get_json().get("despite_changes"):
+    if job.version != workspace().version and not body().get("despite_changes"):
         return {"state": "overtaken"}
-    bench.push(job.step)
-    del _jobs[bench]
-    return {"state": "accepted", "notes": job.step.notes}
+    workspace().push(job.step)
+    del _jobs[workspace()]
+    return {"state": "accepted"}
 
 
 @blueprint.post("/columns/discard")
@@ -122,29 +136,24 @@ def discard() -> dict[str, Any]:
     return {"state": "idle"}
 
 
-def _options_in_force() -> dict[str, Any]:
-    """Return the keywords of the last learning, or else those that the opened rules record."""
-    bench = workspace()
-    options = form.learning_options(bench.current.options)
-    if bench.current.verdicts:  # only learning gives any
-        return options
-    recorded = form.recorded_options(bench.steps[0].rule_set, bench.raw)
-    return recorded | bench.current.division.reading.given | options
+def _basis(start: Step) -> int:
+    """Number a step that learned or opened rules. Unsent answers last as long as it does."""
+    return _bases.setdefault(start, next(_numbers))
 
 
-def _verdicts(options: Mapping[str, Any]) -> Mapping[str, Verdict]:
-    """Return the verdicts of learning. Opened rules have only those that their options imply."""
-    step, raw = workspace().current, workspace().raw
-    if step.verdicts:
-        return step.verdicts
-    with holding_notes(), recording_verdicts() as verdicts, suppress(RulegenError):
-        choose(ColumnOptions.of(options), LearnOptions.of(options), raw.names, raw.name)
-    return verdicts | {step.rule_set.outcome.target: Verdict(Reason.TARGET)}
-
-
-def _stated_kinds(options: Mapping[str, Any]) -> dict[str, Kind]:
-    given, names = ColumnOptions.of(options), workspace().raw.names
-    return {name: kind for kind in form.KINDS for name in columns_named_by(kind, given, names)}
+def _role_choices(summaries: Summaries, texts: Mapping[str, str]) -> dict[str, dict[str, str]]:
+    """Return, for each role, the labels of the columns that suit it and of its present one."""
+    kinds = {
+        name: summary.column.kind
+        for name in workspace().raw.cells
+        if name and isinstance(summary := summaries[name], ColumnSummary)
+    }
+    choices = {}
+    for role, suitable in form.ROLES.items():
+        names = [name for name, kind in kinds.items() if kind in suitable]
+        present = [texts[role]] if texts[role] else []
+        choices[role] = {name: column_label(name) for name in [*names, *present]}
+    return choices
 
 
 def _summary(rows: list[ColumnRow]) -> str:
@@ -156,9 +165,9 @@ def _summary(rows: list[ColumnRow]) -> str:
     return " · ".join([*parts, plural(len(workspace().tables.training), "training row")])
 
 
-def _kept(name: str, text: str) -> KeptOption:
+def _other_option(name: str, text: str) -> OtherOption:
     tasks = (task for task, names in form.TASK_OPTIONS.items() if name in names)
-    return KeptOption(
+    return OtherOption(
         name=name,
         label=name.replace("_", " "),
         text=text,

@@ -6,7 +6,9 @@ from flask import Blueprint, request
 
 from rulegen.model.columns.column import show
 from rulegen.model.language import words
+from rulegen.report.listing import FIGURES
 from rulegen.report.page.drawing import palette
+from rulegen.workbench.columns.cautions import rare_class
 from rulegen.workbench.lists import draft, rows, thresholds
 from rulegen.workbench.lists.effect import effect_of
 from rulegen.workbench.steps import Step
@@ -26,7 +28,10 @@ def rule_list() -> str:
         cutoff=thresholds.cutoff_of(step.rule_set),
         show=show,
         role_meanings=rows.ROLE_MEANINGS,
-        headline=rows.headline,
+        main_figure=rows.main_figure,
+        figures=FIGURES,
+        rare_class=rare_class(step.rule_set),
+        is_policy=step.rule_set.is_imported and not step.was_learned,
     )
 
 
@@ -54,12 +59,12 @@ def preview_draft() -> dict[str, Any]:
     return _preview(draft.add_edits(text, answer or draft.best_amount(workspace(), text)))
 
 
-@blueprint.get("/rule_list/threshold")
-def threshold_editor() -> str:
-    step, threshold = workspace().current, _requested_threshold()
-    sharing = threshold.rules_in(step.rule_set)
-    others = [rule.id for rule in sharing if rule.id != request.args["rule"]]
-    return _render("rule_list_threshold", step, threshold=threshold, others=others)
+@blueprint.get("/rule_list/sharing")
+def rules_sharing_threshold() -> str:
+    """Name the other rules that a move of the threshold changes."""
+    sharing = _requested_threshold().rules_in(workspace().current.rule_set)
+    others = words.first_few([rule.id for rule in sharing if rule.id != request.args["rule"]], 12)
+    return f"The same threshold stands in {others}, and moves there too." if others else ""
 
 
 @blueprint.get("/rule_list/move")
@@ -94,7 +99,7 @@ def _render(name: str, step: Step, **values: Any) -> str:
             name,
             rule_set=step.rule_set,
             palette=palette(step.rule_set),
-            samples=["Training", "Holdout"] if step.on_holdout else ["Training"],
-            headline_heading=rows.headline_heading(step.rule_set),
+            samples=list(step.sides),
+            main_figure_heading=rows.main_figure_heading(step.rule_set),
             **values,
         )

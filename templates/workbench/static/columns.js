@@ -1,11 +1,12 @@
 // The Columns tab: filter the columns, collect the form's answers, and follow learning.
-import { part, get, post, notify, showError, showTab, refresh } from "./app.js";
+import { part, get, post, showError, showTab, refresh } from "./app.js";
 
 let form = null;
 let job = { state: "idle" };
 let requests = 0; // about the job. Only the reply to the latest counts.
-// The answers that differ from the options in force outlive a swap of the part.
-let draft = { basis: null, answers: null, classes: null, filter: "" };
+// The answers that differ from the options in force outlive a swap of the part, and a reload.
+const STORAGE_KEY = `learning ${location.pathname}`;
+let draft = JSON.parse(sessionStorage.getItem(STORAGE_KEY)) ?? { basis: null, answers: null, classes: null, filter: "" };
 
 const byId = (id) => form.querySelector(`#${CSS.escape(id)}`);
 const all = (selector) => [...form.querySelectorAll(selector)];
@@ -20,7 +21,7 @@ function initial(field) {
 
 /** Returns the task, and each answer that the user has changed. */
 function answers() {
-  const changed = { texts: [], inputs: [], kinds: [], kept: [] };
+  const changed = { texts: [], inputs: [], kinds: [], others: [] };
   const target = byId("learn-target");
   const hasNewTarget = target.value !== initial(target);
   for (const field of all("[data-answer]")) {
@@ -119,7 +120,6 @@ async function request(send) {
   showJob();
   if (job.state === "refused") await refuse(job.refusal);
   if (job.state === "accepted") {
-    notify(job.notes);
     await showTab("rules");
     document.getElementById("tab-rules").focus();
   }
@@ -146,14 +146,30 @@ async function discard() {
   if ((await request(() => post("columns/discard"))) === "stale") await discard();
 }
 
-async function learn(event) {
-  event.preventDefault();
+async function learn(chosen) {
   if (byId("learn-fields").disabled) return;
   clearErrors();
   job = { state: "running", message: "starting" };
   showJob();
-  const state = await request(() => post("columns/learn", answers()));
+  const state = await request(() => post("columns/learn", chosen));
   if (state === "running" || state === "stale") await follow();
+}
+
+/** Counts opened rules again, with the positive class and the holdout that are chosen. */
+async function recount(chosen) {
+  clearErrors();
+  await request(() => post("columns/recount", chosen));
+}
+
+/** Makes this class the positive one. A policy keeps its rules, and other rules are learned again. */
+export async function choosePositive(label, keepsRules) {
+  await showTab("columns");
+  await (keepsRules ? recount : learn)({ texts: { positive: label } });
+}
+
+function rememberAnswers() {
+  draft.answers = answers();
+  sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ ...draft, filter: "" }));
 }
 
 async function changed({ target: field }) {
@@ -167,7 +183,7 @@ async function changed({ target: field }) {
   clearErrors();
   showAnswers();
   if (field.id === "learn-target") await targetChanged();
-  draft.answers = answers();
+  rememberAnswers();
 }
 
 part("columns", {
@@ -187,7 +203,12 @@ part("columns", {
     // Enter in the filter must not start learning.
     search.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
     form.addEventListener("change", changed);
-    form.addEventListener("submit", learn);
+    form.addEventListener("input", rememberAnswers);
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      learn(answers());
+    });
+    byId("learn-recount")?.addEventListener("click", () => recount(answers()));
     byId("learn-accept").addEventListener("click", () => accept({ despite_changes: true }));
     for (const button of all("[data-discard]")) button.addEventListener("click", discard);
     filter();

@@ -1,12 +1,13 @@
 // The ordered rules: selecting, filtering and dropping them.
-import { edit, part, select, selected } from "./app.js";
-import { mountAddRule } from "./rule_list_add.js";
+import { edit, part, select, selected, showTab } from "./app.js";
+import { choosePositive } from "./columns.js";
+import { editCopy, mountAddRule } from "./rule_list_add.js";
 import { closeThreshold, mountCutoff, openThreshold } from "./rule_list_move.js";
 
 const BATCH = 60; // a long list is laid out this many rows at a time, as the reader comes near them
 
 // What the reader chose, which outlives each swap of the part.
-const view = { filter: "", allFigures: false, laidOut: BATCH };
+const view = { filter: "", allFigures: false, showsGuards: false, laidOut: BATCH };
 let body = null;
 let matching = []; // the rows that pass the filter
 let current = null; // the one row that the Tab key stops at
@@ -36,6 +37,7 @@ function showSelection() {
 
 function goTo(row) {
   if (!row) return;
+  if (row.hidden && row.matches(".guard") && !view.showsGuards) toggleGuards();
   if (row.dataset.id !== selected()) select(row.dataset.id);
   row.focus({ preventScroll: true });
   row.scrollIntoView({ block: "nearest" });
@@ -47,18 +49,27 @@ function comparable(text) {
   return typed.toLowerCase();
 }
 
-function applyFilter(status) {
+function applyFilter() {
+  const status = document.getElementById("rules-shown");
   const wanted = comparable(view.filter).split(/\s+/).filter(Boolean);
   const rows = allRows();
   matching = rows.filter((row) => {
     const cells = wanted.length ? [...row.querySelectorAll("[data-searched]")] : [];
     const text = comparable(cells.map((cell) => cell.textContent).join(" "));
-    return wanted.every((word) => text.includes(word));
+    const isFolded = row.matches(".guard") && !view.showsGuards && !wanted.length;
+    return !isFolded && wanted.every((word) => text.includes(word));
   });
+  body.querySelector(".guard-summary")?.toggleAttribute("hidden", wanted.length > 0);
+  body.querySelector("#show-guards")?.setAttribute("aria-expanded", view.showsGuards);
   const visible = new Set(matching.slice(0, view.laidOut));
   for (const row of rows) row.hidden = !visible.has(row);
   status.textContent = wanted.length ? `Showing ${matching.length} of ${rows.length}` : status.dataset.all;
   showSelection();
+}
+
+function toggleGuards() {
+  view.showsGuards = !view.showsGuards;
+  applyFilter();
 }
 
 async function drop(row) {
@@ -69,6 +80,7 @@ async function drop(row) {
 }
 
 function onClick(event) {
+  if (event.target.closest(".guard-summary")) return toggleGuards();
   const row = event.target.closest("tr[data-id]");
   if (!row) return;
   const button = event.target.closest("button");
@@ -76,6 +88,7 @@ function onClick(event) {
   if (button?.matches(".rule-link")) return goTo(rowOf(button.dataset.rule));
   goTo(row);
   if (button?.matches(".threshold")) openThreshold(button);
+  if (button?.matches(".copy-rule")) editCopy(button.dataset.conditions, button.dataset.then);
 }
 
 function onKey(event) {
@@ -106,14 +119,13 @@ function mountTable(section) {
   });
 
   const filter = section.querySelector("#rule-filter");
-  const status = section.querySelector("#rules-shown");
   filter.value = view.filter;
   filter.addEventListener("input", () => {
     Object.assign(view, { filter: filter.value, laidOut: BATCH });
     closeThreshold();
-    applyFilter(status);
+    applyFilter();
   });
-  applyFilter(status);
+  applyFilter();
 
   const allFigures = section.querySelector("#more-figures");
   if (!allFigures) return;
@@ -127,5 +139,8 @@ part("rule_list", {
     mountTable(section);
     mountAddRule(section.querySelector(".add-rule"));
     mountCutoff(section.querySelector(".cutoff"));
+    section.querySelector("#to-learning").addEventListener("click", () => showTab("columns"));
+    const offer = section.querySelector("#choose-positive");
+    offer?.addEventListener("click", () => choosePositive(offer.dataset.label, "keepsRules" in offer.dataset));
   },
 });

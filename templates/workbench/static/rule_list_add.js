@@ -71,6 +71,18 @@ function mountSuggestions(field, list) {
   return suggest;
 }
 
+/** Puts a rule into the fields, so that a changed copy of it can be added. */
+export function editCopy(conditions, answer) {
+  const field = document.getElementById("rule-text");
+  const choice = document.getElementById("rule-answer");
+  const isOffered = [...(choice?.options ?? [])].some((option) => option.value === answer);
+  if (choice) choice.value = isOffered ? answer : "";
+  document.getElementById("rule-own-answer").value = isOffered ? "" : answer;
+  field.value = conditions;
+  field.focus();
+  field.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
 export function mountAddRule(form) {
   const field = form.querySelector("#rule-text");
   const choice = form.querySelector("#rule-answer"); // a quantity has none

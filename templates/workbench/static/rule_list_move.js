@@ -1,5 +1,5 @@
 // Move a threshold or the cutoff, with its effect in view before it is applied.
-import { get, showError } from "./app.js";
+import { get } from "./app.js";
 import { livePreview } from "./rule_list_preview.js";
 
 // `close` runs on Cancel and Escape, and `applied` once the page shows the edit.
@@ -32,25 +32,37 @@ export function closeThreshold() {
   document.querySelector(".threshold[aria-expanded]")?.removeAttribute("aria-expanded");
 }
 
-export async function openThreshold(button) {
+// The form opens without waiting for the server, so that no key typed after the click is lost.
+export function openThreshold(button) {
   const ruleRow = button.closest("tr");
-  const { column, stored } = button.dataset;
-  let html;
-  try {
-    html = await get("rule_list/threshold", { rule: ruleRow.dataset.id, column, stored });
-  } catch (failure) {
-    return showError(button, failure.error);
-  }
+  const { column, stored, name, step } = button.dataset;
+  const form = document.getElementById("threshold-form").content.firstElementChild.cloneNode(true);
+  form.elements.column.value = column;
+  form.elements.stored.value = stored;
+  form.querySelector("label b").textContent = name;
+  form.querySelector(".present-value").textContent = button.textContent;
+  Object.assign(form.elements.value, step ? { type: "number", step } : { type: "date" });
+  form.elements.value.defaultValue = button.textContent;
+
   closeThreshold();
   button.setAttribute("aria-expanded", "true");
   const row = Object.assign(document.createElement("tr"), { className: "moving" });
-  Object.assign(row.insertCell(), { colSpan: ruleRow.cells.length, innerHTML: html });
+  Object.assign(row.insertCell(), { colSpan: ruleRow.cells.length }).append(form);
   ruleRow.after(row);
+  // The form grows as its preview arrives. The field matters most, so it comes into view last.
+  new ResizeObserver(() => {
+    for (const element of [row, form.elements.value]) element.scrollIntoView({ block: "nearest" });
+  }).observe(form);
+
   function close() {
     closeThreshold();
     button.focus();
   }
-  mountMover(row.querySelector("form"), close, () => document.getElementById(ruleRow.id)?.focus())();
+  mountMover(form, close, () => document.getElementById(ruleRow.id)?.focus())();
+  get("rule_list/sharing", { rule: ruleRow.dataset.id, column, stored }).then(
+    (sentence) => (form.querySelector(".shared").textContent = sentence),
+    () => {}, // the preview reports the same failure
+  );
 }
 
 export function mountCutoff(cutoff) {

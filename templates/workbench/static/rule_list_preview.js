@@ -1,5 +1,6 @@
 // Ask the server what an edit would do while it is typed, and apply it on request.
 import { edit, get, showError } from "./app.js";
+import { paragraph } from "./messages.js";
 
 // Wrap `work` so that one call runs at a time. Calls that come meanwhile make it run once more.
 // `work` is given a function that says whether its result is out of date.
@@ -22,10 +23,6 @@ export function oneAtATime(work) {
   };
 }
 
-function paragraph(className, textContent) {
-  return Object.assign(document.createElement("p"), { className, textContent });
-}
-
 // Keep the form's `.preview` in step with `parameters()`. A reply has a hint, or else the
 // edits with their effect as HTML.
 export function livePreview(form, path, parameters, field) {
@@ -38,7 +35,7 @@ export function livePreview(form, path, parameters, field) {
     if (isOutdated()) return;
     output.classList.remove("outdated");
     if (reply.html) output.innerHTML = reply.html;
-    else output.replaceChildren(reply.refusal ? paragraph("refusal", reply.refusal) : paragraph("hint", reply.hint));
+    else output.replaceChildren(reply.refusal ? paragraph(reply.refusal, "refusal") : paragraph(reply.hint, "hint"));
   });
 
   let isApplying = false;

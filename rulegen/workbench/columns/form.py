@@ -14,6 +14,7 @@ from rulegen.model.columns.column import Kind
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ESTIMATE, HOLDOUT, ON_UNKNOWN, ColumnOptions, LearnOptions, ReadOptions
 from rulegen.options.checks import held_share
+from rulegen.options.command_line import in_effect
 from rulegen.options.rows import table
 from rulegen.revise.holdout import is_none, options_of
 from rulegen.table.selection import columns_named_by
@@ -28,7 +29,16 @@ TASK_OPTIONS = {
     "bands": ("bands",),
 }
 SIZES = ("max_rules", "max_depth", "min_leaf")
-FIELDS = ("target", "outcome", "positive", "budget", "precision", "bands", *SIZES, "holdout")
+# The options that name a column for a role, each with the kinds of column that suit it.
+ROLES = {
+    "time": ("date", "numeric"),
+    "group": ("nominal", "numeric", "date"),
+    "value": ("numeric",),
+}
+NAMING = ("target", "positive", *ROLES)  # spaces count in these
+FIELDS = (*NAMING, "outcome", "budget", "precision", "bands", *SIZES, "holdout")
+# Opened rules can be counted again with other values of these.
+COUNTING = ("positive", "holdout")
 KINDS: tuple[Kind, ...] = ("nominal", "numeric")
 COLUMN_LISTS = ("only", "ignore", *KINDS)
 # These name the target's values or its kind, so they rarely suit another target.
@@ -43,13 +53,13 @@ class Answers:
     texts: dict[str, str] = field(default_factory=dict)  # by option; an empty text removes it
     inputs: dict[str, bool] = field(default_factory=dict)  # by column
     kinds: dict[str, str] = field(default_factory=dict)  # by column; an empty text is automatic
-    kept: dict[str, bool] = field(default_factory=dict)  # by option, for those without a field
+    others: dict[str, bool] = field(default_factory=dict)  # by option, for those without a field
 
     @classmethod
     def of(cls, body: Mapping[str, Any]) -> Self:
         """Read a request. Only the form's own fields pass, so nothing in it can name a file."""
         answers = cls(**{part.name: body[part.name] for part in fields(cls) if part.name in body})
-        parts = (answers.texts, answers.inputs, answers.kinds, answers.kept)
+        parts = (answers.texts, answers.inputs, answers.kinds, answers.others)
         if not (
             all(isinstance(part, dict) for part in parts)
             and answers.task in ("", *TASK_OPTIONS)
@@ -83,15 +93,14 @@ def _names_columns(text: str, derive: Sequence[str], raw: RawTable) -> bool:
 
 def learning_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """Keep the keywords that `learn` takes, where they differ from their defaults."""
-    rows = OPTIONS | READING
-    return {
-        name: value
-        for name, value in given.items()
-        if name in rows
-        and value is not None
-        and not (isinstance(value, str | bool) and value == rows[name].default)
-        and not (isinstance(value, list | tuple) and not value)
-    }
+    options = {}
+    for name, value in given.items():
+        try:
+            if (name in OPTIONS or name in READING) and in_effect({name: value}):
+                options[name] = value  # as it was written, so that 50% does not become 0.5
+        except RulegenError as error:
+            raise RulegenError(str(error), name) from None
+    return options
 
 
 def task_of(options: Mapping[str, Any]) -> str:
@@ -109,7 +118,7 @@ def field_texts(options: Mapping[str, Any]) -> dict[str, str]:
     return texts
 
 
-def kept_options(options: Mapping[str, Any]) -> dict[str, str]:
+def other_options(options: Mapping[str, Any]) -> dict[str, str]:
     """Return the text of each option in force that the form has no field for."""
     shown = {*field_texts(options), *COLUMN_LISTS, "simplify"}
     return {name: option_text(value) for name, value in options.items() if name not in shown}
@@ -137,7 +146,7 @@ def answered_options(
     options = {
         name: value
         for name, value in in_force.items()
-        if answers.kept.get(name, True) or name in READING
+        if answers.others.get(name, True) or name in READING
     }
     options |= {name: _typed(name, text) for name, text in answers.texts.items()}
     options |= _column_lists(in_force, answers, names, screened)
@@ -155,9 +164,23 @@ def answered_options(
     return options
 
 
+def counting_changes(answers: Answers, in_force: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the new positive class or holdout, and refuse answers that need learning."""
+    has_new_task = answers.task not in ("", task_of(in_force))
+    others = answers.texts.keys() - COUNTING or answers.inputs or answers.kinds or answers.others
+    if has_new_task or others:
+        raise RulegenError(
+            "Only the positive class and the holdout can change while the rules stay. Set the"
+            " other fields back, or learn again."
+        )
+    if not answers.texts:
+        raise RulegenError("First choose another positive class or holdout.")
+    return {name: _typed(name, text) for name, text in answers.texts.items()}
+
+
 def _typed(name: str, text: str) -> Any:
     """Convert a field's text as the command line would. None removes the option."""
-    if name in ("target", "positive"):
+    if name in NAMING:
         return text or None
     text = text.strip()
     if name == "holdout":

@@ -12,12 +12,12 @@ from rulegen.errors import RulegenError, holding_notes
 from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.model.columns.column import Column, Kind, Value
 from rulegen.options import ColumnOptions
-from rulegen.revise.holdout import Division
 from rulegen.table.amounts import number_feature
 from rulegen.table.features import Feature
 from rulegen.table.reading import features
 from rulegen.table.selection import ColumnSelection, markers_by_column, markers_of
 from rulegen.table.training import label_feature
+from rulegen.workbench.steps import Step
 from rulegen.workbench.workspace import Workspace
 
 EXAMPLES = 6
@@ -45,15 +45,15 @@ class ColumnSummary:
 
 # A column that cannot be read has the error in place of its summary.
 Summaries = dict[str, ColumnSummary | str]
-# Each learning divides the table anew, and the edits after it read the columns as it did.
-_cached: WeakKeyDictionary[Division, Summaries] = WeakKeyDictionary()
+# By the step that learned or opened the rules. The edits after it read the columns as it did.
+_cached: WeakKeyDictionary[Step, Summaries] = WeakKeyDictionary()
 
 
 def column_summaries(
     workspace: Workspace, options: Mapping[str, Any], kinds: dict[str, Kind]
 ) -> Summaries:
     """Summarise the table's columns and the derived ones. `kinds` are those that options state."""
-    summaries = _cached.setdefault(workspace.current.division, {})
+    summaries = _cached.setdefault(workspace.steps[workspace.last_start], {})
     with holding_notes():  # they were given when the rules were learned
         for feature in _features_of_rules(workspace, summaries):
             summaries[feature.column.name] = ColumnSummary.of(feature)

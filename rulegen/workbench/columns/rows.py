@@ -8,7 +8,7 @@ from rulegen.model.columns.column import Column, Kind, Value, show
 from rulegen.model.language import words
 from rulegen.model.ruleset import RuleSet
 from rulegen.table.verdicts import Reason, Verdict
-from rulegen.workbench.column_summaries import ColumnSummary, Summaries
+from rulegen.workbench.columns.summaries import ColumnSummary, Summaries
 
 KIND_NAMES = {
     "numeric": "Numbers",
@@ -24,7 +24,7 @@ ROLES = {
     "group": "Rows with one value stay together.",
     "time": "It dates each row, and is never cut.",
 }
-# In each sentence, {} stands for the verdict's detail.
+# In each sentence, {} stands for the status's detail.
 REASONS = {
     Reason.IGNORED: "By your choice.",
     Reason.SHARED_NAME: "Another column has the same name.",
@@ -71,7 +71,7 @@ class ColumnRow:
 def column_rows(
     names: list[str],
     rule_set: RuleSet,
-    verdicts: Mapping[str, Verdict],
+    statuses: Mapping[str, Verdict],
     summaries: Summaries,
     stated_kinds: Mapping[str, Kind],
 ) -> list[ColumnRow]:
@@ -81,15 +81,15 @@ def column_rows(
     derived = {column.name: column for column in rule_set.columns if column.formula}
     rows = []
     for name in dict.fromkeys([*names, *derived]):
-        verdict, summary = verdicts.get(name), summaries.get(name)
-        reason = verdict.reason if verdict else None
-        state, use = _use(name, verdict, rule_set, name in sources)
+        status, summary = statuses.get(name), summaries.get(name)
+        reason = status.reason if status else None
+        state, use = _use(name, status, rule_set, name in sources)
         row = ColumnRow(
             name=name,
             label=column_label(name),
             state=state,
             use=words.percent(shares[name]) if name in shares else use,
-            reason=_reason(verdict, is_used=state == "used"),
+            reason=_reason(status, is_used=state == "used"),
             importance=shares.get(name, 0),
             is_warning=reason in (Reason.LEAK, Reason.KEPT_IDENTIFIER),
             is_input=reason not in UNTICKED,
@@ -115,29 +115,29 @@ def column_label(name: str) -> str:
     return words.isolated(words.printable(name)) or "(no name)"
 
 
-def _use(name: str, verdict: Verdict | None, rule_set: RuleSet, is_source: bool) -> tuple[str, str]:
+def _use(name: str, status: Verdict | None, rule_set: RuleSet, is_source: bool) -> tuple[str, str]:
     """Return a column's state and its words. An edit may use a column that learning left out."""
     if name in rule_set.tests:
         return "used", "Used"
     if is_source:
         return "used", "Used in a derived value"
-    if verdict and verdict.reason is Reason.TARGET:
+    if status and status.reason is Reason.TARGET:
         return "target", "Target"
-    if verdict and verdict.reason is Reason.ROLE:
-        return "role", verdict.detail.capitalize()
-    if verdict and verdict.reason in LEFT_OUT:
+    if status and status.reason is Reason.ROLE:
+        return "role", status.detail.capitalize()
+    if status and status.reason in LEFT_OUT:
         return "left-out", "Left out"
     return "unused", "Not used"
 
 
-def _reason(verdict: Verdict | None, is_used: bool) -> str:
-    if verdict is None or verdict.reason is Reason.TARGET:
+def _reason(status: Verdict | None, is_used: bool) -> str:
+    if status is None or status.reason is Reason.TARGET:
         return ""
-    if verdict.reason is Reason.ROLE:
-        return ROLES[verdict.detail]
-    sentence = REASONS[verdict.reason].format(verdict.detail)
+    if status.reason is Reason.ROLE:
+        return ROLES[status.detail]
+    sentence = REASONS[status.reason].format(status.detail)
     return (
-        f"Left out of learning. {sentence}" if is_used and verdict.reason in LEFT_OUT else sentence
+        f"Left out of learning. {sentence}" if is_used and status.reason in LEFT_OUT else sentence
     )
 
 
