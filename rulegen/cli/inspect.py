@@ -14,9 +14,9 @@ from rulegen.model.language import words
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.report import layout
 from rulegen.table import hints, selection, training
+from rulegen.table.column_status import ColumnStatus, Reason, recording_statuses
 from rulegen.table.features import Feature
 from rulegen.table.reading import features
-from rulegen.table.verdicts import Reason, Verdict, recording_verdicts
 
 # In each text, {} stands for the status's detail.
 USES = {
@@ -38,7 +38,7 @@ def run(data: str, given: dict[str, Any]) -> None:
     hints.header_hint(raw)
     chosen = selection.choose(columns, LearnOptions(), raw.names, raw.name)
     read, errors = _features(raw, chosen, reading)
-    with holding_notes(), recording_verdicts() as statuses:
+    with holding_notes(), recording_statuses() as statuses:
         selection.choose(columns, LearnOptions(), raw.names, raw.name)
         dataset = None if errors else _learner_dataset(raw, columns, reading)
     learner_features = dataset.table.feature if dataset else {}
@@ -49,7 +49,7 @@ def run(data: str, given: dict[str, Any]) -> None:
         if name in errors:
             return "cannot be read"
         status = statuses.get(name)
-        if status == Verdict(Reason.IGNORED, "only"):
+        if status == ColumnStatus(Reason.IGNORED, "only"):
             return "left out: not in --only"
         return USES.get(status.reason, "").format(status.detail) if status else ""
 

@@ -33,7 +33,7 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.model.tasks import AlertTask, BandTask, ListTask, Task, TreeTask
 from rulegen.model.unknown import on_unknown
 from rulegen.options import LearnOptions
-from rulegen.table.verdicts import Reason, record_verdict
+from rulegen.table.column_status import Reason, record_status
 
 Learn = Callable[[Dataset, LearnOptions], RuleSet]
 
@@ -65,9 +65,9 @@ def _record_constants(dataset: Dataset) -> None:
         if profile.column.use != "input":
             continue
         if not profile.distinct:
-            record_verdict(name, Reason.EMPTY)
+            record_status(name, Reason.EMPTY)
         elif profile.distinct == 1 and not dataset.seen(name).blanks:
-            record_verdict(name, Reason.CONSTANT)
+            record_status(name, Reason.CONSTANT)
 
 
 def learn(dataset: Dataset, options: LearnOptions) -> RuleSet:

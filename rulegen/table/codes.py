@@ -10,12 +10,12 @@ from rulegen.errors import note, quoted
 from rulegen.formats.raw import Array
 from rulegen.interface import option_name
 from rulegen.model.columns.column import Column
+from rulegen.table.column_status import Reason, record_status
 from rulegen.table.features import Feature, Table, of_numbers
 from rulegen.table.likeness import Likeness, trait_of
 from rulegen.table.names import ID_NAME, names_a_code, names_a_measure, names_an_identifier
 from rulegen.table.response import Response
 from rulegen.table.selection import ColumnSelection
-from rulegen.table.verdicts import Reason, record_verdict
 
 FEW_VALUES = 20  # too few for neighbours to show anything, so such a target is classes
 NEARLY_ALL = 0.9  # a value that more subjects share may be constant within them by chance
@@ -81,7 +81,7 @@ def find_codes(
         ids = list(reasons)
         reasons |= _reasons_from_rows(rows_of([*doubtful, *ids]), doubtful, ids)
     for name, reason in reasons.items():
-        record_verdict(name, Reason.CODES, reason)
+        record_status(name, Reason.CODES, reason)
         note(
             f"{quoted(name)} {reason}, so its numbers are read as codes and never cut into ranges."
             f" To keep their order, name it with {option_name('numeric')}. If it"

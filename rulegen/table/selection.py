@@ -13,10 +13,10 @@ from rulegen.model.columns.column import Column, Kind, Use, loosely, matching
 from rulegen.model.rules.constraints import Constraints
 from rulegen.model.tasks import AlertTask
 from rulegen.options import ColumnOptions, LearnOptions
+from rulegen.table.column_status import Reason, record_status
 from rulegen.table.constraints import constraints_of, orders_of, tied_to_directions
 from rulegen.table.features import NamedColumns
 from rulegen.table.requested import RequestedColumns
-from rulegen.table.verdicts import Reason, record_verdict
 
 ROLES = ("count", "weight", "exposure")
 KEYS = ("group", "time")
@@ -152,7 +152,7 @@ def _without_duplicates(names: list[str], source: str) -> list[str]:
             f"{source}: left out the columns that share the name {some(shared)}. Give each its own."
         )
     for name in shared:
-        record_verdict(name, Reason.SHARED_NAME)
+        record_status(name, Reason.SHARED_NAME)
     return [name for name in names if name not in shared]
 
 
@@ -161,12 +161,12 @@ def _record_choices(
 ) -> None:
     """Record the columns that the options keep from being inputs."""
     for name in set(names) - only if only else ():
-        record_verdict(name, Reason.IGNORED, "only")
+        record_status(name, Reason.IGNORED, "only")
     for name in ignore:
-        record_verdict(name, Reason.IGNORED, "ignore")
+        record_status(name, Reason.IGNORED, "ignore")
     for option, name in roles.items():
-        record_verdict(name, Reason.ROLE, option)
-    record_verdict(target, Reason.TARGET)
+        record_status(name, Reason.ROLE, option)
+    record_status(target, Reason.TARGET)
 
 
 def columns_named_by(option: str, columns: ColumnOptions, names: list[str]) -> set[str]:
@@ -215,7 +215,7 @@ def choose(
     requested.refuse_target_as_source(target)
     tied = tied_to_directions(derived_inputs, constraints)
     for name in tied.intersection([*features, *time]):
-        record_verdict(name, Reason.TIED)
+        record_status(name, Reason.TIED)
     inputs = set(features) - tied
     constrained = {*orders, *constraints.directions.keys() - by_wildcard}
     constrained.update(filter(None, [constraints.first]))

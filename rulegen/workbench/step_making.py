@@ -15,7 +15,7 @@ from rulegen.options.rows import table
 from rulegen.revise.edit import edit
 from rulegen.revise.holdout import Division
 from rulegen.revise.recount import recount
-from rulegen.table.verdicts import recording_verdicts
+from rulegen.table.column_status import recording_statuses
 from rulegen.workbench.steps import Step
 from rulegen.workbench.tables import Tables
 
@@ -28,7 +28,7 @@ def learned_step(raw: RawTable, options: Options) -> tuple[Step, Tables]:
     if isinstance(given.get("start_from"), Model):
         given["start_from"] = given["start_from"]._rule_set
     learning = Learning.of(given)
-    with holding_notes() as held, recording_verdicts() as verdicts:
+    with holding_notes() as held, recording_statuses() as statuses:
         held_out = learning.held_out_rows(raw)
         rule_set, _ = learning.from_table(raw, held_out)
         if held_out:
@@ -40,7 +40,7 @@ def learned_step(raw: RawTable, options: Options) -> tuple[Step, Tables]:
             tables.prepare(rule_set)
         on_holdout, unseen = tables.on_holdout(rule_set)
     notes = list(dict.fromkeys(line.message for line in held))
-    return Step(rule_set, on_holdout, unseen, options, {}, notes, division, verdicts), tables
+    return Step(rule_set, on_holdout, unseen, options, {}, notes, division, statuses), tables
 
 
 def opened_step(
@@ -89,7 +89,14 @@ def edited_step(step: Step, tables: Tables, edits: Options) -> Step:
         on_holdout, unseen = tables.on_holdout(rule_set)
     notes = list(dict.fromkeys(line.message for line in held))
     return Step(
-        rule_set, on_holdout, unseen, step.options, edits, notes, step.division, step.verdicts
+        rule_set,
+        on_holdout,
+        unseen,
+        step.options,
+        edits,
+        notes,
+        step.division,
+        step.column_statuses,
     )
 
 

@@ -10,7 +10,7 @@ from rulegen.check.findings import Finding, find_faults
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
 from rulegen.revise.holdout import Division
-from rulegen.table.verdicts import Verdict
+from rulegen.table.column_status import ColumnStatus
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Step:
     edits: Mapping[str, Any]  # the keywords of `Model.edit`; empty if it was learned or opened
     notes: Sequence[str]  # what rulegen said while making it
     division: Division = field(repr=False)  # which rows are held out
-    verdicts: Mapping[str, Verdict] = field(default_factory=dict)  # why columns were left out
+    column_statuses: Mapping[str, ColumnStatus] = field(default_factory=dict)  # from learning
     opened: Model | None = None  # the rules as they were opened, in the step that opened them
     # Where they were opened again with other options, the earlier edits that this step repeats.
     repeated_edits: Sequence[Mapping[str, Any]] = ()
@@ -32,7 +32,7 @@ class Step:
     @property
     def was_learned(self) -> bool:
         """Whether the rules come from learning here, perhaps with edits, and were not opened."""
-        return bool(self.verdicts)  # only learning gives any, and the target always has one
+        return bool(self.column_statuses)  # only learning gives any, and the target always has one
 
     @property
     def sides(self) -> dict[str, RuleSet]:

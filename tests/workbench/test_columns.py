@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 import rulegen
 from rulegen.errors import RulegenError, checkpoint, holding_notes, listening, progress
-from rulegen.table.verdicts import Reason, recording_verdicts
+from rulegen.table.column_status import Reason, recording_statuses
 from rulegen.workbench.columns import form
 from rulegen.workbench.columns.job import Cancelled, LearningJob
 from rulegen.workbench.workspace import Workspace
@@ -43,9 +43,9 @@ def path(tmp_path):
 
 
 def reasons(data, **options):
-    with holding_notes(), recording_verdicts() as verdicts:
+    with holding_notes(), recording_statuses() as statuses:
         rulegen.learn(data, **options)
-    return {name: verdict.reason for name, verdict in verdicts.items()}
+    return {name: status.reason for name, status in statuses.items()}
 
 
 def test_each_reason_is_recorded():
@@ -65,10 +65,10 @@ def test_each_reason_is_recorded():
     }
 
 
-def test_work_that_is_thrown_away_records_no_verdict():
-    with recording_verdicts() as verdicts, holding_notes():
+def test_work_that_is_thrown_away_records_no_status():
+    with recording_statuses() as statuses, holding_notes():
         rulegen.learn(loans(), no_estimate=True)
-    assert verdicts == {}
+    assert statuses == {}
 
 
 @pytest.mark.parametrize(

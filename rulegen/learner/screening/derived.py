@@ -26,7 +26,7 @@ from rulegen.model.columns.formulas import Formula
 from rulegen.model.columns.terms import Day
 from rulegen.model.language.notation import column_for
 from rulegen.model.language.words import first_few
-from rulegen.table.verdicts import Reason, record_verdict
+from rulegen.table.column_status import Reason, record_status
 
 # A part of a date must recur, or it only identifies the days. These are the least spans, in days.
 FOR_WEEKDAYS, FOR_DAYS, FOR_MONTHS = 13, 85, 720
@@ -55,13 +55,13 @@ def _note_source(name: str, content: str, derived: list[Column]) -> None:
     formulas = [c.formula for c in derived if c.formula and name in c.sources]
     advice = f"For categories, name it with {option_name('nominal')}."
     if Formula("hour", (name,)) in formulas:
-        record_verdict(name, Reason.HOUR_ONLY)
+        record_status(name, Reason.HOUR_ONLY)
         note(f"{quoted(name)} holds times of day, of which the hour is used. {advice}")
     elif formulas:
-        record_verdict(name, Reason.WORDS_ONLY, content)
+        record_status(name, Reason.WORDS_ONLY, content)
         note(f"{quoted(name)} holds {content}, whose words are used. {advice}")
     else:
-        record_verdict(name, Reason.TEXT, content)
+        record_status(name, Reason.TEXT, content)
         note(
             f"Left out {quoted(name)}: it looks like {content}. {advice} To test a"
             f" piece of it, use {option_name('derive')}."

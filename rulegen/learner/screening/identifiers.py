@@ -12,8 +12,8 @@ from rulegen.learner.data.dataset import Dataset, Profile, by_value, columns_of,
 from rulegen.learner.data.histograms import ValueCounts
 from rulegen.learner.objectives.base import Objective
 from rulegen.table.codes import describes
+from rulegen.table.column_status import Reason, record_status
 from rulegen.table.names import ID_NAME, names_a_measure
-from rulegen.table.verdicts import Reason, record_verdict
 
 FEW = 20  # values, or errors: too few to tell anything from
 # A many-valued column is kept if rows with one value agree by so many standard errors.
@@ -87,10 +87,10 @@ def without_ids(dataset: Dataset, leave_out: bool, needed: Collection[str] = ())
     reasons = id_reasons(dataset)
     columns = columns_of(dataset)
     ids = [column for column in columns if column.name in reasons]
-    verdict = Reason.IDENTIFIER if leave_out else Reason.KEPT_IDENTIFIER
+    status_reason = Reason.IDENTIFIER if leave_out else Reason.KEPT_IDENTIFIER
     for column in ids:
         name, reason = quoted(column.name), reasons[column.name]
-        record_verdict(column.name, verdict, reason)
+        record_status(column.name, status_reason, reason)
         if leave_out:
             option = option_name(column.kind)
             note(f"Left out {name}: it looks {reason}. To keep it, name it with {option}.")

@@ -12,7 +12,7 @@ from rulegen.learner.data.nodes import GrowingNode
 from rulegen.learner.objectives.classes import ClassObjective
 from rulegen.learner.screening.identifiers import FEW
 from rulegen.learner.trees.cuts import starts_of
-from rulegen.table.verdicts import Reason, record_verdict
+from rulegen.table.column_status import Reason, record_status
 
 # A column that gives the target away leaves this share of the baseline's errors or variance, or
 # is right for this share of each class.
@@ -35,7 +35,7 @@ def point_out_leak(source: HistogramSource, used: Collection[str]) -> None:
     names = (source.bins[column].column.name for column in root.column[starts[leaks]])
     leaking = sorted(name for name in names if name in used)
     for name in leaking:
-        record_verdict(name, Reason.LEAK)
+        record_status(name, Reason.LEAK)
     for name in leaking[:3]:
         note(
             f"{quoted(name)} alone nearly gives the target away. If it is known only after the"

@@ -6,7 +6,7 @@ from rulegen.learner.warnings import RARE
 from rulegen.model.columns.column import Label
 from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
-from rulegen.table.verdicts import Reason, Verdict
+from rulegen.table.column_status import ColumnStatus, Reason
 from rulegen.workbench.columns.rows import column_label
 
 # Each completes "This rule tests amount, …". {} stands for the status's detail.
@@ -22,7 +22,9 @@ CAUTIONS = {
 INHERITED = (Reason.IGNORED, Reason.LEAK)
 
 
-def column_cautions(rule: Rule, rule_set: RuleSet, statuses: Mapping[str, Verdict]) -> list[str]:
+def column_cautions(
+    rule: Rule, rule_set: RuleSet, statuses: Mapping[str, ColumnStatus]
+) -> list[str]:
     """Warn of each column that a new rule tests although learning avoided or doubted it."""
     cautions = {}
     for test in rule.when:

@@ -7,8 +7,8 @@ from typing import Any
 from rulegen.errors import RulegenError, holding_notes
 from rulegen.model.columns.column import Kind
 from rulegen.options import ColumnOptions, LearnOptions
+from rulegen.table.column_status import ColumnStatus, Reason, recording_statuses
 from rulegen.table.selection import choose, columns_named_by
-from rulegen.table.verdicts import Reason, Verdict, recording_verdicts
 from rulegen.workbench.columns import form
 from rulegen.workbench.workspace import Workspace
 
@@ -23,15 +23,15 @@ def options_in_force(workspace: Workspace) -> dict[str, Any]:
     return form.recorded_options(opened, workspace.raw) | step.division.reading.given | options
 
 
-def column_statuses(workspace: Workspace) -> Mapping[str, Verdict]:
+def column_statuses(workspace: Workspace) -> Mapping[str, ColumnStatus]:
     """Return what learning recorded. Opened rules have only what their options imply."""
     step, raw = workspace.current, workspace.raw
     if step.was_learned:
-        return step.verdicts
+        return step.column_statuses
     options = options_in_force(workspace)
-    with holding_notes(), recording_verdicts() as statuses, suppress(RulegenError):
+    with holding_notes(), recording_statuses() as statuses, suppress(RulegenError):
         choose(ColumnOptions.of(options), LearnOptions.of(options), raw.names, raw.name)
-    return statuses | {step.rule_set.outcome.target: Verdict(Reason.TARGET)}
+    return statuses | {step.rule_set.outcome.target: ColumnStatus(Reason.TARGET)}
 
 
 def stated_kinds(options: Mapping[str, Any], names: list[str]) -> dict[str, Kind]:

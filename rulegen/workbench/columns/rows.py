@@ -7,7 +7,7 @@ from rulegen.model.analysis.importance import importance
 from rulegen.model.columns.column import Column, Kind, Value, show
 from rulegen.model.language import words
 from rulegen.model.ruleset import RuleSet
-from rulegen.table.verdicts import Reason, Verdict
+from rulegen.table.column_status import ColumnStatus, Reason
 from rulegen.workbench.columns.summaries import ColumnSummary, Summaries
 
 KIND_NAMES = {
@@ -71,7 +71,7 @@ class ColumnRow:
 def column_rows(
     names: list[str],
     rule_set: RuleSet,
-    statuses: Mapping[str, Verdict],
+    statuses: Mapping[str, ColumnStatus],
     summaries: Summaries,
     stated_kinds: Mapping[str, Kind],
 ) -> list[ColumnRow]:
@@ -115,7 +115,9 @@ def column_label(name: str) -> str:
     return words.isolated(words.printable(name)) or "(no name)"
 
 
-def _use(name: str, status: Verdict | None, rule_set: RuleSet, is_source: bool) -> tuple[str, str]:
+def _use(
+    name: str, status: ColumnStatus | None, rule_set: RuleSet, is_source: bool
+) -> tuple[str, str]:
     """Return a column's state and its words. An edit may use a column that learning left out."""
     if name in rule_set.tests:
         return "used", "Used"
@@ -130,7 +132,7 @@ def _use(name: str, status: Verdict | None, rule_set: RuleSet, is_source: bool) 
     return "unused", "Not used"
 
 
-def _reason(status: Verdict | None, is_used: bool) -> str:
+def _reason(status: ColumnStatus | None, is_used: bool) -> str:
     if status is None or status.reason is Reason.TARGET:
         return ""
     if status.reason is Reason.ROLE:

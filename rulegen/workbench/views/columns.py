@@ -83,7 +83,7 @@ def learn() -> dict[str, Any]:
     summaries = column_summaries(workspace(), in_force, stated_kinds(in_force, names))
     screened = {
         name: summary.column.kind
-        for name, status in workspace().current.verdicts.items()
+        for name, status in workspace().current.column_statuses.items()
         if status.reason in SCREENED and isinstance(summary := summaries[name], ColumnSummary)
     }
     options = form.answered_options(in_force, answers, names, screened)

@@ -27,34 +27,34 @@ class Reason(Enum):
     LEAK = auto()
 
 
-class Verdict(NamedTuple):
+class ColumnStatus(NamedTuple):
     reason: Reason
     detail: str = ""
 
 
 class _Recording(NamedTuple):
-    verdicts: dict[str, Verdict]
+    statuses: dict[str, ColumnStatus]
     notes: list[Note] | None  # where notes went when it began
 
 
-_recording: ContextVar[_Recording | None] = ContextVar("verdicts", default=None)
+_recording: ContextVar[_Recording | None] = ContextVar("statuses", default=None)
 
 
 @contextmanager
-def recording_verdicts() -> Iterator[dict[str, Verdict]]:
-    """Collect the last verdict on each column, by its name.
+def recording_statuses() -> Iterator[dict[str, ColumnStatus]]:
+    """Collect the last status on each column, by its name.
 
     Work that holds back its own notes, such as a fold of cross-validation, records nothing.
     """
-    verdicts: dict[str, Verdict] = {}
-    token = _recording.set(_Recording(verdicts, held_notes()))
+    statuses: dict[str, ColumnStatus] = {}
+    token = _recording.set(_Recording(statuses, held_notes()))
     try:
-        yield verdicts
+        yield statuses
     finally:
         _recording.reset(token)
 
 
-def record_verdict(name: str, reason: Reason, detail: str = "") -> None:
+def record_status(name: str, reason: Reason, detail: str = "") -> None:
     recording = _recording.get()
     if recording and recording.notes is held_notes():
-        recording.verdicts[name] = Verdict(reason, detail)
+        recording.statuses[name] = ColumnStatus(reason, detail)
