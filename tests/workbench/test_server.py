@@ -17,6 +17,7 @@ from helpers import PENGUINS, ROOT, WEATHER, refused
 
 import rulegen
 from rulegen.workbench.server.app import MAX_REQUEST_BYTES, VERSION_HEADER
+from rulegen.workbench.spelling import LABELS, Page, without_option
 
 
 def ask(address, path="", body=None, headers=()):
@@ -121,6 +122,25 @@ def test_a_change_without_a_version_is_refused(client):
     page = client(WEATHER)
     assert page.post("/edit", json={"name": "R1=x"}, headers={}).status_code == 400
     assert page.workspace.version == 0
+
+
+@pytest.mark.parametrize("body", [[1], {}, "text"])
+def test_no_request_fails_on_a_body_of_the_wrong_shape(client, body):
+    page = client(WEATHER)
+    routes = [rule.rule for rule in page.application.url_map.iter_rules() if "POST" in rule.methods]
+    statuses = {path: page.post(path, json=body).status_code for path in routes}
+    assert set(statuses.values()) <= {200, 400}
+    if body != {}:
+        assert statuses["/columns/learn"] == statuses["/inspector/preview"] == 400
+
+
+def test_messages_name_only_the_controls_that_the_page_has(client):
+    form = client(PENGUINS, target="species", max_rules=2).get("/columns").text
+    for label in LABELS.values():
+        for part in label.split(": "):
+            assert f">{part}<" in form
+    assert "when the workbench starts" in Page().option("missing")
+    assert without_option("“split”: this removes a name.") == "This removes a name."
 
 
 def test_saving_asks_before_it_replaces_what_it_has_not_seen(client):

@@ -13,7 +13,7 @@ from rulegen.emit.render import folder
 from rulegen.errors import RulegenError, holding_notes
 from rulegen.interface import speaking
 from rulegen.workbench.saving import Destination
-from rulegen.workbench.server.spelling import Page, without_option
+from rulegen.workbench.spelling import Page, without_option
 from rulegen.workbench.views import (
     code,
     columns,

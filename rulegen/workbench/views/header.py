@@ -14,7 +14,7 @@ from rulegen.report.page.drawing import Palette
 from rulegen.workbench.headline import headline, rule_count
 from rulegen.workbench.history.wording import step_title
 from rulegen.workbench.limits import limits_of
-from rulegen.workbench.server.spelling import without_option
+from rulegen.workbench.spelling import without_option
 from rulegen.workbench.steps import Step
 from rulegen.workbench.views.support import destination, render, workspace
 

@@ -7,7 +7,7 @@ from flask import Blueprint, Response, current_app, request, send_from_directory
 from rulegen.emit.render import folder
 from rulegen.workbench.history.wording import step_title
 from rulegen.workbench.selection import selection_now
-from rulegen.workbench.server.spelling import without_option
+from rulegen.workbench.spelling import without_option
 from rulegen.workbench.views.support import body, destination, render, unlocked, workspace
 
 blueprint = Blueprint("page", __name__)
