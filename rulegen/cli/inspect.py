@@ -27,8 +27,6 @@ USES = {
     Reason.CONSTANT: "of no use: never varies",
     Reason.IDENTIFIER: "left out: looks {}",
     Reason.TEXT: "left out: looks like {}",
-    Reason.WORDS_ONLY: "only to derive from",
-    Reason.HOUR_ONLY: "only to derive from",
 }
 
 
@@ -42,6 +40,8 @@ def run(data: str, given: dict[str, Any]) -> None:
         selection.choose(columns, LearnOptions(), raw.names, raw.name)
         dataset = None if errors else _learner_dataset(raw, columns, reading)
     learner_features = dataset.table.feature if dataset else {}
+    inputs = [f.column for f in learner_features.values() if f.column.use == "input"]
+    derived_from = {name for column in inputs if column.formula for name in column.sources}
 
     def use(name: str) -> str:
         if name == chosen.target:
@@ -49,6 +49,8 @@ def run(data: str, given: dict[str, Any]) -> None:
         if name in errors:
             return "cannot be read"
         status = statuses.get(name)
+        if name in derived_from and name not in {column.name for column in inputs}:
+            return "only to derive from"
         if status == ColumnStatus(Reason.IGNORED, "only"):
             return "left out: not in --only"
         return USES.get(status.reason, "").format(status.detail) if status else ""

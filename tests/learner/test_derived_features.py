@@ -194,6 +194,12 @@ def test_inspect_shows_what_is_offered():
     assert derived == PLANTED - {"times_usual"} | {RATIO, "weekday(opened)"}
 
 
+def test_inspect_tells_a_source_from_a_column_that_is_left_out():
+    lines = cli("inspect", orders_file(), "--time", "opened").out.splitlines()
+    [opened] = [line for line in lines if line.split()[1:3] == ["opened", "date"]]
+    assert opened.endswith("only to derive from")
+
+
 @on("duckdb", "postgres", "spark")
 def test_a_database_learns_and_refreshes_as_memory_does(engine):
     given = {"derive": RATIO, "max_depth": 2 if engine.dialect == "spark" else 5}

@@ -1,6 +1,5 @@
 """The Columns tab: how each column was read and used, and the form for learning again."""
 
-import itertools
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -21,15 +20,12 @@ from rulegen.workbench.columns.summaries import (
     class_labels,
     column_summaries,
 )
-from rulegen.workbench.steps import Step
 from rulegen.workbench.views.support import body, render, unlocked, workspace
 from rulegen.workbench.workspace import Workspace
 
 blueprint = Blueprint("columns", __name__)
 POLL_SECONDS = 0.25
 _jobs: WeakKeyDictionary[Workspace, LearningJob] = WeakKeyDictionary()
-_bases: WeakKeyDictionary[Step, int] = WeakKeyDictionary()
-_numbers = itertools.count()
 
 
 class OtherOption(NamedTuple):
@@ -54,7 +50,7 @@ def columns() -> str:
         "columns",
         rows=rows,
         summary=_summary(rows),
-        basis=_basis(workspace().steps[workspace().last_start]),
+        basis=step.division.number,  # the page keeps unsent answers until this changes
         targets={name: column_label(name) for name in raw.cells},
         role_choices=_role_choices(summaries, texts),
         classes=[show(label) for label in outcome.classes],
@@ -134,11 +130,6 @@ def discard() -> dict[str, Any]:
     if job := _jobs.pop(workspace(), None):
         job.cancel()
     return {"state": "idle"}
-
-
-def _basis(start: Step) -> int:
-    """Number a step that learned or opened rules. Unsent answers last as long as it does."""
-    return _bases.setdefault(start, next(_numbers))
 
 
 def _role_choices(summaries: Summaries, texts: Mapping[str, str]) -> dict[str, dict[str, str]]:
