@@ -37,7 +37,7 @@ from rulegen.options import (
 from rulegen.options.checks import held_share
 from rulegen.options.rows import keywords, table
 from rulegen.report.records import RuleRecord, record_of
-from rulegen.revise.holdout import Division, holdout_table, is_none
+from rulegen.revise.holdout import Division, holdout_table, wants_no_holdout
 from rulegen.rulefile.reader import parse
 from rulegen.scoring.inputs import read_for
 
@@ -245,7 +245,7 @@ class Model:
         options, reading = EditOptions.of(given), self._reading(data, given)
         old, holdout = self._rule_set, given.get("holdout")
         if data is None:
-            held_out = None if is_none(holdout) else _holdout_alone(old, holdout, reading)
+            held_out = None if wants_no_holdout(holdout) else _holdout_alone(old, holdout, reading)
             return _scored(edit(old, options, None, reading), held_out, Division(reading))
         division, training, held_out = self._divided(data, holdout, reading)
         old = division.recorded_in(old)
@@ -351,7 +351,9 @@ def load(path: Path | sources.File, data: Any = None, **given: Any) -> Model:
     if data is not None:
         model = model.recount(data, holdout=holdout, **reading.given)
     else:
-        held_out = None if is_none(holdout) else _holdout_alone(model._rule_set, holdout, reading)
+        held_out = (
+            None if wants_no_holdout(holdout) else _holdout_alone(model._rule_set, holdout, reading)
+        )
         model = _scored(model._rule_set, held_out, Division(reading))
         model._file = file.name
     model._origin = Origin.of(file, data, {})
@@ -362,7 +364,7 @@ def _imported(file: sources.File, data: Any, given: dict[str, Any]) -> Model:
     from rulegen.policy.importing import import_policy, options_of_reading
 
     policy_options, reading = options_of_reading(file, given)
-    if is_none(holdout := given.get("holdout")):
+    if wants_no_holdout(holdout := given.get("holdout")):
         model = Model(import_policy(file, data, given))
     else:
         # Which rows are kept back depends on the rules' target, so they first read every row.

@@ -36,7 +36,7 @@ from rulegen.options import (
 )
 from rulegen.options.checks import held_share
 from rulegen.revise.held_out_rows import HeldOutRows, choose_held_out
-from rulegen.revise.holdout import Division, is_none, with_holdout_record
+from rulegen.revise.holdout import Division, wants_no_holdout, with_holdout_record
 from rulegen.scoring.inputs import read_for
 
 
@@ -59,7 +59,7 @@ class Learning:
         options, database = LearnOptions.of(given), DatabaseOptions.of(given)
         options = with_policy(find_algorithm(options.algorithm).settled(options))
         holdout, unknown = given.get("holdout"), given.get("on_unknown")
-        holdout = None if is_none(holdout) else holdout
+        holdout = None if wants_no_holdout(holdout) else holdout
         wants_estimate = not EstimateOptions.of(given).no_estimate
         return cls(columns, options, reading, database, holdout, unknown, wants_estimate)
 

@@ -25,7 +25,7 @@ from rulegen.options import (
 )
 from rulegen.options.checks import held_share
 from rulegen.options.rows import table
-from rulegen.revise.holdout import is_none
+from rulegen.revise.holdout import wants_no_holdout
 
 LEARNING = table(ColumnOptions) | table(LearnOptions) | table(DatabaseOptions) | ESTIMATE
 Given = dict[str, Any]
@@ -51,7 +51,7 @@ def run(source: str, to: str | None, outputs: Outputs, data: str | None, given: 
     # Learning scores its own holdout, and a share is kept back from counting too. For rules that
     # exist already, a file is for the listing.
     no_holdout = given | {"holdout": None}
-    given = no_holdout if is_none(given["holdout"]) else given
+    given = no_holdout if wants_no_holdout(given["holdout"]) else given
     is_for_rules = held_share(given["holdout"]) or not (is_saved or is_policy)
     for_rules, for_output = (given, no_holdout) if is_for_rules else (no_holdout, given)
     options = EmitOptions.of(_beside_policy(for_output, to, outputs) if is_policy else for_output)

@@ -27,7 +27,7 @@ from rulegen.options.rows import table
 from rulegen.revise.holdout import recorded_share
 from rulegen.workbench.history.commands import counting_options
 from rulegen.workbench.saving import DEFAULT_NAME, Destination
-from rulegen.workbench.server.serving import Server, listen, show_in_browser
+from rulegen.workbench.server.serving import Server, listen
 from rulegen.workbench.workspace import Workspace
 
 DEFAULT_HOLDOUT = "25%"
@@ -104,7 +104,7 @@ def _serve(server: Server, output: str, browser: bool) -> None:
         note(message)
     note(f"The workbench is at this address, and saves to {output}. Press Ctrl-C to stop it.")
     if browser:
-        show_in_browser(server.address)
+        server.show_in_browser()
     server.wait()
 
 

@@ -65,7 +65,7 @@ def candidates_text(at: str, candidates: Sequence[Mapping[str, Any]]) -> str:
     """Show the best split of each column, for the rows of the rule or inner node `at`."""
     if not candidates:
         return f"No column can split the rows of {at}.\n"
-    has_holdout = any(candidate["holdout_gain"] is not None for candidate in candidates)
+    has_holdout = any(c["branches"][0]["holdout_rows"] is not None for c in candidates)
     rows = [["Column", "Gain", "Branch", "Rows", "Outcome", ""]]
     if has_holdout:
         rows[0] += ["Holdout gain", "Rows", "Outcome"]

@@ -12,7 +12,7 @@ from rulegen.model.outcomes.base import Statistics
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.tree import Node
 from rulegen.model.ruleset import RuleSet
-from rulegen.revise.node_rows import RowsAtNode, find_node
+from rulegen.revise.node_rows import RowsAtNode, named_node
 from rulegen.revise.rows import NewRows
 from rulegen.revise.search import NodeSearch
 from rulegen.revise.split_text import MISSING, is_blank, is_ranked, read_split
@@ -32,7 +32,7 @@ def undoing_split_first(option: str, first: str, advice: str) -> RulegenError:
 
 def branches_of(rule_set: RuleSet, rows: NewRows, split: Split) -> tuple[Branches, Statistics]:
     """Return the test and rows of each branch, and the rows that fit no branch."""
-    node, column = find_node(rule_set, split.rule, "split"), rule_set.column[split.column]
+    node, column = named_node(rule_set, split.rule, "split"), rule_set.column[split.column]
     if (first := required_column(rule_set, node)) not in (None, column.name):
         raise undoing_split_first("split", str(first), "Split a node below the first.")
     node_rows = RowsAtNode(rule_set, rows, node)

@@ -13,7 +13,7 @@ from rulegen.model.outcomes.base import Outcome, Statistics, total
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
 from rulegen.revise.branches import required_column
-from rulegen.revise.node_rows import RowsAtNode, find_node
+from rulegen.revise.node_rows import RowsAtNode, named_node
 from rulegen.revise.offered_columns import further_columns
 from rulegen.revise.recount import with_new_classes
 from rulegen.revise.rows import NewRows, in_memory, present
@@ -26,7 +26,7 @@ def candidates_in_table(
     rule_set: RuleSet, raw: RawTable, reading: ReadOptions, at: str, holdout: RawTable | None = None
 ) -> list[dict[str, Any]]:
     """Read the tables for these rules, and return the candidates at one node."""
-    find_node(rule_set, at, "at")
+    named_node(rule_set, at, "at")
     training = in_memory(rule_set, raw, reading, present(rule_set, raw.names, raw.name))
     rule_set, held_out = with_new_classes(rule_set, training), None
     if holdout is not None:
@@ -40,7 +40,7 @@ def candidates(
     rule_set: RuleSet, training: NewRows, holdout: NewRows | None, at: str
 ) -> list[dict[str, Any]]:
     """Return each column's best split of a leaf or inner node, highest gain first."""
-    node = find_node(rule_set, at, "at")
+    node = named_node(rule_set, at, "at")
     node_rows = RowsAtNode(rule_set, training, node)
     node_rows.require_outcomes("at")
     search = NodeSearch(rule_set, training, node, further_columns(rule_set, training))

@@ -15,7 +15,7 @@ from rulegen.model.outcomes.base import Statistics
 from rulegen.model.predicates.conditions import Condition
 from rulegen.model.ruleset import RuleSet
 from rulegen.revise.branches import branches_of
-from rulegen.revise.node_rows import RowsAtNode, find_node
+from rulegen.revise.node_rows import RowsAtNode, named_node
 from rulegen.revise.requests import read_split_edit
 from rulegen.revise.rows import NewRows
 from rulegen.revise.split_text import is_blank
@@ -59,7 +59,7 @@ def distribution(
 ) -> Distribution:
     """Count a node's rows in about 30 round ranges of a column, or in each of its categories."""
     column = rule_set.column[find_column(column_name, list(rule_set.column), training.source)]
-    name, node_rows = column.name, RowsAtNode(rule_set, training, find_node(rule_set, at, "at"))
+    name, node_rows = column.name, RowsAtNode(rule_set, training, named_node(rule_set, at, "at"))
     feature, low, high = node_rows.feature(name), None, None
     codes = feature.codes[feature.codes < len(feature.values)]
     if not column.is_ordered:
@@ -84,7 +84,7 @@ def distribution(
 def _held_out(
     rule_set: RuleSet, holdout: NewRows | None, at: str, column: Column
 ) -> RowsAtNode | None:
-    node_rows = RowsAtNode(rule_set, holdout, find_node(rule_set, at, "at")) if holdout else None
+    node_rows = RowsAtNode(rule_set, holdout, named_node(rule_set, at, "at")) if holdout else None
     return node_rows if node_rows and node_rows.has(column) else None
 
 

@@ -39,7 +39,7 @@ class Division:
 
         A share holds out the same rows as it does in learning.
         """
-        if is_none(holdout):
+        if wants_no_holdout(holdout):
             return cls(reading)
         if not (share := held_share(holdout)):
             return cls(reading, other_table=holdout_table(rule_set, holdout, reading))
@@ -111,7 +111,7 @@ def _warn_if_all_were_seen(rule_set: RuleSet, raw: RawTable) -> None:
         )
 
 
-def is_none(holdout: Any) -> bool:
+def wants_no_holdout(holdout: Any) -> bool:
     """Check whether `holdout` asks for no holdout, as None and "0%" do."""
     return holdout is None or (
         isinstance(holdout, str | int | float) and str(holdout).strip() in ("0", "0.0", "0%")

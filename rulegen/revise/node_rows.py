@@ -41,7 +41,7 @@ def tree_of(rule_set: RuleSet, option: str) -> Tree:
     return rule_set.tree
 
 
-def find_node(rule_set: RuleSet, node_id: str, option: str) -> Node:
+def named_node(rule_set: RuleSet, node_id: str, option: str) -> Node:
     """Return the leaf or inner node that the user named in this option, in any letter case."""
     tree = tree_of(rule_set, option)
     by_id = {node.id.upper(): node for node in tree.nodes}

@@ -23,7 +23,7 @@ from rulegen.model.rules.constraints import Constraints
 from rulegen.model.rules.rule import Role
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import DatabaseOptions, LearnOptions, ReadOptions
-from rulegen.revise.kept import KeptTable, definition, remembered
+from rulegen.revise.cached_table import CachedTable, definition, remembered
 from rulegen.scoring.inputs import read_for, saved_features, saved_response
 from rulegen.table.features import NamedColumns, Table
 from rulegen.table.partition import keys_of_columns
@@ -190,7 +190,7 @@ def in_memory(
     target = rule_set.outcome.target
     name = raw.find(target) if needs_outcomes or matching(target, raw.names) else None
     kept = None
-    if isinstance(raw, KeptTable) and not named.keys:
+    if isinstance(raw, CachedTable) and not named.keys:
         kept = raw.encoded(rule_set, name, reading)
         response = kept.response
     else:

@@ -17,7 +17,7 @@ from rulegen.model.rules.tree import Node, NodeSpec
 from rulegen.model.ruleset import RuleSet
 from rulegen.revise.adjusting import adjusted
 from rulegen.revise.branches import branches_of, required_column, undoing_split_first
-from rulegen.revise.node_rows import RowsAtNode, find_node, tree_of
+from rulegen.revise.node_rows import RowsAtNode, named_node, tree_of
 from rulegen.revise.rows import NewRows
 from rulegen.revise.search import NodeSearch
 from rulegen.revise.split_text import MISSING
@@ -25,7 +25,7 @@ from rulegen.revise.split_text import MISSING
 
 def merge(rule_set: RuleSet, ids: Sequence[str]) -> RuleSet:
     """Cut the tree back to the lowest node that holds all these rules and inner nodes."""
-    tree, nodes = tree_of(rule_set, "merge"), [find_node(rule_set, key, "merge") for key in ids]
+    tree, nodes = tree_of(rule_set, "merge"), [named_node(rule_set, key, "merge") for key in ids]
     named = {below.id for node in nodes for below in node.below()}
     if len(named) < 2:
         raise RulegenError(
@@ -56,7 +56,7 @@ def merge(rule_set: RuleSet, ids: Sequence[str]) -> RuleSet:
 def branch(rule_set: RuleSet, edit: Split | Grow, rows: NewRows) -> RuleSet:
     """Split a node, adjust its split, or grow a subtree there. The rules must be counted."""
     option = "grow" if isinstance(edit, Grow) else "split"
-    node = find_node(rule_set, edit.rule, option)
+    node = named_node(rule_set, edit.rule, option)
     if isinstance(edit, Grow):
         new = _grafted(rule_set, node, *_grown(rule_set, node, rows))
     else:

@@ -13,7 +13,7 @@ from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.model.columns.column import Column, matching
 from rulegen.model.ruleset import RuleSet
 from rulegen.revise.candidates import candidates
-from rulegen.revise.node_rows import find_node
+from rulegen.revise.node_rows import named_node
 from rulegen.revise.rows import NewRows, present, with_columns_of
 from rulegen.scoring.matches import fired, passing
 from rulegen.workbench.steps import Step
@@ -26,7 +26,7 @@ class Queries(NamedTuple):
 
     def gains(self, at: str) -> list[dict[str, Any]]:
         """Return the best split of each usable column at a rule or node, best first."""
-        find_node(self.step.rule_set, at, "at")
+        named_node(self.step.rule_set, at, "at")
         tables = self.tables
         rule_set = tables.with_usable_columns(self.step.rule_set)
         with holding_notes():

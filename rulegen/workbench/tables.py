@@ -14,8 +14,8 @@ from rulegen.model.columns.column import Column, matching
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, LearnOptions
+from rulegen.revise.cached_table import CachedTable
 from rulegen.revise.holdout import Division
-from rulegen.revise.kept import KeptTable
 from rulegen.revise.recount import with_new_classes
 from rulegen.revise.rows import NewRows, in_memory, learn_options, present, with_columns_of
 from rulegen.table.selection import choose
@@ -25,14 +25,14 @@ class Tables(NamedTuple):
     """The rows of one division, with all that has been read from them and counted on them."""
 
     division: Division
-    training: KeptTable
-    holdout: KeptTable | None
+    training: CachedTable
+    holdout: CachedTable | None
 
     @classmethod
     def of(cls, raw: RawTable, division: Division) -> "Tables":
         training, holdout = division.split(raw)
-        cached_holdout = None if holdout is None else KeptTable.of(holdout)
-        return cls(division, KeptTable.of(training), cached_holdout)
+        cached_holdout = None if holdout is None else CachedTable.of(holdout)
+        return cls(division, CachedTable.of(training), cached_holdout)
 
     def with_usable_columns(self, rule_set: RuleSet) -> RuleSet:
         """Add the table's columns that the rules were not learned on, unless they were ignored."""

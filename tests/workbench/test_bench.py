@@ -15,7 +15,7 @@ from rulegen.learner.data import cached_histograms, cached_tallies, memory
 from rulegen.learner.data.recent import Recent
 from rulegen.model.columns.column import Column
 from rulegen.model.predicates.conditions import Condition
-from rulegen.revise import kept
+from rulegen.revise import cached_table
 from rulegen.table.features import feature_of
 from rulegen.table.response import Response
 from rulegen.workbench.workspace import Workspace
@@ -188,7 +188,11 @@ def test_edits_that_move_no_row_read_and_count_nothing(recipe, saved, monkeypatc
     bench = rulegen.Workbench(saved(loans()), holdout="25%", no_estimate=True, **RECIPES[recipe])
     rule = bench.model.rules[-1]
     bench.edit(note=f"{rule.id}=Checked")
-    for owner, name in ((Response, "tally"), (kept, "saved_features"), (kept, "saved_response")):
+    for owner, name in (
+        (Response, "tally"),
+        (cached_table, "saved_features"),
+        (cached_table, "saved_response"),
+    ):
         monkeypatch.delattr(owner, name)
     bench.edit(name=f"{rule.id}=Steady")
     assert json.loads(bench.model.emit("json"))["rules"][-1]["name"] == "Steady"

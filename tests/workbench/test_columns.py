@@ -246,7 +246,7 @@ def test_the_table_agrees_with_a_recount_and_learning_obeys_the_form(page, serve
 def test_a_budget_a_day_is_set_up_in_a_form_that_survives_a_reload(page, served, path):
     server = served(path, positive="bad", no_estimate=True)
     page.goto(server.address)
-    page.get_by_role("button", name="Learning…").click()
+    page.get_by_role("button", name="Learn again…").click()
     page.get_by_label("Alerts").check()
     page.get_by_label("Time", exact=True).select_option("opened")
     page.get_by_label("Value to catch").select_option("age")

@@ -2,12 +2,15 @@
 
 import http.client
 import json
+import queue
 import shlex
 import shutil
 import signal
 import socket
 import subprocess
 import sys
+import urllib.error
+import urllib.request
 from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -255,3 +258,16 @@ def test_a_port_in_use_is_named():
         port = taken.getsockname()[1]
         message = refused("workbench", WEATHER, "--port", port, "--no-browser")
     assert f"{port} is in use" in message and "--port 0" in message
+
+
+def test_the_browser_is_started_with_an_address_that_works_once(served, monkeypatch):
+    server, started = served(WEATHER), queue.Queue()
+    monkeypatch.setattr("webbrowser.open", started.put)
+    server.show_in_browser()
+    address = started.get(timeout=10)
+    assert server.address.split("/")[3] not in address
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(address) as response:
+        assert response.url == server.address
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        opener.open(address)

@@ -16,7 +16,7 @@ from rulegen.options import ESTIMATE, HOLDOUT, ON_UNKNOWN, ColumnOptions, LearnO
 from rulegen.options.checks import held_share
 from rulegen.options.command_line import in_effect
 from rulegen.options.rows import table
-from rulegen.revise.holdout import is_none, options_of
+from rulegen.revise.holdout import options_of, wants_no_holdout
 from rulegen.table.selection import columns_named_by
 
 OPTIONS = table(ColumnOptions) | table(LearnOptions) | ON_UNKNOWN | HOLDOUT | ESTIMATE
@@ -111,7 +111,7 @@ def task_of(options: Mapping[str, Any]) -> str:
 def field_texts(options: Mapping[str, Any]) -> dict[str, str]:
     """Return the text of each field. A holdout that is a table of its own has no field."""
     texts = {name: option_text(options.get(name, "")) for name in FIELDS if name != "holdout"}
-    if is_none(options.get("holdout")):
+    if wants_no_holdout(options.get("holdout")):
         texts["holdout"] = "0%"
     elif share := held_share(options["holdout"]):
         texts["holdout"] = f"{100 * share:.10g}%"

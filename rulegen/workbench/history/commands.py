@@ -16,7 +16,7 @@ from rulegen.options.command_line import (
     spell_options,
     spell_path,
 )
-from rulegen.revise.holdout import is_none
+from rulegen.revise.holdout import wants_no_holdout
 from rulegen.workbench.steps import Step
 from rulegen.workbench.workspace import Workspace
 
@@ -89,7 +89,7 @@ class Replay:
 def counting_options(step: Step) -> dict[str, Any]:
     """Return the options that read a step's table and hold out its rows."""
     holdout = step.options.get("holdout")
-    return step.division.reading.given | {"holdout": None if is_none(holdout) else holdout}
+    return step.division.reading.given | {"holdout": None if wants_no_holdout(holdout) else holdout}
 
 
 def replay(

@@ -110,14 +110,16 @@ class ValuePlot:
         """The labels of as many edges as fit, and of the blanks."""
         texts = [short_text(edge) for edge in self.edges]
         label_width = TICK_LETTER_WIDTH * (max(map(len, texts), default=0) + 2)
-        spacing = math.ceil(label_width / self._bin_width)
-        spacing = next((n for n in (1, 2, 5, 10) if n >= spacing), spacing)
+        least = math.ceil(label_width / self._bin_width)
+        spacings = [n for n in (1, 2, 5, 10) if n >= least][:2] or [least]
 
-        def digits(start: int) -> float:
+        def digits(choice: tuple[int, int]) -> float:
+            start, spacing = choice
             labels = texts[start::spacing]
             return sum(len(text.rstrip("0").removesuffix("5")) for text in labels) / len(labels)
 
-        start = min(range(min(spacing, len(texts))), key=digits, default=0)
+        choices = [(start, n) for n in spacings for start in range(min(n, len(texts) - n))]
+        start, spacing = min(choices, key=digits, default=(0, spacings[0]))
         ticks = [
             (round(self.LEFT + j * self._bin_width, 1), texts[j])
             for j in range(start, len(texts), spacing)

@@ -1,6 +1,7 @@
 """Let in only the requests that carry the token and come from the workbench's own page."""
 
 import hmac
+import secrets
 from collections.abc import Iterable
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -31,9 +32,22 @@ class Guard:
 
     def __init__(self, application: WSGIApplication, token: str, port: int) -> None:
         self._application, self._token = application, token
+        self._tickets: set[str] = set()
         # Browsers leave HTTP's default port out.
         suffix = "" if port == 80 else f":{port}"
         self._hosts = (LOOPBACK + suffix, "localhost" + suffix)
+
+    def new_ticket(self) -> str:
+        """Return a stand-in for the token, which leads to the page once and is then refused."""
+        self._tickets.add(ticket := secrets.token_urlsafe(24))
+        return ticket
+
+    def _redeem(self, ticket: str) -> bool:
+        try:
+            self._tickets.remove(ticket)  # in one step, so that only one request can succeed
+        except KeyError:
+            return False
+        return True
 
     def __call__(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
         def start_safely(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
@@ -42,10 +56,10 @@ class Guard:
 
         token, slash, path = environ["PATH_INFO"].removeprefix("/").partition("/")
         has_token = hmac.compare_digest(token.encode(), self._token.encode())
-        if not (has_token and self._is_from_this_page(environ)):
+        if not (self._is_from_this_page(environ) and (has_token or self._redeem(token))):
             return Response(REFUSAL, 403)(environ, start_safely)
-        if not slash:  # the page's URLs are relative, so they need it
-            return redirect(f"/{token}/")(environ, start_safely)
+        if not (has_token and slash):  # the page's URLs are relative, so they need the slash
+            return redirect(f"/{self._token}/")(environ, start_safely)
         inside = environ | {"SCRIPT_NAME": f"/{token}", "PATH_INFO": f"/{path}"}
         return self._application(inside, start_safely)
 

@@ -8,6 +8,7 @@ import webbrowser
 from html import escape
 from threading import Thread
 from typing import Any, Self
+from urllib.parse import urljoin
 
 from waitress import wasyncore
 from waitress.server import create_server
@@ -29,11 +30,12 @@ class Server:
         self.workspace = workspace
         port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
         self.address = f"http://{LOOPBACK}:{port}/{token}/"
+        self._guard = Guard(create_app(workspace, destination), token, port)
         # Requests take turns by design, so a queue is nothing to warn of.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         self._channels: dict[int, Any] = {}
         self._waitress: Any = create_server(
-            Guard(create_app(workspace, destination), token, port),
+            self._guard,
             map=self._channels,
             sockets=[listener],
             threads=THREADS,
@@ -43,6 +45,12 @@ class Server:
         )
         self._thread = Thread(target=self._waitress.run, name="rulegen workbench", daemon=True)
         self._thread.start()
+
+    def show_in_browser(self) -> None:
+        """Open the page by an address that works once, as other users can see command lines."""
+        address = urljoin(self.address, f"/{self._guard.new_ticket()}")
+        # Some browsers do not return until they are closed.
+        Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     def wait(self) -> None:
         """Block until the server is closed, or the program is interrupted."""
@@ -85,14 +93,9 @@ def listen(port: int) -> socket.socket:
         ) from None
 
 
-def show_in_browser(address: str) -> None:
-    # Some browsers do not return until they are closed.
-    Thread(target=webbrowser.open, args=[address], daemon=True).start()
-
-
 def open_workbench(workspace: Workspace, port: int = 0, browser: bool = True) -> Server:
     """Serve a workspace that has no file of its own, so that Save downloads the rules."""
     server = Server(workspace, listen(port), Destination(workspace))
     if browser:
-        show_in_browser(server.address)
+        server.show_in_browser()
     return server

@@ -55,7 +55,7 @@ class EncodedRows:
 
 
 @dataclass(frozen=True)
-class KeptTable(RawTable):
+class CachedTable(RawTable):
     """It remembers what is read from it and counted on it. One thread may use it at a time.
 
     A table that is made from it, as by `keep`, starts with no memory.
@@ -65,7 +65,7 @@ class KeptTable(RawTable):
     _results: Recent[Any] = field(init=False, default_factory=lambda: Recent(200))
 
     @classmethod
-    def of(cls, raw: RawTable) -> "KeptTable":
+    def of(cls, raw: RawTable) -> "CachedTable":
         return cls(**{each.name: getattr(raw, each.name) for each in fields(RawTable)})
 
     def encoded(self, rule_set: RuleSet, target: str | None, reading: ReadOptions) -> EncodedRows:
@@ -82,7 +82,7 @@ class KeptTable(RawTable):
 
 def remembered(raw: RawTable, key: Hashable, read: Callable[[], Result]) -> Result:
     """Read something from a table, only once if the table caches. Its notes are given each time."""
-    if not isinstance(raw, KeptTable):
+    if not isinstance(raw, CachedTable):
         return read()
 
     def read_with_notes() -> tuple[Result, Any]:
