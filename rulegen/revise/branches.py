@@ -103,4 +103,4 @@ def _empty_branch(
         side = "below the largest" if test.up_to is None else "above the smallest"
         advice = f"Use a cut {side} value."
     branch = phrase(test, {column.name: column})
-    return option_error("split", f"{node_id} has no rows where {branch}. {advice}")
+    return option_error("split", f"{node_id} has no rows to learn from where {branch}. {advice}")

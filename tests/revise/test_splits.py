@@ -149,7 +149,7 @@ def test_cuts_read_back_exactly(cuts):
     ("text", "message"),
     [
         ("R1=debt:1,000", "without them"),
-        ("R1=debt:20,20.5,40", "no rows where 20 < debt ≤ 20.5. Move those cuts"),
+        ("R1=debt:20,20.5,40", "no rows to learn from where 20 < debt ≤ 20.5. Move those cuts"),
         ("R1=debt:20,90", "Use a cut below the largest value"),
         ("R1=debt:20,x", "'x' is not a threshold"),
         ("R1=day:2024-05-01,missing", "day is missing"),

@@ -303,3 +303,13 @@ def test_stops_are_round_and_leave_rows_on_both_sides():
     assert texts([0.0, 2.0, 4.0], 1.0, 4.0) == ["1", "2", "3"]
     assert texts([n / 10 for n in range(41)], 0.0, 3.95)[:4] == ["0", "0.02", "0.04", "0.06"]
     assert texts(["2024-01-01", "2024-01-03"], "2024-01-02", "2024-01-03") == ["2024-01-02"]
+
+
+def test_a_new_cut_falls_among_the_rows_that_have_an_outcome(page, served):
+    rows = [{"x": x % 100, "y": "AB"[x % 100 > 95] if x % 100 > 80 else None} for x in range(2000)]
+    page.goto(served(rows).address)
+    page.click(".ranked[data-open-column=x]")
+    page.click(".add-cut")
+    added, best = (float(field.input_value()) for field in page.get_by_label("Cut at").all())
+    assert 85 <= added <= 91 < best
+    assert "x ≤ 8" in page.locator(".slot title").first.text_content()  # thin bins are joined

@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ from rulegen.workbench.workspace import Workspace
 # Few rows are drawn in fewer, wider strips, so that the plot shows their trend and not their noise.
 ROWS_IN_A_STRIP, FEWEST_STRIPS, MOST_STRIPS = 30, 16, 50
 MOST_STACKS = 20  # of class shares, which need more width than a dot
+QUANTILES = 16
 
 
 class Category(NamedTuple):
@@ -89,10 +91,19 @@ class SplitEditor:
         rows = sum(branch.training.volume for branch in bins)
         most = MOST_STRIPS if level_name(self.outcomes[0]) else MOST_STACKS
         span = math.ceil(len(bins) / min(max(rows // ROWS_IN_A_STRIP, FEWEST_STRIPS), most))
-        strips = [self._strip(start, start + span) for start in range(0, len(bins), span)]
+        strips = [self._strip(start, end) for start, end in pairwise(self._strip_ends(span))]
         blanks = _sides(self._spread.blanks)
         has_blanks = any(side.volume for side in blanks)
         return ValuePlot(self.outcomes, edges, strips, blanks if has_blanks else None)
+
+    def _strip_ends(self, span: int) -> list[int]:
+        """Return where each run of `span` bins ends. Thin runs are noisy, so they are joined."""
+        rows = [branch.training.rows for branch in self._spread.bins]
+        fewest, ends = min(ROWS_IN_A_STRIP, sum(rows) / (2 * FEWEST_STRIPS)), [0]
+        for end in range(span, len(rows), span):
+            if min(sum(rows[ends[-1] : end]), sum(rows[end:])) >= fewest:
+                ends.append(end)
+        return [*ends, len(rows)]
 
     def _strip(self, start: int, end: int) -> Strip:
         """Join neighbouring bins. The outer ones also take the values beyond them."""
@@ -107,9 +118,16 @@ class SplitEditor:
         return stops(plot.edges, self._spread.low, self._spread.high)
 
     def equal_cuts(self, bins: int) -> list[Any]:
-        feature = RowsAtNode(self._rule_set, self._training, self.node).feature(self.column.name)
-        counts = np.bincount(feature.codes, minlength=len(feature.values))[: len(feature.values)]
+        """Return cuts that leave about as many rows with an outcome in each bin."""
+        rows = RowsAtNode(self._rule_set, self._training, self.node)
+        feature = rows.feature(self.column.name)
+        codes = feature.codes[rows.response.labelled_rows]
+        counts = np.bincount(codes, minlength=len(feature.values))[: len(feature.values)]
         return equal_cuts(feature.values[counts > 0], counts[counts > 0], bins)
+
+    def quantiles(self) -> list[str]:
+        """Return cuts with about as many rows between each two, for placing a new cut."""
+        return [show(cut) for cut in self.equal_cuts(QUANTILES)]
 
     def best_groups(self, count: int) -> list[list[Any]]:
         """Return the best groups of categories that are neighbours in the order shown."""

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import truediv
+from statistics import median_low
 from typing import Any, ClassVar, NamedTuple
 
 from rulegen.errors import plural
@@ -133,8 +135,9 @@ class ValuePlot:
     def slots(self) -> list[Slot]:
         slots, x = [], float(self.LEFT)
         for strip in self.strips:
-            slots.append(self._slot(strip.condition, strip.sides, x, strip.bins * self._bin_width))
-            x += strip.bins * self._bin_width
+            width = strip.bins * self._bin_width
+            slots.append(self._slot(strip.condition, strip.sides, x, width, self._stretch(strip)))
+            x += width
         if self.blanks:
             slots.append(self._slot("Blanks", self.blanks, self.WIDTH - BLANKS_WIDTH, BLANKS_WIDTH))
         return slots
@@ -144,6 +147,10 @@ class ValuePlot:
         """The line through the levels of the training rows."""
         dots = (dot for slot in self.slots[: len(self.strips)] for dot in slot.dots)
         return [(dot.x, dot.y) for dot in dots if dot.style == SIDE_STYLES[0] and not dot.beyond]
+
+    def _stretch(self, strip: Strip) -> float:
+        """How much wider than usual a strip is. Its bars are as much lower, as in a histogram."""
+        return max(strip.bins / median_low(each.bins for each in self.strips), 1)
 
     @property
     def _bin_width(self) -> float:
@@ -161,7 +168,8 @@ class ValuePlot:
         """
         by_side = [[rows.volume for rows in side] for side in zip(*self._row_sets)]
         totals = [sum(volumes) or 1 for volumes in by_side]
-        peaks = [max(volumes[: len(self.strips)]) for volumes in by_side]
+        stretches = list(map(self._stretch, self.strips))
+        peaks = [max(map(truediv, volumes, stretches)) for volumes in by_side]
         tallest = max(peak / total for peak, total in zip(peaks, totals)) or 1
         return [1 / total / tallest for total in totals]
 
@@ -190,9 +198,9 @@ class ValuePlot:
         share = (value - self._marks[0]) / (self._marks[-1] - self._marks[0])
         return round(self.LEVELS_BASE - share * (self.LEVELS_BASE - self.TOP), 1)
 
-    def _slot(self, text: str, sides: Sides, x: float, width: float) -> Slot:
+    def _slot(self, text: str, sides: Sides, x: float, width: float, stretch: float = 1) -> Slot:
         lines, bars, dots = [text], [], []
-        bar_width = round(min(0.84 * width, 44) / len(sides), 2)
+        bar_width = round(min(0.84 * width, 44 * stretch) / len(sides), 2)
         middle = round(x + width / 2, 2)
         [descriptions] = describe(self.outcomes, [sides])
         for j, (outcome, statistics) in enumerate(zip(self.outcomes, sides)):
@@ -201,9 +209,9 @@ class ValuePlot:
                 f"{style.title()}: {plural(description.rows, 'row')}, {description.outcome}"
             )
             left = round(middle + bar_width * (j - len(sides) / 2), 2)
-            size = min(statistics.volume * self._row_scales[j], 1.1)
+            size = min(statistics.volume * self._row_scales[j], 1.1 * stretch)
             if statistics.volume:
-                height = round(max(size * self.ROWS_HEIGHT, 1), 1)
+                height = round(max(size / stretch * self.ROWS_HEIGHT, 1), 1)
                 bars.append(Bar(f"count {style}", left, self.BASE - height, bar_width, height))
             if self.is_stacked:
                 for hue, y, height in self._stack(description.bar.items()):

@@ -104,6 +104,7 @@ def column() -> str:
     if editor.column.is_ordered:
         plot = editor.plot()
         values = {"plot": plot, "stops": editor.stops(plot), "cuts": draft.cut_texts(editor.column)}
+        values["quantiles"] = editor.quantiles()
     else:
         groups = editor.groups(draft)
         values = {

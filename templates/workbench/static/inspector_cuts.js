@@ -152,11 +152,14 @@ export function cutEditor(editor, changed) {
     return cut;
   }
 
-  function middleOfWidestGap() {
-    const ends = [0, ...cuts.map(({ input }) => placeOf(input.value)).sort((a, b) => a - b), 1];
-    const gaps = ends.slice(1).map((end, index) => ({ end, width: end - ends[index] }));
-    const [widest] = gaps.sort((a, b) => b.width - a.width);
-    return widest.end - widest.width / 2;
+  // The middle one of the most quantiles that lie between two cuts, so that both halves have rows.
+  function middleOfLargestBranch() {
+    const taken = cuts.map(({ input }) => numberOf(input.value));
+    const free = JSON.parse(plot.dataset.quantiles).filter((text) => !taken.includes(numberOf(text)));
+    const branches = [...taken, null].map(() => []);
+    for (const text of free) branches[taken.filter((cut) => cut < numberOf(text)).length].push(text);
+    const [largest] = branches.sort((a, b) => b.length - a.length);
+    return largest[Math.floor(largest.length / 2)];
   }
 
   plot.querySelector("svg").addEventListener("pointerdown", (event) => {
@@ -167,7 +170,7 @@ export function cutEditor(editor, changed) {
     changed();
   });
   editor.querySelector(".add-cut").addEventListener("click", () => {
-    const { input } = add(nearestStop(middleOfWidestGap())?.text ?? "");
+    const { input } = add(middleOfLargestBranch() ?? "");
     input.focus();
     input.select();
     changed();
