@@ -28,4 +28,7 @@ def across_cores(work: Callable[[A], B], items: Iterable[A], rows: int) -> list[
     with ThreadPoolExecutor(CORES) as pool:
         # The caller's context says where notes and progress go, and how messages name options.
         futures = [pool.submit(copy_context().run, run, item) for item in items]
-        return [future.result() for future in futures]
+        try:
+            return [future.result() for future in futures]
+        finally:
+            pool.shutdown(cancel_futures=True)  # after an error, the rest is not needed

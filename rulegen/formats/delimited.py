@@ -9,27 +9,79 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
-from rulegen.errors import RulegenError, note, option_error, plural, quoted
+from rulegen.errors import RulegenError, holding_notes, note, option_error, plural, quoted
 from rulegen.formats import grid, regular
-from rulegen.formats.raw import RawTable, check_width, refuse_cell
+from rulegen.formats.raw import Opener, RawTable, check_width, refuse_cell
 from rulegen.model import limits
 from rulegen.options import ReadOptions
 
 # The earlier wins a tie: a comma inside cells is far commoner than the others.
 DELIMITERS = "\t;|,"
 ALIASES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
-QUOTED_CELL = r'^ *"((?:[^"]|"")*)" *$'
+OPENING_LINES = grid.HEAD + 50  # enough to find the layout, even with some blank ones
 END = "\0end\0"  # fed to the csv module after the last line, to expose a quote left open
 
 
+class Layout(NamedTuple):
+    """How a text sets out its table, as far as its first records show."""
+
+    delimiter: str
+    quoting: bool
+    header: grid.Header
+    first_row: int | None  # its line, or None in a short file, which PyArrow would not speed up
+
+
 def read(text: str, name: str, reading: ReadOptions) -> RawTable:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
     original = text
+    text, layout = _find_layout(text, name, reading)
+    delimiter, quoting, header, _ = layout
+    first, last = grid.data_lines(header, reading)
+    if reading.rows:
+        text = _only_lines(text, first, last)
+    spaces_before_quotes = quoting and _skips_spaces(text, delimiter)
+    if not spaces_before_quotes and (raw := _read_with_arrow(text, layout, name)) is not None:
+        return raw
+    records = _records(text, delimiter, quoting, name)
+    records = (record for record in records if record[0] >= first)
+    if len(header.names) == 1:
+        records = _with_blank_lines(records, first, name)
+    raw = grid.from_records(_with_line_ends(records, original), header, name)
+    return replace(raw, delimiter=delimiter, quoting=(quoting, spaces_before_quotes))
+
+
+def read_undecoded(
+    opened: Opener, opening: str, name: str, reading: ReadOptions
+) -> RawTable | None:
+    """Read a UTF-8 file straight from its bytes, given its first OPENING_LINES lines as text.
+
+    Return None, and give no note, unless the result is sure to be that of `read`.
+    """
+    if reading.rows or opening.count("\r") != opening.count("\r\n"):
+        return None
+    with holding_notes() as notes:
+        try:
+            opening, layout = _find_layout(opening, name, reading)
+        except RulegenError:  # perhaps only because the opening ends inside quotes
+            return None
+        if layout.quoting and _skips_spaces(opening, layout.delimiter):
+            return None
+        # Whether quotes enclose tabs is judged by the first lines, so most of them must be rows.
+        if layout.header.line >= grid.HEAD // 2:
+            return None
+        if (raw := _read_with_arrow(opened, layout, name)) is None:
+            return None
+    for held in notes:
+        note(held.message, choice=held.choice)
+    return raw
+
+
+def _find_layout(text: str, name: str, reading: ReadOptions) -> tuple[str, Layout]:
+    """Return the text with plain line ends and without lines above the header, and its layout."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = _only_lines(text, *grid.header_lines(reading))
@@ -41,21 +93,9 @@ def read(text: str, name: str, reading: ReadOptions) -> RawTable:
     quoting = delimiter != "\t" or ('"' in text and _has_quoted_tabs(text))
     head = list(islice(_records(text, delimiter, quoting, name, quiet=True), grid.HEAD))
     header = grid.find_header(head, name, "line", reading)
-    first, last = grid.data_lines(header, reading)
-    if reading.rows:
-        text = _only_lines(text, first, last)
-    raw = None
-    if len(head) == grid.HEAD:
-        start = next((line for line, _ in head if line >= first), first)
-        raw = _read_with_arrow(text, delimiter, quoting, header, start, name)
-    if raw is None:
-        records = _records(text, delimiter, quoting, name)
-        records = (record for record in records if record[0] >= first)
-        if len(header.names) == 1:
-            records = _with_blank_lines(records, first, name)
-        raw = grid.from_records(_with_line_ends(records, original), header, name)
-    spaces_before_quotes = quoting and _skips_spaces(text, delimiter)
-    return replace(raw, delimiter=delimiter, quoting=(quoting, spaces_before_quotes))
+    first, _ = grid.data_lines(header, reading)
+    first_row = next((line for line, _ in head if line >= first), first)
+    return text, Layout(delimiter, quoting, header, first_row if len(head) == grid.HEAD else None)
 
 
 def _only_lines(text: str, first: int, last: int) -> str:
@@ -178,7 +218,7 @@ def _records(
 
 def _skips_spaces(text: str, delimiter: str) -> bool:
     """Whether spaces must be skipped to find where a cell starts."""
-    pattern = rf'(^|\n|{re.escape(delimiter)}) +"'
+    pattern = regular.spaces_before_quote(delimiter)
     return delimiter == " " or (' "' in text and bool(re.search(pattern, text)))
 
 
@@ -191,7 +231,7 @@ def _width_checked(lines: Iterable[str], delimiter: str, name: str) -> Iterator[
 
 
 def _unquoted(cell: str) -> str:
-    match = re.match(QUOTED_CELL, cell)
+    match = re.match(regular.QUOTED_CELL, cell)
     return match[1].replace('""', '"') if match else cell
 
 
@@ -213,21 +253,13 @@ def _check_multiline_row(
         )
 
 
-def _read_with_arrow(
-    text: str, delimiter: str, quoting: bool, header: grid.Header, first: int, name: str
-) -> RawTable | None:
-    """Return the table, or None unless every line from `first` on is one whole row."""
-    if delimiter == " " or (quoting and _skips_spaces(text, delimiter)):
+def _read_with_arrow(source: str | Opener, layout: Layout, name: str) -> RawTable | None:
+    """Return the table, or None unless every line from its first row on is one whole row."""
+    delimiter, quoting, header, first = layout
+    if first is None or delimiter == " ":
         return None
-    if (columns := regular.columns(text, first, len(header.names), delimiter, quoting)) is None:
+    if (columns := regular.columns(source, first, len(header.names), delimiter, quoting)) is None:
         return None
-    if '"' in text and not quoting:
-        columns = list(map(_unquoted_all, columns))
-    return grid.from_columns(columns, np.arange(len(columns[0])) + first, header, name, "line")
-
-
-def _unquoted_all(column: Any) -> Any:
-    if not pc.any(pc.match_substring(column, '"')).as_py():
-        return column
-    inner = pc.replace_substring(pc.replace_substring_regex(column, QUOTED_CELL, r"\1"), '""', '"')
-    return pc.if_else(pc.match_substring_regex(column, QUOTED_CELL), inner, column)
+    lines = np.arange(first, first + len(columns[0]))
+    raw = grid.from_columns(columns, lines, header, name, "line")
+    return replace(raw, delimiter=delimiter, quoting=(quoting, False))

@@ -1,9 +1,10 @@
 """A table as it was read: named columns of cells, before their kinds are inferred."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from typing import Any, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from rulegen.model import limits
 from rulegen.model.columns.column import Kind, matching
 
 Array = NDArray[Any]
+Opener = Callable[[], AbstractContextManager[BinaryIO]]  # opens a file afresh at each call
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
-
-import chardet
 
 from rulegen.errors import RulegenError, note, option_error, quoted, suggest
 from rulegen.formats import arff, delimited, frames, rule_engines, workbook
@@ -28,8 +27,9 @@ ENCODINGS = (
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
     *("gb18030", "big5", "euc-jp"),
 )
-
-
+DETECTED_BYTES = 20_000
+CONTROL_CHARACTER = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+ARFF_COMMENTS = r"(?:\s|%[^\r\n]*+)*+"
 GZIP = b"\x1f\x8b"
 START = 4096  # the number of bytes that are read to recognise a format
 LAYOUT_OPTIONS = ("no_header", "header", "rows")
@@ -153,11 +153,35 @@ def _read_file(file: File, reading: ReadOptions) -> RawTable:
         return frames.read_parquet(file.read(), file.name)
     _refuse_other_formats(file)
     _check_options(file.name, reading, "text", "sheet")
+    if opening := _opening_of_long_table(file, reading):
+        raw = delimited.read_undecoded(file.opened, opening, file.name, reading)
+        if raw is not None:
+            return raw
     text = decode(file.read(), file.name, reading.encoding)
-    if re.match(r"(?:\s|%[^\r\n]*+)*+@relation\b", text, re.IGNORECASE):
+    if re.match(ARFF_COMMENTS + r"@relation\b", text, re.IGNORECASE):
         _check_options(file.name, reading, "ARFF", "delimiter", *LAYOUT_OPTIONS)
         return arff.read(text, file.name)
     return delimited.read(text, file.name, reading)
+
+
+def _opening_of_long_table(file: File, reading: ReadOptions) -> str | None:
+    """Return the first lines, if they are UTF-8, cannot start an ARFF file, and more follow."""
+    if reading.encoding and reading.encoding.lower() not in ("utf-8", "utf8"):
+        return None
+    with file.opened() as stream:
+        opening = b"".join(islice(stream, delimited.OPENING_LINES))
+        text = _plain_utf8(opening) if stream.read(1) else None
+    return None if text is None or re.match(ARFF_COMMENTS + "(@|$)", text) else text
+
+
+def _plain_utf8(data: bytes) -> str | None:
+    """Decode UTF-8, unless control characters suggest UTF-16 or a binary file."""
+    if CONTROL_CHARACTER.search(data, 0, DETECTED_BYTES):
+        return None
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeError:
+        return None
 
 
 def _refuse_other_formats(file: File) -> None:
@@ -191,7 +215,11 @@ def _check_options(name: str, reading: ReadOptions, kind: str, *inapplicable: st
 
 def decode(data: bytes, name: str, given: str | None = None) -> str:
     """Decode in the given encoding or else a detected one, noting any that is not UTF-8."""
-    enough = 20_000 if data.isascii() else len(data)  # an accent may come in the last row
+    if not given and (text := _plain_utf8(data)) is not None:
+        return text
+    import chardet  # slow to load, and most files are UTF-8
+
+    enough = DETECTED_BYTES if data.isascii() else len(data)  # an accent may come in the last row
     encoding = (
         given or chardet.detect(data, max_bytes=enough, include_encodings=ENCODINGS)["encoding"]
     )

@@ -1,5 +1,6 @@
 """The distinct cells of a column, in order of first use, and which of them each row holds."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from rulegen.formats.raw import Array
 # filled with a byte that UTF-8 never has.
 WORD, FILLER = 8, 0xFF
 FILLING = np.array([2**64 - 256**length for length in range(WORD + 1)], dtype="<u8")
-ROWS = 50_000  # packed at a time, so that they stay in the processor's cache
+ROWS = 50_000  # handled at a time, so that they stay in the processor's cache
 
 
 def distinct_cells(column: Any) -> tuple[Any, Array]:
@@ -32,8 +33,7 @@ def _as_words(column: Any) -> Any:
     if column.type != pa.string() or column.null_count:
         return None
     chunks = []
-    for start in range(0, len(column), ROWS):
-        offsets, data = bytes_of(pa.concat_arrays(column[start : start + ROWS].chunks))
+    for offsets, data in map(bytes_of, batches_of(column)):
         if (lengths := np.diff(offsets)).max() > WORD:
             return None
         padded = np.concatenate([data, np.zeros(WORD, np.uint8)])
@@ -49,6 +49,12 @@ def _as_text(words: Array) -> Any:
     offsets = np.append(0, np.cumsum(np.bitwise_count(kept.view(np.uint64)))).astype(np.int32)
     buffers = pa.py_buffer(offsets), pa.py_buffer(letters[kept])
     return pa.StringArray.from_buffers(len(words), *buffers)
+
+
+def batches_of(column: Any) -> Iterator[Any]:
+    """Yield a chunked column as arrays of ROWS cells."""
+    for start in range(0, len(column), ROWS):
+        yield pa.concat_arrays(column[start : start + ROWS].chunks)
 
 
 def bytes_of(texts: Any) -> tuple[Array, Array]:

@@ -18,6 +18,7 @@ from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.constraints import Constraints
 from rulegen.table.cells import DistinctCells
 from rulegen.table.dates import days
+from rulegen.table.ranks import ranked
 from rulegen.table.response import Response
 
 ZONE = r":\d\d(\.\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$"
@@ -198,9 +199,10 @@ def feature_of(column: Column, cells: Sequence[Any]) -> Feature:
 def of_numbers(column: Column, numbers: Array, index: Array | slice = slice(None)) -> Feature:
     """Encode numbers, of which NaN is missing. `index` gives each row's place among them."""
     # Infinity falls on the same side of every threshold as the largest double.
-    values, position = np.unique(np.clip(numbers, -LARGEST, LARGEST) + 0.0, return_inverse=True)
-    values = values[~np.isnan(values)]
-    return Feature(column, values, position.astype(np.min_scalar_type(len(values)))[index])
+    if np.isinf(numbers).any():
+        numbers = numbers.clip(-LARGEST, LARGEST)
+    values, positions = ranked(numbers)
+    return Feature(column, values, positions[index])
 
 
 def of_hours(column: Column, hours: Array, index: Array) -> Feature:
@@ -234,7 +236,7 @@ def encode(cells: DistinctCells, column: Column) -> Feature:
         )
     if column.kind == "date" and cells.is_text and (zoned := cells.matches(ZONE)).any():
         column = column.with_spelling(unclean=(pc.min(cells.texts.filter(zoned)).as_py(),))
-    return Feature(column, values, position.astype(np.min_scalar_type(len(values)))[cells.index])
+    return Feature(column, values, position.take(cells.index))
 
 
 def _epoch_hours(cells: DistinctCells, column: Column) -> Array:

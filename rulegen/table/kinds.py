@@ -15,6 +15,7 @@ from rulegen.table.cells import DistinctCells
 from rulegen.table.dates import SHAPE, date_column
 from rulegen.table.names import names_a_code, names_a_measure
 from rulegen.table.numbers import Numbers, shared_unit
+from rulegen.table.plain import PlainNumbers
 
 # With more distinct numbers than this, a column is a measurement rather than `2, 4, more`.
 FEW = 10
@@ -22,7 +23,7 @@ EVEN_STEPS = 0.75  # the share of a counter's numbers that follow the one before
 TRUE_OR_FALSE = "(?i)^(true|false)$"
 
 
-def decimal_mark(columns: Iterable[Numbers | None]) -> str | None:
+def decimal_mark(columns: Iterable[Numbers | PlainNumbers | None]) -> str | None:
     """Return the decimal mark that all unambiguous columns agree on. It settles `1,234`."""
     marks = {numbers.proven_decimal for numbers in columns if numbers} - {""}
     return marks.pop() if len(marks) == 1 else None

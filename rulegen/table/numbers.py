@@ -1,6 +1,7 @@
 """Infer the format in which a column of text writes its numbers."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +38,12 @@ def _pattern(decimal: str, symbol: str, groups: str | None = None, accounting: b
     if symbol == "%":  # 5% beside 0.05 may or may not be the same number
         return rf"^([+−-]?{body}{SPACE}%|0)$" + other_forms
     return rf"^([+−-]?{sign}|{sign}[+−-]){body}{sign}$" + other_forms
+
+
+def proves_decimal_point(texts: Iterable[str]) -> bool:
+    """Whether any of these plain numbers has a point that cannot mark thousands."""
+    with_decimal_comma = re.compile(_pattern(",", ""))
+    return any("." in text and not with_decimal_comma.match(text) for text in texts)
 
 
 @dataclass(frozen=True)

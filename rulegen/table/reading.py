@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from rulegen.cores import across_cores
 from rulegen.errors import note, quoted
 from rulegen.formats.raw import RawTable, release_arrow_memory
 from rulegen.interface import option_name
-from rulegen.model.columns.column import Column
 from rulegen.options import ReadOptions
 from rulegen.table import kinds
 from rulegen.table.cells import DistinctCells, UnreadableCell
@@ -15,6 +15,7 @@ from rulegen.table.constraints import with_order
 from rulegen.table.features import Feature, encode
 from rulegen.table.moments import as_dates_if_epoch, parse_iso_timestamps, with_hours
 from rulegen.table.numbers import Numbers
+from rulegen.table.plain import PlainNumbers, plain_numbers
 from rulegen.table.selection import ColumnSelection
 
 
@@ -60,32 +61,47 @@ def features(raw: RawTable, chosen: ColumnSelection, reading: ReadOptions) -> li
     """Read the selected columns. All are scanned first, since they share one decimal mark."""
     declared = raw.declared | chosen.kinds
 
-    def scan(name: str) -> tuple[DistinctCells, Numbers | None]:
+    def scan(name: str) -> PlainNumbers | tuple[DistinctCells, Numbers | None]:
         markers = chosen.markers(name)
+        may_be_plain = declared.get(name, "numeric") == "numeric" and not reading.date_format
+        if may_be_plain and not markers and (numbers := plain_numbers(raw, name)):
+            return numbers
         as_text = markers or raw.typed or declared.get(name, "date") != "date"
         return scan_column(raw if as_text else parse_iso_timestamps(raw, name), name, markers)
 
-    def feature(cells: DistinctCells, column: Column) -> Feature:
-        encoded = encode(cells, replace(column, use=chosen.uses.get(column.name, "input")))
-        if column.kind == "numeric" and column.name not in chosen.kinds:
+    def feature(name: str) -> Feature:
+        use = chosen.uses.get(name, "input")
+        if name in plain:
+            encoded = plain[name].feature
+            encoded = replace(encoded, column=replace(encoded.column, use=use))
+        else:
+            cells, column = pending.pop(name)  # so that its cells are freed once it is encoded
+            encoded = encode(cells, replace(column, use=use))
+            if column.kind == "date":
+                encoded = _with_readable_hours(encoded, cells)
+        if encoded.column.kind == "numeric" and name not in chosen.kinds:
             return as_dates_if_epoch(encoded)
-        try:
-            encoded = with_hours(encoded, cells) if column.kind == "date" else encoded
-        except UnreadableCell as error:
-            note(f"{error.problem}. So its hours are not used.")
         return with_order(encoded, chosen.orders)
 
-    scans = across_cores(scan, chosen.features, len(raw))
-    scans = [
-        (cells, numbers)
-        if declared.get(cells.name) == "nominal"
-        else dots_as_missing(cells, numbers)
-        for cells, numbers in scans
-    ]
-    decimal = reading.decimal or kinds.decimal_mark(numbers for _, numbers in scans)
+    plain, scans = {}, []
+    for name, scanned in zip(chosen.features, across_cores(scan, chosen.features, len(raw))):
+        if isinstance(scanned, PlainNumbers):
+            plain[name] = scanned
+        else:
+            scans.append(scanned if declared.get(name) == "nominal" else dots_as_missing(*scanned))
+    formats = chain(plain.values(), (numbers for _, numbers in scans))
+    decimal = reading.decimal or kinds.decimal_mark(formats)
     pending = {}
     for cells, numbers in scans:
         column = kinds.infer(cells, numbers, declared.get(cells.name), decimal, reading.date_format)
         pending[cells.name] = cells, column
-    del scans  # so that each column's cells are freed once it is encoded
-    return across_cores(lambda name: feature(*pending.pop(name)), pending, len(raw))
+    del scans, formats
+    return across_cores(feature, chosen.features, len(raw))
+
+
+def _with_readable_hours(dates: Feature, cells: DistinctCells) -> Feature:
+    try:
+        return with_hours(dates, cells)
+    except UnreadableCell as error:
+        note(f"{error.problem}. So its hours are not used.")
+        return dates

@@ -18,11 +18,13 @@ from rulegen.model.outcomes.rate import Rate
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.table import codes, hints, kinds
 from rulegen.table.amounts import checked_amounts, number_feature, numbers_of
+from rulegen.table.cells import DistinctCells
 from rulegen.table.codes import FEW_VALUES
 from rulegen.table.constraints import checked_constraints
 from rulegen.table.derivation import Deriver
 from rulegen.table.features import Feature, Table, encode
 from rulegen.table.names import names_a_code, names_a_measure
+from rulegen.table.numbers import Numbers
 from rulegen.table.outcomes import blanks_of, require_values, response_of, with_sizes
 from rulegen.table.partition import row_keys
 from rulegen.table.reading import check_markers, features, scan_column
@@ -144,17 +146,18 @@ def target_feature(
     name, markers = chosen.target, chosen.markers(chosen.target)
     stated = stated_outcome(chosen, options)
     undecided = stated is None and raw.declared.get(name) != "nominal"
-    if stated == "quantity" or (undecided and _many_numbers(raw, name, markers)):
-        return number_feature(raw, name, markers, reading)
-    return label_feature(raw, name, markers, chosen.kinds.get(name))
+    if stated != "quantity":
+        cells, numbers = scan_column(raw, name, markers)
+        if not (undecided and _many_numbers(cells, numbers)):
+            return _labels_of(cells, numbers, chosen.kinds.get(name))
+    return number_feature(raw, name, markers, reading)
 
 
-def _many_numbers(raw: RawTable, name: str, markers: Sequence[str]) -> bool:
+def _many_numbers(cells: DistinctCells, numbers: Numbers | None) -> bool:
     """Whether the column holds too many distinct numbers to be taken for classes unasked."""
-    cells, numbers = scan_column(raw, name, markers)
     if numbers is None:
         return len(cells.distinct) > FEW_VALUES and cells.distinct.type != "date32"
-    if raw.typed or numbers.fits.sum() <= FEW_VALUES or cells.share(numbers.fits) <= 0.9:
+    if cells.raw.typed or numbers.fits.sum() <= FEW_VALUES or cells.share(numbers.fits) <= 0.9:
         return False
     return not (cells.have_leading_zeros() | cells.matches(r"^\d{17,}$")).any()  # those are codes
 
@@ -182,7 +185,11 @@ def stated_outcome(chosen: ColumnSelection, options: LearnOptions) -> str | None
 
 def label_feature(raw: RawTable, name: str, markers: Sequence[str], wanted: Kind | None) -> Feature:
     """Read class labels: as plain numbers, as booleans, or else as text just as written."""
-    cells, numbers = scan_column(raw, name, markers)
+    return _labels_of(*scan_column(raw, name, markers), wanted)
+
+
+def _labels_of(cells: DistinctCells, numbers: Numbers | None, wanted: Kind | None) -> Feature:
+    raw, name, markers = cells.raw, cells.name, cells.markers
     # Spellings of one class never come to this many, and reading millions takes gigabytes.
     if len(cells.distinct) > 100 * limits.CLASSES:
         raise _too_many(f"The target {quoted(name)}", len(cells.distinct))

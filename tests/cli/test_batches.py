@@ -51,12 +51,15 @@ FILES = {
 
 @pytest.fixture
 def sizes(monkeypatch):
-    """Of the texts that were decoded."""
+    """The sizes of the files and batches that were read."""
     cli("compile", customers_file(), "-o", "rules.json")
-    found, decode = [], sources.decode
-    monkeypatch.setattr(
-        sources, "decode", lambda data, *rest: found.append(len(data)) or decode(data, *rest)
-    )
+    found, read_file = [], sources._read_file
+
+    def measured(file, reading):
+        found.append(len(file.read()))
+        return read_file(file, reading)
+
+    monkeypatch.setattr(sources, "_read_file", measured)
     return found
 
 

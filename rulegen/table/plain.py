@@ -1,0 +1,71 @@
+"""Read a column of plain numbers directly, without first finding its distinct texts.
+
+Every cell is checked. Where the format could be in doubt, or a cell could call for a note, the
+column is left to `Numbers` and `kinds`, so both ways give the same feature.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegen.formats.raw import Array, RawTable
+from rulegen.model.columns.column import Column
+from rulegen.table.distinct import batches_of, bytes_of
+from rulegen.table.features import Feature, of_numbers
+from rulegen.table.numbers import proves_decimal_point
+
+EXACT = 1e15  # larger numbers may have more digits than a double keeps
+FIRST_CELLS = 100  # searched for one whose point cannot mark thousands
+
+
+class PlainNumbers(NamedTuple):
+    feature: Feature
+    proven_decimal: str = ""  # as in `Numbers`
+
+
+def plain_numbers(raw: RawTable, name: str) -> PlainNumbers | None:
+    """Encode a column if each cell is empty, a stored number, or text such as -1.5."""
+    cells, column = raw.cells[name], Column(name, "numeric")
+    if pa.types.is_integer(cells.type) or cells.type == pa.float64():
+        numbers = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        holds_nan = np.count_nonzero(np.isnan(numbers)) > cells.null_count
+        return None if holds_nan else PlainNumbers(of_numbers(column, numbers))
+    if raw.typed or cells.type != pa.string() or cells.null_count:
+        return None
+    if _parsed(cells[:FIRST_CELLS].combine_chunks()) is None:  # most other columns end here
+        return None
+    numbers, filled, has_points = np.empty(len(cells)), 0, False
+    for texts in batches_of(cells):
+        if (parsed := _parsed(texts)) is None:
+            return None
+        numbers[filled : filled + len(texts)] = parsed
+        filled += len(texts)
+        has_points = has_points or bool((bytes_of(texts)[1] == ord(".")).any())
+    if has_points and not proves_decimal_point(cells[:FIRST_CELLS].to_pylist()):
+        return None
+    feature = of_numbers(column, numbers)
+    if not len(feature.values) or np.abs(feature.values[[0, -1]]).max() >= EXACT:
+        return None
+    return PlainNumbers(feature, "." if has_points else "")
+
+
+def _parsed(texts: Any) -> Array | None:
+    """Return the cells as numbers with NaN for the empty ones, or None if any is not plain."""
+    offsets, data = bytes_of(texts)
+    if not len(data):
+        return np.full(len(texts), np.nan)
+    # This range is the minus sign, the point, the digits, and a slash, which the cast refuses.
+    if data.min() < ord("-") or data.max() > ord("9"):
+        return None
+    starts, lengths = offsets[:-1], np.diff(offsets)
+    from_zero = starts[(data.take(starts, mode="clip") == ord("0")) & (lengths > 1)]
+    if (data.take(from_zero + 1) != ord(".")).any():  # a code, such as 007
+        return None
+    if not lengths.all():
+        texts = pc.if_else(lengths > 0, texts, None)
+    try:
+        return np.asarray(texts.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
