@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from rulegen.errors import RulegenError
+from rulegen.release import __version__ as __version__
 
 if TYPE_CHECKING:
     from rulegen.api import Model, learn, load
@@ -11,7 +12,6 @@ if TYPE_CHECKING:
     from rulegen.interop.trees import from_sklearn
     from rulegen.workbench.bench import Workbench
 
-__version__ = "0.1.0"
 __all__ = [
     "Model",
     "RuleClassifier",

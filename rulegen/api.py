@@ -4,20 +4,16 @@ import math
 import os
 from dataclasses import replace
 from functools import cached_property
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 from rulegen import targets
-from rulegen.check import observation
 from rulegen.check.opening import open_rules
 from rulegen.emit import captions
 from rulegen.errors import RulegenError, option_error
 from rulegen.files import write_atomically
 from rulegen.formats import sources
 from rulegen.formats.origin import Origin
-from rulegen.formats.raw import RawTable
 from rulegen.interface import how_to, option_name
-from rulegen.learning import Learning
 from rulegen.model.columns.column import Label
 from rulegen.model.outcomes.base import Sample
 from rulegen.model.ruleset import RuleSet
@@ -34,18 +30,19 @@ from rulegen.options import (
     LearnOptions,
     ReadOptions,
 )
-from rulegen.options.checks import held_share
+from rulegen.options.checks import held_share, wants_no_holdout
 from rulegen.options.rows import keywords, table
 from rulegen.report.records import RuleRecord, record_of
-from rulegen.revise.holdout import Division, holdout_table, wants_no_holdout
 from rulegen.rulefile.reader import parse
-from rulegen.scoring.inputs import read_for
 
 # Each job is imported when it is first asked for, as start-up is most of a small compile.
+# Opening rules and writing them as code must not import NumPy or Arrow.
 if TYPE_CHECKING:
+    from rulegen.formats.raw import RawTable
     from rulegen.report.diff import Diff
     from rulegen.report.evaluation import EvaluationReport
     from rulegen.report.verification import Verification
+    from rulegen.revise.holdout import Division
 
 Path = str | os.PathLike[str]
 
@@ -108,15 +105,30 @@ class Model:
 
     def _divided(
         self, data: Any, holdout: Any, reading: ReadOptions
-    ) -> tuple[Division, RawTable, RawTable | None]:
+    ) -> "tuple[Division, RawTable, RawTable | None]":
         """Read the rows to count, and any holdout. A share holds out what `learn` would."""
+        from rulegen.revise.holdout import Division
+        from rulegen.scoring.inputs import read_for
+
         raw = read_for(self._rule_set, data, reading)
         division = Division.of(self._rule_set, raw, holdout, reading)
         return division, *division.split(raw)
 
+    def _with_holdout(self, options: EmitOptions, reading: ReadOptions) -> EmitOptions:
+        """Add the figures on the holdout that the options name, or else on the model's own."""
+        options = replace(options, unseen=self._unseen)
+        if options.holdout is None:
+            return options
+        from rulegen.check.observation import with_holdout
+
+        return with_holdout(self._rule_set, options, reading)
+
     @keywords(table(ReadOptions))
     def explain(self, rows: Any, **given: Any) -> list[RuleRecord]:
         """The rule that answers each row of a frame, a file or a list of dicts."""
+        from rulegen.check import observation
+        from rulegen.scoring.inputs import read_for
+
         reading = replace(self._reading(rows, given), every_row=True)
         if not len(raw := read_for(self._rule_set, rows, reading)):
             return []
@@ -148,11 +160,9 @@ class Model:
     @keywords(table(EmitOptions))
     def emit(self, to: str | None = None, **given: Any) -> Any:
         """Write the rules in one format, by default the listing. Excel is bytes, the rest text."""
-        options = replace(EmitOptions.of(given), unseen=self._unseen)
+        options = EmitOptions.of(given)
         [target] = targets.choose(to, [None], options)
-        options = observation.with_holdout(
-            self._rule_set, options, self._reading(options.holdout, {})
-        )
+        options = self._with_holdout(options, self._reading(options.holdout, {}))
         return target.write(self._rule_set, options)
 
     @keywords(table(ReadOptions), table(DatabaseOptions))
@@ -169,6 +179,7 @@ class Model:
 
         With the column `time`, it also gives the decisions of each month, or of `every` period.
         """
+        from rulegen.check import observation
         from rulegen.check.review import review
         from rulegen.check.timeline import Calendar
         from rulegen.report.evaluation import EvaluationReport
@@ -183,7 +194,6 @@ class Model:
         self, other: "Model", data: Any = None, all_regions: bool = False, **given: Any
     ) -> "Diff":
         """Where `other` answers differently, and with `data`, for how many rows."""
-        from rulegen.check.affected import count_on_table
         from rulegen.check.diff import compare_rules
         from rulegen.report.diff import Diff
 
@@ -192,6 +202,9 @@ class Model:
         old, reading = self._rule_set, self._reading(data, given)
         difference = compare_rules(old, other._rule_set)
         if data is not None:
+            from rulegen.check.affected import count_on_table
+            from rulegen.scoring.inputs import read_for
+
             difference = count_on_table(difference, read_for(old, data, reading), reading)
         return Diff(difference, (self._file, other._file), all_regions)
 
@@ -245,8 +258,7 @@ class Model:
         options, reading = EditOptions.of(given), self._reading(data, given)
         old, holdout = self._rule_set, given.get("holdout")
         if data is None:
-            held_out = None if wants_no_holdout(holdout) else _holdout_alone(old, holdout, reading)
-            return _scored(edit(old, options, None, reading), held_out, Division(reading))
+            return _scored_on_table(edit(old, options, None, reading), holdout, reading)
         division, training, held_out = self._divided(data, holdout, reading)
         old = division.recorded_in(old)
         new = division.after_change(old, edit(old, options, training, reading))
@@ -255,6 +267,7 @@ class Model:
     @keywords(table(ReadOptions), table(DatabaseOptions))
     def refresh(self, data: Any, **given: Any) -> "Model":
         """Make a new model, changed only where new rows demand it. `changes` says where."""
+        from rulegen.revise.holdout import Division
         from rulegen.revise.refresh import refresh
         from rulegen.revise.rows import new_rows
 
@@ -275,6 +288,8 @@ class Model:
 
     def _repr_html_(self) -> str:
         """In a frame of its own, so that the page's styles and scripts leave the notebook alone."""
+        from html import escape
+
         style = "width:100%;height:40rem;border:0"
         shown = f'sandbox="allow-scripts" style="{style}" srcdoc="{escape(self.emit("html"))}"'
         return f'<iframe title="Rules" {shown}></iframe>'
@@ -284,16 +299,22 @@ class Model:
         return _unpickled, (self.emit("json"),)
 
 
-def _holdout_alone(rule_set: RuleSet, holdout: Any, reading: ReadOptions) -> RawTable:
-    """Read a holdout that was given without `data`, and so must be a table of its own."""
+def _scored_on_table(rule_set: RuleSet, holdout: Any, reading: ReadOptions) -> Model:
+    """Make a model whose holdout was given without `data`, and so must be a table of its own."""
+    if wants_no_holdout(holdout):
+        return Model(rule_set)
+    from rulegen.revise.holdout import Division, holdout_table
+
     if held_share(holdout):
         data = option_name("data", placeholder="TABLE")
         raise option_error("holdout", f"a share needs the table to keep it back from. Add {data}.")
-    return holdout_table(rule_set, holdout, reading)
+    return _scored(rule_set, holdout_table(rule_set, holdout, reading), Division(reading))
 
 
-def _scored(rule_set: RuleSet, held_out: RawTable | None, division: Division) -> Model:
+def _scored(rule_set: RuleSet, held_out: "RawTable | None", division: "Division") -> Model:
     """Make a model whose listings also show its figures on any holdout."""
+    from rulegen.check import observation
+
     model = Model(rule_set)
     if held_out is not None:
         may_be_seen = division.may_be_seen_by(rule_set)
@@ -322,6 +343,8 @@ def learn(
 
     The options are those of `rulegen compile`.
     """
+    from rulegen.learning import Learning
+
     if isinstance(given.get("start_from"), Model):
         given["start_from"] = given["start_from"]._rule_set
     learning = Learning.of(given | {"target": target, "algorithm": algorithm, "simplify": simplify})
@@ -351,10 +374,7 @@ def load(path: Path | sources.File, data: Any = None, **given: Any) -> Model:
     if data is not None:
         model = model.recount(data, holdout=holdout, **reading.given)
     else:
-        held_out = (
-            None if wants_no_holdout(holdout) else _holdout_alone(model._rule_set, holdout, reading)
-        )
-        model = _scored(model._rule_set, held_out, Division(reading))
+        model = _scored_on_table(model._rule_set, holdout, reading)
         model._file = file.name
     model._origin = Origin.of(file, data, {})
     return model

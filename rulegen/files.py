@@ -3,7 +3,6 @@
 import os
 import shutil
 import stat
-import uuid
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
@@ -25,7 +24,7 @@ def write_atomically(
                     stream.writelines(chunks)
                 continue
             final = Path(os.path.realpath(path))
-            temporary = final.with_name(f".rulegen-{uuid.uuid4().hex}.tmp")
+            temporary = final.with_name(f".rulegen-{os.urandom(16).hex()}.tmp")
             replacements[temporary] = final
             mode = 0o600 if final.exists() else 0o666  # what it replaces may be private
             with open(temporary, "xb", opener=partial(os.open, mode=mode)) as stream:

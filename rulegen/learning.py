@@ -34,9 +34,9 @@ from rulegen.options import (
     ReadOptions,
     recipe_of,
 )
-from rulegen.options.checks import held_share
+from rulegen.options.checks import held_share, wants_no_holdout
 from rulegen.revise.held_out_rows import HeldOutRows, choose_held_out
-from rulegen.revise.holdout import Division, wants_no_holdout, with_holdout_record
+from rulegen.revise.holdout import Division, with_holdout_record
 from rulegen.scoring.inputs import read_for
 
 

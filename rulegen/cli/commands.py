@@ -4,13 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import typer
-from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from rulegen import __version__
 from rulegen.cli import terminal
 from rulegen.cli.flags import taking
-from rulegen.cli.startup import start_arrow
-from rulegen.errors import RulegenError
+from rulegen.cli.parsing import App, Command, Group
 from rulegen.options import (
     ESTIMATE,
     HOLDOUT,
@@ -24,7 +22,6 @@ from rulegen.options import (
     PolicyOptions,
     ReadOptions,
 )
-from rulegen.options.bands import BY_RATE
 from rulegen.options.rows import Function, table
 from rulegen.targets import TARGETS
 
@@ -33,50 +30,7 @@ READING, DATABASE = table(ReadOptions), table(DatabaseOptions)
 POLICY = table(PolicyOptions) | table(EmitOptions, "dialect", "as_name")
 
 
-class PlainHelp:
-    """Typer would show a switch as `<bool>`, and an argument as `{SOURCE} <str>`."""
-
-    def get_params(self, ctx: Any) -> Any:
-        parameters = super().get_params(ctx)  # type: ignore[misc]
-        for parameter in parameters:
-            if isinstance(parameter, TyperArgument) or parameter.is_flag:
-                parameter.display_type_rich = lambda ctx: None
-        return parameters
-
-    def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]  # type: ignore[misc]
-
-
-class Group(PlainHelp, TyperGroup):
-    pass
-
-
-class Command(PlainHelp, TyperCommand):
-    allow_extra_args = True  # to be refused here, as one may hold a password
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Refuse a second --cutoff or --bands, which would silently replace the first."""
-        flags = [arg.partition("=")[0] for arg in args]
-        for flag in ("--cutoff", "--bands"):
-            if flags.count(flag) > 1:
-                raise RulegenError(
-                    f"{flag} is given twice. For more than two decisions, learn with one --bands,"
-                    f" as in --bands {BY_RATE}."
-                )
-        return super().parse_args(ctx, args)
-
-    def invoke(self, ctx: Any) -> Any:
-        start_arrow()
-        if ctx.args:
-            from rulegen.db.urls import masked
-            from rulegen.formats.sources import is_url
-
-            extra = masked(ctx.args[0]) if is_url(ctx.args[0]) else ctx.args[0]
-            raise RulegenError(f"One argument too many: {extra}. See: rulegen {self.name} --help")
-        return super().invoke(ctx)
-
-
-app = typer.Typer(
+app = App(
     cls=Group,
     add_completion=False,
     no_args_is_help=True,

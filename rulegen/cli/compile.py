@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from rulegen import api, targets
-from rulegen.check.observation import with_holdout
 from rulegen.check.opening import open_rules
 from rulegen.cli import flags, terminal
 from rulegen.emit.captions import summary
@@ -23,9 +22,8 @@ from rulegen.options import (
     PolicyOptions,
     ReadOptions,
 )
-from rulegen.options.checks import held_share
+from rulegen.options.checks import held_share, wants_no_holdout
 from rulegen.options.rows import table
-from rulegen.revise.holdout import wants_no_holdout
 
 LEARNING = table(ColumnOptions) | table(LearnOptions) | table(DatabaseOptions) | ESTIMATE
 Given = dict[str, Any]
@@ -131,7 +129,7 @@ def _write(
     rule_set = model._rule_set
     if None in chosen:
         options = replace(options, width=terminal.width(), colour=terminal.colour())
-    options = with_holdout(rule_set, replace(options, unseen=model._unseen), reading)
+    options = model._with_holdout(options, reading)
     terminal.write({path: target.write(rule_set, options, path) for path, target in chosen.items()})
     if None not in chosen:
         note(f"{summary(rule_set)}. Wrote {', '.join(map(str, chosen))}.")

@@ -7,6 +7,8 @@ import atexit
 import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 def tune() -> None:
@@ -23,12 +25,20 @@ class NoPandas:
             raise ImportError(name)
 
 
-def start_arrow() -> None:
+@contextmanager
+def without_pandas() -> Iterator[None]:
     """PyArrow imports pandas on first use if it can, which takes longer than a small compile."""
+    finder = NoPandas()
+    sys.meta_path.insert(0, finder)
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(finder)
+
+
+def start_arrow() -> None:
+    """Get PyArrow's first use over with, before work that may need pandas for itself."""
     import pyarrow
 
-    sys.meta_path.insert(0, NoPandas())
-    try:
+    with without_pandas():
         pyarrow.array([])
-    finally:
-        del sys.meta_path[0]

@@ -30,6 +30,8 @@ from rulegen.rulefile.statistics import write_statistics
 
 # black needs about a second for this many.
 MOST_FORMATTED_LINES = 1500
+# An escaped quote, the sign in 1e+20, and a space at the end of a line or the start of a docstring.
+RESPELT_BY_BLACK = r"""\\['"]|[0-9]e\+|[^\S\n]\n|\A"{3}[\s"]"""
 RECORD = ("counts", "rows", "mean", "sd", "name", "note", "weights")
 PYTHON_READERS = {"nominal": "_text", "numeric": "_number", "boolean": "_boolean", "date": "_date"}
 JAVASCRIPT_WORDS = """
@@ -264,13 +266,29 @@ def module(template: str, writer: Writer, **more: Any) -> str:
 
 
 def python(rule_set: RuleSet, options: EmitOptions, formatted: bool = True) -> str:
-    source = module("python.py.j2", Writer(rule_set, lower(rule_set, options.layout), PYTHON))
-    return with_black(source) if formatted else source
+    writer = Writer(rule_set, lower(rule_set, options.layout), PYTHON)
+    source = module("python.py.j2", writer)
+    if not formatted:
+        return source
+    return with_black(source, is_needed=bool(writer.derived) or black_may_change(source))
 
 
-def with_black(source: str) -> str:
+def black_may_change(source: str) -> bool:
+    """Check the code of rules without formulas, which the template lays out as black does.
+
+    Importing and running black takes a fifth of a small compile, and mostly changes nothing.
+    """
+    code = re.sub(r"(?ms)^# fmt: off$.*?^# fmt: on$", "", source)
+    # A character is never wider than its number of bytes.
+    widest = max(map(len, code.encode(errors="replace").splitlines()))
+    return widest > PYTHON.width or bool(re.search(RESPELT_BY_BLACK, code))
+
+
+def with_black(source: str, is_needed: bool = True) -> str:
     if source.count("\n") > MOST_FORMATTED_LINES:
         note(f"Over {MOST_FORMATTED_LINES:,} lines, so the Python is not formatted by black.")
+        return source
+    if not is_needed:
         return source
     import black
 

@@ -12,14 +12,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from rulegen.errors import RulegenError, note, option_error, quoted, suggest
-from rulegen.formats import arff, delimited, frames, rule_engines, workbook
-from rulegen.formats.raw import RawTable
+from rulegen.formats import rule_engines
 from rulegen.interface import option_name
 from rulegen.model import limits
 from rulegen.options import ReadOptions
+
+# The readers are imported on use, so that opening a rule file needs neither NumPy nor Arrow.
+if TYPE_CHECKING:
+    from rulegen.formats.raw import RawTable
 
 # Detection is limited to these. With mainframe and mail encodings, `~{` would read as Chinese.
 ENCODINGS = (
@@ -127,8 +130,11 @@ def _unpacked(data: bytes, name: str) -> bytes:
         raise RulegenError(f"{name}: a damaged gzip file ({error}). Copy it again.") from None
 
 
-def read(source: Any, reading: ReadOptions) -> RawTable:
+def read(source: Any, reading: ReadOptions) -> "RawTable":
     """Read a path, `-` for stdin, an opened File, a frame or a list of dicts."""
+    from rulegen.formats import frames
+    from rulegen.formats.raw import RawTable
+
     if isinstance(source, RawTable):
         return source
     if isinstance(source, str | os.PathLike):
@@ -142,8 +148,10 @@ def read(source: Any, reading: ReadOptions) -> RawTable:
     return raw
 
 
-def _read_file(file: File, reading: ReadOptions) -> RawTable:
+def _read_file(file: File, reading: ReadOptions) -> "RawTable":
     """Recognise the format by the file's first bytes, whatever its extension says."""
+    from rulegen.formats import arff, delimited, frames, workbook
+
     if file.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         _check_options(file.name, reading, "a workbook", "delimiter", "encoding")
         return workbook.read(file.read(), file.name, reading)
@@ -166,6 +174,8 @@ def _read_file(file: File, reading: ReadOptions) -> RawTable:
 
 def _opening_of_long_table(file: File, reading: ReadOptions) -> str | None:
     """Return the first lines, if they are UTF-8, cannot start an ARFF file, and more follow."""
+    from rulegen.formats import delimited
+
     if reading.encoding and reading.encoding.lower() not in ("utf-8", "utf8"):
         return None
     with file.opened() as stream:

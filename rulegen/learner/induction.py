@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from rulegen.errors import option_error, quoted
 from rulegen.learner.algorithms import find_algorithm
@@ -11,9 +12,6 @@ from rulegen.learner.counting import counted, part_statistics
 from rulegen.learner.data.dataset import Dataset, columns_of, inputs_of
 from rulegen.learner.data.histograms import HistogramSource
 from rulegen.learner.data.nodes import GrowingNode, leaves_of, preorder, pruned_copy
-from rulegen.learner.lists.distillation import simplify
-from rulegen.learner.lists.search import Line
-from rulegen.learner.lists.segments import ranked_segments
 from rulegen.learner.objectives.base import Cost
 from rulegen.learner.objectives.classes import ClassObjective
 from rulegen.learner.screening.derived import with_derived_features
@@ -34,6 +32,9 @@ from rulegen.model.tasks import AlertTask, BandTask, ListTask, Task, TreeTask
 from rulegen.model.unknown import on_unknown
 from rulegen.options import LearnOptions
 from rulegen.table.column_status import Reason, record_status
+
+if TYPE_CHECKING:
+    from rulegen.learner.lists.search import Line
 
 Learn = Callable[[Dataset, LearnOptions], RuleSet]
 
@@ -183,12 +184,16 @@ class Learner:
         """Turn the whole table's tree into the finished tree or list."""
         dataset, objective, options = self.dataset, self.objective, self.options
         if options.simplify and isinstance(objective, ClassObjective) and not objective.segments:
+            from rulegen.learner.lists.distillation import simplify
+
             lines = simplify(dataset.sample(), self.root, objective, options, self.whole_numbers)
             rule_set = _as_list(lines, dataset, objective.outcome)
         else:
             self.finish(self.root, options.max_rules)
             rule_set = _as_tree(self.root, dataset, self.source)
         if options.simplify and rule_set.tree:
+            from rulegen.learner.lists.segments import ranked_segments
+
             lines = ranked_segments(dataset, rule_set, self.source.constraints)
             rule_set = _as_list(lines, dataset, objective.outcome)
         return replace(rule_set, constraints=self.source.constraints)
@@ -220,7 +225,7 @@ def _as_tree(root: GrowingNode, dataset: Dataset, source: HistogramSource) -> Ru
     return answered.with_statistics([statistics[node] for node in preorder(root)])
 
 
-def _as_list(lines: list[Line], dataset: Dataset, outcome: Outcome) -> RuleSet:
+def _as_list(lines: list["Line"], dataset: Dataset, outcome: Outcome) -> RuleSet:
     """Each rule answers for the rows that reach it in the whole table. One without any goes."""
     columns = columns_of(dataset)
     unanswered = _numbered([Rule("", when, "") for when in lines])

@@ -150,3 +150,10 @@ def held_share(value: Any) -> float | None:
             "holdout",
         )
     return share
+
+
+def wants_no_holdout(holdout: Any) -> bool:
+    """Check whether `holdout` asks for no holdout, as None and "0%" do."""
+    return holdout is None or (
+        isinstance(holdout, str | int | float) and str(holdout).strip() in ("0", "0.0", "0%")
+    )

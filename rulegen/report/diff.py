@@ -13,7 +13,6 @@ from rulegen.model.ruleset import RuleSet
 from rulegen.report import difference as describe
 from rulegen.report.decisions import decision_changes
 from rulegen.report.document import Block, Bullets, Document, Heading, Paragraph, Table, text_lines
-from rulegen.report.page import change as change_page
 from rulegen.report.reasons import describe_reason
 
 MOST_MARKDOWN_ROWS = 100  # in one table, as a comment on a pull request has a limited length
@@ -112,6 +111,8 @@ class Diff:
 
     def html(self) -> str:
         """Return the page for approving the change."""
+        from rulegen.report.page import change as change_page
+
         return change_page.html(self.difference, self.names, self._shown)
 
     @property

@@ -13,10 +13,10 @@ from rulegen.interface import option_name
 from rulegen.model.columns.column import Kind
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ESTIMATE, HOLDOUT, ON_UNKNOWN, ColumnOptions, LearnOptions, ReadOptions
-from rulegen.options.checks import held_share
+from rulegen.options.checks import held_share, wants_no_holdout
 from rulegen.options.command_line import in_effect
 from rulegen.options.rows import table
-from rulegen.revise.holdout import options_of, wants_no_holdout
+from rulegen.revise.holdout import options_of
 from rulegen.table.selection import columns_named_by
 
 OPTIONS = table(ColumnOptions) | table(LearnOptions) | ON_UNKNOWN | HOLDOUT | ESTIMATE

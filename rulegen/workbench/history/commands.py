@@ -9,6 +9,7 @@ from typing import Any
 from rulegen.api import Model
 from rulegen.formats.origin import Origin
 from rulegen.formats.sources import File
+from rulegen.options.checks import wants_no_holdout
 from rulegen.options.command_line import (
     can_spell,
     in_effect,
@@ -16,7 +17,6 @@ from rulegen.options.command_line import (
     spell_options,
     spell_path,
 )
-from rulegen.revise.holdout import wants_no_holdout
 from rulegen.workbench.steps import Step
 from rulegen.workbench.workspace import Workspace
 
