@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Annotated, Any
 
 import typer
@@ -11,6 +12,7 @@ from rulegen.options.command_line import flag
 from rulegen.options.rows import Function, Option, add_parameters
 
 
+@cache  # most options belong to several commands
 def _parameter(name: str, row: Option) -> inspect.Parameter:
     declared = typer.Option(
         flag(name),

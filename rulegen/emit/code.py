@@ -228,14 +228,14 @@ def reading(column: Column, tests: Sequence[Condition]) -> dict[str, Any]:
     return {key: value for key, value in arguments.items() if value}
 
 
-def _record(rule: Rule, rule_set: RuleSet) -> dict[str, Any]:
+def _record(rule: Rule, sentence: str, rule_set: RuleSet) -> dict[str, Any]:
     """Return the fields of a generated rule besides its id and answer."""
     known = write_statistics(rule_set.basis(rule), rule_set.outcome) | {
         "name": rule.name,
         "note": rule.note,
     }
     figures = {key: known[key] for key in RECORD if known.get(key, "") != ""}
-    return {"when": words.sentence(rule.when, rule_set.column)} | figures
+    return {"when": sentence} | figures
 
 
 def module(template: str, writer: Writer, **more: Any) -> str:
@@ -244,6 +244,11 @@ def module(template: str, writer: Writer, **more: Any) -> str:
     readings = {c.name: reading(c, rule_set.tests.get(c.name, ())) for c in inputs}
     # Each kind's reader has only the parameters that some column needs.
     needs = {(c.kind, key) for c in inputs for key in readings[c.name]}
+    sentences = words.sentences([rule.when for rule in rule_set.all_rules], rule_set.column)
+    records = {
+        rule.id: _record(rule, sentence, rule_set)
+        for rule, sentence in zip(rule_set.all_rules, sentences)
+    }
     return render(
         template,
         rule_set=rule_set,
@@ -260,7 +265,7 @@ def module(template: str, writer: Writer, **more: Any) -> str:
         formatted=any(kind == "numeric" for kind, _ in needs),
         readers=PYTHON_READERS,
         label_type=type(rule_set.fallbacks[-1].then).__name__,
-        records={rule.id: _record(rule, rule_set) for rule in rule_set.all_rules},
+        records=records,
         **more,
     )
 

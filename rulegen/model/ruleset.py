@@ -17,7 +17,7 @@ from rulegen.model.outlook import Outlook
 from rulegen.model.predicates.regions import Space
 from rulegen.model.recipe import Recipe
 from rulegen.model.rules.constraints import Constraints
-from rulegen.model.rules.rule import DecisionList, Role, Rule
+from rulegen.model.rules.rule import DecisionList, Rule
 from rulegen.model.rules.rules import Rules
 from rulegen.model.rules.tree import Node, NodeSpec, Tree, build_tree
 from rulegen.model.tasks import Breach, ListTask, Task, TreeTask
@@ -202,10 +202,12 @@ class RuleSet(Rules):
             return node.spec
 
         by_path = {rule.when: rule for rule in tree.fallbacks}
-        fewest = self.with_tree(list(map(spec_of, tree.nodes)), tree.added)
-        return fewest.revised(
-            lambda rule: by_path[rule.when] if rule.role is Role.FALLBACK else rule
-        )
+        fewest = build_tree(list(map(spec_of, tree.nodes)), self.column, unknown=self.unknown)
+        specs = [
+            node.spec._replace(fallback=node.fallback and by_path[node.when])
+            for node in fewest.nodes
+        ]
+        return self.with_tree(specs, tree.added)
 
     def with_rule(self, rule: Rule, place: int) -> "RuleSet":
         """Insert a rule under the next id, among a list's rules or a tree's added ones."""

@@ -10,6 +10,7 @@ from rulegen.model.history.edits import Settings
 from rulegen.model.history.events import Event, FileEdited, RemovedByHand, RowsDecided, RuleDropped
 from rulegen.model.history.log import Changes, Reason, Snapshot
 from rulegen.model.outcomes.base import Outcome, Statistics
+from rulegen.model.predicates.conditions import Condition
 from rulegen.model.predicates.regions import Region
 from rulegen.model.rules.rule import Role
 from rulegen.model.ruleset import RuleSet
@@ -96,10 +97,11 @@ def _required_statistics(item: Item, outcome: Outcome) -> Statistics:
 
 def _snapshot(listed: Item, rule_set: RuleSet, whole: Statistics | None = None) -> Snapshot:
     saved = []
+    conditions: dict[str, Condition] = {}
     for item in listed.each():
         role = item.get("role", Role.LEARNED).among(list(Role))
         then = read_any_answer(item.get("then"), rule_set.outcome)
-        saved.append(read_rule(item, item.get("id").of(str), role, then, rule_set))
+        saved.append(read_rule(item, item.get("id").of(str), role, then, rule_set, conditions))
     if not saved or saved[-1].rule.when:
         listed.fail('the last needs "when": []. Remove the key that holds these.')
     return snapshot_of(saved, whole)

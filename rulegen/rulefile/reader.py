@@ -13,6 +13,7 @@ from rulegen.model.outcomes.base import Outcome
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import quantity_of
 from rulegen.model.outcomes.rate import Rate
+from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.rule import DecisionList, Role
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown
@@ -165,6 +166,7 @@ def _saved_rules(top: Item, empty: RuleSet) -> list[SavedRule]:
     numbers = (int(digits) for text in given for digits in re.findall("[0-9]{1,9}", text))
     unused = count(max([empty.last_id, *numbers]) + 1)
     by_id: dict[str, SavedRule] = {}
+    conditions: dict[str, Condition] = {}
     for key, items in groups.items():
         for item in items:
             role = item.get("role", ROLES[key][0]).among(ROLES[key])
@@ -178,7 +180,7 @@ def _saved_rules(top: Item, empty: RuleSet) -> list[SavedRule]:
                 )
             named = Item(item.value, f"{top.where}, rule {rule_id}")
             then = read_answer(named.get("then"), empty.outcome, empty.unknown)
-            by_id[rule_id] = read_rule(named, rule_id, role, then, empty)
+            by_id[rule_id] = read_rule(named, rule_id, role, then, empty, conditions)
     saved = list(by_id.values())
     if not groups["fallbacks"] or saved[-1].rule.when:
         top.get("fallbacks").fail('the last needs "when": [], so that every row gets an answer.')

@@ -16,6 +16,7 @@ from rulegen.model.history.events import (
 )
 from rulegen.model.history.log import History, Snapshot
 from rulegen.model.outcomes.base import Outcome, Statistics
+from rulegen.model.predicates.conditions import Condition
 from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.rulefile import keys
@@ -83,10 +84,20 @@ def write_rule(
     return result
 
 
-def read_rule(item: Item, rule_id: str, role: Role, then: Label, rule_set: RuleSet) -> SavedRule:
-    """`rule_set` gives the columns and the outcome. "edited" is for people, and is not read."""
+def read_rule(
+    item: Item,
+    rule_id: str,
+    role: Role,
+    then: Label,
+    rule_set: RuleSet,
+    known: dict[str, Condition],
+) -> SavedRule:
+    """`rule_set` gives the columns and the outcome. "edited" is for people, and is not read.
+
+    `known` collects the conditions that were read, for the next rules of the same file.
+    """
     item.allow(keys.RULE)
-    outcome, when = rule_set.outcome, read_when(item.get("when"), rule_set.column)
+    outcome, when = rule_set.outcome, read_when(item.get("when"), rule_set.column, known)
     name, note = (item.get(key, "").of(str) for key in ("name", "note"))
     statistics = read_statistics(item, outcome)
     # Counts follow the order of the classes, which an edit may have changed.

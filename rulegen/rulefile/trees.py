@@ -17,7 +17,7 @@ from rulegen.model.history.events import (
 from rulegen.model.outcomes.base import total
 from rulegen.model.predicates.regions import Region
 from rulegen.model.rules.rule import Rule
-from rulegen.model.rules.tree import NodeSpec, build_tree, is_partition
+from rulegen.model.rules.tree import NodeSpec, build_tree, children_of, is_partition, paths_of
 from rulegen.model.ruleset import RuleSet
 from rulegen.rulefile.items import Item
 from rulegen.rulefile.statistics import read_statistics
@@ -40,21 +40,21 @@ def _specs(tree: Item, saved: RuleSet) -> list[NodeSpec]:
 
 def _with_saved_ids(specs: list[NodeSpec], tree: Item, saved: RuleSet) -> list[NodeSpec]:
     """Give each node its stored id, or for a leaf its rule, and the fallback that has its path."""
-    nodes = build_tree(specs, saved.column).nodes
+    children = children_of(specs)
     leaves = iter(saved.rules[len(saved.body.added) :])
     fallbacks = {rule.when: rule for rule in saved.fallbacks}
     ids = [item.get("id", "").of(str) for item in tree.each()]
-    inner_ids = [node_id for node_id, node in zip(ids, nodes) if node.children]
+    inner_ids = [node_id for node_id, branches in zip(ids, children) if branches]
     if len(set(filter(re.compile("N[0-9]{1,10}").fullmatch, inner_ids))) < len(inner_ids):
         ids = [""] * len(ids)  # as in files before version 4, so the nodes are numbered afresh
     return [
         spec._replace(
             id=node_id,
-            rule=None if node.children else next(leaves, None),
-            fallback=fallbacks.get(node.when),
+            rule=None if branches else next(leaves, None),
+            fallback=fallbacks.get(path),
             shares_fallback=True,
         )
-        for spec, node, node_id in zip(specs, nodes, ids)
+        for spec, branches, path, node_id in zip(specs, children, paths_of(specs, children), ids)
     ]
 
 

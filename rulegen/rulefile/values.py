@@ -71,8 +71,17 @@ def read_column_name(item: Item, columns: Mapping[str, Column]) -> Column:
     return columns[name]
 
 
-def read_when(item: Item, columns: Mapping[str, Column]) -> tuple[Condition, ...]:
-    return merge(read_condition(test, columns) for test in item.each())
+def read_when(
+    item: Item, columns: Mapping[str, Column], known: dict[str, Condition] | None = None
+) -> tuple[Condition, ...]:
+    """Read a rule's conditions. `known` keeps those already read, as a tree's rules repeat them."""
+    known = {} if known is None else known
+    conditions = []
+    for test in item.each():
+        if (text := repr(test.value)) not in known:
+            known[text] = read_condition(test, columns)
+        conditions.append(known[text])
+    return merge(conditions)
 
 
 def read_condition(item: Item, columns: Mapping[str, Column]) -> Condition:

@@ -186,12 +186,24 @@ def phrases(
     when: Sequence[Condition], columns: Mapping[str, Column], space: str = " "
 ) -> list[str]:
     """Write each condition, in brackets where its "or" would be unclear beside an "and"."""
-    texts = [phrase(test, columns, space) for test in when]
+    return _bracketed([phrase(test, columns, space) for test in when])
+
+
+def _bracketed(texts: list[str]) -> list[str]:
     return [f"({text})" if texts[1:] and text.endswith(" or missing") else text for text in texts]
 
 
 def sentence(when: Sequence[Condition], columns: Mapping[str, Column]) -> str:
-    return " and ".join(phrases(when, columns)) or "otherwise"
+    return sentences([when], columns)[0]
+
+
+def sentences(whens: Sequence[Sequence[Condition]], columns: Mapping[str, Column]) -> list[str]:
+    """Write each conjunction. A condition that many share, as in a tree, is worded only once."""
+    distinct = {test for when in whens for test in when}
+    texts = {test: phrase(test, columns) for test in distinct}
+    return [
+        " and ".join(_bracketed([texts[test] for test in when])) or "otherwise" for when in whens
+    ]
 
 
 def percent(share: float | None) -> str:

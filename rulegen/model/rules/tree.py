@@ -117,8 +117,8 @@ def build_tree(
     A node where rows can stop has its own fallback, so that they get that node's figures.
     With `unknown` the whole tree has a single fallback, which gives that answer.
     """
-    children = _children(specs)
-    paths = _paths(specs, children)
+    children = children_of(specs)
+    paths = paths_of(specs, children)
     escapes = [
         _escape([specs[child].test for child in branches], path, columns) if branches else None
         for branches, path in zip(children, paths)
@@ -158,7 +158,8 @@ def build_tree(
     return Tree(tuple(reversed(nodes.values())), tuple(fallbacks.values()))
 
 
-def _children(specs: Sequence[NodeSpec]) -> list[list[int]]:
+def children_of(specs: Sequence[NodeSpec]) -> list[list[int]]:
+    """Return the positions of each node's children."""
     children: list[list[int]] = [[] for _ in specs]
     ancestors: list[int] = []
     for j, spec in enumerate(specs):
@@ -168,7 +169,8 @@ def _children(specs: Sequence[NodeSpec]) -> list[list[int]]:
     return children
 
 
-def _paths(specs: Sequence[NodeSpec], children: list[list[int]]) -> list[When]:
+def paths_of(specs: Sequence[NodeSpec], children: list[list[int]]) -> list[When]:
+    """Return each node's conditions from the root, merged."""
     paths: list[When] = [()] * len(specs)
     for parent, branches in enumerate(children):
         for child in branches:
@@ -202,7 +204,9 @@ def _catchers(
 
 def is_partition(specs: Sequence[NodeSpec]) -> bool:
     """Whether each split tests one column with disjoint branches, as `uncovered` assumes."""
-    splits = ([test for j in branches if (test := specs[j].test)] for branches in _children(specs))
+    splits = (
+        [test for j in branches if (test := specs[j].test)] for branches in children_of(specs)
+    )
     return all(_disjoint(tests) for tests in splits if tests)
 
 
