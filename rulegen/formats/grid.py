@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any, NoReturn
 
 import numpy as np
@@ -36,7 +36,7 @@ class Header:
 
 
 def filled(cells: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+    return len(list(filter(str.strip, cells)))
 
 
 def usual_width(rows: Iterable[Sequence[str]]) -> tuple[int, int]:
@@ -57,7 +57,7 @@ def header_lines(reading: ReadOptions) -> tuple[int, int]:
 
 def find_header(head: Sequence[Record], name: str, unit: str, reading: ReadOptions) -> Header:
     """Find the header among the first records, unless the options say where it is."""
-    rows = [(line, cells) for line, cells in head if filled(cells)]
+    rows = [(line, cells) for line, cells in head if any(map(str.strip, cells))]
     if reading.header and not (rows and rows[0][0] == reading.header):
         raise RulegenError(
             f"{name}, {unit} {reading.header} is empty. Name another {option_name('header')}.",
@@ -69,9 +69,8 @@ def find_header(head: Sequence[Record], name: str, unit: str, reading: ReadOptio
     if reading.no_header:
         return Header([""] * len(rows[0][1]), name, rows[0][0] - 1, False, reading.every_row)
     width, _ = usual_width(cells for _, cells in rows)
-    used_columns = len(
-        {j for _, cells in rows for j, cell in enumerate(cells[:width]) if cell.strip()}
-    )
+    columns = zip_longest(*(cells[:width] for _, cells in rows), fillvalue="")
+    used_columns = sum(any(map(str.strip, column)) for column in columns)
     titles = 0 if reading.header else _count_titles(rows, used_columns)
     line, names = rows[titles]
     where, below = f"{name}, {unit} {line}", [cells for _, cells in rows[titles + 1 :]]

@@ -100,11 +100,11 @@ def _unquoted_all(column: Any) -> Any:
 
 def _count(data: bytes, wanted: bytes) -> int:
     """Count one byte or a pair. Unlike `bytes.count`, NumPy lets other threads run meanwhile."""
-    array = np.frombuffer(data, np.uint8)
-    matches = array == wanted[0]
-    if len(wanted) == 2:
-        matches = matches[:-1] & (array[1:] == wanted[1])
-    return int(np.count_nonzero(matches))
+    size = len(wanted)
+    number = int.from_bytes(wanted, "little")
+    # A pair is one 16-bit number, at an even or an odd offset.
+    views = (np.frombuffer(data, f"<u{size}", (len(data) - at) // size, at) for at in range(size))
+    return sum(int(np.count_nonzero(view == number)) for view in views)
 
 
 def _pieces_of_text(text: str, first: int, size: int) -> Iterator[Piece]:

@@ -37,7 +37,7 @@ def read(data: bytes, name: str, reading: ReadOptions) -> RawTable:
             "without a password; unpack a zip archive first."
         ) from None
     top, left = sheet.start or (0, 0)
-    records = [(line, [_text(cell) for cell in row]) for line, row in enumerate(rows, top + 1)]
+    records = [(line, list(map(_text, row))) for line, row in enumerate(rows, top + 1)]
 
     def lines(first: int, last: int) -> list[grid.Record]:
         return [record for record in records if first <= record[0] <= last]
@@ -132,10 +132,10 @@ def _choose_sheet(book: Any, name: str, wanted: str | int | None) -> Any:
             raise RulegenError(
                 f"{name} has no sheet {quoted(wanted)}. {suggest(str(wanted), names)}", "sheet"
             )
-        return book.get_sheet_by_name(sheet_name)
-    sheets = map(book.get_sheet_by_name, names)
+        return _load_sheet(book, sheet_name)
+    sheets = (_load_sheet(book, sheet_name) for sheet_name in names)
     tables = (sheet for sheet in sheets if sheet.height > 2 and sheet.width > 1)
-    sheet = next(tables, None) or book.get_sheet_by_index(0)
+    sheet = next(tables, None) or _load_sheet(book, next(iter(names), ""))
     if others := [other for other in names if other != sheet.name]:
         note(
             f"{name}: read sheet {quoted(sheet.name)}. {option_name('sheet')} picks another:"
@@ -144,7 +144,18 @@ def _choose_sheet(book: Any, name: str, wanted: str | int | None) -> Any:
     return sheet
 
 
+def _load_sheet(book: Any, name: str) -> Any:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # as in OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _text(cell: Any) -> str:
-    if isinstance(cell, datetime):
-        return cell.isoformat(" ")
-    return show(cell) if isinstance(cell, float | bool) else str(cell)
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, (float, bool)):
+        return show(cell)
+    return cell.isoformat(" ") if isinstance(cell, datetime) else str(cell)

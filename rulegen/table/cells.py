@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NoReturn
 
 import numpy as np
@@ -16,6 +16,7 @@ from rulegen.model.columns.column import NO_VALUE, NUMBER
 from rulegen.table.distinct import bytes_of, distinct_cells
 
 LEADING_ZERO = r"^0\d+$"
+FEW_CELLS, FEW_BYTES = 20, 1000
 
 
 class UnreadableCell(RulegenError):
@@ -89,7 +90,7 @@ class DistinctCells:
         return bool(pc.any(pc.equal(numbers.cast(pa.float64()), float(text))).as_py())
 
     def matches(self, pattern: str) -> Array:
-        return np.asarray(pc.match_substring_regex(self.texts, pattern), dtype=bool)
+        return _matches(self.texts, pattern)
 
     def have_leading_zeros(self) -> Array:
         """Mark codes such as 007. For speed, only cells that start with 0 are matched."""
@@ -100,8 +101,8 @@ class DistinctCells:
 
     def all_match(self, pattern: str) -> bool:
         """Whether every present cell matches. Most columns fail early, so a few are tried first."""
-        head = pc.all(pc.match_substring_regex(self.texts[:20], pattern)).as_py()
-        return bool(head and self.matches(pattern).all())
+        head = self.texts[:FEW_CELLS]
+        return bool(len(head) and _matches(head, pattern).all() and self.matches(pattern).all())
 
     @cached_property
     def _row_counts(self) -> Array:
@@ -130,3 +131,18 @@ class DistinctCells:
 
     def refuse(self, cell: int, problem: str) -> NoReturn:
         raise UnreadableCell(f"{self.where(cell)}: {problem}") from None
+
+
+def _matches(texts: Any, pattern: str) -> Array:
+    if len(texts) > FEW_CELLS or texts.nbytes > FEW_BYTES:
+        return np.asarray(pc.match_substring_regex(texts, pattern), dtype=bool)
+    cells = texts.to_pylist()
+    matching = _matching(frozenset(cells), pattern)
+    return np.array([cell in matching for cell in cells], dtype=bool)
+
+
+@lru_cache(256)
+def _matching(cells: frozenset[str], pattern: str) -> set[str]:
+    """Arrow compiles a pattern at each call, and a wide table's columns share their few values."""
+    texts = pa.array(cells, pa.string())
+    return set(texts.filter(pc.match_substring_regex(texts, pattern)).to_pylist())

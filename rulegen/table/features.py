@@ -222,21 +222,36 @@ def encode(cells: DistinctCells, column: Column) -> Feature:
         )
     if column.spelling.epoch:
         return of_hours(column, _epoch_hours(cells, column), cells.index)
-    distinct = feature_of(column, _read_each(cells, column))
-    values, position = distinct.values, distinct.codes
     if column.kind == "nominal" and cells.is_text:
-        texts = cells.distinct.drop_null().to_pylist()
-        odd = {t.strip(" ") for t in texts if column.spelling.tidy(t) != t.strip(" ")}
-        # Loaders turn a file's empty cell into NULL.
-        blank = any(t.strip(" ") in BLANKS and (t or cells.raw.typed) for t in texts)
-        needs = {"blank": blank, "padding": any(t != t.strip(" ") for t in texts)}
-        guards = tuple(guard for guard in needs if needs[guard])
-        column = column.with_spelling(
-            unclean=tuple(sorted(odd | _merged_as_booleans(values))), guards=guards
-        )
+        return _categories(cells, column)
+    distinct = feature_of(column, _read_each(cells, column))
     if column.kind == "date" and cells.is_text and (zoned := cells.matches(ZONE)).any():
         column = column.with_spelling(unclean=(pc.min(cells.texts.filter(zoned)).as_py(),))
-    return Feature(column, values, position.take(cells.index))
+    return Feature(column, distinct.values, distinct.codes.take(cells.index))
+
+
+def _categories(cells: DistinctCells, column: Column) -> Feature:
+    """Encode nominal text. Printable ASCII without padding is its own value, so it is not read."""
+    texts, spelling = cells.distinct.to_pylist(), column.spelling
+    markers = {*BLANKS, *spelling.missing}
+
+    def needs_reading(text: str) -> bool:
+        return (
+            text in markers or not (text.isascii() and text.isprintable()) or text != text.strip()
+        )
+
+    others = [text for text in texts if text is not None and needs_reading(text)]
+    read = {text: column.read(text) for text in others}
+    distinct = feature_of(column, [read.get(text, text) for text in texts])
+
+    odd = {t.strip(" ") for t in others if spelling.tidy(t) != t.strip(" ")}
+    # Loaders turn a file's empty cell into NULL.
+    blank = any(t.strip(" ") in BLANKS and (t or cells.raw.typed) for t in others)
+    needs = {"blank": blank, "padding": any(t != t.strip(" ") for t in others)}
+    guards = tuple(guard for guard in needs if needs[guard])
+    unclean = tuple(sorted(odd | _merged_as_booleans(distinct.values)))
+    column = column.with_spelling(unclean=unclean, guards=guards)
+    return Feature(column, distinct.values, distinct.codes.take(cells.index))
 
 
 def _epoch_hours(cells: DistinctCells, column: Column) -> Array:

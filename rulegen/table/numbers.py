@@ -64,7 +64,8 @@ class Numbers:
         if bare or cells.all_match(f"^{NUMBER.pattern}$"):
             both = cells.all_match(_pattern(",", ""))
             return cls(cells, cells.present[cells.present], ".," if both else ".", plain=True)
-        if not cells.matches(f"\\d|{INFINITY.pattern}").any():
+        # No number has a letter before its first digit.
+        if not cells.matches(rf"^[^A-Za-z]*\d|{INFINITY.pattern}").any():
             return cls(cells, np.zeros(len(cells.texts), dtype=bool), ".,")
         symbol = ""
         if (marked := cells.matches(f"[{SYMBOLS}]")).any():

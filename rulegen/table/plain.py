@@ -11,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.formats.raw import Array, RawTable
-from rulegen.model.columns.column import Column
+from rulegen.model.columns.column import NO_VALUE, NUMBER, Column
 from rulegen.table.distinct import batches_of, bytes_of
 from rulegen.table.features import Feature, of_numbers
 from rulegen.table.numbers import proves_decimal_point
 
 EXACT = 1e15  # larger numbers may have more digits than a double keeps
 FIRST_CELLS = 100  # searched for one whose point cannot mark thousands
+MARKERS = [text for text in NO_VALUE if text != "NAN"]  # SQL needs a guard against NaN
 
 
 class PlainNumbers(NamedTuple):
@@ -26,7 +27,7 @@ class PlainNumbers(NamedTuple):
 
 
 def plain_numbers(raw: RawTable, name: str) -> PlainNumbers | None:
-    """Encode a column if each cell is empty, a stored number, or text such as -1.5."""
+    """Encode a column if each cell is missing, a stored number, or text such as -1.5."""
     cells, column = raw.cells[name], Column(name, "numeric")
     if pa.types.is_integer(cells.type) or cells.type == pa.float64():
         numbers = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
@@ -34,8 +35,9 @@ def plain_numbers(raw: RawTable, name: str) -> PlainNumbers | None:
         return None if holds_nan else PlainNumbers(of_numbers(column, numbers))
     if raw.typed or cells.type != pa.string() or cells.null_count:
         return None
-    if _parsed(cells[:FIRST_CELLS].combine_chunks()) is None:  # most other columns end here
-        return None
+    first_cells = cells[:FIRST_CELLS].to_pylist()
+    if not all(cell in MARKERS or NUMBER.fullmatch(cell) for cell in first_cells[:5]):
+        return None  # as for most columns of other kinds, which are thus spared the full check
     numbers, filled, has_points = np.empty(len(cells)), 0, False
     for texts in batches_of(cells):
         if (parsed := _parsed(texts)) is None:
@@ -43,7 +45,7 @@ def plain_numbers(raw: RawTable, name: str) -> PlainNumbers | None:
         numbers[filled : filled + len(texts)] = parsed
         filled += len(texts)
         has_points = has_points or bool((bytes_of(texts)[1] == ord(".")).any())
-    if has_points and not proves_decimal_point(cells[:FIRST_CELLS].to_pylist()):
+    if has_points and not proves_decimal_point(first_cells):
         return None
     feature = of_numbers(column, numbers)
     if not len(feature.values) or np.abs(feature.values[[0, -1]]).max() >= EXACT:
@@ -52,13 +54,14 @@ def plain_numbers(raw: RawTable, name: str) -> PlainNumbers | None:
 
 
 def _parsed(texts: Any) -> Array | None:
-    """Return the cells as numbers with NaN for the empty ones, or None if any is not plain."""
+    """Return the cells as numbers with NaN for the missing ones, or None if any is not plain."""
+    if not _only_digits(texts):
+        texts = pc.if_else(pc.is_in(texts, pa.array(MARKERS)), "", texts)
+        if not _only_digits(texts):
+            return None
     offsets, data = bytes_of(texts)
     if not len(data):
         return np.full(len(texts), np.nan)
-    # This range is the minus sign, the point, the digits, and a slash, which the cast refuses.
-    if data.min() < ord("-") or data.max() > ord("9"):
-        return None
     starts, lengths = offsets[:-1], np.diff(offsets)
     from_zero = starts[(data.take(starts, mode="clip") == ord("0")) & (lengths > 1)]
     if (data.take(from_zero + 1) != ord(".")).any():  # a code, such as 007
@@ -69,3 +72,9 @@ def _parsed(texts: Any) -> Array | None:
         return np.asarray(texts.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
+
+
+def _only_digits(texts: Any) -> bool:
+    """Whether the cells hold only digits, points, minus signs and slashes (which no cast takes)."""
+    _, data = bytes_of(texts)
+    return not len(data) or bool(data.min() >= ord("-") and data.max() <= ord("9"))

@@ -247,10 +247,13 @@ def choose(
         kinds.setdefault(column.name, column.kind)
     uses: dict[str, Use] = dict.fromkeys(also_read - inputs, "aside")
     uses.update(dict.fromkeys(time - tied, "source"))
+    for name in names:
+        if name in uses:
+            resolver.one(name)  # which refuses a name that several columns share
     return ColumnSelection(
         target,
         roles,
-        [resolver.one(name) for name in dict.fromkeys(names) if name in uses or name in inputs],
+        [name for name in names if name in uses or name in inputs],
         kinds,
         named,
         markers_by_column(columns.missing, names),

@@ -44,13 +44,14 @@ CELLS = [
     lambda pick: repr(pick.random()),
     lambda pick: f"{pick.randrange(1, 9)}.{pick.randrange(100) * 10:03}",
     lambda pick: f'"{pick.randrange(1, 9)},{pick.randrange(1000):03}"',
-    lambda pick: pick.choice(["", "1", "2.5"]),
+    lambda pick: pick.choice(["", "NA", "1", "2.5"]),
     lambda pick: str(1_600_000_000 + pick.randrange(10**8)),
     lambda pick: pick.choice(["red", "grün", '"a b"', ""]),
     lambda pick: "",
 ]
 ODD_CELLS = [
-    *("007", "00", "-07", "0", "-0", "00.5", "1e3", "+5", "0x10", "inf", "nan", "NA", "?", "."),
+    *("007", "00", "-07", "0", "-0", "00.5", "1e3", "+5", "0x10", "inf", "nan", "NAN", "."),
+    *("NA", "na", "?", "#N/A", "x5"),
     *("-", "1-2", "1/2", "5.", ".5", "1.250", "1.2.3", " 5", "5 ", "", "2024-01-31", "$5", "5%"),
     *("9007199254740993", "1" * 17, "9" * 400, "0.1234567", "٣", "\ufeff1", "Total"),
     *('"5"', ' "5"', '"5', '5"', '"a\nb"', '"a\r\nb"', '"a\tb"', "a\rb", "1\n", "\udce9"),
