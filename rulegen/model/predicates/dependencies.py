@@ -40,6 +40,10 @@ class Dependencies:
             group = frozenset({column.name}).union(*groups)
             self._group.update(dict.fromkeys(group, group))
 
+    def group_of(self, name: str) -> frozenset[str]:
+        """Return this column, and the others whose values bear on it."""
+        return self._group.get(name) or frozenset([name])
+
     def allow(self, box: Mapping[str, Condition], changed: Iterable[str]) -> bool:
         """Whether a row can be in the box, given that one could before these columns changed."""
         if not self._group:

@@ -1,7 +1,8 @@
 """The algebra of predicates: what a row can pass, and how to say it in few conjunctions."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import reduce
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from functools import lru_cache, reduce
+from operator import attrgetter
 from typing import NamedTuple
 
 from rulegen.errors import RulegenError
@@ -18,6 +19,8 @@ NormalForm = list[tuple[Condition, ...]]
 # The search is a satisfiability problem, so rules can be written that would keep it for ever.
 MOST_STEPS = 200_000
 MOST_PAIRS = 100 * limits.POLICY_RULES  # of alternatives, that one AND may combine
+REMEMBERED = 10_000  # answers to whether a test can fail
+COLUMN = attrgetter("column")
 
 
 class TooManyRules(Exception):
@@ -37,6 +40,7 @@ class Space:
     def __init__(self, columns: Iterable[Column]) -> None:
         self.column = {column.name: column for column in columns}
         self._dependencies = Dependencies(self.column)
+        self._can_fail_within = lru_cache(REMEMBERED)(self._meets_opposite)
 
     def add(self, column: Column) -> Column:
         """Take in a derived value, unless its name is here already. Return the one that is."""
@@ -68,24 +72,41 @@ class Space:
 
     def outside(self, box: Box, avoid: Sequence[When], steps: int = MOST_STEPS) -> Iterator[Box]:
         """Yield disjoint boxes that make up what is left of the box without any of `avoid`."""
-        todo = [(box, avoid)]
+        todo: list[tuple[Box, Sequence[When], Set[str] | None]] = [(box, avoid, None)]
         for _ in range(steps):
             if not todo:
                 return
-            box, avoid = todo.pop()
-            undecided = [
-                [test for test in when if self._can_fail(box, test)]
-                for when in avoid
-                if self.meet(box, when) is not None
-            ]
+            box, avoid, narrowed = todo.pop()
+            undecided = list(self._undecided(box, avoid, narrowed))
             if not undecided:
                 yield box
             elif shortest := min(undecided, key=len):  # if it is empty, it covers the whole box
-                parts = (self.meet(box, [side]) for side in (shortest[0], *shortest[0].opposites()))
-                todo += [(part, undecided) for part in parts if part is not None]
+                test = shortest[0]
+                parts = (self.meet(box, [side]) for side in (test, *test.opposites()))
+                narrowed = self._dependencies.group_of(test.column)
+                todo += [(part, undecided, narrowed) for part in parts if part is not None]
         raise RulegenError("The rules overlap in too many ways to work through. Use fewer rules.")
 
+    def _undecided(
+        self, box: Box, avoid: Sequence[When], narrowed: Set[str] | None
+    ) -> Iterator[When]:
+        """Yield the conjunctions that overlap the box, each without the tests that the box implies.
+
+        If `avoid` came from here, for a box that was wider only in the `narrowed` columns, then the
+        conjunctions that test none of those stay as they are.
+        """
+        for when in avoid:
+            if narrowed is not None and narrowed.isdisjoint(map(COLUMN, when)):
+                yield when
+            elif self.meet(box, when) is not None:
+                yield [test for test in when if self._can_fail(box, test)]
+
     def _can_fail(self, box: Box, test: Condition) -> bool:
+        bearing = map(box.get, self._dependencies.group_of(test.column))
+        return self._can_fail_within(tuple(bearing), test)
+
+    def _meets_opposite(self, tests: Iterable[Condition | None], test: Condition) -> bool:
+        box = {other.column: other for other in tests if other}
         return any(self.meet(box, [side]) is not None for side in test.opposites())
 
     def normal_form(self, predicate: Predicate) -> NormalForm:
