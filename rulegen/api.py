@@ -155,7 +155,10 @@ class Model:
             sizes = rule.weights or rule.counts
             return {label: size / sum(sizes) for label, size in zip(self.classes, sizes)}
 
-        return [shares(rule) for rule in self.explain(rows, **given)]
+        rules = self.explain(rows, **given)
+        by_id = {rule.id: rule for rule in rules}
+        shares_by_id = {rule_id: shares(rule) for rule_id, rule in by_id.items()}
+        return [shares_by_id[rule.id].copy() for rule in rules]
 
     @keywords(table(EmitOptions))
     def emit(self, to: str | None = None, **given: Any) -> Any:
