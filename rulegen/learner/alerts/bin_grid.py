@@ -1,8 +1,7 @@
 """Represent a test as a set of bins, and find the best test over all columns at once."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -50,16 +49,21 @@ class BinGrid:
             self._nameable[j, : len(values)] = [value != OTHERS for value in values]
         self._nameable[:, -1] = self.has_blanks
         self._rows, self.size = cache(self._rows_of), cache(self._size)
+        self.is_idle = cache(self._is_idle)
+        self._every_row = np.packbits(np.ones(len(self._flat_codes), dtype=bool))
+        # Where a range of bins may start or end: between two bins, or at the column's own end.
+        inner = np.roll(self.is_bin, 1, axis=1) & self.is_bin
+        self._may_start = inner & (self.signs >= 0)[:, None]
+        self._may_end = inner & (self.signs <= 0)[:, None]
+        self._last = np.arange(len(features)), sizes
 
     def _rows_of(self, test: Test) -> Array:
         return np.packbits(test.passing.take(self._codes[test.column]))
 
     def rows(self, tests: Iterable[Test]) -> Array:
         """Return a mask of the rows that pass all the tests."""
-        count = len(self._flat_codes)
-        every_row = np.full(math.ceil(count / 8), 255, np.uint8)
-        bits = np.bitwise_and.reduce([every_row, *map(self._rows, tests)])
-        return np.unpackbits(bits, count=count).view(bool)
+        bits = reduce(np.bitwise_and, map(self._rows, tests), self._every_row)
+        return np.unpackbits(bits, count=len(self._flat_codes)).view(bool)
 
     def sums(self, rows: Array, weights: Array) -> Array:
         """Sum the weights of these rows in each bin, giving shape (columns, bins)."""
@@ -89,11 +93,9 @@ class BinGrid:
         running = np.zeros((len(profits), self.width))
         np.cumsum(profits[:, :-1], axis=1, out=running[:, 1:])
         # Each end of a range is a threshold, and is penalised, unless it is the column's own end.
-        inner = np.roll(self.is_bin, 1, axis=1) & self.is_bin
-        last = np.arange(self.width) == self.is_bin.sum(axis=1)[:, None]
-        starts = np.where(inner & (self.signs >= 0)[:, None], -running - penalty, -np.inf)
-        ends = np.where(inner & (self.signs <= 0)[:, None], running - penalty, -np.inf)
-        starts[:, 0], ends[last] = 0, running[last]
+        starts = np.where(self._may_start, -running - penalty, -np.inf)
+        ends = np.where(self._may_end, running - penalty, -np.inf)
+        starts[:, 0], ends[self._last] = 0, running[self._last]
         ranges = np.maximum.accumulate(starts, axis=1)[:, :-1] + ends[:, 1:]
         with_blanks = self.has_blanks & (profits[:, -1] > BLANK_PENALTY * penalty)
         by_range = ranges.max(axis=1) + with_blanks * (profits[:, -1] - BLANK_PENALTY * penalty)
@@ -152,7 +154,7 @@ class BinGrid:
         sign, passing = self.signs[test.column], test.passing[self.is_bin[test.column]]
         return bool((sign * np.diff(passing.astype(int)) >= 0).all())
 
-    def is_idle(self, test: Test) -> bool:
+    def _is_idle(self, test: Test) -> bool:
         """Check whether a test passes every row."""
         return bool(test.passing[self.is_bin[test.column] | self._nameable[test.column]].all())
 

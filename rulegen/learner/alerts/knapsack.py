@@ -95,7 +95,8 @@ def _moves(
     grid, alert = knapsack.grid, positions[j]
     unflagged = knapsack.unflagged(positions[:j] + positions[j + 1 :])
     weights = knapsack.rows, knapsack.load, knapsack.profit, knapsack.observed_surplus
-    _, load, profit, surplus = (float(w[grid.rows(alert) & unflagged].sum()) for w in weights)
+    flagged = np.flatnonzero(grid.rows(alert) & unflagged)
+    load, profit, surplus = (float(weight.take(flagged).sum()) for weight in weights[1:])
     if excess > TIE:
         yield round((knapsack.cost(alert) - profit) / max(min(load, excess), TIE), 9), ()
     for k, test in enumerate(alert):

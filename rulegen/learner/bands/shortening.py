@@ -35,13 +35,14 @@ def shortened(
     `multipliers` are the rates at the lower edges of the bands.
     """
     grid = search.grid
+    profits = [search.gain - multiplier * search.load for multiplier in multipliers]
 
     def value_of(rules_by_band: Bands) -> float:
         value, covered = 0.0, np.zeros_like(search.usable)
-        for rules, multiplier in zip(rules_by_band, multipliers):
+        for rules, profit in zip(rules_by_band, profits):
             for rule in rules:
                 covered |= grid.rows(rule) & search.usable
-            value += float((search.gain - multiplier * search.load) @ covered)
+            value += float(profit.compress(covered).sum())
         return value
 
     def without_column(column: int) -> Bands:

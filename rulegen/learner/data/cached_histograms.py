@@ -84,8 +84,8 @@ class CachedHistograms(MemoryHistograms):
         bins, codes = self._cache.bins[key]
         return Bins(feature.column, bins.low, bins.high), codes
 
-    def _row_major_codes(self) -> Array:
-        codes: Array = self._cache.layouts.get(("rows", self._layout), super()._row_major_codes)
+    def _stacked_codes(self) -> Array:
+        codes: Array = self._cache.layouts.get(("matrix", self._layout), super()._stacked_codes)
         return codes
 
     def _packed_codes(self) -> list[tuple[list[int], Array]]:
@@ -109,5 +109,5 @@ class CachedHistograms(MemoryHistograms):
     def prepare(self) -> None:
         """Arrange the codes and count the root now, so that the first question does not have to."""
         if self.bins:
-            _ = self._by_row
+            _ = self._matrix
             list(self.histograms([GrowingNode(None, None, self.objective.whole)]))

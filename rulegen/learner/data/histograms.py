@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.data.nodes import GrowingNode
+from rulegen.learner.data.nodes import GrowingNode, sums_of
 from rulegen.learner.objectives.base import Objective
 from rulegen.model.columns.column import Column
 from rulegen.model.rules.constraints import Constraints
@@ -60,6 +60,8 @@ class Histograms:
     column: Array  # (cells,)
     bin: Array  # (cells,)
     sums: Array  # (sums, cells)
+    ordered: Array  # (columns,), whether the bins have an order
+    missing_bin: Array  # (columns,), which is also the number of other bins
 
 
 class HistogramCells(NamedTuple):
@@ -102,14 +104,16 @@ class HistogramSource(Protocol):
 
 
 def batches(
-    nodes: Sequence[GrowingNode], bins: Sequence[Bins], objective: Objective
+    nodes: Sequence[GrowingNode], sizes: Array, objective: Objective
 ) -> Iterator[Sequence[GrowingNode]]:
-    """Divide the nodes into batches whose histograms hold about `BATCH` sums at most."""
-    all_bins = sum(len(column) + 1 for column in bins)
+    """Divide the nodes into batches whose histograms hold about `BATCH` sums at most.
+
+    `sizes` has the number of bins of each column.
+    """
+    most_cells = np.minimum(sizes.sum(), objective.rows(sums_of(nodes)) * len(sizes))
     start = size = 0
-    for end, node in enumerate(nodes, 1):
-        most_cells = min(all_bins, int(objective.rows(node.sums)) * len(bins))
-        size += most_cells * len(node.sums)
+    for end, cells in enumerate(most_cells.tolist(), 1):
+        size += cells * len(objective.whole)
         if size > BATCH or end == len(nodes):
             yield nodes[start:end]
             start, size = end, 0

@@ -41,13 +41,17 @@ class NodeRows:
         self.of_root: dict[GrowingNode, Array] = {}  # roots that hold only some of the table
         self._known: dict[GrowingNode, Array] = {}
 
+    @cached_property
+    def _all_rows(self) -> Array:
+        return np.arange(len(self.table))
+
     def __call__(self, node: GrowingNode) -> Array:
         trail = []
         while node not in self._known and node.parent and node.test:
             trail.append((node, node.test))
             node = node.parent
         if node not in self._known:
-            self._known[node] = self.of_root.get(node, np.arange(len(self.table)))
+            self._known[node] = self.of_root.get(node, self._all_rows)
         rows = self._known[node]
         for node, test in reversed(trail):
             rows = self._known[node] = passing(self.table.feature, [test], rows)
@@ -96,28 +100,29 @@ class MemoryHistograms:
         rows = self._rows(node)
         if len(rows) >= LONG:
             return self._count_long(rows)
-        by_row = self._by_row.take(rows, axis=0)
         labels = self.response.labels.take(rows).astype(np.intp)
 
         def count(group: slice) -> Array:
             width = int(self._sizes[group].sum())
-            keys = self._places(by_row, group) + labels * width
+            keys = self._places(rows, group)
+            keys += labels * width
             return self.response.add_up(keys, self.response.slots * width, rows).reshape(-1, width)
 
-        return np.hstack(list(map(count, self._groups(len(rows)))))
+        return np.hstack(across_cores(count, self._groups(len(rows)), BLOCK))
 
     @cached_property
-    def _by_row(self) -> Array:
-        return self._row_major_codes()
+    def _matrix(self) -> Array:
+        return self._stacked_codes()
 
-    def _row_major_codes(self) -> Array:
-        """Return the bin codes in row-major order, where scattered rows are read far faster."""
-        return np.ascontiguousarray(np.array(self._codes).T)
+    def _stacked_codes(self) -> Array:
+        """Return the bin codes as one array, so that one call reads many columns."""
+        return np.array(self._codes)
 
-    def _places(self, by_row: Array, group: slice) -> Array:
+    def _places(self, rows: Array, group: slice) -> Array:
         """Return each row's index among a group's bins laid end to end, shape (columns, rows)."""
         starts = self._kept.starts[group]
-        places: Array = np.ascontiguousarray(by_row[:, group].T) + (starts - starts[0])[:, None]
+        places: Array = self._matrix[group].take(rows, axis=1).astype(np.intp)
+        places += (starts - starts[0])[:, None]
         return places
 
     def _groups(self, rows: int) -> list[slice]:
@@ -178,7 +183,7 @@ class MemoryHistograms:
         """Count all these nodes together, for a group of columns at a time."""
         parts = [self._rows(node) for node in nodes]
         rows = np.concatenate(parts)
-        by_row, groups = self._by_row.take(rows, axis=0), self._groups(len(rows))
+        groups = self._groups(len(rows))
         # A cell's key is its node times `width`, plus its place among the bins of the group.
         width = int(max(self._sizes[group].sum() for group in groups))
         node_key = np.repeat(np.arange(len(parts)) * width, [len(part) for part in parts])
@@ -186,9 +191,11 @@ class MemoryHistograms:
         def count(group: slice) -> HistogramCells:
             sizes = self._sizes[group]
             starts = np.cumsum(sizes) - sizes
-            keys = self._places(by_row, group) + node_key
+            keys = self._places(rows, group)
+            keys += node_key
             filled, sums = _sums_by_key(keys, width * len(parts), self.response, rows)
-            node, place = np.divmod(filled, width)
+            node = filled // width
+            place = filled - node * width
             column = np.repeat(np.arange(len(sizes)), sizes).take(place)
             return HistogramCells(node, column + group.start, place - starts.take(column), sums)
 
@@ -237,9 +244,12 @@ def _binned(feature: Feature, binned: bool, counts: Array | None) -> tuple[Bins,
         return bins, place.take(feature.codes)
     if not (binned and feature.column.is_ordered and len(values) > MOST_BINS):
         return Bins(feature.column, values, values), feature.codes
-    seen = np.cumsum(np.bincount(feature.codes, counts)[: len(values)].astype(np.int64))
-    rounded_up = -(-seen * MOST_BINS // seen[-1])
-    _, first, bin_of_value = np.unique(rounded_up, return_index=True, return_inverse=True)
-    last = np.append(first[1:], len(values)) - 1
-    codes = np.append(bin_of_value, len(first)).astype(np.uint8).take(feature.codes)
-    return Bins(feature.column, values[first], values[last]), codes
+    codes = feature.codes.astype(np.intp)  # once, as counting and looking up would each do it
+    seen = np.bincount(codes, counts)[: len(values)].cumsum(dtype=np.int64)
+    # Each bin ends with the last value that stays within its share of the rows.
+    ends = seen.searchsorted(np.arange(MOST_BINS + 1) * seen[-1] // MOST_BINS, side="right")
+    edges = np.concatenate([[0], ends, [len(values) + 1]])  # the missing rows come last
+    lengths = edges[1:] - edges[:-1]
+    first, lengths = edges[:-1][lengths > 0], lengths[lengths > 0]
+    bin_of_value = np.arange(len(first), dtype=np.uint8).repeat(lengths)
+    return Bins(feature.column, values[first[:-1]], values[first[1:] - 1]), bin_of_value.take(codes)

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from rulegen.formats.raw import Array
 from rulegen.model.predicates.conditions import Condition
 
@@ -52,6 +54,11 @@ class GrowingNode:
 
 
 Pruning = Mapping[GrowingNode, list[GrowingNode]]  # the children that each node keeps
+
+
+def sums_of(nodes: Sequence[GrowingNode]) -> Array:
+    """Return the nodes' sums side by side, shape (sums, nodes)."""
+    return np.array([node.sums for node in nodes]).T
 
 
 def preorder(root: GrowingNode, kept: Pruning | None = None) -> Iterator[GrowingNode]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -18,10 +19,12 @@ class KeptHistograms:
 
     def __init__(self, bins: Sequence[Bins], objective: Objective, large: int) -> None:
         """A node is cached only if its rows times the columns come to at least `large`."""
-        self.bins, self.objective, self.large = bins, objective, large
+        self.bins, self.objective = bins, objective
         self.sizes = np.array([len(column) + 1 for column in bins], dtype=np.intp)
         self.starts = np.cumsum(self.sizes) - self.sizes
         self.shape = len(objective.whole), int(self.sizes.sum())
+        self._ordered = np.array([column.ordered for column in bins], dtype=bool)
+        self._large = max(large, 2 * math.prod(self.shape))
         self._kept: dict[GrowingNode, Array] = {}
         self._of_whole: Array | None = None  # which several roots may stand for
 
@@ -35,7 +38,7 @@ class KeptHistograms:
 
     def is_large(self, node: GrowingNode) -> bool:
         """Check that a node's histogram is smaller than its rows, and so worth caching."""
-        return self.rows(node) * len(self.bins) >= max(self.large, 2 * math.prod(self.shape))
+        return self.rows(node) * len(self.bins) >= self._large
 
     def has(self, node: GrowingNode) -> bool:
         """Check that a node is cached, or can be derived once those of `to_count` are stored."""
@@ -79,21 +82,24 @@ class KeptHistograms:
         count: Callable[[list[GrowingNode]], list[HistogramCells]],
     ) -> Iterator[Histograms]:
         """Yield a level's histograms. `count` is called for the nodes that are not cached."""
-        for batch in batches(level, self.bins, self.objective):
+        for batch in batches(level, self.sizes, self.objective):
             known = np.array(list(map(self.has, batch)))
             small, parts = np.flatnonzero(~known), []
             if len(small):
                 counted = count([batch[j] for j in small.tolist()])
                 parts = [part._replace(node=small.take(part.node)) for part in counted]
             parts += [self._cells(batch[j], j) for j in np.flatnonzero(known).tolist()]
-            whole = parts[0] if len(parts) == 1 else map(np.hstack, zip(*parts))
-            yield Histograms(batch, *whole)
+            cells = parts[0] if len(parts) == 1 else HistogramCells(*map(np.hstack, zip(*parts)))
+            yield Histograms(batch, *cells, self._ordered, self.sizes - 1)
 
     def _cells(self, node: GrowingNode, position: int) -> HistogramCells:
         histogram = self.histogram(node)
         filled = np.flatnonzero(histogram.any(axis=0))
-        column = np.repeat(np.arange(len(self.sizes)), self.sizes).take(filled)
-        sums = histogram.take(filled, axis=1)
+        column, sums = self._column_of_bin.take(filled), histogram.take(filled, axis=1)
         return HistogramCells(
-            np.full(len(filled), position), column, filled - self.starts[column], sums
+            np.full(len(filled), position), column, filled - self.starts.take(column), sums
         )
+
+    @cached_property
+    def _column_of_bin(self) -> Array:
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)

@@ -91,13 +91,19 @@ def shares(
 ) -> Array:
     """Predict class probabilities, shape (rows, classes). `prior` smooths towards the parent."""
     votes = np.zeros((size, len(roots[0].sums)))
-    todo = [(root, np.arange(size), root.sums / root.sums.sum()) for root in roots]
-    while todo:
-        node, rows, of_parent = todo.pop()
-        smoothed = (node.sums + prior * of_parent) / (node.sums.sum() + prior)
-        for child in node.children:
-            assert child.test
-            child_rows, rows = split_rows(features, child.test, rows)
-            todo.append((child, child_rows, smoothed))
-        votes[rows] += smoothed
+    for root in reversed(roots):
+        answers: list[Array] = []
+        answer_of_row = np.zeros(size, dtype=np.intp)
+        todo = [(root, np.arange(size), root.sums / root.sums.sum())]
+        while todo:
+            node, rows, of_parent = todo.pop()
+            smoothed = (node.sums + prior * of_parent) / (sum(node.sums.tolist()) + prior)
+            for child in node.children:
+                assert child.test
+                child_rows, rows = split_rows(features, child.test, rows)
+                if len(child_rows):
+                    todo.append((child, child_rows, smoothed))
+            answer_of_row[rows] = len(answers)
+            answers.append(smoothed)
+        votes += np.array(answers).take(answer_of_row, axis=0)
     return votes / len(roots)

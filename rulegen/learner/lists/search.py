@@ -240,10 +240,11 @@ class ListPosition(Position[Entry]):
         search, real, left = self.search, self.search.rows.real, self.remaining & ~covered
         distinct = search.rows.distinct
         return bool(
-            min(real(covered & distinct), real(left & distinct)) >= search.min_rows
-            and min(real(covered), real(left)) >= search.min_copies
+            real(covered & distinct) >= search.min_rows
             # A rule must help on the real rows, which are those that a reviewer can count.
             and real(covered & won) > real(covered & lost)
+            and real(left & distinct) >= search.min_rows
+            and (not search.min_copies or min(real(covered), real(left)) >= search.min_copies)
             and (not search.min_gain or self._information_gain(covered) >= search.min_gain)
         )
 

@@ -21,6 +21,18 @@ ROWS_FOR_A_MEAN = 5
 HANDFUL = 5  # independent rows
 
 
+def remembered(cost: Cost) -> Cost:
+    """Return the same cost, worked out only once for equal sums. Pruning asks many times."""
+    known: dict[bytes, float] = {}
+
+    def look_up(sums: Array) -> float:
+        if (key := sums.tobytes()) not in known:
+            known[key] = cost(sums)
+        return known[key]
+
+    return look_up
+
+
 class Objective(ABC):
     segments = False  # True if rules predict a rate or mean, and False if they predict a label
     by_share = False  # whether `min_leaf` was given as a share of the table
@@ -37,6 +49,7 @@ class Objective(ABC):
         self.design_effect: float = outcome.design_effect**outcome.correlation
         self.min_rows = 1  # of a leaf, by default
         self.handful = self.rows_worth(HANDFUL)
+        self.pessimistic_loss = remembered(self._pessimistic_loss)
 
     def rows_worth(self, independent_rows: int) -> int:
         """Return how many of the table's rows tell as much as so many independent ones."""
@@ -83,7 +96,7 @@ class Objective(ABC):
         """Return the loss on the `other` rows of a leaf that was fitted to `sums`."""
 
     @abstractmethod
-    def pessimistic_loss(self, sums: Array) -> float:
+    def _pessimistic_loss(self, sums: Array) -> float:
         """Estimate, on the high side, a leaf's loss on as many new rows."""
 
     def noise(self, sums: Array) -> Any:

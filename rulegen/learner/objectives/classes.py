@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.objectives.base import ROWS_FOR_A_MEAN, Cost, Objective
+from rulegen.learner.objectives.base import ROWS_FOR_A_MEAN, Cost, Objective, remembered
 from rulegen.learner.objectives.impurity import TINY, entropy, errors, gini, pessimistic_errors
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.rate import Rate
@@ -47,6 +47,8 @@ class ClassObjective(Objective):
         return sums if self.plain else (self._weight_sums(sums, 1).T * self.costs).T
 
     def rows(self, sums: Array) -> Any:
+        if sums.ndim == 1:  # for one node, Python adds a few numbers faster than NumPy starts
+            return sum(sums.tolist()[: self.classes])
         return sums[: self.classes].sum(axis=0)
 
     def _weight(self, sums: Array) -> Any:
@@ -86,7 +88,7 @@ class ClassObjective(Objective):
             self.size(other) - self.class_weights(other)[self.class_weights(sums).argmax()]
         )
 
-    def pessimistic_loss(self, sums: Array) -> float:
+    def _pessimistic_loss(self, sums: Array) -> float:
         class_weights = self.class_weights(sums).tolist()
         size, row = max(sum(class_weights), TINY), 1 if self.plain else float(self.bit(sums))
         return row * pessimistic_errors((size - max(class_weights)) / row, size / row)
@@ -141,4 +143,4 @@ class RateObjective(ClassObjective):
     def segment_cost(self) -> Cost:
         """Use description length: a leaf's entropy, plus the bits to describe one more leaf."""
         penalty = self.rule_penalty(0)
-        return lambda sums: float(self.impurity(sums) + penalty * self.bit(sums))
+        return remembered(lambda sums: float(self.impurity(sums) + penalty * self.bit(sums)))

@@ -91,7 +91,7 @@ class QuantityObjective(Objective):
         missed = (self.level(sums) - self.level(other)) ** 2 * self._weight(other) / self._scale
         return float(self.impurity(other) + missed) if other[0] else 0.0
 
-    def pessimistic_loss(self, sums: Array) -> float:
+    def _pessimistic_loss(self, sums: Array) -> float:
         return float(self.impurity(sums) + LEAF_VARIANCES * self.dispersion(sums))
 
     def noise(self, sums: Array) -> Any:

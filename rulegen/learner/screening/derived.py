@@ -37,7 +37,7 @@ MOST_DATES = 8  # that are paired with each other
 def with_derived_features(dataset: Dataset) -> Dataset:
     """Add the derived features to a dataset, with a note that says so."""
     contents = personal_columns(dataset)
-    derived, sources = derived_features(dataset)
+    derived, sources = _derived_features(dataset, contents)
     sources = [column for column in sources if column.name not in dataset.named.categories]
     for column in sources:
         if column.use == "input":
@@ -88,7 +88,12 @@ def derived_features(dataset: Dataset) -> tuple[list[Column], list[Column]]:
     Nothing is derived from a column with a monotonic constraint, as that could break the
     constraint.
     """
-    contents = personal_columns(dataset)
+    return _derived_features(dataset, personal_columns(dataset))
+
+
+def _derived_features(
+    dataset: Dataset, contents: dict[str, str]
+) -> tuple[list[Column], list[Column]]:
     raw = [
         profile
         for profile in dataset.profiles

@@ -59,6 +59,8 @@ LIKE_A_NAME = r"^\pL[\pL\pM\pZ.,'’-]+$"
 # Arrow takes milliseconds to compile each pattern above. Contact details and sentences have at
 # least an @, seven digits, three words or another script, so plain categories are spared that.
 MAY_POINT_TO_SOMEONE = re.compile(r"@|(?:\d\D{0,3}){7}|\s\S+\s|[\u2e80-\uffff]")
+CHARACTER_CLASS = re.compile(r"\[[^]]+\]|\\p(?:\w|\{\w+\})")
+ASCII_CLASSES = {r"\pL": "A-Za-z", r"\p{Lu}": "A-Z", r"\p{Ll}": "a-z"}
 
 NAMES, CONTACTS, SENTENCES = "people's names", "contact details", "free text"
 
@@ -68,7 +70,21 @@ def sample_of(values: Sequence[object]) -> pa.Array:
 
 
 def share_matching(texts: pa.Array, pattern: str) -> float:
+    if pc.all(pc.string_is_ascii(texts)).as_py():
+        pattern = _for_ascii(pattern)
     return float(pc.mean(pc.match_substring_regex(texts, pattern)).as_py() or 0)
+
+
+def _for_ascii(pattern: str) -> str:
+    """Narrow a pattern's Unicode classes to their ASCII members, which compile far faster."""
+
+    def narrowed(match: re.Match[str]) -> str:
+        members = match[0].removeprefix("[").removesuffix("]")
+        for name, ascii_members in ASCII_CLASSES.items():
+            members = members.replace(name, ascii_members)
+        return f"[{members}]"
+
+    return CHARACTER_CLASS.sub(narrowed, pattern)
 
 
 def personal_content(name: str, values: Sequence[object]) -> str | None:

@@ -18,7 +18,7 @@ import numpy as np
 from rulegen.formats.raw import Array
 from rulegen.learner.data.histograms import HistogramSource
 from rulegen.learner.data.nodes import GrowingNode, Pruning, leaves_of, preorder
-from rulegen.learner.objectives.base import Cost, Objective
+from rulegen.learner.objectives.base import Cost, Objective, remembered
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch
 from rulegen.learner.trees.growth import grow
@@ -92,7 +92,7 @@ def leaf_cost(root: GrowingNode, objective: Objective) -> Cost:
         times = HANDFUL_PENALTY if noisy and objective.rows(sums) < objective.handful else 1
         return objective.pessimistic_loss(sums) + times * penalty
 
-    return cost
+    return remembered(cost)
 
 
 def default_search(objective: Objective, options: LearnOptions) -> SplitSearch:
@@ -126,11 +126,11 @@ class Grower:
         scores = self._scores(candidates)
         # Ties are broken by name, so that the order of the columns does not matter.
         ranked = self.by_name[np.argsort(-scores[:, self.by_name].round(6), axis=1, kind="stable")]
-        for j, node in enumerate(candidates.nodes):
-            followed = 1 if node.detour else 1 + self.runners_up
-            for column in ranked[j, :followed].tolist():
-                if scores[j, column] > CLOSE * scores[j, ranked[j, 0]]:
-                    yield j, column
+        ranked = ranked[:, : 1 + self.runners_up]
+        best = np.take_along_axis(scores, ranked, axis=1)
+        followed = best > CLOSE * best[:, :1]
+        followed[[bool(node.detour) for node in candidates.nodes], 1:] = False
+        return zip(np.nonzero(followed)[0].tolist(), ranked[followed].tolist())
 
     def _scores(self, candidates: SplitCandidates) -> Array:
         """Score each split in bits, shape (nodes, columns). A split not worth making scores 0."""
@@ -145,10 +145,11 @@ class Grower:
         allowed = candidates.gain >= (self.options.min_gain or 0) * candidates.size[:, None]
         worthwhile = allowed & (net_gain > min_bits[:, None])
         scores = np.where(worthwhile, net_gain + self._ancestor_bonus(candidates, net_gain), 0)
+        worthwhile_splits = np.count_nonzero(scores, axis=1).tolist()
         for j, node in enumerate(candidates.nodes):
             if node in self.forced:  # its column scores 1, and the others 0
                 scores[j] = allowed[j] & (self.names == self.forced[node])
-            elif not node.detour and not scores[j].any():  # it stays a leaf
+            elif not node.detour and not worthwhile_splits[j]:  # it stays a leaf
                 self.known_noise += float(noise[j])
         return scores
 

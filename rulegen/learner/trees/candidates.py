@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from rulegen.learner.data.histograms import Bins, Histograms
-from rulegen.learner.data.nodes import Split
-from rulegen.learner.trees.cuts import SplitSearch
+from rulegen.learner.data.nodes import Split, sums_of
+from rulegen.learner.trees.cuts import SplitSearch, lengths_of, starts_of
 from rulegen.learner.trees.splits import (
     BinnedCut,
     GroupSplits,
+    Runs,
     Splits,
     ThresholdSplits,
     ValueSplits,
@@ -21,28 +22,30 @@ class SplitCandidates:
 
     def __init__(self, histograms: Histograms, bins: Sequence[Bins], search: SplitSearch) -> None:
         self.nodes, self.search = histograms.nodes, search
-        self.totals = np.array([node.sums for node in self.nodes]).T  # (sums, nodes)
+        self.totals = sums_of(self.nodes)  # (sums, nodes)
         self.size = search.objective.size(self.totals)  # (nodes,)
         self.bit = search.objective.bit(self.totals)  # (nodes,), the gain that is one bit
-        self.ordered = np.array([column.ordered for column in bins])  # (columns,)
-        self.values = sizes = np.array([len(column.low) for column in bins])  # (columns,)
+        self.ordered, self.values = histograms.ordered, histograms.missing_bin  # (columns,)
 
         shape = len(self.nodes), len(bins)  # of all that follow
         self.gain = np.full(shape, -np.inf)  # which it stays where a column cannot split
         self.split_entropy, self.tried = np.zeros(shape), np.ones(shape)
-        pair = histograms.node * len(bins) + histograms.column
-        self.filled_bins = np.bincount(pair, minlength=self.gain.size).reshape(shape)
-        self._run = np.zeros(shape, dtype=np.intp)
+        self.filled_bins, self._run = np.zeros(shape, dtype=np.intp), np.zeros(shape, dtype=np.intp)
         self._splits: dict[bool, Splits] = {}  # by whether the column is ordered
 
-        varies = self.filled_bins.take(pair) > 1
-        ordered = self.ordered.take(histograms.column)
-        present = histograms.bin < sizes.take(histograms.column)
-        if len(cells := np.flatnonzero(varies & ordered & present)):
-            self._splits[True] = ThresholdSplits(histograms, cells, bins, search)
-        if len(cells := np.flatnonzero(varies & ~ordered)):
+        starts = starts_of(histograms.node * len(bins) + histograms.column)
+        lengths = lengths_of(starts, len(histograms.bin))
+        column = histograms.column.take(starts)
+        self.filled_bins[histograms.node.take(starts), column] = lengths
+        varies, ordered = lengths > 1, self.ordered.take(column)
+        if len(runs := np.flatnonzero(varies & ordered)):
+            has_missing = histograms.bin.take(starts + lengths - 1) == self.values.take(column)
+            present = Runs(starts[runs], (lengths - has_missing)[runs])
+            self._splits[True] = ThresholdSplits(histograms, present, self.totals, bins, search)
+        if len(runs := np.flatnonzero(varies & ~ordered)):
             kind = GroupSplits if search.two_groups else ValueSplits
-            self._splits[False] = kind(histograms, cells, bins, search)
+            nominal = Runs(starts[runs], lengths[runs])
+            self._splits[False] = kind(histograms, nominal, self.totals, bins, search)
 
         before = search.impurity(self.totals)
         for splits in self._splits.values():

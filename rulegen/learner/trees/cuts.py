@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -48,10 +49,16 @@ def starts_of(run: Array) -> Array:
     return np.flatnonzero(np.concatenate([[True], run[1:] != run[:-1]]))
 
 
+def lengths_of(starts: Array, end: int) -> Array:
+    """Return the length of each stretch, given where each begins and where the last ends."""
+    lengths: Array = np.concatenate([starts[1:], [end]]) - starts
+    return lengths
+
+
 def best_cuts(
     search: SplitSearch,
     sums: Array,  # (sums, cells)
-    run: Array,  # (cells,), numbering the runs from 0
+    starts: Array,  # (runs,), the first cell of each
     missing: Array,  # (sums, runs)
     min_rows: Array,  # (runs,)
     allowed: Array | None = None,  # (cells,), whether a cut may follow the cell
@@ -59,47 +66,52 @@ def best_cuts(
 ) -> Cuts:
     """Find the cut of each run that leaves the least impurity. A tie goes to the earliest."""
     if search.objective.ignores_absent and len(sums) > FEW_SUMS:
-        present = np.flatnonzero(sums.any(axis=1) | missing.any(axis=1))
-        if len(present) < len(sums):
-            cuts = best_cuts(search, sums[present], run, missing[present], min_rows, allowed)
+        classes = np.flatnonzero(sums.any(axis=1) | missing.any(axis=1))
+        if len(classes) < len(sums):
+            cuts = best_cuts(search, sums[classes], starts, missing[classes], min_rows, allowed)
             left = np.zeros_like(missing)
-            left[present] = cuts.left
+            left[classes] = cuts.left
             return replace(cuts, left=left)
-    starts = starts_of(run)
-    lengths = np.diff(starts, append=len(run))
+    lengths = lengths_of(starts, sums.shape[1])
 
-    def for_each_cell(of_run: Any) -> Array:
-        return np.repeat(of_run, lengths, axis=-1)
+    def for_each_cell(of_run: Array) -> Array:
+        return of_run.repeat(lengths, axis=-1)
 
     def impurity(cells: Any, *branches: Array) -> Array:
-        smallest = np.minimum.reduce([search.objective.support(branch) for branch in branches])
+        smallest = reduce(np.minimum, map(search.objective.support, branches))
         possible = smallest >= needed[cells]
         if limits:
-            possible &= limits.take(run[cells]).allow(*map(search.objective.level, branches))
-        return np.where(possible, sum(map(search.impurity, branches)), np.inf)
+            run = for_each_cell(np.arange(len(starts)))[cells]
+            possible &= limits.take(run).allow(*map(search.objective.level, branches))
+        return np.where(possible, reduce(np.add, map(search.impurity, branches)), np.inf)
 
-    left = np.cumsum(sums, axis=1)
-    left -= for_each_cell(left[:, starts] - sums[:, starts])
-    total = left[:, starts + lengths - 1] + missing
-    right, needed = for_each_cell(total) - left, for_each_cell(min_rows)
-    tie = TIE * for_each_cell(search.objective.size(total))
+    # The running sums restart at each run, as its first cell takes off those of the run before.
+    present, left = np.add.reduceat(sums, starts, axis=1), sums.copy()
+    left[:, starts[1:]] -= present[:, :-1]
+    left.cumsum(axis=1, out=left)
+    total = present + missing
+    right, needed = for_each_cell(total), for_each_cell(min_rows)
+    right -= left
+    tie = TIE * search.objective.size(total)
 
     # Missing rows start on the right, so the cut after the last cell is present against missing.
-    costs, side = impurity(slice(None), left, right), np.full(len(run), RIGHT, dtype=np.int8)
-    if len(cells := np.flatnonzero(for_each_cell(search.objective.rows(missing) > 0))):
-        below, blank = left.take(cells, axis=1), missing.take(run[cells], axis=1)
+    costs, side = impurity(slice(None), left, right), np.full(len(needed), RIGHT, dtype=np.int8)
+    has_missing = search.objective.rows(missing) > 0
+    if len(runs := np.flatnonzero(has_missing)):
+        cells, run = np.flatnonzero(for_each_cell(has_missing)), runs.repeat(lengths[runs])
+        below, blank = left.take(cells, axis=1), missing.take(run, axis=1)
         above = right.take(cells, axis=1) - blank
         others = {LEFT: impurity(cells, below + blank, above)}
         if (penalty := search.missing_branch_penalty) is not None:
             others[SEPARATE] = impurity(cells, below, above, blank) + penalty
         for where, other in others.items():
-            better = other < costs[cells] - tie[cells]
+            better = other < costs[cells] - tie[run]
             costs[cells[better]], side[cells[better]] = other[better], where
     if allowed is not None:
         costs[~allowed] = np.inf
 
     lowest = np.minimum.reduceat(costs, starts)
-    tied = np.flatnonzero(costs <= for_each_cell(lowest) + tie)
+    tied = np.flatnonzero(costs <= for_each_cell(lowest + tie))
     last = tied[tied.searchsorted(starts)]
     tried = np.add.reduceat(np.isfinite(costs), starts, dtype=np.intp)
     return Cuts(lowest, last, side[last], left[:, last], tried)

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import compress
 
 import numpy as np
 
 from rulegen.errors import checkpoint, progress
 from rulegen.formats.raw import Array
-from rulegen.learner.data.histograms import HistogramSource
-from rulegen.learner.data.nodes import GrowingNode
+from rulegen.learner.data.histograms import Histograms, HistogramSource
+from rulegen.learner.data.nodes import GrowingNode, sums_of
+from rulegen.learner.objectives.base import Objective
+from rulegen.learner.pipeline import pipelined
 from rulegen.learner.trees.candidates import SplitCandidates
 from rulegen.learner.trees.cuts import SplitSearch
 from rulegen.learner.trees.monotonic import set_bounds
@@ -17,6 +21,7 @@ from rulegen.learner.trees.splits import BinnedCut
 # Which node is to split on which column, both by position. Given several columns for one node,
 # the grower follows them all, and pruning keeps the best.
 Chooser = Callable[[SplitCandidates], Iterable[tuple[int, int]]]
+LARGE_BATCH = 100_000  # sums, which are searched on another core while the next are counted
 
 
 def grow(
@@ -27,19 +32,15 @@ def grow(
     roots: Sequence[GrowingNode] = (),
 ) -> GrowingNode:
     """Grow from `roots`, or from the whole table, and return the first root."""
-
-    def is_open(node: GrowingNode) -> bool:
-        return node.depth != max_depth and source.objective.distinct_outcomes(node.sums) > 1
-
     roots = roots or [GrowingNode(None, None, source.objective.whole)]
     level, constraints = list(roots) if source.bins else [], source.constraints
     search, names = replace(search, constraints=constraints), [b.column.name for b in source.bins]
-    while level := list(filter(is_open, level)):
+    find_splits = partial(SplitCandidates, bins=source.bins, search=search)
+    while level := _open_nodes(level, source.objective, max_depth):
         progress(f"learning: growing level {level[0].depth + 1} of the tree")
         chosen = []
-        for histograms in source.histograms(level):
+        for candidates in pipelined(find_splits, source.histograms(level), _is_large):
             checkpoint()
-            candidates = SplitCandidates(histograms, source.bins, search)
             choices = list(choose(candidates))
             if constraints.first is not None:
                 choices = _first_at_the_roots(choices, candidates, names.index(constraints.first))
@@ -55,6 +56,20 @@ def grow(
             if constraints.directions:
                 set_bounds(node.splits[-1], source.objective, constraints)
     return roots[0]
+
+
+def _open_nodes(
+    nodes: list[GrowingNode], objective: Objective, max_depth: int | None
+) -> list[GrowingNode]:
+    """Return the nodes that may be split: those above `max_depth` that are not pure."""
+    if not nodes:
+        return []
+    is_mixed = objective.distinct_outcomes(sums_of(nodes)) > 1
+    return [node for node in compress(nodes, is_mixed.tolist()) if node.depth != max_depth]
+
+
+def _is_large(histograms: Histograms) -> bool:
+    return histograms.sums.size >= LARGE_BATCH
 
 
 def _first_at_the_roots(

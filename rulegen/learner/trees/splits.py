@@ -8,7 +8,8 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +27,13 @@ from rulegen.model.predicates.thresholds import just_below, threshold
 MANY_VALUES = 1000  # in a node, where sorting them takes long
 
 
+class Runs(NamedTuple):
+    """Where some runs lie among the cells of `Histograms`."""
+
+    starts: Array
+    lengths: Array
+
+
 class Splits(ABC):
     """The best split of each run among some of the histograms' cells."""
 
@@ -35,16 +43,21 @@ class Splits(ABC):
     tried: Array | int = 1  # how many splits the best was chosen from
 
     def __init__(
-        self, histograms: Histograms, cells: Array, bins: Sequence[Bins], search: SplitSearch
+        self,
+        histograms: Histograms,
+        runs: Runs,
+        totals: Array,  # (sums, nodes)
+        bins: Sequence[Bins],
+        search: SplitSearch,
     ) -> None:
         self.nodes, self.bins, self.search = histograms.nodes, bins, search
         self.rows, self.size = search.objective.rows, search.objective.size
-        node, column = histograms.node.take(cells), histograms.column.take(cells)
-        self.starts = starts_of(node * len(bins) + column)  # (runs,)
-        self.lengths = np.diff(self.starts, append=len(cells))  # (runs,)
-        self.node, self.column = node[self.starts], column[self.starts]  # (runs,)
-        self.totals = np.array([n.sums for n in self.nodes]).T[:, self.node]  # (sums, runs)
-        self.run = np.repeat(np.arange(len(self.starts)), self.lengths)  # (cells,)
+        self.lengths, ends = runs.lengths, np.cumsum(runs.lengths)  # (runs,)
+        self.starts = ends - self.lengths  # (runs,), among the cells that are taken here
+        self.node = histograms.node.take(runs.starts)  # (runs,)
+        self.column = histograms.column.take(runs.starts)  # (runs,)
+        self.totals = totals.take(self.node, axis=1)  # (sums, runs)
+        cells = np.arange(ends[-1]) + np.repeat(runs.starts - self.starts, self.lengths)
         self.bin = histograms.bin.take(cells)  # (cells,)
         self.sums = histograms.sums.take(cells, axis=1)  # (sums, cells)
         self.limits = None
@@ -53,6 +66,11 @@ class Splits(ABC):
             self.limits = Limits.of([self.nodes[j] for j in self.node], names, search.constraints)
         self._search()
 
+    @cached_property
+    def run(self) -> Array:
+        """The run of each cell."""
+        return np.repeat(np.arange(len(self.starts)), self.lengths)
+
     @abstractmethod
     def _search(self) -> None: ...
 
@@ -60,17 +78,18 @@ class Splits(ABC):
     def split(self, run: int) -> "Split | BinnedCut": ...
 
     def _cells(self, run: int) -> slice:
-        return slice(self.starts[run], self.starts[run] + self.lengths[run])
+        start = self.starts.item(run)
+        return slice(start, start + self.lengths.item(run))
 
     def _by_groups(self, run: int, groups: list[list[int]]) -> Split:
         """Make a split with one branch for each group of a run's cells."""
         bins, cells = self.bins[self.column[run]], self._cells(run)
+        members, sums, missing_bin = self.bin[cells].tolist(), self.sums[:, cells], len(bins)
         split = []
         for group in groups:
-            members = self.bin[cells][group]
-            values = bins.low[members[members < len(bins)]].tolist()
-            test = Condition.among(bins.column.name, values, missing=len(values) < len(members))
-            split.append((test, self.sums[:, cells][:, group].sum(axis=1)))
+            values = [bins.low.item(members[cell]) for cell in group if members[cell] < missing_bin]
+            test = Condition.among(bins.column.name, values, missing=len(values) < len(group))
+            split.append((test, sums.take(group, axis=1).sum(axis=1)))
         return split
 
 
@@ -85,7 +104,7 @@ class ThresholdSplits(Splits):
             self.min_rows = np.maximum(self.min_rows, search.min_rows_at_cut(self.totals))
         allowed = self._wide_gaps() if search.min_gap else None
         self.cuts = cuts = best_cuts(
-            search, self.sums, self.run, self.missing, self.min_rows, allowed, self.limits
+            search, self.sums, self.starts, self.missing, self.min_rows, allowed, self.limits
         )
         self.impurity, self.tried = cuts.impurity, np.maximum(cuts.tried, 1)
         missing = self.size(self.missing)
@@ -144,7 +163,7 @@ class BinnedCut:
         # Cell i is value i - 1, as the lower bins come first.
         between_values = np.zeros(sums.shape[1], dtype=bool)
         between_values[1:-2] = True
-        one_run = np.zeros(sums.shape[1], dtype=np.intp)
+        one_run = np.zeros(1, dtype=np.intp)
         missing, search = self.missing[:, None], self.search
         cuts = best_cuts(search, sums, one_run, missing, self.min_rows, between_values, self.limits)
         left, last, side = cuts.left[:, 0], cuts.last[0], cuts.missing_side[0]
@@ -186,11 +205,11 @@ class GroupSplits(Splits):
         no_missing = np.zeros_like(self.totals)
         min_rows = np.full(len(self.starts), search.min_rows)
         self.impurity = np.full(len(self.starts), np.inf)
-        on_left = np.zeros(len(run), dtype=bool)
+        starts, on_left = starts_of(run), np.zeros(len(run), dtype=bool)
         for key in search.objective.sort_keys(sums, self.totals[:, run]):
-            order = np.lexsort((key, run))
+            order = _order_within_runs(key, run)
             cuts = best_cuts(
-                search, sums.take(order, axis=1), run, no_missing, min_rows, None, self.limits
+                search, sums.take(order, axis=1), starts, no_missing, min_rows, None, self.limits
             )
             better = cuts.impurity < self.impurity - TIE * self.size(self.totals)
             self.impurity[better] = cuts.impurity[better]
@@ -219,9 +238,20 @@ class GroupSplits(Splits):
         return self.sums[:, member] * np.bincount(pool), self.run[member], pool
 
     def split(self, run: int) -> Split:
-        on_left = self.on_left[self._cells(run)]
-        with_first = on_left == on_left[0]
-        return self._by_groups(run, [np.flatnonzero(s).tolist() for s in (with_first, ~with_first)])
+        on_left = self.on_left[self._cells(run)].tolist()
+        groups: list[list[int]] = [[], []]
+        for cell, side in enumerate(on_left):
+            groups[side != on_left[0]].append(cell)
+        return self._by_groups(run, groups)
+
+
+def _order_within_runs(key: Array, run: Array) -> Array:
+    """Return the order that sorts each run by the key, and keeps ties as they are.
+
+    Complex numbers sort by their real part first. Unlike `lexsort`, this makes use of the runs
+    being in order already.
+    """
+    return np.argsort(run + 1j * key, kind="stable")
 
 
 class ValueSplits(Splits):
