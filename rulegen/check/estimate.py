@@ -8,8 +8,10 @@ import numpy as np
 from rulegen.check import measures
 from rulegen.errors import RulegenError, holding_notes, progress
 from rulegen.formats.raw import Array, RawTable
+from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.data.dataset import Dataset, MemoryDataset
 from rulegen.learner.induction import learn
+from rulegen.learner.trees.shortlist import shortlisted
 from rulegen.model.expected import OF_ONE_CLASS, Expected, RareClass
 from rulegen.model.outcomes.significance import wilson_interval
 from rulegen.model.ruleset import RuleSet
@@ -27,6 +29,8 @@ ENOUGH_TESTED = 4_000  # rows, after which no further fold is learned
 MOST_ROWS = 50_000  # a larger table is cross-validated on a sample
 # With this many rows, and this many for each rule, the training score cannot be far off.
 LARGE, ROWS_PER_RULE = 100_000, 500
+# In a table with this many columns and cells, folds choose among a shortlist of the columns.
+WIDE, MANY_CELLS = 500, 2_000_000
 # Folds share training rows, so their mean varies more than that of independent rows would.
 WIDENING = 1.25
 DOMINANT = 0.75  # beside a class with this share, every other is rare
@@ -44,13 +48,13 @@ def estimate(rule_set: RuleSet, dataset: Dataset, options: LearnOptions) -> Expe
     with holding_notes():
         if isinstance(dataset, MemoryDataset) and _training_score_serves(rule_set, dataset.table):
             return _on_training_rows(rule_set, dataset.table)
-        table = dataset.sample()
-        table = table.take(table.shuffled_rows()[:MOST_ROWS])
+        sample = _for_folds(rule_set, dataset.sample(), options)
+        table = sample.table.take(sample.table.shuffled_rows()[:MOST_ROWS])
         if (bands := rule_set.constraints.bands) and rule_set.answered:
             bands = bands.for_labelled_rows(rule_set.outcome, rule_set.answered)
             table = replace(table, constraints=replace(table.constraints, bands=bands))
         try:
-            return _cross_validated(rule_set, table, options)
+            return _cross_validated(rule_set, replace(sample, table=table), options)
         except RulegenError:  # an option, such as a first split, that a fold's rows cannot meet
             return None
 
@@ -87,6 +91,16 @@ def _training_score_serves(rule_set: RuleSet, table: Table) -> bool:
     return pieces >= max(LARGE, ROWS_PER_RULE * len(rule_set.rules))
 
 
+def _for_folds(rule_set: RuleSet, table: Table, options: LearnOptions) -> MemoryDataset:
+    """Return the table with the columns that its folds may choose from."""
+    is_wide = len(table.features) >= WIDE and len(table) * len(table.features) >= MANY_CELLS
+    is_default_tree = rule_set.tree and not find_algorithm(options.algorithm).textbook
+    # A fold by time may share few rows with the table, and so prefer other columns.
+    if is_wide and is_default_tree and "time" not in table.keys:
+        return shortlisted(table, rule_set, options)
+    return MemoryDataset(table)
+
+
 def _on_training_rows(rule_set: RuleSet, table: Table) -> Expected | None:
     """Score the training rows. Unweighted classes need only their counts, which saves a pass."""
     outcome = rule_set.outcome
@@ -104,22 +118,14 @@ def _on_training_rows(rule_set: RuleSet, table: Table) -> Expected | None:
     return _scored(rule_set, Table([], response), answers, "training")
 
 
-def _folds(table: Table) -> list[tuple[Array, Array]]:
-    """Return the training and test rows of as many folds as the table allows, up to `FOLDS`."""
-    most = FOLDS if len(table) < MANY_ROWS else FOLDS_OF_MANY
-    for count in range(min(most, len(table)), 1, -1):
-        try:
-            return partition.fold_rows(table, count)
-        except RulegenError:  # too few groups or times
-            continue
-    return []
-
-
-def _cross_validated(rule_set: RuleSet, table: Table, options: LearnOptions) -> Expected | None:
+def _cross_validated(
+    rule_set: RuleSet, sample: MemoryDataset, options: LearnOptions
+) -> Expected | None:
     """Learn folds, the latest first, until enough rows are tested."""
-    tested, answers = [], []
-    for training, test in reversed(_folds(table)):
-        fold_rules = learn(MemoryDataset(table.take(training)), options)
+    table, tested, answers = sample.table, [], []
+    count = FOLDS if len(table) < MANY_ROWS else FOLDS_OF_MANY
+    for training, test in reversed(partition.possible_fold_rows(table, count, strict=True)):
+        fold_rules = learn(replace(sample, table=table.take(training)), options)
         tested.append(test)
         answers.append(measures.answers_of(fold_rules, table.take(test)))
         if _evidence(table, np.concatenate(tested)) >= ENOUGH_TESTED:

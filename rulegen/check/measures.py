@@ -100,6 +100,8 @@ def ratio_of(response: Response, answers: Array, measure: str) -> Ratio:
 
 def baseline_of(response: Response, measure: str) -> float:
     """Return the score of the best single answer. For a rate, that is the table's rate."""
+    if measure == "r2":  # which is measured from the mean
+        return 0.0
     outcome, whole = response.outcome, response.statistics()
     if measure in OF_ONE_CLASS:
         return outcome.level(whole)

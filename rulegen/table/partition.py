@@ -160,13 +160,20 @@ def fold_rows(table: Table, count: int) -> list[tuple[Array, Array]]:
     ]
 
 
-def possible_fold_rows(table: Table, count: int) -> list[tuple[Array, Array]]:
-    """Return `fold_rows`, ignoring the times, and then the groups, if there are too few of them."""
-    without_time = {key: rows for key, rows in table.keys.items() if key != "time"}
-    for keys in (table.keys, without_time):
+def possible_fold_rows(table: Table, count: int, strict: bool = False) -> list[tuple[Array, Array]]:
+    """Return `fold_rows`, ignoring the times, and then the groups, if there are too few of them.
+
+    If `strict`, they are never ignored. There are fewer folds instead, or none.
+    """
+    if strict:
+        attempts = [(table.keys, fewer) for fewer in range(min(count, len(table)), 1, -1)]
+    else:
+        without_time = {key: rows for key, rows in table.keys.items() if key != "time"}
+        attempts = [(table.keys, count), (without_time, count), ({}, count)]
+    for keys, fold_count in attempts:
         with suppress(RulegenError):
-            return fold_rows(replace(table, keys=keys), count)
-    return fold_rows(replace(table, keys={}), count)
+            return fold_rows(replace(table, keys=keys), fold_count)
+    return []
 
 
 def folds(table: Table, count: int) -> Iterator[tuple[Table, Table]]:

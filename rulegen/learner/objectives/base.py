@@ -36,6 +36,7 @@ def remembered(cost: Cost) -> Cost:
 class Objective(ABC):
     segments = False  # True if rules predict a rate or mean, and False if they predict a label
     by_share = False  # whether `min_leaf` was given as a share of the table
+    omitted_columns = 0  # that a shortlist leaves out, but that still count as searched
     ignores_absent = False  # whether rows, size and impurity allow sums of 0 to be left out
     # For the default tree: the largest bonus in bits for a column that did well higher up, where
     # there were more rows; and how many close runners-up to follow in a small table.

@@ -46,7 +46,7 @@ def grow_auto(source: HistogramSource, options: LearnOptions, *roots: GrowingNod
     objective = source.objective
     if roots and roots[0].depth:  # subtrees get one plain pass
         return Grower(source, options).grow(*roots)
-    small = int(objective.rows(objective.whole)) * len(source.bins) <= SMALL_TABLE
+    small = _cells_in(source) <= SMALL_TABLE
     root = Grower(source, options, runners_up=objective.runners_up if small else 0).grow(*roots)
     many_valued = any(len(bins) > 2 and not bins.ordered for bins in source.bins)
     if small and many_valued and not source.constraints.directions:  # those need two-way splits
@@ -55,6 +55,11 @@ def grow_auto(source: HistogramSource, options: LearnOptions, *roots: GrowingNod
     if not (roots or options.min_leaf) and _has_tiny_leaves(root, objective):
         return grow_auto(source, replace(options, min_leaf=objective.handful))
     return root
+
+
+def _cells_in(source: HistogramSource) -> int:
+    objective = source.objective
+    return int(objective.rows(objective.whole)) * (len(source.bins) + objective.omitted_columns)
 
 
 def is_large_and_noisy(root: GrowingNode, objective: Objective) -> bool:
@@ -169,7 +174,7 @@ def _regrow_with_hindsight(
     """Try columns higher up, where greedy growth had to repeat their test in several subtrees."""
     objective = source.objective
     cost, tried = leaf_cost(root, objective), set[tuple[GrowingNode, str]]()
-    large = int(objective.rows(objective.whole)) * len(source.bins) > LARGE_TABLE
+    large = _cells_in(source) > LARGE_TABLE
     leaves = np.inf
     for _ in range(HINDSIGHT_ROUNDS):
         kept = cheapest(root, cost)

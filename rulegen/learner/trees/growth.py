@@ -1,6 +1,6 @@
 """The one grower. It works a level at a time, and never touches a row."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
@@ -35,11 +35,10 @@ def grow(
     roots = roots or [GrowingNode(None, None, source.objective.whole)]
     level, constraints = list(roots) if source.bins else [], source.constraints
     search, names = replace(search, constraints=constraints), [b.column.name for b in source.bins]
-    find_splits = partial(SplitCandidates, bins=source.bins, search=search)
     while level := _open_nodes(level, source.objective, max_depth):
         progress(f"learning: growing level {level[0].depth + 1} of the tree")
         chosen = []
-        for candidates in pipelined(find_splits, source.histograms(level), _is_large):
+        for candidates in candidates_of(level, source, search):
             checkpoint()
             choices = list(choose(candidates))
             if constraints.first is not None:
@@ -56,6 +55,14 @@ def grow(
             if constraints.directions:
                 set_bounds(node.splits[-1], source.objective, constraints)
     return roots[0]
+
+
+def candidates_of(
+    level: Sequence[GrowingNode], source: HistogramSource, search: SplitSearch
+) -> Iterator[SplitCandidates]:
+    """Yield each column's best split for the nodes of one level, a batch of nodes at a time."""
+    find_splits = partial(SplitCandidates, bins=source.bins, search=search)
+    return pipelined(find_splits, source.histograms(level), _is_large)
 
 
 def _open_nodes(

@@ -17,14 +17,15 @@ WIDE, MANY_VALUES = 256, 50
 def selection_penalty(candidates: SplitCandidates) -> Array:
     """Return the penalty in bits, shape (nodes, columns). Each extra value or class costs one."""
     ordered, search = candidates.ordered, candidates.search
+    columns = len(ordered) + search.objective.omitted_columns
     for_thresholds = THRESHOLD_PENALTY * np.log2(candidates.tried)
-    is_modest = (candidates.values <= MANY_VALUES) & (len(ordered) <= WIDE)
+    is_modest = (candidates.values <= MANY_VALUES) & (columns <= WIDE)
     free_values = np.where(is_modest, FREE_VALUES, 2)
     for_values = np.where(ordered, 0, np.maximum(candidates.filled_bins - free_values, 0))
     classes = search.objective.distinct_outcomes(candidates.totals)
     for_classes = np.maximum(classes - FREE_CLASSES, 0)[:, None]
     if not search.two_groups:  # a branch for each value lets each pick its own mix of classes
         for_classes = for_classes * np.where(ordered, 1, candidates.filled_bins - 1)
-    for_columns = 2 * max(math.log2(len(ordered) / FREE_COLUMNS), 0)
+    for_columns = 2 * max(math.log2(columns / FREE_COLUMNS), 0)
     bits: Array = for_thresholds + for_values + for_classes + for_columns
     return bits
