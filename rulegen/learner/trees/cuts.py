@@ -1,9 +1,9 @@
 """The best cut in each of many runs of cells at once. A run is one column at one node."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from rulegen.model.rules.constraints import Constraints
 RIGHT, LEFT, SEPARATE = range(3)  # where the missing rows go
 # Per row. Far above rounding noise, far below what one row can change.
 TIE = 1e-11
+BLOCK = 200_000  # sums that are searched at once. Larger arrays wait for fresh memory.
 FEW_SUMS = 8  # with no more sums than this, dropping absent classes saves no time
 
 
@@ -33,8 +34,7 @@ class SplitSearch:
     constraints: Constraints = field(default_factory=Constraints)
 
 
-@dataclass(frozen=True)
-class Cuts:
+class Cuts(NamedTuple):
     """For each run, the cut that leaves least impurity."""
 
     impurity: Array  # (runs,), infinite where no cut is allowed
@@ -65,13 +65,28 @@ def best_cuts(
     limits: Limits | None = None,  # (runs,)
 ) -> Cuts:
     """Find the cut of each run that leaves the least impurity. A tie goes to the earliest."""
+    if sums.size > BLOCK and len(starts) > 1:
+        halves = []
+        for runs in np.array_split(np.arange(len(starts)), 2):
+            first, end = np.append(starts, sums.shape[1])[[runs[0], runs[-1] + 1]]
+            cuts = best_cuts(
+                search,
+                sums[:, first:end],
+                starts[runs] - first,
+                missing[:, runs],
+                min_rows[runs],
+                None if allowed is None else allowed[first:end],
+                limits.take(runs) if limits else None,
+            )
+            halves.append(cuts._replace(last=cuts.last + first))
+        return Cuts(*map(np.hstack, zip(*halves)))
     if search.objective.ignores_absent and len(sums) > FEW_SUMS:
         classes = np.flatnonzero(sums.any(axis=1) | missing.any(axis=1))
         if len(classes) < len(sums):
             cuts = best_cuts(search, sums[classes], starts, missing[classes], min_rows, allowed)
             left = np.zeros_like(missing)
             left[classes] = cuts.left
-            return replace(cuts, left=left)
+            return cuts._replace(left=left)
     lengths = lengths_of(starts, sums.shape[1])
 
     def for_each_cell(of_run: Array) -> Array:
