@@ -1,7 +1,5 @@
 """Wide tables: the search in blocks and threads, and the shortlist that their folds learn from."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,6 +23,11 @@ def wide(columns, strength, rows=600):
     return frame.assign(y=np.where(score > 0, "yes", "no"))
 
 
+def wide_table(columns, strength):
+    raw = sources.read(wide(columns, strength), ReadOptions())
+    return training_table(raw, ColumnOptions(), ReadOptions(), LearnOptions())
+
+
 @pytest.mark.parametrize("options", [{}, {"algorithm": "c45"}, {"increasing": "c0"}])
 def test_blocks_and_threads_do_not_change_the_rules(options, monkeypatch):
     frame = wide(7, 0.5, rows=300)
@@ -37,9 +40,7 @@ def test_blocks_and_threads_do_not_change_the_rules(options, monkeypatch):
 
 @pytest.mark.parametrize("strength", [0, 2])
 def test_a_fold_learns_the_same_rules_from_the_shortlist(strength):
-    options, reading = LearnOptions(), ReadOptions()
-    raw = sources.read(wide(500, strength), reading)
-    table = training_table(raw, ColumnOptions(), reading, options)
+    table, options = wide_table(500, strength), LearnOptions()
     shortlist = shortlisted(table, learn(MemoryDataset(table), options), options)
     assert 500 - len(shortlist.table.features) == shortlist.omitted_columns > 400
     for fold in range(3):
@@ -50,5 +51,6 @@ def test_a_fold_learns_the_same_rules_from_the_shortlist(strength):
 
 def test_a_shortlist_finds_nothing_to_expect_in_noise(monkeypatch):
     monkeypatch.setattr(estimate, "MANY_CELLS", 0)
-    stated = json.loads(rulegen.learn(wide(estimate.WIDE, 0)).emit("json"))["expected"]
-    assert stated["method"] == "cross-validation" and stated["low"] < 0.5 < stated["high"]
+    dataset, options = MemoryDataset(wide_table(estimate.WIDE, 0)), LearnOptions()
+    stated = estimate.estimate(learn(dataset, options), dataset, options)
+    assert stated.method == "cross-validation" and stated.low < 0.5 < stated.high
