@@ -43,7 +43,7 @@ def _cells(raw: RawTable, row: int) -> list[str]:
 def _is_new(raw: RawTable, row: int, position: int) -> bool:
     """Whether no row above has this cell."""
     column = raw.originals[position][1]
-    return not pc.any(pc.equal(column[:row], column[row])).as_py()
+    return bool(pc.index(column[:row], column[row]).as_py() < 0)
 
 
 def _may_be_a_name(raw: RawTable, row: int) -> bool:

@@ -11,6 +11,7 @@ from rulegen.interface import option_name
 from rulegen.options import ReadOptions
 from rulegen.table import kinds
 from rulegen.table.features import Feature, encode
+from rulegen.table.plain import plain_numbers
 from rulegen.table.reading import dots_as_missing, scan_column
 from rulegen.table.sums import MOST_ROWS, Amounts
 
@@ -22,6 +23,8 @@ def number_feature(
     raw: RawTable, name: str, markers: Sequence[str], reading: ReadOptions
 ) -> Feature:
     """Read a column that must hold numbers, in any format."""
+    if plain := plain_numbers(raw, name, markers):
+        return plain.feature
     cells, numbers = dots_as_missing(*scan_column(raw, name, markers))
     decimal = reading.decimal
     if not decimal and numbers and len(numbers.decimals) > 1 and cells.matches("[.,]").any():

@@ -4,6 +4,7 @@ Every cell is checked. Where the format could be in doubt, or a cell could call 
 column is left to `Numbers` and `kinds`, so both ways give the same feature.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,8 +27,10 @@ class PlainNumbers(NamedTuple):
     proven_decimal: str = ""  # as in `Numbers`
 
 
-def plain_numbers(raw: RawTable, name: str) -> PlainNumbers | None:
+def plain_numbers(raw: RawTable, name: str, markers: Sequence[str] = ()) -> PlainNumbers | None:
     """Encode a column if each cell is missing, a stored number, or text such as -1.5."""
+    if markers:
+        return None
     cells, column = raw.cells[name], Column(name, "numeric")
     if pa.types.is_integer(cells.type) or cells.type == pa.float64():
         numbers = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)

@@ -64,7 +64,7 @@ def features(raw: RawTable, chosen: ColumnSelection, reading: ReadOptions) -> li
     def scan(name: str) -> PlainNumbers | tuple[DistinctCells, Numbers | None]:
         markers = chosen.markers(name)
         may_be_plain = declared.get(name, "numeric") == "numeric" and not reading.date_format
-        if may_be_plain and not markers and (numbers := plain_numbers(raw, name)):
+        if may_be_plain and (numbers := plain_numbers(raw, name, markers)):
             return numbers
         as_text = markers or raw.typed or declared.get(name, "date") != "date"
         return scan_column(raw if as_text else parse_iso_timestamps(raw, name), name, markers)

@@ -27,6 +27,7 @@ from rulegen.table.names import names_a_code, names_a_measure
 from rulegen.table.numbers import Numbers
 from rulegen.table.outcomes import blanks_of, require_values, response_of, with_sizes
 from rulegen.table.partition import row_keys
+from rulegen.table.plain import plain_numbers
 from rulegen.table.reading import check_markers, features, scan_column
 from rulegen.table.selection import ColumnSelection, choose
 from rulegen.table.sums import Span
@@ -146,6 +147,9 @@ def target_feature(
     name, markers = chosen.target, chosen.markers(chosen.target)
     stated = stated_outcome(chosen, options)
     undecided = stated is None and raw.declared.get(name) != "nominal"
+    plain = plain_numbers(raw, name, markers) if undecided else None
+    if plain and len(plain.feature.values) > FEW_VALUES:
+        return plain.feature
     if stated != "quantity":
         cells, numbers = scan_column(raw, name, markers)
         if not (undecided and _many_numbers(cells, numbers)):

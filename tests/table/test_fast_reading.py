@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from rulegen.errors import RulegenError, holding_notes
 from rulegen.formats import delimited, frames, grid, regular, sources
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
-from rulegen.table import distinct, plain, ranks, reading
+from rulegen.table import amounts, distinct, plain, ranks, reading, training
 from rulegen.table.training import training_table
 
 ROWS = 40
@@ -34,7 +34,7 @@ SMALL = [
 CAREFUL = [
     (sources, "_plain_utf8", lambda data: None),
     (regular, "columns", lambda *arguments: None),
-    (reading, "plain_numbers", lambda raw, name: None),
+    *((module, "plain_numbers", lambda *_: None) for module in (amounts, reading, training)),
     (ranks, "SORTED_ROWS", ROWS * 10),
     (ranks, "SAMPLE", ROWS * 10),
 ]
@@ -64,15 +64,17 @@ OPTIONS = [{}] * 6 + [
     {"nominal": ["a"]},
     {"no_header": True},
     {"header": 2},
+    {"weight": "a"},
     {"date_format": "%Y"},
 ]
 
 
 def drawn_file(pick):
-    makers = pick.choices(CELLS, k=3)
-    rows = [[*(make(pick) for make in makers), pick.choice("xy")] for _ in range(ROWS)]
+    target = pick.choice([lambda pick: pick.choice("xy"), pick.choice(CELLS[:4])])
+    makers = [*pick.choices(CELLS, k=3), target]
+    rows = [[make(pick) for make in makers] for _ in range(ROWS)]
     for odd in pick.sample(ODD_CELLS, pick.randrange(3)):
-        pick.choice(rows)[pick.randrange(3)] = odd
+        pick.choice(rows)[pick.randrange(4)] = odd
     lines = map(pick.choice(",\t;").join, [["a", "b", "created", "y"], *rows])
     text = pick.choice(["", "", "\ufeff", "A title\n\n"]) + "\n".join(lines) + pick.choice(ENDINGS)
     return text.replace("\n", pick.choice(["\n", "\r\n"])).encode(errors="surrogateescape")
@@ -86,13 +88,16 @@ def outcome(source, options, settings):
         try:
             raw = sources.read(source, ReadOptions.of(options))
             table = training_table(
-                raw, ColumnOptions.of(options), ReadOptions.of(options), LearnOptions()
+                raw, ColumnOptions.of(options), ReadOptions.of(options), LearnOptions.of(options)
             )
         except RulegenError as error:
             return str(error), notes
     cells = [(name, repr(column.to_pylist())) for name, column in raw.originals]
     features = [(f.column, repr(f.values.tolist()), f.codes.tolist()) for f in table.features]
-    return cells, raw.lines.tolist(), raw.delimiter, raw.quoting, features, notes
+    response = table.response
+    targets = [part.tolist() for part in (response.labels, *response.amounts) if part is not None]
+    layout = raw.lines.tolist(), raw.delimiter, raw.quoting
+    return cells, layout, features, response.outcome, targets, notes
 
 
 @pytest.mark.parametrize("seed", range(4))
