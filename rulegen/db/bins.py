@@ -22,6 +22,14 @@ def literal(value: Any, engine: Engine) -> str:
     return engine.dialect.literal(float(value))
 
 
+def _element(values: list[Any], kind: str, at: str, engine: Engine) -> str:
+    """Return SQL for the element at index `at` of an array of this SQL type."""
+    if engine.number_element and kind != "date":
+        return engine.number_element.format(items=", ".join(map(repr, values)), type=kind, at=at)
+    items = (str(value) if kind == "INTEGER" else literal(value, engine) for value in values)
+    return engine.element.format(items=", ".join(items), type=kind, at=at)
+
+
 def search(bins: Bins, engine: Engine, value: str, previous: str) -> list[str]:
     """Return the steps of the search. `value` and `previous` are the SQL names of their inputs."""
     if bins.exact:
@@ -30,9 +38,7 @@ def search(bins: Bins, engine: Engine, value: str, previous: str) -> list[str]:
 
     def end_of(positions: range, at: str) -> str:
         """Return SQL for the high end of the bin at index `at` among these positions."""
-        ends = bins.high.take(positions, mode="clip").tolist()
-        items = ", ".join(literal(end, engine) for end in ends)
-        return engine.element.format(items=items, type=kind, at=at)
+        return _element(bins.high.take(positions, mode="clip").tolist(), kind, at, engine)
 
     if kind != "date" and (start := _grid_lookup(bins.high, engine, value)):
         first, halvings = start
@@ -70,5 +76,4 @@ def _grid_lookup(ends: Array, engine: Engine, value: str) -> tuple[str, int] | N
         f"CAST({literal(n, engine)} AS {engine.dialect.double})" for n in (low, high, origin, scale)
     )
     at = "CAST(FLOOR((LEAST(GREATEST({}, {}), {}) - {}) * {}) AS INTEGER)".format(value, *doubles)
-    items = ", ".join(map(str, first.tolist()))
-    return engine.element.format(items=items, type="INTEGER", at=at), halvings
+    return _element(first.tolist(), "INTEGER", at, engine), halvings

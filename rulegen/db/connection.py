@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,11 @@ class Connection:
             with self._reporting():
                 return self.driver.read_file(table)
         return self.dialect.table(table) if table else f"(\n{(query or '').strip().rstrip(';')}\n)"
+
+
+def by_column(rows: Sequence[Sequence[Any]], width: int) -> list[list[Any]]:
+    """Return the cells of fetched rows as `width` lists, even if there is no row."""
+    return [list(map(itemgetter(j), rows)) for j in range(width)]
 
 
 def _reason(error: Exception, url: str) -> str:

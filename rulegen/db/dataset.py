@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.db.columns import StoredColumn, rule_number
+from rulegen.db.columns import OrderedColumn, StoredColumn, rule_number
+from rulegen.db.connection import by_column
 from rulegen.db.histograms import DatabaseHistograms
 from rulegen.db.quantiles import of_derived
 from rulegen.db.response import StoredResponse
@@ -24,7 +25,7 @@ from rulegen.model.predicates.regions import When
 from rulegen.model.rules.constraints import Constraints
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
-from rulegen.table.features import NamedColumns, Table, feature_of
+from rulegen.table.features import Feature, NamedColumns, Table, feature_of, of_numbers
 from rulegen.table.partition import keys_of_columns
 from rulegen.table.response import Response
 from rulegen.table.sums import Amounts
@@ -32,6 +33,13 @@ from rulegen.table.sums import Amounts
 SAMPLE = 50_000
 MOST_GROUPS = 200_000  # that are fetched to measure a design effect
 MODULUS = 1_000_003  # a prime, for turning a hash into a fraction
+
+
+def _feature(column: Column, stored: StoredColumn, cells: list[Any]) -> Feature:
+    """Encode the cells that were fetched from a column."""
+    if isinstance(stored, OrderedColumn) and column.kind == "numeric":
+        return of_numbers(column, np.array(cells, dtype=float))
+    return feature_of(column, list(map(stored.read, cells)))
 
 
 @dataclass(frozen=True)
@@ -185,16 +193,23 @@ class DatabaseDataset:
         values += key_cells.values()
         names = ", ".join(f"v{j}" for j in range(len(values)))
         cells = ", ".join(f"{value} AS v{j}" for j, value in enumerate(values))
-        drawn = (
-            f"SELECT {names}, FLOOR(SUM(c) * MAX(s) + {self._fraction(names)}) AS copies"
-            f" FROM (SELECT {cells}, {self.table.row_count} AS c, {share} AS s"
-            f" FROM {self.table.rows}) AS cells GROUP BY {names}"
+        source = (
+            f"(SELECT *, {self._fraction(names)} AS u FROM (SELECT {cells},"
+            f" {self.table.row_count} AS c, {share} AS s FROM {self.table.rows}) AS cells)"
+            " AS hashed"
         )
-        rows = db.stream(f"SELECT * FROM ({drawn}) AS drawn WHERE copies > 0")
-        fetched = zip(*(row for *row, copies in rows for _ in range(int(copies))))
+        # Equal rows have an equal hash, so the hash alone rules out most rows, which is cheaper.
+        copies = "FLOOR(SUM(c) * MAX(s) + u)"
+        rows = db.stream(
+            f"SELECT {names}, {copies} FROM {source}"
+            f" WHERE u IN (SELECT u FROM {source} GROUP BY u HAVING {copies} > 0)"
+            f" GROUP BY u, {names} HAVING {copies} > 0"
+        )
+        drawn = [row for row in rows for _ in range(int(row[-1]))]
+        fetched = iter(by_column(drawn, len(values)))
         with self.table.unchanged():
             features = [
-                feature_of(profile.column, list(map(column.read, next(fetched))))
+                _feature(profile.column, column, next(fetched))
                 for profile, column in zip(profiles, columns)
             ]
             labels = np.array(list(map(response.label, next(fetched))), dtype=np.intp)

@@ -27,6 +27,7 @@ class Engine:
     row_hash: str = ""  # hashes {cells} to a whole number from 0 to below {modulus}
     unnest: str = "UNNEST(ARRAY[{}])"
     element: str = "(CAST(ARRAY[{items}] AS {type}[]))[{at}]"
+    number_element: str = ""  # a spelling for arrays of numbers that the engine parses faster
 
 
 SPARK = Engine(
@@ -61,6 +62,7 @@ ENGINES = (
         in_process=True,
         runs_portable=True,
         row_hash="hash({cells}) % {modulus}",
+        number_element="(CAST('[{items}]' AS {type}[]))[{at}]",
     ),
     Engine(
         "PostgreSQL",

@@ -13,6 +13,7 @@ import numpy as np
 
 from rulegen.db.bins import literal, search
 from rulegen.db.columns import StoredColumn
+from rulegen.db.connection import by_column
 from rulegen.db.response import StoredResponse
 from rulegen.db.table import COLUMNS_PER_QUERY
 from rulegen.formats.raw import Array
@@ -72,13 +73,13 @@ class DatabaseHistograms:
         """Query the filled bins of every column, separately for each node."""
         columns, places = range(len(self.bins)), self._kept.shape[1]
         with self.table.unchanged():
-            groups = [
-                group
+            counted = [
+                self._count(nodes, columns[first : first + COLUMNS_PER_QUERY])
                 for first in columns[::COLUMNS_PER_QUERY]
-                for group in self._groups(nodes, columns[first : first + COLUMNS_PER_QUERY])
             ]
-            keys, sums = self._sums_by_key(groups)
-        node, place = np.divmod(np.array(keys, dtype=np.int64), places)
+        keys, sums = map(np.hstack, zip(*counted))
+        order = keys.argsort(kind="stable")
+        (node, place), sums = np.divmod(keys[order], places), sums[:, order]
         column = self._kept.starts.searchsorted(place, "right") - 1
 
         # Each column's bins must add up to the node's sums, unless the table has changed.
@@ -97,18 +98,15 @@ class DatabaseHistograms:
             for part in parts
         ]
 
-    def _sums_by_key(self, groups: list[Any], order: Any = None) -> tuple[list[Any], Array]:
-        """Return the keys in order, and their sums. Different cells may read as the same key."""
-        keys = sorted({key for key, *_ in groups}, key=order)
-        place = {key: j for j, key in enumerate(keys)}
-        placed = ((place[key], label, totals) for key, label, totals in groups)
-        sums = self.response.add_up(placed, len(keys), self.totals.width)
-        return keys, sums.reshape(len(self.objective.whole), len(keys))
+    def _sums_at(self, places: Any, labels: list[Any], totals: Any, size: int) -> Array:
+        """Total fetched groups as the learner's sums, with a column for each of `size` places."""
+        sums = self.response.add_up(places, labels, totals, size)
+        return sums.reshape(len(self.objective.whole), size)
 
-    def _groups(self, nodes: Sequence[GrowingNode], columns: range) -> Iterator[Any]:
+    def _count(self, nodes: Sequence[GrowingNode], columns: range) -> tuple[Array, Array]:
         """Count several columns of several nodes in one query.
 
-        Yield (key, class cell, totals), where a key encodes the node and a place among all bins.
+        Return keys and their sums. A key encodes the node and a place among all bins.
         """
         names, each = [self.bins[j].column.name for j in columns], range(len(columns))
         rows = self._rows(list(zip(nodes, map(str, range(len(nodes))))), names)
@@ -130,11 +128,17 @@ class DatabaseHistograms:
             f"SELECT node, y, CASE {which} END, {keys}, {self.totals.aggregates} FROM {rows}"
             f" GROUP BY GROUPING SETS ({sets})"
         )
-        cell, places = [3 + list(alike).index(kind) for kind in types], self._kept.shape[1]
-        place = cache(lambda j, key: self._place(columns[j], key))
-        for row in self.table.db.stream(query):
-            node, label, j = row[:3]
-            yield node * places + place(j, row[cell[j]]), label, row[3 + len(alike) :]
+        node, labels, column, *cells = by_column(
+            self.table.db.rows(query), 3 + len(alike) + self.totals.width
+        )
+        key_cell = [list(alike).index(kind) for kind in types]
+        find_place = cache(lambda j, *row: self._place(columns[j], row[key_cell[j]]))
+        places = np.fromiter(map(find_place, column, *cells[: len(alike)]), np.int64, len(node))
+        # Different cells may read as the same key.
+        filled, position = np.unique(
+            np.array(node, dtype=np.int64) * self._kept.shape[1] + places, return_inverse=True
+        )
+        return filled, self._sums_at(position, labels, cells[len(alike) :], len(filled))
 
     def _key_type(self, bins: Bins) -> object:
         """Return something that is equal for columns whose keys have the same SQL type."""
@@ -152,14 +156,12 @@ class DatabaseHistograms:
 
     def sums(self, nodes: Sequence[GrowingNode]) -> list[Array]:
         rows = self._rows([(node, str(j)) for j, node in enumerate(nodes)], [])
-        groups = self.table.db.stream(
+        groups = self.table.db.rows(
             f"SELECT node, y, {self.totals.aggregates} FROM {rows} GROUP BY node, y"
         )
+        places, labels, *totals = by_column(groups, 2 + self.totals.width)
         with self.table.unchanged():
-            sums = self.response.add_up(
-                ((j, y, rest) for j, y, *rest in groups), len(nodes), self.totals.width
-            )
-        return list(sums.reshape(-1, len(nodes)).T)
+            return list(self._sums_at(places, labels, totals, len(nodes)).T)
 
     def value_counts(self, queries: Sequence[ValueQuery]) -> list[ValueCounts]:
         """Answer all the queries in one scan: the sums for each value of a column in a node."""
@@ -183,14 +185,22 @@ class DatabaseHistograms:
             ):
                 name = queries[j].column
                 value = self.columns[name].read(cells[names.index(name)])
-                groups[j].append((value, label, cells[len(names) :]))
-            results = [ValueCounts(*self._sums_by_key(g, lambda v: (v is None, v))) for g in groups]
+                groups[j].append((value, label, *cells[len(names) :]))
+            results = list(map(self._by_value, groups))
         for query, result in zip(queries, results):
             too_few = len(result.values) < (1 if query.low is None else 2)
             counted = slice(self.response.slots)
             if too_few or (result.sums[counted].sum(axis=1) > query.node.sums[counted]).any():
                 raise self.table.changed()
         return results
+
+    def _by_value(self, groups: list[Any]) -> ValueCounts:
+        """Total the groups of one query. Different cells may read as the same value."""
+        values, labels, *totals = by_column(groups, 2 + self.totals.width)
+        in_order = sorted(set(values), key=lambda value: (value is None, value))
+        place = {value: j for j, value in enumerate(in_order)}
+        places = [place[value] for value in values]
+        return ValueCounts(in_order, self._sums_at(places, labels, totals, len(in_order)))
 
     def _within(self, query: ValueQuery, number: int) -> str:
         """Return SQL that gives `number` for the rows in the query's range, and else NULL."""

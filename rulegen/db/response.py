@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rulegen.db.columns import EnumeratedColumn, StoredColumn, rule_number
+from rulegen.db.connection import by_column
 from rulegen.db.table import DatabaseTable
 from rulegen.formats.raw import Array
 from rulegen.model.outcomes.base import Outcome, Statistics
@@ -16,8 +17,6 @@ from rulegen.sql.expression import Expression
 from rulegen.table import sums
 from rulegen.table.response import by_group
 from rulegen.table.sums import TAIL, Amounts, Extent, Span
-
-Group = tuple[int, Any, Sequence[Any]]  # the group's position, a cell of the target, their totals
 
 
 @dataclass(frozen=True)
@@ -124,13 +123,16 @@ class StoredResponse:
         steps = [sums.step(extent, self.rows) for extent in self._extents(terms)]
         return self._totals(list(map(sums.in_steps, terms, steps))), [1.0, *steps]
 
-    def add_up(self, groups: Iterable[Group], size: int, width: int) -> Array:
-        """Total fetched groups as (terms, classes, positions). Several cells may be one class."""
-        added = np.zeros((width, self.slots, size), dtype=np.int64)
-        if listed := list(groups):
-            places, cells, totals = zip(*listed)
-            at: Any = slice(None), list(map(cache(self.label), cells)), list(places)
-            np.add.at(added, at, np.array(totals, dtype=object).astype(np.int64).T)
+    def add_up(self, places: Any, cells: Sequence[Any], totals: Any, size: int) -> Array:
+        """Total fetched groups as (terms, classes, positions). Several cells may be one class.
+
+        Each group has a position, a cell of the target, and a number in each list of `totals`.
+        """
+        added = np.zeros((len(totals), self.slots, size), dtype=np.int64)
+        labels = np.fromiter(map(cache(self.label), cells), np.intp, len(cells))
+        for term, numbers in zip(added, totals):
+            at = labels, np.asarray(places, dtype=np.intp)
+            np.add.at(term, at, np.array(numbers, dtype=object).astype(np.int64))
         return added
 
     def _grouped(
@@ -139,11 +141,11 @@ class StoredResponse:
         """Group by an expression. Return the groups that have rows or are wanted, and sums."""
         placed = f"SELECT {group} AS r, {totals.cells} FROM {self.table.rows}"
         query = f"SELECT r, y, {totals.aggregates} FROM ({placed}) AS placed GROUP BY r, y"
-        rows = self.table.db.rows(query)
-        place = {r: j for j, r in enumerate(sorted({*wanted, *(row[0] for row in rows)}))}
+        keys, labels, *numbers = by_column(self.table.db.rows(query), 2 + totals.width)
+        place = {key: j for j, key in enumerate(sorted({*wanted, *keys}))}
         with self.table.unchanged():
-            groups = ((place[r], y, rest) for r, y, *rest in rows)
-            return list(place), self.add_up(groups, len(place), totals.width)
+            added = self.add_up([place[key] for key in keys], labels, numbers, len(place))
+        return list(place), added
 
     def sums(self) -> Array:
         """Return the learner's sums over the whole table."""
