@@ -218,6 +218,8 @@ def _survey_columns(
         column, sizes = ordered[name], [part.rows for part in fetched]
         if sum(sizes) < response.rows and column.kind == "numeric" and table.has_nan(name):
             column = column.with_spelling(guards=("nan",))
+        if sum(sizes) == response.volume:  # so later queries need not look for NaN
+            compared[name] = table.ordered(column, name, may_be_nan=False)
         bins[name], profiles[name] = described(column, compared[name], fetched)
         if name in with_times:
             profiles[name] = replace(profiles[name], has_clock=_has_hours(table, column))

@@ -154,18 +154,19 @@ class DatabaseTable:
     def enumerated(self, column: Column, name: str, meaning: Mapping[Any, Any]) -> EnumeratedColumn:
         return EnumeratedColumn(Field(column, self.cell(name), self.db.dialect), meaning)
 
-    def _field(self, column: Column, name: str) -> Field:
+    def _field(self, column: Column, name: str, may_be_nan: bool = True) -> Field:
         dialect, kind = self.db.dialect, self.kind(name)
         column = column.with_spelling(epoch="") if kind == "date" else column
         expected = "numeric" if column.spelling.epoch else column.kind
         native = kind == expected and kind != "nominal"  # so that it needs no parsing
         cell = self._reference(name)
         if native and kind == "numeric":
-            cell = self.cell(name) if self._is_float(name) else f"CAST({cell} AS {dialect.double})"
+            needs_guard = may_be_nan and self._is_float(name)
+            cell = self.cell(name) if needs_guard else f"CAST({cell} AS {dialect.double})"
         return Field(column, cell, dialect, untyped=not native)
 
-    def ordered(self, column: Column, name: str) -> OrderedColumn:
-        return self.compared(column, self._field(column, name).value)
+    def ordered(self, column: Column, name: str, may_be_nan: bool = True) -> OrderedColumn:
+        return self.compared(column, self._field(column, name, may_be_nan).value)
 
     def compared(self, column: Column, value: str) -> OrderedColumn:
         """Wrap SQL that already gives the column's value, with NULL for missing."""
