@@ -1,5 +1,6 @@
 """Restate a rule set's pieces, so that a column name means the same in another rule set."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,12 +20,17 @@ class Aligned:
         self.rule_set = rule_set
         self._other_inputs = {column.name: column for column in other.inputs}
         self._align = align = cache(self._aligned)
+        self._align_all = cache(lambda when: tuple(map(align, when)))
+        # Rules that are tried in turn come first. Those of a tree share the place after them.
+        in_order = rule_set.body.in_order
+        self.position = {rule.id: len(in_order) for rule in rule_set.all_rules}
+        self.position |= {rule.id: j for j, rule in enumerate(in_order)}
         columns = dict.fromkeys((*rule_set.inputs, *rule_set.used))
         self.columns = [replace(column, name=self.shared_name(column.name)) for column in columns]
         self.pieces = [
             piece._replace(
                 box={test.column: test for test in map(align, piece.box.values())},
-                avoid=[list(map(align, when)) for when in piece.avoid],
+                avoid=list(map(self._align_all, piece.avoid)),
             )
             for piece in pieces(rule_set)
         ]
@@ -33,6 +39,16 @@ class Aligned:
             self.pieces_by_rule[piece.rule.id].append(piece)
         self._outside_tree = [piece for piece in self.pieces if piece.node is None]
         self._by_node = {piece.node.id: piece for piece in self.pieces if piece.node}
+
+    def places_in(self, other: "Aligned") -> dict[str, float]:
+        """Return, by rule id, where the other rules first try the same conditions, if they do."""
+        places: dict[frozenset[Condition], int] = {}
+        for j, rule in enumerate(other.rule_set.body.in_order):
+            places.setdefault(frozenset(other._align_all(rule.when)), j)
+        shared = dict.fromkeys(self.position, math.inf)
+        for rule in self.rule_set.body.in_order:
+            shared[rule.id] = places.get(frozenset(self._align_all(rule.when)), math.inf)
+        return shared
 
     def shared_name(self, name: str) -> str:
         return self._align(Condition(name)).column

@@ -81,9 +81,18 @@ class Comparison:
         self.to_fallback: dict[tuple[str, str], None] = {}  # an ordered set
 
     def everywhere(self) -> Iterator[Disagreement]:
+        old_places, new_places = self.old.places_in(self.new), self.new.places_in(self.old)
         for old_piece in self.old.pieces:
+            old_id = old_piece.rule.id
             for new_piece in self.new.near(old_piece.box, self.space):
-                yield from self._regions(old_piece, new_piece)
+                # Two versions of a list share most rules. If one rule also stands in the other
+                # list, above the other rule, it leaves that none of its rows.
+                new_id = new_piece.rule.id
+                if (
+                    old_places[old_id] >= self.new.position[new_id]
+                    and new_places[new_id] >= self.old.position[old_id]
+                ):
+                    yield from self._regions(old_piece, new_piece)
 
     def between(self, old: Rule, new: Rule) -> Iterator[Disagreement]:
         for pair in product(self.old.pieces_by_rule[old.id], self.new.pieces_by_rule[new.id]):
@@ -94,7 +103,7 @@ class Comparison:
         box = space.meet(old_piece.box, new_piece.box.values())
         if box is None:
             return []
-        earlier_rules = (*old_piece.avoid, *new_piece.avoid)
+        earlier_rules = dict.fromkeys((*old_piece.avoid, *new_piece.avoid))
         avoid = [when for when in earlier_rules if space.meet(box, when) is not None]
         agree = same_answer(old.then, new.then)
         # Where the answers agree, one part is enough to show that the two rules share rows.
@@ -106,8 +115,7 @@ class Comparison:
             self.agreeing[old.id, new.id] = old, new
             return []
         if len(parts) > MOST_PARTS:
-            unless = dict.fromkeys(map(tuple, avoid))
-            return [Disagreement(old, new, list(box.values()), list(unless))]
+            return [Disagreement(old, new, list(box.values()), avoid)]
         return [Disagreement(old, new, list(part.values()), []) for part in parts]
 
 

@@ -19,7 +19,7 @@ from rulegen.table.derivation import Deriver
 from rulegen.table.features import feature_of
 
 NEW = "never seen"
-MOST_AS_LIST = 100  # rules of a tree that is also probed as a list, which takes quadratic time
+MOST_AS_LIST = 100  # rules that are probed at each other's edges, which takes quadratic time
 
 
 def probe_rows(rule_set: RuleSet, first_rules: int | None = None) -> list[Row]:
@@ -29,14 +29,32 @@ def probe_rows(rule_set: RuleSet, first_rules: int | None = None) -> list[Row]:
     is_plain = not rule_set.reads and not any(column.spelling.epoch for column in inputs)
     rows: dict[tuple[Any, ...], None] = {}
     value_in = cache(lambda test: _value_passing(rule_set.column[test.column], test))
+    equal_to = cache(lambda name, value: _equal_to(rule_set.column[name], value))
 
-    def add(box: Box | None, avoid: Sequence[When], cell: Row) -> None:
-        """Add a row that has this cell, is in the box, and passes nothing in `avoid`."""
-        if box is not None and (free := next(space.outside(box, avoid), None)) is not None:
-            inside = {name: value_in(test) for name, test in free.items()}
-            row = {name: value for name, value in (usual | inside | cell).items() if name in usual}
-            for variant in [row] if is_plain else Witness(rule_set, row, free).rows():
-                rows[tuple(variant.values())] = None
+    def add(box: Box | None, avoid: Sequence[When], cell: Row) -> Box | None:
+        """Add a row that has this cell, is in the box, and passes nothing in `avoid`.
+
+        Return a part of the box in which every row passes nothing there, or None if there is none.
+        """
+        if box is None or (free := next(space.outside(box, avoid), None)) is None:
+            return None
+        inside = {name: value_in(test) for name, test in free.items()}
+        row = {name: value for name, value in (usual | inside | cell).items() if name in usual}
+        for variant in [row] if is_plain else Witness(rule_set, row, free).rows():
+            rows[tuple(variant.values())] = None
+        return free
+
+    def add_values(
+        box: Box, name: str, values: Iterable[Any], earlier: Sequence[When]
+    ) -> list[Any]:
+        """Give one column of the box each value in turn. Return those that earlier rules hide."""
+        rest = {n: t for n, t in box.items() if n != name}
+        near = _overlapping(space, rest, earlier)
+        return [
+            value
+            for value in dict.fromkeys(values)
+            if add({**rest, name: equal_to(name, value)}, near, {name: value}) is None
+        ]
 
     if first_rules is not None:
         whens = [rule.when for rule in rule_set.all_rules[:first_rules]]
@@ -50,18 +68,28 @@ def probe_rows(rule_set: RuleSet, first_rules: int | None = None) -> list[Row]:
         forms.append(rule_set.as_uncounted_list())
     for form in forms:
         for rule, box, avoid, _ in pieces(form):
-            add(box, avoid, {})
+            free = add(box, avoid, {})
             earlier = [] if form.tree else [r.when for r in form.all_rules[: position[rule.id]]]
             for name, test in box.items():
-                column, rest = rule_set.column[name], {n: t for n, t in box.items() if n != name}
+                column = rule_set.column[name]
+                if earlier and len(form.rules) > MOST_AS_LIST:
+                    # Few earlier rules reach the part that is known to be free, so it is tried
+                    # first. Where the test's own edges can be reached, no others are needed.
+                    hidden = list(_telling_values(column, [test]))
+                    hidden = add_values(free, name, hidden, earlier) if free else hidden
+                    if not (hidden and add_values(box, name, hidden, earlier)):
+                        continue
                 # An earlier rule may hide this test's own edge, so its edges are tried as well.
-                near = [when for when in earlier if space.meet(rest, when) is not None]
+                near = _overlapping(space, {n: t for n, t in box.items() if n != name}, earlier)
                 tests = [test, *(t for when in near for t in when if t.column == name)]
-                for value in dict.fromkeys(_telling_values(column, tests)):
-                    add({**rest, name: _equal_to(column, value)}, near, {name: value})
+                add_values(box, name, _telling_values(column, tests), near)
     for name in sorted({name for name, _ in rule_set.reads}):
-        add({name: _equal_to(rule_set.column[name], None)}, [], {})
+        add({name: equal_to(name, None)}, [], {})
     return [dict(zip(usual, cells)) for cells in rows]
+
+
+def _overlapping(space: Space, box: Box, whens: Sequence[When]) -> list[When]:
+    return [when for when in whens if space.meet(box, when) is not None]
 
 
 def answered_probes(rule_set: RuleSet, first_rules: int | None = None) -> list[tuple[Row, Rule]]:
