@@ -13,7 +13,7 @@ from rulegen.learner.algorithms import ALGORITHMS
 from rulegen.model.recipe import HoldoutRecord
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions
-from rulegen.options.checks import held_share
+from rulegen.options.checks import held_share, wants_no_holdout
 from rulegen.revise.held_out_rows import HeldOutRows, choose_held_out
 from rulegen.rulefile.options import write_options
 from rulegen.scoring.inputs import read_for
@@ -109,13 +109,6 @@ def _warn_if_all_were_seen(rule_set: RuleSet, raw: RawTable) -> None:
             f"These rules were learned from as many rows as {raw.name} has. If they have seen it"
             " all, the holdout is not new to them, and its score is too good."
         )
-
-
-def wants_no_holdout(holdout: Any) -> bool:
-    """Check whether `holdout` asks for no holdout, as None and "0%" do."""
-    return holdout is None or (
-        isinstance(holdout, str | int | float) and str(holdout).strip() in ("0", "0.0", "0%")
-    )
 
 
 def holdout_table(rule_set: RuleSet, holdout: Any, reading: ReadOptions) -> RawTable:
