@@ -1,6 +1,6 @@
 """What rulegen is timed against, each from a TSV file to its own result.
 
-usage: peers.py sklearn|ydf|parse FILE
+usage: peers.py sklearn|ydf FILE
 """
 
 import sys
@@ -32,11 +32,5 @@ def ydf(path: str) -> None:
     learner.train(table, verbose=0).print_tree(max_depth=None)
 
 
-def parse(path: str) -> None:
-    import pyarrow.csv
-
-    pyarrow.csv.read_csv(path, parse_options=pyarrow.csv.ParseOptions(delimiter="\t"))
-
-
 if __name__ == "__main__":
-    {"sklearn": sklearn, "ydf": ydf, "parse": parse}[sys.argv[1]](sys.argv[2])
+    {"sklearn": sklearn, "ydf": ydf}[sys.argv[1]](sys.argv[2])
