@@ -46,7 +46,7 @@ def read(data: bytes, name: str, reading: ReadOptions) -> RawTable:
     if reading.is_policy and any(map(rule_engines.DROOLS_TABLE.match, cells_at_top)):
         rule_engines.refuse(name, "Drools")
     header = grid.find_header(lines(*grid.header_lines(reading))[: grid.HEAD], name, "row", reading)
-    merged_ranges = sheet.merged_cell_ranges or ()
+    merged_ranges = _merged_ranges(sheet)
     if reading.is_policy:
         header = _with_merged_rows(header, dict(records), merged_ranges, left)
     first, last = grid.data_lines(header, reading)
@@ -151,6 +151,15 @@ def _load_sheet(book: Any, name: str) -> Any:
         return book.get_sheet_by_name(name, load_merged_cells=True)
     except MergedCellsNotSupported:  # as in OpenDocument
         return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _merged_ranges(sheet: Any) -> Sequence[Any]:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return sheet.merged_cell_ranges or ()
+    except MergedCellsNotSupported:
+        return ()
 
 
 def _text(cell: Any) -> str:
