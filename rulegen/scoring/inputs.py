@@ -28,6 +28,7 @@ from rulegen.table.features import Feature, encode
 from rulegen.table.moments import parse_iso_timestamps, with_hours
 from rulegen.table.numbers import Numbers
 from rulegen.table.outcomes import no_values, response_of, with_sizes
+from rulegen.table.plain import PlainNumbers, plain_numbers
 from rulegen.table.reading import scan_column
 from rulegen.table.response import Response
 from rulegen.table.selection import ROLES, markers_by_column, markers_of
@@ -81,19 +82,31 @@ def saved_features(
     for column, name in zip(used, names):
         raw = in_zone(raw, name, column.spelling.zone)
 
-    def first_look(j: int) -> tuple[DistinctCells, Numbers | None]:
-        markers, is_date = used[j].spelling.missing, used[j].kind == "date"
+    def first_look(j: int) -> PlainNumbers | tuple[DistinctCells, Numbers | None]:
+        column, markers = used[j], used[j].spelling.missing
+        may_be_plain = column.kind == "numeric" and column.spelling == Spelling()
+        if may_be_plain and not reading.decimal and (numbers := plain_numbers(raw, names[j])):
+            return numbers
+        is_date = column.kind == "date"
         source = parse_iso_timestamps(raw, names[j]) if is_date and not markers else raw
         return scan_column(source, names[j], markers)
 
     def encoded(j: int) -> Feature:
-        cells, column = looks[j][0], spelt[j]
+        look, column = looks[j], spelt[j]
+        if isinstance(look, PlainNumbers):
+            return replace(look.feature, column=column)
+        cells = look[0]
         needs_hours = column.kind == "date" and (column.name, "clock") in reads
         return with_hours(encode(cells, column), cells) if needs_hours else encode(cells, column)
 
     looks = across_cores(first_look, range(len(used)), len(raw))
-    shown = kinds.decimal_mark(numbers for _, numbers in looks)
-    spelt = [_as_spelt(*seen, column, shown, reading) for seen, column in zip(looks, used)]
+    shown = kinds.decimal_mark(
+        look if isinstance(look, PlainNumbers) else look[1] for look in looks
+    )
+    spelt = [
+        column if isinstance(look, PlainNumbers) else _as_spelt(*look, column, shown, reading)
+        for look, column in zip(looks, used)
+    ]
     features = {f.column.name: f for f in across_cores(encoded, range(len(used)), len(raw))}
     for name, feature in features.items():
         is_midnight = feature.hours and not feature.hours.values.any()
