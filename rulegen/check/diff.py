@@ -77,7 +77,7 @@ class Comparison:
     def __init__(self, old: RuleSet, new: RuleSet) -> None:
         self.old, self.new = Aligned(old, new), Aligned(new, old)
         self.space = Space([*self.old.columns, *self.new.columns])
-        self.agreeing: dict[tuple[str, str], tuple[Rule, Rule]] = {}  # rules that overlap
+        self.agreeing: dict[tuple[str, str], tuple[Rule, Rule]] = {}  # overlapping, with a change
         self.to_fallback: dict[tuple[str, str], None] = {}  # an ordered set
 
     def everywhere(self) -> Iterator[Disagreement]:
@@ -98,14 +98,24 @@ class Comparison:
         for pair in product(self.old.pieces_by_rule[old.id], self.new.pieces_by_rule[new.id]):
             yield from self._regions(*pair)
 
+    def _is_unchanged(self, old: Rule, new: Rule) -> bool:
+        """Tell whether rows that keep their answer between these rules see no lesser change."""
+        return (
+            old.id == new.id
+            and not falls_back(old, new, self.new.rule_set)
+            and _probabilities(old, self.old.rule_set) == _probabilities(new, self.new.rule_set)
+        )
+
     def _regions(self, old_piece: Piece, new_piece: Piece) -> list[Disagreement]:
         space, old, new = self.space, old_piece.rule, new_piece.rule
+        agree = same_answer(old.then, new.then)
+        if agree and self._is_unchanged(old, new):
+            return []
         box = space.meet(old_piece.box, new_piece.box.values())
         if box is None:
             return []
         earlier_rules = dict.fromkeys((*old_piece.avoid, *new_piece.avoid))
         avoid = [when for when in earlier_rules if space.meet(box, when) is not None]
-        agree = same_answer(old.then, new.then)
         # Where the answers agree, one part is enough to show that the two rules share rows.
         if not (parts := list(islice(space.outside(box, avoid), 1 if agree else MOST_PARTS + 1))):
             return []

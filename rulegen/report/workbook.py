@@ -3,7 +3,8 @@
 import io
 import math
 from datetime import datetime, time, timedelta
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
@@ -24,6 +25,12 @@ STEPS = (1, 0.1, 0.001, 1e-6)  # how far from a threshold an example may lie, th
 SHARES = ("coverage", "accuracy", "at least", "rate", "cumulative", "rate from", "rate to")
 INPUT_FORMATS = {"nominal": "@", "date": FORMATS["date"], "timestamp": FORMATS["datetime"]}
 INPUT_FORMATS["time"] = FORMATS["time"]
+
+
+class ExampleCell(NamedTuple):
+    value: Any  # as the rules read it
+    cell: Any  # as the sheet holds it
+    size: int  # its length when written. A blank counts as long, since it shows little.
 
 
 def workbook(rule_set: RuleSet, options: EmitOptions) -> bytes:
@@ -83,16 +90,21 @@ def _examples(rule_set: RuleSet, formulas: Formulas, most: int) -> list[tuple[li
     shortest: dict[str, tuple[int, list[Any]]] = {}
     # Probing every edge of a long list takes more than quadratic time.
     is_long_list = not rule_set.tree and len(rule_set.rules) > MOST_AS_LIST
+
+    @cache  # the probes are made of few distinct values
+    def written(name: str, value: Any, step: float) -> ExampleCell:
+        value = _rounded(value, step)
+        cell = as_cell(typed_cell(rule_set.column[name], rule_set, value), formulas.types[name])
+        return ExampleCell(value, cell, 30 if cell is None else len(str(cell)))
+
     for probe, rule in answered_probes(rule_set, most if is_long_list else None):
         for step in STEPS:
-            row = {name: _rounded(cell, step) for name, cell in probe.items()}
-            cells = [
-                as_cell(typed_cell(column, rule_set, row[column.name]), formulas.types[column.name])
-                for column in rule_set.inputs
-            ]
-            size = sum(30 if cell is None else len(str(cell)) for cell in cells)
+            example = {name: written(name, value, step) for name, value in probe.items()}
+            size = sum(part.size for part in example.values())
             if rule.id in shortest and size >= shortest[rule.id][0]:
                 break
+            row = {name: part.value for name, part in example.items()}
+            cells = [example[column.name].cell for column in rule_set.inputs]
             if all(map(_fits, cells)) and (row == probe or rule_set.match(row) is rule):
                 shortest[rule.id] = size, cells
                 break
