@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, Phase, settings
 
 pytest.register_assert_rewrite("helpers")
 import servers  # noqa: E402
-from helpers import need  # noqa: E402
+from helpers import LEFT_OUT, need, only_in_a_full_run  # noqa: E402
 
 # EXAMPLES=20 pytest draws twenty times as many cases, and new ones each time.
 settings.register_profile(
@@ -19,6 +19,35 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("rulegen")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--full", action="store_true", help="add the slow engines, and draw every random case"
+    )
+
+
+def pytest_configure(config):
+    if config.getoption("full"):
+        os.environ["RULEGEN_FULL"] = "1"
+
+
+def pytest_runtest_setup(item):
+    if "browser" in item.fixturenames and not item.get_closest_marker("smoke"):
+        only_in_a_full_run()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_report_teststatus(report):
+    """Count the tests that wait for --full apart from those that lack a program."""
+    if report.skipped and LEFT_OUT in str(report.longrepr):
+        return "left out", "-", "LEFT OUT"
+    return None
+
+
+def pytest_terminal_summary(terminalreporter):
+    if "left out" in terminalreporter.stats:
+        terminalreporter.line("Tests on slow engines were left out. `pytest --full` runs them too.")
 
 
 @pytest.fixture(autouse=True)
@@ -46,8 +75,7 @@ def without_needless_estimates(request, monkeypatch):
         monkeypatch.setattr("rulegen.learning.estimate", lambda *_: None)
 
 
-# Not for the whole session, as only one Playwright can run at a time, and other tests start one.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     need(module="playwright")
     from playwright.sync_api import sync_playwright

@@ -2,6 +2,7 @@ import csv
 import importlib.util
 import io
 import json
+import math
 import os
 import re
 import shutil
@@ -26,12 +27,31 @@ LOANS = ROOT / "examples/loans/loans.tsv"
 PENGUINS = ROOT / "examples/penguins/penguins.csv"
 
 
+# A test that needs any other program runs only with --full.
+QUICK_PROGRAMS = {"node", "dot", "sqlite3", "chromium", "chromium-browser"}
+LEFT_OUT = "It runs only with --full."
+
+
+def is_full_run():
+    return "RULEGEN_FULL" in os.environ
+
+
+def only_in_a_full_run():
+    if not is_full_run():
+        pytest.skip(LEFT_OUT)
+
+
 def examples(count):
-    return settings(max_examples=count * int(os.environ.get("EXAMPLES", "1")))
+    """Return the settings of a property test, which draws `count` cases in a full run."""
+    if "EXAMPLES" in os.environ:
+        return settings(max_examples=count * int(os.environ["EXAMPLES"]))
+    return settings(max_examples=count if is_full_run() else math.ceil(count / 3))
 
 
 def need(program=None, module=None):
     """Skip without it, except in CI, which installs everything."""
+    if program and Path(program).name not in QUICK_PROGRAMS:
+        only_in_a_full_run()
     found = shutil.which(program) if program else importlib.util.find_spec(module)
     if not found:
         (pytest.fail if os.environ.get("RULEGEN_NO_SKIPS") else pytest.skip)(

@@ -153,11 +153,11 @@ class Spark:
 
 
 def postgres():
-    need(module="psycopg")
     # Debian keeps the server's programs off the PATH.
     programs = Path(
         need(str(max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default="initdb")))
     ).parent
+    need(module="psycopg")
     with tempfile.TemporaryDirectory() as folder:
         user = "postgres" if getpass.getuser() == "root" else None  # it refuses to run as root
         if user:
@@ -226,8 +226,8 @@ def _mysql(start, install):
 
 
 def spark():
-    need(module="pyspark")
     need("java")
+    need(module="pyspark")
     from pyspark.sql import SparkSession
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"

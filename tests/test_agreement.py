@@ -188,6 +188,7 @@ def test_excel_agrees():
 
 @pytest.mark.parametrize("program", ENGINES)
 def test_pmml_agrees(program):
+    need("java")
     documents, inputs, wanted = [], [], []
 
     @examples(60)

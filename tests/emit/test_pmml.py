@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 from accented import accented
-from helpers import WEATHER, cli, edited, refused, save
+from helpers import WEATHER, cli, edited, need, refused, save
 from pmml_engines import ENGINES, in_engine
 from tables import chain, customers_file
 
@@ -15,6 +15,7 @@ from rulegen.scoring.probes import as_written, probe_rows
 
 @pytest.mark.parametrize("program", ENGINES)
 def test_blanks_markers_padding_and_edges_mean_what_they_mean_elsewhere(program):
+    need("java")
     data = customers_file()
     marked = {"missing": ["charges=-999", "plan=none"]}
     tree = rulegen.learn(data, **marked)

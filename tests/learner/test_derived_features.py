@@ -256,21 +256,29 @@ def test_verify_catches_the_usual_slips_in_sql(wrong):
     assert not model.verify(save("wrong.sql", sql.replace(*wrong.split("|")))).passed
 
 
-def test_accents_typed_as_marks_are_found_in_sql_and_pmml(sqlite):
+def accents_typed_as_marks():
     rows = [
         {"s": text, "y": "caf" in text and "e " not in text}
         for text in ("cafe\u0301 x", "café", "cafe x", "tea\t")
     ] * 9
-    model = rulegen.learn(rows, derive="s contains café", ignore="s")
+    return rulegen.learn(rows, derive="s contains café", ignore="s"), rows
+
+
+def test_accents_typed_as_marks_are_found_in_sql(sqlite):
+    model, rows = accents_typed_as_marks()
     sqlite.load({"s": "nominal"}, rows)
     wanted = [row["y"] for row in rows]
     assert [
         answer for (answer,) in sqlite.run(f"SELECT\n{model.emit('sql')} FROM t ORDER BY n")
     ] == wanted
+
+
+def test_accents_typed_as_marks_are_found_in_pmml():
+    model, rows = accents_typed_as_marks()
     [answers] = in_engine(
         "jpmml_evaluator", [model.emit("pmml")], [[{"s": row["s"]} for row in rows]]
     )
-    assert [answer["prediction"] for answer in answers] == wanted
+    assert [answer["prediction"] for answer in answers] == [row["y"] for row in rows]
 
 
 def test_plain_sql_has_guards_for_what_training_had(duckdb):

@@ -189,14 +189,16 @@ def steered():
     return model.edit(ROWS, split=[f"{first}=home:own|rent|missing", f"{second}=loss:20,35"])
 
 
-def test_every_target_runs_a_tree_of_many_branches(steered):
-    kinds = {"debt": "numeric", "home": "nominal", "loss": "numeric"}
-    rows = [
-        {"debt": debt, "home": home, "loss": loss}
-        for debt in (20, 20.5, 40, 41, None)
-        for home in ("own", "rent", "a|b", "new", None)
-        for loss in (20, 35, 36, None)
-    ]
+ON_EVERY_BRANCH = [
+    {"debt": debt, "home": home, "loss": loss}
+    for debt in (20, 20.5, 40, 41, None)
+    for home in ("own", "rent", "a|b", "new", None)
+    for loss in (20, 35, 36, None)
+]
+
+
+def test_python_javascript_and_sql_run_a_tree_of_many_branches(steered):
+    kinds, rows = {"debt": "numeric", "home": "nominal", "loss": "numeric"}, ON_EVERY_BRANCH
     wanted = [rule.id for rule in steered.explain(rows)]
     assert {rule.id for rule in steered.rules} < set(wanted)
     python = module(steered.emit("python"))
@@ -208,7 +210,11 @@ def test_every_target_runs_a_tree_of_many_branches(steered):
     assert [
         key for (key,) in engine.run(f"SELECT rule_id FROM (\n{select}\n) ORDER BY n")
     ] == wanted
-    [answers] = in_engine(ENGINES[0], [steered.emit("pmml")], [rows])
+
+
+def test_pmml_runs_a_tree_of_many_branches(steered):
+    wanted = [rule.id for rule in steered.explain(ON_EVERY_BRANCH)]
+    [answers] = in_engine(ENGINES[0], [steered.emit("pmml")], [ON_EVERY_BRANCH])
     assert [answer["rule_id"] for answer in answers] == wanted
 
 
