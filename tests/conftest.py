@@ -1,5 +1,6 @@
 import os
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import HealthCheck, Phase, settings
 
 pytest.register_assert_rewrite("helpers")
 import servers  # noqa: E402
-from helpers import LEFT_OUT, need, only_in_a_full_run  # noqa: E402
+from helpers import LEFT_OUT, is_full_run, need, only_in_a_full_run  # noqa: E402
 
 # EXAMPLES=20 pytest draws twenty times as many cases, and new ones each time.
 settings.register_profile(
@@ -22,14 +23,26 @@ settings.load_profile("rulegen")
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--full", action="store_true", help="add the slow engines, and draw every random case"
-    )
+    parser.addoption("--full", action="store_true", help="add the slow engines, and run every case")
 
 
 def pytest_configure(config):
     if config.getoption("full"):
         os.environ["RULEGEN_FULL"] = "1"
+    # Tests start the command dozens of times, and each run would compile the package again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def pytest_collection_modifyitems(items):
+    """Keep every third case of a sweep, unless this is a full run."""
+    if is_full_run():
+        return
+    cases = Counter()
+    for item in items:
+        if item.get_closest_marker("sweep"):
+            if cases[item.function] % 3:
+                item.add_marker(pytest.mark.skip(reason=LEFT_OUT))
+            cases[item.function] += 1
 
 
 def pytest_runtest_setup(item):
@@ -47,7 +60,7 @@ def pytest_report_teststatus(report):
 
 def pytest_terminal_summary(terminalreporter):
     if "left out" in terminalreporter.stats:
-        terminalreporter.line("Tests on slow engines were left out. `pytest --full` runs them too.")
+        terminalreporter.line("Slow engines and cases were left out. `pytest --full` runs them.")
 
 
 @pytest.fixture(autouse=True)
@@ -66,12 +79,15 @@ WITHOUT_ESTIMATES = {
     "test_agreement.py",
     "test_options.py",
 }
+# In these, the expected score is not the subject, so only a full run computes it.
+ESTIMATES_IN_A_FULL_RUN = {"policy", "test_batches.py", "test_diff.py", "test_verify.py"}
 
 
 @pytest.fixture(autouse=True)
 def without_needless_estimates(request, monkeypatch):
-    folder = request.path.relative_to(Path(__file__).parent).parts[0]
-    if folder in WITHOUT_ESTIMATES and "alerts" not in request.path.parts:
+    parts = set(request.path.relative_to(Path(__file__).parent).parts)
+    places = WITHOUT_ESTIMATES if is_full_run() else WITHOUT_ESTIMATES | ESTIMATES_IN_A_FULL_RUN
+    if parts & places and "alerts" not in parts:
         monkeypatch.setattr("rulegen.learning.estimate", lambda *_: None)
 
 

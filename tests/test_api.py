@@ -34,8 +34,8 @@ FRAMES = {
 @pytest.mark.parametrize("kind", FRAMES)
 def test_a_frame_gives_the_rules_and_answers_of_its_file(kind):
     path = customers_file()
-    frame, wanted = FRAMES[kind](path), rulegen.learn(path)
-    assert rulegen.learn(frame).rules == wanted.rules
+    frame, wanted = FRAMES[kind](path), rulegen.learn(path, no_estimate=True)
+    assert rulegen.learn(frame, no_estimate=True).rules == wanted.rules
     assert wanted.predict(frame) == wanted.predict(path)
 
 

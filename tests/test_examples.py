@@ -3,16 +3,30 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from string import Template
 
 import jsonschema
 import openpyxl
 import pytest
 import typer.main
-from helpers import LOANS, PENGUINS, ROOT, WEATHER, cli, compiled, examples, need, refused, save
+from helpers import (
+    LOANS,
+    PENGUINS,
+    ROOT,
+    WEATHER,
+    cli,
+    compiled,
+    examples,
+    need,
+    only_in_a_full_run,
+    refused,
+    save,
+)
 from hypothesis import given
 from strategies import OPTIONS, tables
 from tables import customers_file
@@ -35,16 +49,17 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 @pytest.mark.parametrize("folder", TABLES)
-@pytest.mark.parametrize("extension", ["txt", "tree", "py", "sql", "json"])
-def test_the_outputs_are_current(folder, extension):
-    name = f"rules.{extension}"
-    cli("compile", *TABLES[folder], "-o", name)
-    if os.environ.get("UPDATE"):
-        shutil.copy(name, ROOT / "examples" / folder)
-    assert Path(name).read_bytes() == (ROOT / "examples" / folder / name).read_bytes()
+def test_the_outputs_are_current(folder):
+    names = [f"rules.{extension}" for extension in ("txt", "tree", "py", "sql", "json")]
+    cli("compile", *TABLES[folder], *(f"--output={name}" for name in names))
+    for name in names:
+        if os.environ.get("UPDATE"):
+            shutil.copy(name, ROOT / "examples" / folder)
+        assert Path(name).read_bytes() == (ROOT / "examples" / folder / name).read_bytes(), name
 
 
 def test_generated_python_passes_the_linters():
+    only_in_a_full_run()
     awkward = [
         ["l", "Class", "when", "n", "y"],
         *[
@@ -119,11 +134,12 @@ def test_rule_files_fit_the_schema(table, options):
 
 @pytest.mark.parametrize("simplify", [False, True])
 def test_the_c_example_agrees_with_the_reference_evaluator(simplify):
+    compiler = need("cc")
     save(
         "t.csv",
         Path(customers_file()).read_text().replace("max", 'é""??/\\').replace("calls", "calls\\"),
     )
-    model = rulegen.learn("t.csv", simplify=simplify)
+    model = rulegen.learn("t.csv", simplify=simplify, no_estimate=True)
     rule_set, blank = model._rule_set, {"numeric": "NAN", "boolean": "-1"}
     rows = probe_rows(rule_set)
     cells = [
@@ -139,9 +155,7 @@ def test_the_c_example_agrees_with_the_reference_evaluator(simplify):
     )
     code = model.emit(template=ROOT / "examples/templates/function.c.j2")
     save("rules.c", f"{code}#include <stdio.h>\nint main(void) {{ struct answer a;\n{calls}}}\n")
-    subprocess.run(
-        [need("cc"), "-std=c99", "-Wall", "-Werror", "rules.c", "-o", "rules"], check=True
-    )
+    subprocess.run([compiler, "-std=c99", "-Wall", "-Werror", "rules.c", "-o", "rules"], check=True)
     found = subprocess.run(["./rules"], capture_output=True, text=True, check=True).stdout
     assert found.splitlines() == [f"{rule.id} {rule.then}" for rule in map(rule_set.match, rows)]
 
@@ -173,20 +187,30 @@ def test_a_broken_template_is_named_with_its_line(template, message):
     assert message in refused("compile", WEATHER, "--template", save("t.j2", template))
 
 
-def run_the_commands(page):
+def commands_of(page):
+    """Return a page's shell commands, and copy the examples that they read."""
     shutil.copytree(ROOT / "examples", "examples")
-    blocks = re.findall(
-        r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL
-    )
-    script = f'rulegen() {{ "{sys.executable}" -m rulegen "$@"; }}\n' + "".join(blocks)
-    done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True, check=False)
-    assert not done.returncode, done.stdout + done.stderr
-    return done
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
+
+
+def output_of(script):
+    """Run a script of variables and rulegen commands in this process, and return what it prints."""
+    variables, output = {}, ""
+    for line in script.replace("\\\n", "").splitlines():
+        if assignment := re.fullmatch(r"(\w+)=(\S+)", line):
+            variables[assignment[1]] = assignment[2]
+            continue
+        command = line.removesuffix(" || true")
+        program, *arguments = shlex.split(Template(command).substitute(variables))
+        assert program == "rulegen"
+        output += cli(*arguments, status=0 if command == line else None).out
+    return output
 
 
 @pytest.mark.parametrize("page", ["derived.md", "alerts.md", "bands.md", "policies.md"])
 def test_a_worked_example_runs_and_shows_real_output(page):
-    real = run_the_commands(page).stdout
+    real = output_of(commands_of(page))
     for path in sorted(Path().glob("*.json")):
         listing = cli("compile", path).out
         real += listing + re.sub(r"(?m)^ +Name: .*\n", "", listing)  # as before it was named
@@ -199,7 +223,10 @@ def test_a_worked_example_runs_and_shows_real_output(page):
 
 def test_the_walk_through_runs():
     need("sqlite3")
-    done = run_the_commands("walk-through.md")
+    script = f'rulegen() {{ "{sys.executable}" -m rulegen "$@"; }}\n'
+    script += commands_of("walk-through.md")
+    done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True, check=False)
+    assert not done.returncode, done.stdout + done.stderr
     used = [rule for rule in rulegen.load("rules.json").rules if rule.rows]
     assert done.stdout.endswith("".join(sorted(f"{r.id}|{r.then}|{r.rows}\n" for r in used)))
 

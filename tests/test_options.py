@@ -71,6 +71,7 @@ def from_the_command(given):
 
 
 @pytest.mark.parametrize("way", WAYS, ids=str)
+@pytest.mark.sweep
 def test_every_learning_option_changes_the_rules_or_is_refused(way):
     save("t.csv", customers(400, noise=0.25))
     policy = save("policy.sql", "CASE WHEN calls > 4 THEN 'left' ELSE 'stayed' END")

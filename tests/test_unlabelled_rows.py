@@ -160,6 +160,7 @@ def cases():
 
 
 @pytest.mark.parametrize(("seed", "kind", "sizes"), list(cases()))
+@pytest.mark.sweep
 def test_every_step_counts_every_row(seed, kind, sizes):
     rows, later = loans(seed, kind), later_loans(seed, kind)
     model = rulegen.learn(rows, **options_for(kind, sizes))
@@ -173,6 +174,7 @@ def test_every_step_counts_every_row(seed, kind, sizes):
 
 
 @pytest.mark.parametrize(("seed", "kind", "sizes"), list(cases())[1::2])
+@pytest.mark.sweep
 def test_a_database_counts_every_row(seed, kind, sizes):
     rows, later = loans(seed, kind), later_loans(seed, kind)
     model = rulegen.learn(stored(rows, "first"), table="loans", **options_for(kind, sizes))

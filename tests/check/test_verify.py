@@ -51,6 +51,7 @@ def python_ids(source, rows):
 
 @pytest.mark.parametrize("simplify", [False, True])
 @pytest.mark.parametrize("layout", ["flat", "nested"])
+@pytest.mark.sweep
 def test_mutants_are_caught_wherever_they_change_a_rule(simplify, layout, sqlite):
     """A mutant that passes must give the same rule on thousands of rows made of edge values."""
     model = rulegen.learn(customers_file(), simplify=simplify, ignore="weekday(signup)")

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pyarrow as pa
@@ -65,6 +66,7 @@ def test_a_terminated_run_leaves_no_temporary_file():
     with subprocess.Popen(command) as process:
         while not list(Path().glob(".rulegen-*")):
             assert process.poll() is None
+            time.sleep(0.01)
         process.terminate()
     assert (process.returncode, os.listdir()) == (128 + signal.SIGTERM, ["pipe.txt"])
 

@@ -313,6 +313,7 @@ def mutated(data, pick):
 
 
 @pytest.mark.parametrize(("delimiter", "rows"), [(",", 20), ("\t", 20), (",", 260), ("\t", 260)])
+@pytest.mark.sweep
 def test_a_damaged_table_gives_no_traceback_and_loses_no_row_unannounced(delimiter, rows):
     pick = random.Random(0)
     table = [[row[0], row[1], row[2], row[6]] for row in TABLE[: rows + 1]]

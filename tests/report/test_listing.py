@@ -55,10 +55,9 @@ def test_sorting_and_filtering():
         "F2",
         "F3",
     ]
+    cli("compile", customers_file(), "--simplify", "--no-estimate", "-o", "rules.json")
     for to in ("text", "markdown", "html"):
-        sorted_list = cli(
-            "compile", customers_file(), "--simplify", "--sort", "coverage", "--to", to
-        ).out
+        sorted_list = cli("compile", "rules.json", "--sort", "coverage", "--to", to).out
         assert "in the order of the Order column" in sorted_list
 
 

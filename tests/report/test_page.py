@@ -18,6 +18,7 @@ def churn(**given):
     return rulegen.learn(customers_file(), positive="left", **given)
 
 
+@pytest.mark.smoke
 def test_the_lead_says_what_how_well_what_holds_and_what_was_edited(opened):
     data = customers_file()
     model = churn(increasing=["calls"]).edit(data, add=["calls > 4 and plan = max -> left"])
@@ -46,6 +47,7 @@ def test_every_figure_is_explained_above_the_table(opened):
         assert set(each(page, "#table thead .number")) < set(each(page, ".terms dt"))
 
 
+@pytest.mark.smoke
 def test_markup_stays_text(opened):
     name = "<script>alert(1)</script>"
     values = ['"><img src=x onerror=alert(1)>', "</script><!--<script>"]

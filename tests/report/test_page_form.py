@@ -44,6 +44,7 @@ def test_the_form_agrees_with_the_reference_evaluator(opened, simplify, table):
     assert found == [[model._rule_set.match(row).id] * 3 for row in rows]
 
 
+@pytest.mark.smoke
 def test_the_path_is_marked_and_a_fallback_names_its_field(opened):
     page = opened(rulegen.learn(WEATHER))
     fill(page, outlook="sunny", humidity="high")

@@ -3,7 +3,7 @@
 import logging
 
 import pytest
-from test_splits import ROWS, rows_of, sizes, stump
+from test_manual_splits import ROWS, rows_of, sizes, stump
 
 import rulegen
 

@@ -103,6 +103,7 @@ def outcome_of(action, *given, **named):
 
 @pytest.mark.parametrize("seed", [0, 1])
 @pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.sweep
 def test_any_sequence_gives_what_editing_without_a_cache_gives(recipe, seed, saved, monkeypatch):
     if seed:  # the paths of a large table, with caches so small that they keep dropping entries
         monkeypatch.setattr(memory, "LARGE", 10)
@@ -158,6 +159,7 @@ def test_both_sides_agree_with_a_count_by_hand(saved):
 @pytest.mark.parametrize(
     "options", [*RECIPES.values(), BAD | {"group": "branch"}, BAD | {"time": "day"}]
 )
+@pytest.mark.sweep
 def test_a_saved_model_keeps_back_the_rows_that_learning_did(options, saved, tmp_path):
     path = saved(loans(unlabelled=0.05))
     learned = Workspace(path, None, options | {"holdout": "25%", "no_estimate": True})

@@ -1,6 +1,7 @@
 """The Columns tab: the account of each column, and learning again."""
 
 import threading
+import time
 
 import numpy as np
 import pandas as pd
@@ -170,6 +171,7 @@ def learned_again(browser, **answers):
     assert browser.get("/columns").status_code == 200
     reply = browser.post("/columns/learn", json=answers).json
     while reply.get("state") == "running":
+        time.sleep(0.05)  # polling without a pause would starve the thread that learns
         reply = browser.get("/columns/job").json
     assert reply == {"state": "ready"}
     assert browser.post("/columns/accept", json={}).json["state"] == "accepted"
@@ -188,6 +190,7 @@ def learned_again(browser, **answers):
         {"algorithm": "c45", "simplify": True, "ignore": ["id"]},
     ],
 )
+@pytest.mark.sweep
 def test_the_form_of_opened_rules_learns_the_same_rules(client, path, options):
     model = rulegen.learn(path, no_estimate=True, **options)
     browser = client(path, model, holdout=options.get("holdout"))

@@ -116,6 +116,7 @@ def wander(workspace, draw, relearning=None):
 
 @pytest.mark.parametrize("seed", range(2 * int(os.environ.get("EXAMPLES", "1"))))
 @pytest.mark.parametrize("task", TASKS)
+@pytest.mark.sweep
 def test_any_steps_after_learning_are_repeated(task, seed):
     division = DIVISIONS[(list(TASKS).index(task) + seed) % len(DIVISIONS)]
     options = TASKS[task] | division | READING | {"missing": "-1", "no_estimate": True}

@@ -96,6 +96,7 @@ def changes(html):
         ({"bands": "decline > 40%, approve"}, "above 40%", "decline"),
     ],
 )
+@pytest.mark.sweep
 def test_a_limit_is_shown_and_is_marked_once_it_is_broken(client, limit, stated, answer):
     page = client(APPLICATIONS, positive="bad", no_estimate=True, **limit)
     assert f">{stated}<" in page.get("/header").text
@@ -135,6 +136,7 @@ def test_a_small_holdout_has_a_caution_and_its_score_is_not_repeated(client):
     assert "Accuracy on new rows" in client(PENGUINS, target="species").get("/header").text
 
 
+@pytest.mark.smoke
 def test_edit_undo_redo_reload_and_save(served, page):
     samples = halves(PENGUINS)
     Path("rules.json").write_text("someone else's")

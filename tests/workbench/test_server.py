@@ -44,6 +44,12 @@ def ask(address, path="", body=None, headers=()):
     return response
 
 
+def heed_signals():
+    """Undo the ignoring of signals, which a child of a background job would inherit."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 @pytest.fixture
 def started():
     """Runs the command, and gives its process with the `address` that it printed."""
@@ -52,7 +58,8 @@ def started():
         def start(*args):
             command = [sys.executable, "-m", "rulegen", "workbench", "--no-browser"]
             pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-            process = processes.enter_context(subprocess.Popen([*command, *args], **pipes))
+            process = subprocess.Popen([*command, *args], preexec_fn=heed_signals, **pipes)
+            processes.enter_context(process)
             processes.callback(process.kill)
             process.address = process.stdout.readline().strip()
             assert process.address, process.stderr.read()
@@ -174,7 +181,7 @@ def test_the_selection_moves_to_the_node_in_its_place(client):
 
 def test_a_list_starts_at_its_first_rule_and_not_at_a_guard(client):
     options = {"target": "outcome", "positive": "bad", "bands": "decline 25%, refer 10%, approve"}
-    page = client(ROOT / "examples/loan-book/applications.csv", **options)
+    page = client(ROOT / "examples/loan-book/applications.csv", no_estimate=True, **options)
     assert page.get("/state").json["selected"] == "R1"
     *_, before_last, last = page.workspace.current.rule_set.rules
     page.workspace.edit({"drop": last.id})
@@ -195,8 +202,6 @@ def test_python_and_the_page_share_their_edits():
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_stopping_with_unsaved_edits_writes_a_recovery_file(started, number):
-    if signal.getsignal(number) is signal.SIG_IGN:
-        pytest.skip("The command would inherit that this signal is ignored.")
     Path("rules.recovered.json").write_text("an earlier one")
     process = started(PENGUINS, "--target", "species")
     ask(process.address, "edit", {"name": "R1=Kept"})

@@ -66,6 +66,7 @@ def recount(rows, passes):
     return f"{sum(outcomes) / len(outcomes):.1%} {len(outcomes)} rows"
 
 
+@pytest.mark.smoke
 def test_cards_agree_with_a_recount_and_carry_their_marks(page, served):
     opened(page, by_hand(served))
     edit(page, split=card(page, "home = rent").get_attribute("data-id") + "=debt:50")
