@@ -87,7 +87,9 @@ def test_a_sample_is_announced_and_the_figures_count_every_row(
 ):
     monkeypatch.setattr(dataset, "SAMPLE", 300)
     engine.load(KINDS, typed(1000))
-    model = rulegen.learn(engine.url, query="SELECT * FROM t;", ignore="n", **options)
+    model = rulegen.learn(
+        engine.url, query="SELECT * FROM t;", ignore="n", no_estimate=True, **options
+    )
     ids = [rule.id for rule in model.explain(typed(1000))]
     assert {rule["id"]: rule["rows"] for rule in model.records()} == {i: ids.count(i) for i in ids}
     assert "sample of about 300 rows" in caplog.text

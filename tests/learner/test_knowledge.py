@@ -86,6 +86,7 @@ def test_a_direction_holds_for_every_possible_row(seed, outcome, signs, way, wil
 
 
 @pytest.mark.parametrize("simplify", [False, True])
+@pytest.mark.sweep
 def test_the_search_for_reversals_finds_what_the_grid_finds(simplify):
     has_reversal = []
     for seed, name in itertools.product(range(5), AXES):

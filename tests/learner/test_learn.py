@@ -220,6 +220,7 @@ def test_the_default_keeps_no_split_whose_leaves_agree(table):
     "options",
     [{}, {"simplify": True}, {"algorithm": "id3"}, {"algorithm": "c45"}, {"algorithm": "cart"}],
 )
+@pytest.mark.sweep
 def test_more_rules_are_never_worse(options):
     models = [rulegen.learn(customers_file(), max_rules=n, **options) for n in (1, 3, 5, 8)]
     assert all(len(model.records()) <= n for model, n in zip(models, (1, 3, 5, 8)))

@@ -35,6 +35,7 @@ def rules_of(model):
 
 
 @pytest.mark.parametrize("way", WAYS + AMOUNTS, ids=str)
+@pytest.mark.sweep
 def test_a_count_is_the_row_repeated(way):
     table, times = frame(), np.random.default_rng(0).integers(0, 4, 400)
     counted = rulegen.learn(with_column(table, times), count="w", **way)
@@ -43,6 +44,7 @@ def test_a_count_is_the_row_repeated(way):
 
 
 @pytest.mark.parametrize("way", WAYS + AMOUNTS, ids=str)
+@pytest.mark.sweep
 def test_weights_have_no_scale_and_equal_ones_change_nothing(way):
     table, weights = frame(), np.random.default_rng(0).choice([0.3, 1, 4], 400)
 

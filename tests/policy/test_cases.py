@@ -109,19 +109,21 @@ DIALECTS = ["sqlite", "duckdb", "postgres", "mysql", "spark", "sqlserver", "bigq
 
 
 @pytest.mark.parametrize("table", ["customers", "orders"])
+@pytest.mark.sweep
 def test_its_own_sql_reads_back(table):
     path = customers_file() if table == "customers" else orders_file(rows=600)
-    model = rulegen.learn(path, derive=RATIO if table == "orders" else None)
+    model = rulegen.learn(path, derive=RATIO if table == "orders" else None, no_estimate=True)
     model = model.edit(name={model.rules[0].id: "First"})
     ways = [
         {},
         {"untyped": True, "layout": "nested"},
         {"select": "t", "view": "v", "reasons": True},
     ]
+    wanted = model.predict(path)
     for dialect in (None, *DIALECTS):
         for way in ways:
             back = rulegen.load(save("own.sql", model.emit("sql", dialect=dialect, **way)), path)
-            assert back.predict(path) == model.predict(path), (dialect, way)
+            assert back.predict(path) == wanted, (dialect, way)
             assert "First" in [rule.name for rule in back.rules]
 
 

@@ -39,6 +39,7 @@ def test_nothing_changes_on_the_rows_that_it_was_learned_from(table, options):
 
 
 @pytest.mark.parametrize("way", WAYS, ids=str)
+@pytest.mark.sweep
 def test_an_unchanged_world_keeps_its_rules(way):
     old = rulegen.learn(customers_file(rows=2000), **way)
     new = old.refresh(customers_file("next.csv", rows=2000, seed=1))
@@ -223,6 +224,7 @@ def applicants(seed, shock=0.0, rows=3000):
 @pytest.mark.parametrize(
     "limit", [{"budget": "35%"}, {"bands": "decline 25%, refer 10%, approve"}], ids=str
 )
+@pytest.mark.sweep
 def test_a_segment_that_turns_bad_is_caught_as_well_as_by_learning_again(limit):
     def learn(rows):
         return rulegen.learn(rows, positive="bad", no_estimate=True, **limit)

@@ -208,4 +208,5 @@ def test_the_estimator_and_cross_validation():
 def test_no_rule_of_a_large_noisy_table_rests_on_a_handful(way):
     table = customers(1500, noise=0.1)
     table += [["rare", "No", 1, "2024-01-01", "true", 99, "left"]] * 4
-    assert min(rule.rows for rule in rulegen.learn(save("t.csv", table), **way).rules) >= 5
+    model = rulegen.learn(save("t.csv", table), no_estimate=True, **way)
+    assert min(rule.rows for rule in model.rules) >= 5

@@ -49,12 +49,14 @@ def test_on_noise_no_other_budget_is_expected_to_beat_chance():
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.sweep
 def test_a_precision_that_only_narrow_rules_on_the_training_rows_reach_is_refused(seed):
     with pytest.raises(rulegen.RulegenError, match="No rules reach a precision of 60"):
         rulegen.learn(noise(seed), positive="yes", precision="60%")
 
 
 @pytest.mark.parametrize("seed", range(10, 16))
+@pytest.mark.sweep
 def test_a_few_lucky_held_out_rows_do_not_earn_a_precision(seed):
     with pytest.raises(rulegen.RulegenError, match="No rules reach a precision of 50"):
         rulegen.learn(noise(seed)[:400], positive="yes", precision="50%")

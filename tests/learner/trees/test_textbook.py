@@ -81,6 +81,7 @@ def held_out_errors(root, table):
 
 
 @pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.sweep
 def test_cart_keeps_the_tree_that_cross_validates_best(seed):
     table = table_of(rows := noisy(seed, 80))
     prices = [1e-6, *(0.5 * 1.25**n for n in range(math.ceil(math.log(80, 1.25))))]
