@@ -80,7 +80,15 @@ WITHOUT_ESTIMATES = {
     "test_options.py",
 }
 # In these, the expected score is not the subject, so only a full run computes it.
-ESTIMATES_IN_A_FULL_RUN = {"policy", "test_batches.py", "test_diff.py", "test_verify.py"}
+ESTIMATES_IN_A_FULL_RUN = {
+    "policy",
+    "test_batches.py",
+    "test_command.py",
+    "test_diff.py",
+    "test_rule_list.py",
+    "test_saving.py",
+    "test_verify.py",
+}
 
 
 @pytest.fixture(autouse=True)

@@ -99,6 +99,7 @@ def test_new_data_is_weighed_by_the_same_column_or_said_not_to_be(role, caplog):
 
 
 @pytest.mark.parametrize("way", WAYS, ids=str)
+@pytest.mark.sweep
 def test_each_rule_answers_the_cheapest_label(way):
     table = frame(1000, noise=0.2)  # enough for the cost to turn answers
     plain, costly = (rulegen.learn(table, cost=cost, **way) for cost in ((), {"left": 6}))

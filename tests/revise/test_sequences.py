@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import servers
-from helpers import examples, module
+from helpers import examples, is_full_run, module
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -414,4 +414,4 @@ class Sequences(RuleBasedStateMachine):
 
 
 TestSequences = Sequences.TestCase
-TestSequences.settings = settings(examples(20), stateful_step_count=8)
+TestSequences.settings = settings(examples(20), stateful_step_count=8 if is_full_run() else 4)

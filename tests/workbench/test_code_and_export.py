@@ -78,6 +78,7 @@ def test_every_target_downloads_under_a_name_of_its_own(client):
 
 
 @pytest.mark.parametrize("path", ["tree", "dbt?select=a b", "nothing"])
+@pytest.mark.sweep
 def test_a_refusal_is_no_download(client, path):
     browser = client(customers_file(), simplify=True, **SMALL)
     response = browser.get(f"/export/{path}")

@@ -6,6 +6,7 @@ from functools import cache
 from statistics import mean
 
 import pytest
+from helpers import only_in_a_full_run
 
 import rulegen
 
@@ -38,11 +39,13 @@ def training_precision(seed):
 
 
 def test_on_noise_the_expected_precision_is_that_of_chance():
+    only_in_a_full_run()
     assert mean(map(training_precision, SEEDS)) > RATE + 0.2
     assert mean(outlook(seed)["precision"] for seed in SEEDS) == pytest.approx(RATE, abs=0.07)
 
 
 def test_on_noise_no_other_budget_is_expected_to_beat_chance():
+    only_in_a_full_run()
     budgets = [budget for seed in SEEDS for budget in outlook(seed)["budgets"]]
     assert mean(budget["precision"] for budget in budgets) == pytest.approx(RATE, abs=0.04)
     assert mean(budget["cases"] / budget["flagged"] for budget in budgets) < 1.15
