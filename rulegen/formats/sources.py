@@ -189,7 +189,7 @@ def _plain_utf8(data: bytes) -> str | None:
     if CONTROL_CHARACTER.search(data, 0, DETECTED_BYTES):
         return None
     try:
-        return data.decode("utf-8-sig")
+        return data.decode("utf-8-sig").removeprefix("\ufeff")  # some exports mark it twice
     except UnicodeError:
         return None
 

@@ -56,6 +56,7 @@ ODD_CELLS = [
     *("9007199254740993", "1" * 17, "9" * 400, "0.1234567", "٣", "\ufeff1", "Total"),
     *('"5"', ' "5"', '"5', '5"', '"a\nb"', '"a\r\nb"', '"a\tb"', "a\rb", "1\n", "\udce9"),
 ]
+OPENINGS = ["", "", "\ufeff", "\ufeff\ufeff", "A title\n\n"]
 ENDINGS = ["", "\n", "\n", "\n\n\n", "\nSource: a survey\n"]
 OPTIONS = [{}] * 6 + [
     {"decimal": ","},
@@ -76,7 +77,7 @@ def drawn_file(pick):
     for odd in pick.sample(ODD_CELLS, pick.randrange(3)):
         pick.choice(rows)[pick.randrange(4)] = odd
     lines = map(pick.choice(",\t;").join, [["a", "b", "created", "y"], *rows])
-    text = pick.choice(["", "", "\ufeff", "A title\n\n"]) + "\n".join(lines) + pick.choice(ENDINGS)
+    text = pick.choice(OPENINGS) + "\n".join(lines) + pick.choice(ENDINGS)
     return text.replace("\n", pick.choice(["\n", "\r\n"])).encode(errors="surrogateescape")
 
 
