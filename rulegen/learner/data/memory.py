@@ -108,6 +108,7 @@ class MemoryHistograms:
             keys += labels * width
             return self.response.add_up(keys, self.response.slots * width, rows).reshape(-1, width)
 
+        _ = self._matrix  # made here, or else each thread would make its own
         return np.hstack(across_cores(count, self._groups(len(rows)), BLOCK))
 
     @cached_property
