@@ -15,7 +15,7 @@ from rulegen.errors import RulegenError
 from rulegen.formats.sources import is_url
 from rulegen.options.bands import BY_RATE
 
-# These may work on rule files alone, and then never need Arrow.
+# These commands may work on rule files alone, and then never need Arrow.
 MAY_READ_NO_TABLE = ("compile", "edit", "diff")
 
 
@@ -31,7 +31,8 @@ class App(typer.Typer):
 class PlainConversion:
     """Converts plain values without Typer, which would take 0.1 s to import pydantic for them.
 
-    Anything else goes to Typer, so that it words every error.
+    Anything else goes to Typer, so that it words every error. This stands in for an internal
+    class of Typer's, which is why pyproject.toml has an upper bound on its version.
     """
 
     def __init__(self, parameter: Any) -> None:
