@@ -95,6 +95,14 @@ def test_a_sample_is_announced_and_the_figures_count_every_row(
     assert "sample of about 300 rows" in caplog.text
 
 
+@on("spark")
+def test_spark_draws_a_sample(engine, monkeypatch, caplog):
+    """Spark is slow, so it gets only one of the cases above."""
+    test_a_sample_is_announced_and_the_figures_count_every_row(
+        engine, {"simplify": True}, monkeypatch, caplog
+    )
+
+
 def test_duckdb_reads_a_csv_file_as_rulegen_does():
     save("t.csv", customers())
     assert saved(rulegen.learn("duckdb://", table="t.csv")) == saved(rulegen.learn("t.csv"))
