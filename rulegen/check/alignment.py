@@ -41,7 +41,7 @@ class Aligned:
         self._by_node = {piece.node.id: piece for piece in self.pieces if piece.node}
 
     def places_in(self, other: "Aligned") -> dict[str, float]:
-        """Return, by rule id, where the other rules first try the same conditions, if they do."""
+        """Map each rule's id to the place where `other` first tries its conditions, or infinity."""
         places: dict[frozenset[Condition], int] = {}
         for j, rule in enumerate(other.rule_set.body.in_order):
             places.setdefault(frozenset(other._align_all(rule.when)), j)

@@ -77,7 +77,8 @@ class Comparison:
     def __init__(self, old: RuleSet, new: RuleSet) -> None:
         self.old, self.new = Aligned(old, new), Aligned(new, old)
         self.space = Space([*self.old.columns, *self.new.columns])
-        self.agreeing: dict[tuple[str, str], tuple[Rule, Rule]] = {}  # overlapping, with a change
+        # Overlapping rules that give the same answer, but differ in some other way.
+        self.agreeing: dict[tuple[str, str], tuple[Rule, Rule]] = {}
         self.to_fallback: dict[tuple[str, str], None] = {}  # an ordered set
 
     def everywhere(self) -> Iterator[Disagreement]:
@@ -85,8 +86,8 @@ class Comparison:
         for old_piece in self.old.pieces:
             old_id = old_piece.rule.id
             for new_piece in self.new.near(old_piece.box, self.space):
-                # Two versions of a list share most rules. If one rule also stands in the other
-                # list, above the other rule, it leaves that none of its rows.
+                # Two versions of a list share most rules. Two rules have no row in common if either
+                # one's conditions are also tried above the other, in the other's own list.
                 new_id = new_piece.rule.id
                 if (
                     old_places[old_id] >= self.new.position[new_id]
@@ -99,7 +100,7 @@ class Comparison:
             yield from self._regions(*pair)
 
     def _is_unchanged(self, old: Rule, new: Rule) -> bool:
-        """Tell whether rows that keep their answer between these rules see no lesser change."""
+        """Whether the rules have the same id and probabilities, and no row newly falls back."""
         return (
             old.id == new.id
             and not falls_back(old, new, self.new.rule_set)

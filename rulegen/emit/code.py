@@ -279,9 +279,10 @@ def python(rule_set: RuleSet, options: EmitOptions, formatted: bool = True) -> s
 
 
 def black_may_change(source: str) -> bool:
-    """Check the code of rules without formulas, which the template lays out as black does.
+    """Whether a line is too long, or holds something that black would spell differently.
 
-    Importing and running black takes a fifth of a small compile, and mostly changes nothing.
+    The template lays out all else as black does, except formulas. Importing and running black
+    takes a fifth of a small compile.
     """
     code = re.sub(r"(?ms)^# fmt: off$.*?^# fmt: on$", "", source)
     # A character is never wider than its number of bytes.

@@ -32,7 +32,7 @@ class Layout(NamedTuple):
     delimiter: str
     quoting: bool
     header: grid.Header
-    first_row: int | None  # its line, or None in a short file, which PyArrow would not speed up
+    first_row: int | None  # a line number, or None if the file is too short to gain from PyArrow
 
 
 def read(text: str, name: str, reading: ReadOptions) -> RawTable:

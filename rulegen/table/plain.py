@@ -58,9 +58,9 @@ def plain_numbers(raw: RawTable, name: str, markers: Sequence[str] = ()) -> Plai
 
 def _parsed(texts: Any) -> Array | None:
     """Return the cells as numbers with NaN for the missing ones, or None if any is not plain."""
-    if not _only_digits(texts):
+    if not _only_number_characters(texts):
         texts = pc.if_else(pc.is_in(texts, pa.array(MARKERS)), "", texts)
-        if not _only_digits(texts):
+        if not _only_number_characters(texts):
             return None
     offsets, data = bytes_of(texts)
     if not len(data):
@@ -77,7 +77,7 @@ def _parsed(texts: Any) -> Array | None:
         return None
 
 
-def _only_digits(texts: Any) -> bool:
-    """Whether the cells hold only digits, points, minus signs and slashes (which no cast takes)."""
+def _only_number_characters(texts: Any) -> bool:
+    """Whether every byte is one of `-./0123456789`. A slash is left for the cast to refuse."""
     _, data = bytes_of(texts)
     return not len(data) or bool(data.min() >= ord("-") and data.max() <= ord("9"))
