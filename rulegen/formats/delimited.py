@@ -166,6 +166,8 @@ def _delimiter(text: str, name: str, given: str | None) -> str:
         """Return the share of rows that have the commonest number of cells."""
         shares = [0.0]
         lines = [line.strip(" \n") + "\n" for line in first_lines]
+        if not any(delimiter in line for line in lines):
+            return 0.0
         for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE):
             reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True)
             try:

@@ -1,6 +1,6 @@
 """A column as its distinct cells, so that each is parsed once however many rows hold it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -17,6 +17,8 @@ from rulegen.table.distinct import bytes_of, distinct_cells
 
 LEADING_ZERO = r"^0\d+$"
 FEW_CELLS, FEW_BYTES = 20, 1000
+VISIBLE = bytes(range(ord("!"), ord("~") + 1))  # ASCII without spaces and control characters
+CellTest = Callable[[Any, Any], Any]  # from Arrow text and one argument to Arrow booleans
 
 
 class UnreadableCell(RulegenError):
@@ -49,8 +51,11 @@ class DistinctCells:
     @cached_property
     def _only_digits(self) -> bool:
         """Whether the cells hold only digits, points and minus signs. That spares most checks."""
+        return self._holds_only(b"0123456789.-")
+
+    def _holds_only(self, characters: bytes) -> bool:
         _, data = bytes_of(self.distinct)
-        return not self.distinct.null_count and not data.tobytes().translate(None, b"0123456789.-")
+        return not self.distinct.null_count and not data.tobytes().translate(None, characters)
 
     @cached_property
     def bare_numbers(self) -> Array | None:
@@ -61,20 +66,16 @@ class DistinctCells:
 
     @cached_property
     def trimmed(self) -> Any:
-        return (
-            self.distinct
-            if self._only_digits
-            else pc.utf8_trim_whitespace(self.distinct.fill_null(""))
-        )
+        if self._holds_only(VISIBLE):
+            return self.distinct
+        return pc.utf8_trim_whitespace(self.distinct.fill_null(""))
 
     @cached_property
     def present(self) -> Array:
         """Which distinct cells hold a value, supposing that the column is not nominal."""
         if self._only_digits and not self.markers:
             return np.diff(bytes_of(self.distinct)[0]) > 0
-        usual = pc.is_in(pc.ascii_upper(self.trimmed), pa.array(NO_VALUE))
-        named = pc.is_in(self.trimmed, pa.array(self.markers, pa.string()))
-        return ~np.asarray(pc.or_(usual, named), dtype=bool)
+        return ~_marked(self.trimmed, _is_missing, tuple(self.markers))
 
     @cached_property
     def texts(self) -> Any:
@@ -90,7 +91,7 @@ class DistinctCells:
         return bool(pc.any(pc.equal(numbers.cast(pa.float64()), float(text))).as_py())
 
     def matches(self, pattern: str) -> Array:
-        return _matches(self.texts, pattern)
+        return _marked(self.texts, pc.match_substring_regex, pattern)
 
     def have_leading_zeros(self) -> Array:
         """Mark codes such as 007. For speed, only cells that start with 0 are matched."""
@@ -101,8 +102,8 @@ class DistinctCells:
 
     def all_match(self, pattern: str) -> bool:
         """Whether every present cell matches. Most columns fail early, so a few are tried first."""
-        head = self.texts[:FEW_CELLS]
-        return bool(len(head) and _matches(head, pattern).all() and self.matches(pattern).all())
+        head = _marked(self.texts[:FEW_CELLS], pc.match_substring_regex, pattern)
+        return bool(len(head) and head.all() and self.matches(pattern).all())
 
     @cached_property
     def _row_counts(self) -> Array:
@@ -133,16 +134,22 @@ class DistinctCells:
         raise UnreadableCell(f"{self.where(cell)}: {problem}") from None
 
 
-def _matches(texts: Any, pattern: str) -> Array:
+def _is_missing(texts: Any, markers: Sequence[str]) -> Any:
+    usual = pc.is_in(pc.ascii_upper(texts), pa.array(NO_VALUE))
+    return pc.or_(usual, pc.is_in(texts, pa.array(markers, pa.string())))
+
+
+def _marked(texts: Any, test: CellTest, argument: Hashable) -> Array:
+    """Return whether each cell passes the test."""
     if len(texts) > FEW_CELLS or texts.nbytes > FEW_BYTES:
-        return np.asarray(pc.match_substring_regex(texts, pattern), dtype=bool)
+        return np.asarray(test(texts, argument), dtype=bool)
     cells = texts.to_pylist()
-    matching = _matching(frozenset(cells), pattern)
-    return np.array([cell in matching for cell in cells], dtype=bool)
+    passing = _passing(frozenset(cells), test, argument)
+    return np.array([cell in passing for cell in cells], dtype=bool)
 
 
 @lru_cache(256)
-def _matching(cells: frozenset[str], pattern: str) -> set[str]:
-    """Arrow compiles a pattern at each call, and a wide table's columns share their few values."""
+def _passing(cells: frozenset[str], test: CellTest, argument: Hashable) -> set[str]:
+    """Each call of Arrow is slow to start, and a wide table's columns share their few values."""
     texts = pa.array(cells, pa.string())
-    return set(texts.filter(pc.match_substring_regex(texts, pattern)).to_pylist())
+    return set(texts.filter(test(texts, argument)).to_pylist())

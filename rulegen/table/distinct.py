@@ -38,7 +38,7 @@ def _as_words(column: Any) -> Any:
             return None
         padded = np.concatenate([data, np.zeros(WORD, np.uint8)])
         from_each_byte = np.ndarray(len(data) + 1, "<u8", padded, strides=1)
-        chunks.append(from_each_byte[offsets[:-1].astype(np.intp)] | FILLING.take(lengths))
+        chunks.append(from_each_byte.take(offsets[:-1]) | FILLING.take(lengths))
     return pa.chunked_array(chunks)
 
 
