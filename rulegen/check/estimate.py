@@ -1,6 +1,7 @@
 """Estimate what newly learned rules will score on new rows."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from rulegen.formats.raw import Array, RawTable
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.data.dataset import Dataset, MemoryDataset
 from rulegen.learner.induction import learn
-from rulegen.learner.trees.shortlist import shortlisted
+from rulegen.learner.trees.shortlist import WIDE, shortlisted
 from rulegen.model.expected import OF_ONE_CLASS, Expected, RareClass
 from rulegen.model.outcomes.significance import wilson_interval
 from rulegen.model.ruleset import RuleSet
@@ -29,8 +30,8 @@ ENOUGH_TESTED = 4_000  # rows, after which no further fold is learned
 MOST_ROWS = 50_000  # a larger table is cross-validated on a sample
 # With this many rows, and this many for each rule, the training score cannot be far off.
 LARGE, ROWS_PER_RULE = 100_000, 500
-# In a table with this many columns and cells, folds choose among a shortlist of the columns.
-WIDE, MANY_CELLS = 500, 2_000_000
+# In a wide table with this many cells, folds choose among a shortlist of the columns.
+MANY_CELLS = 2_000_000
 # Folds share training rows, so their mean varies more than that of independent rows would.
 WIDENING = 1.25
 DOMINANT = 0.75  # beside a class with this share, every other is rare
@@ -48,7 +49,7 @@ def estimate(rule_set: RuleSet, dataset: Dataset, options: LearnOptions) -> Expe
     with holding_notes():
         if isinstance(dataset, MemoryDataset) and _training_score_serves(rule_set, dataset.table):
             return _on_training_rows(rule_set, dataset.table)
-        sample = _for_folds(rule_set, dataset.sample(), options)
+        sample = _for_folds(rule_set, dataset, options)
         table = sample.table.take(sample.table.shuffled_rows()[:MOST_ROWS])
         if (bands := rule_set.constraints.bands) and rule_set.answered:
             bands = bands.for_labelled_rows(rule_set.outcome, rule_set.answered)
@@ -91,14 +92,20 @@ def _training_score_serves(rule_set: RuleSet, table: Table) -> bool:
     return pieces >= max(LARGE, ROWS_PER_RULE * len(rule_set.rules))
 
 
-def _for_folds(rule_set: RuleSet, table: Table, options: LearnOptions) -> MemoryDataset:
-    """Return the table with the columns that its folds may choose from."""
+def _for_folds(rule_set: RuleSet, dataset: Dataset, options: LearnOptions) -> MemoryDataset:
+    """Return the dataset's sample, with the columns that its folds may choose from."""
+    table = dataset.sample()
+    sample = MemoryDataset(table)
     is_wide = len(table.features) >= WIDE and len(table) * len(table.features) >= MANY_CELLS
     is_default_tree = rule_set.tree and not find_algorithm(options.algorithm).textbook
     # A fold by time may share few rows with the table, and so prefer other columns.
-    if is_wide and is_default_tree and "time" not in table.keys:
-        return shortlisted(table, rule_set, options)
-    return MemoryDataset(table)
+    if not (is_wide and is_default_tree) or "time" in table.keys:
+        return sample
+    if not isinstance(dataset, MemoryDataset):  # a database's rivals are found on its sample
+        dataset = sample
+        with suppress(RulegenError):  # an option that the sample cannot meet
+            learn(sample, options)
+    return shortlisted(table, dataset.rivals | set(rule_set.tests)) if dataset.rivals else sample
 
 
 def _on_training_rows(rule_set: RuleSet, table: Table) -> Expected | None:

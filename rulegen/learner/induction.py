@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rulegen.errors import option_error, quoted
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.counting import counted, part_statistics
-from rulegen.learner.data.dataset import Dataset, columns_of, inputs_of
+from rulegen.learner.data.dataset import Dataset, MemoryDataset, columns_of, inputs_of
 from rulegen.learner.data.histograms import HistogramSource
 from rulegen.learner.data.nodes import GrowingNode, leaves_of, preorder, pruned_copy
 from rulegen.learner.objectives.base import Cost
@@ -98,6 +98,9 @@ def _learn_from_tree(dataset: Dataset, options: LearnOptions) -> RuleSet:
             " in the order that any direction asks for.",
         )
     rule_set = learner.rule_set()
+    if isinstance(dataset, MemoryDataset):
+        split_nodes = (node for node in preorder(learner.root) if node.splits or not node.parent)
+        dataset.rivals.update(*(node.rivals for node in split_nodes))
     if not learner.algorithm.textbook:
         point_out_leak(learner.source, rule_set.tests)
     return replace(rule_set, columns=columns_of(dataset))

@@ -130,6 +130,11 @@ class MemoryDataset:
     def has_unlabelled(self) -> bool:
         return self.table.with_unlabelled is not None
 
+    @cached_property
+    def rivals(self) -> set[str]:
+        """The columns that came close to being chosen. Learning a wide table's tree adds them."""
+        return set()
+
     def with_columns(self, columns: Sequence[Column]) -> "MemoryDataset":
         def widened(table: Table) -> Table:
             features = dict(table.feature)

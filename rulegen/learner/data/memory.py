@@ -6,7 +6,7 @@ because the overhead of each NumPy call would dominate.
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -31,6 +31,7 @@ BLOCK = 130_000  # cells counted by one call: few enough to stay in the processo
 LARGE = 100_000  # cells in a node that is counted alone
 LONG = 20_000  # rows in a node that is counted a pack of columns at a time
 PACK = 10_000  # the size of a joint histogram, at most: less than the rows that fill it
+REUSED_BYTES = 30 * 2**20  # the allocator ignores a block of 32 MB or more
 
 
 class NodeRows:
@@ -69,6 +70,7 @@ class MemoryHistograms:
     def __init__(self, table: Table, binned: bool = False) -> None:
         self.table, self.response, self._rows = table, table.response, NodeRows(table)
         response, self.constraints = self.response, table.constraints
+        _reuse_freed_memory()
         self.objective = objective_for(response.outcome, self._whole(), response.fixed_point[1])
         columns = across_cores(partial(self._binned, binned=binned), table.features, len(table))
         self.bins: Sequence[Bins] = [bins for bins, _ in columns]
@@ -222,6 +224,16 @@ class MemoryHistograms:
         present, sums = _sums_by_key(codes.astype(np.intp), missing + 1, self.response, rows)
         values = feature.values[present[present < missing]].tolist()
         return ValueCounts([*values, None] if missing in present else values, sums)
+
+
+@cache
+def _reuse_freed_memory() -> None:
+    """Spare the search a page fault for every page of its many short-lived arrays.
+
+    The C allocator on Linux hands freed memory back to the system, except for up to twice the
+    largest block that was ever freed. This block is never written to, so it takes no memory.
+    """
+    np.empty(REUSED_BYTES, np.uint8)
 
 
 def _sums_by_key(keys: Array, size: int, response: Response, rows: Array) -> tuple[Array, Array]:

@@ -29,6 +29,7 @@ class GrowingNode:
     splits: list[list["GrowingNode"]] = field(default_factory=list)
     bounds: tuple[float, float] = (-math.inf, math.inf)  # monotonic limits on its rate or mean
     pinned: bool = False  # pruning must leave it split
+    rivals: Sequence[str] = ()  # in a wide table, the columns that would split it best
 
     @property
     def children(self) -> list["GrowingNode"]:

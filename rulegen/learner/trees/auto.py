@@ -25,6 +25,7 @@ from rulegen.learner.trees.growth import grow
 from rulegen.learner.trees.overdispersion import overdispersion
 from rulegen.learner.trees.penalty import selection_penalty
 from rulegen.learner.trees.pruning import cheapest, collapse, prune
+from rulegen.learner.trees.shortlist import RIVALS, WIDE
 from rulegen.options import LearnOptions
 
 # These constants were chosen by cross-validation on the tables of docs/benchmarks.md.
@@ -128,19 +129,25 @@ class Grower:
         return grow(source, search, self._choose, options.max_depth, [*roots, *self.forced])
 
     def _choose(self, candidates: SplitCandidates) -> Iterator[tuple[int, int]]:
-        scores = self._scores(candidates)
-        # Ties are broken by name, so that the order of the columns does not matter.
-        ranked = self.by_name[np.argsort(-scores[:, self.by_name].round(6), axis=1, kind="stable")]
-        ranked = ranked[:, : 1 + self.runners_up]
+        bits = candidates.gain / candidates.bit[:, None] / self.overdispersion
+        net_gain = bits - selection_penalty(candidates)
+        if len(self.names) >= WIDE:
+            for node, columns in zip(candidates.nodes, self._best(net_gain, RIVALS)):
+                node.rivals = self.names[columns].tolist()
+        scores = self._scores(candidates, net_gain)
+        ranked = self._best(scores, 1 + self.runners_up)
         best = np.take_along_axis(scores, ranked, axis=1)
         followed = best > CLOSE * best[:, :1]
         followed[[bool(node.detour) for node in candidates.nodes], 1:] = False
         return zip(np.nonzero(followed)[0].tolist(), ranked[followed].tolist())
 
-    def _scores(self, candidates: SplitCandidates) -> Array:
+    def _best(self, scores: Array, count: int) -> Array:
+        """Return each node's best columns. Ties go by name, so that their order has no say."""
+        order = np.argsort(-scores[:, self.by_name].round(6), axis=1, kind="stable")
+        return self.by_name[order[:, :count]]
+
+    def _scores(self, candidates: SplitCandidates, net_gain: Array) -> Array:
         """Score each split in bits, shape (nodes, columns). A split not worth making scores 0."""
-        bits = candidates.gain / candidates.bit[:, None] / self.overdispersion
-        net_gain = bits - selection_penalty(candidates)
         objective = self.source.objective
         noise = objective.noise(candidates.totals)
         # On noise the best of many columns still gains a few bits, which pruning would undo.

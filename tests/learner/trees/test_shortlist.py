@@ -1,5 +1,6 @@
 """Wide tables: the search in blocks and threads, and the shortlist that their folds learn from."""
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +10,7 @@ from rulegen.check import estimate
 from rulegen.formats import sources
 from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.learner.induction import learn
-from rulegen.learner.trees import cuts, growth
+from rulegen.learner.trees import auto, cuts, growth
 from rulegen.learner.trees.shortlist import Shortlist, shortlisted
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.table.training import training_table
@@ -41,7 +42,9 @@ def test_blocks_and_threads_do_not_change_the_rules(options, monkeypatch):
 @pytest.mark.parametrize("strength", [0, 2])
 def test_a_fold_learns_the_same_rules_from_the_shortlist(strength):
     table, options = wide_table(500, strength), LearnOptions()
-    shortlist = shortlisted(table, learn(MemoryDataset(table), options), options)
+    dataset = MemoryDataset(table)
+    tested = set(learn(dataset, options).tests)
+    shortlist = shortlisted(table, dataset.rivals | tested)
     assert 500 - len(shortlist.table.features) == shortlist.omitted_columns > 400
     for fold in range(3):
         rows = np.flatnonzero(np.arange(len(table)) % 5 != fold)
@@ -54,3 +57,20 @@ def test_a_shortlist_finds_nothing_to_expect_in_noise(monkeypatch):
     dataset, options = MemoryDataset(wide_table(estimate.WIDE, 0)), LearnOptions()
     stated = estimate.estimate(learn(dataset, options), dataset, options)
     assert stated.method == "cross-validation" and stated.low < 0.5 < stated.high
+
+
+def test_a_database_expects_what_a_frame_does_from_a_shortlist(monkeypatch, tmp_path):
+    frame, path = wide(30, 2), tmp_path / "store.duckdb"
+    with duckdb.connect(path) as connection:
+        connection.from_df(frame).create("wide")
+    monkeypatch.setattr(estimate, "MANY_CELLS", 0)
+    for module in (estimate, auto):
+        monkeypatch.setattr(module, "WIDE", 30)
+    monkeypatch.setattr("rulegen.learning.estimate", estimate.estimate)  # conftest skips it here
+    shortlists = []
+    monkeypatch.setattr(
+        estimate, "shortlisted", lambda *given: shortlists.append(given[1]) or shortlisted(*given)
+    )
+    stored = rulegen.learn(f"duckdb:///{path}", table="wide")
+    assert stored._rule_set.expected == rulegen.learn(frame)._rule_set.expected
+    assert len(shortlists) == 2 and shortlists[0] == shortlists[1]
