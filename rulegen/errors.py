@@ -36,11 +36,16 @@ _held_notes: ContextVar[list[Note] | None] = ContextVar("held_notes", default=No
 
 
 def note(message: str, choice: object = None) -> None:
-    """Say one line. It reaches stderr, unless the program has set up logging itself."""
+    """Tell the user something. It reaches stderr, unless the program has set up logging itself."""
     if (held := _held_notes.get()) is None:
         log.warning(message)
     else:
         held.append(Note(message, choice))
+
+
+def warn(message: str, choice: object = None) -> None:
+    """Give a note that stands out, because the table may be misread or the rules may mislead."""
+    note(f"Warning: {message}", choice)
 
 
 def held_notes() -> list[Note] | None:

@@ -19,7 +19,7 @@ from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.counting import counted
 from rulegen.learner.data.dataset import Dataset, MemoryDataset
 from rulegen.learner.screening.totals import point_out_total
-from rulegen.learner.warnings import point_out_ids_and_people, warn
+from rulegen.learner.warnings import point_out_ids_and_people, warn_of_rules
 from rulegen.model.columns.column import Label
 from rulegen.model.expected import Expected
 from rulegen.model.outcomes.base import Sample
@@ -38,6 +38,7 @@ from rulegen.options.checks import held_share, wants_no_holdout
 from rulegen.revise.held_out_rows import HeldOutRows, choose_held_out
 from rulegen.revise.holdout import Division, with_holdout_record
 from rulegen.scoring.inputs import read_for
+from rulegen.table.account import accounting_for
 
 
 @dataclass(frozen=True)
@@ -86,14 +87,16 @@ class Learning:
         self, raw: RawTable, chosen: HeldOutRows | None = None
     ) -> tuple[RuleSet, Sample | None]:
         """Learn from a table in memory. Pass `chosen` if the held-out rows are known already."""
-        held_out = None
+        held_out, rows = None, len(raw)
         if chosen := chosen or self.held_out_rows(raw):
             raw, held_out = raw.keep(~chosen.mask), raw.keep(chosen.mask)
         algorithm = find_algorithm(self.options.algorithm)
-        table = algorithm.table(raw, self.columns, self.reading, self.options)
-        del raw
-        release_arrow_memory(len(table))
-        rule_set, unseen = self._learn(MemoryDataset(table))
+        with accounting_for(raw.name, raw.names, rows):
+            table = algorithm.table(raw, self.columns, self.reading, self.options)
+            del raw
+            release_arrow_memory(len(table))
+            dataset = induction.screen(MemoryDataset(table), self.options)
+        rule_set, unseen = self._learn(dataset)
         if not (chosen and held_out):
             return rule_set, unseen
         start, division = self.options.start_from, Division.holding_out(chosen, self.reading)
@@ -111,16 +114,18 @@ class Learning:
         from rulegen.db.table import open_table
 
         with open_table(source, self.database) as stored:
-            return self._learn(survey(stored, self.columns, self.reading, self.options))
+            with accounting_for(stored.name, list(stored.types)):
+                surveyed = survey(stored, self.columns, self.reading, self.options)
+                dataset = induction.screen(surveyed, self.options)
+            return self._learn(dataset)
 
     def _learn(self, dataset: Dataset) -> tuple[RuleSet, Sample | None]:
-        """Return the rules, and what they made of a holdout that is a table of its own."""
-        dataset = induction.screen(dataset, self.options)
+        """Learn from a screened dataset, and score the rules on any holdout table."""
         rule_set = induction.learn(dataset, self.options)
         if rule_set.tree and dataset.has_unlabelled:  # growing saw only the rows with an outcome
             rule_set = counted(rule_set, dataset)
         dataset.confirm(rule_set)
-        warn(rule_set, dataset.profiles, self.options)
+        warn_of_rules(rule_set, dataset.profiles, self.options)
         if find_algorithm(self.options.algorithm).textbook:
             point_out_ids_and_people(dataset, rule_set)
         point_out_total(dataset, rule_set)

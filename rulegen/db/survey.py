@@ -11,7 +11,7 @@ from rulegen.db.engines import ENGINES
 from rulegen.db.quantiles import described, find_bins
 from rulegen.db.response import StoredResponse
 from rulegen.db.table import MOST_CELLS, DatabaseTable
-from rulegen.errors import RulegenError, holding_notes, note, progress, quoted
+from rulegen.errors import RulegenError, holding_notes, progress
 from rulegen.interface import option_name
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.data.dataset import Profile
@@ -21,7 +21,9 @@ from rulegen.model.columns.formulas import Formula
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
 from rulegen.table import codes, hints, selection, training
+from rulegen.table.account import report_status
 from rulegen.table.codes import WholeNumbers
+from rulegen.table.column_status import Reason
 from rulegen.table.constraints import checked_constraints
 from rulegen.table.features import Table
 from rulegen.table.moments import as_epoch, holds_times, may_be_epoch
@@ -186,10 +188,12 @@ def _survey_columns(
     for name, rows in table.distinct(enumerated).items():
         cells = [*rows, *(cell for cell in unlabelled.get(name, ()) if cell not in rows)]
         if len(cells) > MOST_CELLS:
-            note(
-                f"Left out {quoted(name)}: over {MOST_CELLS:,} values. If they are numbers or"
-                f" dates, convert them with {option_name('query')}. Text can be searched with"
-                f" {option_name('derive')}."
+            report_status(
+                name,
+                Reason.TOO_MANY_VALUES,
+                f"{MOST_CELLS:,}",
+                f"If a text column holds numbers or dates, convert it with {option_name('query')}.",
+                f"To test a piece of a column's text, use {option_name('derive')}.",
             )
             column = replace(_native(table, chosen, name), use="aside")
             profiles[name] = Profile(column, len(rows), response.rows, None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rulegen.errors import note, quoted
+from rulegen.errors import note, quoted, warn
 from rulegen.interface import option_name
 from rulegen.learner.algorithms import find_algorithm
 from rulegen.learner.data.dataset import Dataset, Profile
@@ -18,22 +18,23 @@ RARE = 0.25  # of the rows
 FEWEST_ROWS = 8  # below this, a column may have no repeats by chance
 
 
-def warn(rule_set: RuleSet, profiles: Sequence[Profile], options: LearnOptions) -> None:
+def warn_of_rules(rule_set: RuleSet, profiles: Sequence[Profile], options: LearnOptions) -> None:
     """Warn of cuts of a date, of columns that may name their rows, and of a single rule."""
     for profile in profiles:
         name, tests = quoted(profile.column.name), rule_set.tests.get(profile.column.name, [])
         if profile.column.kind == "date" and any(test.bounded for test in tests):
             last = max(bound for test in tests for bound in (test.above, test.up_to) if bound)
-            note(
-                f"The rules cut {name} at {last}. If it dates each row, every future row will be"
-                f" past that. To use only its parts, name it with {option_name('time')}."
+            warn(
+                f"The rules cut {name} at {last}. If that column says when each row happened,"
+                " every future row will fall after the cut. To learn only from its parts, such as"
+                f" the weekday, use {option_name('time')}."
             )
         names_rows = profile.column.kind == "nominal" or profile.span == profile.distinct - 1
         if tests and names_rows and FEWEST_ROWS <= profile.distinct == profile.present <= FEW:
             ignore = option_name("ignore", placeholder=name)
-            note(
+            warn(
                 f"The rules use {name}, which differs in every row, so they may only memorise this"
-                f" table. If it names the rows, leave it out with {ignore}."
+                f" table. If it is an ID, leave it out with {ignore}."
             )
     if bands := rule_set.task.bands:
         note(
@@ -46,7 +47,7 @@ def warn(rule_set: RuleSet, profiles: Sequence[Profile], options: LearnOptions) 
     outcome = rule_set.outcome
     if isinstance(outcome, Rate) and not any(outcome.flags(r.then) for r in rule_set.all_rules):
         positive = quoted(outcome.positive)
-        note(f"The rules flag no rows, so they will find no {positive} in new rows either.")
+        warn(f"The rules flag no rows, so they will find no {positive} in new rows either.")
 
 
 def point_out_ids_and_people(dataset: Dataset, rule_set: RuleSet) -> None:
@@ -59,9 +60,9 @@ def point_out_ids_and_people(dataset: Dataset, rule_set: RuleSet) -> None:
         advice = f"To leave it out, name it with {option_name('ignore')}."
         is_cut = any(test.bounded for test in tests)
         if name in contents:
-            note(f"The rules show values of {quoted(name)}, which holds {contents[name]}. {advice}")
+            warn(f"The rules show values of {quoted(name)}, which holds {contents[name]}. {advice}")
         elif is_cut and names_a_code(name) and not id_like(profile):  # screening notes the rest
-            note(f"The rules cut {quoted(name)} into ranges, but it is named like an ID. {advice}")
+            warn(f"The rules cut {quoted(name)} into ranges, but it is named like an ID. {advice}")
 
 
 def _explain_one_rule(rule_set: RuleSet, options: LearnOptions) -> None:

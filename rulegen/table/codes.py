@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.errors import note, quoted
 from rulegen.formats.raw import Array
 from rulegen.interface import option_name
 from rulegen.model.columns.column import Column
-from rulegen.table.column_status import Reason, record_status
+from rulegen.table.account import report_status
+from rulegen.table.column_status import Reason
 from rulegen.table.features import Feature, Table, of_numbers
 from rulegen.table.likeness import Likeness, trait_of
 from rulegen.table.names import ID_NAME, names_a_code, names_a_measure, names_an_identifier
@@ -81,11 +81,12 @@ def find_codes(
         ids = list(reasons)
         reasons |= _reasons_from_rows(rows_of([*doubtful, *ids]), doubtful, ids)
     for name, reason in reasons.items():
-        record_status(name, Reason.CODES, reason)
-        note(
-            f"{quoted(name)} {reason}, so its numbers are read as codes and never cut into ranges."
-            f" To keep their order, name it with {option_name('numeric')}. If it"
-            f" names a person or another subject, name it with {option_name('group')}."
+        report_status(
+            name,
+            Reason.CODES,
+            reason,
+            f"To read codes as ordered numbers, use {option_name('numeric')}.",
+            f"If a column identifies a person or another subject, use {option_name('group')}.",
         )
     return list(reasons)
 

@@ -19,6 +19,7 @@ class Reason(Enum):
     CONSTANT = auto()
     IDENTIFIER = auto()  # the detail completes "it looks…"
     TEXT = auto()  # personal or free text; the detail says what it holds
+    TOO_MANY_VALUES = auto()  # to fetch from a database; the detail is the limit
     # The columns with the remaining reasons are still learned from.
     WORDS_ONLY = auto()  # the detail says what it holds
     HOUR_ONLY = auto()
@@ -52,6 +53,8 @@ def recording_statuses() -> Iterator[dict[str, ColumnStatus]]:
         yield statuses
     finally:
         _recording.reset(token)
+        for name, status in statuses.items():  # an enclosing recording gets them too
+            record_status(name, *status)
 
 
 def record_status(name: str, reason: Reason, detail: str = "") -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from rulegen.errors import RulegenError, note, option_error, quoted, some
+from rulegen.errors import RulegenError, option_error, quoted, some
 from rulegen.formats.raw import Array, find_column
 from rulegen.interface import option_name
 from rulegen.model.columns.column import Column, matching
@@ -82,8 +82,6 @@ def tied_to_directions(inputs: Sequence[Column], constraints: Constraints) -> se
                     DIRECTIONS[sign],
                 )
         tied |= movers - {name}
-    if tied:
-        note(f"Not learning from {some(sorted(tied))}, which could undo a direction.")
     return tied
 
 

@@ -9,11 +9,12 @@ from itertools import takewhile
 import numpy as np
 import pyarrow.compute as pc
 
-from rulegen.errors import note, quoted, some
+from rulegen.errors import note, quoted, some, warn
 from rulegen.formats.grid import refuse_long_header
 from rulegen.formats.raw import Array, RawTable
 from rulegen.interface import option_name
 from rulegen.model.columns.column import NO_VALUE, SPREADSHEET_ERRORS, SYMBOLS, Column, show
+from rulegen.table.account import ColumnWarning, warn_of_column
 from rulegen.table.dates import SHAPE
 from rulegen.table.features import Feature
 
@@ -92,10 +93,10 @@ def sentinel_hint(
         if low[end] == high[end] != 0 and (count := rows_at(end)) >= max(3, rows / 1000):
             value = show(float(low[end]))
             marker = option_name("missing", placeholder=quoted(f"{column.name}={value}"))
-            note(
-                f"{quoted(column.name)} is {value} in {count:,} rows, far from its other values. If"
-                f" that means missing, add {marker}"
-            )
+            name = quoted(column.name)
+            problem = f"{name} is {value} in {count:,} rows, far from its other values."
+            advice = f"If {value} means missing in {name}, add {marker}."
+            warn_of_column(ColumnWarning(column.name, "a frequent extreme value", problem, advice))
 
 
 def header_hint(raw: RawTable) -> None:
@@ -115,9 +116,9 @@ def header_hint(raw: RawTable) -> None:
     if data_like and (
         2 * len(data_like) >= len(names) or any(re.match(SHAPE, name) for name in data_like)
     ):
-        note(
+        warn(
             f"{raw.name}: the first row looks like data ({some(data_like, 3)}). If it is, add"
-            f" {option_name('no_header')}; if the header is repeated further down, remove the"
+            f" {option_name('no_header')}. If the header is repeated further down, remove the"
             " copies."
         )
 
@@ -127,17 +128,15 @@ def value_hints(feature: Feature, raw: RawTable) -> None:
     column, values, codes = feature.column, feature.values, feature.codes
     subject = f"{raw.name}: {quoted(column.name)}"
     if "%y" in column.spelling.date_format:
-        note(
-            f"{subject} has two-digit years, read as 1969 to 2068. If that is wrong, write all"
-            " four."
-        )
+        problem = f"{subject} has two-digit years, which are read as 1969 to 2068."
+        advice = "If that is wrong, write the years with four digits."
+        warn_of_column(ColumnWarning(column.name, "two-digit years", problem, advice))
     if column.kind == "numeric":
         in_range = len(values) > 20 and SERIAL_DAYS[0] <= values[0] and values[-1] < SERIAL_DAYS[1]
         if in_range and not (values % 1).any():
-            note(
-                f"{subject} counts as numbers, though they may be a spreadsheet's days. If"
-                " they are, format them as dates, or put 'date' in the name."
-            )
+            problem = f"{subject} is read as numbers, but they may be a spreadsheet's days."
+            advice = "If they are dates, format them as dates, or put 'date' in the column's name."
+            warn_of_column(ColumnWarning(column.name, "numbers like dates", problem, advice))
         sentinel_hint(column, values, values, lambda code: int((codes == code).sum()), len(codes))
     if column.kind == "nominal" and len(values) <= 1000:
         _category_hints(feature, raw)
@@ -156,17 +155,20 @@ def _category_hints(feature: Feature, raw: RawTable) -> None:
     if codes := next((codes for codes in alike.values() if len(codes) > 1), None):
         rows = np.bincount(feature.codes, minlength=len(feature.values))
         rare, *_, common = sorted(codes, key=lambda code: rows[code])
-        note(
+        problem = (
             f"{where(rare)}: {quoted(feature.values[rare])} and {quoted(feature.values[common])} "
-            f"count as different values of {name}. If they are one, spell them alike."
+            f"count as different values of {name}."
         )
+        advice = "If they mean the same, spell them alike."
+        warn_of_column(ColumnWarning(feature.column.name, "similar spellings", problem, advice))
     for code, value in enumerate(feature.values):
         if value.upper() in NO_VALUE:
             what = "a spreadsheet error" if value in SPREADSHEET_ERRORS else "text"
-            note(
-                f"{where(code)}: {quoted(value)} in {name} is {what} that counts as a value. "
-                f"If it means missing, add {option_name('missing', placeholder=quoted(value))}."
-            )
+            problem = f"{where(code)}: {quoted(value)} in {name} is {what} that counts as a value."
+            marker = option_name("missing", placeholder=quoted(value))
+            advice = f"If {quoted(value)} means missing, add {marker}."
+            topic = "text that may mean missing"
+            warn_of_column(ColumnWarning(feature.column.name, topic, problem, advice))
             break
 
 

@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.errors import RulegenError, note, quoted
+from rulegen.errors import RulegenError, quoted
 from rulegen.interface import option_name
 from rulegen.model.columns.column import NUMBER, Column, Kind, Spelling
+from rulegen.table.account import ColumnWarning, report_evidence, warn_of_column
 from rulegen.table.cells import DistinctCells
 from rulegen.table.dates import SHAPE, date_column
 from rulegen.table.names import names_a_code, names_a_measure
@@ -60,11 +61,12 @@ def infer(
         return dates
     if cells.raw.typed:
         if len(cells.texts) > FEW and (numbers.fits.all() or cells.all_match(SHAPE)):
-            note(
-                f"{quoted(cells.name)} is stored as text, so it is nominal. If it holds numbers or"
-                f" dates, convert it, or use {option_name('numeric')} or"
-                f" {option_name('date_format')}."
+            problem = f"{quoted(cells.name)} is stored as text, so it is read as categories."
+            advice = (
+                f"If a column holds numbers or dates, convert it, or use {option_name('numeric')}"
+                f" or {option_name('date_format')}."
             )
+            warn_of_column(ColumnWarning(cells.name, "values stored as text", problem, advice))
         return column
     return numbers.column(numeric, decimal) if _is_numeric(numbers) else column
 
@@ -84,22 +86,24 @@ def _is_numeric(numbers: Numbers) -> bool:
         return False
     if (codes := cells.have_leading_zeros()).any():
         if many:
-            note(
-                f"{cells.cite(codes)} has a leading zero, so {name} is nominal."
-                f" {option_name('numeric')} overrides."
-            )
+            problem = f"{cells.cite(codes)} has a leading zero, so {name} is read as categories."
+            advice = f"To read such a column as numbers, use {option_name('numeric')}."
+            warn_of_column(ColumnWarning(cells.name, "leading zeros", problem, advice))
         return False
     if fits.all():
         longest = pc.max(pc.binary_length(cells.texts)).as_py()
         if longest > 16 and (long := cells.matches(r"^\d{17,}$")).any():
-            note(
-                f"{cells.cite(long)} has more digits than a number keeps. If {name} holds"
-                f" codes, use {option_name('nominal')}."
-            )
+            problem = f"{cells.cite(long)} in {name} has more digits than a number keeps."
+            advice = f"If such a column holds codes, use {option_name('nominal')}."
+            warn_of_column(ColumnWarning(cells.name, "very long numbers", problem, advice))
         return True
     stray_share = cells.share(~fits)
     if many and _are_ids(numbers):
-        note(f"{cells.cite(~fits)} is not a number. {name} looks like an ID, so it is nominal.")
+        where, text = cells.example(~fits)
+        place = where.removeprefix(f"{cells.raw.name}, ")
+        problem = f"{name} mixes numbers with text ({place}: {quoted(text)})."
+        advice = "The numbers look like IDs, so they are read as categories."
+        report_evidence(ColumnWarning(cells.name, "text among ID numbers", problem, advice))
         return False
     wordless = stray_share < 0.6 and not (cells.matches(r"\pL") & ~fits).any()
     if many and (stray_share <= 0.1 or (~fits).sum() <= FEW // 2 or wordless):
@@ -109,10 +113,9 @@ def _is_numeric(numbers: Numbers) -> bool:
             f" {option_name('ignore')}.",
         )
     if many or stray_share <= 0.2:
-        note(
-            f"{cells.cite(~fits)} is not a number, so {name} is nominal. "
-            f"If it marks a missing value, name it with {option_name('missing')}."
-        )
+        problem = f"{cells.cite(~fits)} is not a number, so {name} is read as categories."
+        advice = f"If such a cell marks a missing value, use {option_name('missing')}."
+        warn_of_column(ColumnWarning(cells.name, "text among numbers", problem, advice))
     return False
 
 
@@ -137,13 +140,21 @@ def _refuse_strays(numbers: Numbers, advice: str) -> None:
         return
     where, text = cells.example(strays)
     cell, name = f"{where}: {quoted(text)}", quoted(cells.name)
+    if text == cells.name.strip():
+        raise RulegenError(
+            f"{where}: this row repeats the header, as happens when files are joined: the column"
+            f" {name} holds its own name here. Remove each repeated header row."
+        )
     if numbers.symbol == "%" and NUMBER.fullmatch(text):
-        raise RulegenError(f"{cell} has no %, but other cells of {name} do. Write all alike.")
+        raise RulegenError(
+            f"{cell} has no %, but other cells of {name} do. Write all its cells alike."
+        )
     if re.fullmatch(r"\(.*\d.*\)", text):
         advice = "Write all negative numbers alike, in brackets or with a minus sign."
     if where == cells.raw.where(0):
         advice += (
-            f" Remove a row of units, or skip it with {option_name('rows', placeholder='FIRST:')}"
+            " Remove a row of units, or use"
+            f" {option_name('rows', placeholder='FIRST:')} to start below it."
         )
     if others := int(strays.sum()) - 1:
         cell += f" (and {others:,} more)"

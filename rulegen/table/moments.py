@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.errors import RulegenError, note, quoted
+from rulegen.errors import RulegenError, quoted
 from rulegen.formats.frames import local_times
 from rulegen.formats.raw import Array, RawTable
 from rulegen.interface import option_name
 from rulegen.model.columns.column import CLOCK, NO_VALUE, Column
 from rulegen.model.columns.terms import EPOCHS
+from rulegen.table.account import ColumnWarning, warn_of_column
 from rulegen.table.cells import DistinctCells
 from rulegen.table.features import ZONE, Feature, of_hours, of_numbers
 from rulegen.table.names import has_words
@@ -129,10 +130,9 @@ def as_epoch(column: Column, low: float, high: float) -> Column | None:
         first, last = (1970 + EPOCHS[key].hours(end) / 24 / 365.25 for end in (low, high))
         plausible = first_year <= first and last < LAST_YEAR
         if plausible and _name_has(column.name, words) and column.spelling.is_plain:
-            note(
-                f"{quoted(column.name)} is read as {UNITS[key]}. {option_name('numeric')}"
-                " overrides."
-            )
+            problem = f"{quoted(column.name)} is read as {UNITS[key]}."
+            advice = f"To read such a column as plain numbers, use {option_name('numeric')}."
+            warn_of_column(ColumnWarning(column.name, "numbers read as dates", problem, advice))
             return replace(column, kind="date").with_spelling(epoch=key)
     return None
 

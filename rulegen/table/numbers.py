@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from rulegen.errors import RulegenError, note, quoted
+from rulegen.errors import RulegenError, quoted
 from rulegen.formats.raw import Array
 from rulegen.interface import option_name
 from rulegen.model.columns.column import (
@@ -19,6 +19,7 @@ from rulegen.model.columns.column import (
     Column,
     Spelling,
 )
+from rulegen.table.account import ColumnWarning, warn_of_column
 from rulegen.table.cells import DistinctCells
 
 SPACE = r"[ \x{a0}\x{202f}]?"
@@ -92,11 +93,14 @@ class Numbers:
             point, comma = option_name("decimal", "."), option_name("decimal", ",")
             if not file_decimal and self._commas_group_money(ambiguous):
                 where, text = cells.example(ambiguous)
-                note(f"{where}: the comma in {quoted(text)} marks thousands. {comma} overrides.")
+                problem = f"{where}: the comma in {quoted(text)} marks thousands."
+                advice = f"If it is a decimal comma, add {comma} to read it that way."
+                warn_of_column(ColumnWarning(cells.name, "commas in amounts", problem, advice))
             elif not file_decimal and (not self.plain or self._points_may_group(ambiguous)):
                 raise RulegenError(
                     f"{cells.cite(ambiguous)} in {quoted(cells.name)} may have a decimal mark or "
-                    f"a thousands separator. Say which with {point} or {comma}",
+                    f"a thousands separator. Add {point} if the decimal mark is a point, or"
+                    f" {comma} if it is a comma.",
                     "decimal",
                 )
             decimal = file_decimal or "."
@@ -109,7 +113,9 @@ class Numbers:
         words = tuple(sorted({text.lstrip("+−-") for text in infinite}))
         if self.accounting:
             example = cells.cite(cells.matches(r"\(|^\D*$"))
-            note(f"{example} is read as in accounts: brackets are minus, a dash is 0.")
+            problem = f"{example} is read as in accounts."
+            advice = "A number in brackets is negative, and a dash is 0."
+            warn_of_column(ColumnWarning(cells.name, "accounting formats", problem, advice))
         return column.with_spelling(
             accounting=self.accounting,
             decimal=decimal,

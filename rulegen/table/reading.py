@@ -5,11 +5,12 @@ from dataclasses import replace
 from itertools import chain
 
 from rulegen.cores import across_cores
-from rulegen.errors import note, quoted
+from rulegen.errors import quoted, warn
 from rulegen.formats.raw import RawTable, release_arrow_memory
 from rulegen.interface import option_name
 from rulegen.options import ReadOptions
 from rulegen.table import kinds
+from rulegen.table.account import ColumnWarning, warn_of_column
 from rulegen.table.cells import DistinctCells, UnreadableCell
 from rulegen.table.constraints import with_order
 from rulegen.table.features import Feature, encode
@@ -38,7 +39,8 @@ def dots_as_missing(
     dots = cells.matches(r"^(\.+|…)$")
     if not (numbers.fits | dots).all():
         return cells, numbers
-    note(f"{cells.cite(dots)} among the numbers of {quoted(cells.name)} is read as missing.")
+    problem = f"{cells.cite(dots)} among the numbers of {quoted(cells.name)} is read as missing."
+    warn_of_column(ColumnWarning(cells.name, "dots read as missing", problem, ""))
     marked = replace(cells, markers=sorted({*cells.markers, *cells.texts.filter(dots).to_pylist()}))
     return marked, Numbers.of(marked)
 
@@ -51,7 +53,7 @@ def check_markers(raw: RawTable, chosen: ColumnSelection) -> None:
             names = [name for name in read if column in (None, name)]
             if not any(DistinctCells.of(raw, name).holds(marker) for name in names):
                 where = raw.name if column is None else quoted(column)
-                note(
+                warn(
                     f"{option_name('missing', placeholder=quoted(marker))} matches no cell of"
                     f" {where}."
                 )
@@ -103,5 +105,6 @@ def _with_readable_hours(dates: Feature, cells: DistinctCells) -> Feature:
     try:
         return with_hours(dates, cells)
     except UnreadableCell as error:
-        note(f"{error.problem}. So its hours are not used.")
+        problem = f"{error.problem}. The hours of this column are not used."
+        warn_of_column(ColumnWarning(cells.name, "unreadable times", problem, ""))
         return dates

@@ -6,13 +6,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
-from rulegen.errors import RulegenError, note, option_error, plural, quoted, some
+from rulegen.errors import RulegenError, option_error, plural, quoted, some
 from rulegen.formats.raw import find_column
 from rulegen.interface import option_name
 from rulegen.model.columns.column import Column, Kind, Use, loosely, matching
 from rulegen.model.rules.constraints import Constraints
 from rulegen.model.tasks import AlertTask
 from rulegen.options import ColumnOptions, LearnOptions
+from rulegen.table.account import report_status
 from rulegen.table.column_status import Reason, record_status
 from rulegen.table.constraints import constraints_of, orders_of, tied_to_directions
 from rulegen.table.features import NamedColumns
@@ -146,13 +147,10 @@ def _requested_kinds(resolver: _Resolver, columns: ColumnOptions) -> dict[str, K
     return {name: "nominal" if name in nominal else "numeric" for name in nominal | numeric}
 
 
-def _without_duplicates(names: list[str], source: str) -> list[str]:
-    if shared := [name for name, count in Counter(names).items() if count > 1]:
-        note(
-            f"{source}: left out the columns that share the name {some(shared)}. Give each its own."
-        )
+def _without_duplicates(names: list[str]) -> list[str]:
+    shared = [name for name, count in Counter(names).items() if count > 1]
     for name in shared:
-        record_status(name, Reason.SHARED_NAME)
+        report_status(name, Reason.SHARED_NAME, "", "Give each column a name of its own.")
     return [name for name in names if name not in shared]
 
 
@@ -160,9 +158,9 @@ def _record_choices(
     names: list[str], only: set[str], ignore: set[str], target: str, roles: Mapping[str, str]
 ) -> None:
     """Record the columns that the options keep from being inputs."""
-    for name in set(names) - only if only else ():
+    for name in sorted(set(names) - only) if only else ():
         record_status(name, Reason.IGNORED, "only")
-    for name in ignore:
+    for name in sorted(ignore):
         record_status(name, Reason.IGNORED, "ignore")
     for option, name in roles.items():
         record_status(name, Reason.ROLE, option)
@@ -202,7 +200,7 @@ def choose(
     allowed = [name for name in names if name not in ignore and (not only or name in only)]
     time = {keys["time"]}.intersection(allowed) if "time" in keys else set()
     ignore |= {target, *roles.values(), *keys.values()}
-    features = _without_duplicates([name for name in allowed if name not in ignore], source)
+    features = _without_duplicates([name for name in allowed if name not in ignore])
     if not (features or time or requested.columns.keys() - ignore):
         raise RulegenError(
             f"No column of {source} is left to learn from. Check {option_name('only')} and"
@@ -214,8 +212,8 @@ def choose(
     derived_inputs = [column for name, column in requested.columns.items() if name not in ignore]
     requested.refuse_target_as_source(target)
     tied = tied_to_directions(derived_inputs, constraints)
-    for name in tied.intersection([*features, *time]):
-        record_status(name, Reason.TIED)
+    for name in sorted(tied.intersection([*features, *time])):
+        report_status(name, Reason.TIED)
     inputs = set(features) - tied
     constrained = {*orders, *constraints.directions.keys() - by_wildcard}
     constrained.update(filter(None, [constraints.first]))

@@ -63,7 +63,7 @@ def test_refusals_name_the_cause(content, flags, message):
 @pytest.mark.parametrize(
     ("content", "flags", "message"),
     [
-        ("n,x,n,y\n1,2,3,A\n", "", "share the name 'n'"),
+        ("n,x,n,y\n1,2,3,A\n", "", "Left out 'n': several columns have this"),
         (HEADER + BODY + "Subtotal,9,\n" + BODY, "", "line 32: this looks like a row of totals"),
         ("2022-09-20,a,b,no\n2022-11-04,c,d,yes\n", "", "--no-header"),
         ("at,y\n" + "".join(f"9:{n},A\n" for n in range(10, 40)), "", "holds times of day"),

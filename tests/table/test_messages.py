@@ -21,7 +21,7 @@ PLAIN = "x,w,y\n1,1,A\n2,1,B\n"
         (PLAIN, {"target": "y", "weight": "y"}, "weight", "weight: 'y' is the target"),
         (PLAIN, {"count": "w", "weight": "w"}, "count", "count: 'w' is used twice"),
         (PLAIN, {"derive": "w = x / 2"}, "derive", "derive: 'w' cannot name a new value"),
-        ('x,y\n"1,234",A\n"2,500",B\n', {}, "decimal", "decimal='.' or decimal=','"),
+        ('x,y\n"1,234",A\n"2,500",B\n', {}, "decimal", "is a point, or decimal=','"),
         ("d,y\n01/02/2024,A\n03/04/2024,B\n", {}, "date_format", "date_format='%d/%m/%Y'"),
         ("x,y\nint,text\n1,A\n2,B\n3,A\n", {}, "rows", "rows='3:'"),
     ],
@@ -36,7 +36,7 @@ def test_an_error_names_its_option_by_keyword(table, given, option, advice):
 
 def test_an_unreadable_time_costs_only_the_hours(caplog):
     rulegen.learn(save("t.csv", "at,y\n2024-01-05 25:00,A\n2024-01-06 10:00,B\n"))
-    assert "not '2024-01-05 25:00'. So its hours are not used." in caplog.text
+    assert "not '2024-01-05 25:00'. The hours of this column are not used." in caplog.text
 
 
 def test_an_unreadable_cell_keeps_its_problem_apart_from_the_advice():

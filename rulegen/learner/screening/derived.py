@@ -7,7 +7,6 @@ from itertools import combinations
 
 import numpy as np
 
-from rulegen.errors import note, quoted
 from rulegen.formats.raw import Array
 from rulegen.interface import option_name
 from rulegen.learner.data.dataset import Dataset, Profile, by_value
@@ -19,14 +18,14 @@ from rulegen.learner.objectives.information import (
     overdispersion_between,
 )
 from rulegen.learner.screening import vocabulary
-from rulegen.learner.screening.identifiers import FEW, id_like
+from rulegen.learner.screening.identifiers import FEW, id_like, keeping_advice
 from rulegen.learner.screening.personal import SENTENCES, personal_content
 from rulegen.model.columns.column import Column
 from rulegen.model.columns.formulas import Formula
 from rulegen.model.columns.terms import Day
 from rulegen.model.language.notation import column_for
-from rulegen.model.language.words import first_few
-from rulegen.table.column_status import Reason, record_status
+from rulegen.table.account import report_derived, report_status
+from rulegen.table.column_status import Reason
 
 # A part of a date must recur, or it only identifies the days. These are the least spans, in days.
 FOR_WEEKDAYS, FOR_DAYS, FOR_MONTHS = 13, 85, 720
@@ -42,9 +41,7 @@ def with_derived_features(dataset: Dataset) -> Dataset:
     for column in sources:
         if column.use == "input":
             _note_source(column.name, contents.get(column.name, SENTENCES), derived)
-    if derived:
-        names = first_few([column.name for column in derived], 6)
-        note(f"Also learning from {names}. Name any with {option_name('ignore')} to leave it out.")
+    report_derived([column.name for column in derived])
     # The rule file need not hold whole cells of text that is never compared whole.
     sources = [replace(column, use="source").without_cells() for column in sources]
     return dataset.with_columns([*sources, *derived]) if sources or derived else dataset
@@ -53,19 +50,14 @@ def with_derived_features(dataset: Dataset) -> Dataset:
 def _note_source(name: str, content: str, derived: list[Column]) -> None:
     """Say why a column's whole values are not used, and how to use them."""
     formulas = [c.formula for c in derived if c.formula and name in c.sources]
-    advice = f"For categories, name it with {option_name('nominal')}."
+    as_categories = keeping_advice("nominal")
     if Formula("hour", (name,)) in formulas:
-        record_status(name, Reason.HOUR_ONLY)
-        note(f"{quoted(name)} holds times of day, of which the hour is used. {advice}")
+        report_status(name, Reason.HOUR_ONLY, "", as_categories)
     elif formulas:
-        record_status(name, Reason.WORDS_ONLY, content)
-        note(f"{quoted(name)} holds {content}, whose words are used. {advice}")
+        report_status(name, Reason.WORDS_ONLY, content, as_categories)
     else:
-        record_status(name, Reason.TEXT, content)
-        note(
-            f"Left out {quoted(name)}: it looks like {content}. {advice} To test a"
-            f" piece of it, use {option_name('derive')}."
-        )
+        in_part = f"To test a piece of a column's text, use {option_name('derive')}."
+        report_status(name, Reason.TEXT, content, as_categories, in_part)
 
 
 def personal_columns(dataset: Dataset) -> dict[str, str]:

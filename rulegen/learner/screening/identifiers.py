@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.errors import holding_notes, note, quoted
+from rulegen.errors import holding_notes
 from rulegen.formats.raw import Array
 from rulegen.interface import option_name
 from rulegen.learner.data.dataset import Dataset, Profile, by_value, columns_of, inputs_of
 from rulegen.learner.data.histograms import ValueCounts
 from rulegen.learner.objectives.base import Objective
+from rulegen.table.account import report_status
 from rulegen.table.codes import describes
-from rulegen.table.column_status import Reason, record_status
+from rulegen.table.column_status import Reason
 from rulegen.table.names import ID_NAME, names_a_measure
 
 FEW = 20  # values, or errors: too few to tell anything from
@@ -82,20 +83,24 @@ def id_reasons(dataset: Dataset) -> dict[str, str]:
     return reasons
 
 
+def keeping_advice(kind: str) -> str:
+    """Return the advice on how to learn from a column of this kind that screening set aside."""
+    values = "categories" if kind == "nominal" else "numbers"
+    return f"To learn from a column's values as {values}, use {option_name(kind)}."
+
+
 def without_ids(dataset: Dataset, leave_out: bool, needed: Collection[str] = ()) -> Dataset:
     """Note each ID column, and drop it if `leave_out`. One that is `needed` is only set aside."""
     reasons = id_reasons(dataset)
     columns = columns_of(dataset)
     ids = [column for column in columns if column.name in reasons]
-    status_reason = Reason.IDENTIFIER if leave_out else Reason.KEPT_IDENTIFIER
     for column in ids:
-        name, reason = quoted(column.name), reasons[column.name]
-        record_status(column.name, status_reason, reason)
         if leave_out:
-            option = option_name(column.kind)
-            note(f"Left out {name}: it looks {reason}. To keep it, name it with {option}.")
+            reason, advice = Reason.IDENTIFIER, keeping_advice(column.kind)
         else:
-            note(f"{name} looks {reason}. To leave it out, name it with {option_name('ignore')}.")
+            reason = Reason.KEPT_IDENTIFIER
+            advice = f"To leave out a column, use {option_name('ignore')}."
+        report_status(column.name, reason, reasons[column.name], advice)
     if not (leave_out and ids):
         return dataset
     sources = {name for column in columns if column.formula for name in column.sources}

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from rulegen.errors import note, quoted
+from rulegen.errors import plural, quoted, some, warn
 from rulegen.formats.raw import Array
 from rulegen.interface import option_name
 from rulegen.learner.data.histograms import Histograms, HistogramSource
@@ -36,10 +36,17 @@ def point_out_leak(source: HistogramSource, used: Collection[str]) -> None:
     leaking = sorted(name for name in names if name in used)
     for name in leaking:
         record_status(name, Reason.LEAK)
-    for name in leaking[:3]:
-        note(
-            f"{quoted(name)} alone nearly gives the target away. If it is known only after the"
-            f" outcome, leave it out with {option_name('ignore', placeholder=quoted(name))}."
+    if len(leaking) == 1:
+        name = quoted(leaking[0])
+        warn(
+            f"{name} alone nearly gives the target away. If it is known only after the"
+            f" outcome, leave it out with {option_name('ignore', placeholder=name)}."
+        )
+    elif leaking:
+        warn(
+            f"Each of {plural(len(leaking), 'column')} alone nearly gives the target away:"
+            f" {some(leaking)}. Leave out any that is known only after the outcome, with"
+            f" {option_name('ignore')}."
         )
 
 

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from rulegen.errors import holding_notes, note, quoted
+from rulegen.errors import holding_notes, quoted, warn
 from rulegen.formats.raw import Array
 from rulegen.interface import option_name
 from rulegen.learner.data.dataset import Dataset, columns_of
@@ -42,7 +42,7 @@ def point_out_total(dataset: Dataset, rule_set: RuleSet) -> None:
         if used.intersection(parts) and adds_up(cells @ signs):
             added = " + ".join(quoted(name) for name in parts if parts[name] > 0) or "0"
             subtracted = "".join(f" - {quoted(name)}" for name in parts if parts[name] < 0)
-            note(
+            warn(
                 f"The target {quoted(rule_set.outcome.target)} equals {added}{subtracted}, so the"
                 " rules only imitate that arithmetic. Leave out any part that is known only"
                 f" after the outcome, with {option_name('ignore')}."
