@@ -208,7 +208,9 @@ def output_of(script):
     return output
 
 
-@pytest.mark.parametrize("page", ["derived.md", "alerts.md", "bands.md", "policies.md"])
+@pytest.mark.parametrize(
+    "page", ["reference/derived-values.md", "reference/alerts-and-bands.md", "policies.md"]
+)
 def test_a_worked_example_runs_and_shows_real_output(page):
     real = output_of(commands_of(page))
     for path in sorted(Path().glob("*.json")):

@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. docs/input.md states them."""
+"""Sizes past which input is refused. docs/reference/input.md states them."""
 
 COLUMNS = 20_000
 CLASSES = 1_000
