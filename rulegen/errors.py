@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from itertools import islice
 from typing import NamedTuple
 
-from rulegen.interface import option_name
+from rulegen.interface import option_label
 
 log = logging.getLogger("rulegen")
 
@@ -23,7 +23,7 @@ class RulegenError(ValueError):
 
 def option_error(option: str, problem: str) -> RulegenError:
     """An error in the value of one option. The message starts with its name."""
-    return RulegenError(f"{option_name(option)}: {problem}", option)
+    return RulegenError(f"{option_label(option)}: {problem}", option)
 
 
 class Note(NamedTuple):
@@ -46,6 +46,25 @@ def note(message: str, choice: object = None) -> None:
 def warn(message: str, choice: object = None) -> None:
     """Give a note that stands out, because the table may be misread or the rules may mislead."""
     note(f"Warning: {message}", choice)
+
+
+_scores_are_listed = ContextVar("scores_are_listed", default=False)
+
+
+def note_score(message: str) -> None:
+    """Give a note on how well the rules score, unless the user is about to see it in a listing."""
+    if not _scores_are_listed.get():
+        note(message)
+
+
+@contextmanager
+def scores_listed(are_listed: bool) -> Iterator[None]:
+    """State whether a listing will show the scores in the place where notes appear."""
+    token = _scores_are_listed.set(are_listed)
+    try:
+        yield
+    finally:
+        _scores_are_listed.reset(token)
 
 
 def held_notes() -> list[Note] | None:

@@ -1,7 +1,7 @@
 """How messages name options and next steps, in the words of the interface that the user is in.
 
 The library knows an option only by its Python keyword. The command line installs its own
-`Interface`, so that the same message reads `--max-rules` there and `max_rules` in Python.
+`Interface`, so that the same message reads `--max-rules` there and `max_rules=` in Python.
 """
 
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ class Interface:
     def option(self, name: str, value: object = None, placeholder: str = "") -> str:
         if value is not None:
             return f"{name}={value!r}"
-        return f"{name}={placeholder}" if placeholder else name
+        return f"{name}={placeholder}"  # the sign sets a keyword such as missing apart from prose
 
     def step(self, step: Step, file: str | None, options: list[str]) -> str:
         return {
@@ -45,6 +45,11 @@ def speaking(interface: Interface) -> Iterator[None]:
 def option_name(name: str, value: object = None, *, placeholder: str = "") -> str:
     """An option as the user would type it: alone, with a value, or with a word such as TABLE."""
     return _current.get().option(name, value, placeholder)
+
+
+def option_label(name: str) -> str:
+    """Return an option's bare name, for the start of a message about that option."""
+    return option_name(name).removesuffix("=")
 
 
 def how_to(step: Step, *options: str, file: str | None = None) -> str:

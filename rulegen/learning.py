@@ -9,8 +9,8 @@ from rulegen.check import observation
 from rulegen.check.estimate import estimate, on_holdout
 from rulegen.check.opening import with_policy
 from rulegen.db.urls import is_database
-from rulegen.emit.expected import warning
-from rulegen.errors import RulegenError, note, progress
+from rulegen.emit.expected import advice, cautions
+from rulegen.errors import RulegenError, note_score, progress
 from rulegen.formats import sources
 from rulegen.formats.raw import RawTable, release_arrow_memory
 from rulegen.interface import option_name
@@ -157,6 +157,6 @@ class Learning:
 
 def _expecting(rule_set: RuleSet, expected: Expected | None) -> RuleSet:
     """Record the expected score, and warn if it is poor."""
-    if expected and (message := warning(expected)):
-        note(message)
+    if expected and (sentences := cautions(expected)):
+        note_score(" ".join(["Warning:", *sentences, advice(expected)]).rstrip())
     return replace(rule_set, expected=expected)

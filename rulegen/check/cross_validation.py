@@ -9,7 +9,7 @@ from rulegen.check.decisions import Decision, decisions
 from rulegen.check.observation import Tally, tally_rows
 from rulegen.check.scores import Evaluation, pooled, score, score_alerts
 from rulegen.errors import RulegenError, holding_notes, progress
-from rulegen.interface import option_name
+from rulegen.interface import option_label, option_name
 from rulegen.learner.data.dataset import MemoryDataset
 from rulegen.learner.induction import learn, learn_sizes, screen
 from rulegen.model.expected import LOWER_IS_BETTER
@@ -148,7 +148,7 @@ def _require_default_tree(options: LearnOptions) -> None:
     for name in ("algorithm", "simplify", "max_rules", "bands", *alerts):
         if name in options.given:
             problem = f"prunes the default tree, so it does not go with {option_name(name)}."
-            raise RulegenError(f"{option_name('sizes')} {problem}", "sizes")
+            raise RulegenError(f"{option_label('sizes')} {problem}", "sizes")
 
 
 def _measure(outcome: Outcome) -> str:
@@ -170,7 +170,7 @@ def _size_curve(by_size: Sequence[Sequence[Tally]], measure: str) -> SizeCurve:
         scores = [value for value in by_fold if value is not None]
         if len(scores) < 2:
             problem = f"too few folds have a score. Use fewer {option_name('folds')}."
-            raise RulegenError(f"{option_name('sizes')}: {problem}", "sizes")
+            raise RulegenError(f"{option_label('sizes')}: {problem}", "sizes")
         mean_rules = fmean(len(tally.rule_set.rules) for tally in tallies)
         standard_error = stdev(scores) / math.sqrt(len(scores))
         points.append(SizeScore(size, mean_rules, fmean(scores), standard_error))

@@ -12,7 +12,7 @@ import numpy as np
 from rulegen.check.timeline import Calendar, Timeline, count_in_database, count_in_memory
 from rulegen.db.urls import is_database
 from rulegen.emit import captions
-from rulegen.errors import RulegenError, note, plural, quoted
+from rulegen.errors import RulegenError, note, note_score, plural, quoted
 from rulegen.formats.raw import Array, RawTable
 from rulegen.interface import option_name
 from rulegen.learner.counting import also_read, audit_list
@@ -320,7 +320,7 @@ def held_out(
         note(f"The holdout cannot be scored. {error}")
         return None
     sample = sample._replace(may_be_seen=may_be_seen)
-    note(captions.holdout(sample))
+    note_score(captions.holdout(sample))
     return sample
 
 

@@ -8,7 +8,8 @@ from rulegen import api, targets
 from rulegen.check.opening import open_rules
 from rulegen.cli import flags, terminal
 from rulegen.emit.captions import summary
-from rulegen.errors import RulegenError, note, option_error
+from rulegen.emit.expected import advice
+from rulegen.errors import RulegenError, note, option_error, scores_listed
 from rulegen.formats import sources
 from rulegen.options import (
     ESTIMATE,
@@ -62,19 +63,26 @@ def run(source: str, to: str | None, outputs: Outputs, data: str | None, given: 
     # A rule file may be saved over itself.
     terminal.protect((path for path in outputs if not (is_saved and path in as_json)), source)
 
-    if file and is_saved:
-        model = _opened(file, data, for_rules, reading)
-    elif file and is_policy:
-        model = _imported(file, data, for_rules, reading)
-    elif data:
-        raise RulegenError("--data goes with a rule file or a policy, not with a database.")
-    elif kind == "policy":
-        raise RulegenError(f"To import {source}, name the table that it is for: --data TABLE")
-    else:
-        model = api.learn(
-            file or source, **flags.among(for_rules, LEARNING, HOLDOUT, ON_UNKNOWN), **reading.given
-        )
+    is_listed = chosen.get(None) is targets.TARGETS["text"] and terminal.shares_screen_with_notes()
+    with scores_listed(is_listed):
+        if file and is_saved:
+            model = _opened(file, data, for_rules, reading)
+        elif file and is_policy:
+            model = _imported(file, data, for_rules, reading)
+        elif data:
+            raise RulegenError("--data goes with a rule file or a policy, not with a database.")
+        elif kind == "policy":
+            raise RulegenError(f"To import {source}, name the table that it is for: --data TABLE")
+        else:
+            model = api.learn(
+                file or source,
+                **flags.among(for_rules, LEARNING, HOLDOUT, ON_UNKNOWN),
+                **reading.given,
+            )
     _write(model, chosen, options, reading)
+    expected = model._rule_set.expected
+    if is_listed and kind == "table" and expected and (next_step := advice(expected)):
+        note(next_step)  # the listing has the cautions, but not what to do about them
 
 
 def _opened(file: sources.File, data: str | None, given: Given, reading: ReadOptions) -> api.Model:
@@ -82,8 +90,7 @@ def _opened(file: sources.File, data: str | None, given: Given, reading: ReadOpt
     if given["holdout"] and not data:
         raise option_error(
             "holdout",
-            f"{file.name} holds finished rules, so a share needs the table to keep it back from."
-            " Add --data TABLE.",
+            f"{file.name} is a rule file, so there are no rows to hold out. Add --data TABLE.",
         )
     counting = reading.given | {"holdout": given["holdout"]}
     model = api.Model(open_rules(file, will_recount=bool(data)))
@@ -133,5 +140,5 @@ def _write(
     terminal.write({path: target.write(rule_set, options, path) for path, target in chosen.items()})
     if None not in chosen:
         note(f"{summary(rule_set)}. Wrote {', '.join(map(str, chosen))}.")
-    elif not terminal.on_screen() or not chosen[None].starts_with_summary:
+    elif not (chosen[None].starts_with_summary and terminal.shares_screen_with_notes()):
         note(f"{summary(rule_set)}.")

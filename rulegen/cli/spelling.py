@@ -10,7 +10,8 @@ class CommandLine(Interface):
             return " ".join(self.option(name, item) for item in value)
         if value is None or value is True:
             return f"{flag(name)} {placeholder}".rstrip()
-        return f"{flag(name)} {value}"
+        is_punctuation = value in (".", ",")  # without quotes, it would look like part of the text
+        return f'{flag(name)} "{value}"' if is_punctuation else f"{flag(name)} {value}"
 
     def step(self, step: Step, file: str | None, options: list[str]) -> str:
         rules = file or "RULES"

@@ -4,6 +4,7 @@ import errno
 import logging
 import os
 import shutil
+import stat
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -62,6 +63,18 @@ def on_screen() -> bool:
     return sys.stdout is not None and sys.stdout.isatty()
 
 
+def shares_screen_with_notes() -> bool:
+    """Whether stdout ends up beside stderr: on a terminal, in a pager, or in the same file."""
+    try:
+        output, notes = os.fstat(sys.stdout.fileno()), os.fstat(sys.stderr.fileno())
+    except (AttributeError, OSError, ValueError):  # a stream is closed, or is not a file
+        return on_screen()
+    is_piped_to_screen = stat.S_ISFIFO(output.st_mode) and sys.stderr.isatty()
+    # Windows gives every pipe the inode 0, which would make any two look the same.
+    is_same_file = bool(output.st_ino) and os.path.samestat(output, notes)
+    return is_piped_to_screen or is_same_file or (on_screen() and sys.stderr.isatty())
+
+
 def width() -> int:
     return min(shutil.get_terminal_size().columns, 160) if on_screen() else PIPE_WIDTH
 
@@ -105,7 +118,7 @@ def write(results: Mapping[str | None, str | bytes | Iterable[bytes]]) -> None:
 
 
 def _printed(chunks: Iterable[bytes]) -> bool:
-    """False where the reader has had enough, as `head` has."""
+    """Write to stdout. Return False if the reader has closed the pipe, as `head` does."""
     if sys.stdout is None:
         raise RulegenError("stdout is closed. Name a file with -o.")
     try:

@@ -62,14 +62,13 @@ def cautions(expected: Expected) -> list[str]:
     return lines
 
 
-def warning(expected: Expected) -> str:
-    """Return the cautions with what to try next, or nothing if there are none."""
-    lines = cautions(expected)
-    if lines and expected.measure == "accuracy":
+def advice(expected: Expected) -> str:
+    """Return what to try next if the score calls for caution, and otherwise nothing."""
+    if not cautions(expected):
+        return ""
+    if expected.measure == "accuracy":
         positive = option_name("positive", placeholder="LABEL")
         if expected.rare:
             positive = option_name("positive", expected.rare.label)
-        lines.append(f"To find where one class is more common, add {positive}.")
-    elif lines and expected.measure in OF_ONE_CLASS:
-        lines.append("More rows or columns may help.")
-    return " ".join(lines)
+        return f"To find where one class is more common, add {positive}."
+    return "More rows or columns may help." if expected.measure in OF_ONE_CLASS else ""

@@ -43,7 +43,9 @@ def read(text: str, name: str) -> RawTable:
         if keyword == "@attribute" and len(tokens) > 2:
             attributes.append(_attribute(tokens, where))
         elif keyword != "@relation":
-            raise RulegenError(f"{where}: expected '@attribute NAME TYPE' or '@data'. Mend it.")
+            raise RulegenError(
+                f"{where}: expected '@attribute NAME TYPE' or '@data'. Correct the line."
+            )
     if not attributes:
         raise RulegenError(f"{name} declares no @attribute. Save it again from Weka.")
     names = [attribute.name for attribute in attributes]
@@ -114,7 +116,7 @@ def _row(tokens: list[str], attributes: list[Attribute], where: str) -> list[str
     """Return the cells of a dense or a sparse row, checked against their attributes."""
     sparse = tokens[0] == "{"
     if "{" in tokens[1:]:
-        raise RulegenError(f"{where}: a row's weight goes last, as in {{2}}. Mend it.")
+        raise RulegenError(f"{where}: a row's weight goes last, as in {{2}}. Correct the line.")
     cells = _values(tokens[1:-1] if sparse else tokens)
     if sparse:
         given = dict(zip(cells[::2], cells[1::2]))
@@ -123,7 +125,7 @@ def _row(tokens: list[str], attributes: list[Attribute], where: str) -> list[str
         if given or not well_formed:
             raise RulegenError(
                 f"{where}: a sparse row is {{INDEX VALUE, ...}} with distinct indexes from 0 to "
-                f"{len(attributes) - 1}. Mend it."
+                f"{len(attributes) - 1}. Correct the line."
             )
     if len(cells) != len(attributes):
         return cells  # the grid reports a ragged row

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.errors import RulegenError, holding_notes, note, option_error, plural, quoted
+from rulegen.errors import RulegenError, holding_notes, note, option_error, plural, quoted, warn
 from rulegen.formats import grid, regular
 from rulegen.formats.raw import Opener, RawTable, check_width, refuse_cell
 from rulegen.model import limits
@@ -249,7 +249,7 @@ def _check_multiline_row(
             'text, double it and quote the cell: "5"" pipe".'
         )
     if not quiet and all(row.count(delimiter) >= width - 1 > 0 for row in row_lines):
-        note(
+        warn(
             f"{where}: quotes join this and the next {len(row_lines) - 1} lines into one row, "
             "though each looks like a row. If they are rows, remove the stray quotes."
         )

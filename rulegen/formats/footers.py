@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.errors import note, plural, quoted
+from rulegen.errors import note, plural, quoted, warn
 from rulegen.formats.raw import Array, RawTable
 from rulegen.interface import option_name
 
@@ -92,7 +92,7 @@ def without_totals(raw: RawTable) -> RawTable:
     for row in np.flatnonzero(pc.is_in(raw.originals[0][1], pa.array(labels)))[:1].tolist():
         label, *others = _cells(raw, row)
         if not any(map(str.isalpha, "".join(others))):
-            note(
+            warn(
                 f"{raw.where(row)}: this looks like a row of totals ({quoted(label)}), but is read"
                 " as data. If it is one, remove it, or leave it out with"
                 f" {option_name('rows', placeholder='FIRST:LAST')}."

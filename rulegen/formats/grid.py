@@ -161,8 +161,8 @@ def _refuse_ragged(record: Record, needed: int, name: str, unit: str) -> NoRetur
     line, cells = record
     raise RulegenError(
         f"{name}, {unit} {line}: {plural(len(cells), 'cell')} where the table has {needed} columns,"
-        f" starting {quoted(cells[0])}. Mend the row, or leave it out with"
-        f" {option_name('rows', placeholder='FIRST:LAST')}; a cell that holds the delimiter needs"
+        f" starting {quoted(cells[0])}. Correct the row, or leave it out with"
+        f" {option_name('rows', placeholder='FIRST:LAST')}. A cell that holds the delimiter needs"
         " quotes."
     )
 

@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from rulegen.errors import RulegenError, note, option_error, quoted, suggest
+from rulegen.errors import RulegenError, note, option_error, quoted, suggest, warn
 from rulegen.formats import rule_engines
 from rulegen.interface import option_name
 from rulegen.model import limits
@@ -87,7 +87,7 @@ def open_file(path: str | os.PathLike[str] | File) -> File:
         return File.of("stdin", _unpacked(sys.stdin.buffer.read(), "stdin"))
     if is_url(name):  # not repeated, as it may hold a password
         raise RulegenError(
-            "A file belongs here, not a URL. To answer rows in a database, compile with"
+            "A file is needed here, not a URL. To answer rows in a database, compile with"
             f" {option_name('select')}."
         )
     with _open_path(name) as stream:
@@ -209,7 +209,7 @@ def _refuse_other_formats(file: File) -> None:
             )
     if file.holds_rules:
         raise RulegenError(
-            f"{file.name} is JSON, but a table belongs here: CSV, TSV, ARFF, Parquet or a workbook."
+            f"{file.name} is JSON, but a table is needed: CSV, TSV, ARFF, Parquet or a workbook."
             " A rule file goes before the table."
         )
 
@@ -252,7 +252,7 @@ def decode(data: bytes, name: str, given: str | None = None) -> str:
             "encoding",
         ) from None
     if not given and not codecs.lookup(encoding).name.startswith(("ascii", "utf-8")):
-        note(
+        warn(
             f"{name}: read as {encoding}. If its text looks wrong, name the"
             f" {option_name('encoding')}.",
             choice=("encoding", encoding),

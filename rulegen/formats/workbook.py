@@ -61,7 +61,7 @@ def read(data: bytes, name: str, reading: ReadOptions) -> RawTable:
                 cells[column - left] = merged[0][column - left]
     across = [row + 1 for (row, start), (_, end) in merged_ranges if start < end]
     if line := min((line for line in across if first <= line <= last), default=None):
-        note(f"{name}, row {line}: cells merged across columns count in the first of them alone.")
+        note(f"{name}, row {line}: a cell merged across columns is read in its first column only.")
     return grid.from_records(iter(lines(first, last)), header, name, "row")
 
 

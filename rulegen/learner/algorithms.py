@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from rulegen.errors import RulegenError, option_error, quoted, suggest
 from rulegen.formats.raw import RawTable
-from rulegen.interface import option_name
+from rulegen.interface import option_label, option_name
 from rulegen.learner.data.dataset import Dataset
 from rulegen.learner.data.histograms import HistogramSource
 from rulegen.learner.data.nodes import GrowingNode
@@ -34,7 +34,7 @@ class Algorithm:
         for name in ("order", "increasing", "decreasing", "split_first"):
             if self.textbook and name in options.given:
                 problem = f"does not go with {chosen}, which is kept as its textbook has it"
-                raise RulegenError(f"{option_name(name)} {problem}. Leave one out.", name)
+                raise RulegenError(f"{option_label(name)} {problem}. Leave one out.", name)
         if self.classes_only and (options.exposure or options.outcome == "quantity"):
             other = (
                 option_name("exposure") if options.exposure else option_name("outcome", "quantity")

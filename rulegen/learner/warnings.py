@@ -78,7 +78,7 @@ def _explain_one_rule(rule_set: RuleSet, options: LearnOptions) -> None:
         if share < RARE:
             why = f"{quoted(label)} is {percent(share)} of the rows, and the majority in no segment"
             positive = option_name("positive", placeholder=quoted(label))
-            advice = f"To find where it is commonest, try {positive}"
+            advice = f"To find the segments where it is most common, try {positive}"
     limiting = ("min_leaf", "min_gain", "increasing", "decreasing")
     limits = [option_name(name) for name in limiting if name in options.given]
     within = f" within {' and '.join(limits)}" if limits else ""

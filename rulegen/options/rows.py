@@ -7,7 +7,7 @@ from functools import wraps
 from typing import Any, ClassVar, Self, TypeVar, cast
 
 from rulegen.errors import RulegenError
-from rulegen.interface import option_name
+from rulegen.interface import option_label, option_name
 from rulegen.options.checks import Check, texts
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -54,7 +54,7 @@ class Options:
                     raise RulegenError(str(error), name) from None
 
     def _check(self, name: str, row: Option) -> None:
-        spelt = option_name(name)
+        spelt = option_label(name)
         if row.check:
             object.__setattr__(self, name, row.check(getattr(self, name), spelt))
         if row.for_one_class and getattr(self, "positive", None) is None:

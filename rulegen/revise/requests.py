@@ -8,7 +8,7 @@ from string import ascii_lowercase
 
 from rulegen.errors import RulegenError, note, option_error, quoted, suggest
 from rulegen.formats.raw import find_column
-from rulegen.interface import option_name
+from rulegen.interface import option_label, option_name
 from rulegen.model.columns.column import Column, Label, matching, show
 from rulegen.model.history.edits import (
     Add,
@@ -65,7 +65,7 @@ def read_edits(
         if any(_is_near(text, show(label)) or same_number(text, label) for label in labels):
             return find_class(text, labels, option)  # a slip must make no new label
         labels.append(action := typed_answer(text, outcome, option))
-        note(f"{option_name(option)}: {quoted(action)} is a new action.")
+        note(f"{option_label(option)}: {quoted(action)} is a new action.")
         return action
 
     edits: list[Edit] = [_move(rule_set, text) for text in options.move]
@@ -145,7 +145,7 @@ def _column(rule_set: RuleSet, name: str, option: str) -> Column:
         formula = FormulaParser(name, rule_set.column, option_name(option)).formula()
         return column_for(formula, rule_set.column, "aside")
     return rule_set.column[
-        find_column(name, list(rule_set.column), f"{option_name(option)}: the rule file")
+        find_column(name, list(rule_set.column), f"{option_label(option)}: the rule file")
     ]
 
 
@@ -179,4 +179,4 @@ def _check_added(when: When, rule_set: RuleSet, given: str) -> None:
         known = known_values(rule_set.column[test.column], rule_set.tests)
         for value in (value for value in test.values if known and value not in known):
             unknown = f"no rule knows {quoted(value)} in {quoted(test.column)}"
-            note(f"{option_name('add')}: {unknown}. {suggest(value, sorted(known))}")
+            note(f"{option_label('add')}: {unknown}. {suggest(value, sorted(known))}")

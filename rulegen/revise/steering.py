@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rulegen.errors import RulegenError, note, quoted, some
-from rulegen.interface import option_name
+from rulegen.interface import option_label, option_name
 from rulegen.learner.counting import part_statistics
 from rulegen.learner.data.nodes import preorder
 from rulegen.learner.seen import with_seen
@@ -81,7 +81,7 @@ def _split(
         statistics.append(branch_rows)
         if test.missing and edit.at is not None and MISSING not in edit.at.casefold():
             side = phrase(test, rule_set.column)
-            note(f"{option_name('split')}: rows without {quoted(test.column)} go with {side}.")
+            note(f"{option_label('split')}: rows without {quoted(test.column)} go with {side}.")
     return specs, [total([*statistics, unplaced]), *statistics]
 
 
@@ -128,7 +128,7 @@ def _recorded(old: RuleSet, new: RuleSet, node: Node, option: str) -> RuleSet:
         if old.history.find(SplitChosen, below.id)
     )
     if removed:
-        note(f"{option_name(option)}: this removes {', '.join(removed)}.")
+        note(f"{option_label(option)}: this removes {', '.join(removed)}.")
     return new.logged(SplitChosen(new.body.nodes[old.body.nodes.index(node)].id))
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rulegen.cores import across_cores
-from rulegen.errors import RulegenError, holding_notes, note, quoted, some
+from rulegen.errors import RulegenError, holding_notes, note, quoted, some, warn
 from rulegen.formats import sources
 from rulegen.formats.frames import in_zone
 from rulegen.formats.raw import Array, RawTable, find_column
@@ -181,16 +181,18 @@ def _numbers_as_spelt(
     column = numbers.column(_unspelt(saved), given or shown or known)
     mark = column.spelling.decimal
     if mark != given and unread.any() and not column.spelling.accounting:  # which has its own note
-        _announce(
-            cells, unread, f"with the decimal mark {quoted(mark)}", option_name("decimal", mark)
-        )
+        how = "with a decimal point" if mark == "." else "with a decimal comma"
+        if mark == spelling.decimal and column.spelling.thousands:
+            how = f"with {quoted(column.spelling.thousands)} as a thousands separator"
+        _announce(cells, unread, how, option_name("decimal", mark))
     return column
 
 
 def _announce(cells: DistinctCells, unread: Array, how: str, option: str) -> None:
-    note(
-        f"{cells.cite(unread)} is not spelt as in training, so all of {quoted(cells.name)} is"
-        f" read {how}. Generated code would not do so. Confirm it with {option}"
+    warn(
+        f"{cells.cite(unread)} is not in the format of the training data, so the column"
+        f" {quoted(cells.name)} is read {how}. Generated code reads only the training format."
+        f" If this reading is right, add {option} to confirm it."
     )
 
 

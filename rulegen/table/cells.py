@@ -90,6 +90,15 @@ class DistinctCells:
         numbers = cells.filter(pc.match_substring_regex(cells, f"^{NUMBER.pattern}$"))
         return bool(pc.any(pc.equal(numbers.cast(pa.float64()), float(text))).as_py())
 
+    def refuse_repeated_header(self, strays: Array) -> None:
+        """Name the cause if the first of these unreadable cells is the column's own name."""
+        where, text = self.example(strays)
+        if text == self.name.strip():
+            raise RulegenError(
+                f"{where}: the header is repeated here ({quoted(text)}), as happens when files are"
+                " joined. Remove each repeated header row."
+            )
+
     def matches(self, pattern: str) -> Array:
         return _marked(self.texts, pc.match_substring_regex, pattern)
 

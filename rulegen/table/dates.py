@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from rulegen.errors import RulegenError, note, quoted
+from rulegen.errors import RulegenError, quoted
 from rulegen.formats.raw import Array
 from rulegen.interface import option_name
 from rulegen.model.columns.column import TIME_OF_DAY, Column
+from rulegen.table.account import ColumnWarning, warn_of_column
 from rulegen.table.cells import DistinctCells
 
 YEARS = ("%Y", "%y")
@@ -90,6 +91,7 @@ def _with_best_format(
     if not fits[best].all():
         if not sure and cells.share(fits[best]) <= 0.5:
             return None
+        cells.refuse_repeated_header(~fits[best])
         raise RulegenError(
             f"{cells.cite(~fits[best])} is not a date like the rest of {quoted(cells.name)}"
             f" ({best or '%Y-%m-%d'}). Correct it, or use {option_name('missing')},"
@@ -104,10 +106,12 @@ def _with_best_format(
             "date_format",
         )
     if len(separators) > 1:
-        note(
+        problem = (
             f"{cells.raw.name}: the dates in {quoted(cells.name)} have two separators, and"
             f" all are read as {best}."
         )
+        advice = "Check that day and month come in the same order with both separators."
+        warn_of_column(ColumnWarning(cells.name, "two date separators", problem, advice))
     return _with_format(column, best, separators)
 
 

@@ -140,11 +140,7 @@ def _refuse_strays(numbers: Numbers, advice: str) -> None:
         return
     where, text = cells.example(strays)
     cell, name = f"{where}: {quoted(text)}", quoted(cells.name)
-    if text == cells.name.strip():
-        raise RulegenError(
-            f"{where}: this row repeats the header, as happens when files are joined: the column"
-            f" {name} holds its own name here. Remove each repeated header row."
-        )
+    cells.refuse_repeated_header(strays)
     if numbers.symbol == "%" and NUMBER.fullmatch(text):
         raise RulegenError(
             f"{cell} has no %, but other cells of {name} do. Write all its cells alike."

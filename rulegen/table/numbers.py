@@ -113,8 +113,8 @@ class Numbers:
         words = tuple(sorted({text.lstrip("+−-") for text in infinite}))
         if self.accounting:
             example = cells.cite(cells.matches(r"\(|^\D*$"))
-            problem = f"{example} is read as in accounts."
-            advice = "A number in brackets is negative, and a dash is 0."
+            problem = f"{example} is in accounting format."
+            advice = "A number in brackets is read as negative, and a dash as 0."
             warn_of_column(ColumnWarning(cells.name, "accounting formats", problem, advice))
         return column.with_spelling(
             accounting=self.accounting,

@@ -150,7 +150,7 @@ def fold_rows(table: Table, count: int) -> list[tuple[Array, Array]]:
     if len(np.unique(block)) < blocks:
         what = "times" if by_time else "groups"
         raise RulegenError(
-            f"There are too few {what} of a like size for {count} folds. Give fewer"
+            f"There are too few {what} of similar size for {count} folds. Give fewer"
             f" {option_name('folds')}.",
             "folds",
         )

@@ -44,7 +44,7 @@ class RequestedColumns:
         column = column_for(formula, self._known, "input")
         if name and column.name in self._known:
             raise option_error(
-                "derive", f"{quoted(name)} is {quoted(column.name)} again. Leave one out."
+                "derive", f"{quoted(name)} is the same as {quoted(column.name)}. Leave one out."
             )
         name = name or column.name
         self._known[name] = Column.derived(name, formula)

@@ -137,7 +137,9 @@ def _target_and_roles(
 def _requested_kinds(resolver: _Resolver, columns: ColumnOptions) -> dict[str, Kind]:
     nominal, numeric = resolver.several(columns.nominal), resolver.several(columns.numeric)
     if derived := (nominal | numeric) & resolver.requested.columns.keys():
-        raise RulegenError(f"{some(sorted(derived))} is derived, so it has its kind. Leave it out.")
+        raise RulegenError(
+            f"{some(sorted(derived))} is derived, so its kind cannot be changed. Leave it out."
+        )
     if both := nominal & numeric:
         raise RulegenError(
             f"{some(sorted(both))} is both {option_name('nominal')} and {option_name('numeric')}."
@@ -219,7 +221,8 @@ def choose(
     constrained.update(filter(None, [constraints.first]))
     if unused := sorted(constrained - inputs - {column.name for column in derived_inputs}):
         raise RulegenError(
-            f"{some(unused)} is no input, so it can have no order, direction or first place."
+            f"{some(unused)} is not an input, so it cannot have an order or a direction, or be"
+            " split first."
         )
     categories = orders.keys() | {name for name in kinds if kinds[name] == "nominal"}
     named = NamedColumns(frozenset({*only, *kinds, *constrained}), frozenset(categories), **keys)

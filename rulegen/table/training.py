@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.errors import RulegenError, note, quoted
+from rulegen.errors import RulegenError, note, quoted, warn
 from rulegen.formats.raw import RawTable
 from rulegen.interface import option_name
 from rulegen.model import limits
@@ -120,7 +120,7 @@ def _with_codes(
         guards = (*numbers.column.spelling.guards, "number")
         by_name[name] = replace(nominal, column=nominal.column.with_spelling(guards=guards))
         if padded := next((text for text in by_name[name].values if "." in text), None):
-            note(
+            warn(
                 f"{quoted(name)} has codes such as {quoted(padded)}, which match only that exact"
                 " text. If new data will have no decimals, remove them here too."
             )
@@ -266,7 +266,8 @@ def note_outliers(
         if outlier != clipped:
             note(
                 f"{quoted(outcome.target)} has the value {amount(outlier)}, far beyond the others."
-                f" In choosing splits it counts as {amount(clipped)}; in the figures, as it is."
+                f" It counts as {amount(clipped)} when splits are chosen. The reported figures use"
+                " its true value."
             )
 
 
@@ -286,6 +287,6 @@ def _check_classes(subject: str, classes: Sequence[Label], rows: int) -> None:
         raise _too_many(subject, len(classes))
     if len(classes) > max(kinds.FEW, rows / 2):
         what = "an ID" if isinstance(classes[0], str) else "a measurement or an ID"
-        note(f"{subject} has {len(classes):,} values in {rows:,} rows, like {what}. {_advice()}")
+        warn(f"{subject} has {len(classes):,} values in {rows:,} rows, like {what}. {_advice()}")
     elif len(classes) == 1:
-        note(f"{subject} is {quoted(classes[0])} in every row, so there is nothing to learn.")
+        warn(f"{subject} is {quoted(classes[0])} in every row, so there is nothing to learn.")

@@ -176,7 +176,7 @@ def test_a_database_obeys_alike(engine):
         ("--increasing debt", "--positive"),
         ("--increasing job --positive true", "a direction needs numbers, dates or an --order"),
         ("--increasing debt --decreasing debt", "both"),
-        ("--increasing loss", "is no input"),
+        ("--increasing loss", "is not an input"),
         ("--split-first job --algorithm c45", "--split-first does not go with --algorithm c45"),
         ("--split-first job --max-rules 1", "needs a split"),
         ("--split-first job --min-leaf 400", "cannot split these rows"),

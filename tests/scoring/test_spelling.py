@@ -54,7 +54,7 @@ def test_rows_score_the_same_alone_in_any_batch_and_in_generated_code(how, caplo
             seen[cell] = rule.id
 
     check()
-    assert "not spelt" not in caplog.text
+    assert "not in the format" not in caplog.text
     [found] = in_node([model.emit("javascript")], [[{"x": cell} for cell in seen]])
     assert [rule for rule, _ in found] == list(seen.values())
 
@@ -71,10 +71,10 @@ def test_another_spelling_is_scored_with_a_note(how, cells, plain, flag):
     model.save("rules.json")
     done = cli("predict", "rules.json", save("new.csv", [["x"], *([cell] for cell in cells)]))
     assert done.out.splitlines()[1].endswith(model.explain([{"x": plain}])[0].id)
-    assert f"line 3: '{cells[1]}' is not spelt as in training" in done.err
+    assert f"line 3: '{cells[1]}' is not in the format of the training data" in done.err
     assert flag.partition("=")[0] in done.err
     told = cli("predict", "rules.json", "new.csv", flag)
-    assert (told.out, "not spelt" in told.err) == (done.out, False)
+    assert (told.out, "not in the format" in told.err) == (done.out, False)
     assert "DIFFERS" in cli("verify", "rules.json", "--data", "new.csv", status=1).out
 
 

@@ -77,7 +77,7 @@ def test_a_share_depends_on_the_rows_and_not_on_their_order():
     ("args", "message"),
     [
         (["compile", "t.csv", "--holdout", "25"], "a share such as 25%"),
-        (["compile", "rules.json", "--holdout", "25%"], "holds finished rules"),
+        (["compile", "rules.json", "--holdout", "25%"], "no rows to hold out"),
         (["compile", "duckdb://", "--table", "t.csv", "--holdout", "25%"], "of a file or a frame"),
         (["evaluate", "t.csv", "--time", "Paperless"], "needs dates or numbers"),
         (["evaluate", "t.csv", "--time", "charges"], "is blank"),

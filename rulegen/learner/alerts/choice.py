@@ -99,7 +99,7 @@ def _from_policy(start: RuleSet, policy: RuleSet) -> RuleSet:
     assert isinstance(outcome, Rate)
     if len(set(filter(outcome.flags, (rule.then for rule in start.rules)))) > 1:
         edit = f"edit {option_name('answer')}"
-        note(f"New rules answer {quoted(outcome.alarm)}. {edit} gives one another action.")
+        note(f"New rules answer {quoted(outcome.alarm)}. To change a rule's action, use {edit}.")
     return start
 
 
@@ -112,8 +112,8 @@ def _with_a_limit(start: RuleSet) -> RuleSet:
     rest = start.statistics(start.fallbacks[-1]) or answered[-1][1]
     budget = max(outcome.flagged(answered).volume + outcome.correct(outcome.positive, rest), 1)
     note(
-        f"With no {option_name('budget')} or {option_name('precision')}, there is one alert for"
-        f" each case: {option_name('budget', budget)}."
+        f"With no {option_name('budget')} or {option_name('precision')}, the budget allows as many"
+        f" alerts as there are positive rows: {option_name('budget', budget)}."
     )
     limits = replace(start.constraints.alerts, budget=budget)
     return replace(start, constraints=replace(start.constraints, alerts=limits))
@@ -218,7 +218,7 @@ def _too_small(
     already = f"{plural(taken.volume, 'row')} have an alert already, and " if taken.volume else ""
     return RulegenError(
         f"{option_name('budget', sample.task.budget)} is too small, as {already}a rule needs"
-        f" {sample.shape.min_rows:,.0f} rows. The least is {_as_budget(sample, least, whole)}.",
+        f" {sample.shape.min_rows:,.0f} rows. Give at least {_as_budget(sample, least, whole)}.",
         option="budget",
     )
 

@@ -148,7 +148,7 @@ def _reason_from_outcomes(
     varies = objective.distinct_outcomes(objective.whole) > 1
     is_nominal = profile.column.kind == "nominal"
     if is_nominal and varies and _agree_by_chance(profile.column.name, sums, objective):
-        return f"like codes that say nothing ({size}, and rows that share one are no more alike)"
+        return f"like codes unrelated to the target ({size})"
     return None
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from flask import Blueprint, request
 
 from rulegen.errors import RulegenError, plural
-from rulegen.interface import option_name
+from rulegen.interface import option_label
 from rulegen.model.columns.column import Column, show
 from rulegen.model.rules.tree import Node
 from rulegen.report.page.drawing import Palette
@@ -162,7 +162,7 @@ def preview() -> dict[str, Any]:
 
 def _as_sentence(note: str) -> str:
     """Leave out the edit's name, which the editor's title already gives."""
-    text = note.removeprefix(f"{option_name('split')}: ")
+    text = note.removeprefix(f"{option_label('split')}: ")
     return text[:1].upper() + text[1:]
 
 
