@@ -22,6 +22,7 @@ from rulegen.options.rows import table
 from rulegen.report.evaluation import EvaluationReport
 from rulegen.report.evaluation_document import breaches, drifts, unjudged
 from rulegen.report.evaluation_json import as_csv
+from rulegen.table.account import accounting_for
 
 
 @dataclass(frozen=True)
@@ -175,8 +176,9 @@ def _cross_validated(
         )
     columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
     options = with_policy(LearnOptions.of(given))
-    rows = find_algorithm(options.algorithm).table(
-        sources.read(file, reading), columns, reading, options
-    )
-    folds = min(5, rows.response.rows) if folds is None else folds
-    return cross_validate(rows, options, folds, columns.target is None, file.name, sizes)
+    raw = sources.read(file, reading)
+    with accounting_for(raw.name, raw.names, len(raw)):
+        rows = find_algorithm(options.algorithm).table(raw, columns, reading, options)
+        del raw
+        folds = min(5, rows.response.rows) if folds is None else folds
+        return cross_validate(rows, options, folds, columns.target is None, file.name, sizes)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from rulegen.errors import RulegenError, option_error, quoted
-from rulegen.interface import option_label, option_name
+from rulegen.interface import option_name
 from rulegen.learner.data.dataset import columns_of
 from rulegen.model.columns.column import Column
 from rulegen.model.history.edits import Split
@@ -26,7 +26,7 @@ def required_column(rule_set: RuleSet, node: Node) -> str | None:
 
 
 def undoing_split_first(option: str, first: str, advice: str) -> RulegenError:
-    stated = f"{option_label('split_first')} {quoted(first)}"
+    stated = option_name("split_first", placeholder=quoted(first))
     return RulegenError(f"{option_name(option)} would undo {stated}. {advice}", option)
 
 

@@ -92,8 +92,8 @@ def report_zero_rows(where: str, role: str, name: str, zeros: int, rows: int) ->
 
 def note_unlabelled(where: str, target: str, rows: int) -> None:
     note(
-        f"{where}: {quoted(target)} is blank in {plural(rows, 'row')}. Such rows are counted in each"
-        " rule's coverage, but they are not learned from and do not affect its rates."
+        f"{where}: {quoted(target)} is blank in {plural(rows, 'row')}. Such rows are counted in"
+        " each rule's coverage, but they are not learned from and do not affect its rates."
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rulegen.errors import RulegenError, option_error, quoted, some
 from rulegen.formats.raw import Array, find_column
-from rulegen.interface import option_label, option_name
+from rulegen.interface import option_name
 from rulegen.model.columns.column import Column, matching
 from rulegen.model.outcomes.base import Outcome
 from rulegen.model.rules.constraints import Constraints, parse_values
@@ -76,7 +76,7 @@ def tied_to_directions(inputs: Sequence[Column], constraints: Constraints) -> se
         for other in inputs:
             if other.name != name and movers & set(other.sources):
                 raise RulegenError(
-                    f"{option_label(DIRECTIONS[sign])} {quoted(name)} does not go with"
+                    f"{option_name(DIRECTIONS[sign], placeholder=quoted(name))} does not go with"
                     f" {option_name('derive')} of {quoted(other.name)}, which moves with it. Leave"
                     " one out.",
                     DIRECTIONS[sign],

@@ -178,7 +178,7 @@ def test_options_take_derived_values():
     assert not used(learn(decreasing="times_usual")) & {"amount", "usual"}
     assert not any("placed" in name for name in offered(learn(increasing="placed")))
     for given, message in [
-        ({"increasing": "amount"}, "does not go with derive of 'times_usual'"),
+        ({"increasing": "amount"}, "does not go with derive= of 'times_usual'"),
         ({"derive": "bad contains y"}, "derived from the target"),
         ({"derive": "amount = usual * 2"}, "cannot name a new value"),
         ({"ignore": "hour(plced)"}, "Closest match: 'placed'"),

@@ -28,4 +28,4 @@ def test_the_equation_is_given_only_where_it_holds(total, equation):
     with holding_notes() as notes:
         point_out_total(dataset, rule_set)
     equations = [note.message.split(", so")[0] for note in notes]
-    assert equations == ([f"The target 'y' equals {equation}"] if equation else [])
+    assert equations == ([f"Warning: The target 'y' equals {equation}"] if equation else [])

@@ -239,7 +239,7 @@ def test_what_cannot_be_done_is_refused_by_name(saved):
     assert "Give an edit" in outcome_of(bench.edit)
     assert "Export the table" in outcome_of(rulegen.Workbench, "sqlite:///loans.db", table="loans")
     assert "rulegen.load" in outcome_of(rulegen.Workbench, path, "rules.json")
-    with pytest.raises(RulegenError, match="max_rules is for learning") as refusal:
+    with pytest.raises(RulegenError, match="max_rules= is for learning") as refusal:
         rulegen.Workbench(path, bench.model, max_rules=3)
     assert refusal.value.option == "max_rules"
     assert "has been read" in outcome_of(bench._workspace.learned, BAD | {"delimiter": ";"})

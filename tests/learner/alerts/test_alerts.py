@@ -109,7 +109,7 @@ def test_counts_weights_and_row_order():
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--budget 0.1%", "The least is 0.25%"),
+        ("--budget 0.1%", "Give at least 0.25%"),
         ("--precision 99%", "on new rows. The best is"),
         ("--budget 2% --rows 2:60", "Alerts need 10 rows that are 'yes'"),
         (
