@@ -38,6 +38,7 @@ from rulegen.rulefile.reader import parse
 # Each job is imported when it is first asked for, as start-up is most of a small compile.
 # Opening rules and writing them as code must not import NumPy or Arrow.
 if TYPE_CHECKING:
+    from rulegen.check.diff import Difference
     from rulegen.formats.raw import RawTable
     from rulegen.report.diff import Diff
     from rulegen.report.evaluation import EvaluationReport
@@ -56,6 +57,7 @@ class Model:
         self._unseen: Sample | None = None  # the holdout
         self._file = ""  # that it was loaded from
         self._origin: Origin | None = None
+        self._relearned: Difference | None = None  # from the rules that gave its options
 
     @cached_property
     def _rule_records(self) -> list[RuleRecord]:
@@ -90,8 +92,9 @@ class Model:
     def changes(self) -> str:
         """The report of the edit or refresh that gave these rules, if one did."""
         from rulegen.report.changes import changes_text
+        from rulegen.report.relearning import relearning_text
 
-        return changes_text(self._rule_set)
+        return relearning_text(self._relearned) if self._relearned else changes_text(self._rule_set)
 
     def records(self) -> list[dict[str, Any]]:
         """The rules as dicts, for a data frame. An ordered list's default is the last."""
@@ -268,13 +271,25 @@ class Model:
         return _scored(new, held_out, division)
 
     @keywords(table(ReadOptions), table(DatabaseOptions))
-    def refresh(self, data: Any, **given: Any) -> "Model":
-        """Make a new model, changed only where new rows demand it. `changes` says where."""
+    def refresh(self, data: Any, *, relearn: bool = False, **given: Any) -> "Model":
+        """Make a new model, changed only where new rows demand it. `changes` says where.
+
+        With `relearn`, learn afresh from `data` with the options that these rules record.
+        """
+        from rulegen import relearning
         from rulegen.revise.holdout import Division
         from rulegen.revise.refresh import refresh
         from rulegen.revise.rows import new_rows
 
         reading, database = self._reading(data, given), DatabaseOptions.of(given)
+        if relearn:
+            difference, unseen = relearning.relearn(self._rule_set, data, reading, database)
+            model = Model(difference.new)
+            model._unseen, model._relearned = unseen, difference
+            if isinstance(data, str | os.PathLike):
+                earlier = dict(difference.new.recipe.provenance.reading)
+                model._learned_from = os.path.abspath(data), earlier
+            return model
         with new_rows(self._rule_set, data, reading, database) as rows:
             refreshed = refresh(self._rule_set, rows)
         return Model(Division(reading).after_change(self._rule_set, refreshed))

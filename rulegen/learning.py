@@ -1,5 +1,6 @@
 """From any source to learned rules: read the table, keep back a holdout, screen, and learn."""
 
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ from rulegen.learner.warnings import point_out_ids_and_people, warn_of_rules
 from rulegen.model.columns.column import Label
 from rulegen.model.expected import Expected
 from rulegen.model.outcomes.base import Sample
+from rulegen.model.recipe import Provenance, StartingRules
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.unknown import on_unknown, typed_answer
 from rulegen.options import (
@@ -35,6 +37,7 @@ from rulegen.options import (
     recipe_of,
 )
 from rulegen.options.checks import held_share, wants_no_holdout
+from rulegen.options.command_line import in_effect
 from rulegen.revise.held_out_rows import HeldOutRows, choose_held_out
 from rulegen.revise.holdout import Division, with_holdout_record
 from rulegen.scoring.inputs import read_for
@@ -52,6 +55,7 @@ class Learning:
     holdout: Any
     on_unknown: Label | None
     wants_estimate: bool
+    provenance: Provenance
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
@@ -62,7 +66,16 @@ class Learning:
         holdout, unknown = given.get("holdout"), given.get("on_unknown")
         holdout = None if wants_no_holdout(holdout) else holdout
         wants_estimate = not EstimateOptions.of(given).no_estimate
-        return cls(columns, options, reading, database, holdout, unknown, wants_estimate)
+        provenance = Provenance(reading=tuple(in_effect(reading.given).items()))
+        if start := options.start_from:
+            source = given["start_from"]
+            file = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+            provenance = provenance._replace(start_from=StartingRules(file, start.fingerprint))
+            # The new rules need guards too, if the starting rules refer unknown values.
+            unknown = start.unknown if unknown is None else unknown
+        return cls(
+            columns, options, reading, database, holdout, unknown, wants_estimate, provenance
+        )
 
     def run(self, source: Any) -> tuple[RuleSet, Sample | None]:
         """The rules, and what they made of any holdout."""
@@ -87,6 +100,7 @@ class Learning:
         self, raw: RawTable, chosen: HeldOutRows | None = None
     ) -> tuple[RuleSet, Sample | None]:
         """Learn from a table in memory. Pass `chosen` if the held-out rows are known already."""
+        file_roles = tuple(raw.roles)
         held_out, rows = None, len(raw)
         if chosen := chosen or self.held_out_rows(raw):
             raw, held_out = raw.keep(~chosen.mask), raw.keep(chosen.mask)
@@ -97,11 +111,15 @@ class Learning:
             release_arrow_memory(len(table))
             dataset = induction.screen(MemoryDataset(table), self.options)
         rule_set, unseen = self._learn(dataset)
+        rule_set = replace(rule_set, recipe=rule_set.recipe.with_provenance(file_roles=file_roles))
         if not (chosen and held_out):
             return rule_set, unseen
         start, division = self.options.start_from, Division.holding_out(chosen, self.reading)
         may_be_seen = bool(start and division.may_be_seen_by(start))
-        if not may_be_seen:
+        if may_be_seen:
+            recipe = rule_set.recipe.with_provenance(holdout_share=chosen.record.share)
+            rule_set = replace(rule_set, recipe=recipe)
+        else:
             rule_set = with_holdout_record(rule_set, chosen.record)
         unseen = observation.held_out(rule_set, held_out, self.reading, may_be_seen)
         if unseen and self.wants_estimate:
@@ -129,7 +147,8 @@ class Learning:
         if find_algorithm(self.options.algorithm).textbook:
             point_out_ids_and_people(dataset, rule_set)
         point_out_total(dataset, rule_set)
-        rule_set = replace(rule_set, recipe=recipe_of(self.options, self.columns))
+        recipe = replace(recipe_of(self.options, self.columns), provenance=self.provenance)
+        rule_set = replace(rule_set, recipe=recipe)
         learned = rule_set
         if self.on_unknown is not None:
             answer = typed_answer(self.on_unknown, rule_set.outcome, "on_unknown")

@@ -276,18 +276,24 @@ def edit(
     revision.run(rules, outputs, [data], lambda model: model.edit(data, **given))
 
 
-@command("refresh rules.json march.csv -o new.json")
+@command(
+    "refresh rules.json march.csv -o new.json", "refresh rules.json march.csv --relearn -o new.json"
+)
 @taking(READING, DATABASE)
 def refresh(
     rules: str = RULES,
     data: str = _argument("DATA", "New rows: a table or a database URL."),
     outputs: list[str] | None = NEW_RULES,
+    relearn: bool = _switch(
+        "--relearn", "Learn afresh from DATA, with the options that RULES were learned with."
+    ),
     **given: Any,
 ) -> None:
     """Keep the rules that still hold on new rows, and mend the others."""
     from rulegen.cli import revision
 
-    revision.run(rules, outputs, [data, given["table"]], lambda model: model.refresh(data, **given))
+    inputs = [data, given["table"]]
+    revision.run(rules, outputs, inputs, lambda old: old.refresh(data, relearn=relearn, **given))
 
 
 @command("gains weather.tsv --steps", "gains rules.json data.tsv --at R3 --holdout 25%")

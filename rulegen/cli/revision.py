@@ -38,7 +38,9 @@ def run(
 
         # A URL may hold a password, so the page never names one.
         source = next((name for name in inputs if name and not sources.is_url(name)), "the query")
-        difference = count_as_recorded(compare_rules(old._rule_set, model._rule_set), source)
+        difference = model._relearned or count_as_recorded(
+            compare_rules(old._rule_set, model._rule_set), source
+        )
         texts |= dict.fromkeys(pages, Diff(difference, (rules, saved[0] if saved else "")).html())
     terminal.write({**texts, None: model.changes})
     wrote = [f"Wrote {', '.join(suffixes)}."] if suffixes else []

@@ -15,7 +15,6 @@ from rulegen.model.rules.rule import Role, Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.model.tasks import Task
 from rulegen.release import __version__
-from rulegen.rulefile.options import write_options
 
 
 def size(rule_set: RuleSet) -> str:
@@ -153,17 +152,6 @@ def _unknown_values(rule_set: RuleSet, answer: str) -> str:
 
 def counted_on(rule_set: RuleSet) -> str:
     return "recounted" if rule_set.counts.recounted else "training"
-
-
-def options(rule_set: RuleSet) -> str:
-    """Spell the learning options as flags in every interface, so that saved listings are alike."""
-    parts = []
-    for key, setting in write_options(rule_set).items():
-        flag = "--" + printable(key).replace("_", "-")
-        for value in setting if isinstance(setting, list) else [setting]:
-            is_switch = setting is True and key != "positive"  # True can also be a class
-            parts.append(flag if is_switch else f"{flag} {word(str(value))}")
-    return " ".join(parts)
 
 
 def branches(rule_set: RuleSet) -> dict[str, str]:

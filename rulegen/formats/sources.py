@@ -67,6 +67,14 @@ class File:
             return stream.read()
 
     @property
+    def is_workbook(self) -> bool:
+        return self.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+    @property
+    def is_parquet(self) -> bool:
+        return self.start.startswith(b"PAR1") and b"\0" in self.start
+
+    @property
     def holds_rules(self) -> bool:
         start = self.start[:400].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
         return self.name.lower().endswith(".json") or bool(re.match(rb'\s*\{\s*("|$)', start))
@@ -152,10 +160,10 @@ def _read_file(file: File, reading: ReadOptions) -> "RawTable":
     """Recognise the format by the file's first bytes, whatever its extension says."""
     from rulegen.formats import arff, delimited, frames, workbook
 
-    if file.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if file.is_workbook:
         _check_options(file.name, reading, "a workbook", "delimiter", "encoding")
         return workbook.read(file.read(), file.name, reading)
-    if file.start.startswith(b"PAR1") and b"\0" in file.start:
+    if file.is_parquet:
         inapplicable = ("delimiter", "encoding", *LAYOUT_OPTIONS, "sheet")
         _check_options(file.name, reading, "Parquet", *inapplicable)
         return frames.read_parquet(file.read(), file.name)

@@ -22,7 +22,7 @@ from rulegen.model.outcomes.base import Outcome, Statistics
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outcomes.quantity import Quantity
 from rulegen.model.predicates.conditions import Condition
-from rulegen.model.recipe import Recipe
+from rulegen.model.recipe import SCIKIT_LEARN, Recipe
 from rulegen.model.rules.tree import NodeSpec, build_tree
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
@@ -67,7 +67,7 @@ def from_sklearn(
         columns=tuple(by_name.values()),
         body=build_tree(specs, by_name),
         outcome=outcome,
-        recipe=Recipe("scikit-learn"),
+        recipe=Recipe(SCIKIT_LEARN),
     ).with_statistics(statistics)
     if raw is not None:
         return Model(replace(recount(rule_set, raw, ReadOptions()), history=History()))

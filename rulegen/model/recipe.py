@@ -1,7 +1,9 @@
 """The options that rules were learned with, so that a refresh can obey them."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+SCIKIT_LEARN = "scikit-learn"  # the algorithm of a tree that was converted from there
 
 
 class HoldoutRecord(NamedTuple):
@@ -9,6 +11,23 @@ class HoldoutRecord(NamedTuple):
 
     share: float
     digest: str  # of their content, so it does not depend on their order or the file's format
+
+
+class StartingRules(NamedTuple):
+    """Identifies the rules that `start_from` named."""
+
+    file: str  # as it was given. It is empty for rules that were given as an object.
+    fingerprint: str
+
+
+class Provenance(NamedTuple):
+    """What it takes to learn the same rules again, beside the options of learning."""
+
+    reading: tuple[tuple[str, Any], ...] = ()  # the options that the table was read with
+    file_roles: tuple[str, ...] = ()  # "count" or "weight", if the file had them built in
+    start_from: StartingRules | None = None
+    holdout_share: float | None = None  # only where there is no `HoldoutRecord` to hold it
+    changed: bool = False  # an edit or a refresh has changed the rules or their settings
 
 
 @dataclass(frozen=True)
@@ -32,3 +51,16 @@ class Recipe:
     dialect: str | None = None  # of the SQL that the rules were imported from
     target_by_default: bool = False  # nobody named the target, so it is the last column
     holdout: HoldoutRecord | None = None  # where a share of the table was held out
+    provenance: Provenance = Provenance()  # noqa: RUF009 (it is immutable)
+
+    @property
+    def holdout_share(self) -> str | None:
+        """The share that learning held out, as in "25%"."""
+        if not (share := self.holdout.share if self.holdout else self.provenance.holdout_share):
+            return None
+        percentage = f"{100 * share:.12g}"
+        is_exact = float(percentage) / 100 == share
+        return f"{percentage}%" if is_exact else repr(share)
+
+    def with_provenance(self, **changes: Any) -> Self:
+        return replace(self, provenance=self.provenance._replace(**changes))

@@ -15,7 +15,7 @@ from rulegen.model.outcomes.base import Answered, Figures, Outcome, Statistics, 
 from rulegen.model.outcomes.classes import Classes
 from rulegen.model.outlook import Outlook
 from rulegen.model.predicates.regions import Space
-from rulegen.model.recipe import Recipe
+from rulegen.model.recipe import SCIKIT_LEARN, Recipe
 from rulegen.model.rules.constraints import Constraints
 from rulegen.model.rules.rule import DecisionList, Rule
 from rulegen.model.rules.rules import Rules
@@ -59,6 +59,13 @@ class RuleSet(Rules):
     @property
     def is_imported(self) -> bool:
         return any(map(self.history.origin, self.all_rules))
+
+    @property
+    def is_learned(self) -> bool:
+        """Whether rulegen learned these rules, if only by adding to rules that it started from."""
+        if self.recipe.algorithm == SCIKIT_LEARN:
+            return False
+        return bool(self.recipe.provenance.start_from) or not self.is_imported
 
     @property
     def whole(self) -> Statistics | None:
@@ -144,6 +151,12 @@ class RuleSet(Rules):
         """Count each row as one, as far as the statistics allow."""
         counts = self.counts.converted(self.outcome.unweighted)
         return replace(self, outcome=replace(self.outcome, weight=None), counts=counts)
+
+    def marked_if_changed(self, old: "RuleSet") -> "RuleSet":
+        """Record whether an edit or a refresh of `old` has left rules that learning would not."""
+        if (self.fingerprint, self.settings) == (old.fingerprint, old.settings):
+            return self
+        return replace(self, recipe=self.recipe.with_provenance(changed=True))
 
     def logged(self, *events: Event) -> "RuleSet":
         return replace(self, history=self.history.adding(*events))

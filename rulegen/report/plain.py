@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rulegen.emit import captions
+from rulegen.emit.options_line import OptionsLine
 from rulegen.emit.render import render
 from rulegen.errors import RulegenError
 from rulegen.interface import option_name
@@ -122,7 +123,8 @@ def text(rule_set: RuleSet, options: EmitOptions) -> str:
     rules = [
         paint(line, YELLOW if entry.weak else None) for line, entry in zip(lines, shown.entries)
     ]
-    record = f"Options: {captions.options(rule_set)}. Fingerprint: {rule_set.fingerprint}."
+    options_line = OptionsLine.of(rule_set)
+    closing = [*options_line.caveats, f"Fingerprint: {rule_set.fingerprint}."]
     summary, *comparison = score(rule_set)
     advice = [line for finding in findings(rule_set) for line in _finding_lines(finding, width)]
     paragraphs = [
@@ -134,7 +136,11 @@ def text(rule_set: RuleSet, options: EmitOptions) -> str:
         [wrap(AUDIT_HEADING, BOLD), wrap(AUDIT_REMARK)] if audit.rows else [],
         text_lines(replace(audit, head=_narrow(audit.head))),
         advice,
-        [wrap(line, DIM) for line in (*shown.legend, record)],
+        [
+            *(wrap(line, DIM) for line in shown.legend),
+            *(paint(line, DIM) for line in options_line.wrapped(width)),
+            *(wrap(line, DIM) for line in closing),
+        ],
     ]
     return Document([Paragraph(lines) for lines in paragraphs]).text()
 
@@ -152,8 +158,9 @@ def markdown(rule_set: RuleSet, options: EmitOptions) -> str:
     rules, fallbacks = rows[: len(shown.entries)], rows[len(shown.entries) :]
     for row, entry in zip(rules, shown.entries):
         row[0] = f"{entry.rule.id} {entry.marks}".rstrip()
-    flags = escape_markdown(captions.options(rule_set))
-    record = Markdown(f"Options: {flags}. Fingerprint: `{rule_set.fingerprint}`.")
+    options_line = OptionsLine.of(rule_set)
+    fingerprint = Markdown(f"Fingerprint: `{rule_set.fingerprint}`.")
+    record = [options_line.text, *options_line.caveats, fingerprint]
     audit_section: list[Block] = [Heading(AUDIT_HEADING, 2), Paragraph([AUDIT_REMARK]), audit]
     blocks: list[Block] = [
         Heading(f"Rules for {words.word(rule_set.outcome.target)}"),
@@ -163,7 +170,7 @@ def markdown(rule_set: RuleSet, options: EmitOptions) -> str:
         Table(head, rules, left=(0, 1, 2)),
         Paragraph([FALLBACKS] if fallbacks else []),
         Table(["Fallback", "If", "Then"], fallbacks, left=(0, 1, 2)),
-        Bullets([*shown.legend, record]),
+        Bullets([*shown.legend, *record]),
         *(audit_section if audit.rows else []),
         Bullets(findings(rule_set) if audit.rows else []),
     ]

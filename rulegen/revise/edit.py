@@ -106,6 +106,7 @@ def apply(old: RuleSet, edits: Sequence[Edit], settings: Settings, rows: NewRows
     if rows:
         new = without_personal_cells(recounted(new, rows), rows.dataset)
         note_figures(new, rows)
+    new = new.marked_if_changed(old)
     changes = record.explaining(changes_between(old, new, rows))
     return replace(new, history=replace(new.history, changes=changes))
 

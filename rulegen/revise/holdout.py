@@ -72,7 +72,9 @@ class Division:
         """Drop the record of a holdout if the rules were changed on rows that may include it."""
         if old.recipe.holdout in (None, self.record) or new.fingerprint == old.fingerprint:
             return new
-        return with_holdout_record(new, None)
+        assert old.recipe.holdout
+        recipe = new.recipe.with_provenance(holdout_share=old.recipe.holdout.share)
+        return replace(new, recipe=replace(recipe, holdout=None))
 
 
 def with_holdout_record(rule_set: RuleSet, record: HoldoutRecord | None) -> RuleSet:

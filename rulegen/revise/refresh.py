@@ -63,7 +63,7 @@ def refresh(old: RuleSet, rows: NewRows) -> RuleSet:
     if new.constraints.alerts and new.fingerprint != old.fingerprint:
         # Choosing alerts has cross-validated them, so their estimate costs nothing more.
         new = replace(new, expected=of_alerts(new))
-    return replace(new, history=replace(new.history, changes=changes))
+    return replace(new.marked_if_changed(old), history=replace(new.history, changes=changes))
 
 
 def _check_dated(rule_set: RuleSet, rows: NewRows) -> None:

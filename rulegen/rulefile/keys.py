@@ -18,7 +18,7 @@ FILE = (
         "removed",
         "dropped",
     ),
-    *("expected", "groups", "holdout"),
+    *("expected", "groups", "holdout", "provenance"),
 )
 # Beside a column's name and kind, with the field of `Spelling` that each one holds.
 SPELLING = {

@@ -27,6 +27,7 @@ from rulegen.rulefile.items import Item, load_json
 from rulegen.rulefile.migration import migrate
 from rulegen.rulefile.options import DIRECTIONS, read_constraints, read_recipe, with_orders
 from rulegen.rulefile.outlook import read_outlook
+from rulegen.rulefile.provenance import read_provenance
 from rulegen.rulefile.rules import ROLES, SavedRule, read_rule, snapshot_of
 from rulegen.rulefile.statistics import read_statistics
 from rulegen.rulefile.trees import edited_by_hand, with_stored_tree
@@ -77,7 +78,10 @@ def _as_written(top: Item) -> RuleSet:
         last_node_id=max(top.get("last_node_id", 0).of(int), 0),
         outcome=outcome,
         recipe=replace(
-            read_recipe(options), target_by_default=by_default, holdout=read_holdout(top)
+            read_recipe(options),
+            target_by_default=by_default,
+            holdout=read_holdout(top),
+            provenance=read_provenance(top),
         ),
         constraints=constraints,
     )

@@ -15,6 +15,7 @@ from rulegen.rulefile.history import write_history
 from rulegen.rulefile.holdout import write_holdout
 from rulegen.rulefile.options import write_options
 from rulegen.rulefile.outlook import write_outlook
+from rulegen.rulefile.provenance import write_provenance
 from rulegen.rulefile.rules import write_rule
 from rulegen.rulefile.statistics import write_statistics
 from rulegen.rulefile.values import write_answer, write_when
@@ -39,6 +40,7 @@ def document(rule_set: RuleSet) -> dict[str, Any]:
         "fingerprint": rule_set.fingerprint,
         **write_expected(rule_set.expected),
         **write_holdout(rule_set.recipe.holdout),
+        **write_provenance(rule_set),
         "last_id": rule_set.last_id,
         **({"last_node_id": rule_set.last_node_id} if rule_set.last_node_id else {}),
         **({} if unknown is None else {"on_unknown": write_answer(unknown, outcome)}),

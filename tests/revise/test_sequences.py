@@ -140,6 +140,7 @@ class Sequences(RuleBasedStateMachine):
         self.unknown = "check" if "bands" in self.options else None  # the last band but one
         self.held = {}  # by probe, the answer that a person gave it
         self.thresholds, self.retired, self.is_resized = set(), set(), False
+        self.settings_edited, self.has_decisions = {}, False
 
     @property
     def rule_set(self):
@@ -188,6 +189,8 @@ class Sequences(RuleBasedStateMachine):
                 "After this edit|next threshold|Use on_unknown|Add data=|no row can", str(error)
             )
             return False
+        self.settings_edited |= {key: given[key] for key in given.keys() & {"cutoff", "on_unknown"}}
+        self.has_decisions |= bool(given.keys() - {"cutoff", "on_unknown", "name"})
         self.become(new, moved="move" in given or self.adjusts(given.get("split", "")))
         for j, (was, now) in enumerate(zip(before, self.fired())):
             lost_guard = was.role is Role.GUARD and was not in self.rule_set.rules
@@ -309,6 +312,30 @@ class Sequences(RuleBasedStateMachine):
     @rule(seed=NUMBERS)
     def refresh_after_a_drift(self, seed):
         self.refresh(seed, 1 + seed % 2)
+
+    @rule(seed=NUMBERS, drift=DRIFTS)
+    def relearn(self, seed, drift):
+        old, rows = self.model, table(self.options, seed, drift, self.unlabelled)
+        is_edited = any(each.edited for each in old.rules + old.fallbacks)
+        try:
+            new = old.refresh(rows, relearn=True)
+        except rulegen.RulegenError as error:
+            assert "would lose these edits" in str(error)
+            assert self.has_decisions
+            return
+        assert not (is_edited or self.thresholds), "an edit was lost"
+        options = self.options | self.settings_edited
+        assert new.emit("json") == rulegen.learn(rows, "y", only=list(KINDS), **options).emit(
+            "json"
+        )
+        changed = sum(
+            row["size"] if "count" in options else 1
+            for row, was, now in zip(rows, old.predict(rows), new.predict(rows))
+            if was != now
+        )
+        assert not changed or f"The answer changes for {changed:,} of" in new.changes
+        self.model, self.rows, self.counted_rows = new, rows, rows
+        self.retired, self.is_resized, self.has_decisions = set(), False, False
 
     @rule(pickled=st.booleans())
     def save_and_load(self, pickled):

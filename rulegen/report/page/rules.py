@@ -4,6 +4,7 @@ from rulegen.check.findings import find_faults
 from rulegen.check.gaps import gaps_and_overlaps
 from rulegen.emit import captions, code
 from rulegen.emit.alerts import caught_by
+from rulegen.emit.options_line import OptionsLine
 from rulegen.emit.render import render
 from rulegen.emit.task_wording import describe_breach
 from rulegen.emit.wording import wording
@@ -64,6 +65,7 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
         sample=unseen or counted,
         sample_name=holdout_name if unseen else counted_on.lower(),
         later=f"on {holdout_name} rows" if unseen else "",
+        options_line=OptionsLine.of(rule_set),
         importance=dict(importance(rule_set)),
         form=form.script_data(rule_set),
         module=code.javascript(rule_set, EmitOptions(), for_page=True),
