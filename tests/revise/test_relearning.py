@@ -98,6 +98,7 @@ def test_a_frame_and_a_database_give_the_rules_and_the_report_of_a_file():
     old = learned(max_rules=4, only="plan,calls,Paperless", delimiter=",")
     old = old.edit(name={"R1": "Loyal"})
     head, *rows = customers(300, 5)
+    rows = [[*row[:-1], "left"] if row[5] > 3 else row for row in rows]
     with duckdb.connect("new.duckdb") as db:
         db.execute("CREATE TABLE t (plan TEXT, Paperless TEXT, calls INTEGER, churn TEXT)")
         cells = [(row[0] or None, row[1], row[5], row[6]) for row in rows]
