@@ -9,6 +9,9 @@ from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.report.difference import changed_readings, swap_table
 from rulegen.report.document import Document, Paragraph, Table
+from rulegen.report.layout import wrap
+
+WIDTH = 100
 
 
 def relearning_text(difference: Difference) -> str:
@@ -16,7 +19,7 @@ def relearning_text(difference: Difference) -> str:
     gone, added = _only_in(old, new), _only_in(new, old)
     opening = [
         "The rules were learned again with their recorded options.",
-        *OptionsLine.of(new).wrapped(100),
+        *OptionsLine.of(new).wrapped(WIDTH),
     ]
     summaries = [f"Before: {captions.summary(old)}.", f"Now: {captions.summary(new)}."]
     effect = [
@@ -26,7 +29,9 @@ def relearning_text(difference: Difference) -> str:
         *changed_readings(difference),
     ]
     blocks: list[Paragraph | Table] = [
-        *map(Paragraph, (opening, summaries, effect)),
+        Paragraph(opening),
+        Paragraph(wrap("\n".join(summaries), WIDTH)),
+        Paragraph(effect),
         swap_table(difference.impact),
         _rule_table("Gone", gone, old),
         _rule_table("New", added, new),

@@ -111,9 +111,8 @@ def test_stdin_chinese_and_overrides():
     guessed = cli("compile", save("gb.tsv", loans.encode("gb18030")), "--target", "類型")
     assert (guessed.out, "read as" in guessed.err) == (wanted, True)
     odd = save("odd.txt", loans.replace("\t", ":").encode("big5"))
-    assert (
-        cli("compile", odd, "--target", 1, "--encoding", "big5", "--delimiter", ":").out == wanted
-    )
+    stated = cli("compile", odd, "--target", 1, "--encoding", "big5", "--delimiter", ":").out
+    assert stated == wanted.replace("'類型'\n", "'類型' --delimiter : --encoding big5\n")
 
 
 def test_parquet_keeps_its_types():
