@@ -3,14 +3,18 @@
 import json
 import os
 import re
-import shlex
+import runpy
 import shutil
+import sqlite3
 import subprocess
 import sys
+from collections import defaultdict
+from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
-from string import Template
 
 import jsonschema
+import manual
 import openpyxl
 import pytest
 import typer.main
@@ -45,7 +49,13 @@ TABLES = {
 OTHERS = {name: [] for name in ("Rules.java", "rules.go", "Rules.cs", "rules.xlsx")}
 OTHERS |= {"dbt_model.sql": ["--to", "dbt", "--select", "weather"], "cases.csv": ["--to", "cases"]}
 SCHEMA = json.loads((ROOT / "docs/rule-file.schema.json").read_text())
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+WORKED_EXAMPLES = [
+    page
+    for page in PAGES
+    if page.parent.name == "guides" or "<!-- output" in page.read_text("utf-8")
+]
+SLOW_PAGES = {"policy", "alerts-and-bands", "explain-a-model", "counts-over-earlier-rows"}
 
 
 @pytest.mark.parametrize("folder", TABLES)
@@ -187,76 +197,89 @@ def test_a_broken_template_is_named_with_its_line(template, message):
     assert message in refused("compile", WEATHER, "--template", save("t.j2", template))
 
 
-def commands_of(page):
-    """Return a page's shell commands, and copy the examples that they read."""
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+@pytest.mark.parametrize("page", WORKED_EXAMPLES, ids=name_of)
+def test_a_page_runs_and_shows_real_output(page, monkeypatch):
+    if page.stem in SLOW_PAGES:
+        only_in_a_full_run()
     shutil.copytree(ROOT / "examples", "examples")
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
+    monkeypatch.syspath_prepend(Path.cwd())
+    # The workbench starts as usual, and then returns instead of waiting for a browser.
+    monkeypatch.setattr("rulegen.cli.workbench._serve", lambda *_, **__: None)
+    text = page.read_text(encoding="utf-8")
+    real = manual.Reader().follow(text)
+    if os.environ.get("UPDATE"):
+        page.write_text(real, encoding="utf-8")
+    assert page.read_text(encoding="utf-8") == real
+    blocks = manual.BLOCK.finditer(text)
+    assert not [b[0] for b in blocks if b["language"] in ("text", "sql") and b["excerpt"] is None]
+    if page.stem in CLAIMS:
+        CLAIMS[page.stem]()
 
 
-def output_of(script):
-    """Run a script of variables and rulegen commands in this process, and return what it prints."""
-    variables, output = {}, ""
-    for line in script.replace("\\\n", "").splitlines():
-        if assignment := re.fullmatch(r"(\w+)=(\S+)", line):
-            variables[assignment[1]] = assignment[2]
-            continue
-        command = line.removesuffix(" || true")
-        program, *arguments = shlex.split(Template(command).substitute(variables))
-        assert program == "rulegen"
-        output += cli(*arguments, status=0 if command == line else None).out
-    return output
+def the_view_counts_the_rows_of_the_listing():
+    with closing(sqlite3.connect("birds.db")) as database:
+        counts = database.execute("SELECT rule_id, prediction, count(*) FROM scored GROUP BY 1, 2")
+        rules = rulegen.load("rules.json").rules
+        assert set(counts) == {(rule.id, rule.then, rule.rows) for rule in rules if rule.rows}
 
 
-@pytest.mark.parametrize(
-    "page", ["reference/derived-values.md", "reference/alerts-and-bands.md", "policies.md"]
-)
-def test_a_worked_example_runs_and_shows_real_output(page):
-    real = output_of(commands_of(page))
-    for path in sorted(Path().glob("*.json")):
-        listing = cli("compile", path).out
-        real += listing + re.sub(r"(?m)^ +Name: .*\n", "", listing)  # as before it was named
-    real += "".join(path.read_text(encoding="utf-8") for path in Path().glob("*.sql"))
-    shown = re.findall(
-        r"```(?:text|sql)\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S
-    )
-    assert shown and all(block in real for block in shown)
+def the_window_counts_only_earlier_payments():
+    import duckdb
+
+    query = "SELECT card, paid, amount, payments_last_hour, spent_last_hour FROM history"
+    with duckdb.connect("cards.duckdb") as database:
+        rows = database.execute(query).fetchall()
+        assert database.execute("SELECT count(rule_id) FROM alerts").fetchone() == (len(rows),)
+    payments = defaultdict(list)
+    for card, paid, amount, *_ in rows:
+        payments[card].append((paid, amount))
+    for card, paid, _, count, spent in rows:
+        start = paid - timedelta(hours=1)
+        earlier = [amount for time, amount in payments[card] if start <= time < paid]
+        assert (count, spent) == (len(earlier), pytest.approx(sum(earlier)))
 
 
-def test_the_walk_through_runs():
-    need("sqlite3")
-    script = f'rulegen() {{ "{sys.executable}" -m rulegen "$@"; }}\n'
-    script += commands_of("walk-through.md")
-    done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True, check=False)
-    assert not done.returncode, done.stdout + done.stderr
-    used = [rule for rule in rulegen.load("rules.json").rules if rule.rows]
-    assert done.stdout.endswith("".join(sorted(f"{r.id}|{r.then}|{r.rows}\n" for r in used)))
+# These check what a page says about the files that its commands leave behind.
+CLAIMS = {
+    "deploy": the_view_counts_the_rows_of_the_listing,
+    "counts-over-earlier-rows": the_window_counts_only_earlier_payments,
+}
 
 
-def test_the_readme_shows_real_output():
-    shown = re.findall(
-        r"```(?:text|python|sql)\n(.*?)```", PAGES[0].read_text(encoding="utf-8"), re.DOTALL
-    )
-    real = "".join(cli("compile", WEATHER, "--to", to).out for to in ("text", "python", "sql"))
-    assert shown
-    assert all(block in real for block in shown)
+def test_the_card_log_is_what_its_script_writes(capsys):
+    runpy.run_path(ROOT / "examples/card-log/simulate.py", run_name="__main__")
+    assert capsys.readouterr().out == (ROOT / "examples/card-log/payments.csv").read_text()
 
 
-def test_the_docs_mention_every_command_option_and_package_and_their_links_work():
-    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+def test_the_links_lead_to_files_and_headings():
+    pages = [*PAGES, ROOT / "CHANGELOG.md", ROOT / "examples/README.md"]
+    assert not [(name_of(page), link) for page in pages for link in manual.broken_links(page)]
+
+
+def test_a_link_to_a_missing_file_or_heading_is_reported():
+    save("other.md", "# The `diff` command\n```sh\n# comment\n```\n")
+    broken = ["gone.md", "other.md#comment", "#gone"]
+    links = ["other.md", "other.md#the-diff-command", "#title", *broken]
+    save("page.md", "# Title\n" + " ".join(f"[text]({link})" for link in links))
+    assert manual.broken_links(Path("page.md")) == broken
+
+
+def test_the_docs_mention_every_command_option_and_package():
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     for name, command in typer.main.get_command(app).commands.items():
-        assert f"rulegen {name}" in manual
+        assert f"rulegen {name}" in text
         assert not [
             o
             for p in command.params
             for o in p.opts
-            if o[0] == "-" and not re.search(rf"{o}\b", manual)
+            if o[0] == "-" and not re.search(rf"{o}\b", text)
         ]
     assert not [
         p.name
         for p in ROOT.glob("rulegen/[a-z]*")
-        if p.name != "py.typed" and f"rulegen/{p.name}" not in manual
+        if p.name != "py.typed" and f"rulegen/{p.name}" not in text
     ]
-    for page in PAGES:
-        links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-        assert not [link for link in links if not (page.parent / link).exists()]
