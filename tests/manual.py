@@ -19,6 +19,9 @@ import shlex
 import subprocess
 from string import Template
 
+# The command turns off Arrow's support for pandas, unless pandas is already imported. A page's
+# Python runs in the same process as its commands, and needs that support.
+import pandas  # noqa: F401
 from helpers import cli, need
 
 BLOCK = re.compile(
