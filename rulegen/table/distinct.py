@@ -20,7 +20,11 @@ def distinct_cells(column: Any) -> tuple[Any, Array]:
     """Return the distinct cells, and each row's position among them."""
     if not len(column):
         return pa.array([], column.type), np.zeros(0, int)
-    words = _as_words(column)
+    words = None
+    if len(column) > ROWS:
+        words = _as_words(column)
+    else:  # packing would cost more than it saves
+        column = pa.chunked_array(batches_of(column))
     encoded = pc.dictionary_encode(column if words is None else words, null_encoding="encode")
     distinct = encoded.chunks[-1].dictionary
     parts = [chunk.indices.to_numpy() for chunk in encoded.chunks]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 from rulegen.cores import across_cores
@@ -16,8 +17,11 @@ from rulegen.table.constraints import with_order
 from rulegen.table.features import Feature, encode
 from rulegen.table.moments import as_dates_if_epoch, parse_iso_timestamps, with_hours
 from rulegen.table.numbers import Numbers
-from rulegen.table.plain import PlainNumbers, plain_numbers
+from rulegen.table.plain import PlainNumbers, plain_columns
 from rulegen.table.selection import ColumnSelection
+
+# Short columns are read together, as the cores gain only from calls that handle many cells.
+CELLS_IN_BATCH = 200_000
 
 
 def scan_column(
@@ -63,11 +67,12 @@ def features(raw: RawTable, chosen: ColumnSelection, reading: ReadOptions) -> li
     """Read the selected columns. All are scanned first, since they share one decimal mark."""
     declared = raw.declared | chosen.kinds
 
-    def scan(name: str) -> PlainNumbers | tuple[DistinctCells, Numbers | None]:
+    def may_be_plain(name: str) -> bool:
+        is_special = chosen.markers(name) or reading.date_format
+        return declared.get(name, "numeric") == "numeric" and not is_special
+
+    def scan(name: str) -> tuple[DistinctCells, Numbers | None]:
         markers = chosen.markers(name)
-        may_be_plain = declared.get(name, "numeric") == "numeric" and not reading.date_format
-        if may_be_plain and (numbers := plain_numbers(raw, name, markers)):
-            return numbers
         as_text = markers or raw.typed or declared.get(name, "date") != "date"
         return scan_column(raw if as_text else parse_iso_timestamps(raw, name), name, markers)
 
@@ -85,12 +90,12 @@ def features(raw: RawTable, chosen: ColumnSelection, reading: ReadOptions) -> li
             return as_dates_if_epoch(encoded)
         return with_order(encoded, chosen.orders)
 
-    plain, scans = {}, []
-    for name, scanned in zip(chosen.features, across_cores(scan, chosen.features, len(raw))):
-        if isinstance(scanned, PlainNumbers):
-            plain[name] = scanned
-        else:
-            scans.append(scanned if declared.get(name) == "nominal" else dots_as_missing(*scanned))
+    plain = _plain_in_batches(raw, list(filter(may_be_plain, chosen.features)))
+    others = [name for name in chosen.features if name not in plain]
+    scans = [
+        scanned if declared.get(name) == "nominal" else dots_as_missing(*scanned)
+        for name, scanned in zip(others, across_cores(scan, others, len(raw)))
+    ]
     formats = chain(plain.values(), (numbers for _, numbers in scans))
     decimal = reading.decimal or kinds.decimal_mark(formats)
     pending = {}
@@ -99,6 +104,13 @@ def features(raw: RawTable, chosen: ColumnSelection, reading: ReadOptions) -> li
         pending[cells.name] = cells, column
     del scans, formats
     return across_cores(feature, chosen.features, len(raw))
+
+
+def _plain_in_batches(raw: RawTable, names: Sequence[str]) -> dict[str, PlainNumbers]:
+    step = max(1, CELLS_IN_BATCH // max(len(raw), 1))
+    batches = [names[start : start + step] for start in range(0, len(names), step)]
+    results = across_cores(partial(plain_columns, raw), batches, step * len(raw))
+    return {name: numbers for batch in results for name, numbers in batch.items()}
 
 
 def _with_readable_hours(dates: Feature, cells: DistinctCells) -> Feature:

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import pyarrow as pa
 from helpers import examples
 from hypothesis import given
@@ -12,10 +14,11 @@ CHUNKS = st.lists(st.lists(st.text("a0\0 éÿ😀", max_size=4), max_size=6), mi
 
 
 @examples(200)
-@given(CHUNKS, st.integers(0, 2))
-def test_distinct_cells_come_back_whole_and_in_order(chunks, skipped):
+@given(CHUNKS, st.integers(0, 2), st.sampled_from([1, 4, 100]))
+def test_distinct_cells_come_back_whole_and_in_order(chunks, skipped, batch_rows):
     column = pa.chunked_array(chunks, pa.string())[skipped:]
-    distinct, index = distinct_cells(column)
+    with patch("rulegen.table.distinct.ROWS", batch_rows):
+        distinct, index = distinct_cells(column)
     assert distinct.to_pylist() == list(dict.fromkeys(column.to_pylist()))
     assert distinct.take(index).to_pylist() == column.to_pylist()
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from rulegen.errors import RulegenError, holding_notes
 from rulegen.formats import delimited, frames, grid, regular, sources
 from rulegen.options import ColumnOptions, LearnOptions, ReadOptions
-from rulegen.table import amounts, distinct, plain, ranks, reading, training
+from rulegen.table import distinct, plain, ranks, reading
 from rulegen.table.training import training_table
 
 ROWS = 40
@@ -34,7 +34,7 @@ SMALL = [
 CAREFUL = [
     (sources, "_plain_utf8", lambda data: None),
     (regular, "columns", lambda *arguments: None),
-    *((module, "plain_numbers", lambda *_: None) for module in (amounts, reading, training)),
+    *((module, "plain_columns", lambda *_: {}) for module in (plain, reading)),
     (ranks, "SORTED_ROWS", ROWS * 10),
     (ranks, "SAMPLE", ROWS * 10),
 ]
