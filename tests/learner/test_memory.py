@@ -36,7 +36,8 @@ def test_every_cell_of_every_level(large, long, room, values, monkeypatch):
     for level in levels([grow_cart(source, LearnOptions(max_depth=7))]):
         counted, wanted = Counter(), Counter()
         for each in source.histograms(level):
-            for node, column, code, sums in zip(each.node, each.column, each.bin, each.sums.T):
+            nodes, columns = each.node.repeat(each.lengths), each.column.repeat(each.lengths)
+            for node, column, code, sums in zip(nodes, columns, each.bin, each.sums.T):
                 value = [*source.bins[column].low, None][code]
                 for label, count in zip("ABC", sums.tolist()):
                     counted[each.nodes[node], "xc"[column], value, label] += count

@@ -52,25 +52,48 @@ class Bins:
 class Histograms:
     """For some nodes and every column, the bins that hold rows. Each such bin is a cell.
 
-    The cells of one node and column stand together, in bin order.
+    The cells of one node and column stand together, in bin order, and are called a run.
     """
 
     nodes: Sequence[GrowingNode]
-    node: Array  # (cells,), a position in `nodes`
-    column: Array  # (cells,)
+    node: Array  # (runs,), a position in `nodes`
+    column: Array  # (runs,)
+    lengths: Array  # (runs,)
     bin: Array  # (cells,)
     sums: Array  # (sums, cells)
     ordered: Array  # (columns,), whether the bins have an order
     missing_bin: Array  # (columns,), which is also the number of other bins
 
+    @cached_property
+    def starts(self) -> Array:
+        """The first cell of each run."""
+        starts: Array = self.lengths.cumsum() - self.lengths
+        return starts
+
+
+class HistogramRuns(NamedTuple):
+    """Some of the runs of `Histograms`."""
+
+    node: Array
+    column: Array
+    lengths: Array
+    bin: Array
+    sums: Array
+
 
 class HistogramCells(NamedTuple):
-    """Some of the cells of `Histograms`."""
+    """Cells as they are counted, each with its node and column."""
 
     node: Array
     column: Array
     bin: Array
     sums: Array
+
+    def in_runs(self, positions: Array, columns: int) -> HistogramRuns:
+        """Group the cells into runs. `positions` has the place of each node in its batch."""
+        starts = starts_of(self.node * columns + self.column)
+        node, column = positions.take(self.node.take(starts)), self.column.take(starts)
+        return HistogramRuns(node, column, lengths_of(starts, len(self.bin)), self.bin, self.sums)
 
 
 @dataclass(frozen=True)
@@ -101,6 +124,17 @@ class HistogramSource(Protocol):
 
     def sums(self, nodes: Sequence[GrowingNode]) -> list[Array]:
         """Count the rows that pass each node's path afresh, ignoring the node's stored `sums`."""
+
+
+def starts_of(run: Array) -> Array:
+    """Return the index at which each stretch of equal numbers begins."""
+    return np.flatnonzero(np.concatenate([[True], run[1:] != run[:-1]]))
+
+
+def lengths_of(starts: Array, end: int) -> Array:
+    """Return the length of each stretch, given where each begins and where the last ends."""
+    lengths: Array = np.concatenate([starts[1:], [end]]) - starts
+    return lengths
 
 
 def batches(

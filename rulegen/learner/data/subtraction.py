@@ -7,11 +7,19 @@ from functools import cached_property
 import numpy as np
 
 from rulegen.formats.raw import Array
-from rulegen.learner.data.histograms import Bins, HistogramCells, Histograms, batches
+from rulegen.learner.data.histograms import (
+    Bins,
+    HistogramCells,
+    HistogramRuns,
+    Histograms,
+    batches,
+    lengths_of,
+)
 from rulegen.learner.data.nodes import GrowingNode
 from rulegen.learner.objectives.base import Objective
 
 MOST_BYTES = 64 * 2**20  # of those from earlier levels
+BYTES_PER_VALUE = 4  # that a cached histogram may take for each row and column of its node
 
 
 class KeptHistograms:
@@ -24,11 +32,17 @@ class KeptHistograms:
         self.starts = np.cumsum(self.sizes) - self.sizes
         self.shape = len(objective.whole), int(self.sizes.sum())
         self._ordered = np.array([column.ordered for column in bins], dtype=bool)
-        self._large = max(large, 2 * math.prod(self.shape))
+        self._only_counts = len(objective.steps) == 1
+        usual_bytes = (2 if self._only_counts else 8) * math.prod(self.shape)
+        self._large = max(large, usual_bytes // BYTES_PER_VALUE)
         self._kept: dict[GrowingNode, Array] = {}
         self._of_whole: Array | None = None  # which several roots may stand for
 
     def __setitem__(self, node: GrowingNode, histogram: Array) -> None:
+        if self._only_counts:
+            # Mere counts fit a narrow type, which is faster to store and subtract. It is signed,
+            # so that a change to a database's table still shows as a negative count.
+            histogram = histogram.astype(np.min_scalar_type(-1 - int(histogram.max(initial=0))))
         self._kept[node] = histogram
         if node.sums is self.objective.whole:
             self._of_whole = histogram
@@ -37,7 +51,7 @@ class KeptHistograms:
         return int(self.objective.rows(node.sums))
 
     def is_large(self, node: GrowingNode) -> bool:
-        """Check that a node's histogram is smaller than its rows, and so worth caching."""
+        """Check that a node's histogram is small beside its rows, and so worth caching."""
         return self.rows(node) * len(self.bins) >= self._large
 
     def has(self, node: GrowingNode) -> bool:
@@ -87,19 +101,23 @@ class KeptHistograms:
             small, parts = np.flatnonzero(~known), []
             if len(small):
                 counted = count([batch[j] for j in small.tolist()])
-                parts = [part._replace(node=small.take(part.node)) for part in counted]
-            parts += [self._cells(batch[j], j) for j in np.flatnonzero(known).tolist()]
-            cells = parts[0] if len(parts) == 1 else HistogramCells(*map(np.hstack, zip(*parts)))
-            yield Histograms(batch, *cells, self._ordered, self.sizes - 1)
+                parts = [part.in_runs(small, len(self.bins)) for part in counted]
+            parts += [self._runs(batch[j], j) for j in np.flatnonzero(known).tolist()]
+            runs = parts[0] if len(parts) == 1 else HistogramRuns(*map(np.hstack, zip(*parts)))
+            yield Histograms(batch, *runs, self._ordered, self.sizes - 1)
 
-    def _cells(self, node: GrowingNode, position: int) -> HistogramCells:
-        histogram = self.histogram(node)
+    def _runs(self, node: GrowingNode, position: int) -> HistogramRuns:
+        histogram, columns = self.histogram(node), np.arange(len(self.bins))
         filled = np.flatnonzero(histogram.any(axis=0))
-        column, sums = self._column_of_bin.take(filled), histogram.take(filled, axis=1)
-        return HistogramCells(
-            np.full(len(filled), position), column, filled - self.starts.take(column), sums
+        return HistogramRuns(
+            np.full(len(columns), position),
+            columns,
+            lengths_of(filled.searchsorted(self.starts), len(filled)),
+            self._bin_in_column.take(filled),
+            histogram.take(filled, axis=1).astype(np.int64, copy=False),
         )
 
     @cached_property
-    def _column_of_bin(self) -> Array:
-        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+    def _bin_in_column(self) -> Array:
+        bins: Array = np.arange(self.shape[1]) - self.starts.repeat(self.sizes)
+        return bins.astype(np.min_scalar_type(self.sizes.max()))

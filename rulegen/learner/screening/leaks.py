@@ -11,7 +11,6 @@ from rulegen.learner.data.histograms import Histograms, HistogramSource
 from rulegen.learner.data.nodes import GrowingNode
 from rulegen.learner.objectives.classes import ClassObjective
 from rulegen.learner.screening.identifiers import FEW
-from rulegen.learner.trees.cuts import starts_of
 from rulegen.table.column_status import Reason, record_status
 
 # A column that gives the target away leaves this share of the baseline's errors or variance, or
@@ -25,14 +24,14 @@ def point_out_leak(source: HistogramSource, used: Collection[str]) -> None:
     if len(source.bins) < 2 or objective.rows(objective.whole) < 2 * FEW:
         return
     [root] = source.histograms([GrowingNode(None, None, objective.whole)])
-    starts = starts_of(root.column)
+    starts = root.starts
     if isinstance(objective, ClassObjective):
         leaks = _gives_classes_away(root, starts, source, objective)
     else:  # a cell of one row has no noise, so only the others' count
         degrees_of_freedom = np.add.reduceat(objective.rows(root.sums) - 1, starts)
         residual = np.add.reduceat(objective.noise(root.sums), starts)
         leaks = (degrees_of_freedom >= FEW) & (residual < QUANTITY_LEAK * degrees_of_freedom)
-    names = (source.bins[column].column.name for column in root.column[starts[leaks]])
+    names = (source.bins[column].column.name for column in root.column[leaks])
     leaking = sorted(name for name in names if name in used)
     for name in leaking:
         record_status(name, Reason.LEAK)
@@ -60,24 +59,22 @@ def _gives_classes_away(
     # Memorising is no leak, so half an error is added for each value of a nominal column, and for
     # each change of class along a measured one. A measurement must also be clear of chance.
     majority = weights.argmax(axis=0)
-    penalised = ~ordered[root.column] | (majority != np.roll(majority, 1))
+    penalised = ~ordered[root.column].repeat(root.lengths) | (majority != np.roll(majority, 1))
     residual += np.add.reduceat(penalised, starts, dtype=np.intp) // 2
-    residual += np.where(ordered[root.column[starts]], np.sqrt(wrong), 0)
+    residual += np.where(ordered[root.column], np.sqrt(wrong), 0)
 
     shares = weights / np.maximum(objective.class_weights(objective.whole), 1e-9)[:, None]
     mean_recall = np.add.reduceat(shares.max(axis=0), starts) / len(shares)
-    few_values = np.diff(starts, append=len(majority)) <= len(shares) + 1
+    few_values = root.lengths <= len(shares) + 1
     removes_most_errors = residual <= LEAK * wrong + len(shares) / 2
     leaks: Array = removes_most_errors | (few_values & (mean_recall >= COPY))
-    leaks[_blank_for_a_class(root, starts, source, objective)] = True
+    leaks[_blank_for_a_class(root, starts, objective)] = True
     return leaks if wrong >= FEW else np.zeros_like(leaks)
 
 
-def _blank_for_a_class(
-    root: Histograms, starts: Array, source: HistogramSource, objective: ClassObjective
-) -> Array:
+def _blank_for_a_class(root: Histograms, starts: Array, objective: ClassObjective) -> Array:
     """Mark the columns that are blank, or else filled in, for one class and hardly any other."""
-    is_blank = root.bin == np.array([len(bins.low) for bins in source.bins])[root.column]
+    is_blank = root.bin == root.missing_bin[root.column].repeat(root.lengths)
     sizes = objective.whole[: objective.classes, None]
     blanks = np.add.reduceat(root.sums[: objective.classes] * is_blank, starts, axis=1)
     strays = [side.sum(axis=0) - side + (sizes - side) for side in (blanks, sizes - blanks)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from rulegen.learner.data.histograms import Bins, Histograms
 from rulegen.learner.data.nodes import Split, sums_of
-from rulegen.learner.trees.cuts import SplitSearch, lengths_of, starts_of
+from rulegen.learner.trees.cuts import SplitSearch
 from rulegen.learner.trees.splits import (
     BinnedCut,
     GroupSplits,
@@ -33,18 +33,17 @@ class SplitCandidates:
         self.filled_bins, self._run = np.zeros(shape, dtype=np.intp), np.zeros(shape, dtype=np.intp)
         self._splits: dict[bool, Splits] = {}  # by whether the column is ordered
 
-        starts = starts_of(histograms.node * len(bins) + histograms.column)
-        lengths = lengths_of(starts, len(histograms.bin))
-        column = histograms.column.take(starts)
-        self.filled_bins[histograms.node.take(starts), column] = lengths
+        column, lengths = histograms.column, histograms.lengths
+        self.filled_bins[histograms.node, column] = lengths
         varies, ordered = lengths > 1, self.ordered.take(column)
         if len(runs := np.flatnonzero(varies & ordered)):
-            has_missing = histograms.bin.take(starts + lengths - 1) == self.values.take(column)
-            present = Runs(starts[runs], (lengths - has_missing)[runs])
+            last_bin = histograms.bin.take(histograms.starts + lengths - 1)
+            has_missing = last_bin == self.values.take(column)
+            present = Runs(runs, (lengths - has_missing)[runs])
             self._splits[True] = ThresholdSplits(histograms, present, self.totals, bins, search)
         if len(runs := np.flatnonzero(varies & ~ordered)):
             kind = GroupSplits if search.two_groups else ValueSplits
-            nominal = Runs(starts[runs], lengths[runs])
+            nominal = Runs(runs, lengths[runs])
             self._splits[False] = kind(histograms, nominal, self.totals, bins, search)
 
         before = search.impurity(self.totals)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulegen.formats.raw import Array
+from rulegen.learner.data.histograms import lengths_of
 from rulegen.learner.objectives.base import Objective
 from rulegen.learner.trees.monotonic import Limits
 from rulegen.model.rules.constraints import Constraints
@@ -42,17 +43,6 @@ class Cuts(NamedTuple):
     missing_side: Array  # (runs,)
     left: Array  # (sums, runs), without the missing rows
     tried: Array  # (runs,), the number of cuts allowed
-
-
-def starts_of(run: Array) -> Array:
-    """Return the index at which each stretch of equal numbers begins."""
-    return np.flatnonzero(np.concatenate([[True], run[1:] != run[:-1]]))
-
-
-def lengths_of(starts: Array, end: int) -> Array:
-    """Return the length of each stretch, given where each begins and where the last ends."""
-    lengths: Array = np.concatenate([starts[1:], [end]]) - starts
-    return lengths
 
 
 def best_cuts(
@@ -100,10 +90,7 @@ def best_cuts(
             possible &= limits.take(run).allow(*map(search.objective.level, branches))
         return np.where(possible, reduce(np.add, map(search.impurity, branches)), np.inf)
 
-    # The running sums restart at each run, as its first cell takes off those of the run before.
-    present, left = np.add.reduceat(sums, starts, axis=1), sums.copy()
-    left[:, starts[1:]] -= present[:, :-1]
-    left.cumsum(axis=1, out=left)
+    left, present = _running_sums(sums, starts)
     total = present + missing
     right, needed = for_each_cell(total), for_each_cell(min_rows)
     right -= left
@@ -130,3 +117,14 @@ def best_cuts(
     last = tied[tied.searchsorted(starts)]
     tried = np.add.reduceat(np.isfinite(costs), starts, dtype=np.intp)
     return Cuts(lowest, last, side[last], left[:, last], tried)
+
+
+def _running_sums(sums: Array, starts: Array) -> tuple[Array, Array]:
+    """Return the sums up to each cell within its run, and the total of each run."""
+    # NumPy lets other threads run during these calls only if the array is flat.
+    flat = sums.flatten()
+    flat_starts = (starts + np.arange(0, sums.size, sums.shape[1])[:, None]).ravel()
+    totals = np.add.reduceat(flat, flat_starts)
+    # The running sums restart at each run, as its first cell takes off those of the run before.
+    flat[flat_starts[1:]] -= totals[:-1]
+    return flat.cumsum().reshape(sums.shape), totals.reshape(len(sums), -1)

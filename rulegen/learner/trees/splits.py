@@ -15,10 +15,10 @@ import numpy as np
 import pyarrow as pa
 
 from rulegen.formats.raw import Array
-from rulegen.learner.data.histograms import Bins, Histograms, ValueCounts, ValueQuery
+from rulegen.learner.data.histograms import Bins, Histograms, ValueCounts, ValueQuery, starts_of
 from rulegen.learner.data.nodes import Split
 from rulegen.learner.objectives.impurity import entropy, xlogx
-from rulegen.learner.trees.cuts import LEFT, RIGHT, SEPARATE, TIE, SplitSearch, best_cuts, starts_of
+from rulegen.learner.trees.cuts import LEFT, RIGHT, SEPARATE, TIE, SplitSearch, best_cuts
 from rulegen.learner.trees.monotonic import Limits
 from rulegen.model.columns.column import Column
 from rulegen.model.predicates.conditions import Condition
@@ -28,9 +28,9 @@ MANY_VALUES = 1000  # in a node, where sorting them takes long
 
 
 class Runs(NamedTuple):
-    """Where some runs lie among the cells of `Histograms`."""
+    """Some runs of `Histograms`, and how many of their first cells to search."""
 
-    starts: Array
+    positions: Array
     lengths: Array
 
 
@@ -54,10 +54,11 @@ class Splits(ABC):
         self.rows, self.size = search.objective.rows, search.objective.size
         self.lengths, ends = runs.lengths, np.cumsum(runs.lengths)  # (runs,)
         self.starts = ends - self.lengths  # (runs,), among the cells that are taken here
-        self.node = histograms.node.take(runs.starts)  # (runs,)
-        self.column = histograms.column.take(runs.starts)  # (runs,)
+        self.node = histograms.node.take(runs.positions)  # (runs,)
+        self.column = histograms.column.take(runs.positions)  # (runs,)
         self.totals = totals.take(self.node, axis=1)  # (sums, runs)
-        cells = np.arange(ends[-1]) + np.repeat(runs.starts - self.starts, self.lengths)
+        cells = np.repeat(histograms.starts.take(runs.positions) - self.starts, self.lengths)
+        cells += np.arange(len(cells))
         self.bin = histograms.bin.take(cells)  # (cells,)
         self.sums = histograms.sums.take(cells, axis=1)  # (sums, cells)
         self.limits = None
