@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 
@@ -36,11 +35,12 @@ def refuse_extra_headers(raw: RawTable, names: Sequence[str]) -> None:
     heads = (
         raw.cells[name][:SAMPLE_ROWS] for name in names[:200] if raw.cells[name].type == "string"
     )
-    columns = [pc.utf8_trim_whitespace(head.fill_null("")).to_pylist() for head in heads]
+    samples = [pc.utf8_trim_whitespace(head.fill_null("")) for head in heads]
+    columns = [sample[:MOST_HEADERS].to_pylist() for sample in samples]
     categorical = [
-        (cells, counts)
-        for cells, counts in zip(columns, map(Counter[str], columns))
-        if len(counts) <= min(30, len(cells) / 5 + MOST_HEADERS)
+        (cells, dict(zip(*(field.to_pylist() for field in counts.flatten()))))
+        for cells, sample in zip(columns, samples)
+        if len(counts := pc.value_counts(sample)) <= min(30, len(sample) / 5 + MOST_HEADERS)
     ]
 
     def is_header(row: int) -> bool:

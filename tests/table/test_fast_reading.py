@@ -2,6 +2,7 @@
 
 import random
 from contextlib import ExitStack
+from itertools import cycle
 from unittest.mock import patch
 
 import numpy as np
@@ -137,3 +138,26 @@ def test_ranks_lead_back_to_the_numbers(numbers):
         values, positions = ranks.ranked(np.array(numbers))
     assert values.tolist() == sorted({number for number in numbers if number == number})
     np.testing.assert_array_equal(np.append(values, np.nan)[positions], numbers)
+
+
+@pytest.mark.parametrize("odd", ["7", "007"])
+def test_columns_in_a_batch_are_read_as_each_is_alone(odd):
+    cycles = {
+        "whole": ["3", "-1", ""],
+        "cents": ["0.25", "NA", "9.5"],
+        "finer later": ["1.5"] * 300 + ["1.25"],
+        "far apart": ["1", "1000000000"],
+        "maybe thousands": ["1.250", "950"],
+        "blank": [""],
+        "odd": ["1"] * 300 + [odd],
+    }
+    rows = zip(range(1200), *map(cycle, cycles.values()))
+    text = "\n".join(map(",".join, [cycles, *(row[1:] for row in rows)]))
+    raw = sources.read(sources.File.of("t.csv", text.encode()), ReadOptions())
+    batch = plain.plain_columns(raw, raw.names)
+    marks = {"whole": "", "cents": ".", "finer later": ".", "far apart": ""}
+    marks |= {"odd": ""} if odd == "7" else {}
+    assert {name: numbers.proven_decimal for name, numbers in batch.items()} == marks
+    for name, numbers in batch.items():
+        cells = raw.cells[name].to_pylist()
+        assert numbers.feature.cells() == [None if c in ("", "NA") else float(c) for c in cells]
