@@ -1,16 +1,12 @@
 """Learn readable rules from a table, and compile them to Python, SQL and JSON."""
 
+# Editors and type checkers read __init__.pyi in place of this file.
+
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rulegen.errors import RulegenError
 from rulegen.release import __version__ as __version__
-
-if TYPE_CHECKING:
-    from rulegen.api import Model, learn, load
-    from rulegen.interop.estimator import RuleClassifier, RuleRegressor
-    from rulegen.interop.trees import from_sklearn
-    from rulegen.workbench.bench import Workbench
 
 __all__ = [
     "Model",
@@ -18,6 +14,7 @@ __all__ = [
     "RuleRegressor",
     "RulegenError",
     "Workbench",
+    "evaluate",
     "from_sklearn",
     "learn",
     "load",

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from rulegen import api
-from rulegen.check.cross_validation import CrossValidation, cross_validate
-from rulegen.check.opening import with_policy
+from rulegen.check.cross_validation import CrossValidation
 from rulegen.check.review import Review
 from rulegen.check.scores import ClassScores, Evaluation
 from rulegen.cli import flags, reports
 from rulegen.db.urls import is_database
 from rulegen.errors import RulegenError, note, quoted
 from rulegen.formats import sources
-from rulegen.learner.algorithms import find_algorithm
 from rulegen.model.language.words import word
 from rulegen.model.outcomes.classes import find_class
 from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions, checks
@@ -22,7 +20,6 @@ from rulegen.options.rows import table
 from rulegen.report.evaluation import EvaluationReport
 from rulegen.report.evaluation_document import breaches, drifts, unjudged
 from rulegen.report.evaluation_json import as_csv
-from rulegen.table.account import accounting_for
 
 
 @dataclass(frozen=True)
@@ -163,7 +160,7 @@ def _written(report: EvaluationReport, form: str) -> str:
 
 def _cross_validated(
     data: str, folds: int | None, sizes: bool, given: dict[str, Any]
-) -> CrossValidation:
+) -> CrossValidation | Review:
     if is_database(data, DatabaseOptions.of(given)):
         raise RulegenError(
             "Cross-validation needs a file. In a database, score saved rules: rulegen evaluate"
@@ -174,11 +171,5 @@ def _cross_validated(
         raise RulegenError(
             f"Give the rows to score {file.name} on: rulegen evaluate {file.name} DATA"
         )
-    columns, reading = ColumnOptions.of(given), ReadOptions.of(given)
-    options = with_policy(LearnOptions.of(given))
-    raw = sources.read(file, reading)
-    with accounting_for(raw.name, raw.names, len(raw)):
-        rows = find_algorithm(options.algorithm).table(raw, columns, reading, options)
-        del raw
-        folds = min(5, rows.response.rows) if folds is None else folds
-        return cross_validate(rows, options, folds, columns.target is None, file.name, sizes)
+    options = flags.among(given, table(ColumnOptions), table(LearnOptions), table(ReadOptions))
+    return api.evaluate(file, folds=folds, sizes=sizes, **options).result

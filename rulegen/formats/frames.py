@@ -1,5 +1,6 @@
 """Read sources whose columns have types: data frames, Arrow tables, Parquet, lists of dicts."""
 
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -13,7 +14,19 @@ from rulegen.formats.raw import RawTable, check_width, uniquely_named
 from rulegen.model.columns.column import Kind, as_text
 
 
+def collected(source: Any) -> Any:
+    """Run the query of a Polars LazyFrame and return its frame. Return other sources unchanged."""
+    polars = sys.modules.get("polars")  # whoever has a LazyFrame has imported Polars already
+    if polars is None or not isinstance(source, polars.LazyFrame):
+        return source
+    try:
+        return source.collect()
+    except (polars.exceptions.PolarsError, OSError) as error:
+        raise RulegenError(f"Polars could not collect the LazyFrame: {error}") from error
+
+
 def read(source: Any) -> RawTable:
+    source = collected(source)
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         # Column by column: one mixed column must not fail the frame, and the index is no column.
         names = [str(name) for name in source.columns]

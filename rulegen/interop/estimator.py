@@ -13,7 +13,8 @@ from rulegen.formats.raw import Array
 from rulegen.model.analysis.importance import importance
 from rulegen.model.columns.column import Label, as_text
 from rulegen.options import ColumnOptions, LearnOptions
-from rulegen.options.rows import Option, keywords, table
+from rulegen.options.keywords import keywords
+from rulegen.options.rows import Option, table
 from rulegen.report.records import RuleRecord
 from rulegen.table.sums import MOST_ROWS
 
@@ -41,6 +42,14 @@ except ImportError:
         pass
 
 
+CLASS_WEIGHT = Option(
+    None,
+    None,
+    'A dict with the weight of each class, or "balanced", as in scikit-learn.',
+    heading=LearnOptions.HEADING,
+)
+
+
 def _parameters(*others: str) -> dict[str, Option]:
     """Return the options that are parameters. The class and `fit` set outcome and weights."""
     rows = table(LearnOptions) | table(ColumnOptions, "nominal", "numeric", "missing", "derive")
@@ -50,6 +59,7 @@ def _parameters(*others: str) -> dict[str, Option]:
 
 class RuleEstimator(BaseEstimator):  # type: ignore[misc]
     PARAMETERS: ClassVar[dict[str, Option]]
+    model_: api.Model
 
     def _set(self, **given: Any) -> None:
         for name, row in self.PARAMETERS.items():
@@ -65,6 +75,7 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _columns(self, X: Any, reset: bool) -> dict[str, Any]:
+        X = frames.collected(X)
         if hasattr(X, "__arrow_c_stream__"):  # a frame, whose columns each have their own type
             columns = [cells for _, cells in frames.read(X).originals]
         else:
@@ -141,7 +152,9 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 class RuleRegressor(RegressorMixin, RuleEstimator):  # type: ignore[misc]
-    """Takes text columns and blanks as they are. After `fit`, `model_` holds the rules.
+    """A scikit-learn regressor that learns rules.
+
+    It takes text columns and blanks as they are. After `fit`, `model_` holds the rules.
 
     The parameters are those of `rulegen.learn`.
     """
@@ -152,27 +165,39 @@ class RuleRegressor(RegressorMixin, RuleEstimator):  # type: ignore[misc]
 
     @keywords(PARAMETERS)
     def __init__(self, algorithm: str = "auto", simplify: bool = False, **given: Any) -> None:
+        """Store the learning options, which `fit` checks and uses."""
         self._set(algorithm=algorithm, simplify=simplify, **given)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the rules, and keep them in `model_`.
+
+        X: The inputs, as a data frame or an array. Text and missing values need no encoding.
+        y: The outcome of each row.
+        sample_weight: The weight of each row. Whole numbers count as repeated rows.
+        """
         columns, target, y, weights = self._checked(X, y, sample_weight)
         y = check_array(y, ensure_2d=False, dtype=float, input_name="y")
         return self._learn(columns, target, y, weights, outcome="quantity")
 
     def predict(self, X: Any) -> Array:
+        """Return the answer for each row of `X`."""
         return np.array([rule.then for rule in self._rules(X)], dtype=float)
 
 
 class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
-    """Takes text columns and blanks as they are. After `fit`, `model_` holds the rules.
+    """A scikit-learn classifier that learns rules.
+
+    It takes text columns and blanks as they are. After `fit`, `model_` holds the rules.
 
     The parameters are those of `rulegen.learn`, and `class_weight` as in scikit-learn.
     """
 
-    PARAMETERS = _parameters() | {"class_weight": Option(None, None, "")}
+    PARAMETERS = _parameters() | {"class_weight": CLASS_WEIGHT}
+    classes_: Array
 
     @keywords(PARAMETERS)
     def __init__(self, algorithm: str = "auto", simplify: bool = False, **given: Any) -> None:
+        """Store the learning options, which `fit` checks and uses."""
         self._set(algorithm=algorithm, simplify=simplify, **given)
 
     def __sklearn_tags__(self) -> Any:
@@ -181,6 +206,12 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the rules, and keep them in `model_`.
+
+        X: The inputs, as a data frame or an array. Text and missing values need no encoding.
+        y: The outcome of each row.
+        sample_weight: The weight of each row. Whole numbers count as repeated rows.
+        """
         columns, target, y, weights = self._checked(X, y, sample_weight)
         check_classification_targets(y)
         if self.bands is not None:
@@ -210,11 +241,13 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
         return rules, {label: position[as_text(label)] for label in self.model_.classes}
 
     def predict(self, X: Any) -> Array:
+        """Return the answer for each row of `X`."""
         rules, position = self._explain(X)
         labels: Array = self.classes_[[position[rule.then] for rule in rules]]
         return labels
 
     def predict_proba(self, X: Any) -> Array:
+        """Return the share of each of `classes_` in the rule that answers each row of `X`."""
         rules, position = self._explain(X)
         counts = np.zeros((len(rules), len(self.classes_)))
         counts[:, list(position.values())] = [rule.weights or rule.counts for rule in rules]

@@ -36,17 +36,19 @@ LARGEST = sys.float_info.max
 def from_sklearn(
     estimator: Any, data: Any = None, target: Any = None, *, columns: Sequence[str] | None = None
 ) -> Model:
-    """Rules that answer as a fitted decision tree does, alone or in a Pipeline.
+    """Convert a fitted scikit-learn decision tree into rules that give the same answers.
 
-    With `data`, the figures are recounted on it. `target` is the name of what is predicted, or
-    the labels for `data`. `columns` names the inputs of an estimator that was fitted on an array.
+    estimator: A DecisionTreeClassifier or DecisionTreeRegressor, alone or ending a Pipeline.
+    data: A table on which to count the figures of the rules.
+    target: The name of the column that is predicted, or the labels for `data`.
+    columns: The names of the inputs, if the estimator was fitted on an array.
     """
     steps, tree = _steps_and_tree(estimator)
     names = _input_names(steps, tree, columns)
     target_name = target if isinstance(target, str) else getattr(target, "name", None)
     raw, name = None, "target" if target_name is None else str(target_name)
     if data is not None:
-        raw = _with_labels(data, names, name, target)
+        raw = _with_labels(frames.collected(data), names, name, target)
     inputs = [Derived(column) for column in names]
     for step in steps:
         inputs = through(step, inputs)
@@ -92,7 +94,9 @@ def _steps_and_tree(estimator: Any) -> tuple[list[Any], Any]:
     if not kinds & {"DecisionTreeClassifier", "DecisionTreeRegressor"}:
         raise RulegenError(
             "from_sklearn needs a DecisionTreeClassifier or Regressor as the last step, not"
-            f" {type(tree).__name__}."
+            f" {type(tree).__name__}. To explain an ensemble or any other model, add its"
+            " predictions to your table and learn rules with that column as the target. The"
+            " recipe is in docs/guides/explain-a-model.md."
         )
     if not hasattr(tree, "tree_") or tree.n_outputs_ != 1:
         raise RulegenError(

@@ -3,8 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import wraps
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar
 
 from rulegen.errors import RulegenError
 from rulegen.interface import option_label, option_name
@@ -23,6 +22,7 @@ class Option:
     conflicts: tuple[str, ...] = ()  # options of its group that cannot be given with it
     default: Any = None
     heading: str = ""  # in the command's help
+    field_type: Any = Any  # the type of its field in the group
 
 
 def option(*row: Any, **more: Any) -> Any:
@@ -83,7 +83,9 @@ class Options:
 def table(group: type[Options], *names: str) -> dict[str, Option]:
     """The rows of a group by name: all, or just these."""
     return {
-        declared.name: replace(declared.metadata["option"], heading=group.HEADING)
+        declared.name: replace(
+            declared.metadata["option"], heading=group.HEADING, field_type=declared.type
+        )
         for declared in fields(group)
         if declared.metadata and (declared.name in names or not names)
     }
@@ -96,24 +98,3 @@ def add_parameters(function: Function, added: Iterable[inspect.Parameter]) -> Fu
     new = [parameter for parameter in added if parameter.name not in signature.parameters]
     function.__signature__ = signature.replace(parameters=declared + new)  # type: ignore[attr-defined]
     return function
-
-
-def keywords(*tables: Mapping[str, Option]) -> Callable[[Function], Function]:
-    """Give a function these options, which it receives in its `**given`."""
-    added = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=row.default)
-        for rows in tables
-        for name, row in rows.items()
-    ]
-
-    def decorate(function: Function) -> Function:
-        signature = inspect.signature(add_parameters(function, added))
-
-        @wraps(function)
-        def checked(*args: Any, **given: Any) -> Any:
-            signature.bind(*args, **given)  # a misspelt keyword is a TypeError, as usual
-            return function(*args, **given)
-
-        return cast(Function, checked)
-
-    return decorate

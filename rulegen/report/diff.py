@@ -63,22 +63,31 @@ class Diff:
         }
 
     def text(self, width: int = 100) -> str:
+        return Document(self._blocks(width)).text()
+
+    def _repr_html_(self) -> str:
+        from rulegen.report import notebook
+
+        hint = "print(diff) gives the full text, and diff.html() returns the whole page."
+        return notebook.html(self._blocks(None), hint)
+
+    def _blocks(self, width: int | None) -> list[Block]:
+        """Describe the change. With a `width`, the table of regions is wrapped as text."""
         difference, left_out = self.difference, []
         head = ["If", "Was", "Now", "Rows" if self.rows else ""]
         regions = Table(head, list(map(self._cells, self._shown)), left=(0, 1, 2), wrapped=0)
         if difference.complete and (hidden := len(difference.regions) - len(regions.rows)):
             option = option_name("all_regions", True)
             left_out = [f"Left out: {plural(hidden, 'region')} with no rows. {option} shows them."]
-        blocks: list[Block] = [
+        return [
             Paragraph(self._summary()),
             decision_changes(difference),
             describe.swap_table(difference.impact),
-            Paragraph(text_lines(regions, width)),  # only this table is wrapped to the width
+            regions if width is None else Paragraph(text_lines(regions, width)),
             Paragraph(left_out),
             Paragraph(describe.moves_to_fallback(difference)),
             Bullets(self._notes([])),
         ]
-        return Document(blocks).text()
 
     __repr__ = text
 

@@ -1,4 +1,4 @@
-"""What `Model.evaluate` returns: an evaluation in each of its forms."""
+"""What `evaluate` and `Model.evaluate` return: an evaluation in each of its forms."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,6 +29,12 @@ class EvaluationReport:
         from rulegen.report.page import health
 
         return health.html(self.result, self.failures or [], self.about_alerts)
+
+    def _repr_html_(self) -> str:
+        from rulegen.report import notebook
+
+        hint = "print(report) gives the full text, and report.html() returns the whole page."
+        return notebook.html(describe(self.result, self.about_alerts).blocks, hint)
 
     def __repr__(self) -> str:
         return describe(self.result, self.about_alerts).text()

@@ -229,3 +229,21 @@ def dot(rule_set: RuleSet, options: EmitOptions) -> str:
     nodes = rule_set.body.nodes
     parents = {child.id: j for j, node in enumerate(nodes) for child in node.children}
     return render("dot.dot.j2", rule_set=rule_set, nodes=nodes, parents=parents, label=_dot_label)
+
+
+@words.isolating()
+def brief(rule_set: RuleSet, options: EmitOptions) -> list[Block]:
+    """Return the score and the table of rules, which is what a notebook shows of a model."""
+
+    def conditions(rule: Rule) -> str:
+        sentence = words.sentence(rule.when, rule_set.column)
+        return f"{words.printable(rule.name)}\n{sentence}" if rule.name else sentence
+
+    shown, _ = short_listing(rule_set, options)
+    head, *rows = _rule_cells(rule_set, shown, conditions)
+    return [
+        Heading(f"Rules for {words.word(rule_set.outcome.target)}"),
+        Paragraph(score(rule_set)),
+        Paragraph(shown.remarks),
+        Table(head, rows[: len(shown.entries)], left=(0, 1, 2)),
+    ]

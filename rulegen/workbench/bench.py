@@ -15,7 +15,8 @@ from rulegen.options import (
     LearnOptions,
     ReadOptions,
 )
-from rulegen.options.rows import keywords, table
+from rulegen.options.keywords import keywords
+from rulegen.options.rows import table
 from rulegen.workbench.workspace import Workspace, check_opening_options
 
 if TYPE_CHECKING:  # only the page needs the web framework
@@ -44,6 +45,11 @@ class Workbench:
         ESTIMATE,
     )
     def __init__(self, data: Any, rules: Model | None = None, **options: Any) -> None:
+        """Read a table, and start from newly learned rules or from `rules`.
+
+        data: The table: a path, a data frame or a list of dicts.
+        rules: A model to start from. By default, rules are learned with the options below.
+        """
         if rules is not None:
             check_opening_options(options)
         self._workspace = Workspace(data, rules, options)
@@ -55,12 +61,15 @@ class Workbench:
 
     @property
     def model(self) -> Model:
-        """The rules as they now stand."""
+        """The rules after the latest step."""
         with self._workspace.lock:
             return self._workspace.current.model
 
     def gains(self, at: str) -> list[dict[str, Any]]:
-        """The best split that each column offers at a rule or an inner node, best first."""
+        """Return the best split that each column offers at one place in the tree, best first.
+
+        at: The id of a rule or an inner node, such as "R3" or "N1".
+        """
         with self._workspace.lock:
             return self._workspace.gains(at)
 
@@ -77,12 +86,16 @@ class Workbench:
             self._workspace.undo()
 
     def redo(self) -> None:
-        """Take the step that was last undone again."""
+        """Repeat the step that was last undone."""
         with self._workspace.lock:
             self._workspace.redo()
 
     def open(self, port: int = 0, browser: bool = True) -> "Server":
-        """Serve the page on this machine. Edits made there show in `model`."""
+        """Serve the page on this machine. Edits made there show in `model`.
+
+        port: The port to listen on. By default a free one is chosen.
+        browser: Whether to open the page in a browser.
+        """
         from rulegen.workbench.server.serving import open_workbench
 
         return open_workbench(self._workspace, port, browser)
