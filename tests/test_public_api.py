@@ -13,7 +13,7 @@ import pandas as pd
 import polars as pl
 import public_stub
 import pytest
-from helpers import ROOT, WEATHER, cli
+from helpers import ROOT, WEATHER, cli, need, only_in_a_full_run
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
@@ -55,6 +55,8 @@ def test_help_explains_every_parameter():
 def test_a_misspelt_keyword_suggests_the_closest():
     with pytest.raises(TypeError, match=r"learn\(\).*'max_rule'.*'max_rules'"):
         rulegen.learn(WEATHER, max_rule=3)
+    with pytest.raises(TypeError, match=r"'colums'.*'columns'"):
+        rulegen.from_sklearn(DecisionTreeClassifier(), colums=["x"])
     with pytest.raises(TypeError, match=r"'dialekt'.*'dialect'"):
         rulegen.learn(WEATHER, no_estimate=True).emit("sql", dialekt="duckdb")
 
@@ -66,8 +68,8 @@ def test_the_examples_of_the_manual_run():
     assert len(names["answers"]) == len(names["later"]) == 120
 
 
-@pytest.mark.full
 def test_mypy_accepts_the_examples_and_rejects_mistakes():
+    only_in_a_full_run()
     mistakes = [
         'rulegen.learn("t.csv", max_rule=3)',
         'rulegen.learn("t.csv", max_rules="three")',
@@ -87,7 +89,6 @@ def test_mypy_accepts_the_examples_and_rejects_mistakes():
     assert {lines[int(number) - 1] for number in numbers} == set(mistakes), done.stdout
 
 
-@pytest.mark.full
 @pytest.mark.parametrize(
     ("call", "function"),
     [
@@ -99,7 +100,10 @@ def test_mypy_accepts_the_examples_and_rejects_mistakes():
     ],
 )
 def test_an_editor_completes_every_keyword(call, function):
-    jedi = pytest.importorskip("jedi")
+    only_in_a_full_run()
+    need(module="jedi")
+    import jedi
+
     project = jedi.Project(".", added_sys_path=[str(ROOT)])
     script = jedi.Script(f"import rulegen\n{call}", project=project)
     completed = {completion.name for completion in script.complete()}
@@ -122,7 +126,7 @@ def test_evaluate_refuses_what_it_cannot_cross_validate():
 
 
 def test_a_lazy_frame_is_taken_wherever_a_frame_is():
-    frame = pl.DataFrame({"x": range(40), "y": ["a"] * 20 + ["b"] * 20})
+    frame = pl.DataFrame({"x": [1.5, 2.5, 7.5, 8.5] * 10, "y": list("aabb") * 10})
     lazy, labels = frame.lazy(), frame["y"].to_list()
     model = rulegen.learn(lazy, holdout=lazy)
     assert model.rules == rulegen.learn(frame).rules == rulegen.Workbench(lazy).model.rules

@@ -168,6 +168,7 @@ class RuleRegressor(RegressorMixin, RuleEstimator):  # type: ignore[misc]
         """Store the learning options, which `fit` checks and uses."""
         self._set(algorithm=algorithm, simplify=simplify, **given)
 
+    @keywords()
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the rules, and keep them in `model_`.
 
@@ -205,6 +206,7 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
         tags.classifier_tags.multi_class = self.positive is None
         return tags
 
+    @keywords()
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the rules, and keep them in `model_`.
 

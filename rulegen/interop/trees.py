@@ -26,6 +26,7 @@ from rulegen.model.recipe import SCIKIT_LEARN, Recipe
 from rulegen.model.rules.tree import NodeSpec, build_tree
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ReadOptions
+from rulegen.options.keywords import keywords
 from rulegen.revise.recount import recount
 from rulegen.scoring.inputs import by_position
 
@@ -33,6 +34,7 @@ SQUARED = ("squared_error", "friedman_mse")
 LARGEST = sys.float_info.max
 
 
+@keywords()
 def from_sklearn(
     estimator: Any, data: Any = None, target: Any = None, *, columns: Sequence[str] | None = None
 ) -> Model:

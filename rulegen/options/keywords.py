@@ -34,6 +34,8 @@ def accepted_type(row: Option) -> Any:
 def keywords(*tables: Mapping[str, Option]) -> Callable[[Function], Function]:
     """Give a function these options, which it receives in its `**given`.
 
+    A misspelt keyword raises a TypeError that suggests the closest one, even with no options.
+
     The options are added to its signature and its docstring. Editors and type checkers run no
     code, so they read the same signature from the generated `rulegen/__init__.pyi`.
     """
@@ -46,7 +48,9 @@ def keywords(*tables: Mapping[str, Option]) -> Callable[[Function], Function]:
     ]
 
     def decorate(function: Function) -> Function:
-        parameters = inspect.signature(add_parameters(function, added)).parameters
+        if added:
+            add_parameters(function, added)
+        parameters = inspect.signature(function).parameters
 
         @wraps(function)
         def checked(*args: Any, **given: Any) -> Any:

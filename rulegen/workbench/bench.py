@@ -90,6 +90,7 @@ class Workbench:
         with self._workspace.lock:
             self._workspace.redo()
 
+    @keywords()
     def open(self, port: int = 0, browser: bool = True) -> "Server":
         """Serve the page on this machine. Edits made there show in `model`.
 
