@@ -30,7 +30,8 @@ def headline(expected: Expected) -> str:
     score += f" on new rows (baseline {figure(expected, expected.baseline)})"
     if expected.rare and expected.baseline >= HIGH_BASELINE:
         label, recall = expected.rare
-        return f"to find {percent(recall)} of the rows of class {word(label)}, and {score}"
+        share_found = f"{percent(recall)} of the rows of class {word(label)}"
+        return f"the rules to find {share_found}. Over all classes, expect {score}"
     return score
 
 

@@ -169,7 +169,7 @@ class RateWording(ClassWording):
     AUDITED: ClassVar[Sequence[str]] = ("matches", "changed_if_dropped", "changed_if_dropped_rate")
     SORT = "lift"
     RANKS_ROWS = True
-    WEAK = "too few rows to know its rate, or which side of the cutoff it lies on."
+    WEAK = "its rate is too near the cutoff, or rests on too few rows, to be sure of its answer."
 
     @property
     def cases(self) -> str:

@@ -66,7 +66,7 @@ def _listed(rules: Sequence[Rule], separator: str = ", ") -> Sentence:
 
 def _shadowing(finding: Finding) -> Sentence:
     [rule] = finding.rules
-    problem = " never fired: all the rows that passed it went first to "
+    problem = " never fired: every row that fits it also fits an earlier rule, "
     if finding.fault is Fault.UNREACHABLE:
         problem = " can never fire: every row that passes it goes first to "
     sentence: Sentence = [rule, problem, *_listed(finding.shadows, " or "), "."]

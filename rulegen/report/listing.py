@@ -317,6 +317,8 @@ def _legend(rule_set: RuleSet, entries: Sequence[Entry]) -> list[str]:
         return [f"The figures are unknown. Recount them with: {how_to('recount')}"]
     headline, counted_on = rule_set.outcome.HEADLINE, captions.counted_on(rule_set)
     lines = [f"Figures are on the {counted_on} rows; new rows usually score lower."]
+    if not rule_set.outcome.classes and not rule_set.outcome.exposure:
+        lines.append("R² is the share of the target's variance that the rules explain.")
     lines += unknown_outcomes(entries)
     if any(entry.weak for entry in entries):
         lines.append(f"! Weak: {wording(rule_set).WEAK}")

@@ -85,7 +85,7 @@ def test_a_rare_class_comes_first_and_a_poor_result_is_named():
     frame = noisy(400).assign(y=["yes", *["no"] * 19] * 20)
     frame.to_csv("rare.csv", index=False)
     done = cli("compile", "rare.csv", "-o", "rules.json")
-    assert "expect to find 0.0% of the rows of class yes" in done.err
+    assert "expect the rules to find 0.0% of the rows of class yes" in done.err
     assert "do not clearly beat the baseline" in done.err
     assert "--positive yes" in done.err
 

@@ -88,7 +88,7 @@ def test_a_shadowed_rule_with_another_answer_is_out_of_order_and_not_spare():
 def test_a_rule_that_is_only_shadowed_on_these_rows_names_the_rule_that_took_them():
     rows = [{"a": n, "b": n, "y": "yes" if n % 3 else "no"} for n in range(60)]
     model = policy(("a > 30", "review"), ("b > 40", "review"), rows=rows)
-    wanted = "R2 never fired: all the rows that passed it went first to R1."
+    wanted = "R2 never fired: every row that fits it also fits an earlier rule, R1."
     assert wanted in model.evaluate(rows).figures["findings"]
 
 
