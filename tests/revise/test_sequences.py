@@ -334,7 +334,8 @@ class Sequences(RuleBasedStateMachine):
             if was != now
         )
         assert not changed or f"The answer changes for {changed:,} of" in new.changes
-        self.model, self.rows, self.counted_rows = new, rows, rows
+        new.save("rules.json")  # which, like that of any learning, holds no report of a change
+        self.model, self.rows, self.counted_rows = rulegen.load("rules.json"), rows, rows
         self.retired, self.is_resized, self.has_decisions = set(), False, False
 
     @rule(pickled=st.booleans())
