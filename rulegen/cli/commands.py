@@ -8,6 +8,7 @@ import typer
 from rulegen import __version__
 from rulegen.cli import terminal
 from rulegen.cli.flags import taking
+from rulegen.cli.help import HELP_ALL
 from rulegen.cli.parsing import App, Command, Group
 from rulegen.options import (
     ESTIMATE,
@@ -35,7 +36,8 @@ app = App(
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h", HELP_ALL], "max_content_width": 100},
 )
 
 
@@ -57,16 +59,26 @@ def _switch(name: str, help: str) -> Any:
 
 
 def _examples(*lines: str) -> str:
-    return "\n\n".join(["Examples:", *(f"rulegen {line}" for line in lines)])
+    return "\n".join(f"rulegen {line}" for line in lines)
 
 
-DATA = _argument("DATA", "A table, or - for stdin.")
+DATA = _argument("DATA", "A table file, or - for standard input.")
 RULES = _argument("RULES", "A JSON rule file.")
 NEW_RULES = _option(
-    "--output -o", "FILE", "The new rule file; a .html file gets the page of the change."
+    "--output -o",
+    "FILE",
+    "Save the new rules to a .json file, or a report of the change to a .html file. May be"
+    " repeated. Default: show the change and save nothing.",
 )
-OUTPUT_FILES = _option("--output -o", "FILE", "Write here instead of stdout. May be repeated.")
-REPORT_FILES = _option("--output -o", "FILE", "Write here instead of stdout; .html gives a page.")
+OUTPUT_FILES = _option(
+    "--output -o", "FILE", "Write to this file. May be repeated. Default: standard output."
+)
+REPORT_FILES = _option(
+    "--output -o",
+    "FILE",
+    "Write the report to this file. A .html file gets a web page. May be repeated. Default:"
+    " standard output.",
+)
 
 
 def _version(wanted: bool) -> None:
@@ -75,16 +87,21 @@ def _version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(epilog=_examples("compile data.tsv", "compile data.tsv --to python > rules.py"))
+@app.callback(
+    epilog=_examples(
+        "inspect data.csv                      # check how the table is read",
+        "compile data.csv                      # learn rules and show them",
+        "compile data.csv -o rules.json        # save the rules",
+        "compile rules.json -o rules.sql       # turn them into code",
+        "predict rules.json new.csv            # apply them to new rows",
+    )
+)
 def rulegen(
     version: bool = typer.Option(
         False, "--version", callback=_version, is_eager=True, help="Show the version."
     ),
 ) -> None:
-    """Learn readable rules from a table, and compile them to Python, SQL and JSON.
-
-    Exit status: 0 done, 1 a check found a difference, 2 bad input or usage.
-    """
+    """Learn readable rules from a table, and compile them to Python, SQL and more."""
 
 
 @command(
@@ -99,20 +116,23 @@ def rulegen(
 @taking(COLUMNS, LEARNING, ESTIMATE, ON_UNKNOWN, OUTPUT, READING, DATABASE, table(PolicyOptions))
 def compile_(
     source: str = _argument(
-        "SOURCE", "A table, - for stdin, a rule file, a policy, or a database URL."
+        "SOURCE",
+        "A table to learn from (a file, a database URL, or - for standard input), a saved rule"
+        " file, or a policy to import (SQL or a decision table).",
     ),
     to: str | None = _option(
-        "--to", "FORMAT", f"{', '.join(TARGETS)}. Default: by the extension of -o, else text."
+        "--to",
+        "FORMAT",
+        f"The output format: {', '.join(TARGETS)}."
+        " Default: chosen by the extension of --output, or else text.",
     ),
     outputs: list[str] | None = OUTPUT_FILES,
     data: str | None = _option(
-        "--data",
-        "FILE",
-        "Recount a rule file on this table, or import a policy: SQL or a decision table.",
+        "--data", "FILE", "The table on which to count the figures of a rule file or a policy."
     ),
     **given: Any,
 ) -> None:
-    """Learn rules from a table, or open saved ones, and write them out."""
+    """Learn rules or open saved ones, and write them as a listing, code or a rule file."""
     from rulegen.cli import compile
 
     compile.run(source, to, outputs or [None], data, given)
@@ -125,19 +145,32 @@ def compile_(
 )
 @taking(COLUMNS, LEARNING, ESTIMATE, ON_UNKNOWN, READING, POLICY)
 def workbench(
-    source: str = _argument("SOURCE", "A table, or with --data a rule file or a policy."),
-    data: str | None = _option("--data", "FILE", "The table for a rule file or a policy."),
+    source: str = _argument(
+        "SOURCE", "A table to learn from, or a rule file or policy to open with --data."
+    ),
+    data: str | None = _option(
+        "--data", "FILE", "The table on which to count the figures of a rule file or a policy."
+    ),
     output: str | None = _option(
-        "--output -o", "FILE", "Where Save writes. Default: the opened rule file, or rules.json."
+        "--output -o",
+        "FILE",
+        "The file that the Save button writes. Default: the opened rule file, or rules.json.",
     ),
     holdout: str | None = _option(
-        "--holdout", "SHARE", "The rows to keep back, or a file of them. Default: 25%. 0% for none."
+        "--holdout",
+        "SHARE",
+        "The share of rows to keep out of learning for testing (0% for none), or a file of test"
+        " rows. Default: 25%.",
     ),
-    port: int | None = _option("--port", "N", "The port on this machine. Default: a free one."),
-    no_browser: bool = _switch("--no-browser", "Print the address, but do not open it."),
+    port: int | None = _option(
+        "--port", "N", "The local port to listen on. Default: any free port."
+    ),
+    no_browser: bool = _switch(
+        "--no-browser", "Print the workbench's address without opening a browser."
+    ),
     **given: Any,
 ) -> None:
-    """Shape rules in a browser, with every figure live."""
+    """Explore and edit rules in a browser, and see their figures change as you work."""
     from rulegen.cli import workbench
 
     workbench.run(source, data, output, port or 0, not no_browser, given | {"holdout": holdout})
@@ -148,7 +181,7 @@ def workbench(
 def predict(
     rules: str = RULES, data: str = DATA, outputs: list[str] | None = OUTPUT_FILES, **given: Any
 ) -> None:
-    """Print each row with its prediction, confidence and rule id."""
+    """Apply rules to a table, adding each row's prediction, confidence and rule ID."""
     from rulegen.cli import predict
 
     predict.run(rules, data, outputs or [None], given)
@@ -166,34 +199,50 @@ def evaluate(
     data: str | None = _argument(
         "DATA", "New rows for the rule file: a table or a database URL.", None
     ),
-    folds: int | None = _option("--folds", "N", "For cross-validation. Default: 5."),
-    sizes: bool = _switch("--sizes", "Also cross-validate trees of 2, 3, 4, 6, 8, 12… rules."),
+    folds: int | None = _option(
+        "--folds", "N", "The number of cross-validation folds. Default: 5."
+    ),
+    sizes: bool = _switch(
+        "--sizes",
+        "Also cross-validate trees of 2, 3, 4, 6, 8 and more rules, to help you choose a size.",
+    ),
     every: str | None = _option(
-        "--every", "PERIOD", "With RULES and --time: day, week, month or quarter. Default: month."
+        "--every",
+        "PERIOD",
+        "With a rule file and --time, report on each day, week, month or quarter. Default: month.",
     ),
     min_accuracy: float | None = _option(
-        "--min-accuracy", "SHARE", "Exit 1 below this, as in 0.9."
+        "--min-accuracy",
+        "SHARE",
+        "Exit with status 1 if accuracy is below this share, such as 0.9.",
     ),
     min_recall: list[str] | None = _option(
         "--min-recall",
         "SHARE",
-        "Exit 1 if a class is below this (with --positive, that class). LABEL=SHARE names one.",
+        "Exit with status 1 if the recall of any class is below this share. With --positive,"
+        " only that class is checked. LABEL=SHARE sets a limit for one class. May be repeated.",
     ),
     min_precision: str | None = _option(
-        "--min-precision", "SHARE", "Exit 1 if fewer of the flagged rows are cases, as in 30%."
+        "--min-precision",
+        "SHARE",
+        "Exit with status 1 if less than this share of the flagged rows, such as 30%, are in the"
+        " positive class.",
     ),
     max_flagged: str | None = _option(
-        "--max-flagged", "N", "Exit 1 if more are flagged: a share such as 2%, or N rows."
+        "--max-flagged",
+        "N",
+        "Exit with status 1 if the rules flag more than N rows, or more than a share such as 2%.",
     ),
     fail_on_drift: bool = _switch(
         "--fail-on-drift",
-        "Exit 1 on a broken limit, a change beyond chance, or rules with no figures.",
+        "Exit with status 1 if the rules break one of their limits, drift by more than chance"
+        " explains, or have no training figures to compare with.",
     ),
-    as_json: bool = _switch("--json", "Print JSON, for programs."),
+    as_json: bool = _switch("--json", "Print the report as JSON."),
     outputs: list[str] | None = REPORT_FILES,
     **given: Any,
 ) -> None:
-    """Cross-validate learning options, or score saved rules on new rows."""
+    """Score saved rules on new rows, or cross-validate learning on a table."""
     from rulegen.cli import evaluate
 
     gates = evaluate.Gates(
@@ -213,17 +262,22 @@ def verify(
     rules: str = RULES,
     code: str | None = _argument(
         "CODE",
-        "A .py, .sql, .js, .java, .go or .cs file. It is executed. Default: fresh Python and SQL.",
+        "The .py, .sql, .js, .java, .go or .cs file to run. Default: newly generated Python and"
+        " SQL.",
         None,
     ),
-    data: str | None = _option("--data", "FILE", "Check these real rows too."),
-    db: str | None = _option("--db", "URL", "Run the SQL in this database. Nothing is written."),
+    data: str | None = _option(
+        "--data", "FILE", "Check the rows of this table as well as the generated test rows."
+    ),
+    db: str | None = _option("--db", "URL", "Run the SQL in this database, without writing to it."),
     table: str | None = _option(
-        "--table", "NAME", "Check the rows and column types of this table in --db."
+        "--table",
+        "NAME",
+        "Also check the rows and column types of this table in the --db database.",
     ),
     **given: Any,
 ) -> None:
-    """Prove that code gives the answers of the rules.
+    """Check that generated code gives the same answers as the rule file.
 
     CODE is executed, so verify only code that you would run.
     """
@@ -237,18 +291,24 @@ def verify(
 @command("diff approved.json rules.json", "diff approved.json rules.json data.tsv -o change.html")
 @taking(READING)
 def diff(
-    old: str = _argument("OLD", "A rule file."),
-    new: str = _argument("NEW", "Another rule file."),
-    data: str | None = _argument("DATA", "A table, to count the rows affected.", None),
-    all_regions: bool = _switch("--all-regions", "Also list regions that have no row in DATA."),
-    max_changed: str | None = _option(
-        "--max-changed", "SHARE", "Exit 0 if at most this share of DATA changes, as in 0.5%."
+    old: str = _argument("OLD", "The rule file before the change."),
+    new: str = _argument("NEW", "The rule file after the change."),
+    data: str | None = _argument(
+        "DATA", "A table in which to count the rows whose answer changes.", None
     ),
-    as_json: bool = _switch("--json", "Print JSON, for programs."),
+    all_regions: bool = _switch(
+        "--all-regions", "Also list the differences that affect no row of DATA."
+    ),
+    max_changed: str | None = _option(
+        "--max-changed",
+        "SHARE",
+        "Exit with status 0 if the answer changes for at most this share of DATA, such as 0.5%.",
+    ),
+    as_json: bool = _switch("--json", "Print the report as JSON."),
     outputs: list[str] | None = REPORT_FILES,
     **given: Any,
 ) -> None:
-    """Show where two rule files answer differently. Exits 0 if nowhere."""
+    """Show where two rule files answer differently, and exit with status 1 if they do."""
     from rulegen.cli import diff
 
     raise typer.Exit(
@@ -264,12 +324,14 @@ def diff(
 def edit(
     rules: str = RULES,
     data: str | None = _option(
-        "--data", "FILE", "Recount on this table, and show who is affected."
+        "--data",
+        "FILE",
+        "Count the rules' figures again on this table, and show which rows the edit affects.",
     ),
     outputs: list[str] | None = NEW_RULES,
     **given: Any,
 ) -> None:
-    """Change approved rules: a threshold, an answer, a split, or a rule of your own."""
+    """Change saved rules: move a threshold, change an answer, or add or split a rule."""
     from rulegen.cli import revision
 
     terminal.protect(outputs or (), given["holdout"])
@@ -289,7 +351,7 @@ def refresh(
     ),
     **given: Any,
 ) -> None:
-    """Keep the rules that still hold on new rows, and mend the others."""
+    """Update saved rules on new rows, keeping the rules that still hold."""
     from rulegen.cli import revision
 
     inputs = [data, given["table"]]
@@ -299,14 +361,20 @@ def refresh(
 @command("gains weather.tsv --steps", "gains rules.json data.tsv --at R3 --holdout 25%")
 @taking(COLUMNS, table(LearnOptions, "max_depth", "min_leaf", "min_gain"), HOLDOUT, READING)
 def gains(
-    first: str = _argument("DATA|RULES", "A table, or - for stdin. With --at, a rule file."),
-    data: str | None = _argument("DATA", "The table, after a rule file.", None),
-    steps: bool = _switch("--steps", "Show the working at every node of the ID3 tree."),
-    at: str | None = _option("--at", "ID", "Show the best splits at this rule or node."),
-    as_json: bool = _switch("--json", "With --at: print JSON, for programs."),
+    first: str = _argument(
+        "DATA|RULES", "A table, or - for standard input. With --at, a rule file."
+    ),
+    data: str | None = _argument(
+        "DATA", "The table, when the first argument is a rule file.", None
+    ),
+    steps: bool = _switch("--steps", "Show the calculation at every node of the ID3 tree."),
+    at: str | None = _option(
+        "--at", "ID", "Show the best splits of this rule or inner node, such as R3 or N2."
+    ),
+    as_json: bool = _switch("--json", "With --at, print the splits as JSON."),
     **given: Any,
 ) -> None:
-    """Show the gain of each column, in a table or among the rows of one rule."""
+    """Show how well each column predicts the target, in a table or within one rule."""
     from rulegen.cli import gains
 
     if data is None and at is None and not as_json:

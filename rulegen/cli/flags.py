@@ -9,6 +9,7 @@ import typer
 
 from rulegen.errors import RulegenError
 from rulegen.options.command_line import flag
+from rulegen.options.mentions import with_names
 from rulegen.options.rows import Function, Option, add_parameters
 
 
@@ -17,7 +18,7 @@ def _parameter(name: str, row: Option) -> inspect.Parameter:
     declared = typer.Option(
         flag(name),
         metavar=row.metavar,
-        help=row.help,
+        help=with_names(row.help, flag),
         rich_help_panel=row.heading,
         show_default=False,
     )
@@ -40,7 +41,7 @@ def taking(*tables: Mapping[str, Option]) -> Callable[[Function], Function]:
 
 
 def among(given: Mapping[str, Any], *tables: Mapping[str, Option]) -> dict[str, Any]:
-    """Those of these options that stand on the command line."""
+    """Return those of these options that the command line gives."""
     values = {name: given.get(name) for rows in tables for name in rows}
     return {name: v for name, v in values.items() if v is not None and v is not False and v != []}
 

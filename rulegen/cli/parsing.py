@@ -2,16 +2,19 @@
 
 import re
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
+from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
 import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
+from rulegen.cli.help import HELP_ALL, write_help, write_overview
 from rulegen.cli.startup import start_arrow, without_pandas
-from rulegen.errors import RulegenError
+from rulegen.errors import RulegenError, quoted
 from rulegen.formats.sources import is_url
 from rulegen.options.bands import BY_RATE
 
@@ -31,7 +34,7 @@ class App(typer.Typer):
 class PlainConversion:
     """Converts plain values without Typer, which would take 0.1 s to import pydantic for them.
 
-    Anything else goes to Typer, so that it words every error. This stands in for an internal
+    Typer decides whether any other value is valid. This class replaces an internal
     class of Typer's, which is why pyproject.toml has an upper bound on its version.
     """
 
@@ -48,38 +51,61 @@ class PlainConversion:
             with suppress(ValueError):
                 return declared(value)
         by_typer = type(self.parameter).get_runtime_param(self.parameter)
-        return by_typer.coerce(value, param=param, ctx=ctx)
+        try:
+            return by_typer.coerce(value, param=param, ctx=ctx)
+        except typer.BadParameter:
+            if declared not in (int, float):
+                raise
+            wanted = "a whole number" if declared is int else "a number"
+            raise RulegenError(f"{param.opts[0]} needs {wanted}, not {quoted(value)}.") from None
 
 
-class Plain:
-    """Plain help and plain conversions.
+class Group(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        write_overview(self, formatter)
 
-    Typer would show a switch as `<bool>`, and an argument as `{SOURCE} <str>`.
-    """
+
+class Command(TyperCommand):
+    allow_extra_args = True  # to be refused here, as one may hold a password
 
     def get_params(self, ctx: Any) -> Any:
-        parameters = super().get_params(ctx)  # type: ignore[misc]
+        parameters: list[Any] = super().get_params(ctx)
         for parameter in parameters:
             # Releases of Typer that do not use pydantic never call this.
             parameter.get_runtime_param = partial(PlainConversion, parameter)
-            if isinstance(parameter, TyperArgument) or parameter.is_flag:
-                parameter.display_type_rich = lambda ctx: None
         return parameters
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]  # type: ignore[misc]
+        """Show an argument as SOURCE, where Typer would show {SOURCE}."""
+        return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]
 
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        write_help(self, formatter, wants_all=ctx.meta.get(HELP_ALL, False))
 
-class Group(Plain, TyperGroup):
-    pass
-
-
-class Command(Plain, TyperCommand):
-    allow_extra_args = True  # to be refused here, as one may hold a password
+    def _flags_in(self, ctx: Any, args: list[str]) -> Iterator[str]:
+        """Yield the flags of a command line, and refuse an unknown one with the closest match."""
+        options: list[Any] = [p for p in self.get_params(ctx) if not isinstance(p, TyperArgument)]
+        takes_value = {flag: not option.is_flag for option in options for flag in option.opts}
+        remaining = iter(args)
+        for arg in remaining:
+            flag, equals_sign, _ = arg.partition("=")
+            if arg == "--":  # only arguments follow
+                return
+            if flag in takes_value:
+                yield flag
+                if takes_value[flag] and not equals_sign:
+                    next(remaining, None)
+            elif flag.startswith("--"):
+                closest = get_close_matches(flag.lower(), takes_value, n=1, cutoff=0.7)
+                hint = f" Closest match: {closest[0]}." if closest else ""
+                raise RulegenError(
+                    f"No such option: {flag}.{hint} See: rulegen {self.name} {HELP_ALL}"
+                )
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Refuse a second --cutoff or --bands, which would silently replace the first."""
-        flags = [arg.partition("=")[0] for arg in args]
+        flags = list(self._flags_in(ctx, args))
+        ctx.meta[HELP_ALL] = HELP_ALL in flags
         for flag in ("--cutoff", "--bands"):
             if flags.count(flag) > 1:
                 raise RulegenError(

@@ -44,12 +44,14 @@ def parse_bands(text: str, option: str = "bands") -> tuple[Band, ...]:
     names = [band.name.casefold() for band in bands]
     for band in bands:
         if names.count(band.name.casefold()) > 1:
-            raise RulegenError(f"{option} names {quoted(band.name)} twice. Rename one.")
+            raise RulegenError(
+                f"{option} names {quoted(band.name)} twice. Give each band its own name."
+            )
     for band in upper:
         if band.share is None and band.rate is None:
             raise RulegenError(
                 f"{option}: {quoted(band.name)} needs a share or a rate, as in {BY_SHARE} or"
-                f" {BY_RATE}. Only the last band has none."
+                f" {BY_RATE}. Only the last band is a name alone."
             )
     if len({band.share is None for band in upper}) > 1:
         raise RulegenError(f"{option} takes shares or rates, not both: {BY_SHARE} or {BY_RATE}.")
@@ -61,8 +63,8 @@ def parse_bands(text: str, option: str = "bands") -> tuple[Band, ...]:
         is_the_rest = last.share is None or round(last.share, 9) == rest
     if last.rate is not None or not is_the_rest:
         raise RulegenError(
-            f"{option}: the last band takes the rest, so {quoted(str(last))} cannot hold. Give its"
-            " name alone, or add a band after it."
+            f"{option}: the last band takes the rest of the rows, so it cannot be"
+            f" {quoted(str(last))}. Give its name alone, or add a band after it."
         )
     return (*upper, Band(last.name))
 
@@ -76,7 +78,7 @@ def _band(text: str, option: str) -> Band:
         band = Band(text)
     else:
         raise RulegenError(
-            f"{option} cannot read {quoted(text)} as a band. Write them as in {BY_SHARE} or"
+            f"{option} cannot read {quoted(text)} as a band. Write bands as in {BY_SHARE} or"
             f" {BY_RATE}."
         )
     if band.share is not None and band.share <= 0:

@@ -73,7 +73,8 @@ def budget_or_pace(value: Any, option: str) -> int | str:
     rows, _, period = str(value).replace(" ", "").lower().partition("/")
     if not (re.fullmatch(r"[0-9]{0,15}\.?[0-9]{1,15}", rows) and float(rows) and period in DAYS_IN):
         raise RulegenError(
-            f"{option} needs rows for each day, week or month, as in 10/day, not {quoted(value)}."
+            f"{option} needs a number of rows per day, week or month, as in 10/day,"
+            f" not {quoted(value)}."
         )
     return f"{rows}/{period}"
 
@@ -90,15 +91,15 @@ def line_range(value: Any, option: str) -> tuple[int, int]:
 def column_name(value: Any, option: str) -> Any:
     if not isinstance(value, str | Integral):
         raise RulegenError(
-            f"{option} is the name of a column. For arrays, use rulegen.RuleClassifier or"
-            " RuleRegressor."
+            f"{option} needs the name of a column, not a value of type {type(value).__name__}."
+            " For arrays, use rulegen.RuleClassifier or RuleRegressor."
         )
     return value
 
 
 def outcome_kind(value: Any, option: str) -> str:
     if value not in ("classes", "quantity"):
-        raise RulegenError(f"{option} is classes or quantity, not {quoted(value)}.")
+        raise RulegenError(f"{option} needs 'classes' or 'quantity', not {quoted(value)}.")
     return str(value)
 
 
@@ -125,7 +126,7 @@ def date_format(value: str, option: str) -> str:
 
 def decimal_mark(value: str, option: str) -> str:
     if value not in (".", ","):
-        raise RulegenError(f"{option} is '.' or ',', not {quoted(value)}.")
+        raise RulegenError(f"{option} needs '.' or ',', not {quoted(value)}.")
     return value
 
 
@@ -134,7 +135,7 @@ def renames(value: Any, option: str) -> tuple[tuple[str, str], ...]:
         return tuple(value.items())
     pairs = tuple(p.rpartition("=")[::2] if isinstance(p, str) else p for p in value)
     if not all(old and new for old, new in pairs):
-        raise RulegenError(f"{option} needs OLD=NEW, as in 'Net pay=net_pay'.")
+        raise RulegenError(f"{option} needs OLD=NEW, as in 'Net pay=net_pay', not {quoted(value)}.")
     return pairs
 
 

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from rulegen.errors import suggest
 from rulegen.options import checks
+from rulegen.options.mentions import with_names
 from rulegen.options.rows import Function, Option, add_parameters
 
 # These checks convert their value, so they accept more types than the option's field holds.
@@ -76,6 +77,7 @@ def _documented(docstring: str, rows: Mapping[str, Option]) -> str:
         form = f" ({row.metavar})" if row.metavar else ""
         # A keyword cannot be repeated as a flag can.
         help_text = row.help.replace("May be repeated.", "Give a list for several.")
+        help_text = with_names(help_text, "{}=".format)
         entry = f"    {name}{form}:\n{textwrap.indent(help_text, ' ' * 8)}"
         sections.setdefault(row.heading, []).append(entry)
     listed = ["\n".join([f"{heading}:", *entries]) for heading, entries in sections.items()]

@@ -82,10 +82,14 @@ def test_values_are_converted_as_typer_converts_them(flag, value):
     def result(command_class):
         app = typer.Typer(rich_markup_mode=None)
         app.command("edit", cls=command_class)(show)
-        done = CliRunner().invoke(app, [flag, value])
-        return done.exit_code, done.output
+        return CliRunner().invoke(app, [flag, value])
 
-    assert result(Command) == result(TyperCommand)
+    ours, typers = result(Command), result(TyperCommand)
+    if isinstance(ours.exception, rulegen.RulegenError):  # the refusal is in our own words
+        assert typers.exit_code == 2
+        assert repr(value) in str(ours.exception)
+    else:
+        assert (ours.exit_code, ours.output) == (typers.exit_code, typers.output)
 
 
 TEXTS = st.text("ab '\"\\#é界\u00a0\t(,", min_size=1, max_size=30).map("x{}x".format)

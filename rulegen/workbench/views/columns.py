@@ -10,6 +10,7 @@ from flask import Blueprint, request
 from rulegen.emit import captions
 from rulegen.errors import RulegenError, plural
 from rulegen.model.columns.column import show
+from rulegen.options.mentions import with_names
 from rulegen.workbench.columns import form
 from rulegen.workbench.columns.in_force import column_statuses, options_in_force, stated_kinds
 from rulegen.workbench.columns.job import LearningJob
@@ -56,7 +57,7 @@ def columns() -> str:
         classes=[show(label) for label in outcome.classes],
         task=form.task_of(options),
         texts=texts,
-        help={name: form.OPTIONS[name].help for name in form.FIELDS}
+        help={name: with_names(form.OPTIONS[name].help, _option_label) for name in form.FIELDS}
         | {"holdout": "The share of the rows to hold out from learning."},
         others=[_other_option(name, text) for name, text in form.other_options(options).items()],
         has_edits=bool(step.edits or step.rule_set.is_imported or captions.edits(step.rule_set)),
@@ -156,13 +157,17 @@ def _summary(rows: list[ColumnRow]) -> str:
     return " · ".join([*parts, plural(len(workspace().tables.training), "training row")])
 
 
+def _option_label(name: str) -> str:
+    return name.replace("_", " ")
+
+
 def _other_option(name: str, text: str) -> OtherOption:
     tasks = (task for task, names in form.TASK_OPTIONS.items() if name in names)
     return OtherOption(
         name=name,
-        label=name.replace("_", " "),
+        label=_option_label(name),
         text=text,
-        help=(form.OPTIONS | form.READING)[name].help,
+        help=with_names((form.OPTIONS | form.READING)[name].help, _option_label),
         task=next(tasks, None),
         is_fixed=name in form.READING,  # the table is in memory already
         is_about_target=name in form.ABOUT_THE_TARGET,
