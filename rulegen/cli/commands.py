@@ -347,7 +347,7 @@ def refresh(
     data: str = _argument("DATA", "New rows: a table or a database URL."),
     outputs: list[str] | None = NEW_RULES,
     relearn: bool = _switch(
-        "--relearn", "Learn afresh from DATA, with the options that RULES were learned with."
+        "--relearn", "Learn new rules from DATA, with the options that are saved in RULES."
     ),
     **given: Any,
 ) -> None:

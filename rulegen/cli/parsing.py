@@ -60,20 +60,24 @@ class PlainConversion:
             raise RulegenError(f"{param.opts[0]} needs {wanted}, not {quoted(value)}.") from None
 
 
-class Group(TyperGroup):
-    def format_help(self, ctx: Any, formatter: Any) -> None:
-        write_overview(self, formatter)
-
-
-class Command(TyperCommand):
-    allow_extra_args = True  # to be refused here, as one may hold a password
+class PlainValues:
+    """Makes a command convert its values with `PlainConversion`."""
 
     def get_params(self, ctx: Any) -> Any:
-        parameters: list[Any] = super().get_params(ctx)
+        parameters = super().get_params(ctx)  # type: ignore[misc]
         for parameter in parameters:
             # Releases of Typer that do not use pydantic never call this.
             parameter.get_runtime_param = partial(PlainConversion, parameter)
         return parameters
+
+
+class Group(PlainValues, TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        write_overview(self, formatter)
+
+
+class Command(PlainValues, TyperCommand):
+    allow_extra_args = True  # to be refused here, as one may hold a password
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         """Show an argument as SOURCE, where Typer would show {SOURCE}."""

@@ -78,7 +78,8 @@ def _documented(docstring: str, rows: Mapping[str, Option]) -> str:
         # A keyword cannot be repeated as a flag can.
         help_text = row.help.replace("May be repeated.", "Give a list for several.")
         help_text = with_names(help_text, "{}=".format)
-        entry = f"    {name}{form}:\n{textwrap.indent(help_text, ' ' * 8)}"
+        wrapped = textwrap.fill(help_text, 88, break_on_hyphens=False)
+        entry = f"    {name}{form}:\n{textwrap.indent(wrapped, ' ' * 8)}"
         sections.setdefault(row.heading, []).append(entry)
     listed = ["\n".join([f"{heading}:", *entries]) for heading, entries in sections.items()]
     return "\n\n".join([inspect.cleandoc(docstring), *listed])
