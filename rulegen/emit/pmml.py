@@ -141,7 +141,7 @@ def _note_unread_formats(rule_set: RuleSet) -> None:
         spelling = column.spelling
         if not spelling.is_plain or spelling.date_format:
             form = "as 2024-03-31" if column.kind == "date" else "numbers, or as 1234.5"
-            note(f"PMML does not read {quoted(column.name)} as the table spelt it. Give it {form}.")
+            note(f"PMML does not read {quoted(column.name)} in the table's format. Give it {form}.")
 
 
 def _blanks(column: Column) -> list[str]:

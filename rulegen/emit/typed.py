@@ -118,7 +118,9 @@ class Writer(RecordWriter[Infix], InfixPrinter):
     def source(self, options: EmitOptions, **context: Any) -> str:
         language, package, classes = self.language, options.package, self.rule_set.outcome.classes
         if package is not None and not re.fullmatch(language.package, package, re.ASCII):
-            raise option_error("package", f"{quoted(package)} is no such name in {language.name}.")
+            raise option_error(
+                "package", f"{quoted(package)} is not a valid name in {language.name}."
+            )
         columns = self.rule_set.inputs
         texts = [text for column in columns for text in compared_texts(column, self.rule_set)]
         return render(

@@ -117,8 +117,8 @@ class RangeReader:
         may_group_by_points = self._delimiter == ";" or "€" in text
         if may_group_by_points and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", digits):
             raise RulegenError(
-                f"the point in {text} may part thousands or decimals. Leave it out, or add a 0 at"
-                " the end"
+                f"the point in {text} could be a thousands separator or a decimal point."
+                " Leave it out, or add a 0 at the end"
             )
         if self._has_thousands_commas(digits, text):
             return float(digits.replace(",", ""))

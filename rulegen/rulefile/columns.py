@@ -26,7 +26,7 @@ def read_columns(listed: Item) -> dict[str, Column]:
     items = listed.each()
     columns = {column.name: column for column in map(_column, items)}
     if len(columns) < len(items):
-        listed.fail("a name stands twice. Remove one.")
+        listed.fail("a name appears twice. Remove one.")
     sources = {
         name: column
         for (name, column), item in zip(columns.items(), items)

@@ -84,7 +84,7 @@ def load_json(data: bytes, name: str) -> Any:
     if any(depth > limits.RULE_FILE_NESTING for depth in depths):
         raise RulegenError(
             f"{name}: brackets nest past the limit of {limits.RULE_FILE_NESTING}, "
-            "so this is no rule file. Check the file's name."
+            "so this is not a rule file. Check the file's name."
         )
     try:
         value = json.loads(data, object_pairs_hook=unique)

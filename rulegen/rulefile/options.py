@@ -97,7 +97,9 @@ def read_constraints(columns: Mapping[str, Column], options: Item, outcome: Outc
         for item in options.get(key, []).each():
             column = columns.get(item.of(str))
             if not (column and (column.is_ordered or column.order)):
-                item.fail(f"{quoted(item.value)} is no column of numbers, dates or ordered values.")
+                item.fail(
+                    f"{quoted(item.value)} is not a column of numbers, dates or ordered values."
+                )
             directions[column.name] = sign
     first = options.get("split_first").of(str) if "split_first" in options.value else None
     if directions and not outcome.SEGMENTS:

@@ -126,7 +126,9 @@ class Dialect:
         """Quote each part of TABLE or SCHEMA.TABLE that needs it, or that the user quoted."""
         part = r'"(?:[^"]|"")+"|`[^`]+`|\[[^\]]+\]|[^."`\[][^.]*'
         if not re.fullmatch(rf"(?:{part})(?:\.(?:{part}))*", name):
-            raise RulegenError(f"{quoted(name)} is no table name. Write TABLE or SCHEMA.TABLE.")
+            raise RulegenError(
+                f"{quoted(name)} is not a valid table name. Write TABLE or SCHEMA.TABLE."
+            )
         bad = self.bad_table_name or self.bad_name
         return ".".join(
             self._quoted(p[1:-1].replace('""', '"'), bad) if p[0] in '"`[' else self._name(p, bad)
