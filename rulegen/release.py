@@ -1,3 +1,3 @@
 """The version of rulegen. Asking the installed package for it would slow every start."""
 
-__version__ = "0.1.0"
+__version__ = "0.4.0"
