@@ -6,6 +6,12 @@ from typing import Any, NamedTuple, Self
 SCIKIT_LEARN = "scikit-learn"  # the algorithm of a tree that was converted from there
 
 
+def share_text(share: float) -> str:
+    """Write a share as a percentage, or as a decimal if the percentage would not read back."""
+    percentage = f"{100 * share:.12g}"
+    return f"{percentage}%" if float(percentage) / 100 == share else repr(share)
+
+
 class HoldoutRecord(NamedTuple):
     """Identifies the rows of a table that were held out, and that the rules have never seen."""
 
@@ -56,11 +62,8 @@ class Recipe:
     @property
     def holdout_share(self) -> str | None:
         """The share that learning held out, as in "25%"."""
-        if not (share := self.holdout.share if self.holdout else self.provenance.holdout_share):
-            return None
-        percentage = f"{100 * share:.12g}"
-        is_exact = float(percentage) / 100 == share
-        return f"{percentage}%" if is_exact else repr(share)
+        share = self.holdout.share if self.holdout else self.provenance.holdout_share
+        return share_text(share) if share else None
 
     def with_provenance(self, **changes: Any) -> Self:
         return replace(self, provenance=self.provenance._replace(**changes))

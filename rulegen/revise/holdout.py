@@ -10,7 +10,7 @@ from rulegen.db.urls import is_database
 from rulegen.errors import note, option_error
 from rulegen.formats.raw import RawTable
 from rulegen.learner.algorithms import ALGORITHMS
-from rulegen.model.recipe import HoldoutRecord
+from rulegen.model.recipe import HoldoutRecord, share_text
 from rulegen.model.ruleset import RuleSet
 from rulegen.options import ColumnOptions, DatabaseOptions, LearnOptions, ReadOptions
 from rulegen.options.checks import held_share, wants_no_holdout
@@ -59,7 +59,7 @@ class Division:
     def may_be_seen_by(self, rule_set: RuleSet) -> bool:
         """Check whether a share is held out that these rules may have been learned from."""
         was_changed = rule_set.history.changes or rule_set.history.edited_by_hand
-        is_fresh_policy = rule_set.is_imported and not was_changed
+        is_fresh_policy = rule_set.is_imported and not (rule_set.is_learned or was_changed)
         return self.record not in (None, rule_set.recipe.holdout) and not is_fresh_policy
 
     def recorded_in(self, rule_set: RuleSet) -> RuleSet:
@@ -86,7 +86,7 @@ def with_holdout_record(rule_set: RuleSet, record: HoldoutRecord | None) -> Rule
 def recorded_share(rule_set: RuleSet) -> str | None:
     """Return the share that was held out when these rules were made, as in "25%"."""
     record = rule_set.recipe.holdout
-    return f"{100 * record.share:.12g}%" if record else None
+    return share_text(record.share) if record else None
 
 
 def options_of(rule_set: RuleSet, raw: RawTable) -> dict[str, Any]:

@@ -183,3 +183,11 @@ def test_files_of_released_versions_are_learned_again(name):
 def test_edits_in_files_of_released_versions_are_not_lost(name):
     rules = ROOT / f"tests/fixtures/version-{name}.json"
     assert "would lose these edits" in refused("refresh", rules, PENGUINS, "--relearn")
+
+
+def test_a_recount_holds_out_nothing_that_added_alerts_were_learned_from():
+    save_policy(table_file("t.csv", 0))
+    model = learned(positive="left", budget="45%", start_from="old policy.json")
+    recounted = model.recount("t.csv", holdout="25%")
+    assert pasted(str(recounted)) == pasted(str(model))
+    assert "holdout" not in json.loads(recounted.emit("json"))
