@@ -13,7 +13,7 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from rulegen.cli.help import HELP_ALL, write_help, write_overview
-from rulegen.cli.startup import start_arrow, without_pandas
+from rulegen.cli.startup import let_arrow_find_pandas, start_arrow, without_pandas
 from rulegen.errors import RulegenError, quoted
 from rulegen.formats.sources import is_url
 from rulegen.options.bands import BY_RATE
@@ -124,6 +124,7 @@ class Command(PlainValues, TyperCommand):
 
             extra = masked(ctx.args[0]) if is_url(ctx.args[0]) else ctx.args[0]
             raise RulegenError(f"One argument too many: {extra}. See: rulegen {self.name} --help")
+        ctx.call_on_close(let_arrow_find_pandas)
         # A database's driver may need pandas.
         names_url = any(isinstance(value, str) and is_url(value) for value in ctx.params.values())
         if self.name in MAY_READ_NO_TABLE and not names_url:

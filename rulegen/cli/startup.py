@@ -42,3 +42,13 @@ def start_arrow() -> None:
 
     with without_pandas():
         pyarrow.array([])
+
+
+def let_arrow_find_pandas() -> None:
+    """Make PyArrow look for pandas again, for a program that ran a command in its own process.
+
+    PyArrow remembers that it found no pandas, and would then misread a Series without an error.
+    It has no public way to forget this.
+    """
+    if pandas_api := getattr(sys.modules.get("pyarrow.lib"), "_pandas_api", None):
+        pandas_api.__init__()

@@ -8,6 +8,7 @@ from pathlib import Path
 import black
 import pytest
 import typer
+from helpers import save
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from jinja2 import DictLoader, Environment
@@ -131,3 +132,20 @@ def test_a_damaged_compiled_template_is_ignored(tmp_path, kept_bytes):
 
 def test_templates_work_where_nothing_can_be_kept(tmp_path):
     assert rendered(tmp_path / "absent", "{{ n }}") == "2"
+
+
+@pytest.mark.parametrize("command", ["compile", "inspect"])
+def test_a_command_in_the_callers_process_leaves_arrow_able_to_read_pandas(command):
+    program = """
+import contextlib
+from rulegen.cli.main import main
+with contextlib.suppress(SystemExit):
+    main()
+import pandas, pyarrow
+print(pyarrow.array(pandas.Series([1.0, None])).null_count)
+"""
+    table = save("t.csv", "x,y\n1,A\n2,B\n")
+    arguments = [sys.executable, "-c", program, command, table]
+    done = subprocess.run(arguments, capture_output=True, encoding="utf-8", check=True)
+    assert "Error" not in done.stderr
+    assert done.stdout.splitlines()[-1] == "1"
