@@ -73,7 +73,7 @@ def _check_repeatable(old: RuleSet) -> None:
             f" {option_name('start_from', placeholder='RULES')}.",
             "relearn",
         )
-    if edits := _edits(old, _starting_history(old)):
+    if edits := _edits(old):
         raise RulegenError(
             f"{relearning} would lose these edits: {first_few(edits, 12)}. Leave it out to refresh"
             " the rules and keep the edits. To give them up, learn from the new rows with the"
@@ -91,22 +91,23 @@ def _starting_history(old: RuleSet) -> tuple[History, set[str]]:
     elif not os.path.isfile(start.file):
         problem = f"{quoted(start.file)}, which cannot be found from this folder"
     else:
-        with holding_notes():  # learning gives them
+        with holding_notes():  # learning opens the file again, and gives its notes then
             rules = open_rules(sources.open_file(start.file), will_recount=True)
         if rules.fingerprint == start.fingerprint:
             return rules.history, {rule.id for rule in rules.rules}
         problem = f"{quoted(start.file)}, which has changed since"
     raise RulegenError(
-        f"These rules started from {problem}. Their fingerprint was {start.fingerprint}."
+        f"Learning started from {problem}. The starting rules had the fingerprint"
+        f" {start.fingerprint}."
         f" Learn from the new rows with {option_name('start_from', placeholder='RULES')} and the"
         " other options on the Options line of the listing.",
         "relearn",
     )
 
 
-def _edits(old: RuleSet, start: tuple[History, set[str]]) -> list[str]:
+def _edits(old: RuleSet) -> list[str]:
     """Name the edits that were made after learning. Those of starting rules are not lost."""
-    start_history, start_ids = start
+    start_history, start_ids = _starting_history(old)
     history = old.history.without(lambda event: event in start_history.events)
     edits = [
         f"{rule.id} ({history.edited(rule)})"

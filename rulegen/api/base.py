@@ -34,9 +34,9 @@ class BaseModel:
         self._rule_set = rule_set
         self._learned_from: tuple[str | None, dict[str, Any]] = None, {}
         self._unseen: Sample | None = None  # the holdout
-        self._file = ""  # that it was loaded from
+        self._file = ""  # the name of the rule file that it was loaded from
         self._origin: Origin | None = None
-        self._relearned: Difference | None = None  # from the rules that gave its options
+        self._relearned: Difference | None = None  # what `relearn` changed
 
     @cached_property
     def _rule_records(self) -> list[RuleRecord]:

@@ -73,7 +73,7 @@ def _needs_stated_outcome(rule_set: RuleSet) -> bool:
     outcome = rule_set.outcome
     if not outcome.classes:
         return not outcome.exposure
-    has_digits = any(sign.isdigit() for label in outcome.classes for sign in show(label))
+    has_digits = any(char.isdigit() for label in outcome.classes for char in show(label))
     return has_digits and len(outcome.classes) > 2
 
 

@@ -36,7 +36,7 @@ USED = {
     Reason.CODES: "{}, so its numbers are read as codes and never cut into ranges",
     Reason.KEPT_IDENTIFIER: "looks {}, but this algorithm uses every column",
 }
-REQUESTED = (Reason.TARGET, Reason.ROLE, Reason.IGNORED)  # these alone need no account
+REQUESTED = (Reason.TARGET, Reason.ROLE, Reason.IGNORED)  # the user chose these
 
 
 class ColumnWarning(NamedTuple):
@@ -62,10 +62,14 @@ class Account:
         """Give the account as one note, and then the warnings. A clean table gets neither."""
         if self.derived or any(s.reason not in REQUESTED for s in self.statuses.values()):
             note("\n".join([self._headline(is_complete), *self._body()]))
-        unexplained = [w for name, w in self.evidence.items() if name not in self.statuses]
+        unexplained = [w for name, w in self.evidence.items() if not self._has_line(name)]
         position = {name: number for number, name in enumerate(self.names)}
         # Columns are read on several threads, so their warnings arrive in any order.
         _give_warnings(sorted(self.warnings + unexplained, key=lambda w: position.get(w.column, 0)))
+
+    def _has_line(self, name: str) -> bool:
+        """Whether the account is sure to be given, with a line for this column."""
+        return name in self.statuses and self.statuses[name].reason not in REQUESTED
 
     def _headline(self, is_complete: bool) -> str:
         size = plural(len(self.names), "column")

@@ -44,7 +44,9 @@ def plain_columns(raw: RawTable, names: Sequence[str]) -> dict[str, PlainNumbers
                 plain[name] = PlainNumbers(of_numbers(Column(name, "numeric"), numbers))
         elif not raw.typed and _starts_with_numbers(cells):
             texts[name] = cells
-    return plain | _from_texts(texts) if texts else plain
+    if texts:
+        plain |= _from_texts(texts)
+    return plain
 
 
 def _starts_with_numbers(cells: Any) -> bool:
@@ -58,10 +60,12 @@ def _from_texts(columns: Mapping[str, Any]) -> dict[str, PlainNumbers]:
     """Parse the columns as one, end to end. If any is not plain, each is parsed alone."""
     chunks = [chunk for cells in columns.values() for chunk in cells.chunks]
     numbers, has_points = _numbers_in(pa.chunked_array(chunks, pa.string()))
+    plain: dict[str, PlainNumbers] = {}
     if numbers is None:
-        alone = (_from_texts({name: cells}) for name, cells in columns.items() if len(columns) > 1)
-        return {name: plain for parsed in alone for name, plain in parsed.items()}
-    plain = {}
+        if len(columns) > 1:
+            for name, cells in columns.items():
+                plain |= _from_texts({name: cells})
+        return plain
     ranks = each_ranked(numbers.reshape(len(columns), -1))
     for (name, cells), (values, codes) in zip(columns.items(), ranks):
         if not len(values) or max(-values[0], values[-1]) >= EXACT:

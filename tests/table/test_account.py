@@ -8,6 +8,8 @@ from helpers import cli, save
 
 import rulegen
 from rulegen.errors import holding_notes
+from rulegen.table.account import ColumnWarning, accounting_for, report_evidence
+from rulegen.table.column_status import Reason, record_status
 
 
 def table(**columns):
@@ -68,3 +70,10 @@ def test_no_sentence_shows_twice_where_notes_and_listing_meet():
     ).stdout
     for sentence in ("1 rule for y", "do not clearly beat", "Holdout:", "where one class is more"):
         assert shown.count(sentence) == 1, sentence
+
+
+def test_text_among_the_numbers_of_the_target_is_pointed_out():
+    with holding_notes() as notes, accounting_for("t.csv", ["x", "y"]):
+        record_status("y", Reason.TARGET)
+        report_evidence(ColumnWarning("y", "text among ID numbers", "'y' mixes numbers.", ""))
+    assert [note.message for note in notes] == ["Warning: 'y' mixes numbers."]

@@ -19,7 +19,7 @@ from rulegen.learner.data.nodes import GrowingNode
 from rulegen.learner.objectives.base import Objective
 
 MOST_BYTES = 64 * 2**20  # of those from earlier levels
-BYTES_PER_VALUE = 4  # that a cached histogram may take for each row and column of its node
+BYTES_PER_VALUE = 4  # a cached histogram may take this much for each row and column of its node
 
 
 class KeptHistograms:
@@ -40,8 +40,8 @@ class KeptHistograms:
 
     def __setitem__(self, node: GrowingNode, histogram: Array) -> None:
         if self._only_counts:
-            # Mere counts fit a narrow type, which is faster to store and subtract. It is signed,
-            # so that a change to a database's table still shows as a negative count.
+            # Unweighted counts fit a narrow type, which is faster to store and subtract. It is
+            # signed, so that a change to a database's table still shows as a negative count.
             histogram = histogram.astype(np.min_scalar_type(-1 - int(histogram.max(initial=0))))
         self._kept[node] = histogram
         if node.sums is self.objective.whole:
