@@ -134,6 +134,8 @@ class Model(BaseModel):
         from rulegen.report.verification import Verification
 
         path = None if code is None else os.fspath(code)
+        if path and "\n" in path:
+            raise RulegenError("verify takes the name of a file of code. Save the code first.")
         options, reading = EmitOptions.of(given), self._reading(data, given)
         return Verification(check_code(self._rule_set, path, data, db, table, options, reading))
 

@@ -51,6 +51,9 @@ def estimate(rule_set: RuleSet, dataset: Dataset, options: LearnOptions) -> Expe
             return _on_training_rows(rule_set, dataset.table)
         sample = _for_folds(rule_set, dataset, options)
         table = sample.table.take(sample.table.shuffled_rows()[:MOST_ROWS])
+        # Folds may find splits that these rules lack, and would then promise too much.
+        if len({rule.then for rule in rule_set.all_rules}) == 1 and "time" not in table.keys:
+            return _on_training_rows(rule_set, table)
         if (bands := rule_set.constraints.bands) and rule_set.answered:
             bands = bands.for_labelled_rows(rule_set.outcome, rule_set.answered)
             table = replace(table, constraints=replace(table.constraints, bands=bands))

@@ -58,7 +58,8 @@ class Gates:
             )
         if not isinstance(scores, ClassScores):
             raise RulegenError(
-                "--min-accuracy and --min-recall are for classes, not a quantity. Use --json."
+                "--min-accuracy and --min-recall are for classes, and these rules predict a"
+                " quantity. To check its scores in a script, read them from --json."
             )
         failures = []
         if self.min_accuracy is not None:

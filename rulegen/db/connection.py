@@ -109,8 +109,8 @@ def connect(url: str) -> Iterator[Connection]:
         except RulegenError:
             raise
         except Exception as error:  # each driver has its own family of errors
-            raise RulegenError(
-                f"Cannot connect to {masked(url)}: {_reason(error, url)} Check the URL, and "
-                "percent-encode any @ / ? or # in a password."
-            ) from None
+            problem = f"Cannot connect to {masked(url)}: {_reason(error, url)}"
+            if "@" in url:
+                problem += " Check the URL, and percent-encode any @ / ? or # in a password."
+            raise RulegenError(problem) from None
         yield db

@@ -16,7 +16,7 @@ PHRASES = {
 METHODS = {
     "cross-validation": "by cross-validation",
     "holdout": "from the holdout",
-    "training": "from the training rows, which are too many for their score to be far off",
+    "training": "from the training rows, which are too many for so few rules to overfit",
 }
 
 

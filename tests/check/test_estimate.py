@@ -109,3 +109,12 @@ def test_a_rare_class_is_named_beside_two_common_ones():
 def test_rules_that_flag_nothing_say_so():
     noisy(400).assign(y=["yes", *["no"] * 19] * 20).to_csv("rare.csv", index=False)
     assert "flag no rows" in cli("compile", "rare.csv", "--positive", "yes").err
+
+
+def test_rules_with_one_answer_are_expected_to_score_the_baseline():
+    """Where x is 1 the classes nearly tie, so some folds would answer b there."""
+    rows = [{"x": 0, "y": "a"}] * 200 + [{"x": 1, "y": "a"}] * 101 + [{"x": 1, "y": "b"}] * 99
+    rule_set = rulegen.learn(rows)._rule_set
+    assert {rule.then for rule in rule_set.rules} == {"a"}
+    assert rule_set.expected.value == rule_set.expected.baseline == 301 / 400
+    assert rule_set.expected.rare == ("b", 0)
