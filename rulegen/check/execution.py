@@ -117,7 +117,12 @@ def stale(source: str, rule_set: RuleSet) -> list[str]:
     """Return a note if the code was generated from other rules."""
     if rule_set.fingerprint in source:
         return []
-    return [f"It does not carry the fingerprint of these rules, {rule_set.fingerprint}."]
+    return [
+        (
+            f"The code does not carry the fingerprint of these rules, {rule_set.fingerprint}, so it"
+            " may have been generated from other rules."
+        )
+    ]
 
 
 def check_python(source: str, name: str, rule_set: RuleSet, cases: Sequence[Case]) -> Verdict:
@@ -224,7 +229,7 @@ def check_sql(
     notes = [] if code.is_original else stale(code.text, rule_set)
     verdict = Verdict(f"{name} on {db.engine.name}", notes=notes)
     if not code.has_ids:
-        verdict.notes.append("A bare expression has no rule ids, so labels only were compared.")
+        verdict.notes.append("A bare expression has no rule ids, so only the labels were compared.")
     forms = table_forms(cases, rule_set, stored_names(rule_set, options), code.untyped)
     try:
         for rows, columns in forms:

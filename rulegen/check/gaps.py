@@ -25,7 +25,9 @@ def gaps_and_overlaps(rule_set: RuleSet) -> list[str]:
             ids = first_few([other.id for other in earlier], 8)
             warnings.append(f"{rule.id} can never fire: all its rows go first to {ids}.")
             if any(other.then != rule.then for other in earlier) and not rule.is_fallback:
-                warnings[-1] += " Their answers differ, so the order is the likely mistake."
+                warnings[-1] += (
+                    " Their answers differ, so the rules are probably in the wrong order."
+                )
         # Overlap is how a simplified list and fallbacks are meant to work.
         elif not rule.is_fallback and not rule_set.body.ends_in_default:
             for other in earlier:

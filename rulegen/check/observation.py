@@ -330,7 +330,7 @@ def with_holdout(rule_set: RuleSet, options: EmitOptions, reading: ReadOptions) 
         return options
     option = option_name("holdout")
     if held_share(options.holdout):
-        problem = f"These rules have seen their whole table, so {option} needs other rows"
+        problem = f"These rules were learned from their whole table, so {option} needs other rows"
         raise RulegenError(f"{problem}, not a share.", "holdout")
     target, reading = rule_set.outcome.target, replace(reading, rows=None)
     observed = observe_source(rule_set, options.holdout, target, reading, DatabaseOptions())
@@ -338,6 +338,8 @@ def with_holdout(rule_set: RuleSet, options: EmitOptions, reading: ReadOptions) 
         raise no_values(observed.source, target)
     if weight := observed.lacking_weight:
         raise RulegenError(
-            f"{option} needs the column {quoted(weight)} to be comparable.", "holdout"
+            f"{option} needs the column {quoted(weight)}, so that its rows are weighted as in"
+            " training.",
+            "holdout",
         )
     return replace(options, unseen=observed.sample)

@@ -20,7 +20,11 @@ def open_rules(file: File, will_recount: bool = False) -> RuleSet:
         raise RulegenError(f"{file.name} is not a rule file. Make one with: {step}")
     rule_set, edited = parse(file.read(), file.name)
     if rule_set.whole is None:
-        sentences = [f"{file.name} was edited, so the first match wins."] if edited else []
+        sentences = (
+            [f"{file.name} was edited, so its rules are read in order and the first match wins."]
+            if edited
+            else []
+        )
         if not will_recount:
             figures = "Its figures" if edited else f"The figures of {file.name}"
             step = how_to("recount", file=file.name)
@@ -40,8 +44,8 @@ def with_policy(options: LearnOptions) -> LearnOptions:
         policy = open_rules(open_file(policy), will_recount=True)
     if not (policy.body.ends_in_default and policy.outcome.classes):
         raise RulegenError(
-            f"{option_name('start_from')} takes an ordered list for classes, such as an imported"
-            " policy. Write other rules as SQL, and import that.",
+            f"{option_name('start_from')} takes an ordered list of rules that answer classes, such"
+            " as an imported policy. Write other rules as SQL, and import that.",
             "start_from",
         )
     return replace(options, start_from=policy)

@@ -152,7 +152,10 @@ def run(source: str, suffix: str, rule_set: RuleSet, rows: Sequence[Row], turns:
         replies: list[Reply] = [(rule_id, _label(text, like)) for rule_id, text in pairs]
         return Run(replies, warnings, int(nanoseconds) / 1e9)
     except ValueError:
-        raise Failed("It prints something, or gives answers of another type.") from None
+        raise Failed(
+            "Its answers cannot be read: it prints something else too, or gives answers of"
+            " another type."
+        ) from None
 
 
 def check_program(source: str, name: str, rule_set: RuleSet, cases: Sequence[Case]) -> Verdict:

@@ -54,14 +54,17 @@ def check_code(
     suffix = PurePath(code or "").suffix.lower()
     is_python = suffix == ".py"
     if code and sources.is_url(code):
-        raise RulegenError(f"A .py or .sql file belongs there. A database goes after {db}.")
+        raise RulegenError(
+            "The code to verify must be a file, such as a .py or .sql file, not a URL. A database"
+            f" goes after {db}."
+        )
     if code and suffix not in (known := (".py", ".sql", *TOOLCHAINS)):
         raise RulegenError(
             f"{code}: verify runs {', '.join(known)}. Test other code with the rows that"
             f" {option_name('to', 'cases')} writes."
         )
     if code and suffix != ".sql" and url:
-        raise RulegenError(f"{db} runs SQL, but {code} is none. Leave one of them out.")
+        raise RulegenError(f"{db} runs SQL, but {code} is not a .sql file. Leave one of them out.")
     text = sources.decode(sources.open_file(code).read(), code) if code else None
     progress("deriving probe rows")
     cases = [Case(*pair) for pair in answered_probes(rule_set)]
@@ -134,7 +137,10 @@ def _original(
         dialect = find_dialect("duckdb")
         if written_in:
             db = option_name("db")
-            note(f"{name} is translated from {written_in} for DuckDB. {db} runs it as it is.")
+            note(
+                f"{name} is translated from {written_in} for DuckDB. To run it unchanged on its"
+                f" own engine, add {db}."
+            )
     query = Sql.parse(statement.alone(names, dialect), name)
     whole = WholeQuery(statement, statement.query) if statement.query else None
     return replace(query, dialect=dialect, is_original=True), whole

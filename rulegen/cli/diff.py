@@ -33,7 +33,9 @@ def run(
     forms = reports.forms(outputs, [old, new, data], ["markdown"], as_json)
     allowed = None if max_changed is None else _allowed_share(max_changed)
     if allowed is not None and data is None:
-        raise RulegenError("--max-changed is a share of some rows. Name a table after the rules.")
+        raise RulegenError(
+            "--max-changed needs rows to count. Name a table after the two rule files."
+        )
     report = api.load(old).diff(api.load(new), data, all_regions, **given)
     width = terminal.width() if None in forms else terminal.PIPE_WIDTH
     passed = report.equivalent

@@ -64,7 +64,10 @@ class Gates:
         failures = []
         if self.min_accuracy is not None:
             if scores.accuracy is None:
-                raise RulegenError("--min-accuracy: these rules answer actions, and no class.")
+                raise RulegenError(
+                    "--min-accuracy: these rules answer actions, not classes, so they have no"
+                    " accuracy."
+                )
             if scores.accuracy < _share(self.min_accuracy, "--min-accuracy"):
                 failures.append(f"accuracy {scores.accuracy:.4f} is below {self.min_accuracy:g}")
         for text in self.min_recall:
@@ -96,7 +99,9 @@ class Gates:
             else:
                 is_over = alerts.flagged > checks.share(most, "--max-flagged")
             if is_over:
-                failures.append(f"{alerts.alerts:,} alerts ({alerts.flagged:.2%}) are over {most}")
+                failures.append(
+                    f"{alerts.alerts:,} alerts ({alerts.flagged:.2%}) are over the limit of {most}"
+                )
         return failures
 
 
@@ -123,7 +128,9 @@ def run(
         outputs, [first, data, given["table"], given["start_from"]], ["csv"], as_json
     )
     if "csv" in forms.values() and data is None and not sizes:
-        raise RulegenError("A .csv file gets the table of saved rules, or that of --sizes.")
+        raise RulegenError(
+            "A .csv report needs saved rules or --sizes. Add --sizes, or name another kind of file."
+        )
     result: CrossValidation | Review
     every = given.pop("every")
     if data is None and every is not None:
@@ -135,7 +142,7 @@ def run(
     elif folds is not None or sizes:
         flag = "--sizes" if sizes else "--folds"
         raise RulegenError(
-            f"{flag} is for cross-validation, which takes a table alone. Leave it out."
+            f"{flag} is for cross-validation, which takes a table and no rule file. Leave it out."
         )
     else:
         model, target, time = api.load(first), given.pop("target"), given.pop("time")
@@ -170,7 +177,8 @@ def _cross_validated(
     file = sources.open_file(data)
     if file.holds_rules:
         raise RulegenError(
-            f"Give the rows to score {file.name} on: rulegen evaluate {file.name} DATA"
+            f"{file.name} is a rule file. Add the table to score it on: rulegen evaluate"
+            f" {file.name} DATA"
         )
     options = flags.among(given, table(ColumnOptions), table(LearnOptions), table(ReadOptions))
     return api.evaluate(file, folds=folds, sizes=sizes, **options).result

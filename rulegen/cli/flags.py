@@ -49,5 +49,5 @@ def among(given: Mapping[str, Any], *tables: Mapping[str, Option]) -> dict[str, 
 def refuse_learning(given: Mapping[str, Any], rules: str, *tables: Mapping[str, Option]) -> None:
     for name in among(given, *tables):
         raise RulegenError(
-            f"{flag(name)} is for learning, but {rules} holds finished rules. Leave it out."
+            f"{flag(name)} is for learning, but {rules} holds finished rules. Leave the option out."
         )

@@ -109,7 +109,8 @@ def _score(rule_set: RuleSet, reading: ReadOptions, added: list[str], file: sour
     raw = read_for(rule_set, file, reading)
     if taken := [name for name in added if name in raw.names]:
         raise RulegenError(
-            f"{raw.name} has a column {some(taken)} already. Name the answer with --as NAME."
+            f"{raw.name} has a column {some(taken)} already. Give the answer's column another name"
+            " with --as NAME."
         )
     features = saved_features(raw, rule_set, reading)
     rules = fired(rule_set, features, len(raw))

@@ -125,7 +125,7 @@ def _recover(workspace: Workspace, destination: Destination, data: str, output: 
         command = ["rulegen workbench", spell_path(str(rules)), "--data", spell_path(data)]
         command += [*spell_options(options), "-o", spell_path(output)]
         is_current = position == workspace.position
-        what = "Your unsaved rules" if is_current else "The later steps, which you went back from,"
+        what = "Your unsaved rules" if is_current else "The rules from the steps that you undid"
         history = f", and the commands that repeat them are in {commands}" if commands else ""
         with suppress(OSError):  # after SIGHUP the terminal may be gone
             note(f"{what} are in {rules}{history}. To go on with them:\n  {' '.join(command)}")

@@ -146,7 +146,10 @@ class DatabaseDataset:
 
     def sample(self) -> Table:
         if (rows := self.response.rows) > SAMPLE:
-            note(f"Choosing on a sample of about {SAMPLE:,} rows. The figures count all {rows:,}.")
+            note(
+                f"Choosing on a sample of about {SAMPLE:,} rows. The rules' figures count all"
+                f" {rows:,} rows."
+            )
         share = min(1.0, SAMPLE / rows)
         table = self._sampled(f"{share:e}")
         return table.with_outcome(self.outcome.sampled(share))

@@ -61,7 +61,9 @@ class SavedRules:
         self.response = self._response(target)
         self.table = table = self.response.all_rows
         if not self.response.volume:
-            raise RulegenError(f"{table.name} has no rows to check. Give it some.")
+            raise RulegenError(
+                f"{table.name} has no rows to check. Name a table or a query that has rows."
+            )
         self._cells = table.distinct(enumerated)
         self.columns = {c.name: self.stored(c, name) for c, name in read.items()}
         sources = {column.name: (column, name) for column, name in names.items()}
@@ -82,7 +84,8 @@ class SavedRules:
         """Read each distinct cell as the rules' column reads it."""
         if len(cells) > MOST_CELLS:
             raise RulegenError(
-                f"{self.table.name}: {quoted(name)} has over {MOST_CELLS:,} values, the limit."
+                f"{self.table.name}: {quoted(name)} is over the limit of {MOST_CELLS:,} distinct"
+                " values. Export the table to a file."
             )
         spell = boolean_respeller(column, self.rule_set)
         try:

@@ -79,8 +79,8 @@ def from_sklearn(
     stores_means = tree.criterion in SQUARED and tree.monotonic_cst is None
     if weighted or getattr(tree, "class_weight", None) or not (outcome.classes or stores_means):
         note(
-            "The tree was fitted with weights or another loss, so its figures are not those of"
-            " rows. Give the data to count them."
+            "The tree was fitted with weights or another loss, so its figures do not describe the"
+            " rows. Give the data, so that the figures can be counted again."
         )
         rule_set = rule_set.as_uncounted_list()
     return Model(rule_set)
@@ -101,9 +101,7 @@ def _steps_and_tree(estimator: Any) -> tuple[list[Any], Any]:
             " recipe is in docs/guides/explain-a-model.md."
         )
     if not hasattr(tree, "tree_") or tree.n_outputs_ != 1:
-        raise RulegenError(
-            "from_sklearn needs a tree that is fitted, to one target. Call fit first."
-        )
+        raise RulegenError("from_sklearn needs a fitted tree with one target. Call fit first.")
     return steps, tree
 
 

@@ -110,7 +110,7 @@ def _layout_by_repeats(rule_set: RuleSet) -> str:
 
 def _laid_out(rule_set: RuleSet, layout: str | None) -> Block:
     if layout not in (None, "flat", "nested"):
-        raise option_error("layout", f"it is flat or nested, not {layout!r}.")
+        raise option_error("layout", f"give flat or nested, not {layout!r}.")
     if rule_set.tree and (layout or _layout_by_repeats(rule_set)) == "nested":
         added = (Step(0, rule.when, rule) for rule in rule_set.tree.added)
         return (*added, *_nested(rule_set.tree.nodes[0], 0))

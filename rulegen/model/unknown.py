@@ -27,7 +27,8 @@ def typed_answer(given: Label, outcome: Outcome, option: str) -> Label:
             return int(number)
     wanted = {str: "text", bool: "true or false", int: "a whole number", float: "a number"}[kind]
     raise RulegenError(
-        f"{option_name(option)} needs {wanted}, as the rules' answers are, not {quoted(given)}.",
+        f"{option_name(option)} needs {wanted}, like the rules' other answers, not"
+        f" {quoted(given)}.",
         option,
     )
 
@@ -111,8 +112,8 @@ def _with_guards(rule_set: RuleSet, label: Label) -> RuleSet:
             options = (option_name("on_unknown", label), option_name("data", placeholder="TABLE"))
             raise option_error(
                 "on_unknown",
-                f"the rules do not record what training had in {quoted(test.column)}. Add the"
-                f" training table: {how_to('edit', *options)}",
+                f"the rules do not record which values {quoted(test.column)} had in training. Add"
+                f" the training table: {how_to('edit', *options)}",
             )
     guards = _new_guards(rule_set, rule_set.surprises, label)
     first = list(takewhile(lambda rule: rule.role is not Role.LEARNED, rule_set.rules))

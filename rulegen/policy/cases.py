@@ -59,8 +59,8 @@ class SqlPolicy:
     def _too_many(self, node: Node) -> RulegenError:
         return self._statement.refuse(
             node,
-            f"with each OR spelt out, this is over the limit of {limits.POLICY_RULES:,} rules."
-            " Make its longest test a column of the table.",
+            "each alternative of an OR becomes a rule, which takes this over the limit of"
+            f" {limits.POLICY_RULES:,} rules. Make its longest test a column of the table.",
         )
 
     def _no_else(self, node: Node) -> RulegenError:
@@ -139,7 +139,8 @@ class SqlPolicy:
             answer = None
         if answer is None or answer == "":
             raise self._statement.refuse(
-                node, "an answer is one fixed text, number or truth value, and is never empty."
+                node,
+                "an answer must be one fixed text, number or truth value, and cannot be empty.",
             )
         return answer
 

@@ -54,7 +54,8 @@ def date_part(statement: Statement, node: Node) -> str | None:
     if dialect == "portable" and (is_weekday or isinstance(node, exp.DayOfWeek)):
         raise statement.refuse(
             node,
-            f"engines number the weekdays differently. Name yours with {option_name('dialect')}.",
+            "engines number the weekdays differently. Name your engine with"
+            f" {option_name('dialect')}.",
         )
     if isinstance(node, exp.DayOfWeek):
         return "dayofweek" if counts_from_one else "dow"
@@ -82,7 +83,8 @@ def date_texts(statement: Statement, node: Node) -> tuple[str, dict[str, str]] |
         if dialect == "portable" and _meets_short_name(node):
             raise statement.refuse(
                 node,
-                f"only some engines shorten these names. Name yours with {option_name('dialect')}.",
+                "only some engines abbreviate the names of days and months. Name your engine with"
+                f" {option_name('dialect')}.",
             )
         pattern = "%A" if isinstance(node, exp.Dayname) else "%B"
         return TEXTS[pattern.lower() if dialect in ("spark", "snowflake") else pattern]

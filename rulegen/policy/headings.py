@@ -86,13 +86,14 @@ class Headings:
         if len(places) > 1:
             raise RulegenError(
                 f"{self._where}: the answers could be under any of"
-                f" {some(self._headings[j] for j in places)}. Head the right column Then."
+                f" {some(self._headings[j] for j in places)}. Give the column of answers the"
+                " heading Then."
             )
         places = places or self._only_unknown_column()
         if not places:
             raise RulegenError(
-                f"{self._where} has no column of answers. Head it Then, Decision, Action or"
-                f" {quoted(target)}, or name the line of the headings with"
+                f"{self._where} has no column of answers. Give that column the heading Then,"
+                f" Decision, Action or {quoted(target)}, or name the line of the headings with"
                 f" {option_name('policy_header')}. To learn from a table, leave out"
                 f" {option_name('data')}."
             )

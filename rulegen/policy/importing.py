@@ -63,7 +63,9 @@ def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> Ru
     rule_engines.refuse_if_recognised(file.name, file.start)
     for name in POLICY_OPTIONS.values():
         if name in policy_options.given and is_sql(file):
-            raise option_error(name, f"{file.name} is SQL, not a decision table. Leave it out.")
+            raise option_error(
+                name, f"{file.name} is SQL, not a decision table. Leave this option out."
+            )
     raw = sources.read(data, reading)
     target = choose(columns, options, raw.names, raw.name).target
     try:
@@ -82,7 +84,7 @@ def import_policy(file: sources.File, data: Any, given: Mapping[str, Any]) -> Ru
             sheet = read_sheet(file, policy_options)
             policy = SheetPolicy(sheet, target, raw, policy_options.default)
         if target in policy.inputs:
-            advice = f"Name the {option_name('target')}."
+            advice = f"Name the outcome column with {option_name('target')}."
             raise RulegenError(f"{file.name} tests {quoted(target)}, the target. {advice}")
         wanted = replace(columns, target=target, only=policy.inputs)
         dataset = MemoryDataset(training_table(raw, wanted, reading, options))
@@ -134,7 +136,7 @@ def _answers(clauses: Sequence[Clause], outcome: Outcome, name: str) -> dict[Lab
     if not outcome.classes and texts:
         raise RulegenError(
             f"{name} answers {quoted(texts[0])}, but {quoted(outcome.target)} is a quantity. Name"
-            f" a {option_name('target')} of classes, or answer numbers."
+            f" a {option_name('target')} that holds classes, or make the answers numbers."
         )
     if not outcome.classes:
         return {answer: float(answer) for answer in given}
@@ -163,7 +165,10 @@ def _listed(
     """Make a rule of each alternative, up to the default, and record the line that each is from."""
     last = next(j for j, clause in enumerate(clauses) if clause.is_default)
     if not all(clause.is_default for clause in clauses[last:]):
-        note(f"{name}, {clauses[last].origin}: every row passes this, so what follows is left out.")
+        note(
+            f"{name}, {clauses[last].origin}: every row passes this rule, so the rules after it"
+            " are left out."
+        )
     rules, origins = [], []
     for number, clause in enumerate(clauses[:last], 1):
         letters = _letters() if clause.alternatives[1:] else [""]
@@ -174,7 +179,10 @@ def _listed(
             )
             origins.append(Imported(rule_id, clause.origin))
     if len(rules) > limits.POLICY_RULES:
-        raise RulegenError(f"{name} comes to over the limit of {limits.POLICY_RULES:,} rules.")
+        raise RulegenError(
+            f"{name} is over the limit of {limits.POLICY_RULES:,} rules, as each alternative of an"
+            " OR becomes a rule. Shorten the policy."
+        )
     clause = clauses[last]
     default = Rule("F1", (), answers[clause.then], Role.DEFAULT, clause.name, clause.note)
     return DecisionList(tuple(rules), (default,)), [*origins, Imported(default.id, clause.origin)]

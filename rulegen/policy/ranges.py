@@ -85,7 +85,7 @@ class RangeReader:
     def _conjunction(self, text: str) -> Predicate:
         predicate = all_of(*map(self._comparison, re.split(r"(?i)\s*(?:\band\b|&&?)\s*", text)))
         if not self._space.normal_form(predicate) and not NUMBER.fullmatch(text):
-            raise RulegenError(f"nothing is in {quoted(text)}. Put the lower end first")
+            raise RulegenError(f"no value is in the range {quoted(text)}. Put the lower end first")
         return predicate
 
     def _comparison(self, text: str) -> Predicate:

@@ -29,7 +29,7 @@ def listed_words(
     is_exact = dialect != "mysql" and not isinstance(node, exp.RegexpILike)
     if flag:
         if not (flag.is_string and flag.name in ("i", "c")):
-            raise statement.refuse(node, "of a regular expression's flags, rules know i and c.")
+            raise statement.refuse(node, "a regular expression may only have the flag i or c.")
         is_exact = flag.name == "c"
     if pattern.startswith("(?i)"):
         pattern, is_exact = pattern.removeprefix("(?i)"), False
@@ -49,7 +49,8 @@ def listed_words(
         words.append((re.sub(r"\\(.)", r"\1", parts[2]), before + "{1}" + after))
     if _is_duckdb_operator(statement, node) and any("%" in shape for _, shape in words):
         raise statement.refuse(
-            node, "DuckDB's versions differ on whether ~ matches a part. Use regexp_matches."
+            node,
+            "DuckDB's versions differ on whether ~ must match the whole text. Use regexp_matches.",
         )
     return words, is_exact
 

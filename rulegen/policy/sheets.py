@@ -130,7 +130,11 @@ class SheetPolicy:
                 return []
             alternatives = self._space.normal_form(all_of(*predicates.values()))
         except TooManyRules:
-            self._report(row, f"over the limit of {limits.POLICY_RULES:,} rules.")
+            self._report(
+                row,
+                f"this row expands to over the limit of {limits.POLICY_RULES:,} rules. Give it"
+                " fewer alternatives.",
+            )
             return []
         if alternatives:
             return alternatives
@@ -162,7 +166,7 @@ class SheetPolicy:
         order = self.cells[self._places("order")[-1]]
         unordered = [row for row in rows if not NUMBER.fullmatch(order[row])]
         for row in unordered:
-            self._report(row, "its order must be a number.")
+            self._report(row, "this rule's order must be a number.")
         return rows if unordered else sorted(rows, key=lambda row: float(order[row]))
 
     def _with_default(self, clauses: list[Clause], rows: list[int], answer: Label) -> list[Clause]:
@@ -183,14 +187,17 @@ class SheetPolicy:
         says_any = any(self.cells[j][rows[first]].lower() in ANY_WORDS for j in self._tests)
         hides_default = bool(is_default[first + 1 :]) and not self._is_listing
         if all(is_default[first:]) and hides_default and says_any:
-            note(f"{where}: every row passes this, so what follows is left out.")
+            note(f"{where}: every row passes this rule, so the rules after it are left out.")
         elif not all(is_default[first:]) or hides_default:
             problem = (
                 "this rule has no conditions, so none below it could fire. Move it to the end."
             )
             self._problems.add(RulegenError(f"{where}: {problem}"))
         elif self._default is not None:
-            note(f"{where}: this answers all other rows, so {option_name('default')} is not used.")
+            note(
+                f"{where}: this rule answers all other rows, so {option_name('default')} is not"
+                " used."
+            )
         return clauses
 
     def _answers(self, texts: list[str]) -> list[Label]:

@@ -76,7 +76,8 @@ class CellReader:
         column, self._where = self._column, where
         if text in ANY and text in self._seen:
             raise RulegenError(
-                f"{where}: {text} is a value too. Write = {text}, or leave it empty."
+                f"{where}: {text} could mean any value, but it is also a value in this column."
+                f" Write = {text} for that value, or leave the cell empty for any value."
             )
         if text in ANY or (text.lower() in ANY_WORDS and not self.is_value(text)):
             return ALWAYS
@@ -134,8 +135,8 @@ class CellReader:
             return self._all_but(self._listed(rest))
         if is_word:
             raise RulegenError(
-                f"{quoted(text)} does not show whether a blank passes. Write not(a, b) if it"
-                " fails, and <> a, b or missing if it passes"
+                f"{quoted(text)} does not show whether a blank passes. Write not(a, b) if a blank"
+                " should fail, or '<> a, b or missing' if it should pass"
             )
         others = self._all_but(self._listed(rest[: blanks.start()]))
         return any_of(others, IsMissing(self._column.name))

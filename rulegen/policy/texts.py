@@ -43,7 +43,9 @@ class Texts:
     def matching(self, node: Node, text: Any, pattern: Any, wanted: bool) -> Predicate:
         """Return where the text matches a regular expression or, if not `wanted`, does not."""
         if not isinstance(pattern, str):
-            raise self._refuse(node, "rules look only for text that is written out.")
+            raise self._refuse(
+                node, "rules can only search for fixed text. Write the text in quotes."
+            )
         words, is_exact = listed_words(self._statement, node, pattern)
         is_exact = is_exact or (isinstance(text, Subject) and text.is_binary)
         tests = [self.has(node, text, word, shape, is_exact, wanted) for word, shape in words]
@@ -58,7 +60,11 @@ class Texts:
         if column.read(text) is None:
             return NEVER if wanted and self.blank_is_null else IsMissing(name, negated=not wanted)
         if clean(text) != text:
-            raise self._refuse(node, "rules trim text, so they cannot see this padding. Remove it.")
+            raise self._refuse(
+                node,
+                "rules trim text, so they cannot see the padding around this value. Remove the"
+                " spaces.",
+            )
         is_exact = self.minds_case(subject)
         if subject.fold or not (is_exact or text.lower() == text.upper()):
             return self.has(node, subject, text, "{1}", is_exact, wanted)
@@ -68,7 +74,9 @@ class Texts:
         self, node: Node, text: Any, pattern: Any, escape: str | None, wanted: bool
     ) -> Predicate:
         if not isinstance(pattern, str):
-            raise self._refuse(node, "rules look only for text that is written out.")
+            raise self._refuse(
+                node, "rules can only search for fixed text. Write the text in quotes."
+            )
         if isinstance(node, exp.Contains) and self._dialect == "sqlserver":
             raise self._refuse(
                 node,
@@ -82,7 +90,9 @@ class Texts:
         wildcards = "%_[" if self._dialect == "sqlserver" else "%_"
         letter = f"{re.escape(escape)}.|[^{re.escape(wildcards + escape)}]"
         if not (parts := re.fullmatch(f"(?s)(%*)((?:{letter})*)(%*)", pattern)):
-            raise self._refuse(node, "rules have wildcards only at the ends of text, and only %.")
+            raise self._refuse(
+                node, "the only wildcard that rules support is %, at the start or end of a pattern."
+            )
         piece = re.sub(f"(?s){re.escape(escape)}(.)", r"\1", parts[2])
         self._check_folding(node, text, piece)
         shape = f"{parts[1][:1]}{{1}}{parts[3][:1]}"
@@ -93,7 +103,9 @@ class Texts:
         folded = {new for _, new in text.replacements} if isinstance(text, Subject) else set()
         if self._dialect == "sqlite" and any(map(_sqlite_minds_case, set(piece) - folded)):
             raise self._refuse(
-                node, "SQLite ignores the case of some of these letters, not of all."
+                node,
+                "SQLite ignores the case of only some of these letters, which rules cannot do."
+                " Make this test a column of the table.",
             )
 
     def has(
@@ -105,7 +117,7 @@ class Texts:
             passes = re.fullmatch(pattern, text, re.DOTALL | (0 if is_exact else re.IGNORECASE))
             return ALWAYS if bool(passes) == wanted else NEVER
         if not isinstance(text, Subject):
-            raise self._refuse(node, "this looks for text in a number.")
+            raise self._refuse(node, "this looks for text in a number. Compare the number instead.")
         if text.column.kind != "nominal" or not text.is_plain:
             raise other_kind(self._statement, node, text.column, "nominal")
         if not all(_only_tidies(old, new, text, piece) for old, new in text.replacements):
@@ -120,7 +132,7 @@ class Texts:
         if text.fold and is_exact and text.fold(piece) != piece:
             return NEVER if wanted else is_present
         if not piece.isprintable():
-            raise self._refuse(node, "rules look only for text on one line.")
+            raise self._refuse(node, "rules can only search for printable text on one line.")
         view = "exact" if is_exact and not text.fold and piece.lower() != piece.upper() else "text"
         [key] = (key for key, op in OPERATORS.items() if (op.takes[0], op.like) == (view, shape))
         sought = Piece(piece if view == "exact" else lowered(piece))
@@ -132,7 +144,7 @@ class Texts:
 def other_kind(statement: Statement, node: Node, column: Column, kind: str) -> RulegenError:
     """Return the error for a test that needs the column to be of this kind."""
     name = quoted(column.name)
-    advice = f"If not, add {option_name(kind, placeholder=name)}."
+    advice = f"If it should be {kind}, add {option_name(kind, placeholder=name)}."
     return statement.refuse(node, f"the table's {name} is {column.kind}. {advice}")
 
 

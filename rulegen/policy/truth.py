@@ -202,13 +202,19 @@ class Truth:
         """Turn a comparison such as CHARINDEX(…) > 0 into a search."""
         test = POSITION_TESTS.get((sign, self.values.constant(other)))
         if not test or node.args.get("position") or node.args.get("occurrence"):
-            raise self._refuse(node, "rules know only whether text is there, or is at the start.")
+            raise self._refuse(
+                node,
+                "rules cannot test the position of text, only whether a value contains it or"
+                " starts with it.",
+            )
         return self._search(node, node.this, node.args["substr"], *test)
 
     def _search(self, node: Node, text: Node, piece: Node, shape: str, wanted: bool) -> Predicate:
         def has(value: Any, sought: Any) -> Predicate:
             if not isinstance(sought, str):
-                raise self._refuse(node, "rules look only for text that is written out.")
+                raise self._refuse(
+                    node, "rules can only search for fixed text. Write the text in quotes."
+                )
             is_exact = self._texts.minds_case(value)
             return self._texts.has(node, value, sought, shape, is_exact, wanted)
 
@@ -258,7 +264,7 @@ class Truth:
         if isinstance(right, Subject):
             if any(side.has_time or not side.column.is_ordered for side in (left, right)):
                 raise self._refuse(
-                    node, "of two columns, rules compare only numbers or whole days."
+                    node, "rules can compare two columns only if they hold numbers or whole days."
                 )
             difference = self.values.derived(node, ["minus", "since"], left, right)
             return compared(difference.name, sign, 0.0)
@@ -302,7 +308,7 @@ class Truth:
             with_seconds = column.with_spelling(epoch="seconds").spelling
             value = with_seconds.day(str(value * 86_400)) if _is_epoch_day(value) else ""
         if (day := bound_of(MIDNIGHT.sub("", value), column)) is None:
-            raise self._refuse(node, "rules compare whole days. Write one as in '2024-03-31'.")
+            raise self._refuse(node, "rules compare whole days. Write the day as in '2024-03-31'.")
         if subject.has_time and sign not in ("<", ">="):
             raise self._refuse(
                 node, "rules compare whole days, and this column has times. Use < or >=, or DATE()."

@@ -57,7 +57,7 @@ UNCERTAIN_HALF = (
 SINGLE_PRECISION = "this type may have single precision, and rules use doubles. Cast to a double."
 DATE_UNITS = ("year", "quarter", "month", "week", "day", "hour", "minute", "second")
 TODAY = exp.CurrentDate, exp.CurrentTimestamp, exp.CurrentTime, exp.CurrentDatetime
-INEXPRESSIBLE = "rules cannot say this exactly. Make it a column of the table."
+INEXPRESSIBLE = "rules cannot express this exactly. Make it a column of the table."
 
 
 class Branch(NamedTuple):
@@ -94,7 +94,7 @@ class Values:
         node = node.unnest()
         is_unit_first = isinstance(node, exp.DateDiff) and node.this.name.lower() in DATE_UNITS
         if is_unit_first and node.args.get("unit") and self._dialect == "portable":
-            advice = f"Name yours with {option_name('dialect')}."
+            advice = f"Name your engine with {option_name('dialect')}."
             raise self._refuse(node, f"engines differ in how they read this. {advice}")
         if subject := self._idioms.recognised(node):
             return [Branch(ALWAYS, replace(subject, column=self._space.add(subject.column)))]
@@ -140,8 +140,8 @@ class Values:
         if self._dialect == "portable":
             has_null = any_of(*map(self.is_null, node.iter_expressions()))
             if self._space.normal_form(has_null):
-                advice = f"Name yours with {option_name('dialect')}."
-                raise self._refuse(node, f"engines differ in what this makes of a NULL. {advice}")
+                advice = f"Name your engine with {option_name('dialect')}."
+                raise self._refuse(node, f"engines differ in how this treats a NULL. {advice}")
         return self._dialect in SKIPPING_NULLS or bool(
             self._dialect == "snowflake" and node.args.get("ignore_nulls")
         )
@@ -317,7 +317,10 @@ class Values:
                 return bytes.fromhex(text).decode() if is_hex else text
         if node.is_number and math.isfinite(number := float(node.name)):
             if node.name.isdecimal() and int(node.name) != number:
-                raise self._refuse(node, "rules hold numbers as doubles, and this one is too long.")
+                raise self._refuse(
+                    node,
+                    "rules hold numbers as doubles, and this one is too long to be held exactly.",
+                )
             return int(node.name) if node.name.isdecimal() else number
         raise self._refuse(node, INEXPRESSIBLE)
 
@@ -331,12 +334,16 @@ class Values:
             raise self._refuse(
                 node,
                 f"{self._dialect} drops the remainder if these are stored as integers. If they are"
-                " not, multiply the first by 1.0.",
+                " not, multiply the numerator by 1.0.",
             )
         if any(subject.column.kind == "date" for subject in subjects):
             has_time = any(subject.has_time for subject in subjects)
             if has_time or self._dialect in ("sqlite", "mysql"):
-                raise self._refuse(node, "this is no count of whole days. Use DATEDIFF, or dates.")
+                raise self._refuse(
+                    node,
+                    "this subtraction does not give a count of whole days. Use DATEDIFF, or dates"
+                    " without times.",
+                )
             is_whole = True
         is_whole = is_whole and keys != ["over"]
         if keys == ["times"] and 1 in operands and subjects:

@@ -141,12 +141,15 @@ def _note_side_effects(old: RuleSet, new: RuleSet, node: Node) -> None:
     option, below = option_name("split"), list(_node(new, node.id).below())
     kept = {each.id for each in below}
     if pruned := [each.id for each in node.below() if not each.children and each.id not in kept]:
-        note(f"{option}: the new branches leave no rows for {some(pruned)}, so this prunes them.")
+        note(
+            f"{option}: the new branches leave no rows for {some(pruned)}, so those rules are"
+            " pruned."
+        )
     for inner in (each for each in below[1:] if each.children):
         if (stopping := _stopping_rows(new, inner)) > _stopping_rows(old, _node(old, inner.id)):
             note(
-                f"{option}: {inner.id} has no branch for {plural(stopping, 'row')}, so its fallback"
-                f" answers there. Adjust the split of {inner.id} too."
+                f"{option}: {inner.id} has no branch for {plural(stopping, 'row')}, so its"
+                f" fallback gives the answer. Adjust the split of {inner.id} too."
             )
 
 

@@ -52,8 +52,9 @@ def refresh_alerts(now: RuleSet, rows: NewRows, drift: DriftCheck, record: Recor
                 new = record.step(refresh.relearned_if_better(new), Reason.OUTDONE)
     if breaches := new.breaches():
         raise RulegenError(
-            f"On {rows.source}: {describe_breach(breaches[0])} No threshold that a refresh may move"
-            " mends that. Change the rules that a person decided with edit, or learn again."
+            f"On {rows.source}: {describe_breach(breaches[0])} The refresh cannot fix that with"
+            " the thresholds that it may move. Use edit to change the rules that were set by"
+            " hand, or learn again."
         )
     return new
 

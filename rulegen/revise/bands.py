@@ -36,9 +36,9 @@ def refresh_bands(now: RuleSet, rows: NewRows, drift: DriftCheck, record: Record
     new = refresh.rival()
     if breaches and not new:
         raise RulegenError(
-            f"On {rows.source}: {describe_breach(breaches[0])} The refresh found no rules that meet"
-            " the bands and keep the earlier edits. Change the rules that a person decided with"
-            " edit, or learn again."
+            f"On {rows.source}: {describe_breach(breaches[0])} The refresh found no rules that"
+            " meet the bands and keep the earlier edits. Use edit to change the rules that were"
+            " set by hand, or learn again."
         )
     if new and (breaches or refresh.is_outdone(new)):
         return record.step(new, Reason.LIMIT if breaches else Reason.OUTDONE)

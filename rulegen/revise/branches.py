@@ -51,8 +51,9 @@ def _best_tests(rule_set: RuleSet, rows: NewRows, node: Node, column: Column) ->
         return choice.tests
     raise option_error(
         "split",
-        f"{quoted(column.name)} cannot split the rows of {node.id}. It needs two values"
-        " with enough rows each, in the order that any direction asks for.",
+        f"{quoted(column.name)} cannot split the rows of {node.id}. A split needs two values with"
+        " enough rows each, and must follow any increasing or decreasing direction that is set"
+        " for the column.",
     )
 
 

@@ -102,7 +102,9 @@ def apply(old: RuleSet, edits: Sequence[Edit], settings: Settings, rows: NewRows
         new = _with_cutoff(counted(new, rows.dataset) if rows else new, settings.cutoff)
         record.step(new, Reason.CUTOFF)
     if broken := new_reversal(old, new):
-        raise RulegenError(f"After this edit, {broken} Change the edit, or learn again without it.")
+        raise RulegenError(
+            f"After this edit, {broken} Change the edit, or learn again without that direction."
+        )
     if rows:
         new = without_personal_cells(recounted(new, rows), rows.dataset)
         note_figures(new, rows)
@@ -190,8 +192,8 @@ def _move(rule_set: RuleSet, move: Move) -> RuleSet:
             raise option_error(
                 "move",
                 f"{show(move.new)} reaches the next threshold of {quoted(name)},"
-                f" {show(up_to if above == new else above)}."
-                " Stop short of it, or move that one first.",
+                f" {show(up_to if above == new else above)}. Choose a value before that threshold,"
+                " or move that threshold first.",
             )
         return replace(test, above=above, up_to=up_to)
 

@@ -108,8 +108,8 @@ def _warn_if_all_were_seen(rule_set: RuleSet, raw: RawTable) -> None:
     whole = rule_set.whole
     if whole and whole.volume == len(raw) and not rule_set.counts.recounted:
         note(
-            f"These rules were learned from as many rows as {raw.name} has. If they have seen it"
-            " all, the holdout is not new to them, and its score is too good."
+            f"These rules were learned from as many rows as {raw.name} has. If they were learned"
+            " from that table, the holdout is not new to them, and its score is too optimistic."
         )
 
 

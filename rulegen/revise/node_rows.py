@@ -126,7 +126,11 @@ class RowsAtNode:
 
     def require_outcomes(self, option: str) -> None:
         if not self.response.has_outcomes:
-            raise option_error(option, f"{self.node.id} answers no row of {self.source}.")
+            raise option_error(
+                option,
+                f"{self.node.id} answers no row of {self.source}, so there is nothing to learn"
+                " from.",
+            )
 
     def has(self, column: Column) -> bool:
         """Check whether the table has this column, or what it is derived from."""

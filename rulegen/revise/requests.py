@@ -65,7 +65,10 @@ def read_edits(
         if any(_is_near(text, show(label)) or same_number(text, label) for label in labels):
             return find_class(text, labels, option)  # a slip must make no new label
         labels.append(action := typed_answer(text, outcome, option))
-        note(f"{option_label(option)}: {quoted(action)} is a new action.")
+        note(
+            f"{option_label(option)}: {quoted(action)} is a new action: no rule gave this answer"
+            " before."
+        )
         return action
 
     edits: list[Edit] = [_move(rule_set, text) for text in options.move]

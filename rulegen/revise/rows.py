@@ -134,7 +134,10 @@ def _key_columns(rule_set: RuleSet, names: list[str], source: str) -> NamedColum
         try:
             return position_or_name(wanted, names, source)
         except RulegenError:
-            note(f"{source} has no column {quoted(wanted)}, so its rows are tested without it.")
+            note(
+                f"{source} has no column {quoted(wanted)}, so the test rows are chosen without that"
+                " column."
+            )
             return None
 
     group, time = rule_set.outcome.group or rule_set.recipe.group, rule_set.recipe.time

@@ -45,8 +45,8 @@ class NodeSearch:
         if not node.splits:
             raise option_error(
                 "grow",
-                f"no split of {self._id} gains more than chance would."
-                f" {option_name('split')} forces one.",
+                f"no split of {self._id} gains more than chance would. To force a split, use"
+                f" {option_name('split')}.",
             )
         node.pinned = True
         learner.finish(node, None)

@@ -107,7 +107,9 @@ def _ranges(column: Column, at: str) -> AskedSplit:
     cut_texts = [text for text in texts if text.casefold() != MISSING]
     if len(cut_texts) > 1 and any(re.match(r"0\d\d(?![\d-])", text) for text in cut_texts):
         raise option_error(
-            "split", f"commas separate the cuts in {quoted(at)}. Write a number without them: 1000."
+            "split",
+            f"commas separate the cuts in {quoted(at)}. Write each number without commas, as in"
+            " 1000.",
         )
     ends = [None, *sorted({read_cut(column, text) for text in cut_texts}), None]
     tests = [Condition(column.name, above=low, up_to=high) for low, high in pairwise(ends)]
@@ -179,7 +181,7 @@ def _runs(column: Column, tests: list[Condition]) -> list[Condition]:
             raise option_error(
                 "split",
                 f"{quoted(column.name)} has an order, so {quoted(first)} and {quoted(last)} can"
-                " share a branch only with all that lies between them.",
+                " share a branch only if it also has all the values between them.",
             )
         end = column.order.index(last) + 1
         runs.append(replace(test, values=tuple(sorted(column.order[start:end]))))

@@ -41,7 +41,8 @@ def merge(rule_set: RuleSet, ids: Sequence[str]) -> RuleSet:
         rule.id for rule in rules if rule_set.history.edited(rule) and rule.id not in named
     ]:
         raise RulegenError(
-            f"{option_name('merge')} would also undo the edit of {some(lost)}. If so, name it too.",
+            f"{option_name('merge')} would also undo the edit of {some(lost)}. To undo an edit,"
+            " name the edited rule too.",
             "merge",
         )
     then, answers, statistics = node.then, {rule.then for rule in rules}, rule_set.statistics(node)
@@ -81,7 +82,10 @@ def _split(
         statistics.append(branch_rows)
         if test.missing and edit.at is not None and MISSING not in edit.at.casefold():
             side = phrase(test, rule_set.column)
-            note(f"{option_label('split')}: rows without {quoted(test.column)} go with {side}.")
+            note(
+                f"{option_label('split')}: rows where {quoted(test.column)} is missing go to the"
+                f" branch {side}."
+            )
     return specs, [total([*statistics, unplaced]), *statistics]
 
 

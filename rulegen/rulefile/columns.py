@@ -43,7 +43,8 @@ def read_columns(listed: Item) -> dict[str, Column]:
                 formula
             ).strip("()"):
                 item.fail(
-                    f"its name says otherwise. Call it {quoted(expression(formula))}, or a word."
+                    "the column's name does not match its formula. Name it"
+                    f" {quoted(expression(formula))}, or give it a one-word name."
                 )
             columns[column.name] = replace(column, order=derived.order, formula=formula)
     return columns

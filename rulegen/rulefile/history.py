@@ -72,7 +72,9 @@ def read_events(top: Item, rule_set: RuleSet) -> Iterator[Event]:
         try:
             when, *unless = (read_when(part, rule_set.column) for part in whens)
         except RulegenError as error:
-            raise RulegenError(f"{error} To let these rows go, remove the item.") from None
+            raise RulegenError(
+                f"{error} If a refresh may change the answer for these rows, remove the item."
+            ) from None
         yield RowsDecided(Region(when, tuple(unless)))
     with suppress(RulegenError):  # a later edit may have removed a column that they name
         for item in top.get("removed", []).each():
@@ -92,7 +94,9 @@ def with_earlier_states(top: Item, rule_set: RuleSet) -> RuleSet:
 
 
 def _required_statistics(item: Item, outcome: Outcome) -> Statistics:
-    return read_statistics(item, outcome) or item.fail("its figures do not fit. Remove the key.")
+    return read_statistics(item, outcome) or item.fail(
+        "these figures do not fit the rules. Remove the key."
+    )
 
 
 def _snapshot(listed: Item, rule_set: RuleSet, whole: Statistics | None = None) -> Snapshot:
@@ -103,7 +107,9 @@ def _snapshot(listed: Item, rule_set: RuleSet, whole: Statistics | None = None) 
         then = read_any_answer(item.get("then"), rule_set.outcome)
         saved.append(read_rule(item, item.get("id").of(str), role, then, rule_set, conditions))
     if not saved or saved[-1].rule.when:
-        listed.fail('the last needs "when": []. Remove the key that holds these.')
+        listed.fail(
+            'the last rule needs "when": []. Add it, or remove the key that holds these rules.'
+        )
     return snapshot_of(saved, whole)
 
 

@@ -76,7 +76,7 @@ def load_json(data: bytes, name: str) -> Any:
         if len(result) < len(pairs):
             keys = sorted(key for key, _ in pairs)
             twice = next(a for a, b in pairwise(keys) if a == b)
-            raise ValueError(f"the key {quoted(twice)} stands twice in {quoted(result)}")
+            raise ValueError(f"the key {quoted(twice)} appears twice in {quoted(result)}")
         return result
 
     brackets = re.sub(rb'"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]++', b"", data)
@@ -97,6 +97,6 @@ def load_json(data: bytes, name: str) -> Any:
     else:
         return value
     raise RulegenError(
-        f"{place}: not a valid JSON rule file ({problem.removesuffix(' at')}). "
-        "If it was cut short or edited, mend it there or compile it again."
+        f"{place}: not a valid JSON rule file ({problem.removesuffix(' at')}). If it was cut short"
+        " or edited, correct it there or compile it again."
     )

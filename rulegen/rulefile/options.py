@@ -86,7 +86,7 @@ def with_orders(columns: Mapping[str, Column], options: Item) -> dict[str, Colum
     for item in options.get("order", []).each():
         names = [name for name in columns if item.of(str).startswith(f"{name}=")]
         if not names or columns[name := max(names, key=len)].kind != "nominal":
-            item.fail('expected COLUMN=LOW,…,HIGH, for a nominal one of "columns".')
+            item.fail('expected COLUMN=LOW,…,HIGH, where COLUMN is a nominal column in "columns".')
         ordered[name] = replace(ordered[name], order=parse_values(item.value[len(name) + 1 :]))
     return ordered
 
@@ -103,6 +103,8 @@ def read_constraints(columns: Mapping[str, Column], options: Item, outcome: Outc
             directions[column.name] = sign
     first = options.get("split_first").of(str) if "split_first" in options.value else None
     if directions and not outcome.SEGMENTS:
-        options.fail('a direction needs "positive", or a quantity.')
+        options.fail(
+            '"increasing" and "decreasing" need "positive", or a target that is a quantity.'
+        )
     alerts, bands = _alert_limits(options, outcome), _bands(options, outcome)
     return Constraints(dict(sorted(directions.items())), first, alerts, bands)

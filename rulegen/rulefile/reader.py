@@ -57,7 +57,8 @@ def parse(data: bytes, name: str) -> Opened:
     rule_set = _referring(rule_set, name)
     if rule_set.fingerprint != saved.fingerprint:
         note(
-            f'{name}: "on_unknown" was typed in, so its fingerprint is now {rule_set.fingerprint}.'
+            f'{name}: "on_unknown" was added by hand, so the'
+            f" rules' fingerprint is now {rule_set.fingerprint}."
         )
         return Opened(rule_set)
     rule_set, expected = with_earlier_states(top, rule_set), read_expected(top, rule_set.outcome)
@@ -187,5 +188,7 @@ def _saved_rules(top: Item, empty: RuleSet) -> list[SavedRule]:
             by_id[rule_id] = read_rule(named, rule_id, role, then, empty, conditions)
     saved = list(by_id.values())
     if not groups["fallbacks"] or saved[-1].rule.when:
-        top.get("fallbacks").fail('the last needs "when": [], so that every row gets an answer.')
+        top.get("fallbacks").fail(
+            'the last fallback needs "when": [], so that every row gets an answer.'
+        )
     return saved

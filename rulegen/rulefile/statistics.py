@@ -28,7 +28,7 @@ def read_statistics(item: Item, outcome: Outcome) -> Statistics | None:
         return None
     statistics = _read(outcome, item)
     if statistics and statistics.rows and not all(_sizes(statistics, outcome)):
-        item.fail("it has rows, but they weigh nothing. Remove its figures.")
+        item.fail("these figures count some rows, but give them no weight. Remove the figures.")
     if not (statistics and (unlabelled := _rows(item.get("unlabelled", 0)))):
         return statistics
     if outcome.weight:

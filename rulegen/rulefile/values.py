@@ -49,7 +49,9 @@ def read_label(item: Item, classes: tuple[Label, ...]) -> Label:
             return label
     alike = isinstance(item.value, str) == isinstance(classes[0], str)
     advice = (
-        ', or add it to "classes"' if alike else ", written just so: text and numbers cannot mix"
+        ', or add it to "classes"'
+        if alike
+        else ", written exactly as shown, because text and numbers cannot mix"
     )
     return item.fail(
         f"{quoted(item.value)} is not one of the classes, {quoted(list(classes))}. Use one of"

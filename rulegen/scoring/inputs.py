@@ -50,7 +50,7 @@ def read_for(rule_set: RuleSet, source: Any, reading: ReadOptions) -> RawTable:
             reading = replace(reading, no_header=not (raw.typed or raw.declared or headed))
         if reading.no_header:
             note(
-                f"{source.name}: read without a header, as the table that the rules came from was.",
+                f"{source.name}: read without a header, because the training table had none.",
                 choice=("header", 0),
             )
     return by_position(sources.read(source, reading), inputs)
@@ -78,7 +78,10 @@ def saved_features(
     names = [raw.find(column.name) for column in used]
     if len(set(names)) < len(names):
         alike = [column.name for column, name in zip(used, names) if names.count(name) > 1]
-        raise RulegenError(f"{raw.name} has one column for {some(alike)}. The rules need each.")
+        raise RulegenError(
+            f"{raw.name} has one column for {some(alike)}. The rules need a separate column for"
+            " each."
+        )
     for column, name in zip(used, names):
         raw = in_zone(raw, name, column.spelling.zone)
 
@@ -126,8 +129,8 @@ def _as_spelt(
     """Choose the user's spelling, else the saved one if it reads every cell, else the file's."""
     if "%" in saved.spelling.symbols and not (numbers and numbers.symbol):
         note(
-            f"{cells.raw.name}: {quoted(cells.name)} has no % signs, unlike in training, where 5% "
-            "was read as 5. A workbook stores it as 0.05, so export one as CSV.",
+            f"{cells.raw.name}: {quoted(cells.name)} has no % signs, unlike in training, where 5%"
+            " was read as 5. A workbook stores 5% as 0.05, so export any workbook as CSV first.",
             choice=("no sign", cells.name),
         )
     if saved.spelling.epoch and cells.distinct.type == "date32":
@@ -170,7 +173,7 @@ def _numbers_as_spelt(
         if others_differ and not given and (marked := cells.matches("[.,]")).any():
             note(
                 f"{cells.cite(marked)} is read as in training, though other columns have the"
-                f" decimal mark {quoted(shown)}. If this one has too, add"
+                f" decimal mark {quoted(shown)}. If this column has that mark too, add"
                 f" {option_name('decimal', shown)}"
             )
         return saved
@@ -216,7 +219,8 @@ def target_of(raw: RawTable, rule_set: RuleSet, name: str, reading: ReadOptions)
         return encode(DistinctCells.of(raw, name, markers), Column(name, kind, spelling))
     except UnreadableCell as error:
         raise RulegenError(
-            f"{error.problem}. The rules answer {some(outcome.classes)}; spell the classes so."
+            f"{error.problem}. The rules answer {some(outcome.classes)}. Spell the classes in the"
+            " same way."
         ) from None
 
 

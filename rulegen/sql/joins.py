@@ -20,8 +20,9 @@ def joined(output: Output, tables: Iterable[str], is_supplied: Callable[[str], b
             # Under its old name, the data may hold a column of another side of the join.
             if not is_supplied(name):
                 raise Unproved(
-                    f"this is {quoted(inner.node.name)} renamed in a joined table. Give the table"
-                    " that column under a new name that nothing else in the query has."
+                    f"this is {quoted(inner.node.name)} renamed in a joined table. Give it a name"
+                    " that nothing else in the query has, and add a column of that name to your"
+                    " table."
                 )
             inner = Value(exp.column(name), stored=frozenset([name]))
         names = [column.name.lower() for column in inner.node.find_all(exp.Column)]
@@ -39,8 +40,8 @@ def common_origins(values: Iterable[Value]) -> Origins:
             origins[name] = origins.get(name, tables) & tables
             if not origins[name]:
                 raise Unproved(
-                    f"this reads {quoted(name)} from two tables. Give one a name of its own in"
-                    " the SELECT, and the table that column."
+                    f"this reads {quoted(name)} from two tables. Give one a name of its own in the"
+                    " SELECT, and add a column of that name to your table."
                 )
     return origins
 
@@ -64,6 +65,7 @@ def origins_note(source: str, origins: Origins) -> str:
         for name, tables in sorted(origins.items())
     )
     return (
-        f"{source} joins tables, so the table is taken to hold the joined rows, with {columns}."
-        " If one is from another table, the rules will not answer as the query does."
+        f"{source} joins tables, so your table is taken to hold the joined rows, with {columns}."
+        " If one of those columns is from another table, the rules will not answer as the query"
+        " does."
     )

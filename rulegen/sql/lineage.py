@@ -41,7 +41,7 @@ MOST_OUTPUTS = 20_000
 MOST_NODES = 1_000_000
 SHORT_CHAIN = 4  # definitions; a longer chain may not grow far beyond the size of the file
 OUTER_JOIN = "an outer join"
-ADVICE = "Give it a name of its own in the SELECT, and the table that column."
+ADVICE = "Give it a name of its own in the SELECT, and add a column of that name to your table."
 
 
 class Lineage:
@@ -297,7 +297,10 @@ class Lineage:
         depth = max((value.depth for _, value in values), default=0)
         depth += not isinstance(node, exp.Column)
         if size > (MOST_NODES if depth <= SHORT_CHAIN else 2 * self._size + 500):
-            problem = "written out, this is too long. Make one of its steps a column of the table."
+            problem = (
+                "this is too long once the names in it are replaced by their definitions. Make"
+                " one of its steps a column of the table."
+            )
             raise Unproved(problem, node)
         for place, value in values:
             substitute(place, value.node)

@@ -99,7 +99,8 @@ class Statement:
             choose = option_name("as_name", placeholder="NAME")
             raise self.refuse(
                 self.answer.item or self.case,
-                f"the answer must be a whole CASE. Move this into it, or choose with {choose}.",
+                "the answer must be a whole CASE. Move this expression inside the CASE, or choose"
+                f" another column with {choose}.",
             )
 
     def alone(self, names: Mapping[str, str], dialect: Dialect) -> str:
@@ -216,7 +217,7 @@ class Statement:
             try:
                 outputs = lineage.read(statement)
             except SqlglotError:
-                raise self.refuse(statement, "two tables have one name. Rename one.") from None
+                raise self.refuse(statement, "two tables have the same name. Rename one.") from None
             tables = {table.name.lower() for table in statement.find_all(exp.Table)}
             if outputs and (read := [id(views[table]) for table in tables if table in views]):
                 results = [pair for pair in results if id(pair[1]) not in read]
@@ -252,13 +253,16 @@ class Statement:
         choose = f"Choose one with {option_name('as_name', placeholder='NAME')}"
         if not cases and not hidden:
             raise RulegenError(
-                f"{self.name} has no CASE that stands alone, or is a whole column of a SELECT."
+                f"{self.name} has no CASE to import. The CASE must stand alone, or be a whole"
+                " column of a SELECT."
             )
         if alias:
             cases = [pair for pair in cases if matching(alias, [pair[0].name or ""])]
             cases = cases or [pair for pair in hidden if matching(alias, [pair[0].name or ""])]
             if not cases:
-                raise option_error("as_name", f"no CASE is {quoted(alias)}. There are: {names}.")
+                raise option_error(
+                    "as_name", f"no CASE is named {quoted(alias)}. There are: {names}."
+                )
         if not cases:
             raise RulegenError(f"{self.name} returns none of its CASEs: {names}. {choose}.")
         if cases[1:]:

@@ -29,13 +29,16 @@ class WholeQuery:
         """Return why probe rows cannot stand in for what the query reads, if they cannot."""
         tables = sorted({exp.table_name(table).lower() for table in self._tables})
         if len(tables) != 1 or not all(table.name for table in self._tables):
-            return f"it reads {some(tables) or 'no table'}, and probe rows stand in for one table"
+            return (
+                f"it reads {some(tables) or 'no table'}, and probe rows can replace only a single"
+                " table"
+            )
         if not self._statement.is_output:
             return "it does not return the CASE"
         if self._statement.reads_earlier_statement:
             return "it reads what an earlier statement makes"
         if not all("start" in part.meta for table in self._tables for part in table.parts):
-            return f"probe rows cannot stand in for {some(tables)}"
+            return f"probe rows cannot replace {some(tables)}"
         if self._statement.stored:
             return "it works out a value that the rules read as a column"
         return None

@@ -93,7 +93,7 @@ def test_mutants_are_caught_wherever_they_change_a_rule(simplify, layout, sqlite
 def test_an_edited_file_fails(name, flags, old, new):
     cli("compile", WEATHER, "-o", "rules.json")
     cli("compile", "rules.json", "-o", name, *flags)
-    assert ("labels only" in cli("verify", "rules.json", name, "--data", WEATHER).out) == (
+    assert ("only the labels" in cli("verify", "rules.json", name, "--data", WEATHER).out) == (
         name == "rules.sql" and "--select" not in flags
     )
     save(name, Path(name).read_text(encoding="utf-8").replace(old, new))

@@ -67,7 +67,7 @@ def test_a_failed_run_leaves_the_old_file(monkeypatch):
         (["compile", "t.tsv", "--table", "t"], "database URL"),
         (["compile", "rules.json", "--max-depth", "0"], "--max-depth is for learning"),
         (["predict", "t.tsv", "rules.json"], "not a rule file"),
-        (["evaluate", "rules.json"], "Give the rows"),
+        (["evaluate", "rules.json"], "Add the table to score it on"),
         (["evaluate", "t.tsv", "--min-accuracy", "90"], "from 0 to 1"),
         (["verify", "rules.json", "--dialect", "postgres"], "--db URL"),
     ],

@@ -302,5 +302,5 @@ def test_what_would_mislead_is_said():
     assert "needs a time such as 17:30" in refused("predict", "rules.json", odd)
     with open("rules.json") as file:
         text = file.read().replace('"derived": "hour(', '"derived": "day(')
-    assert "its name says otherwise" in refused("compile", save("new.json", text))
+    assert "name does not match its formula" in refused("compile", save("new.json", text))
     assert "not a derived value" in refused("compile", "orders.csv", "--group", "month(placed)")

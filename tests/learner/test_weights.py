@@ -137,7 +137,7 @@ def test_arff_row_weights():
         ("1", "--weight y --target y", "'y' is the target"),
         ("1", "--weight w --count w", "used twice"),
         ("1", "--weight w --exposure zero", "does not go with --exposure"),
-        ("1", "--cost 7=2", "--cost: no class is '7'"),
+        ("1", "--cost 7=2", "--cost: there is no class '7'"),
         ("1", "--cost 1=0", "above 0"),
         ("1", "--cost 1=2 --outcome quantity", "--cost is for classes"),
         ("1", "--cost 1=2 --positive 1 --cutoff 0.5", "does not go with --cost"),

@@ -166,8 +166,8 @@ def test_the_case_is_found_in_a_view_with_what_its_subqueries_work_out():
     [
         ("age IN (SELECT age FROM t)", "subquery"),
         ("opened < CURRENT_DATE", "today's date"),
-        ("SOUNDEX(job) = 'M526'", "cannot say this exactly"),
-        ("job LIKE 'm_n%'", "wildcards"),
+        ("SOUNDEX(job) = 'M526'", "cannot express this exactly"),
+        ("job LIKE 'm_n%'", "the only wildcard"),
         ("age / 2 > 10", "drops the remainder"),
         ("seen > '2024-01-04'", "has times"),
         ("job = ''", "tells them apart"),

@@ -118,7 +118,12 @@ def test_every_problem_is_reported_with_its_line():
     sql = "CASE WHEN SOUNDEX(city) = 'B'\nOR xx > 1 THEN 'a'\nWHEN k > 1 THEN city END"
     with pytest.raises(rulegen.RulegenError) as error:
         rulegen.load(save("policy.sql", sql), ROWS)
-    for problem in ("1: every row", "1: rules cannot", "2: the table has no", "3: an answer is"):
+    for problem in (
+        "1: every row",
+        "1: rules cannot",
+        "2: the table has no",
+        "3: an answer must be",
+    ):
         assert f"line {problem}" in str(error.value)
 
 

@@ -148,7 +148,7 @@ def test_cuts_read_back_exactly(cuts):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("R1=debt:1,000", "without them"),
+        ("R1=debt:1,000", "without commas"),
         ("R1=debt:20,20.5,40", "no rows to learn from where 20 < debt ≤ 20.5. Move those cuts"),
         ("R1=debt:20,90", "Use a cut below the largest value"),
         ("R1=debt:20,x", "'x' is not a threshold"),

@@ -169,7 +169,7 @@ def test_rows_without_a_case_are_refused_and_the_file_stays():
     assert model.predict([{"g": None}]) == ["ok"]
     model.save("rules.json")
     save("quiet.csv", [["g", "years", "y"], *[["a", 1, "ok"], ["b", 1, "ok"]] * 50])
-    assert "no rate can be judged" in refused(
+    assert "so that rates can be compared" in refused(
         "refresh", "rules.json", "quiet.csv", "-o", "rules.json"
     )
     assert rulegen.load("rules.json").emit("json") == model.emit("json")

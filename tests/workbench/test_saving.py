@@ -56,7 +56,8 @@ def test_the_recovery_command_has_the_holdout_of_its_step(share):
     with holding_notes() as notes:
         _recover(workspace, Destination(workspace, "rules.json"), str(PENGUINS), "rules.json")
     [note] = notes
-    assert note.message.startswith("The later steps") and f"--holdout {share}" in note.message
+    assert note.message.startswith("The rules from the steps that you undid")
+    assert f"--holdout {share}" in note.message
 
 
 @pytest.mark.parametrize("is_opened", [False, True])

@@ -32,7 +32,7 @@ class Reversal(NamedTuple):
         stated = option_name(
             "increasing" if self.sign > 0 else "decreasing", placeholder=word(self.column)
         )
-        step = f"as it rises a row can go from {self.low} to {self.high}"
+        step = f"as the column rises, a row can go from {self.low} to {self.high}"
         return f"{stated} does not hold: {step}, {self.how}."
 
 

@@ -308,7 +308,7 @@ def date_format_problem(pattern: str) -> str | None:
     parts = sorted(re.findall("%.?", re.sub("%[bB]", "%m", pattern.replace("%y", "%Y"))))
     if parts not in (["%Y", "%d", "%m"], ["%Y", "%m"]):
         return (
-            f"{quoted(pattern)} is no date format. It needs a month (%m, %b or %B), a year (%Y or "
-            "%y), any day (%d), and nothing for the time, as in %d/%m/%Y."
+            f"{quoted(pattern)} is not a date format. It needs a month (%m, %b or %B) and a year"
+            " (%Y or %y), as in %d/%m/%Y. The day (%d) is optional. Leave out the time."
         )
     return None

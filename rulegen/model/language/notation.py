@@ -100,7 +100,11 @@ class FormulaParser(Scanner):
         start, parsed = self.at, self.arithmetic()
         test = self.text_test(parsed, start)
         if test and not test[1]:
-            self.fail("derive the test itself, as rules can use both of its answers.", start)
+            self.fail(
+                "derive this test without the negation. Rules can use it both when it is true and"
+                " when it is false.",
+                start,
+            )
         self.need("$", "+, -, *, / or the end")
         return self.checked(test[0] if test else parsed, start)
 
@@ -108,7 +112,9 @@ class FormulaParser(Scanner):
         """Refuse what uses no column, or is over the limits now that names are written out."""
         if not (isinstance(parsed, Formula) and parsed.sources):
             self.fail(
-                "this derives nothing. Write it as in amount / usual, or hour(placed).", start
+                "this derives nothing from a column. Write a formula such as amount / usual, or"
+                " hour(placed).",
+                start,
             )
         shape = parsed.spell(lambda *_: "", lambda part: part.operator.written)
         self._within_limits(len(list(parsed.parts())), max(bracket_depths(shape)))

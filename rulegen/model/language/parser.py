@@ -139,7 +139,7 @@ class ConditionParser(FormulaParser):
         if not low:
             return self._or_missing(test)
         if not column or test.column != column.name:
-            self.fail("compare the two apart, and join them with 'and'.", start)
+            self.fail("write the two comparisons separately, and join them with 'and'.", start)
         end, self.at = self.at, start
         above = Comparison(column.name, ">" if low["sign"] == "<" else ">=", self._bound(column))
         self.at = end
@@ -163,7 +163,9 @@ class ConditionParser(FormulaParser):
         if not (words := self.take(r"or\s+missing\b")):
             return all_of(*tests)
         if column.formula and column.kind == "boolean":
-            self.fail("a blank has no text in it. Add a rule for 'is missing'.", words.start())
+            self.fail(
+                "a blank has no text in it. Add a separate rule for 'is missing'.", words.start()
+            )
         return Or((all_of(*tests), IsMissing(column.name)))
 
     def _of(self, subject: Operand, start: int) -> Column:

@@ -243,4 +243,6 @@ def find_class(wanted: Label, classes: Sequence[Label], option: str) -> Label:
     equal = [label for label in classes if same_number(label, text)]
     if len(matches := exact or alike or equal) == 1:
         return matches[0]
-    raise option_error(option, f"no class is {quoted(wanted)}. {suggest(text, map(show, classes))}")
+    raise option_error(
+        option, f"there is no class {quoted(wanted)}. {suggest(text, map(show, classes))}"
+    )

@@ -31,7 +31,7 @@ class Quantity(Outcome):
     def check_refreshable(self, whole: Statistics, source: str) -> None:
         if self.medians:
             raise RulegenError(
-                "These rules answer medians, and a refresh gives means. Fit the tree again."
+                "These rules answer medians, but a refresh can only give means. Fit the tree again."
             )
 
     def statistics(self, sums: Sequence[Any]) -> Statistics:

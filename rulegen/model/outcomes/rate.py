@@ -35,7 +35,9 @@ class Rate(Classes):
         positive = find_class(wanted, labels, "positive")
         if len(labels) == 1:
             raise option_error(
-                "positive", f"every row is {quoted(positive)}, so no rate can differ."
+                "positive",
+                f"every row is {quoted(positive)}, so no rate can differ. Give a table that also"
+                " has rows of another class.",
             )
         if len(labels) > 2:
             positive = show(positive)
@@ -60,7 +62,7 @@ class Rate(Classes):
         if not all(self.counts(whole)):
             raise RulegenError(
                 f"{source} needs both rows that are {quoted(self.positive)} and rows that are not,"
-                " or no rate can be judged. Refresh when there are more rows."
+                " so that rates can be compared. Refresh when there are more rows."
             )
 
     @property

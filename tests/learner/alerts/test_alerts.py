@@ -162,7 +162,7 @@ def test_an_edit_says_when_it_breaks_the_budget():
     broken = model.edit(ROWS, add="channel = web -> yes")
     assert "are over the budget of 3%" in broken.changes and "are over the budget" in str(broken)
     assert "is unknown" in model.edit(add="channel = web -> yes").changes
-    with pytest.raises(rulegen.RulegenError, match="No threshold that a refresh may move"):
+    with pytest.raises(rulegen.RulegenError, match="cannot fix that with the thresholds"):
         broken.refresh(ROWS)
 
 
