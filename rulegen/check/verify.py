@@ -17,7 +17,7 @@ from rulegen.db.connection import connect
 from rulegen.db.engines import ENGINES, Engine
 from rulegen.emit.code import python
 from rulegen.emit.sql import sql, stored_names
-from rulegen.errors import RulegenError, holding_notes, note, progress
+from rulegen.errors import RulegenError, holding_notes, note, plural, progress
 from rulegen.formats import sources
 from rulegen.formats.frames import in_zone
 from rulegen.formats.output import as_texts
@@ -90,7 +90,14 @@ def _real_cases(rule_set: RuleSet, raw: RawTable, reading: ReadOptions) -> Itera
         raw = in_zone(raw, raw.find(column.name), column.spelling.zone)
     columns = [_cells(raw, name) for name in features]
     values = list(zip(*(_stored(column, features[column.name]) for column in rule_set.inputs)))
-    for cells, j in {cells: j for j, cells in enumerate(zip(*columns))}.items():
+    distinct = {cells: j for j, cells in enumerate(zip(*columns))}
+    if 0 < len(distinct) < len(raw):
+        note(
+            f"{raw.name} has {len(raw):,} rows, but only {plural(len(distinct), 'distinct row')} in"
+            " the columns that the rules use. Each distinct row is checked once, and the counts"
+            " include the probe rows."
+        )
+    for cells, j in distinct.items():
         row = dict(zip(features, values[j]))
         yield Case(row, rule_set.all_rules[rules[j]], dict(zip(features, cells)))
 

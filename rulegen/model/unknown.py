@@ -26,9 +26,10 @@ def typed_answer(given: Label, outcome: Outcome, option: str) -> Label:
         if number.is_integer():
             return int(number)
     wanted = {str: "text", bool: "true or false", int: "a whole number", float: "a number"}[kind]
+    advice = " Use a number such as -1." if kind in (int, float) else ""
     raise RulegenError(
-        f"{option_name(option)} needs {wanted}, like the rules' other answers, not"
-        f" {quoted(given)}.",
+        f"{option_name(option)} needs {wanted}, not {quoted(given)}. All of the rules' answers must"
+        f" have one type.{advice}",
         option,
     )
 

@@ -155,3 +155,10 @@ def test_a_missing_driver_names_its_extra(monkeypatch):
     cli("compile", WEATHER, "-o", "rules.json")
     monkeypatch.setitem(sys.modules, "duckdb", None)
     assert "rulegen[duckdb]" in refused("verify", "rules.json", "--db", "duckdb://")
+
+
+def test_a_note_says_that_repeated_rows_are_checked_once():
+    cli("compile", save("t.csv", "x,y\n" + "a,1\nb,0\n" * 20), "-o", "rules.json", "-o", "rules.py")
+    done = cli("verify", "rules.json", "rules.py", "--data", "t.csv")
+    assert "t.csv has 40 rows, but only 2 distinct rows" in " ".join(done.err.split())
+    assert not cli("verify", "rules.json", "rules.py", "--data", save("u.csv", "x\na\nb\n")).err

@@ -2,7 +2,7 @@ import random
 from pathlib import Path
 
 import pytest
-from helpers import PENGUINS, ROOT, WEATHER, cli, examples, in_node, module, on, refused
+from helpers import PENGUINS, ROOT, WEATHER, cli, examples, in_node, module, on, refused, save
 from hypothesis import given
 from strategies import OPTIONS, tables
 from tables import customers_file
@@ -196,3 +196,9 @@ def test_a_value_that_only_the_table_shows_needs_no_quotes():
     rows = [{"x": x, "team": ["sales/ads", "legal"][x % 2], "y": "ab"[x > 50]} for x in range(100)]
     edited = rulegen.learn(rows).edit(rows, add="team = sales/ads -> a")
     assert edited.rules[0].rows == 50
+
+
+def test_a_text_answer_among_numbers_is_refused_with_an_example():
+    cli("compile", save("t.csv", "x,y\n" + "a,1\nb,0\n" * 20), "-o", "rules.json")
+    message = " ".join(refused("edit", "rules.json", "--on-unknown", "unsure").split())
+    assert "must have one type. Use a number such as -1." in message
