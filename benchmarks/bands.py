@@ -1,20 +1,15 @@
-"""Bands beside LightGBM and a scikit-learn tree, and their time beside a plain compile.
+"""Bands beside LightGBM and a scikit-learn tree.
 
 usage: bands.py FILE=LABEL...
-       bands.py ROWS
 
 Each FILE is a TSV whose last column is the outcome. Row i is in fold i % 5. The score is the rate
 among exactly 65% of the unseen rows: an excess is cut at random, and a shortfall filled from the
-next band. A library that is not installed is left out. With ROWS, a generated table is timed.
+next band. A library that is not installed is left out.
 """
 
 import logging
-import subprocess
 import sys
-import tempfile
-import time
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -69,26 +64,7 @@ def score(method, table, label):
     )
 
 
-def seconds(*words):
-    started = time.perf_counter()
-    subprocess.run([sys.executable, *map(str, words)], check=True, capture_output=True)
-    return time.perf_counter() - started
-
-
-def print_times(rows):
-    with tempfile.TemporaryDirectory() as folder:
-        table = Path(folder, "table.tsv")
-        seconds(Path(__file__).with_name("generate.py"), table, rows)
-        command = ["-m", "rulegen", "compile", table, "--to", "json"]
-        plain = min(seconds(*command) for _ in range(3))
-        banded = min(seconds(*command, "--positive", "a", "--bands", BANDS) for _ in range(3))
-    print(f"{rows:,} rows: plain {plain:.1f} s, bands {banded:.1f} s, {banded / plain:.1f} times")
-
-
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
     given = sys.argv[1:] or sys.exit(__doc__)
-    if given[0].isdecimal():
-        print_times(int(given[0]))
-    else:
-        print_comparison(given, methods(), score, ".2%")
+    print_comparison(given, methods(), score, ".2%")

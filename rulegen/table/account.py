@@ -81,11 +81,8 @@ class Account:
         if not (is_complete and targets):
             return headline
         used = sum(name not in reasons or reasons[name] in USED for name in self.names)
-        inputs = plural(used, "column") if used else "derived values alone"
-        has_inputs = used or any(name not in self.names for name in reasons)
-        return (
-            f"{headline} Learning {quoted(targets[0])} from {inputs}." if has_inputs else headline
-        )
+        inputs = f" from {plural(used, 'column')}" if used else ""  # else from derived values
+        return f"{headline} Learning {quoted(targets[0])}{inputs}."
 
     def _body(self) -> list[str]:
         lines = [
