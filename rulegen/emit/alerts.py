@@ -22,13 +22,31 @@ def describe_alerts(rule_set: RuleSet, outcome: Rate) -> list[str]:
     if judged < alerts:
         precision = f"{percent(catch.precision)} on the {judged:,} with an outcome"
         precision = precision if judged else "unknown, as no alert has an outcome"
-    precision += f", against {percent(outcome.level(whole))} by chance."
+    precision += f", against {percent(outcome.level(whole))} for rows picked at random."
     if expected := rule_set.outlook.precision:
-        precision += f" On new rows expect about {percent(expected)}, as estimated out of sample."
-    caught = f"{percent(catch.cases)} of the {'known ' if whole.unlabelled else ''}cases"
+        precision += f" On new rows, expect about {percent(expected)}."
+    return [
+        f"Alerts: {volume}. {limits}",
+        f"Precision: {precision}",
+        *describe_catch(rule_set, outcome),
+    ]
+
+
+def describe_catch(rule_set: RuleSet, outcome: Rate) -> list[str]:
+    """Say how many of all the cases are in the flagged rows, if the figures are known."""
+    whole, answered = rule_set.whole, rule_set.answered
+    if not (whole and whole.rows and answered and (catch := caught_by(rule_set))):
+        return []
+    caught = outcome.correct(outcome.positive, outcome.flagged(answered))
+    cases = plural(
+        outcome.correct(outcome.positive, whole), "known case" if whole.unlabelled else "case"
+    )
+    text = f"{caught:,} of {cases} ({percent(catch.cases)}{' by weight' if outcome.weight else ''})"
     if catch.value:
-        caught += f" and {percent(catch.value)} of their {word(rule_set.task.value or '')}"
-    return [f"Alerts: {volume}. {limits}", f"Precision: {precision}", f"Caught: {caught}."]
+        text += (
+            f", and {percent(catch.value)} of the {word(rule_set.task.value or '')} of all cases"
+        )
+    return [f"Caught: {text}."]
 
 
 def caught_by(rule_set: RuleSet) -> Catch | None:

@@ -28,12 +28,12 @@ def summary(rule_set: RuleSet, in_code: bool = False) -> str:
     by_default = rule_set.recipe.target_by_default and not in_code
     start = f"{size(rule_set)} for {words.target(outcome.target, by_default)}"
     if rule_set.expected:
-        start += f": expect {headline(rule_set.expected)}"
+        start += f": expect {headline(rule_set.expected, rule_set.task)}"
     if not (rule_set.whole and (answered := rule_set.answered)):
         return f"{start}, with {'some ' if rule_set.whole else ''}figures unknown until recounted"
-    counted = all_rows(rule_set.whole, f"{counted_on(rule_set)} row")
+    counted = all_rows(rule_set.whole, "row" if rule_set.counts.recounted else "training row")
     start += ";" if rule_set.expected else ","
-    return f"{start} {wording(rule_set).describe_fit(answered)} on {counted}"
+    return f"{start} {wording(rule_set).describe_fit(answered, counted)}"
 
 
 def header(rule_set: RuleSet, width: int = 88, generator: str = "") -> list[str]:
@@ -80,14 +80,14 @@ def beside(rule: Rule, rule_set: RuleSet) -> str:
 def all_rows(statistics: Statistics, noun: str = "row") -> str:
     """Count all the rows, and then those with an outcome if some have none."""
     text = plural(statistics.volume, noun)
-    return f"{text}, {statistics.rows:,} with an outcome" if statistics.unlabelled else text
+    return f"{text} ({statistics.rows:,} with an outcome)" if statistics.unlabelled else text
 
 
 def holdout(unseen: Sample, task: Task | None = None) -> str:
-    fit = wording_for(unseen.outcome, task).describe_fit(unseen.answered)
     rows = all_rows(unseen.whole, f"{unseen.adjective} row")
-    caution = ", which the rules may have seen" if unseen.may_be_seen else ""
-    return f"Holdout: {fit} on {rows}{caution}."
+    fit = wording_for(unseen.outcome, task).describe_fit(unseen.answered, rows)
+    caution = " The rules may have seen these rows." if unseen.may_be_seen else ""
+    return f"Holdout: {fit}.{caution}"
 
 
 def definitions(rule_set: RuleSet) -> list[str]:
@@ -113,7 +113,7 @@ def edits(rule_set: RuleSet) -> list[str]:
         lines.append(f"A person dropped {words.first_few(dropped, 12)}.")
     first = rule_set.tree.added if rule_set.tree else ()
     if added := [rule for rule in first if rule.role is not Role.GUARD]:
-        how = "for a person's edits" if any(map(history.upholds_edit, added)) else "by a person"
+        how = "to preserve manual edits" if any(map(history.upholds_edit, added)) else "by a person"
         lines.append(f"Added {how}, and tried first: {', '.join(rule.id for rule in added)}.")
     return lines
 
@@ -140,18 +140,24 @@ def constraints(rule_set: RuleSet) -> list[str]:
 def _unknown_values(rule_set: RuleSet, answer: str) -> str:
     if not rule_set.body.ends_in_default:
         return (
-            f"A row that fits no rule gets {answer}. One with a new value or an unexpected blank"
-            " that still fits a rule gets that rule's answer."
+            f"A row that fits no rule gets {answer}. A row that fits a rule gets that rule's"
+            " answer, even if it has a new value or an unexpected blank."
         )
     guards = (rule for rule in rule_set.rules if rule.role is Role.GUARD)
     if not (names := [word(test.column) for rule in guards for test in rule.when]):
         return f"No rule gives {answer} for unknown values, as no learned rule tests such a column."
+    columns = f"{', '.join(names[:-1])} or {names[-1]}" if names[1:] else names[0]
     unless = ", unless an added rule takes the row first" if rule_set.body.added else ""
-    return f"A new value or an unexpected blank in {', '.join(names)} gets {answer}{unless}."
+    return f"A new value or an unexpected blank in {columns} gets {answer}{unless}."
 
 
 def counted_on(rule_set: RuleSet) -> str:
-    return "recounted" if rule_set.counts.recounted else "training"
+    """Name the rows that the saved figures come from."""
+    return (
+        "the rows that the rules were last counted on"
+        if rule_set.counts.recounted
+        else "the training rows"
+    )
 
 
 def branches(rule_set: RuleSet) -> dict[str, str]:

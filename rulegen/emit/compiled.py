@@ -96,11 +96,14 @@ def java(rule_set: RuleSet, options: EmitOptions) -> str:
     name = options.file_stem or "Rules"
     if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or name in (*RESERVED, *JAVA_CLASSES):
         raise RulegenError(
-            f"A Java class has its file's name, so {quoted(name)} will not do. Try Rules."
+            f"A Java class is named after its file, and {quoted(name)} cannot be the name of"
+            " this class. Choose another file name, such as Rules.java."
         )
     writer = Writer(rule_set, JAVA)
     if len(writer.rules) > JAVA_RULES:
-        raise RulegenError(f"One Java class cannot hold over {JAVA_RULES:,} rules. Use fewer.")
+        raise RulegenError(
+            f"One Java class cannot hold over {JAVA_RULES:,} rules. Learn fewer rules."
+        )
     record_size = 60 + 10 * len(rule_set.outcome.classes)
 
     def size(step: Step) -> int:

@@ -3,15 +3,16 @@
 from rulegen.interface import option_name
 from rulegen.model.expected import OF_ONE_CLASS, Expected
 from rulegen.model.language.words import amount, percent, word
+from rulegen.model.tasks import Task
 
 HIGH_BASELINE = 0.9  # from here on, accuracy says too little to come first
 PHRASES = {
-    "accuracy": "{} right",
-    "precision": "a precision of {}",
-    "last_band_rate": "a rate of {} in the last band",
-    "r2": "R² {}",
-    "cost": "a cost of {} a row",
-    "deviance": "a deviance of {} a row",
+    "accuracy": "{score} right",
+    "precision": "a precision of {score}",
+    "last_band_rate": "a rate of {score} in the band {band}",
+    "r2": "R² {score}",
+    "cost": "a cost of {score} per row",
+    "deviance": "a deviance of {score} per row",
 }
 METHODS = {
     "cross-validation": "by cross-validation",
@@ -24,9 +25,10 @@ def figure(expected: Expected, number: float) -> str:
     return amount(number, 3) if expected.measure in ("cost", "deviance") else percent(number)
 
 
-def headline(expected: Expected) -> str:
+def headline(expected: Expected, task: Task) -> str:
     """Give the score beside its baseline, in words that follow "expect"."""
-    score = PHRASES[expected.measure].format(figure(expected, expected.value))
+    band = word(task.bands[-1].name) if task.bands else ""
+    score = PHRASES[expected.measure].format(score=figure(expected, expected.value), band=band)
     score += f" on new rows (baseline {figure(expected, expected.baseline)})"
     if expected.rare and expected.baseline >= HIGH_BASELINE:
         label, recall = expected.rare
@@ -48,7 +50,9 @@ def describe(expected: Expected | None) -> list[str]:
 
 def describe_baseline(expected: Expected) -> str:
     """Say what the baseline is the score of."""
-    return "chance" if expected.measure in OF_ONE_CLASS else "always giving one answer"
+    return (
+        "picking rows at random" if expected.measure in OF_ONE_CLASS else "always giving one answer"
+    )
 
 
 def cautions(expected: Expected) -> list[str]:

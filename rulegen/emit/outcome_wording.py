@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from rulegen.emit.alerts import describe_catch
 from rulegen.errors import plural
 from rulegen.model.columns.column import Label, show
 from rulegen.model.language.words import (
@@ -51,8 +52,8 @@ class Wording(ABC):
         """Give a rule's headline figure, in a few words."""
 
     @abstractmethod
-    def describe_fit(self, answered: Answered) -> str:
-        """Say how well all the rules do, in a few words."""
+    def describe_fit(self, answered: Answered, sample: str) -> str:
+        """Say how well all the rules do on a `sample`, such as "690 training rows"."""
 
     def describe_size(self, count: int, ordered: bool) -> str:
         if ordered:
@@ -86,23 +87,30 @@ class Wording(ABC):
         """Say how the rules do against the owner's limits, if the task has any."""
         return []
 
+    def describe_totals(self, rule_set: RuleSet) -> list[str]:
+        """Say how many cases the rules catch in all, if they flag rows."""
+        return []
+
     def describe_rows(self, whole: Statistics) -> str:
         """Return a clause to follow the number of rows."""
         return ""
 
+    def describe_weight(self) -> list[str]:
+        if not (weight := self.outcome.weight):
+            return []
+        return [f"All figures except counts of rows are weighted by {word(weight)}."]
+
     def describe_costs(self) -> list[str]:
         given = self.outcome.costs.items()
         costs = ", ".join(f"{word(label)} costs {show(cost)}" for label, cost in given)
-        sentence = f"Each rule gives its cheapest answer: missing {costs}, any other error 1."
+        sentence = (
+            f"Each rule gives its cheapest answer. Missing {costs}, and any other error costs 1."
+        )
         return [sentence] if costs else []
 
     def remarks(self, whole: Statistics) -> list[str]:
         """Say what a reader must know before the listing."""
-        weight = self.outcome.weight
-        weighted = (
-            [f"Rows are counted, and all else is weighted by {word(weight)}."] if weight else []
-        )
-        return [*weighted, *self.describe_costs()]
+        return [*self.describe_weight(), *self.describe_costs()]
 
 
 class ClassWording(Wording):
@@ -116,7 +124,7 @@ class ClassWording(Wording):
         "changed_if_dropped_accuracy",
         "changed_if_dropped_outcomes",
     )
-    WEAK = "too few rows, or too mixed, to be sure that it gives the better answer."
+    WEAK = "the rule's rows are too few or too mixed to be sure that its answer is the best one."
 
     def purpose(self) -> str:
         classes = first_few([word(label) for label in self.outcome.classes], 8)
@@ -132,26 +140,28 @@ class ClassWording(Wording):
             return telling_share(figures["outcomes"])
         return f"{percent(figures['accuracy'])} right"
 
-    def describe_fit(self, answered: Answered) -> str:
-        fit = self._describe_answers(answered)
+    def describe_fit(self, answered: Answered, sample: str) -> str:
+        fit = self._describe_answers(answered, sample)
         if self.outcome.costs:
-            return f"{fit} at a cost of {self.outcome.cost(answered):.3g} a row"
+            return f"{fit}, at a cost of {self.outcome.cost(answered):.3g} per row"
         return fit
 
-    def _describe_answers(self, answered: Answered) -> str:
+    def _describe_answers(self, answered: Answered, sample: str) -> str:
         accuracy, actions = self.outcome.accuracy(answered), self.outcome.actions
         if accuracy is None and actions:
-            return self.describe_shares(answered)
-        return f"{percent(accuracy)} right{' where they answer a class' if actions else ''}"
+            return self.describe_shares(answered, sample)
+        exception = ", not counting rows that get an action" if actions else ""
+        return f"{percent(accuracy)} right on {sample}{exception}"
 
-    def describe_shares(self, answered: Answered) -> str:
+    def describe_shares(self, answered: Answered, sample: str) -> str:
         """Give the share of the table that gets each answer, the largest first."""
         whole, totals = total(rows for _, rows in answered), defaultdict[Label, float](float)
         for then, rows in answered:
             totals[then] += self.outcome.coverage(rows, whole)
         largest_first = sorted(totals.items(), key=lambda pair: -pair[1])
         shares = [f"{word(then)} to {percent(share)}" for then, share in largest_first]
-        return f"giving {first_few(shares, 4)}"
+        weight = "the weight of " if self.outcome.weight else ""
+        return f"giving {first_few(shares, 4)} of {weight}{sample}"
 
 
 class RateWording(ClassWording):
@@ -169,7 +179,7 @@ class RateWording(ClassWording):
     AUDITED: ClassVar[Sequence[str]] = ("matches", "changed_if_dropped", "changed_if_dropped_rate")
     SORT = "lift"
     RANKS_ROWS = True
-    WEAK = "its rate is too near the cutoff, or rests on too few rows, to be sure of its answer."
+    WEAK = "the rule has too few rows, or a rate too near the cutoff, to be sure of its answer."
 
     @property
     def cases(self) -> str:
@@ -190,15 +200,18 @@ class RateWording(ClassWording):
         cutoff = percent(self.outcome.cutoff_in(rule_set.whole))
         return [f"A rule flags its rows if their rate of cases reaches {cutoff}, the cutoff."]
 
+    def describe_totals(self, rule_set: RuleSet) -> list[str]:
+        return describe_catch(rule_set, self.outcome) if self.gives_alerts else []
+
     def describe_rows(self, whole: Statistics) -> str:
         return f", of which {self.outcome.correct(self.outcome.positive, whole):,} are cases"
 
     def describe(self, figures: Figures) -> str:
         return share_of(figures["rate"], self.outcome.positive)
 
-    def _describe_answers(self, answered: Answered) -> str:
+    def _describe_answers(self, answered: Answered, sample: str) -> str:
         if not self.gives_alerts:
-            return self.describe_shares(answered)
+            return self.describe_shares(answered, sample)
         outcome = self.outcome
         flagged, whole = outcome.flagged(answered), total(rows for _, rows in answered)
         share = percent(outcome.coverage(flagged, whole)) + (
@@ -206,12 +219,12 @@ class RateWording(ClassWording):
         )
         caught = percent(outcome.share_of_cases(flagged, whole))
         known = "known " if whole.unlabelled else ""
-        return f"flagging {share} to find {caught} of the {known}{self.cases}"
+        return f"flagging {share} of {sample} to catch {caught} of the {known}{self.cases}"
 
     def remarks(self, whole: Statistics) -> list[str]:
         outcome = self.outcome
         where = "among the rows with an outcome" if whole.unlabelled else "in the whole table"
-        text = f"Their rate is {percent(outcome.level(whole))} {where}."
+        text = f"The rate of cases is {percent(outcome.level(whole))} {where}."
         if not whole.rows:
             text = "No row has an outcome yet, so no rate is known."
         if outcome.cutoff is not None or outcome.costs:
@@ -224,7 +237,7 @@ class QuantityWording(Wording):
 
     LISTED = ("coverage", "sd", "mean_low", "mean_high")
     AUDITED = ("matches", "changed_if_dropped", "changed_if_dropped_mean")
-    WEAK = "too few rows, or too spread out, to be sure of its answer."
+    WEAK = "the rule's rows are too few or too spread out to be sure of its answer."
     figure: ClassVar[str] = "mean"  # what a rule's level is called
 
     @property
@@ -243,16 +256,15 @@ class QuantityWording(Wording):
     def describe(self, figures: Figures) -> str:
         return f"spread {amount(figures['sd'], 3)}"
 
-    def describe_fit(self, answered: Answered) -> str:
-        return f"R² {percent(self.outcome.r2(answered))}"
+    def describe_fit(self, answered: Answered, sample: str) -> str:
+        return f"R² {percent(self.outcome.r2(answered))} on {sample}"
 
     def _answer(self) -> str:
         return f"the {'median' if self.outcome.medians else 'mean'} {self.unit} of its rows"
 
     def remarks(self, whole: Statistics) -> list[str]:
-        link = ". The mean is" if self.outcome.medians else ":"
         level = amount(self.outcome.level(whole))
-        text = f"A rule answers {self._answer()}{link} {level} in the whole table."
+        text = f"A rule answers {self._answer()}. The {self.figure} of the whole table is {level}."
         return [text, *super().remarks(whole)]
 
 
@@ -270,8 +282,8 @@ class ExposureWording(QuantityWording):
         rates = [float(then) for then, rows in answered if rows.rows]
         return f"{grouped(min(rates))} to {grouped(max(rates))}"
 
-    def describe_fit(self, answered: Answered) -> str:
-        return f"with rates from {self.span(answered)}"
+    def describe_fit(self, answered: Answered, sample: str) -> str:
+        return f"with rates from {self.span(answered)} on {sample}"
 
     def _answer(self) -> str:
         return f"its rows' {self.unit}"

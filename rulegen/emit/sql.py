@@ -80,8 +80,8 @@ def _works_out_dates(rule_set: RuleSet, dialect: Dialect) -> bool:
 def _note_what_sql_cannot_know(rule_set: RuleSet, dialect: Dialect) -> None:
     if _works_out_dates(rule_set, dialect):
         note(
-            "Databases share no function of dates, so this portable SQL works them out. For one"
-            f" that reads better, name your database with {option_name('dialect')}."
+            "Date functions differ between databases, so this portable SQL uses long expressions"
+            f" instead. For shorter SQL, name your database with {option_name('dialect')}."
         )
     for column in rule_set.inputs:
         name, odd = quoted(column.name), column.spelling.unclean
@@ -168,7 +168,10 @@ def _check_table_names(options: EmitOptions) -> None:
     if table and table == (options.view or "").casefold():
         raise option_error("view", "the view would replace the table that it reads. Rename it.")
     if table in STEP_NAMES:
-        problem = f"the statement calls one of its own steps {table}. Add the table's schema."
+        problem = (
+            f"the generated SQL uses the name {table} for one of its own steps. Put the schema"
+            " before the table's name."
+        )
         raise option_error("select", problem)
 
 

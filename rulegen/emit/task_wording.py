@@ -23,7 +23,7 @@ class AlertWording(RateWording):
         "changed_if_dropped",
     )
     SORT = "order"
-    WEAK = "too few rows to be sure that it does better than chance."
+    WEAK = "the rule has too few rows to be sure that it does better than chance."
     RANKS_ROWS = False
 
     @property
@@ -51,6 +51,10 @@ class AlertWording(RateWording):
     def in_short(self, rule_set: RuleSet) -> list[str]:
         return describe_alerts(rule_set, self.outcome)
 
+    def describe_totals(self, rule_set: RuleSet) -> list[str]:
+        """`in_short` gives the totals of alerts."""
+        return []
+
     def remarks(self, whole: Statistics) -> list[str]:
         """Alerts have no cutoff, and `in_short` gives the table's rate."""
         return [f"Cases are the {self.cases}.", *Wording.remarks(self, whole)]
@@ -59,17 +63,20 @@ class AlertWording(RateWording):
 class BandWording(RateWording):
     LISTED = ("coverage", "rate", "rate_interval", "cases")
     SORT = "order"
-    WEAK = "too few rows to know its rate."
+    WEAK = "the rule has too few rows to be sure of its rate."
     RANKS_ROWS = False
 
     def describe_direction(self, increasing: bool) -> str:
-        return f"a row never moves to a band for {'lower' if increasing else 'higher'} rates"
+        return f"a row never moves to a band with a {'lower' if increasing else 'higher'} rate"
 
     def describe_basis(self, rule_set: RuleSet) -> list[str]:
-        return ["The bands run from the highest rate down, and the last takes the rest."]
+        return ["The bands run from the highest rate of cases to the lowest."]
 
     def describe_limits(self, task: Task) -> list[str]:
-        return [f"The bands are {describe_bands(task.bands)}."]
+        last = word(task.bands[-1].name)
+        return [
+            f"The bands are {describe_bands(task.bands)}. The band {last} takes the remaining rows."
+        ]
 
     def in_short(self, rule_set: RuleSet) -> list[str]:
         return self.describe_limits(rule_set.task)
@@ -90,4 +97,4 @@ def describe_breach(breach: Breach) -> str:
     rate = percent(math.floor(breach.actual * 1000) / 1000)  # rounding up could reach the limit
     if breach.limit == "rate":
         return f"The band {band} has a rate of {rate}, which should be above {allowed}."
-    return f"A precision of {rate} is below {allowed}."
+    return f"A precision of {rate} is below the required {allowed}."

@@ -18,7 +18,7 @@ from rulegen.model.rules.rule import Rule
 from rulegen.model.ruleset import RuleSet
 from rulegen.report.difference import swap_table
 from rulegen.report.document import Block, Document, Paragraph, Table, text_lines
-from rulegen.report.reasons import describe_reshaping, falls_through
+from rulegen.report.reasons import describe_broken_limits, describe_reshaping, falls_through
 
 REMARKS = {
     Reason.REFUTED: " ! the new rows go against it",
@@ -50,7 +50,7 @@ def _edit(rule_set: RuleSet, step: Changes, changes: list[RuleChange]) -> list[B
         effects = [f"The figures of {ids} are unknown. {option} recounts them."]
     limits = [f"! {describe_breach(breach)}" for breach in rule_set.breaches()]
     if rule_set.task.has_limits and not rule_set.answered:
-        limits = ["Whether the limits still hold is unknown until then."]
+        limits = ["Whether the limits still hold is unknown until the rules are recounted."]
     if not effects:
         return [Paragraph(edits + limits)]
     return [Paragraph(edits), Paragraph(effects + limits)]
@@ -118,8 +118,12 @@ def _refresh(rule_set: RuleSet, step: Changes, changes: list[RuleChange]) -> lis
     fallbacks = [change for change in changes if change.is_tree_fallback]
     return [
         Paragraph([summary, *_effect(rule_set, step, impact)]),
-        Table(["Rule", "Verdict", "Answer", "Then", "Now"], verdict_rows, left=range(5)),
-        Table(["New", "If", "Answer", "Now"], added_rows, left=range(4), wrapped=1),
+        Table(
+            ["Rule", "Verdict", "Answer", "On the old rows", "On the new rows"],
+            verdict_rows,
+            left=range(5),
+        ),
+        Table(["New", "If", "Answer", "On the new rows"], added_rows, left=range(4), wrapped=1),
         Paragraph(list(_rule_by_rule(moved, rule_set))),
         Paragraph(upheld),
         Paragraph(list(_rule_by_rule(fallbacks, rule_set))),
@@ -133,7 +137,11 @@ def _verdict(change: RuleChange, rule_set: RuleSet, step: Changes) -> str:
         successors = list(change.successors)
         return f"replaced by {first_few(successors, 4)}" if successors else "replaced"
     if change.verdict is Verdict.CHANGED:
-        return "changed: moved" if change.new_conditions and not change.new_answer else "changed"
+        return (
+            "changed: new conditions"
+            if change.new_conditions and not change.new_answer
+            else "changed"
+        )
     kept = "kept (edited)" if rule_set.history.edited(change.new) else "kept"
     return kept + REMARKS.get(change.reason, "") if change.reason else kept
 
@@ -141,16 +149,13 @@ def _verdict(change: RuleChange, rule_set: RuleSet, step: Changes) -> str:
 def _effect(rule_set: RuleSet, step: Changes, impact: Impact) -> Iterator[str]:
     if not step.drifted:
         what = "rules and their figures" if step.before == rule_set.snapshot else "rules"
-        yield f"These rows differ no more than chance explains, so the {what} stay."
+        yield f"The new rows differ no more than chance explains, so the {what} stay the same."
     if impact.flows:
         before, after = impact.answered("old"), impact.answered("new")
-        yield from (f"Before: {describe_breach(breach)}" for breach in step.breaches)
+        yield from describe_broken_limits(step)
         fit = wording(rule_set).describe_fit
-        if rule_set.task.bands or rule_set.outcome.actions:
-            yield f"On the new rows, the old rules were {fit(before)}."
-            yield f"The refreshed rules are {fit(after)}."
-        else:
-            yield f"On the new rows: {fit(before)} before, {fit(after)} after."
+        yield f"Old rules: {fit(before, 'the new rows')}."
+        yield f"Refreshed rules: {fit(after, 'the new rows')}."
         yield _changed_rows(impact)
 
 
@@ -164,7 +169,7 @@ def _record(rule: Rule, statistics: Statistics | None, rule_set: RuleSet) -> str
     if not statistics.rows:
         return f"outcome unknown for {rows}"
     if statistics.unlabelled:
-        rows += f", {statistics.rows:,} with an outcome"
+        rows = captions.all_rows(statistics)
     figures = rule_set.outcome.figures(rule.then, statistics, statistics)
     if rule_set.outcome.classes:
         return f"{wording(rule_set).describe(figures)} on {rows}"

@@ -131,15 +131,18 @@ class Diff:
     def _summary(self) -> list[str]:
         difference, answer = self.difference, describe.answer_noun(self.difference)
         if self.equivalent:
-            return [f"Equivalent: the two give every row the same {answer}."]
-        headline = "The two differ."
+            return [f"Equivalent: the two rule sets give every row the same {answer}."]
+        headline = "The two rule sets differ."
         if not difference.complete:
-            shown = f"the first {len(self._shown):,}. Give DATA to see those with the most rows"
+            shown = f"the first {len(self._shown):,}. Give a table to see those with the most rows"
             if self.rows:
                 shown = f"{len(self._shown):,} of those with the most rows"
-            headline = f"The two answer differently in too many regions to list. Shown: {shown}."
+            headline = (
+                f"The two rule sets answer differently in too many regions to list. Shown: {shown}."
+            )
         elif difference.regions:
-            headline = f"The two answer differently in {plural(len(difference.regions), 'region')}."
+            regions = plural(len(difference.regions), "region")
+            headline = f"The two rule sets answer differently in {regions} of the input values."
         if not ((impact := difference.impact) and impact.rows):
             return [headline]
         rows = f"{impact.changed_rows:,} of {plural(impact.rows, 'row')}"

@@ -38,7 +38,7 @@ def changed_settings(difference: Difference) -> list[str]:
         ("cutoff", old.outcome.cutoff, new.outcome.cutoff, percent),
         ("positive class", old.outcome.positive, new.outcome.positive, word),
         ("budget", old.task.budget, new.task.budget, str),
-        ("least precision", old.task.precision, new.task.precision, percent),
+        ("required precision", old.task.precision, new.task.precision, percent),
         ("list of bands", old.task.bands or None, new.task.bands or None, describe_bands),
     ]
     sentences = []
@@ -79,21 +79,20 @@ def other_notes(difference: Difference) -> list[str]:
     if difference.changed_weight:
         column, share = difference.changed_weight
         notes.append(f"The rows that change hold {percent(share)} of the weight, {quoted(column)}.")
-    unchanged = f"Some rows keep their {answer_noun(difference)}"
+    unchanged = f"keep their {answer_noun(difference)}"
     for ids, what in (
-        (difference.renumbered, "another rule id"),
-        (difference.reweighted, "other probabilities"),
+        (difference.renumbered, "a different rule id"),
+        (difference.reweighted, "different probabilities"),
     ):
         if ids:
             more = f" and {len(ids) - MOST_NAMED:,} more" if ids[MOST_NAMED:] else ""
             notes.append(
-                f"{unchanged} but get {what}: those of {', '.join(ids[:MOST_NAMED])}{more}."
+                f"Some rows of {', '.join(ids[:MOST_NAMED])}{more} {unchanged} but get {what}."
             )
     was, now = old.fallbacks[-1].then, new.fallbacks[-1].then
     if isinstance(was, str) != isinstance(now, str):
-        notes.append(
-            f"The answers were like {quoted(was)} and are now like {quoted(now)}: one is text."
-        )
+        change = "text to numbers" if isinstance(was, str) else "numbers to text"
+        notes.append(f"The answers changed from {change}, such as {quoted(now)}.")
     was, now = old.outcome.target, new.outcome.target
     if was != now:
         notes.append(f"The target was {quoted(was)} and is now {quoted(now)}.")
@@ -114,7 +113,7 @@ def ups_and_downs(difference: Difference) -> list[str]:
     for way, sign in (("up", 1), ("down", -1)):
         moves = [(abs(shift), rows) for shift, rows in shifts if sign * shift > 0 and rows]
         if not (moved := sum(rows for _, rows in moves)):
-            sentences.append(f"None goes {way}.")
+            sentences.append(f"No row goes {way}.")
             continue
         mean, most = sum(distance * rows for distance, rows in moves) / moved, max(moves)[0]
         by = f"by {amount(mean, 3)} on average and {amount(most, 3)} at most"

@@ -23,14 +23,14 @@ MOST_RULES_NAMED = 12
 MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "accuracy": ("Accuracy", "{:.1%}".format),
     "auc": ("AUC", "{:.3f}".format),
-    "cost": ("Cost a row", amount),
+    "cost": ("Cost per row", amount),
     "r2": ("R²", "{:.1%}".format),
-    "deviance": ("Deviance a row", amount),
+    "deviance": ("Deviance per row", amount),
 }
 FOLDS_BY = {
     "row": [],
     "time": ["Each fold is later than the rows that its rules were learned from."],
-    "group": ["Each group is tested whole, on rules that were learned without it."],
+    "group": ["All the rows of a group are scored together, by rules learned without that group."],
 }
 
 
@@ -147,15 +147,12 @@ def _alerts(result: Evaluation, value_caught: float | None = None) -> list[str]:
 
 
 def _weighting(result: Evaluation) -> list[str]:
-    weight = result.sample.outcome.weight if result.sample else None
-    return [f"Rows are counted, and all else is weighted by {word(weight)}."] if weight else []
+    return wording(result.sample.outcome).describe_weight() if result.sample else []
 
 
 def _scores(result: Evaluation, score_before: float | None = None) -> list[Block]:
     scores = result.scores
-    before = (
-        "" if score_before is None else f" ({percent(score_before)} when the rules were counted)"
-    )
+    before = "" if score_before is None else f" ({percent(score_before)} on the earlier rows)"
     if isinstance(scores, ClassScores) and scores.accuracy is not None:
         return _class_scores(scores, before)
     if isinstance(scores, QuantityScores):
@@ -169,7 +166,7 @@ def _scores(result: Evaluation, score_before: float | None = None) -> list[Block
         always = f"when always answering the mean rate, {amount(scores.mean)}"
         deviance += f" ({amount(scores.baseline_deviance)} {always})"
         ratio = amount(scores.actual_over_expected, 3)
-        return [Facts([("Deviance a row", deviance), ("Actual over expected", ratio)])]
+        return [Facts([("Deviance per row", deviance), ("Actual over expected", ratio)])]
     return []
 
 
@@ -180,7 +177,7 @@ def _class_scores(scores: ClassScores, before: str) -> list[Block]:
     ]
     if scores.cheapest is not None:
         always = f"{amount(scores.baseline_cost, 3)} when always answering {word(scores.cheapest)}"
-        facts.append(("Cost", f"{amount(scores.cost, 3)} a row ({always})"))
+        facts.append(("Cost", f"{amount(scores.cost, 3)} per row ({always})"))
     if scores.auc is not None:
         facts.append(("AUC", f"{scores.auc:.3f}"))
     head = ["Actual ↓  Predicted →", *map(word, scores.classes), "Rows", "Recall", "Precision"]
@@ -213,12 +210,12 @@ def figure_text(figure: str, value: float | None) -> str:
 
 
 def _rule_table(review: Review) -> Table:
-    head = ["Rule", "Then", "Rows", "Coverage then", "now"]
+    head = ["Rule", "Answer", "Rows", "Coverage before", "now"]
     shows_labelled = review.scores and review.unlabelled
     if shows_labelled:
         head.insert(3, "With outcome")
     if review.scores:
-        head += [f"{review.rule_set.outcome.HEADLINE.title()} then", "now"]
+        head += [f"{review.rule_set.outcome.HEADLINE.title()} before", "now"]
     rows = []
     for reviewed in review.rules:
         row = [reviewed.rule.id, word(reviewed.rule.then), f"{reviewed.statistics.volume:,}"]
@@ -269,10 +266,10 @@ def _with_causes(clause: str, part: UnusualRows, drifted: bool) -> list[str]:
 def _conclusion(review: Review) -> list[str]:
     lines = []
     if review.lacking_weight:
-        means = ", and means not at all" if isinstance(review.scores, QuantityScores) else ""
+        means = " Means are not compared." if isinstance(review.scores, QuantityScores) else ""
         lines.append(
-            f"These rows have no {word(review.lacking_weight)}, so then and now are both compared"
-            f" by plain rows{means}."
+            f"These rows have no {word(review.lacking_weight)}, so the figures before and now are"
+            f" both unweighted.{means}"
         )
     if review.lacks_dates:
         lines.append(f"Name the column of dates with {option_name('time', placeholder='COLUMN')}.")

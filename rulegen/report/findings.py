@@ -11,9 +11,9 @@ from rulegen.model.ruleset import RuleSet
 
 MOST_NAMED = 30
 OPENINGS = {
-    Fault.IMPOSSIBLE: "Can never fire, as no row can pass the conditions: ",
-    Fault.IDLE: "Never fired on these rows: ",
-    Fault.REDUNDANT: "Change no answer, as later rules would give these rows the same: ",
+    Fault.IMPOSSIBLE: "Rules that can never fire, as no row can meet their conditions: ",
+    Fault.IDLE: "Rules that never fired on these rows: ",
+    Fault.REDUNDANT: "Rules that change no answer, as later rules would give the same one: ",
     Fault.SPARE: "These can be removed together, and no answer on these rows changes: ",
 }
 Sentence = list[str | Rule]  # a page shows each rule as a link, with its name
@@ -29,12 +29,14 @@ def describe_findings(faults: Sequence[Finding]) -> list[str]:
     lines = []
     for finding in faults:
         if finding.fault is Fault.SPARE:
-            lines.append(f"No answer on these rows changes with: {_drop(finding.rules)}")
+            command = _drop(finding.rules)
+            lines.append(f"This edit drops rules and changes no answer on these rows: {command}")
         else:
             parts = _sentence(finding)
             lines.append("".join(part if isinstance(part, str) else part.id for part in parts))
     if poor := [finding.rules[0] for finding in faults if finding.fault is Fault.POOR]:
-        lines.append(f"Dropping {'those' if poor[1:] else 'it'} changes answers: {_drop(poor)}")
+        rules = "rules that do not set their" if poor[1:] else "rule that does not set its"
+        lines.append(f"This edit drops the {rules} rows apart, and changes answers: {_drop(poor)}")
     return lines
 
 
@@ -68,7 +70,7 @@ def _shadowing(finding: Finding) -> Sentence:
     [rule] = finding.rules
     problem = " never fired: every row that fits it also fits an earlier rule, "
     if finding.fault is Fault.UNREACHABLE:
-        problem = " can never fire: every row that passes it goes first to "
+        problem = " can never fire: every row that fits it goes first to "
     sentence: Sentence = [rule, problem, *_listed(finding.shadows, " or "), "."]
     if finding.is_misordered:
         rival = next(shadow for shadow in finding.shadows if shadow.then != rule.then)

@@ -81,7 +81,7 @@ def candidates_text(at: str, candidates: Sequence[Mapping[str, Any]]) -> str:
     split = option_name("split", f"{at}=COLUMN")
     legend = [
         "Gain is the share of the rows' entropy, or variance, that a split removes.",
-        "! Chance could gain as much, given the splits that the column offers.",
-        f"Take one with: {how_to('edit', option_name('data', placeholder='DATA'), split)}",
+        "! A column with this many possible splits could gain as much by chance.",
+        f"To apply a split: {how_to('edit', option_name('data', placeholder='DATA'), split)}",
     ]
     return "\n".join([*layout.table(rows, (0, 2, 4, 8), 2), "", *legend]) + "\n"

@@ -64,9 +64,17 @@ FIGURES = {
     "cumulative_rows": Figure(
         "Running % of rows", percent, "the share of all rows, in this rule and those shown above it"
     ),
-    "cumulative": Figure("Running % of cases", percent, "the same for cases"),
+    "cumulative": Figure(
+        "Running % of cases",
+        percent,
+        "the share of all cases, in this rule and those shown above it",
+    ),
     "value": Figure("% of value", percent, "its share of the value of all cases"),
-    "matches": Figure("Rows that fit", "{:,}".format, "how many rows pass it, wherever it stands"),
+    "matches": Figure(
+        "Rows that fit",
+        "{:,}".format,
+        "how many rows meet its conditions, even if an earlier rule answers them",
+    ),
     "matches_rate": Figure("Rate if alone", percent, "the share of those that are cases"),
     "matches_cases": Figure("% of cases if alone", percent, "their share of all cases"),
     "matches_value": Figure(
@@ -99,7 +107,7 @@ FIGURES = {
         grouped,
         "the lowest plausible mean, given its number of rows (95% interval)",
     ),
-    "mean_high": Figure("Mean at most", grouped, "the highest"),
+    "mean_high": Figure("Mean at most", grouped, "the highest plausible mean (95% interval)"),
 }
 
 
@@ -154,7 +162,7 @@ def listing(
     `largest_first` applies to the rules that neither their place nor their rate puts in order.
     """
     outcome, unseen, drift = rule_set.outcome, options.unseen, None
-    remarks = list(wording(rule_set).in_short(rule_set))
+    remarks = [*wording(rule_set).in_short(rule_set), *wording(rule_set).describe_totals(rule_set)]
     remarks += (f"! {describe_breach(breach)}" for breach in rule_set.breaches())
     if unseen:
         on_holdout = [statistics for _, statistics in unseen.answered]
@@ -179,8 +187,8 @@ def listing(
         if reordered and not sortable:
             how += ", not as listed"
         selection.append(
-            f"The first match wins: rules are tried {how}. Figures count the rows that reach a"
-            " rule."
+            f"The first match wins: rules are tried {how}. A rule's figures count only the rows"
+            " that it answers."
         )
     remarks += selection + captions.definitions(rule_set)
     remarks += captions.edits(rule_set) + captions.constraints(rule_set)
@@ -316,16 +324,18 @@ def _legend(rule_set: RuleSet, entries: Sequence[Entry]) -> list[str]:
     if rule_set.whole is None:
         return [f"The figures are unknown. Recount them with: {how_to('recount')}"]
     headline, counted_on = rule_set.outcome.HEADLINE, captions.counted_on(rule_set)
-    lines = [f"Figures are on the {counted_on} rows; new rows usually score lower."]
+    lines = [f"The figures come from {counted_on}."]
+    if not rule_set.is_imported:
+        lines[0] += " Scores on new rows are usually lower."
     if not rule_set.outcome.classes and not rule_set.outcome.exposure:
         lines.append("R² is the share of the target's variance that the rules explain.")
     lines += unknown_outcomes(entries)
     if any(entry.weak for entry in entries):
         lines.append(f"! Weak: {wording(rule_set).WEAK}")
     if any(entry.decayed for entry in entries):
-        lines.append(f"↓ Decayed: its {headline} on the holdout differs beyond chance.")
+        lines.append(f"↓ Decayed: the rule's {headline} on the holdout differs beyond chance.")
     if any(entry.arrow == "↑" for entry in entries):
-        lines.append("↑ Its accuracy on the holdout is higher beyond chance.")
+        lines.append("↑ The rule's accuracy on the holdout is higher beyond chance.")
     if not rule_set.answered:
-        lines.append(f"An edit left some figures unknown. Recount: {how_to('recount')}")
+        lines.append(f"An edit left some figures unknown. Recount them with: {how_to('recount')}")
     return lines

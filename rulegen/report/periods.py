@@ -68,4 +68,5 @@ def describe_shifts(review: Review) -> list[str]:
     names = [f"{period_name(period)} (PSI {period.psi:.3f})" for period in shifted]
     if not names:
         return []
-    return [f"The rules' shares shifted beyond chance in {first_few(names, MOST_PERIODS_NAMED)}."]
+    periods = first_few(names, MOST_PERIODS_NAMED)
+    return [f"The rules' shares of the rows shifted beyond chance in {periods}."]

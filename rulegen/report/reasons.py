@@ -24,11 +24,11 @@ class Sentences(NamedTuple):
 
 
 REFUTED = "The new rows go against its answer."
-FOLLOWS = "It follows the rules beside it."
+FOLLOWS = "This follows from a change to other rules."
 UNKNOWN = "It gives the answer for unknown values."
 SENTENCES = {
     Reason.REFUTED: Sentences(changed=REFUTED, kept=REFUTED),
-    Reason.DRIFTED: Sentences(kept="Its rows differ, but nothing does better."),
+    Reason.DRIFTED: Sentences(kept="Its rows have changed, but no other rule does better."),
     Reason.OUTDONE: Sentences(
         "Its part of the rules was learned again from the new rows.",
         "Learned from the new rows.",

@@ -24,7 +24,7 @@ def relearning_text(difference: Difference) -> str:
     summaries = [f"Before: {captions.summary(old)}.", f"Now: {captions.summary(new)}."]
     effect = [
         f"Rules: {len(new.body.listed) - len(added):,} the same, {len(gone):,} gone and"
-        f" {len(added):,} new. The ids start afresh, so an id may now name another rule.",
+        f" {len(added):,} new. The rules are renumbered, so an id may now name another rule.",
         _changed_rows(difference),
         *changed_readings(difference),
     ]

@@ -31,9 +31,7 @@ def score(rule_set: RuleSet) -> list[str]:
     if estimate := rule_set.expected:
         lines += expected.describe(estimate)
         if estimate.beats_baseline:  # otherwise a caution has said what it is
-            lines.append(
-                f"The baseline is what {expected.describe_baseline(estimate)} would score."
-            )
+            lines.append(f"The baseline is the score of {expected.describe_baseline(estimate)}.")
     elif rule_set.whole and rule_set.whole.rows and outcome.classes and outcome.positive is None:
         commonest = wording(rule_set).caption(rule_set.whole)
         lines.append(f"The baseline is the share of the commonest class: {commonest}.")
@@ -54,12 +52,14 @@ def short_listing(rule_set: RuleSet, options: EmitOptions) -> tuple[Listing, Tab
     }
     shown = replace(full, headings=headings)
     if not options.sort and rule_set.whole and full.entries[1:] and not tried_in_order(rule_set):
-        first = "highest rate" if wording(rule_set).SORT == "lift" else "largest"
-        shown = replace(shown, remarks=[*full.remarks, f"Rules are listed from the {first}."])
+        first = "highest rate" if wording(rule_set).SORT == "lift" else "most rows"
+        shown = replace(
+            shown, remarks=[*full.remarks, f"The rule with the {first} is listed first."]
+        )
     if left_out := [rule.id for rule in full.fallbacks if rule not in needed]:
         remark = (
-            f"Not shown: {first_few(left_out, 8)}. These fallbacks only repeat an answer above, so"
-            " leaving them out changes no answer."
+            f"Not shown: {first_few(left_out, 8)}. A fallback is left out if the ones that are"
+            " shown give its rows the same answer."
         )
         shown = replace(shown, fallbacks=needed, legend=[*full.legend, remark])
     return shown, _audit(full)

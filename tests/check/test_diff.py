@@ -41,7 +41,7 @@ def test_diff_reports_a_row_exactly_when_the_labels_differ(table, first, second)
 def test_diff_sees_meaning_and_not_wording():
     out = cli("diff", "old.json", edited(lambda saved: saved["rules"].pop(0)), WEATHER).out
     assert "Equivalent" in out
-    assert "another rule id: those of R1" in out
+    assert "Some rows of R1 keep their label but get a different rule id" in out
     out = cli(
         "diff",
         "old.json",
@@ -83,7 +83,7 @@ def test_diff_names_a_changed_budget_and_precision():
     new = rulegen.learn(rows, positive="yes", precision="30%")
     assert old.diff(new).figures["notes"][:2] == [
         "The budget was 6%, and is now not set.",
-        "The least precision was not set, and is now 30.0%.",
+        "The required precision was not set, and is now 30.0%.",
     ]
 
 

@@ -49,13 +49,15 @@ def test_findings_are_said_in_words():
     tests = ["last_hour > 2", "last_hour > 4", "amount > 1e6", "last_hour > 1", "shop = 'fuel'"]
     model = policy(*((test, "review") for test in tests), positive="yes")
     wanted = [
-        "R2 can never fire: every row that passes it goes first to R1.",
-        "Never fired on these rows: R3.",
-        "Change no answer, as later rules would give these rows the same: R1.",
-        "No answer on these rows changes with: model.edit(drop=['R1', 'R2', 'R3'])",
+        "R2 can never fire: every row that fits it goes first to R1.",
+        "Rules that never fired on these rows: R3.",
+        "Rules that change no answer, as later rules would give the same one: R1.",
+        "This edit drops rules and changes no answer on these rows:"
+        " model.edit(drop=['R1', 'R2', 'R3'])",
         "R5 does not set its rows apart: it decides 295 rows with an outcome, and 1.0% of them are"
         " yes. They would otherwise get pass, where that share is 1.3%.",
-        "Dropping it changes answers: model.edit(drop=['R5'])",
+        "This edit drops the rule that does not set its rows apart, and changes answers:"
+        " model.edit(drop=['R5'])",
     ]
     model.save("rules.json")
     assert model.evaluate(ROWS).figures["findings"] == wanted
@@ -78,10 +80,10 @@ def test_a_shadowed_rule_with_another_answer_is_out_of_order_and_not_spare():
     model = rulegen.load(save("policy.sql", sql), ROWS, positive="yes")
     findings = model.evaluate(ROWS).figures["findings"]
     assert findings[0] == (
-        "R2 can never fire: every row that passes it goes first to R1."
+        "R2 can never fire: every row that fits it goes first to R1."
         " R1 gives review and R2 gives block, so their order is the likely mistake."
     )
-    assert not any(line.startswith("No answer on these rows changes") for line in findings)
+    assert not any(line.startswith("This edit drops rules") for line in findings)
     assert re.search(r'goes first to <a href="#R1">R1 \(\W?Large\W?\)</a>', model.emit("html"))
 
 
@@ -136,7 +138,7 @@ def test_declined_rows_count_though_their_outcome_is_unknown():
     for to in ("text", "markdown", "html"):
         report = " ".join(model.emit(to).split())
         assert "The outcome of R2 is unknown" in report and "ever fired" not in report
-        assert "400 recounted rows, 300 with" in report or "400 rows, 300 with" in report
+        assert "400 rows (300 with" in report
 
 
 @pytest.mark.parametrize("has_target", [True, False])

@@ -123,7 +123,7 @@ def test_a_listing_of_rates_says_who_is_riskiest_and_doubts_two_rows():
 def test_a_listing_tells_python_users_how_to_recount_in_python():
     rows = [{"x": x, "y": "high" if x > 20 else "low"} for x in (5, 15, 25, 35) * 10]
     listing = str(rulegen.learn(rows, target="y").edit(add="x > 30 -> low"))
-    assert "Recount: model.recount(DATA)" in listing
+    assert "Recount them with: model.recount(DATA)" in listing
 
 
 def flagged_rows(name="calls", flags=(0, 1), labels=("no", "yes")):
@@ -212,3 +212,22 @@ def test_the_audit_has_its_own_section(to):
     listing = rulegen.learn(flagged_rows(), simplify=True, no_estimate=True).emit(to)
     rules, audit = listing.split("Audit: what each rule adds")
     assert "if dropped" in audit and "if dropped" not in rules
+
+
+@pytest.mark.parametrize("limits", [{}, {"budget": "60%"}])
+def test_a_listing_says_once_how_many_cases_are_caught(limits):
+    rows = flagged_rows()
+    model = rulegen.learn(rows, positive="yes", no_estimate=True, **limits)
+    answers = [answer for row, answer in zip(rows, model.predict(rows)) if row["y"] == "yes"]
+    caught = f"Caught: {answers.count('yes'):,} of {len(answers):,} cases"
+    assert model.emit().count(caught) == 1
+
+
+def test_the_expected_rate_names_its_band():
+    model = rulegen.learn(flagged_rows(), positive="yes", bands="decline 22%, approve")
+    assert "in the band approve on new rows" in repr(model)
+
+
+def test_the_share_of_a_numeric_class_calls_it_a_class():
+    model = rulegen.learn(flagged_rows(labels=(0, 1)), positive=1, no_estimate=True)
+    assert "100.0% in class 1" in model.emit("python")

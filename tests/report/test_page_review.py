@@ -197,7 +197,7 @@ def test_a_rule_that_its_rows_refute_is_wrong_and_not_thin(opened):
 
 def test_what_is_said_of_unknown_values_is_what_the_rules_do(opened):
     page = opened(rulegen.learn(WEATHER, on_unknown="refer"))
-    assert "that still fits a rule gets that rule's answer" in page.inner_text("#lead")
+    assert "that fits a rule gets that rule's answer, even if" in page.inner_text("#lead")
     page = opened(rulegen.learn(customers_file(), simplify=True, on_unknown="refer"))
     fill(page, plan="new")
     assert "refer" in page.inner_text("#answer") and "rests on" not in page.inner_text("#answer")

@@ -100,7 +100,7 @@ def test_the_page_of_edited_bands_says_all_that_a_signer_needs(opened):
     lead = page.inner_text("#lead")
     assert f"A person dropped {dropped}." in lead
     assert "Limits broken" in lead and "!" not in lead
-    assert each(page, ".by-decision small") == ["Recounted rows", "Unseen rows"]
+    assert each(page, ".by-decision small") == ["Last counted rows", "Unseen rows"]
     assert sum(map(int, each(page, ".by-decision:last-child td:first-of-type"))) == 200
     assert sorted(each(page, "#class option")[1:]) == ["call", "email", "skip"]
     assert "A guard" in page.inner_text("#table")

@@ -82,7 +82,7 @@ def test_a_refresh_drops_a_guard_that_is_no_longer_needed(has_blanks):
     new = old.refresh(rows)
     assert new.predict([{"x": None, "z": 1}]) == ["approve"]
     assert new.predict([{"x": 1, "z": None}]) == ["decline"]
-    assert "the old rules were giving approve to" in new.changes
+    assert "Old rules: giving approve to" in new.changes
 
 
 def test_an_alert_whose_rows_go_to_the_default_is_not_called_replaced():

@@ -12,7 +12,7 @@ from rulegen.workbench.workspace import Workspace
 
 BAD = {"target": "bad", "positive": "yes", "no_estimate": True}
 QUARTER = BAD | {"holdout": "25%"}
-CAUTION = "set-aside rows, which the rules may have seen"
+CAUTION = "The rules may have seen these rows."
 
 
 def loans(rows=400):
@@ -106,7 +106,7 @@ def test_saved_rules_reopen_with_their_share_and_no_caution():
     bench.model.save("rules.json")
     reopened = rulegen.Workbench(table, rulegen.load("rules.json")).model
     assert record(reopened)["share"] == 0.07
-    assert "on 28 unseen rows" in str(reopened) and "they never saw" in reopened.emit("html")
+    assert "of 28 unseen rows" in str(reopened) and "they never saw" in reopened.emit("html")
 
 
 @pytest.mark.parametrize("history", ["all rows", "another share", "edited", "started from"])
@@ -123,7 +123,8 @@ def test_rows_that_the_rules_may_have_seen_are_never_called_unseen(history):
         recounted = model.recount(table, holdout="25%")
         opened = rulegen.Workbench(table, recounted, holdout="25%").model
     for model in (recounted, opened):
-        assert CAUTION in " ".join(str(model).split())
+        listing = " ".join(str(model).split())
+        assert "set-aside rows" in listing and CAUTION in listing
         for to in ("text", "markdown", "html"):
             text = model.emit(to).lower()
             assert "unseen" not in text and "they never saw" not in text

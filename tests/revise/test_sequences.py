@@ -380,7 +380,7 @@ class Sequences(RuleBasedStateMachine):
             assert not counted or saved._rule_set.volume(own) == answers[own.id]
             if saved._rule_set.history.changes.drifted is not None:
                 said = (
-                    f"(on|for) {answers[own.id]:,} rows?(, .* with an outcome)?"
+                    rf"(on|for) {answers[own.id]:,} rows?( \(.* with an outcome\))?"
                     if answers[own.id]
                     else "no rows"
                 )

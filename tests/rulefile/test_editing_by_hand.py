@@ -54,7 +54,7 @@ def test_recounting_a_tree_keeps_it():
     )
     cli("compile", "rules.json", "--data", new, "-o", "rules.json")
     out = cli("compile", "rules.json", "--to", "tree").out
-    assert "93.8% right on 16 recounted rows" in out
+    assert "93.8% right on 16 rows" in out
     assert "outlook = sunny (6 rows)" in out
 
 

@@ -234,7 +234,7 @@ def test_gains_on_a_holdout_have_the_rows_of_learning(holdout):
     best = printed["candidates"][0]
     assert sum(branch["rows"] for branch in best["branches"]) == model.rules[0].rows
     unseen = sum(branch["holdout_rows"] for branch in best["branches"])
-    assert f"unseen rows, {unseen} with an outcome" in " ".join(str(model).split())
+    assert f"unseen rows ({unseen} with an outcome)" in " ".join(str(model).split())
     assert best["column"] == "debt"
     assert best["holdout_gain"] > 0
 

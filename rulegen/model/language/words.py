@@ -222,9 +222,9 @@ def telling_share(shares: Mapping[str, float]) -> str:
 
 
 def share_of(share: float | None, label: Label) -> str:
-    """Write a class's share, with a verb where its label would read as a second number."""
-    verb = " are" if re.match(r"[-+.]?\d", show(label)) else ""
-    return f"{percent(share)}{verb} {word(label)}"
+    """Write a class's share, adding "in class" if its label would read as a second number."""
+    link = " in class" if re.match(r"[-+.]?\d", show(label)) else ""
+    return f"{percent(share)}{link} {word(label)}"
 
 
 def rows_where(target: str, label: Label) -> str:

@@ -153,7 +153,7 @@ def _comparable_samples(difference: Difference) -> dict[str, Sample]:
 
 def _headline(difference: Difference, source: str, is_unchanged: bool) -> str:
     if is_unchanged:
-        return "Nothing changes: the two give every possible row the same answer."
+        return "Nothing changes: the two rule sets give every possible row the same answer."
     if difference.equivalent:
         return "No answer changes, for any possible row. But the rules or their settings do."
     if not ((impact := difference.impact) and impact.rows):

@@ -103,7 +103,10 @@ def _answer_and_basis(rule: Rule, rule_set: RuleSet) -> list[str]:
     rows = plural(statistics.rows, "row") + (" with an outcome" if statistics.unlabelled else "")
     if rule.is_fallback and rule_set.tree:
         set_by_person = rule_set.history.locks_answer(rule)
-        return [answer, "" if set_by_person else f"That suits the {rows} that came as far."]
+        return [
+            answer,
+            "" if set_by_person else f"This answer suits the {rows} that reached this point.",
+        ]
     if rule.then not in outcome.classes:
         return [answer, f"It has {rows}: {wording(outcome).caption(statistics)}."]
     right = outcome.counts(statistics)[outcome.classes.index(rule.then)]

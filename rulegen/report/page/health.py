@@ -177,7 +177,9 @@ def _lacking_weight(review: Review) -> list[str]:
     if not review.lacking_weight:
         return []
     column = words.word(review.lacking_weight)
-    lines = [f"These rows have no column {column}, so before and now both count plain rows."]
+    lines = [
+        f"These rows have no column {column}, so the figures before and now are both unweighted."
+    ]
     if isinstance(review.scores, QuantityScores):
         lines.append("The means before were weighted, so they are not judged.")
     return lines

@@ -30,7 +30,7 @@ def file_name(source: str) -> str:
 
 
 def purpose(rule_set: RuleSet) -> list[str]:
-    sentence = f"With {captions.size(rule_set)}, this {wording(rule_set).purpose()}."
+    sentence = f"With {captions.size(rule_set)}, this model {wording(rule_set).purpose()}."
     return [sentence, *wording(rule_set).describe_basis(rule_set)]
 
 
@@ -47,7 +47,7 @@ def data(rule_set: RuleSet) -> list[str]:
     columns = _columns_used(rule_set)
     if whole is None:
         return [columns, *captions.definitions(rule_set)]
-    rows = f"{'Recounted on' if rule_set.counts.recounted else 'Learned from'} "
+    rows = f"{'Last counted on' if rule_set.counts.recounted else 'Learned from'} "
     rows += captions.all_rows(whole) + wording(outcome).describe_rows(whole)
     figures = "Shares" if outcome.classes else "Means, errors and shares"
     weighted = [f"{figures} are weighted by {word(outcome.weight)}."] if outcome.weight else []
@@ -62,14 +62,14 @@ def quality(rule_set: RuleSet, unseen: Sample | None) -> list[str]:
     """Say how well the rules do on the rows that they were counted on, and on unseen rows."""
     counted, lines = counted_sample(rule_set), []
     if rule_set.expected:
-        lines.append(f"Expect {expected.headline(rule_set.expected)}.")
+        lines.append(f"Expect {expected.headline(rule_set.expected, rule_set.task)}.")
         lines += expected.describe(rule_set.expected)
     if not counted:
         lines.append("Some figures are unknown until the rules are recounted on data.")
     elif not wording(rule_set).in_short(rule_set):  # alerts give their figures there
         lines += [
             verdict(
-                f"the {captions.counted_on(rule_set)} rows" if lines else "those rows",
+                captions.counted_on(rule_set) if lines else "those rows",
                 counted,
                 task=rule_set.task,
             ),
@@ -84,7 +84,7 @@ def quality(rule_set: RuleSet, unseen: Sample | None) -> list[str]:
     elif counted and not (
         rule_set.counts.recounted or rule_set.outlook.precision or rule_set.expected
     ):
-        lines.append("No unseen rows were scored here, and those usually score lower.")
+        lines.append("The rules were not tested on unseen rows, where scores are usually lower.")
     return lines
 
 

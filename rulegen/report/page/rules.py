@@ -2,7 +2,7 @@
 
 from rulegen.check.findings import find_faults
 from rulegen.check.gaps import gaps_and_overlaps
-from rulegen.emit import captions, code
+from rulegen.emit import code
 from rulegen.emit.alerts import caught_by
 from rulegen.emit.options_line import OptionsLine
 from rulegen.emit.render import render
@@ -24,7 +24,8 @@ def html(rule_set: RuleSet, options: EmitOptions) -> str:
     shown, unseen = listing(rule_set, options, sortable=True), options.unseen
     # The cautions cover all rules, even where the table shows those of one class.
     full = shown if options.only_class is None else listing(rule_set, EmitOptions(unseen=unseen))
-    counted, counted_on = lead.counted_sample(rule_set), captions.counted_on(rule_set).title()
+    counted = lead.counted_sample(rule_set)
+    counted_on = "Last counted" if rule_set.counts.recounted else "Training"
     holdout_name = unseen.adjective if unseen else "unseen"
     tiles = scorecard.tiles({counted_on: counted, holdout_name.capitalize(): unseen}, rule_set.task)
     decisions = {

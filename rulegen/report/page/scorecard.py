@@ -144,7 +144,7 @@ def _with_cost(result: Fit, outcome: Classes, sample: Sample) -> Fit:
     how = f"always answering {word(cheapest)}"
     meaning = "What the errors cost, on average over all rows."
     return Fit(
-        f"{result.verdict}. Their errors cost {cost} a row, against {baseline} for {how}",
+        f"{result.verdict}. Their errors cost {cost} per row, against {baseline} for {how}",
         [*result.scores, Score("Cost", meaning, cost, f"{baseline} by {how}")],
     )
 

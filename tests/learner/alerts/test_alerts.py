@@ -43,7 +43,7 @@ def test_value_changes_what_is_caught():
     assert caught(flagged(by_value, NEW), "amount") > 3 * caught(flagged(plain, NEW), "amount")
     assert "hour(paid)" in by_value.rules[0].when
     share = caught(flagged(by_value, ROWS), "amount") / caught(ROWS, "amount")
-    assert f"{share:.1%} of their amount" in " ".join(str(by_value).split())
+    assert f"{share:.1%} of the amount of all cases" in " ".join(str(by_value).split())
     assert by_value.evaluate(ROWS).figures["value_caught"] == pytest.approx(share)
 
 
