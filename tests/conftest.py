@@ -6,6 +6,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+# The workers fill the cores already, and idle threads of these libraries would spin.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 pytest.register_assert_rewrite("helpers")
 import servers  # noqa: E402
 from helpers import LEFT_OUT, is_full_run, need, only_in_a_full_run  # noqa: E402

@@ -303,6 +303,7 @@ def test_column_order_changes_no_default_rule(table, simplify):
 
 
 @pytest.mark.parametrize("flags", [["--to", "html", "--simplify"], ["--to", "python"]])
+@pytest.mark.sweep
 def test_hash_seed_and_locale_change_no_byte(flags):
     command = [sys.executable, "-m", "rulegen", "compile", PENGUINS, "--target", "species", *flags]
     settings = [

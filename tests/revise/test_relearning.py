@@ -70,6 +70,7 @@ def save_policy(data):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.sweep
 def test_drawn_options_are_repeated_exactly(seed):
     draw = random.Random(seed)
     options = GOALS[seed % len(GOALS)] | {k: v for k, v in EXTRAS.items() if draw.random() < 0.5}

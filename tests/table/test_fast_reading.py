@@ -103,6 +103,7 @@ def outcome(source, options, settings):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.sweep
 def test_a_file_is_read_alike_both_ways(seed):
     pick = random.Random(seed)
     for _ in range(100):

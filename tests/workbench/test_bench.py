@@ -249,7 +249,7 @@ def test_a_policy_keeps_the_target_that_it_was_imported_with(saved, tmp_path):
     path, rows = saved(loans()), loans()
     (tmp_path / "policy.sql").write_text("CASE WHEN debt > 35 THEN 'yes' ELSE 'no' END")
     policy = rulegen.load(tmp_path / "policy.sql", path, target="bad")
-    assert "target is for learning" in outcome_of(rulegen.Workbench, path, policy, target="loss")
+    assert "target= is for learning" in outcome_of(rulegen.Workbench, path, policy, target="loss")
     bench = rulegen.Workbench(path, policy)
     bench.edit(add="home = rent -> yes")
     assert bench.model.rules[0].rows == sum(row["home"] == "rent" for row in rows)

@@ -201,6 +201,7 @@ def test_python_and_the_page_share_their_edits():
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.sweep
 def test_stopping_with_unsaved_edits_writes_a_recovery_file(started, number):
     Path("rules.recovered.json").write_text("an earlier one")
     process = started(PENGUINS, "--target", "species")

@@ -55,7 +55,10 @@ def test_a_fold_learns_the_same_rules_from_the_shortlist(strength):
 def test_a_shortlist_finds_nothing_to_expect_in_noise(monkeypatch):
     monkeypatch.setattr(estimate, "MANY_CELLS", 0)
     dataset, options = MemoryDataset(wide_table(estimate.WIDE, 0)), LearnOptions()
-    stated = estimate.estimate(learn(dataset, options), dataset, options)
+    rule_set = learn(dataset, options)  # with one rule, so `estimate` itself would need no folds
+    shortlist = estimate._for_folds(rule_set, dataset, options)
+    assert isinstance(shortlist, Shortlist)
+    stated = estimate._cross_validated(rule_set, shortlist, options)
     assert stated.method == "cross-validation" and stated.low < 0.5 < stated.high
 
 
